@@ -1,0 +1,83 @@
+package asic
+
+import (
+	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+type (
+	// Cycle is a count of core clock cycles.
+	Cycle = units.Cycle
+	// Bytes is a size in bytes.
+	Bytes = units.Bytes
+	// Blocks is a count of flow-control blocks.
+	Blocks = units.Blocks
+	// Port is a port number, from 1.
+	Port = units.Port
+	// VL is a virtual lane.
+	VL = units.VL
+	// LID is a local identifier.
+	LID = units.LID
+)
+
+// Units for the fields of a Config.
+const (
+	KiB = units.KiB
+	MHz = units.MHz
+)
+
+// Forwarding says when a packet may start across the chip.
+type Forwarding string
+
+// The forwarding modes.
+const (
+	CutThrough      Forwarding = "cut-through"
+	StoreAndForward Forwarding = "store-and-forward"
+)
+
+// Queueing says how an input buffer is organised.
+type Queueing string
+
+// The queueing modes.
+const (
+	VOQ  Queueing = "voq"  // a queue for each output and VL
+	FIFO Queueing = "fifo" // a queue for each VL
+)
+
+// Config describes a chip. Start from a Preset.
+type Config struct {
+	Ports      int // 2 to 254
+	Clock      serdes.Frequency
+	Datapath   Bytes // that a crossbar port moves per cycle
+	Pipeline   Cycle // from header to request
+	Forwarding Forwarding
+	Queueing   Queueing
+	Allocator  crossbar.Algorithm
+	Iterations int    // of the allocator; each adds a cycle of latency
+	ReadPorts  int    // outputs that one input can feed at once
+	Seed       uint64 // for the PIM allocator
+
+	Port       PortConfig          // of every port that is not in Exceptions
+	Exceptions map[Port]PortConfig // of the ports that differ
+}
+
+// PortConfig describes a port and the link on it.
+type PortConfig struct {
+	Link    serdes.Link
+	Down    bool  // no cable: packets routed here are discarded
+	Framing Bytes // wire bytes that each packet takes beyond its length
+	VLs     int   // data VLs, 1 to 15
+	MTU     Bytes
+
+	Input  []Bytes // input buffer by VL; a single size stands for every VL
+	Egress []Bytes // egress queue, likewise
+	VL15   Bytes   // the input buffer of VL15, and also its egress queue
+
+	CreditBlock   Bytes           // 64, or a larger power of two
+	UpdateBlocks  Blocks          // new credit that makes an update due
+	UpdateTimeout serdes.Duration // after which less than that is sent anyway
+
+	SL2VL []VL            // 16 VLs by SL, for packets that leave here; nil is SL modulo VLs, and VL 15 drops
+	VLArb crossbar.Tables // with no entry, every VL gets an equal share
+}

@@ -1,0 +1,74 @@
+// Package draw makes random numbers as hashes of where they are used, so that
+// skipping a cycle or changing a buffer changes no other draw.
+package draw
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Purpose keeps apart the streams of one node. Traces depend on these values.
+type Purpose uint8
+
+// The purposes.
+const (
+	Gap Purpose = iota + 1
+	Destination
+	Size
+	Burst
+	Hot
+	Permutation
+	PIMGrant
+	PIMAccept
+)
+
+// Stream is a sequence of draws that can be read in any order.
+type Stream uint64
+
+// New returns the stream of a node for one purpose.
+func New(seed uint64, node int, purpose Purpose) Stream {
+	return Stream(mix(seed)).Sub(uint64(node)).Sub(uint64(purpose))
+}
+
+// Sub returns an independent stream for each key.
+func (s Stream) Sub(key uint64) Stream { return Stream(mix(s.At(key))) }
+
+// At returns draw number i, uniform over 64 bits.
+func (s Stream) At(i uint64) uint64 { return mix(uint64(s) + (i+1)*0x9E3779B97F4A7C15) }
+
+// Below returns draw number i, uniform over 0 to n-1.
+func (s Stream) Below(i uint64, n int) int {
+	high, _ := bits.Mul64(s.At(i), uint64(n))
+	return int(high)
+}
+
+// ExpOne is 1 in the fixed-point unit of Exp.
+const ExpOne = 1 << 32
+
+// Exp returns draw number i from the exponential distribution with mean ExpOne.
+// It uses integers alone, so every processor gives the same bits.
+func (s Stream) Exp(i uint64) uint64 {
+	x := s.At(i) | 1
+	zeros := bits.LeadingZeros64(x)
+	fraction := x << zeros << 1
+	step, within := fraction>>(64-logBits), fraction<<logBits>>32
+	low, high := logTable[step], logTable[step+1]
+	return uint64(zeros+1)*logTable[1<<logBits] - low - (high-low)*within>>32
+}
+
+const logBits = 8
+
+// logTable holds ln(1 + i/256). Interpolation errs by under 2e-6.
+var logTable = func() (t [1<<logBits + 1]uint64) {
+	for i := range t {
+		t[i] = uint64(math.Round(math.Log1p(float64(i)/(1<<logBits)) * ExpOne))
+	}
+	return t
+}()
+
+// mix is the finaliser of SplitMix64.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
+}

@@ -1,0 +1,81 @@
+// Package packet defines the descriptor that stands for a packet inside a run.
+// Bytes and CRCs are made from it only when someone asks to see them.
+package packet
+
+import "github.com/ibchip/ibchip/internal/units"
+
+// Packet describes one data packet. Source and Seq identify it; the copies of a
+// multicast packet share them and never share a link.
+type Packet struct {
+	Seq     int64       // counts the packets of Source from 0
+	Length  units.Bytes // first byte of the LRH to last byte of the VCRC
+	Created units.Tick  // when its message was created
+	Sent    units.Tick  // when its first bit left the sender; set by the engine
+	Raw     *Raw        // its bytes, if it was given as bytes
+	Source  int32       // the sending host
+	QP      uint32      // destination queue pair
+	PSN     uint32
+	Flow    uint16 // the traffic entry
+	DLID    units.LID
+	SLID    units.LID
+	Flags   Flags
+	VL      units.VL // on the link that it is crossing, or crossed last
+	SL      units.SL
+	Opcode  uint8
+	Pad     uint8 // PadCnt: payload bytes that only fill the last word
+}
+
+// Raw holds bytes that nobody changes while a run lasts.
+type Raw struct{ Bytes []byte }
+
+// PktLen returns the length in 4-byte words without the VCRC, as counters and
+// arbitration tables count it.
+func (p *Packet) PktLen() int64 { return int64(p.Length) >> 2 }
+
+// Flags marks what a descriptor's other fields cannot say.
+type Flags uint16
+
+// The flags. Those named Bad are what the receive checks look for.
+const (
+	GRH          Flags = 1 << iota // a GRH follows the LRH
+	NoBTH                          // a raw packet: LNH is 0 or 1
+	EndOfMessage                   // the last packet of its message
+	Reply                          // the answer of a ping-pong exchange
+	FECN
+	BECN
+	IgnoreCredit // the host sends it whether or not it has credit
+	BadCRC       // the VCRC is wrong
+	BadEnd       // a switch ended it with the bad-packet delimiter
+	BadLVer      // LVer is not 0
+	BadLength    // PktLen disagrees with the bytes, or is under the least
+)
+
+// Drop is the reason why a packet was discarded.
+type Drop uint8
+
+// The reasons. docs/timing.md gives the rule and the counter for each.
+const (
+	NotDropped Drop = iota
+	DropBadCRC
+	DropBadEnd
+	DropBadLVer
+	DropBadLength
+	DropBadDLID
+	DropBadVL
+	DropBadVL15
+	DropOverrun
+	DropVL15Full
+	DropManagement
+	DropNoRoute
+	DropLoop
+	DropVLMapping
+	DropInactive
+	DropNeighborMTU
+)
+
+var dropNames = [...]string{
+	"none", "bad-crc", "bad-end", "bad-lver", "bad-length", "bad-dlid", "bad-vl", "bad-vl15", "overrun",
+	"vl15-full", "management", "no-route", "loop", "vl-mapping", "inactive", "neighbor-mtu",
+}
+
+func (d Drop) String() string { return dropNames[d] }
