@@ -1,0 +1,53 @@
+package scenario
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Lengths on the wire.
+const (
+	lrh  units.Bytes = 8
+	grh  units.Bytes = 40
+	bth  units.Bytes = 12
+	deth units.Bytes = 8
+	crcs units.Bytes = 6
+)
+
+// LID returns the address of host h.
+func LID(h int) units.LID { return units.LID(h + 1) }
+
+// PacketLength returns the length, from LRH to VCRC, of the entry's packet with this payload.
+func (t *Traffic) PacketLength(payload units.Bytes) units.Bytes {
+	length := lrh + bth + (payload+3)&^3 + crcs
+	if t.Op != UCSend {
+		length += deth
+	}
+	if t.Pattern == Multicast {
+		length += grh
+	}
+	return length
+}
+
+// Partner returns the destination of a sender under shift or ping-pong.
+func (t *Traffic) Partner(sender int) int {
+	index, member := slices.BinarySearch(t.To, sender)
+	if !member {
+		index, _ = slices.BinarySearch(t.From, sender)
+	}
+	n := len(t.To)
+	return t.To[((index+t.Offset)%n+n)%n]
+}
+
+// VL returns the lane that the entry's packets take on a link, in either direction.
+// For anything but an SMP, VL15 means that they are dropped.
+func (t *Traffic) VL(p *Port) units.VL {
+	if t.Op == SMP {
+		return units.VL15
+	}
+	return p.Lanes.SL2VL[t.SL]
+}
+
+// Finite reports whether the entry comes to an end by itself.
+func (t *Traffic) Finite() bool { return t.Messages != 0 || t.Stop != 0 }

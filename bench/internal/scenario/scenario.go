@@ -1,0 +1,168 @@
+// Package scenario reads a scenario file and resolves it: every default filled
+// in, every value typed and checked. docs/scenario.md describes the keys.
+package scenario
+
+import (
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// Scenario is a resolved scenario. Nothing changes it, or any slice in it, once it is made.
+type Scenario struct {
+	Chip    Chip
+	Link    Link
+	Host    Host
+	Links   []Exception
+	Fabric  Fabric
+	Traffic []Traffic
+	Run     Run
+
+	Ports    []*Port // by host: its link, after every exception
+	Warnings []string
+}
+
+// Chip is the switch.
+type Chip struct {
+	Preset     string
+	Ports      int
+	Clock      units.Frequency
+	Datapath   units.Bytes
+	Forwarding asic.Forwarding
+	Queueing   asic.Queueing
+	Allocator  model.Allocator
+	Iterations int
+	ReadPorts  int
+	Pipeline   units.Cycle
+	Lanes      Lanes // of the ports that no exception covers
+}
+
+// Lanes is the memory and the VL tables of a switch port.
+type Lanes struct {
+	VLs    int
+	MTU    units.Bytes
+	Input  []units.Bytes // by data VL
+	Egress []units.Bytes // by data VL
+	VL15   units.Bytes
+	SL2VL  [16]units.VL
+	VLArb  model.VLArb
+}
+
+// Link is a cable, its PHYs and its flow control.
+type Link struct {
+	serdes.Link
+	Framing       units.Bytes
+	CreditBlock   units.Bytes
+	UpdateBlocks  units.Blocks
+	UpdateTimeout units.Duration
+}
+
+// Host is the receiving side of an adapter.
+type Host struct {
+	Latency units.Duration // added at the receiver to the delivery of each message
+	Buffer  units.Bytes    // per VL
+	Drain   units.Rate     // the zero value keeps up with the link
+}
+
+// Port is one link with the settings of both its ends. Ports that the same exceptions cover share one.
+type Port struct {
+	Link  Link
+	Lanes Lanes
+	Host  Host
+}
+
+// Exception is an entry of the links list. Its effect is in Scenario.Ports.
+type Exception struct {
+	Name  string
+	Hosts []int
+}
+
+// Topology names a way to join switches and hosts.
+type Topology string
+
+// Single is one switch, with host h on port h+1.
+const Single Topology = "single"
+
+// Fabric is the topology.
+type Fabric struct {
+	Topology Topology
+	Hosts    int
+}
+
+// Pattern says who sends to whom.
+type Pattern string
+
+// The patterns.
+const (
+	Uniform     Pattern = "uniform"
+	Shift       Pattern = "shift"
+	Permutation Pattern = "permutation"
+	Incast      Pattern = "incast"
+	Hotspot     Pattern = "hotspot"
+	AllToAll    Pattern = "all-to-all"
+	Multicast   Pattern = "multicast"
+	PingPong    Pattern = "ping-pong"
+)
+
+// Op is the kind of message.
+type Op string
+
+// The operations.
+const (
+	UCSend Op = "uc-send"
+	UDSend Op = "ud-send"
+	SMP    Op = "smp" // a management datagram of SMPSize bytes on VL15
+)
+
+// SMPSize is the payload of a management datagram.
+const SMPSize units.Bytes = 256
+
+// Arrivals says how messages are spread over time.
+type Arrivals string
+
+// The arrival processes.
+const (
+	Poisson  Arrivals = "poisson"
+	Constant Arrivals = "constant"
+	Bursty   Arrivals = "bursty"
+)
+
+// WeightedSize is one message size of a mix.
+type WeightedSize struct {
+	Size   units.Bytes
+	Weight float64 // above 0; the weights of a mix need not add up to 1
+}
+
+// Traffic is an entry of the traffic list. Host sets are ascending, without
+// repeats and never empty, and every sender has a destination other than itself.
+type Traffic struct {
+	Name          string
+	Pattern       Pattern
+	From, To      []int
+	Offset        int     // shift and ping-pong; see Partner
+	Hot           []int   // hotspot: some of To
+	HotShare      float64 // hotspot: the share of messages aimed at Hot, 0 to 1
+	Load          float64 // above 0, at most 1
+	Sizes         []WeightedSize
+	QPs           int
+	SL            units.SL
+	Op            Op
+	Arrivals      Arrivals
+	BurstMessages float64        // bursty: the mean length of a burst, at least 1
+	Messages      int64          // per sender; 0 is unlimited
+	Start         units.Duration // from time zero
+	Stop          units.Duration // after Start; 0 is never
+	Period, Burst units.Duration // both 0, or 0 < Burst <= Period
+
+	MTU units.Bytes // at which messages are cut: the least on the links of From and To
+	LID units.LID   // multicast: the group
+}
+
+// Run is the timeline.
+type Run struct {
+	Warmup    units.Duration
+	Duration  units.Duration // follows the warm-up; 0 with UntilDone
+	UntilDone bool           // every entry is finite, and Warmup is 0
+	Seed      uint64
+}
