@@ -8,8 +8,8 @@ var (
 	le = binary.LittleEndian
 )
 
-// flag returns mask if on, and otherwise zero.
-func flag(on bool, mask uint8) uint8 {
+// bitIf returns mask if on, and otherwise zero.
+func bitIf(on bool, mask uint8) uint8 {
 	if on {
 		return mask
 	}

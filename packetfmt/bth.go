@@ -56,8 +56,8 @@ func (h *BTH) decode(b []byte) []byte {
 }
 
 func (h *BTH) append(dst []byte) []byte {
-	dst = append(dst, uint8(h.Opcode), flag(h.SE, seBit)|flag(h.MigReq, migReqBit)|h.PadCnt&3<<4|h.TVer&0xF)
+	dst = append(dst, uint8(h.Opcode), bitIf(h.SE, seBit)|bitIf(h.MigReq, migReqBit)|h.PadCnt&3<<4|h.TVer&0xF)
 	dst = be.AppendUint16(dst, h.PKey)
-	dst = append24(dst, flag(h.FECN, fecnBit)|flag(h.BECN, becnBit)|h.Reserved6&0x3F, h.DestQP)
-	return append24(dst, flag(h.AckReq, ackReqBit)|h.Reserved7&0x7F, h.PSN)
+	dst = append24(dst, bitIf(h.FECN, fecnBit)|bitIf(h.BECN, becnBit)|h.Reserved6&0x3F, h.DestQP)
+	return append24(dst, bitIf(h.AckReq, ackReqBit)|h.Reserved7&0x7F, h.PSN)
 }
