@@ -1,0 +1,32 @@
+package plain
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestText(t *testing.T) {
+	for name, shown := range map[string]string{
+		`it's "µ" 流量 a\b`:     `it's "µ" 流量 a\b`,
+		"red\x1b[31m":         `red\x1b[31m`,
+		"two\r\nlines\t":      `two\r\nlines\t`,
+		"\u009b2J\u202e\x7f":  `\u009b2J\u202e\x7f`,
+		"not UTF-8: \x9b[31m": "not UTF-8: \ufffd[31m",
+	} {
+		assert.Equal(t, shown, Text(name))
+	}
+}
+
+func TestJSONEscapesControlsAndReadsBack(t *testing.T) {
+	const name = "µ<\x1b\x7f\u009b\U000e0001"
+	document, err := JSON(name)
+	require.NoError(t, err)
+	assert.Equal(t, `"µ<\u001b\u007f\u009b\udb40\udc01"`+"\n", string(document))
+
+	var back string
+	require.NoError(t, json.Unmarshal(document, &back))
+	assert.Equal(t, name, back)
+}
