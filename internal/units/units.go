@@ -2,7 +2,10 @@
 // count of cycles is never taken for a count of bytes.
 package units
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Bytes is a size in bytes.
 type Bytes int64
@@ -43,6 +46,15 @@ func (v VL) Mask() VLMask { return 1 << (v & 15) }
 
 // Has reports whether v is in the mask.
 func (m VLMask) Has(v VL) bool { return m&v.Mask() != 0 }
+
+// First returns the lowest VL of a mask that is not empty.
+func (m VLMask) First() VL { return VL(bits.TrailingZeros16(uint16(m))) & 15 }
+
+// All yields the VLs in ascending order.
+func (m VLMask) All(yield func(VL) bool) {
+	for ; m != 0 && yield(m.First()); m &= m - 1 {
+	}
+}
 
 // SL is a service level.
 type SL uint8

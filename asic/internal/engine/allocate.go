@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// allocate runs a round of allocation for each read port, until one makes no match.
+func (c *chip) allocate(now units.Cycle) {
+	again := false
+	for range c.config.ReadPorts {
+		matched, unsettled := c.round(now)
+		again = again || unsettled
+		if !matched {
+			break
+		}
+	}
+	if again {
+		c.calendar.wake(now+1, allocateStage, 0)
+	}
+}
+
+// round matches each input and output at most once. unsettled means that a round
+// in the next cycle may do something, even if nothing else happens until then.
+func (c *chip) round(now units.Cycle) (matched, unsettled bool) {
+	asking := false
+	for o := range c.wanted.All {
+		if c.pickVL(&c.ports[o]) {
+			c.asking.Set(o)
+			asking = true
+		}
+	}
+	c.unmatched.And(c.readable, c.readable)
+	if c.reserved.Meets(c.readable) {
+		c.matchReservations()
+		unsettled = true
+	} else if !asking {
+		return false, false
+	}
+
+	for o := range c.asking.All {
+		out := &c.ports[o]
+		c.scratch.And(out.output(out.pickedVL).requests, c.unmatched)
+		c.allocator.Request(o, out.pickedVL, c.scratch)
+	}
+	for _, m := range c.allocator.Allocate(now) {
+		c.ports[m.Out].partner = uint8(m.In)
+		c.unmatched.Clear(m.In)
+		c.asking.Clear(m.Out)
+		c.winners.Set(m.Out)
+	}
+	unsettled = unsettled || !c.asking.Empty()
+	c.asking.Reset()
+
+	for o := range c.winners.All {
+		c.grant(now, &c.ports[o])
+	}
+	c.winners.Reset()
+	return true, unsettled
+}
+
+// pickVL lets an output's tables choose among the VLs that could cross now, and
+// reports whether the output goes to the allocator. If the crossbar chose
+// otherwise, it would undo the tables whenever it is the bottleneck.
+func (c *chip) pickVL(out *switchPort) bool {
+	var offered units.VLMask
+	for vl := range (out.requested & out.open).All {
+		if l := out.output(vl); l.requests.Meets(c.readable) || c.overdue(l) {
+			offered |= vl.Mask()
+		}
+	}
+	if offered == 0 {
+		return false
+	}
+	out.offered, out.pickedVL = offered, units.VL15
+	if offered&vl15 == 0 {
+		out.pickedVL = out.scheduler.Pick(offered)
+	}
+	if l := out.output(out.pickedVL); c.overdue(l) {
+		c.reserve(out, &c.ports[l.watched])
+		return false
+	}
+	return true
+}
+
+// since returns the cycle at which the first packet of a queue left the pipeline.
+func (c *chip) since(in, out int, vl units.VL) units.Cycle {
+	return c.ports[out].output(vl).voqs[in].Front().Value.due
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/ibchip/ibchip/buffers"
+	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// builder makes an engine. Ports with the same settings share what never changes.
+type builder struct {
+	*Engine
+	network  *model.Network
+	links    map[model.Link]*cable // keyed without the ends
+	arbiters map[*model.PortSettings]crossbar.VLArbiter
+	horizons []units.Cycle // by switch: how far ahead its wake-ups usually lie
+}
+
+// cable is a link's timing with an idle wire.
+type cable struct {
+	link link
+	wire serdes.Wire
+}
+
+// New returns an engine at cycle 0.
+func New(s model.Setup) (*Engine, error) {
+	n := s.Network
+	if err := n.Validate(); err != nil {
+		return nil, err
+	}
+	if len(s.Endpoints) != len(n.Hosts) {
+		return nil, fmt.Errorf("%d endpoints for %d hosts", len(s.Endpoints), len(n.Hosts))
+	}
+	b := builder{
+		Engine: &Engine{
+			shared: &shared{probing: s.Probe != nil, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}},
+			probe:  s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never,
+		},
+		network: n, links: map[model.Link]*cable{}, arbiters: map[*model.PortSettings]crossbar.VLArbiter{},
+		horizons: make([]units.Cycle, len(n.Switches)),
+	}
+	for i := range n.Switches {
+		if err := b.addChip(i); err != nil {
+			return nil, fmt.Errorf("%s: %w", n.Switches[i].Name, err)
+		}
+	}
+	for i, endpoint := range s.Endpoints {
+		b.addHost(&n.Hosts[i], endpoint)
+	}
+	for _, l := range n.Links {
+		b.connect(l)
+	}
+	for i, c := range b.chips {
+		c.calendar = newCalendar(len(c.ports), max(b.horizons[i], c.latency))
+	}
+	for _, h := range b.hosts {
+		h.wakeTransmit(0)
+	}
+	switch {
+	case s.WakeAll:
+		b.lookAhead = 1
+	case s.Probe != nil:
+		b.lookAhead = min(b.lookAhead, probeWindow)
+	}
+	return b.Engine, nil
+}
+
+func (b *builder) addChip(node int) (err error) {
+	config := &b.network.Switches[node]
+	n := len(config.Ports)
+	m := mask.NewTable(7, n)
+	c := &chip{
+		ports: make([]switchPort, n), hosts: make([]*host, n), shared: b.shared, config: config,
+		latency:  config.Pipeline + units.Cycle(config.Iterations),
+		readable: m[0], wanted: m[1], reserved: m[2], asking: m[3], unmatched: m[4], scratch: m[5], winners: m[6],
+	}
+	if b.shared.probing {
+		c.crossingPackets = make([]packet.Packet, n)
+	}
+	reservers := mask.NewTable(n, n)
+	for i := range c.ports {
+		p := &c.ports[i]
+		p.port = port{
+			calendar: &c.calendar, shared: b.shared, index: uint8(i), updateAt: units.Never,
+			receiveStage: receiveStage, transmitStage: transmitStage,
+			at: model.End{Node: model.Node(node), Port: units.Port(i + 1)},
+		}
+		p.reservers, p.vacating.at = reservers[i], units.Never
+		c.readable.Set(i)
+	}
+	c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
+		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations,
+		Seed: b.network.Seed, Node: node, Since: c.since,
+	})
+	b.chips = append(b.chips, c)
+	return err
+}
+
+func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
+	h := &host{endpoint: endpoint, offer: endpoint.Offer(), port: port{
+		shared: b.shared, isHost: true, updateAt: units.Never, withhold: config.Withhold,
+		receiveStage: hostReceiveStage, transmitStage: hostTransmitStage,
+		at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1},
+	}}
+	if config.Drain != (units.Rate{}) {
+		drain := serdes.NewWire(config.Drain, b.network.Clock)
+		h.drain = &drain
+	}
+	b.hosts = append(b.hosts, h)
+}
+
+func (b *builder) connect(l model.Link) {
+	cable := b.cable(l)
+	var ends [2]*port
+	for i, end := range l.Ends {
+		ends[i] = b.equip(end, l.Ends[1-i], &l, cable)
+	}
+	for i, p := range ends {
+		p.peer = ends[1-i]
+		for vl := range l.VLs {
+			p.lanes[vl].credit.FCCL = p.peer.lanes[vl].input.Advertise()
+		}
+	}
+	if !ends[0].isHost && !ends[1].isHost {
+		b.lookAhead = min(b.lookAhead, cable.link.delay.Cycle()+1)
+	}
+}
+
+func (b *builder) cable(l model.Link) *cable {
+	l.Ends = [2]model.End{}
+	if c := b.links[l]; c != nil {
+		return c
+	}
+	clock := b.network.Clock
+	c := &cable{wire: serdes.NewWire(l.Rate, clock)}
+	c.link = link{
+		delay: clock.Ticks(l.Delay()), header: c.wire.Time(lrhBytes),
+		framing: l.Framing, longest: l.MTU + model.MaxOverhead,
+		updateTimeout: clock.Cycles(l.UpdateTimeout), updateBlocks: l.UpdateBlocks,
+		blockShift:     uint8(bits.TrailingZeros64(uint64(l.CreditBlock))),
+		receiveLatency: clock.Ticks(l.ReceiveLatency()), transmitLatency: clock.Ticks(l.TransmitLatency()),
+	}
+	b.links[l] = c
+	return c
+}
+
+// equip gives the port at one end of a link its wire, lanes and tables.
+func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port {
+	settings := b.network.Settings(end)
+	var p *port
+	if b.network.IsSwitch(end.Node) {
+		p = &b.chips[end.Node].ports[end.Port-1].port
+	} else {
+		h, c := b.hosts[int(end.Node)-len(b.chips)], b.chips[other.Node]
+		h.calendar, h.index = &c.calendar, uint8(other.Port-1)
+		c.hosts[h.index], p = h, &h.port
+	}
+	p.wire, p.link, p.arbiter = cable.wire, &cable.link, b.arbiter(settings, l.VLs)
+	p.lanes = make([]lane, l.VLs+1)
+	for i := range p.lanes {
+		vl, shift := p.vlOf(i), cable.link.blockShift
+		if vl == units.VL15 {
+			shift = vl15Shift
+		}
+		capacity := units.Blocks(settings.Input[vl] >> shift)
+		p.lanes[i] = lane{input: buffers.NewInput(capacity), updateAt: units.Never, shift: shift}
+	}
+	if !p.isHost {
+		b.chips[end.Node].equip(&b.chips[end.Node].ports[end.Port-1], settings)
+		reach := cable.link.delay.Edge() + 2*p.wireCycles(cable.link.longest)
+		b.horizons[end.Node] = max(b.horizons[end.Node], reach)
+	}
+	return p
+}
+
+// arbiter returns a fresh VL arbiter that skips entries for VLs that the link lacks.
+func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbiter {
+	a, known := b.arbiters[settings]
+	if !known {
+		a = crossbar.NewVLArbiter(settings.VLArb)
+		b.arbiters[settings] = a
+	}
+	if a.Served()>>vls == 0 {
+		return a
+	}
+	return crossbar.NewVLArbiter(settings.VLArb.Within(vls))
+}
+
+func (c *chip) equip(p *switchPort, settings *model.PortSettings) {
+	p.sl2vl, p.scheduler, p.open = settings.SL2VL, p.arbiter, p.arbiter.Served()|vl15
+	p.inputs, p.outputs = make([]inputLane, len(p.lanes)), make([]outputLane, len(p.lanes))
+	requests := mask.NewTable(len(p.lanes), len(c.ports))
+	for i := range p.lanes {
+		vl, longest := p.vlOf(i), p.link.longest
+		if vl == units.VL15 {
+			longest = longestVL15
+		}
+		p.outputs[i] = outputLane{requests: requests[i], room: buffers.NewEgress(settings.Egress[vl], longest)}
+		if c.config.FIFO {
+			p.inputs[i].fifo = &fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// damage returns what a receiver finds at the packet's end.
+func damage(p *packet.Packet) packet.Drop {
+	switch {
+	case p.Flags&packet.BadEnd != 0:
+		return packet.DropBadEnd
+	case p.Flags&packet.BadCRC != 0:
+		return packet.DropBadCRC
+	}
+	return packet.NotDropped
+}
+
+// malformed applies the checks on the LRH, in the order in which they are reported.
+func (p *port) malformed(t *packet.Packet) packet.Drop {
+	switch {
+	case t.Flags&packet.BadLVer != 0:
+		return packet.DropBadLVer
+	case t.Flags&packet.BadLength != 0 || t.Length > p.link.longest:
+		return packet.DropBadLength
+	case t.DLID == 0:
+		return packet.DropBadDLID
+	case !p.operational(t.VL):
+		return packet.DropBadVL
+	case t.VL == units.VL15 && t.Flags&(packet.GRH|packet.NoBTH) != 0:
+		return packet.DropBadVL15
+	}
+	return packet.NotDropped
+}
+
+func overrun(vl units.VL) packet.Drop {
+	if vl == units.VL15 {
+		return packet.DropVL15Full
+	}
+	return packet.DropOverrun
+}
+
+func firstReason(reasons ...packet.Drop) packet.Drop { return cmp.Or(reasons...) }
+
+// discard drops a packet that holds no buffer at p. out is the port that it was bound for, if any.
+func (p *port) discard(now units.Cycle, c *cell, reason packet.Drop, out *port) {
+	p.dropped(now, &c.Value, reason, out)
+	p.shared.cells.Put(c)
+}
+
+func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *port) {
+	countDrop(reason, &p.counters, &out.counters)
+	key := model.DropKey{Flow: t.Flow, Reason: reason}
+	count := p.shared.drops[key]
+	p.shared.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
+	p.shared.lastDrop = max(p.shared.lastDrop, now)
+	if p.shared.probing {
+		e := p.packetEvent(now, model.Drop, t)
+		e.Reason, e.Level = reason, p.level(t.VL)
+	}
+}
+
+func countDrop(reason packet.Drop, in, out *model.Counters) {
+	switch reason {
+	case packet.DropBadCRC:
+		in.PortRcvErrors++
+		in.PortLocalPhysicalErrors++
+	case packet.DropBadEnd:
+		in.PortRcvRemotePhysicalErrors++
+	case packet.DropBadLVer, packet.DropBadLength, packet.DropBadDLID, packet.DropBadVL, packet.DropBadVL15:
+		in.PortRcvErrors++
+		in.PortMalformedPktErrors++
+	case packet.DropOverrun:
+		in.PortRcvErrors++
+		in.PortBufferOverrunErrors++
+	case packet.DropVL15Full:
+		in.VL15Dropped++
+	case packet.DropNoRoute:
+		in.PortRcvSwitchRelayErrors++
+		in.PortDLIDMappingErrors++
+	case packet.DropLoop:
+		in.PortRcvSwitchRelayErrors++
+		in.PortLoopingErrors++
+	case packet.DropVLMapping:
+		in.PortRcvSwitchRelayErrors++
+		in.PortVLMappingErrors++
+	case packet.DropInactive:
+		out.PortXmitDiscards++
+		out.PortInactiveDiscards++
+	case packet.DropNeighborMTU:
+		out.PortXmitDiscards++
+		out.PortNeighborMTUDiscards++
+	case packet.NotDropped, packet.DropManagement:
+	}
+}

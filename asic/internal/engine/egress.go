@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// longestVL15 is the longest packet on VL15, whose MTU is 256.
+const longestVL15 = 256 + model.MaxOverhead
+
+// vacancy is the room that the packet on the wire gives back to its egress queue.
+// It is applied late, with its own time, unless the allocator or a probe is waiting for it.
+type vacancy struct {
+	at    units.Cycle // Never if there is none
+	bytes units.Bytes
+	vl    units.VL
+}
+
+// takeRoom gives a granted packet its place in an egress queue.
+func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, length units.Bytes) {
+	if out.vacating.at <= now {
+		c.vacate(out)
+	}
+	l := out.output(vl)
+	out.settle(now, vl, l)
+	l.room.Take(length)
+	l.level.set(now, int64(l.room.Used()))
+	if !l.room.Open() {
+		out.open &^= vl.Mask()
+		if out.vacating.vl == vl {
+			c.calendar.wake(out.vacating.at, releaseStage, out.index)
+		}
+	}
+}
+
+func (c *chip) vacate(out *switchPort) {
+	v := out.vacating
+	out.vacating.at = units.Never
+	l := out.output(v.vl)
+	l.room.Vacate(v.bytes)
+	l.level.set(v.at, int64(l.room.Used()))
+	if !out.open.Has(v.vl) && l.room.Open() {
+		out.settle(v.at, v.vl, l)
+		out.open |= v.vl.Mask()
+		c.reconsider(out)
+	}
+	if c.shared.probing {
+		out.event(v.at, model.Vacate, v.vl).Level = l.room.Used()
+	}
+}
+
+// transmit lets a granted packet into its egress queue, and starts packets for
+// as long as the wire comes free within this cycle.
+func (c *chip) transmit(now units.Cycle, out *switchPort) {
+	if cell := out.entering; cell != nil && cell.Value.due == now {
+		vl := cell.Value.outVL
+		l := out.output(vl)
+		out.settle(now, vl, l)
+		l.atEgress++
+		l.egress.Push(cell)
+		out.queued |= vl.Mask()
+		out.entering = nil
+	}
+	for out.wireFree(now) {
+		if out.queued&vl15 != 0 {
+			c.send(now, out, units.VL15)
+		} else if out.updateAt <= now && out.sendUpdate(now) {
+			continue
+		} else if out.queued == 0 || !c.sendData(now, out) {
+			break
+		}
+	}
+	out.sleep(now, out.queued, units.Never)
+}
+
+func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
+	out.readUpdates(now)
+	var sendable units.VLMask
+	for vl := range out.queued.All {
+		if l := &out.lanes[vl]; l.credit.Covers(l.blocks(out.outputs[vl].egress.Front().Value.Length)) {
+			sendable |= vl.Mask()
+		}
+	}
+	if stalled := out.queued &^ sendable; stalled|out.stalled != 0 {
+		out.settleAll(now, stalled^out.stalled)
+		out.arbitrated(now, stalled, sendable)
+	}
+	if sendable == 0 {
+		return false
+	}
+	vl := out.arbiter.Pick(sendable)
+	out.arbiter.Charge(sendable, int(out.outputs[vl].egress.Front().Value.PktLen()))
+	c.send(now, out, vl)
+	return true
+}
+
+func (c *chip) send(now units.Cycle, out *switchPort, vl units.VL) {
+	if out.vacating.at <= now {
+		c.vacate(out)
+	}
+	l := out.output(vl)
+	out.settle(now, vl, l)
+	if out.lastVL != vl {
+		// Only these two lanes change between a busy wire and VL arbitration.
+		out.settle(now, out.lastVL, out.output(out.lastVL))
+		out.lastVL = vl
+	}
+	l.atEgress--
+	cell := l.egress.Pop()
+	if l.egress.Empty() {
+		out.queued &^= vl.Mask()
+	}
+
+	t := &cell.Value
+	length := t.Length
+	head, tail := out.occupy(now, length)
+	c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
+	t.VL = vl
+	out.launch(now, cell, head, tail)
+
+	// The room is promised again once the crossbar can no longer catch up with the wire.
+	out.vacating = vacancy{at: max(now, tail.Edge()-c.crossingCycles(length)), bytes: length, vl: vl}
+	if out.vacating.at == now {
+		c.vacate(out)
+	} else if c.shared.probing || !out.open.Has(vl) {
+		c.calendar.wake(out.vacating.at, releaseStage, out.index)
+	}
+}

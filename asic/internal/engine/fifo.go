@@ -1,0 +1,85 @@
+package engine
+
+import "github.com/ibchip/ibchip/internal/units"
+
+// fifo is an input VL with a single queue. Only its head asks for the crossbar,
+// and the next packet becomes the head when that one has left the buffer.
+type fifo struct {
+	behind  queue
+	hasHead bool
+	headOut int // the head's output, or noOutput
+	headVL  units.VL
+	bound   []int32 // by output: unicast packets in behind
+
+	blocked    int64 // packets in behind that the head keeps from another output
+	since      units.Cycle
+	headOfLine units.Cycle
+}
+
+// noOutput stands for the outputs of a multicast packet, and for no packet.
+const noOutput = -1
+
+func outputOf(t *transit) int {
+	if t.DLID.Multicast() {
+		return noOutput
+	}
+	return int(t.out)
+}
+
+func (c *chip) joinFIFO(now units.Cycle, f *fifo, cell *cell) {
+	f.behind.Push(cell)
+	f.settle(now)
+	f.blocked++
+	if out := outputOf(&cell.Value); out != noOutput {
+		f.bound[out]++
+		if out == f.headOut {
+			c.shareHeadsWait(now, f, 1)
+		}
+	}
+}
+
+// advanceFIFOs gives a head to each FIFO of an input that lacks one.
+func (c *chip) advanceFIFOs(now units.Cycle, in *switchPort) {
+	for i := range in.inputs {
+		f := in.inputs[i].fifo
+		if f.hasHead || f.behind.Empty() {
+			continue
+		}
+		head := f.behind.Pop()
+		f.settle(now)
+		f.blocked--
+		f.hasHead, f.headOut, f.headVL = true, outputOf(&head.Value), head.Value.outVL
+		if f.headOut != noOutput {
+			f.bound[f.headOut]--
+			c.shareHeadsWait(now, f, int64(f.bound[f.headOut]))
+		}
+		c.raise(now, in, head)
+	}
+}
+
+// headLeft lets the next packet of a FIFO become its head in this cycle.
+func (c *chip) headLeft(now units.Cycle, in *switchPort, f *fifo) {
+	if f.headOut != noOutput {
+		c.shareHeadsWait(now, f, -int64(f.bound[f.headOut]))
+	}
+	f.hasHead, f.headOut = false, noOutput
+	if !f.behind.Empty() {
+		c.calendar.wake(now, requestStage, in.index)
+	}
+}
+
+// shareHeadsWait counts n packets as waiting for the head's output. They would
+// wait for it in any queue, so that is not head-of-line blocking.
+func (c *chip) shareHeadsWait(now units.Cycle, f *fifo, n int64) {
+	f.settle(now)
+	f.blocked -= n
+	out := &c.ports[f.headOut]
+	l := out.output(f.headVL)
+	out.settle(now, f.headVL, l)
+	l.atInputs += n
+}
+
+func (f *fifo) settle(now units.Cycle) {
+	f.headOfLine += (now - f.since) * units.Cycle(f.blocked)
+	f.since = now
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/buffers"
+	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+const (
+	lrhBytes    = units.Bytes(8)
+	updateBytes = units.Bytes(6)
+	vl15Shift   = 6 // VL15 has no credits, and its buffer counts 64-byte blocks on any link
+	vl15        = units.VLMask(1 << units.VL15)
+)
+
+// port is the link layer at one end of a link. Switches and hosts share it.
+type port struct {
+	wire     serdes.Wire
+	lanes    []lane // the data VLs, then VL15
+	peer     *port
+	calendar *calendar
+	shared   *shared
+	link     *link
+
+	arrivals queue                 // on the wire towards this port
+	updates  buffers.Queue[update] // likewise
+	updateAt units.Cycle           // the least updateAt of the lanes
+	pending  units.VLMask          // lanes with credit to advertise
+	stalled  units.VLMask          // lanes whose packet lacked credit at the last arbitration
+	blocked  bool                  // that arbitration found packets, and none could go
+	isHost   bool
+	index    uint8 // in the calendar
+
+	receiveStage, transmitStage stage
+
+	arbiter   crossbar.VLArbiter
+	sent, got traffic
+	idleFrom  units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
+	withhold  []model.Withhold
+	at        model.End
+	counters  model.Counters // those that traffic does not hold
+}
+
+// link is the timing of a link in the clock's units.
+type link struct {
+	delay         units.Tick
+	header        units.Tick // for the LRH to arrive
+	framing       units.Bytes
+	longest       units.Bytes // packet that the MTU allows
+	updateTimeout units.Cycle
+	updateBlocks  units.Blocks
+	blockShift    uint8
+
+	receiveLatency, transmitLatency units.Tick
+}
+
+// lane is one VL of a port.
+type lane struct {
+	input    buffers.Input
+	updateAt units.Cycle // when a credit update is due
+	credit   buffers.Credit
+	shift    uint8 // a block is 1<<shift bytes
+
+	sentBytes    units.Bytes
+	sentPackets  int64
+	stalledSince units.Cycle
+	creditStall  units.Cycle
+}
+
+// traffic is the counters that every packet changes.
+type traffic struct{ packets, words, multicast uint64 }
+
+func (t *traffic) count(p *packet.Packet) {
+	t.packets++
+	t.words += uint64(p.PktLen())
+	if p.DLID.Multicast() {
+		t.multicast++
+	}
+}
+
+// laneIndex maps an operational VL to its place in a port's lanes.
+func (p *port) laneIndex(vl units.VL) int { return min(int(vl), len(p.lanes)-1) }
+
+func (p *port) lane(vl units.VL) *lane { return &p.lanes[p.laneIndex(vl)] }
+
+func (p *port) operational(vl units.VL) bool { return int(vl) < len(p.lanes)-1 || vl == units.VL15 }
+
+func (l *lane) blocks(n units.Bytes) units.Blocks { return units.Blocks((n-1)>>(l.shift&63)) + 1 }
+
+func (l *lane) level() units.Bytes { return units.Bytes(l.input.Used()) << (l.shift & 63) }
+
+// wireFree reports whether a packet can start within cycle now.
+func (p *port) wireFree(now units.Cycle) bool { return p.wire.Free() < (now + 1).Tick() }
+
+// wireCycles returns the cycles for which a packet holds the wire, rounded up.
+func (p *port) wireCycles(length units.Bytes) units.Cycle {
+	return p.wire.Time(length + p.link.framing).Edge()
+}
+
+// wakeTransmit runs the transmitter at the first cycle from at on in which the wire is free.
+func (p *port) wakeTransmit(at units.Cycle) {
+	p.calendar.wake(max(at, p.wire.Free().Cycle()), p.transmitStage, p.index)
+}
+
+// arbitrated records which lanes an arbitration found without credit, and whether any could send.
+func (p *port) arbitrated(now units.Cycle, stalled, sendable units.VLMask) {
+	for vl := range (stalled ^ p.stalled).All {
+		if l := &p.lanes[vl]; stalled.Has(vl) {
+			l.stalledSince = now
+		} else {
+			l.creditStall += now - l.stalledSince
+		}
+	}
+	p.stalled = stalled
+	if stalled != 0 && sendable == 0 && !p.blocked {
+		p.blocked, p.idleFrom = true, max(now, p.wire.Free().Edge())
+	}
+}
+
+// occupy puts a packet of this length on the wire.
+func (p *port) occupy(now units.Cycle, length units.Bytes) (head, tail units.Tick) {
+	if p.blocked {
+		p.blocked = false
+		p.counters.PortXmitWait += uint64(max(now-p.idleFrom, 0))
+	}
+	return p.wire.Send(now.Tick(), length+p.link.framing)
+}
+
+// launch hands the peer a data packet that occupy has put on the wire.
+func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
+	t := &c.Value
+	p.sent.count(&t.Packet)
+	var credit buffers.Credit
+	if p.operational(t.VL) {
+		l := p.lane(t.VL)
+		l.sentBytes += t.Length + p.link.framing
+		l.sentPackets++
+		if t.VL != units.VL15 {
+			l.credit.Spend(l.blocks(t.Length))
+			credit = l.credit
+		}
+	}
+	if p.shared.probing {
+		e := p.packetEvent(now, model.Transmit, t)
+		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(credit.FCTBS), uint16(credit.FCCL)
+	}
+
+	peer := p.peer
+	t.head, t.tail = head+p.link.delay, tail+p.link.delay
+	if peer.isHost {
+		t.due = t.tail.Edge()
+	} else {
+		t.due = (t.head + p.link.header).Edge()
+	}
+	if peer.arrivals.Empty() {
+		peer.calendar.wake(t.due, peer.receiveStage, peer.index)
+	}
+	peer.arrivals.Push(c)
+}
+
+// nextArrival takes a packet that has arrived off the wire, or returns nil.
+func (p *port) nextArrival(now units.Cycle) *cell {
+	if p.arrivals.Empty() {
+		return nil
+	}
+	if due := p.arrivals.Front().Value.due; due > now {
+		p.calendar.wake(due, p.receiveStage, p.index)
+		return nil
+	}
+	c := p.arrivals.Pop()
+	p.got.count(&c.Value.Packet)
+	return c
+}
+
+// accept stores an arriving packet in its lane's buffer, or reports an overrun.
+func (p *port) accept(now units.Cycle, t *transit) bool {
+	l := p.lane(t.VL)
+	t.blocks = l.blocks(t.Length)
+	fits := l.input.Accept(t.blocks)
+	p.creditChanged(now, t.VL, l)
+	return fits
+}
+
+// free gives back the blocks of a packet that has left the buffer.
+func (p *port) free(now units.Cycle, vl units.VL, blocks units.Blocks) {
+	l := p.lane(vl)
+	l.input.Release(blocks)
+	p.creditChanged(now, vl, l)
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// receive checks, stores and routes the packets whose headers have arrived.
+func (c *chip) receive(now units.Cycle, in *switchPort) {
+	if c.shared.probing {
+		in.readUpdates(now)
+	}
+	for cell := in.nextArrival(now); cell != nil; cell = in.nextArrival(now) {
+		t := &cell.Value
+		stored := in.operational(t.VL) && in.accept(now, t)
+		if c.shared.probing {
+			in.receiveEvent(now, t)
+		}
+		if !stored {
+			in.discard(now, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
+			continue
+		}
+		in.measure(now, t.VL)
+		c.plan(now, in, t)
+		if in.pipeline.Empty() {
+			c.calendar.wake(t.due, requestStage, in.index)
+		}
+		in.pipeline.Push(cell)
+	}
+}
+
+// plan decides where a stored packet goes and when it leaves the pipeline.
+// Those times never decrease on one input.
+func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
+	t.in, t.out, t.original = in.index, in.index, nil
+	var wire units.Cycle
+	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped {
+		wire = c.route(t)
+	}
+
+	tail := t.tail.Edge()
+	if c.config.StoreAndForward {
+		t.due = tail + c.latency
+	} else {
+		// From a slower link, wait until the packet can cross at the output's rate.
+		t.due = max(now+c.latency, tail+1-wire)
+	}
+
+	if reason := damage(&t.Packet); reason != packet.NotDropped {
+		if t.drop != packet.NotDropped || t.due >= tail {
+			t.drop = reason
+		} else {
+			// It asks for the crossbar before the damage shows, so it can only be ended as bad.
+			countDrop(reason, &in.counters, &in.counters)
+			t.Flags |= packet.BadEnd
+		}
+	}
+	if t.drop != packet.NotDropped {
+		t.due = max(t.due, tail+1)
+	}
+}
+
+// route sets the packet's output or the reason to drop it. It returns the cycles
+// that the packet takes on its fastest output, or 0 if it has none.
+func (c *chip) route(t *transit) units.Cycle {
+	if t.DLID >= units.FirstMulticastLID {
+		return c.routeMulticast(t)
+	}
+	out := units.NoPort
+	if int(t.DLID) < len(c.config.LFT) {
+		out = c.config.LFT[t.DLID]
+	}
+	switch {
+	case out == units.ManagementPort:
+		t.drop = packet.DropManagement
+	case int(out) > len(c.ports):
+		t.drop = packet.DropNoRoute
+	case uint8(out-1) == t.in:
+		t.drop = packet.DropLoop
+	default:
+		t.out = uint8(out - 1)
+		p := &c.ports[t.out]
+		if t.outVL, t.drop = p.admits(t); t.drop == packet.NotDropped {
+			return p.wireCycles(t.Length)
+		}
+	}
+	return 0
+}
+
+func (c *chip) routeMulticast(t *transit) units.Cycle {
+	if t.DLID == units.PermissiveLID {
+		t.drop = packet.DropManagement
+		return 0
+	}
+	wire, refusal := units.Never, packet.NotDropped
+	for _, member := range c.config.MFT[t.DLID] {
+		p := &c.ports[member-1]
+		if p.index == t.in {
+			continue
+		}
+		if _, reason := p.admits(t); reason == packet.NotDropped {
+			wire = min(wire, p.wireCycles(t.Length))
+		} else if refusal == packet.NotDropped {
+			refusal, t.out = reason, p.index
+		}
+	}
+	if wire == units.Never {
+		t.drop = firstReason(refusal, packet.DropNoRoute)
+		return 0
+	}
+	return wire
+}
+
+// admits returns the VL on which a packet leaves this output, or why it cannot.
+func (p *switchPort) admits(t *transit) (units.VL, packet.Drop) {
+	if p.peer == nil {
+		return 0, packet.DropInactive
+	}
+	vl, longest := units.VL15, longestVL15
+	if t.VL != units.VL15 {
+		if vl, longest = p.sl2vl[t.SL&15], p.link.longest; int(vl) >= len(p.lanes)-1 {
+			return 0, packet.DropVLMapping
+		}
+	}
+	if t.Length > longest || !p.output(vl).room.Fits(t.Length) {
+		return 0, packet.DropNeighborMTU
+	}
+	return vl, packet.NotDropped
+}
+
+// measure records the level of an input buffer that has just changed.
+func (p *switchPort) measure(now units.Cycle, vl units.VL) {
+	i := p.laneIndex(vl)
+	p.inputs[i].occupancy.set(now, int64(p.lanes[i].input.Used()))
+}

@@ -1,0 +1,177 @@
+package engine
+
+import (
+	"iter"
+	"maps"
+
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// StartWindow implements model.Engine.
+func (e *Engine) StartWindow() {
+	e.settle()
+	e.windowStart = e.now
+	e.shared.hop.Reset()
+	for p := range e.ports {
+		for i := range p.lanes {
+			l := &p.lanes[i]
+			l.sentBytes, l.sentPackets, l.creditStall = 0, 0, 0
+		}
+	}
+	for _, c := range e.chips {
+		for i := range c.ports {
+			p := &c.ports[i]
+			for j := range p.lanes {
+				p.inputs[j].occupancy.restart(e.now)
+				if f := p.inputs[j].fifo; f != nil {
+					f.headOfLine = 0
+				}
+				p.outputs[j].level.restart(e.now)
+				clear(p.outputs[j].wait[:])
+			}
+		}
+	}
+}
+
+// ports yields every port of every switch and host.
+func (e *Engine) ports(yield func(*port) bool) {
+	for _, c := range e.chips {
+		for i := range c.ports {
+			if !yield(&c.ports[i].port) {
+				return
+			}
+		}
+	}
+	for _, h := range e.hosts {
+		if !yield(&h.port) {
+			return
+		}
+	}
+}
+
+// settle brings every sum up to the present.
+func (e *Engine) settle() {
+	now := e.now
+	for p := range e.ports {
+		for vl := range p.stalled.All {
+			l := &p.lanes[vl]
+			l.creditStall += now - l.stalledSince
+			l.stalledSince = now
+		}
+		if p.blocked && p.idleFrom < now {
+			p.counters.PortXmitWait += uint64(now - p.idleFrom)
+			p.idleFrom = now
+		}
+	}
+	for _, c := range e.chips {
+		for i := range c.ports {
+			p := &c.ports[i]
+			if p.vacating.at < now {
+				c.vacate(p)
+			}
+			for j := range p.lanes {
+				in, out := &p.inputs[j], &p.outputs[j]
+				in.occupancy.set(now, in.occupancy.value)
+				if in.fifo != nil {
+					in.fifo.settle(now)
+				}
+				out.level.set(now, out.level.value)
+				p.settle(now, p.vlOf(j), out)
+			}
+		}
+	}
+}
+
+// vlOf is the inverse of laneIndex.
+func (p *port) vlOf(index int) units.VL {
+	if index == len(p.lanes)-1 {
+		return units.VL15
+	}
+	return units.VL(index)
+}
+
+// Stats implements model.Engine.
+func (e *Engine) Stats(end units.Cycle) *model.Stats {
+	e.settle()
+	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.shared.drops), LastDrop: e.shared.lastDrop}
+	s.Hop.Merge(e.shared.hop)
+	for _, c := range e.chips {
+		ports := make([]model.PortStats, len(c.ports))
+		for i := range c.ports {
+			ports[i] = c.ports[i].stats(end - e.windowStart)
+		}
+		s.Switches = append(s.Switches, ports)
+	}
+	for _, h := range e.hosts {
+		s.Hosts = append(s.Hosts, h.linkStats())
+	}
+	return s
+}
+
+func (p *port) linkStats() model.PortStats {
+	s := model.PortStats{Counters: p.counters, Lanes: make([]model.LaneStats, len(p.lanes))}
+	c := &s.Counters
+	c.PortXmitPkts, c.PortXmitData, c.PortMulticastXmitPkts = p.sent.packets, p.sent.words, p.sent.multicast
+	c.PortRcvPkts, c.PortRcvData, c.PortMulticastRcvPkts = p.got.packets, p.got.words, p.got.multicast
+	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = p.sent.packets-p.sent.multicast, p.got.packets-p.got.multicast
+	for i := range p.lanes {
+		l := &p.lanes[i]
+		s.Lanes[i] = model.LaneStats{VL: p.vlOf(i), Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.creditStall}
+	}
+	return s
+}
+
+func (p *switchPort) stats(window units.Cycle) model.PortStats {
+	s := p.linkStats()
+	for i := range s.Lanes {
+		l := &s.Lanes[i]
+		l.Input = p.inputs[i].occupancy.report(window, p.lanes[i].shift)
+		l.Egress = p.outputs[i].level.report(window, 0)
+		l.Wait = p.outputs[i].wait
+		if f := p.inputs[i].fifo; f != nil {
+			l.Wait[model.HeadOfLine] = f.headOfLine
+		}
+	}
+	return s
+}
+
+// InFlight implements model.Engine.
+func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
+	return func(yield func(*packet.Packet) bool) {
+		more := true
+		visit := func(c *cell) bool {
+			more = more && yield(&c.Value.Packet)
+			return more
+		}
+		for _, h := range e.hosts {
+			h.arrivals.All(visit)
+			h.draining.All(visit)
+		}
+		for _, c := range e.chips {
+			for i := range c.ports {
+				c.ports[i].visitCells(visit)
+			}
+		}
+	}
+}
+
+func (p *switchPort) visitCells(visit func(*cell) bool) {
+	p.arrivals.All(visit)
+	p.pipeline.All(visit)
+	if p.entering != nil {
+		visit(p.entering)
+	}
+	for i := range p.lanes {
+		if f := p.inputs[i].fifo; f != nil {
+			f.behind.All(visit)
+		}
+		l := &p.outputs[i]
+		for in := range l.requests.All {
+			l.voqs[in].All(visit)
+		}
+		l.egress.All(visit)
+	}
+}

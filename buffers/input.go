@@ -1,0 +1,55 @@
+package buffers
+
+// Input is the input buffer of one VL, with the receiver's side of its flow control.
+//
+// Invariant: advertised <= granted <= received + min(free, CreditLimit), and
+// neither advertised nor granted ever falls.
+type Input struct {
+	capacity, used                Blocks
+	received, granted, advertised int64
+}
+
+// NewInput returns an empty buffer whose first credit is already advertised.
+func NewInput(capacity Blocks) Input {
+	b := Input{capacity: capacity}
+	b.grant()
+	b.advertised = b.granted
+	return b
+}
+
+// Accept stores a packet of n blocks, or reports an overrun. Either way the blocks
+// count as received, as they would once the sender's FCTBS had overwritten ABR.
+func (b *Input) Accept(n Blocks) bool {
+	fits := b.used+n <= b.capacity
+	if fits {
+		b.used += n
+	}
+	b.received += int64(n)
+	b.grant()
+	return fits
+}
+
+// Release frees the n blocks of a packet that has left.
+func (b *Input) Release(n Blocks) {
+	b.used -= n
+	b.grant()
+}
+
+func (b *Input) grant() {
+	b.granted = max(b.granted, b.received+int64(min(b.capacity-b.used, CreditLimit)))
+}
+
+// Used returns the blocks that packets hold.
+func (b *Input) Used() Blocks { return b.used }
+
+// ABR returns the count of blocks received.
+func (b *Input) ABR() Counter { return Counter(b.received) & counterMask }
+
+// Pending returns the credit that is granted and not yet advertised.
+func (b *Input) Pending() Blocks { return Blocks(b.granted - b.advertised) }
+
+// Advertise returns the FCCL for a flow-control packet. No credit is pending afterwards.
+func (b *Input) Advertise() Counter {
+	b.advertised = b.granted
+	return Counter(b.granted) & counterMask
+}

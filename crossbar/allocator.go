@@ -1,0 +1,104 @@
+package crossbar
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// AllocatorConfig describes a switch allocator. Its inputs and outputs count from 0.
+type AllocatorConfig struct {
+	Algorithm  Algorithm
+	Ports      int
+	Iterations int    // of grant and accept; the wavefront is complete in one pass
+	Seed       uint64 // of PIM's draws
+	Node       int    // keeps apart the draws of chips that share a seed
+	// Since returns the cycle from which a request has waited. Only OldestFirst needs it.
+	Since func(in, out int, vl VL) Cycle
+}
+
+// Match connects an input to an output.
+type Match struct{ In, Out int }
+
+// Allocator matches inputs to outputs, one round at a time. Its state changes
+// only on a match, so a round without requests may be skipped.
+type Allocator struct {
+	round
+	policy policy
+}
+
+// policy is an allocation algorithm. It calls round.connect for each match.
+type policy interface {
+	match(r *round, now Cycle)
+}
+
+// round is the requests of one allocation and the matches made so far.
+type round struct {
+	ports    int
+	outputs  mask.Mask   // requested and not yet matched
+	free     mask.Mask   // inputs not yet matched
+	everyone mask.Mask   // all inputs
+	requests []mask.Mask // by output: the inputs that ask for it
+	vl       []VL        // by output: the VL of those requests
+	matches  []Match
+}
+
+// NewAllocator returns an allocator with every pointer at 0.
+func NewAllocator(c AllocatorConfig) (*Allocator, error) {
+	if c.Ports < 1 || c.Ports > model.MaxPorts {
+		return nil, fmt.Errorf("ports is %d; it must be 1 to %d", c.Ports, model.MaxPorts)
+	}
+	if c.Iterations < 1 || c.Iterations > model.MaxIterations {
+		return nil, fmt.Errorf("iterations is %d; it must be 1 to %d", c.Iterations, model.MaxIterations)
+	}
+	a := &Allocator{round: round{
+		ports: c.Ports, outputs: mask.New(c.Ports), free: mask.New(c.Ports), everyone: mask.New(c.Ports),
+		requests: mask.NewTable(c.Ports, c.Ports), vl: make([]VL, c.Ports), matches: make([]Match, 0, c.Ports),
+	}}
+	for in := range c.Ports {
+		a.everyone.Set(in)
+	}
+	switch c.Algorithm {
+	case ISLIP:
+		a.policy = newISLIP(c)
+	case PIM:
+		a.policy = newPIM(c)
+	case Wavefront:
+		a.policy = newWavefront(c)
+	case OldestFirst:
+		if c.Since == nil {
+			return nil, fmt.Errorf("the %s allocator needs Since", c.Algorithm)
+		}
+		a.policy = newOldestFirst(c)
+	default:
+		return nil, fmt.Errorf("allocator %q is not one of %v", c.Algorithm, Algorithms())
+	}
+	return a, nil
+}
+
+// Request enters the requests for one output in the next round. They are all for
+// one VL, since the output's VL arbiter has chosen before. Bit i%64 of
+// inputs[i/64] stands for input i; there is a word for every 64 ports.
+func (a *Allocator) Request(out int, vl VL, inputs []uint64) {
+	if a.requests[out].And(inputs, a.everyone) {
+		a.outputs.Set(out)
+		a.vl[out] = vl
+	}
+}
+
+// Allocate runs a round in cycle now and forgets its requests. The matches are
+// valid until the next call. There is at least one if anything was requested.
+func (a *Allocator) Allocate(now Cycle) []Match {
+	a.matches = a.matches[:0]
+	a.free.And(a.everyone, a.everyone)
+	a.policy.match(&a.round, now)
+	a.outputs.Reset()
+	return a.matches
+}
+
+func (r *round) connect(in, out int) {
+	r.free.Clear(in)
+	r.outputs.Clear(out)
+	r.matches = append(r.matches, Match{In: in, Out: out})
+}

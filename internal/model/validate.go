@@ -1,0 +1,109 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Within returns the tables without their entries for VLs from vls on.
+func (t VLArb) Within(vls int) VLArb {
+	absent := func(e VLWeight) bool { return int(e.VL) >= vls }
+	t.High = slices.DeleteFunc(slices.Clone(t.High), absent)
+	t.Low = slices.DeleteFunc(slices.Clone(t.Low), absent)
+	return t
+}
+
+// Validate reports the first thing that no engine could simulate.
+func (n *Network) Validate() error {
+	if err := within("clock in Hz", n.Clock, MinClock, MaxClock); err != nil {
+		return err
+	}
+	for i := range n.Switches {
+		if err := n.Switches[i].validate(); err != nil {
+			return fmt.Errorf("%s: %w", n.Switches[i].Name, err)
+		}
+	}
+	cabled := make(map[End]bool, 2*len(n.Links))
+	for i := range n.Links {
+		l := &n.Links[i]
+		for _, e := range l.Ends {
+			if !n.has(e) {
+				return fmt.Errorf("a link ends at port %d of node %d, which does not exist", e.Port, e.Node)
+			}
+			if err := n.validateEnd(l, e, cabled[e]); err != nil {
+				return fmt.Errorf("%s port %d: %w", n.Name(e.Node), e.Port, err)
+			}
+			cabled[e] = true
+		}
+	}
+	for h := range n.Hosts {
+		if !cabled[End{n.HostNode(h), 1}] {
+			return fmt.Errorf("%s has no cable", n.Hosts[h].Name)
+		}
+	}
+	return nil
+}
+
+func (n *Network) has(e End) bool {
+	if e.Node < 0 || e.Node >= n.HostNode(len(n.Hosts)) || e.Port < 1 {
+		return false
+	}
+	if n.IsSwitch(e.Node) {
+		return int(e.Port) <= len(n.Switches[e.Node].Ports)
+	}
+	return e.Port == 1
+}
+
+func (s *Switch) validate() error {
+	for lid, members := range s.MFT {
+		for i, p := range members {
+			if p < 1 || int(p) > len(s.Ports) || (i > 0 && p <= members[i-1]) {
+				return fmt.Errorf("multicast LID %#x: port %d is missing or out of order", uint16(lid), p)
+			}
+		}
+	}
+	return cmp.Or(
+		within("ports", len(s.Ports), MinPorts, MaxPorts),
+		within("datapath", s.Datapath, 1, MaxDatapath),
+		within("pipeline", s.Pipeline, 0, MaxPipeline),
+		within("iterations", s.Iterations, 1, MaxIterations),
+		within("read ports", s.ReadPorts, 1, MaxReadPorts),
+	)
+}
+
+func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
+	switch {
+	case cabled:
+		return errors.New("it has two cables")
+	case !n.IsSwitch(l.Ends[0].Node) && !n.IsSwitch(l.Ends[1].Node):
+		return errors.New("it is cabled to another host")
+	case l.Rate.Bits <= 0 || l.Rate.Seconds <= 0:
+		return errors.New("its link has no rate")
+	case !slices.Contains([]units.Bytes{256, 512, 1024, 2048, 4096}, l.MTU):
+		return fmt.Errorf("MTU is %d; it must be 256, 512, 1024, 2048 or 4096", l.MTU)
+	case l.CreditBlock&(l.CreditBlock-1) != 0:
+		return fmt.Errorf("credit block is %d; it must be a power of two", l.CreditBlock)
+	}
+	s := n.Settings(e)
+	return cmp.Or(
+		within("VLs", l.VLs, 1, MaxDataVLs),
+		within("framing", l.Framing, 0, MaxFraming),
+		within("credit block", l.CreditBlock, MinCreditBlock, MaxCreditBlock),
+		within("update blocks", l.UpdateBlocks, MinUpdateBlocks, CreditLimit),
+		within("update timeout in ps", l.UpdateTimeout, 0, units.Second),
+		within("entries of a VL table", max(len(s.VLArb.High), len(s.VLArb.Low)), 0, MaxVLArbEntries),
+		within("smallest buffer", min(slices.Min(s.Input[:]), slices.Min(s.Egress[:])), 0, MaxBuffer),
+		within("largest buffer", max(slices.Max(s.Input[:]), slices.Max(s.Egress[:])), 0, MaxBuffer),
+	)
+}
+
+func within[T ~int | ~int32 | ~int64](name string, value, least, most T) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s is %d; it must be %d to %d", name, value, least, most)
+	}
+	return nil
+}
