@@ -1,0 +1,123 @@
+package host
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Messages that Senders may look ahead at, over all sources and for one at least.
+const (
+	backlogEffort      = 1 << 20
+	leastBacklogEffort = 64
+)
+
+// Sender is the state of one sender of an entry.
+type Sender struct {
+	Host    int
+	VL      units.VL
+	Pace    *traffic.Pace
+	Created float64 // wire bytes of the messages created in the window
+	Done    bool    // every message has been sent or is being sent
+}
+
+// Senders returns an entry's senders, in the order of From, for a window that
+// ends before the given cycle.
+func (s *Set) Senders(entry int, end units.Cycle) []Sender {
+	e := &s.entries[entry]
+	effort := max(backlogEffort/s.senders, leastBacklogEffort)
+	senders := make([]Sender, len(e.senders))
+	for position, f := range e.senders {
+		senders[position] = Sender{
+			Host: e.plan.From[position], VL: f.vl, Pace: f.source.Pace(), Done: f.source.Done(),
+			Created: float64(f.opened) + f.source.Backlog(f.window, end.Tick(), effort),
+		}
+	}
+	return senders
+}
+
+// Oldest returns, by entry, when the oldest message not wholly sent is created.
+// That may lie in the future, or be traffic.Never.
+func (s *Set) Oldest() []units.Tick {
+	oldest := make([]units.Tick, len(s.entries))
+	for i := range oldest {
+		oldest[i] = traffic.Never
+	}
+	for f := range s.flows() {
+		oldest[f.entry.index] = min(oldest[f.entry.index], f.oldest())
+	}
+	return oldest
+}
+
+// Meter returns the deliveries to all hosts. It must not be changed.
+func (s *Set) Meter() *meter.Meter {
+	if len(s.meters) == 1 {
+		return s.meters[0]
+	}
+	sum := s.newMeter()
+	for _, m := range s.meters {
+		sum.Merge(m)
+	}
+	return sum
+}
+
+// Injected returns the packets sent in the whole run.
+func (s *Set) Injected() (packets int64) {
+	for i := range s.hosts {
+		packets += s.hosts[i].sent
+	}
+	return packets
+}
+
+// Offering returns the number of hosts that have a packet ready.
+func (s *Set) Offering() (hosts int) {
+	for i := range s.hosts {
+		if s.hosts[i].offer.Ready != 0 {
+			hosts++
+		}
+	}
+	return hosts
+}
+
+// NextActivity returns the first cycle, from now on, in which a host may send.
+func (s *Set) NextActivity(now units.Cycle) units.Cycle {
+	next := units.Never
+	for i := 0; i < len(s.hosts) && next > now; i++ {
+		next = min(next, s.hosts[i].nextActivity(now))
+	}
+	return next
+}
+
+// PeakRate returns about the most packets that can be delivered per cycle.
+func (s *Set) PeakRate() (packets float64) {
+	for i := range s.hosts {
+		var most float64
+		for j := range s.hosts[i].flows {
+			if f := &s.hosts[i].flows[j]; f.answers == nil {
+				pace := f.source.Pace()
+				most = max(most, float64(f.entry.plan.FanOut(i))/(float64(pace.ShortPacket)*pace.TicksPerByte))
+			}
+		}
+		packets += most * float64(units.TicksPerCycle)
+	}
+	return packets
+}
+
+// Progress returns how far the slowest entry has come with its finite work, from 0 to 1.
+func (s *Set) Progress(now units.Cycle) float64 {
+	slowest := 1.0
+	for i := range s.entries {
+		e := &s.entries[i]
+		var sum float64
+		for _, f := range e.senders {
+			// A backlogged source is as far as its oldest message, not as the clock.
+			done := float64(min(now.Tick(), f.oldest())) / float64(e.plan.Timeline.Stop)
+			if e.plan.Messages != 0 {
+				done = max(done, float64(f.source.Popped()-int64(f.count))/float64(e.plan.Messages))
+			}
+			sum += min(done, 1)
+		}
+		slowest = min(slowest, sum/float64(len(e.senders)))
+	}
+	return slowest
+}

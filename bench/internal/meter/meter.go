@@ -1,0 +1,76 @@
+// Package meter adds up what receivers see. The hosts that one goroutine runs
+// share a meter, and the meters are merged when the run ends.
+package meter
+
+import (
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Meter holds the deliveries to a group of hosts.
+type Meter struct {
+	Delivered    int64       // packets, in the whole run
+	LastDelivery units.Cycle // in the whole run
+	Flows        []Flow      // by traffic entry, in the window
+}
+
+// Flow holds the deliveries of one traffic entry.
+type Flow struct {
+	Message, Network *latency.Histogram
+	RoundTrip        *latency.Histogram // nil unless the entry is answered
+	first            int32
+	sources          []Tally // by host, from first
+}
+
+// Tally adds up the packets of one sender, each copy counted, answers left out.
+type Tally struct {
+	Packets, Messages int64
+	Length, Payload   units.Bytes
+}
+
+// NewFlow returns the empty figures of an entry whose senders are in ascending order.
+func NewFlow(senders []int, answered bool) Flow {
+	first, last := senders[0], senders[len(senders)-1]
+	f := Flow{Message: latency.New(), Network: latency.New(), first: int32(first), sources: make([]Tally, last-first+1)}
+	if answered {
+		f.RoundTrip = latency.New()
+	}
+	return f
+}
+
+// Source returns the tally of a sender.
+func (f *Flow) Source(host int32) *Tally { return &f.sources[host-f.first] }
+
+// StartWindow forgets what belongs to the window so far.
+func (m *Meter) StartWindow() {
+	for i := range m.Flows {
+		f := &m.Flows[i]
+		f.Message.Reset()
+		f.Network.Reset()
+		if f.RoundTrip != nil {
+			f.RoundTrip.Reset()
+		}
+		clear(f.sources)
+	}
+}
+
+// Merge adds another meter of the same entries.
+func (m *Meter) Merge(other *Meter) {
+	m.Delivered += other.Delivered
+	m.LastDelivery = max(m.LastDelivery, other.LastDelivery)
+	for i := range m.Flows {
+		f, g := &m.Flows[i], &other.Flows[i]
+		f.Message.Merge(g.Message)
+		f.Network.Merge(g.Network)
+		if f.RoundTrip != nil {
+			f.RoundTrip.Merge(g.RoundTrip)
+		}
+		for h, t := range g.sources {
+			sum := &f.sources[h]
+			sum.Packets += t.Packets
+			sum.Messages += t.Messages
+			sum.Length += t.Length
+			sum.Payload += t.Payload
+		}
+	}
+}

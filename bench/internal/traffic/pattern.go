@@ -1,0 +1,137 @@
+package traffic
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/draw"
+)
+
+// route is how the destination changes from one message to the next.
+type route uint8
+
+const (
+	fixed route = iota
+	random
+	hotOrRandom
+	inTurn
+)
+
+// routes lists the patterns whose destination is not fixed.
+var routes = map[scenario.Pattern]route{
+	scenario.Uniform:  random,
+	scenario.Hotspot:  hotOrRandom,
+	scenario.AllToAll: inTurn,
+}
+
+// Group is the destination of a multicast message.
+const Group = -1
+
+// Destinations returns the hosts that the sender at a position in From may send
+// to. The list may hold the sender itself, and must not be changed.
+func (p *Plan) Destinations(position int) []int {
+	if p.route != fixed || p.Pattern == scenario.Multicast {
+		return p.To
+	}
+	return []int{p.fixedDestination(position)}
+}
+
+// FanOut returns the number of hosts that get each message of a sender.
+func (p *Plan) FanOut(sender int) int {
+	if p.Pattern != scenario.Multicast {
+		return 1
+	}
+	return int(without(p.To, sender).count)
+}
+
+func (p *Plan) fixedDestination(position int) int {
+	sender := p.From[position]
+	switch p.Pattern {
+	case scenario.Multicast:
+		return Group
+	case scenario.Permutation:
+		return p.permuted[position]
+	case scenario.Incast:
+		if sink := p.To[position%len(p.To)]; sink != sender {
+			return sink
+		}
+		return p.To[(position+1)%len(p.To)]
+	default:
+		return p.Partner(sender)
+	}
+}
+
+// permute gives each sender a destination of its own, other than itself. To draw
+// again until that holds keeps every such mapping equally likely, and takes
+// three tries at most on average. There are no more senders than destinations.
+func permute(from, to []int, stream draw.Stream) []int {
+	for try := uint64(0); ; try++ {
+		draws, order := stream.Sub(try), slices.Clone(to)
+		placed := 0
+		for ; placed < len(from); placed++ {
+			other := placed + draws.Below(uint64(placed), len(order)-placed)
+			order[placed], order[other] = order[other], order[placed]
+			if order[placed] == from[placed] {
+				break
+			}
+		}
+		if placed == len(from) {
+			return order[:placed]
+		}
+	}
+}
+
+// others numbers the members of a shared host set, leaving out one sender.
+type others struct {
+	count int32
+	skip  int32 // the sender's position, or count if it is no member
+}
+
+func without(hosts []int, sender int) others {
+	if position, member := slices.BinarySearch(hosts, sender); member {
+		return others{int32(len(hosts) - 1), int32(position)}
+	}
+	return others{int32(len(hosts)), int32(len(hosts))}
+}
+
+func (o others) host(hosts []int, i int) int32 {
+	// Adds 1 from skip on, without a branch that a random i would defeat.
+	return int32(hosts[i+int(uint32(o.skip-1-int32(i))>>31)])
+}
+
+// aim prepares a source to choose destinations.
+func (s *Source) aim(position int) {
+	p := s.plan
+	sender := p.From[position]
+	s.to, s.hot = without(p.To, sender), without(p.Hot, sender)
+	switch {
+	case p.route == fixed:
+		s.Next.Destination = int32(p.fixedDestination(position))
+	case int(s.to.count) < len(p.To):
+		s.turn = s.to.skip % s.to.count
+	default:
+		// Senders outside To start at different hosts, as under shift.
+		s.turn = int32(position+1) % s.to.count
+	}
+}
+
+// chooseDestination sets the destination of the next message.
+func (s *Source) chooseDestination() {
+	p := s.plan
+	switch p.route {
+	case fixed:
+	case hotOrRandom:
+		if s.hot.count != 0 && s.hotDraws.At(s.number) < p.hotBound {
+			s.Next.Destination = s.hot.host(p.Hot, s.destinationDraws.Below(s.number, int(s.hot.count)))
+			return
+		}
+		fallthrough
+	case random:
+		s.Next.Destination = s.to.host(p.To, s.destinationDraws.Below(s.number, int(s.to.count)))
+	case inTurn:
+		s.Next.Destination = s.to.host(p.To, int(s.turn))
+		if s.turn++; s.turn == s.to.count {
+			s.turn = 0
+		}
+	}
+}
