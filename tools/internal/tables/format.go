@@ -1,0 +1,97 @@
+package tables
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+// none stands where nothing was measured, which is not the same as zero.
+const none = "-"
+
+// significant gives three significant digits, or all the digits of a larger whole number.
+func significant(v float64) string {
+	decimals := 0
+	switch {
+	case v == 0:
+	case v < 9.995:
+		decimals = 2
+	case v < 99.95:
+		decimals = 1
+	}
+	return strconv.FormatFloat(v, 'f', decimals, 64)
+}
+
+// scaled picks the first of the names, each a step larger, in which v rounds to less than a step.
+func scaled(v, step float64, names ...string) (number, unit string) {
+	for len(names) > 1 && math.Round(v) >= step {
+		v, names = v/step, names[1:]
+	}
+	return significant(v), names[0]
+}
+
+func trimZeros(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
+	}
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+}
+
+func duration(ns float64) string {
+	number, unit := scaled(ns, 1000, "ns", "µs", "ms", "s")
+	return number + " " + unit
+}
+
+func size[T units.Bytes | float64](bytes T) string {
+	number, unit := scaled(math.Round(float64(bytes)), 1024, "B", "KiB", "MiB", "GiB")
+	if unit == "B" || float64(bytes)/1024 == math.Trunc(float64(bytes)/1024) {
+		number = trimZeros(number)
+	}
+	return number + " " + unit
+}
+
+func rate(gbps float64) string {
+	if gbps == 0 {
+		return "0 Gb/s"
+	}
+	number, unit := scaled(gbps*1e6, 1000, "kb/s", "Mb/s", "Gb/s", "Tb/s")
+	return number + " " + unit
+}
+
+// percent never shows a trickle as nothing.
+func percent(share float64) string {
+	switch p := 100 * share; {
+	case p > 0 && p < 0.005:
+		return "<0.01%"
+	case p > 0 && p < 0.995:
+		return fmt.Sprintf("%.2f%%", p)
+	default:
+		return fmt.Sprintf("%.1f%%", p)
+	}
+}
+
+// count groups the digits of a number that is not negative.
+func count[T ~int | ~int64 | ~uint64](n T) string {
+	digits := strconv.FormatUint(uint64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// elide cuts from the middle, because long names tend to differ at one end.
+func elide(s string, width int) string {
+	runes := []rune(plain.Text(s))
+	if len(runes) <= width {
+		return string(runes)
+	}
+	tail := (width - 1) / 2
+	return string(runes[:width-1-tail]) + "…" + string(runes[len(runes)-tail:])
+}
+
+// name fits a user's name into a column.
+func name(s string) string { return elide(s, 18) }

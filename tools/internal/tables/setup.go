@@ -1,0 +1,107 @@
+package tables
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+// setup is the part of a result's scenario that the tables quote. Values stay
+// as a user would type them, so that they can be copied into --set.
+type setup struct {
+	Chip struct {
+		Preset, Ports, Clock, Datapath, VLs         value
+		Forwarding, Queueing, Allocator, Iterations value
+		ReadPorts                                   value `json:"read_ports"`
+	}
+	Link    struct{ Speed, Width, Length, Medium value }
+	Links   []struct{ Name, Hosts value }
+	Traffic []entry
+	Run     struct{ Seed value }
+}
+
+type entry struct{ Name, Pattern, SL, Size value }
+
+// value is a scalar of the scenario as text, or the JSON of anything else.
+type value string
+
+func (v *value) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(v))
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, data)
+	*v = value(compact.String())
+	return err
+}
+
+func (v value) scalar() bool { return !strings.ContainsAny(string(v), "[{,") }
+
+func (s *setup) entry(name string) entry {
+	if i := slices.IndexFunc(s.Traffic, func(e entry) bool { return string(e.Name) == name }); i >= 0 {
+		return s.Traffic[i]
+	}
+	return entry{}
+}
+
+func (p *page) setup(s *setup, r *bench.Result) {
+	c := s.Chip
+	chip := fmt.Sprintf("%s: %s ports, %s, %s × %s, %s, %s, %s", c.Preset, c.Ports, plural(c.VLs, "VL"),
+		c.Datapath, c.Clock, c.Forwarding, c.Queueing, c.Allocator)
+	if c.Allocator == "islip" || c.Allocator == "pim" {
+		chip += " with " + plural(c.Iterations, "iteration")
+	}
+	if c.ReadPorts != "1" {
+		chip += ", " + plural(c.ReadPorts, "read port")
+	}
+	p.field("Chip", chip)
+	p.field("Links", s.links())
+	p.field("SRAM", fmt.Sprintf("%s: %s of input buffers, %s of egress queues, %s for VL15",
+		size(r.SRAMBytes), size(r.SRAM.Input), size(r.SRAM.Egress), size(r.SRAM.VL15)))
+	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
+	p.field("Packets", fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
+		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight)))
+	if len(r.Drops) > 0 {
+		reasons := make([]string, len(r.Drops))
+		for i, d := range r.Drops {
+			reasons[i] = count(d.Packets) + " " + d.Reason
+		}
+		p.field("Drops", strings.Join(reasons, ", "))
+	}
+}
+
+func (s *setup) links() string {
+	text := fmt.Sprintf("%s %s, %s of %s", s.Link.Speed, s.Link.Width, s.Link.Length, s.Link.Medium)
+	switch len(s.Links) {
+	case 0:
+		return text
+	case 1:
+		return fmt.Sprintf("%s; other settings for hosts %s (%s)", text,
+			elide(string(s.Links[0].Hosts), 20), name(string(s.Links[0].Name)))
+	default:
+		return fmt.Sprintf("%s; other settings for %d groups of hosts", text, len(s.Links))
+	}
+}
+
+func window(r *bench.Result) string {
+	measured := duration(r.Window.LengthNS)
+	switch {
+	case r.Window.InWarmup:
+		return measured + " of the warm-up measured"
+	case r.Window.StartNS == 0:
+		return measured + " measured, with no warm-up"
+	default:
+		return measured + " measured after " + duration(r.Window.StartNS) + " of warm-up"
+	}
+}
+
+func plural(n value, noun string) string {
+	if n != "1" {
+		noun += "s"
+	}
+	return string(n) + " " + noun
+}

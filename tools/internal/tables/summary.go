@@ -1,0 +1,225 @@
+// Package tables lays a result out for a terminal.
+package tables
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Options says what Write prints.
+type Options struct {
+	Title string // where the scenario came from
+	Ports bool   // add the tables by sender, port and VL
+}
+
+// Write prints a result. With up to four traffic entries the summary fits 35
+// lines. It comes last, so that it is what stays on the screen.
+func Write(w io.Writer, r *bench.Result, opt Options) error {
+	var s setup
+	if err := json.Unmarshal(r.Scenario, &s); err != nil {
+		return fmt.Errorf("reading the result's scenario: %w", err)
+	}
+	var p page
+	if opt.Ports {
+		p.ports(r)
+	}
+	title := elide(opt.Title, 60)
+	if r.Status == bench.StatusInterrupted {
+		title += " (interrupted: figures so far)"
+	}
+	p.section(title)
+	p.setup(&s, r)
+	if len(r.Traffic) > 0 {
+		p.throughput(&s, r)
+		p.latency(r)
+	}
+	p.buffers(r)
+	p.waiting(r)
+	p.section("Verdict: " + string(r.Status))
+	p.note(r.Bottleneck)
+	if p.err != nil {
+		return p.err
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) throughput(s *setup, r *bench.Result) {
+	p.section("Throughput: wire bytes as a share of a sender's link rate; goodput is all senders' payload")
+	var rows [][]string
+	for _, t := range r.Traffic {
+		e := s.entry(t.Name)
+		if !e.Size.scalar() {
+			e.Size = "mix"
+		}
+		rows = append(rows, []string{
+			name(t.Name), name(string(e.Pattern)), name(string(e.SL)), name(string(e.Size)), count(len(t.Sources)),
+			percent(t.Offered), percent(t.Throughput), percent(t.MinThroughput), rate(t.GoodputGbps),
+		})
+	}
+	p.table(2, []string{"Traffic", "Pattern", "SL", "Size", "Senders", "Offered", "Delivered", "Slowest", "Goodput"}, rows)
+}
+
+// figures formats latencies, and remembers whether any needs the footnote.
+type figures struct{ marked bool }
+
+// exact and percentile leave a column for the mark, so that the units line up.
+func (*figures) exact(l bench.Latency, ns float64) string {
+	if l.Samples == 0 {
+		return none + " "
+	}
+	return duration(ns) + " "
+}
+
+func (f *figures) percentile(l bench.Latency, percentile, ns float64) string {
+	if l.Samples == 0 || l.Supports(percentile) {
+		return f.exact(l, ns)
+	}
+	f.marked = true
+	return duration(ns) + "*"
+}
+
+func (f *figures) row(label string, l bench.Latency) []string {
+	return []string{
+		label, f.exact(l, l.Min), f.exact(l, l.Mean), f.percentile(l, 50, l.P50), f.percentile(l, 99, l.P99),
+		f.percentile(l, 99.9, l.P999), f.exact(l, l.Max),
+	}
+}
+
+func (p *page) latency(r *bench.Result) {
+	p.section("Latency of a message: from its creation to the delivery of its last byte")
+	var (
+		f          figures
+		rows       [][]string
+		roundTrips bool
+		pending    bench.TrafficResult
+	)
+	for _, t := range r.Traffic {
+		net := t.NetworkLatency
+		rows = append(rows, append(f.row(name(t.Name), t.Latency.Latency), f.exact(net, net.Mean), f.percentile(net, 99, net.P99)))
+		if t.RoundTrip != nil {
+			roundTrips = true
+			rows = append(rows, append(f.row("(round trip)", *t.RoundTrip), "", ""))
+		}
+		if t.Latency.OldestPending > max(t.Latency.Max, pending.Latency.OldestPending) {
+			pending = t
+		}
+	}
+	rows = append(rows, append(f.row("(one hop)", r.HopLatency), "", ""))
+	p.table(1, []string{"Traffic", "min ", "mean ", "p50 ", "p99 ", "p99.9 ", "max ", "Net mean ", "Net p99 "}, rows)
+
+	legend := "Net: a packet, from its first bit leaving the sender to the delivery of its last. " +
+		"One hop: first bit into the chip to first bit out."
+	if roundTrips {
+		legend += " Round trip: a message's creation to the delivery of its reply."
+	}
+	if f.marked {
+		legend += " *Too few samples to trust: run for longer."
+	}
+	if pending.Latency.OldestPending > 0 {
+		legend += fmt.Sprintf(" Only delivered messages count: one of %s has waited %s so far.",
+			name(pending.Name), duration(pending.Latency.OldestPending))
+	}
+	p.note(legend)
+}
+
+// lane is a VL of one port.
+type lane struct {
+	port *bench.PortResult
+	*bench.VLResult
+}
+
+// lanes lists, in port order, the lanes that held or passed a packet.
+func lanes(r *bench.Result) []lane {
+	var used []lane
+	for i := range r.Ports {
+		for j := range r.Ports[i].VLs {
+			l := lane{&r.Ports[i], &r.Ports[i].VLs[j]}
+			if l.RxPackets > 0 || l.TxPackets > 0 || l.Input.Peak > 0 || l.Egress.Peak > 0 {
+				used = append(used, l)
+			}
+		}
+	}
+	return used
+}
+
+func byInput(a, b lane) int {
+	return cmp.Or(cmp.Compare(a.Input.Peak, b.Input.Peak), cmp.Compare(a.Input.Mean, b.Input.Mean))
+}
+
+func byEgress(a, b lane) int {
+	return cmp.Or(cmp.Compare(a.Egress.Peak, b.Egress.Peak), cmp.Compare(a.Egress.Mean, b.Egress.Mean))
+}
+
+// summaryVLs is the most VLs that the summary has room for.
+const summaryVLs = 4
+
+func (p *page) buffers(r *bench.Result) {
+	byVL := map[units.VL][]lane{}
+	for _, l := range lanes(r) {
+		byVL[l.VL] = append(byVL[l.VL], l)
+	}
+	if len(byVL) == 0 {
+		return
+	}
+	vls := slices.Sorted(maps.Keys(byVL))
+	title := "Occupancy: the fullest input buffer and the fullest egress queue of each VL"
+	if len(vls) > summaryVLs {
+		title = fmt.Sprintf("Occupancy: the fullest buffers, on the %d fullest of %d VLs in use (--ports shows all)", summaryVLs, len(vls))
+		slices.SortStableFunc(vls, func(a, b units.VL) int {
+			return byInput(slices.MaxFunc(byVL[b], byInput), slices.MaxFunc(byVL[a], byInput))
+		})
+		vls = slices.Sorted(slices.Values(vls[:summaryVLs]))
+	}
+	p.section(title)
+	var rows [][]string
+	for _, vl := range vls {
+		in, out := slices.MaxFunc(byVL[vl], byInput), slices.MaxFunc(byVL[vl], byEgress)
+		rows = append(rows, slices.Concat(
+			[]string{number(vl), number(in.port.Port)}, inputCells(in.Input),
+			[]string{number(out.port.Port)}, egressCells(out.Egress)))
+	}
+	p.table(1, []string{"VL", "Input port", "size", "mean", "p99", "peak", "   Egress port", "size", "mean", "peak"}, rows)
+}
+
+func number[T units.VL | units.Port | int](n T) string { return strconv.Itoa(int(n)) }
+
+func inputCells(o bench.Occupancy) []string {
+	return []string{size(o.Capacity), size(o.Mean), size(o.P99), size(o.Peak)}
+}
+
+func egressCells(o bench.EgressOccupancy) []string {
+	return []string{size(o.Capacity), size(o.Mean), size(o.Peak)}
+}
+
+var waitHeader = []string{"No credit", "Head-of-line", "Crossbar", "VL arbitration", "Busy wire"}
+
+func causes(w bench.Wait) []float64 {
+	return []float64{w.NoCredit, w.HeadOfLine, w.Crossbar, w.VLArbitration, w.BusyWire}
+}
+
+func (p *page) waiting(r *bench.Result) {
+	title := "Waiting in the chip, per packet"
+	if r.SenderCreditStall > 0 {
+		title += "; outside it, senders lacked credit for " + percent(r.SenderCreditStall) + " of the time"
+	}
+	p.section(title)
+	total := r.Wait.Total()
+	row := []string{duration(total)}
+	for _, wait := range causes(r.Wait) {
+		cell := duration(wait)
+		if wait > 0 {
+			cell += fmt.Sprintf(" (%.0f%%)", 100*wait/total)
+		}
+		row = append(row, cell)
+	}
+	p.table(1, append([]string{"Total"}, waitHeader...), [][]string{row})
+}
