@@ -65,17 +65,18 @@ type Host struct {
 	Drain   units.Rate     // the zero value keeps up with the link
 }
 
-// Port is one link with the settings of both its ends. Ports that the same exceptions cover share one.
+// Port is one link with the settings of both its ends.
 type Port struct {
 	Link  Link
 	Lanes Lanes
 	Host  Host
 }
 
-// Exception is an entry of the links list. Its effect is in Scenario.Ports.
+// Exception is the hosts that the same entries of the links list cover. No host is in two.
 type Exception struct {
 	Name  string
 	Hosts []int
+	Port  *Port
 }
 
 // Topology names a way to join switches and hosts.

@@ -1,0 +1,167 @@
+package scenario
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// checkLanes refuses traffic that could never get through its ports.
+func (r *resolver) checkLanes() {
+	for i := range r.Traffic {
+		t := &r.Traffic[i]
+		// A partner answers, so under ping-pong each host both sends and receives.
+		both := t.Pattern == PingPong
+		for _, d := range r.draftsOf(t.From) {
+			d.checkLane(t, r.entries[i], true, both)
+		}
+		for _, d := range r.draftsOf(t.To) {
+			d.checkLane(t, r.entries[i], both, true)
+		}
+	}
+}
+
+func (r *resolver) draftsOf(hosts []int) []*draft {
+	var drafts []*draft
+	for _, h := range hosts {
+		if d := r.byHost[h]; !slices.Contains(drafts, d) {
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts
+}
+
+func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
+	vl, l := t.VL(&d.Port), &d.Lanes
+	holds := func(key string, size units.Bytes) { d.checkRoom(t, entry, key, size) }
+	switch {
+	case t.Op == SMP:
+		holds("buffer.vl15", l.VL15)
+	case vl == units.VL15:
+		d.origins["sl2vl"].warn(fmt.Sprintf("it maps SL %d to VL 15, so packets of %s are dropped", t.SL, entry.key), "map that SL to a data VL if they should arrive")
+		return
+	case int(vl) >= l.VLs:
+		d.origins["sl2vl"].fail(fmt.Sprintf("%s uses SL %d, which maps to VL %d, but %s only %d VLs", entry.key, t.SL, vl, d.linksHave(), l.VLs),
+			fmt.Sprintf("map that SL to a VL below %d, or raise vls", l.VLs))
+	case !(served(l.VLArb.High) | served(l.VLArb.Low)).Has(vl):
+		d.origins["vlarb.low"].fail(fmt.Sprintf("%s uses SL %d on VL %d, which has no weight in either arbitration table and would never be sent", entry.key, t.SL, vl),
+			fmt.Sprintf("add %d:%d to a table, or use another SL", vl, defaultWeight))
+	default:
+		if sends {
+			holds("buffer.per_vl", l.Input[vl])
+		}
+		if receives {
+			holds("buffer.egress", l.Egress[vl])
+		}
+	}
+	if receives {
+		holds("host.buffer", d.Host.Buffer)
+	}
+}
+
+func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes) {
+	length, block := t.largestPacket(), d.Link.CreditBlock
+	need := units.Bytes(units.BlocksOf(length, block)) * block
+	if size >= need {
+		return
+	}
+	at := d.origins[key]
+	if !at.given() { // the default is too small only for a large credit block
+		at.at = d.origins["credit_block"].at
+	}
+	remedy := "use at least " + quantity.FormatSize(need)
+	if t.Op != SMP && length > block {
+		remedy += ", or a smaller mtu or message"
+	}
+	at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s, whose %d bytes take %s in credit blocks of %s",
+		quantity.FormatSize(size), t.VL(&d.Port), entry.key, length, quantity.FormatSize(need), quantity.FormatSize(block)), remedy)
+}
+
+// linksHave is the subject and verb of a sentence about the draft's links.
+func (d *draft) linksHave() string {
+	if len(d.hosts) == 1 {
+		return fmt.Sprintf("the link of host %d has", d.hosts[0])
+	}
+	return "the links of hosts " + quantity.FormatHosts(d.hosts) + " have"
+}
+
+func (t *Traffic) largestMessage() units.Bytes {
+	var size units.Bytes
+	for _, w := range t.Sizes {
+		size = max(size, w.Size)
+	}
+	return size
+}
+
+func (t *Traffic) largestPacket() units.Bytes { return t.PacketLength(min(t.largestMessage(), t.MTU)) }
+
+// The estimates below are in picoseconds, as floats because they may be absurdly long.
+
+// wireTime returns the time that a message of the entry takes on a link.
+func (t *Traffic) wireTime(size units.Bytes, link *Link, gbps float64) float64 {
+	bytes := size / t.MTU * (t.PacketLength(t.MTU) + link.Framing)
+	if rest := size % t.MTU; rest != 0 || size == 0 {
+		bytes += t.PacketLength(rest) + link.Framing
+	}
+	return transferTime(bytes, gbps)
+}
+
+func transferTime(n units.Bytes, gbps float64) float64 {
+	return 8 * float64(n) / gbps * float64(units.Nanosecond)
+}
+
+// pace returns, for the entry's slowest sender, the time that its largest message
+// takes on the wire and the mean time from one message to the next.
+func (r *resolver) pace(t *Traffic) (longest, interval float64) {
+	for _, d := range r.draftsOf(t.From) {
+		var sum, weights float64
+		for _, w := range t.Sizes {
+			time := t.wireTime(w.Size, &d.Link, d.gbps)
+			longest, sum, weights = max(longest, time), sum+w.Weight*time, weights+w.Weight
+		}
+		interval = max(interval, sum/weights/t.Load)
+	}
+	if t.Period != 0 {
+		interval *= float64(t.Period) / float64(t.Burst)
+	}
+	return longest, interval
+}
+
+// end returns when the entry is expected to make its last message, if nothing holds it up.
+func (t *Traffic) end(interval float64) float64 {
+	end := math.Inf(1)
+	if t.Stop != 0 {
+		end = float64(t.Stop)
+	}
+	if t.Messages != 0 {
+		end = min(end, float64(t.Start)+float64(t.Messages)*interval)
+	}
+	return end
+}
+
+// checkLength holds a run until done to the limit on a timed one.
+func (r *resolver) checkLength() {
+	if !r.Run.UntilDone {
+		return
+	}
+	for i := range r.Traffic {
+		t := &r.Traffic[i]
+		if _, interval := r.pace(t); t.end(interval) > float64(maxTime) {
+			r.entries[i].get("messages").fail(
+				fmt.Sprintf("sending them would take about %s of simulated time, and the limit is %s", roughly(t.end(interval)), quantity.FormatDuration(maxTime)),
+				"send fewer, raise the load, or give run.duration a time")
+		}
+	}
+}
+
+// roughly prints an estimate with two significant digits.
+func roughly(time float64) string {
+	if time > float64(maxTime) {
+		return fmt.Sprintf("%.0fs", time/float64(units.Second))
+	}
+	step := math.Pow10(max(0, int(math.Log10(max(time, 1)))-1))
+	return quantity.FormatDuration(units.Duration(math.Round(time/step) * step))
+}

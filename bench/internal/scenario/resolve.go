@@ -1,0 +1,142 @@
+package scenario
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	version         = 1
+	defaultPreset   = "ndr64"
+	defaultWarmup   = 20 * units.Microsecond
+	defaultDuration = 200 * units.Microsecond
+	untilDone       = "until-done"
+)
+
+// A resolver fills in a scenario, and remembers where its parts were written.
+type resolver struct {
+	Scenario
+	root    value
+	preset  asic.Config
+	drafts  []*draft // the distinct ports; the first is that of links with no exception
+	byHost  []*draft
+	entries []value // of Traffic
+}
+
+// Resolve fills in the defaults and checks the result. Its error is a *document.Error.
+func (s Source) Resolve() (*Scenario, error) {
+	r := &resolver{root: value{node: s.root, at: s.root.At, report: &report{}}}
+	// Each step may rely on those before it having found nothing wrong.
+	for _, step := range []func(){
+		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readPorts, r.readTraffic, r.readRun,
+		r.checkLanes, r.checkLength, r.trimPorts, r.adviseLinks, r.adviseWindow,
+	} {
+		if step(); r.root.report.err != nil {
+			return nil, r.root.report.err
+		}
+	}
+	resolved := r.Scenario
+	resolved.Warnings = r.root.report.warnings
+	return &resolved, nil
+}
+
+// readVersion comes first, because a later version's keys would only look unknown.
+func (r *resolver) readVersion() {
+	v := r.root.get("version")
+	if n := v.count64(version, math.MinInt64, math.MaxInt64); n != version {
+		v.fail(fmt.Sprintf("this ibchip reads version %d, not %d", version, n), fmt.Sprintf("write version: %d, or use a newer ibchip", version))
+	}
+}
+
+func (r *resolver) readKeys() { rootSchema.checkKeys(r.root) }
+
+func (r *resolver) readChip() {
+	v := r.root.get("chip")
+	name := choose(v.get("preset"), defaultPreset, asic.Presets()...)
+	p, _ := asic.Preset(name) // name is one of Presets
+	r.preset = p
+	r.Chip = Chip{
+		Preset:     name,
+		Ports:      v.get("ports").count(p.Ports, model.MinPorts, model.MaxPorts),
+		Clock:      bounded(v.get("clock"), p.Clock, model.MinClock, model.MaxClock, quantity.ParseFrequency, quantity.FormatFrequency),
+		Datapath:   v.get("datapath").size(p.Datapath, 1, model.MaxDatapath),
+		Forwarding: choose(v.get("forwarding"), p.Forwarding, asic.CutThrough, asic.StoreAndForward),
+		Queueing:   choose(v.get("queueing"), p.Queueing, asic.VOQ, asic.FIFO),
+		Allocator:  choose(v.get("allocator"), p.Allocator, crossbar.Algorithms()...),
+		Iterations: v.get("iterations").count(p.Iterations, 1, model.MaxIterations),
+		ReadPorts:  v.get("read_ports").count(p.ReadPorts, 1, model.MaxReadPorts),
+		Pipeline:   units.Cycle(v.get("pipeline").count(int(p.Pipeline), 0, int(model.MaxPipeline))),
+	}
+	refusePool(v.get("buffer.chip_shared"))
+}
+
+func (r *resolver) readFabric() {
+	v := r.root.get("fabric")
+	topology, hosts := v.get("topology"), v.get("hosts")
+	topology.refuseMissing("use single", "fat-tree", "superpod-a100", "superpod-h100", "director", "ring")
+	r.Fabric = Fabric{
+		Topology: choose(topology, Single, Single),
+		Hosts:    hosts.count(r.Chip.Ports, 2, int(units.MaxUnicastLID)),
+	}
+	if r.Fabric.Hosts > r.Chip.Ports {
+		hosts.fail(fmt.Sprintf("%d hosts do not fit on a chip of %d ports", r.Fabric.Hosts, r.Chip.Ports), "use fewer hosts, or raise chip.ports")
+	}
+}
+
+func (r *resolver) allHosts() []int {
+	all := make([]int, r.Fabric.Hosts)
+	for h := range all {
+		all[h] = h
+	}
+	return all
+}
+
+func (r *resolver) readRun() {
+	v := r.root.get("run")
+	warmup, duration := v.get("warmup"), v.get("duration")
+	r.Run = Run{
+		Warmup:    warmup.time(defaultWarmup, 0, maxTime),
+		UntilDone: duration.is(untilDone) || !duration.given() && r.allCounted(),
+		Seed:      uint64(v.get("seed").count64(1, 0, math.MaxInt64)),
+	}
+	if !r.Run.UntilDone {
+		if text, ok := duration.text(); ok && nearest(text, []string{untilDone}) != "" {
+			duration.fail(quantity.Quote(text)+" is not a time", "did you mean "+untilDone+"?")
+		}
+		r.Run.Duration = duration.time(defaultDuration, units.Nanosecond, maxTime)
+		return
+	}
+	if len(r.Traffic) == 0 {
+		duration.fail("there is no traffic to wait for", "give a time, such as 200us")
+	}
+	for i := range r.Traffic {
+		if !r.Traffic[i].Finite() {
+			duration.fail(r.entries[i].key+" never ends", "give that entry messages or stop, or give the run a time")
+		}
+	}
+	switch {
+	case !warmup.given() || r.Run.Warmup == 0:
+	case duration.given():
+		warmup.fail("a run until done has no warm-up", "set it to 0, or give run.duration a time")
+	default:
+		warmup.warn("it has no effect: every entry has messages, so the run lasts until they are done, with no warm-up",
+			"remove it, or give run.duration a time")
+	}
+	r.Run.Warmup = 0
+}
+
+// allCounted reports whether there is traffic and all of it has a number of messages.
+func (r *resolver) allCounted() bool {
+	for i := range r.Traffic {
+		if r.Traffic[i].Messages == 0 {
+			return false
+		}
+	}
+	return len(r.Traffic) > 0
+}

@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/fabric"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// MaxScenarioSize is the most bytes that the text of a scenario may have.
+const MaxScenarioSize = document.MaxSize
+
+// ScenarioError is what Load, Parse and With return, as a pointer, for bad input.
+// Its fields are File, Line (from 1, or 0), Key (a dotted path), Problem and Remedy.
+type ScenarioError = document.Error
+
+// Scenario is a checked description of a chip, its links, its traffic and a run;
+// docs/scenario.md lists the keys. It never changes, so goroutines may share it.
+// Get one from Load or Parse.
+type Scenario struct {
+	source   scenario.Source
+	resolved *scenario.Scenario
+}
+
+// Load reads a scenario from a YAML or JSON file, and applies sets as With does.
+func Load(path string, sets ...string) (*Scenario, error) {
+	data, err := readScenario(path)
+	if err != nil {
+		problem := err.Error()
+		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+			problem = pathErr.Err.Error()
+		}
+		return nil, &ScenarioError{File: path, Problem: problem, Remedy: "give the path of a readable YAML or JSON file", Err: err}
+	}
+	return Parse(path, data, sets...)
+}
+
+// readScenario reads one byte beyond the limit at most, which is enough for Parse to refuse it.
+func readScenario(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, MaxScenarioSize+1))
+}
+
+// Parse reads a scenario from YAML or JSON, and applies sets as With does. name
+// stands for the file in messages. Empty data is the default scenario.
+func Parse(name string, data []byte, sets ...string) (*Scenario, error) {
+	source, err := scenario.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return (&Scenario{source: source}).With(sets...)
+}
+
+// With returns the scenario with each KEY=VALUE applied in turn. KEY is a dotted
+// path with list entries by name, such as traffic.bulk.load, and VALUE is YAML.
+// They change the scenario as it was written, so defaults that depend on them follow.
+func (s *Scenario) With(sets ...string) (*Scenario, error) {
+	source, err := s.source.With(sets...)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := source.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	return &Scenario{source: source, resolved: resolved}, nil
+}
+
+// Warnings lists what is allowed but may mislead, each as one line with its place and a remedy.
+func (s *Scenario) Warnings() []string { return slices.Clone(s.resolved.Warnings) }
+
+// Keys lists the keys that With takes, with this scenario's names for list entries.
+func (s *Scenario) Keys() []string { return s.source.Keys() }
+
+// MarshalJSON returns the scenario with every default filled in. Parse reads it back as the same scenario.
+func (s *Scenario) MarshalJSON() ([]byte, error) { return s.resolved.MarshalJSON() }
+
+// Network returns a new copy of the switches, hosts and links, for this module's engines and tools.
+func (s *Scenario) Network() *model.Network { return fabric.Build(s.resolved) }
