@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -64,6 +65,9 @@ func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
 
 func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes) {
 	length, block := t.largestPacket(), d.Link.CreditBlock
+	if t.Op == SMP {
+		block = model.MinCreditBlock // VL15 has no credits, so the link's block does not matter
+	}
 	need := units.Bytes(units.BlocksOf(length, block)) * block
 	if size >= need {
 		return
@@ -76,7 +80,7 @@ func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes)
 	if t.Op != SMP && length > block {
 		remedy += ", or a smaller mtu or message"
 	}
-	at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s, whose %d bytes take %s in credit blocks of %s",
+	at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s, whose %d bytes take %s in blocks of %s",
 		quantity.FormatSize(size), t.VL(&d.Port), entry.key, length, quantity.FormatSize(need), quantity.FormatSize(block)), remedy)
 }
 

@@ -1,0 +1,80 @@
+package scenario
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func referencePage(t *testing.T) string {
+	page, err := os.ReadFile("../../../docs/scenario.md")
+	require.NoError(t, err)
+	return string(page)
+}
+
+// keyRow matches a key, and its default if that is a plain value.
+var keyRow = regexp.MustCompile("(?m)^\\| `([a-zA-Z0-9_.]+)` \\| (?:`([^`]+)` \\|)?")
+
+func keyRows(t *testing.T) [][]string {
+	_, page, _ := strings.Cut(referencePage(t), "\n## Keys\n")
+	return slices.DeleteFunc(keyRow.FindAllStringSubmatch(page, -1), func(row []string) bool {
+		return row[1] != "version" && !strings.Contains(row[1], ".") // a pattern
+	})
+}
+
+func TestReferenceListsEveryKey(t *testing.T) {
+	var documented []string
+	for _, row := range keyRows(t) {
+		key := row[1]
+		documented = append(documented, key)
+		// The page gives the keys that links shares with other sections in one sentence.
+		section, rest, _ := strings.Cut(key, ".")
+		switch {
+		case section == "host":
+			documented = append(documented, "links.NAME."+key)
+		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl|vlarb|buffer\.[^c])`).MatchString(rest):
+			documented = append(documented, "links.NAME."+rest)
+		}
+	}
+	assert.ElementsMatch(t, allKeys(), documented)
+}
+
+func TestReferenceGivesTheTrueDefaults(t *testing.T) {
+	checked := 0
+	for _, row := range keyRows(t) {
+		key, def := strings.Replace(row[1], "NAME", "0", 1), row[2]
+		if def == "" || key == "fabric.hosts" {
+			continue
+		}
+		text := "traffic: [{pattern: hotspot, arrivals: bursty}]"
+		switch key {
+		case "traffic.0.offset":
+			text = "traffic: [{pattern: shift}]"
+		case "traffic.0.pattern", "traffic.0.arrivals":
+			text = "traffic: [{}]"
+		}
+		assert.Equal(t, filledIn(t, mustLoad(t, text)), filledIn(t, mustLoad(t, text, key+"="+def)), key)
+		checked++
+	}
+	assert.Greater(t, checked, 40)
+}
+
+func TestReferenceExampleIsClean(t *testing.T) {
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(referencePage(t))
+	require.NotNil(t, example)
+	assert.Empty(t, mustLoad(t, example[1]).Warnings)
+}
+
+// A key that the schema allows but nothing reads would be ignored in silence.
+func TestEveryKeyIsRead(t *testing.T) {
+	for _, key := range allKeys() {
+		key = strings.Replace(key, "NAME", "0", 1)
+		_, err := load("links: [{hosts: 0}]", key+"=[[x]]")
+		assert.ErrorContains(t, err, "--set "+key, key)
+	}
+}
