@@ -62,16 +62,17 @@ type Cause string
 
 // The kinds of bottleneck.
 const (
-	CauseNone           Cause = "none"
-	CauseSenderLink     Cause = "sender-link"
-	CauseOversubscribed Cause = "oversubscribed-output"
-	CauseHeadOfLine     Cause = "head-of-line"
-	CauseCrossbar       Cause = "crossbar"
-	CauseCreditLoop     Cause = "credit-loop"
-	CauseReceiver       Cause = "receiver"
-	CauseVLArbitration  Cause = "vl-arbitration"
-	CauseDrops          Cause = "drops"
-	CauseDeadlock       Cause = "deadlock"
+	CauseNone             Cause = "none"
+	CauseSenderLink       Cause = "sender-link"
+	CauseOversubscribed   Cause = "oversubscribed-output"
+	CauseOutputContention Cause = "output-contention"
+	CauseHeadOfLine       Cause = "head-of-line"
+	CauseCrossbar         Cause = "crossbar"
+	CauseCreditLoop       Cause = "credit-loop"
+	CauseReceiver         Cause = "receiver"
+	CauseVLArbitration    Cause = "vl-arbitration"
+	CauseDrops            Cause = "drops"
+	CauseDeadlock         Cause = "deadlock"
 	// CauseUnknown is for a run whose measurements single out no cause.
 	CauseUnknown Cause = "unknown"
 )

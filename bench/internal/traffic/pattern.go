@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -34,6 +35,27 @@ func (p *Plan) Destinations(position int) []int {
 		return p.To
 	}
 	return []int{p.fixedDestination(position)}
+}
+
+// Share returns the share of its messages that the sender at a position in From
+// sends to a host, in the long run.
+func (p *Plan) Share(position, host int) float64 {
+	sender := p.From[position]
+	among := func(hosts []int) float64 {
+		if _, member := slices.BinarySearch(hosts, host); !member || host == sender {
+			return 0
+		}
+		return 1 / float64(without(hosts, sender).count)
+	}
+	switch {
+	case p.Pattern == scenario.Multicast:
+		return math.Ceil(among(p.To))
+	case p.route == fixed:
+		return among(p.Destinations(position))
+	case p.route == hotOrRandom && without(p.Hot, sender).count != 0:
+		return p.HotShare*among(p.Hot) + (1-p.HotShare)*among(p.To)
+	}
+	return among(p.To)
 }
 
 // FanOut returns the number of hosts that get each message of a sender.

@@ -6,6 +6,7 @@ package traffic
 import (
 	"hash/fnv"
 	"math"
+	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/draw"
@@ -49,7 +50,10 @@ func NewPlan(t *scenario.Traffic, clock units.Frequency, seed uint64) *Plan {
 		p.limit = uint64(t.Messages)
 	}
 	if t.Pattern == scenario.Permutation {
-		p.permuted = permute(t.From, t.To, p.stream(0, draw.Permutation))
+		// More senders than destinations are dealt out in rounds.
+		for round := range slices.Chunk(t.From, len(t.To)) {
+			p.permuted = append(p.permuted, permute(round, t.To, p.stream(round[0], draw.Permutation))...)
+		}
 	}
 	var total, sum float64
 	for _, s := range t.Sizes {

@@ -1,0 +1,50 @@
+package bench
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// cabling finds the link on a port.
+type cabling struct {
+	net    *model.Network
+	cables [][]cable // by node; element 0 is port 1
+}
+
+// cable is a link as seen from one end. A port with none has the zero value.
+type cable struct {
+	link *model.Link
+	peer model.End
+}
+
+func newCabling(net *model.Network) *cabling {
+	c := &cabling{net: net}
+	for i := range net.Switches {
+		c.cables = append(c.cables, make([]cable, len(net.Switches[i].Ports)))
+	}
+	for range net.Hosts {
+		c.cables = append(c.cables, make([]cable, 1))
+	}
+	for i := range net.Links {
+		link := &net.Links[i]
+		for side, end := range link.Ends {
+			c.cables[end.Node][end.Port-1] = cable{link, link.Ends[1-side]}
+		}
+	}
+	return c
+}
+
+func (c *cabling) cable(e model.End) cable { return c.cables[e.Node][e.Port-1] }
+
+func (c *cabling) hostEnd(h int) model.End { return model.End{Node: c.net.HostNode(h), Port: 1} }
+
+func (c *cabling) hostLinks() []*model.Link {
+	links := make([]*model.Link, len(c.net.Hosts))
+	for h := range links {
+		links[h] = c.cable(c.hostEnd(h)).link
+	}
+	return links
+}
+
+// wireTime returns the nanoseconds that n bytes take at a rate.
+func wireTime(n units.Bytes, rate units.Rate) float64 { return 8 * float64(n) / rate.Gbps() }

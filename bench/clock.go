@@ -1,0 +1,119 @@
+package bench
+
+import (
+	"context"
+	"time"
+
+	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	// An epoch lasts from one look at the network to the next: any idle stretch,
+	// then as many cycles as carry epochPackets at full load, within these bounds.
+	epochPackets  = 16384
+	shortestEpoch = units.Cycle(16)
+	longestEpoch  = units.Cycle(8192)
+
+	// A slow engine takes an epoch in several strides, each of about strideTime.
+	strideTime  = 4 * time.Millisecond
+	firstStride = units.Cycle(64)
+
+	progressStep     = 0.001
+	progressInterval = 100 * time.Millisecond
+)
+
+// clock advances an engine. The ends of epochs follow from the simulation alone,
+// and all decisions are taken there. Strides follow the wall clock, and only
+// decide how soon a cancellation is seen.
+type clock struct {
+	engine model.Engine
+	hosts  *host.Set
+	now    units.Cycle // the next to be simulated
+	total  units.Cycle // of the run; 0 if it lasts until done
+	epoch  units.Cycle
+	stride units.Cycle
+
+	progress   func(float64)
+	reported   float64
+	reportedAt time.Time
+}
+
+func newClock(engine model.Engine, hosts *host.Set, progress func(float64)) *clock {
+	epoch := longestEpoch
+	if rate := hosts.PeakRate(); rate*float64(longestEpoch) > epochPackets {
+		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
+	}
+	return &clock{
+		engine: engine, hosts: hosts, epoch: epoch, stride: firstStride,
+		progress: progress, reportedAt: time.Now(),
+	}
+}
+
+// runTo simulates the cycles before end. It returns false if ctx ended first.
+func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
+	for c.now < end {
+		next := end
+		if !c.engine.Quiet() {
+			next = min(end, c.epochEnd())
+		}
+		if !c.runEpoch(ctx, next) {
+			return false
+		}
+	}
+	return true
+}
+
+// runUntilQuiet simulates one epoch at least. It returns false if ctx ended first.
+func (c *clock) runUntilQuiet(ctx context.Context) bool {
+	for c.runEpoch(ctx, c.epochEnd()) {
+		if c.engine.Quiet() || c.now == units.Never {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *clock) epochEnd() units.Cycle {
+	busy := c.hosts.NextActivity(c.now)
+	if busy == units.Never {
+		busy = c.now
+	}
+	return min(busy+c.epoch, units.Never)
+}
+
+func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
+	for c.now < end {
+		if ctx.Err() != nil {
+			return false
+		}
+		length, began := min(c.stride, end-c.now), time.Now()
+		c.now += length
+		c.engine.RunTo(c.now)
+		switch took := time.Since(began); {
+		case took > 2*strideTime:
+			c.stride = max(length/4, 1)
+		case took < strideTime/2:
+			c.stride = max(c.stride, 2*length)
+		}
+		if c.progress != nil {
+			c.report(began)
+		}
+	}
+	return true
+}
+
+func (c *clock) report(wall time.Time) {
+	var fraction float64
+	if c.total != 0 {
+		fraction = float64(c.now) / float64(c.total)
+	} else {
+		fraction = c.hosts.Progress(c.now)
+	}
+	due := fraction >= c.reported+progressStep || wall.Sub(c.reportedAt) >= progressInterval
+	if due && fraction < 1 {
+		c.reported, c.reportedAt = max(c.reported, fraction), wall
+		c.progress(c.reported)
+	}
+}

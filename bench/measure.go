@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// measurement turns the integers of a run into a Result.
+type measurement struct {
+	*cabling
+	hosts *host.Set
+
+	start, end  units.Cycle // of the window
+	interrupted bool
+	inWarmup    bool
+	warmupDrops map[model.DropKey]model.DropCount
+
+	stats   *model.Stats
+	meter   *meter.Meter
+	entries []*entryFigures
+}
+
+func (m *measurement) result(engine model.Engine) *Result {
+	m.stats, m.meter = engine.Stats(m.end), m.hosts.Meter()
+	r := &Result{
+		Version: ResultVersion, Status: StatusOK, Cycles: m.end,
+		Window: Window{
+			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup,
+		},
+		SRAM:       largestSRAM(m.net),
+		Packets:    Packets{Injected: m.hosts.Injected(), Delivered: m.meter.Delivered},
+		HopLatency: m.latency(m.stats.Hop),
+		Traffic:    []TrafficResult{},
+		Ports:      m.ports(),
+		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
+	}
+	r.SRAMBytes = r.SRAM.total()
+	r.Drops, r.Packets.Dropped = m.drops()
+
+	oldest := m.hosts.Oldest()
+	for p := range engine.InFlight() {
+		r.Packets.InFlight++
+		oldest[p.Flow] = min(oldest[p.Flow], p.Created)
+	}
+	for i, created := range oldest {
+		e := m.entry(i, created)
+		m.entries, r.Traffic = append(m.entries, e), append(r.Traffic, e.TrafficResult)
+		if e.Saturated {
+			r.Status = StatusSaturated
+		}
+	}
+
+	switch {
+	case m.interrupted:
+		r.Status = StatusInterrupted
+	case stuck(engine, m.hosts):
+		r.Status = StatusDeadlock
+	}
+	r.BottleneckCause, r.Bottleneck = m.verdict(r)
+	r.Warnings = m.warnings()
+	return r
+}
+
+func (m *measurement) warnings() []string {
+	var warnings []string
+	if m.inWarmup {
+		warnings = append(warnings, fmt.Sprintf(
+			"the run was interrupted during its warm-up: the figures cover its first %s, from an empty network",
+			formatTime(m.windowNS())))
+	}
+	for _, e := range m.entries {
+		if e.Latency.Samples == 0 && e.DroppedPackets == 0 && !m.interrupted {
+			warnings = append(warnings, fmt.Sprintf(
+				"traffic.%s: no message arrived in the window, so its latency is not measured", e.Name))
+		}
+	}
+	return warnings
+}
+
+func (m *measurement) ticksNS(t float64) float64 {
+	return t * float64(units.GHz) / float64(m.net.Clock) / float64(units.TicksPerCycle)
+}
+
+func (m *measurement) cyclesNS(c units.Cycle) float64 {
+	return float64(c) * float64(units.GHz) / float64(m.net.Clock)
+}
+
+func (m *measurement) windowNS() float64 { return m.cyclesNS(m.end - m.start) }
+
+// ofWindow returns cycles as a share of the window.
+func (m *measurement) ofWindow(c units.Cycle) float64 {
+	return ratio(float64(c), float64(m.end-m.start))
+}
+
+// ratio keeps an empty window or an idle port from making a NaN.
+func ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}
+
+func (m *measurement) latency(h *latency.Histogram) Latency {
+	l := Latency{
+		Min: m.ticksNS(float64(h.Min())), Mean: m.ticksNS(h.Mean()), Max: m.ticksNS(float64(h.Max())),
+		Samples: h.Count(), TooFewSamples: []string{},
+	}
+	for _, p := range []struct {
+		key        string
+		percentile float64
+		figure     *float64
+	}{{"p50", 50, &l.P50}, {"p99", 99, &l.P99}, {"p999", 99.9, &l.P999}} {
+		*p.figure = m.ticksNS(float64(h.Percentile(p.percentile)))
+		if !l.Supports(p.percentile) {
+			l.TooFewSamples = append(l.TooFewSamples, p.key)
+		}
+	}
+	return l
+}
+
+func (m *measurement) drops() (drops []Drop, total int64) {
+	byReason := map[packet.Drop]int64{}
+	for key, count := range m.stats.Drops {
+		byReason[key.Reason] += count.Packets
+		total += count.Packets
+	}
+	drops = []Drop{}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		drops = append(drops, Drop{reason.String(), byReason[reason]})
+	}
+	return drops, total
+}
+
+func (s SRAM) total() units.Bytes { return s.Input + s.Egress + s.VL15 }
+
+func largestSRAM(net *model.Network) (largest SRAM) {
+	for i := range net.Switches {
+		var chip SRAM
+		for _, port := range net.Switches[i].Ports {
+			for vl := range units.VL15 {
+				chip.Input += port.Input[vl]
+				chip.Egress += port.Egress[vl]
+			}
+			chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
+		}
+		if chip.total() > largest.total() {
+			largest = chip
+		}
+	}
+	return largest
+}

@@ -1,0 +1,121 @@
+package bench
+
+import (
+	"iter"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// lanes returns the figures of a port's VLs.
+func (m *measurement) lanes(e model.End) []model.LaneStats {
+	if m.net.IsSwitch(e.Node) {
+		return m.stats.Switches[e.Node][e.Port-1].Lanes
+	}
+	return m.stats.Hosts[int(e.Node)-len(m.net.Switches)].Lanes
+}
+
+// lane returns the figures of one VL, which are zero if the port lacks it.
+func (m *measurement) lane(e model.End, vl units.VL) model.LaneStats {
+	for _, l := range m.lanes(e) {
+		if l.VL == vl {
+			return l
+		}
+	}
+	return model.LaneStats{VL: vl}
+}
+
+// utilization returns the share of the window that bytes sent from e take. A
+// packet counts whole in the window in which it starts, hence the cap.
+func (m *measurement) utilization(e model.End, sent units.Bytes) float64 {
+	return min(1, ratio(wireTime(sent, m.cable(e).link.Rate), m.windowNS()))
+}
+
+// busy returns the share of the window for which e sent data packets.
+func (m *measurement) busy(e model.End) float64 {
+	var sent units.Bytes
+	for _, l := range m.lanes(e) {
+		sent += l.Sent
+	}
+	return m.utilization(e, sent)
+}
+
+// switchPorts yields the cabled ports of every switch.
+func (m *measurement) switchPorts() iter.Seq[model.End] {
+	return func(yield func(model.End) bool) {
+		for node := range m.net.Switches {
+			for i, c := range m.cables[node] {
+				if c.link != nil && !yield(model.End{Node: model.Node(node), Port: units.Port(i + 1)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *measurement) ports() []PortResult {
+	ports := []PortResult{}
+	for e := range m.switchPorts() {
+		peer := m.cable(e).peer
+		port := PortResult{
+			Switch: m.net.Name(e.Node), Port: e.Port, Peer: m.net.Name(peer.Node),
+			RxUtilization: m.busy(peer), TxUtilization: m.busy(e),
+			Counters: m.stats.Switches[e.Node][e.Port-1].Counters, VLs: []VLResult{},
+		}
+		for _, l := range m.lanes(e) {
+			port.VLs = append(port.VLs, m.vl(e, &l))
+		}
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+func (m *measurement) vl(e model.End, out *model.LaneStats) VLResult {
+	settings, in := m.net.Settings(e), m.lane(m.cable(e).peer, out.VL)
+	r := VLResult{
+		VL:        out.VL,
+		Input:     Occupancy{settings.Input[out.VL], out.Input.Mean, out.Input.P99, out.Input.Peak},
+		Egress:    EgressOccupancy{settings.Egress[out.VL], out.Egress.Mean, out.Egress.Peak},
+		RxPackets: in.SentPackets, TxPackets: out.SentPackets, TxUtilization: m.utilization(e, out.Sent),
+		CreditStall: m.ofWindow(out.CreditStall), PeerCreditStall: m.ofWindow(in.CreditStall),
+		Wait: m.wait(out.Wait, out.SentPackets),
+	}
+	r.Wait.HeadOfLine = m.wait(out.Wait, in.SentPackets).HeadOfLine
+	return r
+}
+
+// wait shares waiting time out over packets. If none got through, it is the total.
+func (m *measurement) wait(cycles [model.Causes]units.Cycle, packets int64) Wait {
+	each := func(c model.Cause) float64 { return m.cyclesNS(cycles[c]) / float64(max(packets, 1)) }
+	return Wait{
+		NoCredit: each(model.NoCredit), HeadOfLine: each(model.HeadOfLine), Crossbar: each(model.Crossbar),
+		VLArbitration: each(model.VLArbitration), BusyWire: each(model.BusyWire),
+	}
+}
+
+func (m *measurement) chipWait() Wait {
+	var cycles [model.Causes]units.Cycle
+	var packets int64
+	for e := range m.switchPorts() {
+		for _, l := range m.lanes(e) {
+			packets += l.SentPackets
+			for cause, c := range l.Wait {
+				cycles[cause] += c
+			}
+		}
+	}
+	return m.wait(cycles, packets)
+}
+
+func (m *measurement) senderCreditStall() float64 {
+	var stall, lanes float64
+	for _, h := range m.stats.Hosts {
+		for _, l := range h.Lanes {
+			if l.VL != units.VL15 && (l.SentPackets != 0 || l.CreditStall != 0) {
+				stall += m.ofWindow(l.CreditStall)
+				lanes++
+			}
+		}
+	}
+	return ratio(stall, lanes)
+}

@@ -1,0 +1,89 @@
+package bench
+
+import (
+	"math"
+
+	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// entryFigures is a traffic entry's result, with what the status and the verdict need besides.
+type entryFigures struct {
+	TrafficResult
+	plan    *traffic.Plan
+	senders []host.Sender // in the order of Sources
+
+	finished     bool
+	droppedBytes units.Bytes
+	dropReason   packet.Drop // the commonest
+}
+
+// entry measures one traffic entry, whose oldest undelivered message is created at the given time.
+func (m *measurement) entry(index int, oldest units.Tick) *entryFigures {
+	plan, flow := m.hosts.Plan(index), &m.meter.Flows[index]
+	e := &entryFigures{plan: plan, senders: m.hosts.Senders(index, m.end), finished: oldest == traffic.Never}
+	e.Name = plan.Name
+	e.Packets = flow.Network.Count()
+	e.NetworkLatency = m.latency(flow.Network)
+	e.Latency = MessageLatency{m.latency(flow.Message), m.ticksNS(float64(max(0, m.end.Tick()-oldest)))}
+	if flow.RoundTrip != nil {
+		e.RoundTrip = new(m.latency(flow.RoundTrip))
+	}
+	m.countDrops(e, index)
+
+	window := float64((m.end - m.start).Tick())
+	e.MinThroughput = math.MaxFloat64
+	for _, s := range e.senders {
+		tally, copies := flow.Source(int32(s.Host)), plan.FanOut(s.Host)
+		wire := float64(tally.Length+units.Bytes(tally.Packets)*s.Pace.Framing) / float64(copies)
+		source := SourceResult{
+			Host:        s.Host,
+			Offered:     ratio(s.Created*s.Pace.TicksPerByte, window),
+			Throughput:  ratio(wire*s.Pace.TicksPerByte, window),
+			CreditStall: m.ofWindow(m.lane(m.hostEnd(s.Host), s.VL).CreditStall),
+		}
+		if e.endless() {
+			source.Offered = ratio(float64(plan.Timeline.On(m.start.Tick(), m.end.Tick())), window)
+		}
+		e.Sources = append(e.Sources, source)
+		e.Offered += source.Offered
+		e.Throughput += source.Throughput
+		e.MinThroughput = min(e.MinThroughput, source.Throughput)
+		e.GoodputGbps += ratio(8*float64(tally.Payload)/float64(copies), m.windowNS())
+		e.MessagesCompleted += tally.Messages / int64(copies)
+		e.finished = e.finished && s.Done
+	}
+	e.Offered /= float64(len(e.senders))
+	e.Throughput /= float64(len(e.senders))
+	// Rounding must not put the mean of equal figures below their least.
+	e.Throughput = max(e.Throughput, e.MinThroughput)
+
+	switch {
+	case e.Offered != 0:
+		e.DeliveredShare = min(1, e.Throughput/e.Offered)
+	case e.Packets != 0 || e.Latency.OldestPending == 0:
+		e.DeliveredShare = 1
+	}
+	e.Saturated = m.saturated(e)
+	return e
+}
+
+// endless reports whether the entry would send at line rate for as long as it is on.
+func (e *entryFigures) endless() bool { return e.plan.Backlogged() && e.plan.Messages == 0 }
+
+func (m *measurement) countDrops(e *entryFigures, index int) {
+	var most int64
+	for key, count := range m.stats.Drops {
+		if int(key.Flow) != index {
+			continue
+		}
+		packets := count.Packets - m.warmupDrops[key].Packets
+		e.DroppedPackets += packets
+		e.droppedBytes += count.Bytes - m.warmupDrops[key].Bytes
+		if packets > most || packets == most && key.Reason < e.dropReason {
+			most, e.dropReason = packets, key.Reason
+		}
+	}
+}

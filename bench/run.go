@@ -1,0 +1,104 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench/internal/cputime"
+	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Options says how to run a scenario. None of them changes the Result.
+type Options struct {
+	// Engine makes the model of the network. Nil is asic.NewEngine.
+	Engine model.NewEngine
+	// Probe, if not nil, sees every event.
+	Probe model.Probe
+	// WakeAll visits every block on every cycle, to check the skipping of idle ones.
+	WakeAll bool
+	// Progress, if not nil, is called now and then with a fraction that rises to 1.
+	// It runs on the goroutine of Run.
+	Progress func(fraction float64)
+}
+
+// Run simulates a scenario and returns what it measured. If ctx ends first, Run
+// returns the figures so far with StatusInterrupted, and no error. Runs share
+// nothing mutable, so one Scenario may be run by several goroutines at once.
+func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
+	began, cpuBefore := time.Now(), cputime.Used()
+	document, err := s.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("writing out the scenario: %w", err)
+	}
+	net := s.Network()
+	cables := newCabling(net)
+	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{NumberPSNs: o.Probe != nil})
+	if err != nil {
+		return nil, err
+	}
+	if o.Engine == nil {
+		o.Engine = asic.NewEngine
+	}
+	engine, err := o.Engine(model.Setup{Network: net, Endpoints: hosts.Endpoints(), Probe: o.Probe, WakeAll: o.WakeAll})
+	if err != nil {
+		return nil, fmt.Errorf("building the network: %w", err)
+	}
+
+	m := &measurement{cabling: cables, hosts: hosts}
+	c := newClock(engine, hosts, o.Progress)
+	if run := s.resolved.Run; run.UntilDone {
+		m.runUntilDone(ctx, c)
+	} else {
+		m.runFor(ctx, c, net.Clock.Cycles(run.Warmup), net.Clock.Cycles(run.Duration))
+	}
+	if !m.interrupted && o.Progress != nil {
+		o.Progress(1)
+	}
+
+	r := m.result(engine)
+	r.Scenario = document
+	r.Warnings = append(append([]string{}, s.Warnings()...), r.Warnings...)
+	r.Perf = Perf{WallSeconds: time.Since(began).Seconds(), CPUSeconds: (cputime.Used() - cpuBefore).Seconds()}
+	return r, nil
+}
+
+// runFor simulates a warm-up and a window of fixed lengths.
+func (m *measurement) runFor(ctx context.Context, c *clock, warmup, duration units.Cycle) {
+	c.total = warmup + duration
+	if warmup > 0 {
+		if !c.runTo(ctx, warmup) || ctx.Err() != nil {
+			m.interrupted, m.inWarmup, m.end = true, true, c.now
+			return
+		}
+		m.start, m.warmupDrops = warmup, c.engine.Stats(warmup).Drops
+		c.engine.StartWindow()
+		c.hosts.StartWindow(warmup)
+	}
+	m.interrupted = !c.runTo(ctx, c.total)
+	m.end = c.now
+}
+
+// runUntilDone simulates until nothing more can happen.
+func (m *measurement) runUntilDone(ctx context.Context, c *clock) {
+	m.interrupted = !c.runUntilQuiet(ctx)
+	m.end = c.now
+	// Stuck packets go on filling buffers, so their window cannot end in the past.
+	if !m.interrupted && !stuck(c.engine, c.hosts) {
+		m.end = max(c.hosts.Meter().LastDelivery, c.engine.Stats(c.now).LastDrop) + 1
+	}
+}
+
+// stuck reports whether there are packets that will never move.
+func stuck(engine model.Engine, hosts *host.Set) bool {
+	if !engine.Quiet() {
+		return false
+	}
+	for range engine.InFlight() {
+		return true
+	}
+	return hosts.Offering() != 0
+}

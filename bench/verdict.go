@@ -1,0 +1,264 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// The thresholds of the verdict. docs/results.md states how they are used.
+const (
+	// fullWire is the utilization of a full wire. Credit updates take some of the rest.
+	fullWire   = 0.98
+	nearlyFull = 0.9
+	// A sender is held back if it lacks credit for this share of the time in which
+	// it has packets. Finite work at load 1 is never saturated, so its stalls are
+	// the only sign; a sender below load 1 can catch up.
+	finiteStall   = 0.02
+	endlessStall  = 0.1
+	openLoopStall = 0.25
+	// starvedShare is the part of an equal share under which a VL is starved.
+	starvedShare = 0.4
+	// heavyLoss is the share of an entry's packets above which drops come first.
+	heavyLoss = 0.01
+)
+
+// verdict names the bottleneck. In a lossless network every limit ends at some
+// sender, so it starts from the one that fares worst and follows its packets.
+func (m *measurement) verdict(r *Result) (Cause, string) {
+	if r.Status == StatusDeadlock {
+		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %d packets in the network and %d hosts waiting to send.",
+			r.Packets.InFlight, m.hosts.Offering())
+	}
+	lossy, loss := m.lossiest()
+	if loss >= heavyLoss {
+		return m.sayDrops(lossy, loss)
+	}
+	if s, found := m.worstSender(); found {
+		return m.diagnose(s)
+	}
+	if s, found := m.busiestSender(); found && m.fillsItsLink(s) {
+		return m.saySenderLink(s)
+	}
+	if q, found := m.fullOutput(); found {
+		return m.sayOversubscribed(q)
+	}
+	if loss > 0 {
+		return m.sayDrops(lossy, loss)
+	}
+	return m.sayNone(r)
+}
+
+// diagnose finds out why a sender gets less than it wants.
+func (m *measurement) diagnose(s sender) (Cause, string) {
+	q := m.queuesOf(s)
+	stall, sending := s.source().CreditStall, m.busy(s.end)
+	active := min(1, stall+sending)
+	queued, explained := q.wait.Total() >= q.packetTime, m.waitingExplainsStall(s)
+	// A sender that is on for part of the window can keep an output at work for that part only.
+	throughout := func(share float64) bool {
+		return queued && (share >= fullWire || explained && share >= fullWire*active)
+	}
+
+	switch cause := q.wait.largest(); {
+	case cause == model.NoCredit && explained,
+		!throughout(q.busy) && throughout(q.busy+q.stall) && q.stall > tolerance*active:
+		return m.sayReceiver(q)
+	case throughout(q.busy) && m.overloaded(q.worst):
+		if m.starved(q.worst.end, q.worst.vl) {
+			return m.sayStarved(s, q.worst.end, q.worst.vl)
+		}
+		return m.sayOversubscribed(q)
+	case (sending >= fullWire || stall < tolerance) && m.fillsItsLink(s):
+		if m.starved(s.end, s.VL) {
+			return m.sayStarved(s, s.end, s.VL)
+		}
+		return m.saySenderLink(s)
+	case stall > 0 && stall > tolerance*active/2 && !explained:
+		return m.sayCreditLoop(s)
+	case !queued && !explained:
+		return m.sayUnknown(s, q)
+	case cause == model.HeadOfLine:
+		return m.sayHeadOfLine(s, q)
+	case cause == model.Crossbar:
+		return m.sayCrossbar(s, q)
+	default:
+		return m.sayOutputContention(s, q)
+	}
+}
+
+// sender is one sender of one entry.
+type sender struct {
+	host.Sender
+	entry    *entryFigures
+	position int
+	end      model.End
+}
+
+func (s sender) source() SourceResult { return s.entry.Sources[s.position] }
+
+// fillsItsLink reports whether the sender's link is full of packets that get
+// through. A backlogged sender is idle before and after its work, hence its margin.
+func (m *measurement) fillsItsLink(s sender) bool {
+	full, sending := fullWire, m.busy(s.end)
+	if s.entry.plan.Backlogged() {
+		full = nearlyFull
+	}
+	if q := m.queuesOf(s); q.wait.Total() >= q.packetTime && m.delivered(s) < nearlyFull*sending {
+		return false
+	}
+	return sending >= full
+}
+
+// most returns the sender with the highest score above 0, and the first of equals.
+func (m *measurement) most(score func(sender) float64) (best sender, found bool) {
+	var highest float64
+	for _, e := range m.entries {
+		for i, h := range e.senders {
+			s := sender{h, e, i, m.hostEnd(h.Host)}
+			if x := score(s); x > highest {
+				best, highest = s, x
+			}
+		}
+	}
+	return best, highest > 0
+}
+
+// worstSender returns the sender that falls shortest in the most saturated entry,
+// or else the one that is most held back by credit.
+func (m *measurement) worstSender() (sender, bool) {
+	var worst *entryFigures
+	for _, e := range m.entries {
+		if e.Saturated && (worst == nil || e.DeliveredShare < worst.DeliveredShare) {
+			worst = e
+		}
+	}
+	return m.most(func(s sender) float64 {
+		source := s.source()
+		if worst != nil {
+			if s.entry != worst {
+				return 0
+			}
+			return 1 + source.CreditStall + max(0, source.Offered-source.Throughput)
+		}
+		if !m.heldBack(s) {
+			return 0
+		}
+		return source.CreditStall
+	})
+}
+
+func (m *measurement) heldBack(s sender) bool {
+	threshold := openLoopStall
+	if s.entry.endless() {
+		threshold = endlessStall
+	} else if s.entry.plan.Backlogged() {
+		threshold = finiteStall
+	}
+	stall := s.source().CreditStall
+	return stall > 0 && stall >= threshold*min(1, stall+m.busy(s.end))
+}
+
+func (m *measurement) busiestSender() (sender, bool) {
+	return m.most(func(s sender) float64 {
+		if s.source().Throughput == 0 {
+			return 0
+		}
+		return m.busy(s.end) + s.source().Throughput*tolerance // the entry that fills the link
+	})
+}
+
+// sharing returns the senders on the same host as s, s included.
+func (m *measurement) sharing(s sender) (all []sender) {
+	for _, e := range m.entries {
+		if i, sends := slices.BinarySearch(e.plan.From, s.Host); sends {
+			all = append(all, sender{e.senders[i], e, i, s.end})
+		}
+	}
+	return all
+}
+
+// delivered returns the throughput of the sender's host over all entries.
+func (m *measurement) delivered(s sender) (throughput float64) {
+	for _, other := range m.sharing(s) {
+		throughput += other.source().Throughput
+	}
+	return throughput
+}
+
+// credit returns the most bytes of credit that the port at e can have outstanding on a VL.
+func (m *measurement) credit(e model.End, vl units.VL) (buffer, limit units.Bytes) {
+	return m.net.Settings(e).Input[vl], units.Bytes(model.CreditLimit) * m.cable(e).link.CreditBlock
+}
+
+// inputWait returns the nanoseconds for which the sender's packets stay in the
+// input buffer beyond what they would in an idle chip, by Little's law.
+func (m *measurement) inputWait(s sender) float64 {
+	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+	if lane.SentPackets == 0 {
+		return 0
+	}
+	length, blocks := meanPacket(lane, c.link)
+	held := m.lane(c.peer, s.VL).Input.Mean / float64(units.Bytes(blocks)*c.link.CreditBlock)
+
+	chip, arrival := &m.net.Switches[c.peer.Node], wireTime(length, c.link.Rate)
+	idle := m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations)) + min(arrival, m.cyclesNS(units.Cycle(length/chip.Datapath)))
+	if chip.StoreAndForward {
+		idle += arrival
+	}
+	return max(0, held*m.windowNS()/float64(lane.SentPackets)-max(idle, arrival))
+}
+
+func meanPacket(lane model.LaneStats, link *model.Link) (units.Bytes, units.Blocks) {
+	length := lane.Sent/units.Bytes(lane.SentPackets) - link.Framing
+	return length, units.BlocksOf(length, link.CreditBlock)
+}
+
+// waitingExplainsStall splits the rate that a sender loses in two: what the credit
+// loop would cost in an idle chip, and what waiting adds. It reports whether the
+// second is the larger.
+func (m *measurement) waitingExplainsStall(s sender) bool {
+	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+	if lane.SentPackets == 0 {
+		return m.lane(c.peer, s.VL).Input.Mean > 0
+	}
+	sending := m.utilization(s.end, lane.Sent)
+	active := min(1, m.ofWindow(lane.CreditStall)+sending)
+
+	buffer, limit := m.credit(c.peer, s.VL)
+	_, blocks := meanPacket(lane, c.link)
+	packets := max(1, units.Blocks(min(buffer, limit)/c.link.CreditBlock)/blocks)
+	// The time for which a packet holds its credit, if all credit is in use.
+	holding := float64(packets) * active * m.windowNS() / float64(lane.SentPackets)
+
+	achieved, wait := sending/active, m.inputWait(s)
+	if wait >= holding {
+		return true
+	}
+	unhindered := achieved * holding / (holding - wait)
+	return unhindered-achieved > 1-unhindered
+}
+
+// starved reports whether a VL gets far less than an equal share of a port.
+func (m *measurement) starved(e model.End, vl units.VL) bool {
+	own, total, lanes := m.lane(e, vl).Sent, units.Bytes(0), 1
+	for _, l := range m.lanes(e) {
+		if total += l.Sent; l.VL != vl && l.Sent > own {
+			lanes++
+		}
+	}
+	return float64(own)*float64(lanes) < starvedShare*float64(total) && lanes > 1
+}
+
+// lossiest returns the entry that loses the largest share of its packets.
+func (m *measurement) lossiest() (worst *entryFigures, loss float64) {
+	for _, e := range m.entries {
+		if share := ratio(float64(e.DroppedPackets), float64(e.DroppedPackets+e.Packets)); share > loss {
+			worst, loss = e, share
+		}
+	}
+	return worst, loss
+}

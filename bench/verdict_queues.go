@@ -1,0 +1,167 @@
+package bench
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// standingQueue is the wait, in packet times, that shows a full output to be
+// oversubscribed when no sender is held back yet.
+const standingQueue = 4
+
+// output is one VL of a switch port, seen by the packets that leave there.
+type output struct {
+	end model.End
+	vl  units.VL
+}
+
+// queues sums up the waiting for some outputs.
+type queues struct {
+	wait       Wait    // per packet
+	packetTime float64 // mean nanoseconds on the outputs' wires
+	worst      output  // the one most waited for
+	// The shares of the window in which the outputs sent and lacked credit, as means
+	// weighted by waiting time: they describe the outputs that matter.
+	busy, stall float64
+}
+
+// queuesOf returns the waiting of the packets that share the sender's input
+// buffer. Those of other entries count, since they hold the same credit.
+func (m *measurement) queuesOf(s sender) queues {
+	outputs := map[output]bool{}
+	for _, other := range m.sharing(s) {
+		if other.VL != s.VL {
+			continue
+		}
+		plan := other.entry.plan
+		for _, h := range plan.Destinations(other.position) {
+			port := m.cable(m.hostEnd(h)).peer
+			vl := m.net.Settings(port).SL2VL[plan.SL]
+			if plan.Op == scenario.SMP {
+				vl = units.VL15
+			}
+			if h != s.Host {
+				outputs[output{port, vl}] = true
+			}
+		}
+	}
+	q := m.queues(slices.SortedFunc(maps.Keys(outputs), func(a, b output) int {
+		return cmp.Or(cmp.Compare(a.end.Node, b.end.Node), cmp.Compare(a.end.Port, b.end.Port), cmp.Compare(a.vl, b.vl))
+	}))
+	input := m.lane(m.cable(s.end).peer, s.VL)
+	q.wait.HeadOfLine = m.wait(input.Wait, m.lane(s.end, s.VL).SentPackets).HeadOfLine
+	return q
+}
+
+func (m *measurement) queues(outputs []output) queues {
+	q := queues{worst: outputs[0]}
+	var (
+		cycles      [model.Causes]units.Cycle
+		packets     int64
+		total, most float64
+	)
+	for _, o := range outputs {
+		l := m.lane(o.end, o.vl)
+		l.Wait[model.HeadOfLine] = 0 // that belongs to the packets coming in
+		var waited float64
+		for cause, c := range l.Wait {
+			cycles[cause] += c
+			waited += float64(c)
+		}
+		if waited > most {
+			q.worst, most = o, waited
+		}
+		total += waited
+		packets += l.SentPackets
+		q.packetTime += wireTime(l.Sent, m.cable(o.end).link.Rate)
+		q.busy += waited * m.busy(o.end)
+		q.stall += waited * m.ofWindow(l.CreditStall)
+	}
+	q.wait = m.wait(cycles, packets)
+	q.packetTime = max(ratio(q.packetTime, float64(packets)), m.cyclesNS(1))
+	q.busy, q.stall = ratio(q.busy, total), ratio(q.stall, total)
+	return q
+}
+
+// fullOutput returns the full output with the longest standing queue.
+func (m *measurement) fullOutput() (worst queues, found bool) {
+	for e := range m.switchPorts() {
+		if m.busy(e) < fullWire {
+			continue
+		}
+		for _, l := range m.lanes(e) {
+			q := m.queues([]output{{e, l.VL}})
+			if wait := q.wait.Total(); wait >= standingQueue*q.packetTime && wait > worst.wait.Total() && m.overloaded(q.worst) {
+				worst, found = q, true
+			}
+		}
+	}
+	return worst, found
+}
+
+// overloaded reports whether the senders, while they are on, aim more at an
+// output than it can carry. Chance alone fills an output that is offered all it can.
+func (m *measurement) overloaded(o output) bool {
+	sink, rounding := m.sink(o), 1e-6
+	var gbps float64
+	for _, e := range m.entries {
+		for i, s := range e.senders {
+			gbps += e.plan.Load * e.plan.Share(i, sink) * m.cable(m.hostEnd(s.Host)).link.Rate.Gbps()
+		}
+	}
+	return gbps > (1+rounding)*m.cable(o.end).link.Rate.Gbps()
+}
+
+// sink returns the host behind an output.
+func (m *measurement) sink(o output) int { return int(m.cable(o.end).peer.Node) - len(m.net.Switches) }
+
+// byCause returns the waits in the order of model.Cause.
+func (w Wait) byCause() [model.Causes]float64 {
+	return [model.Causes]float64{
+		model.NoCredit: w.NoCredit, model.HeadOfLine: w.HeadOfLine, model.Crossbar: w.Crossbar,
+		model.VLArbitration: w.VLArbitration, model.BusyWire: w.BusyWire,
+	}
+}
+
+func (w Wait) largest() model.Cause {
+	waits := w.byCause()
+	return model.Cause(slices.Index(waits[:], slices.Max(waits[:])))
+}
+
+// victim returns the worst-off saturated entry that sends nothing to an output
+// but shares an input buffer with an entry that does, or nil.
+func (m *measurement) victim(o output) *entryFigures {
+	feeds := func(s sender) bool { return s.entry.plan.Share(s.position, m.sink(o)) > 0 }
+	s, _ := m.most(func(s sender) float64 {
+		if !s.entry.Saturated || !m.heldBack(s) || feeds(s) {
+			return 0
+		}
+		if !slices.ContainsFunc(m.sharing(s), func(other sender) bool { return other.VL == s.VL && feeds(other) }) {
+			return 0
+		}
+		return 2 - s.entry.DeliveredShare
+	})
+	return s.entry
+}
+
+// heldSenders returns the number of hosts that send to an output and are held
+// back by credit, and the mean share of the window for which they stall.
+func (m *measurement) heldSenders(o output) (hosts int, stall float64) {
+	counted := map[int]bool{}
+	for _, e := range m.entries {
+		for i, h := range e.senders {
+			s := sender{h, e, i, m.hostEnd(h.Host)}
+			if !counted[h.Host] && e.plan.Share(i, m.sink(o)) > 0 && m.heldBack(s) {
+				counted[h.Host] = true
+				hosts++
+				stall += s.source().CreditStall
+			}
+		}
+	}
+	return hosts, ratio(stall, float64(hosts))
+}
