@@ -52,7 +52,7 @@ func readScenario(path string) ([]byte, error) {
 }
 
 // Parse reads a scenario from YAML or JSON, and applies sets as With does. name
-// stands for the file in messages. Empty data is the default scenario.
+// stands for the file in messages. Every key is optional, so "{}" is a scenario.
 func Parse(name string, data []byte, sets ...string) (*Scenario, error) {
 	source, err := scenario.Parse(name, data)
 	if err != nil {

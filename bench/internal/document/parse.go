@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -79,5 +80,21 @@ func (c *converter) syntaxError(key string, text []byte, err error) error {
 	if start := load.ContextMark.Line; c.numbered && start != 0 && start != line && load.ContextMsg != "" {
 		problem += fmt.Sprintf(" %s that starts on line %d", load.ContextMsg, start)
 	}
-	return c.at(line).Refuse(key, problem, "check the indentation, the brackets and quotes, and the space after each colon")
+	return c.at(line).Refuse(key, problem, syntaxRemedy(lines[:min(line, len(lines))]))
+}
+
+// syntaxRemedy looks in the lines up to an error for what pasting tends to bring along.
+func syntaxRemedy(lines []string) string {
+	for i, line := range slices.Backward(lines) {
+		content, _, _ := strings.Cut(strings.TrimSpace(line), "#")
+		switch {
+		case strings.HasPrefix(content, "```"):
+			return "remove the Markdown fence around the scenario"
+		case strings.HasPrefix(content, "//"):
+			return "start comments with #, not //"
+		case strings.Contains(content, ":\u00a0"):
+			return fmt.Sprintf("replace the no-break space after the colon on line %d with a plain one", i+1)
+		}
+	}
+	return "check the indentation, the brackets and quotes, and the space after each colon"
 }

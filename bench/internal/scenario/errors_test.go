@@ -34,6 +34,9 @@ func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ text, place, hint string }{
 		{"chip:\n\tports: 8", "2: ", "tab"},
 		{"chip: {ports: 8\nrun: {}", "2: ", "starts on line 1"},
+		{"```yaml\nchip: {}\n```", "1: ", "Markdown"},
+		{"chip:\n  vls:\u00a02\n  ports: 8", "3: ", "no-break space after the colon on line 2"},
+		{"// study\n{\"chip\": {}}", "2: ", "comments with #"},
 		{"chip: {}\n---\nrun: {}", "2: ", "second YAML document"},
 		{"chip:\n  vls: 2\n  vls: 3", "3: chip.vls: ", "first on line 2"},
 		{"chip: !include chip.yaml", "1: chip: ", "tag"},
@@ -116,7 +119,7 @@ func TestRefusals(t *testing.T) {
 		{"traffic: [{period: 1us, burst: 2us}]", "1: traffic.traffic0.burst: ", "at most 1us"},
 		{"traffic: [{messages: 1e12}]", "1: traffic.traffic0.messages: ", "60s"},
 		{"run: {duration: until-done}", "1: run.duration: ", "never ends"},
-		{"run: {duration: untill-done}", "1: run.duration: ", "did you mean until-done?"},
+		{"run: {duration: until-don}", "1: run.duration: ", "did you mean until-done?"},
 		{"traffic: [{messages: 1}]\nrun: {duration: until-done, warmup: 1us}", "2: run.warmup: ", "no warm-up"},
 	} {
 		_, err := load(c.text)
@@ -147,6 +150,7 @@ func TestWarnings(t *testing.T) {
 	for _, c := range []struct{ text, place, hint string }{
 		{"chip: {buffer: {per_vl: 64KB}}", "1: chip.buffer.per_vl: ", "65536 bytes"},
 		{"link: {length: 1km, medium: fibre}", "1: link.length: ", "credit_block to 512B"},
+		{"# nothing\n", " ", "empty"},
 		{"link: {speed: XDR}", "1: chip.datapath: ", "800 Gb/s"},
 		{"run: {duration: 1us}", "1: run.duration: ", "round trip"},
 		{"run: {warmup: 0, duration: 10us}", "1: run.warmup: ", "filling"},

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -54,7 +55,12 @@ func (r *resolver) readVersion() {
 	}
 }
 
-func (r *resolver) readKeys() { rootSchema.checkKeys(r.root) }
+func (r *resolver) readKeys() {
+	if r.root.node.Kind == document.Blank {
+		r.root.warn("it is empty, so every key has its default", "check that this is the file you meant")
+	}
+	rootSchema.checkKeys(r.root)
+}
 
 func (r *resolver) readChip() {
 	v := r.root.get("chip")

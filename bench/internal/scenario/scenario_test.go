@@ -37,7 +37,7 @@ func filledIn(t require.TestingT, s *Scenario) string {
 }
 
 func TestDefaults(t *testing.T) {
-	s := mustLoad(t, "# nothing\n")
+	s := mustLoad(t, "{}")
 	assert.Empty(t, s.Warnings)
 	assert.Len(t, s.Ports, 64)
 	assert.Equal(t, Run{Warmup: 20 * units.Microsecond, Duration: 200 * units.Microsecond, Seed: 1}, s.Run)

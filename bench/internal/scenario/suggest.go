@@ -8,9 +8,11 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
 // fold removes the differences in spelling that carry no meaning.
 func fold(word string) string {
-	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(strings.TrimSpace(word)))
+	return separators.Replace(strings.ToLower(strings.TrimSpace(word)))
 }
 
 // nearest returns the candidate that word is most likely a slip for, or "".

@@ -123,7 +123,7 @@ func (v value) names() []string {
 		name := entryName(v.key, i, entry.node)
 		switch {
 		case strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > maxName ||
-			strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) }):
+			strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }):
 			at.fail(quantity.Quote(name)+" is not usable as a name", fmt.Sprintf("use 1 to %d printable characters", maxName))
 		case slices.Contains(names, name):
 			at.fail("an earlier entry is also named "+quantity.Quote(name), "give each entry a name of its own")
