@@ -13,8 +13,11 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
-// Width is the number of columns that the output keeps within.
-const Width = 100
+// The screen that the summary is laid out for.
+const (
+	screenWidth  = 100
+	screenHeight = 35
+)
 
 // page collects the output, so that it is written in one piece.
 type page struct {
@@ -24,8 +27,16 @@ type page struct {
 
 // section starts a part of the page with a rule that carries its title.
 func (p *page) section(title string) {
-	rest := max(Width-utf8.RuneCountInString(title)-4, 0)
+	rest := max(screenWidth-utf8.RuneCountInString(title)-4, 0)
 	fmt.Fprintf(p, "── %s %s\n", title, strings.Repeat("─", rest))
+}
+
+// spaced returns the page with a blank line between sections, if the screen has room for them.
+func (p *page) spaced() string {
+	if airy := strings.ReplaceAll(p.String(), "\n── ", "\n\n── "); strings.Count(airy, "\n") <= screenHeight {
+		return airy
+	}
+	return p.String()
 }
 
 // field prints a paragraph beside its label.
@@ -42,7 +53,7 @@ func (p *page) wrap(prefix, text string) {
 		length := utf8.RuneCountInString(word)
 		switch {
 		case i == 0:
-		case column+1+length > Width:
+		case column+1+length > screenWidth:
 			p.WriteString("\n" + strings.Repeat(" ", indent))
 			column = indent
 		default:

@@ -18,10 +18,17 @@ type setup struct {
 		Forwarding, Queueing, Allocator, Iterations value
 		ReadPorts                                   value `json:"read_ports"`
 	}
-	Link    struct{ Speed, Width, Length, Medium value }
-	Links   []struct{ Name, Hosts value }
+	Link    link
+	Links   []link
 	Traffic []entry
 	Run     struct{ Seed value }
+}
+
+// link is the common link, or with a name and hosts an exception to it.
+type link struct{ Name, Hosts, Speed, Width, Length, Medium value }
+
+func (l link) cable() string {
+	return fmt.Sprintf("%s %s, %s of %s", l.Speed, l.Width, l.Length, l.Medium)
 }
 
 type entry struct{ Name, Pattern, SL, Size value }
@@ -75,16 +82,23 @@ func (p *page) setup(s *setup, r *bench.Result) {
 }
 
 func (s *setup) links() string {
-	text := fmt.Sprintf("%s %s, %s of %s", s.Link.Speed, s.Link.Width, s.Link.Length, s.Link.Medium)
-	switch len(s.Links) {
-	case 0:
-		return text
-	case 1:
-		return fmt.Sprintf("%s; other settings for hosts %s (%s)", text,
-			elide(string(s.Links[0].Hosts), 20), name(string(s.Links[0].Name)))
-	default:
-		return fmt.Sprintf("%s; other settings for %d groups of hosts", text, len(s.Links))
+	common := s.Link.cable()
+	if len(s.Links) == 0 {
+		return common
 	}
+	if len(s.Links) > 1 {
+		return fmt.Sprintf("%s; %d groups of hosts have settings of their own", common, len(s.Links))
+	}
+	other, hosts := s.Links[0].cable(), string(s.Links[0].Hosts)
+	if other == common {
+		other = "settings of its own"
+	}
+	if strings.ContainsAny(hosts, ",-") {
+		hosts = "hosts " + elide(hosts, 16)
+	} else {
+		hosts = "host " + hosts
+	}
+	return fmt.Sprintf("%s; %s (%s) has %s", common, name(string(s.Links[0].Name)), hosts, other)
 }
 
 func window(r *bench.Result) string {

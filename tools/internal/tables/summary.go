@@ -27,9 +27,9 @@ func Write(w io.Writer, r *bench.Result, opt Options) error {
 	if err := json.Unmarshal(r.Scenario, &s); err != nil {
 		return fmt.Errorf("reading the result's scenario: %w", err)
 	}
-	var p page
+	var detail, p page
 	if opt.Ports {
-		p.ports(r)
+		detail.ports(r)
 	}
 	title := elide(opt.Title, 60)
 	if r.Status == bench.StatusInterrupted {
@@ -45,10 +45,10 @@ func Write(w io.Writer, r *bench.Result, opt Options) error {
 	p.waiting(r)
 	p.section("Verdict: " + string(r.Status))
 	p.note(r.Bottleneck)
-	if p.err != nil {
-		return p.err
+	if err := cmp.Or(detail.err, p.err); err != nil {
+		return err
 	}
-	_, err := io.WriteString(w, p.String())
+	_, err := io.WriteString(w, detail.String()+p.spaced())
 	return err
 }
 
@@ -116,8 +116,7 @@ func (p *page) latency(r *bench.Result) {
 	rows = append(rows, append(f.row("(one hop)", r.HopLatency), "", ""))
 	p.table(1, []string{"Traffic", "min ", "mean ", "p50 ", "p99 ", "p99.9 ", "max ", "Net mean ", "Net p99 "}, rows)
 
-	legend := "Net: a packet, from its first bit leaving the sender to the delivery of its last. " +
-		"One hop: first bit into the chip to first bit out."
+	legend := "Net: a packet, first bit sent to last bit delivered. One hop: first bit into the chip to first out."
 	if roundTrips {
 		legend += " Round trip: a message's creation to the delivery of its reply."
 	}
@@ -125,7 +124,7 @@ func (p *page) latency(r *bench.Result) {
 		legend += " *Too few samples to trust: run for longer."
 	}
 	if pending.Latency.OldestPending > 0 {
-		legend += fmt.Sprintf(" Only delivered messages count: one of %s has waited %s so far.",
+		legend += fmt.Sprintf(" Only delivered messages count; the oldest pending (%s) has waited %s.",
 			name(pending.Name), duration(pending.Latency.OldestPending))
 	}
 	p.note(legend)

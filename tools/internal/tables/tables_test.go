@@ -69,7 +69,7 @@ func render(t *testing.T, r *bench.Result, opt Options) string {
 	var out strings.Builder
 	require.NoError(t, Write(&out, r, opt))
 	for line := range strings.SplitSeq(out.String(), "\n") {
-		assert.LessOrEqual(t, utf8.RuneCountInString(line), Width, line)
+		assert.LessOrEqual(t, utf8.RuneCountInString(line), screenWidth, line)
 		assert.False(t, strings.ContainsFunc(line, unicode.IsControl), "%q", line)
 	}
 	return out.String()
@@ -99,7 +99,7 @@ func TestFourEntriesFitOneScreen(t *testing.T) {
 	out := render(t, r, Options{Title: long})
 	assert.LessOrEqual(t, strings.Count(out, "\n"), 35, out)
 	assert.Contains(t, out, "1,200 vl15-full, 3 no-route")
-	assert.Regexp(t, `long3\shas\swaited\s3.00\sms`, out)
+	assert.Regexp(t, `long3\)\shas\swaited\s3.00\sms`, out)
 }
 
 func TestManyVLsShowTheFullest(t *testing.T) {
