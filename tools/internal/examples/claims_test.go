@@ -1,0 +1,150 @@
+package examples
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// claims holds an example to its comment: lookFor to the run as it is, and each
+// of try to the run with the --set options that the comment gives.
+type claims struct {
+	lookFor func(t *testing.T, r *bench.Result)
+	try     map[string]func(t *testing.T, base, r *bench.Result)
+}
+
+var promised = map[string]claims{
+	"uniform": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			assert.Equal(t, bench.StatusOK, r.Status)
+			for _, entry := range r.Traffic {
+				assert.InDelta(t, 0.2, entry.Throughput, 0.005)
+			}
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"traffic.sl0.load=0.6": func(t *testing.T, _, r *bench.Result) {
+				assert.Equal(t, bench.StatusSaturated, r.Status)
+			},
+			"chip.buffer.per_vl=8KiB": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, 1.0/3, float64(r.SRAMBytes)/float64(base.SRAMBytes), 0.04)
+				assert.Greater(t, r.SenderCreditStall, base.SenderCreditStall+0.1)
+			},
+			"chip.forwarding=store-and-forward": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, 80, r.HopLatency.Min-base.HopLatency.Min, 4)
+			},
+		},
+	},
+	"head-of-line": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			assert.InDelta(t, 0.59, r.Traffic[0].Throughput, 0.015)
+			assert.Greater(t, r.Wait.HeadOfLine, r.Wait.Total()/2)
+			assert.Equal(t, bench.CauseHeadOfLine, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"chip.queueing=voq":                            firstEntryGets(0.8, 1),
+			"chip.datapath=100B chip.buffer.egress=256KiB": firstEntryGets(0.9, 1),
+			"chip.buffer.per_vl=256KiB": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, base.Traffic[0].Throughput, r.Traffic[0].Throughput, 0.01)
+				assert.Greater(t, r.HopLatency.Mean, 2*base.HopLatency.Mean)
+			},
+		},
+	},
+	"long-cable": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			far, near, buffer := r.Traffic[0], r.Traffic[1], r.Ports[0].VLs[0].Input
+			assert.InDelta(t, 0.55, far.Throughput, 0.05)
+			assert.Greater(t, far.Sources[0].CreditStall, 0.3)
+			assert.Less(t, buffer.Mean, float64(buffer.Capacity)/8)
+			assert.Greater(t, near.Throughput, 0.99)
+			assert.Equal(t, bench.CauseCreditLoop, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"chip.buffer.per_vl=128KiB":                                               firstEntryGets(0.99, 1.001),
+			"chip.buffer.per_vl=512KiB links.long.length=500m":                        firstEntryGets(0.4, 0.5),
+			"chip.buffer.per_vl=512KiB links.long.length=500m link.credit_block=256B": firstEntryGets(0.99, 1.001),
+		},
+	},
+	"incast": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			require.Len(t, r.Traffic[0].Sources, 8)
+			for _, sender := range r.Traffic[0].Sources {
+				assert.InDelta(t, 0.125, sender.Throughput, 0.0025)
+				buffer := r.Ports[sender.Host].VLs[0].Input
+				assert.Less(t, buffer.Capacity-buffer.Peak, 8*units.KiB)
+			}
+			assert.InDelta(t, 0.125, r.Traffic[1].Throughput, 0.01)
+			assert.Zero(t, r.Packets.Dropped)
+			assert.Equal(t, bench.CauseOversubscribed, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"traffic.victim.sl=1": func(t *testing.T, _, r *bench.Result) {
+				assert.Greater(t, r.Traffic[1].DeliveredShare, 0.99)
+			},
+			"chip.buffer.per_vl=256KiB": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, 0.125, r.Traffic[1].Throughput, 0.01)
+				assert.Greater(t, r.HopLatency.Mean, 2*base.HopLatency.Mean)
+			},
+		},
+	},
+	"qos": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			assert.Greater(t, r.Ports[0].TxUtilization, 0.99)
+			assert.InDelta(t, 5000, r.Traffic[0].NetworkLatency.Mean, 500)
+			assert.Less(t, r.Traffic[1].Latency.P99, 500.0)
+			assert.True(t, r.Traffic[1].Latency.Supports(99.9))
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"traffic.probe.sl=0": func(t *testing.T, base, r *bench.Result) {
+				assert.Greater(t, r.Traffic[1].Latency.P99, 5*base.Traffic[1].Latency.P99)
+			},
+			"chip.mtu=1024": func(t *testing.T, base, r *bench.Result) {
+				assert.Less(t, r.Traffic[1].Latency.P99, base.Traffic[1].Latency.P99-40)
+			},
+		},
+	},
+}
+
+func firstEntryGets(least, most float64) func(*testing.T, *bench.Result, *bench.Result) {
+	return func(t *testing.T, _, r *bench.Result) {
+		assert.Greater(t, r.Traffic[0].Throughput, least)
+		assert.Less(t, r.Traffic[0].Throughput, most)
+	}
+}
+
+func run(t *testing.T, example Example, sets ...string) *bench.Result {
+	t.Helper()
+	scenario, err := bench.Parse(example.Name, example.Text, sets...)
+	require.NoError(t, err)
+	result, err := bench.Run(t.Context(), scenario, bench.Options{})
+	require.NoError(t, err)
+	return result
+}
+
+var suggestion = regexp.MustCompile(`(?m)^# +--set (.*)$`)
+
+func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
+	require.Len(t, All(), len(promised))
+	for _, example := range All() {
+		t.Run(example.Name, func(t *testing.T) {
+			t.Parallel()
+			require.Contains(t, promised, example.Name)
+			claims, base := promised[example.Name], run(t, example)
+			assert.Empty(t, base.Warnings)
+			claims.lookFor(t, base)
+
+			suggestions := suggestion.FindAllStringSubmatch(string(example.Text), -1)
+			require.Len(t, suggestions, len(claims.try))
+			for _, match := range suggestions {
+				sets := strings.ReplaceAll(match[1], "--set ", "")
+				require.Contains(t, claims.try, sets)
+				t.Run(sets, func(t *testing.T) { claims.try[sets](t, base, run(t, example, strings.Fields(sets)...)) })
+			}
+		})
+	}
+}
