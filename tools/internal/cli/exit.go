@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+const (
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitInterrupted = 130
+)
+
+// exitError is an error with a status of its own. Any other is bad usage or input.
+type exitError struct {
+	status  int
+	message string
+}
+
+func (e *exitError) Error() string { return e.message }
+
+var (
+	errDeadlock    = &exitError{exitFailed, "the run ended in a deadlock"}
+	errInterrupted = &exitError{exitInterrupted, "interrupted"}
+)
+
+// report prints err, if there is one, and returns the exit status.
+func report(stderr io.Writer, err error) int {
+	if unlessClosedPipe(err) == nil {
+		return 0
+	}
+	prefix := "ibchip: "
+	for line := range strings.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")) {
+		fmt.Fprintln(stderr, prefix+plain.Text(strings.TrimSuffix(line, "\n")))
+		prefix = ""
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.status
+	}
+	return exitBadInput
+}
+
+// reportFault stands in for Go's own report of a panic, whose status would blame the input.
+func reportFault(stderr io.Writer, fault any) int {
+	fmt.Fprintln(stderr, "ibchip: internal error:", plain.Text(fmt.Sprint(fault)))
+	if os.Getenv("IBCHIP_DEBUG") != "" {
+		fmt.Fprintf(stderr, "%s", debug.Stack())
+	} else {
+		fmt.Fprintln(stderr, "This is a bug in ibchip. Please report it with the scenario; IBCHIP_DEBUG=1 prints the stack.")
+	}
+	return exitFailed
+}
+
+// unlessClosedPipe drops the error of a reader that has seen enough, as head has.
+func unlessClosedPipe(err error) error {
+	const windowsPipeClosing, windowsPipeBroken = syscall.Errno(232), syscall.Errno(109)
+	if errors.Is(err, syscall.EPIPE) ||
+		runtime.GOOS == "windows" && (errors.Is(err, windowsPipeClosing) || errors.Is(err, windowsPipeBroken)) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+// Package cli is the ibchip command. Each subcommand has a file of its own, and
+// returns an error that exit.go turns into a message and a status.
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command with the given arguments, and returns its exit status.
+func Main(args []string) int {
+	// A closed pipe becomes an error instead of a death that would skip clean-up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return execute(newRoot(), args)
+}
+
+func execute(root *cobra.Command, args []string) (status int) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			status = reportFault(root.ErrOrStderr(), fault)
+		}
+	}()
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	return report(root.ErrOrStderr(), root.Execute())
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ibchip",
+		Short: "A cycle-level model of an InfiniBand switch chip",
+		Long: `ibchip is a cycle-level model of an InfiniBand switch chip.
+
+Exit status: 0 done (saturation is a result), 1 a deadlock or a failed check,
+2 bad usage or input, 130 interrupted.`,
+		Example: `  ibchip run                        # a loaded 64-port NDR chip
+  ibchip examples                   # what else is built in
+  ibchip examples incast > my.yaml  # a scenario to edit
+  ibchip run my.yaml`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("ibchip {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(newRun(), newExamples())
+	refuseUnknownTopics(root)
+	return root
+}
+
+// version is what the Go tool recorded: a release, or a commit when it knew of one.
+func version() string {
+	release := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		release = info.Main.Version
+	}
+	return release + " " + runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/tables"
+)
+
+type runCommand struct {
+	scenario scenarioFlags
+	json     bool
+	ports    bool
+	output   string
+	profile  profileKind
+}
+
+func newRun() *cobra.Command {
+	var c runCommand
+	cmd := &cobra.Command{
+		Use:   "run [SCENARIO]",
+		Short: "Simulate a scenario and print what was measured",
+		Long: `Simulate a scenario and print what was measured.
+
+SCENARIO is a YAML or JSON file, - for standard input, or the name of a built-in
+example. With none, the example "uniform" runs. Ctrl-C prints the figures so far.`,
+		Example: `  ibchip run
+  ibchip run long-cable --set chip.buffer.per_vl=128KiB
+  ibchip run my.yaml --ports --output result.json`,
+		Args: atMost(1, "run takes one scenario, and each KEY=VALUE needs a --set of its own"),
+		RunE: c.run,
+	}
+	c.scenario.register(cmd)
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
+	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
+	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
+	flags.Var(&c.profile, "profile", "profile the simulator itself")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
+		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (c *runCommand) run(cmd *cobra.Command, args []string) error {
+	src, err := c.scenario.load(cmd, args)
+	if err != nil {
+		return err
+	}
+	var output *outfile.File
+	if cmd.Flags().Changed("output") {
+		if output, err = outfile.Create(c.output, src.files...); err != nil {
+			return err
+		}
+		defer output.Discard()
+		if output.IsStdout() {
+			c.json, output = true, nil
+		}
+	}
+
+	result, err := c.simulate(cmd, src.scenario)
+	if err != nil {
+		return err
+	}
+
+	// Each is tried whatever became of the other: the run may have taken hours.
+	err = errors.Join(
+		unlessClosedPipe(save(output, result)),
+		unlessClosedPipe(c.print(cmd.OutOrStdout(), src.title, result)),
+	)
+	return cmp.Or(err, outcome(result.Status))
+}
+
+func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario) (*bench.Result, error) {
+	stderr := cmd.ErrOrStderr()
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	early := scenario.Warnings()
+	warn(stderr, early)
+
+	stopProfile, err := c.profile.start(stderr)
+	if err != nil {
+		return nil, err
+	}
+	defer stopProfile()
+
+	bar := newProgress(stderr)
+	result, err := bench.Run(ctx, scenario, bench.Options{Progress: bar.update})
+	bar.clear()
+	if err != nil {
+		return nil, err
+	}
+	warn(stderr, slices.DeleteFunc(slices.Clone(result.Warnings), func(w string) bool { return slices.Contains(early, w) }))
+	return result, nil
+}
+
+func warn(stderr io.Writer, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(stderr, "ibchip: warning:", plain.Text(warning))
+	}
+}
+
+func (c *runCommand) print(w io.Writer, title string, result *bench.Result) error {
+	if c.json {
+		return writeJSON(w, result)
+	}
+	return tables.Write(w, result, tables.Options{Title: title, Ports: c.ports})
+}
+
+func save(output *outfile.File, result *bench.Result) error {
+	if output == nil {
+		return nil
+	}
+	if err := writeJSON(output, result); err != nil {
+		return err
+	}
+	return output.Commit()
+}
+
+func writeJSON[T any](w io.Writer, v T) error {
+	document, err := plain.JSON(v)
+	if err == nil {
+		_, err = w.Write(document)
+	}
+	return err
+}
+
+func outcome(status bench.Status) error {
+	switch status {
+	case bench.StatusDeadlock:
+		return errDeadlock
+	case bench.StatusInterrupted:
+		return errInterrupted
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// atMost refuses more than n arguments, with a remedy.
+func atMost(n int, remedy string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) > n {
+			return fmt.Errorf("unexpected argument %q: %s", args[n], remedy)
+		}
+		return nil
+	}
+}
+
+// refuseUnknownTopics mends cobra's own commands, which answer a name that they do not know with status 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.Args = atMost(0, "the shells are bash, fish, powershell and zsh")
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
+}
+
+// explainFlagError adds the nearest flag, or else where to find them all.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		typed := unknown.GetSpecifiedName()
+		if group := unknown.GetSpecifiedShortnames(); group != "" {
+			typed, _, _ = strings.Cut(group, "=") // -json for --json
+		}
+		nearest, best := "", len(typed)/3+2
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			distance := levenshtein.ComputeDistance(strings.ToLower(typed), flag.Name)
+			if strings.HasPrefix(flag.Name, typed) {
+				distance = min(distance, 1)
+			}
+			if distance < best {
+				nearest, best = flag.Name, distance
+			}
+		})
+		if nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+}
