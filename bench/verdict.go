@@ -57,17 +57,18 @@ func (m *measurement) diagnose(s sender) (Cause, string) {
 	q := m.queuesOf(s)
 	stall, sending := s.source().CreditStall, m.busy(s.end)
 	active := min(1, stall+sending)
-	queued, explained := q.wait.Total() >= q.packetTime, m.waitingExplainsStall(s)
+	queued, explained := q.wait.Total() >= q.packetTime, stall > 0 && m.waitingExplainsStall(s)
 	// A sender that is on for part of the window can keep an output at work for that part only.
 	throughout := func(share float64) bool {
 		return queued && (share >= fullWire || explained && share >= fullWire*active)
 	}
+	outputBusy, outputStall := m.busy(q.worst.end), m.ofWindow(m.lane(q.worst.end, q.worst.vl).CreditStall)
 
 	switch cause := q.wait.largest(); {
-	case cause == model.NoCredit && explained,
-		!throughout(q.busy) && throughout(q.busy+q.stall) && q.stall > tolerance*active:
+	case cause == model.NoCredit && explained && outputStall > 0,
+		!throughout(outputBusy) && throughout(outputBusy+outputStall) && outputStall > tolerance*active:
 		return m.sayReceiver(q)
-	case throughout(q.busy) && m.overloaded(q.worst):
+	case throughout(outputBusy) && m.overloaded(q.worst):
 		if m.starved(q.worst.end, q.worst.vl) {
 			return m.sayStarved(s, q.worst.end, q.worst.vl)
 		}

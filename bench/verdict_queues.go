@@ -25,9 +25,7 @@ type queues struct {
 	wait       Wait    // per packet
 	packetTime float64 // mean nanoseconds on the outputs' wires
 	worst      output  // the one most waited for
-	// The shares of the window in which the outputs sent and lacked credit, as means
-	// weighted by waiting time: they describe the outputs that matter.
-	busy, stall float64
+	busy       float64 // their mean utilization, weighted by waiting time
 }
 
 // queuesOf returns the waiting of the packets that share the sender's input
@@ -80,11 +78,10 @@ func (m *measurement) queues(outputs []output) queues {
 		packets += l.SentPackets
 		q.packetTime += wireTime(l.Sent, m.cable(o.end).link.Rate)
 		q.busy += waited * m.busy(o.end)
-		q.stall += waited * m.ofWindow(l.CreditStall)
 	}
 	q.wait = m.wait(cycles, packets)
 	q.packetTime = max(ratio(q.packetTime, float64(packets)), m.cyclesNS(1))
-	q.busy, q.stall = ratio(q.busy, total), ratio(q.stall, total)
+	q.busy = ratio(q.busy, total)
 	return q
 }
 

@@ -115,7 +115,7 @@ func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
 	if buffer < limit {
 		return fmt.Sprintf("the %s buffer binds", quantity.FormatSize(buffer))
 	}
-	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will not help", model.CreditLimit, quantity.FormatSize(limit))
+	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", model.CreditLimit, quantity.FormatSize(limit))
 }
 
 func (m *measurement) sayHeadOfLine(s sender, q queues) (Cause, string) {

@@ -192,13 +192,9 @@ func TestNeitherAdvanceNorGroupsChangeAnything(t *testing.T) {
 }
 
 // exchange moves the next packet of each host to its destination.
-func exchange(s *Set, p *packet.Packet) {
+func exchange(s *Set, now units.Cycle, p *packet.Packet) {
 	for i := range s.hosts {
 		h := &s.hosts[i]
-		now := max(h.meter.LastDelivery, 1)
-		if h.offer.Ready == 0 {
-			now = max(now, h.offer.Next)
-		}
 		if h.offer.Next <= now {
 			h.Advance(now)
 		}
@@ -211,15 +207,21 @@ func exchange(s *Set, p *packet.Packet) {
 
 func TestPacketsAllocateNothing(t *testing.T) {
 	s, p := newSet(t, mixed, Options{}), new(packet.Packet)
-	assert.Zero(t, testing.AllocsPerRun(1000, func() { exchange(s, p) }))
+	var now units.Cycle
+	assert.Zero(t, testing.AllocsPerRun(1, func() {
+		for range 1000 {
+			now += 10
+			exchange(s, now, p)
+		}
+	}))
 	assert.Positive(t, s.Meter().Flows[2].RoundTrip.Count())
 }
 
 // BenchmarkPacket is a host's whole share of a one-packet message.
 func BenchmarkPacket(b *testing.B) {
 	s, p := newSet(b, "traffic: [{load: 0.5, size: 36}]", Options{}), new(packet.Packet)
-	for b.Loop() {
-		exchange(s, p)
+	for now := units.Cycle(0); b.Loop(); now += 2 {
+		exchange(s, now, p)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(s.Injected()), "ns/packet")
 }
