@@ -16,11 +16,15 @@ import (
 
 const module = "github.com/ibchip/ibchip/"
 
+// frame turns descriptors into bytes, so unlike the rest of internal it needs packetfmt.
+const frame = "internal/frame"
+
 // layers lists the folders from the bottom up. A folder imports only lower
 // layers, so the four plain blocks know nothing of each other.
 var layers = [][]string{
 	{"internal"},
 	{"packetfmt", "serdes", "buffers", "crossbar"},
+	{frame},
 	{"asic"},
 	{"bench"},
 	{"golden"},
@@ -32,6 +36,9 @@ func layerOf(folder string) int {
 }
 
 func folderOf(path string) string {
+	if strings.HasPrefix(path, frame) {
+		return frame
+	}
 	folder, _, _ := strings.Cut(path, "/")
 	return folder
 }

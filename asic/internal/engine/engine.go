@@ -64,3 +64,6 @@ func (e *Engine) next() units.Cycle {
 
 // Quiet implements model.Engine.
 func (e *Engine) Quiet() bool { return e.next() == units.Never }
+
+// WakeHost tells the engine that a host's offer changed between two calls of RunTo.
+func (e *Engine) WakeHost(h int) { e.hosts[h].wakeTransmit(e.now) }

@@ -97,7 +97,12 @@ func (p *port) sleep(now units.Cycle, waiting units.VLMask, next units.Cycle) {
 	case !p.blocked && waiting != 0:
 		next = now
 	}
-	if next < units.Never {
-		p.wakeTransmit(max(next, now+1))
+	if next-now >= p.calendar.size {
+		// Beyond the wheel, the same wake-up asked for twice would be stored twice.
+		if next == p.farWake || next >= units.Never {
+			return
+		}
+		p.farWake = next
 	}
+	p.wakeTransmit(max(next, now+1))
 }

@@ -6,7 +6,7 @@ package engine
 // output reserves its input and stays idle until the input has a free read port.
 
 // patience is how often a request is passed over for its busy input before it is overdue.
-const patience = 6
+const patience = 3
 
 // overdue reports whether the lane's watched request may reserve its ports. Each
 // earlier reservation on the input adds to the wait, so the bar rises with them;

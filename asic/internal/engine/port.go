@@ -39,6 +39,7 @@ type port struct {
 	arbiter   crossbar.VLArbiter
 	sent, got traffic
 	idleFrom  units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
+	farWake   units.Cycle // the last distant wake-up that sleep asked for
 	withhold  []model.Withhold
 	at        model.End
 	counters  model.Counters // those that traffic does not hold

@@ -68,11 +68,18 @@ func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes)
 	if t.Op == SMP {
 		block = model.MinCreditBlock // VL15 has no credits, so the link's block does not matter
 	}
+	at := d.origins[key]
+	if key == "buffer.egress" { // counted in bytes
+		if size < length {
+			at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s", quantity.FormatSize(size), t.VL(&d.Port), entry.key),
+				"use at least "+quantity.FormatSize(length)+", or a smaller mtu or message")
+		}
+		return
+	}
 	need := units.Bytes(units.BlocksOf(length, block)) * block
 	if size >= need {
 		return
 	}
-	at := d.origins[key]
 	if !at.given() { // the default is too small only for a large credit block
 		at.at = d.origins["credit_block"].at
 	}

@@ -92,9 +92,9 @@ func TestRefusals(t *testing.T) {
 		{"chip: {vlarb: {low: '0'}}", "1: chip.vlarb.low: ", "VL:weight"},
 
 		{"chip:\n  buffer: {per_vl: 4KiB}", "2: chip.buffer.per_vl: ", "at least 4160B"},
-		{"chip:\n  buffer: {egress: 4159}", "2: chip.buffer.egress: ", "at least 4160B"},
+		{"chip:\n  buffer: {egress: 4121}", "2: chip.buffer.egress: ", "at least 4122B"},
 		{"\nlinks: [{hosts: 3, host: {buffer: 4KiB}}]", "2: links.links0.host.buffer: ", "at least 4160B"},
-		{"\nlink: {credit_block: 32KiB}", "2: chip.buffer.egress: ", "at least 32KiB"},
+		{"chip: {buffer: {per_vl: 8KiB}}\nlink: {credit_block: 32KiB}", "1: chip.buffer.per_vl: ", "at least 32KiB"},
 		{"chip: {buffer: {vl15: 256}}\ntraffic: [{op: smp}]", "1: chip.buffer.vl15: ", "at least 320B"},
 		{"links: [{hosts: 1, buffer: {per_vl: 64}}]\ntraffic: [{pattern: ping-pong, from: 0, to: 1}]", "1: links.links0.buffer.per_vl: ", "cannot hold"},
 		{"chip: {vlarb: {low: '0:64,1:0'}}\ntraffic: [{sl: 1}]", "1: chip.vlarb.low: ", "add 1:64"},

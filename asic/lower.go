@@ -1,0 +1,124 @@
+package asic
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// network returns the chip with a partner on each port that is up. The switch is
+// the first end of every link. The engine checks the ranges that this does not.
+func (c *Config) network() (*model.Network, error) {
+	switch {
+	case c.Ports < model.MinPorts || c.Ports > model.MaxPorts:
+		return nil, fmt.Errorf("ports is %d; it must be %d to %d", c.Ports, model.MinPorts, model.MaxPorts)
+	case c.Forwarding != CutThrough && c.Forwarding != StoreAndForward:
+		return nil, fmt.Errorf("forwarding %q is neither %s nor %s", c.Forwarding, CutThrough, StoreAndForward)
+	case c.Queueing != VOQ && c.Queueing != FIFO:
+		return nil, fmt.Errorf("queueing %q is neither %s nor %s", c.Queueing, VOQ, FIFO)
+	}
+	for port := range c.Exceptions {
+		if port < 1 || int(port) > c.Ports {
+			return nil, fmt.Errorf("there is an exception for port %d, but the ports are 1 to %d", port, c.Ports)
+		}
+	}
+	n := &model.Network{Clock: c.Clock, Seed: c.Seed, Switches: []model.Switch{{
+		Name: "chip", Datapath: c.Datapath, Pipeline: c.Pipeline,
+		StoreAndForward: c.Forwarding == StoreAndForward, FIFO: c.Queueing == FIFO,
+		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts,
+		Ports: make([]*model.PortSettings, c.Ports), MFT: map[LID][]Port{},
+	}}}
+	for i := range c.Ports {
+		port := Port(i + 1)
+		p, differs := c.Exceptions[port]
+		if !differs {
+			p = c.Port
+		}
+		if err := p.attach(n, port); err != nil {
+			return nil, fmt.Errorf("port %d: %w", port, err)
+		}
+	}
+	return n, nil
+}
+
+func (p *PortConfig) attach(n *model.Network, port Port) error {
+	settings := &model.PortSettings{}
+	n.Switches[0].Ports[port-1] = settings
+	if p.Down {
+		return nil
+	}
+	if err := p.Link.Validate(); err != nil {
+		return err
+	}
+	if p.VLs < 1 || p.VLs > model.MaxDataVLs {
+		return fmt.Errorf("VLs is %d; it must be 1 to %d", p.VLs, model.MaxDataVLs)
+	}
+	if err := errors.Join(p.fillBuffers(settings), p.fillTables(settings)); err != nil {
+		return err
+	}
+	partner := &model.PortSettings{VLArb: settings.VLArb}
+	for vl := range partner.Input {
+		partner.Input[vl] = Bytes(model.CreditLimit) * p.CreditBlock
+	}
+	n.Links = append(n.Links, model.Link{
+		Ends: [2]model.End{{Node: 0, Port: port}, {Node: n.HostNode(len(n.Hosts)), Port: 1}},
+		Rate: p.Link.DataRate(), Cable: p.Link.CableDelay(), PHY: p.Link.PHYLatency, FEC: p.Link.FECLatency(),
+		Framing: p.Framing, VLs: p.VLs, MTU: p.MTU,
+		CreditBlock: p.CreditBlock, UpdateBlocks: p.UpdateBlocks, UpdateTimeout: p.UpdateTimeout,
+	})
+	n.Hosts = append(n.Hosts, model.Host{Name: fmt.Sprintf("partner of port %d", port), Port: partner})
+	return nil
+}
+
+func (p *PortConfig) fillBuffers(s *model.PortSettings) error {
+	longest, block := p.MTU+model.MaxOverhead, max(p.CreditBlock, 1)
+	fill := func(name string, sizes []Bytes, least Bytes, byVL []Bytes) error {
+		if len(sizes) != 1 && len(sizes) != p.VLs {
+			return fmt.Errorf("%s has %d sizes for %d VLs; give one, or one for each", name, len(sizes), p.VLs)
+		}
+		if smallest := slices.Min(sizes); smallest < least {
+			return fmt.Errorf("%s of %d bytes cannot hold the longest packet; it needs %d", name, smallest, least)
+		}
+		for vl := range p.VLs {
+			byVL[vl] = sizes[vl%len(sizes)]
+		}
+		return nil
+	}
+	const managementPacket = 5 * 64
+	if p.VL15 < managementPacket {
+		return fmt.Errorf("VL15 of %d bytes cannot hold a management packet; it needs %d", p.VL15, managementPacket)
+	}
+	s.Input[units.VL15], s.Egress[units.VL15] = p.VL15, p.VL15
+	return errors.Join(
+		fill("Input", p.Input, Bytes(units.BlocksOf(longest, block))*block, s.Input[:]),
+		fill("Egress", p.Egress, longest, s.Egress[:]),
+	)
+}
+
+func (p *PortConfig) fillTables(s *model.PortSettings) error {
+	s.VLArb = p.VLArb.Within(p.VLs)
+	if len(p.VLArb.High)+len(p.VLArb.Low) == 0 {
+		for vl := range VL(p.VLs) {
+			s.VLArb.Low = append(s.VLArb.Low, crossbar.Entry{VL: vl, Weight: 64})
+		}
+	}
+	if p.SL2VL != nil && len(p.SL2VL) != len(s.SL2VL) {
+		return fmt.Errorf("SL2VL has %d entries; it needs %d", len(p.SL2VL), len(s.SL2VL))
+	}
+	arbiter := crossbar.NewVLArbiter(s.VLArb)
+	for sl := range s.SL2VL {
+		vl := VL(sl % p.VLs)
+		if p.SL2VL != nil {
+			vl = p.SL2VL[sl]
+		}
+		if vl > units.VL15 || vl != units.VL15 && !arbiter.Served().Has(vl) {
+			return fmt.Errorf("SL %d maps to VL %d, which has no arbitration entry; add one, or map the SL to 15", sl, vl)
+		}
+		s.SL2VL[sl] = vl
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package bench_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+var randomScenarios = flag.Uint64("scenarios", 60, "random scenarios for each property test")
+
+type recorder []model.Event
+
+func (r *recorder) Observe(e *model.Event) { *r = append(*r, *e) }
+
+func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
+	type identity struct {
+		source int32
+		seq    int64
+	}
+	type path struct {
+		source int32
+		sink   model.Node
+		sl     units.SL
+		vl15   bool
+	}
+	var total int64
+	for seed := range *randomScenarios {
+		text := randscenario.YAML(seed)
+		s, err := bench.Parse("random.yaml", []byte(text))
+		require.NoError(t, err, text)
+		var events recorder
+		r := simulateWith(t, bench.Options{Probe: &events}, text)
+
+		network := s.Network()
+		sent, last, multicast := map[identity]bool{}, map[path]int64{}, false
+		for _, e := range events {
+			p := &e.Packet
+			id := identity{p.Source, p.Seq}
+			switch {
+			case e.Kind == model.Transmit && !network.IsSwitch(e.Node):
+				sent[id] = true
+				multicast = multicast || p.DLID.Multicast()
+			case e.Kind == model.Deliver:
+				at := path{p.Source, e.Node, p.SL, p.VL == units.VL15}
+				if before, seen := last[at]; seen && before >= p.Seq {
+					require.Fail(t, "duplicated or reordered", "%+v\n%s", e, text)
+				}
+				last[at] = p.Seq
+				if host := int(e.Node) - len(network.Switches); !p.DLID.Multicast() && network.Hosts[host].LID != p.DLID {
+					require.Fail(t, "misdelivered", "%+v\n%s", e, text)
+				}
+			case e.Kind == model.Drop:
+				require.Contains(t, []string{"vl-mapping", "vl15-full"}, e.Reason.String(), text)
+			}
+		}
+		require.EqualValues(t, r.Packets.Injected, len(sent), text)
+		if !multicast {
+			require.Equal(t, r.Packets.Injected, r.Packets.Delivered+r.Packets.Dropped+r.Packets.InFlight, text)
+		}
+		require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
+		total += r.Packets.Delivered
+	}
+	t.Logf("%d packets delivered", total)
+	assert.Greater(t, total, int64(100**randomScenarios))
+}
+
+func TestWakingEveryBlockChangesNothing(t *testing.T) {
+	for seed := range *randomScenarios {
+		text := randscenario.YAML(seed)
+		var skipped, woken recorder
+		want := simulateWith(t, bench.Options{}, text)
+		for _, options := range []bench.Options{{Probe: &skipped}, {WakeAll: true}, {WakeAll: true, Probe: &woken}} {
+			got := simulateWith(t, options, text)
+			got.Perf = want.Perf
+			require.Equal(t, want, got, "seed %d\n%s", seed, text)
+		}
+		for i := range min(len(skipped), len(woken)) {
+			if skipped[i] != woken[i] {
+				require.Equal(t, woken[i], skipped[i], "seed %d, event %d\n%s", seed, i, text)
+			}
+		}
+		require.Zero(t, len(skipped)-len(woken), text)
+	}
+}
+
+const overloaded = `
+chip: {ports: 16, allocator: %s, queueing: %s}
+traffic:
+  - {name: bulk, load: 0.9, size: {228B: 3, 8KiB: 1}, qps: 2}
+  - {name: incast, pattern: incast, load: 0.5, sl: 1, arrivals: bursty}
+  - {name: group, pattern: multicast, from: 3, to: 4-9, load: 0.2, sl: 2, size: 1KiB}
+  - {name: late, from: 5, to: 6, start: 1s}
+run: {warmup: 0us, duration: %dus}`
+
+// spy lets a test go on clocking the engine of a run that has ended.
+func spy(engine *model.Engine) bench.Options {
+	return bench.Options{Engine: func(s model.Setup) (e model.Engine, err error) {
+		*engine, err = asic.NewEngine(s)
+		return *engine, err
+	}}
+}
+
+func TestSteadyStateAllocatesNothing(t *testing.T) {
+	for _, chip := range [][2]string{{"islip", "voq"}, {"pim", "fifo"}, {"wavefront", "voq"}, {"oldest-first", "voq"}} {
+		var engine model.Engine
+		r := simulateWith(t, spy(&engine), fmt.Sprintf(overloaded, chip[0], chip[1], 500))
+		now := r.Cycles
+		allocations := testing.AllocsPerRun(1, func() {
+			now += 50_000
+			engine.RunTo(now)
+		})
+		assert.Zero(t, allocations, chip)
+		assert.Greater(t, engine.Stats(now).Hop.Count(), r.HopLatency.Samples+1000)
+	}
+}
+
+func TestOverloadDoesNotGrowInMemory(t *testing.T) {
+	allocated := func(microseconds int) uint64 {
+		s, err := bench.Parse("overload.yaml", fmt.Appendf(nil, overloaded, "islip", "voq", microseconds))
+		require.NoError(t, err)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		r, err := bench.Run(context.Background(), s, bench.Options{})
+		runtime.ReadMemStats(&after)
+		require.NoError(t, err)
+		require.Equal(t, bench.StatusSaturated, r.Status)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	short, long := allocated(200), allocated(2000)
+	t.Logf("%d bytes allocated, and %d in a run ten times as long", short, long)
+	assert.InEpsilon(t, short, long, 0.02)
+}

@@ -1,0 +1,163 @@
+// Package randscenario writes small, valid, random scenarios for property tests.
+package randscenario
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+type generator struct {
+	*rand.Rand
+	strings.Builder
+	hosts, vls int
+}
+
+// YAML returns the scenario for a seed. Each runs in a few milliseconds.
+func YAML(seed uint64) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc))}
+	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
+	if g.chance(12) {
+		g.vls = 5 + g.IntN(11)
+	}
+	wide := g.chance(25)
+	if wide {
+		g.hosts = 65 + g.IntN(8)
+	}
+	g.chip()
+	g.line("link: {%s}", g.link())
+	g.line("host: {%s}", g.host())
+	g.exceptions()
+	finite := g.chance(3)
+	g.line("traffic:")
+	for i := range 1 + g.IntN(4) {
+		g.entry(i, finite)
+	}
+	switch {
+	case finite && !wide && g.chance(2):
+		g.line("run: {seed: %d}", seed)
+	case wide:
+		g.line("run: {warmup: 200ns, duration: 600ns, seed: %d}", seed)
+	default:
+		g.line("run: {warmup: %dns, duration: %dns, seed: %d}", g.IntN(1500), 1000+g.IntN(4000), seed)
+	}
+	return g.String()
+}
+
+func (g *generator) line(format string, args ...any) { fmt.Fprintf(g, format+"\n", args...) }
+
+// chance is true one time in n.
+func (g *generator) chance(n int) bool { return g.IntN(n) == 0 }
+
+// pick returns one of the words.
+func (g *generator) pick(words string) string {
+	choices := strings.Fields(words)
+	return choices[g.IntN(len(choices))]
+}
+
+func (g *generator) chip() {
+	g.line("chip:")
+	g.line("  preset: %s", g.pick("edr36 hdr40 ndr64 ndr64"))
+	g.line("  ports: %d", g.hosts)
+	g.line("  clock: %s", g.pick("1GHz 1GHz 1GHz 250MHz 625MHz 1333MHz"))
+	g.line("  datapath: %sB", g.pick("13 16 25 32 50 64 64 200"))
+	g.line("  vls: %d", g.vls)
+	g.line("  mtu: %s", g.pick("256 1024 2048 4096"))
+	g.line("  forwarding: %s", g.pick("cut-through cut-through store-and-forward"))
+	g.line("  queueing: %s", g.pick("voq voq fifo"))
+	g.line("  allocator: %s", g.pick("islip pim wavefront oldest-first"))
+	g.line("  iterations: %d", 1+g.IntN(4))
+	g.line("  read_ports: %s", g.pick("1 1 1 2 3"))
+	g.line("  pipeline: %s", g.pick("0 1 7 40"))
+	g.line("  buffer: {%s}", g.buffer())
+	g.line("  vlarb: {%s}", g.vlarb())
+}
+
+func (g *generator) buffer() string {
+	return fmt.Sprintf("per_vl: %s, egress: %s, vl15: %s",
+		g.pick("4352B 9000B 16KiB 64KiB 200KiB"), g.pick("4200B 4352B 9KiB 16KiB"), g.pick("320B 1KiB"))
+}
+
+func (g *generator) vlarb() string {
+	var high, low []string
+	add := func(table *[]string, vl int) {
+		*table = append(*table, fmt.Sprintf("%d:%s", vl, g.pick("1 3 16 64 192 255")))
+	}
+	for _, vl := range g.Perm(g.vls) {
+		if g.chance(3) {
+			add(&high, vl)
+		} else {
+			add(&low, vl)
+		}
+	}
+	for range 1 + g.IntN(2) {
+		add(&low, g.IntN(g.vls))
+	}
+	return fmt.Sprintf("high: %q, low: %q, high_limit: %s", strings.Join(high, ","), strings.Join(low, ","), g.pick("0 0 1 3 255"))
+}
+
+func (g *generator) link() string {
+	return fmt.Sprintf(
+		"speed: %s, width: %s, length: %s, medium: %s, phy_latency: %s, framing: %s, credit_block: %s, "+
+			"credit_update: {blocks: %s, timeout: %s}",
+		g.pick("QDR FDR EDR HDR NDR NDR NDR XDR"), g.pick("1x 2x 4x 4x 4x 4x 12x"), g.pick("0m 1m 2m 7.3m 30m 120m"),
+		g.pick("copper fibre"), g.pick("0ns 5.5ns 30ns"), g.pick("2B 2B 0B 11B"), g.pick("64B 64B 64B 256B"),
+		g.pick("4 16 16 100"), g.pick("0ns 10ns 50ns 400ns"))
+}
+
+func (g *generator) host() string {
+	return fmt.Sprintf("latency: %s, buffer: %s, drain: %s",
+		g.pick("0ns 0ns 33.3ns"), g.pick("4352B 16KiB 128KiB 128KiB 256KiB"), g.pick("link link link 40Gb/s 130Gb/s"))
+}
+
+func (g *generator) exceptions() {
+	if g.chance(2) {
+		return
+	}
+	g.line("links:")
+	for range 1 + g.IntN(3) {
+		var sl2vl []string
+		for range 16 {
+			vl := g.IntN(g.vls)
+			if g.chance(30) {
+				vl = 15
+			}
+			sl2vl = append(sl2vl, fmt.Sprint(vl))
+		}
+		g.line("  - {hosts: %d, %s, buffer: {%s}, vlarb: {%s}, sl2vl: [%s], host: {%s}}",
+			g.IntN(g.hosts), g.link(), g.buffer(), g.vlarb(), strings.Join(sl2vl, ", "), g.host())
+	}
+}
+
+func (g *generator) entry(i int, finite bool) {
+	pattern := g.pick("uniform uniform uniform shift permutation incast incast hotspot all-to-all multicast ping-pong")
+	keys := []string{fmt.Sprintf("name: t%d, pattern: %s, sl: %d", i, pattern, g.IntN(16))}
+	add := func(format string, args ...any) { keys = append(keys, fmt.Sprintf(format, args...)) }
+	op := "ud-send"
+	if pattern != "multicast" {
+		op = g.pick("uc-send uc-send uc-send uc-send uc-send ud-send ud-send smp")
+	}
+	if add("op: %s", op); op != "smp" {
+		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
+	}
+	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")
+	if add("load: %s", load); load != "1" {
+		add("arrivals: %s", g.pick("poisson poisson constant bursty"))
+	}
+	if pattern != "ping-pong" && g.chance(4) {
+		add("qps: %d", 2+g.IntN(3))
+	}
+	if pattern != "permutation" && g.chance(3) {
+		add("from: %d", 1+g.IntN(g.hosts-1))
+	}
+	if finite {
+		add("messages: %d", 1+g.IntN(6))
+	}
+	if g.chance(4) {
+		add("start: %dns", g.IntN(700))
+	}
+	if g.chance(6) {
+		add("period: 900ns, burst: 400ns")
+	}
+	g.line("  - {%s}", strings.NewReplacer(":3,", ": 3, ", ":1}", ": 1}").Replace(strings.Join(keys, ", ")))
+}
