@@ -77,5 +77,12 @@ func (h *Histogram) Mean() float64 {
 // Percentile returns the time that p percent of the times do not exceed. It is
 // at most 0.1% too high, and never outside Min and Max.
 func (h *Histogram) Percentile(p float64) units.Tick {
-	return min(max(units.Tick(h.buckets.ValueAtPercentile(p)), h.Min()), h.max)
+	if h.count == 0 {
+		return 0
+	}
+	// The library takes the nearest rank, which can understate a tail, so round up
+	// first. The margin keeps a float's error from raising a rank that is whole.
+	n := float64(h.count)
+	rank := max(math.Ceil(p/100*n*(1-1e-14)), 1)
+	return min(max(units.Tick(h.buckets.ValueAtPercentile(100*rank/n)), h.min), h.max)
 }
