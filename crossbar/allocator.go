@@ -79,11 +79,14 @@ func NewAllocator(c AllocatorConfig) (*Allocator, error) {
 
 // Request enters the requests for one output in the next round. They are all for
 // one VL, since the output's VL arbiter has chosen before. Bit i%64 of
-// inputs[i/64] stands for input i; there is a word for every 64 ports.
+// inputs[i/64] stands for input i; there is a word for every 64 ports. A second
+// call for an output replaces the first.
 func (a *Allocator) Request(out int, vl VL, inputs []uint64) {
 	if a.requests[out].And(inputs, a.everyone) {
 		a.outputs.Set(out)
 		a.vl[out] = vl
+	} else {
+		a.outputs.Clear(out)
 	}
 }
 
