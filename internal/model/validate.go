@@ -44,6 +44,9 @@ func (n *Network) Validate() error {
 		if !cabled[End{n.HostNode(h), 1}] {
 			return fmt.Errorf("%s has no cable", n.Hosts[h].Name)
 		}
+		if d := n.Hosts[h].Drain; d != (units.Rate{}) && (d.Bits <= 0 || d.Seconds <= 0) {
+			return fmt.Errorf("%s drains %d bits every %d s; both must be above 0", n.Hosts[h].Name, d.Bits, d.Seconds)
+		}
 	}
 	return nil
 }
@@ -81,6 +84,8 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 		return errors.New("it has two cables")
 	case !n.IsSwitch(l.Ends[0].Node) && !n.IsSwitch(l.Ends[1].Node):
 		return errors.New("it is cabled to another host")
+	case n.Settings(e) == nil:
+		return errors.New("it has no settings")
 	case l.Rate.Bits <= 0 || l.Rate.Seconds <= 0:
 		return errors.New("its link has no rate")
 	case !slices.Contains([]units.Bytes{256, 512, 1024, 2048, 4096}, l.MTU):
@@ -95,6 +100,9 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 		within("credit block", l.CreditBlock, MinCreditBlock, MaxCreditBlock),
 		within("update blocks", l.UpdateBlocks, MinUpdateBlocks, CreditLimit),
 		within("update timeout in ps", l.UpdateTimeout, 0, units.Second),
+		within("cable delay in ps", l.Cable, 0, units.Second),
+		within("PHY latency in ps", l.PHY, 0, units.Second),
+		within("FEC latency in ps", l.FEC, 0, units.Second),
 		within("entries of a VL table", max(len(s.VLArb.High), len(s.VLArb.Low)), 0, MaxVLArbEntries),
 		within("smallest buffer", min(slices.Min(s.Input[:]), slices.Min(s.Egress[:])), 0, MaxBuffer),
 		within("largest buffer", max(slices.Max(s.Input[:]), slices.Max(s.Egress[:])), 0, MaxBuffer),
