@@ -17,6 +17,8 @@ type (
 
 // Wire times the bytes of one direction of a link. It carries the fraction of a
 // tick from each packet to the next, so no rate loses anything to rounding.
+// Nothing overflows for up to 64 KiB a call, at the rate of any Link or any whole
+// number of bits a second from 1 Mb/s to 100 Tb/s, and clocks up to 20 GHz.
 type Wire struct {
 	free, carry int64 // busy until free + carry/scale ticks
 	whole, part int64 // a byte takes whole + part/scale ticks
