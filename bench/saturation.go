@@ -86,5 +86,7 @@ func (m *measurement) transit(e *entryFigures) float64 {
 		}
 		return ns
 	}
-	return max(slowest(e.plan.From)+slowest(e.plan.To), e.NetworkLatency.Min)
+	// Behind a standing queue even the fastest packet is slow, which must not excuse the queue.
+	idle := slowest(e.plan.From) + slowest(e.plan.To)
+	return max(idle, min(e.NetworkLatency.Min, 4*idle))
 }

@@ -67,3 +67,9 @@ traffic: [{name: hog, from: 0, to: 2}, {name: probe, from: 1, to: 2, sl: 1, size
 		assert.Equal(t, bench.CauseVLArbitration, r.BottleneckCause, r.Bottleneck)
 	}
 }
+
+func TestAStandingQueueIsNoExcuseForABacklog(t *testing.T) {
+	r := measured(t, "traffic: [{pattern: incast, load: 0.8, period: 10us, burst: 2us}]",
+		"chip.ports=16", "run.warmup=20us", "run.duration=60us")
+	assert.Equal(t, bench.StatusSaturated, r.Status)
+}

@@ -73,7 +73,7 @@ func (m *measurement) diagnose(s sender) (Cause, string) {
 			return m.sayStarved(s, q.worst.end, q.worst.vl)
 		}
 		return m.sayOversubscribed(q)
-	case (sending >= fullWire || stall < tolerance) && m.fillsItsLink(s):
+	case (sending >= fullWire || stall < tolerance) && m.fillsItsLink(s), m.overbooked(s):
 		if m.starved(s.end, s.VL) {
 			return m.sayStarved(s, s.end, s.VL)
 		}
@@ -112,6 +112,13 @@ func (m *measurement) fillsItsLink(s sender) bool {
 		return false
 	}
 	return sending >= full
+}
+
+// overbooked reports whether the sender's host loses more to offering above its
+// link's rate than to anything in the network.
+func (m *measurement) overbooked(s sender) bool {
+	delivered := m.delivered(s)
+	return delivered >= nearlyFull && m.steadyLoads()[s.Host]-1 > max(tolerance, 1-delivered)
 }
 
 // most returns the sender with the highest score above 0, and the first of equals.

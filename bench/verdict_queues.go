@@ -104,14 +104,30 @@ func (m *measurement) fullOutput() (worst queues, found bool) {
 // overloaded reports whether the senders, while they are on, aim more at an
 // output than it can carry. Chance alone fills an output that is offered all it can.
 func (m *measurement) overloaded(o output) bool {
-	sink, rounding := m.sink(o), 1e-6
+	sink, loads, rounding := m.sink(o), m.steadyLoads(), 1e-6
 	var gbps float64
 	for _, e := range m.entries {
 		for i, s := range e.senders {
-			gbps += e.plan.Load * e.plan.Share(i, sink) * m.cable(m.hostEnd(s.Host)).link.Rate.Gbps()
+			// No host sends more than its own link carries.
+			load := e.plan.Load / max(1, loads[s.Host])
+			gbps += load * e.plan.Share(i, sink) * m.cable(m.hostEnd(s.Host)).link.Rate.Gbps()
 		}
 	}
 	return gbps > (1+rounding)*m.cable(o.end).link.Rate.Gbps()
+}
+
+// steadyLoads adds up, by host, the loads of the entries that are on for about the whole window.
+func (m *measurement) steadyLoads() []float64 {
+	loads := make([]float64, len(m.net.Hosts))
+	for _, e := range m.entries {
+		if e.Offered < nearlyFull*e.plan.Load {
+			continue
+		}
+		for _, s := range e.senders {
+			loads[s.Host] += e.plan.Load
+		}
+	}
+	return loads
 }
 
 // sink returns the host behind an output.

@@ -3,11 +3,20 @@ package bench
 import (
 	"fmt"
 	"math"
-	"strconv"
+	"strings"
+	"unicode"
 
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	// leastWait is the shortest time, in nanoseconds, that does not print as zero.
+	leastWait = 0.005
+	// typicalWait is how far a sender's wait may be from the chip's for that to stand for it.
+	typicalWait = 0.25
 )
 
 // waitedFor completes "packets wait for".
@@ -32,17 +41,41 @@ func (m *measurement) sayNone(r *Result) (Cause, string) {
 	case delivered == 0:
 		return CauseNone, "Nothing limits the traffic: there was none in the window."
 	}
-	waiting := "packets do not wait in the chip"
-	if total := r.Wait.Total(); total > 0 {
-		waiting = fmt.Sprintf("packets wait %s in the chip, mostly for %s", formatTime(total), waitedFor[r.Wait.largest()])
+	waiting := waits("packets", r.Wait)
+	if r.Wait.Total() >= 1 {
+		waiting += ", longest for " + waitedFor[r.Wait.largest()]
 	}
-	return CauseNone, fmt.Sprintf("Nothing limits the traffic: the busiest wire is %s full and %s.", percent(busiest), waiting)
+	limit := "Nothing limits the traffic"
+	for _, e := range m.entries {
+		if e.plan.Pattern == scenario.PingPong && e.Packets > 0 && e.plan.Load == 1 {
+			limit = "Only its round trip limits " + e.Name
+			break
+		}
+	}
+	return CauseNone, fmt.Sprintf("%s: the busiest wire is %s full and %s.", limit, percent(busiest), waiting)
+}
+
+func waits(who string, w Wait) string {
+	if w.Total() < leastWait {
+		return who + " do not wait in the chip"
+	}
+	return fmt.Sprintf("%s wait %s in the chip", who, formatTime(w.Total()))
+}
+
+// quoted returns the waits to quote for a sender, and whose they are. The chip's
+// are in the tables, so they are preferred where they tell the same story.
+func (m *measurement) quoted(s sender, q queues) (string, Wait) {
+	chip, own := m.chipWait(), q.wait.Total()
+	if math.Abs(chip.Total()-own) <= max(1, typicalWait*own) && (own < 1 || chip.largest() == q.wait.largest()) {
+		return "packets", chip
+	}
+	return "packets on the paths of " + m.net.Name(s.end.Node), q.wait
 }
 
 func (m *measurement) sayUnknown(s sender, q queues) (Cause, string) {
 	return CauseUnknown, fmt.Sprintf(
-		"No single cause stands out: %s, though the link of %s is %s full, it lacks credit %s of the time and packets wait %s in the chip.",
-		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), formatTime(q.wait.Total()))
+		"No single cause stands out: %s, though the link of %s is %s full, it lacks credit %s of the time and %s.",
+		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), waits(m.quoted(s, q)))
 }
 
 func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
@@ -59,8 +92,8 @@ func (m *measurement) saySenderLink(s sender) (Cause, string) {
 	if offered > 1+tolerance {
 		excess = fmt.Sprintf(" and is offered %s of its link's rate", percent(offered))
 	}
-	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time%s, while its packets wait %s in the chip.",
-		m.net.Name(s.end.Node), percent(m.busy(s.end)), excess, formatTime(m.queuesOf(s).wait.Total()))
+	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time%s, while %s.",
+		m.net.Name(s.end.Node), percent(m.busy(s.end)), excess, waits(m.quoted(s, m.queuesOf(s))))
 }
 
 func (m *measurement) sayOversubscribed(q queues) (Cause, string) {
@@ -103,25 +136,28 @@ func (m *measurement) sayReceiver(q queues) (Cause, string) {
 }
 
 func (m *measurement) sayCreditLoop(s sender) (Cause, string) {
+	input := m.cable(s.end).peer
+	buffer, _ := m.credit(input, s.VL)
 	return CauseCreditLoop, fmt.Sprintf(
-		"The credit loop is too long for its credit: %s lacks credit on VL %d for %s of the time while its packets wait %s in the input buffer; %s.",
-		m.net.Name(s.end.Node), s.VL, percent(s.source().CreditStall), formatTime(m.inputWait(s)),
-		m.bindingCredit(m.cable(s.end).peer, s.VL))
+		"The credit loop is too long for its credit: %s lacks credit on VL %d for %s of the time while its input buffer is %s full on average; %s.",
+		m.net.Name(s.end.Node), s.VL, percent(s.source().CreditStall), percent(m.lane(input, s.VL).Input.Mean/float64(buffer)),
+		m.bindingCredit(input, s.VL))
 }
 
 // bindingCredit says what bounds the credit that the port at e gives.
 func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
 	buffer, limit := m.credit(e, vl)
 	if buffer < limit {
-		return fmt.Sprintf("the %s buffer binds", quantity.FormatSize(buffer))
+		return fmt.Sprintf("the %s buffer binds", formatSize(buffer))
 	}
-	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", model.CreditLimit, quantity.FormatSize(limit))
+	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", model.CreditLimit, formatSize(limit))
 }
 
 func (m *measurement) sayHeadOfLine(s sender, q queues) (Cause, string) {
+	who, wait := m.quoted(s, q)
 	return CauseHeadOfLine, fmt.Sprintf(
-		"Head-of-line blocking: packets spend %s of their %s in the chip's queues behind one bound for another output, and %s.",
-		formatTime(q.wait.HeadOfLine), formatTime(q.wait.Total()), gets(s.entry))
+		"Head-of-line blocking: %s spend %s of their %s in the chip's queues behind one bound for another output, and %s.",
+		who, formatTime(wait.HeadOfLine), formatTime(wait.Total()), gets(s.entry))
 }
 
 func (m *measurement) sayCrossbar(s sender, q queues) (Cause, string) {
@@ -131,15 +167,30 @@ func (m *measurement) sayCrossbar(s sender, q queues) (Cause, string) {
 		why = fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
 	} else if copies := s.entry.plan.FanOut(s.Host); copies > 1 {
 		why = fmt.Sprintf(", which each of their %d copies crosses,", copies)
+	} else if length, cycles := m.crossing(s); m.cyclesNS(cycles)*fullWire > wireTime(length+input.link.Framing, input.link.Rate) {
+		why = fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,",
+			length, formatTime(m.cyclesNS(cycles)), formatTime(wireTime(length+input.link.Framing, input.link.Rate)))
 	}
-	return CauseCrossbar, fmt.Sprintf("Crossbar contention: packets wait %s for the crossbar%s while their outputs are %s full, and %s.",
-		formatTime(q.wait.Crossbar), why, percent(q.busy), gets(s.entry))
+	who, wait := m.quoted(s, q)
+	return CauseCrossbar, fmt.Sprintf("Crossbar contention: %s wait %s for the crossbar%s while their outputs are %s full, and %s.",
+		who, formatTime(wait.Crossbar), why, percent(q.busy), gets(s.entry))
+}
+
+// crossing returns the length of the sender's mean packet, and its cycles in the crossbar.
+func (m *measurement) crossing(s sender) (units.Bytes, units.Cycle) {
+	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+	if lane.SentPackets == 0 {
+		return 0, 0
+	}
+	length, _ := meanPacket(lane, c.link)
+	return length, units.Cycle(units.BlocksOf(length, m.net.Switches[c.peer.Node].Datapath))
 }
 
 func (m *measurement) sayOutputContention(s sender, q queues) (Cause, string) {
+	who, wait := m.quoted(s, q)
 	return CauseOutputContention, fmt.Sprintf(
-		"Contention for outputs: packets wait %s for wires that are %s full on average, which holds back their senders, and %s.",
-		formatTime(q.wait.BusyWire+q.wait.VLArbitration+q.wait.NoCredit), percent(q.busy), gets(s.entry))
+		"Contention for outputs: %s wait %s for wires that are %s full on average, which holds back their senders, and %s.",
+		who, formatTime(wait.BusyWire+wait.VLArbitration+wait.NoCredit), percent(q.busy), gets(s.entry))
 }
 
 // gets says how an entry fares.
@@ -173,18 +224,31 @@ func percent(share float64) string {
 	}
 }
 
-// formatTime gives nanoseconds to three significant digits, and no finer than a tenth.
+// formatTime writes nanoseconds as the tables do, so that a reader finds the figure there.
 func formatTime(ns float64) string {
-	if ns < 10 {
-		ns = math.Round(10*ns) / 10
+	if ns < leastWait {
+		return "0 ns"
 	}
-	unit := "ns"
-	for _, larger := range []string{"us", "ms", "s"} {
-		if ns < 999.5 {
-			break
-		}
-		ns, unit = ns/1000, larger
+	return scaled(ns, 1000, "ns", "µs", "ms", "s")
+}
+
+// formatSize writes a size exactly, with the tables' space before the unit.
+func formatSize(size units.Bytes) string {
+	text := quantity.FormatSize(size)
+	number := strings.TrimRightFunc(text, unicode.IsLetter)
+	return number + " " + text[len(number):]
+}
+
+// scaled gives three significant digits in the first unit in which v is less than a step.
+func scaled(v, step float64, names ...string) string {
+	for len(names) > 1 && math.Round(v) >= step {
+		v, names = v/step, names[1:]
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(ns, 'g', 3, 64), 64) // its own output always parses
-	return strconv.FormatFloat(rounded, 'f', -1, 64) + " " + unit
+	decimals := 0
+	if v < 9.995 {
+		decimals = 2
+	} else if v < 99.95 {
+		decimals = 1
+	}
+	return fmt.Sprintf("%.*f %s", decimals, v, names[0])
 }

@@ -41,7 +41,13 @@ func trimZeros(number string) string {
 	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 }
 
+// leastTime is the shortest time, in nanoseconds, that does not round to zero.
+const leastTime = 0.005
+
 func duration(ns float64) string {
+	if ns < leastTime {
+		return "0 ns"
+	}
 	number, unit := scaled(ns, 1000, "ns", "µs", "ms", "s")
 	return number + " " + unit
 }

@@ -215,7 +215,7 @@ func (p *page) waiting(r *bench.Result) {
 	row := []string{duration(total)}
 	for _, wait := range causes(r.Wait) {
 		cell := duration(wait)
-		if wait > 0 {
+		if wait >= leastTime {
 			cell += fmt.Sprintf(" (%.0f%%)", 100*wait/total)
 		}
 		row = append(row, cell)
