@@ -18,6 +18,10 @@ type AllocatorConfig struct {
 	Since func(in, out int, vl VL) Cycle
 }
 
+// Inputs is a set of inputs: bit i%64 of element i/64 stands for input i. Its
+// methods Set, Clear and Has take an input's number.
+type Inputs = mask.Mask
+
 // Match connects an input to an output.
 type Match struct{ In, Out int }
 
@@ -40,7 +44,7 @@ type round struct {
 	free     mask.Mask   // inputs not yet matched
 	everyone mask.Mask   // all inputs
 	requests []mask.Mask // by output: the inputs that ask for it
-	vl       []VL        // by output: the VL of those requests
+	vl       [256]VL     // by output: the VL of those requests
 	matches  []Match
 }
 
@@ -53,12 +57,9 @@ func NewAllocator(c AllocatorConfig) (*Allocator, error) {
 		return nil, fmt.Errorf("iterations is %d; it must be 1 to %d", c.Iterations, model.MaxIterations)
 	}
 	a := &Allocator{round: round{
-		ports: c.Ports, outputs: mask.New(c.Ports), free: mask.New(c.Ports), everyone: mask.New(c.Ports),
-		requests: mask.NewTable(c.Ports, c.Ports), vl: make([]VL, c.Ports), matches: make([]Match, 0, c.Ports),
+		ports: c.Ports, everyone: mask.Below(c.Ports),
+		requests: make([]mask.Mask, c.Ports), matches: make([]Match, 0, c.Ports),
 	}}
-	for in := range c.Ports {
-		a.everyone.Set(in)
-	}
 	switch c.Algorithm {
 	case ISLIP:
 		a.policy = newISLIP(c)
@@ -78,15 +79,23 @@ func NewAllocator(c AllocatorConfig) (*Allocator, error) {
 }
 
 // Request enters the requests for one output in the next round. They are all for
-// one VL, since the output's VL arbiter has chosen before. Bit i%64 of
-// inputs[i/64] stands for input i; there is a word for every 64 ports. A second
-// call for an output replaces the first.
-func (a *Allocator) Request(out int, vl VL, inputs []uint64) {
-	if a.requests[out].And(inputs, a.everyone) {
+// one VL, since the output's VL arbiter has chosen before. A second call for an
+// output replaces the first.
+func (a *Allocator) Request(out int, vl VL, inputs *Inputs) {
+	if a.requests[out].And(inputs, &a.everyone) {
 		a.outputs.Set(out)
-		a.vl[out] = vl
+		a.vl[uint8(out)] = vl
 	} else {
 		a.outputs.Clear(out)
+	}
+}
+
+// Withdraw takes an input's requests out of the next round.
+func (a *Allocator) Withdraw(in int) {
+	for out := range a.outputs.All {
+		if a.requests[out].Clear(in); a.requests[out].Empty() {
+			a.outputs.Clear(out)
+		}
 	}
 }
 
@@ -94,9 +103,9 @@ func (a *Allocator) Request(out int, vl VL, inputs []uint64) {
 // valid until the next call. There is at least one if anything was requested.
 func (a *Allocator) Allocate(now Cycle) []Match {
 	a.matches = a.matches[:0]
-	a.free.And(a.everyone, a.everyone)
+	a.free = a.everyone
 	a.policy.match(&a.round, now)
-	a.outputs.Reset()
+	a.outputs = mask.Mask{}
 	return a.matches
 }
 

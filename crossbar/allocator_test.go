@@ -16,7 +16,7 @@ const none = -1
 func round(a *crossbar.Allocator, now crossbar.Cycle, vl crossbar.VL, inputs ...uint64) []int {
 	partners := make([]int, len(inputs))
 	for out := range inputs {
-		a.Request(out, vl, inputs[out:out+1])
+		a.Request(out, vl, &crossbar.Inputs{inputs[out]})
 		partners[out] = none
 	}
 	for _, m := range a.Allocate(now) {
@@ -51,7 +51,7 @@ func TestRoundRobinWrapsAfterTheLastPort(t *testing.T) {
 	for _, algorithm := range []crossbar.Algorithm{crossbar.ISLIP, crossbar.Wavefront} {
 		for _, ports := range []int{63, 64, 65, 128, 254} {
 			a := newAllocator(t, algorithm, ports, 1)
-			everyone := []uint64{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
+			everyone := &crossbar.Inputs{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
 			for i := range ports + 2 {
 				a.Request(ports-1, 0, everyone)
 				require.Equal(t, crossbar.Match{In: i % ports, Out: ports - 1}, a.Allocate(0)[0], algorithm)
@@ -103,7 +103,7 @@ func TestPIMReachesItsKnownThroughput(t *testing.T) {
 		a, matches := newAllocator(t, crossbar.PIM, ports, iterations), 0
 		for now := range crossbar.Cycle(rounds) {
 			for out := range ports {
-				a.Request(out, 0, []uint64{1<<ports - 1})
+				a.Request(out, 0, &crossbar.Inputs{1<<ports - 1})
 			}
 			matches += len(a.Allocate(now))
 		}

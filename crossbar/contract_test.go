@@ -10,20 +10,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
 )
 
 // requests is one round's inputs and VL, by output.
 type requests struct {
-	inputs []mask.Mask
+	inputs []crossbar.Inputs
 	vl     []crossbar.VL
 }
 
 // randomRequests gives each output up to most requesters; every input if most is negative.
 func randomRequests(random *rand.Rand, ports, most int) requests {
-	r := requests{mask.NewTable(ports, ports), make([]crossbar.VL, ports)}
-	for out, inputs := range r.inputs {
+	r := requests{make([]crossbar.Inputs, ports), make([]crossbar.VL, ports)}
+	for out := range r.inputs {
+		inputs := &r.inputs[out]
 		r.vl[out] = crossbar.VL(random.IntN(16))
 		if most < 0 {
 			for i := range inputs {
@@ -39,8 +39,8 @@ func randomRequests(random *rand.Rand, ports, most int) requests {
 }
 
 func (r requests) run(a *crossbar.Allocator, now crossbar.Cycle) []crossbar.Match {
-	for out, inputs := range r.inputs {
-		a.Request(out, r.vl[out], inputs)
+	for out := range r.inputs {
+		a.Request(out, r.vl[out], &r.inputs[out])
 	}
 	return a.Allocate(now)
 }
@@ -114,10 +114,18 @@ func testContract(t *testing.T, algorithm crossbar.Algorithm, ports, iterations 
 		require.True(t, slices.Equal(matches, r.run(twin, now)), "round %d differs on a twin that also ran empty rounds", i)
 		require.Empty(t, twin.Allocate(now+1), "requests outlived their round")
 
-		for out, inputs := range r.inputs {
-			twin.Request(out, r.vl[out], inputs)
+		for out := range r.inputs {
+			twin.Request(out, r.vl[out], &r.inputs[out])
 		}
 		require.Empty(t, nothing.run(twin, now+1), "requests outlived their replacement")
+
+		for out := range r.inputs {
+			twin.Request(out, r.vl[out], &r.inputs[out])
+		}
+		for in := range ports {
+			twin.Withdraw(in)
+		}
+		require.Empty(t, twin.Allocate(now+1), "requests outlived their withdrawal")
 	}
 	assert.Zero(t, testing.AllocsPerRun(3, func() { r.run(a, 100) }))
 }

@@ -15,7 +15,7 @@ func ExampleAllocator() {
 	}
 	for now := range crossbar.Cycle(3) {
 		for out := range 2 {
-			allocator.Request(out, 0, []uint64{0b11})
+			allocator.Request(out, 0, &crossbar.Inputs{0b11})
 		}
 		fmt.Printf("%+v\n", allocator.Allocate(now))
 	}

@@ -12,15 +12,15 @@ type oldestFirst struct {
 
 func newOldestFirst(c AllocatorConfig) policy { return newSeparable(c, &oldestFirst{c.Since}) }
 
-func (a *oldestFirst) grant(at step, out int, inputs mask.Mask) int {
+func (a *oldestFirst) grant(at step, out int, inputs *mask.Mask) int {
 	return earliest(inputs, func(in int) Cycle { return a.since(in, out, at.vl[out]) })
 }
 
-func (a *oldestFirst) accept(at step, in int, outputs mask.Mask) int {
+func (a *oldestFirst) accept(at step, in int, outputs *mask.Mask) int {
 	return earliest(outputs, func(out int) Cycle { return a.since(in, out, at.vl[out]) })
 }
 
-func earliest(ports mask.Mask, since func(int) Cycle) int {
+func earliest(ports *mask.Mask, since func(int) Cycle) int {
 	best, oldest := mask.None, units.Never
 	for port := range ports.All {
 		if t := since(port); best == mask.None || t < oldest {

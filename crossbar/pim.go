@@ -13,15 +13,15 @@ func newPIM(c AllocatorConfig) policy {
 	return newSeparable(c, &pim{draw.New(c.Seed, c.Node, draw.PIMGrant), draw.New(c.Seed, c.Node, draw.PIMAccept)})
 }
 
-func (a *pim) grant(at step, out int, inputs mask.Mask) int {
+func (a *pim) grant(at step, out int, inputs *mask.Mask) int {
 	return random(a.grants, at, out, inputs)
 }
 
-func (a *pim) accept(at step, in int, outputs mask.Mask) int {
+func (a *pim) accept(at step, in int, outputs *mask.Mask) int {
 	return random(a.accepts, at, in, outputs)
 }
 
-func random(s draw.Stream, at step, port int, among mask.Mask) int {
+func random(s draw.Stream, at step, port int, among *mask.Mask) int {
 	index := uint64(at.now)<<12 | uint64(at.iteration)<<8 | uint64(port)
 	return among.Nth(s.Below(index, among.Count()))
 }

@@ -9,7 +9,7 @@ const (
 // VLArbiter picks the data VL that sends next, by InfiniBand's high and low
 // tables. A copy is an independent arbiter in the same state.
 type VLArbiter struct {
-	high, low table
+	low, high table
 	allowance int32 // words that the high table may still send; it stops below zero
 	limit     uint8
 	served    VLMask
@@ -17,10 +17,17 @@ type VLArbiter struct {
 
 // table is a weighted round robin. No deficit carries over to an entry's next turn.
 type table struct {
-	entries []Entry // weight 0 left out
-	left    int32   // words that the current entry may still send
-	current uint8
+	current *entry // nil if there is no entry
+	left    int32  // words that the current entry may still send
 	vls     VLMask
+}
+
+// entry is an Entry in a ring that never changes.
+type entry struct {
+	words  int32
+	vl     VL
+	next   *entry
+	nextOf [16]*entry // by VL: its first entry after this one
 }
 
 // NewVLArbiter returns an arbiter at the first entry of each table. Entries for
@@ -32,16 +39,22 @@ func NewVLArbiter(t Tables) VLArbiter {
 	return a
 }
 
-func newTable(entries []Entry) table {
-	var t table
+func newTable(entries []Entry) (t table) {
+	var ring []entry
 	for _, e := range entries {
 		if e.Weight > 0 && e.VL < 15 {
-			t.entries = append(t.entries, e)
+			ring = append(ring, entry{words: int32(e.Weight) * wordsPerWeight, vl: e.VL})
 			t.vls |= e.VL.Mask()
 		}
 	}
-	if len(t.entries) > 0 {
-		t.left = int32(t.entries[0].Weight) * wordsPerWeight
+	for i := range ring {
+		for distance := len(ring); distance > 0; distance-- {
+			later := &ring[(i+distance)%len(ring)]
+			ring[i].next, ring[i].nextOf[later.vl] = later, later
+		}
+	}
+	if len(ring) > 0 {
+		t.current, t.left = &ring[0], ring[0].words
 	}
 	return t
 }
@@ -64,9 +77,9 @@ func (a *VLArbiter) pick(ready VLMask) VL {
 		t = &a.high
 	}
 	if t.stays(ready) {
-		return t.entries[t.current].VL
+		return t.current.vl
 	}
-	return t.entries[t.next(ready)].VL
+	return t.next(ready).vl
 }
 
 // Charge records that the VL which Pick returns for ready sent a packet of
@@ -85,7 +98,7 @@ func (a *VLArbiter) Charge(ready VLMask, pktLen int) {
 	}
 	if !t.stays(ready) {
 		t.current = t.next(ready)
-		t.left = int32(t.entries[t.current].Weight) * wordsPerWeight
+		t.left = t.current.words
 	}
 	t.left -= int32(pktLen)
 }
@@ -94,20 +107,16 @@ func (a *VLArbiter) highGoes(ready VLMask) bool {
 	return ready&a.high.vls != 0 && (a.allowance >= 0 || ready&a.low.vls == 0)
 }
 
-func (t *table) stays(ready VLMask) bool {
-	return t.left > 0 && ready.Has(t.entries[t.current].VL)
-}
+func (t *table) stays(ready VLMask) bool { return t.left > 0 && ready.Has(t.current.vl) }
 
 // next returns the first entry after the current one whose VL is ready.
-func (t *table) next(ready VLMask) uint8 {
-	i := int(t.current)
-	for range t.entries {
-		if i++; i == len(t.entries) {
-			i = 0
-		}
-		if ready.Has(t.entries[i].VL) {
-			break
-		}
+func (t *table) next(ready VLMask) *entry {
+	if ready&(ready-1) == 0 {
+		return t.current.nextOf[ready.First()]
 	}
-	return uint8(i)
+	e := t.current.next
+	for !ready.Has(e.vl) && e != t.current {
+		e = e.next
+	}
+	return e
 }

@@ -16,10 +16,7 @@ type wavefront struct {
 }
 
 func newWavefront(c AllocatorConfig) policy {
-	return &wavefront{
-		inputFrom: make([][16]uint8, c.Ports),
-		diagonals: mask.NewTable(c.Ports, c.Ports), used: mask.New(c.Ports),
-	}
+	return &wavefront{inputFrom: make([][16]uint8, c.Ports), diagonals: make([]mask.Mask, c.Ports)}
 }
 
 func (w *wavefront) match(r *round, _ Cycle) {
@@ -45,7 +42,7 @@ func (w *wavefront) match(r *round, _ Cycle) {
 				r.connect(in, out)
 			}
 		}
-		w.diagonals[d].Reset()
+		w.diagonals[d] = mask.Mask{}
 	}
-	w.used.Reset()
+	w.used = mask.Mask{}
 }

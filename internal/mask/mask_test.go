@@ -14,7 +14,7 @@ var sizes = rapid.SampledFrom([]int{64, 65, 1, 63, 128, 129, 254, 256})
 
 // drawMask returns a mask and, from a plain set, its members in ascending order.
 func drawMask(t *rapid.T, n int) (Mask, []int) {
-	m, set := New(n), map[int]bool{}
+	m, set := Mask{}, map[int]bool{}
 	member := rapid.OneOf(rapid.IntRange(0, n-1), rapid.SampledFrom([]int{n - 1, 63 % n, 64 % n}))
 	for _, i := range rapid.SliceOf(member).Draw(t, "set") {
 		m.Set(i)
@@ -40,8 +40,8 @@ func TestAMaskIsASet(t *testing.T) {
 		for i, want := range append(members, None) {
 			require.Equal(t, want, m.Nth(i))
 		}
-		m.Reset()
-		require.Equal(t, New(n), m)
+		all := Below(n)
+		require.Equal(t, n, all.Count())
 	})
 }
 
@@ -64,8 +64,8 @@ func TestIntersection(t *testing.T) {
 		a, inA := drawMask(t, n)
 		b, inB := drawMask(t, n)
 		both := slices.DeleteFunc(inA, func(i int) bool { return !slices.Contains(inB, i) })
-		require.Equal(t, len(both) > 0, a.Meets(b))
-		require.Equal(t, len(both) > 0, a.And(a, b))
+		require.Equal(t, len(both) > 0, a.Meets(&b))
+		require.Equal(t, len(both) > 0, a.And(&a, &b))
 		require.ElementsMatch(t, both, slices.Collect(a.All))
 	})
 }
@@ -78,11 +78,4 @@ func TestALoopMayRemoveItsMember(t *testing.T) {
 		seen = append(seen, i)
 	}
 	assert.Equal(t, []int{0, 1, 64, 66}, seen)
-}
-
-func TestMasksOfATableAreApart(t *testing.T) {
-	table := NewTable(3, 65)
-	table[1].Set(0)
-	table[1].Set(64)
-	assert.Equal(t, []Mask{{0, 0}, {1, 1}, {0, 0}}, table)
 }

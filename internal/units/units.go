@@ -48,7 +48,7 @@ func (v VL) Mask() VLMask { return 1 << (v & 15) }
 func (m VLMask) Has(v VL) bool { return m&v.Mask() != 0 }
 
 // First returns the lowest VL of a mask that is not empty.
-func (m VLMask) First() VL { return VL(bits.TrailingZeros16(uint16(m))) & 15 }
+func (m VLMask) First() VL { return VL(bits.TrailingZeros64(uint64(m)|1<<15)) & 15 }
 
 // All yields the VLs in ascending order.
 func (m VLMask) All(yield func(VL) bool) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,47 +16,40 @@ func (c *chip) allocate(now units.Cycle) {
 		}
 	}
 	if again {
-		c.calendar.wake(now+1, allocateStage, 0)
+		c.ports[0].wake(now+1, allocateStage)
 	}
 }
 
 // round matches each input and output at most once. unsettled means that a round
 // in the next cycle may do something, even if nothing else happens until then.
 func (c *chip) round(now units.Cycle) (matched, unsettled bool) {
-	asking := false
+	asking := 0
 	for o := range c.wanted.All {
-		if c.pickVL(&c.ports[o]) {
-			c.asking.Set(o)
-			asking = true
+		if out := &c.ports[o]; c.pickVL(out) {
+			c.scratch.And(&out.vl(out.pickedVL).output.requests, &c.readable)
+			c.allocator.Request(o, out.pickedVL, &c.scratch)
+			asking++
 		}
 	}
-	c.unmatched.And(c.readable, c.readable)
-	if c.reserved.Meets(c.readable) {
-		c.matchReservations()
-		unsettled = true
-	} else if !asking {
+	reserved := c.reserved.Meets(&c.readable)
+	if asking == 0 && !reserved {
 		return false, false
 	}
-
-	for o := range c.asking.All {
-		out := &c.ports[o]
-		c.scratch.And(out.output(out.pickedVL).requests, c.unmatched)
-		c.allocator.Request(o, out.pickedVL, c.scratch)
+	c.unmatched = c.readable
+	if reserved {
+		c.matchReservations()
 	}
-	for _, m := range c.allocator.Allocate(now) {
+	matches := c.allocator.Allocate(now)
+	for _, m := range matches {
 		c.ports[m.Out].partner = uint8(m.In)
 		c.unmatched.Clear(m.In)
-		c.asking.Clear(m.Out)
 		c.winners.Set(m.Out)
 	}
-	unsettled = unsettled || !c.asking.Empty()
-	c.asking.Reset()
-
 	for o := range c.winners.All {
 		c.grant(now, &c.ports[o])
 	}
-	c.winners.Reset()
-	return true, unsettled
+	c.winners = mask.Mask{}
+	return true, reserved || len(matches) < asking
 }
 
 // pickVL lets an output's tables choose among the VLs that could cross now, and
@@ -64,7 +58,7 @@ func (c *chip) round(now units.Cycle) (matched, unsettled bool) {
 func (c *chip) pickVL(out *switchPort) bool {
 	var offered units.VLMask
 	for vl := range (out.requested & out.open).All {
-		if l := out.output(vl); l.requests.Meets(c.readable) || c.overdue(l) {
+		if l := &out.vl(vl).output; l.requests.Meets(&c.readable) || c.overdue(l) {
 			offered |= vl.Mask()
 		}
 	}
@@ -75,7 +69,7 @@ func (c *chip) pickVL(out *switchPort) bool {
 	if offered&vl15 == 0 {
 		out.pickedVL = out.scheduler.Pick(offered)
 	}
-	if l := out.output(out.pickedVL); c.overdue(l) {
+	if l := &out.vl(out.pickedVL).output; c.overdue(l) {
 		c.reserve(out, &c.ports[l.watched])
 		return false
 	}
@@ -84,5 +78,5 @@ func (c *chip) pickVL(out *switchPort) bool {
 
 // since returns the cycle at which the first packet of a queue left the pipeline.
 func (c *chip) since(in, out int, vl units.VL) units.Cycle {
-	return c.ports[out].output(vl).voqs[in].Front().Value.due
+	return c.ports[out].vl(vl).output.voqs[in].Front().Value.due
 }

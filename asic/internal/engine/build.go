@@ -58,10 +58,7 @@ func New(s model.Setup) (*Engine, error) {
 		b.connect(l)
 	}
 	for i, c := range b.chips {
-		c.calendar = newCalendar(len(c.ports), max(b.horizons[i], c.latency))
-	}
-	for _, h := range b.hosts {
-		h.wakeTransmit(0)
+		c.start(b.horizons[i])
 	}
 	switch {
 	case s.WakeAll:
@@ -75,25 +72,22 @@ func New(s model.Setup) (*Engine, error) {
 func (b *builder) addChip(node int) (err error) {
 	config := &b.network.Switches[node]
 	n := len(config.Ports)
-	m := mask.NewTable(7, n)
 	c := &chip{
 		ports: make([]switchPort, n), hosts: make([]*host, n), shared: b.shared, config: config,
 		latency:  config.Pipeline + units.Cycle(config.Iterations),
-		readable: m[0], wanted: m[1], reserved: m[2], asking: m[3], unmatched: m[4], scratch: m[5], winners: m[6],
+		readable: mask.Below(n),
 	}
 	if b.shared.probing {
 		c.crossingPackets = make([]packet.Packet, n)
 	}
-	reservers := mask.NewTable(n, n)
 	for i := range c.ports {
 		p := &c.ports[i]
 		p.port = port{
-			calendar: &c.calendar, shared: b.shared, index: uint8(i), updateAt: units.Never,
+			shared: b.shared, index: uint8(i), updateAt: units.Never, nextUpdate: units.Never,
 			receiveStage: receiveStage, transmitStage: transmitStage,
 			at: model.End{Node: model.Node(node), Port: units.Port(i + 1)},
 		}
-		p.reservers, p.vacating.at = reservers[i], units.Never
-		c.readable.Set(i)
+		p.vacating.at = units.Never
 	}
 	c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
 		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations,
@@ -105,7 +99,7 @@ func (b *builder) addChip(node int) (err error) {
 
 func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
 	h := &host{endpoint: endpoint, offer: endpoint.Offer(), port: port{
-		shared: b.shared, isHost: true, updateAt: units.Never, withhold: config.Withhold,
+		shared: b.shared, isHost: true, updateAt: units.Never, nextUpdate: units.Never, withhold: config.Withhold,
 		receiveStage: hostReceiveStage, transmitStage: hostTransmitStage,
 		at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1},
 	}}
@@ -159,25 +153,32 @@ func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port
 		p = &b.chips[end.Node].ports[end.Port-1].port
 	} else {
 		h, c := b.hosts[int(end.Node)-len(b.chips)], b.chips[other.Node]
-		h.calendar, h.index = &c.calendar, uint8(other.Port-1)
+		h.index = uint8(other.Port - 1)
 		c.hosts[h.index], p = h, &h.port
 	}
 	p.wire, p.link, p.arbiter = cable.wire, &cable.link, b.arbiter(settings, l.VLs)
-	p.lanes = make([]lane, l.VLs+1)
-	for i := range p.lanes {
-		vl, shift := p.vlOf(i), cable.link.blockShift
-		if vl == units.VL15 {
-			shift = vl15Shift
+	p.vls = 1<<l.VLs - 1 | vl15
+	if p.isHost {
+		lanes := make([]lane, l.VLs+1)
+		for vl := range p.vls.All {
+			p.addLane(vl, &lanes[min(int(vl), l.VLs)], settings)
 		}
-		capacity := units.Blocks(settings.Input[vl] >> shift)
-		p.lanes[i] = lane{input: buffers.NewInput(capacity), updateAt: units.Never, shift: shift}
+		return p
 	}
-	if !p.isHost {
-		b.chips[end.Node].equip(&b.chips[end.Node].ports[end.Port-1], settings)
-		reach := cable.link.delay.Edge() + 2*p.wireCycles(cable.link.longest)
-		b.horizons[end.Node] = max(b.horizons[end.Node], reach)
-	}
+	c := b.chips[end.Node]
+	c.equip(&c.ports[end.Port-1], l.VLs, settings)
+	reach := cable.link.delay.Edge() + 2*p.wireCycles(cable.link.longest)
+	b.horizons[end.Node] = max(b.horizons[end.Node], reach)
 	return p
+}
+
+func (p *port) addLane(vl units.VL, l *lane, settings *model.PortSettings) {
+	*l = lane{updateAt: units.Never, urgent: 1, shift: p.link.blockShift}
+	if vl == units.VL15 {
+		l.urgent, l.shift = nothingIsUrgent, vl15Shift
+	}
+	l.input = buffers.NewInput(units.Blocks(settings.Input[vl] >> l.shift))
+	p.lanes[vl] = l
 }
 
 // arbiter returns a fresh VL arbiter that skips entries for VLs that the link lacks.
@@ -193,18 +194,30 @@ func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbi
 	return crossbar.NewVLArbiter(settings.VLArb.Within(vls))
 }
 
-func (c *chip) equip(p *switchPort, settings *model.PortSettings) {
+func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
 	p.sl2vl, p.scheduler, p.open = settings.SL2VL, p.arbiter, p.arbiter.Served()|vl15
-	p.inputs, p.outputs = make([]inputLane, len(p.lanes)), make([]outputLane, len(p.lanes))
-	requests := mask.NewTable(len(p.lanes), len(c.ports))
-	for i := range p.lanes {
-		vl, longest := p.vlOf(i), p.link.longest
+	lanes := make([]switchLane, vls+1)
+	for vl := range p.vls.All {
+		l, longest := &lanes[min(int(vl), vls)], p.link.longest
 		if vl == units.VL15 {
 			longest = longestVL15
 		}
-		p.outputs[i] = outputLane{requests: requests[i], room: buffers.NewEgress(settings.Egress[vl], longest)}
+		p.addLane(vl, &l.lane, settings)
+		p.switchLanes[vl], l.output.room = l, buffers.NewEgress(settings.Egress[vl], longest)
 		if c.config.FIFO {
-			p.inputs[i].fifo = &fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
+			l.fifo = &fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
+		}
+	}
+}
+
+// start makes the calendar, and lets each host look for something to send.
+func (c *chip) start(horizon units.Cycle) {
+	c.calendar = newCalendar(len(c.ports), max(horizon, c.latency))
+	for i, h := range c.hosts {
+		c.ports[i].alarm = c.calendar.alarm(uint8(i))
+		if h != nil {
+			h.alarm = c.ports[i].alarm
+			h.wakeTransmit(0)
 		}
 	}
 }

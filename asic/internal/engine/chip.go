@@ -23,7 +23,6 @@ type chip struct {
 	readable   mask.Mask // inputs with a free read port
 	wanted     mask.Mask // idle outputs with a request on a VL that has room
 	reserved   mask.Mask // inputs that an output has reserved
-	asking     mask.Mask // within a round: outputs that go to the allocator
 	unmatched  mask.Mask // within a round: readable inputs that have no match
 	scratch    mask.Mask
 	winners    mask.Mask // within a round: outputs with a match
@@ -36,13 +35,11 @@ type switchPort struct {
 	port
 
 	pipeline     queue
-	inputs       []inputLane
 	reads        int // transfers in progress
 	reservers    mask.Mask
 	reservations int32 // members of reservers
 	reserverFrom uint8
 
-	outputs   []outputLane
 	sl2vl     [16]units.VL
 	requested units.VLMask // lanes with a request
 	open      units.VLMask // lanes that are served and have room
@@ -56,6 +53,8 @@ type switchPort struct {
 	entering  *cell // granted, and not yet in its egress queue
 	vacating  vacancy
 	scheduler crossbar.VLArbiter // the crossbar's copy of the VL tables
+
+	switchLanes [16]*switchLane // each holds the element of lanes
 }
 
 type outputState uint8
@@ -66,8 +65,10 @@ const (
 	busy
 )
 
-// inputLane is what a switch adds to the receiving side of a lane.
-type inputLane struct {
+// switchLane is a lane with what a switch adds to it.
+type switchLane struct {
+	lane
+	output    outputLane
 	occupancy occupancy
 	fifo      *fifo // nil with virtual output queues
 }
@@ -85,7 +86,7 @@ type outputLane struct {
 	waiting
 }
 
-func (p *switchPort) output(vl units.VL) *outputLane { return &p.outputs[p.laneIndex(vl)] }
+func (p *switchPort) vl(vl units.VL) *switchLane { return p.switchLanes[vl&15] }
 
 // runTo simulates the cycles before end in which something wakes.
 func (c *chip) runTo(end units.Cycle) {
@@ -97,35 +98,35 @@ func (c *chip) runTo(end units.Cycle) {
 
 // step simulates one cycle. A stage may wake a later one within it.
 func (c *chip) step(now units.Cycle) {
-	slots := c.calendar.open(now)
-	c.reallocate = slots[0][allocateStage] != 0
-	for i := range (woken{slots, receiveStage}).all {
+	position := c.calendar.open(now)
+	c.reallocate = c.calendar.wheels[0][position][allocateStage] != 0
+	for i := range (woken{&c.calendar, position, receiveStage}).all {
 		c.receive(now, &c.ports[i])
 	}
-	for i := range (woken{slots, releaseStage}).all {
+	for i := range (woken{&c.calendar, position, releaseStage}).all {
 		c.release(now, &c.ports[i])
 	}
-	for i := range (woken{slots, requestStage}).all {
+	for i := range (woken{&c.calendar, position, requestStage}).all {
 		c.request(now, &c.ports[i])
 	}
-	for i := range (woken{slots, transmitStage}).all {
+	for i := range (woken{&c.calendar, position, transmitStage}).all {
 		c.transmit(now, &c.ports[i])
 	}
 	if c.reallocate {
 		c.allocate(now)
 	}
-	for i := range (woken{slots, hostReceiveStage}).all {
+	for i := range (woken{&c.calendar, position, hostReceiveStage}).all {
 		c.hosts[i].receive(now)
 	}
-	for i := range (woken{slots, hostTransmitStage}).all {
+	for i := range (woken{&c.calendar, position, hostTransmitStage}).all {
 		c.hosts[i].transmit(now)
 	}
-	c.calendar.close(slots)
+	c.calendar.close(position)
 }
 
 // wakeAll wakes every block in one cycle.
 func (c *chip) wakeAll(now units.Cycle) {
-	c.calendar.wake(now, allocateStage, 0)
+	c.ports[0].wake(now, allocateStage)
 	for i := range c.ports {
 		if c.ports[i].peer == nil {
 			continue
@@ -135,7 +136,7 @@ func (c *chip) wakeAll(now units.Cycle) {
 			last = hostTransmitStage
 		}
 		for s := receiveStage; s <= last; s++ {
-			c.calendar.wake(now, s, uint8(i))
+			c.ports[i].wake(now, s)
 		}
 	}
 }

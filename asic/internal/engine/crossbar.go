@@ -23,7 +23,7 @@ func (c *chip) crossingCycles(length units.Bytes) units.Cycle {
 func (c *chip) grant(now units.Cycle, out *switchPort) {
 	c.watch(out)
 	in, vl := &c.ports[out.partner], out.pickedVL
-	l := out.output(vl)
+	l := &out.vl(vl).output
 	q := &l.voqs[in.index]
 	cell := q.Pop()
 	t := &cell.Value
@@ -43,14 +43,14 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	c.wanted.Clear(int(out.index))
 	done := max(now+c.crossingCycles(t.Length), t.tail.Edge()+1)
 	out.crossing = transfer{done: done, original: t.original, blocks: t.blocks, vl: t.VL}
-	c.calendar.wake(done, releaseStage, out.index)
+	out.wake(done, releaseStage)
 
 	c.takeRoom(now, out, vl, t.Length)
 	l.atInputs--
 	// The wire must not finish the packet before its tail has crossed.
 	t.due = max(now+1, done+1-out.wireCycles(t.Length))
 	out.entering = cell
-	c.calendar.wake(t.due, transmitStage, out.index)
+	out.wake(t.due, transmitStage)
 
 	if c.shared.probing {
 		c.crossingPackets[out.index] = t.Packet
@@ -75,7 +75,7 @@ func (c *chip) endTransfer(now units.Cycle, out *switchPort) {
 	c.readable.Set(int(in.index))
 	out.state = idle
 	c.reconsider(out)
-	c.reallocate = true
+	c.reallocate = c.reallocate || in.reservations > 0 || !c.wanted.Empty()
 
 	if x.original != nil {
 		if x.original.Value.copies--; x.original.Value.copies > 0 {
@@ -86,7 +86,7 @@ func (c *chip) endTransfer(now units.Cycle, out *switchPort) {
 	in.free(now, x.vl, x.blocks)
 	in.measure(now, x.vl)
 	if c.config.FIFO {
-		c.headLeft(now, in, in.inputs[in.laneIndex(x.vl)].fifo)
+		c.headLeft(now, in, in.vl(x.vl).fifo)
 	}
 	if c.shared.probing {
 		e := in.event(now, model.Release, x.vl)

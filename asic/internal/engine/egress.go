@@ -21,14 +21,14 @@ func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, length un
 	if out.vacating.at <= now {
 		c.vacate(out)
 	}
-	l := out.output(vl)
+	l := &out.vl(vl).output
 	out.settle(now, vl, l)
 	l.room.Take(length)
 	l.level.set(now, int64(l.room.Used()))
 	if !l.room.Open() {
 		out.open &^= vl.Mask()
 		if out.vacating.vl == vl {
-			c.calendar.wake(out.vacating.at, releaseStage, out.index)
+			out.wake(out.vacating.at, releaseStage)
 		}
 	}
 }
@@ -36,7 +36,7 @@ func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, length un
 func (c *chip) vacate(out *switchPort) {
 	v := out.vacating
 	out.vacating.at = units.Never
-	l := out.output(v.vl)
+	l := &out.vl(v.vl).output
 	l.room.Vacate(v.bytes)
 	l.level.set(v.at, int64(l.room.Used()))
 	if !out.open.Has(v.vl) && l.room.Open() {
@@ -54,7 +54,7 @@ func (c *chip) vacate(out *switchPort) {
 func (c *chip) transmit(now units.Cycle, out *switchPort) {
 	if cell := out.entering; cell != nil && cell.Value.due == now {
 		vl := cell.Value.outVL
-		l := out.output(vl)
+		l := &out.vl(vl).output
 		out.settle(now, vl, l)
 		l.atEgress++
 		l.egress.Push(cell)
@@ -77,7 +77,7 @@ func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
 	out.readUpdates(now)
 	var sendable units.VLMask
 	for vl := range out.queued.All {
-		if l := &out.lanes[vl]; l.credit.Covers(l.blocks(out.outputs[vl].egress.Front().Value.Length)) {
+		if l := out.lane(vl); l.credit.Covers(l.blocks(out.vl(vl).output.egress.Front().Value.Length)) {
 			sendable |= vl.Mask()
 		}
 	}
@@ -89,7 +89,7 @@ func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
 		return false
 	}
 	vl := out.arbiter.Pick(sendable)
-	out.arbiter.Charge(sendable, int(out.outputs[vl].egress.Front().Value.PktLen()))
+	out.arbiter.Charge(sendable, int(out.vl(vl).output.egress.Front().Value.PktLen()))
 	c.send(now, out, vl)
 	return true
 }
@@ -98,11 +98,11 @@ func (c *chip) send(now units.Cycle, out *switchPort, vl units.VL) {
 	if out.vacating.at <= now {
 		c.vacate(out)
 	}
-	l := out.output(vl)
+	l := &out.vl(vl).output
 	out.settle(now, vl, l)
 	if out.lastVL != vl {
 		// Only these two lanes change between a busy wire and VL arbitration.
-		out.settle(now, out.lastVL, out.output(out.lastVL))
+		out.settle(now, out.lastVL, &out.vl(out.lastVL).output)
 		out.lastVL = vl
 	}
 	l.atEgress--
@@ -123,6 +123,6 @@ func (c *chip) send(now units.Cycle, out *switchPort, vl units.VL) {
 	if out.vacating.at == now {
 		c.vacate(out)
 	} else if c.shared.probing || !out.open.Has(vl) {
-		c.calendar.wake(out.vacating.at, releaseStage, out.index)
+		out.wake(out.vacating.at, releaseStage)
 	}
 }

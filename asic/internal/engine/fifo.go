@@ -40,8 +40,8 @@ func (c *chip) joinFIFO(now units.Cycle, f *fifo, cell *cell) {
 
 // advanceFIFOs gives a head to each FIFO of an input that lacks one.
 func (c *chip) advanceFIFOs(now units.Cycle, in *switchPort) {
-	for i := range in.inputs {
-		f := in.inputs[i].fifo
+	for vl := range in.vls.All {
+		f := in.vl(vl).fifo
 		if f.hasHead || f.behind.Empty() {
 			continue
 		}
@@ -64,7 +64,7 @@ func (c *chip) headLeft(now units.Cycle, in *switchPort, f *fifo) {
 	}
 	f.hasHead, f.headOut = false, noOutput
 	if !f.behind.Empty() {
-		c.calendar.wake(now, requestStage, in.index)
+		in.wake(now, requestStage)
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *chip) shareHeadsWait(now units.Cycle, f *fifo, n int64) {
 	f.settle(now)
 	f.blocked -= n
 	out := &c.ports[f.headOut]
-	l := out.output(f.headVL)
+	l := &out.vl(f.headVL).output
 	out.settle(now, f.headVL, l)
 	l.atInputs += n
 }

@@ -1,20 +1,21 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// creditChanged makes an update due if the lane has new credit: at once when
-// there is enough, or else when the timer runs out.
-func (p *port) creditChanged(now units.Cycle, vl units.VL, l *lane) {
-	pending := l.input.Pending()
-	if pending == 0 || vl == units.VL15 {
-		return
-	}
+// nothingIsUrgent is more credit than a lane ever has pending.
+const nothingIsUrgent = units.Blocks(math.MaxInt32)
+
+// scheduleUpdate starts the timer for a lane's first new credit, or makes its
+// update due at once when there is enough.
+func (p *port) scheduleUpdate(now units.Cycle, vl units.VL, l *lane) {
 	at := now
-	if pending < p.link.updateBlocks {
-		at += p.link.updateTimeout
+	if l.urgent = nothingIsUrgent; l.input.Pending() < p.link.updateBlocks {
+		at, l.urgent = now+p.link.updateTimeout, p.link.updateBlocks
 	}
 	if at >= l.updateAt {
 		return
@@ -32,7 +33,7 @@ func (p *port) creditChanged(now units.Cycle, vl units.VL, l *lane) {
 func (p *port) sendUpdate(now units.Cycle) (sent bool) {
 	p.updateAt = units.Never
 	for vl := range p.pending.All {
-		l := &p.lanes[vl]
+		l := p.lane(vl)
 		if !sent && l.updateAt <= now {
 			if l.updateAt = p.withheldUntil(now, vl); l.updateAt == now {
 				p.advertise(now, vl, l)
@@ -55,7 +56,7 @@ func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
 }
 
 func (p *port) advertise(now units.Cycle, vl units.VL, l *lane) {
-	l.updateAt = units.Never
+	l.updateAt, l.urgent = units.Never, 1
 	p.pending &^= vl.Mask()
 	head, tail := p.occupy(now, updateBytes)
 	c := p.shared.updates.Get()
@@ -63,13 +64,15 @@ func (p *port) advertise(now units.Cycle, vl units.VL, l *lane) {
 
 	// The peer reads updates when it next arbitrates, so it needs waking only if it is waiting for one.
 	peer := p.peer
-	if peer.blocked && peer.updates.Empty() {
-		peer.calendar.wake(c.Value.due, peer.transmitStage, peer.index)
+	if peer.updates.Empty() {
+		if peer.nextUpdate = c.Value.due; peer.blocked {
+			peer.wake(c.Value.due, peer.transmitStage)
+		}
 	}
 	peer.updates.Push(c)
 	if p.shared.probing {
-		peer.calendar.wake(c.Value.due, peer.receiveStage, peer.index)
-		peer.calendar.wake(c.Value.due, peer.transmitStage, peer.index)
+		peer.wake(c.Value.due, peer.receiveStage)
+		peer.wake(c.Value.due, peer.transmitStage)
 		e := p.event(now, model.CreditOut, vl)
 		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(c.Value.fccl)
 	}
@@ -77,9 +80,18 @@ func (p *port) advertise(now units.Cycle, vl units.VL, l *lane) {
 
 // readUpdates applies the updates that have arrived.
 func (p *port) readUpdates(now units.Cycle) {
-	for !p.updates.Empty() && p.updates.Front().Value.due <= now {
+	if p.nextUpdate <= now {
+		p.applyUpdates(now)
+	}
+}
+
+func (p *port) applyUpdates(now units.Cycle) {
+	for p.nextUpdate <= now {
 		c := p.updates.Pop()
-		p.lanes[c.Value.vl].credit.FCCL = c.Value.fccl
+		if p.nextUpdate = units.Never; !p.updates.Empty() {
+			p.nextUpdate = p.updates.Front().Value.due
+		}
+		p.lane(c.Value.vl).credit.FCCL = c.Value.fccl
 		if p.shared.probing {
 			p.event(now, model.CreditIn, c.Value.vl).FCCL = uint16(c.Value.fccl)
 		}
@@ -91,13 +103,12 @@ func (p *port) readUpdates(now units.Cycle) {
 // packet, and next is when another may appear.
 func (p *port) sleep(now units.Cycle, waiting units.VLMask, next units.Cycle) {
 	next = min(next, p.updateAt)
-	switch {
-	case p.blocked && !p.updates.Empty():
-		next = min(next, p.updates.Front().Value.due)
-	case !p.blocked && waiting != 0:
+	if p.blocked {
+		next = min(next, p.nextUpdate)
+	} else if waiting != 0 {
 		next = now
 	}
-	if next-now >= p.calendar.size {
+	if int(next-now) >= len(p.wheel) {
 		// Beyond the wheel, the same wake-up asked for twice would be stored twice.
 		if next == p.farWake || next >= units.Never {
 			return

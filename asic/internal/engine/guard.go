@@ -26,7 +26,7 @@ func (c *chip) reserve(out, in *switchPort) {
 
 // matchReservations gives each readable input to one of the outputs that reserved it.
 func (c *chip) matchReservations() {
-	c.scratch.And(c.reserved, c.readable)
+	c.scratch.And(&c.reserved, &c.readable)
 	for i := range c.scratch.All {
 		in := &c.ports[i]
 		o := in.reservers.From(int(in.reserverFrom))
@@ -37,6 +37,7 @@ func (c *chip) matchReservations() {
 		}
 		c.ports[o].partner = uint8(i)
 		c.unmatched.Clear(i)
+		c.allocator.Withdraw(i)
 		c.winners.Set(o)
 	}
 }
@@ -49,7 +50,7 @@ func (c *chip) watch(out *switchPort) {
 		lanes |= out.requested & out.open &^ out.offered
 	}
 	for vl := range lanes.All {
-		l := out.output(vl)
+		l := &out.vl(vl).output
 		watched := l.requests.From(int(l.watched))
 		l.watched = uint8(watched)
 		switch {

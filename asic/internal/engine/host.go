@@ -22,13 +22,14 @@ func (h *host) receive(now units.Cycle) {
 		h.readUpdates(now)
 	}
 	next := h.offer.Next
-	h.deliverDrained(now)
-	for c := h.nextArrival(now); c != nil; c = h.nextArrival(now) {
-		h.store(now, c)
+	if h.drain != nil {
+		h.deliverDrained(now)
 	}
-	if !h.draining.Empty() {
-		h.calendar.wake(h.draining.Front().Value.due, hostReceiveStage, h.index)
+	for hasDue(&h.arrivals, now) {
+		h.store(now, h.arrivals.Pop())
 	}
+	h.wakeFor(&h.arrivals, hostReceiveStage)
+	h.wakeFor(&h.draining, hostReceiveStage)
 	if h.offer.Next < next {
 		h.wakeTransmit(h.offer.Next)
 	}
@@ -36,6 +37,7 @@ func (h *host) receive(now units.Cycle) {
 
 func (h *host) store(now units.Cycle, c *cell) {
 	t := &c.Value
+	h.got.count(&t.Packet)
 	fits := h.accept(now, t)
 	if h.shared.probing {
 		h.receiveEvent(now, t)
@@ -99,7 +101,7 @@ func (h *host) sendData(now units.Cycle) bool {
 	ready := h.offer.Ready & h.arbiter.Served()
 	var sendable units.VLMask
 	for vl := range ready.All {
-		if l := &h.lanes[vl]; l.credit.Covers(l.blocks(h.offer.Length[vl&15])) {
+		if l := h.lane(vl); l.credit.Covers(l.blocks(h.offer.Length[vl&15])) {
 			sendable |= vl.Mask()
 		}
 	}

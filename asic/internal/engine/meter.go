@@ -138,6 +138,6 @@ func (p *switchPort) charge(now units.Cycle, vl units.VL, l *outputLane) {
 
 func (p *switchPort) settleAll(now units.Cycle, lanes units.VLMask) {
 	for vl := range lanes.All {
-		p.settle(now, vl, p.output(vl))
+		p.settle(now, vl, &p.vl(vl).output)
 	}
 }

@@ -18,28 +18,30 @@ const (
 
 // port is the link layer at one end of a link. Switches and hosts share it.
 type port struct {
-	wire     serdes.Wire
-	lanes    []lane // the data VLs, then VL15
-	peer     *port
-	calendar *calendar
-	shared   *shared
-	link     *link
+	alarm
+	wire   serdes.Wire
+	peer   *port
+	shared *shared
+	link   *link
 
-	arrivals queue                 // on the wire towards this port
-	updates  buffers.Queue[update] // likewise
-	updateAt units.Cycle           // the least updateAt of the lanes
-	pending  units.VLMask          // lanes with credit to advertise
-	stalled  units.VLMask          // lanes whose packet lacked credit at the last arbitration
-	blocked  bool                  // that arbitration found packets, and none could go
-	isHost   bool
-	index    uint8 // in the calendar
+	arrivals   queue                 // on the wire towards this port
+	updates    buffers.Queue[update] // likewise
+	nextUpdate units.Cycle           // when the first of those arrives
+	updateAt   units.Cycle           // the least updateAt of the lanes
+	pending    units.VLMask          // lanes with credit to advertise
+	stalled    units.VLMask          // lanes whose packet lacked credit at the last arbitration
+	blocked    bool                  // that arbitration found packets, and none could go
+	isHost     bool
+	index      uint8 // in the calendar
 
 	receiveStage, transmitStage stage
 
 	arbiter   crossbar.VLArbiter
 	sent, got traffic
-	idleFrom  units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
-	farWake   units.Cycle // the last distant wake-up that sleep asked for
+	lanes     [16]*lane    // nil for a VL that is not operational
+	vls       units.VLMask // those that are
+	idleFrom  units.Cycle  // while blocked: the first cycle that PortXmitWait has not counted
+	farWake   units.Cycle  // the last distant wake-up that sleep asked for
 	withhold  []model.Withhold
 	at        model.End
 	counters  model.Counters // those that traffic does not hold
@@ -61,7 +63,8 @@ type link struct {
 // lane is one VL of a port.
 type lane struct {
 	input    buffers.Input
-	updateAt units.Cycle // when a credit update is due
+	updateAt units.Cycle  // when a credit update is due
+	urgent   units.Blocks // the pending credit that would bring updateAt forward
 	credit   buffers.Credit
 	shift    uint8 // a block is 1<<shift bytes
 
@@ -82,12 +85,9 @@ func (t *traffic) count(p *packet.Packet) {
 	}
 }
 
-// laneIndex maps an operational VL to its place in a port's lanes.
-func (p *port) laneIndex(vl units.VL) int { return min(int(vl), len(p.lanes)-1) }
+func (p *port) lane(vl units.VL) *lane { return p.lanes[vl&15] }
 
-func (p *port) lane(vl units.VL) *lane { return &p.lanes[p.laneIndex(vl)] }
-
-func (p *port) operational(vl units.VL) bool { return int(vl) < len(p.lanes)-1 || vl == units.VL15 }
+func (p *port) operational(vl units.VL) bool { return p.lane(vl) != nil }
 
 func (l *lane) blocks(n units.Bytes) units.Blocks { return units.Blocks((n-1)>>(l.shift&63)) + 1 }
 
@@ -103,13 +103,13 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 
 // wakeTransmit runs the transmitter at the first cycle from at on in which the wire is free.
 func (p *port) wakeTransmit(at units.Cycle) {
-	p.calendar.wake(max(at, p.wire.Free().Cycle()), p.transmitStage, p.index)
+	p.wake(max(at, p.wire.Free().Cycle()), p.transmitStage)
 }
 
 // arbitrated records which lanes an arbitration found without credit, and whether any could send.
 func (p *port) arbitrated(now units.Cycle, stalled, sendable units.VLMask) {
 	for vl := range (stalled ^ p.stalled).All {
-		if l := &p.lanes[vl]; stalled.Has(vl) {
+		if l := p.lane(vl); stalled.Has(vl) {
 			l.stalledSince = now
 		} else {
 			l.creditStall += now - l.stalledSince
@@ -135,8 +135,7 @@ func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
 	t := &c.Value
 	p.sent.count(&t.Packet)
 	var credit buffers.Credit
-	if p.operational(t.VL) {
-		l := p.lane(t.VL)
+	if l := p.lane(t.VL); l != nil {
 		l.sentBytes += t.Length + p.link.framing
 		l.sentPackets++
 		if t.VL != units.VL15 {
@@ -157,23 +156,16 @@ func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
 		t.due = (t.head + p.link.header).Edge()
 	}
 	if peer.arrivals.Empty() {
-		peer.calendar.wake(t.due, peer.receiveStage, peer.index)
+		peer.wake(t.due, peer.receiveStage)
 	}
 	peer.arrivals.Push(c)
 }
 
-// nextArrival takes a packet that has arrived off the wire, or returns nil.
-func (p *port) nextArrival(now units.Cycle) *cell {
-	if p.arrivals.Empty() {
-		return nil
+// wakeFor schedules a stage for the front of a queue, if it has one.
+func (p *port) wakeFor(q *queue, s stage) {
+	if !q.Empty() {
+		p.wake(q.Front().Value.due, s)
 	}
-	if due := p.arrivals.Front().Value.due; due > now {
-		p.calendar.wake(due, p.receiveStage, p.index)
-		return nil
-	}
-	c := p.arrivals.Pop()
-	p.got.count(&c.Value.Packet)
-	return c
 }
 
 // accept stores an arriving packet in its lane's buffer, or reports an overrun.
@@ -181,7 +173,9 @@ func (p *port) accept(now units.Cycle, t *transit) bool {
 	l := p.lane(t.VL)
 	t.blocks = l.blocks(t.Length)
 	fits := l.input.Accept(t.blocks)
-	p.creditChanged(now, t.VL, l)
+	if l.input.Pending() >= l.urgent {
+		p.scheduleUpdate(now, t.VL, l)
+	}
 	return fits
 }
 
@@ -189,5 +183,7 @@ func (p *port) accept(now units.Cycle, t *transit) bool {
 func (p *port) free(now units.Cycle, vl units.VL, blocks units.Blocks) {
 	l := p.lane(vl)
 	l.input.Release(blocks)
-	p.creditChanged(now, vl, l)
+	if l.input.Pending() >= l.urgent {
+		p.scheduleUpdate(now, vl, l)
+	}
 }

@@ -10,8 +10,10 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 	if c.shared.probing {
 		in.readUpdates(now)
 	}
-	for cell := in.nextArrival(now); cell != nil; cell = in.nextArrival(now) {
+	for hasDue(&in.arrivals, now) {
+		cell := in.arrivals.Pop()
 		t := &cell.Value
+		in.got.count(&t.Packet)
 		stored := in.operational(t.VL) && in.accept(now, t)
 		if c.shared.probing {
 			in.receiveEvent(now, t)
@@ -23,10 +25,11 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 		in.measure(now, t.VL)
 		c.plan(now, in, t)
 		if in.pipeline.Empty() {
-			c.calendar.wake(t.due, requestStage, in.index)
+			in.wake(t.due, requestStage)
 		}
 		in.pipeline.Push(cell)
 	}
+	in.wakeFor(&in.arrivals, receiveStage)
 }
 
 // plan decides where a stored packet goes and when it leaves the pipeline.
@@ -118,11 +121,11 @@ func (p *switchPort) admits(t *transit) (units.VL, packet.Drop) {
 	}
 	vl, longest := units.VL15, longestVL15
 	if t.VL != units.VL15 {
-		if vl, longest = p.sl2vl[t.SL&15], p.link.longest; int(vl) >= len(p.lanes)-1 {
+		if vl, longest = p.sl2vl[t.SL&15], p.link.longest; vl == units.VL15 || !p.operational(vl) {
 			return 0, packet.DropVLMapping
 		}
 	}
-	if t.Length > longest || !p.output(vl).room.Fits(t.Length) {
+	if t.Length > longest || !p.vl(vl).output.room.Fits(t.Length) {
 		return 0, packet.DropNeighborMTU
 	}
 	return vl, packet.NotDropped
@@ -130,6 +133,6 @@ func (p *switchPort) admits(t *transit) (units.VL, packet.Drop) {
 
 // measure records the level of an input buffer that has just changed.
 func (p *switchPort) measure(now units.Cycle, vl units.VL) {
-	i := p.laneIndex(vl)
-	p.inputs[i].occupancy.set(now, int64(p.lanes[i].input.Used()))
+	l := p.vl(vl)
+	l.occupancy.set(now, int64(l.input.Used()))
 }

@@ -16,14 +16,12 @@ func (c *chip) request(now units.Cycle, in *switchPort) {
 			in.measure(now, t.VL)
 			in.discard(now, cell, t.drop, &c.ports[t.out].port)
 		case c.config.FIFO:
-			c.joinFIFO(now, in.inputs[in.laneIndex(t.VL)].fifo, cell)
+			c.joinFIFO(now, in.vl(t.VL).fifo, cell)
 		default:
 			c.raise(now, in, cell)
 		}
 	}
-	if !in.pipeline.Empty() {
-		c.calendar.wake(in.pipeline.Front().Value.due, requestStage, in.index)
-	}
+	in.wakeFor(&in.pipeline, requestStage)
 	if c.config.FIFO {
 		c.advanceFIFOs(now, in)
 	}
@@ -59,7 +57,7 @@ func (c *chip) raise(now units.Cycle, in *switchPort, original *cell) {
 func (c *chip) enqueue(now units.Cycle, in *switchPort, cell *cell) {
 	t := &cell.Value
 	out := &c.ports[t.out]
-	l := out.output(t.outVL)
+	l := &out.vl(t.outVL).output
 	if l.voqs == nil {
 		l.voqs = make([]queue, len(c.ports))
 	}

@@ -16,21 +16,22 @@ func (e *Engine) StartWindow() {
 	e.windowStart = e.now
 	e.shared.hop.Reset()
 	for p := range e.ports {
-		for i := range p.lanes {
-			l := &p.lanes[i]
+		for vl := range p.vls.All {
+			l := p.lane(vl)
 			l.sentBytes, l.sentPackets, l.creditStall = 0, 0, 0
 		}
 	}
 	for _, c := range e.chips {
 		for i := range c.ports {
 			p := &c.ports[i]
-			for j := range p.lanes {
-				p.inputs[j].occupancy.restart(e.now)
-				if f := p.inputs[j].fifo; f != nil {
-					f.headOfLine = 0
+			for vl := range p.vls.All {
+				l := p.vl(vl)
+				l.occupancy.restart(e.now)
+				if l.fifo != nil {
+					l.fifo.headOfLine = 0
 				}
-				p.outputs[j].level.restart(e.now)
-				clear(p.outputs[j].wait[:])
+				l.output.level.restart(e.now)
+				clear(l.output.wait[:])
 			}
 		}
 	}
@@ -57,7 +58,7 @@ func (e *Engine) settle() {
 	now := e.now
 	for p := range e.ports {
 		for vl := range p.stalled.All {
-			l := &p.lanes[vl]
+			l := p.lane(vl)
 			l.creditStall += now - l.stalledSince
 			l.stalledSince = now
 		}
@@ -72,25 +73,17 @@ func (e *Engine) settle() {
 			if p.vacating.at < now {
 				c.vacate(p)
 			}
-			for j := range p.lanes {
-				in, out := &p.inputs[j], &p.outputs[j]
+			for vl := range p.vls.All {
+				in, out := p.vl(vl), &p.vl(vl).output
 				in.occupancy.set(now, in.occupancy.value)
 				if in.fifo != nil {
 					in.fifo.settle(now)
 				}
 				out.level.set(now, out.level.value)
-				p.settle(now, p.vlOf(j), out)
+				p.settle(now, vl, out)
 			}
 		}
 	}
-}
-
-// vlOf is the inverse of laneIndex.
-func (p *port) vlOf(index int) units.VL {
-	if index == len(p.lanes)-1 {
-		return units.VL15
-	}
-	return units.VL(index)
 }
 
 // Stats implements model.Engine.
@@ -112,14 +105,14 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 }
 
 func (p *port) linkStats() model.PortStats {
-	s := model.PortStats{Counters: p.counters, Lanes: make([]model.LaneStats, len(p.lanes))}
+	s := model.PortStats{Counters: p.counters}
 	c := &s.Counters
 	c.PortXmitPkts, c.PortXmitData, c.PortMulticastXmitPkts = p.sent.packets, p.sent.words, p.sent.multicast
 	c.PortRcvPkts, c.PortRcvData, c.PortMulticastRcvPkts = p.got.packets, p.got.words, p.got.multicast
 	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = p.sent.packets-p.sent.multicast, p.got.packets-p.got.multicast
-	for i := range p.lanes {
-		l := &p.lanes[i]
-		s.Lanes[i] = model.LaneStats{VL: p.vlOf(i), Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.creditStall}
+	for vl := range p.vls.All {
+		l := p.lane(vl)
+		s.Lanes = append(s.Lanes, model.LaneStats{VL: vl, Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.creditStall})
 	}
 	return s
 }
@@ -128,10 +121,11 @@ func (p *switchPort) stats(window units.Cycle) model.PortStats {
 	s := p.linkStats()
 	for i := range s.Lanes {
 		l := &s.Lanes[i]
-		l.Input = p.inputs[i].occupancy.report(window, p.lanes[i].shift)
-		l.Egress = p.outputs[i].level.report(window, 0)
-		l.Wait = p.outputs[i].wait
-		if f := p.inputs[i].fifo; f != nil {
+		lane := p.vl(l.VL)
+		l.Input = lane.occupancy.report(window, lane.shift)
+		l.Egress = lane.output.level.report(window, 0)
+		l.Wait = lane.output.wait
+		if f := lane.fifo; f != nil {
 			l.Wait[model.HeadOfLine] = f.headOfLine
 		}
 	}
@@ -164,11 +158,11 @@ func (p *switchPort) visitCells(visit func(*cell) bool) {
 	if p.entering != nil {
 		visit(p.entering)
 	}
-	for i := range p.lanes {
-		if f := p.inputs[i].fifo; f != nil {
+	for vl := range p.vls.All {
+		if f := p.vl(vl).fifo; f != nil {
 			f.behind.All(visit)
 		}
-		l := &p.outputs[i]
+		l := &p.vl(vl).output
 		for in := range l.requests.All {
 			l.voqs[in].All(visit)
 		}
