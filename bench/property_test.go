@@ -64,7 +64,7 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 				require.Contains(t, []string{"vl-mapping", "vl15-full"}, e.Reason.String(), text)
 			}
 		}
-		require.EqualValues(t, r.Packets.Injected, len(sent), text)
+		require.Zero(t, r.Packets.Injected-int64(len(sent)), text)
 		if !multicast {
 			require.Equal(t, r.Packets.Injected, r.Packets.Delivered+r.Packets.Dropped+r.Packets.InFlight, text)
 		}

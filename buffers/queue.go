@@ -66,7 +66,7 @@ func (p *Pool[T]) Get() *Cell[T] {
 func (p *Pool[T]) Put(c *Cell[T]) { c.next, p.free = p.free, c }
 
 func (p *Pool[T]) grow() {
-	slab := make([]Cell[T], 256)
+	slab := make([]Cell[T], 512)
 	for i := range slab {
 		p.Put(&slab[i])
 	}

@@ -12,36 +12,44 @@ import (
 // The library's version takes five times the instructions, three times a packet.
 const precision = 10
 
-type octave [1 << precision]int64
-
 // Histogram holds times to three significant digits, and their count, least,
-// greatest and mean exactly. It takes memory only for the powers of two in use.
+// greatest and mean exactly. Only the buckets between those two are ever touched.
 type Histogram struct {
 	count    int64
 	min, max units.Tick
 	// The sum is 128 bits wide: an overloaded run adds up very long waits.
 	sumHigh, sumLow uint64
-	octaves         [64]*octave // the first two count single ticks
+	buckets         [(64 - precision) << precision]int64
 }
 
 // New returns an empty histogram.
-func New() *Histogram { return &Histogram{min: math.MaxInt64} }
+func New() *Histogram {
+	h := new(Histogram)
+	h.min = math.MaxInt64
+	return h
+}
 
 // Record adds a time, which is not negative.
 func (h *Histogram) Record(t units.Tick) {
 	h.count++
 	h.min, h.max = min(h.min, t), max(h.max, t)
 	h.add(0, uint64(t))
-	i := bits.Len64(uint64(t)>>precision) & 63
-	h.octave(i)[uint64(t)>>(max(i-1, 0)&63)%(1<<precision)]++
+	h.buckets[bucketOf(t)]++
 }
 
-func (h *Histogram) octave(i int) *octave {
-	if h.octaves[i] == nil {
-		h.octaves[i] = new(octave)
-	}
-	return h.octaves[i]
+// bucketOf counts single ticks up to 2<<precision, and doubles the width with each power of two above.
+func bucketOf(t units.Tick) int {
+	shift := bits.Len64(uint64(t)|1<<precision) - (precision + 1)
+	return shift<<precision + int(t>>(shift&63))
 }
+
+func topOf(bucket int) units.Tick {
+	shift := max(bucket>>precision-1, 0)
+	return units.Tick(uint64(bucket-shift<<precision+1)<<shift - 1)
+}
+
+// span returns the range of buckets that may be in use.
+func (h *Histogram) span() (first, end int) { return bucketOf(h.Min()), bucketOf(h.max) + 1 }
 
 func (h *Histogram) add(high, low uint64) {
 	var carry uint64
@@ -54,24 +62,16 @@ func (h *Histogram) Merge(other *Histogram) {
 	h.count += other.count
 	h.min, h.max = min(h.min, other.min), max(h.max, other.max)
 	h.add(other.sumHigh, other.sumLow)
-	for i, from := range other.octaves {
-		if from != nil {
-			to := h.octave(i)
-			for j, n := range from {
-				to[j] += n
-			}
-		}
+	for i, end := other.span(); i < end; i++ {
+		h.buckets[i] += other.buckets[i]
 	}
 }
 
 // Reset empties the histogram.
 func (h *Histogram) Reset() {
-	*h = Histogram{min: math.MaxInt64, octaves: h.octaves}
-	for _, o := range h.octaves {
-		if o != nil {
-			clear(o[:])
-		}
-	}
+	first, end := h.span()
+	clear(h.buckets[first:end])
+	h.count, h.min, h.max, h.sumHigh, h.sumLow = 0, math.MaxInt64, 0, 0, 0
 }
 
 // Count returns the number of times recorded.
@@ -93,15 +93,9 @@ func (h *Histogram) Mean() float64 {
 
 // Buckets yields the top of each bucket that is not empty, in ascending order, with its count.
 func (h *Histogram) Buckets(yield func(top units.Tick, count int64) bool) {
-	for i, o := range h.octaves {
-		for j := 0; o != nil && j < len(o); j++ {
-			top := units.Tick(j)
-			if i > 0 {
-				top = units.Tick(uint64(len(o)+j+1)<<(i-1) - 1)
-			}
-			if o[j] != 0 && !yield(min(top, h.max), o[j]) {
-				return
-			}
+	for i, end := h.span(); i < end; i++ {
+		if n := h.buckets[i]; n != 0 && !yield(min(topOf(i), h.max), n) {
+			return
 		}
 	}
 }

@@ -78,5 +78,5 @@ func (c *chip) pickVL(out *switchPort) bool {
 
 // since returns the cycle at which the first packet of a queue left the pipeline.
 func (c *chip) since(in, out int, vl units.VL) units.Cycle {
-	return c.ports[out].vl(vl).output.voqs[in].Front().Value.due
+	return c.ports[out].vl(vl).output.voq(uint8(in)).Front().Value.due
 }

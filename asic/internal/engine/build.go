@@ -73,7 +73,7 @@ func (b *builder) addChip(node int) (err error) {
 	config := &b.network.Switches[node]
 	n := len(config.Ports)
 	c := &chip{
-		ports: make([]switchPort, n), hosts: make([]*host, n), shared: b.shared, config: config,
+		ports: make([]switchPort, n), shared: b.shared, config: config,
 		latency:  config.Pipeline + units.Cycle(config.Iterations),
 		readable: mask.Below(n),
 	}
@@ -84,7 +84,6 @@ func (b *builder) addChip(node int) (err error) {
 		p := &c.ports[i]
 		p.port = port{
 			shared: b.shared, index: uint8(i), updateAt: units.Never, nextUpdate: units.Never,
-			receiveStage: receiveStage, transmitStage: transmitStage,
 			at: model.End{Node: model.Node(node), Port: units.Port(i + 1)},
 		}
 		p.vacating.at = units.Never
@@ -99,8 +98,7 @@ func (b *builder) addChip(node int) (err error) {
 
 func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
 	h := &host{endpoint: endpoint, offer: endpoint.Offer(), port: port{
-		shared: b.shared, isHost: true, updateAt: units.Never, nextUpdate: units.Never, withhold: config.Withhold,
-		receiveStage: hostReceiveStage, transmitStage: hostTransmitStage,
+		shared: b.shared, updateAt: units.Never, nextUpdate: units.Never, withhold: config.Withhold,
 		at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1},
 	}}
 	if config.Drain != (units.Rate{}) {
@@ -122,9 +120,7 @@ func (b *builder) connect(l model.Link) {
 			p.lanes[vl].credit.FCCL = p.peer.lanes[vl].input.Advertise()
 		}
 	}
-	if !ends[0].isHost && !ends[1].isHost {
-		b.lookAhead = min(b.lookAhead, cable.link.delay.Cycle()+1)
-	}
+	b.lookAhead = min(b.lookAhead, cable.link.delay.Cycle()+1)
 }
 
 func (b *builder) cable(l model.Link) *cable {
@@ -153,12 +149,12 @@ func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port
 		p = &b.chips[end.Node].ports[end.Port-1].port
 	} else {
 		h, c := b.hosts[int(end.Node)-len(b.chips)], b.chips[other.Node]
-		h.index = uint8(other.Port - 1)
-		c.hosts[h.index], p = h, &h.port
+		h.hostAlarm = hostAlarm{receiveAt: units.Never, hostsAt: &c.hostsAt} // it looks for something to send in cycle 0
+		h.host, c.hosts, p = &h.hostAlarm, append(c.hosts, h), &h.port
 	}
 	p.wire, p.link, p.arbiter = cable.wire, &cable.link, b.arbiter(settings, l.VLs)
 	p.vls = 1<<l.VLs - 1 | vl15
-	if p.isHost {
+	if p.host != nil {
 		lanes := make([]lane, l.VLs+1)
 		for vl := range p.vls.All {
 			p.addLane(vl, &lanes[min(int(vl), l.VLs)], settings)
@@ -210,14 +206,10 @@ func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
 	}
 }
 
-// start makes the calendar, and lets each host look for something to send.
+// start makes the calendar.
 func (c *chip) start(horizon units.Cycle) {
 	c.calendar = newCalendar(len(c.ports), max(horizon, c.latency))
-	for i, h := range c.hosts {
+	for i := range c.ports {
 		c.ports[i].alarm = c.calendar.alarm(uint8(i))
-		if h != nil {
-			h.alarm = c.ports[i].alarm
-			h.wakeTransmit(0)
-		}
 	}
 }

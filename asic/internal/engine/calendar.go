@@ -15,8 +15,6 @@ const (
 	requestStage
 	transmitStage
 	allocateStage
-	hostReceiveStage
-	hostTransmitStage
 )
 
 // slot holds, for each stage, the ports among 64 that wake in one cycle. It fills one cache line.
@@ -28,7 +26,7 @@ const (
 	longestWheel  = 64 * 64
 )
 
-// calendar remembers which ports of a chip, and which of its hosts, wake when.
+// calendar remembers which ports of a chip wake when.
 // Wake-ups are bits, so their order within a cycle is that of stage and port.
 // Waking a block with nothing to do is always harmless.
 type calendar struct {

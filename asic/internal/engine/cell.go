@@ -7,9 +7,11 @@ import (
 )
 
 // transit is a packet with what the node that holds it knows about it.
+// A cell of it fills two cache lines exactly.
 type transit struct {
 	due        units.Cycle // when it takes its next step; in a VOQ, when it left the pipeline
 	head, tail units.Tick  // its first and last bit at this node's core
+	crossing   units.Cycle // once granted: what the datapath needs for it
 	original   *cell       // of a multicast copy: the packet in the input buffer
 	blocks     units.Blocks
 	copies     uint8 // of a multicast original: copies that have not crossed
@@ -33,3 +35,11 @@ type update struct {
 
 // hasDue reports whether the front of q takes its next step by now.
 func hasDue(q *queue, now units.Cycle) bool { return !q.Empty() && q.Front().Value.due <= now }
+
+// nextDue returns when the front of q takes its next step, or Never.
+func nextDue(q *queue) units.Cycle {
+	if q.Empty() {
+		return units.Never
+	}
+	return q.Front().Value.due
+}

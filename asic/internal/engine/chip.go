@@ -13,7 +13,8 @@ import (
 type chip struct {
 	calendar calendar
 	ports    []switchPort
-	hosts    []*host // by the index of the port that they are on
+	hosts    []*host
+	hostsAt  units.Cycle // when the first of them wakes
 	shared   *shared
 	config   *model.Switch
 	latency  units.Cycle // from a header to its earliest grant
@@ -40,19 +41,20 @@ type switchPort struct {
 	reservations int32 // members of reservers
 	reserverFrom uint8
 
-	sl2vl     [16]units.VL
-	requested units.VLMask // lanes with a request
-	open      units.VLMask // lanes that are served and have room
-	queued    units.VLMask // lanes with a packet in the egress queue
-	lastVL    units.VL     // of the last data packet sent
-	state     outputState
-	offered   units.VLMask // to the VL arbiter, in the round that picked pickedVL
-	pickedVL  units.VL
-	partner   uint8 // the input that it is matched to
-	crossing  transfer
-	entering  *cell // granted, and not yet in its egress queue
-	vacating  vacancy
-	scheduler crossbar.VLArbiter // the crossbar's copy of the VL tables
+	sl2vl      [16]units.VL
+	requested  units.VLMask // lanes with a request
+	open       units.VLMask // lanes that are served and have room
+	queued     units.VLMask // lanes with a packet in the egress queue
+	transmitAt units.Cycle  // the last wake-up that the transmitter asked for
+	lastVL     units.VL     // of the last data packet sent
+	state      outputState
+	offered    units.VLMask // to the VL arbiter, in the round that picked pickedVL
+	pickedVL   units.VL
+	partner    uint8 // the input that it is matched to
+	crossing   transfer
+	entering   *cell // granted, and not yet in its egress queue
+	vacating   vacancy
+	scheduler  crossbar.VLArbiter // the crossbar's copy of the VL tables
 
 	switchLanes [16]*switchLane // each holds the element of lanes
 }
@@ -75,10 +77,12 @@ type switchLane struct {
 
 // outputLane is one VL of an output: the queues that feed it, and its egress queue.
 type outputLane struct {
-	requests mask.Mask // inputs whose queue in voqs is not empty
-	voqs     []queue   // by input; made on first use
-	watched  uint8     // the starvation guard looks at the first request from this input on
-	passed   int32     // how far that request has been passed over
+	requests mask.Mask // inputs whose queue is not empty
+	near     queue     // stands in for voqs[nearIn], which would seldom be in the cache
+	voqs     []queue   // by input; made when two inputs first ask at once
+	nearIn   uint8
+	watched  uint8 // the starvation guard looks at the first request from this input on
+	passed   int32 // how far that request has been passed over
 
 	egress queue
 	room   buffers.Egress
@@ -86,15 +90,33 @@ type outputLane struct {
 	waiting
 }
 
+// voq returns the queue of an input that has a request.
+func (l *outputLane) voq(in uint8) *queue {
+	if in == l.nearIn && !l.near.Empty() {
+		return &l.near
+	}
+	return &l.voqs[in]
+}
+
 func (p *switchPort) vl(vl units.VL) *switchLane { return p.switchLanes[vl&15] }
 
-// runTo simulates the cycles before end in which something wakes.
+// runTo simulates the cycles before end in which something wakes: first the chip's,
+// then each host's. No link delivers anything that soon.
 func (c *chip) runTo(end units.Cycle) {
 	for now := c.calendar.next(); now < end; now = c.calendar.next() {
 		c.step(now)
 	}
 	c.calendar.now = end
+	if c.hostsAt < end {
+		c.hostsAt = units.Never
+		for _, h := range c.hosts {
+			c.hostsAt = min(c.hostsAt, h.runTo(end))
+		}
+	}
 }
+
+// next returns the first cycle in which the chip or one of its hosts wakes.
+func (c *chip) next() units.Cycle { return min(c.calendar.next(), c.hostsAt) }
 
 // step simulates one cycle. A stage may wake a later one within it.
 func (c *chip) step(now units.Cycle) {
@@ -115,28 +137,19 @@ func (c *chip) step(now units.Cycle) {
 	if c.reallocate {
 		c.allocate(now)
 	}
-	for i := range (woken{&c.calendar, position, hostReceiveStage}).all {
-		c.hosts[i].receive(now)
-	}
-	for i := range (woken{&c.calendar, position, hostTransmitStage}).all {
-		c.hosts[i].transmit(now)
-	}
 	c.calendar.close(position)
 }
 
 // wakeAll wakes every block in one cycle.
 func (c *chip) wakeAll(now units.Cycle) {
-	c.ports[0].wake(now, allocateStage)
 	for i := range c.ports {
-		if c.ports[i].peer == nil {
-			continue
-		}
-		last := transmitStage
-		if c.hosts[i] != nil {
-			last = hostTransmitStage
-		}
-		for s := receiveStage; s <= last; s++ {
+		for s := receiveStage; s < allocateStage && c.ports[i].peer != nil; s++ {
 			c.ports[i].wake(now, s)
 		}
+	}
+	c.ports[0].wake(now, allocateStage)
+	for _, h := range c.hosts {
+		h.hostAlarm.wake(now, receiveStage)
+		h.hostAlarm.wake(now, transmitStage)
 	}
 }

@@ -24,7 +24,7 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	c.watch(out)
 	in, vl := &c.ports[out.partner], out.pickedVL
 	l := &out.vl(vl).output
-	q := &l.voqs[in.index]
+	q := l.voq(in.index)
 	cell := q.Pop()
 	t := &cell.Value
 	if q.Empty() {
@@ -41,7 +41,8 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	}
 	out.state = busy
 	c.wanted.Clear(int(out.index))
-	done := max(now+c.crossingCycles(t.Length), t.tail.Edge()+1)
+	t.crossing = c.crossingCycles(t.Length)
+	done := max(now+t.crossing, t.tail.Edge()+1)
 	out.crossing = transfer{done: done, original: t.original, blocks: t.blocks, vl: t.VL}
 	out.wake(done, releaseStage)
 

@@ -27,7 +27,7 @@ func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, length un
 	l.level.set(now, int64(l.room.Used()))
 	if !l.room.Open() {
 		out.open &^= vl.Mask()
-		if out.vacating.vl == vl {
+		if out.vacating.vl == vl && out.vacating.at != units.Never {
 			out.wake(out.vacating.at, releaseStage)
 		}
 	}
@@ -70,7 +70,12 @@ func (c *chip) transmit(now units.Cycle, out *switchPort) {
 			break
 		}
 	}
-	out.sleep(now, out.queued, units.Never)
+	// Asking again for a distant wake-up would store it again.
+	if next := out.nextTransmit(now, out.queued, units.Never); next != out.transmitAt {
+		if out.transmitAt = next; next != units.Never {
+			out.wake(next, transmitStage)
+		}
+	}
 }
 
 func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
@@ -112,14 +117,14 @@ func (c *chip) send(now units.Cycle, out *switchPort, vl units.VL) {
 	}
 
 	t := &cell.Value
-	length := t.Length
+	length, crossing := t.Length, t.crossing
 	head, tail := out.occupy(now, length)
 	c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
 	t.VL = vl
 	out.launch(now, cell, head, tail)
 
 	// The room is promised again once the crossbar can no longer catch up with the wire.
-	out.vacating = vacancy{at: max(now, tail.Edge()-c.crossingCycles(length)), bytes: length, vl: vl}
+	out.vacating = vacancy{at: max(now, tail.Edge()-crossing), bytes: length, vl: vl}
 	if out.vacating.at == now {
 		c.vacate(out)
 	} else if c.shared.probing || !out.open.Has(vl) {

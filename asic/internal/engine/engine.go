@@ -16,7 +16,7 @@ type Engine struct {
 	shared      *shared
 	probe       model.Probe
 	wakeAll     bool
-	lookAhead   units.Cycle // nothing that a chip does reaches another in fewer cycles
+	lookAhead   units.Cycle // nothing that a node does reaches another in fewer cycles
 	now         units.Cycle // the next cycle to simulate
 	windowStart units.Cycle
 }
@@ -35,7 +35,7 @@ type shared struct {
 // probeWindow bounds the cycles whose events are held in memory.
 const probeWindow = 64
 
-// RunTo implements model.Engine. Each chip runs a whole window on its own, which
+// RunTo implements model.Engine. Each node runs a whole window on its own, which
 // keeps its state in the processor's cache.
 func (e *Engine) RunTo(end units.Cycle) {
 	for e.now < end {
@@ -57,7 +57,7 @@ func (e *Engine) RunTo(end units.Cycle) {
 func (e *Engine) next() units.Cycle {
 	next := units.Never
 	for _, c := range e.chips {
-		next = min(next, c.calendar.next())
+		next = min(next, c.next())
 	}
 	return next
 }
@@ -66,4 +66,4 @@ func (e *Engine) next() units.Cycle {
 func (e *Engine) Quiet() bool { return e.next() == units.Never }
 
 // WakeHost tells the engine that a host's offer changed between two calls of RunTo.
-func (e *Engine) WakeHost(h int) { e.hosts[h].wakeTransmit(e.now) }
+func (e *Engine) WakeHost(h int) { e.hosts[h].hostAlarm.wake(e.now, transmitStage) }

@@ -66,13 +66,12 @@ func (p *port) advertise(now units.Cycle, vl units.VL, l *lane) {
 	peer := p.peer
 	if peer.updates.Empty() {
 		if peer.nextUpdate = c.Value.due; peer.blocked {
-			peer.wake(c.Value.due, peer.transmitStage)
+			peer.wakeFromPeer(c.Value.due, transmitStage)
 		}
 	}
 	peer.updates.Push(c)
 	if p.shared.probing {
-		peer.wake(c.Value.due, peer.receiveStage)
-		peer.wake(c.Value.due, peer.transmitStage)
+		peer.wakeFromPeer(c.Value.due, receiveStage)
 		e := p.event(now, model.CreditOut, vl)
 		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(c.Value.fccl)
 	}
@@ -99,21 +98,13 @@ func (p *port) applyUpdates(now units.Cycle) {
 	}
 }
 
-// sleep schedules the transmitter's next run. waiting is the lanes that hold a
-// packet, and next is when another may appear.
-func (p *port) sleep(now units.Cycle, waiting units.VLMask, next units.Cycle) {
-	next = min(next, p.updateAt)
+// nextTransmit returns when the transmitter must run again. waiting is the lanes
+// that hold a packet, and next is when another may appear.
+func (p *port) nextTransmit(now units.Cycle, waiting units.VLMask, next units.Cycle) units.Cycle {
 	if p.blocked {
 		next = min(next, p.nextUpdate)
 	} else if waiting != 0 {
 		next = now
 	}
-	if int(next-now) >= len(p.wheel) {
-		// Beyond the wheel, the same wake-up asked for twice would be stored twice.
-		if next == p.farWake || next >= units.Never {
-			return
-		}
-		p.farWake = next
-	}
-	p.wakeTransmit(max(next, now+1))
+	return max(min(next, p.updateAt), p.wire.Free().Cycle(), now+1)
 }

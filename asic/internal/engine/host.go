@@ -9,11 +9,42 @@ import (
 
 // host joins an endpoint to a link-layer port.
 type host struct {
-	endpoint model.Endpoint
-	offer    *model.Offer
-	drain    *serdes.Wire // nil if it keeps up with the link
-	draining queue
+	hostAlarm hostAlarm
+	endpoint  model.Endpoint
+	offer     *model.Offer
+	drain     *serdes.Wire // nil if it keeps up with the link
+	draining  queue
 	port
+}
+
+// hostAlarm is when a host's two stages run next. Each stage sets its own time
+// anew when it ends, so only the earliest wake-up need be kept.
+type hostAlarm struct {
+	receiveAt, transmitAt units.Cycle
+	hostsAt               *units.Cycle // of its chip
+}
+
+func (a *hostAlarm) wake(at units.Cycle, s stage) {
+	if s == receiveStage {
+		a.receiveAt = min(a.receiveAt, at)
+	} else {
+		a.transmitAt = min(a.transmitAt, at)
+	}
+	*a.hostsAt = min(*a.hostsAt, at)
+}
+
+// runTo simulates the host's cycles before end, and returns when it wakes next.
+func (h *host) runTo(end units.Cycle) units.Cycle {
+	for a := &h.hostAlarm; ; {
+		switch now := min(a.receiveAt, a.transmitAt); {
+		case now >= end:
+			return now
+		case now == a.receiveAt:
+			h.receive(now)
+		default:
+			h.transmit(now)
+		}
+	}
 }
 
 // receive takes in the packets whose tails have arrived, and delivers those that have drained.
@@ -28,8 +59,10 @@ func (h *host) receive(now units.Cycle) {
 	for hasDue(&h.arrivals, now) {
 		h.store(now, h.arrivals.Pop())
 	}
-	h.wakeFor(&h.arrivals, hostReceiveStage)
-	h.wakeFor(&h.draining, hostReceiveStage)
+	h.hostAlarm.receiveAt = min(nextDue(&h.arrivals), nextDue(&h.draining))
+	if h.shared.probing {
+		h.hostAlarm.receiveAt = min(h.hostAlarm.receiveAt, h.nextUpdate)
+	}
 	if h.offer.Next < next {
 		h.wakeTransmit(h.offer.Next)
 	}
@@ -93,7 +126,7 @@ func (h *host) transmit(now units.Cycle) {
 			break
 		}
 	}
-	h.sleep(now, offer.Ready&(h.arbiter.Served()|offer.Forced|vl15), offer.Next)
+	h.hostAlarm.transmitAt = h.nextTransmit(now, offer.Ready&(h.arbiter.Served()|offer.Forced|vl15), offer.Next)
 }
 
 func (h *host) sendData(now units.Cycle) bool {

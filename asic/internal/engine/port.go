@@ -18,7 +18,8 @@ const (
 
 // port is the link layer at one end of a link. Switches and hosts share it.
 type port struct {
-	alarm
+	alarm             // of a switch port
+	host   *hostAlarm // of a host
 	wire   serdes.Wire
 	peer   *port
 	shared *shared
@@ -31,17 +32,13 @@ type port struct {
 	pending    units.VLMask          // lanes with credit to advertise
 	stalled    units.VLMask          // lanes whose packet lacked credit at the last arbitration
 	blocked    bool                  // that arbitration found packets, and none could go
-	isHost     bool
-	index      uint8 // in the calendar
-
-	receiveStage, transmitStage stage
+	index      uint8                 // among the ports of its switch
 
 	arbiter   crossbar.VLArbiter
 	sent, got traffic
 	lanes     [16]*lane    // nil for a VL that is not operational
 	vls       units.VLMask // those that are
 	idleFrom  units.Cycle  // while blocked: the first cycle that PortXmitWait has not counted
-	farWake   units.Cycle  // the last distant wake-up that sleep asked for
 	withhold  []model.Withhold
 	at        model.End
 	counters  model.Counters // those that traffic does not hold
@@ -103,7 +100,20 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 
 // wakeTransmit runs the transmitter at the first cycle from at on in which the wire is free.
 func (p *port) wakeTransmit(at units.Cycle) {
-	p.wake(max(at, p.wire.Free().Cycle()), p.transmitStage)
+	if at = max(at, p.wire.Free().Cycle()); p.host != nil {
+		p.host.transmitAt = min(p.host.transmitAt, at)
+	} else {
+		p.wake(at, transmitStage)
+	}
+}
+
+// wakeFromPeer schedules the receive or transmit stage for something that the link brings.
+func (p *port) wakeFromPeer(at units.Cycle, s stage) {
+	if p.host != nil {
+		p.host.wake(at, s)
+	} else {
+		p.wake(at, s)
+	}
 }
 
 // arbitrated records which lanes an arbitration found without credit, and whether any could send.
@@ -150,22 +160,15 @@ func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
 
 	peer := p.peer
 	t.head, t.tail = head+p.link.delay, tail+p.link.delay
-	if peer.isHost {
+	if peer.host != nil {
 		t.due = t.tail.Edge()
 	} else {
 		t.due = (t.head + p.link.header).Edge()
 	}
 	if peer.arrivals.Empty() {
-		peer.wake(t.due, peer.receiveStage)
+		peer.wakeFromPeer(t.due, receiveStage)
 	}
 	peer.arrivals.Push(c)
-}
-
-// wakeFor schedules a stage for the front of a queue, if it has one.
-func (p *port) wakeFor(q *queue, s stage) {
-	if !q.Empty() {
-		p.wake(q.Front().Value.due, s)
-	}
 }
 
 // accept stores an arriving packet in its lane's buffer, or reports an overrun.

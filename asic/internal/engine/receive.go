@@ -29,7 +29,9 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 		}
 		in.pipeline.Push(cell)
 	}
-	in.wakeFor(&in.arrivals, receiveStage)
+	if !in.arrivals.Empty() {
+		in.wake(in.arrivals.Front().Value.due, receiveStage)
+	}
 }
 
 // plan decides where a stored packet goes and when it leaves the pipeline.

@@ -21,7 +21,9 @@ func (c *chip) request(now units.Cycle, in *switchPort) {
 			c.raise(now, in, cell)
 		}
 	}
-	in.wakeFor(&in.pipeline, requestStage)
+	if !in.pipeline.Empty() {
+		in.wake(in.pipeline.Front().Value.due, requestStage)
+	}
 	if c.config.FIFO {
 		c.advanceFIFOs(now, in)
 	}
@@ -58,16 +60,19 @@ func (c *chip) enqueue(now units.Cycle, in *switchPort, cell *cell) {
 	t := &cell.Value
 	out := &c.ports[t.out]
 	l := &out.vl(t.outVL).output
-	if l.voqs == nil {
-		l.voqs = make([]queue, len(c.ports))
+	switch {
+	case l.requests.Has(int(t.in)):
+		l.voq(t.in).Push(cell)
+	case l.near.Empty():
+		l.nearIn = t.in
+		l.near.Push(cell)
+	default:
+		if l.voqs == nil {
+			l.voqs = make([]queue, len(c.ports))
+		}
+		l.voqs[t.in].Push(cell)
 	}
-	if q := &l.voqs[t.in]; l.requests.Has(int(t.in)) {
-		q.Push(cell)
-	} else {
-		*q = queue{} // a store alone, where Push would wait for a cold line
-		q.Push(cell)
-		l.requests.Set(int(t.in))
-	}
+	l.requests.Set(int(t.in))
 	out.settle(now, t.outVL, l)
 	l.atInputs++
 	out.requested |= t.outVL.Mask()

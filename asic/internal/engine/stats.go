@@ -164,7 +164,7 @@ func (p *switchPort) visitCells(visit func(*cell) bool) {
 		}
 		l := &p.vl(vl).output
 		for in := range l.requests.All {
-			l.voqs[in].All(visit)
+			l.voq(uint8(in)).All(visit)
 		}
 		l.egress.All(visit)
 	}
