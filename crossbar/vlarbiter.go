@@ -86,21 +86,29 @@ func (a *VLArbiter) pick(ready VLMask) VL {
 // pktLen 4-byte words.
 func (a *VLArbiter) Charge(ready VLMask, pktLen int) {
 	t := &a.low
-	high := a.highGoes(ready)
-	if !high || a.allowance < 0 {
-		a.allowance = int32(a.limit) * wordsPerHighLimit
-	}
-	if high {
-		t = &a.high
-		if a.limit != noHighLimit {
-			a.allowance -= int32(pktLen)
-		}
+	if a.high.vls != 0 {
+		t = a.chargeHighLimit(ready, pktLen)
 	}
 	if !t.stays(ready) {
 		t.current = t.next(ready)
 		t.left = t.current.words
 	}
 	t.left -= int32(pktLen)
+}
+
+// chargeHighLimit returns the table that sends.
+func (a *VLArbiter) chargeHighLimit(ready VLMask, pktLen int) *table {
+	high := a.highGoes(ready)
+	if !high || a.allowance < 0 {
+		a.allowance = int32(a.limit) * wordsPerHighLimit
+	}
+	if !high {
+		return &a.low
+	}
+	if a.limit != noHighLimit {
+		a.allowance -= int32(pktLen)
+	}
+	return &a.high
 }
 
 func (a *VLArbiter) highGoes(ready VLMask) bool {

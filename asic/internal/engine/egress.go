@@ -54,16 +54,23 @@ func (c *chip) vacate(out *switchPort) {
 func (c *chip) transmit(now units.Cycle, out *switchPort) {
 	if cell := out.entering; cell != nil && cell.Value.due == now {
 		vl := cell.Value.outVL
-		l := &out.vl(vl).output
-		out.settle(now, vl, l)
-		l.atEgress++
-		l.egress.Push(cell)
-		out.queued |= vl.Mask()
+		l := out.vl(vl)
 		out.entering = nil
+		if out.queued == 0 && out.updateAt > now && out.wireFree(now) && l.credit.Covers(l.blocks(cell.Value.Length)) {
+			// Nothing competes, so the loop below would come to the same. VL15 has no credit, and takes that way.
+			out.readUpdates(now)
+			out.arbiter.Charge(vl.Mask(), int(cell.Value.PktLen()))
+			c.send(now, out, cell)
+		} else {
+			out.settle(now, vl, &l.output)
+			l.output.atEgress++
+			l.output.egress.Push(cell)
+			out.queued |= vl.Mask()
+		}
 	}
 	for out.wireFree(now) {
 		if out.queued&vl15 != 0 {
-			c.send(now, out, units.VL15)
+			c.send(now, out, out.dequeue(now, units.VL15))
 		} else if out.updateAt <= now && out.sendUpdate(now) {
 			continue
 		} else if out.queued == 0 || !c.sendData(now, out) {
@@ -95,28 +102,33 @@ func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
 	}
 	vl := out.arbiter.Pick(sendable)
 	out.arbiter.Charge(sendable, int(out.vl(vl).output.egress.Front().Value.PktLen()))
-	c.send(now, out, vl)
+	c.send(now, out, out.dequeue(now, vl))
 	return true
 }
 
-func (c *chip) send(now units.Cycle, out *switchPort, vl units.VL) {
-	if out.vacating.at <= now {
-		c.vacate(out)
-	}
-	l := &out.vl(vl).output
-	out.settle(now, vl, l)
-	if out.lastVL != vl {
-		// Only these two lanes change between a busy wire and VL arbitration.
-		out.settle(now, out.lastVL, &out.vl(out.lastVL).output)
-		out.lastVL = vl
-	}
+func (p *switchPort) dequeue(now units.Cycle, vl units.VL) *cell {
+	l := &p.vl(vl).output
+	p.settle(now, vl, l)
 	l.atEgress--
 	cell := l.egress.Pop()
 	if l.egress.Empty() {
-		out.queued &^= vl.Mask()
+		p.queued &^= vl.Mask()
 	}
+	return cell
+}
 
+func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
+	if out.vacating.at <= now {
+		c.vacate(out)
+	}
 	t := &cell.Value
+	vl := t.outVL
+	if out.lastVL != vl {
+		// Only these two lanes change between a busy wire and VL arbitration.
+		out.settle(now, vl, &out.vl(vl).output)
+		out.settle(now, out.lastVL, &out.vl(out.lastVL).output)
+		out.lastVL = vl
+	}
 	length, crossing := t.Length, t.crossing
 	head, tail := out.occupy(now, length)
 	c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)

@@ -44,22 +44,26 @@ func (c *chip) matchReservations() {
 
 // watch updates the guard for a match whose request is still queued.
 func (c *chip) watch(out *switchPort) {
-	// Losing to the tables is no pass, and a reservation passes nobody.
-	lanes := out.pickedVL.Mask()
-	if out.state != reserving {
-		lanes |= out.requested & out.open &^ out.offered
+	picked := &out.vl(out.pickedVL).output
+	if picked.requests.From(int(picked.watched)) == int(out.partner) {
+		picked.watched, picked.passed = out.partner+1, 0
+	} else {
+		c.pass(picked)
 	}
-	for vl := range lanes.All {
-		l := &out.vl(vl).output
-		watched := l.requests.From(int(l.watched))
-		l.watched = uint8(watched)
-		switch {
-		case vl == out.pickedVL && l.watched == out.partner:
-			l.watched, l.passed = l.watched+1, 0
-		case c.unmatched.Has(watched):
-			l.passed++ // a fair loss, which every allocator deals out
-		default:
-			l.passed += int32(len(c.ports))
+	// Losing to the tables is no pass, and a reservation passes nobody.
+	if out.state != reserving {
+		for vl := range (out.requested & out.open &^ out.offered).All {
+			c.pass(&out.vl(vl).output)
 		}
+	}
+}
+
+func (c *chip) pass(l *outputLane) {
+	watched := l.requests.From(int(l.watched))
+	l.watched = uint8(watched)
+	if c.unmatched.Has(watched) {
+		l.passed++ // a fair loss, which every allocator deals out
+	} else {
+		l.passed += int32(len(c.ports))
 	}
 }

@@ -16,12 +16,12 @@ type level struct {
 }
 
 func (l *level) set(now units.Cycle, value int64) {
-	if held := now - l.since; held > 0 {
-		high, low := bits.Mul64(uint64(held), uint64(l.value))
-		var carry uint64
-		l.areaLow, carry = bits.Add64(l.areaLow, low, 0)
-		l.areaHigh += high + carry
-		l.peak = max(l.peak, l.value)
+	high, low := bits.Mul64(uint64(now-l.since), uint64(l.value))
+	var carry uint64
+	l.areaLow, carry = bits.Add64(l.areaLow, low, 0)
+	l.areaHigh += high + carry
+	if l.value > l.peak && now != l.since {
+		l.peak = l.value
 	}
 	l.value, l.since = value, now
 }
@@ -56,16 +56,16 @@ func (b bin) time() units.Cycle { return units.Cycle(b >> binOffsetBits) }
 func (b bin) offset() int64     { return int64(b & (1<<binOffsetBits - 1)) }
 
 func (b *bin) add(time units.Cycle, offset int64) {
-	*b = bin(b.time()+time)<<binOffsetBits | bin(max(b.offset(), offset))
+	*b += bin(time)<<binOffsetBits + bin(max(offset-b.offset(), 0))
 }
 
 func (o *occupancy) set(now units.Cycle, value int64) {
-	if held := now - o.since; held > 0 && o.value > 0 {
-		if o.bins == nil || o.value>>(o.shift&63) >= occupancyBins {
+	if o.value != 0 && now != o.since {
+		if o.value > o.peak {
 			o.widen()
 		}
 		shift := o.shift & 63
-		o.bins[o.value>>shift&(occupancyBins-1)].add(held, o.value&(1<<shift-1))
+		o.bins[o.value>>shift&(occupancyBins-1)].add(now-o.since, o.value&(1<<shift-1))
 	}
 	o.level.set(now, value)
 }
@@ -115,7 +115,7 @@ type waiting struct {
 // settle charges the time since it was last called to the lane's present causes.
 // It must be called before a count or a cause changes.
 func (p *switchPort) settle(now units.Cycle, vl units.VL, l *outputLane) {
-	if l.atInputs|l.atEgress != 0 && l.settled != now {
+	if l.atInputs|l.atEgress != 0 {
 		p.charge(now, vl, l)
 	}
 	l.settled = now
