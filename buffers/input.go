@@ -29,6 +29,16 @@ func (b *Input) Accept(n Blocks) bool {
 	return fits
 }
 
+// Pass is Accept followed at once by Release. It changes nothing if the packet does not fit.
+func (b *Input) Pass(n Blocks) bool {
+	if b.used+n > b.capacity {
+		return false
+	}
+	b.received += int64(n)
+	b.grant()
+	return true
+}
+
 // Release frees the n blocks of a packet that has left.
 func (b *Input) Release(n Blocks) {
 	b.used -= n

@@ -14,7 +14,7 @@ type islip struct {
 	accepted   [256]uint8  // by input: the best grant so far
 }
 
-func newISLIP(c AllocatorConfig) policy {
+func newISLIP(c AllocatorConfig) *islip {
 	return &islip{iterations: c.Iterations, grantFrom: make([][16]uint8, c.Ports)}
 }
 
@@ -37,9 +37,13 @@ func (a *islip) match(r *round, _ Cycle) {
 		for in := range granted.All {
 			out := a.accepted[uint8(in)]
 			if iteration == 0 {
-				a.grantFrom[out][r.vl[out]&15], a.acceptFrom[uint8(in)] = uint8(in+1), out+1
+				a.advance(in, int(out), r.vl[out])
 			}
 			r.connect(in, int(out))
 		}
 	}
+}
+
+func (a *islip) advance(in, out int, vl VL) {
+	a.grantFrom[out][vl&15], a.acceptFrom[uint8(in)] = uint8(in+1), uint8(out+1)
 }

@@ -11,7 +11,7 @@ import (
 type Offer struct {
 	Ready  units.VLMask    // VLs with a packet
 	Forced units.VLMask    // those of them whose packet has the IgnoreCredit flag
-	Next   units.Cycle     // first cycle at which time alone changes the offer, or units.Never
+	Next   units.Cycle     // time alone changes nothing before this cycle, which may be units.Never
 	Length [16]units.Bytes // of the next packet on each ready VL
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -23,23 +24,29 @@ func (c *chip) allocate(now units.Cycle) {
 // round matches each input and output at most once. unsettled means that a round
 // in the next cycle may do something, even if nothing else happens until then.
 func (c *chip) round(now units.Cycle) (matched, unsettled bool) {
-	asking := 0
+	asking, alone := 0, false
 	for o := range c.wanted.All {
-		if out := &c.ports[o]; c.pickVL(out) {
+		out := &c.ports[o]
+		if out.asked == 1 && c.matchAlone(out) {
+			alone = true
+		} else if c.pickVL(out) {
 			c.scratch.And(&out.vl(out.pickedVL).output.requests, &c.readable)
 			c.allocator.Request(o, out.pickedVL, &c.scratch)
 			asking++
 		}
 	}
 	reserved := c.reserved.Meets(&c.readable)
-	if asking == 0 && !reserved {
+	if asking == 0 && !reserved && !alone {
 		return false, false
 	}
 	c.unmatched = c.readable
 	if reserved {
 		c.matchReservations()
 	}
-	matches := c.allocator.Allocate(now)
+	var matches []crossbar.Match
+	if asking != 0 {
+		matches = c.allocator.Allocate(now)
+	}
 	for _, m := range matches {
 		c.ports[m.Out].partner = uint8(m.In)
 		c.unmatched.Clear(m.In)
@@ -50,6 +57,20 @@ func (c *chip) round(now units.Cycle) (matched, unsettled bool) {
 	}
 	c.winners = mask.Mask{}
 	return true, reserved || len(matches) < asking
+}
+
+// matchAlone matches an output's only packet at once, if it is its input's only one too.
+func (c *chip) matchAlone(out *switchPort) bool {
+	vl := out.requested.First()
+	l := &out.vl(vl).output
+	in := int(l.nearIn)
+	if l.near.Empty() || l.passed != 0 || c.ports[in].asks != 1 || !c.readable.Has(in) ||
+		!c.allocator.Uncontested(in, int(out.index), vl) {
+		return false
+	}
+	out.offered, out.pickedVL, out.partner = out.requested, vl, l.nearIn
+	c.winners.Set(int(out.index))
+	return true
 }
 
 // pickVL lets an output's tables choose among the VLs that could cross now, and

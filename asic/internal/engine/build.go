@@ -105,6 +105,7 @@ func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
 		drain := serdes.NewWire(config.Drain, b.network.Clock)
 		h.drain = &drain
 	}
+	h.keepsUp = h.drain == nil && !b.shared.probing
 	b.hosts = append(b.hosts, h)
 }
 

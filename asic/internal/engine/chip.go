@@ -36,12 +36,14 @@ type switchPort struct {
 	port
 
 	pipeline     queue
-	reads        int // transfers in progress
+	asks         int32 // packets in its request queues
+	reads        int   // transfers in progress
 	reservers    mask.Mask
 	reservations int32 // members of reservers
 	reserverFrom uint8
 
 	sl2vl      [16]units.VL
+	asked      int32        // packets in the request queues for it
 	requested  units.VLMask // lanes with a request
 	open       units.VLMask // lanes that are served and have room
 	queued     units.VLMask // lanes with a packet in the egress queue

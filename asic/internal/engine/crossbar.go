@@ -16,14 +16,23 @@ type transfer struct {
 
 // crossingCycles returns the cycles that the datapath needs for a packet.
 func (c *chip) crossingCycles(length units.Bytes) units.Cycle {
+	if length <= c.config.Datapath {
+		return 1
+	}
 	return units.Cycle(uint32(length-1)/uint32(c.config.Datapath) + 1)
 }
 
 // grant starts the transfer of a match.
 func (c *chip) grant(now units.Cycle, out *switchPort) {
-	c.watch(out)
 	in, vl := &c.ports[out.partner], out.pickedVL
 	l := &out.vl(vl).output
+	if out.asked == 1 {
+		l.watched, l.passed = in.index+1, 0
+	} else {
+		c.watch(out)
+	}
+	in.asks--
+	out.asked--
 	q := l.voq(in.index)
 	cell := q.Pop()
 	t := &cell.Value
@@ -46,10 +55,12 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	out.crossing = transfer{done: done, original: t.original, blocks: t.blocks, vl: t.VL}
 	out.wake(done, releaseStage)
 
-	c.takeRoom(now, out, vl, t.Length)
+	c.takeRoom(now, out, vl, l, t.Length)
 	l.atInputs--
 	// The wire must not finish the packet before its tail has crossed.
-	t.due = max(now+1, done+1-out.wireCycles(t.Length))
+	if t.due = now + 1; done > t.due {
+		t.due = max(t.due, done+1-out.wireCycles(t.Length))
+	}
 	out.entering = cell
 	out.wake(t.due, transmitStage)
 

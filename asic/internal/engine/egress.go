@@ -17,11 +17,10 @@ type vacancy struct {
 }
 
 // takeRoom gives a granted packet its place in an egress queue.
-func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, length units.Bytes) {
+func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, l *outputLane, length units.Bytes) {
 	if out.vacating.at <= now {
 		c.vacate(out)
 	}
-	l := &out.vl(vl).output
 	out.settle(now, vl, l)
 	l.room.Take(length)
 	l.level.set(now, int64(l.room.Used()))

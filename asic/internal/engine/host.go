@@ -13,6 +13,7 @@ type host struct {
 	endpoint  model.Endpoint
 	offer     *model.Offer
 	drain     *serdes.Wire // nil if it keeps up with the link
+	keepsUp   bool         // no drain, and no probe that would see a packet in the buffer
 	draining  queue
 	port
 }
@@ -71,6 +72,16 @@ func (h *host) receive(now units.Cycle) {
 func (h *host) store(now units.Cycle, c *cell) {
 	t := &c.Value
 	h.got.count(&t.Packet)
+	if h.keepsUp && t.Flags&(packet.BadCRC|packet.BadEnd) == 0 {
+		if l := h.lane(t.VL); l.input.Pass(l.blocks(t.Length)) {
+			if l.input.Pending() >= l.urgent {
+				h.scheduleUpdate(now, t.VL, l)
+			}
+			h.endpoint.Deliver(now, t.tail, &t.Packet)
+			h.shared.cells.Put(c)
+			return
+		}
+	}
 	fits := h.accept(now, t)
 	if h.shared.probing {
 		h.receiveEvent(now, t)

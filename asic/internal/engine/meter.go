@@ -115,7 +115,7 @@ type waiting struct {
 // settle charges the time since it was last called to the lane's present causes.
 // It must be called before a count or a cause changes.
 func (p *switchPort) settle(now units.Cycle, vl units.VL, l *outputLane) {
-	if l.atInputs|l.atEgress != 0 {
+	if l.atInputs|l.atEgress != 0 && l.settled != now {
 		p.charge(now, vl, l)
 	}
 	l.settled = now

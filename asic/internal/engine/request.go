@@ -75,6 +75,8 @@ func (c *chip) enqueue(now units.Cycle, in *switchPort, cell *cell) {
 	l.requests.Set(int(t.in))
 	out.settle(now, t.outVL, l)
 	l.atInputs++
+	in.asks++
+	out.asked++
 	out.requested |= t.outVL.Mask()
 	c.reconsider(out)
 	if c.shared.probing {

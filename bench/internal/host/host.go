@@ -96,13 +96,15 @@ func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Pack
 		h.psns[c] = (p.PSN + 1) & psnMask
 	}
 
-	l.turn = l.after(l.offered)
-	h.choose(vl)
-	next := traffic.Never
-	for i := range h.flows {
-		next = min(next, h.flows[i].due)
+	if f.count == 0 && l.end-l.first == 1 {
+		h.offer.Ready &^= vl.Mask()
+		h.offer.Length[vl&15] = 0
+	} else {
+		l.turn = l.after(l.offered)
+		h.choose(vl)
 	}
-	h.offer.Next = next.Edge()
+	// No other flow changed, and looking at the offer too soon does no harm.
+	h.offer.Next = min(h.offer.Next, f.due.Edge())
 }
 
 func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
