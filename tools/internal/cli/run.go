@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,17 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
 type runCommand struct {
-	scenario scenarioFlags
-	json     bool
-	ports    bool
-	output   string
-	profile  profileKind
+	scenario  scenarioFlags
+	json      bool
+	ports     bool
+	output    string
+	profile   profileKind
+	recording recording
 }
 
 func newRun() *cobra.Command {
@@ -44,6 +47,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
+	c.recording.register(cmd)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
 		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -55,18 +59,26 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	r := &c.recording
+	r.cmd, r.scenario, r.network, r.inputs = cmd, src.scenario, src.scenario.Network(), src.files
+	r.text, r.outputs = cmd.OutOrStdout(), map[string]*outfile.File{}
+	defer r.discard()
 	var output *outfile.File
 	if cmd.Flags().Changed("output") {
-		if output, err = outfile.Create(c.output, src.files...); err != nil {
+		if output, err = r.create("output", c.output); err != nil {
 			return err
 		}
-		defer output.Discard()
 		if output.IsStdout() {
-			c.json, output = true, nil
+			c.json, output, r.text = true, nil, cmd.OutOrStdout()
 		}
 	}
+	r.json = c.json
+	probe, err := r.start()
+	if err != nil {
+		return err
+	}
 
-	result, err := c.simulate(cmd, src.scenario)
+	result, err := c.simulate(cmd, src.scenario, probe)
 	if err != nil {
 		return err
 	}
@@ -74,15 +86,18 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	// Each is tried whatever became of the other: the run may have taken hours.
 	err = errors.Join(
 		unlessClosedPipe(save(output, result)),
-		unlessClosedPipe(c.print(cmd.OutOrStdout(), src.title, result)),
+		unlessClosedPipe(c.print(r.text, src.title, result)),
+		r.finish(result),
 	)
 	return cmp.Or(err, outcome(result.Status))
 }
 
-func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario) (*bench.Result, error) {
+func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, probe model.Probe) (*bench.Result, error) {
 	stderr := cmd.ErrOrStderr()
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
+	ctx, c.recording.stop = context.WithCancel(ctx)
+	defer c.recording.stop()
 	early := scenario.Warnings()
 	warn(stderr, early)
 
@@ -93,7 +108,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario) (*be
 	defer stopProfile()
 
 	bar := newProgress(stderr)
-	result, err := bench.Run(ctx, scenario, bench.Options{Progress: bar.update})
+	result, err := bench.Run(ctx, scenario, bench.Options{Probe: probe, Progress: bar.update})
 	bar.clear()
 	if err != nil {
 		return nil, err
