@@ -1,0 +1,138 @@
+package frame
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
+)
+
+// What a descriptor leaves unsaid.
+const (
+	defaultPKey  = 0xFFFF
+	dataQKey     = 0x11111111
+	firstDataQP  = 2
+	multicastQP  = 1<<24 - 1
+	rawEtherType = 0x88B5 // set aside for experiments
+	nextIsBTH    = 0x1B
+)
+
+// Sizes on the wire.
+const (
+	rawHeaders = 12 // LRH and RWH
+	icrcSize   = 4
+	vcrcSize   = 2
+	madSize    = 256
+)
+
+// A payload is filler, which none of Wireshark's heuristics claims, with a tag at tagOffset.
+const (
+	tagOffset = 16
+	tagSize   = 8
+	seqBits   = 48
+)
+
+var (
+	be     = binary.BigEndian
+	filler = bytes.Repeat([]byte{0xA5}, int(model.MaxPacket))
+)
+
+// Append appends the p.Length bytes of a packet, from the LRH to the VCRC, as they
+// are on the link that it crosses. Only the VL, FECN, BECN and the VCRC differ from
+// link to link. The length is from Shortest to model.MaxPacket.
+func Append(dst []byte, p *packet.Packet) []byte {
+	if p.Raw != nil {
+		return AppendRaw(dst, p)
+	}
+	var whole packetfmt.Packet
+	head, tail := setHeaders(&whole, p)
+	start, length := len(dst), int(p.Length)
+	size := max(length-head-tail-int(p.Pad), 0)
+
+	// The payload is made where Seal will put it, which saves a buffer.
+	dst = slices.Grow(dst, max(length, head+tail)+3)
+	whole.Payload = dst[start+head : start+head+size]
+	fill(whole.Payload, p)
+	dst = whole.Seal(dst)
+
+	if len(dst)-start != length || p.Flags&packet.BadLength != 0 {
+		dst = append(dst, filler[:max(start+length-len(dst), 0)]...)[:start+length]
+		misstateLength(dst[start:], p)
+	}
+	if p.Flags&(packet.BadCRC|packet.BadEnd) != 0 {
+		spoil(dst[start:])
+	}
+	return dst
+}
+
+// setHeaders returns the bytes that come before the payload, and those of the CRCs.
+func setHeaders(w *packetfmt.Packet, p *packet.Packet) (head, tail int) {
+	w.LRH = packetfmt.LRH{VL: p.VL, SL: p.SL, LNH: packetfmt.LNHLocal, DLID: p.DLID, SLID: p.SLID}
+	if p.Flags&packet.BadLVer != 0 {
+		w.LRH.LVer = 1
+	}
+	if p.Flags&packet.NoBTH != 0 {
+		w.LRH.LNH, w.RWH.EtherType = packetfmt.LNHRaw, rawEtherType
+		return rawHeaders, vcrcSize
+	}
+	global := p.Flags&packet.GRH != 0
+	if global {
+		w.LRH.LNH = packetfmt.LNHGlobal
+		w.GRH = packetfmt.GRH{IPVer: 6, NxtHdr: nextIsBTH, SGID: gid(p.SLID), DGID: gid(p.DLID)}
+	}
+	w.BTH = packetfmt.BTH{
+		Opcode: packetfmt.Opcode(p.Opcode), PKey: defaultPKey, DestQP: p.QP, PSN: p.PSN,
+		FECN: p.Flags&packet.FECN != 0, BECN: p.Flags&packet.BECN != 0,
+	}
+	switch p.QP {
+	case 0: // subnet management has no Q_Key, and sends from QP 0
+	case multicastQP:
+		w.DETH = packetfmt.DETH{QKey: dataQKey, SrcQP: firstDataQP + uint32(p.Flow)}
+	default:
+		w.DETH = packetfmt.DETH{QKey: dataQKey, SrcQP: p.QP}
+	}
+	tail = icrcSize + vcrcSize
+	return packetfmt.Length(w.BTH.Opcode, global, 0) - tail, tail
+}
+
+// gid returns a link-local GID, of a group or of a locally assigned GUID, that ends in the LID.
+func gid(lid units.LID) packetfmt.GID {
+	g := packetfmt.GID{0: 0xFE, 1: 0x80, 8: 0x02}
+	if lid.Multicast() {
+		g = packetfmt.GID{0: 0xFF, 1: 0x12}
+	}
+	be.PutUint16(g[14:], uint16(lid))
+	return g
+}
+
+func fill(payload []byte, p *packet.Packet) {
+	tag := uint64(p.Source)<<seqBits | uint64(p.Seq)&(1<<seqBits-1)
+	if p.QP == 0 && packetfmt.Opcode(p.Opcode) == packetfmt.UDSendOnly && len(payload) == madSize {
+		subnGetNodeInfo(payload, tag)
+		return
+	}
+	copy(payload, filler)
+	if len(payload) >= tagOffset+tagSize {
+		be.PutUint64(payload[tagOffset:], tag)
+	}
+}
+
+// subnGetNodeInfo writes a LID-routed management datagram.
+func subnGetNodeInfo(mad []byte, transaction uint64) {
+	const version, lidRouted, get, nodeInfo = 1, 0x01, 0x01, 0x0011
+	clear(mad)
+	mad[0], mad[1], mad[2], mad[3] = version, lidRouted, version, get
+	be.PutUint64(mad[8:], transaction)
+	be.PutUint16(mad[16:], nodeInfo)
+}
+
+// misstateLength makes PktLen one word off, under a VCRC that is right, so that
+// the length is what a switch objects to.
+func misstateLength(b []byte, p *packet.Packet) {
+	be.PutUint16(b[4:], uint16(p.PktLen())^1)
+	packetfmt.SetVL(b, p.VL)
+}
