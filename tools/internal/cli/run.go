@@ -47,7 +47,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
-	c.recording.register(cmd)
+	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{})
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
 		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -79,7 +79,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 
 	result, err := c.simulate(cmd, src.scenario, probe)
-	if err != nil {
+	if err != nil || r.abandoned {
 		return err
 	}
 

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/wave"
+)
+
+// maxWavePorts is the most ports that a waveform covers unless they are named.
+const maxWavePorts = 256
+
+// vcdRecorder is --vcd.
+type vcdRecorder struct {
+	path, limit string
+	file        *outfile.File
+	wave        *wave.Recorder
+}
+
+func (v *vcdRecorder) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&v.path, "vcd", "", "draw the ports' signals in `FILE`, for GTKWave")
+	cmd.Flags().StringVar(&v.limit, "vcd-limit", "256MiB", "end the waveform at this `SIZE`; 0 for no limit")
+}
+
+func (v *vcdRecorder) start(r *recording) (model.Probe, error) {
+	if !r.cmd.Flags().Changed("vcd") {
+		if r.cmd.Flags().Changed("vcd-limit") {
+			return nil, errors.New("--vcd-limit would do nothing; add --vcd")
+		}
+		return nil, nil
+	}
+	limit, note, err := quantity.ParseSize(v.limit)
+	if err != nil {
+		return nil, fmt.Errorf("--vcd-limit: %w", err)
+	}
+	if note != "" {
+		warn(r.cmd.ErrOrStderr(), []string{"--vcd-limit: " + note})
+	}
+	chosen, err := r.selection()
+	if err != nil {
+		return nil, err
+	}
+	if !chosen.Chosen && len(chosen.Ports) > maxWavePorts {
+		return nil, fmt.Errorf("a waveform of all %d ports would be too large to read; choose some with --record-ports", len(chosen.Ports))
+	}
+	if v.file, err = r.create("vcd", v.path); err != nil {
+		return nil, err
+	}
+	v.wave = wave.New(v.file, r.network, wave.Options{Selection: chosen, Limit: limit, OnError: func() { r.stop() }})
+	return v.wave, nil
+}
+
+func (v *vcdRecorder) finish(r *recording, result *bench.Result) error {
+	summary, err := v.wave.Close(result.Cycles)
+	if err != nil {
+		return err
+	}
+	until := quantity.FormatDuration(summary.Until)
+	switch {
+	case summary.Limited:
+		warn(r.cmd.ErrOrStderr(), []string{fmt.Sprintf(
+			"the waveform reached its limit of %s and ends at %s; narrow it with --record-ports or --record-from, or raise --vcd-limit",
+			v.limit, until)})
+	case summary.Empty:
+		warn(r.cmd.ErrOrStderr(), []string{"the run ended at " + until + ", before --record-from, so the waveform holds only its last values"})
+	}
+	return v.file.Commit()
+}

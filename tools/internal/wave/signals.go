@@ -1,0 +1,89 @@
+package wave
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// port is the signals of one switch port.
+type port struct {
+	delay  units.Tick // of its link
+	rx, tx wire
+
+	reads         *signal // the outputs that this input is feeding
+	grant, source *signal // of the output
+	lanes         [16]*lane
+}
+
+// wire is one direction of a link.
+type wire struct{ data, update, vl *signal }
+
+type lane struct {
+	occupancy, asksFor *signal // of the input
+	askedBy, egress    *signal // of the output
+	credits            *signal // nil on VL15
+	fctbs, fccl        uint16
+}
+
+// declare writes the scope tree and sets the values of cycle 0.
+func (r *Recorder) declare(n *model.Network, ends []model.End) {
+	links := map[model.End]*model.Link{}
+	for i := range n.Links {
+		for _, end := range n.Links[i].Ends {
+			links[end] = &n.Links[i]
+		}
+	}
+	names := map[string]bool{}
+	for len(ends) > 0 {
+		node := ends[0].Node
+		name := identifier(n.Name(node))
+		for names[name] {
+			name = fmt.Sprintf("%s_%d", name, node)
+		}
+		names[name] = true
+		r.vcd.scope(name, func() {
+			for ; len(ends) > 0 && ends[0].Node == node; ends = ends[1:] {
+				r.vcd.scope(fmt.Sprintf("port%d", ends[0].Port), func() { r.declarePort(n, ends[0], links[ends[0]]) })
+			}
+		})
+	}
+	r.vcd.endDefinitions()
+}
+
+func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link) {
+	peer := link.Ends[0]
+	if peer == end {
+		peer = link.Ends[1]
+	}
+	p, v, ports := &port{delay: n.Clock.Ticks(link.Delay())}, r.vcd, len(n.Switches[end.Node].Ports)
+	r.ports[end], r.facing[peer] = p, p
+	eachLane := func(declare func(units.VL, *lane)) {
+		for vl := range (units.VLMask(1<<link.VLs-1) | units.VL15.Mask()).All {
+			if p.lanes[vl] == nil {
+				p.lanes[vl] = &lane{}
+			}
+			v.scope(fmt.Sprintf("vl%d", vl), func() { declare(vl, p.lanes[vl]) })
+		}
+	}
+	declareWire := func() wire { return wire{v.flag("wire_data"), v.flag("wire_credit_update"), v.number("wire_vl")} }
+
+	v.scope("in", func() {
+		p.rx, p.reads = declareWire(), v.ports("crossing_to", ports)
+		eachLane(func(_ units.VL, l *lane) {
+			l.occupancy, l.asksFor = v.number("occupancy_bytes"), v.ports("requests_to", ports)
+		})
+	})
+	v.scope("out", func() {
+		p.grant, p.source, p.tx = v.flag("grant"), v.number("crossing_from"), declareWire()
+		eachLane(func(vl units.VL, l *lane) {
+			l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
+			if vl != units.VL15 {
+				l.credits = v.number("credit_blocks")
+				l.fccl = uint16(min(n.Settings(peer).Input[vl]/link.CreditBlock, units.Bytes(model.CreditLimit)))
+				v.set(l.credits, l.credit())
+			}
+		})
+	})
+}

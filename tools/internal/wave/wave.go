@@ -1,0 +1,230 @@
+// Package wave draws the signals of chosen switch ports as a value change dump.
+package wave
+
+import (
+	"container/heap"
+	"io"
+
+	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/selection"
+)
+
+// Options says what to draw.
+type Options struct {
+	selection.Selection
+	Limit   units.Bytes // the dump ends when it is this long; 0 for no limit
+	OnError func()      // called when writing fails
+}
+
+// Recorder is a model.Probe that writes the dump as the run goes.
+type Recorder struct {
+	Options
+	vcd    *vcd
+	clock  units.Frequency
+	ports  map[model.End]*port
+	facing map[model.End]*port // by the far end of its link
+	queued map[request]int32
+
+	pending changes
+	order   int64
+	now     units.Duration // of the values that are set and not yet written
+	begun   bool
+	ended   bool
+	limited bool
+}
+
+// request stands for the queued packets that hold one bit of a signal high.
+type request struct {
+	signal *signal
+	port   units.Port
+}
+
+// New writes the declarations and returns a recorder at time zero.
+func New(w io.Writer, n *model.Network, o Options) *Recorder {
+	r := &Recorder{
+		Options: o, vcd: newVCD(w), clock: n.Clock,
+		ports: map[model.End]*port{}, facing: map[model.End]*port{}, queued: map[request]int32{},
+	}
+	r.declare(n, o.Ports)
+	return r
+}
+
+// Observe implements model.Probe.
+func (r *Recorder) Observe(e *model.Event) {
+	if r.advance(e.Cycle.Tick()); r.ended {
+		return
+	}
+	at := model.End{Node: e.Node, Port: e.Port}
+	switch e.Kind {
+	case model.Request, model.Grant:
+		r.crossbar(e, r.ports[at], r.ports[model.End{Node: e.Node, Port: e.Out}])
+		return
+	case model.Transmit, model.CreditOut:
+		if p := r.facing[at]; p != nil {
+			r.occupy(&p.rx, e, p.delay)
+		}
+		if p := r.ports[at]; p != nil {
+			r.occupy(&p.tx, e, 0)
+		}
+	}
+	if p := r.ports[at]; p != nil && p.lanes[e.VL] != nil {
+		r.levels(e, p.lanes[e.VL])
+	}
+}
+
+func (r *Recorder) levels(e *model.Event, l *lane) {
+	switch e.Kind {
+	case model.Receive, model.Release, model.Drop:
+		r.vcd.set(l.occupancy, number(e.Level))
+	case model.Vacate:
+		r.vcd.set(l.egress, number(e.Level))
+	case model.CreditIn:
+		l.fccl = e.FCCL
+		r.vcd.set(l.credits, l.credit())
+	case model.Transmit:
+		if l.fctbs = e.FCTBS; l.credits != nil {
+			r.vcd.set(l.credits, l.credit())
+		}
+	}
+}
+
+func number[T ~uint8 | ~uint16 | ~int64](n T) mask.Mask { return mask.Mask{uint64(n)} }
+
+func (l *lane) credit() mask.Mask { return number((l.fccl - l.fctbs) % 4096) }
+
+func (r *Recorder) occupy(w *wire, e *model.Event, delay units.Tick) {
+	busy := w.data
+	if e.Kind == model.CreditOut {
+		busy = w.update
+	}
+	r.later(change{at: e.Head + delay, signal: w.vl, value: number(e.VL)})
+	r.later(change{at: e.Head + delay, signal: busy, value: mask.Mask{1}})
+	r.later(change{at: e.Tail + delay, signal: busy})
+}
+
+// crossbar draws a request or a grant at its input and its output, either of which may be nil.
+func (r *Recorder) crossbar(e *model.Event, in, out *port) {
+	step := int32(1)
+	if e.Kind == model.Grant {
+		step = -1
+	}
+	if in != nil {
+		r.count(in.lanes[e.VL].asksFor, e.Out, step)
+	}
+	if out != nil {
+		r.count(out.lanes[e.OutVL].askedBy, e.Port, step)
+	}
+	if e.Kind != model.Grant {
+		return
+	}
+	if in != nil {
+		r.count(in.reads, e.Out, 1)
+		r.later(change{at: e.Done.Tick(), signal: in.reads, leaving: e.Out})
+	}
+	if out != nil {
+		r.vcd.set(out.lanes[e.OutVL].egress, number(e.Level))
+		r.vcd.set(out.grant, mask.Mask{1})
+		r.vcd.set(out.source, number(e.Port))
+		r.later(change{at: (e.Cycle + 1).Tick(), signal: out.grant})
+		r.later(change{at: e.Done.Tick(), signal: out.source})
+	}
+}
+
+// count keeps a port's bit high for as long as it has been counted up more often than down.
+func (r *Recorder) count(s *signal, p units.Port, step int32) {
+	key, value := request{s, p}, s.value
+	if r.queued[key] += step; r.queued[key] > 0 {
+		value.Set(int(p - 1))
+	} else {
+		value.Clear(int(p - 1))
+		delete(r.queued, key)
+	}
+	r.vcd.set(s, value)
+}
+
+// advance applies the changes that are due by t, and writes all that came before t.
+func (r *Recorder) advance(t units.Tick) {
+	for len(r.pending) > 0 && r.pending[0].at <= t && !r.ended {
+		c := r.pending[0]
+		heap.Pop(&r.pending)
+		r.moveTo(r.clock.Duration(c.at))
+		if c.leaving != 0 {
+			r.count(c.signal, c.leaving, -1)
+		} else {
+			r.vcd.set(c.signal, c.value)
+		}
+	}
+	r.moveTo(r.clock.Duration(t))
+}
+
+func (r *Recorder) moveTo(t units.Duration) {
+	if t <= r.now || r.ended {
+		return
+	}
+	if r.begun {
+		r.vcd.dumpChanges(r.now)
+	} else if t > r.From {
+		r.vcd.dumpAll(r.From)
+		r.begun = true
+	}
+	r.now = min(t, r.Until)
+	r.limited = r.Limit > 0 && r.vcd.bytes >= r.Limit && t < r.Until
+	r.ended = r.limited || t >= r.Until
+	if r.vcd.err() != nil {
+		r.ended = true
+		r.OnError()
+	}
+}
+
+// Summary says what a finished dump covers.
+type Summary struct {
+	Signals int
+	Until   units.Duration
+	Empty   bool // the run ended before the window began
+	Limited bool
+}
+
+// Close ends the dump of a run that simulated this many cycles.
+func (r *Recorder) Close(cycles units.Cycle) (Summary, error) {
+	r.advance(cycles.Tick())
+	if r.begun {
+		r.vcd.stamp(r.now)
+		r.vcd.emit()
+	} else {
+		r.vcd.dumpAll(r.now)
+	}
+	return Summary{Signals: len(r.vcd.signals), Until: r.now, Empty: !r.begun, Limited: r.limited}, r.vcd.out.Flush()
+}
+
+// change is a value that a signal takes in the future, or a port that leaves it.
+type change struct {
+	at      units.Tick
+	order   int64
+	signal  *signal
+	value   mask.Mask
+	leaving units.Port
+}
+
+func (r *Recorder) later(c change) {
+	c.order = r.order
+	r.order++
+	r.pending = append(r.pending, c)
+	heap.Fix(&r.pending, len(r.pending)-1)
+}
+
+// changes is a heap by time, and then in the order of their making. Its users
+// append and read the elements themselves, which spares an allocation each.
+type changes []change
+
+func (h changes) Len() int      { return len(h) }
+func (h changes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h changes) Less(i, j int) bool {
+	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].order < h[j].order
+}
+func (h *changes) Push(c any) { *h = append(*h, c.(change)) }
+func (h *changes) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
