@@ -23,6 +23,7 @@ type runCommand struct {
 	ports     bool
 	output    string
 	profile   profileKind
+	explainer explainer
 	recording recording
 }
 
@@ -47,7 +48,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
-	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{})
+	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &c.explainer)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
 		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -85,7 +86,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 
 	// Each is tried whatever became of the other: the run may have taken hours.
 	err = errors.Join(
-		unlessClosedPipe(save(output, result)),
+		unlessClosedPipe(save(output, c.explainer.document(result))),
 		unlessClosedPipe(c.print(r.text, src.title, result)),
 		r.finish(result),
 	)
@@ -125,12 +126,12 @@ func warn(stderr io.Writer, warnings []string) {
 
 func (c *runCommand) print(w io.Writer, title string, result *bench.Result) error {
 	if c.json {
-		return writeJSON(w, result)
+		return writeJSON(w, c.explainer.document(result))
 	}
 	return tables.Write(w, result, tables.Options{Title: title, Ports: c.ports})
 }
 
-func save(output *outfile.File, result *bench.Result) error {
+func save(output *outfile.File, result runDocument) error {
 	if output == nil {
 		return nil
 	}

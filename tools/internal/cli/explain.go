@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/explain"
+	"github.com/ibchip/ibchip/tools/internal/tables"
+)
+
+// maxExplained limits both --worst and the number of --follow flags.
+const maxExplained = 1000
+
+// explainer is the recorder behind --worst and --follow.
+type explainer struct {
+	worst   int
+	follow  []string
+	tracker *explain.Tracker
+	report  explain.Report
+}
+
+// runDocument is what run writes as JSON.
+type runDocument struct {
+	*bench.Result
+	explain.Report
+}
+
+func (x *explainer) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&x.worst, "worst", 0, fmt.Sprintf("explain the `N` slowest packets, up to %d", maxExplained))
+	flags.StringArrayVar(&x.follow, "follow", nil, "explain this `PACKET`, as in host3:17; may be repeated")
+}
+
+func (x *explainer) start(r *recording) (model.Probe, error) {
+	switch {
+	case r.cmd.Flags().Changed("worst") && (x.worst < 1 || x.worst > maxExplained):
+		return nil, fmt.Errorf("--worst %d is out of range; give a number of packets from 1 to %d", x.worst, maxExplained)
+	case len(x.follow) > maxExplained:
+		return nil, fmt.Errorf("--follow is given %d times; follow at most %d packets in a run", len(x.follow), maxExplained)
+	case x.worst == 0 && len(x.follow) == 0:
+		return nil, nil
+	}
+	warmup, err := warmupOf(r.scenario)
+	if err != nil {
+		return nil, err
+	}
+	o := explain.Options{Worst: x.worst, Window: r.network.Clock.Cycles(warmup)}
+	for _, text := range x.follow {
+		id, err := packetNamed(r.network, text)
+		if err != nil {
+			return nil, fmt.Errorf("--follow %s: %w", quantity.Quote(text), err)
+		}
+		if !slices.Contains(o.Follow, id) {
+			o.Follow = append(o.Follow, id)
+		}
+	}
+	x.tracker = explain.New(r.network, o)
+	return x.tracker, nil
+}
+
+// document ends the tracking, and returns the result with the explanations that were asked for.
+func (x *explainer) document(result *bench.Result) runDocument {
+	if x.tracker != nil {
+		x.report, x.tracker = x.tracker.Report(result), nil
+	}
+	return runDocument{result, x.report}
+}
+
+func (x *explainer) finish(r *recording, result *bench.Result) error {
+	if r.json {
+		return nil
+	}
+	return tables.WriteJourneys(r.text, x.document(result).Report)
+}
+
+func packetNamed(n *model.Network, text string) (explain.ID, error) {
+	sender, number, _ := strings.Cut(text, ":")
+	seq, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
+	if err != nil || seq < 0 {
+		return explain.ID{}, fmt.Errorf("write a sender and a sequence number from 0, as in %s:17", n.Hosts[0].Name)
+	}
+	host := slices.IndexFunc(n.Hosts, func(h model.Host) bool { return h.Name == strings.TrimSpace(sender) })
+	if host < 0 {
+		return explain.ID{}, fmt.Errorf("there is no such sender; the hosts are %s to %s", n.Hosts[0].Name, n.Hosts[len(n.Hosts)-1].Name)
+	}
+	return explain.ID{Host: int32(host), Seq: seq}, nil
+}
+
+// warmupOf returns the time before the measured window.
+func warmupOf(s *bench.Scenario) (units.Duration, error) {
+	var keys struct{ Run struct{ Warmup string } }
+	text, err := s.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(text, &keys)
+	}
+	if err != nil || keys.Run.Warmup == "" {
+		return 0, err
+	}
+	return quantity.ParseDuration(keys.Run.Warmup)
+}

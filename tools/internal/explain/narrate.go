@@ -1,0 +1,220 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Report explains the packets of the run that gave this result. The tracker takes no events after it.
+func (t *Tracker) Report(result *bench.Result) Report {
+	t.close(result.Cycles)
+	if !result.Window.InWarmup {
+		t.startWindow()
+	}
+	var r Report
+	n := narrator{Tracker: t, result: result}
+	if t.options.Worst > 0 {
+		r.Worst = []Journey{}
+	}
+	for _, v := range t.worst {
+		r.Worst = append(r.Worst, n.journey(ending{visit: v, drop: v.drop}))
+	}
+	for _, id := range t.options.Follow {
+		if t.followed[id] == nil {
+			r.Followed = append(r.Followed, n.named(id, NeverSent))
+			continue
+		}
+		for _, e := range endings(t.followed[id]) {
+			r.Followed = append(r.Followed, n.journey(e))
+		}
+	}
+	return r
+}
+
+// ending is the last that is known of one copy of a packet.
+type ending struct {
+	visit *visit
+	leg   *leg // if it is still on its way through the switch
+	drop  packet.Drop
+}
+
+func endings(v *visit) (all []ending) {
+	for _, l := range v.legs {
+		if l.next != nil {
+			all = append(all, endings(l.next)...)
+		} else {
+			all = append(all, ending{visit: v, leg: l})
+		}
+	}
+	for _, reason := range v.refusals {
+		all = append(all, ending{visit: v, drop: reason})
+	}
+	if all == nil {
+		all = []ending{{visit: v, drop: v.drop}}
+	}
+	return all
+}
+
+// narrator turns what the tracker kept into journeys, one at a time.
+type narrator struct {
+	*Tracker
+	result *bench.Result
+
+	stages []Stage
+	last   units.Tick
+	over   bool    // the end of the run has been told
+	path   []*port // of switches
+}
+
+func (n *narrator) ns(t units.Tick) float64 {
+	return float64(t) * float64(units.GHz) / float64(n.net.Clock) / float64(units.TicksPerCycle)
+}
+
+func (n *narrator) named(id ID, o Outcome) Journey {
+	sender := n.net.Hosts[id.Host].Name
+	return Journey{Packet: fmt.Sprintf("%s:%d", sender, id.Seq), Sender: sender, Seq: id.Seq, Outcome: o, SenderPackets: n.sent[id.Host]}
+}
+
+func (n *narrator) journey(e ending) Journey {
+	v, p := e.visit, &e.visit.packet
+	n.stages, n.path, n.last, n.over = nil, nil, p.Created, false
+	n.reach(v)
+	j := n.named(ID{p.Source, p.Seq}, InFlight)
+	j.Trip = &Trip{
+		Traffic: n.result.Traffic[p.Flow].Name, Length: p.Length, SL: p.SL, DLID: p.DLID, Multicast: p.DLID.Multicast(),
+		SenderNS: n.ns(p.Sent - p.Created),
+	}
+	switch {
+	case e.leg != nil:
+		n.cross(e.leg)
+	case e.drop != packet.NotDropped:
+		j.Outcome, j.DropReason = Dropped, e.drop.String()
+		at := v.endAt
+		if !v.ended {
+			n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
+			at = v.refusedAt.Tick()
+		}
+		n.stage(StepDropped, v.in, p.VL, at, v.forHead.total())
+	case v.ended:
+		j.Outcome, j.Receiver = Delivered, n.net.Name(v.in.at.Node)
+		n.stage(StepDelivered, v.in, p.VL, v.endAt, nil)
+	case !v.arrived:
+		n.stage(StepRunEnded, v.in.peer, p.VL, units.Never.Tick(), nil)
+	default:
+		if v.routable {
+			n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
+		}
+		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forHead.total())
+	}
+	j.NetworkNS, j.Stages, j.Capture = n.ns(n.last-p.Sent), n.stages, n.capture(&j, p.Sent)
+	return j
+}
+
+// reach tells a packet's way from its creation to its arrival at a node.
+func (n *narrator) reach(v *visit) {
+	p := &v.packet
+	if v.via != nil {
+		n.reach(v.via.from)
+		n.cross(v.via)
+	} else {
+		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
+		n.stage(StepSent, v.in.peer, p.VL, v.sent, v.departure.waits(p.Created.Edge(), p.VL))
+	}
+	if v.in.chip != nil {
+		n.path = append(n.path, v.in)
+	}
+	if !v.arrived {
+		return
+	}
+	n.stage(StepArrived, v.in, p.VL, v.head, nil)
+	if v.in.chip == nil && (!v.ended || v.endAt > v.tail) {
+		n.stage(StepReceived, v.in, p.VL, v.tail, nil)
+	}
+}
+
+func (n *narrator) cross(l *leg) {
+	v, sent := l.from, units.Never.Tick()
+	if l.next != nil {
+		sent = l.next.sent
+	}
+	n.path = append(n.path, l.out)
+	n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), nil)
+	if v.in.chip.FIFO {
+		n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
+	}
+	n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
+	n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
+	n.stage(StepSent, l.out, l.vl, sent, l.forWire.total())
+}
+
+// stage adds a stage. The first that the run did not reach becomes the end of the run, and is the last.
+func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits tally) {
+	if n.over {
+		return
+	}
+	if end := n.result.Cycles.Tick(); at > end {
+		step, at, n.over = StepRunEnded, end, true
+	}
+	s := Stage{Step: step, Node: n.net.Name(p.at.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
+	if p.chip != nil {
+		s.Port = p.at.Port
+	}
+	n.stages, n.last = append(n.stages, s), at
+}
+
+func (n *narrator) waits(t tally) []Wait {
+	slices.SortStableFunc(t, func(a, b share) int { return cmp.Compare(b.cycles, a.cycles) })
+	waits := []Wait{}
+	for cause, key := range causeKeys {
+		var culprits []Culprit
+		var cycles units.Cycle
+		for _, s := range t {
+			if int(s.cause) != cause {
+				continue
+			}
+			c := Culprit{Role: roleKeys[s.by.role], NS: n.ns(s.cycles.Tick())}
+			if s.by.role >= filledBuffer {
+				c.Traffic, c.Sender = n.result.Traffic[s.by.flow.entry].Name, n.net.Hosts[s.by.flow.source].Name
+			}
+			culprits, cycles = append(culprits, c), cycles+s.cycles
+		}
+		if cycles > 0 {
+			waits = append(waits, Wait{key, n.ns(cycles.Tick()), culprits})
+		}
+	}
+	slices.SortStableFunc(waits, func(a, b Wait) int { return cmp.Compare(b.NS, a.NS) })
+	return waits
+}
+
+// capture gives the options that record the switch ports on the path, from the packet's first bit to its last stage.
+func (n *narrator) capture(j *Journey, sent units.Tick) string {
+	var ports []string
+	for _, p := range n.path {
+		name := strconv.Itoa(int(p.at.Port))
+		if len(n.net.Switches) > 1 {
+			name = p.chip.Name + "/" + name
+		}
+		ports = append(ports, name)
+	}
+	return fmt.Sprintf("--pcap %s --record-ports %s --record-from %.0fns --record-until %.0fns",
+		shellWord(fmt.Sprintf("%s-%d.pcapng", j.Sender, j.Seq)), shellWord(strings.Join(ports, ",")),
+		math.Floor(n.ns(sent)), math.Floor(n.ns(n.last))+1)
+}
+
+var plainWord = regexp.MustCompile(`^[\w.,/-]+$`)
+
+func shellWord(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

@@ -1,0 +1,324 @@
+// Package explain follows packets from hop to hop through a run's events, and
+// says what each waited for and who was in its way. It keeps only the packets
+// that are in flight and those that it will report.
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibchip/ibchip/buffers"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// ID names a packet by its sender, and by how many packets that host sent before it.
+type ID struct {
+	Host int32
+	Seq  int64
+}
+
+// Options says which packets to explain.
+type Options struct {
+	Worst  int         // how many of the slowest
+	Window units.Cycle // in which the measured window starts
+	Follow []ID
+}
+
+// visit is a packet's way over one link and its stay at the node behind it.
+type visit struct {
+	packet    packet.Packet
+	via       *leg       // by which it left the switch before, or else
+	departure *departure // how it left its sender
+	in        *port
+	sent      units.Tick
+
+	arrived    bool
+	head, tail units.Tick
+	routedAt   units.Cycle // when it leaves the pipeline
+	routable   bool
+	out        *port // nil unless it is unicast and routable
+	forHead    account
+	seats      [2]seat
+	legs       []*leg
+	refusals   []packet.Drop // of multicast copies
+	refusedAt  units.Cycle
+
+	ended bool // delivered, or dropped for the reason below
+	endAt units.Tick
+	drop  packet.Drop
+}
+
+// leg is the way of a packet, or of one multicast copy, through a switch to an output.
+type leg struct {
+	from                             *visit
+	out                              *port
+	vl                               units.VL
+	requestedAt, grantedAt, queuedAt units.Cycle
+	forGrant, forWire                account
+	seats                            [2]seat
+	next                             *visit
+}
+
+// alarm is a change at an input that no event announces: a packet joins its FIFO, or a multicast copy has crossed.
+type alarm struct {
+	at    units.Cycle
+	in    *port
+	joins *visit
+}
+
+// Tracker is the probe that gathers explanations.
+type Tracker struct {
+	net      *model.Network
+	options  Options
+	ports    [][]*port // by node and port; nil where there is no link
+	alarms   []alarm   // in order of time
+	inWindow bool
+	worst    []*visit // the slowest first
+	followed map[ID]*visit
+	sent     []int64 // packets, by host
+}
+
+// New returns a tracker for one run of a network.
+func New(n *model.Network, o Options) *Tracker {
+	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: make([]int64, len(n.Hosts))}
+	for i := range n.Switches {
+		t.ports = append(t.ports, make([]*port, len(n.Switches[i].Ports)+1))
+	}
+	for range n.Hosts {
+		t.ports = append(t.ports, make([]*port, 2))
+	}
+	for i := range n.Links {
+		l := &n.Links[i]
+		var ends [2]port
+		for j, at := range l.Ends {
+			ends[j] = port{at: at, link: l, settings: n.Settings(at), peer: &ends[1-j], wire: serdes.NewWire(l.Rate, n.Clock)}
+			ends[j].held = map[ID]*visit{}
+			if n.IsSwitch(at.Node) {
+				ends[j].chip = &n.Switches[at.Node]
+			}
+			t.ports[at.Node][at.Port] = &ends[j]
+		}
+	}
+	for _, id := range o.Follow {
+		t.followed[id] = nil
+	}
+	return t
+}
+
+// Observe implements model.Probe.
+func (t *Tracker) Observe(e *model.Event) {
+	t.ring(e.Cycle)
+	p, id := t.ports[e.Node][e.Port], ID{e.Packet.Source, e.Packet.Seq}
+	switch e.Kind {
+	case model.Receive:
+		t.receive(e, p, id)
+	case model.Request:
+		t.request(e, p, p.held[id])
+	case model.Grant:
+		t.grant(e, p, p.held[id])
+	case model.Transmit:
+		t.transmit(e, p, id)
+	case model.Release, model.Deliver, model.Drop:
+		t.remove(e, p, id)
+	case model.CreditIn:
+		p.lane(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
+	case model.CreditOut:
+		p.settle(e.Cycle)
+		p.occupy(e, updateLength, obstacle{role: creditUpdate})
+	case model.Vacate:
+		p.settle(e.Cycle)
+		p.lane(e.VL).setLevel(e.Level)
+	}
+}
+
+func (t *Tracker) set(a alarm) {
+	i, _ := slices.BinarySearchFunc(t.alarms, a.at, func(b alarm, at units.Cycle) int {
+		return cmp.Or(cmp.Compare(b.at, at), -1)
+	})
+	t.alarms = slices.Insert(t.alarms, i, a)
+}
+
+func (t *Tracker) ring(now units.Cycle) {
+	for len(t.alarms) > 0 && t.alarms[0].at <= now {
+		a := t.alarms[0]
+		t.alarms[0], t.alarms = alarm{}, t.alarms[1:]
+		if a.joins == nil {
+			a.in.settleRequests(a.at)
+		} else if !a.joins.ended {
+			a.in.joinFIFO(a.at, a.joins)
+		}
+	}
+}
+
+func (t *Tracker) transmit(e *model.Event, p *port, id ID) {
+	v := &visit{packet: e.Packet, in: p.peer, sent: e.Head}
+	if p.chip != nil {
+		p.settle(e.Cycle)
+		v.via = p.dequeue(e)
+		v.via.next = v
+	} else {
+		v.departure = &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past}
+		t.sent[id.Host]++
+		if _, wanted := t.followed[id]; wanted {
+			t.followed[id] = v
+		}
+	}
+	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
+	p.flying = append(p.flying, v)
+}
+
+func (t *Tracker) receive(e *model.Event, p *port, id ID) {
+	v := pop(&p.peer.flying)
+	v.arrived, v.head, v.tail = true, e.Head, e.Tail
+	p.held[id] = v
+	p.hold(e, e.Packet.Length)
+	if p.chip == nil {
+		return
+	}
+	wire, tail := t.route(v), e.Tail.Edge()
+	pipeline := p.chip.Pipeline + units.Cycle(p.chip.Iterations)
+	if v.routedAt = max(e.Cycle+pipeline, tail+1-wire); p.chip.StoreAndForward {
+		v.routedAt = tail + pipeline
+	}
+	if p.chip.FIFO && v.routable {
+		t.set(alarm{v.routedAt, p, v})
+	}
+}
+
+// route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
+func (t *Tracker) route(v *visit) (wire units.Cycle) {
+	chip, ports, dlid := v.in.chip, t.ports[v.in.at.Node], v.packet.DLID
+	members := chip.MFT[dlid]
+	if int(dlid) < len(chip.LFT) {
+		members = chip.LFT[dlid:][:1]
+	}
+	for _, member := range members {
+		if int(member) >= len(ports) || ports[member] == v.in || !ports[member].admits(&v.packet) {
+			continue
+		}
+		if w := ports[member].wireCycles(v.packet.Length); !v.routable || w < wire {
+			wire, v.routable = w, true
+		}
+		if !dlid.Multicast() {
+			v.out = ports[member]
+		}
+	}
+	return wire
+}
+
+// admits reports whether an output, which is nil if it has no link, takes a packet.
+func (p *port) admits(pkt *packet.Packet) bool {
+	if p == nil {
+		return false
+	}
+	vl := units.VL15
+	if pkt.VL != units.VL15 {
+		if vl = p.settings.SL2VL[pkt.SL]; vl == units.VL15 || !p.operational(vl) {
+			return false
+		}
+	}
+	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl])
+}
+
+func (t *Tracker) request(e *model.Event, p *port, v *visit) {
+	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never}
+	v.legs = append(v.legs, l)
+	p.request(e.Cycle, l.out, l.vl).seat(&l.seats, &l.forGrant)
+	if p.chip.FIFO && len(v.legs) == 1 {
+		p.leaveFIFO(e.Cycle, v)
+		p.setHead(e.Cycle, p.buffer(e.VL), v)
+	}
+}
+
+func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
+	out := t.ports[e.Node][e.Out]
+	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
+	p.settleRequests(e.Cycle)
+	leave(&l.seats)
+	l.grantedAt, l.queuedAt = e.Cycle, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
+
+	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
+	p.reading, out.crossing, out.entering, lane.granted = append(p.reading, x), x, l, x.flow
+	lane.setLevel(e.Level)
+	if len(v.legs) > 1 {
+		t.set(alarm{at: e.Done, in: p})
+	}
+}
+
+// remove handles the events by which a packet leaves an input buffer.
+func (t *Tracker) remove(e *model.Event, p *port, id ID) {
+	v := p.held[id]
+	refusal := e.Reason == packet.DropInactive || e.Reason == packet.DropVLMapping || e.Reason == packet.DropNeighborMTU
+	if refusal && v.routable {
+		v.refusals, v.refusedAt = append(v.refusals, e.Reason), e.Cycle
+		return
+	}
+	delete(p.held, id)
+	p.hold(e, -e.Packet.Length)
+	switch e.Kind {
+	case model.Release:
+		p.settleRequests(e.Cycle)
+		if p.chip.FIFO {
+			p.setHead(e.Cycle, p.buffer(e.VL), nil)
+		}
+	case model.Drop:
+		p.leaveFIFO(e.Cycle, v)
+		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, account{}
+	default:
+		v.ended, v.endAt = true, e.Tail
+		if e.Cycle >= t.options.Window {
+			t.startWindow()
+		}
+		t.rank(v)
+	}
+}
+
+// startWindow forgets the warm-up, whose packets count only if the run ends within it.
+func (t *Tracker) startWindow() {
+	if !t.inWindow {
+		t.inWindow, t.worst = true, nil
+	}
+}
+
+func (v *visit) latency() units.Tick { return v.endAt - v.packet.Sent }
+
+// rank keeps a delivered packet if it is among the slowest. Of equals, the earlier stays.
+func (t *Tracker) rank(v *visit) {
+	i, _ := slices.BinarySearchFunc(t.worst, v.latency(), func(w *visit, latency units.Tick) int {
+		return cmp.Or(cmp.Compare(latency, w.latency()), -1)
+	})
+	if i < t.options.Worst {
+		t.worst = slices.Insert(t.worst[:min(len(t.worst), t.options.Worst-1)], i, v)
+	}
+}
+
+// close brings the accounts of the packets that still wait up to the end of the run.
+func (t *Tracker) close(end units.Cycle) {
+	t.ring(end - 1)
+	all := slices.DeleteFunc(slices.Concat(t.ports...), func(p *port) bool { return p == nil || p.chip == nil })
+	for _, p := range all {
+		p.settle(end)
+		p.settleRequests(end)
+		for _, b := range p.buffers {
+			if b != nil {
+				p.settleFIFO(end, b)
+			}
+		}
+	}
+	for _, p := range all {
+		for _, v := range p.held {
+			leave(&v.seats)
+			for _, l := range v.legs {
+				leave(&l.seats)
+			}
+		}
+		for vl := range p.queued.All {
+			for _, l := range p.lanes[vl].egress {
+				leave(&l.seats)
+			}
+		}
+	}
+}

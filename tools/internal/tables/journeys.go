@@ -1,0 +1,166 @@
+package tables
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/ibchip/ibchip/tools/internal/explain"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+// shownCulprits is how many culprits of one wait get a line. The JSON has them all.
+const shownCulprits = 3
+
+var causeWords = map[string]string{
+	"no_credit": "no credit", "head_of_line": "head-of-line blocking", "crossbar": "crossbar contention",
+	"vl_arbitration": "VL arbitration", "busy_wire": "busy wire", "backlog": "backlog",
+}
+
+var roleWords = map[string]string{
+	"credit-loop":      "the credit loop: the next buffer was not the limit",
+	"credit-update":    "a credit update held the wire",
+	"allocator":        "the allocator left both ports unmatched",
+	"no-table-entry":   "its VL has no entry in the arbitration tables",
+	"earlier-messages": "the sender's earlier messages, too long ago to trace",
+	"filled-buffer":    "filled the next buffer",
+	"at-head":          "was at the head",
+	"held-input":       "held the input",
+	"held-output":      "held the output",
+	"held-wire":        "held the wire",
+}
+
+var stepWords = map[explain.Step]string{
+	explain.StepCreated: "message created", explain.StepSent: "first bit sent", explain.StepArrived: "first bit arrived",
+	explain.StepRouted: "left the pipeline", explain.StepRequested: "reached the head of the FIFO",
+	explain.StepGranted: "granted the crossbar", explain.StepQueued: "joined the egress queue",
+	explain.StepReceived: "last bit arrived", explain.StepDelivered: "delivered", explain.StepDropped: "dropped",
+	explain.StepRunEnded: "the run ended",
+}
+
+// WriteJourneys prints the explanations of single packets.
+func WriteJourneys(w io.Writer, r explain.Report) error {
+	var p page
+	if r.Worst != nil && len(r.Worst) == 0 {
+		p.WriteByte('\n')
+		p.section("Slowest packets")
+		p.note("No packet was delivered in the measured window. --follow explains one that was dropped or is stuck.")
+	}
+	for i, j := range r.Worst {
+		p.journey(fmt.Sprintf("Slowest packet %d of %d", i+1, len(r.Worst)), j)
+	}
+	for _, j := range r.Followed {
+		p.journey("Followed packet", j)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) journey(title string, j explain.Journey) {
+	p.WriteByte('\n')
+	p.section(title + ": " + elide(j.Packet, 40))
+	if j.Trip == nil {
+		sent := "no packet"
+		if j.SenderPackets > 0 {
+			sent = fmt.Sprintf("only packets 0 to %d", j.SenderPackets-1)
+		}
+		p.note(fmt.Sprintf("It was never sent: %s sent %s in this run.", name(j.Sender), sent))
+		return
+	}
+	kind := "Packet"
+	if j.Multicast {
+		kind = "Copy"
+	}
+	p.field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
+	p.field("Time", fmt.Sprintf("%s in the network, after %s at the sender", duration(j.NetworkNS), duration(j.SenderNS)))
+	p.field("Waited", waitedInSwitches(j.Stages))
+	fmt.Fprintf(p, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
+	for i, s := range j.Stages {
+		took := duration(s.TookNS)
+		if i == 0 {
+			took = ""
+		}
+		fmt.Fprintf(p, "%14s  %9s  %-26s %s\n", instant(s.AtNS), took, place(s), stepWords[s.Step])
+		for _, w := range s.Waits {
+			p.wait(w)
+		}
+	}
+	// The options stay whole, so that they can be pasted.
+	options := plain.Text(j.Capture)
+	if len(options) > screenWidth-2 {
+		options = strings.Replace(options, " --record-from", " \\\n  --record-from", 1)
+	}
+	fmt.Fprintf(p, "\nTo capture it, run again with\n  %s\n", options)
+}
+
+func (p *page) wait(w explain.Wait) {
+	const margin = 27
+	indent := strings.Repeat(" ", margin)
+	fmt.Fprintf(p, "%s└ %s: %s\n", indent, causeWords[w.Cause], duration(w.NS))
+	line := func(ns float64, text string) { p.wrap(fmt.Sprintf("%s  %9s  ", indent, duration(ns)), text) }
+	shown, rest := w.InTheWay, 0.0
+	if len(shown) > shownCulprits+1 {
+		shown = shown[:shownCulprits]
+	}
+	for _, c := range shown {
+		line(c.NS, culprit(c))
+	}
+	for _, c := range w.InTheWay[len(shown):] {
+		rest += c.NS
+	}
+	if others := len(w.InTheWay) - len(shown); others > 0 {
+		line(rest, fmt.Sprintf("%d others", others))
+	}
+}
+
+func culprit(c explain.Culprit) string {
+	if c.Sender == "" {
+		return roleWords[c.Role]
+	}
+	return fmt.Sprintf("%s from %s %s", name(c.Traffic), name(c.Sender), roleWords[c.Role])
+}
+
+func fate(t *explain.Trip, o explain.Outcome) string {
+	switch o {
+	case explain.Delivered:
+		return "delivered to " + name(t.Receiver)
+	case explain.Dropped:
+		return fmt.Sprintf("dropped at %s (%s)", name(t.Stages[len(t.Stages)-1].Node), t.DropReason)
+	default:
+		return "still in flight when the run ended"
+	}
+}
+
+// waitedInSwitches sums up the waits after the sender, and names the cause that cost the most.
+func waitedInSwitches(stages []explain.Stage) string {
+	byCause, most, total := map[string]float64{}, "", 0.0
+	for _, s := range stages {
+		for _, w := range s.Waits {
+			if s.Port == 0 {
+				continue
+			}
+			total += w.NS
+			if byCause[w.Cause] += w.NS; byCause[w.Cause] > byCause[most] {
+				most = w.Cause
+			}
+		}
+	}
+	if total == 0 {
+		return "in no queue of a switch"
+	}
+	return fmt.Sprintf("%s in queues, %s of it for %s", duration(total), percent(byCause[most]/total), causeWords[most])
+}
+
+func place(s explain.Stage) string {
+	if s.Port == 0 {
+		return fmt.Sprintf("%s VL %d", name(s.Node), s.VL)
+	}
+	return fmt.Sprintf("%s port %d VL %d", elide(s.Node, 11), s.Port, s.VL)
+}
+
+// instant gives a time since the start of the run to a tenth of a nanosecond.
+func instant(ns float64) string {
+	tenths := int64(math.Round(ns * 10))
+	return fmt.Sprintf("%s.%d", count(tenths/10), tenths%10)
+}
