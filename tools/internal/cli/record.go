@@ -38,6 +38,8 @@ type recording struct {
 	text io.Writer
 	// stop ends the run early, for a recorder that cannot go on.
 	stop func()
+	// abandoned says that the reader of the only output has left, so there is nothing to report.
+	abandoned bool
 
 	ports, from, until string
 	selected           bool

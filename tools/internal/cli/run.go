@@ -111,7 +111,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 	bar := newProgress(stderr)
 	result, err := bench.Run(ctx, scenario, bench.Options{Probe: probe, Progress: bar.update})
 	bar.clear()
-	if err != nil {
+	if err != nil || c.recording.abandoned {
 		return nil, err
 	}
 	warn(stderr, slices.DeleteFunc(slices.Clone(result.Warnings), func(w string) bool { return slices.Contains(early, w) }))

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/tap"
+)
+
+// defaultPcapLimit keeps a capture of full packets to about 420 MB.
+const defaultPcapLimit = 100_000
+
+// pcapRecorder is --pcap and the flags that go with it.
+type pcapRecorder struct {
+	path, direction string
+	limit           int64
+	credits         bool
+
+	file *outfile.File
+	tap  *tap.Tap
+}
+
+func (p *pcapRecorder) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&p.path, "pcap", "", "capture packets for Wireshark in `FILE`: pcapng, pcap if it ends in .pcap, - to stream")
+	flags.StringVar(&p.direction, "pcap-direction", "both", "capture what goes this `WAY` at the switch: in, out or both")
+	flags.Int64Var(&p.limit, "pcap-limit", defaultPcapLimit, "capture at most `N` packets; 0 for no limit")
+	flags.BoolVar(&p.credits, "pcap-credits", false, "also capture flow-control packets")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("pcap-direction",
+		cobra.FixedCompletions([]cobra.Completion{"in", "out", "both"}, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (p *pcapRecorder) start(r *recording) (model.Probe, error) {
+	if flags := r.cmd.Flags(); !flags.Changed("pcap") {
+		for _, name := range []string{"pcap-direction", "pcap-limit", "pcap-credits"} {
+			if flags.Changed(name) {
+				return nil, fmt.Errorf("--%s would do nothing; add --pcap FILE", name)
+			}
+		}
+		return nil, nil
+	}
+	extension := strings.ToLower(filepath.Ext(p.path))
+	o := tap.Options{
+		In: p.direction == "in" || p.direction == "both", Out: p.direction == "out" || p.direction == "both",
+		Credits: p.credits, Limit: p.limit, Classic: extension == ".pcap",
+		Failed: func(err error) { p.failed(r, err) },
+	}
+	switch {
+	case !o.In && !o.Out:
+		return nil, fmt.Errorf("--pcap-direction %q is no direction; write in, out or both", p.direction)
+	case p.limit < 0:
+		return nil, errors.New("--pcap-limit cannot be negative; give a number of packets, or 0 for no limit")
+	case extension == ".gz":
+		return nil, errors.New("--pcap does not compress; use --pcap - and a pipe to gzip")
+	case extension == ".yaml" || extension == ".yml" || extension == ".json" || strings.HasPrefix(p.path, "--"):
+		return nil, fmt.Errorf("--pcap would write to %q; follow it with the capture's name, as in --pcap run.pcapng", p.path)
+	}
+	var err error
+	if o.Selection, err = r.selection(); err != nil {
+		return nil, err
+	}
+	if p.file, err = r.create("pcap", p.path); err != nil {
+		return nil, err
+	}
+	if p.file.IsStdout() && term.IsTerminal(int(os.Stdout.Fd())) {
+		return nil, errors.New("--pcap would write binary data to the terminal; name a file, or add | wireshark -k -i -")
+	}
+	p.tap = tap.New(p.file, r.network, o)
+	return p.tap, nil
+}
+
+// failed ends the run, unless the reader has merely left and another output still needs it.
+func (p *pcapRecorder) failed(r *recording, err error) {
+	if unlessClosedPipe(err) != nil {
+		r.stop()
+	} else if p.file.IsStdout() && len(r.outputs) == 1 && len(r.started) == 1 {
+		r.abandoned = true
+		r.stop()
+	}
+}
+
+func (p *pcapRecorder) finish(r *recording, _ *bench.Result) error {
+	summary, err := p.tap.Close()
+	if err != nil {
+		return err
+	}
+	if err := p.file.Commit(); err != nil {
+		return err
+	}
+	switch {
+	case summary.Limited:
+		warn(r.cmd.ErrOrStderr(), []string{fmt.Sprintf(
+			"the capture stops at %.3fus, at its limit of %d packets; raise --pcap-limit (0 for none), "+
+				"or choose less with --record-ports and --record-from", summary.CutAt.Nanoseconds()/1000, summary.Packets)})
+	case summary.Packets == 0:
+		warn(r.cmd.ErrOrStderr(), []string{"the capture is empty: no packet crossed the chosen ports in the chosen time and direction"})
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+// Package tap captures the packets that cross the pins of switch ports.
+//
+// A data packet is taken from the event in which its port counts it, Receive or
+// Transmit at the switch, so a capture agrees with the counters wherever a run ends.
+package tap
+
+import (
+	"container/heap"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/ibchip/ibchip/internal/frame"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
+	"github.com/ibchip/ibchip/packetfmt/capture"
+	"github.com/ibchip/ibchip/serdes"
+	"github.com/ibchip/ibchip/tools/internal/selection"
+)
+
+// Options says what to capture, and how.
+type Options struct {
+	selection.Selection
+	In, Out bool  // as the switch sees it
+	Credits bool  // flow-control packets too
+	Limit   int64 // packets; 0 for none
+	Classic bool  // pcap instead of pcapng
+	// Failed, if not nil, is told of the first error, after which nothing is written.
+	Failed func(error)
+}
+
+const (
+	lrhBytes = 8 // a switch reports a packet once it has these
+
+	// A live reader waits about flushInterval. The wall clock is read once in eventsPerLook events.
+	flushInterval = 100 * time.Millisecond
+	eventsPerLook = 1024
+)
+
+// Tap is a probe that writes a capture in order of time.
+type Tap struct {
+	options     Options
+	clock       units.Frequency
+	from, until units.Tick
+	ports       [][]port   // by node and port
+	lag         units.Tick // no event tells of a first bit longer ago than this
+
+	now     units.Cycle
+	waiting queue
+	free    []*sighting
+	seen    int64
+
+	writer    *capture.Writer
+	bytes     []byte
+	events    uint
+	flushedAt time.Time
+	summary   Summary
+	done      bool
+	err       error
+}
+
+// port says where the events of one end of a link are captured.
+type port struct {
+	in, out point
+	peer    point // its flow-control packets at the far end, whose own event lacks their time and FCTBS
+}
+
+// point is an interface of the capture.
+type point struct {
+	on     bool
+	index  int
+	toPins units.Tick // added to an event's Head
+}
+
+// Summary is what became of a capture.
+type Summary struct {
+	Packets int64
+	Limited bool           // the limit kept a packet out
+	CutAt   units.Duration // the time of the first such packet
+}
+
+// New starts a capture on w.
+func New(w io.Writer, n *model.Network, o Options) *Tap {
+	t := &Tap{options: o, clock: n.Clock, from: n.Clock.Ticks(o.From), until: n.Clock.Ticks(o.Until)}
+	if names := t.attach(n); o.Classic {
+		t.writer = capture.NewClassicWriter(w)
+	} else {
+		t.writer = capture.NewWriter(w, names)
+	}
+	return t
+}
+
+// attach returns the names of the interfaces.
+func (t *Tap) attach(n *model.Network) (names []string) {
+	t.ports = make([][]port, len(n.Switches)+len(n.Hosts))
+	links := map[model.End]*model.Link{}
+	for i := range n.Links {
+		for _, end := range n.Links[i].Ends {
+			links[end] = &n.Links[i]
+			for len(t.ports[end.Node]) <= int(end.Port) {
+				t.ports[end.Node] = append(t.ports[end.Node], port{})
+			}
+		}
+	}
+	for _, end := range t.options.Ports {
+		link, p := links[end], &t.ports[end.Node][end.Port]
+		add := func(direction string, toPins units.Tick) point {
+			names = append(names, fmt.Sprintf("%s/%d:%s", n.Name(end.Node), end.Port, direction))
+			return point{on: true, index: len(names) - 1, toPins: toPins}
+		}
+		if t.options.In {
+			receive, wire := n.Clock.Ticks(link.ReceiveLatency()), serdes.NewWire(link.Rate, n.Clock)
+			p.in = add("in", -receive)
+			t.lag = max(t.lag, receive+wire.Time(lrhBytes)+units.TicksPerCycle)
+			far := link.Ends[0]
+			if far == end {
+				far = link.Ends[1]
+			}
+			t.ports[far.Node][far.Port].peer = point{on: true, index: p.in.index, toPins: n.Clock.Ticks(link.Delay()) - receive}
+		}
+		if t.options.Out {
+			p.out = add("out", n.Clock.Ticks(link.TransmitLatency()))
+		}
+	}
+	return names
+}
+
+// Observe implements model.Probe.
+func (t *Tap) Observe(e *model.Event) {
+	if t.done {
+		return
+	}
+	if e.Cycle > t.now {
+		t.now = e.Cycle
+		t.writeBefore(t.now.Tick() - t.lag)
+	}
+	switch {
+	case e.Kind == model.Receive:
+		t.hold(e, t.ports[e.Node][e.Port].in, false)
+	case e.Kind == model.Transmit:
+		t.hold(e, t.ports[e.Node][e.Port].out, false)
+	case e.Kind == model.CreditOut && t.options.Credits:
+		t.hold(e, t.ports[e.Node][e.Port].out, false)
+		t.hold(e, t.ports[e.Node][e.Port].peer, true)
+	}
+	if t.events%eventsPerLook == 0 && time.Since(t.flushedAt) >= flushInterval {
+		t.flush()
+	}
+	t.events++
+}
+
+func (t *Tap) hold(e *model.Event, at point, foreseen bool) {
+	pins := e.Head + at.toPins
+	if !at.on || pins < t.from || pins >= t.until {
+		return
+	}
+	var s *sighting
+	if last := len(t.free) - 1; last >= 0 {
+		s, t.free = t.free[last], t.free[:last]
+	} else {
+		s = new(sighting)
+	}
+	*s = sighting{
+		at: pins, order: t.seen, index: at.index, foreseen: foreseen, packet: e.Packet,
+		link: e.Kind == model.CreditOut, credit: packetfmt.FlowControl{VL: e.VL, FCTBS: e.FCTBS, FCCL: e.FCCL},
+	}
+	t.seen++
+	heap.Push(&t.waiting, s)
+}
+
+func (t *Tap) writeBefore(end units.Tick) {
+	for !t.done && len(t.waiting) != 0 && t.waiting[0].at < end {
+		s := t.waiting[0]
+		heap.Pop(&t.waiting)
+		// At the end of a run, a flow-control packet may still be in the cable.
+		if !s.foreseen || s.at <= t.now.Tick() {
+			t.write(s)
+		}
+		t.free = append(t.free, s)
+	}
+	if end >= t.until && !t.done {
+		t.flush()
+		t.done = true
+	}
+}
+
+func (t *Tap) write(s *sighting) {
+	at := t.clock.Duration(s.at)
+	if t.options.Limit != 0 && t.summary.Packets == t.options.Limit {
+		t.summary.Limited, t.summary.CutAt, t.done = true, at, true
+		t.flush()
+		return
+	}
+	if s.link {
+		t.bytes = s.credit.Append(t.bytes[:0])
+	} else {
+		t.bytes = frame.Append(t.bytes[:0], &s.packet)
+	}
+	record := capture.Record{Time: time.Unix(0, int64(at/units.Nanosecond)), Interface: s.index, Link: s.link, Data: t.bytes}
+	t.check(t.writer.WriteFine(&record, int(at%units.Nanosecond)))
+	t.summary.Packets++
+}
+
+func (t *Tap) flush() {
+	t.check(t.writer.Flush())
+	t.flushedAt = time.Now()
+}
+
+func (t *Tap) check(err error) {
+	if err != nil && t.err == nil {
+		t.err, t.done = err, true
+		if t.options.Failed != nil {
+			t.options.Failed(err)
+		}
+	}
+}
+
+// Close writes what is still held back, and returns the first error of the capture.
+func (t *Tap) Close() (Summary, error) {
+	t.options.Failed = nil
+	t.writeBefore(t.until)
+	return t.summary, t.err
+}
