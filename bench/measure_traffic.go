@@ -36,7 +36,7 @@ func (m *measurement) entry(index int, oldest units.Tick) *entryFigures {
 	window := float64((m.end - m.start).Tick())
 	e.MinThroughput = math.MaxFloat64
 	for _, s := range e.senders {
-		tally, copies := flow.Source(int32(s.Host)), plan.FanOut(s.Host)
+		tally, copies := flow.Source(int32(s.Host)), plan.Copies(s.Host)
 		wire := float64(tally.Length+units.Bytes(tally.Packets)*s.Pace.Framing) / float64(copies)
 		source := SourceResult{
 			Host:        s.Host,

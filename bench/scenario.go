@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
@@ -29,6 +30,7 @@ type Scenario struct {
 }
 
 // Load reads a scenario from a YAML or JSON file, and applies sets as With does.
+// Paths in it, and in sets, are relative to the file.
 func Load(path string, sets ...string) (*Scenario, error) {
 	data, err := readScenario(path)
 	if err != nil {
@@ -38,7 +40,15 @@ func Load(path string, sets ...string) (*Scenario, error) {
 		}
 		return nil, &ScenarioError{File: path, Problem: problem, Remedy: "give the path of a readable YAML or JSON file", Err: err}
 	}
-	return Parse(path, data, sets...)
+	source, err := scenario.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, &ScenarioError{File: path, Problem: err.Error(), Remedy: "give its absolute path", Err: err}
+	}
+	return (&Scenario{source: source.In(dir)}).With(sets...)
 }
 
 // readScenario reads one byte beyond the limit at most, which is enough for Parse to refuse it.
@@ -53,6 +63,7 @@ func readScenario(path string) ([]byte, error) {
 
 // Parse reads a scenario from YAML or JSON, and applies sets as With does. name
 // stands for the file in messages. Every key is optional, so "{}" is a scenario.
+// Paths in it are relative to the working directory.
 func Parse(name string, data []byte, sets ...string) (*Scenario, error) {
 	source, err := scenario.Parse(name, data)
 	if err != nil {
@@ -78,6 +89,10 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 
 // Warnings lists what is allowed but may mislead, each as one line with its place and a remedy.
 func (s *Scenario) Warnings() []string { return slices.Clone(s.resolved.Warnings) }
+
+// Files lists the absolute paths of the files that the scenario names, such as the
+// captures that it replays. They were read when it was made, and Run does not open them.
+func (s *Scenario) Files() []string { return s.resolved.Files() }
 
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }

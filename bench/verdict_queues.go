@@ -37,6 +37,14 @@ func (m *measurement) queuesOf(s sender) queues {
 			continue
 		}
 		plan := other.entry.plan
+		if plan.List != nil {
+			for path := range plan.List.Scripts[other.position].Paths {
+				if path.In == s.VL {
+					outputs[output{m.cable(m.hostEnd(path.Host)).peer, path.Out}] = true
+				}
+			}
+			continue
+		}
 		for _, h := range plan.Destinations(other.position) {
 			port := m.cable(m.hostEnd(h)).peer
 			vl := m.net.Settings(port).SL2VL[plan.SL]
@@ -47,6 +55,9 @@ func (m *measurement) queuesOf(s sender) queues {
 				outputs[output{port, vl}] = true
 			}
 		}
+	}
+	if len(outputs) == 0 { // the switch drops all that it sends
+		return queues{worst: output{m.cable(s.end).peer, s.VL}, packetTime: m.cyclesNS(1)}
 	}
 	q := m.queues(slices.SortedFunc(maps.Keys(outputs), func(a, b output) int {
 		return cmp.Or(cmp.Compare(a.end.Node, b.end.Node), cmp.Compare(a.end.Port, b.end.Port), cmp.Compare(a.vl, b.vl))

@@ -35,7 +35,25 @@ func Build(s *scenario.Scenario) *model.Network {
 			}
 		}
 	}
+	addReplayed(&n.Switches[0], s)
 	return n
+}
+
+// addReplayed routes the LIDs that replays send to.
+func addReplayed(chip *model.Switch, s *scenario.Scenario) {
+	for lid, h := range s.Routes {
+		for int(lid) >= len(chip.LFT) {
+			chip.LFT = append(chip.LFT, units.NoPort)
+		}
+		if chip.LFT[lid] = units.NoPort; h != scenario.NoHost {
+			chip.LFT[lid] = portOf(h)
+		}
+	}
+	for lid, members := range s.Groups {
+		for _, h := range members {
+			chip.MFT[lid] = append(chip.MFT[lid], portOf(h))
+		}
+	}
 }
 
 func portOf(host int) units.Port { return units.Port(host + 1) }

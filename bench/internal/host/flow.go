@@ -33,6 +33,7 @@ type entry struct {
 	sl            units.SL
 	backlogged    bool
 	answered      bool
+	listed        bool
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
 	senders       []*flow // by position in From
@@ -41,7 +42,7 @@ type entry struct {
 func newEntry(index int, plan *traffic.Plan) entry {
 	e := entry{
 		mtu: plan.MTU, overhead: plan.PacketLength(0), index: uint16(index), group: plan.LID, sl: plan.SL,
-		backlogged: plan.Backlogged(), answered: plan.Pattern == scenario.PingPong,
+		backlogged: plan.Backlogged(), answered: plan.Pattern == scenario.PingPong, listed: plan.List != nil,
 		plan: plan, senders: make([]*flow, len(plan.From)),
 		opcodes: [places]packetfmt.Opcode{
 			0: packetfmt.UCSendFirst, begun: packetfmt.UCSendMiddle,
@@ -96,8 +97,16 @@ type flow struct {
 	window  units.Tick  // its start
 	opened  units.Bytes // wire bytes of the opened messages that were created in the window
 	answers *answers    // takes the place of source
+	listed  *listed     // takes the place of source and open
 	pinged  units.Tick  // when the latest ping was created
 	source  traffic.Source
+}
+
+func (f *flow) pace() *traffic.Pace {
+	if f.listed != nil {
+		return f.listed.pace
+	}
+	return f.source.Pace()
 }
 
 // slot returns the place in the ring that lies i after the head.
@@ -112,6 +121,10 @@ func (f *flow) slot(i int32) int32 {
 func (f *flow) admit(until units.Tick) {
 	if f.answers != nil {
 		f.admitAnswers(until)
+		return
+	}
+	if f.listed != nil {
+		f.admitListed(until)
 		return
 	}
 	next := &f.source.Next
@@ -165,6 +178,9 @@ func (f *flow) cut(start units.Tick, p *packet.Packet) {
 
 // oldest returns when the oldest message not wholly sent is created, or Never.
 func (f *flow) oldest() units.Tick {
+	if f.listed != nil {
+		return f.listed.next()
+	}
 	oldest := f.source.Next.Created
 	if f.answers != nil {
 		oldest = f.answers.next()

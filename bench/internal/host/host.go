@@ -58,10 +58,15 @@ func (h *host) Advance(now units.Cycle) {
 // choose offers the packet of the first flow in turn that has one.
 func (h *host) choose(vl units.VL) {
 	l := &h.lanes[vl&15]
+	h.offer.Forced &^= vl.Mask()
 	for i := l.turn; ; {
 		if f := &h.flows[i]; f.count != 0 {
 			l.offered = i
 			h.offer.Ready |= vl.Mask()
+			if f.listed != nil {
+				h.offerListed(f)
+				return
+			}
 			h.offer.Length[vl&15] = f.entry.length(min(f.open[f.head].left, f.entry.mtu))
 			return
 		}
@@ -83,6 +88,10 @@ func (l *lane) after(i int32) int32 {
 func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Packet) {
 	l := &h.lanes[vl&15]
 	f := &h.flows[l.offered]
+	if f.listed != nil {
+		h.takeListed(f, start, p)
+		return
+	}
 	f.cut(start, p)
 	p.Seq, p.Source, p.SLID = h.sent, h.id, scenario.LID(int(h.id))
 	h.sent++
@@ -120,6 +129,10 @@ func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 		if last {
 			h.takeAnswer(e, at+h.latency)
 		}
+		return
+	}
+	if e.listed {
+		h.tallyListed(e, p)
 		return
 	}
 	payload := p.Length - e.overhead - units.Bytes(p.Pad)

@@ -28,6 +28,10 @@ func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 	effort := max(backlogEffort/s.senders, leastBacklogEffort)
 	senders := make([]Sender, len(e.senders))
 	for position, f := range e.senders {
+		if e.listed {
+			senders[position] = f.listed.sender(e.plan.From[position], end.Tick())
+			continue
+		}
 		senders[position] = Sender{
 			Host: e.plan.From[position], VL: f.vl, Pace: f.source.Pace(), Done: f.source.Done(),
 			Created: float64(f.opened) + f.source.Backlog(f.window, end.Tick(), effort),
@@ -94,8 +98,8 @@ func (s *Set) PeakRate() (packets float64) {
 		var most float64
 		for j := range s.hosts[i].flows {
 			if f := &s.hosts[i].flows[j]; f.answers == nil {
-				pace := f.source.Pace()
-				most = max(most, float64(f.entry.plan.FanOut(i))/(float64(pace.ShortPacket)*pace.TicksPerByte))
+				pace := f.pace()
+				most = max(most, float64(f.entry.plan.Copies(i))/(float64(pace.ShortPacket)*pace.TicksPerByte))
 			}
 		}
 		packets += most * float64(units.TicksPerCycle)
@@ -110,6 +114,10 @@ func (s *Set) Progress(now units.Cycle) float64 {
 		e := &s.entries[i]
 		var sum float64
 		for _, f := range e.senders {
+			if e.listed {
+				sum += float64(f.listed.sent) / float64(len(f.listed.Packets))
+				continue
+			}
 			// A backlogged source is as far as its oldest message, not as the clock.
 			done := float64(min(now.Tick(), f.oldest())) / float64(e.plan.Timeline.Stop)
 			if e.plan.Messages != 0 {

@@ -72,6 +72,10 @@ func (s *Set) newMeter() *meter.Meter {
 }
 
 func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
+	if e.listed {
+		s.addLists(e, sc, links)
+		return
+	}
 	add := func(id int, f flow) {
 		f.entry, f.vl = e, e.plan.VL(sc.Ports[id])
 		if f.vl == units.VL15 && e.plan.Op != scenario.SMP {
@@ -114,6 +118,9 @@ func (h *host) arrange() {
 		}
 		l.end = int32(i + 1)
 		h.offer.Next = min(h.offer.Next, f.due.Edge())
+		if f.listed != nil {
+			f.listed.flows = append(f.listed.flows, f)
+		}
 		if f.answers == nil {
 			position, _ := slices.BinarySearch(f.entry.plan.From, int(h.id))
 			f.entry.senders[position] = f

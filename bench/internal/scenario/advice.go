@@ -74,6 +74,10 @@ func (r *resolver) adviseWindow() {
 }
 
 func (r *resolver) adviseEntry(t *Traffic, entry value) {
+	if t.List != nil {
+		r.adviseList(t, entry)
+		return
+	}
 	longest, interval := r.pace(t)
 	window, finish := quantity.FormatDuration(r.Run.Duration), r.Run.Warmup+r.Run.Duration
 	switch {

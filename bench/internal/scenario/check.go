@@ -14,6 +14,9 @@ import (
 func (r *resolver) checkLanes() {
 	for i := range r.Traffic {
 		t := &r.Traffic[i]
+		if t.List != nil {
+			continue // setList has checked it
+		}
 		// A partner answers, so under ping-pong each host both sends and receives.
 		both := t.Pattern == PingPong
 		for _, d := range r.draftsOf(t.From) {
@@ -160,6 +163,9 @@ func (r *resolver) checkLength() {
 	}
 	for i := range r.Traffic {
 		t := &r.Traffic[i]
+		if t.List != nil {
+			continue // it has limits of its own
+		}
 		if _, interval := r.pace(t); t.end(interval) > float64(maxTime) {
 			r.entries[i].get("messages").fail(
 				fmt.Sprintf("sending them would take about %s of simulated time, and the limit is %s", roughly(t.end(interval)), quantity.FormatDuration(maxTime)),

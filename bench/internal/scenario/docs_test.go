@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -55,6 +56,8 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		switch key {
 		case "traffic.0.offset":
 			text = "traffic: [{pattern: shift}]"
+		case "traffic.0.timing":
+			text = fmt.Sprintf("traffic: [{replay: %q}]", onePacketCapture(t))
 		case "traffic.0.pattern", "traffic.0.arrivals":
 			text = "traffic: [{}]"
 		}

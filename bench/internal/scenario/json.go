@@ -118,6 +118,9 @@ func (h *Host) object() object {
 }
 
 func (t *Traffic) object() object {
+	if t.Replay != nil {
+		return t.replayObject()
+	}
 	o := object{{"name", t.Name}, {"pattern", t.Pattern}, {"from", quantity.FormatHosts(t.From)}, {"to", quantity.FormatHosts(t.To)}}
 	if t.partnered() {
 		o = append(o, member{"offset", t.Offset})

@@ -19,14 +19,14 @@ type schema struct {
 var (
 	trafficKeys = []string{
 		"name", "pattern", "from", "to", "offset", "hot", "hot_share", "load", "size", "qps", "sl", "op",
-		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst",
+		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids",
 	}
 	chipKeys = []string{
 		"preset", "ports", "clock", "datapath", "forwarding", "queueing", "allocator", "iterations",
 		"read_ports", "pipeline", "buffer.chip_shared",
 	}
 	missingKeys = []string{
-		"chip.sharp", "collectives", "events", "packets", "congestion_control", "traffic.replay", "traffic.flows",
+		"chip.sharp", "collectives", "events", "packets", "congestion_control", "traffic.flows",
 		"fabric.levels", "fabric.oversubscription", "fabric.routing", "fabric.adaptive", "fabric.units",
 		"fabric.switches", "fabric.file", "fabric.lfts", "fabric.opensm", "fabric.partitions",
 	}

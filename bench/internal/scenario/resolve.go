@@ -23,6 +23,7 @@ const (
 // A resolver fills in a scenario, and remembers where its parts were written.
 type resolver struct {
 	Scenario
+	source  Source
 	root    value
 	preset  asic.Config
 	drafts  []*draft // the distinct ports; the first is that of links with no exception
@@ -32,11 +33,11 @@ type resolver struct {
 
 // Resolve fills in the defaults and checks the result. Its error is a *document.Error.
 func (s Source) Resolve() (*Scenario, error) {
-	r := &resolver{root: value{node: s.root, at: s.root.At, report: &report{}}}
+	r := &resolver{source: s, root: value{node: s.root, at: s.root.At, report: &report{}}}
 	// Each step may rely on those before it having found nothing wrong.
 	for _, step := range []func(){
-		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readPorts, r.readTraffic, r.readRun,
-		r.checkLanes, r.checkLength, r.trimPorts, r.adviseLinks, r.adviseWindow,
+		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readPorts, r.readTraffic,
+		r.placeReplays, r.numberGroups, r.readRun, r.checkLanes, r.checkLength, r.trimPorts, r.adviseLinks, r.adviseWindow,
 	} {
 		if step(); r.root.report.err != nil {
 			return nil, r.root.report.err
@@ -131,7 +132,7 @@ func (r *resolver) readRun() {
 	case duration.given():
 		warmup.fail("a run until done has no warm-up", "set it to 0, or give run.duration a time")
 	default:
-		warmup.warn("it has no effect: every entry has messages, so the run lasts until they are done, with no warm-up",
+		warmup.warn("it has no effect: every entry has messages or is a replay, so the run lasts until they are done, with no warm-up",
 			"remove it, or give run.duration a time")
 	}
 	r.Run.Warmup = 0

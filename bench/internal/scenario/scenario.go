@@ -21,6 +21,9 @@ type Scenario struct {
 
 	Ports    []*Port // by host: its link, after every exception
 	Warnings []string
+
+	Routes map[units.LID]int   // the host, or NoHost, of each LID that a replay sends to
+	Groups map[units.LID][]int // the members of each multicast LID that a replay sends to
 }
 
 // Chip is the switch.
@@ -104,6 +107,7 @@ const (
 	AllToAll    Pattern = "all-to-all"
 	Multicast   Pattern = "multicast"
 	PingPong    Pattern = "ping-pong"
+	Replayed    Pattern = "replay" // set by the key replay, not by pattern
 )
 
 // Op is the kind of message.
@@ -158,6 +162,11 @@ type Traffic struct {
 
 	MTU units.Bytes // at which messages are cut: the least on the links of From and To
 	LID units.LID   // multicast: the group
+
+	// With a List, To is the hosts that its packets may reach, Load their mean, and
+	// Messages the most of one sender. Nothing else that shapes generated traffic is set.
+	List   *List
+	Replay *Replay
 }
 
 // Run is the timeline.

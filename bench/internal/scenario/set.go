@@ -11,12 +11,22 @@ import (
 )
 
 // Source is a scenario as it was written, with any overrides. It never changes.
-type Source struct{ root *document.Node }
+type Source struct {
+	root       *document.Node
+	dir        string // that its paths are relative to; empty for the working directory
+	recordings *recordings
+}
+
+// In returns the source with its paths relative to a folder.
+func (s Source) In(dir string) Source {
+	s.dir = dir
+	return s
+}
 
 // Parse reads the text of a scenario. name is for messages.
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
-	return Source{root}, err
+	return Source{root: root, recordings: &recordings{}}, err
 }
 
 // With returns the source after each KEY=VALUE in turn.

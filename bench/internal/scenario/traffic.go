@@ -34,20 +34,24 @@ func (r *resolver) readTraffic() {
 	if list.node.Kind == document.Blank {
 		list.fail("it has no entries", "add one, or write traffic: [] for an idle chip")
 	}
-	names, group := list.names(), units.FirstMulticastLID
+	names := list.names()
 	r.entries = list.entries()
 	for i, v := range r.entries {
 		t := Traffic{Name: names[i]}
+		if v.get("replay").given() {
+			r.readReplay(&t, v)
+			r.Traffic = append(r.Traffic, t)
+			continue
+		}
+		for _, key := range replayOnlyKeys {
+			v.only(key, false, "replay")
+		}
 		t.readHosts(v, r.allHosts())
 		t.readMessages(v)
 		t.readTimeline(v)
 		t.MTU = maxMTU
 		for _, h := range slices.Concat(t.From, t.To) {
 			t.MTU = min(t.MTU, r.Ports[h].Lanes.MTU)
-		}
-		if t.Pattern == Multicast {
-			t.LID = group
-			group++
 		}
 		r.Traffic = append(r.Traffic, t)
 	}

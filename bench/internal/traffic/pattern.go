@@ -31,7 +31,7 @@ const Group = -1
 // Destinations returns the hosts that the sender at a position in From may send
 // to. The list may hold the sender itself, and must not be changed.
 func (p *Plan) Destinations(position int) []int {
-	if p.route != fixed || p.Pattern == scenario.Multicast {
+	if p.route != fixed || p.List != nil || p.Pattern == scenario.Multicast {
 		return p.To
 	}
 	return []int{p.fixedDestination(position)}
@@ -48,6 +48,8 @@ func (p *Plan) Share(position, host int) float64 {
 		return 1 / float64(without(hosts, sender).count)
 	}
 	switch {
+	case p.List != nil:
+		return p.listShare(position, host)
 	case p.Pattern == scenario.Multicast:
 		return math.Ceil(among(p.To))
 	case p.route == fixed:

@@ -121,7 +121,7 @@ func (p *Plan) pace(l link) *Pace {
 	if known := p.paces[l]; known != nil {
 		return known
 	}
-	perByte := 8 * float64(units.TicksPerCycle) * float64(p.clock) * float64(l.rate.Seconds) / float64(l.rate.Bits)
+	perByte := p.ticksPerByte(l.rate)
 	pace := &Pace{Framing: l.framing, TicksPerByte: perByte, ShortPacket: math.MaxInt64}
 	for i, s := range p.Sizes {
 		wire := p.WireBytes(s.Size, l.framing)
@@ -137,6 +137,10 @@ func (p *Plan) pace(l link) *Pace {
 	pace.meanGap = newSpan(pace.Mean * p.MeanBatch() * perByte / p.Load)
 	p.paces[l] = pace
 	return pace
+}
+
+func (p *Plan) ticksPerByte(rate units.Rate) float64 {
+	return 8 * float64(units.TicksPerCycle) * float64(p.clock) * float64(rate.Seconds) / float64(rate.Bits)
 }
 
 // MeanBatch returns the mean number of messages that are created at once.

@@ -33,6 +33,21 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 
 // load reads the scenario that the first argument names, or the default example.
 func (f *scenarioFlags) load(cmd *cobra.Command, args []string) (source, error) {
+	src, err := f.find(cmd, args)
+	if err != nil {
+		return src, err
+	}
+	for _, path := range src.scenario.Files() {
+		info, err := os.Stat(path)
+		if err != nil {
+			return src, err
+		}
+		src.files = append(src.files, info)
+	}
+	return src, nil
+}
+
+func (f *scenarioFlags) find(cmd *cobra.Command, args []string) (source, error) {
 	if len(args) == 0 {
 		example, _ := examples.Get(examples.Default)
 		return f.loadExample(example)

@@ -60,6 +60,9 @@ func (p *page) throughput(s *setup, r *bench.Result) {
 		if !e.Size.scalar() {
 			e.Size = "mix"
 		}
+		if e.Replay != "" {
+			e.Pattern, e.SL, e.Size = "replay", none, none
+		}
 		rows = append(rows, []string{
 			name(t.Name), name(string(e.Pattern)), name(string(e.SL)), name(string(e.Size)), count(len(t.Sources)),
 			percent(t.Offered), percent(t.Throughput), percent(t.MinThroughput), rate(t.GoodputGbps),

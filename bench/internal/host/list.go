@@ -1,0 +1,156 @@
+package host
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
+)
+
+// script is how far one host has come with an entry's listed packets.
+type script struct {
+	*scenario.Script
+	plan    *traffic.Plan
+	pace    *traffic.Pace
+	port    *scenario.Port
+	flows   []*flow // one for each VL that it uses
+	sent    int
+	started units.Tick // the latest packet, or else the entry
+}
+
+// listed is the part of a script that takes one VL. Its flow has a count of 1
+// while the first packet left is ready.
+type listed struct {
+	*script
+	left []int32 // indices into Packets
+}
+
+func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*model.Link) {
+	for position, id := range e.plan.From {
+		all := &script{
+			Script: &e.plan.List.Scripts[position], plan: e.plan, port: sc.Ports[id], started: e.plan.Timeline.Start,
+			pace: e.plan.ListPace(position, links[id].Rate, links[id].Framing),
+		}
+		var byVL [16][]int32
+		for i, l := range all.Packets {
+			byVL[l.Packet.VL] = append(byVL[l.Packet.VL], int32(i))
+		}
+		for vl, indices := range byVL {
+			if indices != nil {
+				l := &listed{all, indices}
+				s.hosts[id].flows = append(s.hosts[id].flows, flow{entry: e, vl: units.VL(vl), listed: l, due: l.next()})
+			}
+		}
+	}
+}
+
+// created returns when a packet not yet sent is created, or Never if that is not known yet.
+func (s *script) created(index int32) units.Tick {
+	switch {
+	case !s.plan.List.BackToBack:
+		return s.plan.Due(s.Packets[index])
+	case int(index) == s.sent:
+		return s.started
+	}
+	return traffic.Never
+}
+
+func (l *listed) next() units.Tick {
+	if len(l.left) == 0 {
+		return traffic.Never
+	}
+	return l.created(l.left[0])
+}
+
+func (l *listed) first() *packet.Packet { return &l.Packets[l.left[0]].Packet }
+
+func (f *flow) admitListed(until units.Tick) {
+	if f.due = f.listed.next(); f.due <= until {
+		f.count, f.due = 1, traffic.Never
+	}
+}
+
+func (h *host) offerListed(f *flow) {
+	p := f.listed.first()
+	h.offer.Length[f.vl] = p.Length
+	if p.Flags&packet.IgnoreCredit != 0 || !f.listed.port.Credited(f.vl, p.Length) {
+		h.offer.Forced |= f.vl.Mask()
+	}
+}
+
+func (h *host) takeListed(f *flow, start units.Tick, p *packet.Packet) {
+	l := f.listed
+	*p = *l.first()
+	p.Seq, p.Source, p.Flow, p.Created, p.Sent = h.sent, h.id, f.entry.index, l.next(), start
+	p.Flags |= packet.EndOfMessage
+	if h.offer.Forced.Has(f.vl) {
+		p.Flags |= packet.IgnoreCredit
+	}
+	if p.Created >= f.window {
+		f.opened += p.Length + l.pace.Framing
+	}
+	h.sent++
+	l.sent++
+	l.left, l.started, f.count = l.left[1:], start, 0
+	lane := &h.lanes[f.vl]
+	lane.turn = lane.after(lane.offered)
+
+	next := f
+	if l.plan.List.BackToBack && l.sent < len(l.Packets) {
+		for _, other := range l.flows {
+			if other.vl == l.Packets[l.sent].Packet.VL {
+				next = other
+			}
+		}
+	}
+	next.admitListed(start)
+	h.choose(f.vl)
+	if next != f {
+		h.choose(next.vl)
+	}
+	h.offer.Next = min(h.offer.Next, next.due.Edge())
+}
+
+// tallyListed counts a delivered packet; see Plan.Copies.
+func (h *host) tallyListed(e *entry, p *packet.Packet) {
+	weight := 1
+	if !p.DLID.Multicast() {
+		weight = e.plan.Copies(int(p.Source))
+	}
+	t := h.meter.Flows[p.Flow].Source(p.Source)
+	t.Packets += int64(weight)
+	t.Messages += int64(weight)
+	t.Length += units.Bytes(weight) * p.Length
+	t.Payload += units.Bytes(weight) * payloadOf(p)
+}
+
+// rawOverhead is the LRH and the VCRC: all else in a packet without a BTH counts as payload.
+const rawOverhead = 10
+
+func payloadOf(p *packet.Packet) units.Bytes {
+	overhead := rawOverhead
+	if p.Flags&packet.NoBTH == 0 {
+		overhead = packetfmt.Length(packetfmt.Opcode(p.Opcode), p.Flags&packet.GRH != 0, 0) + int(p.Pad)
+	}
+	return max(0, p.Length-units.Bytes(overhead))
+}
+
+// sender returns the script's state for a window that ends before the given time.
+func (s *script) sender(host int, end units.Tick) Sender {
+	var created units.Bytes
+	for _, f := range s.flows {
+		created += f.opened
+		for _, index := range f.listed.left {
+			at := s.created(index)
+			if at >= end {
+				break
+			}
+			if at >= f.window {
+				created += s.Packets[index].Packet.Length + s.pace.Framing
+			}
+		}
+	}
+	return Sender{Host: host, VL: s.VL, Pace: s.pace, Created: float64(created), Done: s.sent == len(s.Packets)}
+}
