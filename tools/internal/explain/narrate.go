@@ -127,7 +127,8 @@ func (n *narrator) reach(v *visit) {
 		n.cross(v.via)
 	} else {
 		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
-		n.stage(StepSent, v.in.peer, p.VL, v.sent, v.departure.waits(p.Created.Edge(), p.VL))
+		blocks := units.BlocksOf(p.Length, v.in.link.CreditBlock)
+		n.stage(StepSent, v.in.peer, p.VL, v.sent, v.departure.waits(p.Created.Edge(), p.VL, blocks))
 	}
 	if v.in.chip != nil {
 		n.path = append(n.path, v.in)

@@ -163,7 +163,7 @@ func (p *port) occupy(e *model.Event, length units.Bytes, by obstacle) {
 	p.wire.Send(e.Cycle.Tick(), length+p.link.Framing)
 	p.onWire = by
 	if p.chip == nil {
-		p.sends.add(mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: by, vl: e.VL})
+		p.remember(e)
 	}
 }
 

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -16,6 +17,7 @@ type mark struct {
 	from, until units.Cycle
 	by          obstacle
 	vl          units.VL
+	credit      [units.VL15]buffers.Counter // the blocks that each VL could send, just before the packet
 }
 
 // history is the latest marks. A copy stays as it was.
@@ -38,13 +40,34 @@ type departure struct {
 	sends, buffer history
 }
 
-// waits explains the cycles from ready to the departure of a packet on vl.
-func (d *departure) waits(ready units.Cycle, vl units.VL) tally {
+// remember notes a packet that a host has put on its wire.
+func (p *port) remember(e *model.Event) {
+	m := mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL}
+	for vl := range units.VL(p.link.VLs) {
+		credit := &p.lane(vl).credit
+		m.credit[vl] = credit.FCCL - credit.FCTBS
+		if vl == e.VL && e.Kind == model.Transmit {
+			credit.FCTBS = buffers.Counter(e.FCTBS)
+		}
+	}
+	p.sends.add(m)
+}
+
+// stalls reports whether a packet of n blocks on vl lacked credit when something else took the wire.
+func (m *mark) stalls(vl units.VL, n units.Blocks) bool {
+	if vl == units.VL15 || m.vl == vl && m.by.role == heldWire {
+		return false
+	}
+	credit := buffers.Credit{FCCL: m.credit[vl]}
+	return !credit.Covers(n)
+}
+
+// waits explains the cycles from ready to the departure of a packet of n blocks on vl.
+func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks) tally {
 	now := min(max(ready, d.sends.since, d.buffer.since), d.cycle)
 	t := tally{}.plus(share{now - ready, obstacle{role: earlierMessages}, backlog})
 	changes, by := d.buffer.marks, obstacle{role: creditLoop}
-	// A host that has a packet leaves its wire idle only for lack of credit.
-	idleUntil := func(end units.Cycle) {
+	stallUntil := func(end units.Cycle) {
 		for now < end {
 			for len(changes) > 0 && changes[0].from <= now {
 				by, changes = changes[0].by, changes[1:]
@@ -57,7 +80,11 @@ func (d *departure) waits(ready units.Cycle, vl units.VL) tally {
 		}
 	}
 	for _, m := range d.sends.marks {
-		idleUntil(m.from)
+		// A host that has a packet leaves its wire idle only for lack of credit.
+		stallUntil(m.from)
+		if m.stalls(vl, n) {
+			stallUntil(m.until)
+		}
 		cause := model.BusyWire
 		if m.vl != vl && m.by.role == heldWire {
 			cause = model.VLArbitration
@@ -66,6 +93,6 @@ func (d *departure) waits(ready units.Cycle, vl units.VL) tally {
 			t, now = t.plus(share{m.until - now, m.by, cause}), m.until
 		}
 	}
-	idleUntil(d.cycle)
+	stallUntil(d.cycle)
 	return t
 }
