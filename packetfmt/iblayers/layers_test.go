@@ -67,13 +67,14 @@ func TestEveryOpcodeAgreesWithTheCodec(t *testing.T) {
 			var s Stack
 			var kinds []gopacket.LayerType
 			require.NoError(t, s.Parser(LayerTypeLRH).DecodeLayers(wire, &kinds))
-			require.Equal(t, p, packetfmt.Packet{
+			got := packetfmt.Packet{
 				LRH: s.LRH.Header, RWH: s.RWH.Header, GRH: s.GRH.Header, BTH: s.BTH.Header,
 				RDETH: s.RDETH.Header, DETH: s.DETH.Header, XRCETH: s.XRCETH.Header, RETH: s.RETH.Header,
 				AtomicETH: s.AtomicETH.Header, AETH: s.AETH.Header, AtomicAckETH: s.AtomicAckETH.Header,
 				ImmDt: s.ImmDt.Header, IETH: s.IETH.Header,
 				Payload: append([]byte{}, s.Payload...), ICRC: s.BTH.ICRC, VCRC: s.LRH.VCRC,
-			})
+			}
+			require.Equal(t, p, got)
 
 			all := gopacket.NewPacket(wire, LinkTypeInfiniBand, strict).Layers()
 			require.Len(t, all, len(kinds))

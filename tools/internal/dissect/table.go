@@ -12,22 +12,27 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
-// Table returns the format for people. Its columns are fixed, so that it can stream.
+// Table returns the format for people. It streams, so it cannot size its columns in advance.
 func Table() Format { return &table{} }
 
-type table struct{ origin time.Time }
+type table struct {
+	origin    time.Time
+	nameWidth int // of the longest interface name so far
+}
 
-const rowLayout = "%6v %13v  %-12v %5v %5v %2v %2v %5v %8v %8v  %-4v %-4v %v\n"
+const rowLayout = "%6v %13v  %-*v %5v %5v %2v %2v %5v %8v %8v  %-4v %-4v %v\n"
 
 func (t *table) row(w *bufio.Writer, p *packet) error {
+	name := cmp.Or(plain.Text(p.InterfaceName), strconv.Itoa(p.Interface))
+	t.nameWidth = max(t.nameWidth, len(name), 12)
 	if p.number == 1 {
-		fmt.Fprintf(w, rowLayout, "No.", "Time (s)", "Interface", "SLID", "DLID", "VL", "SL", "Bytes", "QP", "PSN", "ICRC", "VCRC", "Packet")
+		fmt.Fprintf(w, rowLayout, "No.", "Time (s)", t.nameWidth, "Interface", "SLID", "DLID", "VL", "SL", "Bytes", "QP", "PSN", "ICRC", "VCRC", "Packet")
 	}
 	vl := cell(p.hasLRH, p.LRH.VL)
 	if p.hasFlow {
 		vl = cell(true, p.flow.VL)
 	}
-	_, err := fmt.Fprintf(w, rowLayout, p.number, t.since(p.Time), cmp.Or(plain.Text(p.InterfaceName), strconv.Itoa(p.Interface)),
+	_, err := fmt.Fprintf(w, rowLayout, p.number, t.since(p.Time), t.nameWidth, name,
 		cell(p.hasLRH, p.LRH.SLID), cell(p.hasLRH, p.LRH.DLID), vl, cell(p.hasLRH, p.LRH.SL), p.Length,
 		cell(p.hasBTH, p.BTH.DestQP), cell(p.hasBTH, p.BTH.PSN), p.icrc, p.vcrc, describe(p))
 	return err
