@@ -1,6 +1,7 @@
 package asic
 
 import (
+	"github.com/ibchip/ibchip/asic/internal/check"
 	"github.com/ibchip/ibchip/asic/internal/engine"
 	"github.com/ibchip/ibchip/internal/model"
 )
@@ -14,3 +15,7 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 	}
 	return e, nil
 }
+
+// NewChecker returns a probe that asserts the model's invariants on every event
+// of a run, and reports the first that is broken. Like NewEngine, it is for package bench.
+func NewChecker(n *model.Network, report func(error)) model.Probe { return check.New(n, report) }

@@ -14,6 +14,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -76,11 +77,12 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 }
 
 func TestWakingEveryBlockChangesNothing(t *testing.T) {
+	checked.Off(t)
 	for seed := range *randomScenarios {
 		text := randscenario.YAML(seed)
 		var skipped, woken recorder
 		want := simulateWith(t, bench.Options{}, text)
-		for _, options := range []bench.Options{{Probe: &skipped}, {WakeAll: true}, {WakeAll: true, Probe: &woken}} {
+		for _, options := range []bench.Options{{Check: true, Probe: &skipped}, {WakeAll: true}, {WakeAll: true, Probe: &woken}} {
 			got := simulateWith(t, options, text)
 			got.Perf = want.Perf
 			require.Equal(t, want, got, "seed %d\n%s", seed, text)
@@ -112,6 +114,7 @@ func spy(engine *model.Engine) bench.Options {
 }
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
+	checked.Off(t)
 	for _, chip := range [][2]string{{"islip", "voq"}, {"pim", "fifo"}, {"wavefront", "voq"}, {"oldest-first", "voq"}} {
 		var engine model.Engine
 		r := simulateWith(t, spy(&engine), fmt.Sprintf(overloaded, chip[0], chip[1], 500))
@@ -126,6 +129,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 }
 
 func TestOverloadDoesNotGrowInMemory(t *testing.T) {
+	checked.Off(t)
 	allocated := func(microseconds int) uint64 {
 		s, err := bench.Parse("overload.yaml", fmt.Appendf(nil, overloaded, "islip", "voq", microseconds))
 		require.NoError(t, err)

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,12 +19,18 @@ type Options struct {
 	Engine model.NewEngine
 	// Probe, if not nil, sees every event.
 	Probe model.Probe
+	// Check asserts the model's invariants on every event. If one is broken, the run
+	// stops with an error that matches ErrCheck and names the cycle, port and VL.
+	Check bool
 	// WakeAll visits every block on every cycle, to check the skipping of idle ones.
 	WakeAll bool
 	// Progress, if not nil, is called now and then with a fraction that rises to 1.
 	// It runs on the goroutine of Run.
 	Progress func(fraction float64)
 }
+
+// ErrCheck is the error of a run in which the model broke one of its invariants.
+var ErrCheck = errors.New("check failed")
 
 // Run simulates a scenario and returns what it measured. If ctx ends first, Run
 // returns the figures so far with StatusInterrupted, and no error. Runs share
@@ -35,6 +42,21 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("writing out the scenario: %w", err)
 	}
 	net := s.Network()
+	var broken error
+	if o.Check || model.CheckEveryRun {
+		var stop context.CancelFunc
+		ctx, stop = context.WithCancel(ctx)
+		defer stop()
+		checker := asic.NewChecker(net, func(err error) {
+			broken = fmt.Errorf("%w: %w", ErrCheck, err)
+			stop()
+		})
+		if o.Probe == nil {
+			o.Probe = checker
+		} else {
+			o.Probe = model.Probes{checker, o.Probe}
+		}
+	}
 	cables := newCabling(net)
 	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{NumberPSNs: o.Probe != nil})
 	if err != nil {
@@ -54,6 +76,9 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		m.runUntilDone(ctx, c)
 	} else {
 		m.runFor(ctx, c, net.Clock.Cycles(run.Warmup), net.Clock.Cycles(run.Duration))
+	}
+	if broken != nil {
+		return nil, broken
 	}
 	if !m.interrupted && o.Progress != nil {
 		o.Progress(1)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
@@ -44,6 +45,9 @@ func report(stderr io.Writer, err error) int {
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.status
+	}
+	if errors.Is(err, bench.ErrCheck) {
+		return exitFailed
 	}
 	return exitBadInput
 }

@@ -18,6 +18,7 @@ import (
 )
 
 type runCommand struct {
+	check     bool
 	scenario  scenarioFlags
 	json      bool
 	ports     bool
@@ -48,6 +49,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
+	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
 	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &c.explainer)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
@@ -109,7 +111,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 	defer stopProfile()
 
 	bar := newProgress(stderr)
-	result, err := bench.Run(ctx, scenario, bench.Options{Probe: probe, Progress: bar.update})
+	result, err := bench.Run(ctx, scenario, bench.Options{Probe: probe, Check: c.check, Progress: bar.update})
 	bar.clear()
 	if err != nil || c.recording.abandoned {
 		return nil, err

@@ -1,0 +1,124 @@
+// Package check asserts the model's invariants on every event of a run. It keeps
+// books of its own from the events alone, so it can judge any engine.
+package check
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Checker is a model.Probe. It stops looking after the first failure.
+type Checker struct {
+	network *model.Network
+	ports   [][]*port // by node and port
+	event   *model.Event
+	cycle   units.Cycle
+	report  func(error)
+	failed  bool
+}
+
+type identity struct {
+	source int32
+	seq    int64
+}
+
+func identify(p *packet.Packet) identity { return identity{p.Source, p.Seq} }
+
+// port is the books of one end of a link.
+type port struct {
+	link     *model.Link
+	settings *model.PortSettings
+	peer     *port
+	delay    units.Tick
+	lanes    [16]lane
+	crossbar
+
+	wireFree units.Tick
+	inbound  []flight // data packets on the wire towards it
+	updates  []update // likewise
+	stored   map[identity]*stay
+	arrivals int64
+	nextSeq  int64 // of a host
+}
+
+// New returns a checker for a run of the network from cycle 0.
+func New(n *model.Network, report func(error)) *Checker {
+	c := &Checker{network: n, report: report, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
+	for node := range c.ports {
+		c.ports[node] = make([]*port, 2)
+		if n.IsSwitch(model.Node(node)) {
+			c.ports[node] = make([]*port, 1+len(n.Switches[node].Ports))
+		}
+	}
+	for i := range n.Links {
+		l := &n.Links[i]
+		var ends [2]*port
+		for j, end := range l.Ends {
+			ends[j] = &port{link: l, settings: n.Settings(end), delay: n.Clock.Ticks(l.Delay()), stored: map[identity]*stay{}}
+			c.ports[end.Node][end.Port] = ends[j]
+		}
+		for j, p := range ends {
+			p.peer = ends[1-j]
+			p.advertiseFirstCredit()
+		}
+	}
+	return c
+}
+
+// Observe implements model.Probe.
+func (c *Checker) Observe(e *model.Event) {
+	if c.failed {
+		return
+	}
+	c.event = e
+	if e.Cycle < c.cycle {
+		c.fail("the event comes after one of cycle %d", c.cycle)
+	}
+	c.cycle = e.Cycle
+	p := c.port(e.Port)
+	if p == nil {
+		return
+	}
+	switch e.Kind {
+	case model.Transmit:
+		c.transmit(p)
+	case model.CreditOut:
+		c.creditOut(p)
+	case model.CreditIn:
+		c.creditIn(p)
+	case model.Receive:
+		c.receive(p)
+	case model.Request:
+		c.request(p)
+	case model.Grant:
+		c.grant(p)
+	case model.Vacate:
+		c.vacate(p)
+	case model.Release, model.Deliver, model.Drop:
+		c.leave(p)
+	}
+}
+
+// port returns a port of the event's node, or fails.
+func (c *Checker) port(number units.Port) *port {
+	if ports := c.ports[c.event.Node]; int(number) < len(ports) && ports[number] != nil {
+		return ports[number]
+	}
+	c.fail("port %d has no link", number)
+	return nil
+}
+
+func (c *Checker) fail(format string, args ...any) {
+	if c.failed {
+		return
+	}
+	e, problem := c.event, fmt.Sprintf(format, args...)
+	if e.Packet.Length != 0 {
+		problem = fmt.Sprintf("%s of packet %s:%d: %s", e.Kind, c.network.Hosts[e.Packet.Source].Name, e.Packet.Seq, problem)
+	}
+	c.failed = true
+	c.report(fmt.Errorf("cycle %d, %s port %d, VL %d: %s", e.Cycle, c.network.Name(e.Node), e.Port, e.VL, problem))
+}

@@ -1,0 +1,138 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// stay is a packet's time in an input buffer.
+type stay struct {
+	arrival          int64 // its place among the port's arrivals
+	header, done     units.Cycle
+	tail             units.Tick
+	blocks           int64 // 0 if it was not stored
+	vl               units.VL
+	requests, grants int
+}
+
+// crossbar is the books of a switch port's two sides of the crossbar.
+type crossbar struct {
+	reads     []units.Cycle // of the input: when its transfers are done
+	busyUntil units.Cycle   // of the output, like the rest
+	requests  map[path][]*stay
+	egress    [16][]crossed
+	taken     [16]units.Bytes
+	leaving   [16]units.Bytes // sent, and not yet vacated
+}
+
+// path is a way through the chip to one output. The packets of a flow share
+// one, so order on every path and every wire is order from end to end.
+type path struct {
+	in          units.Port
+	inVL, outVL units.VL
+}
+
+type crossed struct {
+	id            identity
+	granted, done units.Cycle
+}
+
+func (c *Checker) stay(p *port) *stay {
+	s := p.stored[identify(&c.event.Packet)]
+	if s == nil || s.vl != c.event.VL {
+		c.fail("it is not in this buffer")
+		return nil
+	}
+	return s
+}
+
+func (c *Checker) request(in *port) {
+	e, chip := c.event, &c.network.Switches[c.event.Node]
+	s, out := c.stay(in), c.port(e.Out)
+	if s == nil || out == nil {
+		return
+	}
+	from, dlid, vl := s.header, e.Packet.DLID, out.settings.SL2VL[e.Packet.SL]
+	if chip.StoreAndForward {
+		from = s.tail.Edge()
+	}
+	if e.VL == units.VL15 {
+		vl = units.VL15
+	}
+	way := path{e.Port, e.VL, e.OutVL}
+	queue := out.requests[way]
+	switch {
+	case e.Cycle < from+chip.Pipeline:
+		c.fail("it is ahead of the pipeline, which it leaves in cycle %d", from+chip.Pipeline)
+	case out == in || !slices.Contains(chip.MFT[dlid], e.Out) && (int(dlid) >= len(chip.LFT) || chip.LFT[dlid] != e.Out):
+		c.fail("LID %d is not routed to port %d", dlid, e.Out)
+	case e.OutVL != vl:
+		c.fail("it asks for VL %d, and the table gives VL %d", e.OutVL, vl)
+	case len(queue) > 0 && queue[len(queue)-1].arrival >= s.arrival:
+		c.fail("it asks for port %d twice, or out of order", e.Out)
+	}
+	if out.requests == nil {
+		out.requests = map[path][]*stay{}
+	}
+	out.requests[way] = append(queue, s)
+	s.requests++
+}
+
+func (c *Checker) grant(in *port) {
+	e, chip := c.event, &c.network.Switches[c.event.Node]
+	s, out := c.stay(in), c.port(e.Out)
+	if s == nil || out == nil {
+		return
+	}
+	way := path{e.Port, e.VL, e.OutVL}
+	queue := out.requests[way]
+	if len(queue) == 0 || queue[0] != s {
+		c.fail("it is granted port %d without a request, or ahead of an earlier packet of its flow", e.Out)
+		return
+	}
+	if out.requests[way] = queue[1:]; len(queue) == 1 {
+		delete(out.requests, way)
+	}
+
+	in.reads = append(slices.DeleteFunc(in.reads, func(done units.Cycle) bool { return done <= e.Cycle }), e.Done)
+	out.taken[e.OutVL] += e.Packet.Length
+	switch {
+	case out.busyUntil > e.Cycle:
+		c.fail("output %d carries another packet until cycle %d", e.Out, out.busyUntil)
+	case len(in.reads) > chip.ReadPorts:
+		c.fail("the input feeds %d outputs with %d read ports", len(in.reads), chip.ReadPorts)
+	case units.Bytes(e.Done-e.Cycle)*chip.Datapath < e.Packet.Length:
+		c.fail("it crosses in %d cycles, faster than the datapath", e.Done-e.Cycle)
+	case e.Done <= s.tail.Edge():
+		c.fail("it has crossed in cycle %d, and its tail is in at tick %d", e.Done, s.tail)
+	case out.taken[e.OutVL] != e.Level || e.Level > out.settings.Egress[e.OutVL]:
+		c.fail("the egress queue of port %d holds %d of %d bytes, and is said to hold %d",
+			e.Out, out.taken[e.OutVL], out.settings.Egress[e.OutVL], e.Level)
+	}
+	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
+	s.grants++
+	out.egress[e.OutVL] = append(out.egress[e.OutVL], crossed{identify(&e.Packet), e.Cycle, e.Done})
+}
+
+func (c *Checker) leaveEgress(out *port) {
+	e := c.event
+	queue := out.egress[e.VL]
+	switch {
+	case len(queue) == 0 || queue[0].id != identify(&e.Packet):
+		c.fail("it is not at the front of the egress queue")
+		return
+	case e.Cycle <= queue[0].granted || e.Tail <= queue[0].done.Tick():
+		c.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", queue[0].granted, queue[0].done)
+	}
+	out.egress[e.VL] = queue[1:]
+	out.leaving[e.VL] += e.Packet.Length
+}
+
+func (c *Checker) vacate(out *port) {
+	vl := c.event.VL
+	out.taken[vl] -= out.leaving[vl]
+	if out.leaving[vl] = 0; out.taken[vl] != c.event.Level {
+		c.fail("the egress queue holds %d bytes, and is said to hold %d", out.taken[vl], c.event.Level)
+	}
+}

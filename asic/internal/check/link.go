@@ -1,0 +1,195 @@
+package check
+
+import (
+	"math"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// lane is the books of one VL of a port, in blocks that never wrap.
+type lane struct {
+	sent, limit                int64 // as a sender
+	used, received, advertised int64 // as a receiver
+	overdrawn                  bool  // its sender was told to ignore credit
+}
+
+type flight struct {
+	packet     packet.Packet
+	head, tail units.Tick
+}
+
+type update struct {
+	vl    units.VL
+	limit int64
+	tail  units.Tick
+}
+
+const (
+	counterRange = 4096
+	updateLength = 6
+	lrhLength    = 8
+)
+
+func (p *port) operational(vl units.VL) bool { return int(vl) < p.link.VLs || vl == units.VL15 }
+
+func (p *port) block(vl units.VL) units.Bytes {
+	if vl == units.VL15 {
+		return model.MinCreditBlock
+	}
+	return p.link.CreditBlock
+}
+
+func (p *port) blocks(pk *packet.Packet) int64 {
+	return int64(units.BlocksOf(pk.Length, p.block(pk.VL)))
+}
+
+func (p *port) capacity(vl units.VL) int64 { return int64(p.settings.Input[vl] / p.block(vl)) }
+
+// owed returns the credit limit that a VL's free space stands for.
+func (p *port) owed(vl units.VL) int64 {
+	l := &p.lanes[vl]
+	return l.received + min(p.capacity(vl)-l.used, int64(model.CreditLimit))
+}
+
+func (p *port) advertiseFirstCredit() {
+	for vl := range units.VL(p.link.VLs) {
+		p.lanes[vl].advertised = p.owed(vl)
+		p.peer.lanes[vl].limit = p.owed(vl)
+	}
+}
+
+// ticks returns the time of n bytes on a port's link.
+func (c *Checker) ticks(p *port, n units.Bytes) float64 {
+	return float64(n) * 8 / p.link.Rate.Gbps() * float64(c.network.Clock) / float64(units.GHz) * float64(units.TicksPerCycle)
+}
+
+func (c *Checker) occupyWire(p *port, length units.Bytes) {
+	e := c.event
+	switch want := c.ticks(p, length+p.link.Framing); {
+	case e.Head < p.wireFree:
+		c.fail("it starts at tick %d on a wire that is busy until %d", e.Head, p.wireFree)
+	case e.Head < e.Cycle.Tick() || e.Head > (e.Cycle+1).Tick():
+		c.fail("it starts at tick %d, outside its cycle", e.Head)
+	case math.Abs(float64(e.Tail-e.Head)-want) >= 1:
+		c.fail("it takes %d ticks on the wire, and its bytes take %.1f", e.Tail-e.Head, want)
+	}
+	p.wireFree = e.Tail
+}
+
+func (c *Checker) transmit(p *port) {
+	e := c.event
+	c.occupyWire(p, e.Packet.Length)
+	p.peer.inbound = append(p.peer.inbound, flight{e.Packet, e.Head + p.delay, e.Tail + p.delay})
+	forced := false
+	if c.network.IsSwitch(e.Node) {
+		c.leaveEgress(p)
+	} else {
+		if forced = e.Packet.Flags&packet.IgnoreCredit != 0; e.Packet.Seq != p.nextSeq {
+			c.fail("the host's next packet is number %d", p.nextSeq)
+		}
+		p.nextSeq++
+	}
+	if e.VL == units.VL15 || forced && !p.operational(e.VL) {
+		return
+	}
+	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
+	if l.sent+n > l.limit {
+		if p.peer.lanes[e.VL].overdrawn = true; !forced {
+			c.fail("it needs %d blocks of credit and has %d", n, l.limit-l.sent)
+		}
+	}
+	if l.sent += n; int64(e.FCTBS) != l.sent%counterRange {
+		c.fail("FCTBS is %d after %d blocks", e.FCTBS, l.sent)
+	}
+}
+
+func (c *Checker) creditOut(p *port) {
+	e := c.event
+	c.occupyWire(p, updateLength)
+	l, owed := &p.lanes[e.VL], p.owed(e.VL)
+	switch {
+	case int64(e.FCCL) != owed%counterRange:
+		c.fail("credit is not conserved: FCCL is %d, where %d blocks received and %d held make it %d",
+			e.FCCL, l.received, l.used, owed%counterRange)
+	case owed <= l.advertised:
+		c.fail("the update brings no new credit")
+	}
+	l.advertised = owed
+	p.peer.updates = append(p.peer.updates, update{e.VL, owed, e.Tail + p.delay})
+}
+
+func (c *Checker) creditIn(p *port) {
+	e := c.event
+	if len(p.updates) == 0 {
+		c.fail("an update arrives that was never sent")
+		return
+	}
+	u := p.updates[0]
+	if u.vl != e.VL || u.limit%counterRange != int64(e.FCCL) || u.tail.Edge() != e.Cycle {
+		c.fail("FCCL %d arrives, where the next update has FCCL %d for VL %d and arrives in cycle %d",
+			e.FCCL, u.limit%counterRange, u.vl, u.tail.Edge())
+	}
+	p.updates, p.lanes[e.VL].limit = p.updates[1:], u.limit
+}
+
+func (c *Checker) receive(p *port) {
+	e := c.event
+	if len(p.inbound) == 0 || p.inbound[0] != (flight{e.Packet, e.Head, e.Tail}) {
+		c.fail("it is not the next packet on the wire, as that was sent")
+		return
+	}
+	p.inbound = p.inbound[1:]
+	seen := float64(e.Tail)
+	if c.network.IsSwitch(e.Node) {
+		seen = float64(e.Head) + c.ticks(p, lrhLength)
+	}
+	if now := float64(e.Cycle.Tick()); now < seen-0.01 {
+		c.fail("it is seen before its bytes, which are in at tick %.0f", seen)
+	}
+
+	s := &stay{arrival: p.arrivals, header: e.Cycle, tail: e.Tail, vl: e.VL}
+	p.arrivals++
+	p.stored[identify(&e.Packet)] = s
+	if !p.operational(e.VL) {
+		return
+	}
+	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
+	if l.received += n; l.used+n <= p.capacity(e.VL) {
+		s.blocks = n
+		l.used += n
+	} else if e.VL != units.VL15 && !l.overdrawn {
+		c.fail("the buffer overruns: %d of its %d blocks are held, and the packet takes %d", l.used, p.capacity(e.VL), n)
+	}
+	c.level(p)
+}
+
+func (c *Checker) level(p *port) {
+	if held := units.Bytes(p.lanes[c.event.VL].used) * p.block(c.event.VL); c.event.Level != held {
+		c.fail("the buffer is said to hold %d bytes, and its packets take %d", c.event.Level, held)
+	}
+}
+
+// leave judges a packet's end in an input buffer, or the refusal of one multicast copy.
+func (c *Checker) leave(p *port) {
+	e := c.event
+	s := c.stay(p)
+	switch {
+	case s == nil:
+		return
+	case e.Kind == model.Drop && e.Packet.DLID.Multicast() && s.blocks > 0 && e.Level == units.Bytes(p.lanes[e.VL].used)*p.block(e.VL):
+		return // the packet stays for its other copies
+	case e.Kind == model.Drop && s.requests > 0:
+		c.fail("it is dropped after asking for the crossbar")
+	case e.Kind == model.Release && (s.requests == 0 || s.grants < s.requests || s.done != e.Cycle):
+		c.fail("it leaves the buffer with %d of %d copies granted, the last done in cycle %d", s.grants, s.requests, s.done)
+	case e.Kind != model.Drop && s.blocks == 0:
+		c.fail("it was never stored")
+	case s.blocks > 0 && e.Cycle < s.tail.Edge():
+		c.fail("it leaves the buffer before its tail is in, at tick %d", s.tail)
+	}
+	delete(p.stored, identify(&e.Packet))
+	p.lanes[e.VL].used -= s.blocks
+	c.level(p)
+}

@@ -1,0 +1,3 @@
+package examples_test
+
+import _ "github.com/ibchip/ibchip/internal/testenv/checked"
