@@ -40,6 +40,11 @@ func Load(path string, sets ...string) (*Scenario, error) {
 		}
 		return nil, &ScenarioError{File: path, Problem: problem, Remedy: "give the path of a readable YAML or JSON file", Err: err}
 	}
+	return ParseAt(path, data, sets...)
+}
+
+// ParseAt is Load for a scenario that has been read from path, or from a part of it.
+func ParseAt(path string, data []byte, sets ...string) (*Scenario, error) {
 	source, err := scenario.Parse(path, data)
 	if err != nil {
 		return nil, err

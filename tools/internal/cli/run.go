@@ -50,7 +50,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
-	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &c.explainer)
+	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
 		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))

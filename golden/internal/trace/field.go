@@ -1,0 +1,165 @@
+package trace
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+)
+
+// Field is the key of a key=value on an event's line.
+type Field uint8
+
+// The fields, in the order in which they are written.
+const (
+	Reason Field = iota // a packet.Drop
+	Out
+	OutVL
+	Done
+	Head
+	Tail
+	Level
+	FCTBS
+	FCCL
+	Len
+	SLID
+	DLID
+	SL
+	Op
+	QP
+	PSN
+	Pad
+	Flags // packet.Flags
+	Raw   // the CRC-32 of a packet that was given as bytes
+	Flow
+	Created
+	Sent
+	numFields
+)
+
+const unbounded = math.MaxInt64
+
+var fields = [numFields]struct {
+	name string
+	most int64
+}{
+	Reason: {"reason", 0}, Out: {"out", 255}, OutVL: {"outvl", 15}, Done: {"done", unbounded},
+	Head: {"head", unbounded}, Tail: {"tail", unbounded}, Level: {"level", unbounded},
+	FCTBS: {"fctbs", 4095}, FCCL: {"fccl", 4095}, Len: {"len", math.MaxInt32},
+	SLID: {"slid", 0xffff}, DLID: {"dlid", 0xffff}, SL: {"sl", 15}, Op: {"op", 255},
+	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
+	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
+}
+
+// Content lists the fields that say what a packet is, whenever it travels.
+var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Raw}
+
+// fieldsOf is what the model writes for each kind. Changing it makes a new Version.
+var fieldsOf = [...][]Field{
+	model.Receive:   {Head, Tail, Level, Len},
+	model.CreditIn:  {FCCL},
+	model.Release:   {Level},
+	model.Deliver:   {Tail, Level, Created, Sent},
+	model.Drop:      {Reason, Level},
+	model.Request:   {Out, OutVL},
+	model.Grant:     {Out, OutVL, Done, Level},
+	model.Transmit:  {Head, Tail, FCTBS, FCCL, Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Flow},
+	model.CreditOut: {Head, Tail, FCTBS, FCCL},
+	model.Vacate:    {Level},
+}
+
+// flagNames is by bit of packet.Flags.
+var flagNames = []string{
+	"grh", "no-bth", "last", "reply", "fecn", "becn", "ignore-credit", "bad-crc", "bad-end", "bad-lver", "bad-length",
+}
+
+const noFlags = "none"
+
+var (
+	fieldByName = byName(numFields - 1)
+	kindByName  = byName(model.Kind(len(fieldsOf) - 1))
+	dropByName  = byName(packet.DropNeighborMTU)
+)
+
+func byName[T interface {
+	~uint8
+	fmt.Stringer
+}](last T) map[string]T {
+	names := map[string]T{}
+	for v := range last + 1 {
+		names[v.String()] = v
+	}
+	return names
+}
+
+func (f Field) String() string { return fields[f].name }
+
+// Format returns a value of the field as a trace spells it.
+func (f Field) Format(value int64) string { return string(f.appendValue(nil, value)) }
+
+func (f Field) appendValue(b []byte, value int64) []byte {
+	switch f {
+	case Reason:
+		return append(b, packet.Drop(value).String()...)
+	case Op, Raw:
+		return strconv.AppendInt(append(b, "0x"...), value, 16)
+	case Flags:
+		if value == 0 {
+			return append(b, noFlags...)
+		}
+		for bit, name := range flagNames {
+			if value>>bit&1 != 0 {
+				b = append(append(b, name...), ',')
+			}
+		}
+		return b[:len(b)-1]
+	}
+	return strconv.AppendInt(b, value, 10)
+}
+
+func (f Field) parse(text string) (int64, error) {
+	switch f {
+	case Reason:
+		if reason, ok := dropByName[text]; ok {
+			return int64(reason), nil
+		}
+		return 0, fmt.Errorf("%.40q is not a reason for a drop", text)
+	case Flags:
+		return parseFlags(text)
+	}
+	return parseNumber(f.String(), text, fields[f].most)
+}
+
+func parseFlags(text string) (flags int64, err error) {
+	if text == noFlags {
+		return 0, nil
+	}
+	for name := range strings.SplitSeq(text, ",") {
+		bit := slices.Index(flagNames, name)
+		if bit < 0 {
+			return 0, fmt.Errorf("%.40q is not a flag; the flags are %s", name, strings.Join(flagNames, ", "))
+		}
+		flags |= 1 << bit
+	}
+	return flags, nil
+}
+
+// parseNumber reads decimal, or hexadecimal after 0x. A leading zero does not mean octal.
+func parseNumber(what, text string, most int64) (int64, error) {
+	digits, base := text, 10
+	if hex, ok := strings.CutPrefix(text, "0x"); ok {
+		digits, base = hex, 16
+	}
+	n, err := strconv.ParseUint(digits, base, 63)
+	if err != nil || int64(n) > most {
+		if most == unbounded {
+			return 0, fmt.Errorf("%s is %.40q, which is not a whole number from 0 up", what, text)
+		}
+		return 0, fmt.Errorf("%s is %.40q, which is not a number from 0 to %d", what, text, most)
+	}
+	return int64(n), nil
+}

@@ -1,0 +1,117 @@
+package golden
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// TimingRevision numbers the model's timing rules. Traces of one revision stay valid while it lasts.
+const TimingRevision = model.TimingRevision
+
+// Summary describes a whole trace.
+type Summary struct {
+	Events   int64
+	Cycles   units.Cycle
+	Deadlock bool
+	Timing   int // the revision that recorded it
+}
+
+func summaryOf(end trace.End, timing int) Summary {
+	return Summary{end.Events, end.Cycles, end.Status == trace.Deadlock, timing}
+}
+
+func (s Summary) String() string {
+	text := fmt.Sprintf("%d events in %d cycles", s.Events, s.Cycles)
+	if s.Deadlock {
+		text += ", ending in a deadlock"
+	}
+	return text
+}
+
+// Recorder writes a trace as the Probe of a run that the caller makes. Most callers want Record.
+type Recorder struct{ inner *trace.Recorder }
+
+// NewRecorder starts the trace of a run of s, with w and path as for Write. It calls stop if w fails.
+func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Recorder, error) {
+	inner, err := trace.NewRecorder(w, path, s, stop)
+	if err != nil {
+		return nil, err
+	}
+	return &Recorder{inner}, nil
+}
+
+// Observe writes an event.
+func (r *Recorder) Observe(e *model.Event) { r.inner.Observe(e) }
+
+// Close ends the trace with the result of the run. It leaves w open.
+func (r *Recorder) Close(result *bench.Result) (Summary, error) {
+	end, err := r.inner.Close(result)
+	return summaryOf(end, TimingRevision), err
+}
+
+// Write runs s and writes its trace to w. path is where the trace will be kept: a name
+// that ends in .gz compresses it, the files that s reads are named relative to it, and
+// the comments of a trace that is there now are copied. If ctx ends first, Write returns its error.
+func Write(ctx context.Context, w io.Writer, path string, s *bench.Scenario, o bench.Options) (Summary, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	recorder, err := NewRecorder(w, path, s, stop)
+	if err != nil {
+		return Summary{}, err
+	}
+	result, err := bench.Run(running, s, withProbe(o, recorder))
+	if err != nil {
+		return Summary{}, err
+	}
+	summary, err := recorder.Close(result)
+	if err == nil && result.Status == bench.StatusInterrupted {
+		err = ctx.Err()
+	}
+	return summary, err
+}
+
+func withProbe(o bench.Options, probe model.Probe) bench.Options {
+	if o.Probe != nil {
+		probe = model.Probes{o.Probe, probe}
+	}
+	o.Probe = probe
+	return o
+}
+
+// Record is Write to the file at path, which it replaces whole or not at all.
+func Record(ctx context.Context, path string, s *bench.Scenario, o bench.Options) (Summary, error) {
+	target := path
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		target = linked
+	}
+	file, err := os.OpenFile(target+"."+rand.Text()[:8]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return Summary{}, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	defer func() { _ = os.Remove(file.Name()) }() // it is gone if all went well
+	summary, err := Write(ctx, file, path, s, o)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return Summary{}, err
+	}
+	return summary, os.Rename(file.Name(), target)
+}
+
+// Scenario returns the scenario in the header of the trace at path.
+func Scenario(path string) (*bench.Scenario, error) {
+	r, err := trace.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return r.Scenario()
+}

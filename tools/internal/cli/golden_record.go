@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
+	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+func newGoldenRecord() *cobra.Command {
+	var scenario scenarioFlags
+	cmd := &cobra.Command{
+		Use:   "record SCENARIO TRACE",
+		Short: "Run a scenario and write every event to a trace",
+		Long: `Run a scenario and write every event to a trace.
+
+TRACE is compressed if its name ends in .gz; - is standard output. The comments
+of a trace that it replaces are kept. Ctrl-C leaves the old trace as it was.`,
+		Args: exactly(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := scenario.load(cmd, args)
+			if err != nil {
+				return err
+			}
+			return recordTrace(cmd, src, args[1])
+		},
+	}
+	scenario.register(cmd)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return completeScenario(cmd, args, typed)
+	}
+	return cmd
+}
+
+func recordTrace(cmd *cobra.Command, src source, path string) error {
+	file, err := outfile.Create(path, src.files...)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	stderr := cmd.ErrOrStderr()
+	warn(stderr, src.scenario.Warnings())
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	bar := newProgress(stderr)
+	summary, err := golden.Write(ctx, file, path, src.scenario, bench.Options{Progress: bar.update})
+	bar.clear()
+	if errors.Is(err, context.Canceled) {
+		return errInterrupted
+	} else if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if file.IsStdout() {
+		out = stderr
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s: recorded %s\n", plain.Text(path), summary)
+	if summary.Deadlock {
+		return errDeadlock
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/tools/internal/outfile"
+)
+
+// traceRecorder is --trace.
+type traceRecorder struct {
+	path     string
+	file     *outfile.File
+	recorder *golden.Recorder
+}
+
+func (t *traceRecorder) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.path, "trace", "", "write every event to `FILE`, as a golden trace; .gz compresses")
+}
+
+func (t *traceRecorder) start(r *recording) (probe model.Probe, err error) {
+	if !r.cmd.Flags().Changed("trace") {
+		return nil, nil
+	}
+	if t.file, err = r.create("trace", t.path); err != nil {
+		return nil, err
+	}
+	t.recorder, err = golden.NewRecorder(t.file, t.path, r.scenario, func() { r.stop() })
+	return t.recorder, err
+}
+
+func (t *traceRecorder) finish(_ *recording, result *bench.Result) error {
+	if _, err := t.recorder.Close(result); err != nil {
+		return err
+	}
+	return t.file.Commit()
+}
