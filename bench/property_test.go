@@ -13,6 +13,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
@@ -33,9 +34,10 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		source int32
 		sink   model.Node
 		sl     units.SL
-		vl15   bool
+		in     units.VL // a directed packet need not take the VL of its SL
 	}
 	var total int64
+	reasons := map[packet.Drop]bool{}
 	for seed := range *randomScenarios {
 		text := randscenario.YAML(seed)
 		s, err := bench.Parse("random.yaml", []byte(text))
@@ -44,23 +46,31 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		r := simulateWith(t, bench.Options{Probe: &events}, text)
 
 		network := s.Network()
-		sent, last, multicast := map[identity]bool{}, map[path]int64{}, false
+		directed := func(p *packet.Packet) bool { return r.Traffic[p.Flow].Name == "packets" }
+		sent, last, multicast := map[identity]units.VL{}, map[path]int64{}, false
 		for _, e := range events {
 			p := &e.Packet
 			id := identity{p.Source, p.Seq}
 			switch {
 			case e.Kind == model.Transmit && !network.IsSwitch(e.Node):
-				sent[id] = true
+				sent[id] = p.VL
 				multicast = multicast || p.DLID.Multicast()
 			case e.Kind == model.Deliver:
-				at := path{p.Source, e.Node, p.SL, p.VL == units.VL15}
+				at := path{p.Source, e.Node, p.SL, sent[id]}
 				if before, seen := last[at]; seen && before >= p.Seq {
 					require.Fail(t, "duplicated or reordered", "%+v\n%s", e, text)
 				}
 				last[at] = p.Seq
-				if host := int(e.Node) - len(network.Switches); !p.DLID.Multicast() && network.Hosts[host].LID != p.DLID {
+				require.Zero(t, p.Flags&(packet.BadCRC|packet.BadEnd|packet.BadLVer|packet.BadLength), text)
+				lid := p.DLID
+				if directed(p) && !lid.Multicast() {
+					lid = units.LID(network.Switches[0].LFT[lid]) // a host's LID is the number of its port
+				}
+				if host := int(e.Node) - len(network.Switches); !lid.Multicast() && network.Hosts[host].LID != lid {
 					require.Fail(t, "misdelivered", "%+v\n%s", e, text)
 				}
+			case e.Kind == model.Drop && directed(p):
+				reasons[e.Reason] = true
 			case e.Kind == model.Drop:
 				require.Contains(t, []string{"vl-mapping", "vl15-full"}, e.Reason.String(), text)
 			}
@@ -72,6 +82,7 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
 		total += r.Packets.Delivered
 	}
+	assert.Len(t, reasons, int(packet.DropNeighborMTU), "directed packets meet every drop rule")
 	t.Logf("%d packets delivered", total)
 	assert.Greater(t, total, int64(100**randomScenarios))
 }

@@ -11,6 +11,8 @@ type generator struct {
 	*rand.Rand
 	strings.Builder
 	hosts, vls int
+	spare      int // ports without a cable
+	directed   bool
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.
@@ -24,6 +26,9 @@ func YAML(seed uint64) string {
 	if wide {
 		g.hosts = 65 + g.IntN(8)
 	}
+	if g.directed = Directed(seed); g.directed {
+		g.spare = g.IntN(3)
+	}
 	g.chip()
 	g.line("link: {%s}", g.link())
 	g.line("host: {%s}", g.host())
@@ -32,6 +37,9 @@ func YAML(seed uint64) string {
 	g.line("traffic:")
 	for i := range 1 + g.IntN(4) {
 		g.entry(i, finite)
+	}
+	if g.directed {
+		g.packets()
 	}
 	switch {
 	case finite && !wide && g.chance(2):
@@ -58,7 +66,7 @@ func (g *generator) pick(words string) string {
 func (g *generator) chip() {
 	g.line("chip:")
 	g.line("  preset: %s", g.pick("edr36 hdr40 ndr64 ndr64"))
-	g.line("  ports: %d", g.hosts)
+	g.line("  ports: %d", g.hosts+g.spare)
 	g.line("  clock: %s", g.pick("1GHz 1GHz 1GHz 250MHz 625MHz 1333MHz"))
 	g.line("  datapath: %sB", g.pick("13 16 25 32 50 64 64 200"))
 	g.line("  vls: %d", g.vls)
@@ -106,15 +114,18 @@ func (g *generator) link() string {
 }
 
 func (g *generator) host() string {
-	return fmt.Sprintf("latency: %s, buffer: %s, drain: %s",
+	return g.withhold() + fmt.Sprintf("latency: %s, buffer: %s, drain: %s",
 		g.pick("0ns 0ns 33.3ns"), g.pick("4352B 16KiB 128KiB 128KiB 256KiB"), g.pick("link link link 40Gb/s 130Gb/s"))
 }
 
 func (g *generator) exceptions() {
-	if g.chance(2) {
+	if !g.directed && g.chance(2) {
 		return
 	}
 	g.line("links:")
+	if g.directed {
+		g.line("  - {hosts: %d, mtu: %s}", g.IntN(g.hosts), g.pick("256 256 512 4096"))
+	}
 	for range 1 + g.IntN(3) {
 		var sl2vl []string
 		for range 16 {

@@ -25,6 +25,7 @@ func Build(s *scenario.Scenario) *model.Network {
 		chip.LFT[scenario.LID(h)] = portOf(h)
 		n.Hosts = append(n.Hosts, model.Host{
 			Name: "host" + strconv.Itoa(h), LID: scenario.LID(h), Port: pool.share(hostSettings(p)), Drain: p.Host.Drain,
+			Withhold: withholds(p.Host.Withhold, n.Clock),
 		})
 		n.Links = append(n.Links, newLink(p, model.End{Node: 0, Port: portOf(h)}, model.End{Node: n.HostNode(h), Port: 1}))
 	}
@@ -35,19 +36,36 @@ func Build(s *scenario.Scenario) *model.Network {
 			}
 		}
 	}
-	addReplayed(&n.Switches[0], s)
+	addRoutes(&n.Switches[0], s)
 	return n
 }
 
-// addReplayed routes the LIDs that replays send to.
-func addReplayed(chip *model.Switch, s *scenario.Scenario) {
-	for lid, h := range s.Routes {
+func withholds(list []scenario.Withhold, clock units.Frequency) (inCycles []model.Withhold) {
+	for _, w := range list {
+		until := units.Never
+		if w.Until != 0 {
+			until = clock.Cycles(w.Until)
+		}
+		inCycles = append(inCycles, model.Withhold{VLs: w.VLs, From: clock.Cycles(w.From), Until: until})
+	}
+	return inCycles
+}
+
+// addRoutes routes the LIDs that replays send to, and then those that the scenario lists.
+func addRoutes(chip *model.Switch, s *scenario.Scenario) {
+	route := func(lid units.LID, port units.Port) {
 		for int(lid) >= len(chip.LFT) {
 			chip.LFT = append(chip.LFT, units.NoPort)
 		}
-		if chip.LFT[lid] = units.NoPort; h != scenario.NoHost {
-			chip.LFT[lid] = portOf(h)
+		chip.LFT[lid] = port
+	}
+	for lid, h := range s.Routes {
+		if route(lid, units.NoPort); h != scenario.NoHost {
+			route(lid, portOf(h))
 		}
+	}
+	for lid, port := range s.Fabric.Routes {
+		route(lid, port)
 	}
 	for lid, members := range s.Groups {
 		for _, h := range members {

@@ -53,6 +53,9 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 			continue
 		}
 		text := "traffic: [{pattern: hotspot, arrivals: bursty}]"
+		if strings.HasPrefix(key, "packets.") {
+			text = "packets: [{from: 0, to: 1}]"
+		}
 		switch key {
 		case "traffic.0.offset":
 			text = "traffic: [{pattern: shift}]"
@@ -77,7 +80,11 @@ func TestReferenceExampleIsClean(t *testing.T) {
 func TestEveryKeyIsRead(t *testing.T) {
 	for _, key := range allKeys() {
 		key = strings.Replace(key, "NAME", "0", 1)
-		_, err := load("links: [{hosts: 0}]", key+"=[[x]]")
+		text := "links: [{hosts: 0}]"
+		if strings.HasPrefix(key, "packets.") {
+			text = "packets: [{from: 0, to: 1}]"
+		}
+		_, err := load(text, key+"=[[x]]")
 		assert.ErrorContains(t, err, "--set "+key, key)
 	}
 }

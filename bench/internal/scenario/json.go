@@ -35,14 +35,19 @@ func (o object) MarshalJSON() ([]byte, error) {
 // the same again. Each exception has all its keys, because the defaults that
 // followed from its own are no longer defaults.
 func (s *Scenario) MarshalJSON() ([]byte, error) {
-	links, traffic := []object{}, []object{}
+	links, traffic, packets := []object{}, []object{}, []object{}
 	for _, e := range s.Links {
 		o := object{{"name", e.Name}, {"hosts", quantity.FormatHosts(e.Hosts)}}
 		o = append(append(o, e.Port.Link.object()...), e.Port.Lanes.object()...)
 		links = append(links, append(o, member{"host", e.Port.Host.object()}))
 	}
 	for i := range s.Traffic {
-		traffic = append(traffic, s.Traffic[i].object())
+		if s.Traffic[i].Pattern != Directed {
+			traffic = append(traffic, s.Traffic[i].object())
+		}
+	}
+	for i := range s.Packets {
+		packets = append(packets, s.Packets[i].object())
 	}
 	return object{
 		{"version", version},
@@ -50,8 +55,9 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 		{"link", s.Link.object()},
 		{"links", links},
 		{"host", s.Host.object()},
-		{"fabric", object{{"topology", s.Fabric.Topology}, {"hosts", s.Fabric.Hosts}}},
+		{"fabric", s.Fabric.object()},
 		{"traffic", traffic},
+		{directedName, packets},
 		{"run", s.Run.object()},
 	}.MarshalJSON()
 }
@@ -114,7 +120,10 @@ func (h *Host) object() object {
 	if h.Drain != (units.Rate{}) {
 		drain = quantity.FormatRate(h.Drain)
 	}
-	return object{{"latency", quantity.FormatDuration(h.Latency)}, {"buffer", quantity.FormatSize(h.Buffer)}, {"drain", drain}}
+	return object{
+		{"latency", quantity.FormatDuration(h.Latency)}, {"buffer", quantity.FormatSize(h.Buffer)}, {"drain", drain},
+		{"withhold", withholdObjects(h.Withhold)},
+	}
 }
 
 func (t *Traffic) object() object {

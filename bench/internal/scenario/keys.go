@@ -26,7 +26,7 @@ var (
 		"read_ports", "pipeline", "buffer.chip_shared",
 	}
 	missingKeys = []string{
-		"chip.sharp", "collectives", "events", "packets", "congestion_control", "traffic.flows",
+		"chip.sharp", "collectives", "events", "congestion_control", "traffic.flows",
 		"fabric.levels", "fabric.oversubscription", "fabric.routing", "fabric.adaptive", "fabric.units",
 		"fabric.switches", "fabric.file", "fabric.lfts", "fabric.opensm", "fabric.partitions",
 	}
@@ -41,11 +41,13 @@ func newSchema() *schema {
 	s.add("link").addAll(namesOf(linkKeys))
 	s.add("links").addAll([]string{"name", "hosts"}, namesOf(linkKeys), namesOf(laneKeys), namesOf(hostKeys))
 	s.addAll(namesOf(hostKeys))
-	s.add("fabric").addAll([]string{"topology", "hosts"})
+	s.add("fabric").addAll([]string{"topology", "hosts", "routes", "groups"})
 	s.add("traffic").addAll(trafficKeys)
+	s.add(directedName).addAll(directedKeys)
 	s.add("run").addAll([]string{"warmup", "duration", "seed"})
 	s.add("links").entries = true
 	s.add("traffic").entries = true
+	s.add(directedName).entries = true
 	for _, key := range missingKeys {
 		s.add(key).missing = true
 	}
@@ -114,7 +116,7 @@ func (s *schema) checkKeys(v value) {
 	case v.node.Kind != document.List && v.node.Kind != document.Blank:
 		v.fail("it must be a list of entries", `start each entry with "- ", or write [{...}, {...}]`)
 	case len(v.node.Children) > maxEntries:
-		v.fail(fmt.Sprintf("it has %d entries, and the limit is %d", len(v.node.Children), maxEntries), "combine entries by giving each a set of hosts")
+		v.fail(fmt.Sprintf("it has %d entries, and the limit is %d", len(v.node.Children), maxEntries), "combine entries by giving each a set of hosts, or in packets a count")
 	default:
 		for _, entry := range v.entries() {
 			if entry.node.Kind == document.Blank || entry.node.Kind == document.Null {

@@ -67,6 +67,9 @@ func (s *Scenario) receivers(lid units.LID) []int {
 	if !routed {
 		h = int(lid) - 1
 	}
+	if port, given := s.Fabric.Routes[lid]; given {
+		h = s.Fabric.hostAt(port)
+	}
 	if h == NoHost || h >= len(s.Ports) {
 		return nil
 	}
@@ -112,7 +115,7 @@ func (r *resolver) newScript(entry value, host int, packets []*Listed) (s Script
 	for _, l := range packets {
 		p := &l.Packet
 		s.Bytes += p.Length
-		if !in.Credited(p.VL, p.Length) {
+		if p.Flags&packet.IgnoreCredit == 0 && !in.Credited(p.VL, p.Length) {
 			uncredited++
 		}
 		if !in.has(p.VL) {

@@ -92,6 +92,7 @@ var hostKeys = []portKey{
 	keyOf("host.latency", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Host.Latency }),
 	keyOf("host.buffer", sizeIn(minBuffer, model.MaxBuffer), func(d *draft) *units.Bytes { return &d.Host.Buffer }),
 	keyOf("host.drain", readDrain, func(d *draft) *units.Rate { return &d.Host.Drain }),
+	keyOf("host.withhold", readWithholds, func(d *draft) *[]Withhold { return &d.Host.Withhold }),
 }
 
 var codes = []serdes.FEC{serdes.AutoFEC, serdes.NoFEC, serdes.Fire, serdes.RS528, serdes.RS544, serdes.RS271, serdes.RS272}

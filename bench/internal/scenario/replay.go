@@ -222,12 +222,9 @@ func (r *resolver) routeGroups(t *Traffic, entry value) {
 		members = r.allHosts()
 	}
 	p.Group = to.hosts(members, len(r.Ports))
-	if r.Groups == nil {
-		r.Groups = map[units.LID][]int{}
-	}
 	for _, lid := range groups {
 		if known := r.Groups[lid]; known != nil && !slices.Equal(known, p.Group) {
-			to.fail(fmt.Sprintf("an earlier replay gives multicast LID %#x the members %s", uint16(lid), quantity.FormatHosts(known)), "give both entries the same to")
+			to.fail(fmt.Sprintf("fabric.groups or an earlier replay gives multicast LID %#x the members %s", uint16(lid), quantity.FormatHosts(known)), "give the entry the same hosts in to")
 		}
 		r.Groups[lid] = p.Group
 	}
@@ -242,7 +239,7 @@ func (r *resolver) dealPackets(t *Traffic, entry value) {
 	r.setList(t, entry, bySender, t.Replay.Timing == BackToBack)
 }
 
-// numberGroups gives each multicast entry a LID that no replay uses.
+// numberGroups gives each multicast entry a LID that is not declared and that no replay uses.
 func (r *resolver) numberGroups() {
 	lid := units.FirstMulticastLID
 	for i := range r.Traffic {
@@ -251,7 +248,7 @@ func (r *resolver) numberGroups() {
 				lid++
 			}
 			if lid == units.PermissiveLID {
-				r.entries[i].fail("the replays leave no multicast LID for it", "replay a capture with fewer groups")
+				r.entries[i].fail("fabric.groups and the replays leave no multicast LID for it", "use fewer groups")
 				return
 			}
 			t.LID = lid

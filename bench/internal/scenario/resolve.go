@@ -36,8 +36,9 @@ func (s Source) Resolve() (*Scenario, error) {
 	r := &resolver{source: s, root: value{node: s.root, at: s.root.At, report: &report{}}}
 	// Each step may rely on those before it having found nothing wrong.
 	for _, step := range []func(){
-		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readPorts, r.readTraffic,
-		r.placeReplays, r.numberGroups, r.readRun, r.checkLanes, r.checkLength, r.trimPorts, r.adviseLinks, r.adviseWindow,
+		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readTables, r.readPorts, r.readTraffic,
+		r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun, r.checkLanes, r.checkLength, r.trimPorts,
+		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
 	} {
 		if step(); r.root.report.err != nil {
 			return nil, r.root.report.err

@@ -16,14 +16,15 @@ type Scenario struct {
 	Host    Host
 	Links   []Exception
 	Fabric  Fabric
-	Traffic []Traffic
+	Traffic []Traffic // ends with one Directed entry if there are Packets
+	Packets []Train
 	Run     Run
 
 	Ports    []*Port // by host: its link, after every exception
 	Warnings []string
 
 	Routes map[units.LID]int   // the host, or NoHost, of each LID that a replay sends to
-	Groups map[units.LID][]int // the members of each multicast LID that a replay sends to
+	Groups map[units.LID][]int // the members of each multicast LID that is declared or that a replay sends to
 }
 
 // Chip is the switch.
@@ -63,9 +64,10 @@ type Link struct {
 
 // Host is the receiving side of an adapter.
 type Host struct {
-	Latency units.Duration // added at the receiver to the delivery of each message
-	Buffer  units.Bytes    // per VL
-	Drain   units.Rate     // the zero value keeps up with the link
+	Latency  units.Duration // added at the receiver to the delivery of each message
+	Buffer   units.Bytes    // per VL
+	Drain    units.Rate     // the zero value keeps up with the link
+	Withhold []Withhold
 }
 
 // Port is one link with the settings of both its ends.
@@ -92,6 +94,8 @@ const Single Topology = "single"
 type Fabric struct {
 	Topology Topology
 	Hosts    int
+	Routes   map[units.LID]units.Port // laid over the forwarding table
+	Groups   map[units.LID][]int      // the hosts of each declared multicast LID
 }
 
 // Pattern says who sends to whom.
@@ -107,7 +111,8 @@ const (
 	AllToAll    Pattern = "all-to-all"
 	Multicast   Pattern = "multicast"
 	PingPong    Pattern = "ping-pong"
-	Replayed    Pattern = "replay" // set by the key replay, not by pattern
+	Replayed    Pattern = "replay"   // set by the key replay, not by pattern
+	Directed    Pattern = "directed" // the packets list
 )
 
 // Op is the kind of message.

@@ -54,17 +54,17 @@ func (s Source) With(sets ...string) (Source, error) {
 // Keys lists the dotted keys that With takes for this source.
 func (s Source) Keys() []string {
 	return rootSchema.paths("", func(list string) []string {
-		return entryNames(list, listOrDefault(s.root.Child(list), list, s.root.At))
+		return entryNames(list, listOrDefault(s.root, list, s.root.At))
 	})
 }
 
 // listOrDefault returns a list as written, or else the one that it stands for.
-func listOrDefault(n *document.Node, key string, at document.Position) *document.Node {
-	if n != nil && n.Kind != document.Null {
+func listOrDefault(root *document.Node, key string, at document.Position) *document.Node {
+	if n := root.Child(key); n != nil && n.Kind != document.Null {
 		return n
 	}
 	list := &document.Node{Kind: document.List, Key: key, At: at}
-	if key == "traffic" {
+	if packets := root.Child(directedName); key == "traffic" && (packets == nil || packets.Kind == document.Null) {
 		load := &document.Node{Kind: document.Scalar, Key: "load", Text: "0.5", At: at}
 		list.Children = []*document.Node{(&document.Node{At: at}).With(load)}
 	}
@@ -106,7 +106,7 @@ func (o override) inSection(section *document.Node, s *schema, path string) (*do
 	case inner.keys == nil:
 		err = o.refuse(key+" has no keys of its own", "set "+strings.TrimSuffix(o.key, "."+rest)+" as a whole")
 	case inner.entries:
-		child, err = o.inList(listOrDefault(section.Child(key), key, section.At), inner, rest)
+		child, err = o.inList(listOrDefault(section, key, section.At), inner, rest)
 	default:
 		child, err = o.inSection(section.Child(key), inner, rest)
 	}

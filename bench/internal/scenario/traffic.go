@@ -30,7 +30,7 @@ const (
 
 func (r *resolver) readTraffic() {
 	list := r.root.get("traffic")
-	list.node = listOrDefault(list.node, list.key, list.at)
+	list.node = listOrDefault(r.root.node, list.key, list.at)
 	if list.node.Kind == document.Blank {
 		list.fail("it has no entries", "add one, or write traffic: [] for an idle chip")
 	}
