@@ -163,3 +163,9 @@ func parseNumber(what, text string, most int64) (int64, error) {
 	}
 	return int64(n), nil
 }
+
+// Fields yields every field.
+func Fields(yield func(Field) bool) {
+	for f := Field(0); f < numFields && yield(f); f++ {
+	}
+}
