@@ -1,0 +1,96 @@
+package golden_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden/reference"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+var (
+	agreementSeeds = flag.Uint64("seeds", 300, "random scenarios on which the two models must agree")
+	agreementFirst = flag.Uint64("first-seed", 0, "the first of those seeds")
+)
+
+// eventLog records the events of one model, and then holds the other to them.
+type eventLog struct {
+	t      *testing.T
+	events []model.Event
+	replay bool
+	next   int
+}
+
+func (l *eventLog) Observe(e *model.Event) {
+	if !l.replay {
+		l.events = append(l.events, *e)
+		return
+	}
+	if l.next == len(l.events) {
+		l.t.Fatalf("only the reference has\n%+v", *e)
+	}
+	if fast := &l.events[l.next]; *fast != *e {
+		l.t.Fatalf("event %d differs\nfast      %+v\nreference %+v", l.next, *fast, *e)
+	}
+	l.next++
+}
+
+func (l *eventLog) requireAllSeen() {
+	if l.next < len(l.events) {
+		l.t.Fatalf("only the fast engine has\n%+v", l.events[l.next])
+	}
+}
+
+// requireP99Bound holds the fast engine's p99 to the bound in docs/timing.md.
+func requireP99Bound(t *testing.T, fast, exact, peak units.Bytes) {
+	t.Helper()
+	if fast < exact || 32*(fast-exact) > peak {
+		t.Fatalf("the fast engine's occupancy p99 is %d; the exact one is %d, with a peak of %d", fast, exact, peak)
+	}
+}
+
+func requireAgreement(t *testing.T, s *bench.Scenario) {
+	t.Helper()
+	log := &eventLog{t: t}
+	fast, err := bench.Run(t.Context(), s, bench.Options{Engine: asic.NewEngine, Probe: log})
+	require.NoError(t, err)
+	log.replay = true
+	slow, err := bench.Run(t.Context(), s, bench.Options{Engine: reference.NewEngine, Probe: log})
+	require.NoError(t, err)
+	log.requireAllSeen()
+
+	for i, port := range slow.Ports {
+		for j, vl := range port.VLs {
+			input := &fast.Ports[i].VLs[j].Input
+			requireP99Bound(t, input.P99, vl.Input.P99, vl.Input.Peak)
+			input.P99 = vl.Input.P99
+		}
+	}
+	fast.Perf = slow.Perf
+	require.Equal(t, slow, fast, "expected is the reference")
+}
+
+func TestModelsAgreeOnRandomScenarios(t *testing.T) {
+	for i := range *agreementSeeds {
+		seed := *agreementFirst + i
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			text := randscenario.YAML(seed)
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Log("\n" + text)
+				}
+			})
+			s, err := bench.Parse("random.yaml", []byte(text))
+			require.NoError(t, err)
+			requireAgreement(t, s)
+		})
+	}
+}

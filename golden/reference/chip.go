@@ -1,0 +1,99 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/draw"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// chip is a switch. Its ports count from 0.
+type chip struct {
+	*model.Switch
+	e        *engine
+	inputs   []*input  // nil where there is no link
+	outputs  []*output // likewise
+	uncabled []model.Counters
+
+	leadPointer         int
+	pimGrant, pimAccept draw.Stream
+}
+
+func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.End]*port) *chip {
+	n := len(net.Switches[node].Ports)
+	c := &chip{
+		Switch: &net.Switches[node], e: e,
+		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]model.Counters, n),
+		pimGrant: draw.New(net.Seed, int(node), draw.PIMGrant), pimAccept: draw.New(net.Seed, int(node), draw.PIMAccept),
+	}
+	for i := range n {
+		if p := cabled[model.End{Node: node, Port: units.Port(i + 1)}]; p != nil {
+			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i)
+		}
+	}
+	return c
+}
+
+func (c *chip) step() {
+	each(c.inputs, (*input).receive)
+	each(c.outputs, (*output).release)
+	each(c.inputs, (*input).request)
+	each(c.outputs, (*output).transmitStage)
+	for range c.ReadPorts {
+		if !c.allocationRound() {
+			break
+		}
+	}
+	each(c.outputs, (*output).moveBytes)
+	each(c.inputs, (*input).sample)
+	each(c.outputs, (*output).sample)
+}
+
+// each runs a stage on the ports that have a link, in ascending order.
+func each[P any](ports []*P, stage func(*P)) {
+	for _, p := range ports {
+		if p != nil {
+			stage(p)
+		}
+	}
+}
+
+func (c *chip) cross(length units.Bytes) units.Cycle { return units.Cycle(ceilDiv(length, c.Datapath)) }
+
+func (c *chip) counters(port int) *model.Counters {
+	if in := c.inputs[port]; in != nil {
+		return &in.counters
+	}
+	return &c.uncabled[port]
+}
+
+func (c *chip) quiet() bool {
+	return !slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
+		!slices.ContainsFunc(c.outputs, func(o *output) bool { return o != nil && (o.crossing != nil || len(o.granted) > 0) })
+}
+
+// appendHeld appends every packet or copy that has yet to leave the chip.
+func (c *chip) appendHeld(all []*packet.Packet) []*packet.Packet {
+	each(c.inputs, func(in *input) {
+		for _, r := range in.pipeline {
+			all = append(all, &r.packet)
+		}
+		for _, f := range in.fifos {
+			for _, r := range f.behind {
+				all = append(all, &r.packet)
+			}
+		}
+	})
+	each(c.outputs, func(o *output) {
+		copies := slices.Clone(o.granted)
+		for _, q := range o.queues {
+			copies = slices.Concat(copies, q.egress, slices.Concat(q.requests...))
+		}
+		for _, t := range copies {
+			all = append(all, &t.packet)
+		}
+	})
+	return all
+}

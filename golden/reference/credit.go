@@ -1,0 +1,130 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// blocks counts credit blocks since cycle 0, and never wraps.
+type blocks int64
+
+const (
+	maxCredit     blocks = 2048
+	creditModulus blocks = 4096
+)
+
+// field is the count as a 12-bit field shows it.
+func (b blocks) field() uint16 { return uint16((b%creditModulus + creditModulus) % creditModulus) }
+
+// receiver is the input buffer of one VL and its credit account.
+type receiver struct {
+	block                               units.Bytes
+	capacity                            blocks
+	received, used, granted, advertised blocks
+	newsSince                           units.Cycle // when granted rose above advertised
+}
+
+func newReceiver(size, block units.Bytes) receiver {
+	r := receiver{block: block, capacity: blocks(size / block)}
+	r.regrant(0)
+	r.advertised = r.granted
+	return r
+}
+
+func (r *receiver) blocksOf(length units.Bytes) blocks { return blocks(ceilDiv(length, r.block)) }
+
+func (r *receiver) level() units.Bytes { return units.Bytes(r.used) * r.block }
+
+func (r *receiver) regrant(now units.Cycle) {
+	if r.granted == r.advertised {
+		r.newsSince = now
+	}
+	r.granted = max(r.granted, r.received+min(r.capacity-r.used, maxCredit))
+}
+
+func (r *receiver) store(length units.Bytes, now units.Cycle) bool {
+	n := r.blocksOf(length)
+	fits := r.used+n <= r.capacity
+	if fits {
+		r.used += n
+	}
+	r.received += n
+	r.regrant(now)
+	return fits
+}
+
+func (r *receiver) release(length units.Bytes, now units.Cycle) {
+	r.used -= r.blocksOf(length)
+	r.regrant(now)
+}
+
+// sender is the credit that one VL has to send with.
+type sender struct {
+	sent, limit blocks // FCTBS and FCCL
+	stalled     bool
+}
+
+func (s *sender) hasCredit(n blocks) bool {
+	spare := s.limit - s.sent - n
+	if spare <= -maxCredit {
+		// Packets that ignore credit have overdrawn it by more than 12 bits can tell.
+		return blocks(spare.field()) <= maxCredit
+	}
+	return spare >= 0
+}
+
+// update is a credit update on its way into a port.
+type update struct {
+	vl    units.VL
+	limit blocks
+	tail  units.Tick
+}
+
+func (p *port) learnCredit() {
+	for _, l := range p.dataLanes() {
+		l.limit = p.peer.byVL[l.vl].advertised
+	}
+}
+
+func (p *port) applyUpdates() {
+	for len(p.updates) > 0 && edge(p.updates[0].tail) <= p.e.now {
+		u := p.updates[0]
+		p.updates = p.updates[1:]
+		p.byVL[u.vl].limit = u.limit
+		p.emit(model.CreditIn, u.vl, model.Event{FCCL: u.limit.field()})
+	}
+}
+
+// withheldUntil is the first cycle from now on in which the VL's update may be sent.
+func (p *port) withheldUntil(vl units.VL) units.Cycle {
+	c := p.e.now
+	for {
+		i := slices.IndexFunc(p.withhold, func(w model.Withhold) bool { return w.VLs.Has(vl) && w.From <= c && c < w.Until })
+		if i < 0 {
+			return c
+		}
+		c = p.withhold[i].Until
+	}
+}
+
+// sendUpdate sends the update of the lowest VL that has one due, if any has.
+func (p *port) sendUpdate() bool {
+	now := p.e.now
+	for _, l := range p.dataLanes() {
+		news := l.granted - l.advertised
+		due := news > 0 && (news >= blocks(p.link.UpdateBlocks) || now >= l.newsSince+p.updateTimeout)
+		if !due || p.withheldUntil(l.vl) > now {
+			continue
+		}
+		l.advertised = l.granted
+		start, end := p.wire.occupy(startOf(now), updateLength+p.link.Framing)
+		p.peer.updates = append(p.peer.updates, update{l.vl, l.granted, end.roundedUp() + p.delay})
+		p.emit(model.CreditOut, l.vl, model.Event{
+			Head: start.roundedUp(), Tail: end.roundedUp(), FCTBS: l.sent.field(), FCCL: l.granted.field(),
+		})
+		return true
+	}
+	return false
+}

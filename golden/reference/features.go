@@ -1,0 +1,65 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// modelled lists the settings that this model obeys. A setting that joins
+// package model is refused, whenever it is used, until it is listed here.
+var modelled = map[reflect.Type]string{
+	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
+	reflect.TypeFor[model.Switch]():       "Name Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Ports LFT MFT",
+	reflect.TypeFor[model.PortSettings](): "Input Egress SL2VL VLArb",
+	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
+	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold",
+	reflect.TypeFor[model.Withhold]():     "VLs From Until",
+	reflect.TypeFor[model.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout",
+}
+
+func refuseUnknown(net *model.Network) error {
+	feature := unknownSetting(reflect.ValueOf(net), modelled)
+	for i := range net.Switches {
+		if a := net.Switches[i].Allocator; allocators[a] == nil {
+			feature = cmp.Or(feature, fmt.Sprintf("the allocator %q", a))
+		}
+	}
+	if feature != "" {
+		return fmt.Errorf("the reference model lacks %s; use the fast engine", feature)
+	}
+	return nil
+}
+
+// unknownSetting names the first field under v that is set and is not known.
+func unknownSetting(v reflect.Value, known map[reflect.Type]string) string {
+	switch v.Kind() {
+	case reflect.Pointer:
+		return unknownSetting(v.Elem(), known)
+	case reflect.Slice:
+		for i := range v.Len() {
+			if name := unknownSetting(v.Index(i), known); name != "" {
+				return name
+			}
+		}
+	case reflect.Struct:
+		fields := strings.Fields(known[v.Type()])
+		if len(fields) == 0 {
+			return ""
+		}
+		for i := range v.NumField() {
+			field := v.Type().Field(i).Name
+			if !slices.Contains(fields, field) && !v.Field(i).IsZero() {
+				return "the setting " + v.Type().Name() + "." + field
+			}
+			if name := unknownSetting(v.Field(i), known); name != "" {
+				return name
+			}
+		}
+	}
+	return ""
+}

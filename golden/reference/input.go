@@ -1,0 +1,151 @@
+package reference
+
+import (
+	"cmp"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// input is the receiving side of a switch port.
+type input struct {
+	*port
+	chip     *chip
+	index    int
+	pipeline []*resident
+	fifos    [16]fifo
+
+	transfers                         int
+	acceptPointer, reservationPointer int
+}
+
+type fifo struct {
+	head   *resident
+	behind []*resident
+}
+
+// resident is a packet in an input buffer.
+type resident struct {
+	*flight
+	from       *input
+	leaves     units.Cycle // the pipeline: R
+	doom       packet.Drop
+	targets    []target
+	unfinished int // copies
+}
+
+func (in *input) receive() {
+	in.applyUpdates()
+	for len(in.unseen) > 0 && edge(in.unseen[0].head+in.wire.ticks(lrhLength)) <= in.e.now {
+		f := in.unseen[0]
+		in.unseen = in.unseen[1:]
+		pk := &f.packet
+		if f.in.passed < min(lrhLength, pk.Length) {
+			in.fail(pk.VL, "the LRH is read with %d bytes in", f.in.passed)
+		}
+		if in.offer(f) {
+			in.admit(f)
+		} else {
+			in.drop(pk, cmp.Or(damage(pk), in.malformation(pk), noRoom(pk, false)), &in.counters)
+		}
+	}
+}
+
+// admit checks and routes a stored packet, and puts it in the pipeline.
+func (in *input) admit(f *flight) {
+	c, pk := in.chip, &f.packet
+	r := &resident{flight: f, from: in, doom: in.malformation(pk)}
+	if r.doom == packet.NotDropped {
+		r.targets, r.doom = c.route(in.index, pk)
+	}
+	tail, depth := edge(f.tail), c.Pipeline+units.Cycle(c.Iterations)
+	if c.StoreAndForward {
+		r.leaves = tail + depth
+	} else {
+		r.leaves = max(in.e.now+depth, tail+1-r.fastestWire())
+	}
+	if damaged := damage(pk); damaged != packet.NotDropped {
+		if r.doom == packet.NotDropped && r.leaves < tail {
+			count(damaged, &in.counters, nil)
+			pk.Flags |= packet.BadEnd
+		} else {
+			r.doom = damaged
+		}
+	}
+	if r.doom != packet.NotDropped {
+		r.leaves = max(r.leaves, tail+1)
+	}
+	in.pipeline = append(in.pipeline, r)
+}
+
+// fastestWire is W.
+func (r *resident) fastestWire() (least units.Cycle) {
+	for _, t := range r.targets {
+		if t.refusal == packet.NotDropped {
+			if w := r.from.chip.outputs[t.out].wireCycles(r.packet.Length); least == 0 || w < least {
+				least = w
+			}
+		}
+	}
+	return least
+}
+
+func (in *input) request() {
+	staying := in.pipeline[:0]
+	for _, r := range in.pipeline {
+		switch {
+		case r.leaves > in.e.now:
+			staying = append(staying, r)
+		case r.doom != packet.NotDropped:
+			output := &in.counters
+			if len(r.targets) > 0 {
+				output = in.chip.counters(r.targets[0].out)
+			}
+			in.free(r.flight)
+			in.drop(&r.packet, r.doom, output)
+		case in.chip.FIFO:
+			f := &in.fifos[r.packet.VL]
+			f.behind = append(f.behind, r)
+		default:
+			in.raise(r)
+		}
+	}
+	in.pipeline = staying
+	for _, l := range in.lanes {
+		if f := &in.fifos[l.vl]; f.head == nil && len(f.behind) > 0 {
+			f.head, f.behind = f.behind[0], f.behind[1:]
+			in.raise(f.head)
+		}
+	}
+}
+
+func (in *input) raise(r *resident) {
+	if in.chip.StoreAndForward && !r.in.complete() {
+		in.fail(r.packet.VL, "a packet is forwarded before it is stored")
+	}
+	for _, t := range r.targets {
+		if t.refusal != packet.NotDropped {
+			in.drop(&r.packet, t.refusal, in.chip.counters(t.out))
+			continue
+		}
+		o := in.chip.outputs[t.out]
+		q := o.queue(t.vl)
+		q.requests[in.index] = append(q.requests[in.index], &transfer{resident: r, queue: q})
+		q.waiting++
+		r.unfinished++
+		in.emit(model.Request, r.packet.VL, model.Event{Packet: r.packet, Out: o.Port, OutVL: t.vl})
+	}
+}
+
+// finish ends the transfer of one copy.
+func (in *input) finish(r *resident) {
+	in.transfers--
+	if r.unfinished--; r.unfinished > 0 {
+		return
+	}
+	vl := r.packet.VL
+	in.free(r.flight)
+	in.fifos[vl].head = nil
+	in.emit(model.Release, vl, model.Event{Packet: r.packet, Level: in.level(vl)})
+}

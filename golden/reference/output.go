@@ -1,0 +1,151 @@
+package reference
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// output is the sending side of a switch port, with its column of the crossbar.
+type output struct {
+	*port
+	chip   *chip
+	index  int
+	queues []*queue // as port.lanes
+
+	crossbarArbiter arbiter
+	offered         vlSet  // at the last pick
+	picked          *queue // in this round, or for the reservation
+	choice          choice
+	reserving       bool
+
+	crossing *transfer
+	granted  []*transfer // their egress time is still to come
+	sending  []*transfer // their bytes are leaving
+	vacating *transfer
+}
+
+// queue is an output VL.
+type queue struct {
+	*lane
+	requests [][]*transfer // by input
+	waiting  int           // in all of requests
+	egress   []*transfer
+	taken    units.Bytes // from grant to vacate
+
+	pointer, watched, passed int
+}
+
+// transfer is one copy of a packet on its way through an output.
+type transfer struct {
+	*resident
+	queue                *queue
+	done, egress, vacate units.Cycle
+	crossed              units.Bytes
+	out                  stream
+}
+
+func newOutput(p *port, c *chip, index int) *output {
+	o := &output{port: p, chip: c, index: index, crossbarArbiter: newArbiter(p.settings.VLArb, p.link.VLs)}
+	for _, l := range p.lanes {
+		o.queues = append(o.queues, &queue{lane: l, requests: make([][]*transfer, len(c.Ports))})
+	}
+	return o
+}
+
+func (o *output) queue(vl units.VL) *queue { return o.queues[min(int(vl), o.link.VLs)] }
+
+func (q *queue) requestedBy(in int) bool { return len(q.requests[in]) > 0 }
+
+// longest is the longest packet that the output takes on a VL.
+func (o *output) longest(vl units.VL) units.Bytes {
+	if vl == units.VL15 {
+		return vl15MTU + overhead
+	}
+	return o.link.MTU + overhead
+}
+
+func (o *output) open(q *queue) bool {
+	served := q.vl == units.VL15 || o.arbiter.listed[q.vl]
+	return served && (q.taken == 0 || q.taken+o.longest(q.vl) <= o.settings.Egress[q.vl])
+}
+
+// release ends a transfer when its bytes are across, which must be when the grant said.
+func (o *output) release() {
+	if t := o.crossing; t != nil {
+		across := t.crossed == t.packet.Length
+		if across != (t.done == o.e.now) {
+			o.fail(t.queue.vl, "a transfer due in cycle %d has moved %d of %d bytes", t.done, t.crossed, t.packet.Length)
+		}
+		if across {
+			o.crossing = nil
+			t.from.finish(t.resident)
+		}
+	}
+	o.vacateIfDue()
+}
+
+func (o *output) vacateIfDue() {
+	if t := o.vacating; t != nil && t.vacate <= o.e.now {
+		o.vacating = nil
+		t.queue.taken -= t.packet.Length
+		o.emit(model.Vacate, t.queue.vl, model.Event{Level: t.queue.taken})
+	}
+}
+
+func (o *output) transmitStage() {
+	staying := o.granted[:0]
+	for _, t := range o.granted {
+		if t.egress == o.e.now {
+			t.queue.egress = append(t.queue.egress, t)
+		} else {
+			staying = append(staying, t)
+		}
+	}
+	o.granted = staying
+	o.transmit(o)
+}
+
+func (o *output) next(vl units.VL) (units.Bytes, bool) {
+	if q := o.queue(vl); len(q.egress) > 0 {
+		return q.egress[0].packet.Length, true
+	}
+	return 0, false
+}
+
+func (o *output) forced() (units.VL, bool) { return 0, false }
+
+func (o *output) send(vl units.VL) {
+	if o.vacating != nil {
+		o.fail(vl, "a packet starts before the last one gave its room back")
+	}
+	q := o.queue(vl)
+	t := q.egress[0]
+	q.egress = q.egress[1:]
+	pk := t.packet
+	pk.VL = vl
+	start, end := o.launch(pk)
+	o.e.hop.Record(start.roundedUp() - t.head + t.from.receiveLatency + o.transmitLatency)
+	t.out = stream{start: start, size: pk.Length + o.link.Framing}
+	t.vacate = edge(end.roundedUp()) - o.chip.cross(pk.Length)
+	o.sending, o.vacating = append(o.sending, t), t
+	o.vacateIfDue()
+}
+
+// moveBytes does one cycle's work of the crossbar and of the wire.
+func (o *output) moveBytes() {
+	if t := o.crossing; t != nil {
+		t.crossed = min(t.crossed+o.chip.Datapath, t.usable())
+	}
+	for len(o.sending) > 0 {
+		t := o.sending[0]
+		t.out.advance(o.wire.pace, startOf(o.e.now+1))
+		// The rules do not say where framing lies, so it may go ahead of bytes that are late.
+		if gone := t.out.passed - o.link.Framing; gone > t.crossed {
+			o.fail(t.queue.vl, "%d bytes have left on the wire, and only %d have crossed", gone, t.crossed)
+		}
+		if !t.out.complete() {
+			return
+		}
+		o.sending = o.sending[1:]
+	}
+}

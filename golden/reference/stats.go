@@ -1,0 +1,149 @@
+package reference
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// laneMeter is what a lane has measured in the window.
+type laneMeter struct {
+	inputLevels, egressLevels levels
+	sentBytes                 units.Bytes
+	sentPackets               int64
+	stallCycles               units.Cycle
+	wait                      [model.Causes]units.Cycle
+}
+
+// levels counts the cycles that ended at each level above 0.
+type levels map[units.Bytes]units.Cycle
+
+func (l *levels) sample(level units.Bytes) {
+	if level == 0 {
+		return
+	}
+	if *l == nil {
+		*l = levels{}
+	}
+	(*l)[level]++
+}
+
+func (l levels) occupancy(window units.Cycle) (o model.Occupancy) {
+	var sum int64
+	var above units.Cycle
+	for _, level := range slices.Backward(slices.Sorted(maps.Keys(l))) {
+		sum += int64(level) * int64(l[level])
+		o.Peak = max(o.Peak, level)
+		if above += l[level]; 100*above > window {
+			o.P99 = max(o.P99, level)
+		}
+	}
+	if window > 0 {
+		o.Mean = float64(sum) / float64(window)
+	}
+	return o
+}
+
+func (p *port) sampleStalls() {
+	for _, l := range p.lanes {
+		if l.stalled {
+			l.stallCycles++
+		}
+	}
+}
+
+func (in *input) sample() {
+	for _, l := range in.lanes {
+		l.inputLevels.sample(l.level())
+		f := &in.fifos[l.vl]
+		if len(f.behind) == 0 {
+			continue
+		}
+		var alike units.Cycle
+		if !f.head.packet.DLID.Multicast() {
+			t := f.head.targets[0]
+			for _, r := range f.behind {
+				if !r.packet.DLID.Multicast() && r.targets[0].out == t.out {
+					alike++
+				}
+			}
+			o := in.chip.outputs[t.out]
+			q := o.queue(t.vl)
+			q.wait[o.requestCause(q)] += alike
+		}
+		l.wait[model.HeadOfLine] += units.Cycle(len(f.behind)) - alike
+	}
+}
+
+func (o *output) sample() {
+	o.sampleStalls()
+	for _, q := range o.queues {
+		q.egressLevels.sample(q.taken)
+		q.wait[o.cause(q)] += units.Cycle(len(q.egress))
+		q.wait[o.requestCause(q)] += units.Cycle(q.waiting)
+	}
+}
+
+func (o *output) cause(q *queue) model.Cause {
+	switch {
+	case q.stalled:
+		return model.NoCredit
+	case o.lastVL != q.vl:
+		return model.VLArbitration
+	}
+	return model.BusyWire
+}
+
+func (o *output) requestCause(q *queue) model.Cause {
+	if o.open(q) {
+		return model.Crossbar
+	}
+	return o.cause(q)
+}
+
+func (e *engine) StartWindow() {
+	e.windowStart = e.now
+	e.hop.Reset()
+	for _, p := range e.ports {
+		for _, l := range p.lanes {
+			l.laneMeter = laneMeter{}
+		}
+	}
+}
+
+func (e *engine) Stats(end units.Cycle) *model.Stats {
+	window := end - e.windowStart
+	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.drops), LastDrop: e.lastDrop}
+	s.Hop.Merge(e.hop)
+	for _, c := range e.chips {
+		ports := make([]model.PortStats, len(c.inputs))
+		for i, in := range c.inputs {
+			if in == nil {
+				ports[i].Counters = c.uncabled[i]
+			} else {
+				ports[i] = in.stats(window)
+			}
+		}
+		s.Switches = append(s.Switches, ports)
+	}
+	for _, h := range e.hosts {
+		s.Hosts = append(s.Hosts, h.stats(window))
+	}
+	return s
+}
+
+func (p *port) stats(window units.Cycle) model.PortStats {
+	s := model.PortStats{Counters: p.counters}
+	for _, l := range p.lanes {
+		egress := l.egressLevels.occupancy(window)
+		egress.P99 = 0
+		s.Lanes = append(s.Lanes, model.LaneStats{
+			VL: l.vl, Input: l.inputLevels.occupancy(window), Egress: egress,
+			Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
+		})
+	}
+	return s
+}

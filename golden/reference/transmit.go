@@ -1,0 +1,89 @@
+package reference
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// source is what a port sends from: a switch's egress queues, or a host.
+type source interface {
+	// next returns the length of the VL's next packet, if it has one.
+	next(vl units.VL) (units.Bytes, bool)
+	// forced returns the lowest VL whose next packet ignores credit.
+	forced() (units.VL, bool)
+	// send puts the VL's next packet on the wire.
+	send(vl units.VL)
+}
+
+func (p *port) transmit(s source) {
+	now := p.e.now
+	for first := true; p.wire.freeIn(now); first = false {
+		if _, ok := s.next(units.VL15); ok {
+			s.send(units.VL15)
+			continue
+		}
+		if p.sendUpdate() {
+			continue
+		}
+		if vl, ok := s.forced(); ok {
+			s.send(vl)
+			continue
+		}
+		ready, stalled := p.checkCredit(s)
+		if ready == (vlSet{}) {
+			if first && stalled && p.wire.busyUntil.whole <= startOf(now) {
+				p.counters.PortXmitWait++
+			}
+			return
+		}
+		choice := p.arbiter.pick(ready)
+		length, _ := s.next(choice.vl)
+		p.arbiter.charge(choice, length)
+		s.send(choice.vl)
+	}
+}
+
+// checkCredit sorts the VLs that have a packet into ready and stalled.
+func (p *port) checkCredit(s source) (ready vlSet, anyStalled bool) {
+	for _, l := range p.dataLanes() {
+		l.stalled = false
+		if length, ok := s.next(l.vl); ok && p.arbiter.listed[l.vl] {
+			ready[l.vl] = l.hasCredit(l.blocksOf(length))
+			l.stalled = !ready[l.vl]
+			anyStalled = anyStalled || l.stalled
+		}
+	}
+	return ready, anyStalled
+}
+
+// launch sends a data packet on its VL, and returns its exact start and end.
+func (p *port) launch(pk packet.Packet) (start, end instant) {
+	size := pk.Length + p.link.Framing
+	start, end = p.wire.occupy(startOf(p.e.now), size)
+	f := &flight{
+		packet: pk, head: start.roundedUp() + p.delay, tail: end.roundedUp() + p.delay,
+		in: stream{start: instant{start.whole + p.delay, start.part}, size: size},
+	}
+	p.peer.arriving, p.peer.unseen = append(p.peer.arriving, f), append(p.peer.unseen, f)
+
+	p.lastVL = pk.VL
+	p.counters.PortXmitPkts++
+	p.counters.PortXmitData += uint64(pk.Length / 4)
+	if pk.DLID.Multicast() {
+		p.counters.PortMulticastXmitPkts++
+	} else {
+		p.counters.PortUnicastXmitPkts++
+	}
+	event := model.Event{Packet: pk, Head: start.roundedUp(), Tail: end.roundedUp()}
+	if l := p.byVL[pk.VL]; l != nil {
+		l.sentBytes += size
+		l.sentPackets++
+		if pk.VL != units.VL15 {
+			l.sent += l.blocksOf(pk.Length)
+			event.FCTBS, event.FCCL = l.sent.field(), l.limit.field()
+		}
+	}
+	p.emit(model.Transmit, pk.VL, event)
+	return start, end
+}
