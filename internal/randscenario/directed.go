@@ -33,10 +33,9 @@ func (g *generator) packets() {
 	for range 3 + g.IntN(10) {
 		g.train()
 	}
-	if g.chance(2) { // a flood, which overruns a small buffer
-		from := g.IntN(g.hosts)
+	if from := g.flooder; from >= 0 {
 		g.line("  - {at: %dns, from: %d, to: %d, size: %s, count: %d, ignore_credit: true}",
-			g.IntN(300), from, (from+1)%g.hosts, g.pick("40 256 256"), 40+g.IntN(80))
+			g.IntN(300), from, (from+1)%g.hosts, g.pick("100 256 256"), 30+g.IntN(40))
 	}
 }
 
@@ -45,7 +44,7 @@ func (g *generator) train() {
 	keys := []string{fmt.Sprintf("at: %dps, from: %d, sl: %d", g.IntN(1_500_000), from, g.IntN(16))}
 	add := func(format string, args ...any) { keys = append(keys, fmt.Sprintf(format, args...)) }
 	if g.chance(3) {
-		add("dlid: %s", g.pick(fmt.Sprint(from+1, " 0 0xFFFF 200 201 202 202 203 999 0xC100 0xC100 0xC100 0xC101 0xC102")))
+		add("dlid: %s", g.pick(fmt.Sprint(from+1, from+1, " 0 0xFFFF 200 201 202 202 203 999 0xC100 0xC100 0xC100 0xC101 0xC102")))
 	} else {
 		add("to: %d", (from+1+g.IntN(g.hosts-1))%g.hosts)
 	}

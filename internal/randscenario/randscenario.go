@@ -12,6 +12,7 @@ type generator struct {
 	strings.Builder
 	hosts, vls int
 	spare      int // ports without a cable
+	flooder    int // the host that overruns its port, or -1
 	directed   bool
 }
 
@@ -33,6 +34,10 @@ func YAML(seed uint64) string {
 	g.line("link: {%s}", g.link())
 	g.line("host: {%s}", g.host())
 	g.exceptions()
+	if g.flooder = -1; g.directed && g.chance(2) {
+		g.flooder = g.IntN(g.hosts)
+		g.line("  - {hosts: %d, speed: NDR, width: 12x, buffer: {per_vl: 4352B}}", g.flooder)
+	}
 	finite := g.chance(3)
 	g.line("traffic:")
 	for i := range 1 + g.IntN(4) {
