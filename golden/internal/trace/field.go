@@ -38,6 +38,7 @@ const (
 	Flow
 	Created
 	Sent
+	Sum // a test bench's own checksum of a packet; the model never writes it
 	numFields
 )
 
@@ -53,6 +54,7 @@ var fields = [numFields]struct {
 	SLID: {"slid", 0xffff}, DLID: {"dlid", 0xffff}, SL: {"sl", 15}, Op: {"op", 255},
 	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
 	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
+	Sum: {"sum", unbounded},
 }
 
 // Content lists the fields that say what a packet is, whenever it travels.

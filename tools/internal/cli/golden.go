@@ -25,7 +25,7 @@ func newGolden() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newGoldenRecord(), newGoldenCheck(), newGoldenDiff())
+	cmd.AddCommand(newGoldenRecord(), newGoldenCheck(), newGoldenDiff(), newGoldenExport(), newGoldenVerify())
 	return cmd
 }
 

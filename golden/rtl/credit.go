@@ -1,0 +1,105 @@
+package rtl
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	creditModulus = 4096
+	// releaseGrace is how long a chip may keep a packet's room after its last bit has left.
+	releaseGrace = units.Cycle(64)
+)
+
+// account is the credit of one direction of a lane.
+type account struct{ sent, limit blocks }
+
+// unwrap returns the count, within 2048 of the blocks sent, for which an FCCL stands.
+func (a *account) unwrap(fccl uint16) blocks {
+	ahead := (blocks(fccl) - a.sent) & (creditModulus - 1)
+	if ahead > blocks(model.CreditLimit) {
+		ahead -= creditModulus
+	}
+	return a.sent + ahead
+}
+
+// laneState is what the pins show of one VL of a port.
+type laneState struct {
+	in, out account
+	forced  bool // its partner has ignored credit
+
+	waiting map[lane]*backlog // by output
+	unsure  blocks            // of packets that may still be in the buffer, for all that is known
+	leaving []release
+}
+
+// backlog is the bytes from one input buffer that must leave by one output VL, and have not.
+type backlog struct{ unicast, multicast units.Bytes }
+
+func (b *backlog) add(p *packet.Packet, sign units.Bytes) {
+	if p.DLID.Multicast() {
+		b.multicast += sign * p.Length
+	} else {
+		b.unicast += sign * p.Length
+	}
+}
+
+type release struct {
+	at     units.Cycle
+	blocks blocks
+}
+
+// most returns an upper bound on the blocks in the input buffer.
+func (l *laneState) most(now units.Cycle) blocks {
+	l.leaving = slices.DeleteFunc(l.leaving, func(r release) bool {
+		if r.at < now {
+			l.unsure -= r.blocks
+		}
+		return r.at < now
+	})
+	return l.unsure
+}
+
+// least returns a lower bound on the blocks in an input buffer. The pins do not
+// show the crossbar, so each egress queue is taken to be full of this buffer's
+// packets, with one more on the wire that is logged when it ends.
+func (s *switchJudge) least(at lane) blocks {
+	var sum, worst units.Bytes
+	for out, b := range s.lane(at).waiting {
+		room := s.settings(out.port).Egress[out.vl] + s.links[out.port].MTU + model.MaxOverhead
+		sum += max(b.unicast-room, 0)
+		worst = max(worst, b.unicast+b.multicast-room) // copies share their room
+	}
+	return s.blocksOf(at.port, at.vl, max(sum, worst))
+}
+
+func (s *switchJudge) creditOut(e *model.Event) *Violation {
+	at := lane{e.Port, e.VL}
+	l := s.lane(at)
+	limit := l.in.unwrap(e.FCCL)
+	if limit < l.in.limit {
+		return broke(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
+			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)
+	}
+	if free := s.capacity(e.Port, e.VL) - s.least(at); limit-l.in.sent > max(free, 0) {
+		return broke(ruleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
+			e.FCCL, limit-l.in.sent, max(free, 0), s.capacity(e.Port, e.VL))
+	}
+	l.in.limit = limit
+	return nil
+}
+
+func (s *switchJudge) creditIn(e *model.Event) {
+	out := &s.lane(lane{e.Port, e.VL}).out
+	out.limit = out.unwrap(e.FCCL)
+}
+
+// spend charges a packet, and returns the credit that there was for it.
+func (a *account) spend(n blocks) (had blocks) {
+	had = a.limit - a.sent
+	a.sent += n
+	return had
+}

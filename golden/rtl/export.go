@@ -1,0 +1,140 @@
+// Package rtl serves those who build the chip with a pipeline of their own. It
+// exports stimulus for a Verilog test bench, and judges the trace that the test
+// bench writes. docs/rtl.md describes both.
+package rtl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// The limits of an export. Hex takes three times the packets' bytes.
+const (
+	maxPackets = 1_000_000
+	maxBytes   = 128 * units.MiB
+	maxCopies  = 4 * maxPackets
+)
+
+// Summary counts what an export holds.
+type Summary struct {
+	Ports    int         `json:"ports"`
+	Packets  int         `json:"packets"`
+	Bytes    units.Bytes `json:"bytes"`
+	Untagged int         `json:"untagged"` // packets that are known by their bytes alone
+	Expected int         `json:"expected"` // entries of the outputs' queues
+	Drops    int         `json:"drops"`    // that the rules demand
+	MayDrop  int         `json:"may_drop"` // packets whose fate depends on the pipeline
+}
+
+// Export runs a scenario, and writes to dir the packets that reach the switch and
+// what must become of each. The folder appears whole or not at all. It may replace
+// an empty folder or an unchanged export, and nothing else.
+func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error) {
+	net := s.Network()
+	if len(net.Switches) != 1 {
+		return Summary{}, fmt.Errorf("an export is for one chip, and this scenario has %d; leave out its fabric", len(net.Switches))
+	}
+	f, err := newFolder(dir)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer f.clean()
+	in, err := collect(ctx, s, newChip(net, 0))
+	if err != nil {
+		return Summary{}, err
+	}
+	writeTables(f, in.chip)
+	summary := in.write(f)
+	if err := writeHeaders(f, s, in.chip, summary); err != nil {
+		return Summary{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return Summary{}, err
+	}
+	return summary, f.commit(summary)
+}
+
+// stimulus is a probe that keeps what reaches the switch. Fates come from the
+// rules, so they are known even for packets in flight when the run ends.
+type stimulus struct {
+	chip   *chip
+	inputs [][]input // by port
+	lanes  map[lane]*offered
+	stop   context.CancelCauseFunc
+	failed bool
+
+	packets, copies int
+	bytes           units.Bytes
+}
+
+type input struct {
+	packet.Packet
+	fate
+	at      units.Cycle // of its first bit
+	mayDrop packet.Drop // why a chip may drop it in spite of its outputs
+}
+
+// offered is all that an input buffer has been sent.
+type offered struct {
+	blocks blocks
+	forced bool
+}
+
+func collect(ctx context.Context, s *bench.Scenario, c *chip) (*stimulus, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	in := &stimulus{chip: c, inputs: make([][]input, len(c.links)), lanes: map[lane]*offered{}, stop: stop}
+	_, err := bench.Run(ctx, s, bench.Options{Probe: in})
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, err
+	case in.packets == 0:
+		return nil, errors.New("no packet reaches the switch, so there is nothing to export; add traffic or lengthen run.duration")
+	}
+	return in, nil
+}
+
+// Observe implements model.Probe.
+func (s *stimulus) Observe(e *model.Event) {
+	if e.Kind != model.Receive || e.Node != 0 || s.failed {
+		return
+	}
+	in := input{Packet: e.Packet, fate: s.chip.fateOf(e.Port, &e.Packet), at: e.Head.Cycle()}
+	from := lane{e.Port, in.VL}
+	if s.lanes[from] == nil {
+		s.lanes[from] = &offered{}
+	}
+	l := s.lanes[from]
+	l.blocks += s.chip.blocksOf(e.Port, in.VL, in.Length)
+	l.forced = l.forced || in.Flags&packet.IgnoreCredit != 0
+	if in.outputs != nil {
+		in.mayDrop = damageOf(&in.Packet)
+		if in.mayDrop == packet.NotDropped && (l.forced || in.VL == units.VL15) && l.blocks > s.chip.capacity(e.Port, in.VL) {
+			in.mayDrop = noRoom(in.VL)
+		}
+	}
+	for _, out := range in.outputs {
+		if !s.chip.served(out) {
+			s.fail(fmt.Errorf("packets for VL %d of port %d would never leave; give that VL an entry in vlarb", out.vl, out.port))
+		}
+	}
+	s.inputs[e.Port] = append(s.inputs[e.Port], in)
+	s.packets, s.copies, s.bytes = s.packets+1, s.copies+len(in.outputs)+len(in.refusals), s.bytes+in.Length
+	if s.packets > maxPackets || s.bytes > maxBytes || s.copies > maxCopies {
+		s.fail(fmt.Errorf("an export holds at most %d packets, %d MiB of them and %d copies, and this run passes that in cycle %d; "+
+			"shorten run.warmup and run.duration, or send fewer messages", maxPackets, maxBytes/units.MiB, maxCopies, e.Cycle))
+	}
+}
+
+func (s *stimulus) fail(err error) {
+	s.failed = true
+	s.stop(err)
+}

@@ -1,0 +1,86 @@
+package rtl
+
+import (
+	"bufio"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// hex writes a file for $readmemh, under a comment that names the fields of a word.
+func (f *folder) hex(name, fields string, fill func(w *bufio.Writer)) {
+	f.write(name, func(w *bufio.Writer) {
+		fmt.Fprintf(w, "// %s\n", fields)
+		fill(w)
+	})
+}
+
+// writeTables writes the chip's configuration. Tables by port start at port 1.
+func writeTables(f *folder, c *chip) {
+	f.hex("lft.hex", "port[7:0], by DLID", func(w *bufio.Writer) {
+		for lid := range lftSize(c) {
+			out := units.NoPort
+			if lid < len(c.LFT) {
+				out = c.LFT[lid]
+			}
+			fmt.Fprintf(w, "%02x\n", out)
+		}
+	})
+	f.hex("mft.hex", "ports[255:0], by DLID - c000", func(w *bufio.Writer) {
+		for i := range mftSize(c) {
+			var ports big.Int
+			for _, p := range c.MFT[units.FirstMulticastLID+units.LID(i)] {
+				ports.SetBit(&ports, int(p), 1)
+			}
+			fmt.Fprintf(w, "%064x\n", &ports)
+		}
+	})
+	byPort := func(name, fields string, fill func(*bufio.Writer, units.Port)) {
+		f.hex(name, fields, func(w *bufio.Writer) {
+			for i := range c.Ports {
+				fill(w, units.Port(i+1))
+			}
+		})
+	}
+	byPort("ports.hex", "data_vls[7:0] mtu[15:0] credit_block[31:0] high_limit[7:0], by port", func(w *bufio.Writer, p units.Port) {
+		l := c.links[p]
+		if l == nil {
+			l = &model.Link{}
+		}
+		fmt.Fprintf(w, "%02x_%04x_%08x_%02x\n", l.VLs, l.MTU, l.CreditBlock, c.settings(p).VLArb.HighLimit)
+	})
+	byPort("sl2vl.hex", "vl[3:0], by output and SL", func(w *bufio.Writer, p units.Port) {
+		for _, vl := range c.settings(p).SL2VL {
+			fmt.Fprintf(w, "%x\n", vl)
+		}
+	})
+	byPort("vlarb.hex", "vl[3:0] weight[7:0], by port: 64 high entries, then 64 low", func(w *bufio.Writer, p units.Port) {
+		var entries [2 * model.MaxVLArbEntries]model.VLWeight
+		copy(entries[:], c.settings(p).VLArb.High)
+		copy(entries[model.MaxVLArbEntries:], c.settings(p).VLArb.Low)
+		for _, e := range entries {
+			fmt.Fprintf(w, "%x_%02x\n", e.VL, e.Weight)
+		}
+	})
+	byPort("buffers.hex", "input[31:0] egress[31:0] fccl_out[15:0] fccl_in[15:0], by port and VL", func(w *bufio.Writer, p units.Port) {
+		for vl := range units.VL(16) {
+			var given, held blocks
+			if c.links[p] != nil && int(vl) < c.links[p].VLs {
+				given, held = c.firstCredits(p, vl)
+			}
+			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.settings(p).Input[vl], c.settings(p).Egress[vl], given, held)
+		}
+	})
+}
+
+// A table has one word at least, since Verilog has no empty memory.
+func lftSize(c *chip) int { return max(len(c.LFT), 1) }
+
+func mftSize(c *chip) int {
+	last := slices.Max(append(slices.Collect(maps.Keys(c.MFT)), units.FirstMulticastLID))
+	return int(last-units.FirstMulticastLID) + 1
+}

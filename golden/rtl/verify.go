@@ -1,0 +1,224 @@
+package rtl
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Report counts what Verify judged, over all switches.
+type Report struct {
+	In, Out  int64 // packets; each multicast copy goes out
+	Dropped  int64 // as the rules demand or allow
+	InFlight int64 // when the model's run ended; in a foreign trace they are lost
+	Updates  int64 // of credit, in and out
+	Summed   int64 // packets out whose bytes were compared by checksum
+	Timed    int64 // packets out whose times were compared with their arrival
+}
+
+// Verify judges the events at the switch ports of the trace at path, on legality
+// alone. The error is a *Violation if the trace can be read and breaks a rule.
+func Verify(path string) (Report, error) {
+	r, err := trace.Open(path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer r.Close()
+	return verify(r)
+}
+
+type verifier struct {
+	reader   *trace.Reader
+	net      *model.Network
+	nodes    map[string]model.Node
+	far      map[model.End]model.End
+	switches []*switchJudge
+	sent     map[crossing]trace.Event // the model tells a packet's fields only where it is sent
+	sawHost  bool
+	report   Report
+}
+
+// crossing is a packet on its way to a port.
+type crossing struct {
+	to     model.End
+	packet trace.PacketID
+}
+
+func verify(r *trace.Reader) (Report, error) {
+	scenario, err := r.Scenario()
+	if err != nil {
+		return Report{}, err
+	}
+	v := newVerifier(r, scenario.Network())
+	var e trace.Event
+	for {
+		if err := r.Next(&e); errors.Is(err, io.EOF) {
+			err = v.finish(scenario)
+			return v.report, err
+		} else if err != nil {
+			return v.report, err
+		}
+		if err := v.take(&e); err != nil {
+			return v.report, err
+		}
+	}
+}
+
+func newVerifier(r *trace.Reader, net *model.Network) *verifier {
+	v := &verifier{
+		reader: r, net: net,
+		nodes: map[string]model.Node{}, far: map[model.End]model.End{}, sent: map[crossing]trace.Event{},
+	}
+	for node := range net.HostNode(len(net.Hosts)) {
+		v.nodes[net.Name(node)] = node
+		if net.IsSwitch(node) {
+			v.switches = append(v.switches, newSwitchJudge(net, node, &v.report))
+		}
+	}
+	for _, l := range net.Links {
+		v.far[l.Ends[0]], v.far[l.Ends[1]] = l.Ends[1], l.Ends[0]
+	}
+	return v
+}
+
+func (v *verifier) unreadable(format string, args ...any) error {
+	return &trace.Error{File: v.reader.Name, Line: v.reader.Line(), Err: fmt.Errorf(format, args...)}
+}
+
+// needed is the least that a line at a switch must say. Kinds that are not here are not judged.
+var needed = map[model.Kind][]trace.Field{
+	model.Receive:   {trace.Len, trace.DLID, trace.SL},
+	model.Transmit:  {trace.Len, trace.DLID, trace.SL},
+	model.CreditIn:  {trace.FCCL},
+	model.CreditOut: {trace.FCCL},
+	model.Drop:      nil,
+}
+
+func (v *verifier) take(e *trace.Event) error {
+	node, ok := v.nodes[e.Node]
+	if !ok {
+		return v.unreadable("the scenario has no node %.40q; its first switch is %s", e.Node, v.net.Name(0))
+	}
+	here := model.End{Node: node, Port: e.Port}
+	if far, linked := v.far[here]; e.Kind == model.Transmit && linked && v.net.IsSwitch(far.Node) {
+		v.sent[crossing{far, e.Packet}] = *e
+	}
+	if !v.net.IsSwitch(node) {
+		v.sawHost = true
+		return nil
+	}
+	fields, judged := needed[e.Kind]
+	if !judged {
+		return nil
+	}
+	if e.Kind == model.Receive {
+		v.complete(e, here)
+	}
+	for _, f := range fields {
+		if _, ok := e.Get(f); !ok {
+			return v.unreadable("%s needs %s=; docs/rtl.md lists what each line must have", e.Kind, f)
+		}
+	}
+	_, head := e.Get(trace.Head)
+	if _, tail := e.Get(trace.Tail); head != tail {
+		return v.unreadable("write both head= and tail=, or neither")
+	}
+	if length, ok := e.Get(trace.Len); ok && (length < 1 || length > longestLine) {
+		return v.unreadable("len is %d; write the bytes from the LRH to the VCRC, 1 to %d", length, longestLine)
+	}
+	if broken := v.switches[node].judge(sight(e, v.reader.Line(), head)); broken != nil {
+		broken.Line, broken.Cycle, broken.Node, broken.Port, broken.VL = v.reader.Line(), e.Cycle, e.Node, e.Port, e.VL
+		return broken
+	}
+	return nil
+}
+
+// longestLine is the longest packet that a line may tell of, far beyond any legal one.
+const longestLine = 60_000
+
+// complete gives a receive line the fields of the line that sent its packet.
+func (v *verifier) complete(e *trace.Event, at model.End) {
+	sent := v.sent[crossing{at, e.Packet}]
+	delete(v.sent, crossing{at, e.Packet})
+	for _, f := range trace.Content {
+		_, has := e.Get(f)
+		if value, ok := sent.Get(f); ok && !has {
+			e.Set(f, value)
+		}
+	}
+}
+
+func sight(e *trace.Event, line int, timed bool) *sighting {
+	get := func(f trace.Field) int64 {
+		value, _ := e.Get(f)
+		return value
+	}
+	return &sighting{line: line, timed: timed, name: e.Packet.String(), text: *e, Event: model.Event{
+		Cycle: e.Cycle, Kind: e.Kind, Port: e.Port, VL: e.VL, Reason: packet.Drop(get(trace.Reason)),
+		FCCL: uint16(get(trace.FCCL)), Head: units.Tick(get(trace.Head)), Tail: units.Tick(get(trace.Tail)),
+		Packet: packet.Packet{
+			Length: units.Bytes(get(trace.Len)), DLID: units.LID(get(trace.DLID)), SL: units.SL(get(trace.SL)),
+			VL: e.VL, Flags: packet.Flags(get(trace.Flags)),
+		},
+	}}
+}
+
+// changed says how a packet that leaves differs from the one that came in, or returns "".
+func changed(in, out *sighting) string {
+	_, summedIn := in.text.Get(trace.Sum)
+	if _, summedOut := out.text.Get(trace.Sum); summedIn != summedOut {
+		return "only one of the two lines has a sum"
+	}
+	for _, f := range compared {
+		was, had := in.text.Get(f)
+		if is, has := out.text.Get(f); had && has && was != is && f != trace.Flags {
+			return fmt.Sprintf("%s was %s and is %s", f, f.Format(was), f.Format(is))
+		}
+	}
+	const fixed = packet.GRH | packet.NoBTH | packet.BECN | packet.BadLVer | packet.BadLength
+	was, is := in.Packet.Flags, out.Packet.Flags
+	_, flagged := out.text.Get(trace.Flags)
+	switch {
+	case was&damage != 0 && is&damage == 0:
+		return "it came in damaged, and leaves as good"
+	case was&damage == 0 && is&damage != 0:
+		return "it came in good, and leaves damaged"
+	case flagged && is&damage == 0 && (was^is)&fixed != 0:
+		return fmt.Sprintf("flags were %s and are %s", trace.Flags.Format(int64(was)), trace.Flags.Format(int64(is)))
+	}
+	return ""
+}
+
+var compared = append([]trace.Field{trace.Sum}, trace.Content...)
+
+func (v *verifier) finish(s *bench.Scenario) error {
+	// Only a run of the model, which logs its hosts too, may stop with packets inside.
+	own := v.reader.Header.Timing != 0 && v.sawHost
+	mayStop := own && (v.reader.End.Status == trace.Deadlock || !untilDone(s))
+	for _, judge := range v.switches {
+		t, count := judge.unfinished()
+		if v.report.InFlight += count; t != nil && !mayStop {
+			lost := broke(ruleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
+				t.name, t.left[0].port, t.left[0].vl, count)
+			lost.Line, lost.Cycle, lost.Node, lost.Port, lost.VL = t.line, t.Cycle, judge.Name, t.Port, t.VL
+			return lost
+		}
+	}
+	if v.report.In == 0 && !own {
+		return v.unreadable("no packet comes into a switch, so there is nothing to judge; write a receive line for each")
+	}
+	return nil
+}
+
+func untilDone(s *bench.Scenario) bool {
+	var document struct{ Run struct{ Duration string } }
+	text, err := s.MarshalJSON()
+	return err == nil && json.Unmarshal(text, &document) == nil && document.Run.Duration == "until-done"
+}

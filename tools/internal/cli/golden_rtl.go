@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/golden/rtl"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+func newGoldenExport() *cobra.Command {
+	var scenario scenarioFlags
+	cmd := &cobra.Command{
+		Use:   "export SCENARIO DIR",
+		Short: "Write tables, packets and expected queues for a Verilog test bench",
+		Long: `Write tables, packets and expected queues in hex that $readmemh loads.
+
+DIR is new, empty or an unchanged export. docs/rtl.md describes the files.`,
+		Example: "  ibchip golden export incast vectors --set run.warmup=0us --set run.duration=2us",
+		Args:    exactly(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := scenario.load(cmd, args)
+			if err != nil {
+				return err
+			}
+			warn(cmd.ErrOrStderr(), src.scenario.Warnings())
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			s, err := rtl.Export(ctx, src.scenario, args[1])
+			if err != nil && ctx.Err() != nil {
+				return errInterrupted
+			} else if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d packets in (%d bytes, %d without a tag), %d expected out, %d drops demanded, %d allowed\n",
+				plain.Text(args[1]), s.Packets, s.Bytes, s.Untagged, s.Expected, s.Drops, s.MayDrop)
+			return err
+		},
+	}
+	scenario.register(cmd)
+	return cmd
+}
+
+func newGoldenVerify() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify TRACE",
+		Short: "Judge a trace of port events on legality alone",
+		Long: `Judge the packets and credit updates at the switch ports, whatever the pipeline.
+
+The status is 1 at the first broken rule. docs/rtl.md lists the rules, and what
+a test bench must write.`,
+		Example: "  ibchip golden verify rtl.trace",
+		Args:    exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := rtl.Verify(args[0])
+			if _, illegal := errors.AsType[*rtl.Violation](err); illegal {
+				return &exitError{exitFailed, args[0] + ": " + err.Error()}
+			} else if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: legal: %d packets in, %d out, %d dropped, %d in flight; %d credit updates\n"+
+				"Of the packets out, %d had a sum to compare and %d had times.\n",
+				plain.Text(args[0]), r.In, r.Out, r.Dropped, r.InFlight, r.Updates, r.Summed, r.Timed)
+			return err
+		},
+	}
+}
