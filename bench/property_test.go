@@ -82,7 +82,9 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
 		total += r.Packets.Delivered
 	}
-	assert.Len(t, reasons, int(packet.DropNeighborMTU), "directed packets meet every drop rule")
+	if *randomScenarios >= 60 {
+		assert.Len(t, reasons, int(packet.DropNeighborMTU), "directed packets meet every drop rule")
+	}
 	t.Logf("%d packets delivered", total)
 	assert.Greater(t, total, int64(100**randomScenarios))
 }

@@ -33,6 +33,9 @@ func (g *generator) packets() {
 	for range 3 + g.IntN(10) {
 		g.train()
 	}
+	if g.spare != 0 { // to a port without a cable
+		g.line("  - {at: %dns, from: %d, dlid: 202, size: 36}", g.IntN(500), g.IntN(g.hosts))
+	}
 	if from := g.flooder; from >= 0 {
 		g.line("  - {at: %dns, from: %d, to: %d, size: %s, count: %d, ignore_credit: true}",
 			g.IntN(300), from, (from+1)%g.hosts, g.pick("100 256 256"), 30+g.IntN(40))

@@ -129,7 +129,7 @@ func (g *generator) exceptions() {
 	}
 	g.line("links:")
 	if g.directed {
-		g.line("  - {hosts: %d, mtu: %s}", g.IntN(g.hosts), g.pick("256 256 512 4096"))
+		g.line("  - {hosts: %d, mtu: %s, sl2vl: %s}", g.IntN(g.hosts), g.pick("256 256 512 4096"), g.pick("null [0,0,15]"))
 	}
 	for range 1 + g.IntN(3) {
 		var sl2vl []string
