@@ -3,12 +3,14 @@ package golden_test
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/golden/reference"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
@@ -89,6 +91,20 @@ func TestModelsAgreeOnRandomScenarios(t *testing.T) {
 				}
 			})
 			s, err := bench.Parse("random.yaml", []byte(text))
+			require.NoError(t, err)
+			requireAgreement(t, s)
+		})
+	}
+}
+
+func TestModelsAgreeOnTheCorpus(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join("corpus", "*.trace*"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			s, err := golden.Scenario(path)
 			require.NoError(t, err)
 			requireAgreement(t, s)
 		})

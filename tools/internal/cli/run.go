@@ -23,6 +23,7 @@ type runCommand struct {
 	json      bool
 	ports     bool
 	output    string
+	engine    engineName
 	profile   profileKind
 	explainer explainer
 	recording recording
@@ -51,6 +52,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
 	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
+	c.engine.register(cmd)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
 		cobra.FixedCompletions([]cobra.Completion{"cpu", "mem"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -111,7 +113,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 	defer stopProfile()
 
 	bar := newProgress(stderr)
-	result, err := bench.Run(ctx, scenario, bench.Options{Probe: probe, Check: c.check, Progress: bar.update})
+	result, err := bench.Run(ctx, scenario, bench.Options{Engine: engines[c.engine], Probe: probe, Check: c.check, Progress: bar.update})
 	bar.clear()
 	if err != nil || c.recording.abandoned {
 		return nil, err

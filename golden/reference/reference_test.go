@@ -1,0 +1,91 @@
+package reference
+
+import (
+	"go/build"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+func TestImportsNothingOfTheFastEngine(t *testing.T) {
+	const module = "github.com/ibchip/ibchip/"
+	shared := []string{
+		"internal/model", "internal/packet", "internal/units", "internal/draw", "internal/latency", "internal/frame", "packetfmt",
+	}
+	seen := map[string]bool{}
+	var visit func(folder string)
+	visit = func(folder string) {
+		pkg, err := build.ImportDir(filepath.Join("..", "..", folder), 0)
+		require.NoError(t, err)
+		for _, path := range pkg.Imports {
+			if inside, ours := strings.CutPrefix(path, module); ours && !seen[inside] {
+				seen[inside] = true
+				assert.Contains(t, shared, inside, "imported by %s", folder)
+				visit(inside)
+			}
+		}
+	}
+	visit("golden/reference")
+	assert.True(t, seen["internal/model"])
+}
+
+// twoSwitches is the least network that has a link.
+func twoSwitches() *model.Network {
+	s := &model.PortSettings{VLArb: model.VLArb{Low: []model.VLWeight{{VL: 0, Weight: 1}}}}
+	s.Input[0], s.Egress[0] = 8*units.KiB, 8*units.KiB
+	chip := model.Switch{
+		Name: "chip", Datapath: 64, Allocator: model.ISLIP, Iterations: 1, ReadPorts: 1, Ports: []*model.PortSettings{s, s},
+	}
+	return &model.Network{
+		Clock: units.GHz, Switches: []model.Switch{chip, chip},
+		Links: []model.Link{{
+			Ends: [2]model.End{{Node: 0, Port: 1}, {Node: 1, Port: 1}}, Rate: units.Rate{Bits: 400e9, Seconds: 1},
+			VLs: 1, MTU: 4096, CreditBlock: 64, UpdateBlocks: 4,
+		}},
+	}
+}
+
+func TestRefusesByNameWhatItLacks(t *testing.T) {
+	net := twoSwitches()
+	net.Switches[1].Allocator = "lottery"
+	_, err := NewEngine(model.Setup{Network: net})
+	require.ErrorContains(t, err, `lacks the allocator "lottery"`)
+
+	known := maps.Clone(modelled)
+	known[reflect.TypeFor[model.VLArb]()] = "High Low"
+	assert.Empty(t, unknownSetting(reflect.ValueOf(net), known), "a setting that is not used is no obstacle")
+	net.Switches[0].Ports[1].VLArb.HighLimit = 3
+	assert.Equal(t, "the setting VLArb.HighLimit", unknownSetting(reflect.ValueOf(net), known))
+}
+
+func TestAStageCannotOvertakeItsBytes(t *testing.T) {
+	for want, fault := range map[string]func(*output, *flight){
+		"the LRH is read with 0 bytes in": func(_ *output, f *flight) { f.in.start.whole += 5000 },
+		"leaves the buffer with":          func(_ *output, f *flight) { f.tail -= 20_000 },
+		"has moved 0 of 4000 bytes": func(o *output, f *flight) {
+			o.crossing = &transfer{resident: &resident{flight: f}, queue: o.queue(0)}
+		},
+		"50 bytes have left on the wire, and only 0 have crossed": func(o *output, f *flight) {
+			o.sending = []*transfer{{queue: o.queue(0), out: stream{size: f.packet.Length}}}
+		},
+	} {
+		made, err := NewEngine(model.Setup{Network: twoSwitches()})
+		require.NoError(t, err)
+		o := made.(*engine).chips[0].outputs[0]
+		o.launch(packet.Packet{Length: 4000, DLID: 1})
+		fault(o, o.peer.unseen[0])
+		func() {
+			defer func() { assert.Contains(t, recover(), want) }()
+			made.RunTo(200)
+		}()
+	}
+}
