@@ -39,14 +39,32 @@ func newLines(r io.Reader) (*lines, error) {
 	}
 	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), maxLine)
+	scanner.Split(splitLines)
 	return &lines{scanner: scanner}, nil
+}
+
+// splitLines is bufio.ScanLines, but a CR alone also ends a line.
+func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	text := line
+	if advance == 0 && len(data) > 0 {
+		text = data[:len(data)-1] // a CR at the end may be half of a CRLF
+	}
+	if i := bytes.IndexByte(text, '\r'); i >= 0 {
+		return i + 1, data[:i], nil
+	}
+	return advance, line, err
 }
 
 // next returns a line with its indent but no trailing space, or io.EOF.
 func (l *lines) next() (string, error) {
 	for l.scanner.Scan() {
 		l.number++
-		line := strings.TrimRight(l.scanner.Text(), " \t\r")
+		line := l.scanner.Text()
+		if !strings.Contains(line, `"`) {
+			line = strings.ReplaceAll(line, "\u00a0", " ") // as pasted from a page
+		}
+		line = strings.TrimRight(line, " \t")
 		switch text := trimLeft(line); {
 		case text == "":
 		case text[0] != '#':

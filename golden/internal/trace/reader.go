@@ -209,6 +209,8 @@ func (r *Reader) readEnd(text string) error {
 		return errors.New("the run was interrupted, so the trace is not whole; record it again")
 	case end.Events != r.events:
 		return fmt.Errorf("the end line counts %d events, but the trace has %d; restore it or record it again", end.Events, r.events)
+	case end.Events == 0:
+		return errors.New("the trace has no events, so it proves nothing; record a run that sends a packet")
 	}
 	at := r.Line()
 	if _, err := r.in.next(); err == nil {

@@ -15,7 +15,7 @@ import (
 )
 
 func newGoldenCheck() *cobra.Command {
-	var options bench.Options
+	var engine engineName
 	cmd := &cobra.Command{
 		Use:   "check TRACE...",
 		Short: "Run each trace's scenario again and compare every event",
@@ -28,8 +28,11 @@ Exit status: 0 all match, 1 one differs, 2 one cannot be read.`,
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, paths []string) error { return checkTraces(cmd, paths, options) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return checkTraces(cmd, paths, bench.Options{Engine: engines[engine]})
+		},
 	}
+	engine.register(cmd)
 	return cmd
 }
 

@@ -59,6 +59,9 @@ func recordTrace(cmd *cobra.Command, src source, path string) error {
 	} else if err != nil {
 		return err
 	}
+	if summary.Events == 0 {
+		return errors.New("nothing happened in the run, so a trace would prove nothing; add traffic or lengthen the run")
+	}
 	out := cmd.OutOrStdout()
 	if file.IsStdout() {
 		out = stderr
