@@ -229,7 +229,9 @@ func requireSameSnapshot(t *testing.T, fast, slow snapshot) {
 			}
 		}
 	}
-	require.True(t, *slow.Stats.Hop == *fast.Stats.Hop, "the hop latencies differ")
+	if *slow.Stats.Hop != *fast.Stats.Hop {
+		t.Fatal("the hop latencies differ")
+	}
 	slow.Stats.Hop, fast.Stats.Hop = nil, nil
 	require.Equal(t, slow, fast, "expected is the reference")
 }
