@@ -70,7 +70,7 @@ func TestDirectedRefusals(t *testing.T) {
 		"packets: [{from: 64, to: 1}]":                                     "use 0 to 63",
 		"packets: [{from: 0, to: 1, dlid: 2}]":                             "already gives the DLID",
 		"packets: [{from: 0, to: 1, size: 8165}]":                          "out of range",
-		"packets: [{from: 0, to: 1, opcode: uc-send-onyl}]":                "such as uc-send-only",
+		"packets: [{from: 0, to: 1, opcode: uc-send-onlx}]":                "such as uc-send-only",
 		"packets: [{from: 0, to: 1, count: 1e6, spacing: 60s}]":            "after 60s",
 		"packets: [{from: 0, to: 1}, {from: 0, to: 1, count: 1e6}]":        "more than 1000000",
 		"packets: [{from: 0, hex: abc}]":                                   "not bytes in hex",
