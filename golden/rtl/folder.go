@@ -44,7 +44,7 @@ func newFolder(dir string) (*folder, error) {
 	if resolved, err := filepath.EvalSymlinks(target); err == nil {
 		target = resolved
 	}
-	if _, err := ownFiles(target); err != nil {
+	if err := replaceable(target); err != nil {
 		return nil, err
 	}
 	here, _ := os.Stat(".")
@@ -62,13 +62,13 @@ func newFolder(dir string) (*folder, error) {
 
 func (f *folder) path(name string) string { return filepath.Join(f.scratch, "new", name) }
 
-// ownFiles lists dir, and fails unless all of it is an earlier export's, unchanged.
-func ownFiles(dir string) ([]string, error) {
+// replaceable fails unless all that dir holds is an earlier export's, unchanged.
+func replaceable(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%w; name a new folder", err)
+		return fmt.Errorf("%w; name a new folder", err)
 	}
 	var old manifest
 	if info, err := os.Lstat(filepath.Join(dir, manifestName)); err == nil && info.Mode().IsRegular() {
@@ -77,7 +77,6 @@ func ownFiles(dir string) ([]string, error) {
 			old = manifest{}
 		}
 	}
-	var names []string
 	for _, e := range entries {
 		ours := old.Format == formatName && e.Type().IsRegular()
 		if ours && e.Name() != manifestName {
@@ -85,11 +84,10 @@ func ownFiles(dir string) ([]string, error) {
 			ours = listed && sumOf(filepath.Join(dir, e.Name())) == want
 		}
 		if !ours {
-			return nil, fmt.Errorf("%s holds %q, which is not as an export left it; move that away or name a new folder", dir, e.Name())
+			return fmt.Errorf("%s holds %q, which is not as an export left it; move that away or name a new folder", dir, e.Name())
 		}
-		names = append(names, e.Name())
 	}
-	return names, nil
+	return nil
 }
 
 func sumOf(path string) string {
@@ -131,7 +129,7 @@ func (f *folder) commit(s Summary) error {
 		return f.err
 	}
 	// The run may have been long, so look again.
-	if _, err := ownFiles(f.target); err != nil {
+	if err := replaceable(f.target); err != nil {
 		return err
 	}
 	old := filepath.Join(f.scratch, "old")

@@ -24,9 +24,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func parse(t *testing.T, text string, sets ...string) *bench.Scenario {
+func parse(t *testing.T, text string) *bench.Scenario {
 	t.Helper()
-	s, err := bench.Parse("test", []byte(text), sets...)
+	s, err := bench.Parse("test", []byte(text))
 	require.NoError(t, err)
 	return s
 }

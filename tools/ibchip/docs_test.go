@@ -106,6 +106,9 @@ func followPage(t *testing.T, repository, path string) {
 		case b.has("file"):
 			require.NoError(t, os.WriteFile(filepath.Join(folder, b.words["file"]), []byte(text), 0o600), where)
 		case b.language == "sh" && !b.has("skip"):
+			if strings.Contains(text, "iverilog ") {
+				requireTool(t, "iverilog")
+			}
 			cmd := exec.Command("bash", "-c", prelude+text)
 			cmd.Dir, cmd.Env = folder, append(os.Environ(), "REPOSITORY="+repository, "TMPDIR="+folder)
 			output, err := cmd.CombinedOutput()
