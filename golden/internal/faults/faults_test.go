@@ -1,0 +1,103 @@
+package faults
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var seed = flag.Bool("seed", false, "seed each fault and run the tests on it")
+
+const (
+	root   = "../../.."
+	engine = "asic/internal/engine/"
+)
+
+// fault replaces the one occurrence of right in a file with wrong.
+type fault struct{ name, file, right, wrong string }
+
+var faults = []fault{
+	{"credit arrives a cycle early", engine + "flowcontrol.go", "(tail + p.link.delay).Edge()", "(tail + p.link.delay).Edge() - 1"},
+	{"update timer runs a cycle long", engine + "flowcontrol.go", "now+p.link.updateTimeout,", "now+p.link.updateTimeout+1,"},
+	{"update threshold is a block high", engine + "flowcontrol.go", "l.input.Pending() < p.link.updateBlocks", "l.input.Pending() <= p.link.updateBlocks"},
+	{"no wake-up for credit", engine + "flowcontrol.go", "next = min(next, p.nextUpdate)", "_ = next"},
+	{"no wake-up for credit when nothing watches", engine + "flowcontrol.go", "c.Value.due; peer.blocked", "c.Value.due; peer.blocked && p.shared.probing"},
+	{"no wake-up for egress room", engine + "egress.go", "c.shared.probing || !out.open.Has(vl)", "c.shared.probing"},
+	{"no wake-up for an unmatched request", engine + "allocate.go", "reserved || len(matches) < asking", "reserved"},
+	{"FCTBS wraps at 4095", "buffers/credit.go", "(c.FCTBS + Counter(n)) & counterMask", "(c.FCTBS + Counter(n)) % counterMask"},
+	{"a packet needs a block too many", "buffers/credit.go", "c.FCCL-c.FCTBS-Counter(n))", "c.FCCL-c.FCTBS-Counter(n)-1)"},
+	{"credit limit is 2047", "buffers/input.go", "b.used, CreditLimit)", "b.used, CreditLimit-1)"},
+	{"blocks are rounded down", engine + "port.go", "units.Blocks((n-1)>>(l.shift&63)) + 1", "max(units.Blocks(n>>(l.shift&63)), 1)"},
+	{"egress closes a byte early", "buffers/egress.go", "e.used <= e.almostFull", "e.used < max(e.almostFull, 1)"},
+	{"grant pointer is not advanced", "crossbar/islip.go", "uint8(in+1), uint8(out+1)", "uint8(in), uint8(out+1)"},
+	{"accept pointer is not advanced", "crossbar/islip.go", "uint8(in+1), uint8(out+1)", "uint8(in+1), uint8(out)"},
+	{"pointers move in every iteration", "crossbar/islip.go", "if iteration == 0 {", "if iteration >= 0 {"},
+	{"oldest-first breaks ties upward", "crossbar/oldest.go", "t < oldest", "t <= oldest"},
+	{"wavefront keeps its lead", "crossbar/wavefront.go", "lead+1, uint8(leadInput+1)", "lead, uint8(leadInput+1)"},
+	{"a spent weight sends again", "crossbar/vlarbiter.go", "t.left > 0 &&", "t.left >= 0 &&"},
+	{"high limit is not charged", "crossbar/vlarbiter.go", "a.limit != noHighLimit", "a.limit == 0"},
+	{"crossbar ignores the VL tables", engine + "allocate.go", "out.scheduler.Pick(offered)", "offered.First()"},
+	{"starvation guard is slow", engine + "guard.go", "const patience = 3", "const patience = 4"},
+	{"wire drops its remainder", "serdes/wire.go", "w.carry %= w.scale", "w.carry = 0"},
+	{"crossbar overtakes the tail", engine + "crossbar.go", "t.tail.Edge()+1)", "t.tail.Edge())"},
+	{"slow link requests at once", engine + "receive.go", "tail+1-wire)", "tail+1-wire*1000)"},
+	{"header is seen before it is in", engine + "port.go", "(t.head + p.link.header).Edge()", "(t.head + 1).Edge()"},
+	{"first multicast copy frees the buffer", engine + "crossbar.go", "x.original.Value.copies > 0", "x.original.Value.copies > 1"},
+	{"VL15 waits behind data", engine + "allocate.go", "if offered&vl15 == 0 {", "if offered &^= vl15; offered != 0 {"},
+	{"a dropped packet keeps its credit", engine + "request.go", "in.free(now, t.VL, t.blocks)", "_ = t.blocks"},
+	{"a drop goes to the wrong counter", engine + "drop.go", "in.PortLoopingErrors++", "in.PortVLMappingErrors++"},
+	{"PortXmitWait counts a busy wire", engine + "port.go", "max(now, p.wire.Free().Edge())", "now"},
+	{"a stall is taken for a busy wire", engine + "meter.go", "cause = model.NoCredit", "cause = model.BusyWire"},
+	{"peak includes passing values", engine + "meter.go", "l.value > l.peak && now != l.since", "l.value > l.peak"},
+	{"warm-up stays in the waits", engine + "stats.go", "clear(l.output.wait[:])", "_ = l"},
+}
+
+// judges are the tests that a fault faces, the quickest first.
+var judges = [][]string{
+	{"./golden", "-run", "Corpus"}, {"./golden"}, {"./asic/...", "./buffers", "./crossbar", "./serdes"}, {"./bench"},
+}
+
+var failedTest = regexp.MustCompile(`--- FAIL: (\S+)|panic: [^\n]+`)
+
+func TestFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			path, err := filepath.Abs(filepath.Join(root, f.file))
+			require.NoError(t, err)
+			source, err := os.ReadFile(path)
+			require.NoError(t, err)
+			require.Equal(t, 1, strings.Count(string(source), f.right), "%s must hold %q once", f.file, f.right)
+			if *seed {
+				t.Log("caught by", judge(t, path, strings.Replace(string(source), f.right, f.wrong, 1)))
+			}
+		})
+	}
+}
+
+// judge returns the test that fails when a file has this source. The checkout is not changed.
+func judge(t *testing.T, path, source string) string {
+	t.Helper()
+	faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
+	replace, err := json.Marshal(map[string]map[string]string{"Replace": {path: faulty}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(faulty, []byte(source), 0o600))
+	require.NoError(t, os.WriteFile(overlay, replace, 0o600))
+	for _, packages := range judges {
+		cmd := exec.Command("go", append([]string{"test", "-overlay", overlay, "-failfast", "-vet=off", "-timeout=3m"}, packages...)...)
+		cmd.Dir = root
+		if output, err := cmd.CombinedOutput(); err != nil {
+			failure := failedTest.Find(output)
+			require.NotNil(t, failure, "the faulty code did not run:\n%s", output)
+			return strings.TrimPrefix(string(failure), "--- FAIL: ")
+		}
+	}
+	require.Fail(t, "every test passes with this fault")
+	return ""
+}
