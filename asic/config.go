@@ -1,6 +1,7 @@
 package asic
 
 import (
+	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -58,6 +59,8 @@ type Config struct {
 	ReadPorts  int    // outputs that one input can feed at once
 	Seed       uint64 // for the PIM allocator
 
+	Shared buffers.SharedConfig // a pool for the input buffers of all ports
+
 	Port       PortConfig          // of every port that is not in Exceptions
 	Exceptions map[Port]PortConfig // of the ports that differ
 }
@@ -70,9 +73,10 @@ type PortConfig struct {
 	VLs     int   // data VLs, 1 to 15
 	MTU     Bytes
 
-	Input  []Bytes // input buffer by VL; a single size stands for every VL
-	Egress []Bytes // egress queue, likewise
-	VL15   Bytes   // the input buffer of VL15, and also its egress queue
+	Input  []Bytes              // input buffer by VL; a single size stands for every VL
+	Egress []Bytes              // egress queue, likewise
+	Shared buffers.SharedConfig // a pool that the data VLs borrow from beyond Input
+	VL15   Bytes                // the input buffer of VL15, and also its egress queue
 
 	CreditBlock   Bytes           // 64, or a larger power of two
 	UpdateBlocks  Blocks          // new credit that makes an update due

@@ -29,7 +29,7 @@ func (c *Config) network() (*model.Network, error) {
 	n := &model.Network{Clock: c.Clock, Seed: c.Seed, Switches: []model.Switch{{
 		Name: "chip", Datapath: c.Datapath, Pipeline: c.Pipeline,
 		StoreAndForward: c.Forwarding == StoreAndForward, FIFO: c.Queueing == FIFO,
-		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts,
+		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts, Shared: c.Shared,
 		Ports: make([]*model.PortSettings, c.Ports), MFT: map[LID][]Port{},
 	}}}
 	for i := range c.Ports {
@@ -46,7 +46,7 @@ func (c *Config) network() (*model.Network, error) {
 }
 
 func (p *PortConfig) attach(n *model.Network, port Port) error {
-	settings := &model.PortSettings{}
+	settings := &model.PortSettings{Shared: p.Shared}
 	n.Switches[0].Ports[port-1] = settings
 	if p.Down {
 		return nil

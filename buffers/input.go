@@ -20,12 +20,17 @@ func NewInput(capacity Blocks) Input {
 // Accept stores a packet of n blocks, or reports an overrun. Either way the blocks
 // count as received, as they would once the sender's FCTBS had overwritten ABR.
 func (b *Input) Accept(n Blocks) bool {
+	fits := b.store(n)
+	b.grant()
+	return fits
+}
+
+func (b *Input) store(n Blocks) bool {
+	b.received += int64(n)
 	fits := b.used+n <= b.capacity
 	if fits {
 		b.used += n
 	}
-	b.received += int64(n)
-	b.grant()
 	return fits
 }
 

@@ -85,6 +85,7 @@ type Switch struct {
 	Allocator       Allocator
 	Iterations      int
 	ReadPorts       int
+	Shared          Pool                       // for the input buffers of all ports
 	Ports           []*PortSettings            // element 0 is port 1; ports may share settings
 	LFT             []units.Port               // by DLID; beyond its end there is no route
 	MFT             map[units.LID][]units.Port // each list in ascending order
@@ -95,9 +96,24 @@ type Switch struct {
 type PortSettings struct {
 	Input  [16]units.Bytes // by VL, VL15 included
 	Egress [16]units.Bytes // by VL, VL15 included
+	Shared Pool            // for the data VLs' input buffers, which Input then reserves
 	SL2VL  [16]units.VL    // for packets that leave by this port
 	VLArb  VLArb
 }
+
+// Pool is memory that data VLs borrow beyond their reserve. The zero value is no pool.
+type Pool struct {
+	Size  units.Bytes
+	Cap   units.Bytes // the most that one VL borrows; 0 for the dynamic threshold
+	Alpha int64       // a VL borrows up to Alpha/AlphaOne times what stays free
+}
+
+// Limits of a Pool.
+const (
+	AlphaOne = 1024
+	MaxAlpha = 1024 * AlphaOne
+	MaxPool  = 4 * units.GiB
+)
 
 // VLArb is a port's pair of VL arbitration tables.
 type VLArb struct {

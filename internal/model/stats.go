@@ -11,6 +11,7 @@ import (
 type Stats struct {
 	Switches [][]PortStats // by switch; element 0 is port 1
 	Hosts    []PortStats
+	Pools    []Occupancy // by switch: what the chip's pool has lent; P99 is not measured
 	Hop      *latency.Histogram
 	Drops    map[DropKey]DropCount
 	LastDrop units.Cycle
@@ -31,6 +32,7 @@ type DropCount struct {
 // PortStats is one port's figures. A port with no link has no lanes.
 type PortStats struct {
 	Counters Counters
+	Pool     Occupancy   // what the port's pool has lent; P99 is not measured
 	Lanes    []LaneStats // the operational data VLs in order, then VL15
 }
 

@@ -70,6 +70,7 @@ func (s *Switch) validate() error {
 		}
 	}
 	return cmp.Or(
+		s.Shared.validate(),
 		within("ports", len(s.Ports), MinPorts, MaxPorts),
 		within("datapath", s.Datapath, 1, MaxDatapath),
 		within("pipeline", s.Pipeline, 0, MaxPipeline),
@@ -95,6 +96,7 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 	}
 	s := n.Settings(e)
 	return cmp.Or(
+		s.Shared.validate(),
 		within("VLs", l.VLs, 1, MaxDataVLs),
 		within("framing", l.Framing, 0, MaxFraming),
 		within("credit block", l.CreditBlock, MinCreditBlock, MaxCreditBlock),
@@ -106,6 +108,17 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 		within("entries of a VL table", max(len(s.VLArb.High), len(s.VLArb.Low)), 0, MaxVLArbEntries),
 		within("smallest buffer", min(slices.Min(s.Input[:]), slices.Min(s.Egress[:])), 0, MaxBuffer),
 		within("largest buffer", max(slices.Max(s.Input[:]), slices.Max(s.Egress[:])), 0, MaxBuffer),
+	)
+}
+
+func (p Pool) validate() error {
+	if p.Size > 0 && p.Cap == 0 && p.Alpha == 0 {
+		return errors.New("a shared pool needs a cap or an alpha")
+	}
+	return cmp.Or(
+		within("shared pool", p.Size, 0, MaxPool),
+		within("cap of a shared pool", p.Cap, 0, MaxPool),
+		within("alpha of a shared pool in 1024ths", p.Alpha, 0, MaxAlpha),
 	)
 }
 

@@ -12,12 +12,13 @@ import (
 
 // Checker is a model.Probe. It stops looking after the first failure.
 type Checker struct {
-	network *model.Network
-	ports   [][]*port // by node and port
-	event   *model.Event
-	cycle   units.Cycle
-	report  func(error)
-	failed  bool
+	network  *model.Network
+	ports    [][]*port                  // by node and port
+	chipLent map[model.Node]units.Bytes // what ports need beyond their own pools
+	event    *model.Event
+	cycle    units.Cycle
+	report   func(error)
+	failed   bool
 }
 
 type identity struct {
@@ -40,13 +41,14 @@ type port struct {
 	inbound  []flight // data packets on the wire towards it
 	updates  []update // likewise
 	stored   map[identity]*stay
+	fromChip units.Bytes
 	arrivals int64
 	nextSeq  int64 // of a host
 }
 
 // New returns a checker for a run of the network from cycle 0.
 func New(n *model.Network, report func(error)) *Checker {
-	c := &Checker{network: n, report: report, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
+	c := &Checker{network: n, report: report, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
 	for node := range c.ports {
 		c.ports[node] = make([]*port, 2)
 		if n.IsSwitch(model.Node(node)) {
@@ -99,6 +101,9 @@ func (c *Checker) Observe(e *model.Event) {
 		c.vacate(p)
 	case model.Release, model.Deliver, model.Drop:
 		c.leave(p)
+	}
+	if c.borrows(p, e.VL) {
+		c.checkPools(p)
 	}
 }
 

@@ -109,6 +109,9 @@ func (c *Checker) creditOut(p *port) {
 	e := c.event
 	c.occupyWire(p, updateLength)
 	l, owed := &p.lanes[e.VL], p.owed(e.VL)
+	if c.borrows(p, e.VL) {
+		owed = c.borrowedCredit(p)
+	}
 	switch {
 	case int64(e.FCCL) != owed%counterRange:
 		c.fail("credit is not conserved: FCCL is %d, where %d blocks received and %d held make it %d",
@@ -156,7 +159,8 @@ func (c *Checker) receive(p *port) {
 		return
 	}
 	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
-	if l.received += n; l.used+n <= p.capacity(e.VL) {
+	borrowed := c.borrows(p, e.VL) && e.Level > units.Bytes(l.used)*p.block(e.VL)
+	if l.received += n; l.used+n <= p.capacity(e.VL) || borrowed {
 		s.blocks = n
 		l.used += n
 	} else if e.VL != units.VL15 && !l.overdrawn {

@@ -73,7 +73,7 @@ func (b *builder) addChip(node int) (err error) {
 	config := &b.network.Switches[node]
 	n := len(config.Ports)
 	c := &chip{
-		ports: make([]switchPort, n), shared: b.shared, config: config,
+		ports: make([]switchPort, n), shared: b.shared, config: config, pool: newPool(config.Shared),
 		latency:  config.Pipeline + units.Cycle(config.Iterations),
 		readable: mask.Below(n),
 	}
@@ -205,6 +205,7 @@ func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
 			l.fifo = &fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
 		}
 	}
+	c.lend(p, settings.Shared)
 }
 
 // start makes the calendar.

@@ -17,6 +17,7 @@ type chip struct {
 	hostsAt  units.Cycle // when the first of them wakes
 	shared   *shared
 	config   *model.Switch
+	pool     *pool
 	latency  units.Cycle // from a header to its earliest grant
 
 	allocator  *crossbar.Allocator
@@ -58,6 +59,7 @@ type switchPort struct {
 	vacating   vacancy
 	scheduler  crossbar.VLArbiter // the crossbar's copy of the VL tables
 
+	pool        *pool           // nil if neither it nor its chip has one
 	switchLanes [16]*switchLane // each holds the element of lanes
 }
 

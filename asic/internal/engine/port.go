@@ -62,6 +62,7 @@ type lane struct {
 	input    buffers.Input
 	updateAt units.Cycle  // when a credit update is due
 	urgent   units.Blocks // the pending credit that would bring updateAt forward
+	loan     *loan        // nil unless there is a shared pool
 	credit   buffers.Credit
 	shift    uint8 // a block is 1<<shift bytes
 
@@ -175,7 +176,12 @@ func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
 func (p *port) accept(now units.Cycle, t *transit) bool {
 	l := p.lane(t.VL)
 	t.blocks = l.blocks(t.Length)
-	fits := l.input.Accept(t.blocks)
+	var fits bool
+	if l.loan == nil {
+		fits = l.input.Accept(t.blocks)
+	} else {
+		fits = l.loan.accept(now, t.blocks)
+	}
 	if l.input.Pending() >= l.urgent {
 		p.scheduleUpdate(now, t.VL, l)
 	}
@@ -185,7 +191,11 @@ func (p *port) accept(now units.Cycle, t *transit) bool {
 // free gives back the blocks of a packet that has left the buffer.
 func (p *port) free(now units.Cycle, vl units.VL, blocks units.Blocks) {
 	l := p.lane(vl)
-	l.input.Release(blocks)
+	if l.loan == nil {
+		l.input.Release(blocks)
+	} else {
+		l.loan.release(now, blocks)
+	}
 	if l.input.Pending() >= l.urgent {
 		p.scheduleUpdate(now, vl, l)
 	}

@@ -34,6 +34,9 @@ func (e *Engine) StartWindow() {
 				clear(l.output.wait[:])
 			}
 		}
+		for p := range c.pools {
+			p.lent.restart(e.now)
+		}
 	}
 }
 
@@ -83,6 +86,9 @@ func (e *Engine) settle() {
 				p.settle(now, vl, out)
 			}
 		}
+		for p := range c.pools {
+			p.measure(now)
+		}
 	}
 }
 
@@ -96,7 +102,7 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 		for i := range c.ports {
 			ports[i] = c.ports[i].stats(end - e.windowStart)
 		}
-		s.Switches = append(s.Switches, ports)
+		s.Switches, s.Pools = append(s.Switches, ports), append(s.Pools, c.pool.lent.report(end-e.windowStart, 0))
 	}
 	for _, h := range e.hosts {
 		s.Hosts = append(s.Hosts, h.linkStats())
@@ -119,6 +125,9 @@ func (p *port) linkStats() model.PortStats {
 
 func (p *switchPort) stats(window units.Cycle) model.PortStats {
 	s := p.linkStats()
+	if p.pool != nil {
+		s.Pool = p.pool.lent.report(window, 0)
+	}
 	for i := range s.Lanes {
 		l := &s.Lanes[i]
 		lane := p.vl(l.VL)

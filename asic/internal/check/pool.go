@@ -1,0 +1,39 @@
+package check
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// borrows reports whether a VL of the event's node can grow beyond its reserve.
+// How far it does is a policy, so the checker asserts only the bounds.
+func (c *Checker) borrows(p *port, vl units.VL) bool {
+	node := c.event.Node
+	return vl != units.VL15 && c.network.IsSwitch(node) && p.settings.Shared.Size+c.network.Switches[node].Shared.Size > 0
+}
+
+// borrowedCredit returns the limit that an update of a borrowing VL advertises.
+func (c *Checker) borrowedCredit(p *port) int64 {
+	e := c.event
+	l := &p.lanes[e.VL]
+	least := max(p.owed(e.VL), l.advertised)
+	limit := least + (int64(e.FCCL)-least)&(counterRange-1)
+	if limit-l.received > int64(model.CreditLimit) {
+		c.fail("FCCL %d takes credit back, withholds the VL's reserve, or is over the credit limit", e.FCCL)
+	}
+	return limit
+}
+
+// checkPools fails if packets and advertised credit need more than the pools have.
+func (c *Checker) checkPools(p *port) {
+	var borrowed units.Bytes
+	for vl := range units.VL(p.link.VLs) {
+		l := &p.lanes[vl]
+		borrowed += units.Bytes(max(l.used+max(l.advertised-l.received, 0)-p.capacity(vl), 0)) * p.block(vl)
+	}
+	node, beyond := c.event.Node, max(borrowed-p.settings.Shared.Size, 0)
+	c.chipLent[node] += beyond - p.fromChip
+	if p.fromChip = beyond; c.chipLent[node] > c.network.Switches[node].Shared.Size {
+		c.fail("the shared pools are overdrawn by %d bytes", c.chipLent[node]-c.network.Switches[node].Shared.Size)
+	}
+}

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/buffers"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// pool is a shared pool with a record of how much it has lent.
+type pool struct {
+	*buffers.Shared
+	lent level
+}
+
+func newPool(config model.Pool) *pool { return &pool{Shared: buffers.NewShared(config)} }
+
+func (p *pool) measure(now units.Cycle) { p.lent.set(now, int64(p.Lent())) }
+
+// loan is what a lane has borrowed from the pools of its port and its chip.
+type loan struct {
+	buffers.Loan
+	port, chip *pool
+	epoch      units.Cycle // the length of one
+}
+
+// lend lets the data lanes of a port borrow, if there is a pool for them.
+func (c *chip) lend(p *switchPort, config model.Pool) {
+	if config.Size == 0 && c.config.Shared.Size == 0 {
+		return
+	}
+	p.pool = newPool(config)
+	roundTrip := 2*p.link.delay.Edge() + p.wireCycles(p.link.longest) + p.link.updateTimeout
+	for vl := range (p.vls &^ vl15).All {
+		l := p.lane(vl)
+		l.loan = &loan{buffers.NewLoan(&l.input, 1<<l.shift, p.pool.Shared, c.pool.Shared), p.pool, c.pool, roundTrip}
+	}
+}
+
+func (l *loan) accept(now units.Cycle, n units.Blocks) bool {
+	fits := l.Accept(n, int64(now/l.epoch))
+	l.port.measure(now)
+	l.chip.measure(now)
+	return fits
+}
+
+func (l *loan) release(now units.Cycle, n units.Blocks) {
+	l.Release(n, int64(now/l.epoch))
+	l.port.measure(now)
+	l.chip.measure(now)
+}
+
+// pools yields the chip's pool and those of its ports.
+func (c *chip) pools(yield func(*pool) bool) {
+	for i := range c.ports {
+		if p := c.ports[i].pool; p != nil && !yield(p) {
+			return
+		}
+	}
+	yield(c.pool)
+}
