@@ -1,0 +1,64 @@
+package loop_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+	_ "github.com/ibchip/ibchip/internal/testenv/checked"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/loop"
+)
+
+func oneFlow(t *testing.T, sets ...string) (*bench.Scenario, loop.Hop) {
+	t.Helper()
+	s, err := bench.Parse("test", []byte(`
+chip: {ports: 4}
+links: [{name: long, hosts: 2, length: 100m, medium: fibre}]
+traffic: [{from: 2, to: 1, load: 1, size: 4096}]
+run: {warmup: 50us, duration: 2ms}`), sets...)
+	require.NoError(t, err)
+	hop, found := loop.Binding(loop.Hops(s.Network(), s.Demands()), loop.IntoSwitch)
+	require.True(t, found)
+	return s, hop
+}
+
+func TestTheClosedFormPredictsTheModel(t *testing.T) {
+	for _, sets := range [][]string{
+		{"chip.buffer.per_vl=16KiB"},
+		{"chip.buffer.per_vl=16KiB", "chip.forwarding=store-and-forward"},
+		{"chip.buffer.per_vl=8KiB", "chip.preset=edr36"},
+		{"chip.buffer.per_vl=8KiB", "traffic.size=256", "run.duration=300us"},
+		{"chip.buffer.per_vl=128KiB", "links.long.length=500m"},
+		{"chip.buffer.per_vl=512KiB", "links.long.length=500m"},
+	} {
+		s, hop := oneFlow(t, sets...)
+		r, err := bench.Run(t.Context(), s, bench.Options{})
+		require.NoError(t, err)
+		assert.InEpsilon(t, r.Traffic[0].Throughput, hop.Throughput(hop.Capacity), 0.01, "%v", sets)
+	}
+}
+
+func TestBufferIsTheLeastThatGivesAThroughput(t *testing.T) {
+	_, hop := oneFlow(t)
+	assert.Equal(t, "host2 to switch0 port 3, VL0", hop.Name)
+	for _, want := range []float64{0.1, 0.5, 0.99, 1} {
+		size, ok := hop.Buffer(want)
+		assert.True(t, ok)
+		assert.GreaterOrEqual(t, hop.Throughput(size), want)
+		assert.Less(t, hop.Throughput(size-1), want)
+	}
+	_, far := oneFlow(t, "links.long.length=1km")
+	_, ok := far.Buffer(0.99)
+	assert.False(t, ok, "the credit limit binds")
+}
+
+func TestPFCHeadroomAddsUpTheStandardsTerms(t *testing.T) {
+	_, hop := oneFlow(t)
+	// 50 bytes a nanosecond; 513 ns of fibre and 55.6 ns of PHY and FEC each way.
+	want := loop.Headroom{Cable: 51300, PHY: 5560, Frames: 2*4182 + 84, Response: 463360 / 8}
+	assert.Equal(t, want, loop.PFCHeadroom(hop.Link))
+	assert.Equal(t, units.Bytes(123228), want.Total())
+}
