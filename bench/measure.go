@@ -40,6 +40,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		HopLatency: m.latency(m.stats.Hop),
 		Traffic:    []TrafficResult{},
 		Ports:      m.ports(),
+		ChipPools:  m.chipPools(),
 		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
 	}
 	r.SRAMBytes = r.SRAM.total()
@@ -139,16 +140,17 @@ func (m *measurement) drops() (drops []Drop, total int64) {
 	return drops, total
 }
 
-func (s SRAM) total() units.Bytes { return s.Input + s.Egress + s.VL15 }
+func (s SRAM) total() units.Bytes { return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared }
 
 func largestSRAM(net *model.Network) (largest SRAM) {
 	for i := range net.Switches {
-		var chip SRAM
+		chip := SRAM{ChipShared: net.Switches[i].Shared.Size}
 		for _, port := range net.Switches[i].Ports {
 			for vl := range units.VL15 {
 				chip.Input += port.Input[vl]
 				chip.Egress += port.Egress[vl]
 			}
+			chip.Shared += port.Shared.Size
 			chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
 		}
 		if chip.total() > largest.total() {

@@ -65,16 +65,30 @@ func (m *measurement) ports() []PortResult {
 		for _, l := range m.lanes(e) {
 			port.VLs = append(port.VLs, m.vl(e, &l))
 		}
+		if size := m.net.Settings(e).Shared.Size; size > 0 {
+			lent := m.stats.Switches[e.Node][e.Port-1].Pool
+			port.Pool = &PoolOccupancy{size, lent.Mean, lent.Peak}
+		}
 		ports = append(ports, port)
 	}
 	return ports
+}
+
+func (m *measurement) chipPools() []ChipPool {
+	pools := []ChipPool{}
+	for i := range m.net.Switches {
+		if s := &m.net.Switches[i]; s.Shared.Size > 0 {
+			pools = append(pools, ChipPool{s.Name, PoolOccupancy{s.Shared.Size, m.stats.Pools[i].Mean, m.stats.Pools[i].Peak}})
+		}
+	}
+	return pools
 }
 
 func (m *measurement) vl(e model.End, out *model.LaneStats) VLResult {
 	settings, in := m.net.Settings(e), m.lane(m.cable(e).peer, out.VL)
 	r := VLResult{
 		VL:        out.VL,
-		Input:     Occupancy{settings.Input[out.VL], out.Input.Mean, out.Input.P99, out.Input.Peak},
+		Input:     Occupancy{m.net.MostInput(m.cable(e).link, e, out.VL), settings.Input[out.VL], out.Input.Mean, out.Input.P99, out.Input.Peak},
 		Egress:    EgressOccupancy{settings.Egress[out.VL], out.Egress.Mean, out.Egress.Peak},
 		RxPackets: in.SentPackets, TxPackets: out.SentPackets, TxUtilization: m.utilization(e, out.Sent),
 		CreditStall: m.ofWindow(out.CreditStall), PeerCreditStall: m.ofWindow(in.CreditStall),

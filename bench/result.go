@@ -36,6 +36,8 @@ type Result struct {
 	// credit for its next packet, as a mean over the VLs that sent or stalled.
 	SenderCreditStall float64      `json:"sender_credit_stall"`
 	Ports             []PortResult `json:"ports"`
+	// ChipPools has an entry for each switch with a pool for all its ports.
+	ChipPools []ChipPool `json:"chip_pools"`
 
 	// Bottleneck is one sentence that names what limits the traffic.
 	Bottleneck      string `json:"bottleneck"`
@@ -92,6 +94,9 @@ type SRAM struct {
 	Input  units.Bytes `json:"input_bytes"`  // input buffers of the data VLs
 	Egress units.Bytes `json:"egress_bytes"` // egress queues of the data VLs
 	VL15   units.Bytes `json:"vl15_bytes"`   // both of them for VL15
+
+	Shared     units.Bytes `json:"shared_bytes"`      // the pools of the ports
+	ChipShared units.Bytes `json:"chip_shared_bytes"` // the pool for all ports
 }
 
 // Packets counts the data packets of the whole run. Injected counts a multicast
@@ -199,6 +204,21 @@ type PortResult struct {
 	TxUtilization float64    `json:"tx_utilization"`
 	Counters      Counters   `json:"counters"`
 	VLs           []VLResult `json:"vls"` // the data VLs in order, then VL15
+
+	Pool *PoolOccupancy `json:"pool_bytes,omitempty"` // if the port has a pool
+}
+
+// PoolOccupancy is how much of a shared pool was lent, to hold packets or to back credit, in bytes.
+type PoolOccupancy struct {
+	Capacity units.Bytes `json:"capacity"`
+	Mean     float64     `json:"mean"`
+	Peak     units.Bytes `json:"peak"`
+}
+
+// ChipPool is the figures of a switch's pool for all ports.
+type ChipPool struct {
+	Switch string        `json:"switch"`
+	Pool   PoolOccupancy `json:"pool_bytes"`
 }
 
 // VLResult is the figures of one VL of a port.
@@ -219,7 +239,9 @@ type VLResult struct {
 
 // Occupancy is how full an input buffer was over the cycles of the window, in bytes.
 type Occupancy struct {
+	// Capacity is Reserve, and what the VL may borrow from pools while no other does.
 	Capacity units.Bytes `json:"capacity"`
+	Reserve  units.Bytes `json:"reserve"`
 	Mean     float64     `json:"mean"`
 	P99      units.Bytes `json:"p99"`
 	Peak     units.Bytes `json:"peak"`

@@ -86,6 +86,7 @@ func newSwitch(name string, c *scenario.Chip, pool *settingsPool) model.Switch {
 		Allocator:       c.Allocator,
 		Iterations:      c.Iterations,
 		ReadPorts:       c.ReadPorts,
+		Shared:          c.Shared,
 		Ports:           slices.Repeat([]*model.PortSettings{pool.share(switchSettings(&c.Lanes))}, c.Ports),
 		MFT:             map[units.LID][]units.Port{},
 	}
@@ -118,6 +119,7 @@ func tables(l *scenario.Lanes) model.PortSettings {
 
 func switchSettings(l *scenario.Lanes) *model.PortSettings {
 	s := tables(l)
+	s.Shared = l.Shared
 	copy(s.Input[:], l.Input)
 	copy(s.Egress[:], l.Egress)
 	s.Input[units.VL15], s.Egress[units.VL15] = l.VL15, l.VL15

@@ -90,6 +90,9 @@ func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes)
 	if t.Op != SMP && length > block {
 		remedy += ", or a smaller mtu or message"
 	}
+	if key == "buffer.per_vl" && d.Lanes.Shared.Size+d.chipPool.Size > 0 {
+		remedy += "; a pool may be empty, so the reserve must hold a packet alone"
+	}
 	at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s, whose %d bytes take %s in blocks of %s",
 		quantity.FormatSize(size), t.VL(&d.Port), entry.key, length, quantity.FormatSize(need), quantity.FormatSize(block)), remedy)
 }

@@ -68,8 +68,8 @@ func TestRefusals(t *testing.T) {
 
 		{"chip: {sharp: {}}", "1: chip.sharp: ", "does not model"},
 		{"events: [{at: 1us}]", "1: events: ", "does not model"},
-		{"chip: {buffer: {shared: 1KiB}}", "1: chip.buffer.shared: ", "does not model"},
-		{"chip: {buffer: {chip_shared: 1KiB}}", "1: chip.buffer.chip_shared: ", "does not model"},
+		{"chip: {buffer: {shared: 1KiB, shared_cap: 1KiB, shared_alpha: 2}}", "1: chip.buffer.shared_cap: ", "remove one of them"},
+		{"chip: {buffer: {chip_shared: 1KiB, chip_shared_alpha: 0}}", "1: chip.buffer.chip_shared_alpha: ", "out of range"},
 		{"link: {ber: 1e-12}", "1: link.ber: ", "does not model"},
 		{"fabric: {topology: fat-tree}", "1: fabric.topology: ", "does not model"},
 		{"traffic: [{op: rdma-write}]", "1: traffic.traffic0.op: ", "does not model"},

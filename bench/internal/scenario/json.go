@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -74,16 +75,16 @@ func (c *Chip) object() object {
 		{"iterations", c.Iterations},
 		{"read_ports", c.ReadPorts},
 		{"pipeline", c.Pipeline},
-	}, c.Lanes.object(member{"chip_shared", "0B"})...)
+	}, c.Lanes.object(poolMembers(chipPool, c.Shared)...)...)
 }
 
 func (l *Lanes) object(pools ...member) object {
 	return object{
 		{"vls", l.VLs},
 		{"mtu", l.MTU},
-		{"buffer", append(object{
-			sizesByVL("per_vl", l.Input), sizesByVL("egress", l.Egress), {"vl15", quantity.FormatSize(l.VL15)}, {"shared", "0B"},
-		}, pools...)},
+		{"buffer", slices.Concat(object{
+			sizesByVL("per_vl", l.Input), sizesByVL("egress", l.Egress), {"vl15", quantity.FormatSize(l.VL15)},
+		}, poolMembers(portPool, l.Shared), pools)},
 		{"sl2vl", l.SL2VL},
 		{"vlarb", object{{"high", formatVLArb(l.VLArb.High)}, {"low", formatVLArb(l.VLArb.Low)}, {"high_limit", l.VLArb.HighLimit}}},
 	}

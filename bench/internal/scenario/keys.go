@@ -23,7 +23,7 @@ var (
 	}
 	chipKeys = []string{
 		"preset", "ports", "clock", "datapath", "forwarding", "queueing", "allocator", "iterations",
-		"read_ports", "pipeline", "buffer.chip_shared",
+		"read_ports", "pipeline",
 	}
 	missingKeys = []string{
 		"chip.sharp", "collectives", "events", "congestion_control", "traffic.flows",
@@ -37,7 +37,7 @@ var rootSchema = newSchema()
 func newSchema() *schema {
 	s := &schema{}
 	s.add("version")
-	s.add("chip").addAll(chipKeys, namesOf(laneKeys))
+	s.add("chip").addAll(chipKeys, namesOf(laneKeys), namesOf(chipPoolKeys))
 	s.add("link").addAll(namesOf(linkKeys))
 	s.add("links").addAll([]string{"name", "hosts"}, namesOf(linkKeys), namesOf(laneKeys), namesOf(hostKeys))
 	s.addAll(namesOf(hostKeys))

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -75,18 +74,17 @@ var linkKeys = []portKey{
 	zeroOnly("ber", refuseErrors),
 }
 
-var laneKeys = []portKey{
+var laneKeys = append([]portKey{
 	keyOf("vls", readVLs, func(d *draft) *int { return &d.Lanes.VLs }),
 	keyOf("mtu", readMTU, func(d *draft) *units.Bytes { return &d.Lanes.MTU }),
 	keyOf("buffer.per_vl", readSizesByVL, func(d *draft) *[]units.Bytes { return &d.Lanes.Input }),
 	keyOf("buffer.egress", readSizesByVL, func(d *draft) *[]units.Bytes { return &d.Lanes.Egress }),
 	keyOf("buffer.vl15", sizeIn(minBuffer, model.MaxBuffer), func(d *draft) *units.Bytes { return &d.Lanes.VL15 }),
-	zeroOnly("buffer.shared", refusePool),
 	keyOf("sl2vl", readSL2VL, func(d *draft) *[]units.VL { return &d.sl2vl }),
 	keyOf("vlarb.high", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.High }),
 	keyOf("vlarb.low", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.Low }),
 	keyOf("vlarb.high_limit", readHighLimit, func(d *draft) *uint8 { return &d.Lanes.VLArb.HighLimit }),
-}
+}, portPoolKeys...)
 
 var hostKeys = []portKey{
 	keyOf("host.latency", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Host.Latency }),
@@ -152,12 +150,6 @@ func readDrain(v value) units.Rate {
 func refuseErrors(v value) {
 	if v.number(0, 0, 1) != 0 {
 		v.fail("this version of ibchip does not model bit errors", "use 0")
-	}
-}
-
-func refusePool(v value) {
-	if v.size(0, 0, math.MaxInt64) != 0 {
-		v.fail("this version of ibchip does not model shared pools", "use 0B, and put the memory in per_vl")
 	}
 }
 

@@ -18,6 +18,8 @@ type draft struct {
 	entry   int              // the last entry of links that covers it, or -1
 	hosts   []int
 	gbps    float64 // the data rate, for estimates
+
+	chipPool model.Pool // as written; the same in every draft
 }
 
 // A layer is the port keys of one section.
@@ -62,7 +64,7 @@ func (r *resolver) presetDraft() *draft {
 
 func (r *resolver) readPorts() {
 	common := slices.Concat(
-		readLayer(r.root.get("chip"), laneKeys), readLayer(r.root.get("link"), linkKeys), readLayer(r.root, hostKeys),
+		readLayer(r.root.get("chip"), laneKeys, chipPoolKeys), readLayer(r.root.get("link"), linkKeys), readLayer(r.root, hostKeys),
 	).over(r.presetDraft(), -1)
 	r.byHost = slices.Repeat([]*draft{common}, r.Fabric.Hosts)
 

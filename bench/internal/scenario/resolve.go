@@ -36,7 +36,7 @@ func (s Source) Resolve() (*Scenario, error) {
 	r := &resolver{source: s, root: value{node: s.root, at: s.root.At, report: &report{}}}
 	// Each step may rely on those before it having found nothing wrong.
 	for _, step := range []func(){
-		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readTables, r.readPorts, r.readTraffic,
+		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readTables, r.readPorts, r.finishPools, r.readTraffic,
 		r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun, r.checkLanes, r.checkLength, r.trimPorts,
 		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
 	} {
@@ -81,7 +81,6 @@ func (r *resolver) readChip() {
 		ReadPorts:  v.get("read_ports").count(p.ReadPorts, 1, model.MaxReadPorts),
 		Pipeline:   units.Cycle(v.get("pipeline").count(int(p.Pipeline), 0, int(model.MaxPipeline))),
 	}
-	refusePool(v.get("buffer.chip_shared"))
 }
 
 func (r *resolver) readFabric() {

@@ -39,7 +39,8 @@ type Chip struct {
 	Iterations int
 	ReadPorts  int
 	Pipeline   units.Cycle
-	Lanes      Lanes // of the ports that no exception covers
+	Shared     model.Pool // for all ports
+	Lanes      Lanes      // of the ports that no exception covers
 }
 
 // Lanes is the memory and the VL tables of a switch port.
@@ -49,6 +50,7 @@ type Lanes struct {
 	Input  []units.Bytes // by data VL
 	Egress []units.Bytes // by data VL
 	VL15   units.Bytes
+	Shared model.Pool
 	SL2VL  [16]units.VL
 	VLArb  model.VLArb
 }
