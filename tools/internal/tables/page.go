@@ -22,11 +22,13 @@ const (
 // page collects the output, so that it is written in one piece.
 type page struct {
 	strings.Builder
-	err error
+	sections []Section
+	err      error
 }
 
 // section starts a part of the page with a rule that carries its title.
 func (p *page) section(title string) {
+	p.sections = append(p.sections, Section{Title: title})
 	rest := max(screenWidth-utf8.RuneCountInString(title)-4, 0)
 	fmt.Fprintf(p, "── %s %s\n", title, strings.Repeat("─", rest))
 }
@@ -40,10 +42,18 @@ func (p *page) spaced() string {
 }
 
 // field prints a paragraph beside its label.
-func (p *page) field(label, text string) { p.wrap(fmt.Sprintf("%-9s ", label), text) }
+func (p *page) field(label, text string) {
+	s := p.current()
+	s.Fields = append(s.Fields, Field{label, text})
+	p.wrap(fmt.Sprintf("%-9s ", label), text)
+}
 
 // note prints a paragraph.
-func (p *page) note(text string) { p.wrap("", text) }
+func (p *page) note(text string) {
+	s := p.current()
+	s.Notes = append(s.Notes, text)
+	p.wrap("", text)
+}
 
 func (p *page) wrap(prefix, text string) {
 	indent := utf8.RuneCountInString(prefix)
@@ -69,6 +79,8 @@ func (p *page) wrap(prefix, text string) {
 // table prints columns without borders. The first labels columns are aligned
 // left, and the figures after them right.
 func (p *page) table(labels int, header []string, rows [][]string) {
+	s := p.current()
+	s.Tables = append(s.Tables, Table{labels, header, rows})
 	align := tw.CellAlignment{PerColumn: slices.Repeat([]tw.Align{tw.AlignRight}, len(header))}
 	for i := range labels {
 		align.PerColumn[i] = tw.AlignLeft

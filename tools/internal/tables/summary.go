@@ -23,11 +23,20 @@ type Options struct {
 // Write prints a result. With up to four traffic entries the summary fits 35
 // lines. It comes last, so that it is what stays on the screen.
 func Write(w io.Writer, r *bench.Result, opt Options) error {
+	p, detail, err := compose(r, opt)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, detail.String()+p.spaced())
+	return err
+}
+
+func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 	var s setup
 	if err := json.Unmarshal(r.Scenario, &s); err != nil {
-		return fmt.Errorf("reading the result's scenario: %w", err)
+		return nil, nil, fmt.Errorf("reading the result's scenario: %w", err)
 	}
-	var detail, p page
+	p, detail = &page{}, &page{}
 	if opt.Ports {
 		detail.ports(r)
 	}
@@ -45,11 +54,7 @@ func Write(w io.Writer, r *bench.Result, opt Options) error {
 	p.waiting(r)
 	p.section("Verdict: " + string(r.Status))
 	p.note(r.Bottleneck)
-	if err := cmp.Or(detail.err, p.err); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, detail.String()+p.spaced())
-	return err
+	return p, detail, cmp.Or(detail.err, p.err)
 }
 
 func (p *page) throughput(s *setup, r *bench.Result) {

@@ -1,0 +1,255 @@
+package chart
+
+import (
+	"math"
+	"slices"
+)
+
+// Mark is the symbol of a point.
+type Mark uint8
+
+// The marks.
+const (
+	Dot Mark = iota
+	Unsettled
+	Saturated
+	Failed // has no Y: it sits on the X axis and breaks the line
+)
+
+var markNames = [...]string{Unsettled: "not settled", Saturated: "saturated", Failed: "failed"}
+
+// Point is a value, with an interval of Error on either side of Y.
+type Point struct {
+	X, Y, Error float64
+	Mark        Mark
+	Tip         string // shown under the pointer
+}
+
+// Style says how a series is drawn.
+type Style uint8
+
+// The styles.
+const (
+	Joined  Style = iota // marks and a line
+	Scatter              // marks alone
+	Curve                // a line alone
+	Dashed               // a dashed line alone
+	Area                 // a line, filled down to the axis
+)
+
+// Series is points in the order in which they are joined. One with no name is left out of the legend.
+type Series struct {
+	Name   string
+	Colour Colour
+	Style  Style
+	Points []Point
+}
+
+// Rule is a labelled vertical line.
+type Rule struct {
+	X      float64
+	Label  string
+	Colour Colour
+}
+
+// Ring draws attention to a point.
+type Ring struct {
+	X, Y   float64
+	Label  string
+	Colour Colour
+}
+
+// Plot is series on a pair of axes.
+type Plot struct {
+	X, Y   Axis
+	Series []Series
+	Rules  []Rule
+	Rings  []Ring
+	// RuleName and RingName explain them in the legend.
+	RuleName, RingName string
+}
+
+const plotHeight = 290
+
+// frame is a plot that is being drawn.
+type frame struct {
+	canvas
+	xs, ys                   scale
+	left, right, top, bottom float64
+	labels                   [][3]float64 // left, right and baseline of those placed
+}
+
+func (f *frame) x(v float64) float64 { return f.left + f.xs.share(v)*(f.right-f.left) }
+func (f *frame) y(v float64) float64 { return f.bottom - f.ys.share(v)*(f.bottom-f.top) }
+
+// SVG returns the drawing. The title is for those who cannot see it.
+func (p *Plot) SVG(title string) string {
+	f := frame{left: 72, right: width - 32}
+	f.xs, f.ys = p.scales()
+	f.top = f.legend(f.left, p.keys(&f.canvas)) + 16
+	f.bottom = f.top + plotHeight
+	f.across(&f.xs, f.left, f.right, f.top, f.bottom)
+	for _, t := range f.ys.ticks {
+		f.line(f.left-4, f.y(t.at), f.right, f.y(t.at), Neutral, faint)
+		f.text(f.left-8, f.y(t.at)+4.5, "end", Neutral, t.label)
+	}
+	f.add(`<g class="axis" font-weight="600" transform="rotate(-90)">`)
+	f.text(-(f.top+f.bottom)/2, 13, "middle", Neutral, f.ys.title)
+	f.add(`</g>`)
+	for _, s := range p.Series {
+		f.series(s)
+	}
+	for _, r := range p.Rules {
+		f.line(f.x(r.X), f.top, f.x(r.X), f.bottom, r.Colour, dashed)
+		f.label(f.x(r.X), f.bottom-12, -16, r.Colour, r.Label)
+	}
+	for _, r := range p.Rings {
+		f.ring(f.x(r.X), f.y(r.Y), r.Colour)
+		f.label(f.x(r.X), min(f.y(r.Y)+24, f.bottom-12), 16, r.Colour, r.Label)
+	}
+	return f.document(title, f.bottom+footer)
+}
+
+func (p *Plot) scales() (x, y scale) {
+	left, right, low, high := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	for _, s := range p.Series {
+		for _, pt := range s.Points {
+			left, right = min(left, pt.X), max(right, pt.X)
+			if pt.Mark != Failed {
+				// One wide interval must not flatten every curve.
+				low, high = min(low, pt.Y), max(high, pt.Y+min(pt.Error, pt.Y/2))
+			}
+		}
+	}
+	for _, r := range p.Rules {
+		left, right = min(left, r.X), max(right, r.X)
+	}
+	return p.X.fit(left, right, 10), p.Y.fit(low, high, 6)
+}
+
+func (p *Plot) keys(c *canvas) []key {
+	var (
+		keys  []key
+		marks [len(markNames)]bool
+	)
+	for _, s := range p.Series {
+		for _, pt := range s.Points {
+			marks[pt.Mark] = true
+		}
+		if s.Name == "" {
+			continue
+		}
+		keys = append(keys, key{s.Name, func(x, y float64) {
+			if s.Style != Scatter {
+				c.line(x-10, y, x+10, y, s.Colour, s.Style.stroke())
+			}
+			if s.Style <= Scatter {
+				c.mark(x, y, 3.5, Dot, s.Colour, "")
+			}
+		}})
+	}
+	if len(p.Rules) > 0 && p.RuleName != "" {
+		keys = append(keys, key{p.RuleName, func(x, y float64) { c.line(x+4, y-8, x+4, y+8, Neutral, dashed) }})
+	}
+	if len(p.Rings) > 0 && p.RingName != "" {
+		keys = append(keys, key{p.RingName, func(x, y float64) { c.ring(x+2, y, Neutral) }})
+	}
+	for m := Unsettled; m <= Failed; m++ {
+		if marks[m] {
+			keys = append(keys, key{markNames[m], func(x, y float64) { c.mark(x+4, y, 3.5, m, Neutral, "") }})
+		}
+	}
+	return keys
+}
+
+func (s Style) stroke() string {
+	if s == Dashed {
+		return dashed
+	}
+	return `stroke-width="1.8" stroke-linejoin="round"`
+}
+
+func (f *frame) series(s Series) {
+	f.add(`<g class="series">`)
+	defer f.add(`</g>`)
+	if s.Style != Scatter && len(s.Points) > 0 {
+		var path canvas
+		pen := 'M'
+		for _, p := range s.Points {
+			if p.Mark == Failed {
+				pen = 'M'
+				continue
+			}
+			path.add("%c%.1f %.1f", pen, f.x(p.X), f.y(p.Y))
+			pen = 'L'
+		}
+		if s.Style == Area {
+			f.add(`<path d="%sV%.1fH%.1fZ" fill="%s" opacity=".16"/>`, path.String(), f.bottom, f.x(s.Points[0].X), s.Colour)
+		}
+		f.add(`<path d="%s" fill="none" stroke="%s" %s/>`, path.String(), s.Colour, s.Style.stroke())
+	}
+	if s.Style > Scatter && len(s.Points) > 1 {
+		return
+	}
+	radius := 3.5
+	if len(s.Points) > 100 {
+		radius = 2
+	}
+	// Points that share a pixel are drawn once, which bounds the size of the page.
+	drawn := map[[3]int]bool{}
+	for _, p := range s.Points {
+		x, y := f.x(p.X), f.y(p.Y)
+		if p.Mark == Failed {
+			y = f.bottom
+		}
+		pixel := [3]int{int(x), int(y), int(p.Mark)}
+		if drawn[pixel] {
+			continue
+		}
+		drawn[pixel] = true
+		if low, high := f.y(p.Y-p.Error), f.y(p.Y+p.Error); p.Mark != Failed && low-high > radius {
+			f.add(`<path class="interval" d="M%.1f %.1fh8m-4 0V%.1fm-4 0h8" fill="none" stroke="%s"/>`, x-4, low, high, s.Colour)
+		}
+		f.mark(x, y, radius, p.Mark, s.Colour, p.Tip)
+	}
+}
+
+func (c *canvas) mark(x, y, r float64, m Mark, colour Colour, tip string) {
+	if tip != "" {
+		tip = "<title>" + escape(tip) + "</title>"
+	}
+	switch m {
+	case Dot:
+		c.add(`<circle cx="%.1f" cy="%.1f" r="%g" fill="%s">%s</circle>`, x, y, r, colour, tip)
+	case Unsettled:
+		c.add(`<path class="unsettled" d="M%.1f %.1fl%[3]g %[3]g -%[3]g %[3]g -%[3]g -%[3]gz" fill="transparent" stroke="%[4]s" stroke-width="1.5">%[5]s</path>`,
+			x, y-r-2, r+2, colour, tip)
+	case Saturated:
+		c.add(`<path class="saturated" d="M%.1f %.1fl%g %gh-%[4]gz" fill="%[5]s">%[6]s</path>`, x, y-r-3, r+2, 2*r+4, colour, tip)
+	case Failed:
+		c.add(`<path class="failed" d="M%.1f %.1fl10 10m0 -10l-10 10" stroke="%s" stroke-width="2">%s</path>`, x-5, y-5, alarm, tip)
+	}
+}
+
+func (c *canvas) ring(x, y float64, colour Colour) {
+	c.add(`<circle cx="%.1f" cy="%.1f" r="8" fill="none" stroke="%s" stroke-width="1.5"/>`, x, y, colour)
+}
+
+// label writes beside x, moving by step until it is clear of the other labels.
+func (f *frame) label(x, y, step float64, colour Colour, text string) {
+	if text == "" {
+		return
+	}
+	anchor, at, left := "start", x+7, x+7
+	if left+textWidth(text) > width {
+		anchor, at, left = "end", x-7, x-7-textWidth(text)
+	}
+	right := left + textWidth(text)
+	for slices.ContainsFunc(f.labels, func(l [3]float64) bool { return left < l[1] && l[0] < right && math.Abs(y-l[2]) < 15 }) {
+		y += step
+	}
+	if y > f.top && y < f.bottom {
+		f.labels = append(f.labels, [3]float64{left, right, y})
+		f.text(at, y, anchor, colour, text)
+	}
+}

@@ -1,0 +1,53 @@
+package tables
+
+import "github.com/ibchip/ibchip/bench"
+
+// Section is a part of the summary before it is laid out, for media other than a terminal.
+type Section struct {
+	Title  string
+	Fields []Field
+	Tables []Table
+	Notes  []string
+}
+
+// Field is a paragraph with a label.
+type Field struct{ Label, Text string }
+
+// Table has Labels columns of words, and then columns of figures.
+type Table struct {
+	Labels int
+	Header []string
+	Rows   [][]string
+}
+
+// Summary returns the sections that Write prints, from the set-up to the verdict.
+func Summary(r *bench.Result) ([]Section, error) {
+	p, _, err := compose(r, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return p.sections, nil
+}
+
+// current returns the section that is being written.
+func (p *page) current() *Section {
+	if len(p.sections) == 0 {
+		p.sections = []Section{{}}
+	}
+	return &p.sections[len(p.sections)-1]
+}
+
+// Duration writes nanoseconds as the tables do.
+func Duration(ns float64) string { return duration(ns) }
+
+// Size writes bytes as the tables do.
+func Size(bytes float64) string { return size(bytes) }
+
+// Percent writes a share as the tables do.
+func Percent(share float64) string { return percent(share) }
+
+// Count writes a number that is not negative as the tables do.
+func Count(n int) string { return count(n) }
+
+// Waits returns the names of the causes of waiting, and the nanoseconds of each.
+func Waits(w bench.Wait) (names []string, ns []float64) { return waitHeader, causes(w) }
