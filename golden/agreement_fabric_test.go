@@ -105,7 +105,26 @@ func newWiring(seed uint64) *wiring {
 		w.cable(vls, model.End{Node: model.Node(h / perSwitch), Port: units.Port(3 + h%perSwitch)},
 			model.End{Node: w.net.HostNode(h), Port: 1})
 	}
+	if w.chance(2) {
+		w.addPools()
+	}
 	return w
+}
+
+func (w *wiring) addPools() {
+	pool := func() model.Pool {
+		size := oneOf[units.Bytes](w, 1000, 6000, 40*units.KiB)
+		return oneOf(w, model.Pool{},
+			model.Pool{Size: size, Cap: oneOf[units.Bytes](w, 300, 4000, units.MiB)},
+			model.Pool{Size: size, Alpha: oneOf[int64](w, 300, model.AlphaOne, model.MaxAlpha)})
+	}
+	for i := range w.net.Switches {
+		chip := &w.net.Switches[i]
+		chip.Shared = pool()
+		for _, port := range chip.Ports {
+			port.Shared = pool()
+		}
+	}
 }
 
 func (w *wiring) chip(index, ports, vls int) model.Switch {

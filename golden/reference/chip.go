@@ -16,6 +16,7 @@ type chip struct {
 	inputs   []*input  // nil where there is no link
 	outputs  []*output // likewise
 	uncabled []model.Counters
+	pool     pool
 
 	leadPointer         int
 	pimGrant, pimAccept draw.Stream
@@ -24,12 +25,13 @@ type chip struct {
 func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.End]*port) *chip {
 	n := len(net.Switches[node].Ports)
 	c := &chip{
-		Switch: &net.Switches[node], e: e,
+		Switch: &net.Switches[node], e: e, pool: pool{Pool: net.Switches[node].Shared},
 		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]model.Counters, n),
 		pimGrant: draw.New(net.Seed, int(node), draw.PIMGrant), pimAccept: draw.New(net.Seed, int(node), draw.PIMAccept),
 	}
 	for i := range n {
 		if p := cabled[model.End{Node: node, Port: units.Port(i + 1)}]; p != nil {
+			p.usePools(&c.pool)
 			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i)
 		}
 	}
@@ -49,6 +51,7 @@ func (c *chip) step() {
 	each(c.outputs, (*output).moveBytes)
 	each(c.inputs, (*input).sample)
 	each(c.outputs, (*output).sample)
+	c.pool.sample()
 }
 
 // each runs a stage on the ports that have a link, in ascending order.

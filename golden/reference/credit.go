@@ -24,6 +24,7 @@ type receiver struct {
 	capacity                            blocks
 	received, used, granted, advertised blocks
 	newsSince                           units.Cycle // when granted rose above advertised
+	loans                               *loans      // nil at a host and on VL15
 }
 
 func newReceiver(size, block units.Bytes) receiver {
@@ -51,12 +52,14 @@ func (r *receiver) store(length units.Bytes, now units.Cycle) bool {
 		r.used += n
 	}
 	r.received += n
+	r.borrow(n, now)
 	r.regrant(now)
 	return fits
 }
 
 func (r *receiver) release(length units.Bytes, now units.Cycle) {
 	r.used -= r.blocksOf(length)
+	r.borrow(0, now)
 	r.regrant(now)
 }
 

@@ -14,8 +14,9 @@ import (
 // package model is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
 	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
-	reflect.TypeFor[model.Switch]():       "Name Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Ports LFT MFT",
-	reflect.TypeFor[model.PortSettings](): "Input Egress SL2VL VLArb",
+	reflect.TypeFor[model.Switch]():       "Name Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT",
+	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb",
+	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
 	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold",
 	reflect.TypeFor[model.Withhold]():     "VLs From Until",

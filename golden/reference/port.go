@@ -31,6 +31,7 @@ type port struct {
 
 	lanes []*lane   // the operational data VLs in order, then VL15
 	byVL  [16]*lane // nil if not operational
+	pool  pool
 
 	arriving []*flight // bytes are still to come in
 	unseen   []*flight // the receive stage has yet to see them

@@ -56,6 +56,8 @@ func (p *port) sampleStalls() {
 }
 
 func (in *input) sample() {
+	in.checkPools(&in.chip.pool)
+	in.pool.sample()
 	for _, l := range in.lanes {
 		l.inputLevels.sample(l.level())
 		f := &in.fifos[l.vl]
@@ -107,7 +109,11 @@ func (o *output) requestCause(q *queue) model.Cause {
 func (e *engine) StartWindow() {
 	e.windowStart = e.now
 	e.hop.Reset()
+	for _, c := range e.chips {
+		c.pool.levels = nil
+	}
 	for _, p := range e.ports {
+		p.pool.levels = nil
 		for _, l := range p.lanes {
 			l.laneMeter = laneMeter{}
 		}
@@ -128,6 +134,7 @@ func (e *engine) Stats(end units.Cycle) *model.Stats {
 			}
 		}
 		s.Switches = append(s.Switches, ports)
+		s.Pools = append(s.Pools, c.pool.occupancy(window))
 	}
 	for _, h := range e.hosts {
 		s.Hosts = append(s.Hosts, h.stats(window))
@@ -136,7 +143,7 @@ func (e *engine) Stats(end units.Cycle) *model.Stats {
 }
 
 func (p *port) stats(window units.Cycle) model.PortStats {
-	s := model.PortStats{Counters: p.counters}
+	s := model.PortStats{Counters: p.counters, Pool: p.pool.occupancy(window)}
 	for _, l := range p.lanes {
 		egress := l.egressLevels.occupancy(window)
 		egress.P99 = 0

@@ -14,11 +14,15 @@ type generator struct {
 	spare      int // ports without a cable
 	flooder    int // the host that overruns its port, or -1
 	directed   bool
+
+	pools                *generator
+	portPools, chipPools bool
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.
 func YAML(seed uint64) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc))}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}}
+	g.choosePools()
 	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
 	if g.chance(12) {
 		g.vls = 5 + g.IntN(11)
@@ -82,13 +86,13 @@ func (g *generator) chip() {
 	g.line("  iterations: %d", 1+g.IntN(4))
 	g.line("  read_ports: %s", g.pick("1 1 1 2 3"))
 	g.line("  pipeline: %s", g.pick("0 1 7 40"))
-	g.line("  buffer: {%s}", g.buffer())
+	g.line("  buffer: {%s}", g.buffer()+g.chipPool())
 	g.line("  vlarb: {%s}", g.vlarb())
 }
 
 func (g *generator) buffer() string {
 	return fmt.Sprintf("per_vl: %s, egress: %s, vl15: %s",
-		g.pick("4352B 9000B 16KiB 64KiB 200KiB"), g.pick("4200B 4352B 9KiB 16KiB"), g.pick("320B 1KiB"))
+		g.pick("4352B 9000B 16KiB 64KiB 200KiB"), g.pick("4200B 4352B 9KiB 16KiB"), g.pick("320B 1KiB")) + g.portPool()
 }
 
 func (g *generator) vlarb() string {
