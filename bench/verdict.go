@@ -30,8 +30,8 @@ const (
 // sender, so it starts from the one that fares worst and follows its packets.
 func (m *measurement) verdict(r *Result) (Cause, string) {
 	if r.Status == StatusDeadlock {
-		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %d packets in the network and %d hosts waiting to send.",
-			r.Packets.InFlight, m.hosts.Offering())
+		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %s in the network and %s waiting to send.",
+			counted(r.Packets.InFlight, "packet"), counted(int64(m.hosts.Offering()), "host"))
 	}
 	lossy, loss := m.lossiest()
 	if loss >= heavyLoss {
@@ -199,7 +199,7 @@ func (m *measurement) delivered(s sender) (throughput float64) {
 
 // credit returns the most bytes of credit that the port at e can have outstanding on a VL.
 func (m *measurement) credit(e model.End, vl units.VL) (buffer, limit units.Bytes) {
-	return m.net.Settings(e).Input[vl], units.Bytes(model.CreditLimit) * m.cable(e).link.CreditBlock
+	return m.net.Settings(e).Input[vl] + m.loanOf(e, vl).available, units.Bytes(model.CreditLimit) * m.cable(e).link.CreditBlock
 }
 
 // inputWait returns the nanoseconds for which the sender's packets stay in the

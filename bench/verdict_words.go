@@ -79,8 +79,8 @@ func (m *measurement) sayUnknown(s sender, q queues) (Cause, string) {
 }
 
 func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
-	return CauseDrops, fmt.Sprintf("Drops: %s loses %d packets (%s), the commonest reason being %s.",
-		e.Name, e.DroppedPackets, percent(loss), e.dropReason)
+	return CauseDrops, fmt.Sprintf("Drops: %s loses %s (%s), the commonest reason being %s.",
+		e.Name, counted(e.DroppedPackets, "packet"), percent(loss), e.dropReason)
 }
 
 func (m *measurement) saySenderLink(s sender) (Cause, string) {
@@ -146,6 +146,9 @@ func (m *measurement) sayCreditLoop(s sender) (Cause, string) {
 
 // bindingCredit says what bounds the credit that the port at e gives.
 func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
+	if pool := m.bindingPool(e, vl); pool != "" {
+		return pool
+	}
 	buffer, limit := m.credit(e, vl)
 	if buffer < limit {
 		return fmt.Sprintf("the %s buffer binds", formatSize(buffer))
@@ -191,6 +194,13 @@ func (m *measurement) sayOutputContention(s sender, q queues) (Cause, string) {
 	return CauseOutputContention, fmt.Sprintf(
 		"Contention for outputs: %s wait %s for wires that are %s full on average, which holds back their senders, and %s.",
 		who, formatTime(wait.BusyWire+wait.VLArbitration+wait.NoCredit), percent(q.busy), gets(s.entry))
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // gets says how an entry fares.

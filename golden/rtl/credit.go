@@ -34,6 +34,7 @@ type laneState struct {
 	waiting map[lane]*backlog // by output
 	unsure  blocks            // of packets that may still be in the buffer, for all that is known
 	leaving []release
+	owed    units.Bytes // to the pools, at least, as of its last update
 }
 
 // backlog is the bytes from one input buffer that must leave by one output VL, and have not.
@@ -84,12 +85,12 @@ func (s *switchJudge) creditOut(e *model.Event) *Violation {
 		return broke(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
 			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)
 	}
-	if free := s.capacity(e.Port, e.VL) - s.least(at); limit-l.in.sent > max(free, 0) {
+	if free := s.mostCapacity(e.Port, e.VL) - s.least(at); limit-l.in.sent > max(free, 0) {
 		return broke(ruleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
-			e.FCCL, limit-l.in.sent, max(free, 0), s.capacity(e.Port, e.VL))
+			e.FCCL, limit-l.in.sent, max(free, 0), s.mostCapacity(e.Port, e.VL))
 	}
 	l.in.limit = limit
-	return nil
+	return s.checkPools(e)
 }
 
 func (s *switchJudge) creditIn(e *model.Event) {

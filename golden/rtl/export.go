@@ -117,7 +117,7 @@ func (s *stimulus) Observe(e *model.Event) {
 	l.forced = l.forced || in.Flags&packet.IgnoreCredit != 0
 	if in.outputs != nil {
 		in.mayDrop = damageOf(&in.Packet)
-		if in.mayDrop == packet.NotDropped && (l.forced || in.VL == units.VL15) && l.blocks > s.chip.capacity(e.Port, in.VL) {
+		if in.mayDrop == packet.NotDropped && (l.forced || in.VL == units.VL15) && l.blocks > s.chip.reserve(e.Port, in.VL) {
 			in.mayDrop = noRoom(in.VL)
 		}
 	}

@@ -75,6 +75,9 @@ func writeTables(f *folder, c *chip) {
 			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.settings(p).Input[vl], c.settings(p).Egress[vl], given, held)
 		}
 	})
+	if c.hasPools() {
+		writePools(f, c)
+	}
 }
 
 // A table has one word at least, since Verilog has no empty memory.

@@ -169,7 +169,7 @@ func (s *switchJudge) receive(e *sighting) *Violation {
 	}
 	t := &transit{sighting: *e, fate: s.fateOf(e.Port, p)}
 	t.left, t.excused = slices.Clone(t.outputs), len(t.refusals)
-	full := l.most(e.Cycle)+n > s.capacity(e.Port, e.VL)
+	full := l.most(e.Cycle)+n > s.reserve(e.Port, e.VL)
 	t.optional = p.Flags&damage != 0 || full && (l.forced || e.VL == units.VL15)
 	l.unsure += n
 	s.known[e.name] = t

@@ -55,14 +55,15 @@ func (c *chip) blocksOf(p units.Port, vl units.VL, length units.Bytes) blocks {
 	return blocks(units.BlocksOf(length, c.block(p, vl)))
 }
 
-func (c *chip) capacity(p units.Port, vl units.VL) blocks {
+// reserve is the room that a VL has whatever the others do.
+func (c *chip) reserve(p units.Port, vl units.VL) blocks {
 	return blocks(c.settings(p).Input[vl] / c.block(p, vl))
 }
 
 // firstCredits returns the FCCL of a data VL at cycle 0: from the switch, and to it.
 func (c *chip) firstCredits(p units.Port, vl units.VL) (given, held blocks) {
 	const limit = blocks(model.CreditLimit)
-	return min(c.capacity(p, vl), limit), min(blocks(c.partner[p].Input[vl]/c.block(p, vl)), limit)
+	return min(c.reserve(p, vl), limit), min(blocks(c.partner[p].Input[vl]/c.block(p, vl)), limit)
 }
 
 // lane is one VL of one port.

@@ -34,6 +34,8 @@ var faults = []fault{
 	{"FCTBS wraps at 4095", "buffers/credit.go", "(c.FCTBS + Counter(n)) & counterMask", "(c.FCTBS + Counter(n)) % counterMask"},
 	{"a packet needs a block too many", "buffers/credit.go", "c.FCCL-c.FCTBS-Counter(n))", "c.FCCL-c.FCTBS-Counter(n)-1)"},
 	{"credit limit is 2047", "buffers/input.go", "b.used, CreditLimit)", "b.used, CreditLimit-1)"},
+	{"a pool takes back promised credit", "buffers/shared.go", "b.used + Blocks(max(b.granted-b.received, 0)) - l.reserve", "b.used - l.reserve"},
+	{"the dynamic threshold ignores other loans", "buffers/shared.go", "limit = free * Bytes(", "limit = s.config.Size * Bytes("},
 	{"blocks are rounded down", engine + "port.go", "units.Blocks((n-1)>>(l.shift&63)) + 1", "max(units.Blocks(n>>(l.shift&63)), 1)"},
 	{"egress closes a byte early", "buffers/egress.go", "e.used <= e.almostFull", "e.used < max(e.almostFull, 1)"},
 	{"grant pointer is not advanced", "crossbar/islip.go", "uint8(in+1), uint8(out+1)", "uint8(in), uint8(out+1)"},

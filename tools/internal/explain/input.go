@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -21,6 +22,8 @@ type buffer struct {
 	holders  []holder
 	obstacle obstacle // for a sender that lacks credit
 	past     history  // of the obstacle, if the sender is a host
+	level    units.Bytes
+	credit   buffers.Credit // as last advertised, and the blocks received
 
 	// With queueing: fifo.
 	head    *visit
@@ -45,11 +48,12 @@ type requestQueue struct {
 func (p *port) buffer(vl units.VL) *buffer {
 	if p.buffers[vl] == nil {
 		p.buffers[vl] = &buffer{obstacle: obstacle{role: creditLoop}}
+		p.buffers[vl].credit.FCCL = buffers.Counter(min(p.settings.Input[vl]/p.link.CreditBlock, units.Bytes(model.CreditLimit)))
 	}
 	return p.buffers[vl]
 }
 
-// hold adds a packet's bytes to a buffer, or takes them off, and decides who is to blame for a lack of credit.
+// hold adds a packet's bytes to a buffer, or takes them off.
 func (p *port) hold(e *model.Event, bytes units.Bytes) {
 	b, f := p.buffer(e.VL), flowOf(&e.Packet)
 	i := slices.IndexFunc(b.holders, func(h holder) bool { return h.flow == f })
@@ -60,9 +64,17 @@ func (p *port) hold(e *model.Event, bytes units.Bytes) {
 		b.holders = slices.Delete(b.holders, i, i+1)
 	}
 
-	// Credit that the buffer does not hold is on its way round the loop.
-	by, room := obstacle{role: creditLoop}, p.settings.Input[e.VL]-e.Level
-	if len(b.holders) > 0 && room <= e.Level && room < units.Bytes(model.CreditLimit)*p.link.CreditBlock {
+	if b.level = e.Level; bytes > 0 {
+		b.credit.Spend(units.BlocksOf(bytes, p.link.CreditBlock))
+	}
+	p.blame(e)
+}
+
+// blame decides who is to blame for a lack of credit. Credit that the buffer does not hold is on its way round the loop.
+func (p *port) blame(e *model.Event) {
+	b := p.buffer(e.VL)
+	by, room := obstacle{role: creditLoop}, p.room(e.VL)
+	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(model.CreditLimit)*p.link.CreditBlock {
 		by = obstacle{slices.MaxFunc(b.holders, func(x, y holder) int { return cmp.Compare(x.bytes, y.bytes) }).flow, filledBuffer}
 	}
 	if by == b.obstacle {

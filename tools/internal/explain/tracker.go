@@ -128,6 +128,7 @@ func (t *Tracker) Observe(e *model.Event) {
 	case model.CreditOut:
 		p.settle(e.Cycle)
 		p.occupy(e, updateLength, obstacle{role: creditUpdate})
+		p.advertise(e)
 	case model.Vacate:
 		p.settle(e.Cycle)
 		p.lane(e.VL).setLevel(e.Level)

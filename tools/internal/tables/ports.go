@@ -16,6 +16,7 @@ func (p *page) ports(r *bench.Result) {
 	p.portThroughput(busy)
 	used := lanes(r)
 	p.portBuffers(used)
+	p.portPools(r)
 	p.portWaits(used)
 	p.counters(busy)
 	p.otherCounters(busy)

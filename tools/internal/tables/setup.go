@@ -67,8 +67,8 @@ func (p *page) setup(s *setup, r *bench.Result) {
 	}
 	p.field("Chip", chip)
 	p.field("Links", s.links())
-	p.field("SRAM", fmt.Sprintf("%s: %s of input buffers, %s of egress queues, %s for VL15",
-		size(r.SRAMBytes), size(r.SRAM.Input), size(r.SRAM.Egress), size(r.SRAM.VL15)))
+	p.field("SRAM", fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
+		size(r.SRAMBytes), size(r.SRAM.Input), poolMemory(r.SRAM), size(r.SRAM.Egress), size(r.SRAM.VL15)))
 	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
 	p.field("Packets", fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
 		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight)))

@@ -49,8 +49,10 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 	if len(r.Traffic) > 0 {
 		p.throughput(&s, r)
 		p.latency(r)
+		p.flows(r)
 	}
 	p.buffers(r)
+	p.pools(r)
 	p.waiting(r)
 	p.section("Verdict: " + string(r.Status))
 	p.note(r.Bottleneck)
@@ -64,6 +66,9 @@ func (p *page) throughput(s *setup, r *bench.Result) {
 		e := s.entry(t.Name)
 		if !e.Size.scalar() {
 			e.Size = "mix"
+		}
+		if t.Flows != nil {
+			e.Pattern, e.SL, e.Size = "flows", none, none
 		}
 		if e.Replay != "" {
 			e.Pattern, e.SL, e.Size = "replay", none, none

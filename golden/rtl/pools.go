@@ -1,0 +1,69 @@
+package rtl
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+func (c *chip) hasPools() bool {
+	return c.Shared.Size > 0 || slices.ContainsFunc(c.Ports, func(p *model.PortSettings) bool { return p.Shared.Size > 0 })
+}
+
+// mostCapacity is a data VL's reserve and all that it may borrow.
+func (c *chip) mostCapacity(p units.Port, vl units.VL) blocks {
+	block := c.block(p, vl)
+	return c.reserve(p, vl) + blocks((c.settings(p).Shared.Most(block)+c.Shared.Most(block))/block)
+}
+
+// owes returns a lower bound on what a VL has borrowed, for its packets and its credit.
+func (s *switchJudge) owes(at lane) units.Bytes {
+	in := s.lane(at).in
+	beyond := s.least(at) + max(in.limit-in.sent, 0) - s.reserve(at.port, at.vl)
+	return units.Bytes(max(beyond, 0)) * s.block(at.port, at.vl)
+}
+
+// overlent returns the bytes by which all the VLs together have promised more than the pools hold.
+func (s *switchJudge) overlent() units.Bytes {
+	byPort := make([]units.Bytes, len(s.links))
+	for at, l := range s.lanes {
+		byPort[at.port] += l.owed
+	}
+	over := -s.Shared.Size
+	for i, p := range s.Ports {
+		over += max(byPort[i+1]-p.Shared.Size, 0)
+	}
+	return over
+}
+
+// checkPools follows an update. What other VLs owed at their last update is
+// worked out anew only when it would be held against this one.
+func (s *switchJudge) checkPools(e *model.Event) *Violation {
+	at := lane{e.Port, e.VL}
+	l := s.lane(at)
+	if l.owed = s.owes(at); l.owed == 0 || s.overlent() <= 0 {
+		return nil
+	}
+	for other, state := range s.lanes {
+		if state.owed > 0 {
+			state.owed = s.owes(other)
+		}
+	}
+	if over := s.overlent(); over > 0 {
+		return broke(ruleBeyondBuffer, "with FCCL %d, the VLs hold or offer at least %d bytes more than their reserves and the shared pools have", e.FCCL, over)
+	}
+	return nil
+}
+
+func writePools(f *folder, c *chip) {
+	f.hex("pools.hex", "size[63:0] cap[63:0] alpha[31:0], for the chip and then by port", func(w *bufio.Writer) {
+		word := func(p model.Pool) { fmt.Fprintf(w, "%016x_%016x_%08x\n", p.Size, p.Cap, p.Alpha) }
+		word(c.Shared)
+		for _, p := range c.Ports {
+			word(p.Shared)
+		}
+	})
+}
