@@ -66,7 +66,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Status = StatusDeadlock
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
-	r.Warnings = m.warnings()
+	r.Warnings = append(m.warnings(), m.flowWarnings()...)
 	return r
 }
 

@@ -31,6 +31,9 @@ func (m *measurement) entry(index int, oldest units.Tick) *entryFigures {
 	if flow.RoundTrip != nil {
 		e.RoundTrip = new(m.latency(flow.RoundTrip))
 	}
+	if plan.Workload != nil {
+		e.Flows = m.flows(index, plan)
+	}
 	m.countDrops(e, index)
 
 	window := float64((m.end - m.start).Tick())

@@ -161,6 +161,7 @@ type TrafficResult struct {
 	Latency        MessageLatency `json:"latency_ns"`
 	NetworkLatency Latency        `json:"network_latency_ns"`
 	RoundTrip      *Latency       `json:"round_trip_ns,omitempty"` // for ping-pong alone
+	Flows          *FlowsResult   `json:"flows,omitempty"`         // for an entry with flows alone
 
 	Sources []SourceResult `json:"sources"`
 }

@@ -99,6 +99,11 @@ func (s *Scenario) Warnings() []string { return slices.Clone(s.resolved.Warnings
 // captures that it replays. They were read when it was made, and Run does not open them.
 func (s *Scenario) Files() []string { return s.resolved.Files() }
 
+// HasFlows reports whether some traffic entry has a flows file.
+func (s *Scenario) HasFlows() bool {
+	return slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return t.Workload != nil })
+}
+
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }
 

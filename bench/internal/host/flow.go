@@ -36,7 +36,8 @@ type entry struct {
 	listed        bool
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
-	senders       []*flow // by position in From
+	senders       []*flow      // by position in From
+	ends          []units.Tick // of a workload's flows
 }
 
 func newEntry(index int, plan *traffic.Plan) entry {
@@ -179,7 +180,7 @@ func (f *flow) cut(start units.Tick, p *packet.Packet) {
 // oldest returns when the oldest message not wholly sent is created, or Never.
 func (f *flow) oldest() units.Tick {
 	if f.listed != nil {
-		return f.listed.next()
+		return f.listed.oldest()
 	}
 	oldest := f.source.Next.Created
 	if f.answers != nil {

@@ -132,7 +132,7 @@ func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 		return
 	}
 	if e.listed {
-		h.tallyListed(e, p)
+		h.tallyListed(e, p, at)
 		return
 	}
 	payload := p.Length - e.overhead - units.Bytes(p.Pad)

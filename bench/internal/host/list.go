@@ -12,19 +12,21 @@ import (
 // script is how far one host has come with an entry's listed packets.
 type script struct {
 	*scenario.Script
-	plan    *traffic.Plan
-	pace    *traffic.Pace
-	port    *scenario.Port
-	flows   []*flow // one for each VL that it uses
-	sent    int
-	started units.Tick // the latest packet, or else the entry
+	plan        *traffic.Plan
+	pace        *traffic.Pace
+	port        *scenario.Port
+	flows       []*flow            // one for each VL that it uses
+	workload    *scenario.Workload // takes the place of Packets
+	sent, total int                // packets
+	started     units.Tick         // the latest packet, or else the entry
 }
 
 // listed is the part of a script that takes one VL. Its flow has a count of 1
-// while the first packet left is ready.
+// while the first packet left is ready, or else counts the open flows of a workload.
 type listed struct {
 	*script
-	left []int32 // indices into Packets
+	left []int32    // indices into Packets, or into the workload's Flows
+	open []transfer // served in turn
 }
 
 func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*model.Link) {
@@ -37,11 +39,16 @@ func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*model.Link) {
 		for i, l := range all.Packets {
 			byVL[l.Packet.VL] = append(byVL[l.Packet.VL], int32(i))
 		}
-		for vl, indices := range byVL {
-			if indices != nil {
-				l := &listed{all, indices}
-				s.hosts[id].flows = append(s.hosts[id].flows, flow{entry: e, vl: units.VL(vl), listed: l, due: l.next()})
-			}
+		all.total = len(all.Packets)
+		s.addScript(e, id, all, &byVL)
+	}
+}
+
+func (s *Set) addScript(e *entry, id int, all *script, byVL *[16][]int32) {
+	for vl, indices := range byVL {
+		if indices != nil {
+			l := &listed{script: all, left: indices}
+			s.hosts[id].flows = append(s.hosts[id].flows, flow{entry: e, vl: units.VL(vl), listed: l, due: l.next()})
 		}
 	}
 }
@@ -49,6 +56,8 @@ func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*model.Link) {
 // created returns when a packet not yet sent is created, or Never if that is not known yet.
 func (s *script) created(index int32) units.Tick {
 	switch {
+	case s.workload != nil:
+		return s.plan.FlowStart(int(index))
 	case !s.plan.List.BackToBack:
 		return s.plan.Due(s.Packets[index])
 	case int(index) == s.sent:
@@ -64,15 +73,36 @@ func (l *listed) next() units.Tick {
 	return l.created(l.left[0])
 }
 
+func (l *listed) oldest() units.Tick {
+	oldest := l.next()
+	for _, t := range l.open {
+		oldest = min(oldest, l.created(t.index))
+	}
+	return oldest
+}
+
+func (s *script) wireBytes(index int32) units.Bytes {
+	if s.workload != nil {
+		return s.plan.WireBytes(s.workload.Flows[index].Size, s.pace.Framing)
+	}
+	return s.Packets[index].Packet.Length + s.pace.Framing
+}
+
 func (l *listed) first() *packet.Packet { return &l.Packets[l.left[0]].Packet }
 
 func (f *flow) admitListed(until units.Tick) {
-	if f.due = f.listed.next(); f.due <= until {
+	if f.listed.workload != nil {
+		f.admitTransfers(until)
+	} else if f.due = f.listed.next(); f.due <= until {
 		f.count, f.due = 1, traffic.Never
 	}
 }
 
 func (h *host) offerListed(f *flow) {
+	if f.listed.workload != nil {
+		h.offer.Length[f.vl] = f.entry.length(min(f.listed.open[0].left, f.entry.mtu))
+		return
+	}
 	p := f.listed.first()
 	h.offer.Length[f.vl] = p.Length
 	if p.Flags&packet.IgnoreCredit != 0 || !f.listed.port.Credited(f.vl, p.Length) {
@@ -82,6 +112,10 @@ func (h *host) offerListed(f *flow) {
 
 func (h *host) takeListed(f *flow, start units.Tick, p *packet.Packet) {
 	l := f.listed
+	if l.workload != nil {
+		h.takeTransfer(f, start, p)
+		return
+	}
 	*p = *l.first()
 	p.Seq, p.Source, p.Flow, p.Created, p.Sent = h.sent, h.id, f.entry.index, l.next(), start
 	p.Flags |= packet.EndOfMessage
@@ -114,7 +148,11 @@ func (h *host) takeListed(f *flow, start units.Tick, p *packet.Packet) {
 }
 
 // tallyListed counts a delivered packet; see Plan.Copies.
-func (h *host) tallyListed(e *entry, p *packet.Packet) {
+func (h *host) tallyListed(e *entry, p *packet.Packet, at units.Tick) {
+	if e.ends != nil {
+		h.tallyTransfer(e, p, at)
+		return
+	}
 	weight := 1
 	if !p.DLID.Multicast() {
 		weight = e.plan.Copies(int(p.Source))
@@ -148,9 +186,9 @@ func (s *script) sender(host int, end units.Tick) Sender {
 				break
 			}
 			if at >= f.window {
-				created += s.Packets[index].Packet.Length + s.pace.Framing
+				created += s.wireBytes(index)
 			}
 		}
 	}
-	return Sender{Host: host, VL: s.VL, Pace: s.pace, Created: float64(created), Done: s.sent == len(s.Packets)}
+	return Sender{Host: host, VL: s.VL, Pace: s.pace, Created: float64(created), Done: s.sent == s.total}
 }

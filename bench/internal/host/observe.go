@@ -115,7 +115,7 @@ func (s *Set) Progress(now units.Cycle) float64 {
 		var sum float64
 		for _, f := range e.senders {
 			if e.listed {
-				sum += float64(f.listed.sent) / float64(len(f.listed.Packets))
+				sum += float64(f.listed.sent) / float64(f.listed.total)
 				continue
 			}
 			// A backlogged source is as far as its oldest message, not as the clock.

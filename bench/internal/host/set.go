@@ -41,6 +41,9 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		t := &sc.Traffic[i]
 		s.entries[i] = newEntry(i, traffic.NewPlan(t, sc.Chip.Clock, sc.Run.Seed))
 		s.entries[i].firstQP = uint32(qps)
+		if t.Workload != nil {
+			qps += len(t.Workload.Flows)
+		}
 		if qps += len(t.From) * t.QPs; qps > multicastQP {
 			return nil, fmt.Errorf("traffic.%s.qps: the entries need more than the %d queue pair numbers that exist; use fewer",
 				t.Name, multicastQP-firstQP)
@@ -72,6 +75,10 @@ func (s *Set) newMeter() *meter.Meter {
 }
 
 func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
+	if e.plan.Workload != nil {
+		s.addWorkload(e, sc, links)
+		return
+	}
 	if e.listed {
 		s.addLists(e, sc, links)
 		return

@@ -74,6 +74,10 @@ func (r *resolver) adviseWindow() {
 }
 
 func (r *resolver) adviseEntry(t *Traffic, entry value) {
+	if t.Workload != nil {
+		r.adviseWorkload(t, entry)
+		return
+	}
 	if t.List != nil {
 		r.adviseList(t, entry)
 		return

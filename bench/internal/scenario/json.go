@@ -131,6 +131,9 @@ func (t *Traffic) object() object {
 	if t.Replay != nil {
 		return t.replayObject()
 	}
+	if t.Workload != nil {
+		return t.workloadObject()
+	}
 	o := object{{"name", t.Name}, {"pattern", t.Pattern}, {"from", quantity.FormatHosts(t.From)}, {"to", quantity.FormatHosts(t.To)}}
 	if t.partnered() {
 		o = append(o, member{"offset", t.Offset})

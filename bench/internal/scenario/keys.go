@@ -19,14 +19,14 @@ type schema struct {
 var (
 	trafficKeys = []string{
 		"name", "pattern", "from", "to", "offset", "hot", "hot_share", "load", "size", "qps", "sl", "op",
-		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids",
+		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids", "flows",
 	}
 	chipKeys = []string{
 		"preset", "ports", "clock", "datapath", "forwarding", "queueing", "allocator", "iterations",
 		"read_ports", "pipeline",
 	}
 	missingKeys = []string{
-		"chip.sharp", "collectives", "events", "congestion_control", "traffic.flows",
+		"chip.sharp", "collectives", "events", "congestion_control",
 		"fabric.levels", "fabric.oversubscription", "fabric.routing", "fabric.adaptive", "fabric.units",
 		"fabric.switches", "fabric.file", "fabric.lfts", "fabric.opensm", "fabric.partitions",
 	}

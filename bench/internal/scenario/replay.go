@@ -263,6 +263,9 @@ func (s *Scenario) Files() (paths []string) {
 		if p := s.Traffic[i].Replay; p != nil && !slices.Contains(paths, p.File) {
 			paths = append(paths, p.File)
 		}
+		if w := s.Traffic[i].Workload; w != nil && !slices.Contains(paths, w.File) {
+			paths = append(paths, w.File)
+		}
 	}
 	return paths
 }

@@ -114,6 +114,7 @@ const (
 	Multicast   Pattern = "multicast"
 	PingPong    Pattern = "ping-pong"
 	Replayed    Pattern = "replay"   // set by the key replay, not by pattern
+	FromFile    Pattern = "flows"    // set by the key flows
 	Directed    Pattern = "directed" // the packets list
 )
 
@@ -174,6 +175,8 @@ type Traffic struct {
 	// Messages the most of one sender. Nothing else that shapes generated traffic is set.
 	List   *List
 	Replay *Replay
+	// A Workload has a List whose scripts sum its flows up and hold no packets.
+	Workload *Workload
 }
 
 // Run is the timeline.

@@ -15,6 +15,7 @@ type Source struct {
 	root       *document.Node
 	dir        string // that its paths are relative to; empty for the working directory
 	recordings *recordings
+	flowTables *flowTables
 }
 
 // In returns the source with its paths relative to a folder.
@@ -26,7 +27,7 @@ func (s Source) In(dir string) Source {
 // Parse reads the text of a scenario. name is for messages.
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
-	return Source{root: root, recordings: &recordings{}}, err
+	return Source{root: root, recordings: &recordings{}, flowTables: &flowTables{}}, err
 }
 
 // With returns the source after each KEY=VALUE in turn.

@@ -43,6 +43,11 @@ func (r *resolver) readTraffic() {
 			r.Traffic = append(r.Traffic, t)
 			continue
 		}
+		if v.get("flows").given() {
+			r.readWorkload(&t, v)
+			r.Traffic = append(r.Traffic, t)
+			continue
+		}
 		for _, key := range replayOnlyKeys {
 			v.only(key, false, "replay")
 		}

@@ -23,6 +23,7 @@ type runCommand struct {
 	json      bool
 	ports     bool
 	output    string
+	flowTimes string
 	engine    engineName
 	profile   profileKind
 	explainer explainer
@@ -50,6 +51,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
+	flags.StringVar(&c.flowTimes, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
 	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
 	c.engine.register(cmd)
@@ -77,6 +79,15 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 			c.json, output, r.text = true, nil, cmd.OutOrStdout()
 		}
 	}
+	var flowTimes *outfile.File
+	if cmd.Flags().Changed("flow-times") {
+		if !src.scenario.HasFlows() {
+			return errors.New("--flow-times: the scenario has no flows; give a traffic entry flows: FILE, or remove the flag")
+		}
+		if flowTimes, err = r.create("flow-times", c.flowTimes); err != nil {
+			return err
+		}
+	}
 	r.json = c.json
 	probe, err := r.start()
 	if err != nil {
@@ -92,6 +103,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	err = errors.Join(
 		unlessClosedPipe(save(output, c.explainer.document(result))),
 		unlessClosedPipe(c.print(r.text, src.title, result)),
+		unlessClosedPipe(saveFlowTimes(flowTimes, result)),
 		r.finish(result),
 	)
 	return cmp.Or(err, outcome(result.Status))

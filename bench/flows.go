@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// FlowsResult is the completion times of an entry with flows. It covers the whole run.
+type FlowsResult struct {
+	FlowSummary
+	// BySize has the classes that hold a flow, from the smallest.
+	BySize []FlowClass `json:"by_size"`
+	// Each has every flow, in the order of the file. It is left out of the JSON.
+	Each []Flow `json:"-"`
+}
+
+// FlowSummary sums up some flows. Only those that finished have times.
+type FlowSummary struct {
+	Finished   int64    `json:"finished"`
+	Unfinished int64    `json:"unfinished"`
+	Completion Latency  `json:"completion_ns"`
+	Slowdown   Slowdown `json:"slowdown"`
+}
+
+// Slowdown sums up completion times over ideal times. It has the samples of Completion.
+type Slowdown struct {
+	Mean float64 `json:"mean"`
+	P50  float64 `json:"p50"`
+	P99  float64 `json:"p99"`
+	Max  float64 `json:"max"`
+}
+
+// FlowClass sums up the flows with sizes from MinBytes to MaxBytes.
+type FlowClass struct {
+	MinBytes units.Bytes `json:"min_bytes"`
+	MaxBytes units.Bytes `json:"max_bytes"`
+	FlowSummary
+}
+
+// Flow is one row of a flows file, and what became of it.
+type Flow struct {
+	Line                int
+	ID                  string // empty if the file has no such column
+	Source, Destination int
+	Size                units.Bytes
+	SL                  units.SL
+	Finished            bool
+	StartNS             float64 // from time zero
+	CompletionNS        float64 // from its start to the delivery of its last byte; 0 unless Finished
+	IdealNS             float64 // the same, if only the wires and the pipeline held it up
+}
+
+// Slowdown returns the completion time over the ideal time, or 0 for an unfinished flow.
+func (f *Flow) Slowdown() float64 { return ratio(f.CompletionNS, f.IdealNS) }
+
+var classTops = []units.Bytes{4 * units.KiB, 64 * units.KiB, units.MiB, 16 * units.MiB, 2 * units.GiB}
+
+func (m *measurement) flows(index int, plan *traffic.Plan) *FlowsResult {
+	w := plan.Workload
+	r := &FlowsResult{Each: make([]Flow, len(w.Flows))}
+	for i, end := range m.hosts.FlowEnds(index) {
+		row, start := &w.Flows[i], plan.FlowStart(i)
+		r.Each[i] = Flow{
+			Line: row.Line, ID: row.ID, Source: row.From, Destination: row.To, Size: row.Size, SL: plan.SLOf(row), Finished: end != 0,
+			StartNS: m.ticksNS(float64(start)), CompletionNS: m.ticksNS(float64(max(0, end-start))), IdealNS: w.Ideal[i].Nanoseconds(),
+		}
+	}
+	r.FlowSummary = summarize(r.Each, 0, math.MaxInt64)
+	var least units.Bytes
+	for _, most := range classTops {
+		if s := summarize(r.Each, least, most); s.Finished+s.Unfinished != 0 {
+			r.BySize = append(r.BySize, FlowClass{least, most, s})
+		}
+		least = most + 1
+	}
+	return r
+}
+
+func summarize(flows []Flow, least, most units.Bytes) (s FlowSummary) {
+	var times, slowdowns []float64
+	for i := range flows {
+		switch f := &flows[i]; {
+		case f.Size < least || f.Size > most:
+		case f.Finished:
+			times, slowdowns = append(times, f.CompletionNS), append(slowdowns, f.Slowdown())
+		default:
+			s.Unfinished++
+		}
+	}
+	slow := exactly(slowdowns)
+	s.Finished, s.Completion, s.Slowdown = int64(len(times)), exactly(times), Slowdown{slow.Mean, slow.P50, slow.P99, slow.Max}
+	return s
+}
+
+// exactly sums up samples, which it sorts, with percentiles by nearest rank.
+func exactly(samples []float64) Latency {
+	n := len(samples)
+	l := Latency{Samples: int64(n), TooFewSamples: []string{}}
+	for i, percentile := range []float64{50, 99, 99.9} {
+		if !l.Supports(percentile) {
+			l.TooFewSamples = append(l.TooFewSamples, []string{"p50", "p99", "p999"}[i])
+		}
+	}
+	if n == 0 {
+		return l
+	}
+	slices.Sort(samples)
+	var sum float64
+	for _, x := range samples {
+		sum += x
+	}
+	at := func(permille int64) float64 { return samples[(l.Samples*permille+999)/1000-1] }
+	l.Min, l.Mean, l.P50, l.P99, l.P999, l.Max = samples[0], sum/float64(n), at(500), at(990), at(999), samples[n-1]
+	return l
+}
+
+func (m *measurement) flowWarnings() (warnings []string) {
+	for _, e := range m.entries {
+		if f := e.Flows; f != nil && f.Unfinished != 0 {
+			warnings = append(warnings, fmt.Sprintf("traffic.%s: %d of %d flows did not finish, and the completion times leave them out",
+				e.Name, f.Unfinished, len(f.Each)))
+		}
+	}
+	return warnings
+}

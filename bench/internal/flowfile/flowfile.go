@@ -1,0 +1,181 @@
+// Package flowfile reads a table of flows from CSV, as spreadsheets and scripts save it.
+package flowfile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Limits of a file, which is held in memory.
+const (
+	MaxFileSize = 256 * units.MiB
+	MaxFlows    = 2_000_000
+	MaxSize     = 2 * units.GiB // InfiniBand's largest message
+	MaxStart    = 3600 * units.Second
+)
+
+// Flow is one row.
+type Flow struct {
+	ID       string
+	Start    units.Duration
+	Size     units.Bytes
+	Line     int
+	From, To int
+	SL       units.SL
+	HasSL    bool
+}
+
+// Remark is something wrong with a file.
+type Remark struct {
+	Line            int // from 1, or 0 for the whole file
+	Problem, Remedy string
+}
+
+// Table is the flows of a file, in its order. There is at least one.
+type Table struct {
+	Flows    []Flow
+	Warnings []Remark
+}
+
+type reader struct {
+	Table
+	layout
+	marks  marks
+	scales [columns]map[string]float64
+}
+
+// Read returns the table, or why it is refused.
+func Read(data []byte) (*Table, *Remark) {
+	if units.Bytes(len(data)) > MaxFileSize {
+		return nil, &Remark{0, "it is larger than the limit of " + quantity.FormatSize(MaxFileSize), "remove columns, or split it over several entries"}
+	}
+	var unmarked transform.Transformer = transform.Nop
+	if !utf8.Valid(data) {
+		unmarked = charmap.Windows1252.NewDecoder() // Excel's plain CSV, which matters for the µ of µs
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		return nil, &Remark{0, "it is not text", "save it as CSV in UTF-8"}
+	}
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	l, bad := findLayout(data)
+	if bad != nil {
+		return nil, bad
+	}
+	r := &reader{layout: l, scales: [columns]map[string]float64{start: {}, size: {}}}
+	// The first pass learns the decimal mark, which a late row may be the only one to show.
+	if bad = r.eachRow(data, r.survey); bad == nil {
+		bad = r.eachRow(data, r.add)
+	}
+	switch {
+	case bad != nil:
+		return nil, bad
+	case len(r.Flows) == 0:
+		return nil, &Remark{0, "it has no flows", "add a row for each below the header"}
+	case r.index[sl] < 0 && len(r.ignored) != 0:
+		r.Warnings = append(r.Warnings, Remark{r.line, "no column is named sl, and it ignores " + quantity.Quote(strings.Join(r.ignored, ", ")), "if one of them is the service level, name it sl"})
+	}
+	return &r.Table, nil
+}
+
+func newCSV(data []byte, delimiter rune) *csv.Reader {
+	c := csv.NewReader(bytes.NewReader(data))
+	c.Comma, c.FieldsPerRecord, c.ReuseRecord, c.TrimLeadingSpace = delimiter, -1, true, delimiter != '\t'
+	return c
+}
+
+// trim strips the cells of a row, and counts those that hold more than dashes.
+func trim(row []string) (filled int) {
+	for i := range row {
+		if row[i] = strings.TrimSpace(row[i]); strings.Trim(row[i], "-") != "" {
+			filled++
+		}
+	}
+	return filled
+}
+
+// eachRow visits the rows that should hold a flow.
+func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark) *Remark {
+	c, rows, width := newCSV(data, r.delimiter), 0, 0
+	for {
+		row, err := c.Read()
+		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
+			if parse.Line < r.line {
+				continue // in a title
+			}
+			return &Remark{parse.StartLine, "a quotation mark is out of place", `put the whole cell in quotes, and write "" for one inside it`}
+		} else if errors.Is(err, io.EOF) {
+			return nil
+		}
+		line, _ := c.FieldPos(0)
+		filled := trim(row)
+		if line < r.line || filled == 0 || filled < required && strings.HasPrefix(row[0], "#") || slices.Equal(row, r.header) {
+			continue
+		}
+		if rows++; rows > MaxFlows {
+			return &Remark{line, fmt.Sprintf("it has more than the limit of %d flows", MaxFlows), "split it over several entries"}
+		}
+		width = cmp.Or(width, len(row))
+		if len(row) > r.width && (len(row) != width || trim(row[r.width:]) != 0) {
+			return &Remark{line, fmt.Sprintf("%s has %d cells for %d columns", quantity.Quote(strings.Join(row, string(r.delimiter))), len(row), r.width),
+				"write numbers with no comma or in quotes, and name every column in a header"}
+		}
+		if bad := visit(line, row); bad != nil {
+			return bad
+		}
+	}
+}
+
+func (r *reader) survey(_ int, row []string) *Remark {
+	for _, c := range []column{start, size} {
+		digits, _ := splitUnit(r.cell(row, c))
+		r.marks |= decimalMark(digits)
+	}
+	return nil
+}
+
+func (r *reader) add(line int, row []string) *Remark {
+	f := Flow{Line: line, ID: strings.Clone(r.cell(row, id))}
+	for c := range id {
+		text := r.cell(row, c)
+		var bad *Remark
+		switch {
+		case text == "" && c == sl:
+		case text == "":
+			return &Remark{line, "the " + c.String() + " is missing", "fill it in, or remove the row"}
+		case c == start:
+			f.Start, bad = r.start(text)
+		case c == source:
+			f.From, bad = host(text)
+		case c == destination:
+			f.To, bad = host(text)
+		case c == size:
+			f.Size, bad = r.size(line, text)
+		default:
+			f.SL, bad = serviceLevel(text)
+			f.HasSL = true
+		}
+		if bad != nil {
+			return &Remark{line, fmt.Sprintf("the %s %s %s", c, quantity.Quote(text), bad.Problem), bad.Remedy}
+		}
+	}
+	if f.From == f.To {
+		return &Remark{line, fmt.Sprintf("host %d sends to itself, which never reaches the switch", f.From), "change the destination, or remove the row"}
+	}
+	r.Flows = append(r.Flows, f)
+	return nil
+}

@@ -1,0 +1,196 @@
+package flowfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/quantity"
+)
+
+// The columns, in the order of a file with no header.
+type column int
+
+const (
+	start column = iota
+	source
+	destination
+	size
+	sl
+	id
+	columns
+
+	required = int(sl)
+)
+
+func (c column) String() string {
+	return [...]string{"start time", "source", "destination", "size", "SL", "id"}[c]
+}
+
+// spellings lists each column's names without spaces or punctuation: first the
+// sure ones, then those that count only if no column has a sure one.
+var spellings = [columns][2]string{
+	start:       {"start starttime timestart startat arrival arrivaltime begin begintime", "time timestamp t ts at"},
+	source:      {"source src sender sourcehost srchost sourcenode srcnode sourceid srcid", "from fromhost"},
+	destination: {"destination dst dest receiver destinationhost dsthost desthost destinationnode dstnode destnode destinationid dstid destid", "to tohost target"},
+	size:        {"size messagesize msgsize", "bytes length len payload"},
+	sl:          {"sl servicelevel", ""},
+	id:          {"id", "name flow label"},
+}
+
+const (
+	maxTitleRows = 100
+	headerRemedy = "begin with a header such as start_us,source,destination,size_bytes,sl"
+)
+
+// layout says where a file keeps what.
+type layout struct {
+	delimiter rune
+	line      int      // no flow lies above it
+	header    []string // nil if there is none
+	width     int
+	index     [columns]int // -1 if absent
+	unit      [columns]string
+	ignored   []string
+}
+
+func (l *layout) cell(row []string, c column) string {
+	if i := l.index[c]; i >= 0 && i < len(row) {
+		return row[i]
+	}
+	return ""
+}
+
+var word = regexp.MustCompile(`[\pL\d]+`)
+
+// title returns the column that a header cell names, with its unit and its place in spellings.
+func title(cell string) (c column, unit string, rank int, ok bool) {
+	words := word.FindAllString(strings.ToLower(cell), 8)
+	if len(words) > 1 && words[0] == "flow" {
+		words = words[1:]
+	}
+	for n := len(words); n > 0; n-- {
+		name, unit := strings.Join(words[:n], ""), strings.TrimPrefix(strings.Join(words[n:], " "), "in ")
+		for c := range columns {
+			for rank, names := range spellings[c] {
+				if slices.Contains(strings.Fields(names), name) && (unit == "" || c == start || c == size) {
+					return c, unit, rank, true
+				}
+			}
+		}
+	}
+	// A unit may follow with nothing between, as in startUs.
+	if m := joined.FindStringSubmatch(strings.Join(words, "")); m != nil && len(words) == 1 {
+		return title(m[1] + " " + m[2])
+	}
+	return 0, "", 0, false
+}
+
+var joined = regexp.MustCompile(`^(start|starttime|time|size|flowsize)([pnum]?s|bytes|[kmg]i?b)$`)
+
+// readHeader returns the number of required columns that a row names, and what is wrong with it as a header.
+func (l *layout) readHeader(row []string) (found int, bad *Remark) {
+	var ranks [columns]int
+	var twice [columns]string
+	l.header, l.width, l.index = slices.Clone(row), len(row), [columns]int{-1, -1, -1, -1, -1, -1}
+	for i, cell := range row {
+		c, unit, rank, ok := title(cell)
+		rank *= 2
+		if _, _, known := scaleOf(c, unit); unit != "" && !known {
+			rank++ // "size class" gives way to "size"
+		}
+		switch {
+		case !ok:
+			if cell != "" {
+				l.ignored = append(l.ignored, cell)
+			}
+		case l.index[c] < 0 || rank < ranks[c]:
+			l.index[c], l.unit[c], ranks[c], twice[c] = i, unit, rank, ""
+		case rank == ranks[c]:
+			twice[c] = cell
+		}
+	}
+	for c := range id {
+		if l.index[c] < 0 {
+			if c != sl && bad == nil {
+				bad = &Remark{l.line, fmt.Sprintf("%s has no column for the %s", quantity.Quote(strings.Join(row, string(l.delimiter))), c), headerRemedy}
+			}
+			continue
+		}
+		if c != sl {
+			found++
+		}
+		cell := quantity.Quote(row[l.index[c]])
+		if twice[c] != "" {
+			bad = &Remark{l.line, fmt.Sprintf("both %s and %s could be the %s", cell, quantity.Quote(twice[c]), c), "rename or remove one"}
+		} else if _, _, known := scaleOf(c, l.unit[c]); l.unit[c] != "" && !known {
+			bad = &Remark{l.line, "the unit of the column " + cell + " is not known", unitRemedy(c)}
+		}
+	}
+	return found, bad
+}
+
+// readUnits reports whether a row gives the units that the header above it lacks, and takes them.
+func (l *layout) readUnits(row []string) bool {
+	unit := l.unit
+	for _, c := range []column{start, size} {
+		if text := strings.Trim(l.cell(row, c), " ()[]"); text != "" && text != "-" {
+			if _, _, known := scaleOf(c, text); !known || unit[c] != "" && unit[c] != text {
+				return false
+			}
+			unit[c] = text
+		}
+	}
+	if _, notHost := host(strings.TrimSpace(l.cell(row, source))); notHost == nil || unit[start] == "" || l.cell(row, start) == "" {
+		return false
+	}
+	l.unit = unit
+	return true
+}
+
+// findLayout tries each delimiter, and takes the one that first gives a header or a flow.
+func findLayout(data []byte) (best layout, bad *Remark) {
+	bad = &Remark{0, "it has no header and no row of start time, source, destination and size", headerRemedy}
+	closest := 1 // a title may well hold one column's name
+	for _, delimiter := range "\t;,|" {
+		c := newCSV(data[:min(len(data), 1<<20)], delimiter)
+		var doubt *Remark // about an earlier row, which must not be passed over as a title
+		for range maxTitleRows {
+			row, err := c.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				continue
+			}
+			filled, l := trim(row), layout{delimiter: delimiter}
+			l.line, _ = c.FieldPos(0)
+			found, wrong := l.readHeader(row)
+			digits, _ := splitUnit(row[0])
+			if _, notHost := host(row[min(1, len(row)-1)]); found == 0 && digits != "" && notHost == nil && filled >= required {
+				l = layout{delimiter: delimiter, line: l.line, width: min(len(row), int(id)), index: [columns]int{0, 1, 2, 3, 4, -1}}
+				found, wrong = required, doubt
+			}
+			if found < required {
+				if found > closest {
+					closest, bad = found, wrong
+				}
+				if doubt == nil && (filled >= required || found > 1 || digits != "" && filled > 1) {
+					doubt = wrong
+				}
+				continue
+			}
+			if below, err := c.Read(); err == nil && wrong == nil && l.header != nil && l.readUnits(below) {
+				l.line, _ = c.FieldPos(0)
+				l.line++
+			}
+			if closest < required || l.line < best.line {
+				best, closest, bad = l, required, wrong
+			}
+			break
+		}
+	}
+	return best, bad
+}

@@ -1,0 +1,41 @@
+package tables
+
+import "github.com/ibchip/ibchip/bench"
+
+func (p *page) flows(r *bench.Result) {
+	var (
+		f    figures
+		rows [][]string
+	)
+	add := func(entry, sizes string, s bench.FlowSummary) {
+		l, mean, tail := s.Completion, none, none
+		if s.Finished != 0 {
+			mean, tail = significant(s.Slowdown.Mean), significant(s.Slowdown.P99)
+		}
+		rows = append(rows, []string{
+			entry, sizes, count(s.Finished), count(s.Unfinished),
+			f.percentile(l, 50, l.P50), f.percentile(l, 99, l.P99), f.exact(l, l.Max), mean, tail,
+		})
+	}
+	for _, t := range r.Traffic {
+		if t.Flows == nil {
+			continue
+		}
+		add(name(t.Name), "all", t.Flows.FlowSummary)
+		if len(t.Flows.BySize) > 1 {
+			for _, class := range t.Flows.BySize {
+				add("", "to "+size(class.MaxBytes), class.FlowSummary)
+			}
+		}
+	}
+	if rows == nil {
+		return
+	}
+	p.section("Flow completion: from a flow's start to the delivery of its last byte")
+	p.table(2, []string{"Traffic", "Size", "Finished", "Unfinished", "p50 ", "p99 ", "max ", "Slow mean", "Slow p99"}, rows)
+	legend := "Slow: completion time over the ideal, which only the wires and the pipeline limit."
+	if f.marked {
+		legend += " *Fewer than ten flows lie above it."
+	}
+	p.note(legend)
+}
