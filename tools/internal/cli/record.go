@@ -30,6 +30,7 @@ type recorder interface {
 // recording is the recorders of one run, and what they share.
 type recording struct {
 	cmd      *cobra.Command
+	title    string
 	scenario *bench.Scenario
 	network  *model.Network
 	json     bool // the result goes to standard output as JSON

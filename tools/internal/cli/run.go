@@ -53,7 +53,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
 	flags.StringVar(&c.flowTimes, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
-	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
+	c.recording.register(cmd, &htmlRecorder{}, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
 	c.engine.register(cmd)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
@@ -88,7 +88,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	r.json = c.json
+	r.json, r.title = c.json, src.title
 	probe, err := r.start()
 	if err != nil {
 		return err

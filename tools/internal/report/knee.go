@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/loop"
+	"github.com/ibchip/ibchip/tools/internal/sweep"
+	"github.com/ibchip/ibchip/tools/internal/tables"
+)
+
+// markBuffers adds each curve's knee and closed form, and returns the caption's words for them.
+func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
+	plot.RingName, plot.RuleName = "knee", "closed form"
+	for i, c := range curves {
+		series := plot.Series[i]
+		if p, found := knee(series.Points); found {
+			plot.Rings = append(plot.Rings, chart.Ring{X: p.X, Y: p.Y, Colour: series.Colour, Label: "knee " + tables.Size(p.X)})
+		}
+		hop, found := bindingHop(c)
+		if !found {
+			continue
+		}
+		need, enough := hop.Need()
+		label := "closed form " + tables.Size(float64(need))
+		if !enough {
+			need = hop.Limit()
+			label = fmt.Sprintf("credit limit: at most %s", tables.Percent(hop.Ceiling()))
+		}
+		if j := slices.IndexFunc(plot.Rules, func(r chart.Rule) bool { return r.Label == label }); j >= 0 {
+			plot.Rules[j].Colour = chart.Neutral
+			continue
+		}
+		plot.Rules = append(plot.Rules, chart.Rule{X: float64(need), Colour: series.Colour, Label: label})
+	}
+	caption = " The knee is the least buffer tried that gives 99% of its curve's best; a curve that is flat throughout, or still rising, has none."
+	if len(plot.Rules) > 0 {
+		caption += " The closed form is what the credit loop alone needs for the offered load, on the link that needs most; contention adds to it."
+	}
+	return caption
+}
+
+// knee returns the first point within 1% of the best, if points on both sides show it to be a bend.
+func knee(points []chart.Point) (chart.Point, bool) {
+	points = slices.DeleteFunc(slices.Clone(points), func(p chart.Point) bool { return p.Mark == chart.Failed })
+	var best float64
+	for _, p := range points {
+		best = max(best, p.Y)
+	}
+	i := slices.IndexFunc(points, func(p chart.Point) bool { return p.Y >= 0.99*best })
+	if i <= 0 || i == len(points)-1 {
+		return chart.Point{}, false
+	}
+	// On a fine grid the last steps of a straight rise are also within 1% of the best.
+	first, bend, last := points[0], points[i], points[len(points)-1]
+	return bend, (last.Y-bend.Y)/(last.X-bend.X) < (bend.Y-first.Y)/(bend.X-first.X)/2
+}
+
+// bindingHop returns the neediest of the hops that the curve's entry uses and whose buffer the key changes.
+func bindingHop(c curve) (loop.Hop, bool) {
+	rows := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return r.Scenario == nil })
+	if len(rows) < 2 {
+		return loop.Hop{}, false
+	}
+	small, large := rows[0].Scenario, rows[len(rows)-1].Scenario
+	before := map[string]units.Bytes{}
+	for _, h := range entryHops(small, c.entry) {
+		before[h.Name] = h.Capacity
+	}
+	network := large.Network()
+	return loop.Binding(loop.Hops(network, large.Demands()), func(h loop.Hop) bool {
+		capacity, used := before[h.Name]
+		return used && capacity != h.Capacity && !pooled(network, h)
+	})
+}
+
+func entryHops(s *bench.Scenario, entry string) []loop.Hop {
+	return loop.Hops(s.Network(), func(yield func(model.Demand) bool) {
+		for d := range s.Demands() {
+			if d.Entry == entry && !yield(d) {
+				return
+			}
+		}
+	})
+}
+
+// pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
+func pooled(n *model.Network, h loop.Hop) bool {
+	return h.AtSwitch && (n.Settings(h.Receiver).Shared.Size > 0 || n.Switches[h.Receiver.Node].Shared.Size > 0)
+}

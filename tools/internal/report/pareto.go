@@ -1,0 +1,66 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/sweep"
+)
+
+// tradeOff draws p99 against SRAM, if the points differ in SRAM.
+func (s *study) tradeOff() []figure {
+	// Only designs compete: a lighter load or a shorter cable would win for free.
+	groups := s.group(func(axis int) bool {
+		a := &s.Axes[axis]
+		return !strings.HasPrefix(a.Key, "chip.") && roleOf(a) != bufferRole
+	})
+	if !slices.ContainsFunc(groups, differInSRAM) {
+		return nil
+	}
+	var figures []figure
+	for _, panel := range s.panels(groups) {
+		plot := chart.Plot{X: chart.Axis{Label: "SRAM of the chip", Unit: chart.Bytes, Log: true}, Y: tail.axis, RingName: "Pareto front"}
+		for i, c := range panel.curves {
+			all := chart.Series{Name: c.name, Colour: chart.Colour(i), Style: chart.Scatter}
+			for _, row := range c.rows {
+				if p, ok := tail.point(float64(row.SRAMBytes), row, c.entry); ok && p.Mark != chart.Failed {
+					all.Points = append(all.Points, p)
+				}
+			}
+			steps, best := chart.Series{Colour: all.Colour, Style: chart.Dashed}, front(all.Points)
+			for j, p := range best {
+				if j > 0 {
+					steps.Points = append(steps.Points, chart.Point{X: p.X, Y: best[j-1].Y}, chart.Point{X: p.X, Y: p.Y})
+				} else {
+					steps.Points = append(steps.Points, p)
+				}
+				plot.Rings = append(plot.Rings, chart.Ring{X: p.X, Y: p.Y, Colour: all.Colour})
+			}
+			plot.Series = append(plot.Series, steps, all)
+		}
+		figures = append(figures, draw("p99 latency against SRAM"+panel.title,
+			"A design is on the front if no other of its colour is as good in both and better in one. "+
+				"Saturated and unsettled points do not compete. Point at a mark for its values."+panel.remark, &plot))
+	}
+	return figures
+}
+
+func differInSRAM(c curve) bool {
+	rows := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return markOf(r) == chart.Failed })
+	return slices.ContainsFunc(rows, func(r *sweep.Row) bool { return r.SRAMBytes != rows[0].SRAMBytes })
+}
+
+// front returns, by rising X, the sound points that no other beats in both X and Y.
+func front(points []chart.Point) []chart.Point {
+	var best []chart.Point
+	for _, p := range slices.SortedStableFunc(slices.Values(points), func(a, b chart.Point) int {
+		return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y))
+	}) {
+		if p.Mark == chart.Dot && (len(best) == 0 || p.Y < best[len(best)-1].Y) {
+			best = append(best, p)
+		}
+	}
+	return best
+}

@@ -1,0 +1,137 @@
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const lanesPerPort = int(units.VL15) + 1
+
+// Recorder is the probe that keeps what the page of a run needs beyond the Result.
+// Its memory does not grow with the length of the run.
+type Recorder struct {
+	network       *model.Network
+	firstPort     []int // by switch, counting all ports from 0
+	input, egress *history
+
+	warmup      units.Cycle // 0 once it is over
+	hostLatency []units.Tick
+	messages    map[uint16]*latency.Histogram // by traffic entry
+}
+
+// NewRecorder returns a probe for one run of a scenario.
+func NewRecorder(s *bench.Scenario) (*Recorder, error) {
+	r := &Recorder{network: s.Network(), messages: map[uint16]*latency.Histogram{}}
+	expected, err := r.readTimes(s)
+	if err != nil {
+		return nil, fmt.Errorf("reading the scenario for the report: %w", err)
+	}
+	ports := 0
+	for i := range r.network.Switches {
+		r.firstPort = append(r.firstPort, ports)
+		ports += len(r.network.Switches[i].Ports)
+	}
+	r.input, r.egress = newHistory(ports*lanesPerPort, expected), newHistory(ports*lanesPerPort, expected)
+	return r, nil
+}
+
+// readTimes takes the times that the network does not hold, and returns the least length of the run.
+func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
+	type group struct {
+		Hosts string
+		Host  struct{ Latency string }
+	}
+	var doc struct {
+		group
+		Links []group
+		Run   struct{ Warmup, Duration string }
+	}
+	text, err := s.MarshalJSON()
+	if err != nil {
+		return 0, err
+	}
+	if err := json.Unmarshal(text, &doc); err != nil {
+		return 0, err
+	}
+	clock := r.network.Clock
+	r.hostLatency = make([]units.Tick, len(r.network.Hosts))
+	doc.Hosts = fmt.Sprintf("0-%d", len(r.hostLatency)-1)
+	for _, g := range append([]group{doc.group}, doc.Links...) {
+		hosts, badHosts := quantity.ParseHosts(g.Hosts, len(r.hostLatency))
+		delay, badDelay := quantity.ParseDuration(g.Host.Latency)
+		if err := errors.Join(badHosts, badDelay); err != nil {
+			return 0, err
+		}
+		for _, h := range hosts {
+			r.hostLatency[h] = clock.Ticks(delay)
+		}
+	}
+	warmup, err := quantity.ParseDuration(doc.Run.Warmup)
+	r.warmup = clock.Cycles(warmup)
+	duration, _ := quantity.ParseDuration(doc.Run.Duration) // 0 for a run until done
+	return r.warmup + clock.Cycles(duration), err
+}
+
+// Observe implements model.Probe.
+func (r *Recorder) Observe(e *model.Event) {
+	if !r.network.IsSwitch(e.Node) {
+		if e.Kind == model.Deliver && e.Packet.Flags&packet.EndOfMessage != 0 {
+			r.deliver(e)
+		}
+		return
+	}
+	switch e.Kind {
+	case model.Receive, model.Release, model.Drop:
+		r.input.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
+	case model.Grant:
+		r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
+	case model.Vacate:
+		r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
+	default:
+	}
+}
+
+func (r *Recorder) lane(node model.Node, port units.Port, vl units.VL) int {
+	return (r.firstPort[node]+int(port)-1)*lanesPerPort + int(vl)
+}
+
+func (r *Recorder) deliver(e *model.Event) {
+	if e.Cycle >= r.warmup {
+		r.endWarmup()
+	}
+	h := r.messages[e.Packet.Flow]
+	if h == nil {
+		h = latency.New()
+		r.messages[e.Packet.Flow] = h
+	}
+	h.Record(e.Tail + r.hostLatency[e.Node-r.network.HostNode(0)] - e.Packet.Created)
+}
+
+// endWarmup forgets the warm-up's messages. They are kept until then for a run that is interrupted in it.
+func (r *Recorder) endWarmup() {
+	if r.warmup > 0 {
+		r.warmup = 0
+		clear(r.messages)
+	}
+}
+
+// finish closes the records at the end of the run.
+func (r *Recorder) finish(result *bench.Result) {
+	if !result.Window.InWarmup {
+		r.endWarmup()
+	}
+	r.input.advance(result.Cycles)
+	r.egress.advance(result.Cycles)
+}
+
+func (r *Recorder) nanoseconds(t units.Tick) float64 {
+	return r.network.Clock.Duration(t).Nanoseconds()
+}
