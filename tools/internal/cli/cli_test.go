@@ -20,14 +20,14 @@ func TestExitStatusOfEachOutcome(t *testing.T) {
 		bench.StatusOK: 0, bench.StatusSaturated: 0, bench.StatusDeadlock: 1, bench.StatusInterrupted: 130,
 	} {
 		var stderr strings.Builder
-		assert.Equal(t, exit, report(&stderr, outcome(status)), status)
+		assert.Equal(t, exit, complain(&stderr, outcome(status)), status)
 		assert.Equal(t, exit != 0, stderr.Len() > 0, status)
 	}
 }
 
 func TestErrorKeepsItsLinesButNoControlCharacters(t *testing.T) {
 	var stderr strings.Builder
-	assert.Equal(t, 2, report(&stderr, fmt.Errorf("first %s\nsecond", "\x1b[2J")))
+	assert.Equal(t, 2, complain(&stderr, fmt.Errorf("first %s\nsecond", "\x1b[2J")))
 	assert.Equal(t, "ibchip: first \\x1b[2J\nsecond\n", stderr.String())
 }
 

@@ -33,8 +33,8 @@ var (
 	errInterrupted = &exitError{exitInterrupted, "interrupted"}
 )
 
-// report prints err, if there is one, and returns the exit status.
-func report(stderr io.Writer, err error) int {
+// complain prints err, if there is one, and returns the exit status.
+func complain(stderr io.Writer, err error) int {
 	if unlessClosedPipe(err) == nil {
 		return 0
 	}

@@ -53,7 +53,7 @@ func checkTraces(cmd *cobra.Command, paths []string, options bench.Options) erro
 		case printMismatch(out, err):
 			failed, worst = failed+1, max(worst, exitFailed)
 		case err != nil:
-			failed, worst = failed+1, max(worst, report(stderr, err))
+			failed, worst = failed+1, max(worst, complain(stderr, err))
 		default:
 			fmt.Fprintf(out, "%s: ok, %s\n", plain.Text(path), summary)
 			if summary.Timing != golden.TimingRevision {

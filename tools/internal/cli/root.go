@@ -26,7 +26,7 @@ func execute(root *cobra.Command, args []string) (status int) {
 		}
 	}()
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
-	return report(root.ErrOrStderr(), root.Execute())
+	return complain(root.ErrOrStderr(), root.Execute())
 }
 
 func newRoot() *cobra.Command {
@@ -47,7 +47,7 @@ Exit status: 0 done (saturation is a result), 1 a deadlock or a failed check,
 	}
 	root.SetVersionTemplate("ibchip {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRun(), newExamples(), newDecode(), newGolden())
+	root.AddCommand(newRun(), newSweep(), newExamples(), newDecode(), newGolden())
 	refuseUnknownTopics(root)
 	return root
 }
