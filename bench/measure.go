@@ -17,6 +17,7 @@ import (
 type measurement struct {
 	*cabling
 	hosts *host.Set
+	trend *Trend // nil unless it was asked for
 
 	start, end  units.Cycle // of the window
 	interrupted bool

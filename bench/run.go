@@ -27,6 +27,8 @@ type Options struct {
 	// Progress, if not nil, is called now and then with a fraction that rises to 1.
 	// It runs on the goroutine of Run.
 	Progress func(fraction float64)
+	// Trend, if not nil, is filled in as the run goes.
+	Trend *Trend
 }
 
 // ErrCheck is the error of a run in which the model broke one of its invariants.
@@ -70,7 +72,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 
-	m := &measurement{cabling: cables, hosts: hosts}
+	m := &measurement{cabling: cables, hosts: hosts, trend: o.Trend}
 	c := newClock(engine, hosts, o.Progress)
 	if run := s.resolved.Run; run.UntilDone {
 		m.runUntilDone(ctx, c)
@@ -103,7 +105,7 @@ func (m *measurement) runFor(ctx context.Context, c *clock, warmup, duration uni
 		c.engine.StartWindow()
 		c.hosts.StartWindow(warmup)
 	}
-	m.interrupted = !c.runTo(ctx, c.total)
+	m.interrupted = !m.runSlices(ctx, c, duration) || !c.runTo(ctx, c.total)
 	m.end = c.now
 }
 
