@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // setup is the part of a result's scenario that the tables quote. Values stay
@@ -67,8 +68,7 @@ func (p *page) setup(s *setup, r *bench.Result) {
 	}
 	p.field("Chip", chip)
 	p.field("Links", s.links())
-	p.field("SRAM", fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
-		size(r.SRAMBytes), size(r.SRAM.Input), poolMemory(r.SRAM), size(r.SRAM.Egress), size(r.SRAM.VL15)))
+	p.field("SRAM", sramText(r.SRAMBytes, r.SRAM))
 	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
 	p.field("Packets", fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
 		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight)))
@@ -79,6 +79,11 @@ func (p *page) setup(s *setup, r *bench.Result) {
 		}
 		p.field("Drops", strings.Join(reasons, ", "))
 	}
+}
+
+func sramText(total units.Bytes, s bench.SRAM) string {
+	return fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
+		size(total), size(s.Input), poolMemory(s), size(s.Egress), size(s.VL15))
 }
 
 func (s *setup) links() string {
