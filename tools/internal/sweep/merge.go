@@ -1,0 +1,127 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// Results merges the stored runs, of which none may be missing. It reads them in
+// the plan's order, so that no sum depends on who ran what, or when.
+func (f *Folder) Results(title string) (*Results, error) {
+	p := f.plan
+	results := &Results{
+		Version: Version, TimingRevision: model.TimingRevision,
+		Title: title, Scenario: p.base, Seeds: p.seeds, Axes: p.axes,
+	}
+	for i := range p.points {
+		pt := &p.points[i]
+		row := Row{Values: pt.values, Warnings: []string{}, Traffic: []Traffic{}}
+		if pt.scenario == nil {
+			row.Status, row.Note = StatusInvalid, pt.problem.Error()
+		} else if err := f.fill(&row, pt); err != nil {
+			return nil, fmt.Errorf("%w; give the same command again to repeat that run", err)
+		}
+		results.Rows = append(results.Rows, row)
+	}
+	return results, nil
+}
+
+func (f *Folder) fill(row *Row, pt *point) error {
+	order := []Status{StatusOK, StatusSaturated, StatusDeadlock, StatusInvalid}
+	outcomes, worst := make([]*outcome, f.plan.seeds), 0
+	row.Warnings = append(row.Warnings, pt.scenario.Warnings()...)
+	for s := range outcomes {
+		o, err := f.load(Run{point: pt, seed: pt.seed + uint64(s)})
+		if err != nil {
+			return err
+		}
+		if outcomes[s] = o; slices.Index(order, o.Status) > slices.Index(order, outcomes[worst].Status) {
+			worst = s
+		}
+		for _, warning := range o.Warnings {
+			if !slices.Contains(row.Warnings, warning) {
+				row.Warnings = append(row.Warnings, warning)
+			}
+		}
+	}
+	o := outcomes[worst]
+	row.Status, row.Note, row.SRAMBytes, row.Cause, row.Bottleneck = o.Status, o.Note, o.SRAMBytes, o.Cause, o.Bottleneck
+	if row.Status == StatusInvalid {
+		return nil
+	}
+	row.Scenario = pt.scenario
+	if row.Status == StatusDeadlock {
+		row.Note = fmt.Sprintf("seed %d: %s", pt.seed+uint64(worst), o.Bottleneck)
+		return nil
+	}
+	for entry := range o.Traffic {
+		seeds := make([]*bench.TrafficResult, len(outcomes))
+		for s := range seeds {
+			seeds[s] = &outcomes[s].Traffic[entry]
+		}
+		row.Traffic = append(row.Traffic, mergeTraffic(seeds))
+		if why := unsettled(outcomes, entry); why != "" && row.Note == "" {
+			row.Note = o.Traffic[entry].Name + ": " + why
+		}
+	}
+	row.Settled = row.Note == ""
+	return nil
+}
+
+func mergeTraffic(seeds []*bench.TrafficResult) Traffic {
+	type result = *bench.TrafficResult
+	return Traffic{
+		Name:           seeds[0].Name,
+		Offered:        estimate(seeds, func(t result) float64 { return t.Offered }),
+		Throughput:     estimate(seeds, func(t result) float64 { return t.Throughput }),
+		MinThroughput:  estimate(seeds, func(t result) float64 { return t.MinThroughput }),
+		DeliveredShare: estimate(seeds, func(t result) float64 { return t.DeliveredShare }),
+		GoodputGbps:    estimate(seeds, func(t result) float64 { return t.GoodputGbps }),
+		DroppedPackets: estimate(seeds, func(t result) float64 { return float64(t.DroppedPackets) }),
+		Latency:        mergeLatency(seeds, func(t result) bench.Latency { return t.Latency.Latency }),
+		NetworkLatency: mergeLatency(seeds, func(t result) bench.Latency { return t.NetworkLatency }),
+	}
+}
+
+func mergeLatency(seeds []*bench.TrafficResult, pick func(*bench.TrafficResult) bench.Latency) *Latency {
+	all, few := make([]bench.Latency, len(seeds)), []string{}
+	for s := range seeds {
+		if all[s] = pick(seeds[s]); all[s].Samples == 0 {
+			return nil // its zeros would pull the mean down
+		}
+		few = append(few, all[s].TooFewSamples...)
+	}
+	slices.Sort(few)
+	return &Latency{
+		Mean:          estimate(all, func(l bench.Latency) float64 { return l.Mean }),
+		P50:           estimate(all, func(l bench.Latency) float64 { return l.P50 }),
+		P99:           estimate(all, func(l bench.Latency) float64 { return l.P99 }),
+		P999:          estimate(all, func(l bench.Latency) float64 { return l.P999 }),
+		Max:           estimate(all, func(l bench.Latency) float64 { return l.Max }),
+		TooFewSamples: slices.Compact(few),
+	}
+}
+
+// estimate returns the mean of a figure over the seeds, with Student's interval.
+func estimate[T any](seeds []T, figure func(T) float64) Estimate {
+	xs, n := make([]float64, len(seeds)), float64(len(seeds))
+	for i, seed := range seeds {
+		xs[i] = figure(seed)
+	}
+	switch {
+	case len(xs) == 1:
+		return Estimate{Mean: xs[0]}
+	case slices.Min(xs) == slices.Max(xs): // rounding must not invent a spread
+		return Estimate{Mean: xs[0], CI95: new(0.0)}
+	}
+	mean, deviation := stat.MeanStdDev(xs, nil)
+	t := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975)
+	return Estimate{Mean: mean, CI95: new(t * deviation / math.Sqrt(n))}
+}

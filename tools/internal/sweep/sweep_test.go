@@ -1,0 +1,154 @@
+package sweep
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/testenv/checked"
+	"github.com/ibchip/ibchip/tools/internal/vary"
+)
+
+func planOf(tb testing.TB, text string, seeds int, arguments ...string) *Plan {
+	tb.Helper()
+	base, err := bench.Parse("test", []byte(text))
+	require.NoError(tb, err)
+	axes := make([]vary.Axis, len(arguments))
+	for i, argument := range arguments {
+		axes[i], err = vary.Parse(argument)
+		require.NoError(tb, err)
+	}
+	plan, err := NewPlan(base, axes, seeds)
+	require.NoError(tb, err)
+	return plan
+}
+
+func complete(tb testing.TB, plan *Plan) (*Folder, *Results) {
+	tb.Helper()
+	folder, err := Open(tb.TempDir(), plan)
+	require.NoError(tb, err)
+	var done float64
+	require.NoError(tb, folder.Simulate(tb.Context(), folder.Missing(), runtime.GOMAXPROCS(0), func(share float64) { done = share }))
+	assert.InDelta(tb, 1, done, 1e-9)
+	results, err := folder.Results("test")
+	require.NoError(tb, err)
+	return folder, results
+}
+
+func TestARowSumsUpPlainRuns(t *testing.T) {
+	_, results := complete(t, planOf(t, "{chip: {ports: 4}, run: {seed: 7}}", 2, "traffic.load=0.3,0.8"))
+	for _, row := range results.Rows {
+		var runs []bench.TrafficResult
+		for _, seed := range []string{"run.seed=7", "run.seed=8"} {
+			scenario, err := row.Scenario.With(seed)
+			require.NoError(t, err)
+			result, err := bench.Run(t.Context(), scenario, bench.Options{})
+			require.NoError(t, err)
+			runs = append(runs, result.Traffic[0])
+		}
+		assert.Equal(t, (runs[0].Throughput+runs[1].Throughput)/2, row.Traffic[0].Throughput.Mean)
+		assert.Equal(t, (runs[0].Latency.P99+runs[1].Latency.P99)/2, row.Traffic[0].Latency.P99.Mean)
+	}
+}
+
+func TestIntervalIsStudents(t *testing.T) {
+	itself := func(x float64) float64 { return x }
+	assert.InDelta(t, 12.706, *estimate([]float64{1, 3}, itself).CI95, 0.001)
+	assert.InDelta(t, 2.7764*0.70711, *estimate([]float64{1, 2, 3, 4, 5}, itself).CI95, 0.001)
+	assert.Equal(t, Estimate{0.1, new(0.0)}, estimate([]float64{0.1, 0.1, 0.1}, itself))
+	assert.Nil(t, estimate([]float64{1}, itself).CI95)
+}
+
+func TestSettled(t *testing.T) {
+	const far = "links: [{hosts: 0-7, length: 2km, medium: fibre, credit_block: 1KiB, buffer: {per_vl: 1MiB}}], host: {buffer: 2MiB}, traffic: [{pattern: shift, load: 0.05, arrivals: constant}]"
+	for keys, why := range map[string]string{
+		"traffic: [{load: 0.5}]":                     "",
+		"traffic: [{load: 0.3, arrivals: constant}]": "",
+		"traffic: [{load: 1, to: 0}]":                "", // saturated, but steady
+		"traffic: [{messages: 10}]":                  "",
+		far + ", run: {warmup: 50us}":                "",
+		far + ", run: {warmup: 0}":                   "throughput was still changing",
+		"traffic: [{load: 0.5, to: 0}]":              "latency was still changing",
+		"traffic: [{size: 16MiB, load: 1}]":          "too few messages",
+	} {
+		_, results := complete(t, planOf(t, "{chip: {ports: 8}, "+keys+"}", 1, "run.seed=1..3"))
+		for _, row := range results.Rows {
+			assert.Equal(t, why == "", row.Settled, "%s: %s", keys, row.Note)
+			assert.Contains(t, row.Note, why, keys)
+		}
+	}
+}
+
+func TestDamagedRunsAreMissing(t *testing.T) {
+	folder, _ := complete(t, planOf(t, "chip: {ports: 2}", 4, "chip.vls=1"))
+	paths, err := filepath.Glob(folder.Path(runsName, "*-*.json"))
+	require.NoError(t, err)
+	good, err := os.ReadFile(paths[0])
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(paths[0], []byte(strings.Replace(string(good), `"throughput":0.`, `"throughput":1.`, 1)), 0o666))
+	require.NoError(t, os.WriteFile(paths[1], good, 0o666))
+	require.NoError(t, os.Truncate(paths[2], 100))
+	assert.Len(t, folder.Missing(), 3)
+	_, err = folder.Results("test")
+	assert.ErrorContains(t, err, "damaged")
+}
+
+func TestFolderOfAnotherVersionIsRefused(t *testing.T) {
+	plan := planOf(t, "{}", 1, "chip.vls=1")
+	folder, err := Open(t.TempDir(), plan)
+	require.NoError(t, err)
+	for hint, change := range map[string]func(*manifest){
+		"timing revision": func(m *manifest) { m.TimingRevision++ },
+		"in format":       func(m *manifest) { m.Version++ },
+		"damaged":         func(m *manifest) { *m = manifest{} },
+	} {
+		m := plan.manifest()
+		change(&m)
+		require.NoError(t, saveJSON(folder.Path(runsName, manifestName), m))
+		_, err := Open(folder.dir, plan)
+		assert.ErrorContains(t, err, hint)
+	}
+}
+
+func TestChangedFileIsAnotherScenario(t *testing.T) {
+	dir, flows := t.TempDir(), filepath.Join(t.TempDir(), "flows.csv")
+	quoted, err := json.Marshal(flows)
+	require.NoError(t, err)
+	open := func(size int) error {
+		require.NoError(t, os.WriteFile(flows, fmt.Appendf(nil, "start,source,destination,size,sl\n1us,0,1,%d,0\n", size), 0o666))
+		_, err := Open(dir, planOf(t, "traffic: [{flows: "+string(quoted)+"}]", 1, "chip.vls=1"))
+		return err
+	}
+	require.NoError(t, open(100))
+	assert.ErrorContains(t, open(200), "files have changed")
+	assert.NoError(t, open(100))
+}
+
+func TestNamesAreNoFormulas(t *testing.T) {
+	for name, cell := range map[string]string{
+		"=A1": "'=A1", " +1": "' +1", "@x": "'@x", "-1": "'-1", "a;=b": "a;'=b", "\t=1": `\t=1`, "a-b": "a-b",
+	} {
+		assert.Equal(t, cell, asText(name))
+	}
+}
+
+func TestRanges(t *testing.T) {
+	assert.Equal(t, "0-2,5,7-8", ranges([]int{0, 1, 2, 5, 7, 8}))
+}
+
+// BenchmarkHundredPoints should take under 10 s on two cores.
+func BenchmarkHundredPoints(b *testing.B) {
+	checked.Off(b)
+	for b.Loop() {
+		_, results := complete(b, planOf(b, "{traffic: [{load: 0.5, size: 4096B}], run: {duration: 200us}}", 1, "chip.buffer.per_vl=16KiB..115KiB:1KiB"))
+		require.Len(b, results.Rows, 100)
+	}
+}

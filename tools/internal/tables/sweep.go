@@ -1,0 +1,75 @@
+package tables
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/ibchip/ibchip/tools/internal/sweep"
+)
+
+// sweepLines is the most lines of a sweep's table. The files have them all.
+const sweepLines = 40
+
+// WriteSweep prints the main figures of a sweep, a line for each point and traffic entry.
+func WriteSweep(w io.Writer, r *sweep.Results) error {
+	var header []string
+	for _, axis := range r.Axes {
+		header = append(header, elide(axis.Key, 32))
+	}
+	header = append(header, "Status", "Entry", "Throughput", "p99 latency", "SRAM")
+	var lines [][]string
+	counts, unsettled, scarce := map[sweep.Status]int{}, 0, false
+	for _, row := range r.Rows {
+		var labels []string
+		for _, v := range row.Values {
+			labels = append(labels, elide(v.Text, 32))
+		}
+		counts[row.Status]++
+		status := string(row.Status)
+		if len(row.Traffic) == 0 {
+			lines = append(lines, slices.Concat(labels, []string{status, "-", "-", "-", "-"}))
+		} else if !row.Settled {
+			status += ", not settled"
+			unsettled++
+		}
+		for _, t := range row.Traffic {
+			p99 := "-"
+			if t.Latency != nil {
+				p99 = withInterval(t.Latency.P99, duration)
+				if slices.Contains(t.Latency.TooFewSamples, "p99") {
+					p99, scarce = "*"+p99, true
+				}
+			}
+			lines = append(lines, slices.Concat(labels, []string{status, name(t.Name), withInterval(t.Throughput, percent), p99, size(row.SRAMBytes)}))
+		}
+	}
+	var p page
+	p.section(elide(r.Title, 60))
+	p.table(len(r.Axes)+2, header, lines[:min(len(lines), sweepLines)])
+	if len(lines) > sweepLines {
+		p.note(count(len(lines)-sweepLines) + " more lines are in " + sweep.CSVName + ".")
+	}
+	if scarce {
+		p.note("* Too few samples; lengthen run.duration.")
+	}
+	p.field("Points", fmt.Sprintf("%d ok, %d saturated, %d deadlocked, %d invalid; %d had not settled",
+		counts[sweep.StatusOK], counts[sweep.StatusSaturated], counts[sweep.StatusDeadlock], counts[sweep.StatusInvalid], unsettled))
+	if r.Seeds == 1 {
+		p.field("Seeds", "1; --seeds 5 adds confidence intervals, and keeps the runs so far")
+	} else {
+		p.field("Seeds", fmt.Sprintf("%d; ± gives the 95%% confidence interval of the mean", r.Seeds))
+	}
+	if p.err != nil {
+		return p.err
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func withInterval(e sweep.Estimate, format func(float64) string) string {
+	if e.CI95 == nil {
+		return format(e.Mean)
+	}
+	return format(e.Mean) + " ± " + format(*e.CI95)
+}
