@@ -87,6 +87,9 @@ func (p *Plot) SVG(title string) string {
 	f := frame{left: 72, right: width - 32}
 	f.xs, f.ys = p.scales()
 	f.top = f.legend(f.left, p.keys(&f.canvas)) + 16
+	if len(p.Rings) > 0 {
+		f.top += 16 // for their labels
+	}
 	f.bottom = f.top + plotHeight
 	f.across(&f.xs, f.left, f.right, f.top, f.bottom)
 	for _, t := range f.ys.ticks {
@@ -101,11 +104,11 @@ func (p *Plot) SVG(title string) string {
 	}
 	for _, r := range p.Rules {
 		f.line(f.x(r.X), f.top, f.x(r.X), f.bottom, r.Colour, dashed)
-		f.label(f.x(r.X), f.bottom-12, -16, r.Colour, r.Label)
+		f.label(f.x(r.X), f.bottom-9, -16, r.Colour, r.Label)
 	}
 	for _, r := range p.Rings {
 		f.ring(f.x(r.X), f.y(r.Y), r.Colour)
-		f.label(f.x(r.X), min(f.y(r.Y)+24, f.bottom-12), 16, r.Colour, r.Label)
+		f.label(f.x(r.X)-7-textWidth(r.Label)/2, f.y(r.Y)-14, 38, r.Colour, r.Label)
 	}
 	return f.document(title, f.bottom+footer)
 }
@@ -248,7 +251,7 @@ func (f *frame) label(x, y, step float64, colour Colour, text string) {
 	for slices.ContainsFunc(f.labels, func(l [3]float64) bool { return left < l[1] && l[0] < right && math.Abs(y-l[2]) < 15 }) {
 		y += step
 	}
-	if y > f.top && y < f.bottom {
+	if y > f.top-16 && y < f.bottom {
 		f.labels = append(f.labels, [3]float64{left, right, y})
 		f.text(at, y, anchor, colour, text)
 	}

@@ -85,10 +85,10 @@ type panel struct {
 	title, remark string
 }
 
-// panels puts all entries in one plot if the colours suffice, and else each in its own.
+// panels puts all entries in one plot if no other key needs the colours, and else each in its own.
 func (s *study) panels(groups []curve) []panel {
 	entries, remark := s.entries, ""
-	together := len(groups)*len(entries) <= chart.Colours
+	together := len(groups) == 1 && len(entries) <= chart.Colours
 	if len(groups) > chart.Colours {
 		remark = fmt.Sprintf(" Only %d of the %s combinations of the other keys are drawn.", chart.Colours, tables.Count(len(groups)))
 	}
@@ -108,8 +108,6 @@ func (s *study) panels(groups []curve) []panel {
 		for _, c := range spread(groups, chart.Colours) {
 			if c.entry = entry; c.name == "" {
 				c.name = entry
-			} else if together && len(entries) > 1 {
-				c.name = entry + ", " + c.name
 			}
 			p.curves = append(p.curves, c)
 		}
@@ -154,6 +152,12 @@ func xAxis(a *vary.Axis) (x chart.Axis, subject string, place func(vary.Value) f
 	return x, subject, place
 }
 
+func (s *study) reachesFullLoad() bool {
+	return slices.ContainsFunc(s.Axes, func(a vary.Axis) bool {
+		return roleOf(&a) == loadRole && slices.ContainsFunc(a.Values, func(v vary.Value) bool { return v.Number == 1 })
+	})
+}
+
 // against draws the figures that suit a key.
 func (s *study) against(axis int) []figure {
 	role := roleOf(&s.Axes[axis])
@@ -185,6 +189,9 @@ func (s *study) against(axis int) []figure {
 					}
 				}
 				plot.Series = append(plot.Series, series)
+			}
+			if m.percentile != "" && s.reachesFullLoad() {
+				caption += " At load 1 messages are created on demand and do not queue at the sender, so latency can fall there."
 			}
 			if role == bufferRole && m == throughput {
 				caption += markBuffers(&plot, panel.curves)

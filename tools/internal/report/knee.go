@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
@@ -19,14 +20,19 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	for i, c := range curves {
 		series := plot.Series[i]
 		if p, found := knee(series.Points); found {
-			plot.Rings = append(plot.Rings, chart.Ring{X: p.X, Y: p.Y, Colour: series.Colour, Label: "knee " + tables.Size(p.X)})
+			ring := chart.Ring{X: p.X, Y: p.Y, Colour: series.Colour, Label: tables.Size(p.X)}
+			if j := slices.IndexFunc(plot.Rings, func(r chart.Ring) bool { return r.X == p.X && math.Abs(r.Y-p.Y) < 0.01*p.Y }); j >= 0 {
+				plot.Rings[j].Colour = chart.Neutral
+			} else {
+				plot.Rings = append(plot.Rings, ring)
+			}
 		}
 		hop, found := bindingHop(c)
 		if !found {
 			continue
 		}
 		need, enough := hop.Need()
-		label := "closed form " + tables.Size(float64(need))
+		label := tables.Size(float64(need))
 		if !enough {
 			need = hop.Limit()
 			label = fmt.Sprintf("credit limit: at most %s", tables.Percent(hop.Ceiling()))

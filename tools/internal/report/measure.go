@@ -37,7 +37,7 @@ func latencyAt(percentile string, of func(*sweep.Latency) *sweep.Estimate) *meas
 	name := percentile + " latency"
 	return &measure{
 		name: name, percentile: percentile, format: tables.Duration,
-		caption: "From a message's creation to the delivery of its last byte. At a saturated point it grows with the length of the run.",
+		caption: "From a message's creation to the delivery of its last byte. At a saturated point it may grow with the length of the run.",
 		axis:    chart.Axis{Label: name, Unit: chart.Nanoseconds, Log: true},
 		of: func(t *sweep.Traffic) *sweep.Estimate {
 			if t.Latency == nil {
@@ -67,6 +67,13 @@ func (m *measure) text(t *sweep.Traffic) string {
 	return text
 }
 
+// bystander reports whether an entry got through while another fell behind, as a probe does beside bulk traffic.
+func bystander(row *sweep.Row, t *sweep.Traffic) bool {
+	const through = 0.99
+	return t.DeliveredShare.Mean >= through &&
+		slices.ContainsFunc(row.Traffic, func(other sweep.Traffic) bool { return other.DeliveredShare.Mean < through })
+}
+
 // point returns an entry's figure in a row, and false if the row ran but lacks it.
 func (m *measure) point(x float64, row *sweep.Row, entry string) (chart.Point, bool) {
 	p := chart.Point{X: x, Mark: markOf(row)}
@@ -82,6 +89,11 @@ func (m *measure) point(x float64, row *sweep.Row, entry string) (chart.Point, b
 	low, _ := m.of(t).Interval()
 	p.Y, p.Tip = m.of(t).Mean, fmt.Sprintf("%v: %s", cells(row), m.text(t))
 	p.Error = p.Y - low
+	if p.Mark == chart.Saturated && bystander(row, t) {
+		if p.Mark = chart.Dot; !row.Settled {
+			p.Mark = chart.Unsettled
+		}
+	}
 	if p.Mark == chart.Dot && m.tooFewSamples(t) {
 		p.Mark = chart.Unsettled
 	}

@@ -38,6 +38,10 @@ func (s *study) tradeOff() []figure {
 				}
 				plot.Rings = append(plot.Rings, chart.Ring{X: p.X, Y: p.Y, Colour: all.Colour})
 			}
+			if len(best) > 0 {
+				last := slices.MaxFunc(all.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
+				steps.Points = append(steps.Points, chart.Point{X: last.X, Y: best[len(best)-1].Y})
+			}
 			plot.Series = append(plot.Series, steps, all)
 		}
 		figures = append(figures, draw("p99 latency against SRAM"+panel.title,

@@ -1,0 +1,3 @@
+package report
+
+import _ "github.com/ibchip/ibchip/internal/testenv/checked"

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/tables"
+)
+
+const busy = `
+chip: {ports: 6}
+host: {latency: 100ns}
+links: [{hosts: 0, host: {latency: 2us, drain: 100Gb/s}}]
+traffic: [{name: bulk, load: 0.7, size: 10KiB}, {name: ping, pattern: ping-pong, size: 64B, sl: 1}]
+run: {warmup: 5us, duration: 30us}`
+
+func recordRun(ctx context.Context, t *testing.T, text string, sets ...string) (*Recorder, *bench.Result, string) {
+	t.Helper()
+	s, err := bench.Parse("test", []byte(text), sets...)
+	require.NoError(t, err)
+	r, err := NewRecorder(s)
+	require.NoError(t, err)
+	result, err := bench.Run(ctx, s, bench.Options{Probe: r})
+	require.NoError(t, err)
+	var page strings.Builder
+	require.NoError(t, r.Write(&page, "test", result))
+	requireFinite(t, page.String())
+	return r, result, page.String()
+}
+
+func requireFinite(t *testing.T, page string) {
+	t.Helper()
+	for _, bad := range []string{"NaN", "+Inf", "-Inf", "%!"} {
+		require.NotContains(t, page, bad)
+	}
+}
+
+func assertAgreement(t *testing.T, r *Recorder, result *bench.Result) {
+	t.Helper()
+	for i, entry := range result.Traffic {
+		h := r.messages[uint16(i)]
+		if h == nil {
+			assert.Zero(t, entry.Latency.Samples)
+			continue
+		}
+		l := entry.Latency
+		assert.Equal(t, l.Samples, h.Count())
+		assert.InDeltaSlice(t, []float64{l.Min, l.P99, l.Max},
+			[]float64{r.nanoseconds(h.Min()), r.nanoseconds(h.Percentile(99)), r.nanoseconds(h.Max())}, 0.001)
+	}
+	if result.Window.StartNS > 0 {
+		return // the histories include the warm-up
+	}
+	var input, egress slot
+	for _, p := range result.Ports {
+		for _, l := range p.VLs {
+			input = slot{input.area + l.Input.Mean*float64(result.Window.Cycles), max(input.peak, l.Input.Peak)}
+			egress = slot{egress.area + l.Egress.Mean*float64(result.Window.Cycles), max(egress.peak, l.Egress.Peak)}
+		}
+	}
+	for h, want := range map[*history]slot{r.input: input, r.egress: egress} {
+		var got slot
+		for _, s := range h.slots {
+			got = slot{got.area + s.area, max(got.peak, s.peak)}
+		}
+		assert.Equal(t, want.peak, got.peak)
+		assert.InDelta(t, want.area, got.area, 1e-9*want.area)
+		assert.LessOrEqual(t, len(h.slots), maxSlots)
+	}
+}
+
+func TestRecorderAgreesWithResult(t *testing.T) {
+	for _, warmup := range []string{"5us", "0ns"} {
+		r, result, page := recordRun(t.Context(), t, busy, "run.warmup="+warmup)
+		require.Positive(t, result.Traffic[1].Latency.Samples)
+		assertAgreement(t, r, result)
+		assert.Equal(t, 6, strings.Count(page, "<svg"))
+	}
+	for seed := range uint64(30) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r, result, _ := recordRun(t.Context(), t, randscenario.YAML(seed))
+			assertAgreement(t, r, result)
+		})
+	}
+}
+
+func TestInterruptedRun(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	r, result, page := recordRun(ctx, t, busy)
+	assertAgreement(t, r, result)
+	assert.Contains(t, page, "Verdict: interrupted")
+}
+
+func TestHistoryKeepsItsShapeAsItCoarsens(t *testing.T) {
+	h := newHistory(2, 0)
+	h.set(0, 0, 100)
+	h.set(8, 1, 900) // gone within the cycle
+	h.set(8, 1, 50)
+	h.set(1024, 0, 0)
+	h.advance(2048)
+	require.Len(t, h.slots, maxSlots)
+	assert.Equal(t, []slot{{400, 100}, {600, 100}, {600, 100}, {200, 50}}, []slot{h.slots[1], h.slots[2], h.slots[255], h.slots[256]})
+}
+
+func TestPortsOfManySwitchesAreRanked(t *testing.T) {
+	ports := make([]bench.PortResult, 6400)
+	for i := range ports {
+		ports[i] = bench.PortResult{Switch: fmt.Sprint("leaf", i/64), Port: units.Port(i%64 + 1), Peer: "spine"}
+	}
+	ports[3333].TxUtilization = 0.9
+	points := byPort(ports, chart.Axis{}, tables.Percent, portFigure{"", func(p *bench.PortResult) float64 { return p.TxUtilization }}).Series[0].Points
+	assert.Len(t, points, 400)
+	assert.Equal(t, chart.Point{X: 1, Y: 0.9, Tip: "leaf52/6 (spine): 90.0%"}, points[0])
+}
