@@ -1,0 +1,85 @@
+// Package sizing finds the least value of a size in a scenario that meets some
+// targets, and gathers the evidence for it.
+package sizing
+
+import (
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/loop"
+)
+
+// Status says how a search ended.
+type Status string
+
+// The statuses.
+const (
+	Met         Status = "met"
+	Unreachable Status = "unreachable"
+	Interrupted Status = "interrupted"
+)
+
+// Answer is the outcome of one search; docs/buffer-sizing.md defines its keys.
+type Answer struct {
+	Knob    string   `json:"knob"`
+	Targets []Target `json:"targets"`
+	Status  Status   `json:"status"`
+	// Bytes and the SRAM are nil unless the targets are met, so that no script takes a failure for a size.
+	Bytes     *units.Bytes `json:"bytes"`
+	SRAMBytes *units.Bytes `json:"sram_bytes"`
+	SRAM      *bench.SRAM  `json:"sram"`
+
+	Step  units.Bytes `json:"step_bytes"` // one packet
+	Seeds []uint64    `json:"seeds"`
+	Sets  []string    `json:"sets"` // what the search changed in the scenario, beside the knob and the seed
+
+	Best   *Run   `json:"best,omitempty"` // the nearest miss, if the targets are unreachable
+	Cause  string `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
+
+	ClosedForm *ClosedForm `json:"closed_form"` // nil without generated traffic
+	PFC        *PFC        `json:"pfc"`
+	Runs       []Run       `json:"runs"` // in ascending order of size
+	Notes      []string    `json:"notes"`
+	Warnings   []string    `json:"warnings"` // of the runs at the answer, or at the best size
+}
+
+// Run is what was measured at one size.
+type Run struct {
+	Bytes     units.Bytes `json:"bytes"`
+	SRAMBytes units.Bytes `json:"sram_bytes"`
+	Met       bool        `json:"met"`
+	Seeds     int         `json:"seeds"`
+	SeedsMet  int         `json:"seeds_met"`
+	Values    []Value     `json:"values"` // by target
+}
+
+// Value is a target's figure for its worst entry, in the worst and the best seed.
+type Value struct {
+	Entry string  `json:"entry"`
+	Worst float64 `json:"worst"`
+	Best  float64 `json:"best"`
+	Met   bool    `json:"met"`
+	Void  string  `json:"void,omitempty"` // why Worst proves nothing
+}
+
+// ClosedForm is the credit loop of the link that needs the most buffer.
+type ClosedForm struct {
+	Link        string      `json:"link"`
+	Gbps        float64     `json:"gbps"`
+	Load        float64     `json:"load"` // that the targets ask of it
+	PacketBytes units.Bytes `json:"packet_bytes"`
+	Terms       loop.Terms  `json:"terms"`
+	LoopNS      float64     `json:"loop_ns"`
+	Packets     int         `json:"packets"`
+	Bytes       units.Bytes `json:"bytes"`
+	Ceiling     float64     `json:"ceiling"` // the throughput that the credit limit allows
+	// IsKnob is set if the knob is this link's buffer, so that Bytes predicts the answer.
+	IsKnob bool `json:"is_knob"`
+}
+
+// PFC is the headroom that Ethernet would need on the link of the closed form.
+type PFC struct {
+	Bytes       units.Bytes   `json:"bytes"`
+	Terms       loop.Headroom `json:"terms"`
+	Assumptions string        `json:"assumptions"`
+}

@@ -1,0 +1,246 @@
+package sizing
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/loop"
+)
+
+// DefaultKnob is the size that is searched unless another is named.
+const DefaultKnob = "chip.buffer.per_vl"
+
+// MaxSeeds is the most seeds that a search takes.
+const MaxSeeds = 100
+
+// A sender that is short of credit sends in bursts, one to a loop. A window of
+// windowLoops of them is off by at most half a percent of the link's rate.
+const (
+	warmupLoops = 3
+	windowLoops = 50
+)
+
+// Question is what to search for.
+type Question struct {
+	Knob    string
+	Targets []Target
+	Seeds   int         // from the scenario's own on
+	Max     units.Bytes // the largest size to try; 0 for a default that suits the knob
+}
+
+// Plan is a question that has been checked against a scenario. Sizes are counted in steps of one packet.
+type Plan struct {
+	Question
+	scenario    *bench.Scenario
+	seeds       []uint64
+	step        units.Bytes
+	least, most int
+	hops        []loop.Hop      // that the targets depend on, at the loads that they ask
+	sized       map[string]bool // by name, the hops whose own buffer is the knob
+	sets, notes []string
+}
+
+// outline is the part of a resolved scenario that a plan reads.
+type outline struct {
+	Run     struct{ Warmup, Duration string }
+	Packets []json.RawMessage
+}
+
+// entry is an element of one of a resolved scenario's lists.
+type entry struct {
+	Name           string
+	Messages, Stop json.RawMessage
+}
+
+// NewPlan checks a question, without simulating anything.
+func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
+	p := &Plan{Question: q, scenario: s, sized: map[string]bool{}, sets: []string{}, notes: []string{}}
+	if !isKnob(q.Knob) {
+		return nil, fmt.Errorf("--knob %s is not the size of a memory; use one of %s", quantity.Quote(q.Knob),
+			strings.Join(slices.DeleteFunc(s.Keys(), func(key string) bool { return !isKnob(key) }), ", "))
+	}
+	var shape outline
+	var lists map[string]json.RawMessage
+	document, err := s.MarshalJSON()
+	if err = cmp.Or(err, json.Unmarshal(document, &shape), json.Unmarshal(document, &lists)); err != nil {
+		return nil, err
+	}
+	entries := func(list string) (all []entry) {
+		_ = json.Unmarshal(lists[list], &all) // a list that is absent has no entries
+		if list == "traffic" && len(shape.Packets) > 0 {
+			all = append(all, entry{Name: "packets"})
+		}
+		return all
+	}
+	for _, t := range q.Targets {
+		if err := checkEntry(t, entries(t.figure.list)); err != nil {
+			return nil, err
+		}
+	}
+	net := s.Network()
+	for i := range q.Seeds {
+		p.seeds = append(p.seeds, net.Seed+uint64(i))
+	}
+	p.findHops(net)
+	if err := p.findRange(net); err != nil {
+		return nil, err
+	}
+	return p, p.fitWindow(shape, entries("traffic"))
+}
+
+func isKnob(key string) bool {
+	name := key[strings.LastIndex(key, ".")+1:]
+	switch {
+	case name == "buffer":
+		return strings.HasSuffix(key, "host.buffer")
+	case strings.HasSuffix(key, ".buffer."+name):
+		return !strings.HasSuffix(name, "_alpha")
+	}
+	return name == "memory"
+}
+
+func checkEntry(t Target, entries []entry) error {
+	var names []string
+	for _, e := range entries {
+		if t.covers(e.Name) {
+			return nil
+		}
+		names = append(names, quantity.Quote(e.Name))
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("--target %s: the scenario has no %s; add an entry", quantity.Quote(t.Text), t.figure.list)
+	}
+	return fmt.Errorf("--target %s: %s has no entry named %s; use one of %s",
+		quantity.Quote(t.Text), t.figure.list, quantity.Quote(t.Entry), strings.Join(names, ", "))
+}
+
+// asked returns the load that the targets need of a sender: its own, unless they bound its rate.
+func (p *Plan) asked(d model.Demand) float64 {
+	var load float64
+	for _, t := range p.Targets {
+		switch {
+		case !t.covers(d.Entry):
+		case t.figure.load != nil && t.atLeast():
+			load = max(load, t.figure.load(t.Bound, d.Load))
+		default:
+			load = max(load, d.Load)
+		}
+	}
+	return min(cmp.Or(load, d.Load), d.Load)
+}
+
+func (p *Plan) findHops(net *model.Network) {
+	hops := func(all bool) []loop.Hop {
+		return loop.Hops(net, func(yield func(model.Demand) bool) {
+			for d := range p.scenario.Demands() {
+				d.Load = p.asked(d)
+				if (all || slices.ContainsFunc(p.Targets, func(t Target) bool { return t.covers(d.Entry) })) && !yield(d) {
+					return
+				}
+			}
+		})
+	}
+	targeted := map[string]bool{}
+	for _, h := range hops(false) {
+		targeted[h.Name] = true
+	}
+	all := hops(true)
+	for _, h := range all {
+		p.step = max(p.step, h.Footprint())
+	}
+	p.hops = slices.DeleteFunc(all, func(h loop.Hop) bool { return !targeted[h.Name] })
+}
+
+func (p *Plan) size(steps int) units.Bytes { return units.Bytes(steps) * p.step }
+
+func (p *Plan) at(steps int) (*bench.Scenario, error) {
+	return p.scenario.With(p.Knob + "=" + quantity.FormatSize(p.size(steps)))
+}
+
+// findRange settles the sizes to try, and finds the hops that the knob sizes.
+func (p *Plan) findRange(net *model.Network) error {
+	var block, full units.Bytes
+	for _, l := range net.Links {
+		block = max(block, l.CreditBlock)
+		full = max(full, units.Bytes(units.BlocksOf(l.MTU+model.MaxOverhead, l.CreditBlock))*l.CreditBlock)
+	}
+	p.step = cmp.Or(p.step, full) // listed packets may have any length
+
+	// Credit stops at the limit, so memory far beyond it only holds backlog.
+	const beyondLimit = 8
+	most := min(beyondLimit*units.Bytes(model.CreditLimit)*block, model.MaxBuffer)
+	switch {
+	case strings.HasSuffix(p.Knob, ".chip_shared"):
+		most = min(most*units.Bytes(len(net.Switches[0].Ports)), model.MaxPool)
+	case strings.HasSuffix(p.Knob, ".shared"):
+		most *= 4
+	}
+	if p.most = int(cmp.Or(p.Max, most) / p.step); p.most == 0 {
+		return fmt.Errorf("--max %s holds no packet; use %s or more", quantity.FormatSize(p.Max), quantity.FormatSize(p.step))
+	}
+	largest, err := p.at(p.most)
+	if err != nil {
+		return fmt.Errorf("the knob cannot take the largest size of the search: %w", err)
+	}
+	// A scenario refuses sizes that are too small for its packets, and accepts all from there on.
+	smallest := largest
+	p.least = p.most
+	for refused := -1; refused+1 < p.least; {
+		middle := (refused + p.least) / 2
+		if s, err := p.at(middle); err == nil {
+			p.least, smallest = middle, s
+		} else {
+			refused = middle
+		}
+	}
+	low, high := smallest.Network(), largest.Network()
+	for _, h := range p.hops {
+		p.sized[h.Name] = low.Settings(h.Receiver).Input[h.VL] != high.Settings(h.Receiver).Input[h.VL]
+	}
+	return nil
+}
+
+// fitWindow lengthens a run that is too short for its longest credit loop.
+func (p *Plan) fitWindow(shape outline, traffic []entry) error {
+	var longest float64
+	for _, h := range p.hops {
+		longest = max(longest, h.Total())
+	}
+	endless := !slices.ContainsFunc(traffic, func(e entry) bool {
+		return string(e.Messages) != `"unlimited"` || string(e.Stop) != `"never"`
+	})
+	if _, err := quantity.ParseDuration(shape.Run.Duration); err != nil {
+		return nil //nolint:nilerr // until-done has no window to fit
+	}
+	for _, part := range []struct {
+		key, given string
+		loops      float64
+	}{{"run.warmup", shape.Run.Warmup, warmupLoops}, {"run.duration", shape.Run.Duration, windowLoops}} {
+		given, err := quantity.ParseDuration(part.given)
+		if err != nil {
+			return err
+		}
+		if given.Nanoseconds() >= part.loops*longest {
+			continue
+		}
+		needed := quantity.FormatDuration(units.Duration(math.Ceil(part.loops*longest/1000)) * units.Microsecond)
+		short := fmt.Sprintf("%s of %s is short for a credit loop of %s", part.key, part.given, Nanoseconds.Format(longest))
+		if endless {
+			p.sets = append(p.sets, part.key+"="+needed)
+			p.notes = append(p.notes, fmt.Sprintf("%s, so the search used %s.", short, needed))
+		} else {
+			p.notes = append(p.notes, fmt.Sprintf("%s, which blurs throughput. It was kept, because some traffic ends; %s would do.", short, needed))
+		}
+	}
+	var err error
+	p.scenario, err = p.scenario.With(p.sets...)
+	return err
+}
