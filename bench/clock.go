@@ -14,6 +14,7 @@ const (
 	// then as many cycles as carry epochPackets at full load, within these bounds.
 	epochPackets  = 16384
 	shortestEpoch = units.Cycle(16)
+	fabricEpoch   = units.Cycle(512) // shorter ones would take each chip out of the cache too soon
 	longestEpoch  = units.Cycle(8192)
 
 	// A slow engine takes an epoch in several strides, each of about strideTime.
@@ -34,24 +35,33 @@ type clock struct {
 	total  units.Cycle // of the run; 0 if it lasts until done
 	epoch  units.Cycle
 	stride units.Cycle
+	least  units.Cycle // stride
+
+	searchAt units.Cycle  // of the next search for a deadlock
+	deadlock []model.Lane // the cycle that a search found, which stops the clock
 
 	progress   func(float64)
 	reported   float64
 	reportedAt time.Time
 }
 
-func newClock(engine model.Engine, hosts *host.Set, progress func(float64)) *clock {
+func newClock(net *model.Network, engine model.Engine, hosts *host.Set, progress func(float64)) *clock {
 	epoch := longestEpoch
 	if rate := hosts.PeakRate(); rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
 	}
-	return &clock{
-		engine: engine, hosts: hosts, epoch: epoch, stride: firstStride,
+	c := &clock{
+		engine: engine, hosts: hosts, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		progress: progress, reportedAt: time.Now(),
 	}
+	// One switch can be cabled to itself, so count links and not switches.
+	if len(net.Links) > len(net.Hosts) {
+		c.epoch, c.least, c.searchAt = max(epoch, fabricEpoch), firstStride, deadlockInterval
+	}
+	return c
 }
 
-// runTo simulates the cycles before end. It returns false if ctx ended first.
+// runTo simulates the cycles before end. It returns false if ctx ended or a deadlock was found first.
 func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
 	for c.now < end {
 		next := end
@@ -65,11 +75,12 @@ func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
 	return true
 }
 
-// runUntilQuiet simulates one epoch at least. It returns false if ctx ended first.
+// runUntilQuiet simulates one epoch at least. It returns false if ctx ended or a deadlock was found first.
 func (c *clock) runUntilQuiet(ctx context.Context) bool {
 	for c.runEpoch(ctx, c.epochEnd()) {
 		if c.engine.Quiet() || c.now == units.Never {
-			return true
+			// Engines may differ in how soon they know that all is quiet, but not in when a deadlock ends the run.
+			return deadlockCycle(c.engine.Blocked()) == nil || c.runEpoch(ctx, c.searchAt)
 		}
 	}
 	return false
@@ -88,17 +99,20 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		if ctx.Err() != nil {
 			return false
 		}
-		length, began := min(c.stride, end-c.now), time.Now()
+		length, began := min(c.stride, end-c.now, c.searchAt-c.now), time.Now()
 		c.now += length
 		c.engine.RunTo(c.now)
 		switch took := time.Since(began); {
 		case took > 2*strideTime:
-			c.stride = max(length/4, 1)
+			c.stride = max(length/4, c.least)
 		case took < strideTime/2:
 			c.stride = max(c.stride, 2*length)
 		}
 		if c.progress != nil {
 			c.report(began)
+		}
+		if c.now == c.searchAt && c.now != units.Never && c.search() {
+			return false
 		}
 	}
 	return true

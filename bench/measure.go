@@ -20,6 +20,7 @@ type measurement struct {
 	trend *Trend // nil unless it was asked for
 
 	start, end  units.Cycle // of the window
+	deadlock    []model.Lane
 	interrupted bool
 	inWarmup    bool
 	warmupDrops map[model.DropKey]model.DropCount
@@ -44,6 +45,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		ChipPools:  m.chipPools(),
 		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
 	}
+	r.Deadlock = m.deadlockHops(m.deadlock)
 	r.SRAMBytes = r.SRAM.total()
 	r.Drops, r.Packets.Dropped = m.drops()
 
@@ -63,7 +65,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 	switch {
 	case m.interrupted:
 		r.Status = StatusInterrupted
-	case stuck(engine, m.hosts):
+	case m.deadlock != nil || stuck(engine, m.hosts):
 		r.Status = StatusDeadlock
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
@@ -73,7 +75,10 @@ func (m *measurement) result(engine model.Engine) *Result {
 
 func (m *measurement) warnings() []string {
 	var warnings []string
-	if m.inWarmup {
+	if m.inWarmup && !m.interrupted {
+		warnings = append(warnings, fmt.Sprintf(
+			"the run deadlocked during its warm-up: the figures cover its first %s, from an empty network", formatTime(m.windowNS())))
+	} else if m.inWarmup {
 		warnings = append(warnings, fmt.Sprintf(
 			"the run was interrupted during its warm-up: the figures cover its first %s, from an empty network",
 			formatTime(m.windowNS())))

@@ -39,6 +39,9 @@ type Result struct {
 	// ChipPools has an entry for each switch with a pool for all its ports.
 	ChipPools []ChipPool `json:"chip_pools"`
 
+	// Deadlock is a cycle of buffers that wait on each other, if there is one.
+	Deadlock []DeadlockHop `json:"deadlock"`
+
 	// Bottleneck is one sentence that names what limits the traffic.
 	Bottleneck      string `json:"bottleneck"`
 	BottleneckCause Cause  `json:"bottleneck_cause"`
@@ -84,7 +87,7 @@ type Window struct {
 	StartNS  float64     `json:"start_ns"`
 	LengthNS float64     `json:"length_ns"`
 	Cycles   units.Cycle `json:"cycles"`
-	// InWarmup is set if the run was interrupted before its warm-up ended. The
+	// InWarmup is set if the run was interrupted or deadlocked before its warm-up ended. The
 	// window is then the part of the warm-up that was simulated.
 	InWarmup bool `json:"in_warmup"`
 }

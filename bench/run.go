@@ -73,11 +73,16 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	}
 
 	m := &measurement{cabling: cables, hosts: hosts, trend: o.Trend}
-	c := newClock(engine, hosts, o.Progress)
+	c := newClock(net, engine, hosts, o.Progress)
 	if run := s.resolved.Run; run.UntilDone {
 		m.runUntilDone(ctx, c)
 	} else {
 		m.runFor(ctx, c, net.Clock.Cycles(run.Warmup), net.Clock.Cycles(run.Duration))
+	}
+	if c.deadlock != nil {
+		m.interrupted, m.deadlock = false, c.deadlock
+	} else {
+		m.deadlock = deadlockCycle(engine.Blocked())
 	}
 	if broken != nil {
 		return nil, broken

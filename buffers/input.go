@@ -60,11 +60,14 @@ func (b *Input) Used() Blocks { return b.used }
 // ABR returns the count of blocks received.
 func (b *Input) ABR() Counter { return Counter(b.received) & counterMask }
 
+// Granted returns the FCCL that an update would carry now.
+func (b *Input) Granted() Counter { return Counter(b.granted) & counterMask }
+
 // Pending returns the credit that is granted and not yet advertised.
 func (b *Input) Pending() Blocks { return Blocks(b.granted - b.advertised) }
 
 // Advertise returns the FCCL for a flow-control packet. No credit is pending afterwards.
 func (b *Input) Advertise() Counter {
 	b.advertised = b.granted
-	return Counter(b.granted) & counterMask
+	return b.Granted()
 }

@@ -14,7 +14,7 @@ import (
 // package model is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
 	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
-	reflect.TypeFor[model.Switch]():       "Name Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT",
+	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT",
 	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb",
 	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",

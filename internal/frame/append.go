@@ -13,7 +13,6 @@ import (
 
 // What a descriptor leaves unsaid.
 const (
-	defaultPKey  = 0xFFFF
 	dataQKey     = 0x11111111
 	firstDataQP  = 2
 	multicastQP  = 1<<24 - 1
@@ -85,7 +84,7 @@ func setHeaders(w *packetfmt.Packet, p *packet.Packet) (head, tail int) {
 		w.GRH = packetfmt.GRH{IPVer: 6, NxtHdr: nextIsBTH, SGID: gid(p.SLID), DGID: gid(p.DLID)}
 	}
 	w.BTH = packetfmt.BTH{
-		Opcode: packetfmt.Opcode(p.Opcode), PKey: defaultPKey, DestQP: p.QP, PSN: p.PSN,
+		Opcode: packetfmt.Opcode(p.Opcode), PKey: p.Partition.PKey(), DestQP: p.QP, PSN: p.PSN,
 		FECN: p.Flags&packet.FECN != 0, BECN: p.Flags&packet.BECN != 0,
 	}
 	switch p.QP {

@@ -54,6 +54,7 @@ func Describe(b []byte) (packet.Packet, error) {
 	}
 	var whole packetfmt.Packet
 	if whole.Decode(b) == nil && p.Flags&packet.NoBTH == 0 {
+		p.Partition = packet.PartitionOf(whole.BTH.PKey)
 		p.Opcode, p.QP, p.PSN, p.Pad = uint8(whole.BTH.Opcode), whole.BTH.DestQP, whole.BTH.PSN, whole.BTH.PadCnt
 	}
 	return p, nil

@@ -46,6 +46,18 @@ type Setup struct {
 // NewEngine makes an engine at cycle 0, with every link up and its credit advertised.
 type NewEngine func(Setup) (Engine, error)
 
+// Lane is one VL of a port.
+type Lane struct {
+	End
+	VL units.VL
+}
+
+// Blockage is a switch output that cannot send again until one of some outputs of the next switch does.
+type Blockage struct {
+	Output   Lane
+	WaitsFor []Lane // in order of port and VL; never empty
+}
+
 // Engine clocks a network.
 type Engine interface {
 	// RunTo simulates every cycle before end that has not been simulated.
@@ -60,6 +72,9 @@ type Engine interface {
 	// taken to end before cycle end, which may lie in the past if no packet has
 	// been in the network since.
 	Stats(end units.Cycle) *Stats
+	// Blocked returns the blocked outputs, as docs/timing.md defines them, in order
+	// of node, port and VL. It does not change the run.
+	Blocked() []Blockage
 	// InFlight yields each packet that was sent and is not yet delivered or
 	// dropped. A multicast packet is yielded once for each copy made so far.
 	InFlight() iter.Seq[*packet.Packet]

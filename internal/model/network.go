@@ -78,6 +78,7 @@ const (
 // Switch is one chip.
 type Switch struct {
 	Name            string
+	Tier            string      // such as "leaf"; for reports alone
 	Datapath        units.Bytes // per crossbar port and cycle
 	Pipeline        units.Cycle // from header to request
 	StoreAndForward bool
@@ -99,6 +100,7 @@ type PortSettings struct {
 	Shared Pool            // for the data VLs' input buffers, which Input then reserves
 	SL2VL  [16]units.VL    // for packets that leave by this port
 	VLArb  VLArb
+	PKeys  []uint16 // the partitions that a switch port lets pass; nil for any
 }
 
 // Pool is memory that data VLs borrow beyond their reserve. The zero value is no pool.

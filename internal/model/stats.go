@@ -86,6 +86,8 @@ type Counters struct {
 	PortRcvRemotePhysicalErrors uint64
 	PortRcvSwitchRelayErrors    uint64
 	PortXmitDiscards            uint64
+	PortXmitConstraintErrors    uint64
+	PortRcvConstraintErrors     uint64
 	VL15Dropped                 uint64
 
 	PortLocalPhysicalErrors uint64

@@ -7,23 +7,34 @@ import "github.com/ibchip/ibchip/internal/units"
 // Packet describes one data packet. Source and Seq identify it; the copies of a
 // multicast packet share them and never share a link.
 type Packet struct {
-	Seq     int64       // counts the packets of Source from 0
-	Length  units.Bytes // first byte of the LRH to last byte of the VCRC
-	Created units.Tick  // when its message was created
-	Sent    units.Tick  // when its first bit left the sender; set by the engine
-	Raw     *Raw        // its bytes, if it was given as bytes
-	Source  int32       // the sending host
-	QP      uint32      // destination queue pair
-	PSN     uint32
-	Flow    uint16 // the traffic entry
-	DLID    units.LID
-	SLID    units.LID
-	Flags   Flags
-	VL      units.VL // on the link that it is crossing, or crossed last
-	SL      units.SL
-	Opcode  uint8
-	Pad     uint8 // PadCnt: payload bytes that only fill the last word
+	Seq       int64       // counts the packets of Source from 0
+	Length    units.Bytes // first byte of the LRH to last byte of the VCRC
+	Created   units.Tick  // when its message was created
+	Sent      units.Tick  // when its first bit left the sender; set by the engine
+	Raw       *Raw        // its bytes, if it was given as bytes
+	Source    int32       // the sending host
+	QP        uint32      // destination queue pair
+	PSN       uint32
+	Flow      uint16 // the traffic entry
+	DLID      units.LID
+	SLID      units.LID
+	Partition Partition
+	Flags     Flags
+	VL        units.VL // on the link that it is crossing, or crossed last
+	SL        units.SL
+	Opcode    uint8
+	Pad       uint8 // PadCnt: payload bytes that only fill the last word
 }
+
+// Partition is a P_Key with its bits inverted, so that the zero value is full
+// membership of the default partition.
+type Partition uint16
+
+// PartitionOf returns the Partition of a P_Key.
+func PartitionOf(pKey uint16) Partition { return Partition(^pKey) }
+
+// PKey returns the P_Key: 15 bits of partition, under a bit for full membership.
+func (p Partition) PKey() uint16 { return ^uint16(p) }
 
 // Raw holds bytes that nobody changes while a run lasts.
 type Raw struct{ Bytes []byte }
@@ -71,11 +82,14 @@ const (
 	DropVLMapping
 	DropInactive
 	DropNeighborMTU
+	DropPartitionIn
+	DropPartitionOut
 )
 
 var dropNames = [...]string{
 	"none", "bad-crc", "bad-end", "bad-lver", "bad-length", "bad-dlid", "bad-vl", "bad-vl15", "overrun",
 	"vl15-full", "management", "no-route", "loop", "vl-mapping", "inactive", "neighbor-mtu",
+	"partition-in", "partition-out",
 }
 
 func (d Drop) String() string { return dropNames[d] }

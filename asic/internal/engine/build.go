@@ -192,6 +192,7 @@ func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbi
 }
 
 func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
+	p.pKeys = settings.PKeys
 	p.sl2vl, p.scheduler, p.open = settings.SL2VL, p.arbiter, p.arbiter.Served()|vl15
 	lanes := make([]switchLane, vls+1)
 	for vl := range p.vls.All {

@@ -11,8 +11,8 @@ import (
 type transit struct {
 	due        units.Cycle // when it takes its next step; in a VOQ, when it left the pipeline
 	head, tail units.Tick  // its first and last bit at this node's core
-	crossing   units.Cycle // once granted: what the datapath needs for it
 	original   *cell       // of a multicast copy: the packet in the input buffer
+	crossing   int32       // once granted: the cycles that the datapath needs for it
 	blocks     units.Blocks
 	copies     uint8 // of a multicast original: copies that have not crossed
 	in, out    uint8 // port indices

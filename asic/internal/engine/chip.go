@@ -59,7 +59,8 @@ type switchPort struct {
 	vacating   vacancy
 	scheduler  crossbar.VLArbiter // the crossbar's copy of the VL tables
 
-	pool        *pool           // nil if neither it nor its chip has one
+	pool        *pool // nil if neither it nor its chip has one
+	pKeys       []uint16
 	switchLanes [16]*switchLane // each holds the element of lanes
 }
 

@@ -50,8 +50,8 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	}
 	out.state = busy
 	c.wanted.Clear(int(out.index))
-	t.crossing = c.crossingCycles(t.Length)
-	done := max(now+t.crossing, t.tail.Edge()+1)
+	t.crossing = int32(c.crossingCycles(t.Length))
+	done := max(now+units.Cycle(t.crossing), t.tail.Edge()+1)
 	out.crossing = transfer{done: done, original: t.original, blocks: t.blocks, vl: t.VL}
 	out.wake(done, releaseStage)
 

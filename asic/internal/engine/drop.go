@@ -93,6 +93,10 @@ func countDrop(reason packet.Drop, in, out *model.Counters) {
 	case packet.DropNeighborMTU:
 		out.PortXmitDiscards++
 		out.PortNeighborMTUDiscards++
+	case packet.DropPartitionIn:
+		in.PortRcvConstraintErrors++
+	case packet.DropPartitionOut:
+		out.PortXmitConstraintErrors++
 	case packet.NotDropped, packet.DropManagement:
 	}
 }

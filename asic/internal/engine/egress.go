@@ -128,7 +128,7 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 		out.settle(now, out.lastVL, &out.vl(out.lastVL).output)
 		out.lastVL = vl
 	}
-	length, crossing := t.Length, t.crossing
+	length, crossing := t.Length, units.Cycle(t.crossing)
 	head, tail := out.occupy(now, length)
 	c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
 	t.VL = vl

@@ -39,7 +39,10 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 	t.in, t.out, t.original = in.index, in.index, nil
 	var wire units.Cycle
-	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped {
+	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && in.pKeys != nil && !in.letsIn(&t.Packet) {
+		t.drop = packet.DropPartitionIn
+	}
+	if t.drop == packet.NotDropped {
 		wire = c.route(t)
 	}
 
@@ -129,6 +132,9 @@ func (p *switchPort) admits(t *transit) (units.VL, packet.Drop) {
 	}
 	if t.Length > longest || !p.vl(vl).output.room.Fits(t.Length) {
 		return 0, packet.DropNeighborMTU
+	}
+	if p.pKeys != nil && !p.letsOut(&t.Packet) {
+		return 0, packet.DropPartitionOut
 	}
 	return vl, packet.NotDropped
 }

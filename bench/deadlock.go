@@ -1,0 +1,90 @@
+package bench
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// deadlockInterval is the cycles between two searches for a deadlock.
+const deadlockInterval = units.Cycle(2048)
+
+// DeadlockHop is one buffer of a cycle of buffers that wait on each other: an
+// output that lacks credit, and the full input buffer at the far end of its cable.
+// That buffer's packets wait for the output of the next hop.
+type DeadlockHop struct {
+	Switch   string     `json:"switch"`
+	Port     units.Port `json:"port"`
+	VL       units.VL   `json:"vl"`
+	Peer     string     `json:"peer"`
+	PeerPort units.Port `json:"peer_port"`
+}
+
+// search looks for a deadlock, and sets the time of the next search that could find one.
+func (c *clock) search() bool {
+	if c.deadlock = deadlockCycle(c.engine.Blocked()); c.deadlock != nil {
+		return true
+	}
+	from := c.hosts.NextActivity(c.now)
+	if from > c.now {
+		for range c.engine.InFlight() {
+			from = c.now
+			break
+		}
+	}
+	if c.engine.Quiet() {
+		from = units.Never
+	}
+	c.searchAt = min((from/deadlockInterval+1)*deadlockInterval, units.Never)
+	return false
+}
+
+// deadlockCycle returns outputs that wait on each other in a circle, or nil.
+func deadlockCycle(blocked []model.Blockage) []model.Lane {
+	waits, waiters := map[model.Lane][]model.Lane{}, map[model.Lane][]model.Lane{}
+	for _, b := range blocked {
+		waits[b.Output] = b.WaitsFor
+		for _, lane := range b.WaitsFor {
+			waiters[lane] = append(waiters[lane], b.Output)
+		}
+	}
+	// An output that waits for one that may move may move too.
+	var moving []model.Lane
+	for lane := range waiters {
+		if waits[lane] == nil {
+			moving = append(moving, lane)
+		}
+	}
+	for len(moving) > 0 {
+		lane := moving[len(moving)-1]
+		moving = moving[:len(moving)-1]
+		for _, waiter := range waiters[lane] {
+			if waits[waiter] != nil {
+				delete(waits, waiter)
+				moving = append(moving, waiter)
+			}
+		}
+	}
+
+	first := slices.IndexFunc(blocked, func(b model.Blockage) bool { return waits[b.Output] != nil })
+	if first < 0 {
+		return nil
+	}
+	var walk []model.Lane
+	for lane, place := blocked[first].Output, map[model.Lane]int{}; ; lane = waits[lane][0] {
+		if start, seen := place[lane]; seen {
+			return walk[start:]
+		}
+		place[lane], walk = len(walk), append(walk, lane)
+	}
+}
+
+func (c *cabling) deadlockHops(cycle []model.Lane) []DeadlockHop {
+	hops := []DeadlockHop{}
+	for _, lane := range cycle {
+		peer := c.cable(lane.End).peer
+		hops = append(hops, DeadlockHop{c.net.Name(lane.Node), lane.Port, lane.VL, c.net.Name(peer.Node), peer.Port})
+	}
+	return hops
+}
