@@ -53,6 +53,8 @@ type target struct {
 func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 	var targets []target
 	switch {
+	case !c.inputs[in].letsIn(pk):
+		return nil, packet.DropPartitionIn
 	case pk.DLID == units.PermissiveLID:
 		return nil, packet.DropManagement
 	case pk.DLID.Multicast():
@@ -96,6 +98,9 @@ func (c *chip) target(out int, pk *packet.Packet) target {
 	if pk.Length > o.longest(vl) || pk.Length > o.settings.Egress[vl] {
 		return target{out: out, refusal: packet.DropNeighborMTU}
 	}
+	if !o.letsOut(pk) {
+		return target{out: out, refusal: packet.DropPartitionOut}
+	}
 	return target{out: out, vl: vl}
 }
 
@@ -124,6 +129,10 @@ func count(reason packet.Drop, in, out *model.Counters) {
 		in.PortBufferOverrunErrors++
 	case packet.DropVL15Full:
 		in.VL15Dropped++
+	case packet.DropPartitionIn:
+		in.PortRcvConstraintErrors++
+	case packet.DropPartitionOut:
+		out.PortXmitConstraintErrors++
 	case packet.DropNoRoute:
 		in.PortRcvSwitchRelayErrors++
 		in.PortDLIDMappingErrors++

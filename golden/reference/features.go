@@ -15,7 +15,7 @@ import (
 var modelled = map[reflect.Type]string{
 	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
 	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT",
-	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb",
+	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys",
 	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
 	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold",

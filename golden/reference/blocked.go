@@ -1,0 +1,58 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+func (e *engine) Blocked() (all []model.Blockage) {
+	for _, c := range e.chips {
+		each(c.outputs, func(o *output) {
+			if int(o.peer.Node) >= len(e.chips) {
+				return
+			}
+			next := e.chips[o.peer.Node].inputs[o.peer.Port-1]
+			for _, q := range o.queues {
+				if o.stuck(q) && o.starved(q) && next.settled(q.vl) {
+					all = append(all, model.Blockage{Output: model.Lane{End: o.End, VL: q.vl}, WaitsFor: next.requested(q.vl)})
+				}
+			}
+		})
+	}
+	return all
+}
+
+// stuck reports whether only credit can let the VL take or send another packet.
+func (o *output) stuck(q *queue) bool {
+	return q.stalled && !o.open(q) && (o.vacating == nil || o.vacating.queue != q)
+}
+
+// starved reports whether a stalled VL gets no credit from anything that is under way on its link.
+func (o *output) starved(q *queue) bool {
+	if slices.ContainsFunc(o.peer.unseen, func(f *flight) bool { return f.packet.VL == q.vl }) {
+		return false
+	}
+	informed := sender{sent: q.sent, limit: o.peer.byVL[q.vl].granted}
+	return !informed.hasCredit(q.blocksOf(q.egress[0].packet.Length))
+}
+
+// settled reports whether a VL's buffer holds packets, none of which leaves without a new grant.
+func (in *input) settled(vl units.VL) bool {
+	mine := func(r *resident) bool { return r.from == in && r.packet.VL == vl }
+	return in.byVL[vl].used > 0 && !slices.ContainsFunc(in.pipeline, mine) &&
+		!slices.ContainsFunc(in.chip.outputs, func(o *output) bool { return o != nil && o.crossing != nil && mine(o.crossing.resident) })
+}
+
+// requested lists the output VLs in whose request queues the packets of a VL's buffer are.
+func (in *input) requested(vl units.VL) (lanes []model.Lane) {
+	each(in.chip.outputs, func(o *output) {
+		for _, q := range o.queues {
+			if slices.ContainsFunc(q.requests[in.index], func(t *transfer) bool { return t.packet.VL == vl }) {
+				lanes = append(lanes, model.Lane{End: o.End, VL: q.vl})
+			}
+		}
+	})
+	return lanes
+}
