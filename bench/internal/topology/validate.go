@@ -1,0 +1,111 @@
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// Validate returns the first contradiction in t, with the lines involved if it
+// came from a file. Peers and InferTiers need a valid topology. A fabric in
+// several pieces is valid: its hosts are only unreachable.
+func (t *Topology) Validate() error {
+	if len(t.Switches) == 0 {
+		return t.errorAt(nil, "the fabric has no switch")
+	}
+	if nodes := len(t.Switches) + len(t.Hosts); nodes > maxNodes {
+		return t.errorAt(nil, "%d switches and hosts are more than the %d LIDs of a subnet", nodes, maxNodes)
+	}
+	if err := t.validateNodes(); err != nil {
+		return err
+	}
+	return t.validateCables()
+}
+
+func (t *Topology) validateNodes() error {
+	names, guids := map[string]model.Node{}, map[GUID]model.Node{}
+	for node := range t.HostNode(len(t.Hosts)) {
+		name := t.Name(node)
+		line, guid := t.identity(node)
+		if name == "" {
+			return t.errorAt([]int{line}, "a switch or host has no name")
+		}
+		if other, ok := names[name]; ok {
+			otherLine, _ := t.identity(other)
+			return t.errorAt([]int{otherLine, line}, "two nodes are named %q; rename one", name)
+		}
+		if other, ok := guids[guid]; ok && guid != 0 {
+			otherLine, _ := t.identity(other)
+			return t.errorAt([]int{otherLine, line}, "%q and %q both have GUID 0x%016x", t.Name(other), name, uint64(guid))
+		}
+		names[name], guids[guid] = node, node
+	}
+	for _, sw := range t.Switches {
+		if sw.Ports < 1 || sw.Ports > MaxPorts {
+			return t.errorAt([]int{sw.Line}, "%q has %d ports; a switch has 1 to %d", sw.Name, sw.Ports, MaxPorts)
+		}
+		for _, p := range sw.Halves {
+			if p < 1 || int(p) > sw.Ports {
+				return t.errorAt([]int{sw.Line}, "%q has ports 1 to %d, so port %d cannot be split", sw.Name, sw.Ports, p)
+			}
+		}
+	}
+	return nil
+}
+
+// identity returns where a node is defined, and the GUID that no other may have.
+func (t *Topology) identity(node model.Node) (line int, guid GUID) {
+	if t.IsSwitch(node) {
+		return t.Switches[node].Line, t.Switches[node].GUID
+	}
+	host := &t.Hosts[int(node)-len(t.Switches)]
+	return host.Line, host.PortGUID
+}
+
+func (t *Topology) validateCables() error {
+	lines := make(map[model.End]int, 2*len(t.Cables))
+	for _, c := range t.Cables {
+		for _, end := range c.Ends {
+			if end.Node < 0 || end.Node >= t.HostNode(len(t.Hosts)) {
+				return t.errorAt([]int{c.Line}, "a cable ends at node %d, which does not exist", end.Node)
+			}
+			ports := 1
+			if t.IsSwitch(end.Node) {
+				ports = t.Switches[end.Node].Ports
+			}
+			if end.Port < 1 || int(end.Port) > ports {
+				return t.errorAt([]int{c.Line}, "%q has no port %d; its last is %d", t.Name(end.Node), end.Port, ports)
+			}
+			if line, ok := lines[end]; ok {
+				return t.errorAt([]int{line, c.Line}, "two cables end on port %d of %q; remove one", end.Port, t.Name(end.Node))
+			}
+			lines[end] = c.Line
+		}
+		if first := c.Ends[0].Node; !t.IsSwitch(first) {
+			return t.errorAt([]int{c.Line}, "the cable from %q to %q must start at a switch", t.Name(first), t.Name(c.Ends[1].Node))
+		}
+	}
+	for h, host := range t.Hosts {
+		if _, ok := lines[model.End{Node: t.HostNode(h), Port: 1}]; !ok {
+			return t.errorAt([]int{host.Line}, "host %q has no cable; join it to a switch", host.Name)
+		}
+	}
+	return nil
+}
+
+// errorAt puts the file and up to two of its lines, where known, before a message.
+func (t *Topology) errorAt(lines []int, format string, args ...any) error {
+	message := fmt.Sprintf(format, args...)
+	switch lines = slices.Compact(slices.DeleteFunc(lines, func(line int) bool { return line == 0 })); len(lines) {
+	case 1:
+		message = fmt.Sprintf("line %d: %s", lines[0], message)
+	case 2:
+		message = fmt.Sprintf("lines %d and %d: %s", lines[0], lines[1], message)
+	}
+	if t.File != "" {
+		message = t.File + ": " + message
+	}
+	return errors.New(message)
+}
