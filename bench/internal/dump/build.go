@@ -1,0 +1,262 @@
+package dump
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// member is a node of the topology: a switch, or one port of an adapter.
+type member struct {
+	node *node
+	port *port // nil for a switch
+	name string
+}
+
+func (m *member) note() portNote {
+	if m.port == nil {
+		return m.node.notes.ports[0]
+	}
+	return m.node.notes.ports[m.port.number]
+}
+
+func (n *node) cabled() []*port {
+	var ports []*port
+	for _, number := range slices.Sorted(maps.Keys(n.ports)) {
+		if p := n.ports[number]; p.peer != nil {
+			ports = append(ports, p)
+		}
+	}
+	return ports
+}
+
+func (d *draft) build() (*topology.Topology, error) {
+	switches, hosts, err := d.members()
+	if err != nil {
+		return nil, err
+	}
+	nameAll(slices.Concat(switches, hosts))
+	for _, members := range [][]*member{switches, hosts} {
+		slices.SortStableFunc(members, func(a, b *member) int {
+			if d.ordered {
+				return cmp.Compare(a.note().order, b.note().order)
+			}
+			return compareNames(a.name, b.name)
+		})
+	}
+
+	t := &topology.Topology{File: d.Name}
+	ends := map[*port]model.End{}
+	claims := addresses{draft: d, lids: map[int]int{}, guids: map[topology.GUID]int{}}
+	for i, m := range switches {
+		n := m.node
+		s := topology.Switch{
+			Name: m.name, Description: n.description, GUID: n.guid, DeviceID: n.device, Tier: n.notes.tier,
+			Ports: n.size, LID: claims.lid(n.lid, 0, n.line), Line: n.line,
+		}
+		claims.guid(n.guid, n.line)
+		for _, p := range n.cabled() {
+			engine := p.peer
+			if !engine.node.aggregates() {
+				ends[p] = model.End{Node: model.Node(i), Port: units.Port(p.number)}
+				continue
+			}
+			if s.Aggregation != nil {
+				return nil, d.ErrorAt(p.line, "%v has a second aggregation node, after that on line %d; remove one", n, n.ports[int(s.Aggregation.Port)].line)
+			}
+			s.Aggregation = &topology.AggregationNode{
+				Port: units.Port(p.number), GUID: engine.node.guid, PortGUID: engine.portGUID(), LID: claims.lid(engine.lid, 0, engine.line),
+			}
+			if other, ok := claims.guids[engine.portGUID()]; ok {
+				d.WarnAt(engine.line, "the aggregation node's GUID %#016x is also used on line %d", engine.portGUID(), other)
+			}
+			claims.guids[engine.portGUID()] = engine.line
+			if p.number == s.Ports {
+				s.Ports--
+			}
+		}
+		s.Halves = halves(n, s.Ports)
+		t.Switches = append(t.Switches, s)
+	}
+	for i, m := range hosts {
+		p := m.port
+		if p.lmc > 7 {
+			return nil, d.ErrorAt(p.line, "%v has LMC %d; it can be from 0 to 7", p, p.lmc)
+		}
+		claims.guid(p.portGUID(), p.line)
+		ends[p] = model.End{Node: t.HostNode(i), Port: 1}
+		t.Hosts = append(t.Hosts, topology.Host{
+			Name: m.name, Description: p.node.description, GUID: p.node.guid, PortGUID: p.portGUID(), Port: units.Port(p.number),
+			Router: p.node.kind == router, LID: claims.lid(p.lid, p.lmc, p.line), LMC: uint8(p.lmc), Line: p.line,
+		})
+	}
+	if claims.err != nil {
+		return nil, claims.err
+	}
+	d.addCables(t, switches, ends)
+	guessTiers(t)
+	t.Warnings = d.Warnings()
+	return t, nil
+}
+
+// members checks each node, and returns the switches and the hosts.
+func (d *draft) members() (switches, hosts []*member, err error) {
+	for _, n := range d.nodes {
+		if n.kind == unknown {
+			return nil, nil, d.ErrorAt(n.line, "%v has no record; add a Switch or Hca line for it", n)
+		}
+		if !n.defined {
+			d.WarnAt(n.line, "%v has no record, so the dump is incomplete; it is known only by its peers' lines", n)
+		}
+		n.description = cmp.Or(n.notes.description, n.description)
+		cabled := n.cabled()
+		if n.size == 0 {
+			for number := range n.ports {
+				n.size = max(n.size, number)
+			}
+		}
+		for _, p := range cabled {
+			switch {
+			case p.number > n.size:
+				return nil, nil, d.ErrorAt(p.line, "%v is cabled, but line %d gives that node %d ports; correct one of them", p, n.line, n.size)
+			case n.kind == switchNode:
+			case p.peer.node.kind != switchNode:
+				d.WarnAt(p.line, "%v is left out: it is cabled to %v, and not to a switch", p, p.peer)
+			case !n.aggregates():
+				hosts = append(hosts, &member{node: n, port: p})
+			}
+		}
+		if n.kind == switchNode {
+			switches = append(switches, &member{node: n})
+		} else if len(cabled) == 0 {
+			d.WarnAt(n.line, "%v is left out: it has no cable", n)
+		}
+	}
+	if len(switches) == 0 {
+		return nil, nil, d.ErrorAt(0, "no switch found; give the output of ibnetdiscover, or an ibsim net file")
+	}
+	return switches, hosts, nil
+}
+
+// portGUID falls back on ibsim's rule where a net file gives none.
+func (p *port) portGUID() topology.GUID { return cmp.Or(p.guid, p.node.guid+topology.GUID(p.number)) }
+
+// halves returns the ports of a switch that are half of a split port. A chip
+// in split mode shows twice its ports, and a narrow link on any other has a whole one.
+func halves(n *node, ports int) []units.Port {
+	if len(n.notes.ports) > 0 {
+		return slices.DeleteFunc(n.notes.halves, func(p units.Port) bool { return p < 1 || int(p) > ports })
+	}
+	var narrow []units.Port
+	if ports == 80 || ports == 81 || ports == 128 || ports == 129 {
+		for _, p := range n.cabled() {
+			if width := slower(p.rate, p.peer.rate).width; (width == 1 || width == 2) && p.number <= ports {
+				narrow = append(narrow, units.Port(p.number))
+			}
+		}
+	}
+	return narrow
+}
+
+func (d *draft) addCables(t *topology.Topology, switches []*member, ends map[*port]model.End) {
+	var unrated []int
+	for _, m := range switches {
+		for _, p := range m.node.cabled() {
+			near, far := ends[p], ends[p.peer]
+			if far.Port == 0 || cmp.Or(cmp.Compare(near.Node, far.Node), cmp.Compare(near.Port, far.Port)) > 0 {
+				continue
+			}
+			r := slower(p.rate, p.peer.rate)
+			switch {
+			case p.listed != p.peer.listed && p.node.defined && p.peer.node.defined:
+				d.WarnAt(p.line, "the cable from %v to %v is listed from one end only; it is kept", p, p.peer)
+			case r != p.rate.or(r) || r != p.peer.rate.or(r):
+				d.WarnAt(p.line, "%v runs at %v, but its peer on line %d at %v; the link gets %v", p, p.rate, p.peer.line, p.peer.rate, r)
+			}
+			if r == (rate{}) && !d.ordered {
+				unrated = append(unrated, p.line)
+			}
+			t.Cables = append(t.Cables, topology.Cable{Ends: [2]model.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
+		}
+	}
+	if len(unrated) > 0 {
+		d.WarnAt(slices.Min(unrated), "cables with no rate, from this one on: %d; they get the scenario's, where ibsim would give 4xSDR", len(unrated))
+	}
+}
+
+func (r rate) or(other rate) rate {
+	return rate{cmp.Or(r.width, other.width), cmp.Or(r.speed, other.speed)}
+}
+
+func (r rate) known() bool {
+	return (r.width == 0 || slices.Contains(serdes.Widths(), r.width)) && (r.speed == "" || slices.Contains(serdes.Speeds(), r.speed))
+}
+
+// slower returns what two ends would agree on.
+func slower(a, b rate) rate {
+	a, b = a.or(b), b.or(a)
+	if speeds := serdes.Speeds(); slices.Index(speeds, b.speed) < slices.Index(speeds, a.speed) {
+		a.speed = b.speed
+	}
+	return rate{min(a.width, b.width), a.speed}
+}
+
+// addresses holds the line that claimed each LID and port GUID, and the first clash of GUIDs.
+type addresses struct {
+	*draft
+	lids  map[int]int
+	guids map[topology.GUID]int
+	err   error
+}
+
+// lid returns first, or 0 if the port is as good as unassigned.
+func (a *addresses) lid(first, lmc, line int) units.LID {
+	if first == 0 || first == int(units.PermissiveLID) {
+		return 0
+	}
+	if first > int(units.MaxUnicastLID)+1-1<<lmc {
+		a.WarnAt(line, "LID %d with LMC %d is beyond the unicast range; it counts as unassigned", first, lmc)
+		return 0
+	}
+	for lid := first; lid < first+1<<lmc; lid++ {
+		if other, ok := a.lids[lid]; ok {
+			a.WarnAt(line, "LID %d also belongs to the port on line %d; here it counts as unassigned", lid, other)
+			return 0
+		}
+	}
+	for lid := first; lid < first+1<<lmc; lid++ {
+		a.lids[lid] = line
+	}
+	return units.LID(first)
+}
+
+func (a *addresses) guid(guid topology.GUID, line int) {
+	if other, ok := a.guids[guid]; ok && a.err == nil {
+		a.err = a.ErrorAt(line, "GUID %#016x also belongs to the port on line %d; give each port its own", guid, other)
+	}
+	a.guids[guid] = line
+}
+
+// guessTiers names the levels by their distance from the hosts, where the file names none.
+func guessTiers(t *topology.Topology) {
+	const beyond = 2
+	level := slices.Repeat([]int{beyond}, len(t.Switches))
+	for _, c := range t.Cables {
+		if !t.IsSwitch(c.Ends[1].Node) {
+			level[c.Ends[0].Node] = 0
+		}
+	}
+	for _, c := range t.Cables {
+		if a, b := c.Ends[0].Node, c.Ends[1].Node; t.IsSwitch(b) {
+			level[a], level[b] = min(level[a], level[b]+1), min(level[b], level[a]+1)
+		}
+	}
+	for i := range t.Switches {
+		t.Switches[i].Tier = cmp.Or(t.Switches[i].Tier, []topology.Tier{topology.Leaf, topology.Spine, topology.Core}[level[i]])
+	}
+}

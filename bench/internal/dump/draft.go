@@ -1,0 +1,218 @@
+// Package dump reads and writes the files in which InfiniBand's tools describe
+// a fabric and its forwarding tables.
+package dump
+
+import (
+	"cmp"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ibchip/ibchip/bench/internal/lines"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// Limits of a topology file.
+const (
+	MaxTopologySize = 128 * units.MiB // unpacked
+	maxNodes        = 1 << 16
+	maxPort         = int(units.NoPort) - 1
+)
+
+type kind uint8
+
+const (
+	unknown kind = iota
+	switchNode
+	adapter
+	router
+)
+
+const (
+	aggregationName   = "Mellanox Technologies Aggregation Node"
+	aggregationDevice = 0xcf09
+)
+
+// node is a switch, adapter or router as far as the file has told of it.
+type node struct {
+	id, description string
+	kind            kind
+	guid            topology.GUID
+	device          uint16
+	size            int  // ports; 0 if only cables tell
+	defined         bool // by lines of its own, and not only as a peer
+	line            int
+	lid             int // of a switch
+	ports           map[int]*port
+	notes           notes
+}
+
+type port struct {
+	node     *node
+	number   int
+	guid     topology.GUID
+	lid, lmc int
+	peer     *port
+	rate     rate // as this end states it
+	listed   bool // by its own node
+	line     int
+}
+
+type rate struct {
+	width serdes.Width
+	speed serdes.Speed
+}
+
+func (r rate) String() string {
+	width := "??"
+	if r.width != 0 {
+		width = r.width.String()
+	}
+	return width + string(cmp.Or(r.speed, "???"))
+}
+
+// draft gathers the lines of a topology file, in any of its formats.
+type draft struct {
+	lines.File
+	nodes   []*node
+	byID    map[string]*node
+	ordered bool // we wrote the file, so the order of its nodes is meant
+	records
+}
+
+// ReadTopology reads the output of ibnetdiscover (plain, -f, -g or -p) or an ibsim net file.
+func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
+	d := &draft{File: lines.File{Name: name}, byID: map[string]*node{}}
+	err := d.Each(r, MaxTopologySize, func(line string) error {
+		if len(d.nodes) > maxNodes {
+			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
+		}
+		if reportLine.MatchString(line) {
+			return d.report(line)
+		}
+		return d.record(line)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d.build()
+}
+
+var firstSign = regexp.MustCompile(`(?m)^[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
+
+// IsTopology reports whether a file that starts with head is one for
+// ReadTopology. Give it 4 KiB or more, as a banner may come first.
+func IsTopology(head []byte) bool {
+	text, err := lines.Text(strings.NewReader(string(head)))
+	if err != nil {
+		return false
+	}
+	start, _ := io.ReadAll(io.LimitReader(text, 1<<20)) // a gzipped head ends too early
+	return firstSign.Match(start)
+}
+
+// node returns the node of an ID, which is new if this is its first mention.
+func (d *draft) node(id string) *node {
+	n := d.byID[id]
+	if n == nil {
+		n = &node{id: id, line: d.Line, ports: map[int]*port{}}
+		d.byID[id] = n
+		d.nodes = append(d.nodes, n)
+	}
+	return n
+}
+
+func (n *node) port(number int) *port {
+	p := n.ports[number]
+	if p == nil {
+		p = &port{node: n, number: number}
+		n.ports[number] = p
+	}
+	return p
+}
+
+func (n *node) String() string {
+	if n.description == "" || n.description == n.id {
+		return lines.Quote(n.id)
+	}
+	return lines.Quote(n.description) + " (" + printable(n.id) + ")"
+}
+
+func (p *port) String() string { return "port " + strconv.Itoa(p.number) + " of " + p.node.String() }
+
+func (n *node) aggregates() bool {
+	return n.kind == adapter && (n.device == aggregationDevice || n.description == aggregationName)
+}
+
+// cable notes that the line being read, which belongs to near, joins it to far.
+func (d *draft) cable(near, far *port, r rate) error {
+	if near == far {
+		return d.Errorf("%v is cabled to itself; correct the line", near)
+	}
+	for _, ends := range [][2]*port{{near, far}, {far, near}} {
+		p, peer := ends[0], ends[1]
+		if p.number < 1 || p.number > maxPort {
+			return d.Errorf("%v cannot take a cable; ports are numbered from 1 to %d", p, maxPort)
+		}
+		if p.peer != nil && p.peer != peer {
+			return d.Errorf("%v has two cables: to %v here, and to %v on line %d; remove one, or dump the fabric again", p, peer, p.peer, p.line)
+		}
+	}
+	if near.listed && near.rate != r {
+		return d.Errorf("%v runs at %v here and at %v on line %d; remove one line", near, r, near.rate, near.line)
+	}
+	near.peer, far.peer = far, near
+	near.rate, near.listed, near.line = r, true, d.Line
+	far.line = cmp.Or(far.line, d.Line)
+	return nil
+}
+
+// rate reads a width and a speed, and leaves out whichever the tool could not tell.
+func (d *draft) rate(width, speed string) rate {
+	var r rate
+	for _, w := range serdes.Widths() {
+		if w.String() == strings.ToLower(width) {
+			r.width = w
+		}
+	}
+	for _, s := range serdes.Speeds() {
+		if strings.EqualFold(string(s), speed) {
+			r.speed = s
+		}
+	}
+	if r.width == 0 || r.speed == "" {
+		d.Warnf("the rate %s is not known; the other end or else the scenario gives it", lines.Quote(width+speed))
+	}
+	return r
+}
+
+// decimal reads digits. Too many of them give a number that is beyond every limit.
+func decimal(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 32)
+	return int(n)
+}
+
+// hexGUID reads up to 16 hex digits; none give 0.
+func hexGUID(digits string) topology.GUID {
+	n, _ := strconv.ParseUint(digits, 16, 64)
+	return topology.GUID(n)
+}
+
+// printable keeps a file's text from steering a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
+		}
+		if !unicode.IsPrint(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func description(text string) string { return strings.TrimSpace(printable(text)) }

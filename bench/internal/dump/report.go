@@ -1,0 +1,52 @@
+package dump
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+const reportEnd = `(CA|SW|RT)\s+(\d+)\s+(\d+)\s+0x([[:xdigit:]]{1,16})`
+
+// A line of ibnetdiscover -p is one port, with its peer if it has one.
+var (
+	reportLine   = regexp.MustCompile(`^` + reportEnd + `\s`)
+	cabledPort   = regexp.MustCompile(`^` + reportEnd + `\s+(\S+)\s+(\S+)\s+-\s+` + reportEnd + `\s*\(\s*'(.*?)'\s+-\s+'(.*)'\s*\)$`)
+	uncabledPort = regexp.MustCompile(`^` + reportEnd + `\s+\S+\s+\S+\s+'(.*)'$`)
+)
+
+func (d *draft) report(line string) error {
+	if m := uncabledPort.FindStringSubmatch(line); m != nil {
+		p := d.reportedPort(m[1:5], m[5], "")
+		if p.number > maxPort {
+			return d.Errorf("there is no %v; ports are numbered up to %d", p, maxPort)
+		}
+		if p.peer == nil {
+			p.line = d.Line
+		}
+		return nil
+	}
+	m := cabledPort.FindStringSubmatch(line)
+	if m == nil {
+		return d.Errorf("this port's line is cut short or damaged; dump the fabric again")
+	}
+	near, far := m[1:5], m[7:11]
+	return d.cable(d.reportedPort(near, m[11], far[3]), d.reportedPort(far, m[12], near[3]), d.rate(m[5], m[6]))
+}
+
+// reportedPort returns the port with the given type, LID, number and GUID.
+// The report has no node GUIDs, so each port of an adapter is a node of its own.
+func (d *draft) reportedPort(fields []string, text, peerGUID string) *port {
+	guid, text := hexGUID(fields[3]), description(text)
+	id := fmt.Sprintf("%s-%016x", strings.Replace(fields[0][:1], "C", "H", 1), guid)
+	kind, _ := identify(id)
+	if kind == adapter && text == aggregationName {
+		id += "@" + peerGUID // it is part of that switch, whatever GUID it shows
+	}
+	n := d.node(id)
+	n.kind, n.guid, n.description, n.defined = kind, guid, text, true
+	p := n.port(decimal(fields[2]))
+	p.guid, p.lid = guid, decimal(fields[1])
+	n.lid = p.lid
+	return p
+}
