@@ -1,0 +1,102 @@
+package subnet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// far is the distance to a switch that cannot be reached.
+const far = 1 << 30
+
+// link is a cable to another switch, seen from one end.
+type link struct {
+	to         int32
+	port, back units.Port // at this end and at the other
+}
+
+// graph is the switches of a topology, without cables from a switch to itself.
+type graph struct {
+	*topology.Topology
+	peers topology.Peers
+	// links has one cable to each neighbour in turn, then the second to each, and so on.
+	// Taking them in order therefore spreads over neighbours first.
+	links  [][]link
+	hosts  [][]int   // by switch, ascending
+	homes  []int32   // the switches with hosts, in the order of their first hosts
+	parts  [][]int32 // the switches of each connected part
+	partOf []int
+}
+
+func newGraph(t *topology.Topology) *graph {
+	n := len(t.Switches)
+	g := &graph{Topology: t, peers: t.Peers(), links: make([][]link, n), hosts: make([][]int, n), partOf: make([]int, n)}
+	seen := make([]int, n)
+	for s := range n {
+		var links []link
+		var round [256]int
+		for port, end := range g.peers[s] {
+			if end.Port != 0 && t.IsSwitch(end.Node) && int(end.Node) != s {
+				links = append(links, link{int32(end.Node), units.Port(port), end.Port})
+				round[port] = seen[end.Node]
+				seen[end.Node]++
+			}
+		}
+		for _, l := range links {
+			seen[l.to] = 0
+		}
+		slices.SortFunc(links, func(a, b link) int {
+			return cmp.Or(round[a.port]-round[b.port], int(a.to-b.to))
+		})
+		g.links[s] = links
+	}
+	for h := range t.Hosts {
+		if s, port := g.home(h); port != 0 {
+			if g.hosts[s] == nil {
+				g.homes = append(g.homes, s)
+			}
+			g.hosts[s] = append(g.hosts[s], h)
+		}
+	}
+	dist := g.unreached()
+	for s := range int32(n) {
+		if dist[s] == far {
+			part := spread(g.links, dist, []int32{s})
+			for _, member := range part {
+				g.partOf[member] = len(g.parts)
+			}
+			g.parts = append(g.parts, part)
+		}
+	}
+	return g
+}
+
+// home returns the switch and port that host h is cabled to, or port 0.
+func (g *graph) home(h int) (int32, units.Port) {
+	end := g.peers[g.HostNode(h)][1]
+	return int32(end.Node), end.Port
+}
+
+func (g *graph) switchName(s int32) string { return named(g.Switches[s].Name, g.Switches[s].Line) }
+
+func (g *graph) unreached() []int32 { return slices.Repeat([]int32{far}, len(g.links)) }
+
+// spread searches breadth first from the switches in queue over those still at
+// distance far. It sets their distances and returns them all, nearest first.
+func spread(links [][]link, dist, queue []int32) []int32 {
+	for _, s := range queue {
+		dist[s] = 0
+	}
+	for i := 0; i < len(queue); i++ {
+		s := queue[i]
+		for _, l := range links[s] {
+			if dist[l.to] == far {
+				dist[l.to] = dist[s] + 1
+				queue = append(queue, l.to)
+			}
+		}
+	}
+	return queue
+}

@@ -1,0 +1,101 @@
+package subnet
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// MulticastTree returns the ports, by switch and ascending, of a tree that joins
+// the member hosts. Pass the roots that Route was given, if any.
+//
+// The tree goes only down from the lowest switch above all members, so it adds
+// no credit loop to UpDn or FTree. Where no switch is above them all, it is the
+// shortest paths from the first member, and has no such guarantee.
+func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units.Port, error) {
+	g := newGraph(t)
+	ports := make([][]units.Port, len(t.Switches))
+	var homes []int32
+	for _, h := range members {
+		if h < 0 || h >= len(t.Hosts) {
+			return nil, fmt.Errorf("multicast member %d is not one of the %d hosts", h, len(t.Hosts))
+		}
+		s, port := g.home(h)
+		if port == 0 {
+			return nil, fmt.Errorf("multicast member %q has no cable; leave it out of the group", t.Hosts[h].Name)
+		}
+		if ports[s] == nil {
+			homes = append(homes, s)
+		}
+		if g.partOf[s] != g.partOf[homes[0]] {
+			return nil, fmt.Errorf("no cables join the multicast members %q and %q; choose members from one part of the fabric",
+				t.Hosts[members[0]].Name, t.Hosts[h].Name)
+		}
+		ports[s] = append(ports[s], port)
+	}
+	if homes == nil {
+		return ports, nil
+	}
+	sl, err := g.slopeFor(UpDn, roots)
+	if err != nil {
+		return nil, err
+	}
+	// Different groups take different switches and cables where there is a choice.
+	salt := slices.Min(members) + len(members)
+	top, down, up := homes[0], g.links, g.links
+	if tops := g.lowestAbove(sl, homes); tops != nil {
+		top, down, up = tops[salt%len(tops)], sl.down, sl.up
+	}
+	depth := g.unreached()
+	spread(down, depth, []int32{top})
+	inTree := make([]bool, len(ports))
+	for _, s := range homes {
+		for s != top && !inTree[s] {
+			inTree[s] = true
+			choices := slices.DeleteFunc(slices.Clone(up[s]), func(l link) bool { return depth[l.to] != depth[s]-1 })
+			l := choices[salt%len(choices)]
+			if i := slices.IndexFunc(choices, func(l link) bool { return inTree[l.to] }); i >= 0 && !inTree[l.to] {
+				l = choices[i]
+			}
+			ports[s] = append(ports[s], l.port)
+			ports[l.to] = append(ports[l.to], l.back)
+			s = l.to
+		}
+	}
+	for s := range ports {
+		slices.Sort(ports[s])
+		ports[s] = slices.Compact(ports[s])
+	}
+	// Branches may all have met below the top, which then leads nowhere.
+	for len(homes) > 1 && len(ports[top]) == 1 {
+		below := g.peers[top][ports[top][0]]
+		ports[top], top = nil, int32(below.Node)
+		ports[top] = slices.DeleteFunc(ports[top], func(p units.Port) bool { return p == below.Port })
+	}
+	return ports, nil
+}
+
+// lowestAbove returns the switches with the shortest descents, in total, to all of homes.
+func (g *graph) lowestAbove(sl *slope, homes []int32) []int32 {
+	dist, total, below := g.unreached(), make([]int, len(g.links)), make([]int, len(g.links))
+	for _, home := range homes {
+		for _, s := range spread(sl.up, dist, []int32{home}) {
+			total[s] += int(dist[s])
+			below[s]++
+			dist[s] = far
+		}
+	}
+	var tops []int32
+	for s := range int32(len(total)) {
+		switch {
+		case below[s] < len(homes):
+		case tops == nil || total[s] < total[tops[0]]:
+			tops = append(tops[:0], s)
+		case total[s] == total[tops[0]]:
+			tops = append(tops, s)
+		}
+	}
+	return tops
+}
