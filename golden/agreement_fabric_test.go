@@ -108,7 +108,30 @@ func newWiring(seed uint64) *wiring {
 	if w.chance(2) {
 		w.addPools()
 	}
+	if w.chance(3) {
+		w.addPartitions()
+	}
 	return w
+}
+
+func (w *wiring) addPartitions() {
+	keys := []uint16{0xffff, 0x7fff, 0x8001, 0x0001}
+	for _, chip := range w.net.Switches {
+		for _, port := range chip.Ports {
+			if w.chance(2) {
+				port.PKeys = slices.DeleteFunc(slices.Clone(keys), func(uint16) bool { return w.chance(2) })
+			}
+		}
+	}
+	for _, s := range w.scripts {
+		for _, q := range s.queues {
+			for i := range q {
+				if q[i].Partition = packet.PartitionOf(oneOf(w, keys...)); w.chance(10) {
+					q[i].Flags = q[i].Flags&^packet.GRH | packet.NoBTH
+				}
+			}
+		}
+	}
 }
 
 func (w *wiring) addPools() {
@@ -211,9 +234,10 @@ type snapshot struct {
 	Stats    *model.Stats
 	Quiet    bool
 	InFlight []packet.Packet
+	Blocked  map[units.Cycle][]model.Blockage // during the stretch
 }
 
-func (w *wiring) run(t *testing.T, newEngine model.NewEngine, probe model.Probe) (shots []snapshot) {
+func (w *wiring) start(t *testing.T, newEngine model.NewEngine, probe model.Probe) model.Engine {
 	t.Helper()
 	setup := model.Setup{Network: &w.net, Probe: probe}
 	for _, s := range w.scripts {
@@ -221,11 +245,24 @@ func (w *wiring) run(t *testing.T, newEngine model.NewEngine, probe model.Probe)
 	}
 	e, err := newEngine(setup)
 	require.NoError(t, err)
-	e.RunTo(200)
+	return e
+}
+
+func (w *wiring) run(t *testing.T, newEngine model.NewEngine, probe model.Probe) (shots []snapshot) {
+	t.Helper()
+	e, now := w.start(t, newEngine, probe), units.Cycle(200)
+	e.RunTo(now)
 	e.StartWindow()
 	for _, end := range []units.Cycle{777, 4000} {
+		blocked := map[units.Cycle][]model.Blockage{}
+		for ; now < end; now += 7 {
+			e.RunTo(now)
+			if b := e.Blocked(); len(b) > 0 {
+				blocked[now] = b
+			}
+		}
 		e.RunTo(end)
-		shot := snapshot{Stats: e.Stats(end), Quiet: e.Quiet()}
+		shot := snapshot{Stats: e.Stats(end), Quiet: e.Quiet(), Blocked: blocked}
 		for p := range e.InFlight() {
 			shot.InFlight = append(shot.InFlight, packet.Packet{Source: p.Source, Seq: p.Seq, Length: p.Length, Created: p.Created})
 		}
@@ -283,7 +320,7 @@ func TestWiredFabricsReachEveryDropAndDeadlock(t *testing.T) {
 		stuck = stuck || last.Quiet && len(last.InFlight) > 0
 		drained = drained || last.Quiet && len(last.InFlight) == 0
 	}
-	for reason := packet.DropBadCRC; reason <= packet.DropNeighborMTU; reason++ {
+	for reason := packet.DropBadCRC; reason <= packet.DropPartitionOut; reason++ {
 		require.True(t, reasons[reason], "no packet was dropped for %s", reason)
 	}
 	require.True(t, stuck, "no fabric got stuck")

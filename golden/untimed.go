@@ -116,7 +116,13 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 // both, its pairs are completed in that order, so it is enough to remember the last.
 func (u *untimed) match(pair [2]departure) error {
 	want, got := &pair[0], &pair[1]
-	if parts := fieldDifferences(&want.Event, &got.Event, trace.Content, false); parts != nil {
+	said := [2]trace.Event{want.Event, got.Event}
+	for side, r := range u.sides {
+		if r.Header.Timing != 0 { // the model's silence means the default
+			said[side].Set(trace.PKey, int64(said[side].PKey()))
+		}
+	}
+	if parts := fieldDifferences(&said[0], &said[1], trace.Content, false); parts != nil {
 		return u.mismatch(pair, strings.Join(parts, "; "))
 	}
 	either := func(f trace.Field) int64 {

@@ -13,6 +13,7 @@ module example;
   reg [3:0]   sl2vl    [16:16*IB_PORTS+15];    // 16 * port + SL
   reg [95:0]  buffers  [16:16*IB_PORTS+15];    // 16 * port + VL
   reg [11:0]  vlarb    [128:128*IB_PORTS+127]; // loaded, though the toy has no arbiter
+  reg [19:0]  pkeys    [IB_PKEYS:IB_PKEYS*(IB_PORTS+1)-1]; // IB_PKEYS * port + entry
   reg [215:0] packets  [0:IB_PACKETS-1];
   reg [7:0]   bytes    [0:IB_BYTES-1];
   reg [75:0]  expected [0:IB_EXPECTED];
@@ -30,7 +31,8 @@ module example;
   // The packet in hand.
   reg [63:0] tag, due;
   reg [31:0] offset;
-  reg [15:0] length, tag_at, dlid;
+  reg [15:0] length, tag_at, dlid, pkey;
+  reg        keyed; // it has a P_Key that ports check
   reg [7:0]  in;
   reg [3:0]  vl, sl;
   reg [11:0] flags;
@@ -38,6 +40,16 @@ module example;
   function integer vls(input integer port); vls = ports[port][63:56]; endfunction
   function integer longest(input integer port); longest = ports[port][55:40] + 126; endfunction
   function integer blocks(input integer port); blocks = (length + ports[port][39:8] - 1) / ports[port][39:8]; endfunction
+
+  // A full member's entry passes any key of its partition. A limited one passes only limited keys in, and full ones out.
+  function passes(input integer port, input leaving);
+    integer e;
+    begin
+      passes = !keyed;
+      for (e = IB_PKEYS * port; e < IB_PKEYS * (port + 1); e = e + 1)
+        if (pkeys[e][17] || pkeys[e][16] && pkeys[e][14:0] == pkey[14:0] && (pkeys[e][15] || pkey[15] == leaving)) passes = 1;
+    end
+  endfunction
 
   // Any checksum will do that leaves out the VL and the VCRC.
   function [31:0] sum(input integer n);
@@ -52,6 +64,7 @@ module example;
     begin
       $fwrite(trace, "%0d switch0 %0d %0d %0s host%0d:%0d len=%0d dlid=%0d sl=%0d sum=%0d", cycle, port, wire_out[0][7:4],
               what, name[63:48], name[47:0], length, {wire_out[2], wire_out[3]}, wire_out[1][7:4], sum(length));
+      if (keyed && pkey != 'hffff) $fwrite(trace, " pkey=0x%h", pkey);
       if (what == "receive" && flags[8:2] != 0) log_flags;
       $fwrite(trace, "\n");
       events = events + 1;
@@ -120,7 +133,7 @@ module example;
     begin
       out_vl = vl == 15 ? 15 : sl2vl[16*out+sl];
       if (vls(out) != 0 && (vl == 15 || out_vl < vls(out)) && length <= (vl == 15 ? 382 : longest(out))
-          && length <= buffers[16*out+out_vl][63:32]) begin
+          && length <= buffers[16*out+out_vl][63:32] && passes(out, 1)) begin
         wire_out[0][7:4] = out_vl;
         name = tag;
         if (tag_at != 0) begin
@@ -145,10 +158,12 @@ module example;
       {tag, due, offset, length, tag_at, in, vl, flags} = packets[p];
       for (i = 0; i < length; i = i + 1) wire_out[i] = bytes[offset+i];
       {sl, dlid} = {wire_out[1][7:4], wire_out[2], wire_out[3]};
+      keyed = vl != 15 && !flags[8] && length >= (flags[7] ? 52 : 12);
+      pkey = flags[7] ? {wire_out[50], wire_out[51]} : {wire_out[10], wire_out[11]};
       cycle = due > cycle ? due : cycle + 1;
       log_packet("receive", in, tag);
       dropped[p] = 1;
-      if (flags[6:3] == 0 && length <= longest(in) && dlid != 0 && (vl == 15 ? flags[8:7] == 0 : vl < vls(in)))
+      if (flags[6:3] == 0 && length <= longest(in) && dlid != 0 && (vl == 15 ? flags[8:7] == 0 : vl < vls(in)) && passes(in, 0))
         for (i = 1; i <= IB_PORTS; i = i + 1)
           if (i != in && (dlid < 'hc000 ? dlid < IB_LFT && lft[dlid] == i : dlid - 'hc000 < IB_MFT && mft[dlid-'hc000][i]))
             send(p, i);
@@ -171,6 +186,7 @@ module example;
     `LOAD("sl2vl.hex", sl2vl, 16)
     `LOAD("buffers.hex", buffers, 16)
     `LOAD("vlarb.hex", vlarb, 128)
+    `LOAD("pkeys.hex", pkeys, IB_PKEYS)
     `LOAD("packets.hex", packets, 0)
     `LOAD("bytes.hex", bytes, 0)
     `LOAD("expected.hex", expected, 0)

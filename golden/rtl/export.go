@@ -21,6 +21,9 @@ const (
 	maxCopies  = 4 * maxPackets
 )
 
+// benchSwitch is the name that test benches write in their traces.
+const benchSwitch = "switch0"
+
 // Summary counts what an export holds.
 type Summary struct {
 	Ports    int         `json:"ports"`
@@ -39,6 +42,9 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 	net := s.Network()
 	if len(net.Switches) != 1 {
 		return Summary{}, fmt.Errorf("an export is for one chip, and this scenario has %d; leave out its fabric", len(net.Switches))
+	}
+	if name := net.Name(0); name != benchSwitch {
+		return Summary{}, fmt.Errorf("an export is for one chip named %s, and this scenario's is %.40q; leave out its fabric", benchSwitch, name)
 	}
 	f, err := newFolder(dir)
 	if err != nil {

@@ -35,6 +35,7 @@ func writeHeaders(f *folder, s *bench.Scenario, c *chip, sum Summary) error {
 		define("PORTS", sum.Ports)
 		define("LFT", lftSize(c))
 		define("MFT", mftSize(c))
+		define("PKEYS", pKeysSize(c))
 		define("PACKETS", sum.Packets)
 		define("BYTES", int(sum.Bytes))
 		define("EXPECTED", sum.Expected)

@@ -75,6 +75,20 @@ func writeTables(f *folder, c *chip) {
 			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.settings(p).Input[vl], c.settings(p).Egress[vl], given, held)
 		}
 	})
+	byPort("pkeys.hex", "kind[3:0] pkey[15:0], IB_PKEYS for each port", func(w *bufio.Writer, p units.Port) {
+		const unused, oneKey, anyKey = 0, 1, 2
+		table := c.settings(p).PKeys
+		for i := range pKeysSize(c) {
+			switch {
+			case table == nil:
+				fmt.Fprintf(w, "%x_0000\n", anyKey)
+			case i < len(table):
+				fmt.Fprintf(w, "%x_%04x\n", oneKey, table[i])
+			default:
+				fmt.Fprintf(w, "%x_0000\n", unused)
+			}
+		}
+	})
 	if c.hasPools() {
 		writePools(f, c)
 	}
@@ -82,6 +96,14 @@ func writeTables(f *folder, c *chip) {
 
 // A table has one word at least, since Verilog has no empty memory.
 func lftSize(c *chip) int { return max(len(c.LFT), 1) }
+
+func pKeysSize(c *chip) int {
+	size := 1
+	for _, p := range c.Ports {
+		size = max(size, len(p.PKeys))
+	}
+	return size
+}
 
 func mftSize(c *chip) int {
 	last := slices.Max(append(slices.Collect(maps.Keys(c.MFT)), units.FirstMulticastLID))

@@ -131,6 +131,9 @@ func (c *chip) malformed(in units.Port, p *packet.Packet) packet.Drop {
 }
 
 func (c *chip) route(in units.Port, p *packet.Packet) fate {
+	if !c.settings(in).PassesIn(p) {
+		return fate{drop: packet.DropPartitionIn}
+	}
 	members := c.MFT[p.DLID]
 	if !p.DLID.Multicast() {
 		out := units.NoPort
@@ -180,6 +183,9 @@ func (c *chip) admits(out units.Port, p *packet.Packet) (units.VL, packet.Drop) 
 	}
 	if p.Length > min(longest, c.settings(out).Egress[vl]) {
 		return 0, packet.DropNeighborMTU
+	}
+	if !c.settings(out).PassesOut(p) {
+		return 0, packet.DropPartitionOut
 	}
 	return vl, packet.NotDropped
 }

@@ -165,7 +165,7 @@ func sight(e *trace.Event, line int, timed bool) *sighting {
 		FCCL: uint16(get(trace.FCCL)), Head: units.Tick(get(trace.Head)), Tail: units.Tick(get(trace.Tail)),
 		Packet: packet.Packet{
 			Length: units.Bytes(get(trace.Len)), DLID: units.LID(get(trace.DLID)), SL: units.SL(get(trace.SL)),
-			VL: e.VL, Flags: packet.Flags(get(trace.Flags)),
+			VL: e.VL, Flags: packet.Flags(get(trace.Flags)), Partition: packet.PartitionOf(e.PKey()),
 		},
 	}}
 }
@@ -181,6 +181,9 @@ func changed(in, out *sighting) string {
 		if is, has := out.text.Get(f); had && has && was != is && f != trace.Flags {
 			return fmt.Sprintf("%s was %s and is %s", f, f.Format(was), f.Format(is))
 		}
+	}
+	if _, keyed := out.text.Get(trace.PKey); keyed && in.Packet.Partition != out.Packet.Partition {
+		return fmt.Sprintf("pkey was %#x and is %#x", in.text.PKey(), out.text.PKey())
 	}
 	const fixed = packet.GRH | packet.NoBTH | packet.BECN | packet.BadLVer | packet.BadLength
 	was, is := in.Packet.Flags, out.Packet.Flags

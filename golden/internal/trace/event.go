@@ -41,6 +41,14 @@ type Event struct {
 // Get returns a field, and whether the line has it. Any field may be missing from a foreign trace.
 func (e *Event) Get(f Field) (int64, bool) { return e.values[f], e.has>>f&1 != 0 }
 
+// PKey returns the line's P_Key, which is the default if it has none.
+func (e *Event) PKey() uint16 {
+	if key, ok := e.Get(PKey); ok {
+		return uint16(key)
+	}
+	return DefaultPKey
+}
+
 // Set gives the line a field.
 func (e *Event) Set(f Field, value int64) { e.has, e.values[f] = e.has|1<<f, value }
 
@@ -85,6 +93,9 @@ func FromModel(net *model.Network, m *model.Event) Event {
 	}
 	for _, f := range fieldsOf[m.Kind] {
 		e.Set(f, all[f])
+	}
+	if key := p.Partition.PKey(); m.Kind == model.Transmit && key != DefaultPKey {
+		e.Set(PKey, int64(key))
 	}
 	if m.Kind == model.Transmit && p.Raw != nil {
 		e.Set(Raw, int64(crc32.ChecksumIEEE(p.Raw.Bytes)))

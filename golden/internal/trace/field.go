@@ -33,6 +33,7 @@ const (
 	QP
 	PSN
 	Pad
+	PKey  // the model leaves out DefaultPKey
 	Flags // packet.Flags
 	Raw   // the CRC-32 of a packet that was given as bytes
 	Flow
@@ -41,6 +42,9 @@ const (
 	Sum // a test bench's own checksum of a packet; the model never writes it
 	numFields
 )
+
+// DefaultPKey is the P_Key of a packet for which the model writes none.
+const DefaultPKey = 0xffff
 
 const unbounded = math.MaxInt64
 
@@ -54,11 +58,11 @@ var fields = [numFields]struct {
 	SLID: {"slid", 0xffff}, DLID: {"dlid", 0xffff}, SL: {"sl", 15}, Op: {"op", 255},
 	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
 	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
-	Sum: {"sum", unbounded},
+	Sum: {"sum", unbounded}, PKey: {"pkey", 0xffff},
 }
 
 // Content lists the fields that say what a packet is, whenever it travels.
-var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Raw}
+var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, PKey, Flags, Raw}
 
 // fieldsOf is what the model writes for each kind. Changing it makes a new Version.
 var fieldsOf = [...][]Field{
@@ -84,7 +88,7 @@ const noFlags = "none"
 var (
 	fieldByName = byName(numFields - 1)
 	kindByName  = byName(model.Kind(len(fieldsOf) - 1))
-	dropByName  = byName(packet.DropNeighborMTU)
+	dropByName  = byName(packet.DropPartitionOut)
 )
 
 func byName[T interface {
@@ -107,7 +111,7 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 	switch f {
 	case Reason:
 		return append(b, packet.Drop(value).String()...)
-	case Op, Raw:
+	case Op, PKey, Raw:
 		return strconv.AppendInt(append(b, "0x"...), value, 16)
 	case Flags:
 		if value == 0 {

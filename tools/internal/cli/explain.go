@@ -83,16 +83,19 @@ func (x *explainer) finish(r *recording, result *bench.Result) error {
 }
 
 func packetNamed(n *model.Network, text string) (explain.ID, error) {
-	sender, number, _ := strings.Cut(text, ":")
+	colon := strings.LastIndex(text, ":") // a name may hold one too
+	sender, number := text[:max(colon, 0)], text[colon+1:]
 	seq, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-	if err != nil || seq < 0 {
+	if colon < 0 || err != nil || seq < 0 {
 		return explain.ID{}, fmt.Errorf("write a sender and a sequence number from 0, as in %s:17", n.Hosts[0].Name)
 	}
-	host := slices.IndexFunc(n.Hosts, func(h model.Host) bool { return h.Name == strings.TrimSpace(sender) })
-	if host < 0 {
-		return explain.ID{}, fmt.Errorf("there is no such sender; the hosts are %s to %s", n.Hosts[0].Name, n.Hosts[len(n.Hosts)-1].Name)
+	asInTrace, _ := strconv.Unquote(strings.TrimSpace(sender))
+	for _, name := range []string{sender, strings.TrimSpace(sender), asInTrace} {
+		if host := slices.IndexFunc(n.Hosts, func(h model.Host) bool { return h.Name == name }); host >= 0 {
+			return explain.ID{Host: int32(host), Seq: seq}, nil
+		}
 	}
-	return explain.ID{Host: int32(host), Seq: seq}, nil
+	return explain.ID{}, fmt.Errorf("there is no such sender; the hosts are %s to %s", n.Hosts[0].Name, n.Hosts[len(n.Hosts)-1].Name)
 }
 
 // warmupOf returns the time before the measured window.

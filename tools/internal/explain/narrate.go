@@ -207,11 +207,14 @@ func (n *narrator) capture(j *Journey, sent units.Tick) string {
 		ports = append(ports, name)
 	}
 	return fmt.Sprintf("--pcap %s --record-ports %s --record-from %.0fns --record-until %.0fns",
-		shellWord(fmt.Sprintf("%s-%d.pcapng", j.Sender, j.Seq)), shellWord(strings.Join(ports, ",")),
+		fmt.Sprintf("%s-%d.pcapng", notInFileName.ReplaceAllString(j.Sender, "_"), j.Seq), shellWord(strings.Join(ports, ",")),
 		math.Floor(n.ns(sent)), math.Floor(n.ns(n.last))+1)
 }
 
-var plainWord = regexp.MustCompile(`^[\w.,/-]+$`)
+var (
+	plainWord     = regexp.MustCompile(`^[\w.,/-]+$`)
+	notInFileName = regexp.MustCompile(`^[.-]|[^\w.-]+`)
+)
 
 func shellWord(s string) string {
 	if plainWord.MatchString(s) {

@@ -192,6 +192,9 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 // route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
 func (t *Tracker) route(v *visit) (wire units.Cycle) {
 	chip, ports, dlid := v.in.chip, t.ports[v.in.at.Node], v.packet.DLID
+	if !v.in.settings.PassesIn(&v.packet) {
+		return 0
+	}
 	members := chip.MFT[dlid]
 	if int(dlid) < len(chip.LFT) {
 		members = chip.LFT[dlid:][:1]
@@ -221,7 +224,7 @@ func (p *port) admits(pkt *packet.Packet) bool {
 			return false
 		}
 	}
-	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl])
+	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl]) && p.settings.PassesOut(pkt)
 }
 
 func (t *Tracker) request(e *model.Event, p *port, v *visit) {
@@ -249,11 +252,13 @@ func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
 	}
 }
 
+// refusals are the reasons for which an output drops its own copy of a packet.
+var refusals = []packet.Drop{packet.DropInactive, packet.DropVLMapping, packet.DropNeighborMTU, packet.DropPartitionOut}
+
 // remove handles the events by which a packet leaves an input buffer.
 func (t *Tracker) remove(e *model.Event, p *port, id ID) {
 	v := p.held[id]
-	refusal := e.Reason == packet.DropInactive || e.Reason == packet.DropVLMapping || e.Reason == packet.DropNeighborMTU
-	if refusal && v.routable {
+	if v.routable && slices.Contains(refusals, e.Reason) {
 		v.refusals, v.refusedAt = append(v.refusals, e.Reason), e.Cycle
 		return
 	}

@@ -3,7 +3,9 @@ package selection
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,56 +28,64 @@ const Forever = 1000 * units.Second
 // Ports reads a list such as "1-4,7", "host3", "leaf0" or "leaf0/1-8,leaf1/3".
 // A host stands for the switch port that it is on. An empty list is every cabled port.
 func Ports(n *model.Network, list string) ([]model.End, error) {
-	cabled, byHost := map[model.End]bool{}, map[string]model.End{}
-	var all []model.End
-	for _, l := range n.Links {
-		for i, end := range l.Ends {
-			if n.IsSwitch(end.Node) {
-				cabled[end], all = true, append(all, end)
-			} else {
-				byHost[n.Name(end.Node)] = l.Ends[1-i]
-			}
-		}
-	}
+	d := newDirectory(n)
 	if strings.TrimSpace(list) == "" {
-		return sorted(all), nil
+		return sorted(slices.Collect(maps.Keys(d.cabled))), nil
 	}
 	var ports []model.End
-	for item := range strings.SplitSeq(list, ",") {
-		item = strings.TrimSpace(item)
-		if end, found := byHost[item]; found {
-			ports = append(ports, end)
-			continue
+	for pieces := strings.Split(list, ","); len(pieces) > 0; {
+		// A name may hold commas, so the longest item that means something is taken.
+		for count := min(d.mostCommas+1, len(pieces)); ; count-- {
+			named, err := d.item(strings.TrimSpace(strings.Join(pieces[:count], ",")))
+			if err == nil {
+				ports, pieces = append(ports, named...), pieces[count:]
+				break
+			}
+			if count == 1 || !errors.Is(err, errNoName) {
+				return nil, err
+			}
 		}
-		if node := switchNamed(n, item); node >= 0 {
-			ports = append(ports, slices.DeleteFunc(slices.Clone(all), func(e model.End) bool { return e.Node != node })...)
-			continue
-		}
-		numbered, err := portRange(n, item, cabled)
-		if err != nil {
-			return nil, err
-		}
-		ports = append(ports, numbered...)
 	}
 	return sorted(ports), nil
 }
 
-func switchNamed(n *model.Network, name string) model.Node {
-	for i := range n.Switches {
-		if n.Switches[i].Name == name {
-			return model.Node(i)
-		}
-	}
-	return -1
+var errNoName = errors.New("names no port")
+
+// directory finds a network's switch ports by name.
+type directory struct {
+	net        *model.Network
+	cabled     map[model.End]bool
+	ports      map[string][]model.End // by the name of a host or a switch
+	switches   map[string]model.Node
+	mostCommas int
 }
 
-// portRange reads "3", "1-4" or either of them after "switch/".
-func portRange(n *model.Network, item string, cabled map[model.End]bool) ([]model.End, error) {
-	node, numbers := model.Node(0), item
+func newDirectory(n *model.Network) *directory {
+	d := &directory{net: n, cabled: map[model.End]bool{}, ports: map[string][]model.End{}, switches: map[string]model.Node{}}
+	for _, l := range n.Links {
+		for i, end := range l.Ends {
+			name := strings.TrimSpace(n.Name(end.Node))
+			if n.IsSwitch(end.Node) {
+				d.cabled[end], d.switches[name] = true, end.Node
+			} else {
+				end = l.Ends[1-i]
+			}
+			d.ports[name], d.mostCommas = append(d.ports[name], end), max(d.mostCommas, strings.Count(name, ","))
+		}
+	}
+	return d
+}
+
+// item reads a name, "3", "1-4", or either of the last two after "switch/".
+func (d *directory) item(item string) ([]model.End, error) {
+	if ports, found := d.ports[item]; found {
+		return ports, nil
+	}
+	n, numbers := d.net, item
+	node, known := model.Node(0), len(n.Switches) == 1
 	if slash := strings.LastIndex(item, "/"); slash >= 0 {
-		node, numbers = switchNamed(n, item[:slash]), item[slash+1:]
-	} else if len(n.Switches) > 1 {
-		node = -1
+		node, known = d.switches[strings.TrimSpace(item[:slash])]
+		numbers = item[slash+1:]
 	}
 	low, high, isRange := strings.Cut(numbers, "-")
 	if !isRange {
@@ -83,14 +93,14 @@ func portRange(n *model.Network, item string, cabled map[model.End]bool) ([]mode
 	}
 	first, badFirst := strconv.Atoi(strings.TrimSpace(low))
 	last, badLast := strconv.Atoi(strings.TrimSpace(high))
-	if node < 0 || badFirst != nil || badLast != nil || last < first {
-		return nil, fmt.Errorf("%s names no port; write a host, a switch, or ports as in %s/1-4",
-			quantity.Quote(item), n.Switches[0].Name)
+	if !known || badFirst != nil || badLast != nil || last < first {
+		return nil, fmt.Errorf("%s %w; write a host, a switch, or ports as in %s/1-4",
+			quantity.Quote(item), errNoName, n.Switches[0].Name)
 	}
 	var ports []model.End
 	for port := first; port <= last; port++ {
 		end := model.End{Node: node, Port: units.Port(port)}
-		if port > model.MaxPorts || !cabled[end] {
+		if port > model.MaxPorts || !d.cabled[end] {
 			return nil, fmt.Errorf("%s has no cabled port %d; its ports count from 1 to %d",
 				n.Name(node), port, len(n.Switches[node].Ports))
 		}

@@ -1,0 +1,120 @@
+package golden_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/golden/reference"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// deadlocked strikes out blocked outputs as docs/timing.md says, and returns those that remain.
+func deadlocked(blocked []model.Blockage) map[model.Lane]bool {
+	remain := map[model.Lane]bool{}
+	for _, b := range blocked {
+		remain[b.Output] = true
+	}
+	for before := -1; before != len(remain); {
+		before = len(remain)
+		for _, b := range blocked {
+			if slices.ContainsFunc(b.WaitsFor, func(l model.Lane) bool { return !remain[l] }) {
+				delete(remain, b.Output)
+			}
+		}
+	}
+	return remain
+}
+
+// newCrowdedRing is a wired ring with small buffers, whose hosts mostly send the long way round.
+func newCrowdedRing(seed uint64) *wiring {
+	w := newWiring(seed)
+	for len(w.net.Links) < len(w.net.Switches)+len(w.net.Hosts) || len(w.net.Switches) < 3 {
+		w = newWiring(w.Uint64())
+	}
+	for _, chip := range w.net.Switches {
+		for _, port := range chip.Ports {
+			for vl := range units.VL15 {
+				port.Input[vl], port.Egress[vl] = min(port.Input[vl], 2304), min(port.Egress[vl], 2200)
+			}
+		}
+	}
+	hosts := len(w.net.Hosts)
+	for h := range w.scripts {
+		s := &w.scripts[h]
+		behind := (h + hosts - hosts/len(w.net.Switches)) % hosts
+		for range 30 {
+			s.queues[0] = append(s.queues[0], packet.Packet{
+				Source: int32(h), DLID: w.net.Hosts[behind].LID, Length: oneOf[units.Bytes](w, 290, 1050, 1050),
+			})
+		}
+		s.Advance(-1)
+	}
+	return w
+}
+
+// watch fails if an output that has been called deadlocked sends.
+type watch struct {
+	t      *testing.T
+	doomed map[model.Lane]bool
+	moved  bool // some other output has sent since
+}
+
+func (w *watch) Observe(e *model.Event) {
+	if e.Kind != model.Transmit {
+		return
+	}
+	if w.doomed[model.Lane{End: model.End{Node: e.Node, Port: e.Port}, VL: e.VL}] {
+		w.t.Fatalf("a deadlocked output sends: %+v", *e)
+	}
+	w.moved = w.moved || len(w.doomed) > 0
+}
+
+func TestADeadlockNeverMovesAgain(t *testing.T) {
+	var deadlocks, amidTraffic, passing int
+	for i := range (*agreementSeeds + 9) / 10 {
+		seed := *agreementFirst + i
+		w, seen := newCrowdedRing(seed), &watch{t: t, doomed: map[model.Lane]bool{}}
+		fast, slow := w.start(t, asic.NewEngine, seen), w.start(t, reference.NewEngine, nil)
+		everBlocked := false
+		for now := range units.Cycle(3000) {
+			fast.RunTo(now)
+			slow.RunTo(now)
+			blocked := fast.Blocked()
+			if want := slow.Blocked(); !slices.EqualFunc(want, blocked, sameBlockage) {
+				require.Equal(t, want, blocked, "seed %d, cycle %d; expected is the reference", seed, now)
+			}
+			stuck := deadlocked(blocked)
+			maps.Copy(seen.doomed, stuck)
+			if len(stuck) < len(seen.doomed) {
+				t.Fatalf("seed %d, cycle %d: the deadlock of %v has shrunk to %v", seed, now, seen.doomed, stuck)
+			}
+			everBlocked = everBlocked || len(blocked) > 0
+		}
+		const afterAllTraffic = 1_000_000
+		fast.RunTo(afterAllTraffic)
+		require.True(t, fast.Quiet(), "seed %d: only a quiet fabric shows that nothing moves later", seed)
+		switch {
+		case seen.moved:
+			amidTraffic++
+			fallthrough
+		case len(seen.doomed) > 0:
+			deadlocks++
+		case everBlocked:
+			passing++
+		}
+	}
+	t.Logf("%d deadlocks, %d of them amid other traffic; %d rings blocked without one", deadlocks, amidTraffic, passing)
+	assert.Positive(t, amidTraffic)
+	assert.Positive(t, passing)
+}
+
+func sameBlockage(a, b model.Blockage) bool {
+	return a.Output == b.Output && slices.Equal(a.WaitsFor, b.WaitsFor)
+}
