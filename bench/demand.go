@@ -24,12 +24,12 @@ func (s *Scenario) Demands() iter.Seq[model.Demand] {
 				payload = max(payload, min(size.Size, t.MTU))
 			}
 			d := model.Demand{Entry: t.Name, Load: t.Load, SL: t.SL, Length: plan.PacketLength(payload)}
-			for position, from := range t.From {
-				d.From, d.Copies = from, plan.FanOut(from)
-				for _, d.To = range plan.Destinations(position) {
-					if d.Share = plan.Share(position, d.To); d.Share > 0 && !yield(d) {
-						return
-					}
+			if t.Pattern == scenario.Multicast {
+				d.Group = t.LID
+			}
+			for _, spread := range plan.Spreads() {
+				if d.From, d.To, d.Share = spread.From, spread.To, spread.Share; d.Share > 0 && !yield(d) {
+					return
 				}
 			}
 		}

@@ -1,11 +1,8 @@
 package loop
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
-	"maps"
-	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
@@ -24,69 +21,29 @@ type Hop struct {
 // Need returns the buffer that carries the hop's load, and whether any does.
 func (h Hop) Need() (units.Bytes, bool) { return h.Buffer(h.Load) }
 
-// way is one direction of a link.
-type way struct{ link, receiver int }
-
-type lane struct {
-	way
-	vl units.VL
-}
-
-type offer struct {
-	load   float64
-	length units.Bytes
-}
-
-func (o offer) plus(load float64, length units.Bytes) offer {
-	return offer{o.load + load, max(o.length, length)}
-}
-
 // Hops follows the demands through the forwarding tables, and returns the hops
 // that they use, in the order of the links. VLs that ask too much of a link
 // share it in proportion.
-func Hops(n *model.Network, demands iter.Seq[model.Demand]) []Hop {
-	leaving := map[model.End]way{}
-	for i := range n.Links {
-		for side, end := range n.Links[i].Ends {
-			leaving[end] = way{i, 1 - side}
-		}
-	}
-	lanes, ways := map[lane]offer{}, map[way]offer{}
+func Hops(n *model.Network, demands iter.Seq[model.Demand]) (hops []Hop) {
+	l := newLoads(n)
 	for d := range demands {
-		at, lid := model.End{Node: n.HostNode(d.From), Port: 1}, int(n.Hosts[d.To].LID)
-		gbps := d.Load * d.Share * n.Links[leaving[at].link].Rate.Gbps()
-		copies := float64(d.Copies)     // they leave the sender as one
-		for range len(n.Switches) + 1 { // which also ends a routing loop
-			w, cabled := leaving[at]
-			if !cabled {
-				break
-			}
-			link, l := &n.Links[w.link], lane{w, n.Settings(at).SL2VL[d.SL]}
-			if int(l.vl) >= link.VLs {
-				break
-			}
-			load := gbps / link.Rate.Gbps() / copies
-			lanes[l], ways[w], copies = lanes[l].plus(load, d.Length), ways[w].plus(load, d.Length), 1
-			next := link.Ends[w.receiver].Node
-			if !n.IsSwitch(next) || lid >= len(n.Switches[next].LFT) {
-				break
-			}
-			at = model.End{Node: next, Port: n.Switches[next].LFT[lid]}
-		}
+		l.add(&d)
 	}
-
-	var hops []Hop
-	for _, l := range slices.SortedFunc(maps.Keys(lanes), func(a, b lane) int {
-		return cmp.Or(a.link-b.link, a.receiver-b.receiver, int(a.vl)-int(b.vl))
-	}) {
-		link, back := &n.Links[l.link], ways[way{l.link, 1 - l.receiver}]
-		to := link.Ends[l.receiver]
-		hops = append(hops, Hop{
-			Loop: Of(n, link, l.receiver, lanes[l].length).Behind(back.load, back.length),
-			Name: fmt.Sprintf("%s to %s, VL%d", endName(n, link.Ends[1-l.receiver]), endName(n, to), l.vl),
-			VL:   l.vl, AtSwitch: n.IsSwitch(to.Node),
-			Load: lanes[l].load / max(1, ways[l.way].load), Capacity: n.Settings(to).Input[l.vl],
-		})
+	for _, ways := range l.ways {
+		for receiver, w := range ways {
+			back, rate := ways[1-receiver], w.link.Rate.Gbps()
+			for vl, lane := range w.lanes {
+				if lane.length == 0 {
+					continue
+				}
+				hops = append(hops, Hop{
+					Loop: Of(n, w.link, receiver, lane.length).Behind(back.all.gbps/rate, back.all.length),
+					Name: fmt.Sprintf("%s to %s, VL%d", endName(n, back.to), endName(n, w.to), vl),
+					VL:   units.VL(vl), AtSwitch: n.IsSwitch(w.to.Node),
+					Load: lane.gbps / max(rate, w.all.gbps), Capacity: n.Settings(w.to).Input[vl],
+				})
+			}
+		}
 	}
 	return hops
 }
