@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"iter"
+
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -9,6 +11,10 @@ import (
 type cabling struct {
 	net    *model.Network
 	cables [][]cable // by node; element 0 is port 1
+
+	tiers       []*tier // of the switches, from the hosts upwards
+	switchTiers []*tier // by node
+	hostTier    tier
 }
 
 // cable is a link as seen from one end. A port with none has the zero value.
@@ -31,10 +37,22 @@ func newCabling(net *model.Network) *cabling {
 			c.cables[end.Node][end.Port-1] = cable{link, link.Ends[1-side]}
 		}
 	}
+	c.findTiers()
 	return c
 }
 
 func (c *cabling) cable(e model.End) cable { return c.cables[e.Node][e.Port-1] }
+
+// portsOf yields the cabled ports of a node.
+func (c *cabling) portsOf(node model.Node) iter.Seq[model.End] {
+	return func(yield func(model.End) bool) {
+		for i, cable := range c.cables[node] {
+			if cable.link != nil && !yield(model.End{Node: node, Port: units.Port(i + 1)}) {
+				return
+			}
+		}
+	}
+}
 
 func (c *cabling) hostEnd(h int) model.End { return model.End{Node: c.net.HostNode(h), Port: 1} }
 

@@ -28,6 +28,12 @@ type measurement struct {
 	stats   *model.Stats
 	meter   *meter.Meter
 	entries []*entryFigures
+
+	allPorts bool
+	chosen   map[model.End]bool // the ports that the Result shows; nil for all
+	root     *Congestion        // if the verdict names one
+	byHost   [][]sender         // kept by sendersAt
+	loads    []float64          // kept by steadyLoads
 }
 
 func (m *measurement) result(engine model.Engine) *Result {
@@ -41,11 +47,14 @@ func (m *measurement) result(engine model.Engine) *Result {
 		Packets:    Packets{Injected: m.hosts.Injected(), Delivered: m.meter.Delivered},
 		HopLatency: m.latency(m.stats.Hop),
 		Traffic:    []TrafficResult{},
-		Ports:      m.ports(),
 		ChipPools:  m.chipPools(),
 		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
 	}
 	r.Deadlock = m.deadlockHops(m.deadlock)
+	if m.isFabric() {
+		r.Fabric = m.fabric()
+	}
+	r.Ports = m.ports()
 	r.SRAMBytes = r.SRAM.total()
 	r.Drops, r.Packets.Dropped = m.drops()
 
@@ -69,6 +78,9 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Status = StatusDeadlock
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
+	if r.Fabric != nil {
+		r.Fabric.Congestion = m.root
+	}
 	r.Warnings = append(m.warnings(), m.flowWarnings()...)
 	return r
 }
@@ -150,18 +162,22 @@ func (s SRAM) total() units.Bytes { return s.Input + s.Egress + s.VL15 + s.Share
 
 func largestSRAM(net *model.Network) (largest SRAM) {
 	for i := range net.Switches {
-		chip := SRAM{ChipShared: net.Switches[i].Shared.Size}
-		for _, port := range net.Switches[i].Ports {
-			for vl := range units.VL15 {
-				chip.Input += port.Input[vl]
-				chip.Egress += port.Egress[vl]
-			}
-			chip.Shared += port.Shared.Size
-			chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
-		}
-		if chip.total() > largest.total() {
+		if chip := sramOf(&net.Switches[i]); chip.total() > largest.total() {
 			largest = chip
 		}
 	}
 	return largest
+}
+
+func sramOf(s *model.Switch) SRAM {
+	chip := SRAM{ChipShared: s.Shared.Size}
+	for _, port := range s.Ports {
+		for vl := range units.VL15 {
+			chip.Input += port.Input[vl]
+			chip.Egress += port.Egress[vl]
+		}
+		chip.Shared += port.Shared.Size
+		chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
+	}
+	return chip
 }

@@ -44,8 +44,8 @@ func (m *measurement) busy(e model.End) float64 {
 func (m *measurement) switchPorts() iter.Seq[model.End] {
 	return func(yield func(model.End) bool) {
 		for node := range m.net.Switches {
-			for i, c := range m.cables[node] {
-				if c.link != nil && !yield(model.End{Node: model.Node(node), Port: units.Port(i + 1)}) {
+			for e := range m.portsOf(model.Node(node)) {
+				if !yield(e) {
 					return
 				}
 			}
@@ -56,6 +56,9 @@ func (m *measurement) switchPorts() iter.Seq[model.End] {
 func (m *measurement) ports() []PortResult {
 	ports := []PortResult{}
 	for e := range m.switchPorts() {
+		if m.chosen != nil && !m.chosen[e] {
+			continue
+		}
 		peer := m.cable(e).peer
 		port := PortResult{
 			Switch: m.net.Name(e.Node), Port: e.Port, Peer: m.net.Name(peer.Node),

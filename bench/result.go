@@ -42,6 +42,9 @@ type Result struct {
 	// Deadlock is a cycle of buffers that wait on each other, if there is one.
 	Deadlock []DeadlockHop `json:"deadlock"`
 
+	// Fabric is nil for a single chip.
+	Fabric *FabricResult `json:"fabric,omitempty"`
+
 	// Bottleneck is one sentence that names what limits the traffic.
 	Bottleneck      string `json:"bottleneck"`
 	BottleneckCause Cause  `json:"bottleneck_cause"`
@@ -67,17 +70,19 @@ type Cause string
 
 // The kinds of bottleneck.
 const (
-	CauseNone             Cause = "none"
-	CauseSenderLink       Cause = "sender-link"
-	CauseOversubscribed   Cause = "oversubscribed-output"
-	CauseOutputContention Cause = "output-contention"
-	CauseHeadOfLine       Cause = "head-of-line"
-	CauseCrossbar         Cause = "crossbar"
-	CauseCreditLoop       Cause = "credit-loop"
-	CauseReceiver         Cause = "receiver"
-	CauseVLArbitration    Cause = "vl-arbitration"
-	CauseDrops            Cause = "drops"
-	CauseDeadlock         Cause = "deadlock"
+	CauseNone               Cause = "none"
+	CauseSenderLink         Cause = "sender-link"
+	CauseOversubscribed     Cause = "oversubscribed-output"
+	CauseOversubscribedTier Cause = "oversubscribed-tier"
+	CauseSharedLink         Cause = "shared-link"
+	CauseOutputContention   Cause = "output-contention"
+	CauseHeadOfLine         Cause = "head-of-line"
+	CauseCrossbar           Cause = "crossbar"
+	CauseCreditLoop         Cause = "credit-loop"
+	CauseReceiver           Cause = "receiver"
+	CauseVLArbitration      Cause = "vl-arbitration"
+	CauseDrops              Cause = "drops"
+	CauseDeadlock           Cause = "deadlock"
 	// CauseUnknown is for a run whose measurements single out no cause.
 	CauseUnknown Cause = "unknown"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Options says how to run a scenario. None of them changes the Result.
+// Options says how to run a scenario. None of them changes a figure of the Result.
 type Options struct {
 	// Engine makes the model of the network. Nil is asic.NewEngine.
 	Engine model.NewEngine
@@ -29,6 +29,8 @@ type Options struct {
 	Progress func(fraction float64)
 	// Trend, if not nil, is filled in as the run goes.
 	Trend *Trend
+	// AllPorts puts every port and link of a large fabric in the Result, not only the busiest.
+	AllPorts bool
 }
 
 // ErrCheck is the error of a run in which the model broke one of its invariants.
@@ -72,7 +74,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 
-	m := &measurement{cabling: cables, hosts: hosts, trend: o.Trend}
+	m := &measurement{cabling: cables, hosts: hosts, trend: o.Trend, allPorts: o.AllPorts}
 	c := newClock(net, engine, hosts, o.Progress)
 	if run := s.resolved.Run; run.UntilDone {
 		m.runUntilDone(ctx, c)

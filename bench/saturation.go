@@ -87,6 +87,30 @@ func (m *measurement) transit(e *entryFigures) float64 {
 		return ns
 	}
 	// Behind a standing queue even the fastest packet is slow, which must not excuse the queue.
-	idle := slowest(e.plan.From) + slowest(e.plan.To)
+	idle := slowest(e.plan.From) + slowest(e.plan.To) + m.betweenSwitches(e, longest)
 	return max(idle, min(e.NetworkLatency.Min, 4*idle))
+}
+
+// betweenSwitches returns what the links between switches add to the slowest of a sample of the entry's paths.
+func (m *measurement) betweenSwitches(e *entryFigures, packet units.Bytes) (slowest float64) {
+	if !m.isFabric() {
+		return 0
+	}
+	for i, h := range e.senders {
+		s, hosts := sender{h, e, i, m.hostEnd(h.Host)}, e.plan.Destinations(i)
+		if len(hosts) == 0 {
+			continue
+		}
+		for _, to := range []int{hosts[0], hosts[(i+len(hosts)/2)%len(hosts)], hosts[len(hosts)-1]} {
+			var ns float64
+			m.walk(stream{sender: s, to: to}, func(_, o output) {
+				if c := m.cable(o.end); m.net.IsSwitch(c.peer.Node) {
+					chip := &m.net.Switches[c.peer.Node]
+					ns += c.link.Delay().Nanoseconds() + wireTime(packet, c.link.Rate) + m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations))
+				}
+			})
+			slowest = max(slowest, ns)
+		}
+	}
+	return slowest
 }

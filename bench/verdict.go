@@ -1,9 +1,6 @@
 package bench
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
@@ -30,8 +27,7 @@ const (
 // sender, so it starts from the one that fares worst and follows its packets.
 func (m *measurement) verdict(r *Result) (Cause, string) {
 	if r.Status == StatusDeadlock {
-		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %s in the network and %s waiting to send.",
-			counted(r.Packets.InFlight, "packet"), counted(int64(m.hosts.Offering()), "host"))
+		return m.sayDeadlock(r)
 	}
 	lossy, loss := m.lossiest()
 	if loss >= heavyLoss {
@@ -43,7 +39,9 @@ func (m *measurement) verdict(r *Result) (Cause, string) {
 	if s, found := m.busiestSender(); found && m.fillsItsLink(s) {
 		return m.saySenderLink(s)
 	}
-	if q, found := m.fullOutput(); found {
+	if q, found := m.fullOutput(); found && m.isFabric() {
+		return m.sayFullLink(q.worst)
+	} else if found {
 		return m.sayOversubscribed(q)
 	}
 	if loss > 0 {
@@ -54,10 +52,13 @@ func (m *measurement) verdict(r *Result) (Cause, string) {
 
 // diagnose finds out why a sender gets less than it wants.
 func (m *measurement) diagnose(s sender) (Cause, string) {
+	if m.isFabric() {
+		return m.diagnoseFabric(s)
+	}
 	q := m.queuesOf(s)
 	stall, sending := s.source().CreditStall, m.busy(s.end)
 	active := min(1, stall+sending)
-	queued, explained := q.wait.Total() >= q.packetTime, stall > 0 && m.waitingExplainsStall(s)
+	queued, explained := q.wait.Total() >= q.packetTime, stall > 0 && m.waitingExplainsStall(s.output())
 	// A sender that is on for part of the window can keep an output at work for that part only.
 	throughout := func(share float64) bool {
 		return queued && (share >= fullWire || explained && share >= fullWire*active)
@@ -73,11 +74,8 @@ func (m *measurement) diagnose(s sender) (Cause, string) {
 			return m.sayStarved(s, q.worst.end, q.worst.vl)
 		}
 		return m.sayOversubscribed(q)
-	case (sending >= fullWire || stall < tolerance) && m.fillsItsLink(s), m.overbooked(s):
-		if m.starved(s.end, s.VL) {
-			return m.sayStarved(s, s.end, s.VL)
-		}
-		return m.saySenderLink(s)
+	case m.limitedByItsLink(s):
+		return m.sayOwnLink(s)
 	case stall > 0 && stall > tolerance*active/2 && !explained:
 		return m.sayCreditLoop(s)
 	case !queued && !explained:
@@ -100,6 +98,12 @@ type sender struct {
 }
 
 func (s sender) source() SourceResult { return s.entry.Sources[s.position] }
+
+func (s sender) output() output { return output{s.end, s.VL} }
+
+func (m *measurement) limitedByItsLink(s sender) bool {
+	return (m.busy(s.end) >= fullWire || s.source().CreditStall < tolerance) && m.fillsItsLink(s) || m.overbooked(s)
+}
 
 // fillsItsLink reports whether the sender's link is full of packets that get
 // through. A backlogged sender is idle before and after its work, hence its margin.
@@ -179,19 +183,9 @@ func (m *measurement) busiestSender() (sender, bool) {
 	})
 }
 
-// sharing returns the senders on the same host as s, s included.
-func (m *measurement) sharing(s sender) (all []sender) {
-	for _, e := range m.entries {
-		if i, sends := slices.BinarySearch(e.plan.From, s.Host); sends {
-			all = append(all, sender{e.senders[i], e, i, s.end})
-		}
-	}
-	return all
-}
-
 // delivered returns the throughput of the sender's host over all entries.
 func (m *measurement) delivered(s sender) (throughput float64) {
-	for _, other := range m.sharing(s) {
+	for _, other := range m.sendersAt(s.end) {
 		throughput += other.source().Throughput
 	}
 	return throughput
@@ -202,15 +196,15 @@ func (m *measurement) credit(e model.End, vl units.VL) (buffer, limit units.Byte
 	return m.net.Settings(e).Input[vl] + m.loanOf(e, vl).available, units.Bytes(model.CreditLimit) * m.cable(e).link.CreditBlock
 }
 
-// inputWait returns the nanoseconds for which the sender's packets stay in the
+// inputWait returns the nanoseconds for which an output's packets stay in the
 // input buffer beyond what they would in an idle chip, by Little's law.
-func (m *measurement) inputWait(s sender) float64 {
-	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+func (m *measurement) inputWait(o output) float64 {
+	lane, c := m.lane(o.end, o.vl), m.cable(o.end)
 	if lane.SentPackets == 0 {
 		return 0
 	}
 	length, blocks := meanPacket(lane, c.link)
-	held := m.lane(c.peer, s.VL).Input.Mean / float64(units.Bytes(blocks)*c.link.CreditBlock)
+	held := m.lane(c.peer, o.vl).Input.Mean / float64(units.Bytes(blocks)*c.link.CreditBlock)
 
 	chip, arrival := &m.net.Switches[c.peer.Node], wireTime(length, c.link.Rate)
 	idle := m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations)) + min(arrival, m.cyclesNS(units.Cycle(length/chip.Datapath)))
@@ -225,24 +219,24 @@ func meanPacket(lane model.LaneStats, link *model.Link) (units.Bytes, units.Bloc
 	return length, units.BlocksOf(length, link.CreditBlock)
 }
 
-// waitingExplainsStall splits the rate that a sender loses in two: what the credit
+// waitingExplainsStall splits the rate that an output loses in two: what the credit
 // loop would cost in an idle chip, and what waiting adds. It reports whether the
 // second is the larger.
-func (m *measurement) waitingExplainsStall(s sender) bool {
-	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+func (m *measurement) waitingExplainsStall(o output) bool {
+	lane, c := m.lane(o.end, o.vl), m.cable(o.end)
 	if lane.SentPackets == 0 {
-		return m.lane(c.peer, s.VL).Input.Mean > 0
+		return m.lane(c.peer, o.vl).Input.Mean > 0
 	}
-	sending := m.utilization(s.end, lane.Sent)
+	sending := m.utilization(o.end, lane.Sent)
 	active := min(1, m.ofWindow(lane.CreditStall)+sending)
 
-	buffer, limit := m.credit(c.peer, s.VL)
+	buffer, limit := m.credit(c.peer, o.vl)
 	_, blocks := meanPacket(lane, c.link)
 	packets := max(1, units.Blocks(min(buffer, limit)/c.link.CreditBlock)/blocks)
 	// The time for which a packet holds its credit, if all credit is in use.
 	holding := float64(packets) * active * m.windowNS() / float64(lane.SentPackets)
 
-	achieved, wait := sending/active, m.inputWait(s)
+	achieved, wait := sending/active, m.inputWait(o)
 	if wait >= holding {
 		return true
 	}

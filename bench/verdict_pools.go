@@ -21,7 +21,7 @@ func (m *measurement) loanOf(e model.End, vl units.VL) (l loan) {
 		var all float64
 		for p := range ports {
 			for _, lane := range m.lanes(p) {
-				if p.Node == e.Node && lane.VL != units.VL15 {
+				if lane.VL != units.VL15 {
 					all += m.demand(p, lane.VL)
 				}
 			}
@@ -35,7 +35,7 @@ func (m *measurement) loanOf(e model.End, vl units.VL) (l loan) {
 		add(pool, m.stats.Switches[e.Node][e.Port-1].Pool.Mean, slices.Values([]model.End{e}))
 	}
 	if pool := m.net.Switches[e.Node].Shared; pool.Size > 0 {
-		add(pool, m.stats.Pools[e.Node].Mean, m.switchPorts())
+		add(pool, m.stats.Pools[e.Node].Mean, m.portsOf(e.Node))
 	}
 	return l
 }

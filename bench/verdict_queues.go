@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -14,10 +15,14 @@ import (
 // oversubscribed when no sender is held back yet.
 const standingQueue = 4
 
-// output is one VL of a switch port, seen by the packets that leave there.
+// output is one VL of a port, seen by the packets that leave there.
 type output struct {
 	end model.End
 	vl  units.VL
+}
+
+func compareOutputs(a, b output) int {
+	return cmp.Or(cmp.Compare(a.end.Node, b.end.Node), cmp.Compare(a.end.Port, b.end.Port), cmp.Compare(a.vl, b.vl))
 }
 
 // queues sums up the waiting for some outputs.
@@ -31,8 +36,11 @@ type queues struct {
 // queuesOf returns the waiting of the packets that share the sender's input
 // buffer. Those of other entries count, since they hold the same credit.
 func (m *measurement) queuesOf(s sender) queues {
+	if m.isFabric() {
+		return m.queuesBehind(s.output())
+	}
 	outputs := map[output]bool{}
-	for _, other := range m.sharing(s) {
+	for _, other := range m.sendersAt(s.end) {
 		if other.VL != s.VL {
 			continue
 		}
@@ -59,9 +67,7 @@ func (m *measurement) queuesOf(s sender) queues {
 	if len(outputs) == 0 { // the switch drops all that it sends
 		return queues{worst: output{m.cable(s.end).peer, s.VL}, packetTime: m.cyclesNS(1)}
 	}
-	q := m.queues(slices.SortedFunc(maps.Keys(outputs), func(a, b output) int {
-		return cmp.Or(cmp.Compare(a.end.Node, b.end.Node), cmp.Compare(a.end.Port, b.end.Port), cmp.Compare(a.vl, b.vl))
-	}))
+	q := m.queues(slices.SortedFunc(maps.Keys(outputs), compareOutputs))
 	input := m.lane(m.cable(s.end).peer, s.VL)
 	q.wait.HeadOfLine = m.wait(input.Wait, m.lane(s.end, s.VL).SentPackets).HeadOfLine
 	return q
@@ -96,49 +102,68 @@ func (m *measurement) queues(outputs []output) queues {
 	return q
 }
 
-// fullOutput returns the full output with the longest standing queue.
-func (m *measurement) fullOutput() (worst queues, found bool) {
-	for e := range m.switchPorts() {
-		if m.busy(e) < fullWire {
-			continue
-		}
-		for _, l := range m.lanes(e) {
-			q := m.queues([]output{{e, l.VL}})
-			if wait := q.wait.Total(); wait >= standingQueue*q.packetTime && wait > worst.wait.Total() && m.overloaded(q.worst) {
-				worst, found = q, true
+// standingQueues yields the full outputs at which packets queue.
+func (m *measurement) standingQueues() iter.Seq[queues] {
+	return func(yield func(queues) bool) {
+		for e := range m.switchPorts() {
+			if m.busy(e) < fullWire {
+				continue
+			}
+			for _, l := range m.lanes(e) {
+				if q := m.queues([]output{{e, l.VL}}); q.wait.Total() >= standingQueue*q.packetTime && !yield(q) {
+					return
+				}
 			}
 		}
 	}
-	return worst, found
+}
+
+// fullOutput returns the overloaded output with the longest standing queue.
+// In a fabric it takes long to find what is aimed at one, so only some are examined.
+func (m *measurement) fullOutput() (queues, bool) {
+	all := slices.Collect(m.standingQueues())
+	slices.SortStableFunc(all, func(a, b queues) int { return cmp.Compare(b.wait.Total(), a.wait.Total()) })
+	if m.isFabric() {
+		all = all[:min(len(all), suspects)]
+	}
+	for _, q := range all {
+		if m.overloaded(q.worst) {
+			return q, true
+		}
+	}
+	return queues{}, false
 }
 
 // overloaded reports whether the senders, while they are on, aim more at an
 // output than it can carry. Chance alone fills an output that is offered all it can.
 func (m *measurement) overloaded(o output) bool {
-	sink, loads, rounding := m.sink(o), m.steadyLoads(), 1e-6
+	if m.isFabric() {
+		return exceeds(m.aimedOver(o.end).gbps, m.gbps(o.end))
+	}
 	var gbps float64
 	for _, e := range m.entries {
-		for i, s := range e.senders {
-			// No host sends more than its own link carries.
-			load := e.plan.Load / max(1, loads[s.Host])
-			gbps += load * e.plan.Share(i, sink) * m.cable(m.hostEnd(s.Host)).link.Rate.Gbps()
+		for i, h := range e.senders {
+			gbps += m.stream(sender{h, e, i, m.hostEnd(h.Host)}, m.sink(o)).gbps
 		}
 	}
-	return gbps > (1+rounding)*m.cable(o.end).link.Rate.Gbps()
+	return exceeds(gbps, m.gbps(o.end))
 }
 
 // steadyLoads adds up, by host, the loads of the entries that are on for about the whole window.
 func (m *measurement) steadyLoads() []float64 {
-	loads := make([]float64, len(m.net.Hosts))
+	if m.loads != nil {
+		return m.loads
+	}
+	m.loads = make([]float64, len(m.net.Hosts))
 	for _, e := range m.entries {
 		if e.Offered < nearlyFull*e.plan.Load {
 			continue
 		}
 		for _, s := range e.senders {
-			loads[s.Host] += e.plan.Load
+			m.loads[s.Host] += e.plan.Load
 		}
 	}
-	return loads
+	return m.loads
 }
 
 // sink returns the host behind an output.
@@ -165,7 +190,7 @@ func (m *measurement) victim(o output) *entryFigures {
 		if !s.entry.Saturated || !m.heldBack(s) || feeds(s) {
 			return 0
 		}
-		if !slices.ContainsFunc(m.sharing(s), func(other sender) bool { return other.VL == s.VL && feeds(other) }) {
+		if !slices.ContainsFunc(m.sendersAt(s.end), func(other sender) bool { return other.VL == s.VL && feeds(other) }) {
 			return 0
 		}
 		return 2 - s.entry.DeliveredShare

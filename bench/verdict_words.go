@@ -27,8 +27,8 @@ var waitedFor = [model.Causes]string{
 
 func (m *measurement) sayNone(r *Result) (Cause, string) {
 	var busiest float64
-	for _, p := range r.Ports {
-		busiest = max(busiest, p.RxUtilization, p.TxUtilization)
+	for e := range m.switchPorts() {
+		busiest = max(busiest, m.busy(e), m.busy(m.cable(e).peer))
 	}
 	var delivered int64
 	var pending float64
@@ -83,9 +83,16 @@ func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
 		e.Name, counted(e.DroppedPackets, "packet"), percent(loss), e.dropReason)
 }
 
+func (m *measurement) sayOwnLink(s sender) (Cause, string) {
+	if m.starved(s.end, s.VL) {
+		return m.sayStarved(s, s.end, s.VL)
+	}
+	return m.saySenderLink(s)
+}
+
 func (m *measurement) saySenderLink(s sender) (Cause, string) {
 	var offered float64
-	for _, other := range m.sharing(s) {
+	for _, other := range m.sendersAt(s.end) {
 		offered += other.source().Offered
 	}
 	excess := ""
@@ -130,8 +137,12 @@ func (m *measurement) sayReceiver(q queues) (Cause, string) {
 			reason = fmt.Sprintf("drains slowly, at %.4g Gb/s", drain.Gbps())
 		}
 	}
-	return CauseReceiver, fmt.Sprintf("Receiver %s %s: port %d lacks credit on VL %d for %s of the time, its wire is %s full and packets wait %s for credit.",
-		receiver, reason, o.end.Port, o.vl, percent(m.ofWindow(m.lane(o.end, o.vl).CreditStall)), percent(busy),
+	port := fmt.Sprintf("port %d", o.end.Port)
+	if m.isFabric() {
+		port = "the root, " + m.portName(o.end) + ","
+	}
+	return CauseReceiver, fmt.Sprintf("Receiver %s %s: %s lacks credit on VL %d for %s of the time, its wire is %s full and packets wait %s for credit.",
+		receiver, reason, port, o.vl, percent(m.ofWindow(m.lane(o.end, o.vl).CreditStall)), percent(busy),
 		formatTime(m.queues([]output{o}).wait.NoCredit))
 }
 
@@ -216,7 +227,7 @@ func (m *measurement) portName(e model.End) string {
 		return m.net.Name(e.Node)
 	}
 	name := fmt.Sprintf("port %d (to %s)", e.Port, m.net.Name(m.cable(e).peer.Node))
-	if len(m.net.Switches) > 1 {
+	if m.isFabric() {
 		name += " of " + m.net.Name(e.Node)
 	}
 	return name

@@ -49,7 +49,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
-	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL")
+	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL, and keep every port of a large fabric")
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
 	flags.StringVar(&c.flowTimes, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
@@ -125,7 +125,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 	defer stopProfile()
 
 	bar := newProgress(stderr)
-	result, err := bench.Run(ctx, scenario, bench.Options{Engine: engines[c.engine], Probe: probe, Check: c.check, Progress: bar.update})
+	result, err := bench.Run(ctx, scenario, bench.Options{Engine: engines[c.engine], Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update})
 	bar.clear()
 	if err != nil || c.recording.abandoned {
 		return nil, err

@@ -1,0 +1,119 @@
+package bench
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// namedHops is the most buffers of a deadlock's cycle that its sentence names.
+const namedHops = 8
+
+func (m *measurement) sayDeadlock(r *Result) (Cause, string) {
+	packets := counted(r.Packets.InFlight, "packet")
+	if len(r.Deadlock) == 0 {
+		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %s in the network and %s waiting to send.",
+			packets, counted(int64(m.hosts.Offering()), "host"))
+	}
+	var names []string
+	for i, hop := range r.Deadlock {
+		if i == namedHops {
+			names = append(names, fmt.Sprintf("%d more", len(r.Deadlock)-i))
+			break
+		}
+		names = append(names, fmt.Sprintf("%s/%d VL %d", hop.Peer, hop.PeerPort, hop.VL))
+	}
+	return CauseDeadlock, fmt.Sprintf("Deadlock: %s wait on each other in a cycle, %s and back to the first, with %s in the network.",
+		counted(int64(len(r.Deadlock)), "input buffer"), strings.Join(names, " → "), packets)
+}
+
+// withSpread records a root, and returns what ends a sentence with the root's effects.
+func (m *measurement) withSpread(root output) func(Cause, string) (Cause, string) {
+	c := m.congestion(root)
+	m.root = c
+	effect := "; no link lacks credit because of it"
+	if c.Links > 0 {
+		effect = fmt.Sprintf("; back-pressure spreads %s upstream, to %s and %s",
+			counted(int64(c.Hops), "hop"), counted(int64(c.Links), "link"), counted(int64(c.Senders), "sender"))
+	}
+	if len(c.Victims) > 0 {
+		v := c.Victims[0]
+		who := m.net.Name(m.net.HostNode(v.Hosts[0]))
+		if len(v.Hosts) > 1 {
+			who = counted(int64(len(v.Hosts)), "sender")
+		}
+		effect += fmt.Sprintf(", and %s from %s runs at %s of the link rate although it does not cross the root", v.Name, who, percent(v.Throughput))
+		if len(c.Victims) > 1 {
+			effect += fmt.Sprintf(" (the worst of %d such entries)", len(c.Victims))
+		}
+	}
+	return func(cause Cause, sentence string) (Cause, string) {
+		return cause, strings.TrimSuffix(sentence, ".") + effect + "."
+	}
+}
+
+// sayFullLink says why more is aimed at a link than it carries.
+func (m *measurement) sayFullLink(o output) (Cause, string) {
+	cause, why := m.whyFull(o)
+	return m.withSpread(o)(cause, fmt.Sprintf("%s; the root is %s, whose wire is %s full and where packets wait %s.",
+		why, m.portName(o.end), percent(m.busy(o.end)), formatTime(m.waitAt(o))))
+}
+
+func (m *measurement) whyFull(o output) (Cause, string) {
+	a := m.aimedOver(o.end)
+	h, hot := m.hotHost(a)
+	if !m.net.IsSwitch(m.cable(o.end).peer.Node) {
+		h, hot = m.sink(o), true
+	}
+	if hot {
+		last := m.cable(m.hostEnd(h)).peer
+		a = m.aimedOver(last)
+		return CauseOversubscribed, fmt.Sprintf("A hot host: %s is offered %s of its link's rate by %s",
+			m.net.Hosts[h].Name, percent(a.gbps/m.gbps(last)), counted(int64(len(a.senders)), "sender"))
+	}
+	t := m.trunkOf(o.end)
+	way := "out of"
+	if t.inward {
+		way = "into"
+	}
+	trunk := fmt.Sprintf("%s %s %s", counted(int64(len(t.links)), "link"), way, m.net.Name(t.node))
+	if usable := m.usable(t); exceeds(t.below, t.gbps) && exceeds(usable, t.gbps) {
+		return CauseOversubscribedTier, fmt.Sprintf(
+			"The %s tier is oversubscribed %.3g:1: %s of their rate is aimed at the %s, which no routing can carry",
+			m.tierOf(t.node).name, t.below/t.gbps, percent(usable/t.gbps), trunk)
+	}
+	if len(a.senders) == 1 {
+		return CauseOversubscribed, fmt.Sprintf("A slow link: one sender aims %.4g Gb/s at its %.4g Gb/s", a.gbps, m.gbps(o.end))
+	}
+	var busy float64
+	for _, e := range t.links {
+		busy += m.busy(e) / float64(len(t.links))
+	}
+	return CauseSharedLink, fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
+		counted(int64(len(a.senders)), "sender"), percent(a.gbps/m.gbps(o.end)), trunk, percent(busy))
+}
+
+func (m *measurement) sayLongCable(o output) (Cause, string) {
+	c := m.cable(o.end)
+	buffer, _ := m.credit(c.peer, o.vl)
+	return CauseCreditLoop, fmt.Sprintf("The credit loop between two switches is too long for its credit: the root is %s, "+
+		"which lacks credit on VL %d for %s of the time while the buffer behind its %s of cable is %s full on average (%s).",
+		m.portName(o.end), o.vl, percent(m.stall(o)), formatTime(float64(c.link.Cable)/float64(units.Nanosecond)),
+		percent(m.lane(c.peer, o.vl).Input.Mean/float64(buffer)), m.bindingCredit(c.peer, o.vl))
+}
+
+// sayInsideSwitch is for back-pressure that starts in a switch with no link to blame.
+func (m *measurement) sayInsideSwitch(s sender, t trail) (Cause, string) {
+	q := t.behind
+	title, wait, what := "Contention for outputs", q.wait.BusyWire+q.wait.VLArbitration+q.wait.NoCredit, "for their wires"
+	switch t.cause {
+	case CauseHeadOfLine:
+		title, wait, what = "Head-of-line blocking", q.wait.HeadOfLine, "behind one bound for another output"
+	case CauseCrossbar:
+		title, wait, what = "Crossbar contention", q.wait.Crossbar, "for the crossbar"
+	default:
+	}
+	return t.cause, fmt.Sprintf("%s: packets from %s wait %s %s while their outputs are %s full, and %s; the root is %s.",
+		title, m.net.Name(t.last.end.Node), formatTime(wait), what, percent(q.busy), gets(s.entry), m.portName(q.worst.end))
+}

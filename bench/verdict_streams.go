@@ -1,0 +1,209 @@
+package bench
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// stream is what one sender of one entry aims at one host, or at a group.
+type stream struct {
+	sender
+	to   int // a host, or traffic.Group
+	gbps float64
+}
+
+func (m *measurement) stream(s sender, to int) stream {
+	plan, share := s.entry.plan, 1.0
+	if to != traffic.Group {
+		share = plan.Share(s.position, to)
+	}
+	// No host sends more than its own link carries.
+	load := plan.Load / max(1, m.steadyLoads()[s.Host])
+	return stream{s, to, load * share * m.gbps(s.end)}
+}
+
+func (c *cabling) gbps(e model.End) float64 { return c.cable(e).link.Rate.Gbps() }
+
+func (s sender) multicasts() bool { return s.entry.plan.Pattern == scenario.Multicast }
+
+// streamsOf yields a sender's streams. Of more than most, an even sample stands for all.
+func (m *measurement) streamsOf(s sender, most int) iter.Seq[stream] {
+	return func(yield func(stream) bool) {
+		if s.multicasts() {
+			yield(m.stream(s, traffic.Group))
+			return
+		}
+		hosts := s.entry.plan.Destinations(s.position)
+		// An odd stride does not fall in step with the tables of a tree.
+		stride := ((len(hosts) + most - 1) / most) | 1
+		for i := s.position % stride; i < len(hosts); i += stride {
+			st := m.stream(s, hosts[i])
+			if st.gbps *= float64(stride); st.gbps > 0 && !yield(st) {
+				return
+			}
+		}
+	}
+}
+
+func (m *measurement) dlid(st stream) units.LID {
+	if st.to == traffic.Group {
+		return st.entry.plan.LID
+	}
+	return m.net.Hosts[st.to].LID
+}
+
+// exits returns the ports by which a switch forwards to a LID.
+func (c *cabling) exits(node model.Node, lid units.LID) []units.Port {
+	chip := &c.net.Switches[node]
+	if int(lid) >= len(chip.LFT) {
+		return chip.MFT[lid]
+	}
+	if port := chip.LFT[lid]; port < 1 || int(port) > len(chip.Ports) {
+		return nil
+	}
+	return chip.LFT[lid : lid+1]
+}
+
+// vlAt returns the VL on which a stream leaves a port.
+func (m *measurement) vlAt(st stream, e model.End) units.VL {
+	switch plan := st.entry.plan; {
+	case e == st.end || plan.Op == scenario.SMP:
+		return st.VL
+	case plan.List != nil:
+		var vl units.VL
+		var most units.Bytes
+		for path, n := range plan.List.Scripts[st.position].Paths {
+			if path.Host == st.to && (n > most || n == most && path.Out < vl) {
+				vl, most = path.Out, n
+			}
+		}
+		return vl
+	default:
+		return m.net.Settings(e).SL2VL[plan.SL]
+	}
+}
+
+// after yields the outputs that a stream takes from the switch behind the link at e.
+func (m *measurement) after(st stream, e model.End) iter.Seq[output] {
+	return func(yield func(output) bool) {
+		in := m.cable(e).peer
+		if !m.net.IsSwitch(in.Node) {
+			return
+		}
+		for _, port := range m.exits(in.Node, m.dlid(st)) {
+			out := model.End{Node: in.Node, Port: port}
+			if out != in && m.cable(out).link != nil && !yield(output{out, m.vlAt(st, out)}) {
+				return
+			}
+		}
+	}
+}
+
+// walk visits each turn that a stream takes, from its sender on. It gives up on a forwarding loop.
+func (m *measurement) walk(st stream, visit func(from, to output)) {
+	turns := len(m.net.Switches)
+	if st.to == traffic.Group {
+		turns = 2 * len(m.net.Links)
+	}
+	var from func(output)
+	from = func(o output) {
+		for next := range m.after(st, o.end) {
+			if turns--; turns < 0 {
+				return
+			}
+			visit(o, next)
+			from(next)
+		}
+	}
+	from(output{st.end, st.VL})
+}
+
+// streamsOver returns all streams that the tables put on the link that starts at e.
+// It walks the tables backwards, so that it never looks at every pair of hosts.
+func (m *measurement) streamsOver(e model.End) (streams []stream) {
+	if !m.net.IsSwitch(e.Node) {
+		for _, s := range m.sendersAt(e) {
+			streams = slices.AppendSeq(streams, m.streamsOf(s, len(m.net.Hosts)))
+		}
+		return streams
+	}
+	seen := map[model.Node]bool{}
+	var upstream func(out model.End, lid units.LID, to int)
+	upstream = func(out model.End, lid units.LID, to int) {
+		if !slices.Contains(m.exits(out.Node, lid), out.Port) || seen[out.Node] {
+			return
+		}
+		seen[out.Node] = true
+		for in := range m.portsOf(out.Node) {
+			switch peer := m.cable(in).peer; {
+			case in == out:
+			case m.net.IsSwitch(peer.Node):
+				upstream(peer, lid, to)
+			default:
+				for _, s := range m.sendersAt(peer) {
+					if s.multicasts() != (to == traffic.Group) {
+						continue
+					}
+					if st := m.stream(s, to); st.gbps > 0 && m.dlid(st) == lid {
+						streams = append(streams, st)
+					}
+				}
+			}
+		}
+	}
+	for h := range m.net.Hosts {
+		clear(seen)
+		upstream(e, m.net.Hosts[h].LID, h)
+	}
+	var groups []units.LID
+	for _, entry := range m.entries {
+		if lid := entry.plan.LID; entry.plan.Pattern == scenario.Multicast && !slices.Contains(groups, lid) {
+			groups = append(groups, lid)
+			clear(seen)
+			upstream(e, lid, traffic.Group)
+		}
+	}
+	return streams
+}
+
+// sendersAt returns the senders on the host at e.
+func (m *measurement) sendersAt(e model.End) []sender {
+	if m.byHost == nil {
+		m.byHost = make([][]sender, len(m.net.Hosts))
+		for _, entry := range m.entries {
+			for i, h := range entry.senders {
+				m.byHost[h.Host] = append(m.byHost[h.Host], sender{h, entry, i, m.hostEnd(h.Host)})
+			}
+		}
+	}
+	return m.byHost[e.Node-m.net.HostNode(0)]
+}
+
+// aimed adds up streams.
+type aimed struct {
+	gbps    float64
+	senders map[int]bool
+	byHost  []float64 // by destination
+}
+
+func (m *measurement) aimedOver(links ...model.End) aimed {
+	a := aimed{senders: map[int]bool{}, byHost: make([]float64, len(m.net.Hosts))}
+	for _, e := range links {
+		for _, st := range m.streamsOver(e) {
+			a.gbps += st.gbps
+			a.senders[st.Host] = true
+			if st.to != traffic.Group {
+				a.byHost[st.to] += st.gbps
+			}
+		}
+	}
+	return a
+}
+
+// exceeds allows for the rounding in a sum of rates.
+func exceeds(gbps, limit float64) bool { return gbps > (1+1e-6)*limit }
