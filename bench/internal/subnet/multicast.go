@@ -68,12 +68,6 @@ func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units
 		slices.Sort(ports[s])
 		ports[s] = slices.Compact(ports[s])
 	}
-	// Branches may all have met below the top, which then leads nowhere.
-	for len(homes) > 1 && len(ports[top]) == 1 {
-		below := g.peers[top][ports[top][0]]
-		ports[top], top = nil, int32(below.Node)
-		ports[top] = slices.DeleteFunc(ports[top], func(p units.Port) bool { return p == below.Port })
-	}
 	return ports, nil
 }
 

@@ -57,7 +57,7 @@ func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, err
 }
 
 // Roots returns the top switches that UpDn uses when it is given none: those
-// of a tree, which FTree uses too, and otherwise the switch nearest to all hosts.
+// of a tree, which FTree uses too, and otherwise one well connected leaf.
 func Roots(t *topology.Topology) []int {
 	var roots []int
 	for s, up := range newGraph(t).foundSlope().up {

@@ -89,7 +89,7 @@ func (g *graph) treeHeights() []int32 {
 }
 
 // foundSlope is the slope when no roots are given. A part that is a tree
-// stands on its leaves, as for ftree; any other hangs from its centre.
+// stands on its leaves, as for ftree; any other hangs from one switch.
 func (g *graph) foundSlope() *slope {
 	height := g.treeHeights()
 	tree := g.newSlope(height)
@@ -99,18 +99,28 @@ func (g *graph) foundSlope() *slope {
 			continue
 		}
 		depth := g.unreached()
-		for _, s := range spread(g.links, depth, []int32{g.centre(part)}) {
+		for _, s := range spread(g.links, depth, []int32{g.anchor(part, height)}) {
 			height[s] = -depth[s]
 		}
 	}
 	return g.newSlope(height)
 }
 
-// centre returns the switch of a part that is fewest hops from its hosts in total.
-func (g *graph) centre(part []int32) int32 {
-	best, least := part[0], int64(-1)
+// anchor returns the one root for a part: of the leaves with most cables to
+// switches, that nearest to the hosts. Hung from a leaf, a fabric that is nearly
+// a tree keeps all its spines in use; hung from a spine, it would use only that one.
+func (g *graph) anchor(part, height []int32) int32 {
+	leaves := slices.DeleteFunc(slices.Clone(part), func(s int32) bool { return height[s] != 0 })
+	cables := 0
+	for _, s := range leaves {
+		cables = max(cables, len(g.links[s]))
+	}
+	best, least := leaves[0], int64(-1)
 	dist := g.unreached()
-	for _, s := range part {
+	for _, s := range leaves {
+		if len(g.links[s]) < cables {
+			continue
+		}
 		var total int64
 		for _, other := range spread(g.links, dist, []int32{s}) {
 			total += int64(dist[other]) * int64(len(g.hosts[other]))
