@@ -3,31 +3,67 @@
 package fabric
 
 import (
-	"reflect"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Build returns one switch with host h on port h+1. Link h is that host's, and its first end is the switch's.
+// Build returns the network. Link i is cable i of the topology, and its first end is a switch's.
+// The networks of a fabric of several switches share its forwarding tables, which nobody may change.
 func Build(s *scenario.Scenario) *model.Network {
-	var pool settingsPool
-	chip := newSwitch("switch0", &s.Chip, &pool)
-	chip.LFT = make([]units.Port, scenario.LID(len(s.Ports)))
-	chip.LFT[0] = units.NoPort
-	n := &model.Network{Clock: s.Chip.Clock, Seed: s.Run.Seed, Switches: []model.Switch{chip}}
-	for h, p := range s.Ports {
-		chip.Ports[h] = pool.share(switchSettings(&p.Lanes))
-		chip.LFT[scenario.LID(h)] = portOf(h)
-		n.Hosts = append(n.Hosts, model.Host{
-			Name: "host" + strconv.Itoa(h), LID: scenario.LID(h), Port: pool.share(hostSettings(p)), Drain: p.Host.Drain,
-			Withhold: withholds(p.Host.Withhold, n.Clock),
-		})
-		n.Links = append(n.Links, newLink(p, model.End{Node: 0, Port: portOf(h)}, model.End{Node: n.HostNode(h), Port: 1}))
+	t, pool := s.Fabric.Layout, &settingsPool{}
+	n := &model.Network{Clock: s.Chip.Clock, Seed: s.Run.Seed, Links: make([]model.Link, len(t.Cables)), Hosts: make([]model.Host, len(t.Hosts))}
+	if s.Fabric.Topology == scenario.Single {
+		n.Switches = []model.Switch{newSwitch(&t.Switches[0], &s.Chip, pool)}
+		routeSingle(&n.Switches[0], s)
+	} else {
+		addSwitches(n, s, pool)
+	}
+	for i, cable := range t.Cables {
+		near, far := cable.Ends[0], cable.Ends[1]
+		var p *scenario.Port
+		var keys []uint16
+		if t.IsSwitch(far.Node) {
+			p = s.Trunks[i][0]
+			n.Switches[far.Node].Ports[far.Port-1] = pool.ofSwitch(&s.Trunks[i][1].Lanes, nil)
+		} else {
+			h := int(far.Node) - len(t.Switches)
+			if p = s.Ports[h]; s.Fabric.PKeys != nil {
+				keys = s.Fabric.PKeys[h]
+			}
+			n.Hosts[h] = model.Host{
+				Name: t.Hosts[h].Name, LID: t.Hosts[h].LID, Port: pool.ofHost(p), Drain: p.Host.Drain, Withhold: withholds(p.Host.Withhold, n.Clock),
+			}
+		}
+		n.Switches[near.Node].Ports[near.Port-1], n.Links[i] = pool.ofSwitch(&p.Lanes, keys), newLink(p, near, far)
+	}
+	return n
+}
+
+func addSwitches(n *model.Network, s *scenario.Scenario, pool *settingsPool) {
+	for i, c := range s.Switches {
+		node := &s.Fabric.Layout.Switches[i]
+		chip := newSwitch(node, c, pool)
+		chip.Tier, chip.LFT = string(node.Tier), s.Fabric.Tables[i]
+		for lid, tree := range s.Trees {
+			if len(tree[i]) > 0 {
+				chip.MFT[lid] = slices.Clone(tree[i])
+			}
+		}
+		n.Switches = append(n.Switches, chip)
+	}
+}
+
+// routeSingle fills in the tables of a switch with host h on port h+1.
+func routeSingle(chip *model.Switch, s *scenario.Scenario) {
+	chip.LFT = []units.Port{units.NoPort}
+	for h := range s.Ports {
+		chip.LFT = append(chip.LFT, portOf(h))
 	}
 	for i := range s.Traffic {
 		if t := &s.Traffic[i]; t.Pattern == scenario.Multicast {
@@ -36,8 +72,7 @@ func Build(s *scenario.Scenario) *model.Network {
 			}
 		}
 	}
-	addRoutes(&n.Switches[0], s)
-	return n
+	addRoutes(chip, s)
 }
 
 func withholds(list []scenario.Withhold, clock units.Frequency) (inCycles []model.Withhold) {
@@ -76,9 +111,9 @@ func addRoutes(chip *model.Switch, s *scenario.Scenario) {
 
 func portOf(host int) units.Port { return units.Port(host + 1) }
 
-func newSwitch(name string, c *scenario.Chip, pool *settingsPool) model.Switch {
+func newSwitch(node *topology.Switch, c *scenario.Chip, pool *settingsPool) model.Switch {
 	return model.Switch{
-		Name:            name,
+		Name:            node.Name,
 		Datapath:        c.Datapath,
 		Pipeline:        c.Pipeline,
 		StoreAndForward: c.Forwarding == asic.StoreAndForward,
@@ -87,7 +122,7 @@ func newSwitch(name string, c *scenario.Chip, pool *settingsPool) model.Switch {
 		Iterations:      c.Iterations,
 		ReadPorts:       c.ReadPorts,
 		Shared:          c.Shared,
-		Ports:           slices.Repeat([]*model.PortSettings{pool.share(switchSettings(&c.Lanes))}, c.Ports),
+		Ports:           slices.Repeat([]*model.PortSettings{pool.ofSwitch(&c.Lanes, nil)}, max(node.Ports, model.MinPorts)),
 		MFT:             map[units.LID][]units.Port{},
 	}
 }
@@ -136,14 +171,45 @@ func hostSettings(p *scenario.Port) *model.PortSettings {
 }
 
 // A settingsPool keeps one copy of each distinct setting.
-type settingsPool []*model.PortSettings
+type settingsPool struct {
+	byOrigin map[origin]*model.PortSettings
+	byValue  map[string]*model.PortSettings
+}
 
-func (pool *settingsPool) share(s *model.PortSettings) *model.PortSettings {
-	for _, known := range *pool {
-		if reflect.DeepEqual(known, s) {
-			return known
-		}
+// origin is what a setting is made from: a switch port's lanes and partitions, or a host's port.
+type origin struct {
+	lanes *scenario.Lanes
+	keys  string
+	host  *scenario.Port
+}
+
+func (pool *settingsPool) ofHost(p *scenario.Port) *model.PortSettings {
+	return pool.share(origin{host: p}, func() *model.PortSettings { return hostSettings(p) })
+}
+
+func (pool *settingsPool) ofSwitch(l *scenario.Lanes, keys []uint16) *model.PortSettings {
+	o := origin{lanes: l}
+	if keys != nil {
+		o.keys = fmt.Sprint(keys)
 	}
-	*pool = append(*pool, s)
-	return s
+	return pool.share(o, func() *model.PortSettings {
+		s := switchSettings(l)
+		s.PKeys = slices.Clone(keys)
+		return s
+	})
+}
+
+func (pool *settingsPool) share(o origin, build func() *model.PortSettings) *model.PortSettings {
+	if pool.byOrigin == nil {
+		pool.byOrigin, pool.byValue = map[origin]*model.PortSettings{}, map[string]*model.PortSettings{}
+	}
+	if pool.byOrigin[o] == nil {
+		s := build()
+		value := fmt.Sprintf("%#v", *s)
+		if pool.byValue[value] == nil {
+			pool.byValue[value] = s
+		}
+		pool.byOrigin[o] = pool.byValue[value]
+	}
+	return pool.byOrigin[o]
 }

@@ -36,8 +36,9 @@ type entry struct {
 	listed        bool
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
-	senders       []*flow      // by position in From
-	ends          []units.Tick // of a workload's flows
+	addresses     []scenario.Address // by host
+	senders       []*flow            // by position in From
+	ends          []units.Tick       // of a workload's flows
 }
 
 func newEntry(index int, plan *traffic.Plan) entry {
@@ -137,7 +138,7 @@ func (f *flow) admit(until units.Tick) {
 		m := &f.open[f.slot(f.count)]
 		m.created, m.left, m.place, m.dlid = next.Created, next.Size, 0, f.entry.group
 		if next.Destination != traffic.Group {
-			m.dlid = scenario.LID(int(next.Destination))
+			m.dlid = f.entry.addresses[next.Destination].Path(m.qp)
 		}
 		if next.Created >= f.window {
 			f.opened += f.source.WireBytes()

@@ -4,7 +4,6 @@ package host
 
 import (
 	"github.com/ibchip/ibchip/bench/internal/meter"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
@@ -19,6 +18,7 @@ type host struct {
 	sent  int64
 	id    int32
 	pings int32 // sent and not yet answered
+	lid   units.LID
 
 	latency units.Tick
 	entries []entry
@@ -93,7 +93,7 @@ func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Pack
 		return
 	}
 	f.cut(start, p)
-	p.Seq, p.Source, p.SLID = h.sent, h.id, scenario.LID(int(h.id))
+	p.Seq, p.Source, p.SLID = h.sent, h.id, h.lid
 	h.sent++
 	if p.Flags&(packet.EndOfMessage|packet.Reply) == packet.EndOfMessage && f.entry.answered {
 		f.pinged = p.Created

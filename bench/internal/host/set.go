@@ -40,7 +40,7 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 	for i := range sc.Traffic {
 		t := &sc.Traffic[i]
 		s.entries[i] = newEntry(i, traffic.NewPlan(t, sc.Chip.Clock, sc.Run.Seed))
-		s.entries[i].firstQP = uint32(qps)
+		s.entries[i].firstQP, s.entries[i].addresses = uint32(qps), sc.Fabric.Addresses
 		if t.Workload != nil {
 			qps += len(t.Workload.Flows)
 		}
@@ -57,7 +57,7 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 	for id := range s.hosts {
 		h := &s.hosts[id]
 		h.id, h.entries, h.meter = int32(id), s.entries, s.meters[id*len(s.meters)/len(s.hosts)]
-		h.latency = sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
+		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
 			h.psns = map[connection]uint32{}
 		}

@@ -57,7 +57,7 @@ func (h *host) takeTransfer(f *flow, start units.Tick, p *packet.Packet) {
 	t := l.open[0]
 	row, payload := &l.workload.Flows[t.index], min(t.left, e.mtu)
 	*p = packet.Packet{
-		Seq: h.sent, Source: h.id, SLID: scenario.LID(int(h.id)), DLID: scenario.LID(row.To),
+		Seq: h.sent, Source: h.id, SLID: h.lid, DLID: e.addresses[row.To].Path(uint32(t.index)),
 		Length: e.length(payload), Pad: uint8(-payload & 3), Created: l.created(t.index), Sent: start,
 		QP: e.firstQP + uint32(t.index), PSN: t.psn, Flow: e.index, SL: e.plan.SLOf(row), VL: f.vl,
 	}

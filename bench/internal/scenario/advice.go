@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -15,16 +16,18 @@ const enough = 10
 // roundTrip returns the least time from sending a full packet to having its credit back.
 func (r *resolver) roundTrip(d *draft) float64 {
 	l := &d.Link
-	pipeline := r.Chip.Clock.Duration(r.Chip.Pipeline.Tick())
+	pipeline := r.Chip.Clock.Duration(d.chip.Pipeline.Tick())
 	return float64(2*(l.CableDelay()+l.PHYLatency+l.FECLatency())+pipeline) + transferTime(d.Lanes.MTU, d.gbps)
 }
 
 // adviseLinks warns of links that something other than their buffers keeps below their rate.
 func (r *resolver) adviseLinks() {
-	crossbar := 8 * float64(r.Chip.Datapath) * float64(r.Chip.Clock) / float64(units.GHz)
-	fastest := r.byHost[0]
-	for _, d := range r.draftsOf(r.allHosts()) {
-		if d.gbps > fastest.gbps {
+	crossbar := func(d *draft) float64 {
+		return 8 * float64(d.chip.Datapath) * float64(r.Chip.Clock) / float64(units.GHz)
+	}
+	fastest := r.byHost[0] // beside its crossbar
+	for _, d := range r.cabled() {
+		if d.gbps/crossbar(d) > fastest.gbps/crossbar(fastest) {
 			fastest = d
 		}
 		trip, block := r.roundTrip(d), d.Link.CreditBlock
@@ -43,8 +46,8 @@ func (r *resolver) adviseLinks() {
 		d.origins["length"].warn(fmt.Sprintf("%s a credit round trip of about %s, too long for the limit of %d blocks (%s): one VL gets at most about %.2g%% of %.4g Gb/s, however large its buffer",
 			d.linksHave(), roughly(trip), model.CreditLimit, quantity.FormatSize(units.Bytes(model.CreditLimit)*block), min(99, 100*lasts(block)/trip), d.gbps), remedy)
 	}
-	if crossbar < fastest.gbps {
-		r.root.get("chip.datapath").warn(fmt.Sprintf("the crossbar moves %.4g Gb/s a port, but %s %.4g Gb/s", crossbar, fastest.linksHave(), fastest.gbps),
+	if crossbar(fastest) < fastest.gbps {
+		r.root.get("chip.datapath").warn(fmt.Sprintf("the crossbar moves %.4g Gb/s a port, but %s %.4g Gb/s", crossbar(fastest), fastest.linksHave(), fastest.gbps),
 			"raise chip.datapath or chip.clock, unless that is the point of the study")
 	}
 }
@@ -58,7 +61,7 @@ func (r *resolver) adviseWindow() {
 	for i := range r.Traffic {
 		t := &r.Traffic[i]
 		r.adviseEntry(t, r.entries[i])
-		for _, d := range append(r.draftsOf(t.From), r.draftsOf(t.To)...) {
+		for _, d := range slices.Concat(r.draftsOf(t.From), r.draftsOf(t.To), r.trunksOf(t.From, t.To)) {
 			trip = max(trip, r.roundTrip(d))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -25,8 +26,14 @@ func (r *resolver) checkLanes() {
 		for _, d := range r.draftsOf(t.To) {
 			d.checkLane(t, r.entries[i], both, true)
 		}
+		for _, d := range r.trunksOf(t.From, t.To) {
+			d.checkLane(t, r.entries[i], true, true)
+		}
 	}
 }
+
+// cabled returns the distinct ports that have a cable.
+func (r *resolver) cabled() []*draft { return append(r.draftsOf(r.allHosts()), r.trunks...) }
 
 func (r *resolver) draftsOf(hosts []int) []*draft {
 	var drafts []*draft
@@ -40,7 +47,7 @@ func (r *resolver) draftsOf(hosts []int) []*draft {
 
 func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
 	vl, l := t.VL(&d.Port), &d.Lanes
-	holds := func(key string, size units.Bytes) { d.checkRoom(t, entry, key, size) }
+	holds := func(key string, size units.Bytes) { d.checkRoom(t, entry, key, vl, size) }
 	switch {
 	case t.Op == SMP:
 		holds("buffer.vl15", l.VL15)
@@ -54,27 +61,32 @@ func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
 		d.origins["vlarb.low"].fail(fmt.Sprintf("%s uses SL %d on VL %d, which has no weight in either arbitration table and would never be sent", entry.key, t.SL, vl),
 			fmt.Sprintf("add %d:%d to a table, or use another SL", vl, defaultWeight))
 	default:
-		if sends {
+		if d.peer != nil { // what leaves by this port waits at the far end
+			d.peer.checkRoom(t, entry, "buffer.per_vl", vl, d.peer.Lanes.Input[vl])
+		} else if sends {
 			holds("buffer.per_vl", l.Input[vl])
 		}
 		if receives {
 			holds("buffer.egress", l.Egress[vl])
 		}
 	}
-	if receives {
+	if receives && d.peer == nil {
 		holds("host.buffer", d.Host.Buffer)
 	}
 }
 
-func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes) {
+func (d *draft) checkRoom(t *Traffic, entry value, key string, vl units.VL, size units.Bytes) {
 	length, block := t.largestPacket(), d.Link.CreditBlock
 	if t.Op == SMP {
 		block = model.MinCreditBlock // VL15 has no credits, so the link's block does not matter
 	}
-	at := d.origins[key]
+	at, has := d.origins[key], quantity.FormatSize(size)
+	if d.halfMemory && key != "host.buffer" {
+		has = "a split port's half, " + has + ","
+	}
 	if key == "buffer.egress" { // counted in bytes
 		if size < length {
-			at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s", quantity.FormatSize(size), t.VL(&d.Port), entry.key),
+			at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s", has, vl, entry.key),
 				"use at least "+quantity.FormatSize(length)+", or a smaller mtu or message")
 		}
 		return
@@ -94,11 +106,14 @@ func (d *draft) checkRoom(t *Traffic, entry value, key string, size units.Bytes)
 		remedy += "; a pool may be empty, so the reserve must hold a packet alone"
 	}
 	at.fail(fmt.Sprintf("%s on VL %d cannot hold a packet of %s, whose %d bytes take %s in blocks of %s",
-		quantity.FormatSize(size), t.VL(&d.Port), entry.key, length, quantity.FormatSize(need), quantity.FormatSize(block)), remedy)
+		has, vl, entry.key, length, quantity.FormatSize(need), quantity.FormatSize(block)), remedy)
 }
 
 // linksHave is the subject and verb of a sentence about the draft's links.
 func (d *draft) linksHave() string {
+	if d.peer != nil {
+		return "links between switches, such as " + document.Printable(d.cable) + ", have"
+	}
 	if len(d.hosts) == 1 {
 		return fmt.Sprintf("the link of host %d has", d.hosts[0])
 	}

@@ -92,7 +92,7 @@ func (t *Train) packets() []*Listed {
 
 func (r *resolver) readTrain(v value, name string) Train {
 	t := Train{
-		Name: name, From: v.get("from").count(0, 0, len(r.Ports)-1), First: Listed{At: v.get("at").time(0, 0, maxTime)},
+		Name: name, From: v.get("from").host(len(r.Ports)), First: Listed{At: v.get("at").time(0, 0, maxTime)},
 		Count: v.get("count").count(1, 1, maxDirected), Spacing: v.get("spacing").time(0, 0, maxTime),
 	}
 	if t.Spacing != 0 && units.Duration(t.Count-1) > (maxTime-t.First.At)/t.Spacing {
@@ -132,8 +132,8 @@ func (r *resolver) readHeaders(v value, from int) packet.Packet {
 		dlid.fail("to already gives the DLID", "remove one of them")
 	}
 	p := packet.Packet{
-		DLID: units.LID(dlid.count(int(LID(to.count(0, 0, len(r.Ports)-1))), 0, lastLID)),
-		SLID: units.LID(v.get("slid").count(int(LID(from)), 0, lastLID)),
+		DLID: units.LID(dlid.count(int(r.Fabric.LID(to.host(len(r.Ports)))), 0, lastLID)),
+		SLID: units.LID(v.get("slid").count(int(r.Fabric.LID(from)), 0, lastLID)),
 		SL:   units.SL(v.get("sl").count(0, 0, serviceLevels-1)),
 		PSN:  uint32(v.get("psn").count(0, 0, max24)),
 	}

@@ -7,14 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
 
-	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench/internal/flowfile"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -132,7 +130,6 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 
 func (r *resolver) dealFlows(t *Traffic, file value) {
 	w, bySender, receivers := t.Workload, map[int][]int32{}, map[int]bool{}
-	t.MTU = maxMTU
 	for i := range w.Flows {
 		f := &w.Flows[i]
 		if h := max(f.From, f.To); h >= len(r.Ports) {
@@ -140,9 +137,9 @@ func (r *resolver) dealFlows(t *Traffic, file value) {
 			return
 		}
 		bySender[f.From], receivers[f.To] = append(bySender[f.From], int32(i)), true
-		t.MTU = min(t.MTU, r.Ports[f.From].Lanes.MTU, r.Ports[f.To].Lanes.MTU)
 	}
 	t.From, t.To = slices.Sorted(maps.Keys(bySender)), slices.Sorted(maps.Keys(receivers))
+	t.MTU = r.pathMTU(t.From, t.To)
 	for _, h := range t.From {
 		slices.SortStableFunc(bySender[h], func(a, b int32) int { return cmp.Compare(w.Flows[a].Start, w.Flows[b].Start) })
 		w.BySender, t.Messages = append(w.BySender, bySender[h]), max(t.Messages, int64(len(bySender[h])))
@@ -173,7 +170,14 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 			f := &w.Flows[i]
 			out, sl := r.byHost[f.To], t.SLOf(f)
 			check(use{in, sl, true}, min(f.Size, t.MTU))
-			check(use{out, sl, false}, min(f.Size, t.MTU))
+			way := r.hops(h, f.To, uint32(i))
+			for _, d := range way {
+				check(use{d, sl, false}, min(f.Size, t.MTU))
+			}
+			if !r.complete && r.Fabric.Topology != Single && !r.Fabric.joins(h, f.To) {
+				entry.get("flows").fail(w.place(f.Line)+r.noWay(h, f.To), noWayRemedy)
+				return
+			}
 			full := max(0, f.Size-1) / t.MTU
 			vl, bytes := in.SendingVL(sl), full*t.PacketLength(t.MTU)+t.PacketLength(f.Size-full*t.MTU)
 			if byVL[vl] += bytes; byVL[vl] > byVL[s.VL] {
@@ -184,7 +188,7 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 			}
 			s.Bytes += bytes
 			wire += t.wireTime(f.Size, &in.Link, in.gbps)
-			span, w.Ideal[i] = max(span, wire, float64(f.Start)), r.idealTime(t, f.Size, in, out)
+			span, w.Ideal[i] = max(span, wire, float64(f.Start)), r.idealTime(t, f.Size, in, way)
 		}
 		if wire > float64(maxTime) {
 			entry.get("flows").fail(fmt.Sprintf("the flows of host %d take about %s on its link, and the limit is %s", h, roughly(wire), quantity.FormatDuration(maxTime)),
@@ -193,27 +197,6 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 		t.List.Scripts, busy = append(t.List.Scripts, s), busy+wire
 	}
 	t.Load = min(busy/span/float64(len(t.From)), 1-minLoad) // load 1 would mean backlogged
-}
-
-// idealTime returns how long a message takes if only the wires and the pipeline hold it up.
-func (r *resolver) idealTime(t *Traffic, size units.Bytes, in, out *draft) units.Duration {
-	pipeline := float64(r.Chip.Clock.Duration((r.Chip.Pipeline + units.Cycle(r.Chip.Iterations)).Tick()))
-	var end float64
-	// The packet that decides is the first, the last full one or the last.
-	last := max(0, size-1) / t.MTU
-	for _, n := range []units.Bytes{0, max(0, last-1), last} {
-		left := size - n*t.MTU
-		payload := min(left, t.MTU)
-		head := float64(n) * t.wireTime(t.MTU, &in.Link, in.gbps)
-		tail := head + t.wireTime(payload, &in.Link, in.gbps)
-		ready := tail + pipeline
-		if r.Chip.Forwarding == asic.CutThrough {
-			ready = max(head+transferTime(lrh, in.gbps)+pipeline, tail-t.wireTime(payload, &out.Link, out.gbps))
-		}
-		end = max(end, ready+t.wireTime(left, &out.Link, out.gbps))
-	}
-	delay := func(l *Link) units.Duration { return l.CableDelay() + l.PHYLatency + l.FECLatency() }
-	return units.Duration(math.Round(end)) + delay(&in.Link) + delay(&out.Link) + out.Host.Latency
 }
 
 // adviseWorkload warns of flows that a run of fixed length never starts.

@@ -50,7 +50,7 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 	for i := range s.Packets {
 		packets = append(packets, s.Packets[i].object())
 	}
-	return object{
+	o := object{
 		{"version", version},
 		{"chip", s.Chip.object()},
 		{"link", s.Link.object()},
@@ -60,7 +60,11 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 		{"traffic", traffic},
 		{directedName, packets},
 		{"run", s.Run.object()},
-	}.MarshalJSON()
+	}
+	for _, m := range s.written {
+		o = o.with(m)
+	}
+	return o.MarshalJSON()
 }
 
 func (c *Chip) object() object {

@@ -21,15 +21,8 @@ var (
 		"name", "pattern", "from", "to", "offset", "hot", "hot_share", "load", "size", "qps", "sl", "op",
 		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids", "flows",
 	}
-	chipKeys = []string{
-		"preset", "ports", "clock", "datapath", "forwarding", "queueing", "allocator", "iterations",
-		"read_ports", "pipeline",
-	}
-	missingKeys = []string{
-		"chip.sharp", "collectives", "events", "congestion_control",
-		"fabric.levels", "fabric.oversubscription", "fabric.routing", "fabric.adaptive", "fabric.units",
-		"fabric.switches", "fabric.file", "fabric.lfts", "fabric.opensm", "fabric.partitions",
-	}
+	coreKeys    = []string{"datapath", "forwarding", "queueing", "allocator", "iterations", "read_ports", "pipeline"}
+	missingKeys = []string{"chip.sharp", "collectives", "events", "congestion_control"}
 )
 
 var rootSchema = newSchema()
@@ -37,11 +30,17 @@ var rootSchema = newSchema()
 func newSchema() *schema {
 	s := &schema{}
 	s.add("version")
-	s.add("chip").addAll(chipKeys, namesOf(laneKeys), namesOf(chipPoolKeys))
+	s.add("chip").addAll([]string{"preset", "ports", "clock"}, coreKeys, namesOf(laneKeys), namesOf(chipPoolKeys))
 	s.add("link").addAll(namesOf(linkKeys))
 	s.add("links").addAll([]string{"name", "hosts"}, namesOf(linkKeys), namesOf(laneKeys), namesOf(hostKeys))
 	s.addAll(namesOf(hostKeys))
-	s.add("fabric").addAll([]string{"topology", "hosts", "routes", "groups"})
+	s.add("fabric").addAll(fabricKeys())
+	s.add("chips").addAll([]string{"name", "switches"})
+	s.add("chips").entries = true
+	for _, section := range switchSections() {
+		s.add(section).addAll(coreKeys, namesOf(laneKeys), namesOf(chipPoolKeys))
+		s.add(section + ".link").addAll(namesOf(linkKeys))
+	}
 	s.add("traffic").addAll(trafficKeys)
 	s.add(directedName).addAll(directedKeys)
 	s.add("run").addAll([]string{"warmup", "duration", "seed"})
@@ -52,6 +51,15 @@ func newSchema() *schema {
 		s.add(key).missing = true
 	}
 	return s
+}
+
+// switchSections lists the sections that override chip and link for some switches.
+func switchSections() []string {
+	sections := []string{"chips"}
+	for _, tier := range tiers {
+		sections = append(sections, "tiers."+string(tier))
+	}
+	return sections
 }
 
 // add returns the schema of a dotted key, which it makes if need be.

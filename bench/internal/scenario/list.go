@@ -65,7 +65,7 @@ func (s *Scenario) receivers(lid units.LID) []int {
 	}
 	h, routed := s.Routes[lid]
 	if !routed {
-		h = int(lid) - 1
+		h = s.Fabric.owner(lid)
 	}
 	if port, given := s.Fabric.Routes[lid]; given {
 		h = s.Fabric.hostAt(port)
@@ -138,6 +138,9 @@ func (r *resolver) newScript(entry value, host int, packets []*Listed) (s Script
 			if vl, leaves := r.byHost[h].exit(entry, p); leaves {
 				s.Paths[Path{p.VL, vl, h}] += p.Length
 			}
+			for _, d := range r.trunksOf([]int{host, h}) {
+				d.exit(entry, p)
+			}
 		}
 		s.Copies = max(s.Copies, copies)
 	}
@@ -158,6 +161,11 @@ func (d *draft) exit(entry value, p *packet.Packet) (units.VL, bool) {
 	case !d.serves(vl):
 		d.origins["vlarb.low"].fail(fmt.Sprintf("%s has packets of SL %d, which would leave on VL %d, but that has no weight in either arbitration table", entry.key, p.SL, vl),
 			fmt.Sprintf("add %d:%d to a table, or map that SL to another VL", vl, defaultWeight))
+	case d.peer != nil:
+		if size := d.peer.Lanes.Input[vl]; !d.holds(size, p.Length) {
+			d.peer.origins["buffer.per_vl"].fail(fmt.Sprintf("%s only %s on VL %d, which cannot hold a packet of %s that has %d bytes",
+				d.linksHave(), quantity.FormatSize(size), vl, entry.key, p.Length), "use a larger buffer, or smaller packets")
+		}
 	case !d.holds(d.Host.Buffer, p.Length):
 		need := units.Bytes(units.BlocksOf(p.Length, d.Link.CreditBlock)) * d.Link.CreditBlock
 		d.origins["host.buffer"].fail(fmt.Sprintf("%s cannot hold a packet of %s that has %d bytes", quantity.FormatSize(d.Host.Buffer), entry.key, p.Length),

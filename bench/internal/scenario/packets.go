@@ -15,9 +15,6 @@ const (
 	crcs units.Bytes = 6
 )
 
-// LID returns the address of host h.
-func LID(h int) units.LID { return units.LID(h + 1) }
-
 // PacketLength returns the length, from LRH to VCRC, of the entry's packet with this payload.
 func (t *Traffic) PacketLength(payload units.Bytes) units.Bytes {
 	length := lrh + bth + (payload+3)&^3 + crcs

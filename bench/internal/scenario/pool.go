@@ -46,8 +46,16 @@ var (
 func (r *resolver) finishPools() {
 	chip := r.root.get("chip")
 	r.Chip.Shared = settled(r.drafts[0].chipPool)
-	checkLimit(chip, chipPool, func(value) bool { return r.Chip.Shared.Size > 0 })
-	for _, section := range append([]value{chip}, r.root.get("links").entries()...) {
+	sections := append([]value{chip}, r.root.get("chips").entries()...)
+	for _, tier := range tiers {
+		sections = append(sections, r.root.get("tiers."+string(tier)))
+	}
+	for _, section := range sections {
+		checkLimit(section, chipPool, func(value) bool {
+			return slices.ContainsFunc(r.drafts, func(d *draft) bool { return d.chipPool.Size > 0 })
+		})
+	}
+	for _, section := range append(sections, r.root.get("links").entries()...) {
 		checkLimit(section, portPool, func(limit value) bool {
 			return section.get(poolKey(portPool, "")).size(0, 0, model.MaxPool) > 0 || slices.ContainsFunc(r.drafts, func(d *draft) bool {
 				return d.Lanes.Shared.Size > 0 &&
@@ -58,9 +66,9 @@ func (r *resolver) finishPools() {
 	for _, d := range r.drafts {
 		d.Lanes.Shared = settled(d.Lanes.Shared)
 	}
-	for _, d := range r.draftsOf(r.allHosts()) {
+	for _, d := range r.cabled() {
 		d.advisePool(portPool, d.Lanes.Shared)
-		d.advisePool(chipPool, r.Chip.Shared)
+		d.advisePool(chipPool, settled(d.chipPool))
 	}
 }
 

@@ -19,7 +19,12 @@ type draft struct {
 	hosts   []int
 	gbps    float64 // the data rate, for estimates
 
-	chipPool model.Pool // as written; the same in every draft
+	chipPool model.Pool // as written; the same in every draft of a switch
+
+	chip                  *Chip
+	peer                  *draft // the far end of a cable between switches
+	cable                 string // the first such cable
+	halfMemory, halfWidth bool
 }
 
 // A layer is the port keys of one section.
@@ -56,7 +61,7 @@ func (l layer) over(below *draft, entry int) *draft {
 
 func (r *resolver) presetDraft() *draft {
 	p := r.preset.Port
-	return &draft{origins: map[string]value{}, Port: Port{
+	return &draft{origins: map[string]value{}, chip: &r.Chip, Port: Port{
 		Link:  Link{p.Link, p.Framing, p.CreditBlock, p.UpdateBlocks, p.UpdateTimeout},
 		Lanes: Lanes{VLs: p.VLs, MTU: p.MTU, Input: p.Input, Egress: p.Egress, VL15: p.VL15},
 	}}
@@ -67,6 +72,9 @@ func (r *resolver) readPorts() {
 		readLayer(r.root.get("chip"), laneKeys, chipPoolKeys), readLayer(r.root.get("link"), linkKeys), readLayer(r.root, hostKeys),
 	).over(r.presetDraft(), -1)
 	r.byHost = slices.Repeat([]*draft{common}, r.Fabric.Hosts)
+	if r.Fabric.Topology != Single {
+		r.layFabric(common)
+	}
 
 	links := r.root.get("links")
 	names := links.names()
@@ -96,10 +104,16 @@ func (r *resolver) readPorts() {
 		r.Ports = append(r.Ports, &d.Port)
 	}
 	slices.SortStableFunc(r.drafts, func(a, b *draft) int { return a.entry - b.entry })
+	if r.Fabric.Topology == Single {
+		r.nameExceptions(names)
+	}
+	r.drafts = append(r.drafts, r.trunks...)
+	for _, class := range r.classes {
+		r.drafts = append(r.drafts, class.port)
+	}
 	for _, d := range r.drafts {
 		d.finish()
 	}
-	r.nameExceptions(names)
 }
 
 // nameExceptions calls each after the last entry that covers it. Where entries
@@ -122,6 +136,7 @@ func (r *resolver) nameExceptions(names []string) {
 
 // finish fills in the defaults that follow from other keys, and checks the keys against each other.
 func (d *draft) finish() {
+	d.splitWidth()
 	if d.Link.Validate() != nil { // each key is in range, so the code does not suit the speed
 		var fit []string
 		for _, code := range codes {
@@ -138,6 +153,7 @@ func (d *draft) finish() {
 	}
 	d.Lanes.Input = d.byVL("buffer.per_vl", d.Lanes.Input)
 	d.Lanes.Egress = d.byVL("buffer.egress", d.Lanes.Egress)
+	d.splitMemory()
 	d.fillTables()
 }
 

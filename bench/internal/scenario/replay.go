@@ -103,7 +103,7 @@ func (p *Replay) readLIDs(v value, hosts int) {
 		item := value{n, v.key, n.At, v.report}
 		lid, host := units.LID(item.part(n.Key).count(0, 0, int(units.PermissiveLID))), NoHost
 		if !item.is(none) {
-			host = item.count(0, 0, hosts-1)
+			host = item.host(hosts)
 		}
 		sends := p.recording.sources[lid]
 		switch {
@@ -169,7 +169,7 @@ func (r *resolver) routeLIDs(t *Traffic, entry value) {
 		}
 		host := t.Replay.LIDs[lid]
 		for i := range r.Traffic {
-			if other, used := r.Traffic[i].sendsTo(lid); used && other != host {
+			if other, used := r.Traffic[i].sendsTo(lid, &r.Fabric); used && other != host {
 				entry.get("lids").fail(fmt.Sprintf("LID %d would lead to %s, but %s needs it to lead to %s", lid, hostName(host), r.entries[i].key, hostName(other)),
 					fmt.Sprintf("map LID %d to %s, or keep that entry from sending there", lid, hostName(other)))
 				return
@@ -183,16 +183,16 @@ func (r *resolver) routeLIDs(t *Traffic, entry value) {
 }
 
 // sendsTo returns the host that the entry expects behind a unicast LID, and whether it uses that LID.
-func (t *Traffic) sendsTo(lid units.LID) (int, bool) {
+func (t *Traffic) sendsTo(lid units.LID, f *Fabric) (int, bool) {
 	if t.Replay != nil {
 		host, placed := t.Replay.LIDs[lid]
 		return host, placed && t.Replay.recording.destinations[lid]
 	}
-	host := int(lid) - 1
+	host := f.owner(lid)
 	if t.partnered() {
 		return host, slices.ContainsFunc(t.From, func(h int) bool { return t.Partner(h) == host || h == host && t.Pattern == PingPong })
 	}
-	return host, t.Pattern != Multicast && slices.Contains(t.To, host)
+	return host, t.Pattern != Multicast && has(t.To, host)
 }
 
 func hostName(h int) string {
@@ -259,6 +259,7 @@ func (r *resolver) numberGroups() {
 
 // Files returns the absolute paths of the files that the scenario reads, each once.
 func (s *Scenario) Files() (paths []string) {
+	paths = slices.Clone(s.Fabric.files)
 	for i := range s.Traffic {
 		if p := s.Traffic[i].Replay; p != nil && !slices.Contains(paths, p.File) {
 			paths = append(paths, p.File)

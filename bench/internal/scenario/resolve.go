@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -29,20 +30,42 @@ type resolver struct {
 	drafts  []*draft // the distinct ports; the first is that of links with no exception
 	byHost  []*draft
 	entries []value // of Traffic
+
+	ownPreset string // the default that suits the topology
+	dump      *topology.Topology
+	qos       *qos
+	complete  bool          // the tables are known to join all hosts
+	cableKeys map[int]layer // by cable of an explicit fabric
+	classes   []*class
+	trunks    []*draft             // the distinct ports between switches
+	byCable   [][2]*draft          // between switches
+	byEnd     map[model.End]*draft // the same; made when it is needed
+}
+
+func (s Source) newResolver() *resolver {
+	return &resolver{source: s, root: value{node: s.root, at: s.root.At, report: &report{}}}
+}
+
+// run stops at the first error, so each step may rely on those before it.
+func (r *resolver) run(steps ...func()) error {
+	for _, step := range steps {
+		if step(); r.root.report.err != nil {
+			return r.root.report.err
+		}
+	}
+	return nil
 }
 
 // Resolve fills in the defaults and checks the result. Its error is a *document.Error.
 func (s Source) Resolve() (*Scenario, error) {
-	r := &resolver{source: s, root: value{node: s.root, at: s.root.At, report: &report{}}}
-	// Each step may rely on those before it having found nothing wrong.
-	for _, step := range []func(){
-		r.readVersion, r.readKeys, r.readChip, r.readFabric, r.readTables, r.readPorts, r.finishPools, r.readTraffic,
-		r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun, r.checkLanes, r.checkLength, r.trimPorts,
+	r := s.newResolver()
+	if err := r.run(
+		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readFabric, r.readTables, r.readQoS, r.readPorts, r.finishPools,
+		r.readTraffic, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun,
+		r.checkLanes, r.checkPaths, r.checkLength, r.routeReplays, r.routeMulticast, r.trimPorts, r.finishFabric, r.keepLayers,
 		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
-	} {
-		if step(); r.root.report.err != nil {
-			return nil, r.root.report.err
-		}
+	); err != nil {
+		return nil, err
 	}
 	resolved := r.Scenario
 	resolved.Warnings = r.root.report.warnings
@@ -66,34 +89,28 @@ func (r *resolver) readKeys() {
 
 func (r *resolver) readChip() {
 	v := r.root.get("chip")
-	name := choose(v.get("preset"), defaultPreset, asic.Presets()...)
+	name := choose(v.get("preset"), r.ownPreset, asic.Presets()...)
 	p, _ := asic.Preset(name) // name is one of Presets
 	r.preset = p
 	r.Chip = Chip{
-		Preset:     name,
-		Ports:      v.get("ports").count(p.Ports, model.MinPorts, model.MaxPorts),
-		Clock:      bounded(v.get("clock"), p.Clock, model.MinClock, model.MaxClock, quantity.ParseFrequency, quantity.FormatFrequency),
-		Datapath:   v.get("datapath").size(p.Datapath, 1, model.MaxDatapath),
-		Forwarding: choose(v.get("forwarding"), p.Forwarding, asic.CutThrough, asic.StoreAndForward),
-		Queueing:   choose(v.get("queueing"), p.Queueing, asic.VOQ, asic.FIFO),
-		Allocator:  choose(v.get("allocator"), p.Allocator, crossbar.Algorithms()...),
-		Iterations: v.get("iterations").count(p.Iterations, 1, model.MaxIterations),
-		ReadPorts:  v.get("read_ports").count(p.ReadPorts, 1, model.MaxReadPorts),
-		Pipeline:   units.Cycle(v.get("pipeline").count(int(p.Pipeline), 0, int(model.MaxPipeline))),
+		Preset:   name,
+		Ports:    v.get("ports").count(p.Ports, model.MinPorts, model.MaxPorts),
+		Clock:    bounded(v.get("clock"), p.Clock, model.MinClock, model.MaxClock, quantity.ParseFrequency, quantity.FormatFrequency),
+		Datapath: p.Datapath, Forwarding: p.Forwarding, Queueing: p.Queueing, Allocator: p.Allocator,
+		Iterations: p.Iterations, ReadPorts: p.ReadPorts, Pipeline: p.Pipeline,
 	}
+	r.Chip.readCore(v)
 }
 
-func (r *resolver) readFabric() {
-	v := r.root.get("fabric")
-	topology, hosts := v.get("topology"), v.get("hosts")
-	topology.refuseMissing("use single", "fat-tree", "superpod-a100", "superpod-h100", "director", "ring")
-	r.Fabric = Fabric{
-		Topology: choose(topology, Single, Single),
-		Hosts:    hosts.count(r.Chip.Ports, 2, int(units.MaxUnicastLID)),
-	}
-	if r.Fabric.Hosts > r.Chip.Ports {
-		hosts.fail(fmt.Sprintf("%d hosts do not fit on a chip of %d ports", r.Fabric.Hosts, r.Chip.Ports), "use fewer hosts, or raise chip.ports")
-	}
+// readCore reads the keys in which the switches of a fabric may differ, apart from those of ports.
+func (c *Chip) readCore(v value) {
+	c.Datapath = v.get("datapath").size(c.Datapath, 1, model.MaxDatapath)
+	c.Forwarding = choose(v.get("forwarding"), c.Forwarding, asic.CutThrough, asic.StoreAndForward)
+	c.Queueing = choose(v.get("queueing"), c.Queueing, asic.VOQ, asic.FIFO)
+	c.Allocator = choose(v.get("allocator"), c.Allocator, crossbar.Algorithms()...)
+	c.Iterations = v.get("iterations").count(c.Iterations, 1, model.MaxIterations)
+	c.ReadPorts = v.get("read_ports").count(c.ReadPorts, 1, model.MaxReadPorts)
+	c.Pipeline = units.Cycle(v.get("pipeline").count(int(c.Pipeline), 0, int(model.MaxPipeline)))
 }
 
 func (r *resolver) allHosts() []int {

@@ -60,7 +60,7 @@ func (f *Fabric) hostAt(port units.Port) int {
 func (r *resolver) checkRoutes() {
 	for _, lid := range slices.Sorted(maps.Keys(r.Fabric.Routes)) {
 		for i := range r.Traffic {
-			if host, used := r.Traffic[i].sendsTo(lid); used && host != r.Fabric.hostAt(r.Fabric.Routes[lid]) {
+			if host, used := r.Traffic[i].sendsTo(lid, &r.Fabric); used && host != r.Fabric.hostAt(r.Fabric.Routes[lid]) {
 				r.root.get("fabric.routes").fail(fmt.Sprintf("%s needs LID %d to lead to %s", r.entries[i].key, lid, hostName(host)),
 					"route a LID that no host has, or keep that entry from sending there")
 				return
@@ -81,5 +81,8 @@ func (f *Fabric) object() object {
 	for _, lid := range slices.Sorted(maps.Keys(f.Groups)) {
 		groups = append(groups, member{fmt.Sprintf("%#x", uint16(lid)), quantity.FormatHosts(f.Groups[lid])})
 	}
-	return object{{"topology", f.Topology}, {"hosts", f.Hosts}, {"routes", routes}, {"groups", groups}}
+	if f.Topology != Single {
+		return slices.Concat(f.keys, object{{"groups", groups}})
+	}
+	return slices.Concat(f.keys, object{{"routes", routes}, {"groups", groups}})
 }

@@ -14,7 +14,7 @@ type Scenario struct {
 	Chip    Chip
 	Link    Link
 	Host    Host
-	Links   []Exception
+	Links   []Exception // Single only
 	Fabric  Fabric
 	Traffic []Traffic // ends with one Directed entry if there are Packets
 	Packets []Train
@@ -23,8 +23,15 @@ type Scenario struct {
 	Ports    []*Port // by host: its link, after every exception
 	Warnings []string
 
+	// These are nil for Single.
+	Switches []*Chip                      // by switch, after every exception; Lanes is that of a port with no cable
+	Trunks   [][2]*Port                   // by cable: both ends of one between switches, with the same Link, VLs and MTU
+	Trees    map[units.LID][][]units.Port // by multicast LID in use and by switch: the ports that get a copy
+
 	Routes map[units.LID]int   // the host, or NoHost, of each LID that a replay sends to
 	Groups map[units.LID][]int // the members of each multicast LID that is declared or that a replay sends to
+
+	written object // by dotted key: what MarshalJSON does not fill in
 }
 
 // Chip is the switch.
@@ -84,20 +91,6 @@ type Exception struct {
 	Name  string
 	Hosts []int
 	Port  *Port
-}
-
-// Topology names a way to join switches and hosts.
-type Topology string
-
-// Single is one switch, with host h on port h+1.
-const Single Topology = "single"
-
-// Fabric is the topology.
-type Fabric struct {
-	Topology Topology
-	Hosts    int
-	Routes   map[units.LID]units.Port // laid over the forwarding table
-	Groups   map[units.LID][]int      // the hosts of each declared multicast LID
 }
 
 // Pattern says who sends to whom.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/quantity"
 )
 
@@ -16,6 +17,8 @@ type Source struct {
 	dir        string // that its paths are relative to; empty for the working directory
 	recordings *recordings
 	flowTables *flowTables
+	dumps      *memo[*topology.Topology]
+	routings   *memo[routing]
 }
 
 // In returns the source with its paths relative to a folder.
@@ -27,7 +30,7 @@ func (s Source) In(dir string) Source {
 // Parse reads the text of a scenario. name is for messages.
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
-	return Source{root: root, recordings: &recordings{}, flowTables: &flowTables{}}, err
+	return Source{root: root, recordings: &recordings{}, flowTables: &flowTables{}, dumps: &memo[*topology.Topology]{}, routings: &memo[routing]{}}, err
 }
 
 // With returns the source after each KEY=VALUE in turn.

@@ -85,7 +85,8 @@ func placesOf(key string) string {
 	var places []string
 	for _, path := range allKeys() {
 		parts := strings.Split(path, ".")
-		if i := slices.IndexFunc(parts, func(p string) bool { return p != "NAME" && fold(p) == fold(key) }); i >= 0 {
+		i := slices.IndexFunc(parts, func(p string) bool { return p != "NAME" && fold(p) == fold(key) })
+		if repeated := parts[0] == "chips" && i > 0 || parts[0] == "tiers" && i > 1; i >= 0 && !repeated {
 			places = append(places, strings.Join(parts[:i+1], "."))
 		}
 	}

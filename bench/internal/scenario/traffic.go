@@ -54,10 +54,7 @@ func (r *resolver) readTraffic() {
 		t.readHosts(v, r.allHosts())
 		t.readMessages(v)
 		t.readTimeline(v)
-		t.MTU = maxMTU
-		for _, h := range slices.Concat(t.From, t.To) {
-			t.MTU = min(t.MTU, r.Ports[h].Lanes.MTU)
-		}
+		t.MTU = r.pathMTU(t.From, t.To)
 		r.Traffic = append(r.Traffic, t)
 	}
 }
@@ -69,6 +66,12 @@ func (v value) only(key string, applies bool, needs string) value {
 		v.fail("it applies only with "+needs, "remove it, or use "+needs)
 	}
 	return v
+}
+
+// has reports whether an ascending set has a host.
+func has(hosts []int, h int) bool {
+	_, found := slices.BinarySearch(hosts, h)
+	return found
 }
 
 func (t *Traffic) partnered() bool { return t.Pattern == Shift || t.Pattern == PingPong }
@@ -101,7 +104,7 @@ func (t *Traffic) readHosts(v value, all []int) {
 	hot, share := v.only("hot", t.Pattern == Hotspot, "pattern hotspot"), v.only("hot_share", t.Pattern == Hotspot, "pattern hotspot")
 	if t.Pattern == Hotspot {
 		t.Hot, t.HotShare = hot.hosts(t.To[:1], count), share.share(defaultHotShare, 0)
-		if i := slices.IndexFunc(t.Hot, func(h int) bool { return !slices.Contains(t.To, h) }); i >= 0 {
+		if i := slices.IndexFunc(t.Hot, func(h int) bool { return !has(t.To, h) }); i >= 0 {
 			hot.fail(fmt.Sprintf("host %d is not a destination", t.Hot[i]), "choose from "+quantity.FormatHosts(t.To)+", or add it to the entry's to")
 		}
 	}

@@ -26,6 +26,7 @@ const (
 type report struct {
 	err      *document.Error
 	warnings []string
+	hosts    *directory // once the fabric is known
 }
 
 // A value is a key of the scenario, whether or not it was given.
@@ -122,8 +123,7 @@ func (v value) names() []string {
 		at.text()
 		name := entryName(v.key, i, entry.node)
 		switch {
-		case strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > maxName ||
-			strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) }):
+		case !usableName(name):
 			at.fail(quantity.Quote(name)+" is not usable as a name", fmt.Sprintf("use 1 to %d printable characters", maxName))
 		case slices.Contains(names, name):
 			at.fail("an earlier entry is also named "+quantity.Quote(name), "give each entry a name of its own")
@@ -131,6 +131,11 @@ func (v value) names() []string {
 		names = append(names, name)
 	}
 	return names
+}
+
+func usableName(name string) bool {
+	return strings.TrimSpace(name) != "" && utf8.RuneCountInString(name) <= maxName &&
+		!strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r) })
 }
 
 func describe(n *document.Node) string {
@@ -229,17 +234,6 @@ func (v value) commaList() string {
 		parts = append(parts, text)
 	}
 	return strings.Join(parts, ",")
-}
-
-func (v value) hosts(def []int, count int) []int {
-	if !v.given() {
-		return def
-	}
-	hosts, err := quantity.ParseHosts(v.commaList(), count)
-	if !v.check(err) {
-		return def
-	}
-	return hosts
 }
 
 // choose reads one of a set of words, in any case and with or without its hyphens.

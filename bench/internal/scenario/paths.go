@@ -1,0 +1,185 @@
+package scenario
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Address is a host's LIDs.
+type Address struct {
+	Base units.LID
+	Mask units.LID // of the bits that choose a path
+}
+
+// Path returns the LID that a connection uses.
+func (a Address) Path(connection uint32) units.LID { return a.Base + units.LID(connection)&a.Mask }
+
+// LID returns the first address of host h.
+func (f *Fabric) LID(h int) units.LID { return f.Addresses[h].Base }
+
+// Attachment returns the switch port of host h.
+func (f *Fabric) Attachment(h int) model.End { return f.peers[f.Layout.HostNode(h)][1] }
+
+// owner returns the host that has a LID, or NoHost.
+func (f *Fabric) owner(lid units.LID) int {
+	if int(lid) >= len(f.owners) {
+		return NoHost
+	}
+	return f.owners[lid]
+}
+
+// adopt makes a topology with its LIDs the fabric's.
+func (f *Fabric) adopt(t *topology.Topology, tables topology.LFTs) {
+	f.Layout, f.Tables, f.Hosts, f.peers = t, tables, len(t.Hosts), t.Peers()
+	for h := range t.Hosts {
+		a := Address{t.Hosts[h].LID, 1<<t.Hosts[h].LMC - 1}
+		for f.Addresses = append(f.Addresses, a); len(f.owners) <= int(a.Base+a.Mask); {
+			f.owners = append(f.owners, NoHost)
+		}
+		for path := range a.Mask + 1 {
+			if a.Base != 0 {
+				f.owners[a.Base+path] = h
+			}
+		}
+	}
+}
+
+// exits yields the port by which a packet leaves each switch, until it is at a
+// host, has no route or has gone round a loop.
+func (f *Fabric) exits(at model.Node, lid units.LID) iter.Seq[model.End] {
+	return func(yield func(model.End) bool) {
+		for range f.Tables {
+			table, peers := f.Tables[at], f.peers[at]
+			if int(lid) >= len(table) || int(table[lid]) >= len(peers) || peers[table[lid]].Port == 0 || !yield(model.End{Node: at, Port: table[lid]}) {
+				return
+			}
+			if at = peers[table[lid]].Node; !f.Layout.IsSwitch(at) {
+				return
+			}
+		}
+	}
+}
+
+// leads reports whether the tables take a LID from a switch to a host.
+func (f *Fabric) leads(from model.Node, lid units.LID, host int) bool {
+	var last model.End
+	for last = range f.exits(from, lid) { //nolint:revive // only the last is wanted
+	}
+	return last == f.Attachment(host)
+}
+
+// joins reports whether every LID of a host can be reached from another.
+func (f *Fabric) joins(from, to int) bool {
+	a := f.Addresses[to]
+	for path := range a.Mask + 1 {
+		if !f.leads(f.Attachment(from).Node, a.Base+path, to) {
+			return false
+		}
+	}
+	return true
+}
+
+// pairs yields senders with hosts that they may send to. Where all may send to
+// all, one sender stands for those of each switch.
+func (r *resolver) pairs(t *Traffic) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		taken := map[model.Node]bool{}
+		for position, from := range t.From {
+			var to []int
+			switch at := r.Fabric.Attachment(from).Node; {
+			case t.List != nil:
+				for path := range t.List.Scripts[position].Paths {
+					to = append(to, path.Host)
+				}
+				slices.Sort(to)
+			case t.partnered():
+				if to = []int{t.Partner(from)}; t.Pattern == PingPong && !yield(to[0], from) {
+					return
+				}
+			case !taken[at]:
+				taken[at], to = true, t.To
+			}
+			for _, h := range to {
+				if !yield(from, h) {
+					return
+				}
+			}
+		}
+	}
+}
+
+const noWayRemedy = "leave those hosts out, or change the routing; ibchip fabric check shows what cannot be reached"
+
+func (r *resolver) noWay(from, to int) string {
+	return fmt.Sprintf("the forwarding tables have no way from %s to %s", r.describeHost(from), r.describeHost(to))
+}
+
+// checkPaths refuses traffic that the tables would lose. Packets given one by
+// one may be meant to be dropped, so they get a warning.
+func (r *resolver) checkPaths() {
+	if r.Fabric.Topology == Single || r.complete {
+		return
+	}
+	for i := range r.Traffic {
+		t := &r.Traffic[i]
+		if t.Pattern == Multicast || t.Workload != nil {
+			continue // routeMulticast and sumFlows see to them
+		}
+		for from, to := range r.pairs(t) {
+			if r.Fabric.joins(from, to) {
+				continue
+			}
+			if t.List != nil {
+				r.entries[i].warn(r.noWay(from, to)+", so such packets do not arrive", noWayRemedy)
+			} else {
+				r.entries[i].fail(r.noWay(from, to), noWayRemedy)
+			}
+			break
+		}
+	}
+}
+
+// routeReplays gives each recorded LID the routes of its host. The tables are shared, so it changes a copy.
+func (r *resolver) routeReplays() {
+	f := &r.Fabric
+	moved := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Routes)), func(lid units.LID) bool { return r.Routes[lid] != NoHost && r.Routes[lid] == f.owner(lid) })
+	if f.Topology == Single || len(moved) == 0 {
+		return
+	}
+	tables := make(topology.LFTs, len(f.Tables))
+	for s, old := range f.Tables {
+		tables[s] = slices.Repeat([]units.Port{units.NoPort}, max(len(old), int(moved[len(moved)-1])+1))
+		copy(tables[s], old)
+		for _, lid := range moved {
+			tables[s][lid] = units.NoPort
+			if h := r.Routes[lid]; h != NoHost && int(f.LID(h)) < len(old) {
+				tables[s][lid] = old[f.LID(h)]
+			}
+		}
+	}
+	f.Tables = tables
+}
+
+// connected reports whether cables join all hosts.
+func (f *Fabric) connected() bool {
+	seen, hosts := make([]bool, len(f.peers)), 0
+	for queue := []model.Node{f.Attachment(0).Node}; len(queue) > 0; queue = queue[1:] {
+		for _, peer := range f.peers[queue[0]] {
+			if peer.Port == 0 || seen[peer.Node] {
+				continue
+			}
+			if seen[peer.Node] = true; f.Layout.IsSwitch(peer.Node) {
+				queue = append(queue, peer.Node)
+			} else {
+				hosts++
+			}
+		}
+	}
+	return hosts == f.Hosts
+}
