@@ -13,7 +13,8 @@ import (
 type entryFigures struct {
 	TrafficResult
 	plan    *traffic.Plan
-	senders []host.Sender // in the order of Sources
+	senders []host.Sender     // in the order of Sources
+	shares  []map[int]float64 // kept by flowShares
 
 	finished     bool
 	droppedBytes units.Bytes

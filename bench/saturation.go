@@ -97,7 +97,8 @@ func (m *measurement) betweenSwitches(e *entryFigures, packet units.Bytes) (slow
 		return 0
 	}
 	for i, h := range e.senders {
-		s, hosts := sender{h, e, i, m.hostEnd(h.Host)}, e.plan.Destinations(i)
+		s := sender{h, e, i, m.hostEnd(h.Host)}
+		hosts := m.destinations(s)
 		if len(hosts) == 0 {
 			continue
 		}

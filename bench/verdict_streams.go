@@ -2,6 +2,7 @@ package bench
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -19,12 +20,42 @@ type stream struct {
 
 func (m *measurement) stream(s sender, to int) stream {
 	plan, share := s.entry.plan, 1.0
-	if to != traffic.Group {
+	if plan.Workload != nil && m.isFabric() {
+		share = m.flowShares(s)[to]
+	} else if to != traffic.Group {
 		share = plan.Share(s.position, to)
 	}
 	// No host sends more than its own link carries.
 	load := plan.Load / max(1, m.steadyLoads()[s.Host])
 	return stream{s, to, load * share * m.gbps(s.end)}
+}
+
+// flowShares returns the share of its bytes that a sender of flows has for each host.
+func (m *measurement) flowShares(s sender) map[int]float64 {
+	if s.entry.shares == nil {
+		s.entry.shares = make([]map[int]float64, len(s.entry.senders))
+	}
+	if s.entry.shares[s.position] == nil {
+		w, shares, total := s.entry.plan.Workload, map[int]float64{}, 0.0
+		for _, i := range w.BySender[s.position] {
+			bytes := float64(s.entry.plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
+			shares[int(w.Flows[i].To)] += bytes
+			total += bytes
+		}
+		for h := range shares {
+			shares[h] /= total
+		}
+		s.entry.shares[s.position] = shares
+	}
+	return s.entry.shares[s.position]
+}
+
+// destinations returns the hosts that a sender may send to.
+func (m *measurement) destinations(s sender) []int {
+	if s.entry.plan.Workload != nil {
+		return slices.Sorted(maps.Keys(m.flowShares(s)))
+	}
+	return s.entry.plan.Destinations(s.position)
 }
 
 func (c *cabling) gbps(e model.End) float64 { return c.cable(e).link.Rate.Gbps() }
@@ -38,7 +69,7 @@ func (m *measurement) streamsOf(s sender, most int) iter.Seq[stream] {
 			yield(m.stream(s, traffic.Group))
 			return
 		}
-		hosts := s.entry.plan.Destinations(s.position)
+		hosts := m.destinations(s)
 		// An odd stride does not fall in step with the tables of a tree.
 		stride := ((len(hosts) + most - 1) / most) | 1
 		for i := s.position % stride; i < len(hosts); i += stride {

@@ -46,7 +46,7 @@ func byPort(ports []bench.PortResult, y chart.Axis, format func(float64) string,
 }
 
 func utilisation(r *bench.Result) []figure {
-	return []figure{draw("Utilisation by port", "The share of the window for which each wire carried data. Point at a mark for its port.",
+	return []figure{draw("Utilisation by port", "The share of the window for which each wire carried data. Point at a mark for its port."+amongShown(r),
 		byPort(r.Ports, chart.Axis{Label: "Utilisation", Unit: chart.Share}, tables.Percent,
 			portFigure{"into the switch", func(p *bench.PortResult) float64 { return p.RxUtilization }},
 			portFigure{"out of the switch", func(p *bench.PortResult) float64 { return p.TxUtilization }}))}
@@ -61,7 +61,7 @@ func occupancyByPort(r *bench.Result) []figure {
 			return most
 		}}
 	}
-	return []figure{draw("Input occupancy by port", "Each figure is the highest among the port's VLs. Where marks coincide, the later in the legend shows.",
+	return []figure{draw("Input occupancy by port", "Each figure is the highest among the port's VLs. Where marks coincide, the later in the legend shows."+amongShown(r),
 		byPort(r.Ports, chart.Axis{Label: "Held in one VL", Unit: chart.Bytes}, tables.Size,
 			highest("peak", func(o bench.Occupancy) float64 { return float64(o.Peak) }),
 			highest("p99", func(o bench.Occupancy) float64 { return float64(o.P99) }),
@@ -110,7 +110,14 @@ func waiting(r *bench.Result) []figure {
 			}
 		}
 	}
-	if len(byVL) > 1 {
+	if r.Fabric != nil {
+		for i := range r.Fabric.TierLinks {
+			if t := &r.Fabric.TierLinks[i]; t.Wait.Total() > 0 {
+				add(tables.TierName(t), t.Wait)
+			}
+		}
+	}
+	if len(byVL) > 1 && amongShown(r) == "" { // the hottest ports alone would overstate a VL's wait
 		for _, vl := range slices.Sorted(maps.Keys(byVL)) {
 			add(fmt.Sprintf("VL%d", vl), meanWait(byVL[vl]))
 		}
@@ -122,5 +129,5 @@ func waiting(r *bench.Result) []figure {
 		}
 	}
 	return []figure{draw("Where waiting time went",
-		"The ports shown are those with the longest waits. Head-of-line waiting counts at a packet's input, and the rest at its output.", &bars)}
+		"The ports shown are those with the longest waits. Head-of-line waiting counts at a packet's input, and the rest at its output."+amongShown(r), &bars)}
 }

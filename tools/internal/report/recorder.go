@@ -65,6 +65,9 @@ func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
 	r.hostLatency = make([]units.Tick, len(r.network.Hosts))
 	doc.Hosts = fmt.Sprintf("0-%d", len(r.hostLatency)-1)
 	for _, g := range append([]group{doc.group}, doc.Links...) {
+		if g.Hosts == "" { // cables between switches
+			continue
+		}
 		hosts, badHosts := quantity.ParseHosts(g.Hosts, len(r.hostLatency))
 		delay, badDelay := quantity.ParseDuration(g.Host.Latency)
 		if err := errors.Join(badHosts, badDelay); err != nil {

@@ -36,7 +36,17 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 		"Occupancy":  append(r.overTime(result), occupancyByPort(result)...),
 		"Waiting":    waiting(result),
 	}
-	for _, s := range summary[1 : len(summary)-1] {
+	sections := summary[1 : len(summary)-1]
+	if f := result.Fabric; f != nil {
+		figures["Tiers"], figures["Hottest"] = byTier(f), byLink(f)
+		// The tiers' table stands for that of the buffers, whose figures remain.
+		at := slices.IndexFunc(sections, func(s tables.Section) bool { return strings.HasPrefix(s.Title, "Waiting") })
+		sections = slices.Insert(slices.Clone(sections), at, tables.Section{Title: "Occupancy"})
+	}
+	if len(result.Deadlock) > 0 { // the last section, and the one to read first
+		sections = slices.Concat(sections[len(sections)-1:], sections[:len(sections)-1])
+	}
+	for _, s := range sections {
 		out := section{Section: s}
 		if i := strings.IndexAny(s.Title, ":;"); i >= 0 && i+2 < len(s.Title) {
 			out.Title, out.Lead = s.Title[:i], strings.ToUpper(s.Title[i+2:i+3])+s.Title[i+3:]+"."

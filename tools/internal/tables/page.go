@@ -24,6 +24,7 @@ type page struct {
 	strings.Builder
 	sections []Section
 	err      error
+	onFabric bool
 }
 
 // section starts a part of the page with a rule that carries its title.

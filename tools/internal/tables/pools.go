@@ -13,8 +13,12 @@ func poolRow(label string, o bench.PoolOccupancy) []string {
 	return []string{label, size(o.Capacity), size(o.Mean), size(o.Peak)}
 }
 
-func portPoolRow(port bench.PortResult) []string {
-	return poolRow("port "+number(port.Port), *port.Pool)
+func (p *page) portPoolRow(port bench.PortResult) []string {
+	return poolRow("port "+p.portLabel(&port), *port.Pool)
+}
+
+func byLoan(a, b bench.PoolOccupancy) int {
+	return cmp.Or(cmp.Compare(a.Peak, b.Peak), cmp.Compare(a.Mean, b.Mean))
 }
 
 func portsWithPools(r *bench.Result) []bench.PortResult {
@@ -25,11 +29,11 @@ func portsWithPools(r *bench.Result) []bench.PortResult {
 func (p *page) pools(r *bench.Result) {
 	var rows [][]string
 	if ports := portsWithPools(r); len(ports) > 0 {
-		rows = append(rows, portPoolRow(slices.MaxFunc(ports, func(a, b bench.PortResult) int {
-			return cmp.Or(cmp.Compare(a.Pool.Peak, b.Pool.Peak), cmp.Compare(a.Pool.Mean, b.Pool.Mean))
+		rows = append(rows, p.portPoolRow(slices.MaxFunc(ports, func(a, b bench.PortResult) int {
+			return byLoan(*a.Pool, *b.Pool)
 		})))
 	}
-	for _, chip := range r.ChipPools {
+	for _, chip := range fullestChip(r.ChipPools) {
 		rows = append(rows, poolRow(name(chip.Switch), chip.Pool))
 	}
 	if len(rows) > 0 {
@@ -42,7 +46,7 @@ func (p *page) portPools(r *bench.Result) {
 	var rows [][]string
 	for _, port := range portsWithPools(r) {
 		if port.Pool.Peak > 0 {
-			rows = append(rows, portPoolRow(port))
+			rows = append(rows, p.portPoolRow(port))
 		}
 	}
 	p.detail("Shared pools by port: bytes lent for packets and credit", 1, poolHeader, rows)

@@ -10,6 +10,10 @@ import (
 // ports prints the tables by sender, port and VL. They leave out what was idle.
 func (p *page) ports(r *bench.Result) {
 	p.senders(r)
+	if r.Fabric != nil {
+		p.victims(r.Fabric.Congestion)
+		p.detail("Links, the hottest first", 1, linkHeader, linkRows(r.Fabric.Links))
+	}
 	busy := slices.DeleteFunc(slices.Clone(r.Ports), func(port bench.PortResult) bool {
 		return port.Counters == bench.Counters{}
 	})
@@ -50,7 +54,7 @@ func (p *page) portThroughput(ports []bench.PortResult) {
 			in, out = in+vl.RxPackets, out+vl.TxPackets
 		}
 		rows = append(rows, []string{
-			number(port.Port), name(port.Peer), percent(port.RxUtilization), percent(port.TxUtilization), count(in), count(out),
+			p.portLabel(&port), name(port.Peer), percent(port.RxUtilization), percent(port.TxUtilization), count(in), count(out),
 		})
 	}
 	p.detail("Throughput by port: the share of the time for which each wire carried data",
@@ -60,7 +64,7 @@ func (p *page) portThroughput(ports []bench.PortResult) {
 func (p *page) portBuffers(used []lane) {
 	var rows [][]string
 	for _, l := range used {
-		rows = append(rows, slices.Concat([]string{number(l.port.Port), number(l.VL)}, inputCells(l.Input), egressCells(l.Egress)))
+		rows = append(rows, slices.Concat([]string{p.portLabel(l.port), number(l.VL)}, inputCells(l.Input), egressCells(l.Egress)))
 	}
 	p.detail("Occupancy by port and VL",
 		2, []string{"Port", "VL", "Input size", "mean", "p99", "peak", "   Egress size", "mean", "peak"}, rows)
@@ -69,7 +73,7 @@ func (p *page) portBuffers(used []lane) {
 func (p *page) portWaits(used []lane) {
 	var rows [][]string
 	for _, l := range used {
-		row := []string{number(l.port.Port), number(l.VL), percent(l.TxUtilization)}
+		row := []string{p.portLabel(l.port), number(l.VL), percent(l.TxUtilization)}
 		for _, wait := range causes(l.Wait) {
 			row = append(row, duration(wait))
 		}
@@ -87,7 +91,7 @@ var unicastCounters = []string{"PortUnicastXmitPkts", "PortUnicastRcvPkts"}
 func (p *page) counters(ports []bench.PortResult) {
 	var rows [][]string
 	for _, port := range ports {
-		row := []string{number(port.Port)}
+		row := []string{p.portLabel(&port)}
 		for _, counter := range trafficCounters {
 			row = append(row, count(reflect.ValueOf(port.Counters).FieldByName(counter).Uint()))
 		}
@@ -103,7 +107,7 @@ func (p *page) otherCounters(ports []bench.PortResult) {
 	for _, port := range ports {
 		for field, v := range reflect.ValueOf(port.Counters).Fields() {
 			if !v.IsZero() && !slices.Contains(trafficCounters, field.Name) && !slices.Contains(unicastCounters, field.Name) {
-				rows = append(rows, []string{number(port.Port), field.Name, count(v.Uint())})
+				rows = append(rows, []string{p.portLabel(&port), field.Name, count(v.Uint())})
 			}
 		}
 	}

@@ -21,8 +21,9 @@ type Table struct {
 }
 
 // Summary returns the sections that Write prints, from the set-up to the verdict.
+// Of a fabric they show more links, and the victims.
 func Summary(r *bench.Result) ([]Section, error) {
-	p, _, err := compose(r, Options{})
+	p, _, err := compose(r, Options{roomy: true})
 	if err != nil {
 		return nil, err
 	}

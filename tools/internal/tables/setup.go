@@ -19,6 +19,7 @@ type setup struct {
 		Forwarding, Queueing, Allocator, Iterations value
 		ReadPorts                                   value `json:"read_ports"`
 	}
+	Fabric  struct{ Topology, Routing, File, LFTs value }
 	Link    link
 	Links   []link
 	Traffic []entry
@@ -66,9 +67,17 @@ func (p *page) setup(s *setup, r *bench.Result) {
 	if c.ReadPorts != "1" {
 		chip += ", " + plural(c.ReadPorts, "read port")
 	}
-	p.field("Chip", chip)
-	p.field("Links", s.links())
-	p.field("SRAM", sramText(r.SRAMBytes, r.SRAM))
+	sram := sramText(r.SRAMBytes, r.SRAM)
+	if f := r.Fabric; f != nil {
+		p.field("Fabric", fabricText(s, f))
+		p.field("Chip", chip)
+		p.field("Links", fabricLinks(s, f))
+		p.field("SRAM", "largest chip "+sram)
+	} else {
+		p.field("Chip", chip)
+		p.field("Links", s.links())
+		p.field("SRAM", sram)
+	}
 	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
 	p.field("Packets", fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
 		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight)))

@@ -18,10 +18,11 @@ import (
 type Options struct {
 	Title string // where the scenario came from
 	Ports bool   // add the tables by sender, port and VL
+	roomy bool   // not bound to one screen
 }
 
-// Write prints a result. With up to four traffic entries the summary fits 35
-// lines. It comes last, so that it is what stays on the screen.
+// Write prints a result. With up to four traffic entries the summary of a chip fits 35
+// lines, and a fabric's takes a few more. It comes last, so that it is what stays on the screen.
 func Write(w io.Writer, r *bench.Result, opt Options) error {
 	p, detail, err := compose(r, opt)
 	if err != nil {
@@ -36,7 +37,7 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 	if err := json.Unmarshal(r.Scenario, &s); err != nil {
 		return nil, nil, fmt.Errorf("reading the result's scenario: %w", err)
 	}
-	p, detail = &page{}, &page{}
+	p, detail = &page{onFabric: r.Fabric != nil}, &page{onFabric: r.Fabric != nil}
 	if opt.Ports {
 		detail.ports(r)
 	}
@@ -51,9 +52,18 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 		p.latency(r)
 		p.flows(r)
 	}
-	p.buffers(r)
+	if r.Fabric != nil {
+		p.tiers(r.Fabric)
+		p.hottestLinks(r.Fabric, opt.roomy)
+	} else {
+		p.buffers(r)
+	}
 	p.pools(r)
 	p.waiting(r)
+	if opt.roomy && r.Fabric != nil {
+		p.victims(r.Fabric.Congestion)
+	}
+	p.deadlock(r.Deadlock)
 	p.section("Verdict: " + string(r.Status))
 	p.note(r.Bottleneck)
 	return p, detail, cmp.Or(detail.err, p.err)
@@ -220,6 +230,9 @@ func causes(w bench.Wait) []float64 {
 
 func (p *page) waiting(r *bench.Result) {
 	title := "Waiting in the chip, per packet"
+	if r.Fabric != nil {
+		title = "Waiting in a chip, per packet and hop"
+	}
 	if r.SenderCreditStall > 0 {
 		title += "; outside it, senders lacked credit for " + percent(r.SenderCreditStall) + " of the time"
 	}
