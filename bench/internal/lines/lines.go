@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -143,4 +144,11 @@ func Quote(text string) string {
 		return strconv.Quote(text[:most]) + "..."
 	}
 	return strconv.Quote(text)
+}
+
+// Clone returns a file whose further warnings leave f as it is.
+func (f *File) Clone() *File {
+	c := *f
+	c.warnings = slices.Clone(f.warnings)
+	return &c
 }

@@ -1,0 +1,244 @@
+package dump
+
+import (
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ibchip/ibchip/bench/internal/lines"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Limits of a file of forwarding tables.
+const (
+	MaxLFTSize = 2 * units.GiB // unpacked
+	maxEntries = 1 << 28       // switches times LIDs
+)
+
+var (
+	tableHead    = regexp.MustCompile(`^Unicast lids\s*(?:\[\w+-(\w+)\])?\s*.*?guid 0x([[:xdigit:]]{1,16})\b`)
+	tableTrailer = regexp.MustCompile(`^(\d+)\s+(valid\s+)?lids dumped$`)
+	tableCaption = regexp.MustCompile(`^(?:Lid\s+Out\s+Destination$|Port\s+Info$|#|\*\*\* WARNING \*\*\*: this command has been replaced)`)
+)
+
+// owner is the port that a LID addresses.
+type owner struct {
+	guid      topology.GUID
+	simulated topology.GUID // what ibsim makes of guid
+	node      model.Node    // an aggregation node's is its switch
+	lid       units.LID
+	lmc       uint8
+	inside    units.Port // at which a switch delivers it: 0, or its aggregation node's
+	line      int
+}
+
+// owners returns every port that can have a LID, and their owners by LID.
+func owners(t *topology.Topology) (all, byLID []*owner) {
+	for i, s := range t.Switches {
+		all = append(all, &owner{guid: s.GUID, simulated: s.GUID, node: model.Node(i), lid: s.LID, line: s.Line})
+		if a := s.Aggregation; a != nil {
+			all = append(all, &owner{guid: a.PortGUID, simulated: a.GUID + 1, node: model.Node(i), lid: a.LID, inside: a.Port, line: s.Line})
+		}
+	}
+	for i, h := range t.Hosts {
+		all = append(all, &owner{
+			guid: h.PortGUID, simulated: h.GUID + topology.GUID(max(h.Port, 1)), node: t.HostNode(i), lid: h.LID, lmc: h.LMC, line: h.Line,
+		})
+	}
+	for _, o := range all {
+		if o.lid != 0 {
+			end := int(o.lid) + 1<<o.lmc
+			byLID = append(byLID, make([]*owner, max(0, end-len(byLID)))...)
+			for lid := int(o.lid); lid < end; lid++ {
+				byLID[lid] = o
+			}
+		}
+	}
+	return all, byLID
+}
+
+type tableReader struct {
+	lines.File
+	t        *topology.Topology
+	peers    topology.Peers
+	switches map[topology.GUID]model.Node
+	byGUID   map[topology.GUID]*owner
+	byLID    []*owner
+	lfts     topology.LFTs
+	rowLines [][]int32    // by switch and LID
+	warned   map[int]bool // by LID, as every table repeats a row's fault
+	open     *openTable
+}
+
+type openTable struct {
+	node                  model.Node
+	line, rows, last, top int
+}
+
+// ReadLFTs reads the forwarding tables of t's switches from opensm-lfts.dump, or from the
+// output of dump_fts or ibroute. The ports of t must have LIDs. A switch with no table gets nil.
+func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
+	all, byLID := owners(t)
+	tr := &tableReader{
+		File: lines.File{Name: name}, t: t, peers: t.Peers(), byLID: byLID,
+		switches: map[topology.GUID]model.Node{}, byGUID: map[topology.GUID]*owner{}, warned: map[int]bool{},
+		lfts: make(topology.LFTs, len(t.Switches)), rowLines: make([][]int32, len(t.Switches)),
+	}
+	if len(byLID) == 0 {
+		return nil, nil, tr.ErrorAt(0, "the topology has no LIDs to match these tables to; use ibnetdiscover's output from when they were dumped")
+	}
+	if len(byLID) > maxEntries/max(1, len(t.Switches)) {
+		return nil, nil, tr.ErrorAt(0, "%d switches with %d LIDs need more than the limit of %d entries", len(t.Switches), len(byLID), maxEntries)
+	}
+	for i, s := range t.Switches {
+		tr.switches[s.GUID] = model.Node(i)
+	}
+	for _, o := range all {
+		tr.byGUID[o.guid] = o
+	}
+	if err := tr.Each(r, MaxLFTSize, tr.line); err != nil {
+		return nil, nil, err
+	}
+	tr.close()
+	if err := tr.check(); err != nil {
+		return nil, nil, err
+	}
+	return tr.lfts, tr.Warnings(), nil
+}
+
+func (tr *tableReader) line(line string) error {
+	if lid, port, guid, ok := parseRow(line); ok {
+		return tr.row(lid, port, guid)
+	}
+	if m := tableHead.FindStringSubmatch(line); m != nil {
+		return tr.head(m[1], hexGUID(m[2]))
+	}
+	if m := tableTrailer.FindStringSubmatch(line); m != nil {
+		// Only "valid" counts rows. OpenSM gives its highest LID.
+		if tr.open != nil && m[2] != "" && decimal(m[1]) != tr.open.rows {
+			tr.Warnf("the table from line %d should have %s rows, and has %d", tr.open.line, m[1], tr.open.rows)
+		}
+		tr.open = nil
+		return nil
+	}
+	if strings.Contains(line, "Unicast lids") {
+		// Skipping it would give its rows to the switch before.
+		return tr.Errorf("this table's heading is damaged; it must start its line and give the switch's guid")
+	}
+	if !tableCaption.MatchString(line) {
+		tr.Skip(line)
+	}
+	return nil
+}
+
+// parseRow reads "0xLID PORT", and the GUID that may follow. The port is decimal, despite its zeros.
+func parseRow(line string) (lid, port int, guid topology.GUID, ok bool) {
+	rest, ok := strings.CutPrefix(line, "0x")
+	if !ok {
+		return 0, 0, 0, false
+	}
+	lidText, rest := word(rest)
+	portText, rest := word(rest)
+	l, lidErr := strconv.ParseUint(lidText, 16, 16)
+	p, portErr := strconv.ParseUint(portText, 10, 16)
+	if _, text, found := strings.Cut(rest, "portguid 0x"); found && len(text) >= 16 {
+		guid = hexGUID(text[:16])
+	}
+	return int(l), int(p), guid, lidErr == nil && portErr == nil
+}
+
+func word(text string) (first, rest string) {
+	if i := strings.IndexAny(text, " \t"); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+func (tr *tableReader) head(top string, guid topology.GUID) error {
+	tr.close()
+	node, ok := tr.switches[guid]
+	if !ok {
+		return tr.Errorf("the topology has no switch %#016x, so this table is for another fabric; dump both at the same time", guid)
+	}
+	if tr.lfts[node] == nil {
+		tr.lfts[node] = slices.Repeat([]units.Port{units.NoPort}, len(tr.byLID))
+		tr.rowLines[node] = make([]int32, len(tr.byLID))
+	}
+	highest, _ := strconv.ParseUint(top, 0, 16) // a heading need not give it
+	tr.open = &openTable{node: node, line: tr.Line, top: int(highest)}
+	return nil
+}
+
+// close ends a table that has no trailer.
+func (tr *tableReader) close() {
+	if o := tr.open; o != nil && o.last < o.top {
+		tr.WarnAt(o.line, "this table stops at LID %d of %d, and seems cut short", o.last, o.top)
+	}
+	tr.open = nil
+}
+
+func (tr *tableReader) row(lid, port int, guid topology.GUID) error {
+	if tr.open == nil {
+		return tr.Errorf("this row is in no table; each starts with a line \"Unicast lids ... guid 0x...\"")
+	}
+	tr.open.last = lid
+	if port == int(units.NoPort) {
+		return nil
+	}
+	tr.open.rows++
+	node := tr.open.node
+	s := &tr.t.Switches[node]
+	if port > s.Ports && (s.Aggregation == nil || port != int(s.Aggregation.Port)) {
+		return tr.Errorf("%s has no port %d%s, so this table is for another fabric; dump both at the same time", s.Name, port, tr.source(s.Line))
+	}
+	lid, err := tr.place(lid, guid)
+	if err != nil || lid == 0 {
+		return err
+	}
+	if old := tr.lfts[node][lid]; old != units.NoPort && int(old) != port {
+		return tr.Errorf("%s sends LID %d to port %d here, and to port %d on line %d; keep one table for each switch", s.Name, lid, port, old, tr.rowLines[node][lid])
+	}
+	tr.lfts[node][lid], tr.rowLines[node][lid] = units.Port(port), int32(tr.Line)
+	return nil
+}
+
+// place returns the LID in the topology that a row is about, or 0 if there is none.
+func (tr *tableReader) place(lid int, guid topology.GUID) (int, error) {
+	var o *owner
+	if lid < len(tr.byLID) {
+		o = tr.byLID[lid]
+	}
+	if o != nil && (guid == 0 || guid == o.guid || guid == o.simulated) {
+		return lid, nil
+	}
+	named := tr.byGUID[guid]
+	if named == nil && o != nil {
+		return 0, tr.Errorf("LID %d is port %#016x here, but %s%s, so this table is for another fabric; dump both at the same time",
+			lid, guid, tr.t.Name(o.node), tr.source(o.line))
+	}
+	fresh := !tr.warned[lid]
+	tr.warned[lid] = true
+	if named == nil || guid == 0 || named.lid == 0 {
+		if fresh {
+			tr.Warnf("no port of the topology has LID %d; its rows are left out", lid)
+		}
+		return 0, nil
+	}
+	moved := int(named.lid) + lid&(1<<named.lmc-1)
+	if fresh {
+		tr.Warnf("%s has LID %d here and %d in the topology; its rows follow its GUID, as in OpenSM", tr.t.Name(named.node), lid, moved)
+	}
+	return moved, nil
+}
+
+// source points to a line of the topology's file.
+func (tr *tableReader) source(line int) string {
+	if tr.t.File == "" || line == 0 {
+		return " in the topology"
+	}
+	return " at " + tr.t.File + ":" + strconv.Itoa(line)
+}

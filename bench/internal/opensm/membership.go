@@ -1,0 +1,115 @@
+package opensm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/lines"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+)
+
+// maxMemberships bounds the work of Resolve, in which ALL counts once for each host.
+const maxMemberships = 1 << 24
+
+// Membership is the P_Key tables of a fabric's hosts.
+type Membership struct {
+	// Hosts holds each host's P_Keys, with FullMember where it applies. The
+	// first is the default partition's, unless the host is in one marked indx0.
+	Hosts    [][]uint16
+	Warnings []string // those of the file included
+}
+
+func hexKey(key uint16) string { return fmt.Sprintf("%#04x", key) }
+
+// Resolve returns the tables that OpenSM would give t's hosts when it runs on
+// host manager, which SELF means. A negative manager is on no host.
+func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, error) {
+	f := p.file.Clone()
+	find := newFinder(t, manager)
+	byKey := map[uint16][]rule{}
+	for _, r := range p.rules {
+		byKey[r.pkey] = append(byKey[r.pkey], r)
+	}
+	// OpenSM starts from these, whatever the file says.
+	byKey[DefaultPKey] = slices.Insert(byKey[DefaultPKey], 0, rule{members: []member{{group: "ALL"}, {group: "SELF", full: true}}})
+
+	result := &Membership{Hosts: make([][]uint16, len(t.Hosts))}
+	work := 0
+	for _, part := range slices.SortedFunc(slices.Values(p.List), func(a, b Partition) int { return cmp.Compare(a.PKey%DefaultPKey, b.PKey%DefaultPKey) }) {
+		held, first, line := map[int]member{}, false, 0
+		for _, r := range byKey[part.PKey] {
+			first, line = first || r.first, cmp.Or(line, r.line)
+			for _, m := range r.members {
+				hosts := find.hosts(m, f)
+				if work += len(hosts); work > maxMemberships {
+					return nil, f.ErrorAt(m.line, "more than %d memberships, which is the limit; remove some partitions", maxMemberships)
+				}
+				for _, h := range hosts {
+					if old := held[h]; old.full && !m.full && old.line > 0 {
+						f.WarnAt(m.line, "this makes %s a limited member of %s, which line %d made full; the later wins", t.Hosts[h].Name, part.Name, old.line)
+					}
+					held[h] = m
+				}
+			}
+		}
+		anyFull := false
+		for h, m := range held {
+			key, at := part.PKey, len(result.Hosts[h])
+			if m.full {
+				key, anyFull = key|FullMember, true
+			}
+			if first {
+				at = 0
+			}
+			result.Hosts[h] = slices.Insert(result.Hosts[h], at, key)
+		}
+		if !anyFull && len(held) > 0 && line > 0 {
+			f.WarnAt(line, "no host is a full member of %s, and limited members cannot talk to each other; add defmember=full", part.Name)
+		}
+	}
+	result.Warnings = f.Warnings()
+	return result, nil
+}
+
+// finder tells which hosts a member stands for.
+type finder struct {
+	groups map[string][]int
+	ports  map[topology.GUID][]int // a switch's GUID gives no host
+	nodes  map[topology.GUID]topology.Host
+}
+
+func newFinder(t *topology.Topology, manager int) finder {
+	find := finder{groups: map[string][]int{}, ports: map[topology.GUID][]int{}, nodes: map[topology.GUID]topology.Host{}}
+	for _, s := range t.Switches {
+		find.ports[s.GUID] = nil
+		if s.Aggregation != nil {
+			find.ports[s.Aggregation.PortGUID] = nil
+		}
+	}
+	for i, h := range t.Hosts {
+		group := "ALL_CAS"
+		if h.Router {
+			group = "ALL_ROUTERS"
+		}
+		find.groups["ALL"], find.groups[group] = append(find.groups["ALL"], i), append(find.groups[group], i)
+		find.ports[h.PortGUID], find.nodes[h.GUID] = []int{i}, h
+		if i == manager {
+			find.groups["SELF"] = []int{i}
+		}
+	}
+	return find
+}
+
+func (find finder) hosts(m member, f *lines.File) []int {
+	if m.group != "" {
+		return find.groups[m.group]
+	}
+	hosts, ok := find.ports[m.guid]
+	if h, isNode := find.nodes[m.guid]; !ok && isNode {
+		f.WarnAt(m.line, "%#016x is the node GUID of %s, which OpenSM ignores; its port GUID is %#016x", m.guid, h.Name, h.PortGUID)
+	} else if !ok {
+		f.WarnAt(m.line, "no port of the fabric has the GUID %#016x, so OpenSM ignores it", m.guid)
+	}
+	return hosts
+}
