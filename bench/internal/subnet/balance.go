@@ -20,7 +20,7 @@ type balancer interface {
 	choose(s int32, choices []link, targets []target, table []units.Port)
 }
 
-// leastLoaded takes the port with the fewest LIDs so far, as OpenSM's minhop and updn do.
+// leastLoaded takes the lowest port with the fewest LIDs so far, as OpenSM's minhop and updn do.
 type leastLoaded struct {
 	load [][256]int32 // by switch and port
 	// How many LIDs of the host in hand go to each switch, and by each port.
@@ -47,7 +47,7 @@ func (b *leastLoaded) choose(s int32, choices []link, targets []target, table []
 		}
 		best, least := link{}, int64(1<<62)
 		for _, l := range choices {
-			cost := int64(load[l.port])
+			cost := int64(load[l.port])<<8 | int64(l.port)
 			if t.path > 0 {
 				cost |= int64(b.byPort[l.port])<<48 | int64(b.bySwitch[l.to])<<32
 			}

@@ -172,3 +172,11 @@ func BenchmarkFTree40960Hosts(b *testing.B) {
 	}
 	b.ReportMetric(float64(len(f.Switches)), "switches")
 }
+
+func BenchmarkCheck40960Hosts(b *testing.B) {
+	f := must(topology.FatTree(spec{Ports: 64, Hosts: 40960, Levels: 3}))
+	lfts := routed(b, f, FTree, 0)
+	for b.Loop() {
+		require.True(b, Check(f, lfts).OK())
+	}
+}
