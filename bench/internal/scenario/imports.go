@@ -116,6 +116,9 @@ func presetFor(t *topology.Topology) string {
 }
 
 func readLFTs(v value, path string, t *topology.Topology) (tables topology.LFTs, warnings []string) {
-	v.fail("this version of ibchip does not read it", "remove the key")
-	return nil, nil
+	readFile(v, path, func(in io.Reader) (err error) {
+		tables, warnings, err = dump.ReadLFTs(path, in, t)
+		return err
+	})
+	return tables, warnings
 }

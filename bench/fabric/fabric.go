@@ -1,0 +1,178 @@
+// Package fabric answers questions about a fabric without simulating it: what it
+// is made of, which way a packet goes, and whether its routes can deadlock.
+// docs/fabrics.md describes the topologies, the routing engines and the files.
+package fabric
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/subnet"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// fromFile stands for the engine of tables that were read.
+const fromFile = "file"
+
+// headSize is how much of a file decides whether it is a topology.
+const headSize = 64 << 10
+
+// Options says where a fabric's routes come from.
+type Options struct {
+	// LFTs is the path of forwarding tables, as OpenSM, dump_fts or ibroute wrote them.
+	LFTs string
+	// Routing is minhop, updn (the default) or ftree, and Roots the top switches
+	// for the last two, by name or GUID. Both are for a topology file without LFTs.
+	Routing string
+	Roots   []string
+	// Sets is KEY=VALUE overrides for a scenario.
+	Sets []string
+}
+
+// Fabric is a topology with its addresses and routes. Goroutines may share it.
+type Fabric struct {
+	topology *topology.Topology
+	routing  string
+	// tables routes on first use, so that a fabric which cannot be routed can still be described.
+	tables   func() (topology.LFTs, error)
+	warnings []string
+	files    []string
+}
+
+// Load reads a scenario or a topology file, told apart by content. Paths in a
+// scenario are relative to it.
+func Load(path string, options Options) (*Fabric, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a scenario or a topology file", err)
+	}
+	defer func() { _ = file.Close() }()
+	return read(path, filepath.Dir(path), file, options)
+}
+
+// Read is Load for a stream. name stands for it in messages, and paths in it
+// are relative to the working directory.
+func Read(name string, r io.Reader, options Options) (*Fabric, error) {
+	return read(name, ".", r, options)
+}
+
+func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
+	chosen := options.Routing != "" || len(options.Roots) > 0
+	if chosen && options.LFTs != "" {
+		return nil, errors.New("a file of tables leaves no routing or roots to choose; give one or the other")
+	}
+	in := bufio.NewReaderSize(r, headSize)
+	head, err := in.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	f := &Fabric{}
+	switch bare := dump.IsTopology(head); {
+	case bare && len(options.Sets) > 0:
+		err = fmt.Errorf("%s is a topology file, which has no keys to set; name it in a scenario, as fabric.file", name)
+	case bare:
+		err = f.readTopology(name, in, options)
+	case chosen:
+		err = fmt.Errorf("%s is a scenario, which chooses its own routes; set its fabric.routing and fabric.roots instead", name)
+	default:
+		err = f.readScenario(name, dir, in, options.Sets)
+	}
+	switch {
+	case err != nil:
+	case options.LFTs != "":
+		err = f.readTables(options.LFTs)
+	case chosen: // a choice that cannot work is refused even if no route is asked for
+		_, err = f.tables()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Fabric) readScenario(name, dir string, r io.Reader, sets []string) error {
+	data, err := io.ReadAll(io.LimitReader(r, document.MaxSize+1)) // enough for Parse to refuse it
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	source, err := scenario.Parse(name, data)
+	if err != nil {
+		return fmt.Errorf("%w\nIt was read as a scenario, since it does not look like ibnetdiscover output or an ibsim net file", err)
+	}
+	if source, err = source.In(dir).With(sets...); err != nil {
+		return err
+	}
+	resolved, warnings, err := source.Subnet()
+	if err != nil {
+		return err
+	}
+	f.topology, f.warnings, f.files = resolved.Layout, warnings, resolved.Files()
+	f.routing = cmp.Or(string(resolved.Routing), fromFile)
+	if resolved.Topology == scenario.Single {
+		f.routing = string(subnet.MinHop)
+	}
+	f.tables = func() (topology.LFTs, error) { return resolved.Tables, nil }
+	return nil
+}
+
+func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
+	t, err := dump.ReadTopology(name, r)
+	if err != nil {
+		return err
+	}
+	if err := t.Validate(); err != nil {
+		return err
+	}
+	t.InferTiers()
+	var lmc uint8
+	if i := slices.IndexFunc(t.Hosts, func(h topology.Host) bool { return h.LID != 0 && h.LID != units.PermissiveLID }); i >= 0 {
+		lmc = t.Hosts[i].LMC
+	}
+	if err := subnet.AssignLIDs(t, lmc); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	var roots []int
+	for _, root := range options.Roots {
+		node, err := find(t, root, model.Node(len(t.Switches)), "switch")
+		if err != nil {
+			return err
+		}
+		roots = append(roots, int(node))
+	}
+	f.topology, f.warnings, f.routing = t, t.Warnings, cmp.Or(options.Routing, string(subnet.UpDn))
+	f.tables = sync.OnceValues(func() (topology.LFTs, error) { return subnet.Route(t, subnet.Engine(f.routing), roots) })
+	return nil
+}
+
+func (f *Fabric) readTables(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("%w; name OpenSM's opensm-lfts.dump, or the output of dump_fts", err)
+	}
+	defer func() { _ = file.Close() }()
+	tables, warnings, err := dump.ReadLFTs(path, file, f.topology)
+	if err != nil {
+		return err
+	}
+	f.routing, f.warnings, f.files = fromFile, slices.Concat(f.warnings, warnings), append(f.files, path)
+	f.tables = func() (topology.LFTs, error) { return tables, nil }
+	return nil
+}
+
+// Warnings lists what was skipped or assumed in reading, one line each.
+func (f *Fabric) Warnings() []string { return append([]string{}, f.warnings...) }
+
+// Files lists the other files that were read: those that a scenario names for its fabric, and Options.LFTs.
+func (f *Fabric) Files() []string { return slices.Clone(f.files) }

@@ -1,0 +1,86 @@
+package tables
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/ibchip/ibchip/bench/fabric"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
+
+// FabricInfo prints what a fabric is made of.
+func FabricInfo(w io.Writer, title string, info fabric.Info) error {
+	var p page
+	p.section(elide(title, screenWidth-8))
+	p.field("Switches", count(info.Switches))
+	p.field("Hosts", count(info.Hosts))
+	links := count(info.Links)
+	if info.AggregationNodes > 0 {
+		links += fmt.Sprintf(", with %s to aggregation nodes inside the switches", count(info.AggregationNodes))
+	}
+	p.field("Links", links)
+	var rows [][]string
+	for _, t := range info.Tiers {
+		rows = append(rows, []string{name(t.Name), count(t.Switches), count(t.HostPorts), count(t.SwitchPorts), count(t.FreePorts)})
+	}
+	p.section("Tiers")
+	p.table(1, []string{"Tier", "Switches", "Ports to hosts", "to switches", "free"}, rows)
+	rows = nil
+	for _, r := range info.Rates {
+		rows = append(rows, []string{r.Rate, count(r.Cables)})
+	}
+	p.section("Rates")
+	p.table(1, []string{"Rate", "Cables"}, rows)
+	return p.flush(w)
+}
+
+// FabricRoute prints the switches on a packet's way.
+func FabricRoute(w io.Writer, route fabric.Route) error {
+	var p page
+	p.section("Route")
+	p.field("From", address(route.Source))
+	p.field("To", address(route.Destination))
+	p.hops(route.Hops)
+	return p.flush(w)
+}
+
+// FabricCheck prints the verdict on a fabric's routes, with the evidence for each fault.
+func FabricCheck(w io.Writer, title string, check fabric.Check) error {
+	var p page
+	p.section(elide(title, screenWidth-8))
+	p.field("Routing", check.Routing)
+	p.field("Pairs", fmt.Sprintf("%s of hosts, %s unreachable", count(check.Pairs), count(check.Unreachable)))
+	loops := "no credit loop"
+	if check.CreditLoop {
+		loops = "a credit loop, so traffic on one VL can deadlock"
+	}
+	if check.ForwardingLoops > 0 {
+		loops += "; LIDs with a forwarding loop: " + count(check.ForwardingLoops)
+	}
+	p.field("Loops", loops)
+	if check.CreditLoop {
+		p.section("Credit loop: each input buffer waits for the next, and the last for the first")
+		p.hops(check.Cycle)
+	}
+	if check.Unreachable > 0 {
+		p.section(fmt.Sprintf("Unreachable: %d of %s pairs", len(check.UnreachableSamples), count(check.Unreachable)))
+		for _, route := range check.UnreachableSamples {
+			p.note(fmt.Sprintf("%s to %s: %s", route.Source.Name, route.Destination.Name, route.Problem))
+		}
+	}
+	return p.flush(w)
+}
+
+func address(a fabric.Address) string { return fmt.Sprintf("%s, LID %d", a.Name, a.LID) }
+
+// hops gives names in full, because they are what the user types next.
+func (p *page) hops(hops []fabric.Hop) {
+	var rows [][]string
+	for _, h := range hops {
+		rows = append(rows, []string{plain.Text(h.Name), h.GUID, strconv.Itoa(h.InPort), strconv.Itoa(h.OutPort)})
+	}
+	if rows != nil {
+		p.table(2, []string{"Switch", "GUID", "In", "Out"}, rows)
+	}
+}
