@@ -99,7 +99,10 @@ func (d *draft) build() (*topology.Topology, error) {
 		return nil, claims.err
 	}
 	d.addCables(t, switches, ends)
-	guessTiers(t)
+	if err := t.Validate(); err != nil {
+		return nil, err
+	}
+	t.InferTiers()
 	t.Warnings = d.Warnings()
 	return t, nil
 }
@@ -150,7 +153,7 @@ func (p *port) portGUID() topology.GUID { return cmp.Or(p.guid, p.node.guid+topo
 // in split mode shows twice its ports, and a narrow link on any other has a whole one.
 func halves(n *node, ports int) []units.Port {
 	if len(n.notes.ports) > 0 {
-		return slices.DeleteFunc(n.notes.halves, func(p units.Port) bool { return p < 1 || int(p) > ports })
+		return n.notes.halves
 	}
 	var narrow []units.Port
 	if ports == 80 || ports == 81 || ports == 128 || ports == 129 {
@@ -240,23 +243,4 @@ func (a *addresses) guid(guid topology.GUID, line int) {
 		a.err = a.ErrorAt(line, "GUID %#016x also belongs to the port on line %d; give each port its own", guid, other)
 	}
 	a.guids[guid] = line
-}
-
-// guessTiers names the levels by their distance from the hosts, where the file names none.
-func guessTiers(t *topology.Topology) {
-	const beyond = 2
-	level := slices.Repeat([]int{beyond}, len(t.Switches))
-	for _, c := range t.Cables {
-		if !t.IsSwitch(c.Ends[1].Node) {
-			level[c.Ends[0].Node] = 0
-		}
-	}
-	for _, c := range t.Cables {
-		if a, b := c.Ends[0].Node, c.Ends[1].Node; t.IsSwitch(b) {
-			level[a], level[b] = min(level[a], level[b]+1), min(level[b], level[a]+1)
-		}
-	}
-	for i := range t.Switches {
-		t.Switches[i].Tier = cmp.Or(t.Switches[i].Tier, []topology.Tier{topology.Leaf, topology.Spine, topology.Core}[level[i]])
-	}
 }
