@@ -162,7 +162,7 @@ func switchSettings(l *scenario.Lanes) *model.PortSettings {
 }
 
 func hostSettings(p *scenario.Port) *model.PortSettings {
-	s := tables(&p.Lanes)
+	s := tables(p.Sending())
 	for vl := range p.Lanes.VLs {
 		s.Input[vl] = p.Host.Buffer
 	}

@@ -95,6 +95,7 @@ type flow struct {
 	head, count int32
 	vl          units.VL
 	flags       packet.Flags
+	partition   packet.Partition
 
 	window  units.Tick  // its start
 	opened  units.Bytes // wire bytes of the opened messages that were created in the window
@@ -159,7 +160,7 @@ func (f *flow) cut(start units.Tick, p *packet.Packet) {
 	*p = packet.Packet{}
 	p.Length, p.Pad, p.Opcode, p.Flags = e.length(payload), uint8(-payload&3), uint8(e.opcodes[at%places]), flags
 	p.Created, p.Sent, p.QP, p.DLID = m.created, start, m.qp, m.dlid
-	p.Flow, p.SL, p.VL = e.index, e.sl, f.vl
+	p.Flow, p.SL, p.VL, p.Partition = e.index, e.sl, f.vl, f.partition
 
 	if at&begun == 0 && e.backlogged {
 		f.source.Release(start)

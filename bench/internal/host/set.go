@@ -32,19 +32,30 @@ type Set struct {
 	senders int // of all entries together
 }
 
+// FirstQPs returns the first queue pair of each traffic entry, and then the first that is unused.
+// An entry's senders take theirs in turn.
+func FirstQPs(sc *scenario.Scenario) []int {
+	first := []int{firstQP}
+	for i := range sc.Traffic {
+		t := &sc.Traffic[i]
+		first = append(first, first[i]+len(t.From)*t.QPs)
+		if t.Workload != nil {
+			first[i+1] += len(t.Workload.Flows)
+		}
+	}
+	return first
+}
+
 // New returns the hosts of a scenario at cycle 0. Each link has the rate and the
 // framing that links gives for its host.
 func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 	s := &Set{hosts: make([]host, len(links)), entries: make([]entry, len(sc.Traffic))}
-	qps := firstQP
+	first := FirstQPs(sc)
 	for i := range sc.Traffic {
 		t := &sc.Traffic[i]
 		s.entries[i] = newEntry(i, traffic.NewPlan(t, sc.Chip.Clock, sc.Run.Seed))
-		s.entries[i].firstQP, s.entries[i].addresses = uint32(qps), sc.Fabric.Addresses
-		if t.Workload != nil {
-			qps += len(t.Workload.Flows)
-		}
-		if qps += len(t.From) * t.QPs; qps > multicastQP {
+		s.entries[i].firstQP, s.entries[i].addresses = uint32(first[i]), sc.Fabric.Addresses
+		if first[i+1] > multicastQP {
 			return nil, fmt.Errorf("traffic.%s.qps: the entries need more than the %d queue pair numbers that exist; use fewer",
 				t.Name, multicastQP-firstQP)
 		}
@@ -60,6 +71,11 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
 			h.psns = map[connection]uint32{}
+		}
+		for i := range h.flows {
+			if f := &h.flows[i]; f.entry.plan.Op != scenario.SMP {
+				f.partition = sc.Fabric.Key(id, f.entry.plan.Partition)
+			}
 		}
 		h.arrange()
 	}
@@ -84,10 +100,7 @@ func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
 		return
 	}
 	add := func(id int, f flow) {
-		f.entry, f.vl = e, e.plan.VL(sc.Ports[id])
-		if f.vl == units.VL15 && e.plan.Op != scenario.SMP {
-			f.vl = 0 // the switch maps the SL again, drops the packet and counts it
-		}
+		f.entry, f.vl = e, e.plan.SendingVL(sc.Ports[id])
 		s.hosts[id].flows = append(s.hosts[id].flows, f)
 	}
 	owed := map[int]*answers{}

@@ -46,6 +46,14 @@ func (r *resolver) draftsOf(hosts []int) []*draft {
 }
 
 func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
+	if d.Host.Tables != nil && sends { // the host has tables of its own
+		host := *d
+		host.Lanes.SL2VL, host.Lanes.VLArb, host.Host.Tables = d.Host.Tables.SL2VL, d.Host.Tables.VLArb, nil
+		if host.checkLane(t, entry, true, false); !receives {
+			return
+		}
+		sends = false
+	}
 	vl, l := t.VL(&d.Port), &d.Lanes
 	holds := func(key string, size units.Bytes) { d.checkRoom(t, entry, key, vl, size) }
 	switch {

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	headerKeys   = []string{"to", "dlid", "slid", "sl", "vl", "opcode", "qp", "psn", "size", "grh"}
+	headerKeys   = []string{"to", "dlid", "slid", "sl", "vl", "opcode", "qp", "psn", "size", "grh", "partition", "pkey"}
 	directedKeys = append([]string{"name", "at", "from", "count", "spacing", "hex", "damage", "ignore_credit"}, headerKeys...)
 )
 
@@ -137,7 +137,12 @@ func (r *resolver) readHeaders(v value, from int) packet.Packet {
 		SL:   units.SL(v.get("sl").count(0, 0, serviceLevels-1)),
 		PSN:  uint32(v.get("psn").count(0, 0, max24)),
 	}
-	if vl := lanes.SL2VL[p.SL]; int(vl) < lanes.VLs {
+	partition, key := v.get("partition"), v.get("pkey")
+	if partition.given() && key.given() {
+		key.fail("partition already gives the P_Key", "remove one of them")
+	}
+	p.Partition = packet.PartitionOf(uint16(key.count(int(r.Fabric.Key(from, r.readPartition(partition)).PKey()), 0, 0xffff)))
+	if vl := r.Ports[from].Sending().SL2VL[p.SL]; int(vl) < lanes.VLs {
 		p.VL = vl
 	}
 	p.VL = units.VL(v.get("vl").count(int(p.VL), 0, int(units.VL15)))
@@ -214,7 +219,7 @@ func readHex(v value) packet.Packet {
 	return p
 }
 
-func (t *Train) object() object {
+func (t *Train) object(f *Fabric) object {
 	p := &t.First.Packet
 	o, flags := object{{"name", t.Name}, {"at", quantity.FormatDuration(t.First.At)}, {"from", t.From}}, p.Flags
 	if p.Raw != nil {
@@ -226,6 +231,9 @@ func (t *Train) object() object {
 			{"dlid", p.DLID}, {"slid", p.SLID}, {"sl", p.SL}, {"vl", p.VL}, {"opcode", opcodeWord(op)},
 			{"qp", p.QP}, {"psn", p.PSN}, {"size", quantity.FormatSize(size)}, {"grh", global},
 		}...)
+		if p.Partition != 0 || f.PKeys != nil {
+			o = append(o, member{"pkey", fmt.Sprintf("%#x", p.Partition.PKey())})
+		}
 	}
 	var words []string
 	for _, d := range damages {

@@ -33,8 +33,15 @@ func TestReferenceListsEveryKey(t *testing.T) {
 	for _, row := range keyRows(t) {
 		key := row[1]
 		documented = append(documented, key)
-		// The page gives the keys that links shares with other sections in one sentence.
+		// The page gives the keys that links, tiers and chips share with other sections in one sentence.
 		section, rest, _ := strings.Cut(key, ".")
+		for _, under := range []string{"chips.NAME.", "tiers.leaf.", "tiers.spine.", "tiers.core."} {
+			if section == "link" {
+				documented = append(documented, under+key)
+			} else if section == "chip" && rest != "preset" && rest != "ports" && rest != "clock" {
+				documented = append(documented, under+rest)
+			}
+		}
 		switch {
 		case section == "host":
 			documented = append(documented, "links.NAME."+key)
@@ -55,6 +62,9 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		text := "traffic: [{pattern: hotspot, arrivals: bursty}]"
 		if strings.HasPrefix(key, "packets.") {
 			text = "packets: [{from: 0, to: 1}]"
+		}
+		if strings.HasPrefix(key, "fabric.") && key != "fabric.topology" && key != "fabric.routes" {
+			text = "fabric: {topology: fat-tree, hosts: 70}"
 		}
 		switch key {
 		case "traffic.0.offset":
@@ -83,6 +93,15 @@ func TestEveryKeyIsRead(t *testing.T) {
 		text := "links: [{hosts: 0}]"
 		if strings.HasPrefix(key, "packets.") {
 			text = "packets: [{from: 0, to: 1}]"
+		}
+		if strings.HasPrefix(key, "tiers.") || strings.HasPrefix(key, "chips.") {
+			text = "{chip: {ports: 4}, fabric: {topology: fat-tree, levels: 3}, chips: [{switches: leaf0}]}"
+		}
+		if i := slices.IndexFunc(shapeKeys, func(k shapeKey) bool { return "fabric."+k.name == key }); i >= 0 {
+			text = fmt.Sprintf("{chip: {ports: 4}, fabric: {topology: %s}}", shapeKeys[i].to[0])
+			if key == "fabric.cables" {
+				text = "fabric: {switches: [a]}"
+			}
 		}
 		_, err := load(text, key+"=[[x]]")
 		assert.ErrorContains(t, err, "--set "+key, key)

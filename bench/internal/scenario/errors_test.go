@@ -71,7 +71,7 @@ func TestRefusals(t *testing.T) {
 		{"chip: {buffer: {shared: 1KiB, shared_cap: 1KiB, shared_alpha: 2}}", "1: chip.buffer.shared_cap: ", "remove one of them"},
 		{"chip: {buffer: {chip_shared: 1KiB, chip_shared_alpha: 0}}", "1: chip.buffer.chip_shared_alpha: ", "out of range"},
 		{"link: {ber: 1e-12}", "1: link.ber: ", "does not model"},
-		{"fabric: {topology: fat-tree}", "1: fabric.topology: ", "does not model"},
+		{"fabric: {topology: fat-tree, adaptive: true}", "1: fabric.adaptive: ", "does not model"},
 		{"traffic: [{op: rdma-write}]", "1: traffic.traffic0.op: ", "does not model"},
 
 		{"chip: {ports: 4.7}", "1: chip.ports: ", "whole"},

@@ -55,13 +55,15 @@ const (
 	maxSwitches = int(units.MaxUnicastLID)
 )
 
+// A shapeKey is a key of fabric that applies only to some topologies.
+type shapeKey struct {
+	name string
+	to   []Topology
+}
+
 var (
 	topologies = []Topology{Single, FatTree, Director, SuperPODA100, SuperPODH100, Ring, Explicit, Imported}
-	// shapeKeys gives the topologies to which a key of fabric applies.
-	shapeKeys = []struct {
-		name string
-		to   []Topology
-	}{
+	shapeKeys  = []shapeKey{
 		{"hosts", []Topology{Single, FatTree, Ring}},
 		{"levels", []Topology{FatTree}},
 		{"oversubscription", []Topology{FatTree}},
@@ -101,7 +103,9 @@ func (v value) refuse(err error, remedy string) {
 // relay passes on the warnings of a file's reader.
 func (v value) relay(warnings []string) {
 	for _, w := range warnings {
-		v.report.warnings = append(v.report.warnings, strings.TrimSuffix(v.at.Refuse(v.key, w, "").Error(), "; "))
+		if w = strings.TrimSuffix(v.at.Refuse(v.key, w, "").Error(), "; "); !slices.Contains(v.report.warnings, w) {
+			v.report.warnings = append(v.report.warnings, w)
+		}
 	}
 }
 

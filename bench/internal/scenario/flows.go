@@ -18,7 +18,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var workloadKeys = []string{"name", "flows", "qps", "sl", "start"}
+var workloadKeys = []string{"name", "flows", "qps", "sl", "start", "partition"}
 
 // Workload is the flows of a file. Each is one UC message on a queue pair of its own.
 type Workload struct {
@@ -39,7 +39,7 @@ func (t *Traffic) SLOf(f *flowfile.Flow) units.SL {
 
 // SendingVL returns the lane on which a host sends an SL. One that maps to
 // VL15 goes on VL0, for the switch to drop and count.
-func (p *Port) SendingVL(sl units.SL) units.VL { return p.Lanes.SL2VL[sl] % units.VL15 }
+func (p *Port) SendingVL(sl units.SL) units.VL { return p.Sending().SL2VL[sl] % units.VL15 }
 
 // flowTables lets the variants of a scenario share one copy of each file.
 type flowTables struct {
@@ -89,10 +89,11 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 	path, _ := file.text()
 	for _, key := range trafficKeys {
 		if other := v.get(key); other.given() && !slices.Contains(workloadKeys, key) {
-			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl and start")
+			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl, start and partition")
 		}
 	}
 	w := &Workload{}
+	t.Partition = r.readPartition(v.get("partition"))
 	t.Pattern, t.Op, t.QPs, t.Workload = FromFile, UCSend, 1, w
 	t.Start, t.SL = v.get("start").time(0, 0, maxTime), units.SL(v.get("sl").count(0, 0, serviceLevels-1))
 	if qps := v.get("qps"); !qps.is(unlimited) {

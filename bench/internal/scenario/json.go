@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -44,11 +45,15 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 	}
 	for i := range s.Traffic {
 		if s.Traffic[i].Pattern != Directed {
-			traffic = append(traffic, s.Traffic[i].object())
+			o := s.Traffic[i].object()
+			if key := s.Traffic[i].Partition; key != 0 {
+				o = append(o, member{"partition", fmt.Sprintf("%#x", key)})
+			}
+			traffic = append(traffic, o)
 		}
 	}
 	for i := range s.Packets {
-		packets = append(packets, s.Packets[i].object())
+		packets = append(packets, s.Packets[i].object(&s.Fabric))
 	}
 	o := object{
 		{"version", version},

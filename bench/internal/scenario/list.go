@@ -45,13 +45,13 @@ const NoHost = -1
 // Credited reports whether a host can ever get the credit and the turn to send a
 // packet. If not, the packet must go without, so that the switch sees and judges it.
 func (p *Port) Credited(vl units.VL, length units.Bytes) bool {
-	return vl == units.VL15 || p.serves(vl) && p.holds(p.Lanes.Input[vl], length)
+	return vl == units.VL15 || p.Sending().serves(vl) && p.holds(p.Lanes.Input[vl], length)
 }
 
 func (p *Port) has(vl units.VL) bool { return int(vl) < p.Lanes.VLs || vl == units.VL15 }
 
-func (p *Port) serves(vl units.VL) bool {
-	return p.has(vl) && (served(p.Lanes.VLArb.High) | served(p.Lanes.VLArb.Low)).Has(vl)
+func (l *Lanes) serves(vl units.VL) bool {
+	return int(vl) < l.VLs && (served(l.VLArb.High) | served(l.VLArb.Low)).Has(vl)
 }
 
 func (p *Port) holds(buffer, length units.Bytes) bool {
@@ -158,7 +158,7 @@ func (d *draft) exit(entry value, p *packet.Packet) (units.VL, bool) {
 	case int(vl) >= d.Lanes.VLs || p.Length > min(d.Lanes.Egress[vl], d.Lanes.MTU+model.MaxOverhead):
 		return 0, false
 	case entry.report.err != nil:
-	case !d.serves(vl):
+	case !d.Lanes.serves(vl):
 		d.origins["vlarb.low"].fail(fmt.Sprintf("%s has packets of SL %d, which would leave on VL %d, but that has no weight in either arbitration table", entry.key, p.SL, vl),
 			fmt.Sprintf("add %d:%d to a table, or map that SL to another VL", vl, defaultWeight))
 	case d.peer != nil:

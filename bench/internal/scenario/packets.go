@@ -37,13 +37,21 @@ func (t *Traffic) Partner(sender int) int {
 	return t.To[((index+t.Offset)%n+n)%n]
 }
 
-// VL returns the lane that the entry's packets take on a link, in either direction.
+// VL returns the lane that the entry's packets take as they leave a switch by a port.
 // For anything but an SMP, VL15 means that they are dropped.
 func (t *Traffic) VL(p *Port) units.VL {
 	if t.Op == SMP {
 		return units.VL15
 	}
 	return p.Lanes.SL2VL[t.SL]
+}
+
+// SendingVL returns the lane on which a host sends the entry's packets.
+func (t *Traffic) SendingVL(p *Port) units.VL {
+	if t.Op == SMP {
+		return units.VL15
+	}
+	return p.SendingVL(t.SL)
 }
 
 // Finite reports whether the entry comes to an end by itself.

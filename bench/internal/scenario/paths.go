@@ -86,13 +86,13 @@ func (f *Fabric) joins(from, to int) bool {
 }
 
 // pairs yields senders with hosts that they may send to. Where all may send to
-// all, one sender stands for those of each switch.
-func (r *resolver) pairs(t *Traffic) iter.Seq2[int, int] {
+// all, the first two senders of each kind stand for the rest.
+func (r *resolver) pairs(t *Traffic, kind func(host int) int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		taken := map[model.Node]bool{}
+		taken := map[int]int{}
 		for position, from := range t.From {
 			var to []int
-			switch at := r.Fabric.Attachment(from).Node; {
+			switch {
 			case t.List != nil:
 				for path := range t.List.Scripts[position].Paths {
 					to = append(to, path.Host)
@@ -102,11 +102,12 @@ func (r *resolver) pairs(t *Traffic) iter.Seq2[int, int] {
 				if to = []int{t.Partner(from)}; t.Pattern == PingPong && !yield(to[0], from) {
 					return
 				}
-			case !taken[at]:
-				taken[at], to = true, t.To
+			case taken[kind(from)] < 2:
+				taken[kind(from)]++
+				to = t.To
 			}
 			for _, h := range to {
-				if !yield(from, h) {
+				if h != from && !yield(from, h) {
 					return
 				}
 			}
@@ -131,7 +132,7 @@ func (r *resolver) checkPaths() {
 		if t.Pattern == Multicast || t.Workload != nil {
 			continue // routeMulticast and sumFlows see to them
 		}
-		for from, to := range r.pairs(t) {
+		for from, to := range r.pairs(t, func(h int) int { return int(r.Fabric.Attachment(h).Node) }) {
 			if r.Fabric.joins(from, to) {
 				continue
 			}

@@ -112,6 +112,9 @@ func (r *resolver) readPorts() {
 		r.drafts = append(r.drafts, class.port)
 	}
 	for _, d := range r.drafts {
+		if r.qos != nil {
+			r.qos.program(d)
+		}
 		d.finish()
 	}
 }
@@ -184,24 +187,29 @@ func (r *resolver) trimPorts() {
 		beyond("buffer.per_vl", len(l.Input)-1, "the further sizes are not used")
 		beyond("buffer.egress", len(l.Egress)-1, "the further sizes are not used")
 		l.Input, l.Egress = l.Input[:l.VLs], l.Egress[:l.VLs]
-		for sl, vl := range l.SL2VL {
-			if vl != units.VL15 && int(vl) >= l.VLs {
-				beyond("sl2vl", int(vl), "the SLs of the others cannot be used")
-				l.SL2VL[sl] = units.VL15
-			}
-		}
-		trim := func(key string, table []model.VLWeight) (kept []model.VLWeight) {
-			for _, e := range table {
-				if int(e.VL) < l.VLs {
-					kept = append(kept, e)
-				} else if e.Weight > 0 {
-					beyond(key, int(e.VL), "the entries of the others are skipped, not folded as OpenSM would")
-				}
-			}
-			return kept
-		}
-		l.VLArb.High, l.VLArb.Low = trim("vlarb.high", l.VLArb.High), trim("vlarb.low", l.VLArb.Low)
+		l.trimTables(beyond)
+		d.Sending().trimTables(beyond)
 	}
 	common := r.drafts[0]
 	r.Chip.Lanes, r.Link, r.Host = common.Lanes, common.Link, common.Host
+}
+
+func (l *Lanes) trimTables(beyond func(key string, vl int, outcome string)) {
+	for sl, vl := range l.SL2VL {
+		if vl != units.VL15 && int(vl) >= l.VLs {
+			beyond("sl2vl", int(vl), "the SLs of the others cannot be used")
+			l.SL2VL[sl] = units.VL15
+		}
+	}
+	trim := func(key string, table []model.VLWeight) (kept []model.VLWeight) {
+		for _, e := range table {
+			if int(e.VL) < l.VLs {
+				kept = append(kept, e)
+			} else if e.Weight > 0 {
+				beyond(key, int(e.VL), "the entries of the others are skipped, not folded as OpenSM would")
+			}
+		}
+		return kept
+	}
+	l.VLArb.High, l.VLArb.Low = trim("vlarb.high", l.VLArb.High), trim("vlarb.low", l.VLArb.Low)
 }

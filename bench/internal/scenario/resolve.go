@@ -31,15 +31,16 @@ type resolver struct {
 	byHost  []*draft
 	entries []value // of Traffic
 
-	ownPreset string // the default that suits the topology
-	dump      *topology.Topology
-	qos       *qos
-	complete  bool          // the tables are known to join all hosts
-	cableKeys map[int]layer // by cable of an explicit fabric
-	classes   []*class
-	trunks    []*draft             // the distinct ports between switches
-	byCable   [][2]*draft          // between switches
-	byEnd     map[model.End]*draft // the same; made when it is needed
+	ownPreset  string            // the default that suits the topology
+	partitions map[string]uint16 // by name; 0 if several have it
+	dump       *topology.Topology
+	qos        *qos
+	complete   bool          // the tables are known to join all hosts
+	cableKeys  map[int]layer // by cable of an explicit fabric
+	classes    []*class
+	trunks     []*draft             // the distinct ports between switches
+	byCable    [][2]*draft          // between switches
+	byEnd      map[model.End]*draft // the same; made when it is needed
 }
 
 func (s Source) newResolver() *resolver {
@@ -60,9 +61,10 @@ func (r *resolver) run(steps ...func()) error {
 func (s Source) Resolve() (*Scenario, error) {
 	r := s.newResolver()
 	if err := r.run(
-		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readFabric, r.readTables, r.readQoS, r.readPorts, r.finishPools,
+		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readFabric, r.readTables, r.readPartitions, r.readQoS, r.readPorts, r.finishPools,
 		r.readTraffic, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun,
-		r.checkLanes, r.checkPaths, r.checkLength, r.routeReplays, r.routeMulticast, r.trimPorts, r.finishFabric, r.keepLayers,
+		r.checkLanes, r.checkPaths, r.checkPartitions, r.checkLength, r.routeReplays, r.routeMulticast,
+		r.trimPorts, r.finishFabric, r.keepLayers,
 		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
 	); err != nil {
 		return nil, err

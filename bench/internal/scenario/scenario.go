@@ -77,6 +77,7 @@ type Host struct {
 	Buffer   units.Bytes    // per VL
 	Drain    units.Rate     // the zero value keeps up with the link
 	Withhold []Withhold
+	Tables   *Lanes // its VLs and tables alone, if opensm.conf gives them; see Port.Sending
 }
 
 // Port is one link with the settings of both its ends.
@@ -154,6 +155,7 @@ type Traffic struct {
 	QPs           int
 	SL            units.SL
 	Op            Op
+	Partition     uint16 // without the membership bit; 0 if none was given
 	Arrivals      Arrivals
 	BurstMessages float64        // bursty: the mean length of a burst, at least 1
 	Messages      int64          // per sender; 0 is unlimited

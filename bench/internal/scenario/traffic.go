@@ -51,7 +51,8 @@ func (r *resolver) readTraffic() {
 		for _, key := range replayOnlyKeys {
 			v.only(key, false, "replay")
 		}
-		t.readHosts(v, r.allHosts())
+		t.Partition = r.readPartition(v.get("partition"))
+		t.readHosts(v, r.members(v.get("partition"), t.Partition), r.Fabric.Hosts)
 		t.readMessages(v)
 		t.readTimeline(v)
 		t.MTU = r.pathMTU(t.From, t.To)
@@ -76,13 +77,12 @@ func has(hosts []int, h int) bool {
 
 func (t *Traffic) partnered() bool { return t.Pattern == Shift || t.Pattern == PingPong }
 
-func (t *Traffic) readHosts(v value, all []int) {
+func (t *Traffic) readHosts(v value, all []int, count int) {
 	t.Pattern = choose(v.get("pattern"), Uniform, Uniform, Shift, Permutation, Incast, Hotspot, AllToAll, Multicast, PingPong)
-	count := len(all)
 	from := v.get("from")
 	t.From, t.To = from.hosts(all, count), all
 	if t.Pattern == Incast {
-		t.To = []int{0}
+		t.To = all[:1]
 	}
 	t.To = v.get("to").hosts(t.To, count)
 	if len(t.To) == 1 {

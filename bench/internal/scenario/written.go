@@ -2,9 +2,11 @@ package scenario
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/internal/model"
 )
 
 // following lists the keys whose filled-in value follows from others, which the layers of a fabric may change.
@@ -12,16 +14,13 @@ var following = []string{
 	"chip.sl2vl", "chip.vlarb.high", "chip.vlarb.low", "chip.vlarb.high_limit", "host.buffer",
 }
 
-// narrowed lists the keys of which a port keeps only what it can use.
-var narrowed = []string{
-	"chip.vls", "chip.buffer.per_vl", "chip.buffer.egress",
-	"chip.buffer.shared_cap", "chip.buffer.shared_alpha", "chip.buffer.chip_shared_cap", "chip.buffer.chip_shared_alpha",
-}
-
 // asWritten returns a value in the form that encoding/json prints.
 func asWritten(n *document.Node) any {
 	switch n.Kind {
 	case document.Scalar:
+		if number, err := strconv.ParseInt(n.Text, 10, 32); err == nil && strconv.FormatInt(number, 10) == n.Text {
+			return number
+		}
 		return n.Text
 	case document.Null:
 		return nil
@@ -48,7 +47,7 @@ func (r *resolver) keepLayers() {
 	}
 	keep := func(key string) bool {
 		v := r.root.get(key)
-		if v.given() && v.node.Kind != document.Blank {
+		if v.given() && (v.node.Kind == document.Scalar || len(v.node.Children) > 0) {
 			r.written = append(r.written, member{key, asWritten(v.node)})
 			return true
 		}
@@ -64,8 +63,19 @@ func (r *resolver) keepLayers() {
 			r.written = append(r.written, member{key, nil})
 		}
 	}
-	for _, key := range narrowed {
-		keep(key)
+	// Of these, the common port has kept only what it can use.
+	keep("chip.vls")
+	for _, key := range []string{"chip.buffer.per_vl", "chip.buffer.egress"} {
+		if v := r.root.get(key); v.given() && v.node.Kind == document.List {
+			keep(key)
+		}
+	}
+	for i, pool := range []model.Pool{r.Chip.Lanes.Shared, r.Chip.Shared} {
+		for _, suffix := range []string{capSuffix, alphaSuffix} {
+			if pool.Size == 0 {
+				keep("chip." + poolKey([]string{portPool, chipPool}[i], suffix))
+			}
+		}
 	}
 }
 
