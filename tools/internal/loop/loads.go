@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
@@ -32,10 +31,18 @@ type loads struct {
 	net     *model.Network
 	ways    [][2]way // by link and receiver
 	leaving [][]*way // by node and port; nil without a cable
+
+	now, next []arrival // of unicast, after this many hops and one more
+	slot      []int     // by switch: its place in next, from 1
+}
+
+type arrival struct {
+	node model.Node
+	gbps float64
 }
 
 func newLoads(n *model.Network) *loads {
-	l := &loads{net: n, ways: make([][2]way, len(n.Links))}
+	l := &loads{net: n, ways: make([][2]way, len(n.Links)), slot: make([]int, len(n.Switches))}
 	for i := range n.Switches {
 		l.leaving = append(l.leaving, make([]*way, len(n.Switches[i].Ports)+1))
 	}
@@ -73,18 +80,23 @@ func (l *loads) out(node model.Node, port units.Port) *way {
 // source is the senders of a demand on one switch. Tables do not tell them apart, so they
 // are routed as one, and the work grows with the tables' size and not with pairs of hosts.
 type source struct {
+	node   model.Node
 	gbps   float64 // to each destination
 	byPort map[units.Port]float64
+	sends  [256]bool // the keys of byPort, which is too slow to ask for every route
 }
 
 // leavingBy returns what goes out of a port of that switch: all but the traffic of the port's own host.
 func (s *source) leavingBy(port units.Port) (gbps float64, sent bool) {
-	own, sends := s.byPort[port]
-	return s.gbps - own, !sends || len(s.byPort) > 1
+	if !s.sends[port] {
+		return s.gbps, true
+	}
+	return s.gbps - s.byPort[port], len(s.byPort) > 1
 }
 
 func (l *loads) add(d *model.Demand) {
-	sources := map[model.Node]*source{}
+	var sources []*source
+	at := map[model.Node]*source{}
 	for _, host := range d.From {
 		w, receivers := l.leaving[l.net.HostNode(host)][1], len(d.To)
 		if _, among := slices.BinarySearch(d.To, host); among {
@@ -97,21 +109,21 @@ func (l *loads) add(d *model.Demand) {
 		if d.Group == 0 {
 			gbps /= float64(receivers)
 		}
-		s := sources[w.to.Node]
+		s := at[w.to.Node]
 		if s == nil {
-			s = &source{byPort: map[units.Port]float64{}}
-			sources[w.to.Node] = s
+			s = &source{node: w.to.Node, byPort: map[units.Port]float64{}}
+			at[w.to.Node], sources = s, append(sources, s)
 		}
-		s.gbps, s.byPort[w.to.Port] = s.gbps+gbps, gbps
+		s.gbps, s.byPort[w.to.Port], s.sends[w.to.Port] = s.gbps+gbps, gbps, true
 	}
-	for _, node := range slices.Sorted(maps.Keys(sources)) {
-		if d.Group != 0 {
-			l.multicast(d, node, sources[node])
-			continue
+	if d.Group != 0 {
+		for _, s := range sources {
+			l.multicast(d, s)
 		}
-		for _, host := range d.To {
-			l.unicast(d, node, sources[node], l.net.Hosts[host].LID)
-		}
+		return
+	}
+	for _, lid := range d.DLIDs {
+		l.unicast(d, sources, lid)
 	}
 }
 
@@ -122,21 +134,40 @@ func (l *loads) route(node model.Node, lid units.LID) units.Port {
 	return units.NoPort
 }
 
-func (l *loads) unicast(d *model.Demand, node model.Node, s *source, lid units.LID) {
-	port := l.route(node, lid)
-	gbps, sent := s.leavingBy(port)
-	for hop := 0; sent && hop < len(l.net.Switches); hop++ { // which also ends a routing loop
-		w := l.out(node, port)
-		if !w.carry(d, gbps) || !l.net.IsSwitch(w.to.Node) {
+// unicast moves all sources' traffic for a LID on a hop at a time, and merges it where it meets.
+func (l *loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
+	forward := func(w *way, gbps float64) {
+		if w.carry(d, gbps) && l.net.IsSwitch(w.to.Node) {
+			if l.slot[w.to.Node] == 0 {
+				l.next = append(l.next, arrival{node: w.to.Node})
+				l.slot[w.to.Node] = len(l.next)
+			}
+			l.next[l.slot[w.to.Node]-1].gbps += gbps
+		}
+	}
+	for _, s := range sources {
+		port := l.route(s.node, lid)
+		if gbps, sent := s.leavingBy(port); sent {
+			forward(l.out(s.node, port), gbps)
+		}
+	}
+	for hop := 1; len(l.next) > 0; hop++ {
+		l.now, l.next = l.next, l.now[:0]
+		for _, a := range l.now {
+			l.slot[a.node] = 0
+		}
+		if hop == len(l.net.Switches) { // the tables have a loop
 			return
 		}
-		node, port = w.to.Node, l.route(w.to.Node, lid)
+		for _, a := range l.now {
+			forward(l.out(a.node, l.route(a.node, lid)), a.gbps)
+		}
 	}
 }
 
 // multicast follows the group's tree, on each link of which a packet is once.
-func (l *loads) multicast(d *model.Demand, first model.Node, s *source) {
-	reached := map[model.Node]bool{first: true}
+func (l *loads) multicast(d *model.Demand, s *source) {
+	reached := map[model.Node]bool{s.node: true}
 	var send func(w *way, gbps float64)
 	send = func(w *way, gbps float64) {
 		if !w.carry(d, gbps) || !l.net.IsSwitch(w.to.Node) || reached[w.to.Node] {
@@ -149,9 +180,9 @@ func (l *loads) multicast(d *model.Demand, first model.Node, s *source) {
 			}
 		}
 	}
-	for _, port := range l.net.Switches[first].MFT[d.Group] {
+	for _, port := range l.net.Switches[s.node].MFT[d.Group] {
 		if gbps, sent := s.leavingBy(port); sent {
-			send(l.out(first, port), gbps)
+			send(l.out(s.node, port), gbps)
 		}
 	}
 }

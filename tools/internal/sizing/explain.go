@@ -3,6 +3,7 @@ package sizing
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/tools/internal/loop"
@@ -43,6 +44,13 @@ func (s *search) label(steps int) string { return quantity.FormatSize(s.size(ste
 func (s *search) explainAnswer(a *Answer, found int) {
 	result := s.points[found].trials[0].result
 	a.Status, a.Bytes, a.SRAMBytes, a.SRAM, a.Warnings = Met, new(s.size(found)), &result.SRAMBytes, &result.SRAM, result.Warnings
+	if result.Fabric != nil {
+		var tiers []string
+		for _, t := range result.Fabric.Tiers {
+			tiers = append(tiers, t.Name+" "+quantity.FormatSize(t.SRAMBytes))
+		}
+		a.note("SRAM is that of the fabric's largest chip, which the knob may not size. By tier: %s.", strings.Join(tiers, ", "))
+	}
 	if found == s.least {
 		a.note("The least size that the scenario accepts already meets the targets.")
 	}
