@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,27 @@ type recorder []model.Event
 
 func (r *recorder) Observe(e *model.Event) { *r = append(*r, *e) }
 
+// randomTexts returns scenarios of one switch, and a third as many of fabrics.
+func randomTexts() (texts []string) {
+	for seed := range *randomScenarios {
+		if texts = append(texts, randscenario.YAML(seed)); seed%3 == 0 {
+			texts = append(texts, randscenario.Fabric(seed/3))
+		}
+	}
+	return texts
+}
+
+// owner returns the host whose LIDs include one, which is the last whose own is not above it.
+func owner(n *model.Network, lid units.LID) model.Node {
+	best := -1
+	for h := range n.Hosts {
+		if n.Hosts[h].LID <= lid && (best < 0 || n.Hosts[h].LID > n.Hosts[best].LID) {
+			best = h
+		}
+	}
+	return n.HostNode(best)
+}
+
 func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 	type identity struct {
 		source int32
@@ -34,18 +56,19 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		source int32
 		sink   model.Node
 		sl     units.SL
-		in     units.VL // a directed packet need not take the VL of its SL
+		in     units.VL  // a directed packet need not take the VL of its SL
+		dlid   units.LID // in a fabric, each has its own route
 	}
 	var total int64
 	reasons := map[packet.Drop]bool{}
-	for seed := range *randomScenarios {
-		text := randscenario.YAML(seed)
+	for _, text := range randomTexts() {
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err, text)
 		var events recorder
 		r := simulateWith(t, bench.Options{Probe: &events}, text)
 
 		network := s.Network()
+		single := len(network.Switches) == 1
 		directed := func(p *packet.Packet) bool { return r.Traffic[p.Flow].Name == "packets" }
 		sent, last, multicast := map[identity]units.VL{}, map[path]int64{}, false
 		for _, e := range events {
@@ -56,20 +79,26 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 				sent[id] = p.VL
 				multicast = multicast || p.DLID.Multicast()
 			case e.Kind == model.Deliver:
-				at := path{p.Source, e.Node, p.SL, sent[id]}
+				at := path{p.Source, e.Node, p.SL, sent[id], p.DLID}
+				if single {
+					at.dlid = 0
+				}
 				if before, seen := last[at]; seen && before >= p.Seq {
 					require.Fail(t, "duplicated or reordered", "%+v\n%s", e, text)
 				}
 				last[at] = p.Seq
 				require.Zero(t, p.Flags&(packet.BadCRC|packet.BadEnd|packet.BadLVer|packet.BadLength), text)
 				lid := p.DLID
-				if directed(p) && !lid.Multicast() {
+				if single && directed(p) && !lid.Multicast() {
 					lid = units.LID(network.Switches[0].LFT[lid]) // a host's LID is the number of its port
 				}
-				if host := int(e.Node) - len(network.Switches); !lid.Multicast() && network.Hosts[host].LID != lid {
+				if !lid.Multicast() && owner(network, lid) != e.Node {
 					require.Fail(t, "misdelivered", "%+v\n%s", e, text)
 				}
 			case e.Kind == model.Drop && directed(p):
+				reasons[e.Reason] = true
+			case e.Kind == model.Drop && r.Traffic[p.Flow].Name == "blue":
+				require.Contains(t, []string{"vl-mapping", "partition-in", "partition-out"}, e.Reason.String(), text)
 				reasons[e.Reason] = true
 			case e.Kind == model.Drop:
 				require.Contains(t, []string{"vl-mapping", "vl15-full"}, e.Reason.String(), text)
@@ -79,11 +108,13 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		if !multicast {
 			require.Equal(t, r.Packets.Injected, r.Packets.Delivered+r.Packets.Dropped+r.Packets.InFlight, text)
 		}
-		require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
+		if !strings.Contains(text, "routing: minhop") { // which alone can make a credit loop
+			require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
+		}
 		total += r.Packets.Delivered
 	}
 	if *randomScenarios >= 60 {
-		assert.Len(t, reasons, int(packet.DropNeighborMTU), "directed packets meet every drop rule")
+		assert.Len(t, reasons, int(packet.DropPartitionOut), "the scenarios meet every drop rule")
 	}
 	t.Logf("%d packets delivered", total)
 	assert.Greater(t, total, int64(100**randomScenarios))
@@ -91,18 +122,17 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 
 func TestWakingEveryBlockChangesNothing(t *testing.T) {
 	checked.Off(t)
-	for seed := range *randomScenarios {
-		text := randscenario.YAML(seed)
+	for _, text := range randomTexts() {
 		var skipped, woken recorder
 		want := simulateWith(t, bench.Options{}, text)
 		for _, options := range []bench.Options{{Check: true, Probe: &skipped}, {WakeAll: true}, {WakeAll: true, Probe: &woken}} {
 			got := simulateWith(t, options, text)
 			got.Perf = want.Perf
-			require.Equal(t, want, got, "seed %d\n%s", seed, text)
+			require.Equal(t, want, got, text)
 		}
 		for i := range min(len(skipped), len(woken)) {
 			if skipped[i] != woken[i] {
-				require.Equal(t, woken[i], skipped[i], "seed %d, event %d\n%s", seed, i, text)
+				require.Equal(t, woken[i], skipped[i], "event %d\n%s", i, text)
 			}
 		}
 		require.Zero(t, len(skipped)-len(woken), text)

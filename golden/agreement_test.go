@@ -80,11 +80,20 @@ func requireAgreement(t *testing.T, s *bench.Scenario) {
 }
 
 func TestModelsAgreeOnRandomScenarios(t *testing.T) {
-	for i := range *agreementSeeds {
+	agreeOnRandom(t, randscenario.YAML, *agreementSeeds)
+}
+
+func TestModelsAgreeOnRandomFabrics(t *testing.T) {
+	agreeOnRandom(t, randscenario.Fabric, (*agreementSeeds+4)/5)
+}
+
+func agreeOnRandom(t *testing.T, generate func(seed uint64) string, seeds uint64) {
+	t.Helper()
+	for i := range seeds {
 		seed := *agreementFirst + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			text := randscenario.YAML(seed)
+			text := generate(seed)
 			t.Cleanup(func() {
 				if t.Failed() {
 					t.Log("\n" + text)

@@ -97,7 +97,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 		if name != "credit-wrap" { // 4096 blocks take 64 full packets
 			assert.Less(t, len(s.events), 400, name)
 		}
-		assert.Equal(t, name == "credit-withheld-for-ever", s.end.Status == trace.Deadlock, name)
+		assert.Equal(t, name == "credit-withheld-for-ever" || name == "fabric-ring-deadlock", s.end.Status == trace.Deadlock, name)
 		seen[s.chip.Allocator], seen[s.chip.Queueing], seen[s.chip.Forwarding] = true, true, true
 		for _, e := range s.events {
 			seen[e.Kind.String()] = true
@@ -116,7 +116,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 	for _, preset := range asic.Presets() {
 		assert.Equal(t, preset, readSpecimen(t, "preset-"+preset).chip.Preset)
 	}
-	for reason := packet.NotDropped + 1; reason <= packet.DropNeighborMTU; reason++ {
+	for reason := packet.NotDropped + 1; reason <= packet.DropPartitionOut; reason++ {
 		got := readSpecimen(t, "drop-"+reason.String()).column("switch0 drop", "reason")
 		assert.NotEmpty(t, got, reason)
 		assert.Subset(t, []string{reason.String()}, got)
@@ -188,6 +188,17 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"bad-end-forwarded", "host1 drop", "reason", "bad-end"},
 		{"drop-bad-length-over-mtu", sends, "len", "382"},
 		{"drop-neighbor-mtu", sends, "len", "382"},
+		{"drop-partition-in", sends, "pkey", "0x8010"},
+		{"drop-partition-out", sends, "port", "1"},
+		{"fabric-three-hops", "leaf0 transmit", "cycle", "17"},
+		{"fabric-three-hops", "spine1 transmit", "cycle", "34"},
+		{"fabric-three-hops", "leaf3 transmit", "cycle", "51"},
+		{"fabric-multicast", "leaf0 transmit", "port", "2 4"},
+		{"fabric-multicast", "spine1 transmit", "port", "2 4"},
+		{"fabric-multicast", "leaf1 transmit", "port", "1 2"},
+		{"fabric-multicast", "leaf3 transmit", "port", "2"},
+		{"fabric-ring-deadlock", sends, "slid", "1"},
+		{"fabric-ring-deadlock", grants, "port", "1 2"},
 	} {
 		got := strings.Join(readSpecimen(t, c.trace).column(c.events, c.column), " ")
 		assert.Regexp(t, "^"+c.pattern+"$", got, "%s: %s of %s", c.trace, c.column, c.events)

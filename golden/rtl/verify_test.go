@@ -53,7 +53,11 @@ func verifyText(t *testing.T, text string) (Report, error) {
 func TestTheModelsOwnTracesAreLegal(t *testing.T) {
 	var out, inFlight int64
 	for seed := range *seeds {
-		r, err := verifyText(t, record(t, parse(t, randscenario.YAML(seed))))
+		text := randscenario.YAML(seed)
+		if seed%4 == 3 {
+			text = randscenario.Fabric(seed)
+		}
+		r, err := verifyText(t, record(t, parse(t, text)))
 		require.NoError(t, err, "seed %d", seed)
 		out, inFlight = out+r.Out, inFlight+r.InFlight
 	}

@@ -133,6 +133,9 @@ func TestWaitsAddUpToTheEngines(t *testing.T) {
 	for seed := range *randomScenarios {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkAgainstEngine(t, parse(t, randscenario.YAML(seed), "run.warmup=0"), seen) })
 	}
+	for seed := range *randomScenarios / 3 {
+		t.Run(fmt.Sprint("fabric", seed), func(t *testing.T) { checkAgainstEngine(t, parse(t, randscenario.Fabric(seed), "run.warmup=0"), seen) })
+	}
 	for _, key := range append(causeKeys[:model.Causes:model.Causes], string(Delivered), string(Dropped), string(InFlight)) {
 		assert.Positive(t, seen[key], "no scenario had %s", key)
 	}

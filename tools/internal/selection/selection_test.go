@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -30,6 +31,31 @@ func TestPorts(t *testing.T) {
 		"3-1": "names no port", "host6": "names no port", "leaf0/1": "names no port", "1,": "names no port",
 	} {
 		_, err := Ports(s.Network(), list)
+		assert.ErrorContains(t, err, want, list)
+	}
+}
+
+func TestPortsTakeNamesFromDumps(t *testing.T) {
+	end := func(node model.Node, port units.Port) model.End { return model.End{Node: node, Port: port} }
+	n := &model.Network{
+		Switches: []model.Switch{{Name: "MF0;sw:SX6036/U1"}, {Name: `row 2, "top"`}},
+		Hosts:    []model.Host{{Name: "row 2"}, {Name: "n7 HCA-1"}},
+		Links: []model.Link{
+			{Ends: [2]model.End{end(0, 1), end(1, 3)}}, {Ends: [2]model.End{end(0, 2), end(2, 1)}}, {Ends: [2]model.End{end(3, 1), end(1, 4)}},
+		},
+	}
+	for list, want := range map[string][]model.End{
+		"MF0;sw:SX6036/U1":                   {end(0, 1), end(0, 2)},
+		`row 2, "top"`:                       {end(1, 3), end(1, 4)},
+		`row 2, "top"/3, MF0;sw:SX6036/U1/1`: {end(0, 1), end(1, 3)},
+		"row 2, n7 HCA-1":                    {end(0, 2), end(1, 4)},
+	} {
+		got, err := Ports(n, list)
+		require.NoError(t, err, list)
+		assert.Equal(t, want, got, list)
+	}
+	for list, want := range map[string]string{`row 2, "top"/9`: "no cabled port 9", "1": "names no port"} {
+		_, err := Ports(n, list)
 		assert.ErrorContains(t, err, want, list)
 	}
 }

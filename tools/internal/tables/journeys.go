@@ -73,6 +73,9 @@ func (p *page) journey(title string, j explain.Journey) {
 		kind = "Copy"
 	}
 	p.field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
+	if path := switchesOf(j.Stages); len(path) > 1 { // in full, since the table cuts names short
+		p.field("Path", strings.Join(path, " → "))
+	}
 	p.field("Time", fmt.Sprintf("%s in the network, after %s at the sender", duration(j.NetworkNS), duration(j.SenderNS)))
 	p.field("Waited", waitedInSwitches(j.Stages))
 	fmt.Fprintf(p, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
@@ -130,6 +133,15 @@ func fate(t *explain.Trip, o explain.Outcome) string {
 	default:
 		return "still in flight when the run ended"
 	}
+}
+
+func switchesOf(stages []explain.Stage) (names []string) {
+	for _, s := range stages {
+		if s.Step == explain.StepArrived && s.Port != 0 {
+			names = append(names, s.Node)
+		}
+	}
+	return names
 }
 
 // waitedInSwitches sums up the waits after the sender, and names the cause that cost the most.
