@@ -47,7 +47,7 @@ type ForwardingLoop struct {
 // visits a switch once for each LID, however many paths cross it.
 func Check(t *topology.Topology, lfts topology.LFTs) Report {
 	g := newGraph(t)
-	c := checker{graph: g, lfts: lfts, waits: newWaits(g), fate: make([]fate, len(t.Switches))}
+	c := checker{graph: g, lfts: lfts, waits: newWaits(g), fate: make([]fate, len(t.Switches)), steps: make([]step, len(t.Switches))}
 	c.report.Pairs = int64(len(t.Hosts)) * int64(len(t.Hosts)-1)
 	var loose, everyone []int
 	for h := range t.Hosts {
@@ -67,7 +67,7 @@ func Check(t *topology.Topology, lfts topology.LFTs) Report {
 		clear(failed)
 		for path := range 1 << min(host.LMC, MaxLMC) {
 			lid, looped := host.LID+units.LID(path), false
-			clear(c.fate)
+			c.begin(lid)
 			for _, s := range g.homes {
 				if s == home && len(g.hosts[s]) == 1 {
 					continue
@@ -99,13 +99,31 @@ const (
 	loops
 )
 
+// step is where a switch sends the LID in hand: the port, and the switch it leads to or -1.
+type step struct {
+	port units.Port
+	next int32
+}
+
 type checker struct {
 	*graph
 	lfts   topology.LFTs
 	waits  *waits
 	fate   []fate
+	steps  []step
 	path   []Channel
 	report Report
+}
+
+// begin takes up a LID. Reading all tables in one pass lets the cache misses overlap, which a walk does not.
+func (c *checker) begin(lid units.LID) {
+	clear(c.fate)
+	for s := range c.steps {
+		c.steps[s].port = lookUp(c.lfts, s, lid)
+	}
+	for s := range c.steps {
+		c.steps[s].next = c.waits.leadsTo(Channel{s, c.steps[s].port})
+	}
 }
 
 // unreachable counts the ascending sources, but for the destination itself.
@@ -129,8 +147,7 @@ func (c *checker) unreachable(sources []int, destination int, lid units.LID) {
 func (c *checker) follow(s int, lid units.LID, goal Channel) fate {
 	path, result := c.path[:0], lost
 	for {
-		here := Channel{s, lookUp(c.lfts, s, lid)}
-		onward := c.waits.leadsTo(here)
+		here, onward := Channel{s, c.steps[s].port}, int(c.steps[s].next)
 		if onward >= 0 && len(path) > 0 {
 			c.waits.add(path[len(path)-1], here.Port)
 		}
@@ -154,8 +171,8 @@ func (c *checker) follow(s int, lid units.LID, goal Channel) fate {
 			break
 		}
 	}
-	for _, step := range path {
-		c.fate[step.Switch] = result
+	for _, passed := range path {
+		c.fate[passed.Switch] = result
 	}
 	c.path = path
 	return result

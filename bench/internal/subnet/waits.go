@@ -37,11 +37,11 @@ func newWaits(g *graph) *waits {
 func (w *waits) at(c Channel) *waiter { return &w.ports[c.Switch][c.Port] }
 
 // leadsTo returns the switch at the far end of c, or -1.
-func (w *waits) leadsTo(c Channel) int {
+func (w *waits) leadsTo(c Channel) int32 {
 	if int(c.Port) >= len(w.ports[c.Switch]) {
 		return -1
 	}
-	return int(w.at(c).next)
+	return w.at(c).next
 }
 
 func (w *waits) add(c Channel, next units.Port) { w.at(c).on[next/64] |= 1 << (next % 64) }
