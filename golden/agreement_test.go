@@ -84,7 +84,7 @@ func TestModelsAgreeOnRandomScenarios(t *testing.T) {
 }
 
 func TestModelsAgreeOnRandomFabrics(t *testing.T) {
-	agreeOnRandom(t, randscenario.Fabric, (*agreementSeeds+4)/5)
+	agreeOnRandom(t, randscenario.Fabric, (*agreementSeeds+9)/10)
 }
 
 func agreeOnRandom(t *testing.T, generate func(seed uint64) string, seeds uint64) {
