@@ -102,7 +102,7 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 	return d.build()
 }
 
-var firstSign = regexp.MustCompile(`(?m)^[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
+var firstSign = regexp.MustCompile(`(?:^|[\r\n])[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
 
 // IsTopology reports whether a file that starts with head is one for
 // ReadTopology. Give it 4 KiB or more, as a banner may come first.

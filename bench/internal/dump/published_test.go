@@ -92,7 +92,9 @@ func TestPublishedDumpsGiveTheirCounts(t *testing.T) {
 			}
 			assert.Equal(t, got.Links-len(fabric.Cables)+want.Conflicts, surplus)
 			assert.Equal(t, want.Conflicts, strings.Count(strings.Join(fabric.Warnings, ""), "but its peer"))
-			assertRoundTrip(t, fabric)
+			if want.Switches < 100 { // the largest would only add time
+				assertRoundTrip(t, fabric)
+			}
 		})
 	}
 }

@@ -3,10 +3,12 @@ package lines
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,11 +60,11 @@ func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) erro
 	}
 	limited := &io.LimitedReader{R: text, N: int64(limit) + 1}
 	scanner := bufio.NewScanner(limited)
-	scanner.Buffer(make([]byte, maxLine), maxLine)
+	scanner.Buffer(nil, maxLine)
+	scanner.Split(splitLine)
 	for empty := 0; scanner.Scan() && scanner.Err() == nil && limited.N > 0; {
 		f.Line++
-		// Files joined by cat have a byte-order mark at each seam.
-		line := strings.TrimSpace(strings.TrimPrefix(scanner.Text(), "\ufeff"))
+		line := clean(scanner.Text())
 		if line == "" {
 			empty++
 		} else {
@@ -84,6 +86,29 @@ func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) erro
 		return f.unreadable(err)
 	}
 	return nil
+}
+
+// splitLine ends a line at LF or a lone CR. Terminal logs may have several CRs before an LF.
+func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, line, err = bufio.ScanLines(data, atEOF)
+	text := line
+	if advance == 0 {
+		text = data
+	}
+	if cr := bytes.IndexByte(bytes.TrimRight(text, "\r"), '\r'); cr >= 0 {
+		return cr + 1, data[:cr], nil
+	}
+	return advance, line, err
+}
+
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+
+// clean removes what terminals and web pages add, and the byte-order mark at a seam of joined files.
+func clean(line string) string {
+	if strings.IndexByte(line, 0x1b) >= 0 {
+		line = colourCode.ReplaceAllString(line, "")
+	}
+	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(line, "\ufeff"), "\u00a0", " "))
 }
 
 func (f *File) unreadable(err error) error {

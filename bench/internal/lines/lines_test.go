@@ -32,7 +32,7 @@ func TestFilesReadAlikeHoweverSaved(t *testing.T) {
 	const text = " één \r\n\r\ntwo"
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
-	for _, saved := range []string{text, "\ufeff" + text, little, big, gzipped(t, little), gzipped(t, "één\n") + gzipped(t, "\n\ufefftwo\n")} {
+	for _, saved := range []string{text, "één\r\rtwo\r", "\x1b[1méén\x1b[0m\r\r\n\n\u00a0two", "\ufeff" + text, little, big, gzipped(t, little), gzipped(t, "één\n") + gzipped(t, "\n\ufefftwo\n")} {
 		got, err := read(saved)
 		require.NoError(t, err)
 		assert.Equal(t, map[int]string{1: "één", 3: "two"}, got)
