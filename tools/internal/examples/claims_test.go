@@ -92,6 +92,41 @@ var promised = map[string]claims{
 			},
 		},
 	},
+	"fat-tree": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			assert.Less(t, r.Traffic[0].Throughput, 0.8)
+			assert.Less(t, r.Traffic[0].MinThroughput, 0.51)
+			up := r.Fabric.TierLinks[1]
+			assert.Equal(t, "leaf spine", up.From+" "+up.To)
+			assert.Greater(t, up.MaxUtilization, 0.98)
+			assert.Zero(t, up.UtilizationRanked[up.Links-1])
+			assert.Equal(t, bench.CauseSharedLink, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"traffic.pairs.pattern=shift traffic.pairs.offset=8": firstEntryGets(0.98, 1.001),
+			"traffic.pairs.pattern=shift traffic.pairs.offset=8 fabric.oversubscription=3": func(t *testing.T, _, r *bench.Result) {
+				assert.Less(t, r.Traffic[0].Throughput, 0.5)
+				assert.Equal(t, bench.CauseOversubscribedTier, r.BottleneckCause)
+			},
+			"chip.buffer.per_vl=256KiB": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, base.Traffic[0].Throughput, r.Traffic[0].Throughput, 0.02)
+				assert.Greater(t, r.Traffic[0].NetworkLatency.Mean, 1.5*base.Traffic[0].NetworkLatency.Mean)
+			},
+		},
+	},
+	"deadlock": {
+		lookFor: deadlocks,
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"fabric.routing=updn": func(t *testing.T, _, r *bench.Result) {
+				assert.Equal(t, bench.StatusSaturated, r.Status)
+				assert.Positive(t, r.Traffic[0].MinThroughput)
+			},
+			"chip.buffer.per_vl=256KiB": func(t *testing.T, base, r *bench.Result) {
+				deadlocks(t, r)
+				assert.Greater(t, r.Packets.InFlight, 2*base.Packets.InFlight)
+			},
+		},
+	},
 	"qos": {
 		lookFor: func(t *testing.T, r *bench.Result) {
 			assert.Greater(t, r.Ports[0].TxUtilization, 0.99)
@@ -108,6 +143,12 @@ var promised = map[string]claims{
 			},
 		},
 	},
+}
+
+func deadlocks(t *testing.T, r *bench.Result) {
+	assert.Equal(t, bench.StatusDeadlock, r.Status)
+	assert.Len(t, r.Deadlock, 5)
+	assert.Zero(t, r.Packets.Dropped)
 }
 
 func firstEntryGets(least, most float64) func(*testing.T, *bench.Result, *bench.Result) {

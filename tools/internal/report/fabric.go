@@ -58,8 +58,9 @@ func useBars() *chart.Bars {
 }
 
 func addUse(bars *chart.Bars, label string, l *bench.LinkFigures) {
+	// One VL can lack credit while another sends, but a bar is one window long.
 	bars.Rows = append(bars.Rows, chart.Bar{
-		Label: label, Values: []float64{l.Utilization, l.CreditStall},
+		Label: label, Values: []float64{l.Utilization, min(l.CreditStall, 1-l.Utilization)},
 		Tips: []string{"sending: " + tables.Percent(l.Utilization), "without credit: " + tables.Percent(l.CreditStall)},
 	})
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/ibchip/ibchip/bench"
@@ -45,14 +44,8 @@ func NewRecorder(s *bench.Scenario) (*Recorder, error) {
 
 // readTimes takes the times that the network does not hold, and returns the least length of the run.
 func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
-	type group struct {
-		Hosts string
-		Host  struct{ Latency string }
-	}
 	var doc struct {
-		group
-		Links []group
-		Run   struct{ Warmup, Duration string }
+		Run struct{ Warmup, Duration string }
 	}
 	text, err := s.MarshalJSON()
 	if err != nil {
@@ -62,20 +55,8 @@ func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
 		return 0, err
 	}
 	clock := r.network.Clock
-	r.hostLatency = make([]units.Tick, len(r.network.Hosts))
-	doc.Hosts = fmt.Sprintf("0-%d", len(r.hostLatency)-1)
-	for _, g := range append([]group{doc.group}, doc.Links...) {
-		if g.Hosts == "" { // cables between switches
-			continue
-		}
-		hosts, badHosts := quantity.ParseHosts(g.Hosts, len(r.hostLatency))
-		delay, badDelay := quantity.ParseDuration(g.Host.Latency)
-		if err := errors.Join(badHosts, badDelay); err != nil {
-			return 0, err
-		}
-		for _, h := range hosts {
-			r.hostLatency[h] = clock.Ticks(delay)
-		}
+	for h := range r.network.Hosts {
+		r.hostLatency = append(r.hostLatency, clock.Ticks(s.HostLatency(h)))
 	}
 	warmup, err := quantity.ParseDuration(doc.Run.Warmup)
 	r.warmup = clock.Cycles(warmup)

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,11 +61,18 @@ func fabricLinks(s *setup, f *bench.FabricResult) string {
 	if s.Fabric.File != "" {
 		text = fmt.Sprintf("%s; by default %s of %s", rates, s.Link.Length, s.Link.Medium)
 	}
-	switch {
-	case len(s.Links) == 1:
-		text += fmt.Sprintf("; %s has settings of its own", name(string(s.Links[0].Name)))
-	case len(s.Links) > 1:
-		text += fmt.Sprintf("; %d groups have settings of their own", len(s.Links))
+	var own []string
+	for _, tier := range slices.Sorted(maps.Keys(s.Tiers)) {
+		own = append(own, "tiers."+tier)
+	}
+	if len(s.Chips) > 0 {
+		own = append(own, "chips")
+	}
+	if len(s.Links) > 0 {
+		own = append(own, "links")
+	}
+	if len(own) > 0 {
+		text += "; exceptions in " + strings.Join(own, ", ")
 	}
 	return text
 }

@@ -79,8 +79,12 @@ func (p *page) portWaits(used []lane) {
 		}
 		rows = append(rows, append(row, percent(l.CreditStall)))
 	}
+	stall := "Time without credit"
+	if p.onFabric { // the switch's name needs the room
+		stall = "Stalled"
+	}
 	p.detail("Waiting by port and VL, per packet out (head-of-line: per packet in)",
-		2, slices.Concat([]string{"Port", "VL", "Out"}, waitHeader, []string{"Time without credit"}), rows)
+		2, slices.Concat([]string{"Port", "VL", "Out"}, waitHeader, []string{stall}), rows)
 }
 
 var trafficCounters = []string{"PortXmitData", "PortRcvData", "PortXmitPkts", "PortRcvPkts", "PortXmitWait"}

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,6 +23,8 @@ type setup struct {
 	Fabric  struct{ Topology, Routing, File, LFTs value }
 	Link    link
 	Links   []link
+	Tiers   map[string]value
+	Chips   []value
 	Traffic []entry
 	Run     struct{ Seed value }
 }
@@ -103,7 +106,9 @@ func (s *setup) links() string {
 	if len(s.Links) > 1 {
 		return fmt.Sprintf("%s; %d groups of hosts have settings of their own", common, len(s.Links))
 	}
-	other, hosts := s.Links[0].cable(), string(s.Links[0].Hosts)
+	l, d := s.Links[0], s.Link // an exception may be as it was written
+	l.Speed, l.Width, l.Length, l.Medium = cmp.Or(l.Speed, d.Speed), cmp.Or(l.Width, d.Width), cmp.Or(l.Length, d.Length), cmp.Or(l.Medium, d.Medium)
+	other, hosts := l.cable(), string(s.Links[0].Hosts)
 	if other == common {
 		other = "settings of its own"
 	}
@@ -112,7 +117,7 @@ func (s *setup) links() string {
 	} else {
 		hosts = "host " + hosts
 	}
-	return fmt.Sprintf("%s; %s (%s) has %s", common, name(string(s.Links[0].Name)), hosts, other)
+	return fmt.Sprintf("%s; %s (%s) has %s", common, name(string(cmp.Or(l.Name, "links0"))), hosts, other)
 }
 
 func window(r *bench.Result) string {
