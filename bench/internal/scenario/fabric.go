@@ -324,8 +324,17 @@ func (s Source) Subnet() (f *Fabric, warnings []string, err error) {
 		if f.Tables, err = subnet.Route(f.Layout, subnet.MinHop, nil); err != nil {
 			return nil, nil, err
 		}
+		if err := r.run(r.readTables); err != nil {
+			return nil, nil, err
+		}
+		for lid, port := range f.Routes {
+			for len(f.Tables[0]) <= int(lid) {
+				f.Tables[0] = append(f.Tables[0], units.NoPort)
+			}
+			f.Tables[0][lid] = port
+		}
 	}
-	if err := r.run(r.readQoS, r.readPorts); err != nil {
+	if err := r.run(r.readPartitions, r.readQoS, r.readPorts); err != nil {
 		return nil, nil, err
 	}
 	// Each cable gets the rate that a run would give it.

@@ -122,3 +122,6 @@ func readLFTs(v value, path string, t *topology.Topology) (tables topology.LFTs,
 	})
 	return tables, warnings
 }
+
+// Files returns the absolute paths of the files that describe the fabric.
+func (f *Fabric) Files() []string { return slices.Clone(f.files) }
