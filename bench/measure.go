@@ -32,8 +32,9 @@ type measurement struct {
 	allPorts bool
 	chosen   map[model.End]bool // the ports that the Result shows; nil for all
 	root     *Congestion        // if the verdict names one
-	byHost   [][]sender         // kept by sendersAt
-	loads    []float64          // kept by steadyLoads
+	rootEnd  model.End
+	byHost   [][]sender // kept by sendersAt
+	loads    []float64  // kept by steadyLoads
 }
 
 func (m *measurement) result(engine model.Engine) *Result {
@@ -51,10 +52,6 @@ func (m *measurement) result(engine model.Engine) *Result {
 		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
 	}
 	r.Deadlock = m.deadlockHops(m.deadlock)
-	if m.isFabric() {
-		r.Fabric = m.fabric()
-	}
-	r.Ports = m.ports()
 	r.SRAMBytes = r.SRAM.total()
 	r.Drops, r.Packets.Dropped = m.drops()
 
@@ -78,9 +75,10 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Status = StatusDeadlock
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
-	if r.Fabric != nil {
-		r.Fabric.Congestion = m.root
+	if m.isFabric() {
+		r.Fabric = m.fabric()
 	}
+	r.Ports = m.ports()
 	r.Warnings = append(m.warnings(), m.flowWarnings()...)
 	return r
 }

@@ -72,11 +72,11 @@ func hotterFirst(a, b heat) int {
 		cmp.Compare(a.from.Node, b.from.Node), cmp.Compare(a.from.Port, b.from.Port))
 }
 
-// fabric measures every link, and chooses the ports that the Result shows.
+// fabric measures every link, and chooses the ports that the Result shows. It follows the verdict.
 func (m *measurement) fabric() *FabricResult {
 	f := &FabricResult{
 		Switches: len(m.net.Switches), Hosts: len(m.net.Hosts), Cables: len(m.net.Links),
-		Tiers: m.tierSizes(), TierLinks: []TierLinks{}, Links: []LinkResult{},
+		Tiers: m.tierSizes(), TierLinks: []TierLinks{}, Links: []LinkResult{}, Congestion: m.root,
 	}
 	type group struct {
 		from, to *tier
@@ -115,6 +115,10 @@ func (m *measurement) fabric() *FabricResult {
 	}
 
 	slices.SortFunc(heats, hotterFirst)
+	if i := slices.IndexFunc(heats, func(h heat) bool { return h.from == m.rootEnd }); i > 0 {
+		root := heats[i] // thousands of links that it holds up may outrank it
+		heats = slices.Insert(slices.Delete(heats, i, i+1), 0, root)
+	}
 	shown := heats
 	if !m.allPorts {
 		shown = heats[:min(len(heats), hottestLinks)]

@@ -63,6 +63,7 @@ func TestTheVerdictFindsTheRoot(t *testing.T) {
 			assert.Nil(t, root, c.text)
 		} else if assert.NotNil(t, root, c.text) {
 			assert.Regexp(t, "^"+c.root, root.Switch+">"+root.Peer, c.text)
+			assert.Equal(t, root.Switch+root.Peer, r.Fabric.Links[0].From+r.Fabric.Links[0].To, c.text)
 			assert.Contains(t, r.Bottleneck, "(to "+root.Peer+") of "+root.Switch)
 		}
 	}

@@ -31,7 +31,7 @@ func (m *measurement) sayDeadlock(r *Result) (Cause, string) {
 // withSpread records a root, and returns what ends a sentence with the root's effects.
 func (m *measurement) withSpread(root output) func(Cause, string) (Cause, string) {
 	c := m.congestion(root)
-	m.root = c
+	m.root, m.rootEnd = c, root.end
 	effect := "; no link lacks credit because of it"
 	if c.Links > 0 {
 		effect = fmt.Sprintf("; back-pressure spreads %s upstream, to %s and %s",

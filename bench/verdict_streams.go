@@ -39,7 +39,7 @@ func (m *measurement) flowShares(s sender) map[int]float64 {
 		w, shares, total := s.entry.plan.Workload, map[int]float64{}, 0.0
 		for _, i := range w.BySender[s.position] {
 			bytes := float64(s.entry.plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
-			shares[int(w.Flows[i].To)] += bytes
+			shares[w.Flows[i].To] += bytes
 			total += bytes
 		}
 		for h := range shares {

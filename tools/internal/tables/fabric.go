@@ -127,7 +127,7 @@ func (p *page) hottestLinks(f *bench.FabricResult, roomy bool) {
 		most = roomyLinks
 	}
 	if rows := linkRows(f.Links[:min(len(f.Links), most)]); len(rows) > 0 {
-		p.section("Hottest links: by time sending or without credit, then by time sending")
+		p.section("Hottest links: the verdict's root if any, then by time sending or without credit")
 		p.table(1, linkHeader, rows)
 	}
 }
