@@ -107,6 +107,10 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, sets []string) erro
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
+	// A failed ibnetdiscover leaves a blank file, which must not pass a check as the default switch.
+	if root, err := document.Parse(name, data); err == nil && root.Kind == document.Blank && len(sets) == 0 {
+		return fmt.Errorf("%s is empty, or only comments; give a scenario or the output of ibnetdiscover", name)
+	}
 	source, err := scenario.Parse(name, data)
 	if err != nil {
 		return fmt.Errorf("%w\nIt was read as a scenario, since it does not look like ibnetdiscover output or an ibsim net file", err)
