@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
@@ -31,6 +32,7 @@ const (
 type clock struct {
 	engine model.Engine
 	hosts  *host.Set
+	jobs   *collective.Set
 	now    units.Cycle // the next to be simulated
 	total  units.Cycle // of the run; 0 if it lasts until done
 	epoch  units.Cycle
@@ -45,13 +47,13 @@ type clock struct {
 	reportedAt time.Time
 }
 
-func newClock(net *model.Network, engine model.Engine, hosts *host.Set, progress func(float64)) *clock {
+func newClock(net *model.Network, engine model.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
 	epoch := longestEpoch
 	if rate := hosts.PeakRate(); rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
 	}
 	c := &clock{
-		engine: engine, hosts: hosts, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
+		engine: engine, hosts: hosts, jobs: jobs, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		progress: progress, reportedAt: time.Now(),
 	}
 	// One switch can be cabled to itself, so count links and not switches.
@@ -65,7 +67,7 @@ func newClock(net *model.Network, engine model.Engine, hosts *host.Set, progress
 func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
 	for c.now < end {
 		next := end
-		if !c.engine.Quiet() {
+		if !c.quiet() {
 			next = min(end, c.epochEnd())
 		}
 		if !c.runEpoch(ctx, next) {
@@ -78,7 +80,7 @@ func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
 // runUntilQuiet simulates one epoch at least. It returns false if ctx ended or a deadlock was found first.
 func (c *clock) runUntilQuiet(ctx context.Context) bool {
 	for c.runEpoch(ctx, c.epochEnd()) {
-		if c.engine.Quiet() || c.now == units.Never {
+		if c.quiet() || c.now == units.Never {
 			// Engines may differ in how soon they know that all is quiet, but not in when a deadlock ends the run.
 			return deadlockCycle(c.engine.Blocked()) == nil || c.runEpoch(ctx, c.searchAt)
 		}
@@ -86,8 +88,16 @@ func (c *clock) runUntilQuiet(ctx context.Context) bool {
 	return false
 }
 
+// quiet reports that nothing more will happen.
+func (c *clock) quiet() bool { return c.engine.Quiet() && !c.jobs.Hopeful(c.now) }
+
+// nextActivity returns the first cycle, from now on, in which a host may send.
+func (c *clock) nextActivity() units.Cycle {
+	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now))
+}
+
 func (c *clock) epochEnd() units.Cycle {
-	busy := c.hosts.NextActivity(c.now)
+	busy := c.nextActivity()
 	if busy == units.Never {
 		busy = c.now
 	}
@@ -99,7 +109,10 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		if ctx.Err() != nil {
 			return false
 		}
-		length, began := min(c.stride, end-c.now, c.searchAt-c.now), time.Now()
+		if c.now == c.jobs.NextDecision() {
+			c.jobs.Decide(c.now, c.engine.WakeHost)
+		}
+		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now), time.Now()
 		c.now += length
 		c.engine.RunTo(c.now)
 		switch took := time.Since(began); {
@@ -123,7 +136,7 @@ func (c *clock) report(wall time.Time) {
 	if c.total != 0 {
 		fraction = float64(c.now) / float64(c.total)
 	} else {
-		fraction = c.hosts.Progress(c.now)
+		fraction = min(c.hosts.Progress(c.now), c.jobs.Progress())
 	}
 	due := fraction >= c.reported+progressStep || wall.Sub(c.reportedAt) >= progressInterval
 	if due && fraction < 1 {

@@ -26,14 +26,14 @@ func (c *clock) search() bool {
 	if c.deadlock = deadlockCycle(c.engine.Blocked()); c.deadlock != nil {
 		return true
 	}
-	from := c.hosts.NextActivity(c.now)
+	from := c.nextActivity()
 	if from > c.now {
 		for range c.engine.InFlight() {
 			from = c.now
 			break
 		}
 	}
-	if c.engine.Quiet() {
+	if c.quiet() {
 		from = units.Never
 	}
 	c.searchAt = min((from/deadlockInterval+1)*deadlockInterval, units.Never)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/internal/latency"
@@ -16,12 +17,15 @@ import (
 // measurement turns the integers of a run into a Result.
 type measurement struct {
 	*cabling
-	hosts *host.Set
-	trend *Trend // nil unless it was asked for
+	hosts     *host.Set
+	jobs      *collective.Set
+	described collectives
+	trend     *Trend // nil unless it was asked for
 
 	start, end  units.Cycle // of the window
 	deadlock    []model.Lane
 	interrupted bool
+	gaveUp      bool // on finite work that endless traffic starves
 	inWarmup    bool
 	warmupDrops map[model.DropKey]model.DropCount
 
@@ -52,13 +56,22 @@ func (m *measurement) result(engine model.Engine) *Result {
 		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
 	}
 	r.Deadlock = m.deadlockHops(m.deadlock)
+	sent, delivered, _ := m.jobs.Packets()
+	r.Packets.Injected += sent
+	r.Packets.Delivered += delivered
+	for _, engine := range m.stats.Aggregators {
+		r.Packets.Absorbed += engine.Absorbed
+		r.Packets.Emitted += engine.Emitted
+	}
+	r.Collectives, r.Engines = m.collectives(), m.engines()
 	r.SRAMBytes = r.SRAM.total()
 	r.Drops, r.Packets.Dropped = m.drops()
 
 	oldest := m.hosts.Oldest()
 	for p := range engine.InFlight() {
-		r.Packets.InFlight++
-		oldest[p.Flow] = min(oldest[p.Flow], p.Created)
+		if r.Packets.InFlight++; int(p.Flow) < len(oldest) {
+			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
+		}
 	}
 	for i, created := range oldest {
 		e := m.entry(i, created)
@@ -71,7 +84,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 	switch {
 	case m.interrupted:
 		r.Status = StatusInterrupted
-	case m.deadlock != nil || stuck(engine, m.hosts):
+	case m.deadlock != nil || (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end):
 		r.Status = StatusDeadlock
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
@@ -79,7 +92,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Fabric = m.fabric()
 	}
 	r.Ports = m.ports()
-	r.Warnings = append(m.warnings(), m.flowWarnings()...)
+	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.starvationWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
 	return r
 }
 
@@ -156,7 +169,9 @@ func (m *measurement) drops() (drops []Drop, total int64) {
 	return drops, total
 }
 
-func (s SRAM) total() units.Bytes { return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared }
+func (s SRAM) total() units.Bytes {
+	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation
+}
 
 func largestSRAM(net *model.Network) (largest SRAM) {
 	for i := range net.Switches {
@@ -169,6 +184,9 @@ func largestSRAM(net *model.Network) (largest SRAM) {
 
 func sramOf(s *model.Switch) SRAM {
 	chip := SRAM{ChipShared: s.Shared.Size}
+	if s.Aggregator != nil {
+		chip.Aggregation = s.Aggregator.Memory
+	}
 	for _, port := range s.Ports {
 		for vl := range units.VL15 {
 			chip.Input += port.Input[vl]

@@ -30,6 +30,9 @@ type Result struct {
 	HopLatency Latency         `json:"hop_latency_ns"`
 	Traffic    []TrafficResult `json:"traffic"`
 
+	Collectives []CollectiveResult `json:"collectives"`
+	Engines     []EngineResult     `json:"aggregation_engines"`
+
 	// Wait is the mean wait of a packet in a switch, over all ports.
 	Wait Wait `json:"wait_ns"`
 	// SenderCreditStall is the share of the window for which a sender's VL lacked
@@ -105,6 +108,8 @@ type SRAM struct {
 
 	Shared     units.Bytes `json:"shared_bytes"`      // the pools of the ports
 	ChipShared units.Bytes `json:"chip_shared_bytes"` // the pool for all ports
+
+	Aggregation units.Bytes `json:"aggregation_bytes"`
 }
 
 // Packets counts the data packets of the whole run. Injected counts a multicast
@@ -114,6 +119,9 @@ type Packets struct {
 	Delivered int64 `json:"delivered"`
 	Dropped   int64 `json:"dropped"`
 	InFlight  int64 `json:"in_flight"`
+	// Aggregation engines take packets in, and make new ones.
+	Absorbed int64 `json:"absorbed"`
+	Emitted  int64 `json:"emitted"`
 }
 
 // Drop counts the packets that were discarded for one reason.

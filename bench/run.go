@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/cputime"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/internal/model"
@@ -69,17 +71,26 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	if o.Engine == nil {
 		o.Engine = asic.NewEngine
 	}
-	engine, err := o.Engine(model.Setup{Network: net, Endpoints: hosts.Endpoints(), Probe: o.Probe, WakeAll: o.WakeAll})
+	endpoints := hosts.Endpoints()
+	jobs := collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints)
+	engine, err := o.Engine(model.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 
-	m := &measurement{cabling: cables, hosts: hosts, trend: o.Trend, allPorts: o.AllPorts}
-	c := newClock(net, engine, hosts, o.Progress)
-	if run := s.resolved.Run; run.UntilDone {
-		m.runUntilDone(ctx, c)
-	} else {
+	m := &measurement{cabling: cables, hosts: hosts, jobs: jobs, described: s.collectives, trend: o.Trend, allPorts: o.AllPorts}
+	c := newClock(net, engine, hosts, jobs, o.Progress)
+	finite := make([]bool, len(s.resolved.Traffic))
+	for i := range finite {
+		finite[i] = s.resolved.Traffic[i].Finite()
+	}
+	switch run := s.resolved.Run; {
+	case !run.UntilDone:
 		m.runFor(ctx, c, net.Clock.Cycles(run.Warmup), net.Clock.Cycles(run.Duration))
+	case slices.Contains(finite, false):
+		m.runBesideEndless(ctx, c, finite)
+	default:
+		m.runUntilDone(ctx, c)
 	}
 	if c.deadlock != nil {
 		m.interrupted, m.deadlock = false, c.deadlock
@@ -121,8 +132,9 @@ func (m *measurement) runUntilDone(ctx context.Context, c *clock) {
 	m.interrupted = !c.runUntilQuiet(ctx)
 	m.end = c.now
 	// Stuck packets go on filling buffers, so their window cannot end in the past.
-	if !m.interrupted && !stuck(c.engine, c.hosts) {
-		m.end = max(c.hosts.Meter().LastDelivery, c.engine.Stats(c.now).LastDrop) + 1
+	if !m.interrupted && !stuck(c.engine, c.hosts) && !m.jobs.Unfinished() {
+		_, _, last := m.jobs.Packets()
+		m.end = max(last, c.hosts.Meter().LastDelivery, c.engine.Stats(c.now).LastDrop) + 1
 	}
 }
 

@@ -25,8 +25,9 @@ type ScenarioError = document.Error
 // docs/scenario.md lists the keys. It never changes, so goroutines may share it.
 // Get one from Load or Parse.
 type Scenario struct {
-	source   scenario.Source
-	resolved *scenario.Scenario
+	source      scenario.Source
+	resolved    *scenario.Scenario
+	collectives collectives
 }
 
 // Load reads a scenario from a YAML or JSON file, and applies sets as With does.
@@ -111,4 +112,10 @@ func (s *Scenario) Keys() []string { return s.source.Keys() }
 func (s *Scenario) MarshalJSON() ([]byte, error) { return s.resolved.MarshalJSON() }
 
 // Network returns a new copy of the switches, hosts and links, for this module's engines and tools.
-func (s *Scenario) Network() *model.Network { return fabric.Build(s.resolved) }
+func (s *Scenario) Network() *model.Network {
+	net := fabric.Build(s.resolved)
+	if plan := s.collectives.plan; plan != nil {
+		plan.Install(net)
+	}
+	return net
+}

@@ -76,6 +76,9 @@ func (e *engine) RunTo(end units.Cycle) {
 	}
 }
 
+// WakeHost has nothing to do: every host is asked in every cycle.
+func (e *engine) WakeHost(int) {}
+
 // Quiet relies on every stage having done all that it could in the last cycle:
 // with nothing under way, the next cycle would find the same state.
 func (e *engine) Quiet() bool {

@@ -62,6 +62,8 @@ type Blockage struct {
 type Engine interface {
 	// RunTo simulates every cycle before end that has not been simulated.
 	RunTo(end units.Cycle)
+	// WakeHost says that a host's offer has changed since the last call of RunTo.
+	WakeHost(host int)
 	// Quiet reports that nothing more will happen, however long the run goes on.
 	// Packets may still be in flight: they are then stuck.
 	Quiet() bool

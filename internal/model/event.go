@@ -38,10 +38,13 @@ const (
 	Transmit              // output: Packet, Head, Tail, FCTBS, FCCL
 	CreditOut             // an update leaves for this input: Head, Tail, FCTBS, FCCL
 	Vacate                // output: the egress queue has the last packet's room back: Level
+	Absorb                // a packet left the input buffer for the aggregation engine: Packet, Level
+	Emit                  // output: the aggregation engine put a packet in the egress queue: Packet, Level
 )
 
 var kindNames = [...]string{
 	"receive", "credit-in", "release", "deliver", "drop", "request", "grant", "transmit", "credit-out", "vacate",
+	"absorb", "emit",
 }
 
 func (k Kind) String() string { return kindNames[k] }

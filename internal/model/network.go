@@ -88,6 +88,7 @@ type Switch struct {
 	ReadPorts       int
 	Shared          Pool                       // for the input buffers of all ports
 	Ports           []*PortSettings            // element 0 is port 1; ports may share settings
+	Aggregator      *Aggregator                // nil if no tree can use the switch
 	LFT             []units.Port               // by DLID; beyond its end there is no route
 	MFT             map[units.LID][]units.Port // each list in ascending order
 }

@@ -9,12 +9,13 @@ import (
 // Stats is what an engine measured. Counters and drops cover the whole run, and
 // the rest covers the window. docs/timing.md defines each figure.
 type Stats struct {
-	Switches [][]PortStats // by switch; element 0 is port 1
-	Hosts    []PortStats
-	Pools    []Occupancy // by switch: what the chip's pool has lent; P99 is not measured
-	Hop      *latency.Histogram
-	Drops    map[DropKey]DropCount
-	LastDrop units.Cycle
+	Switches    [][]PortStats // by switch; element 0 is port 1
+	Hosts       []PortStats
+	Pools       []Occupancy       // by switch: what the chip's pool has lent; P99 is not measured
+	Aggregators []AggregatorStats // by switch; nil if none has an engine
+	Hop         *latency.Histogram
+	Drops       map[DropKey]DropCount
+	LastDrop    units.Cycle
 }
 
 // DropKey sorts dropped packets.

@@ -12,7 +12,7 @@ type Packet struct {
 	Created   units.Tick  // when its message was created
 	Sent      units.Tick  // when its first bit left the sender; set by the engine
 	Raw       *Raw        // its bytes, if it was given as bytes
-	Source    int32       // the sending host
+	Source    int32       // the sending host, or -1 less the node of the switch that made it
 	QP        uint32      // destination queue pair
 	PSN       uint32
 	Flow      uint16 // the traffic entry
@@ -37,7 +37,10 @@ func PartitionOf(pKey uint16) Partition { return Partition(^pKey) }
 func (p Partition) PKey() uint16 { return ^uint16(p) }
 
 // Raw holds bytes that nobody changes while a run lasts.
-type Raw struct{ Bytes []byte }
+type Raw struct {
+	Bytes   []byte   // the whole packet, or else
+	Segment *Segment // its payload
+}
 
 // PktLen returns the length in 4-byte words without the VCRC, as counters and
 // arbitration tables count it.
@@ -59,6 +62,7 @@ const (
 	BadEnd       // a switch ended it with the bad-packet delimiter
 	BadLVer      // LVer is not 0
 	BadLength    // PktLen disagrees with the bytes, or is under the least
+	Collective   // it carries a Segment
 )
 
 // Drop is the reason why a packet was discarded.

@@ -15,6 +15,7 @@ type Checker struct {
 	network  *model.Network
 	ports    [][]*port                  // by node and port
 	chipLent map[model.Node]units.Bytes // what ports need beyond their own pools
+	trees    map[treeNode]*treeBooks
 	event    *model.Event
 	cycle    units.Cycle
 	report   func(error)
@@ -48,7 +49,7 @@ type port struct {
 
 // New returns a checker for a run of the network from cycle 0.
 func New(n *model.Network, report func(error)) *Checker {
-	c := &Checker{network: n, report: report, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
+	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
 	for node := range c.ports {
 		c.ports[node] = make([]*port, 2)
 		if n.IsSwitch(model.Node(node)) {
@@ -99,7 +100,9 @@ func (c *Checker) Observe(e *model.Event) {
 		c.grant(p)
 	case model.Vacate:
 		c.vacate(p)
-	case model.Release, model.Deliver, model.Drop:
+	case model.Emit:
+		c.emit(p)
+	case model.Release, model.Deliver, model.Drop, model.Absorb:
 		c.leave(p)
 	}
 	if c.borrows(p, e.VL) {
@@ -122,7 +125,7 @@ func (c *Checker) fail(format string, args ...any) {
 	}
 	e, problem := c.event, fmt.Sprintf(format, args...)
 	if e.Packet.Length != 0 {
-		problem = fmt.Sprintf("%s of packet %s:%d: %s", e.Kind, c.network.Hosts[e.Packet.Source].Name, e.Packet.Seq, problem)
+		problem = fmt.Sprintf("%s of packet %s:%d: %s", e.Kind, c.network.SourceName(e.Packet.Source), e.Packet.Seq, problem)
 	}
 	c.failed = true
 	c.report(fmt.Errorf("cycle %d, %s port %d, VL %d: %s", e.Cycle, c.network.Name(e.Node), e.Port, e.VL, problem))

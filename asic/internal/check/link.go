@@ -193,6 +193,9 @@ func (c *Checker) leave(p *port) {
 	case s.blocks > 0 && e.Cycle < s.tail.Edge():
 		c.fail("it leaves the buffer before its tail is in, at tick %d", s.tail)
 	}
+	if e.Kind == model.Absorb {
+		c.absorb(s)
+	}
 	delete(p.stored, identify(&e.Packet))
 	p.lanes[e.VL].used -= s.blocks
 	c.level(p)

@@ -64,7 +64,7 @@ func (c *chip) matchAlone(out *switchPort) bool {
 	vl := out.requested.First()
 	l := &out.vl(vl).output
 	in := int(l.nearIn)
-	if l.near.Empty() || l.passed != 0 || c.ports[in].asks != 1 || !c.readable.Has(in) ||
+	if l.near.Empty() || l.passed != 0 || !out.open.Has(vl) || c.ports[in].asks != 1 || !c.readable.Has(in) ||
 		!c.allocator.Uncontested(in, int(out.index), vl) {
 		return false
 	}

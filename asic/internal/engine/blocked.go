@@ -49,6 +49,11 @@ func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []model.Lane) {
 	if holds(&in.pipeline) {
 		return nil
 	}
+	for cell := range c.waitingCells {
+		if cell.Value.in == in.index && cell.Value.VL == vl {
+			return nil
+		}
+	}
 	for i := range c.ports {
 		out := &c.ports[i]
 		if out.state == busy && out.partner == in.index && out.crossing.vl == vl {

@@ -59,6 +59,11 @@ func New(s model.Setup) (*Engine, error) {
 	}
 	for i, c := range b.chips {
 		c.start(b.horizons[i])
+		if c.config.Aggregator != nil {
+			if err := c.addAggregator(); err != nil {
+				return nil, fmt.Errorf("%s: %w", c.config.Name, err)
+			}
+		}
 	}
 	switch {
 	case s.WakeAll:

@@ -13,6 +13,7 @@ const (
 	receiveStage stage = iota
 	releaseStage
 	requestStage
+	aggregateStage
 	transmitStage
 	allocateStage
 )

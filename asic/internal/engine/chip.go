@@ -20,6 +20,8 @@ type chip struct {
 	pool     *pool
 	latency  units.Cycle // from a header to its earliest grant
 
+	aggregator *aggregator // nil if no tree passes
+
 	allocator  *crossbar.Allocator
 	reallocate bool      // something that the allocator looks at changed in this cycle
 	readable   mask.Mask // inputs with a free read port
@@ -89,9 +91,11 @@ type outputLane struct {
 	watched  uint8 // the starvation guard looks at the first request from this input on
 	passed   int32 // how far that request has been passed over
 
-	egress queue
-	room   buffers.Egress
-	level  level
+	tapWent  bool // the last packet to get room came from the aggregation engine
+	tapWaits bool // that engine has a packet for the lane
+	egress   queue
+	room     buffers.Egress
+	level    level
 	waiting
 }
 
@@ -136,6 +140,9 @@ func (c *chip) step(now units.Cycle) {
 	for i := range (woken{&c.calendar, position, requestStage}).all {
 		c.request(now, &c.ports[i])
 	}
+	if c.aggregator != nil && c.calendar.wheels[0][position][aggregateStage] != 0 {
+		c.aggregate(now)
+	}
 	for i := range (woken{&c.calendar, position, transmitStage}).all {
 		c.transmit(now, &c.ports[i])
 	}
@@ -153,6 +160,7 @@ func (c *chip) wakeAll(now units.Cycle) {
 		}
 	}
 	c.ports[0].wake(now, allocateStage)
+	c.wakeAggregator(now)
 	for _, h := range c.hosts {
 		h.hostAlarm.wake(now, receiveStage)
 		h.hostAlarm.wake(now, transmitStage)

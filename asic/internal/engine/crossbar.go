@@ -57,6 +57,9 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 
 	c.takeRoom(now, out, vl, l, t.Length)
 	l.atInputs--
+	if l.tapWent = false; l.tapWaits {
+		c.wakeTap(now, l)
+	}
 	// The wire must not finish the packet before its tail has crossed.
 	if t.due = now + 1; done > t.due {
 		t.due = max(t.due, done+1-out.wireCycles(t.Length))

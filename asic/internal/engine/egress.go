@@ -42,6 +42,9 @@ func (c *chip) vacate(out *switchPort) {
 		out.settle(v.at, v.vl, l)
 		out.open |= v.vl.Mask()
 		c.reconsider(out)
+		if l.tapWaits {
+			c.wakeTap(v.at, l)
+		}
 	}
 	if c.shared.probing {
 		out.event(v.at, model.Vacate, v.vl).Level = l.room.Used()
@@ -130,7 +133,9 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 	}
 	length, crossing := t.Length, units.Cycle(t.crossing)
 	head, tail := out.occupy(now, length)
-	c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
+	if t.in != tap {
+		c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
+	}
 	t.VL = vl
 	out.launch(now, cell, head, tail)
 

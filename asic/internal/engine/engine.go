@@ -65,5 +65,5 @@ func (e *Engine) next() units.Cycle {
 // Quiet implements model.Engine.
 func (e *Engine) Quiet() bool { return e.next() == units.Never }
 
-// WakeHost tells the engine that a host's offer changed between two calls of RunTo.
+// WakeHost implements model.Engine.
 func (e *Engine) WakeHost(h int) { e.hosts[h].hostAlarm.wake(e.now, transmitStage) }

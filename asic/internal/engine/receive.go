@@ -56,7 +56,7 @@ func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 
 	if reason := damage(&t.Packet); reason != packet.NotDropped {
 		if t.drop != packet.NotDropped || t.due >= tail {
-			t.drop = reason
+			t.drop, t.out = reason, t.in
 		} else {
 			// It asks for the crossbar before the damage shows, so it can only be ended as bad.
 			countDrop(reason, &in.counters, &in.counters)
@@ -71,6 +71,12 @@ func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 // route sets the packet's output or the reason to drop it. It returns the cycles
 // that the packet takes on its fastest output, or 0 if it has none.
 func (c *chip) route(t *transit) units.Cycle {
+	if t.Flags&packet.Collective != 0 {
+		if tree, _ := c.tapped(t); tree != nil {
+			t.out = tap // the engine takes whole packets
+			return 0
+		}
+	}
 	if t.DLID >= units.FirstMulticastLID {
 		return c.routeMulticast(t)
 	}

@@ -15,6 +15,8 @@ func (c *chip) request(now units.Cycle, in *switchPort) {
 			in.free(now, t.VL, t.blocks)
 			in.measure(now, t.VL)
 			in.discard(now, cell, t.drop, &c.ports[t.out].port)
+		case t.out == tap:
+			c.offerToAggregator(now, cell)
 		case c.config.FIFO:
 			c.joinFIFO(now, in.vl(t.VL).fifo, cell)
 		default:

@@ -37,6 +37,9 @@ func (e *Engine) StartWindow() {
 		for p := range c.pools {
 			p.lent.restart(e.now)
 		}
+		if c.aggregator != nil {
+			c.aggregator.restart(e.now)
+		}
 	}
 }
 
@@ -97,7 +100,13 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 	e.settle()
 	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.shared.drops), LastDrop: e.shared.lastDrop}
 	s.Hop.Merge(e.shared.hop)
-	for _, c := range e.chips {
+	for node, c := range e.chips {
+		if c.aggregator != nil {
+			if s.Aggregators == nil {
+				s.Aggregators = make([]model.AggregatorStats, len(e.chips))
+			}
+			s.Aggregators[node] = c.aggregator.stats(e.now, end-e.windowStart)
+		}
 		ports := make([]model.PortStats, len(c.ports))
 		for i := range c.ports {
 			ports[i] = c.ports[i].stats(end - e.windowStart)
@@ -157,6 +166,7 @@ func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
 			for i := range c.ports {
 				c.ports[i].visitCells(visit)
 			}
+			c.waitingCells(visit)
 		}
 	}
 }

@@ -1,0 +1,186 @@
+// Package aggregation is the aggregation manager: it builds trees over a fabric,
+// shares out the engines' memory and operations, and locks streaming trees.
+package aggregation
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Tree is an aggregation tree. Each of its edges is one cable.
+type Tree struct {
+	Number    uint16
+	Streaming bool
+	Root      *Vertex
+	Slots     int         // segments that each branch may have in an engine
+	Payload   units.Bytes // the most data in a segment
+	// Windowed makes hosts keep within Slots of their answers, so that they never clog their links.
+	Windowed bool
+	Leaves   map[int]units.LID // by host: the engine to which it sends
+}
+
+// Vertex is a switch or a host of a tree.
+type Vertex struct {
+	Node     model.Node
+	Host     int        // its number, if it is a host
+	Up       units.Port // its port to the parent; 0 at the root
+	Down     units.Port // the parent's port to it
+	Children []*Vertex  // in order of Down, which is the order of combining; nil for a host
+}
+
+// Switches yields the switches at and below v, parents first.
+func (v *Vertex) Switches(yield func(*Vertex) bool) {
+	for queue := []*Vertex{v}; len(queue) > 0; queue = queue[1:] {
+		if next := queue[0]; next.Children != nil {
+			if !yield(next) {
+				return
+			}
+			queue = append(queue, next.Children...)
+		}
+	}
+}
+
+// Depth returns the switches on the longest way from a host to v, v included.
+func (v *Vertex) Depth() (depth int) {
+	for _, child := range v.Children {
+		depth = max(depth, 1+child.Depth())
+	}
+	return depth
+}
+
+// ports yields the switch ports that the tree uses.
+func (t *Tree) ports(yield func(model.End) bool) {
+	for v := range t.Root.Switches {
+		if v.Up != 0 && !yield(model.End{Node: v.Node, Port: v.Up}) {
+			return
+		}
+		for _, child := range v.Children {
+			if !yield(model.End{Node: v.Node, Port: child.Down}) {
+				return
+			}
+		}
+	}
+}
+
+// planner lays trees over a network, and remembers where earlier ones went.
+type planner struct {
+	net      *model.Network
+	engines  []Engine
+	peers    [][]model.End // by node and port number
+	onSwitch []int
+	onPort   map[model.End]int
+}
+
+func newPlanner(net *model.Network, engines []Engine) *planner {
+	p := &planner{net: net, engines: engines, onSwitch: make([]int, len(net.Switches)), onPort: map[model.End]int{}}
+	for i := range net.Switches {
+		p.peers = append(p.peers, make([]model.End, 1+len(net.Switches[i].Ports)))
+	}
+	for range net.Hosts {
+		p.peers = append(p.peers, make([]model.End, 2))
+	}
+	for _, l := range net.Links {
+		for side, end := range l.Ends {
+			p.peers[end.Node][end.Port] = l.Ends[1-side]
+		}
+	}
+	return p
+}
+
+const unreachable = 1 << 30
+
+// distances returns the cables from a switch to each other one, through switches that have an engine.
+func (p *planner) distances(from model.Node) []int {
+	distance := slices.Repeat([]int{unreachable}, len(p.net.Switches))
+	if p.engines[from].Config == nil {
+		return distance
+	}
+	distance[from] = 0
+	for queue := []model.Node{from}; len(queue) > 0; queue = queue[1:] {
+		for _, peer := range p.peers[queue[0]] {
+			if peer.Port != 0 && p.net.IsSwitch(peer.Node) && p.engines[peer.Node].Config != nil && distance[peer.Node] == unreachable {
+				distance[peer.Node], queue = distance[queue[0]]+1, append(queue, peer.Node)
+			}
+		}
+	}
+	return distance
+}
+
+// chooseRoot returns the switch that makes the shallowest tree; of several, the least used.
+func (p *planner) chooseRoot(leaves []model.Node) (model.Node, error) {
+	depth := make([]int, len(p.net.Switches))
+	for _, leaf := range leaves {
+		for node, d := range p.distances(leaf) {
+			depth[node] = max(depth[node], d)
+		}
+	}
+	root := 0
+	for node := range depth {
+		if cmp.Or(cmp.Compare(depth[node], depth[root]), cmp.Compare(p.onSwitch[node], p.onSwitch[root])) < 0 {
+			root = node
+		}
+	}
+	if depth[root] == unreachable {
+		return 0, errors.New("no switches with aggregation engines join its hosts")
+	}
+	return model.Node(root), nil
+}
+
+// grow builds the shallowest tree over the hosts, joining paths as early as it can.
+func (p *planner) grow(hosts []int) (*Vertex, error) {
+	vertices := map[model.Node]*Vertex{}
+	adopt := func(child *Vertex) (parent *Vertex, isNew bool) {
+		end := p.peers[child.Node][child.Up]
+		if parent = vertices[end.Node]; parent == nil {
+			parent, isNew = &Vertex{Node: end.Node}, true
+			vertices[end.Node] = parent
+		}
+		child.Down, parent.Children = end.Port, append(parent.Children, child)
+		return parent, isNew
+	}
+	for _, h := range hosts {
+		adopt(&Vertex{Node: p.net.HostNode(h), Host: h, Up: 1})
+	}
+	leaves := slices.Sorted(maps.Keys(vertices))
+	root, err := p.chooseRoot(leaves)
+	if err != nil {
+		return nil, err
+	}
+	distance := p.distances(root)
+	for _, leaf := range leaves {
+		for v, isNew := vertices[leaf], true; isNew && v.Node != root; v, isNew = adopt(v) {
+			v.Up = p.choosePort(v.Node, distance, vertices)
+		}
+	}
+	for node, v := range vertices {
+		slices.SortFunc(v.Children, func(a, b *Vertex) int { return cmp.Compare(a.Down, b.Down) })
+		p.onSwitch[node]++
+	}
+	for end := range (&Tree{Root: vertices[root]}).ports {
+		p.onPort[end]++
+	}
+	return vertices[root], nil
+}
+
+// choosePort returns a port that leads nearer the root: to a switch of the tree if there is one, and then the least used.
+func (p *planner) choosePort(node model.Node, distance []int, inTree map[model.Node]*Vertex) (best units.Port) {
+	var least []int
+	for port, peer := range p.peers[node] {
+		if peer.Port == 0 || !p.net.IsSwitch(peer.Node) || distance[peer.Node] != distance[node]-1 {
+			continue
+		}
+		cost := []int{1, p.onPort[peer], p.onSwitch[peer.Node]}
+		if inTree[peer.Node] != nil {
+			cost[0] = 0
+		}
+		if least == nil || slices.Compare(cost, least) < 0 {
+			best, least = units.Port(port), cost
+		}
+	}
+	return best
+}

@@ -1,0 +1,91 @@
+package collective
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// leaf is a host at the foot of an aggregation tree. It sends every segment of
+// the vector, with data or without, and gets an answer to each.
+type leaf struct {
+	*Member
+	next           span  // to send
+	sent, answered int64 // through all repeats
+	more           bool  // this repeat has segments left to send
+}
+
+func newLeaf(m *Member) role { return &leaf{Member: m} }
+
+// segmentAt returns the segment that starts at an offset. None spans two ranks' shares if shares matter.
+func (l *leaf) segmentAt(offset units.Bytes) span {
+	j := l.job
+	within := span{0, j.VectorSize()}
+	if j.Op == ReduceScatter || j.Op == Allgather {
+		within = j.share(min(j.owner(offset), len(j.Ranks)-1))
+	}
+	return within.cut(offset, j.tree.Payload)
+}
+
+func (l *leaf) begin(at units.Tick) { l.next, l.more, l.due = l.segmentAt(0), true, at }
+
+func (l *leaf) contributes() bool {
+	switch j := l.job; j.Op {
+	case Broadcast:
+		return l.rank == j.Root
+	case Allgather:
+		return l.rank == j.owner(l.next.offset)
+	}
+	return true
+}
+
+func (l *leaf) nextSize() units.Bytes {
+	if l.contributes() {
+		return l.next.size
+	}
+	return 0
+}
+
+func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
+	j := l.job
+	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
+	if l.contributes() {
+		s.Data = j.contribution(l.rank, l.next)
+	}
+	if j.Op == Reduce {
+		s.Target = int32(j.Ranks[j.Root].Host)
+	} else if j.Op == ReduceScatter && l.next.size > 0 {
+		s.Target = int32(j.Ranks[j.owner(l.next.offset)].Host)
+	}
+	l.sent++
+	if l.more = l.next.end() < j.VectorSize(); l.more {
+		l.next = l.segmentAt(l.next.end())
+	}
+	if !l.more || j.tree.Windowed && l.sent-l.answered >= int64(j.tree.Slots) {
+		l.due = Never
+	}
+	return s, j.tree.Leaves[j.Ranks[l.rank].Host], aggregation.QP(j.tree.Number)
+}
+
+func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
+	j := l.job
+	if s.Number != l.answered {
+		j.Wrong++
+	}
+	if piece := l.segmentAt(s.Offset); piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
+		j.accept(l.Member, piece, s.Data)
+	}
+	switch l.answered++; {
+	case l.more:
+		l.due = min(l.due, at)
+	case l.answered == l.sent:
+		l.endRepeat(at + l.overhead())
+	}
+}
+
+func (l *leaf) progress() float64 {
+	if !l.waiting() {
+		return 0
+	}
+	return float64(l.next.offset) / float64(max(l.job.VectorSize(), 1))
+}

@@ -1,0 +1,97 @@
+package collective
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Set is the jobs of a run. Its methods are for use between the engine's epochs.
+type Set struct {
+	Jobs      []*Job
+	schedule  *schedule
+	endpoints map[int]*endpoint // by host
+}
+
+// NewSet returns the jobs at cycle 0, and replaces the endpoints of the hosts that take part.
+// plan is nil if no job has a tree.
+func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint) *Set {
+	s := &Set{endpoints: map[int]*endpoint{}}
+	for _, spec := range specs {
+		j := newJob(spec)
+		s.Jobs = append(s.Jobs, j)
+		for rank, m := range j.Members {
+			h := spec.Ranks[rank].Host
+			e := s.endpoints[h]
+			if e == nil {
+				e = &endpoint{
+					traffic: endpoints[h], other: endpoints[h].Offer(), byFlow: map[uint16]*Member{},
+					host: int32(h), lid: net.Hosts[h].LID,
+				}
+				s.endpoints[h], endpoints[h] = e, e
+			}
+			vl := net.Hosts[h].Port.SL2VL[spec.SL]
+			e.vls |= vl.Mask()
+			e.lanes[vl].members, e.byFlow[spec.Flow] = append(e.lanes[vl].members, m), m
+		}
+	}
+	s.schedule = newSchedule(s.Jobs, plan.NewLocks())
+	return s
+}
+
+// NextDecision returns the cycle before which Decide must be called, or units.Never.
+func (s *Set) NextDecision() units.Cycle { return s.schedule.next }
+
+// Decide begins the jobs that can in cycle now, and wakes their hosts.
+func (s *Set) Decide(now units.Cycle, wake func(host int)) {
+	for _, j := range s.schedule.decide(now) {
+		for _, r := range j.Ranks {
+			s.endpoints[r.Host].offer.Next = now
+			wake(r.Host)
+		}
+	}
+}
+
+// Hopeful reports whether a job will begin even if no packet moves again.
+func (s *Set) Hopeful(now units.Cycle) bool { return s.schedule.hopeful(now) }
+
+// NextActivity returns the first cycle, from now on, in which a rank may send.
+func (s *Set) NextActivity(now units.Cycle) units.Cycle {
+	next := s.schedule.next
+	for _, j := range s.Jobs {
+		for _, m := range j.Members {
+			next = min(next, m.due.Edge())
+		}
+	}
+	return max(next, now)
+}
+
+// Unfinished reports whether some job has work left.
+func (s *Set) Unfinished() bool {
+	for _, j := range s.Jobs {
+		if j.running > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Packets returns how many the ranks have sent and been delivered, and the cycle in which they last did anything.
+func (s *Set) Packets() (sent, delivered int64, last units.Cycle) {
+	for _, e := range s.endpoints {
+		sent, delivered, last = sent+e.sent, delivered+e.delivered, max(last, e.lastDelivery)
+	}
+	for _, j := range s.Jobs {
+		last = max(last, j.finished.Edge())
+	}
+	return sent, delivered, last
+}
+
+// Progress returns how far the slowest job has come, from 0 to 1.
+func (s *Set) Progress() float64 {
+	least := 1.0
+	for _, j := range s.Jobs {
+		least = min(least, j.Progress())
+	}
+	return least
+}

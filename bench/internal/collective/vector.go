@@ -1,0 +1,181 @@
+package collective
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// span is a stretch of the job's vector, which for an Allgather is all the inputs one after another.
+type span struct{ offset, size units.Bytes }
+
+func (s span) end() units.Bytes { return s.offset + s.size }
+
+// cut returns the piece of s that starts at an offset and is no longer than most.
+func (s span) cut(offset, most units.Bytes) span { return span{offset, min(most, s.end()-offset)} }
+
+// share returns the part of the vector that belongs to a rank. Shares differ by an element at most.
+func (j *Job) share(rank int) span {
+	element := units.Bytes(sharp.ElementSize(j.Operator, j.Type))
+	edge := func(rank int) units.Bytes {
+		return j.VectorSize() / element * units.Bytes(rank) / units.Bytes(len(j.Ranks)) * element
+	}
+	return span{edge(rank), edge(rank+1) - edge(rank)}
+}
+
+// owner returns the rank whose share holds an offset.
+func (j *Job) owner(offset units.Bytes) int {
+	rank, _ := slices.BinarySearchFunc(j.Members, offset, func(m *Member, offset units.Bytes) int {
+		if j.share(m.rank).end() <= offset {
+			return -1
+		}
+		return 1
+	})
+	return rank
+}
+
+// wanted returns the part of the result that a rank gets.
+func (j *Job) wanted(rank int) span {
+	switch {
+	case j.Op == ReduceScatter:
+		return j.share(rank)
+	case j.Op == Reduce && rank != j.Root:
+		return span{}
+	}
+	return span{0, j.VectorSize()}
+}
+
+// floatBits keeps generated floats between 1/8 and 2 in size, so that sums stay
+// finite and still depend on their order. It holds the bits to keep and to set.
+var floatBits = map[sharp.Type][2]uint64{
+	sharp.Float16:  {0x8FFF8FFF8FFF8FFF, 0x3000300030003000},
+	sharp.BFloat16: {0x81FF81FF81FF81FF, 0x3E003E003E003E00},
+	sharp.Float32:  {0x81FFFFFF81FFFFFF, 0x3E0000003E000000},
+	sharp.Float64:  {0x803FFFFFFFFFFFFF, 0x3FC0000000000000},
+}
+
+// input returns a piece of a rank's input, in room if that is large enough.
+func (j *Job) input(rank int, s span, room []byte) []byte {
+	if j.Op == Allgather {
+		s.offset -= j.share(rank).offset
+	}
+	if j.Input != nil {
+		return append(room[:0], j.Input[units.Bytes(rank)*j.Size+s.offset:][:s.size]...)
+	}
+	skip, draws := int(s.offset%8), j.Draws.Sub(uint64(rank)+1)
+	words := (skip + int(s.size) + 7) / 8
+	room = slices.Grow(room[:0], 8*words)[:8*words]
+	keep, set := ^uint64(0), uint64(0)
+	if masks, float := floatBits[j.Type]; float {
+		keep, set = masks[0], masks[1]
+	}
+	for i, rest := uint64(s.offset/8), room; len(rest) >= 8; i, rest = i+1, rest[8:] {
+		binary.LittleEndian.PutUint64(rest, draws.At(i)&keep|set)
+	}
+	if skip > 0 {
+		copy(room, room[skip:])
+	}
+	room = room[:s.size]
+	if step := sharp.ElementSize(j.Operator, j.Type); j.Operator.Located() {
+		for i := 0; i < len(room); i += step {
+			clear(room[i+j.Type.Size() : i+step])
+			binary.LittleEndian.PutUint32(room[i+step/2:], uint32(rank))
+		}
+	}
+	return room
+}
+
+// contribution returns a piece of a rank's input as it sends it.
+func (j *Job) contribution(rank int, s span) []byte {
+	data := j.input(rank, s, nil)
+	if j.Ranks[rank].Corrupt && len(data) > 0 && (s.offset == 0 || j.Op == Allgather && s.offset == j.share(rank).offset) {
+		data[j.Type.Size()-1] ^= 0x40
+	}
+	return data
+}
+
+// expectation is the right bytes of a piece, kept until every rank that gets it has.
+type expectation struct {
+	data []byte
+	left int
+}
+
+// accept takes a piece of a rank's result, and checks it.
+func (j *Job) accept(m *Member, s span, data []byte) {
+	e := j.expected[s]
+	if e == nil {
+		e = &expectation{data: j.compute(s), left: len(j.Ranks)}
+		if j.Op == Reduce || j.Op == ReduceScatter {
+			e.left = 1
+		}
+		j.expected[s] = e
+	}
+	if e.left--; e.left == 0 {
+		delete(j.expected, s)
+	}
+	if !bytes.Equal(data, e.data) {
+		j.Wrong++
+	}
+	m.got += units.Bytes(len(data))
+	if j.KeepOutput {
+		copy(j.outputs[m.rank][s.offset-j.wanted(m.rank).offset:], data)
+	}
+}
+
+// compute works out a piece of the result from the inputs alone, in the algorithm's order.
+func (j *Job) compute(s span) []byte {
+	n := len(j.Ranks)
+	switch {
+	case j.Op == Broadcast:
+		return j.input(j.Root, s, nil)
+	case j.Op == Allgather:
+		return j.input(j.owner(s.offset), s, nil)
+	case j.tree != nil:
+		return bytes.Clone(j.overTree(j.tree.Root, s, 0))
+	case j.Used == Ring:
+		first := j.owner(s.offset) + 1
+		return bytes.Clone(j.fold(0, n, func(i, depth int) []byte { return j.scratchInput((first+i)%n, s, depth) }))
+	}
+	return bytes.Clone(j.overPairs(0, 1<<(bits.Len(uint(n))-1), s, 0))
+}
+
+// fold combines n operands from left to right. Each is made in the scratch space of the depth that it is given.
+func (j *Job) fold(depth, n int, operand func(i, depth int) []byte) []byte {
+	sum := operand(0, depth)
+	for i := 1; i < n; i++ {
+		sharp.Combine(j.Operator, j.Type, sum, operand(i, depth+1))
+	}
+	return sum
+}
+
+func (j *Job) scratchInput(rank int, s span, depth int) []byte {
+	for len(j.scratch) <= depth {
+		j.scratch = append(j.scratch, nil)
+	}
+	j.scratch[depth] = j.input(rank, s, j.scratch[depth])
+	return j.scratch[depth]
+}
+
+func (j *Job) overTree(v *aggregation.Vertex, s span, depth int) []byte {
+	if v.Children == nil {
+		rank, _ := slices.BinarySearchFunc(j.Ranks, v.Host, func(r Rank, host int) int { return r.Host - host })
+		return j.scratchInput(rank, s, depth)
+	}
+	return j.fold(depth, len(v.Children), func(i, depth int) []byte { return j.overTree(v.Children[i], s, depth) })
+}
+
+// overPairs reduces count ranks from first on as recursive doubling does. Ranks
+// beyond the largest power of two are first folded into those at its start.
+func (j *Job) overPairs(first, count int, s span, depth int) []byte {
+	if count > 1 {
+		return j.fold(depth, 2, func(i, depth int) []byte { return j.overPairs(first+i*count/2, count/2, s, depth) })
+	}
+	n := len(j.Ranks)
+	power := 1 << (bits.Len(uint(n)) - 1)
+	return j.fold(depth, (n-first+power-1)/power, func(i, depth int) []byte { return j.scratchInput(first+i*power, s, depth) })
+}
