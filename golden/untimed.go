@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -28,6 +29,7 @@ func DiffIgnoringTiming(ctx context.Context, expected, got string) (int64, error
 	defer a.Close()
 	defer b.Close()
 	u := untimed{sides: [2]*trace.Reader{a, b}, last: map[flow][2]departure{}}
+	u.engines = [2]map[string]bool{{}, {}}
 	u.waiting = [2]map[exit]departure{{}, {}}
 	// The sides take turns, so that only packets that they order differently wait.
 	for ended := [2]bool{}; !ended[0] || !ended[1]; {
@@ -63,6 +65,7 @@ type port struct {
 type exit struct {
 	port
 	packet trace.PacketID
+	tree   int64 // see exitOf
 }
 
 // flow is the packets at an output whose order InfiniBand keeps.
@@ -71,29 +74,50 @@ type flow struct {
 	source   string
 	vl       units.VL
 	sl, dlid int64
+	tree     int64 // as in exit
 }
 
 // untimed pairs the departures of two sides; 0 is the expected one.
 type untimed struct {
 	sides   [2]*trace.Reader
 	waiting [2]map[exit]departure
+	engines [2]map[string]bool // switches that have made a packet
 	last    map[flow][2]departure
 	matched int64
+}
+
+func (u *untimed) fromEngine(side int, d *departure) bool {
+	way, _ := d.Get(trace.Way)
+	return packet.Way(way) == packet.Down || u.engines[side][d.Packet.Source]
+}
+
+// exitOf knows an engine's packet by its tree, counted from 1, and its segment,
+// since the order in which an engine makes and numbers packets is a matter of timing.
+func (u *untimed) exitOf(side int, d *departure) exit {
+	key := exit{port: port{d.Node, d.Port}, packet: d.Packet}
+	if segment, known := d.Get(trace.Segment); known && u.fromEngine(side, d) {
+		tree, _ := d.Get(trace.Tree)
+		key.packet.Seq, key.tree = segment, tree+1
+	}
+	return key
 }
 
 // advance takes the next departure of a side.
 func (u *untimed) advance(ctx context.Context, side int) error {
 	r, d := u.sides[side], departure{}
-	for d.Kind != model.Transmit || d.Node == d.Packet.Source {
+	for d.Kind != model.Transmit || d.Node == d.Packet.Source && !u.fromEngine(side, &d) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := r.Next(&d.Event); err != nil {
 			return err
 		}
+		if d.Kind == model.Emit {
+			u.engines[side][d.Node] = true
+		}
 	}
 	d.line = r.Line()
-	key := exit{port{d.Node, d.Port}, d.Packet}
+	key := u.exitOf(side, &d)
 	if other, found := u.waiting[1-side][key]; found {
 		delete(u.waiting[1-side], key)
 		var pair [2]departure
@@ -130,7 +154,7 @@ func (u *untimed) match(pair [2]departure) error {
 		g, _ := got.Get(f)
 		return max(w, g) // they are equal, or one is absent and 0
 	}
-	key := flow{port{want.Node, want.Port}, want.Packet.Source, want.VL, either(trace.SL), either(trace.DLID)}
+	key := flow{port{want.Node, want.Port}, want.Packet.Source, want.VL, either(trace.SL), either(trace.DLID), u.exitOf(0, want).tree}
 	if last := u.last[key]; want.line < last[0].line || got.line < last[1].line {
 		first := [2]departure{last[0], pair[1]}
 		if want.line < last[0].line {

@@ -14,7 +14,8 @@ import (
 // package model is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
 	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
-	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT",
+	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator",
+	reflect.TypeFor[model.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
 	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys",
 	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
@@ -29,6 +30,9 @@ func refuseUnknown(net *model.Network) error {
 		if a := net.Switches[i].Allocator; allocators[a] == nil {
 			feature = cmp.Or(feature, fmt.Sprintf("the allocator %q", a))
 		}
+	}
+	if net.Aggregates() {
+		feature = "aggregation engines, which the sharp algorithms need"
 	}
 	if feature != "" {
 		return fmt.Errorf("the reference model lacks %s; use the fast engine", feature)

@@ -46,6 +46,9 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 	if name := net.Name(0); name != benchSwitch {
 		return Summary{}, fmt.Errorf("an export is for one chip named %s, and this scenario's is %.40q; leave out its fabric", benchSwitch, name)
 	}
+	if net.Aggregates() {
+		return Summary{}, errors.New("an export has no rules for aggregation engines, which the sharp algorithms need; use ring or recursive-doubling")
+	}
 	f, err := newFolder(dir)
 	if err != nil {
 		return Summary{}, err

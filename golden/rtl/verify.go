@@ -56,6 +56,10 @@ func verify(r *trace.Reader) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if scenario.Network().Aggregates() {
+		return Report{}, &trace.Error{File: r.Name, Err: errors.New(
+			"verify has no rules for aggregation engines, which the sharp algorithms need; use 'golden diff --ignore-timing'")}
+	}
 	v := newVerifier(r, scenario.Network())
 	var e trace.Event
 	for {
@@ -113,6 +117,9 @@ func (v *verifier) take(e *trace.Event) error {
 	if !v.net.IsSwitch(node) {
 		v.sawHost = true
 		return nil
+	}
+	if e.Kind == model.Absorb || e.Kind == model.Emit {
+		return v.unreadable("%s is an aggregation engine's event, and the scenario uses no engine; leave it out", e.Kind)
 	}
 	fields, judged := needed[e.Kind]
 	if !judged {

@@ -44,7 +44,7 @@ var (
 // are on the link that it crosses. Only the VL, FECN, BECN and the VCRC differ from
 // link to link. The length is from Shortest to model.MaxPacket.
 func Append(dst []byte, p *packet.Packet) []byte {
-	if p.Raw != nil {
+	if p.Given() {
 		return AppendRaw(dst, p)
 	}
 	var whole packetfmt.Packet
@@ -109,6 +109,10 @@ func gid(lid units.LID) packetfmt.GID {
 }
 
 func fill(payload []byte, p *packet.Packet) {
+	if s := p.Segment(); s != nil {
+		putSegment(payload, s)
+		return
+	}
 	tag := uint64(p.Source)<<seqBits | uint64(p.Seq)&(1<<seqBits-1)
 	if p.QP == 0 && packetfmt.Opcode(p.Opcode) == packetfmt.UDSendOnly && len(payload) == madSize {
 		subnGetNodeInfo(payload, tag)

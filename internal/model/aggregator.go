@@ -45,6 +45,16 @@ type AggregatorStats struct {
 	Absorbed, Emitted int64       // packets, in the whole run
 }
 
+// Aggregates reports whether a tree passes through any switch's engine.
+func (n *Network) Aggregates() bool {
+	for i := range n.Switches {
+		if a := n.Switches[i].Aggregator; a != nil && len(a.Trees) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // SourceName returns the name of the node that made a packet.
 func (n *Network) SourceName(source int32) string {
 	if source < 0 {

@@ -1,6 +1,10 @@
 package packet
 
-import "github.com/ibchip/ibchip/internal/units"
+import (
+	"strconv"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
 
 // SegmentHeader is the bytes of the aggregation header, which starts the payload.
 const SegmentHeader units.Bytes = 32
@@ -30,6 +34,13 @@ const (
 	Down                  // a result, from the root
 	Across                // from host to host; no switch looks at it
 )
+
+func (w Way) String() string {
+	if w < Up || w > Across {
+		return strconv.Itoa(int(w))
+	}
+	return [...]string{Up: "up", Down: "down", Across: "across"}[w]
+}
 
 // Segment returns the packet's segment, or nil if it belongs to no collective.
 func (p *Packet) Segment() *Segment {

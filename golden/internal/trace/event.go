@@ -7,12 +7,13 @@ import (
 	"strconv"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // PacketID names a packet, as in host3:17. The zero value is no packet.
 type PacketID struct {
-	Source string // the name of the sending host
+	Source string // the name of the host or switch that made it
 	Seq    int64
 }
 
@@ -34,7 +35,7 @@ type Event struct {
 	Kind   model.Kind
 	Packet PacketID
 
-	has    uint32 // by Field
+	has    uint64 // by Field
 	values [numFields]int64
 }
 
@@ -82,7 +83,7 @@ func FromModel(net *model.Network, m *model.Event) Event {
 	p := &m.Packet
 	e := Event{Cycle: m.Cycle, Node: net.Name(m.Node), Port: m.Port, VL: m.VL, Kind: m.Kind}
 	if hasPacket(m.Kind) {
-		e.Packet = PacketID{net.Hosts[p.Source].Name, p.Seq}
+		e.Packet = PacketID{net.SourceName(p.Source), p.Seq}
 	}
 	all := [numFields]int64{
 		Reason: int64(m.Reason), Out: int64(m.Out), OutVL: int64(m.OutVL), Done: int64(m.Done),
@@ -97,10 +98,26 @@ func FromModel(net *model.Network, m *model.Event) Event {
 	if key := p.Partition.PKey(); m.Kind == model.Transmit && key != DefaultPKey {
 		e.Set(PKey, int64(key))
 	}
-	if m.Kind == model.Transmit && p.Raw != nil {
+	if m.Kind == model.Transmit && p.Given() {
 		e.Set(Raw, int64(crc32.ChecksumIEEE(p.Raw.Bytes)))
 	}
+	if s := p.Segment(); s != nil && m.Kind == model.Transmit {
+		e.setSegment(s)
+	}
 	return e
+}
+
+func (e *Event) setSegment(s *packet.Segment) {
+	e.Set(Way, int64(s.Way))
+	e.Set(Tree, int64(s.Tree))
+	e.Set(Segment, s.Number)
+	e.Set(Offset, int64(s.Offset))
+	if s.Target != packet.Everyone {
+		e.Set(Target, int64(s.Target))
+	}
+	e.Set(Reduce, int64(s.Operator))
+	e.Set(DType, int64(s.Type))
+	e.Set(Data, int64(crc32.ChecksumIEEE(s.Data)))
 }
 
 // appendName quotes a name that would not read back as one word, or could steer a terminal.

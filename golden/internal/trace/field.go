@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 )
@@ -36,6 +37,14 @@ const (
 	PKey  // the model leaves out DefaultPKey
 	Flags // packet.Flags
 	Raw   // the CRC-32 of a packet that was given as bytes
+	Way   // a packet.Way; this and the fields up to Data are a collective's
+	Tree
+	Segment
+	Offset
+	Target // the model leaves out packet.Everyone
+	Reduce // a sharp.Operator
+	DType  // a sharp.Type
+	Data   // the CRC-32 of the segment's data
 	Flow
 	Created
 	Sent
@@ -59,12 +68,14 @@ var fields = [numFields]struct {
 	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
 	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
 	Sum: {"sum", unbounded}, PKey: {"pkey", 0xffff},
+	Way: {"way", 255}, Tree: {"tree", 0xffff}, Segment: {"segment", unbounded}, Offset: {"offset", unbounded},
+	Target: {"target", math.MaxInt32}, Reduce: {"reduce", 255}, DType: {"dtype", 255}, Data: {"data", math.MaxUint32},
 }
 
 // Content lists the fields that say what a packet is, whenever it travels.
-var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, PKey, Flags, Raw}
+var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, PKey, Flags, Raw, Way, Tree, Segment, Offset, Target, Reduce, DType, Data}
 
-// fieldsOf is what the model writes for each kind. Changing it makes a new Version.
+// fieldsOf is what the model writes for each kind. Changing a row makes a new Version.
 var fieldsOf = [...][]Field{
 	model.Receive:   {Head, Tail, Level, Len},
 	model.CreditIn:  {FCCL},
@@ -76,11 +87,14 @@ var fieldsOf = [...][]Field{
 	model.Transmit:  {Head, Tail, FCTBS, FCCL, Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Flow},
 	model.CreditOut: {Head, Tail, FCTBS, FCCL},
 	model.Vacate:    {Level},
+	model.Absorb:    {Level},
+	model.Emit:      {Level},
 }
 
 // flagNames is by bit of packet.Flags.
 var flagNames = []string{
 	"grh", "no-bth", "last", "reply", "fecn", "becn", "ignore-credit", "bad-crc", "bad-end", "bad-lver", "bad-length",
+	"collective",
 }
 
 const noFlags = "none"
@@ -89,6 +103,7 @@ var (
 	fieldByName = byName(numFields - 1)
 	kindByName  = byName(model.Kind(len(fieldsOf) - 1))
 	dropByName  = byName(packet.DropPartitionOut)
+	codeByName  = [numFields]map[string]int64{Way: codes(packet.Across), Reduce: codes(sharp.Xor), DType: codes(sharp.Float64)}
 )
 
 func byName[T interface {
@@ -102,6 +117,17 @@ func byName[T interface {
 	return names
 }
 
+func codes[T interface {
+	~uint8
+	fmt.Stringer
+}](last T) map[string]int64 {
+	names := map[string]int64{}
+	for name, v := range byName(last) {
+		names[name] = int64(v)
+	}
+	return names
+}
+
 func (f Field) String() string { return fields[f].name }
 
 // Format returns a value of the field as a trace spells it.
@@ -111,7 +137,13 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 	switch f {
 	case Reason:
 		return append(b, packet.Drop(value).String()...)
-	case Op, PKey, Raw:
+	case Way:
+		return append(b, packet.Way(value).String()...)
+	case Reduce:
+		return append(b, sharp.Operator(value).String()...)
+	case DType:
+		return append(b, sharp.Type(value).String()...)
+	case Op, PKey, Raw, Data:
 		return strconv.AppendInt(append(b, "0x"...), value, 16)
 	case Flags:
 		if value == 0 {
@@ -136,6 +168,11 @@ func (f Field) parse(text string) (int64, error) {
 		return 0, fmt.Errorf("%.40q is not a reason for a drop", text)
 	case Flags:
 		return parseFlags(text)
+	case Way, Reduce, DType:
+		if code, ok := codeByName[f][text]; ok {
+			return code, nil
+		}
+		return 0, fmt.Errorf("%.40q is not a value of %s; docs/golden-traces.md lists them", text, f)
 	}
 	return parseNumber(f.String(), text, fields[f].most)
 }

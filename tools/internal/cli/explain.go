@@ -94,6 +94,9 @@ func packetNamed(n *model.Network, text string) (explain.ID, error) {
 		if host := slices.IndexFunc(n.Hosts, func(h model.Host) bool { return h.Name == name }); host >= 0 {
 			return explain.ID{Host: int32(host), Seq: seq}, nil
 		}
+		if node := slices.IndexFunc(n.Switches, func(s model.Switch) bool { return s.Name == name && s.Aggregator != nil }); node >= 0 {
+			return explain.ID{Host: int32(-1 - node), Seq: seq}, nil
+		}
 	}
 	return explain.ID{}, fmt.Errorf("there is no such sender; the hosts are %s to %s", n.Hosts[0].Name, n.Hosts[len(n.Hosts)-1].Name)
 }

@@ -47,7 +47,7 @@ Exit status: 0 done (saturation is a result), 1 a deadlock or a failed check,
 	}
 	root.SetVersionTemplate("ibchip {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRun(), newSize(), newSweep(), newFabric(), newExamples(), newDecode(), newGolden())
+	root.AddCommand(newRun(), newSize(), newSweep(), newFabric(), newExamples(), newDecode(), newDissector(), newGolden())
 	refuseUnknownTopics(root)
 	return root
 }

@@ -80,6 +80,9 @@ func dataKeys(w *bufio.Writer, p *packet) {
 		fmt.Fprintf(w, `"fecn":%d,"becn":%d,"dest_qp":%d,"ack_req":%d,"psn":%d}`, bit(h.FECN), bit(h.BECN), h.DestQP, bit(h.AckReq), h.PSN)
 	}
 	extensionKeys(w, p)
+	if s, found := p.segment(); found {
+		segmentKeys(w, &s)
+	}
 	if p.whole {
 		vcrc := len(p.Data) - 2
 		icrc := vcrc

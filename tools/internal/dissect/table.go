@@ -83,6 +83,9 @@ func describe(p *packet) string {
 	note(p.hasGRH, "GRH")
 	note(p.BTH.FECN, "FECN")
 	note(p.BTH.BECN, "BECN")
+	if s, found := p.segment(); found {
+		notes = append(notes, describeSegment(&s))
+	}
 	if p.snapped() {
 		notes = append(notes, fmt.Sprintf("snapped to %d bytes", len(p.Data)))
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// flow is what one host sends for one traffic entry.
+// flow is what one host or engine sends for one traffic entry or collective.
 type flow struct {
 	source int32
 	entry  uint16

@@ -80,8 +80,16 @@ func (n *narrator) ns(t units.Tick) float64 {
 }
 
 func (n *narrator) named(id ID, o Outcome) Journey {
-	sender := n.net.Hosts[id.Host].Name
+	sender := n.net.SourceName(id.Host)
 	return Journey{Packet: fmt.Sprintf("%s:%d", sender, id.Seq), Sender: sender, Seq: id.Seq, Outcome: o, SenderPackets: n.sent[id.Host]}
+}
+
+// flowName names a traffic entry or a collective, which are numbered in that order.
+func (n *narrator) flowName(entry uint16) string {
+	if i := int(entry) - len(n.result.Traffic); i >= 0 {
+		return n.result.Collectives[i].Name
+	}
+	return n.result.Traffic[entry].Name
 }
 
 func (n *narrator) journey(e ending) Journey {
@@ -90,7 +98,7 @@ func (n *narrator) journey(e ending) Journey {
 	n.reach(v)
 	j := n.named(ID{p.Source, p.Seq}, InFlight)
 	j.Trip = &Trip{
-		Traffic: n.result.Traffic[p.Flow].Name, Length: p.Length, SL: p.SL, DLID: p.DLID, Multicast: p.DLID.Multicast(),
+		Traffic: n.flowName(p.Flow), Length: p.Length, SL: p.SL, DLID: p.DLID, Multicast: p.DLID.Multicast(),
 		SenderNS: n.ns(p.Sent - p.Created),
 	}
 	switch {
@@ -104,11 +112,18 @@ func (n *narrator) journey(e ending) Journey {
 			at = v.refusedAt.Tick()
 		}
 		n.stage(StepDropped, v.in, p.VL, at, v.forHead.total())
+	case v.absorbed:
+		j.Outcome, j.Receiver = Absorbed, n.net.Name(v.in.at.Node)
+		n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
+		n.stage(StepAbsorbed, v.in, p.VL, v.endAt, v.forSlot(v.endAt.Cycle()))
 	case v.ended:
 		j.Outcome, j.Receiver = Delivered, n.net.Name(v.in.at.Node)
 		n.stage(StepDelivered, v.in, p.VL, v.endAt, nil)
 	case !v.arrived:
 		n.stage(StepRunEnded, v.in.peer, p.VL, units.Never.Tick(), nil)
+	case v.in.chip != nil && v.forEngine():
+		n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
+		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forSlot(n.result.Cycles))
 	default:
 		if v.routable {
 			n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
@@ -122,6 +137,10 @@ func (n *narrator) journey(e ending) Journey {
 // reach tells a packet's way from its creation to its arrival at a node.
 func (n *narrator) reach(v *visit) {
 	p := &v.packet
+	if v.emitted {
+		n.stage(StepEmitted, v.in, p.VL, p.Created, nil)
+		return
+	}
 	if v.via != nil {
 		n.reach(v.via.from)
 		n.cross(v.via)
@@ -148,12 +167,14 @@ func (n *narrator) cross(l *leg) {
 		sent = l.next.sent
 	}
 	n.path = append(n.path, l.out)
-	n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), nil)
-	if v.in.chip.FIFO {
-		n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
+	if !v.emitted {
+		n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), nil)
+		if v.in.chip.FIFO {
+			n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
+		}
+		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
+		n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
 	}
-	n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
-	n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
 	n.stage(StepSent, l.out, l.vl, sent, l.forWire.total())
 }
 
@@ -184,7 +205,7 @@ func (n *narrator) waits(t tally) []Wait {
 			}
 			c := Culprit{Role: roleKeys[s.by.role], NS: n.ns(s.cycles.Tick())}
 			if s.by.role >= filledBuffer {
-				c.Traffic, c.Sender = n.result.Traffic[s.by.flow.entry].Name, n.net.Hosts[s.by.flow.source].Name
+				c.Traffic, c.Sender = n.flowName(s.by.flow.entry), n.net.SourceName(s.by.flow.source)
 			}
 			culprits, cycles = append(culprits, c), cycles+s.cycles
 		}

@@ -90,10 +90,8 @@ func (p *port) lane(vl units.VL) *lane {
 func (p *port) settle(now units.Cycle) {
 	for p.chip != nil {
 		if l := p.entering; l != nil && l.queuedAt <= p.settled {
-			lane := p.lane(l.vl)
-			lane.egress = append(lane.egress, l)
-			lane.atEgress.join(&l.seats[0], &l.forWire)
-			p.queued, p.waited, p.entering = p.queued|l.vl.Mask(), p.waited|l.vl.Mask(), nil
+			p.enqueue(l)
+			p.entering = nil
 		}
 		if p.settled >= now {
 			return
@@ -116,6 +114,14 @@ func (p *port) settle(now units.Cycle) {
 		}
 		p.settled = until
 	}
+}
+
+// enqueue puts a packet in the egress queue of a settled output.
+func (p *port) enqueue(l *leg) {
+	lane := p.lane(l.vl)
+	lane.egress = append(lane.egress, l)
+	lane.atEgress.join(&l.seats[0], &l.forWire)
+	p.queued, p.waited = p.queued|l.vl.Mask(), p.waited|l.vl.Mask()
 }
 
 func (p *port) charge(vl units.VL, cycles units.Cycle) {

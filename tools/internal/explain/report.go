@@ -18,6 +18,7 @@ type Outcome string
 // The outcomes.
 const (
 	Delivered Outcome = "delivered"
+	Absorbed  Outcome = "absorbed"
 	Dropped   Outcome = "dropped"
 	InFlight  Outcome = "in-flight"
 	NeverSent Outcome = "never-sent"
@@ -57,6 +58,7 @@ type Step string
 // The steps.
 const (
 	StepCreated   Step = "created"
+	StepEmitted   Step = "emitted"
 	StepSent      Step = "sent"
 	StepArrived   Step = "arrived"
 	StepRouted    Step = "routed"
@@ -65,6 +67,7 @@ const (
 	StepQueued    Step = "queued"
 	StepReceived  Step = "received"
 	StepDelivered Step = "delivered"
+	StepAbsorbed  Step = "absorbed"
 	StepDropped   Step = "dropped"
 	StepRunEnded  Step = "run-ended"
 )
@@ -82,7 +85,7 @@ type Stage struct {
 
 // Wait is the time lost to one cause.
 type Wait struct {
-	Cause    string    `json:"cause"` // a key of the result's wait_ns, or "backlog"
+	Cause    string    `json:"cause"` // a key of the result's wait_ns, "backlog" or "no_slot"
 	NS       float64   `json:"ns"`
 	InTheWay []Culprit `json:"in_the_way"` // the longest first
 }
@@ -98,9 +101,12 @@ type Culprit struct {
 // backlog is the part of a wait at the sender that lies too far back to be traced.
 const backlog = model.Causes
 
+// noSlot is a wait in an input buffer for room in the aggregation engine.
+const noSlot = backlog + 1
+
 var causeKeys = [...]string{
 	model.NoCredit: "no_credit", model.HeadOfLine: "head_of_line", model.Crossbar: "crossbar",
-	model.VLArbitration: "vl_arbitration", model.BusyWire: "busy_wire", backlog: "backlog",
+	model.VLArbitration: "vl_arbitration", model.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
 }
 
 // role is how something was in the way.
@@ -112,6 +118,7 @@ const (
 	allocator
 	noTableEntry
 	earlierMessages
+	fullBranch
 	filledBuffer // this role and those after it are a flow's
 	atHead
 	heldInput
@@ -121,6 +128,6 @@ const (
 
 var roleKeys = [...]string{
 	creditLoop: "credit-loop", creditUpdate: "credit-update", allocator: "allocator", noTableEntry: "no-table-entry",
-	earlierMessages: "earlier-messages", filledBuffer: "filled-buffer", atHead: "at-head",
+	earlierMessages: "earlier-messages", fullBranch: "full-branch", filledBuffer: "filled-buffer", atHead: "at-head",
 	heldInput: "held-input", heldOutput: "held-output", heldWire: "held-wire",
 }

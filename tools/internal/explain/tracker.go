@@ -14,9 +14,9 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// ID names a packet by its sender, and by how many packets that host sent before it.
+// ID names a packet by its sender, and by how many packets that node made before it.
 type ID struct {
-	Host int32
+	Host int32 // as packet.Packet's Source, so negative for a switch
 	Seq  int64
 }
 
@@ -34,6 +34,7 @@ type visit struct {
 	departure *departure // how it left its sender
 	in        *port
 	sent      units.Tick
+	emitted   bool // it crossed no link: an engine made it, for the output in
 
 	arrived    bool
 	head, tail units.Tick
@@ -46,9 +47,10 @@ type visit struct {
 	refusals   []packet.Drop // of multicast copies
 	refusedAt  units.Cycle
 
-	ended bool // delivered, or dropped for the reason below
-	endAt units.Tick
-	drop  packet.Drop
+	ended    bool // delivered, absorbed, or dropped for the reason below
+	absorbed bool
+	endAt    units.Tick
+	drop     packet.Drop
 }
 
 // leg is the way of a packet, or of one multicast copy, through a switch to an output.
@@ -78,12 +80,12 @@ type Tracker struct {
 	inWindow bool
 	worst    []*visit // the slowest first
 	followed map[ID]*visit
-	sent     []int64 // packets, by host
+	sent     map[int32]int64 // packets, by source
 }
 
 // New returns a tracker for one run of a network.
 func New(n *model.Network, o Options) *Tracker {
-	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: make([]int64, len(n.Hosts))}
+	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: map[int32]int64{}}
 	for i := range n.Switches {
 		t.ports = append(t.ports, make([]*port, len(n.Switches[i].Ports)+1))
 	}
@@ -121,7 +123,9 @@ func (t *Tracker) Observe(e *model.Event) {
 		t.grant(e, p, p.held[id])
 	case model.Transmit:
 		t.transmit(e, p, id)
-	case model.Release, model.Deliver, model.Drop:
+	case model.Emit:
+		t.emit(e, p, id)
+	case model.Release, model.Deliver, model.Drop, model.Absorb:
 		t.remove(e, p, id)
 	case model.CreditIn:
 		p.lane(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
@@ -162,13 +166,18 @@ func (t *Tracker) transmit(e *model.Event, p *port, id ID) {
 		v.via.next = v
 	} else {
 		v.departure = &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past}
-		t.sent[id.Host]++
-		if _, wanted := t.followed[id]; wanted {
-			t.followed[id] = v
-		}
+		t.begin(id, v)
 	}
 	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
 	p.flying = append(p.flying, v)
+}
+
+// begin notes a packet's first visit.
+func (t *Tracker) begin(id ID, v *visit) {
+	t.sent[id.Host]++
+	if _, wanted := t.followed[id]; wanted {
+		t.followed[id] = v
+	}
 }
 
 func (t *Tracker) receive(e *model.Event, p *port, id ID) {
@@ -192,7 +201,7 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 // route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
 func (t *Tracker) route(v *visit) (wire units.Cycle) {
 	chip, ports, dlid := v.in.chip, t.ports[v.in.at.Node], v.packet.DLID
-	if !v.in.settings.PassesIn(&v.packet) {
+	if !v.in.settings.PassesIn(&v.packet) || v.forEngine() {
 		return 0
 	}
 	members := chip.MFT[dlid]
@@ -270,6 +279,8 @@ func (t *Tracker) remove(e *model.Event, p *port, id ID) {
 		if p.chip.FIFO {
 			p.setHead(e.Cycle, p.buffer(e.VL), nil)
 		}
+	case model.Absorb:
+		v.ended, v.absorbed, v.endAt = true, true, e.Cycle.Tick()
 	case model.Drop:
 		p.leaveFIFO(e.Cycle, v)
 		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, account{}

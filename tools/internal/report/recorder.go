@@ -73,11 +73,11 @@ func (r *Recorder) Observe(e *model.Event) {
 		return
 	}
 	switch e.Kind {
-	case model.Receive, model.Release, model.Drop:
+	case model.Receive, model.Release, model.Drop, model.Absorb:
 		r.input.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	case model.Grant:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
-	case model.Vacate:
+	case model.Vacate, model.Emit:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	default:
 	}

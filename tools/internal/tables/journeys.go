@@ -15,7 +15,7 @@ const shownCulprits = 3
 
 var causeWords = map[string]string{
 	"no_credit": "no credit", "head_of_line": "head-of-line blocking", "crossbar": "crossbar contention",
-	"vl_arbitration": "VL arbitration", "busy_wire": "busy wire", "backlog": "backlog",
+	"vl_arbitration": "VL arbitration", "busy_wire": "busy wire", "backlog": "backlog", "no_slot": "no slot in the engine",
 }
 
 var roleWords = map[string]string{
@@ -24,6 +24,7 @@ var roleWords = map[string]string{
 	"allocator":        "the allocator left both ports unmatched",
 	"no-table-entry":   "its VL has no entry in the arbitration tables",
 	"earlier-messages": "the sender's earlier messages, too long ago to trace",
+	"full-branch":      "its branch's earlier segments held every slot",
 	"filled-buffer":    "filled the next buffer",
 	"at-head":          "was at the head",
 	"held-input":       "held the input",
@@ -36,7 +37,8 @@ var stepWords = map[explain.Step]string{
 	explain.StepRouted: "left the pipeline", explain.StepRequested: "reached the head of the FIFO",
 	explain.StepGranted: "granted the crossbar", explain.StepQueued: "joined the egress queue",
 	explain.StepReceived: "last bit arrived", explain.StepDelivered: "delivered", explain.StepDropped: "dropped",
-	explain.StepRunEnded: "the run ended",
+	explain.StepRunEnded: "the run ended", explain.StepEmitted: "made by the aggregation engine",
+	explain.StepAbsorbed: "taken by the aggregation engine",
 }
 
 // WriteJourneys prints the explanations of single packets.
@@ -128,6 +130,8 @@ func fate(t *explain.Trip, o explain.Outcome) string {
 	switch o {
 	case explain.Delivered:
 		return "delivered to " + name(t.Receiver)
+	case explain.Absorbed:
+		return "taken by the engine of " + name(t.Receiver)
 	case explain.Dropped:
 		return fmt.Sprintf("dropped at %s (%s)", name(t.Stages[len(t.Stages)-1].Node), t.DropReason)
 	default:

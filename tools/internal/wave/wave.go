@@ -76,9 +76,9 @@ func (r *Recorder) Observe(e *model.Event) {
 
 func (r *Recorder) levels(e *model.Event, l *lane) {
 	switch e.Kind {
-	case model.Receive, model.Release, model.Drop:
+	case model.Receive, model.Release, model.Drop, model.Absorb:
 		r.vcd.set(l.occupancy, number(e.Level))
-	case model.Vacate:
+	case model.Vacate, model.Emit:
 		r.vcd.set(l.egress, number(e.Level))
 	case model.CreditIn:
 		l.fccl = e.FCCL

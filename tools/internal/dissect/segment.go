@@ -1,0 +1,32 @@
+package dissect
+
+import (
+	"bufio"
+	"fmt"
+
+	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/internal/frame"
+	descriptor "github.com/ibchip/ibchip/internal/packet"
+)
+
+// segment returns the piece of a collective that a whole packet carries.
+func (p *packet) segment() (descriptor.Segment, bool) {
+	if !p.whole || !p.hasBTH {
+		return descriptor.Segment{}, false
+	}
+	return frame.ReadSegment(p.Payload)
+}
+
+func describeSegment(s *descriptor.Segment) string {
+	text := fmt.Sprintf("aggregation %s, tree %d, segment %d, %s of %s, %d bytes at %d",
+		s.Way, s.Tree, s.Number, sharp.Operator(s.Operator), sharp.Type(s.Type), len(s.Data), s.Offset)
+	if s.Target != descriptor.Everyone {
+		text += fmt.Sprintf(" for host %d", s.Target)
+	}
+	return text
+}
+
+func segmentKeys(w *bufio.Writer, s *descriptor.Segment) {
+	fmt.Fprintf(w, `,"aggregation":{"version":%d,"way":"%s","operator":"%s","type":"%s","target":%d,"tree":%d,"number":%d,"offset":%d,"data_len":%d}`,
+		frame.SegmentVersion, s.Way, sharp.Operator(s.Operator), sharp.Type(s.Type), s.Target, s.Tree, s.Number, s.Offset, len(s.Data))
+}

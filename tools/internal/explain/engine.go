@@ -1,0 +1,29 @@
+package explain
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// forEngine reports whether a packet is addressed to the aggregation engine of the switch that holds it.
+func (v *visit) forEngine() bool {
+	a := v.in.chip.Aggregator
+	return a != nil && v.packet.Flags&packet.Collective != 0 && v.packet.DLID == a.LID
+}
+
+// emit starts the way of a packet that an engine has put in an egress queue.
+func (t *Tracker) emit(e *model.Event, out *port, id ID) {
+	v := &visit{packet: e.Packet, in: out, emitted: true}
+	l := &leg{from: v, out: out, vl: e.VL, queuedAt: e.Cycle}
+	v.legs = []*leg{l}
+	out.settle(e.Cycle)
+	out.enqueue(l)
+	out.lane(e.VL).setLevel(e.Level)
+	t.begin(id, v)
+}
+
+// forSlot is a packet's wait for room in the engine, up to its absorption or the end of the run.
+func (v *visit) forSlot(until units.Cycle) tally {
+	return tally{}.plus(share{until - v.routedAt, obstacle{role: fullBranch}, noSlot})
+}
