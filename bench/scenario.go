@@ -90,8 +90,28 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Scenario{source: source, resolved: resolved}, nil
+	jobs, err := planCollectives(resolved)
+	if err != nil {
+		return nil, err
+	}
+	return &Scenario{source: source, resolved: resolved, collectives: jobs}, nil
 }
+
+func planCollectives(s *scenario.Scenario) (c collectives, err error) {
+	for i := range s.Collectives {
+		c.names, c.outputs = append(c.names, s.Collectives[i].Name), append(c.outputs, s.Collectives[i].OutputFile)
+	}
+	if s.Sharp == nil {
+		c.specs = s.Specs()
+	} else {
+		c.specs, c.plan, err = s.Plan(fabric.Build(s))
+	}
+	return c, err
+}
+
+// Outputs lists the absolute path of each collective's output file, or "" where it names none.
+// Run writes no file: it returns their contents in [CollectiveResult].
+func (s *Scenario) Outputs() []string { return slices.Clone(s.collectives.outputs) }
 
 // Warnings lists what is allowed but may mislead, each as one line with its place and a remedy.
 func (s *Scenario) Warnings() []string { return slices.Clone(s.resolved.Warnings) }

@@ -20,6 +20,7 @@ const (
 	Permutation
 	PIMGrant
 	PIMAccept
+	Collective
 )
 
 // Stream is a sequence of draws that can be read in any order.

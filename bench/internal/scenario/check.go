@@ -189,8 +189,8 @@ func (r *resolver) checkLength() {
 	}
 	for i := range r.Traffic {
 		t := &r.Traffic[i]
-		if t.List != nil {
-			continue // it has limits of its own
+		if t.List != nil || !t.Finite() {
+			continue // it has limits of its own, or does not hold the run up
 		}
 		if _, interval := r.pace(t); t.end(interval) > float64(maxTime) {
 			r.entries[i].get("messages").fail(

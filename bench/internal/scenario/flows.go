@@ -210,7 +210,7 @@ func (r *resolver) adviseWorkload(t *Traffic, entry value) {
 	}
 	if late != 0 {
 		entry.warn(fmt.Sprintf("the run ends before the start of %d of its %s", late, counted(len(t.Workload.Flows), "flow")),
-			"use run.duration until-done, with entries that all end, or a longer run")
+			"use run.duration until-done, or a longer run")
 	}
 }
 

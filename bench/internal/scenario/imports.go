@@ -51,6 +51,12 @@ type routing struct {
 
 // readPath returns the absolute path of one of the fabric's files.
 func (r *resolver) readPath(v value) string {
+	path := r.absolutePath(v)
+	r.Fabric.files = append(r.Fabric.files, path)
+	return path
+}
+
+func (r *resolver) absolutePath(v value) string {
 	path, _ := v.text()
 	if path == "" {
 		v.fail("it names no file", "give a path, relative to the scenario")
@@ -62,7 +68,6 @@ func (r *resolver) readPath(v value) string {
 	if err != nil {
 		v.fail(err.Error(), "give its absolute path")
 	}
-	r.Fabric.files = append(r.Fabric.files, path)
 	return path
 }
 

@@ -66,6 +66,16 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 		{directedName, packets},
 		{"run", s.Run.object()},
 	}
+	if s.Sharp != nil {
+		o = o.with(member{"chip.sharp", sharpObject(s.Sharp)})
+	}
+	if len(s.Collectives) > 0 {
+		jobs := make([]object, len(s.Collectives))
+		for i := range jobs {
+			jobs[i] = s.Collectives[i].keys
+		}
+		o = slices.Insert(o, len(o)-1, member{collectivesName, jobs})
+	}
 	for _, m := range s.written {
 		o = o.with(m)
 	}

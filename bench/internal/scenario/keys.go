@@ -22,7 +22,7 @@ var (
 		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids", "flows", "partition",
 	}
 	coreKeys    = []string{"datapath", "forwarding", "queueing", "allocator", "iterations", "read_ports", "pipeline"}
-	missingKeys = []string{"chip.sharp", "collectives", "events", "congestion_control"}
+	missingKeys = []string{"events", "congestion_control"}
 )
 
 var rootSchema = newSchema()
@@ -31,6 +31,7 @@ func newSchema() *schema {
 	s := &schema{}
 	s.add("version")
 	s.add("chip").addAll([]string{"preset", "ports", "clock"}, coreKeys, namesOf(laneKeys), namesOf(chipPoolKeys))
+	s.add("chip.sharp").addAll(sharpKeys)
 	s.add("link").addAll(namesOf(linkKeys))
 	s.add("links").addAll([]string{"name", "hosts"}, namesOf(linkKeys), namesOf(laneKeys), namesOf(hostKeys))
 	s.addAll(namesOf(hostKeys))
@@ -43,6 +44,8 @@ func newSchema() *schema {
 	}
 	s.add("traffic").addAll(trafficKeys)
 	s.add(directedName).addAll(directedKeys)
+	s.add(collectivesName).addAll(collectiveKeys)
+	s.add(collectivesName).entries = true
 	s.add("run").addAll([]string{"warmup", "duration", "seed"})
 	s.add("links").entries = true
 	s.add("traffic").entries = true

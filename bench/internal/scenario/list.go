@@ -190,7 +190,7 @@ func (r *resolver) adviseList(t *Traffic, entry value) {
 			}
 		}
 	}
-	remedy := "use run.duration until-done, with entries that all end"
+	remedy := "use run.duration until-done"
 	if late != 0 {
 		entry.warn(fmt.Sprintf("the run ends before the time of %d of its %s", late, counted(all, "packet")), remedy+", or a longer run")
 	}

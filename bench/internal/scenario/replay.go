@@ -268,6 +268,11 @@ func (s *Scenario) Files() (paths []string) {
 			paths = append(paths, w.File)
 		}
 	}
+	for _, path := range s.vectorFiles {
+		if !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
 	return paths
 }
 

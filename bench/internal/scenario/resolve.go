@@ -3,8 +3,10 @@ package scenario
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/crossbar"
@@ -29,7 +31,9 @@ type resolver struct {
 	preset  asic.Config
 	drafts  []*draft // the distinct ports; the first is that of links with no exception
 	byHost  []*draft
-	entries []value // of Traffic
+	entries []value       // of Traffic
+	engine  *sharp.Config // nil if the preset has none
+	held    units.Bytes   // of whole vectors, by the collectives so far
 
 	ownPreset  string            // the default that suits the topology
 	partitions map[string]uint16 // by name; 0 if several have it
@@ -61,9 +65,10 @@ func (r *resolver) run(steps ...func()) error {
 func (s Source) Resolve() (*Scenario, error) {
 	r := s.newResolver()
 	if err := r.run(
-		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readFabric, r.readTables, r.readPartitions, r.readQoS, r.readPorts, r.finishPools,
-		r.readTraffic, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readRun,
+		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readSharp, r.readFabric, r.readTables, r.readPartitions, r.readQoS, r.readPorts, r.finishPools,
+		r.readTraffic, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readCollectives, r.readRun,
 		r.checkLanes, r.checkPaths, r.checkPartitions, r.checkLength, r.routeReplays, r.routeMulticast,
+		r.checkCollectives, r.seedCollectives, r.addressEngines,
 		r.trimPorts, r.finishFabric, r.keepLayers,
 		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
 	); err != nil {
@@ -128,7 +133,7 @@ func (r *resolver) readRun() {
 	warmup, duration := v.get("warmup"), v.get("duration")
 	r.Run = Run{
 		Warmup:    warmup.time(defaultWarmup, 0, maxTime),
-		UntilDone: duration.is(untilDone) || !duration.given() && r.allCounted(),
+		UntilDone: duration.is(untilDone) || !duration.given() && r.hasWork(func(t Traffic) bool { return t.Messages != 0 }),
 		Seed:      uint64(v.get("seed").count64(1, 0, math.MaxInt64)),
 	}
 	if !r.Run.UntilDone {
@@ -138,31 +143,25 @@ func (r *resolver) readRun() {
 		r.Run.Duration = duration.time(defaultDuration, units.Nanosecond, maxTime)
 		return
 	}
-	if len(r.Traffic) == 0 {
+	switch {
+	case r.hasWork(func(t Traffic) bool { return t.Finite() }):
+	case len(r.Traffic) == 0:
 		duration.fail("there is no traffic to wait for", "give a time, such as 200us")
-	}
-	for i := range r.Traffic {
-		if !r.Traffic[i].Finite() {
-			duration.fail(r.entries[i].key+" never ends", "give that entry messages or stop, or give the run a time")
-		}
+	default:
+		duration.fail(r.entries[0].key+" never ends, and there is no finite work to wait for", "give an entry messages or stop, or give the run a time")
 	}
 	switch {
 	case !warmup.given() || r.Run.Warmup == 0:
 	case duration.given():
 		warmup.fail("a run until done has no warm-up", "set it to 0, or give run.duration a time")
 	default:
-		warmup.warn("it has no effect: every entry has messages or is a replay, so the run lasts until they are done, with no warm-up",
+		warmup.warn("it has no effect: there is finite work, so the run lasts until that is done, with no warm-up",
 			"remove it, or give run.duration a time")
 	}
 	r.Run.Warmup = 0
 }
 
-// allCounted reports whether there is traffic and all of it has a number of messages.
-func (r *resolver) allCounted() bool {
-	for i := range r.Traffic {
-		if r.Traffic[i].Messages == 0 {
-			return false
-		}
-	}
-	return len(r.Traffic) > 0
+// hasWork reports whether there is a collective, or a traffic entry that ends in the given way.
+func (r *resolver) hasWork(ends func(Traffic) bool) bool {
+	return len(r.Collectives) > 0 || slices.ContainsFunc(r.Traffic, ends)
 }

@@ -4,6 +4,8 @@ package scenario
 
 import (
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -20,6 +22,9 @@ type Scenario struct {
 	Packets []Train
 	Run     Run
 
+	Collectives []Collective
+	Sharp       *sharp.Config // every switch's aggregation engine; nil unless chip.sharp is given or a collective has a tree
+
 	Ports    []*Port // by host: its link, after every exception
 	Warnings []string
 
@@ -31,7 +36,9 @@ type Scenario struct {
 	Routes map[units.LID]int   // the host, or NoHost, of each LID that a replay sends to
 	Groups map[units.LID][]int // the members of each multicast LID that is declared or that a replay sends to
 
-	written object // by dotted key: what MarshalJSON does not fill in
+	engines     []aggregation.Engine // by switch, if there is a Sharp
+	vectorFiles []string             // the collectives' inputs
+	written     object               // by dotted key: what MarshalJSON does not fill in
 }
 
 // Chip is the switch.
@@ -178,6 +185,6 @@ type Traffic struct {
 type Run struct {
 	Warmup    units.Duration
 	Duration  units.Duration // follows the warm-up; 0 with UntilDone
-	UntilDone bool           // every entry is finite, and Warmup is 0
+	UntilDone bool           // it ends with the collectives and the finite entries, and Warmup is 0
 	Seed      uint64
 }

@@ -19,6 +19,7 @@ type Source struct {
 	flowTables *flowTables
 	dumps      *memo[*topology.Topology]
 	routings   *memo[routing]
+	vectors    *memo[[]byte]
 }
 
 // In returns the source with its paths relative to a folder.
@@ -30,7 +31,10 @@ func (s Source) In(dir string) Source {
 // Parse reads the text of a scenario. name is for messages.
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
-	return Source{root: root, recordings: &recordings{}, flowTables: &flowTables{}, dumps: &memo[*topology.Topology]{}, routings: &memo[routing]{}}, err
+	return Source{
+		root: root, recordings: &recordings{}, flowTables: &flowTables{}, dumps: &memo[*topology.Topology]{}, routings: &memo[routing]{},
+		vectors: &memo[[]byte]{},
+	}, err
 }
 
 // With returns the source after each KEY=VALUE in turn.
@@ -68,7 +72,8 @@ func listOrDefault(root *document.Node, key string, at document.Position) *docum
 		return n
 	}
 	list := &document.Node{Kind: document.List, Key: key, At: at}
-	if packets := root.Child(directedName); key == "traffic" && (packets == nil || packets.Kind == document.Null) {
+	absent := func(key string) bool { return root.Child(key) == nil || root.Child(key).Kind == document.Null }
+	if key == "traffic" && absent(directedName) && absent(collectivesName) {
 		load := &document.Node{Kind: document.Scalar, Key: "load", Text: "0.5", At: at}
 		list.Children = []*document.Node{(&document.Node{At: at}).With(load)}
 	}
