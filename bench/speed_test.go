@@ -37,3 +37,12 @@ func timePackets(b *testing.B, text string) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(packets), "ns/packet")
 }
+
+// BenchmarkFatTree is the 1,024-host workload of tools/peers.
+func BenchmarkFatTree(b *testing.B) {
+	text := "fabric: {topology: fat-tree, hosts: 1024, levels: 2}\nrun: {warmup: 0us, duration: 40us}\ntraffic:\n"
+	for sl := range 4 {
+		text += fmt.Sprintf("  - {sl: %d, load: 0.125, size: 4068}\n", sl)
+	}
+	timePackets(b, text)
+}
