@@ -107,7 +107,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 	for _, a := range crossbar.Algorithms() {
 		want = append(want, string(a))
 	}
-	for kind := model.Receive; kind <= model.Vacate; kind++ {
+	for kind := model.Receive; kind <= model.Emit; kind++ {
 		want = append(want, kind.String())
 	}
 	for _, word := range want {
@@ -199,6 +199,17 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"fabric-multicast", "leaf3 transmit", "port", "2"},
 		{"fabric-ring-deadlock", sends, "slid", "1"},
 		{"fabric-ring-deadlock", grants, "port", "1 2"},
+		{"sharp-straggler", "host0 transmit", "cycle", "0 71 142 213 1127 1200"},
+		{"sharp-straggler", "switch0 absorb", "cycle", "82 153 1082 1115 .*"},
+		{"sharp-two-levels", "a transmit", "way", "up down down"},
+		{"sharp-two-levels", "a absorb", "port", "1 2 3"},
+		{"sharp-multicast", "a transmit", "dlid", "7 49152 49152"},
+		{"sharp-multicast", "a absorb", "port", "1 2"},
+		{"sharp-reduce", sends, "len", "58 78 58"},
+		{"sharp-locked", "host0 deliver", "cycle", "69"},
+		{"sharp-locked", "host2 transmit", "cycle", "256"},
+		{"collective-ring", "host0 transmit", "offset", "40 20 0 40"},
+		{"collective-ring", "switch0 absorb", "port", ""},
 	} {
 		got := strings.Join(readSpecimen(t, c.trace).column(c.events, c.column), " ")
 		assert.Regexp(t, "^"+c.pattern+"$", got, "%s: %s of %s", c.trace, c.column, c.events)

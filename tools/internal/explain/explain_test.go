@@ -43,7 +43,7 @@ type census struct {
 }
 
 func (c *census) Observe(e *model.Event) {
-	if e.Kind == model.Transmit && !c.net.IsSwitch(e.Node) {
+	if e.Kind == model.Emit || e.Kind == model.Transmit && !c.net.IsSwitch(e.Node) {
 		c.ids = append(c.ids, ID{e.Packet.Source, e.Packet.Seq})
 	}
 }
