@@ -99,12 +99,17 @@ func (r *recording) finish(result *bench.Result) error {
 
 // create opens an output that no other flag names. One that is standard output moves the tables to standard error.
 func (r *recording) create(flag, path string) (*outfile.File, error) {
+	return r.createFor("--"+flag, path)
+}
+
+// createFor is create for an output that messages call by the given name.
+func (r *recording) createFor(name, path string) (*outfile.File, error) {
 	key, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
 	if r.outputs[key] != nil {
-		return nil, fmt.Errorf("--%s names %q, as another flag does; give each output a file of its own", flag, path)
+		return nil, fmt.Errorf("%s names %q, as another flag does; give each output a file of its own", name, path)
 	}
 	file, err := outfile.Create(path, r.inputs...)
 	if err != nil {
@@ -113,7 +118,7 @@ func (r *recording) create(flag, path string) (*outfile.File, error) {
 	r.outputs[key] = file
 	if file.IsStdout() {
 		if r.json || r.text != r.cmd.OutOrStdout() {
-			return nil, fmt.Errorf("--%s and another flag, such as --json, both write to standard output; send one to a file", flag)
+			return nil, fmt.Errorf("%s and another flag, such as --json, both write to standard output; send one to a file", name)
 		}
 		r.text = r.cmd.ErrOrStderr()
 	}

@@ -93,6 +93,10 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	vectors, err := createVectorFiles(r)
+	if err != nil {
+		return err
+	}
 
 	result, err := c.simulate(cmd, src.scenario, probe)
 	if err != nil || r.abandoned {
@@ -104,6 +108,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 		unlessClosedPipe(save(output, c.explainer.document(result))),
 		unlessClosedPipe(c.print(r.text, src.title, result)),
 		unlessClosedPipe(saveFlowTimes(flowTimes, result)),
+		vectors.save(result),
 		r.finish(result),
 	)
 	return cmp.Or(err, outcome(result.Status))
