@@ -38,7 +38,7 @@ func TestReferenceListsEveryKey(t *testing.T) {
 		for _, under := range []string{"chips.NAME.", "tiers.leaf.", "tiers.spine.", "tiers.core."} {
 			if section == "link" {
 				documented = append(documented, under+key)
-			} else if section == "chip" && rest != "preset" && rest != "ports" && rest != "clock" {
+			} else if section == "chip" && rest != "preset" && rest != "ports" && rest != "clock" && !strings.HasPrefix(rest, "sharp.") {
 				documented = append(documented, under+rest)
 			}
 		}
@@ -65,6 +65,9 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		}
 		if strings.HasPrefix(key, "fabric.") && key != "fabric.topology" && key != "fabric.routes" {
 			text = "fabric: {topology: fat-tree, hosts: 70}"
+		}
+		if strings.HasPrefix(key, "collectives.") {
+			text = "collectives: [{}]"
 		}
 		switch key {
 		case "traffic.0.offset":
@@ -93,6 +96,9 @@ func TestEveryKeyIsRead(t *testing.T) {
 		text := "links: [{hosts: 0}]"
 		if strings.HasPrefix(key, "packets.") {
 			text = "packets: [{from: 0, to: 1}]"
+		}
+		if strings.HasPrefix(key, "collectives.") {
+			text = "collectives: [{}]"
 		}
 		if strings.HasPrefix(key, "tiers.") || strings.HasPrefix(key, "chips.") {
 			text = "{chip: {ports: 4}, fabric: {topology: fat-tree, levels: 3}, chips: [{switches: leaf0}]}"

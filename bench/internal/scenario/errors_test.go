@@ -66,7 +66,7 @@ func TestRefusals(t *testing.T) {
 		{"chip:\n  ports:", "2: chip.ports: ", "no value"},
 		{"chip: {ports: [8]}", "1: chip.ports: ", "single value"},
 
-		{"chip: {sharp: {}}", "1: chip.sharp: ", "does not model"},
+		{"events: []", "1: events: ", "does not model"},
 		{"events: [{at: 1us}]", "1: events: ", "does not model"},
 		{"chip: {buffer: {shared: 1KiB, shared_cap: 1KiB, shared_alpha: 2}}", "1: chip.buffer.shared_cap: ", "remove one of them"},
 		{"chip: {buffer: {chip_shared: 1KiB, chip_shared_alpha: 0}}", "1: chip.buffer.chip_shared_alpha: ", "out of range"},
@@ -157,7 +157,7 @@ func TestWarnings(t *testing.T) {
 		{"traffic: [{size: 8MiB}]", "1: traffic.traffic0.size: ", "170us on the wire"},
 		{"traffic: [{load: 1e-5}]", "1: traffic.traffic0.load: ", "too short"},
 		{"traffic: [{start: 220us}]", "1: traffic.traffic0.start: ", "after the run ends"},
-		{"traffic: [{messages: 5}, {}]", "1: traffic.traffic0: ", "before the warm-up ends"},
+		{"traffic: [{messages: 5}, {}]\nrun: {duration: 200us}", "1: traffic.traffic0: ", "before the warm-up ends"},
 		{"traffic: [{messages: 5}]\nrun: {warmup: 1us}", "2: run.warmup: ", "no effect"},
 		{"chip: {sl2vl: [15]}", "1: chip.sl2vl: ", "dropped"},
 		{"chip: {sl2vl: '0,7,8'}", "1: chip.sl2vl: ", "no link has more than 4 VLs"},

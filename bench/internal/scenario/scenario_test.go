@@ -120,11 +120,13 @@ traffic:
 
 func TestUntilDone(t *testing.T) {
 	for text, want := range map[string]bool{
-		"traffic: [{messages: 5}]":                            true,
-		"traffic: [{stop: 5us}]\nrun: {duration: until-done}": true,
-		"traffic: [{stop: 50us}]":                             false,
-		"traffic: [{messages: 5}, {}]":                        false,
-		"traffic: [{messages: 5}]\nrun: {duration: 1ms}":      false,
+		"traffic: [{messages: 5}]":                                true,
+		"traffic: [{stop: 5us}]\nrun: {duration: until-done}":     true,
+		"traffic: [{stop: 50us}]":                                 false,
+		"traffic: [{messages: 5}, {}]":                            true,
+		"traffic: [{messages: 5}]\nrun: {duration: 1ms}":          false,
+		"collectives: [{}]\ntraffic: [{}]":                        true,
+		"traffic: [{stop: 5us}, {}]\nrun: {duration: until-done}": true,
 		"traffic: []": false,
 	} {
 		run := mustLoad(t, text).Run
