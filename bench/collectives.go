@@ -48,6 +48,9 @@ type CollectiveResult struct {
 	OutputFile string `json:"output,omitempty"`
 }
 
+// Wrong reports whether the collective finished, and some host then held a wrong vector.
+func (c CollectiveResult) Wrong() bool { return c.Finished && !c.Correct }
+
 // Tree is an aggregation tree.
 type Tree struct {
 	Depth    int          `json:"depth"`         // in switches

@@ -86,6 +86,15 @@ const (
 	CauseVLArbitration      Cause = "vl-arbitration"
 	CauseDrops              Cause = "drops"
 	CauseDeadlock           Cause = "deadlock"
+
+	CauseLatency            Cause = "latency"
+	CauseEngineWidth        Cause = "engine-width"
+	CauseEngineSlots        Cause = "engine-slots"
+	CauseEngineBackPressure Cause = "engine-back-pressure"
+	CauseStraggler          Cause = "straggler"
+	CauseTreeWait           Cause = "tree-wait"
+	CauseUnfinished         Cause = "unfinished"
+
 	// CauseUnknown is for a run whose measurements single out no cause.
 	CauseUnknown Cause = "unknown"
 )

@@ -23,9 +23,9 @@ const (
 	heavyLoss = 0.01
 )
 
-// verdict names the bottleneck. In a lossless network every limit ends at some
+// trafficVerdict names what limits the traffic entries. In a lossless network every limit ends at some
 // sender, so it starts from the one that fares worst and follows its packets.
-func (m *measurement) verdict(r *Result) (Cause, string) {
+func (m *measurement) trafficVerdict(r *Result) (Cause, string) {
 	if r.Status == StatusDeadlock {
 		return m.sayDeadlock(r)
 	}
@@ -36,7 +36,10 @@ func (m *measurement) verdict(r *Result) (Cause, string) {
 	if s, found := m.worstSender(); found {
 		return m.diagnose(s)
 	}
-	if s, found := m.busiestSender(); found && m.fillsItsLink(s) {
+	if s, found := m.engineVictim(); found {
+		return m.sayEngineBlocks(s)
+	}
+	if s, found := m.busiestSender(); found && !m.sharesLinkWithJob(s) && m.fillsItsLink(s) {
 		return m.saySenderLink(s)
 	}
 	if q, found := m.fullOutput(); found && m.isFabric() {
@@ -52,6 +55,12 @@ func (m *measurement) verdict(r *Result) (Cause, string) {
 
 // diagnose finds out why a sender gets less than it wants.
 func (m *measurement) diagnose(s sender) (Cause, string) {
+	if _, blocked := m.blockedByEngine(s); blocked {
+		return m.sayEngineBlocks(s)
+	}
+	if m.sharesLinkWithJob(s) {
+		return m.saySharedWithJob(s)
+	}
 	if m.isFabric() {
 		return m.diagnoseFabric(s)
 	}

@@ -30,6 +30,7 @@ func (e *exitError) Error() string { return e.message }
 
 var (
 	errDeadlock    = &exitError{exitFailed, "the run ended in a deadlock"}
+	errWrongResult = &exitError{exitFailed, "a collective left some host with a wrong vector"}
 	errInterrupted = &exitError{exitInterrupted, "interrupted"}
 )
 

@@ -111,6 +111,9 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 		vectors.save(result),
 		r.finish(result),
 	)
+	if err == nil && slices.ContainsFunc(result.Collectives, bench.CollectiveResult.Wrong) {
+		return errWrongResult
+	}
 	return cmp.Or(err, outcome(result.Status))
 }
 

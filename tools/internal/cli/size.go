@@ -52,7 +52,7 @@ func newSize() *cobra.Command {
 		Long: `Find the least buffer that meets targets, and print it with its SRAM, the runs
 just above and below, the closed form of the credit loop and Ethernet PFC's headroom.
 
-EXPR bounds a figure of every traffic entry, or of a named one. Put it in quotes:
+EXPR bounds a figure of every traffic entry or collective, or of a named one. Put it in quotes:
 'min_throughput>=0.99', 'delivered_share>=99%', 'probe.p99<=2us'.
 If no size meets the targets, it prints the best and the reason, and exits with 1.`,
 		Example: `  ibchip size long-cable --target 'min_throughput>=0.99'

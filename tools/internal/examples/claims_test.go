@@ -114,6 +114,40 @@ var promised = map[string]claims{
 			},
 		},
 	},
+	"allreduce": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			c := r.Collectives[0]
+			assert.True(t, c.Correct)
+			assert.Equal(t, 2, c.Tree.Depth)
+			assert.Greater(t, c.AlgbwGbps, 180.0)
+			assert.InEpsilon(t, 32*float64(units.MiB), float64(c.SentBytes), 0.02)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"collectives.grad.algorithm=ring": func(t *testing.T, base, r *bench.Result) {
+				assert.InDelta(t, 2, r.Collectives[0].TimeNS/base.Collectives[0].TimeNS, 0.3)
+				assert.InDelta(t, 2, float64(r.Collectives[0].SentBytes)/float64(base.Collectives[0].SentBytes), 0.1)
+			},
+			"chip.sharp.width=16B": func(t *testing.T, _, r *bench.Result) {
+				assert.Equal(t, bench.CauseEngineWidth, r.BottleneckCause)
+				assert.InDelta(t, 124, r.Collectives[0].AlgbwGbps, 4)
+			},
+			"chip.sharp.memory=320KiB": func(t *testing.T, _, r *bench.Result) {
+				assert.Equal(t, bench.CauseEngineSlots, r.BottleneckCause)
+				assert.Equal(t, 2, r.Collectives[0].Tree.Slots)
+			},
+		},
+	},
+	"straggler": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			assert.Greater(t, r.Traffic[0].Latency.P99, 10_000.0)
+			assert.Less(t, r.Traffic[0].Latency.Min, 300.0)
+			assert.Equal(t, bench.CauseEngineBackPressure, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"chip.sharp.memory=12MiB": sparesTheVictim,
+			"traffic.victim.sl=2":     sparesTheVictim,
+		},
+	},
 	"deadlock": {
 		lookFor: deadlocks,
 		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
@@ -143,6 +177,11 @@ var promised = map[string]claims{
 			},
 		},
 	},
+}
+
+func sparesTheVictim(t *testing.T, base, r *bench.Result) {
+	assert.Less(t, r.Traffic[0].Latency.P99, 1000.0)
+	assert.InEpsilon(t, base.Collectives[0].TimeNS, r.Collectives[0].TimeNS, 0.01)
 }
 
 func deadlocks(t *testing.T, r *bench.Result) {

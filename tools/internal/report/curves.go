@@ -29,7 +29,7 @@ func roleOf(a *vary.Axis) role {
 		return wordRole
 	case traffic && strings.HasSuffix(a.Key, ".load"):
 		return loadRole
-	case traffic && strings.HasSuffix(a.Key, ".size"), strings.HasSuffix(a.Key, ".mtu"):
+	case (traffic || strings.HasPrefix(a.Key, "collectives.")) && strings.HasSuffix(a.Key, ".size"), strings.HasSuffix(a.Key, ".mtu"):
 		return sizeRole
 	case !traffic && strings.Contains(a.Key, ".buffer") && !strings.HasSuffix(a.Key, "_alpha"):
 		return bufferRole
@@ -86,14 +86,14 @@ type panel struct {
 }
 
 // panels puts all entries in one plot if no other key needs the colours, and else each in its own.
-func (s *study) panels(groups []curve) []panel {
-	entries, remark := s.entries, ""
+func (s *study) panels(groups []curve, all []string) []panel {
+	entries, remark := all, ""
 	together := len(groups) == 1 && len(entries) <= chart.Colours
 	if len(groups) > chart.Colours {
 		remark = fmt.Sprintf(" Only %d of the %s combinations of the other keys are drawn.", chart.Colours, tables.Count(len(groups)))
 	}
 	if !together && len(entries) > maxEntries {
-		remark += fmt.Sprintf(" Only the first %d of %d traffic entries have plots.", maxEntries, len(entries))
+		remark += fmt.Sprintf(" Only the first %d of %d entries have plots.", maxEntries, len(entries))
 		entries = entries[:maxEntries]
 	}
 	var panels []panel
@@ -102,7 +102,7 @@ func (s *study) panels(groups []curve) []panel {
 			panels = append(panels, panel{remark: remark})
 		}
 		p := &panels[len(panels)-1]
-		if !together && len(s.entries) > 1 {
+		if !together && len(all) > 1 {
 			p.title = ": " + entry
 		}
 		for _, c := range spread(groups, chart.Colours) {
@@ -175,8 +175,12 @@ func (s *study) against(axis int) []figure {
 	default:
 	}
 	var figures []figure
-	for _, m := range measures {
-		for _, panel := range s.panels(groups) {
+	for _, m := range append([]*measure{jobTime, jobRate}, measures...) {
+		entries := s.entries
+		if m.ofJob != nil {
+			entries = s.jobs
+		}
+		for _, panel := range s.panels(groups, entries) {
 			plot, caption := chart.Plot{X: x, Y: m.axis}, m.caption
 			for i, c := range panel.curves {
 				series := chart.Series{Name: c.name, Colour: chart.Colour(i)}

@@ -9,13 +9,14 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
-// A measure is a figure of a traffic entry that a sweep can plot.
+// A measure is a figure of a traffic entry or collective that a sweep can plot.
 type measure struct {
 	name, caption string
 	axis          chart.Axis
 	format        func(float64) string
-	of            func(*sweep.Traffic) *sweep.Estimate // nil if there were no samples
-	percentile    string                               // as TooFewSamples names it
+	of            func(*sweep.Traffic) *sweep.Estimate    // nil if there were no samples
+	ofJob         func(*sweep.Collective) *sweep.Estimate // in its place, for a figure of a collective
+	percentile    string                                  // as TooFewSamples names it
 }
 
 var (
@@ -26,7 +27,7 @@ var (
 	}
 	goodput = &measure{
 		name: "Goodput", caption: "Payload of all senders together: throughput less headers and CRCs.",
-		axis: chart.Axis{Label: "Goodput (Gb/s)"}, format: func(v float64) string { return fmt.Sprintf("%.1f Gb/s", v) },
+		axis: chart.Axis{Label: "Goodput (Gb/s)"}, format: gbps,
 		of: func(t *sweep.Traffic) *sweep.Estimate { return &t.GoodputGbps },
 	}
 	median = latencyAt("p50", func(l *sweep.Latency) *sweep.Estimate { return &l.P50 })
@@ -80,6 +81,9 @@ func (m *measure) point(x float64, row *sweep.Row, entry string) (chart.Point, b
 	if p.Mark == chart.Failed {
 		p.Tip = fmt.Sprintf("%v: %s", cells(row), row.Status)
 		return p, true
+	}
+	if m.ofJob != nil {
+		return m.jobPoint(x, row, entry)
 	}
 	i := slices.IndexFunc(row.Traffic, func(t sweep.Traffic) bool { return t.Name == entry })
 	if i < 0 || m.of(&row.Traffic[i]) == nil {

@@ -20,7 +20,7 @@ func (s *study) tradeOff() []figure {
 		return nil
 	}
 	var figures []figure
-	for _, panel := range s.panels(groups) {
+	for _, panel := range s.panels(groups, s.entries) {
 		plot := chart.Plot{X: chart.Axis{Label: "SRAM of the chip", Unit: chart.Bytes, Log: true}, Y: tail.axis, RingName: "Pareto front"}
 		for i, c := range panel.curves {
 			all := chart.Series{Name: c.name, Colour: chart.Colour(i), Style: chart.Scatter}

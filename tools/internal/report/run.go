@@ -22,10 +22,8 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 	if err != nil {
 		return err
 	}
-	p := page{
-		Kind: "run", Title: title, Fields: summary[0].Fields,
-		Status: "Verdict: " + string(result.Status), Trouble: result.Status != bench.StatusOK, Verdict: []string{result.Bottleneck},
-	}
+	p := page{Kind: "run", Title: title, Fields: summary[0].Fields, Verdict: []string{result.Bottleneck}}
+	p.Status, p.Trouble = tables.Verdict(result)
 	for _, warning := range result.Warnings {
 		p.Verdict = append(p.Verdict, "Warning: "+warning)
 	}
@@ -35,6 +33,7 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 		"Latency":    r.distribution(result),
 		"Occupancy":  append(r.overTime(result), occupancyByPort(result)...),
 		"Waiting":    waiting(result),
+		"Trees":      trees(result),
 	}
 	sections := summary[1 : len(summary)-1]
 	if f := result.Fabric; f != nil {

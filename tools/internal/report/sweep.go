@@ -32,17 +32,23 @@ func Sweep(w io.Writer, results *sweep.Results) error {
 	if flagged := s.flagged(); len(flagged.Tables) > 0 {
 		p.Sections = append(p.Sections, flagged)
 	}
-	p.Sections = append(p.Sections, s.points())
+	if len(s.jobs) > 0 {
+		p.Sections = append(p.Sections, s.jobPoints())
+	}
+	if len(s.jobs) == 0 || len(s.entries) > 0 {
+		p.Sections = append(p.Sections, s.points())
+	}
 	return p.write(w, results.Scenario)
 }
 
 type study struct {
 	*sweep.Results
 	entries []string // the names of the traffic entries of any point
+	jobs    []string // and of the collectives
 }
 
 func newStudy(results *sweep.Results) *study {
-	s, seen := &study{Results: results}, map[string]bool{}
+	s, seen := &study{Results: results, jobs: results.CollectiveNames()}, map[string]bool{}
 	for _, row := range results.Rows {
 		for _, t := range row.Traffic {
 			if !seen[t.Name] {
@@ -95,6 +101,9 @@ func (s *study) summarise(p *page) {
 		p.Verdict = []string{fmt.Sprintf("Each figure is a mean over %d seeds. Whiskers and ± give its 95%% confidence interval.", s.Seeds)}
 	} else {
 		p.Verdict = []string{"Each point ran with one seed, so there are no confidence intervals; --seeds adds them."}
+	}
+	if slices.ContainsFunc(s.Rows, func(r sweep.Row) bool { return slices.ContainsFunc(r.Collectives, sweep.Collective.Wrong) }) {
+		p.Trouble, p.Verdict = true, append(p.Verdict, "At some points a collective left a host with a wrong vector.")
 	}
 	for _, axis := range s.Axes {
 		var values []string

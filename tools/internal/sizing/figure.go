@@ -48,6 +48,9 @@ var figures = slices.Concat([]figure{
 	ofTraffic("goodput_gbps", Gbps, func(t *bench.TrafficResult) reading { return reading{value: t.GoodputGbps} }),
 	ofTraffic("messages_completed", Count, func(t *bench.TrafficResult) reading { return reading{value: float64(t.MessagesCompleted)} }),
 	ofTraffic("dropped_packets", Count, func(t *bench.TrafficResult) reading { return reading{value: float64(t.DroppedPackets)} }),
+	ofCollective("time_ns", Nanoseconds, func(c *bench.CollectiveResult) float64 { return c.TimeNS }),
+	ofCollective("algbw_gbps", Gbps, func(c *bench.CollectiveResult) float64 { return c.AlgbwGbps }),
+	ofCollective("busbw_gbps", Gbps, func(c *bench.CollectiveResult) float64 { return c.BusbwGbps }),
 },
 	latencies(messageLatency, func(t *bench.TrafficResult) *bench.Latency { return &t.Latency.Latency }),
 	latencies("network_latency_ns", func(t *bench.TrafficResult) *bench.Latency { return &t.NetworkLatency }),
@@ -69,6 +72,22 @@ func ofTraffic(key string, unit Unit, read func(*bench.TrafficResult) reading) f
 		for i := range r.Traffic {
 			one := read(&r.Traffic[i])
 			one.entry = r.Traffic[i].Name
+			all = append(all, one)
+		}
+		return all
+	}}
+}
+
+func ofCollective(key string, unit Unit, read func(*bench.CollectiveResult) float64) figure {
+	return figure{key: key, list: "collectives", unit: unit, read: func(r *bench.Result) (all []reading) {
+		for i := range r.Collectives {
+			c := &r.Collectives[i]
+			one := reading{entry: c.Name, value: read(c)}
+			if !c.Finished {
+				one.void = "it did not finish"
+			} else if !c.Correct {
+				one.void = "its result is wrong"
+			}
 			all = append(all, one)
 		}
 		return all

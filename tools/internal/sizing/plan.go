@@ -96,6 +96,9 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	return p, p.fitWindow(shape, entries("traffic"))
 }
 
+// IsEngineMemory reports whether a knob is an aggregation engine's memory, whose step is a KiB for each port.
+func IsEngineMemory(knob string) bool { return strings.HasSuffix(knob, ".sharp.memory") }
+
 func isKnob(key string) bool {
 	name := key[strings.LastIndex(key, ".")+1:]
 	switch {
@@ -172,7 +175,7 @@ func (p *Plan) findRange(net *model.Network) error {
 		block = max(block, l.CreditBlock)
 		full = max(full, units.Bytes(units.BlocksOf(l.MTU+model.MaxOverhead, l.CreditBlock))*l.CreditBlock)
 	}
-	p.step = cmp.Or(p.step, full) // listed packets may have any length
+	p.step = cmp.Or(p.step, full) // listed packets and collectives' may have any length
 
 	// Credit stops at the limit, so memory far beyond it only holds backlog.
 	const beyondLimit = 8
@@ -182,6 +185,8 @@ func (p *Plan) findRange(net *model.Network) error {
 		most = min(most*units.Bytes(len(net.Switches[0].Ports)), model.MaxPool)
 	case strings.HasSuffix(p.Knob, ".shared"):
 		most *= 4
+	case IsEngineMemory(p.Knob):
+		p.step, most = units.Bytes(len(net.Switches[0].Ports))*units.KiB, 64*units.MiB
 	}
 	if p.most = int(cmp.Or(p.Max, most) / p.step); p.most == 0 {
 		return fmt.Errorf("--max %s holds no packet; use %s or more", quantity.FormatSize(p.Max), quantity.FormatSize(p.step))

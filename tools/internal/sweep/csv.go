@@ -12,7 +12,7 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
-// WriteCSV writes results.csv: a row for each point, and columns for each traffic entry.
+// WriteCSV writes results.csv: a row for each point, and columns for each traffic entry and collective.
 func (r *Results) WriteCSV(w io.Writer) error {
 	var header, entries []string
 	for _, axis := range r.Axes {
@@ -31,12 +31,18 @@ func (r *Results) WriteCSV(w io.Writer) error {
 			header = append(header, asText(entry+"."+c.name))
 		}
 	}
+	jobs := r.CollectiveNames()
+	for _, job := range jobs {
+		for _, c := range new(Collective).columns() {
+			header = append(header, asText(job+"."+c.name))
+		}
+	}
 	out := csv.NewWriter(w)
 	if err := out.Write(append(header, "bottleneck_cause", "note")); err != nil {
 		return err
 	}
 	for i := range r.Rows {
-		if err := out.Write(r.record(&r.Rows[i], entries)); err != nil {
+		if err := out.Write(r.record(&r.Rows[i], entries, jobs)); err != nil {
 			return err
 		}
 	}
@@ -44,7 +50,7 @@ func (r *Results) WriteCSV(w io.Writer) error {
 	return out.Error()
 }
 
-func (r *Results) record(row *Row, entries []string) (cells []string) {
+func (r *Results) record(row *Row, entries, jobs []string) (cells []string) {
 	for _, v := range row.Values {
 		if v.Kind == vary.Text {
 			cells = append(cells, asText(v.Text))
@@ -67,6 +73,11 @@ func (r *Results) record(row *Row, entries []string) (cells []string) {
 			cells = append(cells, c.cell)
 		}
 	}
+	for _, job := range jobs {
+		for _, c := range row.Collective(job).columns() {
+			cells = append(cells, c.cell)
+		}
+	}
 	return append(cells, string(row.Cause), asText(row.Note))
 }
 
@@ -75,14 +86,11 @@ type column struct{ name, cell string }
 // columns lists the same names for any entry. A figure that was not measured is empty.
 func columns(t *Traffic) (all []column) {
 	add := func(name string, e Estimate, measured bool) {
-		var mean, interval string
-		if measured {
-			mean = number(e.Mean)
+		figure := &e
+		if !measured {
+			figure = nil
 		}
-		if e.CI95 != nil {
-			interval = number(*e.CI95)
-		}
-		all = append(all, column{name, mean}, column{name + "_ci95", interval})
+		all = append(all, figure.columns(name)...)
 	}
 	addLatency := func(name string, l *Latency) {
 		measured := l != nil
@@ -105,6 +113,18 @@ func columns(t *Traffic) (all []column) {
 	addLatency("latency_ns", t.Latency)
 	addLatency("network_latency_ns", t.NetworkLatency)
 	return all
+}
+
+// columns returns a mean and its interval, which for nil are empty.
+func (e *Estimate) columns(name string) []column {
+	var mean, interval string
+	if e != nil {
+		mean = number(e.Mean)
+	}
+	if e != nil && e.CI95 != nil {
+		interval = number(*e.CI95)
+	}
+	return []column{{name, mean}, {name + "_ci95", interval}}
 }
 
 func number(f float64) string { return strconv.FormatFloat(f, 'g', 10, 64) }

@@ -22,7 +22,7 @@ func (f *Folder) Results(title string) (*Results, error) {
 	}
 	for i := range p.points {
 		pt := &p.points[i]
-		row := Row{Values: pt.values, Warnings: []string{}, Traffic: []Traffic{}}
+		row := Row{Values: pt.values, Warnings: []string{}, Traffic: []Traffic{}, Collectives: []Collective{}}
 		if pt.scenario == nil {
 			row.Status, row.Note = StatusInvalid, pt.problem.Error()
 		} else if err := f.fill(&row, pt); err != nil {
@@ -69,6 +69,12 @@ func (f *Folder) fill(row *Row, pt *point) error {
 		row.Traffic = append(row.Traffic, mergeTraffic(seeds))
 		if why := unsettled(outcomes, entry); why != "" && row.Note == "" {
 			row.Note = o.Traffic[entry].Name + ": " + why
+		}
+	}
+	for job := range o.Collectives {
+		c := mergeCollective(outcomes, job)
+		if row.Collectives = append(row.Collectives, c); !c.Finished && row.Note == "" {
+			row.Note = c.Name + ": it had not finished; lengthen run.duration, or leave it out"
 		}
 	}
 	row.Settled = row.Note == ""

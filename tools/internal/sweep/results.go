@@ -35,7 +35,7 @@ const (
 	StatusInvalid   Status = "invalid" // the values make no scenario
 )
 
-// Row is one point. One that is invalid or deadlocked has no Traffic.
+// Row is one point. One that is invalid or deadlocked has no Traffic and no Collectives.
 type Row struct {
 	Values []vary.Value `json:"values"` // one for each axis
 	Status Status       `json:"status"`
@@ -45,10 +45,11 @@ type Row struct {
 	Note      string      `json:"note"`
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	// Cause and Bottleneck are the verdict on the first seed that has the row's status.
-	Cause      bench.Cause `json:"bottleneck_cause"`
-	Bottleneck string      `json:"bottleneck"`
-	Warnings   []string    `json:"warnings"`
-	Traffic    []Traffic   `json:"traffic"`
+	Cause       bench.Cause  `json:"bottleneck_cause"`
+	Bottleneck  string       `json:"bottleneck"`
+	Warnings    []string     `json:"warnings"`
+	Traffic     []Traffic    `json:"traffic"`
+	Collectives []Collective `json:"collectives"`
 	// Scenario is the point's own, or nil if it is invalid.
 	Scenario *bench.Scenario `json:"-"`
 }

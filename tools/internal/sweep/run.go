@@ -16,14 +16,15 @@ import (
 
 // outcome is what is kept of a run. It holds nothing that differs between machines.
 type outcome struct {
-	Status     Status                `json:"status"`
-	Note       string                `json:"note"`
-	SRAMBytes  units.Bytes           `json:"sram_bytes"`
-	Cause      bench.Cause           `json:"bottleneck_cause"`
-	Bottleneck string                `json:"bottleneck"`
-	Warnings   []string              `json:"warnings"` // besides the scenario's
-	Traffic    []bench.TrafficResult `json:"traffic"`
-	Trend      bench.Trend           `json:"trend"`
+	Status      Status                   `json:"status"`
+	Note        string                   `json:"note"`
+	SRAMBytes   units.Bytes              `json:"sram_bytes"`
+	Cause       bench.Cause              `json:"bottleneck_cause"`
+	Bottleneck  string                   `json:"bottleneck"`
+	Warnings    []string                 `json:"warnings"` // besides the scenario's
+	Traffic     []bench.TrafficResult    `json:"traffic"`
+	Collectives []bench.CollectiveResult `json:"collectives,omitempty"`
+	Trend       bench.Trend              `json:"trend"`
 }
 
 // Simulate does the runs, jobs at a time, and stores each as it ends. If ctx ends
@@ -89,6 +90,10 @@ func simulate(ctx context.Context, r Run, progress func(float64)) (o *outcome, e
 	o.Traffic = result.Traffic
 	for i := range o.Traffic {
 		o.Traffic[i].Sources = nil
+	}
+	o.Collectives = result.Collectives
+	for i := range o.Collectives {
+		o.Collectives[i].Tree, o.Collectives[i].Output = nil, nil
 	}
 	return o, nil
 }

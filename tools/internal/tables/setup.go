@@ -82,8 +82,12 @@ func (p *page) setup(s *setup, r *bench.Result) {
 		p.field("SRAM", sram)
 	}
 	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
-	p.field("Packets", fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
-		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight)))
+	packets := fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
+		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight))
+	if len(r.Engines) > 0 {
+		packets += fmt.Sprintf("; engines absorbed %s and emitted %s", count(r.Packets.Absorbed), count(r.Packets.Emitted))
+	}
+	p.field("Packets", packets)
 	if len(r.Drops) > 0 {
 		reasons := make([]string, len(r.Drops))
 		for i, d := range r.Drops {
@@ -94,8 +98,12 @@ func (p *page) setup(s *setup, r *bench.Result) {
 }
 
 func sramText(total units.Bytes, s bench.SRAM) string {
-	return fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
+	text := fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
 		size(total), size(s.Input), poolMemory(s), size(s.Egress), size(s.VL15))
+	if s.Aggregation > 0 {
+		text += ", " + size(s.Aggregation) + " for aggregation"
+	}
+	return text
 }
 
 func (s *setup) links() string {

@@ -18,7 +18,7 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 	p.question(title, a)
 	switch a.Status {
 	case sizing.Met:
-		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, size(*a.Bytes), count(*a.Bytes), packetCount(*a.Bytes/a.Step)))
+		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, size(*a.Bytes), count(*a.Bytes), stepCount(a)))
 		p.field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
 		sets := append([]string{a.Knob + "=" + quantity.FormatSize(*a.Bytes)}, a.Sets...)
 		p.field("Use", "--set "+strings.Join(sets, " --set "))
@@ -77,7 +77,7 @@ func WriteSizings(w io.Writer, title string, keys []string, labels [][]string, a
 	for _, key := range keys {
 		header = append(header, elide(key, 40))
 	}
-	p.table(len(keys), append(header, "Answer", "Packets", "SRAM", "Loop", "Closed form", "PFC"), rows)
+	p.table(len(keys), append(header, "Answer", stepName(&answers[0]), "SRAM", "Loop", "Closed form", "PFC"), rows)
 	if len(notes) > 0 {
 		p.section("Notes")
 	}
@@ -111,6 +111,21 @@ func (p *page) question(title string, a *sizing.Answer) {
 	p.field("Question", fmt.Sprintf("The least %s for %s, with %s", a.Knob, strings.Join(targets, " and "), seeds))
 }
 
+// stepName heads a column of sizes in the search's steps.
+func stepName(a *sizing.Answer) string {
+	if sizing.IsEngineMemory(a.Knob) {
+		return "KiB a port"
+	}
+	return "Packets"
+}
+
+func stepCount(a *sizing.Answer) string {
+	if sizing.IsEngineMemory(a.Knob) {
+		return count(*a.Bytes/a.Step) + " KiB a port"
+	}
+	return packetCount(*a.Bytes / a.Step)
+}
+
 func packetCount[T ~int | ~int64](n T) string {
 	if n == 1 {
 		return "1 packet"
@@ -137,7 +152,7 @@ func (p *page) sizingRuns(a *sizing.Answer) {
 		return
 	}
 	p.section("Runs: the worst entry, from its worst seed to its best")
-	header := []string{"Size", "Packets", "SRAM"}
+	header := []string{"Size", stepName(a), "SRAM"}
 	for _, t := range a.Targets {
 		header = append(header, elide(t.Text, 34))
 	}

@@ -52,6 +52,12 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 		p.latency(r)
 		p.flows(r)
 	}
+	p.collectives(r)
+	if opt.Ports {
+		p.engines(r, len(r.Engines))
+	} else {
+		p.engines(r, summaryEngines)
+	}
 	if r.Fabric != nil {
 		p.tiers(r.Fabric)
 		p.hottestLinks(r.Fabric, opt.roomy)
@@ -64,7 +70,8 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 		p.victims(r.Fabric.Congestion)
 	}
 	p.deadlock(r.Deadlock)
-	p.section("Verdict: " + string(r.Status))
+	verdict, _ := Verdict(r)
+	p.section(verdict)
 	p.note(r.Bottleneck)
 	return p, detail, cmp.Or(detail.err, p.err)
 }

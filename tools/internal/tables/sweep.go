@@ -11,14 +11,13 @@ import (
 // sweepLines is the most lines of a sweep's table. The files have them all.
 const sweepLines = 40
 
-// WriteSweep prints the main figures of a sweep, a line for each point and traffic entry.
+// WriteSweep prints the main figures of a sweep, a line for each point and traffic entry or collective.
 func WriteSweep(w io.Writer, r *sweep.Results) error {
 	var header []string
 	for _, axis := range r.Axes {
 		header = append(header, elide(axis.Key, 32))
 	}
-	header = append(header, "Status", "Entry", "Throughput", "p99 latency", "SRAM")
-	var lines [][]string
+	var lines, jobs [][]string
 	counts, unsettled, scarce := map[sweep.Status]int{}, 0, false
 	for _, row := range r.Rows {
 		var labels []string
@@ -27,7 +26,10 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 		}
 		counts[row.Status]++
 		status := string(row.Status)
-		if len(row.Traffic) == 0 {
+		for _, c := range row.Collectives {
+			jobs = append(jobs, slices.Concat(labels, []string{name(c.Name)}, JobCells(&c)))
+		}
+		if len(row.Traffic)+len(row.Collectives) == 0 {
 			lines = append(lines, slices.Concat(labels, []string{status, "-", "-", "-", "-"}))
 		} else if !row.Settled {
 			status += ", not settled"
@@ -46,10 +48,8 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 	}
 	var p page
 	p.section(elide(r.Title, 60))
-	p.table(len(r.Axes)+2, header, lines[:min(len(lines), sweepLines)])
-	if len(lines) > sweepLines {
-		p.note(count(len(lines)-sweepLines) + " more lines are in " + sweep.CSVName + ".")
-	}
+	p.sweepTable(len(r.Axes)+2, slices.Concat(header, []string{"Status", "Entry", "Throughput", "p99 latency", "SRAM"}), lines)
+	p.sweepTable(len(r.Axes)+1, slices.Concat(header, []string{"Collective", "Time", "Algbw", "Busbw", "Result"}), jobs)
 	if scarce {
 		p.note("* Too few samples; lengthen run.duration.")
 	}
@@ -65,6 +65,29 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 	}
 	_, err := io.WriteString(w, p.String())
 	return err
+}
+
+func (p *page) sweepTable(labels int, header []string, lines [][]string) {
+	if len(lines) > 0 {
+		p.table(labels, header, lines[:min(len(lines), sweepLines)])
+	}
+	if len(lines) > sweepLines {
+		p.note(count(len(lines)-sweepLines) + " more lines are in " + sweep.CSVName + ".")
+	}
+}
+
+// JobCells returns a collective's time, algorithm and bus bandwidth, and outcome.
+func JobCells(c *sweep.Collective) []string {
+	outcome := "correct"
+	switch {
+	case !c.Finished:
+		return []string{none, none, none, "unfinished"}
+	case !c.Correct:
+		outcome = "WRONG"
+	case c.FellBack:
+		outcome = "correct, fell back"
+	}
+	return []string{withInterval(*c.TimeNS, duration), withInterval(*c.AlgbwGbps, rate), withInterval(*c.BusbwGbps, rate), outcome}
 }
 
 func withInterval(e sweep.Estimate, format func(float64) string) string {

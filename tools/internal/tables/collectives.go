@@ -1,0 +1,87 @@
+package tables
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+// summaryEngines is the most aggregation engines that the summary has room for.
+const summaryEngines = 3
+
+// Verdict returns a run's status in words, and whether it calls for attention.
+func Verdict(r *bench.Result) (title string, trouble bool) {
+	title = "Verdict: " + string(r.Status)
+	switch {
+	case slices.ContainsFunc(r.Collectives, bench.CollectiveResult.Wrong):
+		return title + ", with a wrong result", true
+	case slices.ContainsFunc(r.Collectives, func(c bench.CollectiveResult) bool { return !c.Finished }):
+		return title + ", with an unfinished collective", true
+	}
+	return title, r.Status != bench.StatusOK
+}
+
+func (p *page) collectives(r *bench.Result) {
+	if len(r.Collectives) == 0 {
+		return
+	}
+	var times, ways [][]string
+	for _, c := range r.Collectives {
+		time, algbw, busbw, correct := none, none, none, "unfinished"
+		if c.Finished {
+			time, correct = duration(c.TimeNS), "NO"
+		}
+		if c.Finished && c.Size > 0 {
+			algbw, busbw = rate(c.AlgbwGbps), rate(c.BusbwGbps)
+		}
+		if c.Correct {
+			correct = "yes"
+		}
+		times = append(times, []string{name(c.Name), c.Op, c.Algorithm, count(c.Hosts), size(c.Size), time, algbw, busbw, correct})
+		ways = append(ways, slices.Concat([]string{name(c.Name), beginning(c)}, treeCells(c.Tree), []string{size(c.SentBytes), size(c.ReceivedBytes)}))
+	}
+	p.section("Collectives: time per repeat; algorithm and bus bandwidth as nccl-tests defines them")
+	p.table(3, []string{"Collective", "Op", "Algorithm", "Hosts", "Size", "Time", "Algbw", "Busbw", "Correct"}, times)
+	p.section("Trees: sent and received are all hosts' packets, with their headers")
+	p.table(3, []string{"Collective", "Began", "Root", "Depth", "Switches", "Slots", "Sent", "Received"}, ways)
+}
+
+func beginning(c bench.CollectiveResult) string {
+	switch {
+	case c.FellBack:
+		return "fell back"
+	case c.Waited:
+		return "waited " + duration(c.WaitedNS)
+	}
+	return "at once"
+}
+
+func treeCells(t *bench.Tree) []string {
+	if t == nil {
+		return []string{none, none, none, none}
+	}
+	return []string{elide(t.Switches[0].Name, 12), number(t.Depth), count(len(t.Switches)), count(t.Slots)}
+}
+
+// engines prints the fullest aggregation engines, up to most.
+func (p *page) engines(r *bench.Result, most int) {
+	if len(r.Engines) == 0 {
+		return
+	}
+	all := slices.SortedStableFunc(slices.Values(r.Engines), func(a, b bench.EngineResult) int {
+		return cmp.Or(cmp.Compare(b.Memory.Peak, a.Memory.Peak), cmp.Compare(b.Memory.Mean, a.Memory.Mean))
+	})
+	title := "Aggregation engines: busy is the mean number of arithmetic units at work"
+	if len(all) > most {
+		title += fmt.Sprintf("; the fullest %d of %s", most, count(len(all)))
+		all = all[:most]
+	}
+	var rows [][]string
+	for _, e := range all {
+		rows = append(rows, slices.Concat([]string{name(e.Switch)}, egressCells(e.Memory), []string{count(e.Segments), fmt.Sprintf("%.2f", e.Busy)}))
+	}
+	p.section(title)
+	p.table(1, []string{"Switch", "Memory", "mean", "peak", "Segments", "Busy"}, rows)
+}
