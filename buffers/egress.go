@@ -2,21 +2,18 @@ package buffers
 
 // Egress is the room in one VL's egress queue.
 type Egress struct {
-	used, almostFull, capacity Bytes
+	used, almostFull Bytes
 }
 
 // NewEgress returns an empty queue for a link whose longest packet is given.
 func NewEgress(capacity, longest Bytes) Egress {
-	return Egress{capacity: capacity, almostFull: max(capacity-longest, 0)}
+	return Egress{almostFull: max(capacity-longest, 0)}
 }
 
 // Open reports whether the crossbar may send the queue a packet: it is empty, or
 // has room for the longest. Asking for the packet's own length instead would
 // let short packets keep a long one out for ever.
 func (e *Egress) Open() bool { return e.used <= e.almostFull }
-
-// Fits reports whether the empty queue can hold a packet of n bytes.
-func (e *Egress) Fits(n Bytes) bool { return n <= e.capacity }
 
 // Take gives n bytes to a packet.
 func (e *Egress) Take(n Bytes) { e.used += n }

@@ -71,8 +71,6 @@ func TestEgressIsOpenWhileTheLongestPacketFits(t *testing.T) {
 	assert.True(t, e.Open())
 	e.Take(1)
 	assert.False(t, e.Open())
-	assert.True(t, e.Fits(1000), "whatever it holds now")
-	assert.False(t, e.Fits(1001))
 	e.Vacate(600)
 	assert.True(t, e.Open())
 	assert.EqualValues(t, 1, e.Used())

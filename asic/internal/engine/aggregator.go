@@ -71,7 +71,7 @@ func (c *chip) addAggregator() error {
 		}
 		for j, b := range branches {
 			index := int(b.Port) - 1
-			if index < 0 || index >= len(c.ports) || t.byPort[index] != 0 || !c.ports[index].carries(t.UpSL, t.DownSL) {
+			if index < 0 || index >= len(c.ports) || t.byPort[index] != 0 || !c.carries(index, t.UpSL, t.DownSL) {
 				return fmt.Errorf("aggregation tree %d cannot use port %d for SLs %d and %d", t.Tree, b.Port, t.UpSL, t.DownSL)
 			}
 			t.branches, t.byPort[index] = append(t.branches, branch{Branch: &branches[j], port: &c.ports[index]}), uint8(j+1)

@@ -20,7 +20,13 @@ type builder struct {
 	network  *model.Network
 	links    map[model.Link]*cable // keyed without the ends
 	arbiters map[*model.PortSettings]crossbar.VLArbiter
+	gates    map[portKind]*gate
 	horizons []units.Cycle // by switch: how far ahead its wake-ups usually lie
+}
+
+type portKind struct {
+	settings *model.PortSettings
+	cable    *cable
 }
 
 // cable is a link's timing with an idle wire.
@@ -44,7 +50,7 @@ func New(s model.Setup) (*Engine, error) {
 			probe:  s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never,
 		},
 		network: n, links: map[model.Link]*cable{}, arbiters: map[*model.PortSettings]crossbar.VLArbiter{},
-		horizons: make([]units.Cycle, len(n.Switches)),
+		gates: map[portKind]*gate{}, horizons: make([]units.Cycle, len(n.Switches)),
 	}
 	for i := range n.Switches {
 		if err := b.addChip(i); err != nil {
@@ -65,6 +71,7 @@ func New(s model.Setup) (*Engine, error) {
 			}
 		}
 	}
+	b.prefetching = len(n.Links) >= prefetchFrom
 	switch {
 	case s.WakeAll:
 		b.lookAhead = 1
@@ -78,7 +85,7 @@ func (b *builder) addChip(node int) (err error) {
 	config := &b.network.Switches[node]
 	n := len(config.Ports)
 	c := &chip{
-		ports: make([]switchPort, n), shared: b.shared, config: config, pool: newPool(config.Shared),
+		ports: make([]switchPort, n), gates: make([]*gate, n), shared: b.shared, config: config, pool: newPool(config.Shared),
 		latency:  config.Pipeline + units.Cycle(config.Iterations),
 		readable: mask.Below(n),
 	}
@@ -89,7 +96,7 @@ func (b *builder) addChip(node int) (err error) {
 		p := &c.ports[i]
 		p.port = port{
 			shared: b.shared, index: uint8(i), updateAt: units.Never, nextUpdate: units.Never,
-			at: model.End{Node: model.Node(node), Port: units.Port(i + 1)},
+			portRarities: &portRarities{at: model.End{Node: model.Node(node), Port: units.Port(i + 1)}},
 		}
 		p.vacating.at = units.Never
 	}
@@ -103,8 +110,8 @@ func (b *builder) addChip(node int) (err error) {
 
 func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
 	h := &host{endpoint: endpoint, offer: endpoint.Offer(), port: port{
-		shared: b.shared, updateAt: units.Never, nextUpdate: units.Never, withhold: config.Withhold,
-		at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1},
+		shared: b.shared, updateAt: units.Never, nextUpdate: units.Never, withholds: len(config.Withhold) > 0,
+		portRarities: &portRarities{withhold: config.Withhold, at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1}},
 	}}
 	if config.Drain != (units.Rate{}) {
 		drain := serdes.NewWire(config.Drain, b.network.Clock)
@@ -169,6 +176,11 @@ func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port
 	}
 	c := b.chips[end.Node]
 	c.equip(&c.ports[end.Port-1], l.VLs, settings)
+	kind := portKind{settings, cable}
+	if b.gates[kind] == nil {
+		b.gates[kind] = newGate(settings, l.VLs, cable)
+	}
+	c.gates[end.Port-1] = b.gates[kind]
 	reach := cable.link.delay.Edge() + 2*p.wireCycles(cable.link.longest)
 	b.horizons[end.Node] = max(b.horizons[end.Node], reach)
 	return p
@@ -197,8 +209,7 @@ func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbi
 }
 
 func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
-	p.pKeys = settings.PKeys
-	p.sl2vl, p.scheduler, p.open = settings.SL2VL, p.arbiter, p.arbiter.Served()|vl15
+	p.scheduler, p.open = p.arbiter, p.arbiter.Served()|vl15
 	lanes := make([]switchLane, vls+1)
 	for vl := range p.vls.All {
 		l, longest := &lanes[min(int(vl), vls)], p.link.longest

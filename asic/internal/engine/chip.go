@@ -13,6 +13,7 @@ import (
 type chip struct {
 	calendar calendar
 	ports    []switchPort
+	gates    []*gate // by port; nil where there is no link
 	hosts    []*host
 	hostsAt  units.Cycle // when the first of them wakes
 	shared   *shared
@@ -31,21 +32,21 @@ type chip struct {
 	scratch    mask.Mask
 	winners    mask.Mask // within a round: outputs with a match
 
+	prefetched      byte            // keeps the compiler from dropping the loads of prefetch
 	crossingPackets []packet.Packet // by output, for the probe
 }
 
 // switchPort is a port with its input and output sides of the crossbar.
+// Its fields are in this order so that those which every packet touches lie together.
 type switchPort struct {
-	port
+	switchLanes [16]*switchLane // each holds the element of lanes
 
 	pipeline     queue
 	asks         int32 // packets in its request queues
 	reads        int   // transfers in progress
-	reservers    mask.Mask
 	reservations int32 // members of reservers
 	reserverFrom uint8
 
-	sl2vl      [16]units.VL
 	asked      int32        // packets in the request queues for it
 	requested  units.VLMask // lanes with a request
 	open       units.VLMask // lanes that are served and have room
@@ -61,9 +62,10 @@ type switchPort struct {
 	vacating   vacancy
 	scheduler  crossbar.VLArbiter // the crossbar's copy of the VL tables
 
-	pool        *pool // nil if neither it nor its chip has one
-	pKeys       []uint16
-	switchLanes [16]*switchLane // each holds the element of lanes
+	port
+
+	reservers mask.Mask
+	pool      *pool // nil if neither it nor its chip has one
 }
 
 type outputState uint8
@@ -76,10 +78,10 @@ const (
 
 // switchLane is a lane with what a switch adds to it.
 type switchLane struct {
-	lane
-	output    outputLane
 	occupancy occupancy
 	fifo      *fifo // nil with virtual output queues
+	lane            // between the two sides, which both need it
+	output    outputLane
 }
 
 // outputLane is one VL of an output: the queues that feed it, and its egress queue.

@@ -15,6 +15,7 @@ type Engine struct {
 	hosts       []*host
 	shared      *shared
 	probe       model.Probe
+	prefetching bool
 	wakeAll     bool
 	lookAhead   units.Cycle // nothing that a node does reaches another in fewer cycles
 	now         units.Cycle // the next cycle to simulate
@@ -46,6 +47,9 @@ func (e *Engine) RunTo(end units.Cycle) {
 		}
 		e.now = min(end, e.next()+e.lookAhead)
 		for _, c := range e.chips {
+			if e.prefetching && c.next() < e.now {
+				c.prefetch(e.now)
+			}
 			c.runTo(e.now)
 		}
 		if e.probe != nil {

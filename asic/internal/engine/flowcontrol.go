@@ -47,6 +47,9 @@ func (p *port) sendUpdate(now units.Cycle) (sent bool) {
 
 // withheldUntil returns now, or a later cycle before which the lane sends no update.
 func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
+	if !p.withholds {
+		return now
+	}
 	for _, w := range p.withhold {
 		if w.VLs.Has(vl) && w.From <= now && now < w.Until {
 			return w.Until

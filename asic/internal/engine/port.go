@@ -31,17 +31,23 @@ type port struct {
 	updateAt   units.Cycle           // the least updateAt of the lanes
 	pending    units.VLMask          // lanes with credit to advertise
 	stalled    units.VLMask          // lanes whose packet lacked credit at the last arbitration
-	blocked    bool                  // that arbitration found packets, and none could go
-	index      uint8                 // among the ports of its switch
+	withholds  bool
+	blocked    bool  // that arbitration found packets, and none could go
+	index      uint8 // among the ports of its switch
 
 	arbiter   crossbar.VLArbiter
 	sent, got traffic
-	lanes     [16]*lane    // nil for a VL that is not operational
-	vls       units.VLMask // those that are
-	idleFrom  units.Cycle  // while blocked: the first cycle that PortXmitWait has not counted
-	withhold  []model.Withhold
-	at        model.End
-	counters  model.Counters // those that traffic does not hold
+	*portRarities
+	lanes [16]*lane // nil for a VL that is not operational
+}
+
+// portRarities is what a packet that meets no trouble leaves alone, kept out of its cache lines.
+type portRarities struct {
+	vls      units.VLMask // that are operational
+	idleFrom units.Cycle  // while blocked: the first cycle that PortXmitWait has not counted
+	withhold []model.Withhold
+	at       model.End
+	counters model.Counters // those that traffic does not hold
 }
 
 // link is the timing of a link in the clock's units.

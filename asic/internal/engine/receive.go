@@ -39,7 +39,7 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 	t.in, t.out, t.original = in.index, in.index, nil
 	var wire units.Cycle
-	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && in.pKeys != nil && !in.letsIn(&t.Packet) {
+	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && c.gates[in.index].pKeys != nil && !c.gates[in.index].letsIn(&t.Packet) {
 		t.drop = packet.DropPartitionIn
 	}
 	if t.drop == packet.NotDropped {
@@ -93,7 +93,7 @@ func (c *chip) route(t *transit) units.Cycle {
 		t.drop = packet.DropLoop
 	default:
 		t.out = uint8(out - 1)
-		p := &c.ports[t.out]
+		p := c.gates[t.out]
 		if t.outVL, t.drop = p.admits(t); t.drop == packet.NotDropped {
 			return p.wireCycles(t.Length)
 		}
@@ -108,14 +108,14 @@ func (c *chip) routeMulticast(t *transit) units.Cycle {
 	}
 	wire, refusal := units.Never, packet.NotDropped
 	for _, member := range c.config.MFT[t.DLID] {
-		p := &c.ports[member-1]
-		if p.index == t.in {
+		p, index := c.gates[member-1], uint8(member-1)
+		if index == t.in {
 			continue
 		}
 		if _, reason := p.admits(t); reason == packet.NotDropped {
 			wire = min(wire, p.wireCycles(t.Length))
 		} else if refusal == packet.NotDropped {
-			refusal, t.out = reason, p.index
+			refusal, t.out = reason, index
 		}
 	}
 	if wire == units.Never {
@@ -123,26 +123,6 @@ func (c *chip) routeMulticast(t *transit) units.Cycle {
 		return 0
 	}
 	return wire
-}
-
-// admits returns the VL on which a packet leaves this output, or why it cannot.
-func (p *switchPort) admits(t *transit) (units.VL, packet.Drop) {
-	if p.peer == nil {
-		return 0, packet.DropInactive
-	}
-	vl, longest := units.VL15, longestVL15
-	if t.VL != units.VL15 {
-		if vl, longest = p.sl2vl[t.SL&15], p.link.longest; vl == units.VL15 || !p.operational(vl) {
-			return 0, packet.DropVLMapping
-		}
-	}
-	if t.Length > longest || !p.vl(vl).output.room.Fits(t.Length) {
-		return 0, packet.DropNeighborMTU
-	}
-	if p.pKeys != nil && !p.letsOut(&t.Packet) {
-		return 0, packet.DropPartitionOut
-	}
-	return vl, packet.NotDropped
 }
 
 // measure records the level of an input buffer that has just changed.

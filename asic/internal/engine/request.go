@@ -44,7 +44,7 @@ func (c *chip) raise(now units.Cycle, in *switchPort, original *cell) {
 		if out == in {
 			continue
 		}
-		vl, reason := out.admits(t)
+		vl, reason := c.gates[out.index].admits(t)
 		if reason != packet.NotDropped {
 			in.dropped(now, t, reason, &out.port)
 			continue

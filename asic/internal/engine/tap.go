@@ -11,10 +11,10 @@ import (
 // tap stands for the aggregation engine in a transit's in or out.
 const tap = 255
 
-// carries reports whether packets of these SLs can leave by the port.
-func (p *switchPort) carries(sls ...units.SL) bool {
+// carries reports whether packets of these SLs can leave by a port.
+func (c *chip) carries(index int, sls ...units.SL) bool {
 	for _, sl := range sls {
-		if vl := p.sl2vl[sl&15]; p.peer == nil || vl == units.VL15 || !p.arbiter.Served().Has(vl) {
+		if g := c.gates[index]; g == nil || !c.ports[index].arbiter.Served().Has(g.sl2vl[sl&15]) {
 			return false
 		}
 	}
@@ -78,7 +78,7 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 // mayEmit reports whether the engine may put a packet in an egress queue now. It
 // takes turns with the crossbar. Whatever ends the wait wakes the engine.
 func (c *chip) mayEmit(now units.Cycle, out *switchPort, sl units.SL) bool {
-	vl := out.sl2vl[sl&15]
+	vl := c.gates[out.index].sl2vl[sl&15]
 	l := &out.vl(vl).output
 	if out.entering != nil && out.entering.Value.outVL == vl {
 		c.wakeAggregator(out.entering.Value.due + 1)
@@ -97,7 +97,7 @@ func (c *chip) wakeTap(now units.Cycle, l *outputLane) {
 
 func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.Segment, flow uint16) {
 	a, out := c.aggregator, b.port
-	vl := out.sl2vl[sl&15]
+	vl := c.gates[out.index].sl2vl[sl&15]
 	cell := c.shared.cells.Get()
 	p := &cell.Value
 	*p = transit{in: tap, out: out.index, outVL: vl, Packet: packet.Packet{
