@@ -72,7 +72,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		o.Engine = asic.NewEngine
 	}
 	endpoints := hosts.Endpoints()
-	jobs := collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints)
+	jobs := collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, o.Probe != nil)
 	engine, err := o.Engine(model.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)

@@ -3,6 +3,7 @@
 package draw
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 )
@@ -35,7 +36,22 @@ func New(seed uint64, node int, purpose Purpose) Stream {
 func (s Stream) Sub(key uint64) Stream { return Stream(mix(s.At(key))) }
 
 // At returns draw number i, uniform over 64 bits.
-func (s Stream) At(i uint64) uint64 { return mix(uint64(s) + (i+1)*0x9E3779B97F4A7C15) }
+func (s Stream) At(i uint64) uint64 { return mix(uint64(s) + (i+1)*stride) }
+
+const stride = 0x9E3779B97F4A7C15
+
+// Fill writes the draws from number i on to b, little-endian, each with only the
+// bits of keep and with those of set. The length of b is a multiple of 8.
+func (s Stream) Fill(b []byte, i, keep, set uint64) {
+	state := uint64(s) + (i+1)*stride
+	for ; len(b) >= 16; b, state = b[16:], state+stride+stride {
+		binary.LittleEndian.PutUint64(b, mix(state)&keep|set)
+		binary.LittleEndian.PutUint64(b[8:], mix(state+stride)&keep|set)
+	}
+	if len(b) >= 8 {
+		binary.LittleEndian.PutUint64(b, mix(state)&keep|set)
+	}
+}
 
 // Below returns draw number i, uniform over 0 to n-1.
 func (s Stream) Below(i uint64, n int) int {

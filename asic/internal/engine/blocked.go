@@ -9,6 +9,7 @@ import (
 // Blocked implements model.Engine.
 func (e *Engine) Blocked() []model.Blockage {
 	var blocked []model.Blockage
+	e.catchUp()
 	for _, c := range e.chips {
 		for i := range c.ports {
 			out := &c.ports[i]

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
@@ -95,7 +96,7 @@ func (b *builder) addChip(node int) (err error) {
 	for i := range c.ports {
 		p := &c.ports[i]
 		p.port = port{
-			shared: b.shared, index: uint8(i), updateAt: units.Never, nextUpdate: units.Never,
+			shared: b.shared, index: uint8(i), arrivalAt: units.Never, updateAt: units.Never, nextUpdate: units.Never,
 			portRarities: &portRarities{at: model.End{Node: model.Node(node), Port: units.Port(i + 1)}},
 		}
 		p.vacating.at = units.Never
@@ -181,7 +182,7 @@ func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port
 		b.gates[kind] = newGate(settings, l.VLs, cable)
 	}
 	c.gates[end.Port-1] = b.gates[kind]
-	reach := cable.link.delay.Edge() + 2*p.wireCycles(cable.link.longest)
+	reach := cable.link.delay.Edge() + max(2*p.wireCycles(cable.link.longest), c.latency+1)
 	b.horizons[end.Node] = max(b.horizons[end.Node], reach)
 	return p
 }
@@ -223,6 +224,11 @@ func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
 		}
 	}
 	c.lend(p, settings.Shared)
+	// Only a buffer beyond the credit limit, or a pool, gives credit on arrival.
+	largest := slices.Max(settings.Input[:vls]) >> p.link.blockShift
+	if !c.shared.probing && p.pool == nil && largest <= units.Bytes(model.CreditLimit) {
+		p.lag = int32(c.latency)
+	}
 }
 
 // start makes the calendar.

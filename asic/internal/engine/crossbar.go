@@ -98,6 +98,7 @@ func (c *chip) endTransfer(now units.Cycle, out *switchPort) {
 		}
 		c.shared.cells.Put(x.original)
 	}
+	c.catchUp(now, in)
 	in.free(now, x.vl, x.blocks)
 	in.measure(now, x.vl)
 	if c.config.FIFO {

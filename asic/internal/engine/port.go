@@ -26,9 +26,11 @@ type port struct {
 	link   *link
 
 	arrivals   queue                 // on the wire towards this port
-	updates    buffers.Queue[update] // likewise
+	arrivalAt  units.Cycle           // of a switch port: when the first of those is seen
+	updates    buffers.Queue[update] // on that wire too
 	nextUpdate units.Cycle           // when the first of those arrives
 	updateAt   units.Cycle           // the least updateAt of the lanes
+	lag        int32                 // the cycles by which its receive stage may run late
 	pending    units.VLMask          // lanes with credit to advertise
 	stalled    units.VLMask          // lanes whose packet lacked credit at the last arbitration
 	withholds  bool
@@ -173,7 +175,11 @@ func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
 		t.due = (t.head + p.link.header).Edge()
 	}
 	if peer.arrivals.Empty() {
-		peer.wakeFromPeer(t.due, receiveStage)
+		peer.arrivalAt = t.due
+		peer.expect(t.due)
+	}
+	if t.Flags&packet.IgnoreCredit != 0 {
+		peer.wakeFromPeer(t.due, receiveStage) // an overrun changes the credit at once
 	}
 	peer.arrivals.Push(c)
 }

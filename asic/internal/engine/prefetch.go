@@ -84,7 +84,7 @@ func (c *chip) prefetch(end units.Cycle) {
 		sum += c.ports[c.ports[i].partner].touch()
 	}
 	for i := range woken.in[requestStage].All {
-		sum += touchFront(&c.ports[i].pipeline)
+		sum += touchFront(&c.ports[i].pipeline) + touchFront(&c.ports[i].arrivals)
 	}
 	for i := range woken.in[receiveStage].All {
 		sum += touchFront(&c.ports[i].arrivals)
@@ -92,11 +92,8 @@ func (c *chip) prefetch(end units.Cycle) {
 
 	for i := range woken.in[requestStage].All {
 		if out, _ := c.nextOutput(i); out != nil {
-			sum += out.touch()
+			sum += out.touch() + c.ports[i].arrivingLane().touchInput()
 		}
-	}
-	for i := range woken.in[receiveStage].All {
-		sum += c.ports[i].arrivingLane().touchInput()
 	}
 	for i := range woken.in[releaseStage].All {
 		in := &c.ports[c.ports[i].partner]
@@ -105,11 +102,8 @@ func (c *chip) prefetch(end units.Cycle) {
 
 	for i := range woken.in[requestStage].All {
 		if out, vl := c.nextOutput(i); out != nil {
-			sum += out.vl(vl).touchOutput() + touchPeer(&out.port)
+			sum += out.vl(vl).touchOutput() + touchPeer(&out.port) + c.ports[i].arrivingLane().touchBin()
 		}
-	}
-	for i := range woken.in[receiveStage].All {
-		sum += c.ports[i].arrivingLane().touchBin()
 	}
 	for i := range woken.in[releaseStage].All {
 		sum += c.ports[c.ports[i].partner].vl(c.ports[i].crossing.vl).touchBin()
@@ -124,12 +118,21 @@ func touchFront(q *queue) byte {
 	return touch(q.Front(), unsafe.Sizeof(cell{}))
 }
 
-// nextOutput returns where the first packet in an input's pipeline goes, or nil.
+// nextOutput returns where an input's next packet is likely to go, or nil.
 func (c *chip) nextOutput(in int) (*switchPort, units.VL) {
-	if q := &c.ports[in].pipeline; !q.Empty() && int(q.Front().Value.out) < len(c.ports) {
-		return &c.ports[q.Front().Value.out], q.Front().Value.outVL
+	out, sl := len(c.ports), units.SL(0)
+	if p := &c.ports[in]; !p.pipeline.Empty() {
+		t := &p.pipeline.Front().Value
+		out, sl = int(t.out), t.SL
+	} else if !p.arrivals.Empty() {
+		if t := &p.arrivals.Front().Value; int(t.DLID) < len(c.config.LFT) {
+			out, sl = int(c.config.LFT[t.DLID]-1), t.SL
+		}
 	}
-	return nil, 0
+	if out >= len(c.ports) || c.gates[out] == nil {
+		return nil, 0
+	}
+	return &c.ports[out], c.gates[out].sl2vl[sl&15]
 }
 
 // arrivingLane returns the lane of the first packet on the wire, or nil.

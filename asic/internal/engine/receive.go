@@ -10,27 +10,51 @@ func (c *chip) receive(now units.Cycle, in *switchPort) {
 	if c.shared.probing {
 		in.readUpdates(now)
 	}
+	c.catchUp(now, in)
+}
+
+// catchUp takes in what has arrived at a port whose receive stage lags. It must
+// come before anything else reads or changes the port's buffers.
+func (c *chip) catchUp(now units.Cycle, in *switchPort) {
+	if in.arrivalAt <= now {
+		c.takeIn(now, in)
+	}
+}
+
+// takeIn handles each packet that has arrived by now, as of the cycle in which it did.
+func (c *chip) takeIn(now units.Cycle, in *switchPort) {
 	for hasDue(&in.arrivals, now) {
 		cell := in.arrivals.Pop()
 		t := &cell.Value
+		at := t.due
 		in.got.count(&t.Packet)
-		stored := in.operational(t.VL) && in.accept(now, t)
+		stored := in.operational(t.VL) && in.accept(at, t)
 		if c.shared.probing {
-			in.receiveEvent(now, t)
+			in.receiveEvent(at, t)
 		}
 		if !stored {
-			in.discard(now, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
+			in.discard(at, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
 			continue
 		}
-		in.measure(now, t.VL)
-		c.plan(now, in, t)
+		in.measure(at, t.VL)
+		c.plan(at, in, t)
 		if in.pipeline.Empty() {
 			in.wake(t.due, requestStage)
 		}
 		in.pipeline.Push(cell)
 	}
-	if !in.arrivals.Empty() {
-		in.wake(in.arrivals.Front().Value.due, receiveStage)
+	if in.arrivalAt = nextDue(&in.arrivals); in.arrivalAt != units.Never {
+		in.expect(in.arrivalAt)
+	}
+}
+
+// expect wakes a port for the first packet on its wire. Where an arrival changes
+// nothing that others see, it can wait until the packet might leave the pipeline.
+func (p *port) expect(at units.Cycle) {
+	if p.lag == 0 {
+		p.wakeFromPeer(at, receiveStage)
+	} else {
+		p.wake(at+units.Cycle(p.lag), requestStage)
 	}
 }
 

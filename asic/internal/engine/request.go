@@ -8,6 +8,7 @@ import (
 
 // request queues or drops the packets that leave an input's pipeline.
 func (c *chip) request(now units.Cycle, in *switchPort) {
+	c.catchUp(now, in)
 	for hasDue(&in.pipeline, now) {
 		cell := in.pipeline.Pop()
 		switch t := &cell.Value; {

@@ -59,9 +59,19 @@ func (e *Engine) ports(yield func(*port) bool) {
 	}
 }
 
+// catchUp takes in every packet that has arrived at a switch.
+func (e *Engine) catchUp() {
+	for _, c := range e.chips {
+		for i := range c.ports {
+			c.catchUp(e.now-1, &c.ports[i])
+		}
+	}
+}
+
 // settle brings every sum up to the present.
 func (e *Engine) settle() {
 	now := e.now
+	e.catchUp()
 	for p := range e.ports {
 		for vl := range p.stalled.All {
 			l := p.lane(vl)
@@ -153,6 +163,7 @@ func (p *switchPort) stats(window units.Cycle) model.PortStats {
 // InFlight implements model.Engine.
 func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
 	return func(yield func(*packet.Packet) bool) {
+		e.catchUp()
 		more := true
 		visit := func(c *cell) bool {
 			more = more && yield(&c.Value.Packet)

@@ -60,6 +60,7 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 			b.held = append(b.held, part)
 			c.aggregator.hold(now, part.bytes)
 			c.aggregator.absorbed++
+			c.catchUp(now, in)
 			in.free(now, p.VL, p.blocks)
 			in.measure(now, p.VL)
 			if c.shared.probing {

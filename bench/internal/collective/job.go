@@ -102,6 +102,9 @@ type Job struct {
 	finished units.Tick
 	expected map[span]*expectation
 	scratch  [][]byte
+	// An answered contribution to a reduction is dead, unless a probe has kept its packet.
+	recycles bool
+	spare    [][]byte
 	outputs  [][]byte
 }
 

@@ -10,9 +10,10 @@ import (
 // the vector, with data or without, and gets an answer to each.
 type leaf struct {
 	*Member
-	next           span  // to send
-	sent, answered int64 // through all repeats
-	more           bool  // this repeat has segments left to send
+	next           span     // to send
+	sent, answered int64    // through all repeats
+	lent           [][]byte // the data of the segments not yet answered, if the job recycles it
+	more           bool     // this repeat has segments left to send
 }
 
 func newLeaf(m *Member) role { return &leaf{Member: m} }
@@ -50,7 +51,13 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 	j := l.job
 	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
 	if l.contributes() {
-		s.Data = j.contribution(l.rank, l.next)
+		var room []byte
+		if n := len(j.spare); n > 0 {
+			room, j.spare = j.spare[n-1], j.spare[:n-1]
+		}
+		if s.Data = j.contribution(l.rank, l.next, room); j.recycles {
+			l.lent = append(l.lent, s.Data)
+		}
 	}
 	if j.Op == Reduce {
 		s.Target = int32(j.Ranks[j.Root].Host)
@@ -74,6 +81,9 @@ func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 	}
 	if piece := l.segmentAt(s.Offset); piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
 		j.accept(l.Member, piece, s.Data)
+	}
+	if j.recycles {
+		j.spare, l.lent = append(j.spare, l.lent[0]), l.lent[1:]
 	}
 	switch l.answered++; {
 	case l.more:

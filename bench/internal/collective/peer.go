@@ -107,7 +107,7 @@ func (p *peer) begin(at units.Tick) {
 	if own := j.share(p.rank); j.Op == Allgather {
 		for offset := own.offset; offset < own.end(); offset += j.Payload {
 			piece := own.cut(offset, j.Payload)
-			j.accept(p.Member, piece, j.contribution(p.rank, piece))
+			j.accept(p.Member, piece, j.contribution(p.rank, piece, nil))
 		}
 	}
 	p.enter(at)
@@ -151,7 +151,7 @@ func (p *peer) piece(s span) []byte {
 	if data, merged := p.held[s.offset]; merged {
 		return data
 	}
-	return p.job.contribution(p.rank, s)
+	return p.job.contribution(p.rank, s, nil)
 }
 
 func (p *peer) absorb(a *arrival) {

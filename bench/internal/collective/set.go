@@ -15,10 +15,11 @@ type Set struct {
 
 // NewSet returns the jobs at cycle 0, and replaces the endpoints of the hosts that take part.
 // plan is nil if no job has a tree.
-func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint) *Set {
+func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint, probed bool) *Set {
 	s := &Set{endpoints: map[int]*endpoint{}}
 	for _, spec := range specs {
 		j := newJob(spec)
+		j.recycles = !probed && spec.Op.Reduces()
 		s.Jobs = append(s.Jobs, j)
 		for rank, m := range j.Members {
 			h := spec.Ranks[rank].Host

@@ -74,9 +74,7 @@ func (j *Job) input(rank int, s span, room []byte) []byte {
 	if masks, float := floatBits[j.Type]; float {
 		keep, set = masks[0], masks[1]
 	}
-	for i, rest := uint64(s.offset/8), room; len(rest) >= 8; i, rest = i+1, rest[8:] {
-		binary.LittleEndian.PutUint64(rest, draws.At(i)&keep|set)
-	}
+	draws.Fill(room, uint64(s.offset/8), keep, set)
 	if skip > 0 {
 		copy(room, room[skip:])
 	}
@@ -91,8 +89,8 @@ func (j *Job) input(rank int, s span, room []byte) []byte {
 }
 
 // contribution returns a piece of a rank's input as it sends it.
-func (j *Job) contribution(rank int, s span) []byte {
-	data := j.input(rank, s, nil)
+func (j *Job) contribution(rank int, s span, room []byte) []byte {
+	data := j.input(rank, s, room)
 	if j.Ranks[rank].Corrupt && len(data) > 0 && (s.offset == 0 || j.Op == Allgather && s.offset == j.share(rank).offset) {
 		data[j.Type.Size()-1] ^= 0x40
 	}
