@@ -87,7 +87,7 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	case chosen:
 		err = fmt.Errorf("%s is a scenario, which chooses its own routes; set its fabric.routing and fabric.roots instead", name)
 	default:
-		err = f.readScenario(name, dir, in, options.Sets)
+		err = f.readScenario(name, dir, in, options)
 	}
 	switch {
 	case err != nil:
@@ -102,23 +102,27 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	return f, nil
 }
 
-func (f *Fabric) readScenario(name, dir string, r io.Reader, sets []string) error {
+func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) error {
 	data, err := io.ReadAll(io.LimitReader(r, document.MaxSize+1)) // enough for Parse to refuse it
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
 	// A failed ibnetdiscover leaves a blank file, which must not pass a check as the default switch.
-	if root, err := document.Parse(name, data); err == nil && root.Kind == document.Blank && len(sets) == 0 {
+	if root, err := document.Parse(name, data); err == nil && root.Kind == document.Blank && len(options.Sets) == 0 {
 		return fmt.Errorf("%s is empty, or only comments; give a scenario or the output of ibnetdiscover", name)
 	}
 	source, err := scenario.Parse(name, data)
 	if err != nil {
 		return fmt.Errorf("%w\nIt was read as a scenario, since it does not look like ibnetdiscover output or an ibsim net file", err)
 	}
-	if source, err = source.In(dir).With(sets...); err != nil {
+	if source, err = source.In(dir).With(options.Sets...); err != nil {
 		return err
 	}
-	resolved, warnings, err := source.Subnet()
+	resolve := source.Subnet
+	if options.LFTs != "" {
+		resolve = source.Unrouted
+	}
+	resolved, warnings, err := resolve()
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,19 @@ func TestMissingEntriesMakePairsUnreachable(t *testing.T) {
 	}
 }
 
+func TestGivenTablesReplaceTheScenariosOwn(t *testing.T) {
+	const ring = "fabric: {topology: ring, "
+	path := filepath.Join(t.TempDir(), "lfts")
+	require.NoError(t, os.WriteFile(path, []byte(export(t, read(t, ring+"routing: minhop}", fabric.Options{}), fabric.LFTs)), 0o600))
+	for _, own := range []string{"routing: ftree}", "lfts: missing}"} {
+		_, err := fabric.Read("test", strings.NewReader(ring+own), fabric.Options{})
+		require.Error(t, err, own)
+		check, err := read(t, ring+own, fabric.Options{LFTs: path}).Check()
+		require.NoError(t, err, own)
+		assert.True(t, check.CreditLoop, own)
+	}
+}
+
 // BenchmarkSelene reads, routes and checks a dump of 666 switches and 3,675 hosts.
 func BenchmarkSelene(b *testing.B) {
 	path := testenv.Data(b, "fabrics", "public", "selene-compute.txt.gz")

@@ -296,6 +296,7 @@ func (r *resolver) readRouting(v value, t *topology.Topology) {
 		switch {
 		case err != nil:
 			v.refuse(err, "use fewer hosts, or a lower lmc")
+		case r.source.unrouted:
 		case lfts.given():
 			done.tables, done.warnings = readLFTs(lfts, path, t)
 		default:
@@ -308,8 +309,14 @@ func (r *resolver) readRouting(v value, t *topology.Topology) {
 	if ok {
 		lfts.relay(done.warnings)
 		f.adopt(done.layout, done.tables)
-		r.complete = !lfts.given() && f.connected()
+		r.complete = !lfts.given() && !r.source.unrouted && f.connected()
 	}
+}
+
+// Unrouted is Subnet for a caller with tables of its own: the scenario's are neither computed nor read.
+func (s Source) Unrouted() (f *Fabric, warnings []string, err error) {
+	s.unrouted, s.routings = true, &memo[routing]{}
+	return s.Subnet()
 }
 
 // Subnet resolves no more than the fabric, so its traffic need not be able to run.

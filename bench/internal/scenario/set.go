@@ -20,6 +20,7 @@ type Source struct {
 	dumps      *memo[*topology.Topology]
 	routings   *memo[routing]
 	vectors    *memo[[]byte]
+	unrouted   bool
 }
 
 // In returns the source with its paths relative to a folder.
