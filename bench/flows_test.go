@@ -97,3 +97,19 @@ func TestFlowsAreUCMessagesAndRunAgain(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, first.Traffic, again.Traffic)
 }
+
+func TestFlowsFindHostsByName(t *testing.T) {
+	const header, named = "start,src,dst,size\n", "fabric.switches=[{name: s, hosts: [host1, store, login]}]"
+	s := loadFlows(t, header+"0,host1,login,64\n0,store,host2,64", named)
+	r, err := bench.Run(t.Context(), s, bench.Options{})
+	require.NoError(t, err)
+	var senders []int
+	for _, source := range r.Traffic[0].Sources {
+		senders = append(senders, source.Host)
+	}
+	assert.Equal(t, []int{0, 1}, senders)
+	_, err = s.With("fabric.switches=[{name: s, hosts: [host1, store, gate]}]")
+	require.ErrorContains(t, err, `line 2: no host is named "login"`)
+	_, err = s.With("fabric.switches=[{name: s, hosts: [host1, login, store]}]")
+	require.ErrorContains(t, err, "line 3: host 2 sends to itself")
+}

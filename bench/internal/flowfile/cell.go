@@ -154,10 +154,26 @@ func (r *reader) size(line int, text string) (units.Bytes, *Remark) {
 func host(text string) (int, *Remark) {
 	m := hostName.FindStringSubmatch(text)
 	if m == nil || text[0] == '-' {
-		return 0, refuse("is not a host", "write a number from 0, or a name such as host3")
+		return 0, refuse("is not a host", "write a number from 0, or its name")
 	}
 	h, _ := strconv.Atoi(m[1]) // nine digits at most
 	return h, nil
+}
+
+// end reads a source or destination. A name such as host3 also gives a number, in case no host has that name.
+func (r *reader) end(text string) (number int, name string, bad *Remark) {
+	number, bad = host(text)
+	if strings.Trim(text, "0123456789+-., ") == "" {
+		return number, "", bad
+	}
+	if name = r.names[text]; name == "" {
+		name = strings.Clone(text)
+		r.names[name] = name
+	}
+	if bad != nil {
+		number = NoNumber
+	}
+	return number, name, nil
 }
 
 func serviceLevel(text string) (units.SL, *Remark) {

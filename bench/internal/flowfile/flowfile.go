@@ -28,13 +28,16 @@ const (
 	MaxStart    = 3600 * units.Second
 )
 
+// NoNumber stands for a host that only the fabric can find, by its name.
+const NoNumber = -1
+
 // Flow is one row.
 type Flow struct {
 	ID       string
 	Start    units.Duration
 	Size     units.Bytes
 	Line     int
-	From, To int
+	From, To int // NoNumber for a name that is not like host3
 	SL       units.SL
 	HasSL    bool
 }
@@ -48,6 +51,7 @@ type Remark struct {
 // Table is the flows of a file, in its order. There is at least one.
 type Table struct {
 	Flows    []Flow
+	Names    map[int][2]string // by index into Flows: its source and destination, where they are no bare numbers
 	Warnings []Remark
 }
 
@@ -56,6 +60,7 @@ type reader struct {
 	layout
 	marks  marks
 	scales [columns]map[string]float64
+	names  map[string]string // one copy of each
 }
 
 // Read returns the table, or why it is refused.
@@ -76,7 +81,8 @@ func Read(data []byte) (*Table, *Remark) {
 	if bad != nil {
 		return nil, bad
 	}
-	r := &reader{layout: l, scales: [columns]map[string]float64{start: {}, size: {}}}
+	r := &reader{layout: l, scales: [columns]map[string]float64{start: {}, size: {}}, names: map[string]string{}}
+	r.Names = map[int][2]string{}
 	// The first pass learns the decimal mark, which a late row may be the only one to show.
 	if bad = r.eachRow(data, r.survey); bad == nil {
 		bad = r.eachRow(data, r.add)
@@ -150,6 +156,7 @@ func (r *reader) survey(_ int, row []string) *Remark {
 
 func (r *reader) add(line int, row []string) *Remark {
 	f := Flow{Line: line, ID: strings.Clone(r.cell(row, id))}
+	var names [2]string
 	for c := range id {
 		text := r.cell(row, c)
 		var bad *Remark
@@ -160,9 +167,9 @@ func (r *reader) add(line int, row []string) *Remark {
 		case c == start:
 			f.Start, bad = r.start(text)
 		case c == source:
-			f.From, bad = host(text)
+			f.From, names[0], bad = r.end(text)
 		case c == destination:
-			f.To, bad = host(text)
+			f.To, names[1], bad = r.end(text)
 		case c == size:
 			f.Size, bad = r.size(line, text)
 		default:
@@ -173,9 +180,16 @@ func (r *reader) add(line int, row []string) *Remark {
 			return &Remark{line, fmt.Sprintf("the %s %s %s", c, quantity.Quote(text), bad.Problem), bad.Remedy}
 		}
 	}
-	if f.From == f.To {
-		return &Remark{line, fmt.Sprintf("host %d sends to itself, which never reaches the switch", f.From), "change the destination, or remove the row"}
+	if names != [2]string{} {
+		r.Names[len(r.Flows)] = names
+	} else if f.From == f.To {
+		return f.ToItself()
 	}
 	r.Flows = append(r.Flows, f)
 	return nil
+}
+
+// ToItself is the refusal of a flow whose ends are one host.
+func (f *Flow) ToItself() *Remark {
+	return &Remark{f.Line, fmt.Sprintf("host %d sends to itself, which never reaches the switch", f.From), "change the destination, or remove the row"}
 }

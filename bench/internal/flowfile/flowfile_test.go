@@ -76,8 +76,10 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		require.NotEmpty(t, table.Flows)
-		for _, f := range table.Flows {
-			require.True(t, f.Start >= 0 && f.Start <= MaxStart && f.Size >= 0 && f.Size <= MaxSize && f.From != f.To && min(f.From, f.To) >= 0 && f.SL < 16, f)
+		for i, f := range table.Flows {
+			require.True(t, f.Start >= 0 && f.Start <= MaxStart && f.Size >= 0 && f.Size <= MaxSize && f.SL < 16, f)
+			names, named := table.Names[i]
+			require.True(t, (named || f.From != f.To) && (f.From >= 0 || names[0] != "") && (f.To >= 0 || names[1] != ""), f)
 		}
 	})
 }

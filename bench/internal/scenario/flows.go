@@ -120,12 +120,44 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 	for _, remark := range table.Warnings {
 		file.warn(w.place(remark.Line)+remark.Problem, remark.Remedy)
 	}
-	w.Flows = table.Flows
+	if w.Flows = table.Flows; len(table.Names) != 0 {
+		if w.findHosts(table.Names, file); v.report.err != nil {
+			return
+		}
+	}
 	if t.SL != 0 && !slices.ContainsFunc(w.Flows, func(f flowfile.Flow) bool { return !f.HasSL }) {
 		v.get("sl").warn("it has no effect: every flow has an SL of its own", "remove it, or the file's sl column")
 	}
 	if r.dealFlows(t, file); v.report.err == nil {
 		r.sumFlows(t, v)
+	}
+}
+
+// findHosts numbers the hosts that the file names. A host's own name wins: a cluster's host1 need not be number 1.
+func (w *Workload) findHosts(names map[int][2]string, file value) {
+	d := file.report.hosts
+	w.Flows = slices.Clone(w.Flows) // variants with other fabrics share the table
+	for i := range w.Flows {
+		f := &w.Flows[i]
+		for end, host := range []*int{&f.From, &f.To} {
+			name := names[i][end]
+			switch found := d.names[name]; {
+			case name == "":
+			case len(found) == 1:
+				*host = found[0]
+			case len(found) > 1:
+				file.fail(fmt.Sprintf("%s%s stands for hosts %s", w.place(f.Line), quantity.Quote(name), quantity.FormatHosts(found)), "name one of them")
+				return
+			case *host == flowfile.NoNumber:
+				file.fail(w.place(f.Line)+"no host is named "+quantity.Quote(name), "use a number from 0, or a name such as "+quantity.Quote(d.example))
+				return
+			}
+		}
+		if f.From == f.To {
+			bad := f.ToItself()
+			file.fail(w.place(bad.Line)+bad.Problem, bad.Remedy)
+			return
+		}
 	}
 }
 
