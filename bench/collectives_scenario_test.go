@@ -22,8 +22,8 @@ func TestCollectiveRefusalsNameTheKey(t *testing.T) {
 		{"reduce: xor", "", ".reduce", "xor has no meaning for float32"},
 		{"op: broadcast, algorithm: ring", "", ".algorithm", "ring cannot do op broadcast"},
 		{"size: 12, reduce: minloc", "", ".size", "use 8B or 16B"},
-		{"op: barrier, size: 8", "", ".size", "applies only"},
-		{"op: allgather, reduce: max", "", ".reduce", "applies only"},
+		{"op: barrier, corrupt: 1", "", ".corrupt", "applies only"},
+		{"op: allgather, reduce: most", "", ".reduce", "not known"},
 		{"root: 1", "", ".root", "applies only"},
 		{"algorithm: ring, down_sl: 2", "", ".down_sl", "applies only"},
 		{"algorithm: sharp-llt, when_locked: wait", "", ".when_locked", "applies only"},
@@ -103,4 +103,15 @@ func TestVectorsComeFromAFile(t *testing.T) {
 	assert.NoFileExists(t, output)
 	_, err = s.With("collectives.hosts=0-3")
 	assert.ErrorContains(t, err, "has 24 bytes, but 4 hosts with 8 bytes each need 32")
+}
+
+func TestKeysThatAnOpDoesNotUseAreWarnedOf(t *testing.T) {
+	for op, unused := range map[string]int{"allreduce": 0, "broadcast": 1, "barrier": 3} {
+		s, err := bench.Parse("s.yaml", []byte("{chip: {ports: 4}, collectives: [{size: 8, dtype: int32, reduce: minloc, op: "+op+"}]}"))
+		require.NoError(t, err, op)
+		assert.Len(t, s.Warnings(), unused, op)
+		r, err := bench.Run(t.Context(), s, bench.Options{})
+		require.NoError(t, err, op)
+		assert.True(t, r.Collectives[0].Correct, op)
+	}
 }

@@ -132,13 +132,26 @@ func chooseNamed[T fmt.Stringer](v value, def T, choices []T) T {
 
 func (r *resolver) readVector(c *Collective, v value) {
 	data := c.Op != collective.Barrier
-	size, dtype := v.only("size", data, "an op that carries data"), v.only("dtype", data, "an op that carries data")
-	reduce := v.only("reduce", c.Op.Reduces(), "op allreduce, reduce or reduce-scatter")
+	size, dtype, reduce := v.get("size"), v.get("dtype"), v.get("reduce")
 	c.Type, c.Operator = chooseNamed(dtype, sharp.Float32, sharp.Types()), chooseNamed(reduce, sharp.Sum, sharp.Operators())
+	// These are warnings, so that one entry can be swept over its op.
+	unused := func(key value) {
+		if key.given() {
+			key.warn("it has no effect on op "+string(c.Op), "remove it")
+		}
+	}
+	if !c.Op.Reduces() {
+		unused(reduce)
+		c.Operator = sharp.Sum
+	}
 	if !c.Operator.Defined(c.Type) {
 		reduce.fail(fmt.Sprintf("the bitwise operator %s has no meaning for %s", c.Operator, c.Type), "use an integer dtype, or another operator")
 	}
 	if !data {
+		size.size(0, 0, maxMessage)
+		unused(size)
+		unused(dtype)
+		c.Type = sharp.Float32
 		return
 	}
 	c.Size = size.size(defaultVector, 1, maxMessage)
