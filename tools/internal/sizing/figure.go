@@ -55,9 +55,18 @@ var figures = slices.Concat([]figure{
 	latencies(messageLatency, func(t *bench.TrafficResult) *bench.Latency { return &t.Latency.Latency }),
 	latencies("network_latency_ns", func(t *bench.TrafficResult) *bench.Latency { return &t.NetworkLatency }),
 	latencies("round_trip_ns", func(t *bench.TrafficResult) *bench.Latency { return t.RoundTrip }),
+	latencies(flowCompletion, func(t *bench.TrafficResult) *bench.Latency {
+		if t.Flows == nil {
+			return nil
+		}
+		return &t.Flows.Completion
+	}),
 )
 
-const messageLatency = "latency_ns"
+const (
+	messageLatency = "latency_ns"
+	flowCompletion = "completion_ns"
+)
 
 func absolute(bound, _ float64) float64 { return bound }
 
@@ -113,11 +122,19 @@ func deliveredShare(t *bench.TrafficResult) reading {
 	})}
 }
 
+// slowestBelow is the number of samples below which a percentile is the slowest of them.
+var slowestBelow = map[string]float64{"p99": 100, "p999": 1000}
+
 func latencies(key string, of func(*bench.TrafficResult) *bench.Latency) (all []figure) {
 	for i, statistic := range []string{"min", "mean", "p50", "p99", "p999", "max"} {
 		all = append(all, ofTraffic(key+"."+statistic, Nanoseconds, func(t *bench.TrafficResult) reading {
 			l := of(t)
 			switch {
+			case l == nil && key == flowCompletion:
+				return reading{void: "only an entry with flows has completion times"}
+			// The slowest flows are the ones left out, so starving them would pass.
+			case (key == messageLatency || key == flowCompletion) && t.Flows != nil && t.Flows.Unfinished > 0:
+				return reading{void: "some of its flows did not finish; try run.duration=until-done"}
 			case l == nil:
 				return reading{void: "only ping-pong traffic has a round trip"}
 			case l.Samples == 0:
@@ -131,7 +148,8 @@ func latencies(key string, of func(*bench.TrafficResult) *bench.Latency) (all []
 			if key == messageLatency && t.Saturated && t.Offered != 1 {
 				r.void = "its backlog keeps growing, and its latency with it"
 			}
-			if key == messageLatency && statistic == "max" {
+			// The oldest pending message would be the slowest sample, which among few is the percentile too.
+			if key == messageLatency && (statistic == "max" || float64(l.Samples+1) < slowestBelow[statistic]) {
 				r.value = max(r.value, t.Latency.OldestPending)
 			}
 			return r

@@ -80,8 +80,14 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 		}
 		return all
 	}
-	for _, t := range q.Targets {
-		if err := checkEntry(t, entries(t.figure.list)); err != nil {
+	p.Targets = slices.Clone(q.Targets)
+	for i := range p.Targets {
+		t := &p.Targets[i]
+		named := entries(t.figure.list)
+		if checkEntry(*t, named) != nil {
+			t.Entry = strings.TrimPrefix(t.Entry, t.figure.list+".") // as in a KEY
+		}
+		if err := checkEntry(*t, named); err != nil {
 			return nil, err
 		}
 	}

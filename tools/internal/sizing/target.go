@@ -38,11 +38,14 @@ func ParseTarget(text string) (Target, error) {
 		t.Op += "="
 	}
 	// A name may hold dots, so the longest figure that ends the text wins.
-	longest := 0
+	longest, spelt := 0, left
+	if rest, ok := strings.CutSuffix(left, "p99.9"); ok { // as the tables head it
+		spelt = rest + "p999"
+	}
 	for i := range figures {
 		f := &figures[i]
 		for _, key := range []string{f.key, strings.TrimPrefix(f.key, messageLatency+".")} {
-			if name, ends := strings.CutSuffix("."+left, "."+key); ends && len(key) > longest {
+			if name, ends := strings.CutSuffix("."+spelt, "."+key); ends && len(key) > longest {
 				t.figure, t.Entry, longest = f, strings.TrimPrefix(name, "."), len(key)
 			}
 		}
@@ -52,6 +55,9 @@ func ParseTarget(text string) (Target, error) {
 	}
 	var err error
 	t.Text, t.Figure, t.Unit = left+t.Op+bound, t.figure.key, t.figure.unit
+	if _, err := quantity.ParseNumber(bound); err == nil && t.Unit == Nanoseconds && strings.HasSuffix(spelt, t.Figure) {
+		bound += "ns" // the figure's full name gives the unit
+	}
 	if t.Bound, err = t.Unit.parse(bound); err != nil {
 		return refuse("%v", err)
 	}
@@ -68,7 +74,7 @@ func figureList() string {
 			groups = append(groups, f.key)
 		}
 	}
-	return strings.Join(plain, ", ") + ", or the like of " + strings.Join(groups, " and ")
+	return strings.Join(plain, ", ") + ", or the like of " + strings.Join(groups, " or ")
 }
 
 func (t Target) atLeast() bool { return t.Op[0] == '>' }
