@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -54,7 +55,7 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 		return Summary{}, err
 	}
 	defer f.clean()
-	in, err := collect(ctx, s, newChip(net, 0))
+	in, err := collect(ctx, s, net)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -73,6 +74,7 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 // rules, so they are known even for packets in flight when the run ends.
 type stimulus struct {
 	chip   *chip
+	clock  units.Frequency
 	inputs [][]input // by port
 	lanes  map[lane]*offered
 	stop   context.CancelCauseFunc
@@ -95,10 +97,11 @@ type offered struct {
 	forced bool
 }
 
-func collect(ctx context.Context, s *bench.Scenario, c *chip) (*stimulus, error) {
+func collect(ctx context.Context, s *bench.Scenario, net *model.Network) (*stimulus, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	in := &stimulus{chip: c, inputs: make([][]input, len(c.links)), lanes: map[lane]*offered{}, stop: stop}
+	c := newChip(net, 0)
+	in := &stimulus{chip: c, clock: net.Clock, inputs: make([][]input, len(c.links)), lanes: map[lane]*offered{}, stop: stop}
 	_, err := bench.Run(ctx, s, bench.Options{Probe: in})
 	switch {
 	case ctx.Err() != nil:
@@ -138,9 +141,18 @@ func (s *stimulus) Observe(e *model.Event) {
 	s.inputs[e.Port] = append(s.inputs[e.Port], in)
 	s.packets, s.copies, s.bytes = s.packets+1, s.copies+len(in.outputs)+len(in.refusals), s.bytes+in.Length
 	if s.packets > maxPackets || s.bytes > maxBytes || s.copies > maxCopies {
-		s.fail(fmt.Errorf("an export holds at most %d packets, %d MiB of them and %d copies, and this run passes that in cycle %d; "+
-			"shorten run.warmup and run.duration, or send fewer messages", maxPackets, maxBytes/units.MiB, maxCopies, e.Cycle))
+		s.fail(tooLong(s.clock.Duration((e.Cycle - 1).Tick())))
 	}
+}
+
+// tooLong refuses a run of which only the first part fits.
+func tooLong(fits units.Duration) error {
+	if fits > units.Microsecond {
+		fits -= fits % units.Microsecond
+	}
+	return fmt.Errorf("an export holds at most %d packets, %d MiB of them and %d copies, and this run has more; "+
+		"send fewer messages, or shorten it with --set run.warmup=0 --set run.duration=%s",
+		maxPackets, maxBytes/units.MiB, maxCopies, quantity.FormatDuration(fits))
 }
 
 func (s *stimulus) fail(err error) {

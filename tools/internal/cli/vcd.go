@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +36,9 @@ func (v *vcdRecorder) start(r *recording) (model.Probe, error) {
 			return nil, errors.New("--vcd-limit would do nothing; add --vcd")
 		}
 		return nil, nil
+	}
+	if extension := strings.ToLower(filepath.Ext(v.path)); extension == ".gz" || extension == ".fst" {
+		return nil, errors.New("--vcd writes plain text; use --vcd - and a pipe to gzip, or convert the file with vcd2fst")
 	}
 	limit, note, err := quantity.ParseSize(v.limit)
 	if err != nil {
