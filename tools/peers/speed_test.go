@@ -36,7 +36,7 @@ var workloads = []workload{
 	{"chip/flits=1", "testdata/speed-n64-p1-l0.5.cfg", "testdata/one-chip.yaml", 64, 1, "100us"},
 	{"chip/flits=4", "testdata/speed-n64-p4-l0.5.cfg", "testdata/one-chip.yaml", 64, 4, "400us"},
 	{"chip/flits=64", "testdata/speed-n64-p64-l0.5.cfg", "testdata/one-chip.yaml", 64, 64, "5ms"},
-	{"fat-tree/flits=64", "testdata/speed-fattree1024-p64-l0.5.cfg", "testdata/fat-tree.yaml", 1024, 64, "50us"},
+	{"fat-tree/flits=64", "testdata/speed-fattree1024-p64-l0.5.cfg", "testdata/fat-tree.yaml", 1024, 64, "90us"},
 }
 
 // sample is one run of one program, from the start of its process to the end.

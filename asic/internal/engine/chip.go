@@ -19,6 +19,7 @@ type chip struct {
 	shared   *shared
 	config   *model.Switch
 	pool     *pool
+	end      units.Cycle // of the window that is being run
 	latency  units.Cycle // from a header to its earliest grant
 
 	aggregator *aggregator // nil if no tree passes
@@ -114,6 +115,7 @@ func (p *switchPort) vl(vl units.VL) *switchLane { return p.switchLanes[vl&15] }
 // runTo simulates the cycles before end in which something wakes: first the chip's,
 // then each host's. No link delivers anything that soon.
 func (c *chip) runTo(end units.Cycle) {
+	c.end = end
 	for now := c.calendar.next(); now < end; now = c.calendar.next() {
 		c.step(now)
 	}

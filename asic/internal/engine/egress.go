@@ -9,7 +9,7 @@ import (
 const longestVL15 = 256 + model.MaxOverhead
 
 // vacancy is the room that the packet on the wire gives back to its egress queue.
-// It is applied late, with its own time, unless the allocator or a probe is waiting for it.
+// It is applied when convenient, with its own time, unless the allocator or a probe is waiting for it.
 type vacancy struct {
 	at    units.Cycle // Never if there is none
 	bytes units.Bytes
@@ -145,5 +145,7 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 		c.vacate(out)
 	} else if c.shared.probing || !out.open.Has(vl) {
 		out.wake(out.vacating.at, releaseStage)
+	} else if out.state == busy && out.vacating.at <= min(out.crossing.done, c.end-1) && c.aggregator == nil {
+		c.vacate(out) // early, while the lane is in the cache: nothing can look at its room before then
 	}
 }

@@ -46,7 +46,7 @@ func (l *switchLane) touchOutput() byte {
 	if l == nil {
 		return 0
 	}
-	return touch(&l.lane, unsafe.Sizeof(*l)-unsafe.Offsetof(l.lane))
+	return touch(l, unsafe.Sizeof(*l))
 }
 
 func (l *switchLane) touchBin() byte {
@@ -72,12 +72,15 @@ func (c *chip) prefetch(end units.Cycle) {
 	if c.hostsAt < end {
 		for _, h := range c.hosts {
 			if min(h.hostAlarm.receiveAt, h.hostAlarm.transmitAt) < end {
-				sum += touch(h, unsafe.Offsetof(h.port)+hotPort) + touch(h.offer, cacheLine)
+				sum += touch(h, unsafe.Offsetof(h.port)+hotPort)
 			}
 		}
 	}
-	for i := range woken.all.All {
+	for i := range woken.whole.All {
 		sum += c.ports[i].touch()
+	}
+	for i := range woken.in[releaseStage].All {
+		sum += touch(&c.ports[i].switchLanes, 1) + touch(&c.ports[i].pipeline, hotSides-unsafe.Sizeof(c.ports[i].scheduler))
 	}
 
 	for i := range woken.in[releaseStage].All {
@@ -90,6 +93,16 @@ func (c *chip) prefetch(end units.Cycle) {
 		sum += touchFront(&c.ports[i].arrivals)
 	}
 
+	if c.hostsAt < end {
+		for _, h := range c.hosts {
+			if h.hostAlarm.transmitAt < end {
+				sum += touchPeer(&h.port) + touch(h.offer, unsafe.Sizeof(*h.offer))
+			}
+			if h.hostAlarm.receiveAt < end {
+				sum += touchFront(&h.arrivals)
+			}
+		}
+	}
 	for i := range woken.in[requestStage].All {
 		if out, _ := c.nextOutput(i); out != nil {
 			sum += out.touch() + c.ports[i].arrivingLane().touchInput()
@@ -98,6 +111,10 @@ func (c *chip) prefetch(end units.Cycle) {
 	for i := range woken.in[releaseStage].All {
 		in := &c.ports[c.ports[i].partner]
 		sum += in.vl(c.ports[i].crossing.vl).touchInput() + touchPeer(&in.port)
+		if v := &c.ports[i].vacating; v.at != units.Never {
+			l := c.ports[i].vl(v.vl)
+			sum += touch(l, 1) + touch(&l.output.room, unsafe.Sizeof(l.output.room)+unsafe.Sizeof(l.output.level))
+		}
 	}
 
 	for i := range woken.in[requestStage].All {
@@ -145,8 +162,8 @@ func (p *switchPort) arrivingLane() *switchLane {
 
 // wakeUps is the ports that wake within some cycles.
 type wakeUps struct {
-	in  [requestStage + 1]mask.Mask // by stage
-	all mask.Mask
+	in    [requestStage + 1]mask.Mask // by stage
+	whole mask.Mask                   // those that need more than their transfer
 }
 
 // ahead returns the wheel's wake-ups before end.
@@ -161,7 +178,7 @@ func (c *calendar) ahead(end units.Cycle) (w wakeUps) {
 			}
 		}
 		w.in[receiveStage][i], w.in[releaseStage][i], w.in[requestStage][i] = receive, release, request
-		w.all[i] = receive | release | request | transmit
+		w.whole[i] = receive | request | transmit
 	}
 	return w
 }
