@@ -22,12 +22,10 @@ type Checker struct {
 	failed   bool
 }
 
-type identity struct {
-	source int32
-	seq    int64
-}
+// identity has no padding, so that a map hashes it in one step.
+type identity struct{ source, seq int64 }
 
-func identify(p *packet.Packet) identity { return identity{p.Source, p.Seq} }
+func identify(p *packet.Packet) identity { return identity{int64(p.Source), p.Seq} }
 
 // port is the books of one end of a link.
 type port struct {
@@ -39,8 +37,8 @@ type port struct {
 	crossbar
 
 	wireFree units.Tick
-	inbound  []flight // data packets on the wire towards it
-	updates  []update // likewise
+	inbound  queue[flight] // data packets on the wire towards it
+	updates  queue[update] // likewise
 	stored   map[identity]*stay
 	fromChip units.Bytes
 	arrivals int64

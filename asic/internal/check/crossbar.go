@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,22 +21,34 @@ type stay struct {
 type crossbar struct {
 	reads     []units.Cycle // of the input: when its transfers are done
 	busyUntil units.Cycle   // of the output, like the rest
-	requests  map[path][]*stay
-	egress    [16][]crossed
+	requests  map[path]*queue[*stay]
+	egress    [16]queue[crossed]
 	taken     [16]units.Bytes
 	leaving   [16]units.Bytes // sent, and not yet vacated
 }
 
 // path is a way through the chip to one output. The packets of a flow share
 // one, so order on every path and every wire is order from end to end.
-type path struct {
-	in          units.Port
-	inVL, outVL units.VL
-}
+type path uint32
+
+func pathOf(e *model.Event) path { return path(e.Port)<<16 | path(e.VL)<<8 | path(e.OutVL) }
 
 type crossed struct {
 	id            identity
 	granted, done units.Cycle
+}
+
+// waiting returns the packets that have asked for this output by one path.
+func (x *crossbar) waiting(way path) *queue[*stay] {
+	q := x.requests[way]
+	if q == nil {
+		if x.requests == nil {
+			x.requests = map[path]*queue[*stay]{}
+		}
+		q = &queue[*stay]{}
+		x.requests[way] = q
+	}
+	return q
 }
 
 func (c *Checker) stay(p *port) *stay {
@@ -60,8 +73,7 @@ func (c *Checker) request(in *port) {
 	if e.VL == units.VL15 {
 		vl = units.VL15
 	}
-	way := path{e.Port, e.VL, e.OutVL}
-	queue := out.requests[way]
+	waiting := out.waiting(pathOf(e))
 	switch {
 	case e.Cycle < from+chip.Pipeline:
 		c.fail("it is ahead of the pipeline, which it leaves in cycle %d", from+chip.Pipeline)
@@ -69,13 +81,10 @@ func (c *Checker) request(in *port) {
 		c.fail("LID %d is not routed to port %d", dlid, e.Out)
 	case e.OutVL != vl:
 		c.fail("it asks for VL %d, and the table gives VL %d", e.OutVL, vl)
-	case len(queue) > 0 && queue[len(queue)-1].arrival >= s.arrival:
+	case !waiting.empty() && (*waiting.back()).arrival >= s.arrival:
 		c.fail("it asks for port %d twice, or out of order", e.Out)
 	}
-	if out.requests == nil {
-		out.requests = map[path][]*stay{}
-	}
-	out.requests[way] = append(queue, s)
+	waiting.push(s)
 	s.requests++
 }
 
@@ -85,15 +94,12 @@ func (c *Checker) grant(in *port) {
 	if s == nil || out == nil {
 		return
 	}
-	way := path{e.Port, e.VL, e.OutVL}
-	queue := out.requests[way]
-	if len(queue) == 0 || queue[0] != s {
+	waiting := out.waiting(pathOf(e))
+	if waiting.empty() || *waiting.front() != s {
 		c.fail("it is granted port %d without a request, or ahead of an earlier packet of its flow", e.Out)
 		return
 	}
-	if out.requests[way] = queue[1:]; len(queue) == 1 {
-		delete(out.requests, way)
-	}
+	waiting.pop()
 
 	in.reads = append(slices.DeleteFunc(in.reads, func(done units.Cycle) bool { return done <= e.Cycle }), e.Done)
 	out.taken[e.OutVL] += e.Packet.Length
@@ -112,20 +118,20 @@ func (c *Checker) grant(in *port) {
 	}
 	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
 	s.grants++
-	out.egress[e.OutVL] = append(out.egress[e.OutVL], crossed{identify(&e.Packet), e.Cycle, e.Done})
+	out.egress[e.OutVL].push(crossed{identify(&e.Packet), e.Cycle, e.Done})
 }
 
 func (c *Checker) leaveEgress(out *port) {
 	e := c.event
-	queue := out.egress[e.VL]
+	egress := &out.egress[e.VL]
 	switch {
-	case len(queue) == 0 || queue[0].id != identify(&e.Packet):
+	case egress.empty() || egress.front().id != identify(&e.Packet):
 		c.fail("it is not at the front of the egress queue")
 		return
-	case e.Cycle <= queue[0].granted || e.Tail <= queue[0].done.Tick():
-		c.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", queue[0].granted, queue[0].done)
+	case e.Cycle <= egress.front().granted || e.Tail <= egress.front().done.Tick():
+		c.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", egress.front().granted, egress.front().done)
 	}
-	out.egress[e.VL] = queue[1:]
+	egress.pop()
 	out.leaving[e.VL] += e.Packet.Length
 }
 

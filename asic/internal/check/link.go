@@ -81,7 +81,7 @@ func (c *Checker) occupyWire(p *port, length units.Bytes) {
 func (c *Checker) transmit(p *port) {
 	e := c.event
 	c.occupyWire(p, e.Packet.Length)
-	p.peer.inbound = append(p.peer.inbound, flight{e.Packet, e.Head + p.delay, e.Tail + p.delay})
+	p.peer.inbound.push(flight{e.Packet, e.Head + p.delay, e.Tail + p.delay})
 	forced := false
 	if c.network.IsSwitch(e.Node) {
 		c.leaveEgress(p)
@@ -120,30 +120,31 @@ func (c *Checker) creditOut(p *port) {
 		c.fail("the update brings no new credit")
 	}
 	l.advertised = owed
-	p.peer.updates = append(p.peer.updates, update{e.VL, owed, e.Tail + p.delay})
+	p.peer.updates.push(update{e.VL, owed, e.Tail + p.delay})
 }
 
 func (c *Checker) creditIn(p *port) {
 	e := c.event
-	if len(p.updates) == 0 {
+	if p.updates.empty() {
 		c.fail("an update arrives that was never sent")
 		return
 	}
-	u := p.updates[0]
+	u := p.updates.front()
 	if u.vl != e.VL || u.limit%counterRange != int64(e.FCCL) || u.tail.Edge() != e.Cycle {
 		c.fail("FCCL %d arrives, where the next update has FCCL %d for VL %d and arrives in cycle %d",
 			e.FCCL, u.limit%counterRange, u.vl, u.tail.Edge())
 	}
-	p.updates, p.lanes[e.VL].limit = p.updates[1:], u.limit
+	p.lanes[e.VL].limit = u.limit
+	p.updates.pop()
 }
 
 func (c *Checker) receive(p *port) {
 	e := c.event
-	if len(p.inbound) == 0 || p.inbound[0] != (flight{e.Packet, e.Head, e.Tail}) {
+	if p.inbound.empty() || *p.inbound.front() != (flight{e.Packet, e.Head, e.Tail}) {
 		c.fail("it is not the next packet on the wire, as that was sent")
 		return
 	}
-	p.inbound = p.inbound[1:]
+	p.inbound.pop()
 	seen := float64(e.Tail)
 	if c.network.IsSwitch(e.Node) {
 		seen = float64(e.Head) + c.ticks(p, lrhLength)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
@@ -10,28 +9,33 @@ import (
 
 // eventLog holds events until every node has passed their cycle.
 type eventLog struct {
-	events []model.Event
-	order  []int32
+	events  []model.Event
+	byCycle [][]uint64 // for each cycle of a window: node, then place in events
 }
 
 // flush passes the events on by cycle and node. Each node logged its own in order.
 func (l *eventLog) flush(probe model.Probe) {
-	l.order = l.order[:0]
+	first, last := units.Never, units.Cycle(0)
 	for i := range l.events {
-		l.order = append(l.order, int32(i))
+		first, last = min(first, l.events[i].Cycle), max(last, l.events[i].Cycle)
 	}
-	slices.SortFunc(l.order, func(i, j int32) int {
-		a, b := &l.events[i], &l.events[j]
-		if a.Cycle != b.Cycle {
-			return cmp.Compare(a.Cycle, b.Cycle)
+	for units.Cycle(len(l.byCycle)) <= last-first {
+		l.byCycle = append(l.byCycle, nil)
+	}
+	for i := range l.events {
+		e := &l.events[i]
+		keys := &l.byCycle[e.Cycle-first]
+		*keys = append(*keys, uint64(e.Node)<<32|uint64(i))
+	}
+	for cycle := first; cycle <= last; cycle++ {
+		keys := &l.byCycle[cycle-first]
+		if len(*keys) > 1 {
+			slices.Sort(*keys)
 		}
-		if a.Node != b.Node {
-			return cmp.Compare(a.Node, b.Node)
+		for _, key := range *keys {
+			probe.Observe(&l.events[uint32(key)])
 		}
-		return cmp.Compare(i, j)
-	})
-	for _, i := range l.order {
-		probe.Observe(&l.events[i])
+		*keys = (*keys)[:0]
 	}
 	l.events = l.events[:0]
 }

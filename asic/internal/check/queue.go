@@ -1,0 +1,22 @@
+package check
+
+// queue is first in, first out, and reuses its memory.
+type queue[T any] struct {
+	items []T
+	first int
+}
+
+func (q *queue[T]) empty() bool { return q.first == len(q.items) }
+
+func (q *queue[T]) front() *T { return &q.items[q.first] }
+
+func (q *queue[T]) back() *T { return &q.items[len(q.items)-1] }
+
+func (q *queue[T]) push(item T) { q.items = append(q.items, item) }
+
+// pop moves the rest down once half is spent, which costs at most one move for each pop.
+func (q *queue[T]) pop() {
+	if q.first++; 2*q.first >= len(q.items) {
+		q.items, q.first = q.items[:copy(q.items, q.items[q.first:])], 0
+	}
+}
