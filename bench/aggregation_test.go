@@ -78,6 +78,7 @@ func reduceOver(tree *bench.Tree, node string, vectors [][]byte, o sharp.Operato
 }
 
 func TestEveryOperatorAndTypeEqualsAPlainComputation(t *testing.T) {
+	t.Parallel()
 	random, runs := rand.New(rand.NewPCG(7, 7)), 0
 	for _, dtype := range sharp.Types() {
 		for _, o := range sharp.Operators() {
@@ -163,6 +164,7 @@ func TestACorruptContributionIsNotCorrect(t *testing.T) {
 }
 
 func TestStreamingNearsLineRateAndBeatsTheRing(t *testing.T) {
+	t.Parallel()
 	const hosts, size, gbps = 32, 4 << 20, 200.0
 	run := func(algorithm string, size int) bench.CollectiveResult {
 		r := simulate(t, "{chip: {preset: hdr40}, collectives: [{hosts: 0-31, algorithm: %s, size: %d}]}", algorithm, size).Collectives[0]

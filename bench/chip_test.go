@@ -12,6 +12,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
 // The tests in this file hold the whole chip to figures that follow from
@@ -53,6 +54,7 @@ func TestStoreAndForwardAddsThePacketsTime(t *testing.T) {
 }
 
 func TestShiftRunsAtLineRate(t *testing.T) {
+	t.Parallel()
 	const scenario = "{chip: {preset: %s}, traffic: [{pattern: shift, load: 1, size: %d}], run: {warmup: 5us, duration: %dus}}"
 	for _, preset := range asic.Presets() {
 		config, err := asic.Preset(preset)
@@ -70,7 +72,8 @@ func TestShiftRunsAtLineRate(t *testing.T) {
 }
 
 func TestOneFIFOSaturatesAtKarolsLimit(t *testing.T) {
-	for _, ports := range []int{36, 40, 64} {
+	t.Parallel()
+	for _, ports := range testenv.Pick([]int{36}, []int{36, 40, 64}) {
 		r := simulate(t, `
 chip: {ports: %d, vls: 1, queueing: fifo, datapath: 50B}
 traffic: [{load: 1, size: 4096}]`, ports)
@@ -81,6 +84,7 @@ traffic: [{load: 1, size: 4096}]`, ports)
 }
 
 func TestVirtualOutputQueuesCarryUniformLoad(t *testing.T) {
+	t.Parallel()
 	for _, preset := range asic.Presets() {
 		r := simulate(t, "{chip: {preset: %s}, traffic: [{load: 1, size: 4096}]}", preset)
 		t.Logf("%s: %.4f", preset, r.Traffic[0].Throughput)
@@ -89,6 +93,8 @@ func TestVirtualOutputQueuesCarryUniformLoad(t *testing.T) {
 }
 
 func TestLongCableFollowsTheCreditLoop(t *testing.T) {
+	t.Parallel()
+	sampled := testenv.OneIn(7)
 	const packet, pipeline, crossing = 4124.0, 71 + 2, 65
 	worst, plateaus := 0.0, 0
 	for _, link := range []struct {
@@ -97,6 +103,9 @@ func TestLongCableFollowsTheCreditLoop(t *testing.T) {
 	}{{"FDR", 600.0 / 11, 0}, {"EDR", 100, 0}, {"HDR", 200, 51.2}, {"NDR", 400, 25.6}} {
 		for _, metres := range []float64{30, 100, 300, 1000, 3000} {
 			for _, kib := range []float64{5, 16, 20, 64, 128, 512} {
+				if !sampled() {
+					continue
+				}
 				byteTime := 8 / link.gbps
 				delay := 30 + link.fecNano + 5.13*metres
 				residence := max(8*byteTime+pipeline+crossing, packet*byteTime+1)
@@ -134,10 +143,15 @@ traffic: [{from: 0, to: 1, load: 1}]`
 }
 
 func TestWeightsShareAnOutput(t *testing.T) {
+	t.Parallel()
+	sampled := testenv.OneIn(3)
 	worst := 0.0
 	for _, algorithm := range crossbar.Algorithms() {
 		for _, chip := range []string{"datapath: 64B", "datapath: 50B", "buffer: {egress: 4160B}", "datapath: 50B, queueing: fifo"} {
 			for _, senders := range [][2]string{{"1", "1"}, {"1", "2"}, {"1-4", "5-7"}, {"1-7", "1-7"}} {
+				if !sampled() {
+					continue
+				}
 				r := simulate(t, `
 chip: {ports: 8, vls: 2, allocator: %s, vlarb: {low: "0:64,1:192"}, %s}
 traffic:
@@ -172,11 +186,16 @@ run: {duration: %dns}`, algorithm, senders, 200*83*senders).Traffic[0]
 
 // Host 0 streams to host 1, so at speed-up 1 its input is busy whenever the output to host 2 comes free.
 func TestNoRequestStarves(t *testing.T) {
+	t.Parallel()
+	sampled := testenv.OneIn(5)
 	for _, algorithm := range crossbar.Algorithms() {
 		least := 1.0
 		for _, chip := range []string{"datapath: 64B", "datapath: 50B", "datapath: 40B", "datapath: 50B, queueing: fifo"} {
 			for _, sl := range []int{1, 2} {
 				for _, offset := range []int{0, 13, 41} {
+					if !sampled() {
+						continue
+					}
 					r := simulate(t, `
 chip: {ports: 8, allocator: %s, %s}
 traffic:

@@ -11,10 +11,12 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
 func TestFilledInFabricsBuildTheSameNetwork(t *testing.T) {
-	for seed := range uint64(100) {
+	t.Parallel()
+	for seed := range testenv.Pick[uint64](25, 100) {
 		text := randscenario.Fabric(seed)
 		s, err := bench.Parse("s.yaml", []byte(text))
 		require.NoError(t, err, text)

@@ -16,6 +16,7 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -48,6 +49,7 @@ func owner(n *model.Network, lid units.LID) model.Node {
 }
 
 func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
+	t.Parallel()
 	type identity struct {
 		source int32
 		seq    int64
@@ -60,11 +62,12 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 		dlid   units.LID // in a fabric, each has its own route
 	}
 	var total int64
+	var events recorder
 	reasons := map[packet.Drop]bool{}
 	for _, text := range randomTexts() {
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err, text)
-		var events recorder
+		events = events[:0]
 		r := simulateWith(t, bench.Options{Probe: &events}, text)
 
 		network := s.Network()
@@ -122,8 +125,13 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 
 func TestWakingEveryBlockChangesNothing(t *testing.T) {
 	checked.Off(t)
+	var skipped, woken recorder
+	sampled := testenv.OneIn(5)
 	for _, text := range randomTexts() {
-		var skipped, woken recorder
+		if !sampled() {
+			continue
+		}
+		skipped, woken = skipped[:0], woken[:0]
 		want := simulateWith(t, bench.Options{}, text)
 		for _, options := range []bench.Options{{Check: true, Probe: &skipped}, {WakeAll: true}, {WakeAll: true, Probe: &woken}} {
 			got := simulateWith(t, options, text)

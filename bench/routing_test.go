@@ -21,9 +21,14 @@ import (
 // The tests in this file hold whole fabrics to arithmetic and to OpenSM. Run them with -v to see what was measured.
 
 func TestFatTreesCarryEveryShift(t *testing.T) {
+	t.Parallel()
+	sampled := testenv.OneIn(3)
 	for hosts, fabric := range map[int]string{32: "chip: {ports: 8}\nfabric: {levels: 2", 16: "chip: {ports: 4}\nfabric: {levels: 3"} {
 		least := 1.0
 		for offset := 1; offset < hosts; offset++ {
+			if !sampled() {
+				continue
+			}
 			r := simulate(t, `%s, topology: fat-tree, hosts: %d, routing: ftree}
 traffic: [{pattern: shift, offset: %d, load: 1}]
 run: {warmup: 2us, duration: 8us}`, fabric, hosts, offset)
@@ -109,6 +114,7 @@ func TestMinhopDeadlocksOpenSMsRing(t *testing.T) {
 }
 
 func TestPacketsTakeIbtracertsRoutes(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob(testenv.Data(t, "fabrics", "generated", "*", "*", "paths.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
@@ -157,6 +163,7 @@ func TestPacketsTakeIbtracertsRoutes(t *testing.T) {
 }
 
 func TestTrafficRunsOnRealClusters(t *testing.T) {
+	t.Parallel()
 	public := func(name string) string { return testenv.Data(t, "fabrics", "public", name) }
 	for name, fabric := range map[string]string{
 		"Selene": fmt.Sprintf("file: %q", public("selene-compute.txt.gz")),

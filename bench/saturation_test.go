@@ -7,9 +7,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
 func TestWhatKeepsUpIsNeverSaturated(t *testing.T) {
+	t.Parallel()
+	sampled := testenv.OneIn(5)
 	const short = "run: {warmup: 0us, duration: 20us}"
 	for _, text := range []string{
 		"traffic: [{load: 0.0002}]",
@@ -30,6 +33,9 @@ func TestWhatKeepsUpIsNeverSaturated(t *testing.T) {
 		"traffic: [{pattern: incast, load: 0.9, messages: 100}]",
 	} {
 		for seed := range 12 {
+			if !sampled() {
+				continue
+			}
 			r := measured(t, "{"+text+"}", fmt.Sprint("run.seed=", seed))
 			assert.Equal(t, bench.StatusOK, r.Status, "%s, seed %d", text, seed)
 		}

@@ -11,6 +11,7 @@ import (
 )
 
 func TestTheVerdictNamesTheCause(t *testing.T) {
+	t.Parallel()
 	const (
 		flow   = "traffic: [{from: 0, to: 1}], "
 		far    = "link: {length: 1km, medium: fibre}"

@@ -297,7 +297,7 @@ func TestModelsAgreeOnWiredFabrics(t *testing.T) {
 		seed := *agreementFirst + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			w, log := newWiring(seed), &eventLog{t: t}
+			w, log := newWiring(seed), newEventLog(t)
 			fast := w.run(t, asic.NewEngine, log)
 			log.replay = true
 			slow := w.run(t, reference.NewEngine, log)

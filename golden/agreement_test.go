@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,11 +16,12 @@ import (
 	"github.com/ibchip/ibchip/golden/reference"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 var (
-	agreementSeeds = flag.Uint64("seeds", 300, "random scenarios on which the two models must agree")
+	agreementSeeds = flag.Uint64("seeds", testenv.Pick[uint64](200, 300), "random scenarios on which the two models must agree")
 	agreementFirst = flag.Uint64("first-seed", 0, "the first of those seeds")
 )
 
@@ -29,6 +31,19 @@ type eventLog struct {
 	events []model.Event
 	replay bool
 	next   int
+}
+
+// spareEvents saves each test from growing a log of its own.
+var spareEvents = sync.Pool{New: func() any { return new([]model.Event) }}
+
+func newEventLog(t *testing.T) *eventLog {
+	spare := spareEvents.Get().(*[]model.Event)
+	l := &eventLog{t: t, events: (*spare)[:0]}
+	t.Cleanup(func() {
+		*spare = l.events
+		spareEvents.Put(spare)
+	})
+	return l
 }
 
 func (l *eventLog) Observe(e *model.Event) {
@@ -61,7 +76,7 @@ func requireP99Bound(t *testing.T, fast, exact, peak units.Bytes) {
 
 func requireAgreement(t *testing.T, s *bench.Scenario) {
 	t.Helper()
-	log := &eventLog{t: t}
+	log := newEventLog(t)
 	fast, err := bench.Run(t.Context(), s, bench.Options{Engine: asic.NewEngine, Probe: log})
 	require.NoError(t, err)
 	log.replay = true

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
 const twoPackets = "{chip: {ports: 2}, traffic: [{pattern: shift, from: 0, messages: 2}]}"
@@ -44,12 +45,14 @@ func checkText(t *testing.T, text string) error {
 }
 
 func TestEveryDamageFails(t *testing.T) {
+	t.Parallel()
 	good, text := recorded(t, "a.trace", twoPackets)
 	require.NoError(t, checkText(t, text))
 	lines := slices.Collect(strings.Lines(text))
 	first := slices.Index(lines, "cycle node port vl event packet\n") + 1
 	damaged := []string{"", "# only a comment\n", text + text, strings.Replace(text, "trace 1", "trace 2", 1),
 		strings.Replace(text, "status=ok", "status=deadlock", 1), strings.Replace(text, "status=ok", "status=interrupted", 1)}
+	wholeFile := len(damaged)
 	for i := first; i < len(lines); i++ {
 		before, after := strings.Join(lines[:i], ""), strings.Join(lines[i+1:], "")
 		damaged = append(damaged, before, before+after, before+"#"+lines[i]+after, before+lines[i]+lines[i]+after,
@@ -61,8 +64,11 @@ func TestEveryDamageFails(t *testing.T) {
 		}
 	}
 	require.Greater(t, len(damaged), 300)
-	path := saved(t, "")
-	for _, text := range damaged {
+	path, sampled := saved(t, ""), testenv.OneIn(5)
+	for i, text := range damaged {
+		if i >= wholeFile && !sampled() {
+			continue
+		}
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
 		_, err := Check(t.Context(), path, bench.Options{})
 		require.Error(t, err, text)

@@ -15,9 +15,10 @@ import (
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
-var seeds = flag.Uint64("seeds", 40, "random scenarios whose traces are verified")
+var seeds = flag.Uint64("seeds", testenv.Pick[uint64](16, 40), "random scenarios whose traces are verified")
 
 func TestMain(m *testing.M) {
 	model.CheckEveryRun = true
@@ -51,6 +52,7 @@ func verifyText(t *testing.T, text string) (Report, error) {
 }
 
 func TestTheModelsOwnTracesAreLegal(t *testing.T) {
+	t.Parallel()
 	var out, inFlight int64
 	for seed := range *seeds {
 		text := randscenario.YAML(seed)

@@ -1,4 +1,4 @@
-// Package testenv finds the programs and third-party files that some tests need.
+// Package testenv finds the programs and third-party files that some tests need, and says how much to test.
 package testenv
 
 import (

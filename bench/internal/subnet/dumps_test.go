@@ -125,6 +125,7 @@ func sameAsIbtracert(t *testing.T, f *topology.Topology, lfts topology.LFTs, rec
 }
 
 func TestRealFabrics(t *testing.T) {
+	t.Parallel()
 	for name, tree := range map[string]bool{
 		"avakas-ports.txt": true, "lab-loopbacks.txt": true, "lab-small.txt": true, "manpage-2007.txt": true,
 		"ndr-dgx.txt": true, "split-ports-excerpt.txt": true, "sx6036-144.txt": true,

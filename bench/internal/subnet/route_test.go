@@ -139,6 +139,7 @@ func TestEnginesLoadUplinksEqually(t *testing.T) {
 }
 
 func TestRandomFabrics(t *testing.T) {
+	t.Parallel()
 	r, trees := rand.New(rand.NewPCG(1, 1)), 0
 	for i := range 400 {
 		f := randomFabric(r)

@@ -12,12 +12,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/internal/testenv"
 )
 
-var (
-	full   = flag.Bool("full", false, "measure every row of docs/validation.md, not only a sample")
-	update = flag.Bool("update", false, "measure every row and rewrite the tables of docs/validation.md")
-)
+var update = flag.Bool("update", false, "measure every row and rewrite the tables of docs/validation.md")
 
 const (
 	pagePath   = "../../../docs/validation.md"
@@ -84,7 +83,7 @@ func checkGroup(t *testing.T, page string, g group) {
 			assert.False(t, r.agrees(shown), "%s agrees now; take away its reason", r.name)
 			assert.Equal(t, 1, strings.Count(page, "\n### "+string(r.miss)+"\n"), "sections that explain %q", r.miss)
 		}
-		if !*update && (r.sampled || *full) {
+		if !*update && (r.sampled || testenv.Full()) {
 			assert.Equal(t, figure(shown), figure(r.measure(t)), "%s; %s", r.name, remedy)
 		}
 	}

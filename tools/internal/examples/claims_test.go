@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -208,6 +209,9 @@ func run(t *testing.T, example Example, sets ...string) *bench.Result {
 
 var suggestion = regexp.MustCompile(`(?m)^# +--set (.*)$`)
 
+// enoughToTry shortens the suggested runs of the costly examples, unless the run is a full one.
+var enoughToTry = map[string]string{"uniform": "40us", "head-of-line": "80us", "fat-tree": "30us"}
+
 func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
 	require.Len(t, All(), len(promised))
 	for _, example := range All() {
@@ -223,7 +227,11 @@ func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
 			for _, match := range suggestions {
 				sets := strings.ReplaceAll(match[1], "--set ", "")
 				require.Contains(t, claims.try, sets)
-				t.Run(sets, func(t *testing.T) { claims.try[sets](t, base, run(t, example, strings.Fields(sets)...)) })
+				options := strings.Fields(sets)
+				if duration, found := enoughToTry[example.Name]; found && !testenv.Full() {
+					options = append(options, "run.duration="+duration)
+				}
+				t.Run(sets, func(t *testing.T) { claims.try[sets](t, base, run(t, example, options...)) })
 			}
 		})
 	}

@@ -13,10 +13,11 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/tools/internal/examples"
 )
 
-var randomScenarios = flag.Uint64("scenarios", 25, "random scenarios for each property test")
+var randomScenarios = flag.Uint64("scenarios", testenv.Pick[uint64](12, 25), "random scenarios for each property test")
 
 func parse(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
@@ -126,6 +127,7 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 }
 
 func TestWaitsAddUpToTheEngines(t *testing.T) {
+	t.Parallel()
 	seen := map[string]float64{}
 	for _, e := range examples.All() {
 		t.Run(e.Name, func(t *testing.T) { checkAgainstEngine(t, parse(t, e.Name, "run.warmup=0", "run.duration=5us"), seen) })
@@ -142,6 +144,7 @@ func TestWaitsAddUpToTheEngines(t *testing.T) {
 }
 
 func TestTheWorstIsTheResultsMaximum(t *testing.T) {
+	t.Parallel()
 	for seed := range *randomScenarios {
 		r, journeys := worst(t, parse(t, randscenario.YAML(seed)), 5)
 		var slowest float64
