@@ -79,7 +79,11 @@ func scenarios(t *testing.T) []*bench.Scenario {
 		if example.Name != "uniform" && example.Name != "head-of-line" {
 			duration = "run.duration=4us"
 		}
-		s, err := bench.Parse(example.Name, example.Text, "run.warmup=0", duration)
+		sets := []string{"run.warmup=0", duration}
+		if example.Name == "allreduce" { // none of its own packets passes through a switch
+			sets = append(sets, "traffic=[{from: 0, to: 1, load: 0.2, arrivals: constant}]")
+		}
+		s, err := bench.Parse(example.Name, example.Text, sets...)
 		require.NoError(t, err)
 		all = append(all, s)
 	}

@@ -114,6 +114,9 @@ func requireAgreement(t *testing.T, records []capture.Record, rows []row) {
 	}
 }
 
+// aggregationQP is that of the first tree. A switch's engine takes in its packets or makes them anew, so they have no hop.
+const aggregationQP = "16777214"
+
 // checkHopLatency pairs packets by their headers, in tshark's output alone.
 func checkHopLatency(t *testing.T, rows []row, reported bench.Latency) {
 	t.Helper()
@@ -124,7 +127,7 @@ func checkHopLatency(t *testing.T, rows []row, reported bench.Latency) {
 			at, err := strconv.ParseFloat(r[field], 64)
 			require.NoError(t, err)
 			key := r[".lrh.slid"] + " " + r[".lrh.dlid"] + " " + r[".bth.destqp"] + " " + r[".bth.psn"] + " " + r[".invariant.crc"]
-			if r["_link.op"] != "" {
+			if r["_link.op"] != "" || r[".bth.destqp"] == aggregationQP {
 				continue
 			} else if strings.HasSuffix(r["frame.interface_name"], ":in") {
 				entered[key] = at * step
