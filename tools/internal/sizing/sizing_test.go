@@ -44,6 +44,7 @@ func ask(ctx context.Context, tb testing.TB, jobs int, knob, targets string, set
 }
 
 func TestTheAnswerIsTheLeastAndNearTheClosedForm(t *testing.T) {
+	t.Parallel()
 	for _, c := range [][]string{
 		{sizing.DefaultKnob},
 		{sizing.DefaultKnob, "chip.preset=edr36", "link.length=600m"},
@@ -83,6 +84,7 @@ func TestItFindsABandBetweenTwoDoublings(t *testing.T) {
 }
 
 func TestNotes(t *testing.T) {
+	t.Parallel()
 	for note, c := range map[string][]string{
 		"senders of bulk fall short": {"throughput>=0.8", "link.length=10m", "links=[{hosts: 0, length: 200m}]"},
 		"so the search used":         {lineRate, "run.duration=2us"},
@@ -106,6 +108,7 @@ func TestABoundBetweenTheSeedsIsCalledNoise(t *testing.T) {
 }
 
 func TestAnUnreachableTargetHasItsCause(t *testing.T) {
+	t.Parallel()
 	for cause, c := range map[string][]string{
 		"credit-limit":          {lineRate, "link.length=400m"},
 		"other-buffer":          {lineRate, "host.buffer=16KiB"},
