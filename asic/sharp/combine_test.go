@@ -160,6 +160,6 @@ func TestCombineEqualsExactArithmetic(t *testing.T) {
 func ExampleCombine() {
 	sum, next := []byte{100, 200, 7}, []byte{100, 100, 1}
 	sharp.Combine(sharp.Sum, sharp.Uint8, sum, next)
-	fmt.Println(sum)
+	fmt.Printf("%d\n", sum)
 	// Output: [200 44 8]
 }

@@ -163,7 +163,7 @@ func (c *chip) passOn(now units.Cycle, t *tree) bool {
 			return false
 		}
 	// Within Slots of its answers, a segment finds room in the parent and cannot clog the cable.
-	case t.Group == 0 && t.unanswered == t.Slots, !c.mayEmit(now, parent.port, t.UpSL):
+	case t.Group == 0 && t.unanswered == t.Slots, !c.mayEmit(parent.port, t.UpSL):
 		return false
 	default:
 		c.emit(now, t, parent, t.UpSL, r.Segment, r.flow)
@@ -184,7 +184,7 @@ func (c *chip) answer(now units.Cycle, t *tree, r *result) bool {
 	}
 	for i := range t.owed.All {
 		b, s := &t.branches[i], r.Segment
-		if !c.mayEmit(now, b.port, t.DownSL) {
+		if !c.mayEmit(b.port, t.DownSL) {
 			continue
 		}
 		if _, below := slices.BinarySearch(b.Hosts, int(s.Target)); !below && s.Target != packet.Everyone && t.Group == 0 {

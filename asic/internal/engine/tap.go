@@ -78,7 +78,7 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 
 // mayEmit reports whether the engine may put a packet in an egress queue now. It
 // takes turns with the crossbar. Whatever ends the wait wakes the engine.
-func (c *chip) mayEmit(now units.Cycle, out *switchPort, sl units.SL) bool {
+func (c *chip) mayEmit(out *switchPort, sl units.SL) bool {
 	vl := c.gates[out.index].sl2vl[sl&15]
 	l := &out.vl(vl).output
 	if out.entering != nil && out.entering.Value.outVL == vl {
