@@ -33,6 +33,10 @@ type Endpoint interface {
 	Deliver(now units.Cycle, at units.Tick, p *packet.Packet)
 }
 
+// Prefetcher is an Endpoint that can load its state into the processor's cache.
+// An engine may call it before it runs the hosts of a switch, one after another.
+type Prefetcher interface{ Prefetch() }
+
 // Setup is all that an engine needs for a run.
 type Setup struct {
 	Network   *Network
@@ -41,6 +45,9 @@ type Setup struct {
 	// WakeAll makes an engine that skips idle cycles visit every block on every
 	// cycle. No result may change.
 	WakeAll bool
+	// Workers is given to Network.Split. An engine may call the endpoints of
+	// different workers at the same time. No result may change.
+	Workers int
 }
 
 // NewEngine makes an engine at cycle 0, with every link up and its credit advertised.

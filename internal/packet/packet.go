@@ -7,23 +7,25 @@ import "github.com/ibchip/ibchip/internal/units"
 // Packet describes one data packet. Source and Seq identify it; the copies of a
 // multicast packet share them and never share a link.
 type Packet struct {
-	Seq       int64       // counts the packets of Source from 0
-	Length    units.Bytes // first byte of the LRH to last byte of the VCRC
-	Created   units.Tick  // when its message was created
-	Sent      units.Tick  // when its first bit left the sender; set by the engine
-	Raw       *Raw        // its bytes, if it was given as bytes
-	Source    int32       // the sending host, or -1 less the node of the switch that made it
-	QP        uint32      // destination queue pair
+	// What a switch reads comes first, to share a cache line with its own notes.
+	Length units.Bytes // first byte of the LRH to last byte of the VCRC
+	DLID   units.LID
+	Flags  Flags
+	VL     units.VL // on the link that it is crossing, or crossed last
+	SL     units.SL
+	Opcode uint8
+	Pad    uint8 // PadCnt: payload bytes that only fill the last word
+
+	Seq       int64      // counts the packets of Source from 0
+	Created   units.Tick // when its message was created
+	Sent      units.Tick // when its first bit left the sender; set by the engine
+	Raw       *Raw       // its bytes, if it was given as bytes
+	Source    int32      // the sending host, or -1 less the node of the switch that made it
+	QP        uint32     // destination queue pair
 	PSN       uint32
 	Flow      uint16 // the traffic entry
-	DLID      units.LID
 	SLID      units.LID
 	Partition Partition
-	Flags     Flags
-	VL        units.VL // on the link that it is crossing, or crossed last
-	SL        units.SL
-	Opcode    uint8
-	Pad       uint8 // PadCnt: payload bytes that only fill the last word
 }
 
 // Partition is a P_Key with its bits inverted, so that the zero value is full
