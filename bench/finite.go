@@ -28,7 +28,7 @@ func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []b
 		for i, created := range m.hosts.Oldest() {
 			if finite[i] {
 				done, waiting = done && created == traffic.Never, waiting || created <= c.now.Tick()
-				count += m.hosts.Meter().Flows[i].Network.Count()
+				count += m.hosts.Arrived(i)
 			}
 		}
 		if done || !waiting {

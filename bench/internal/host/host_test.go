@@ -178,7 +178,7 @@ func loop(t require.TestingT, s *Set, gaps []int, everyCycle bool) (packets []pa
 func TestNeitherAdvanceNorGroupsChangeAnything(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		gaps := rapid.SliceOfN(rapid.IntRange(1, 60), 20, 100).Draw(t, "gaps")
-		lazy, eager := newSet(t, mixed, Options{}), newSet(t, mixed, Options{Groups: 2})
+		lazy, eager := newSet(t, mixed, Options{}), newSet(t, mixed, Options{Groups: []int{1, 0, 2, 0}})
 		require.Equal(t, loop(t, lazy, gaps, false), loop(t, eager, gaps, true))
 		one, merged := lazy.Meter(), eager.Meter()
 		require.Equal(t, lazy.Injected(), merged.Delivered)

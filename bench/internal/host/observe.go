@@ -53,16 +53,28 @@ func (s *Set) Oldest() []units.Tick {
 	return oldest
 }
 
-// Meter returns the deliveries to all hosts. It must not be changed.
+// Meter returns the deliveries to all hosts. It must not be changed, and is
+// valid until the hosts run again.
 func (s *Set) Meter() *meter.Meter {
 	if len(s.meters) == 1 {
 		return s.meters[0]
 	}
-	sum := s.newMeter()
-	for _, m := range s.meters {
-		sum.Merge(m)
+	if s.sum == nil {
+		s.sum = s.newMeter()
 	}
-	return sum
+	s.sum.Reset()
+	for _, m := range s.meters {
+		s.sum.Merge(m)
+	}
+	return s.sum
+}
+
+// Arrived returns the packets of an entry delivered in the window. Unlike Meter, it merges no histograms.
+func (s *Set) Arrived(entry int) (packets int64) {
+	for _, m := range s.meters {
+		packets += m.Flows[entry].Network.Count()
+	}
+	return packets
 }
 
 // Injected returns the packets sent in the whole run.

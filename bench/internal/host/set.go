@@ -16,9 +16,9 @@ import (
 
 // Options changes no result.
 type Options struct {
-	// Groups is the number of runs of consecutive hosts that share nothing
-	// mutable with each other. Less than 1 means 1.
-	Groups int
+	// Groups is the group of each host, from 0, or nil for one group. Hosts of
+	// different groups share nothing mutable, so they may run at the same time.
+	Groups []int
 	// NumberPSNs numbers the packets of each connection, at the cost of a map.
 	NumberPSNs bool
 }
@@ -28,8 +28,9 @@ type Options struct {
 type Set struct {
 	hosts   []host
 	entries []entry
-	meters  []*meter.Meter
-	senders int // of all entries together
+	meters  []*meter.Meter // by group
+	sum     *meter.Meter   // of several meters; kept because its histograms are large
+	senders int            // of all entries together
 }
 
 // FirstQPs returns the first queue pair of each traffic entry, and then the first that is unused.
@@ -62,12 +63,16 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		s.senders += len(t.From)
 		s.addFlows(&s.entries[i], sc, links)
 	}
-	for range max(o.Groups, 1) {
+	groups := o.Groups
+	if groups == nil {
+		groups = make([]int, len(s.hosts))
+	}
+	for range slices.Max(groups) + 1 {
 		s.meters = append(s.meters, s.newMeter())
 	}
 	for id := range s.hosts {
 		h := &s.hosts[id]
-		h.id, h.entries, h.meter = int32(id), s.entries, s.meters[id*len(s.meters)/len(s.hosts)]
+		h.id, h.entries, h.meter = int32(id), s.entries, s.meters[groups[id]]
 		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
 			h.psns = map[connection]uint32{}

@@ -54,6 +54,12 @@ func (m *Meter) StartWindow() {
 	}
 }
 
+// Reset forgets the whole run.
+func (m *Meter) Reset() {
+	m.StartWindow()
+	m.Delivered, m.LastDelivery = 0, 0
+}
+
 // Merge adds another meter of the same entries.
 func (m *Meter) Merge(other *Meter) {
 	m.Delivered += other.Delivered
