@@ -15,12 +15,16 @@ const (
 	// then as many cycles as carry epochPackets at full load, within these bounds.
 	epochPackets  = 16384
 	shortestEpoch = units.Cycle(16)
-	fabricEpoch   = units.Cycle(512) // shorter ones would take each chip out of the cache too soon
+	fabricEpoch   = units.Cycle(2048) // the least for a fabric, whose engine pays for each stop
 	longestEpoch  = units.Cycle(8192)
 
 	// A slow engine takes an epoch in several strides, each of about strideTime.
 	strideTime  = 4 * time.Millisecond
 	firstStride = units.Cycle(64)
+	// A fabric's strides are longer, and none is shorter than about a window of its engine.
+	fabricStrideTime = 50 * time.Millisecond
+	fabricStride     = units.Cycle(128)
+	stridePackets    = 65536 // that a fabric carries in about fabricStrideTime
 
 	progressStep     = 0.001
 	progressInterval = 100 * time.Millisecond
@@ -37,7 +41,11 @@ type clock struct {
 	total  units.Cycle // of the run; 0 if it lasts until done
 	epoch  units.Cycle
 	stride units.Cycle
-	least  units.Cycle // stride
+	least  units.Cycle   // stride
+	aim    time.Duration // for a stride
+
+	// A stride that grew while a fabric was idle goes no further than wary beyond busyAt.
+	busyAt, wary units.Cycle
 
 	searchAt units.Cycle  // of the next search for a deadlock
 	deadlock []model.Lane // the cycle that a search found, which stops the clock
@@ -48,17 +56,21 @@ type clock struct {
 }
 
 func newClock(net *model.Network, engine model.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
-	epoch := longestEpoch
-	if rate := hosts.PeakRate(); rate*float64(longestEpoch) > epochPackets {
+	epoch, rate := longestEpoch, hosts.PeakRate()
+	if rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
 	}
 	c := &clock{
 		engine: engine, hosts: hosts, jobs: jobs, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
-		progress: progress, reportedAt: time.Now(),
+		aim: strideTime, wary: longestEpoch, progress: progress, reportedAt: time.Now(),
 	}
 	// One switch can be cabled to itself, so count links and not switches.
 	if len(net.Links) > len(net.Hosts) {
-		c.epoch, c.least, c.searchAt = max(epoch, fabricEpoch), firstStride, deadlockInterval
+		c.epoch, c.searchAt = max(epoch, fabricEpoch), deadlockInterval
+		c.stride, c.least, c.aim = fabricStride, fabricStride, fabricStrideTime
+		if rate*float64(c.epoch) > stridePackets {
+			c.wary = max(units.Cycle(stridePackets/rate), fabricStride)
+		}
 	}
 	return c
 }
@@ -68,7 +80,7 @@ func (c *clock) runTo(ctx context.Context, end units.Cycle) bool {
 	for c.now < end {
 		next := end
 		if !c.quiet() {
-			next = min(end, c.epochEnd())
+			next = min(end, c.epochEnd(), c.searchAt) // a search stops the engine anyway
 		}
 		if !c.runEpoch(ctx, next) {
 			return false
@@ -101,6 +113,7 @@ func (c *clock) epochEnd() units.Cycle {
 	if busy == units.Never {
 		busy = c.now
 	}
+	c.busyAt = busy
 	return min(busy+c.epoch, units.Never)
 }
 
@@ -113,12 +126,18 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 			c.jobs.Decide(c.now, c.engine.WakeHost)
 		}
 		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now), time.Now()
+		waking := c.wary < c.epoch && c.now < c.busyAt && c.now+length >= c.busyAt
+		if waking {
+			length = min(length, c.busyAt+c.wary-c.now)
+		}
 		c.now += length
 		c.engine.RunTo(c.now)
 		switch took := time.Since(began); {
-		case took > 2*strideTime:
+		case waking:
+			c.stride = min(c.stride, c.wary)
+		case took > 2*c.aim:
 			c.stride = max(length/4, c.least)
-		case took < strideTime/2:
+		case took < c.aim/2:
 			c.stride = max(c.stride, 2*length)
 		}
 		if c.progress != nil {

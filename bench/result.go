@@ -284,4 +284,5 @@ type EgressOccupancy struct {
 type Perf struct {
 	WallSeconds float64 `json:"wall_seconds"`
 	CPUSeconds  float64 `json:"cpu_seconds"`
+	Workers     int     `json:"workers"` // over which the network was split
 }

@@ -33,6 +33,10 @@ type Options struct {
 	Trend *Trend
 	// AllPorts puts every port and link of a large fabric in the Result, not only the busiest.
 	AllPorts bool
+	// Workers is the most goroutines over which a fabric is split, up to MaxWorkers. 0 picks
+	// what is fastest for a run that has the cores to itself; give 1 to runs that share them.
+	// Probe is still called in order, on the goroutine of Run.
+	Workers int
 }
 
 // ErrCheck is the error of a run in which the model broke one of its invariants.
@@ -48,6 +52,10 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("writing out the scenario: %w", err)
 	}
 	net := s.Network()
+	workers, split, err := splitFor(net, o.Workers)
+	if err != nil {
+		return nil, err
+	}
 	var broken error
 	if o.Check || model.CheckEveryRun {
 		var stop context.CancelFunc
@@ -64,7 +72,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		}
 	}
 	cables := newCabling(net)
-	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{NumberPSNs: o.Probe != nil})
+	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil})
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +80,8 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		o.Engine = asic.NewEngine
 	}
 	endpoints := hosts.Endpoints()
-	jobs := collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, o.Probe != nil)
-	engine, err := o.Engine(model.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll})
+	jobs := collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, collective.Options{Groups: split.Host, Probed: o.Probe != nil})
+	engine, err := o.Engine(model.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll, Workers: workers})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
@@ -107,7 +115,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	r := m.result(engine)
 	r.Scenario = document
 	r.Warnings = append(append([]string{}, s.Warnings()...), r.Warnings...)
-	r.Perf = Perf{WallSeconds: time.Since(began).Seconds(), CPUSeconds: (cputime.Used() - cpuBefore).Seconds()}
+	r.Perf = Perf{WallSeconds: time.Since(began).Seconds(), CPUSeconds: (cputime.Used() - cpuBefore).Seconds(), Workers: split.Workers}
 	return r, nil
 }
 

@@ -4,6 +4,8 @@
 package collective
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/draw"
@@ -89,33 +91,41 @@ type Rank struct {
 	Corrupt bool       // it sends its first value with a bit flipped
 }
 
-// Job is a Spec in a run.
+// Job is a Spec in a run. While the engine runs, a rank changes only its Member,
+// its output, its crew and the expectations.
 type Job struct {
 	*Spec
 	Members []*Member  // by rank
 	Used    Algorithm  // "" until it has begun
 	Began   units.Tick // later than Start if it waited for a tree
-	Wrong   int64      // segments that arrived with other bytes than they should have
 
 	tree     *aggregation.Tree
-	running  int // members that have not finished
-	finished units.Tick
-	expected map[span]*expectation
-	scratch  [][]byte
+	crews    []*crew
+	expected expectations
 	// An answered contribution to a reduction is dead, unless a probe has kept its packet.
 	recycles bool
-	spare    [][]byte
-	outputs  [][]byte
+	outputs  [][]byte // by rank
 }
 
-func newJob(s *Spec) *Job {
-	j := &Job{Spec: s, running: len(s.Ranks), expected: map[span]*expectation{}}
-	for rank := range s.Ranks {
-		j.Members = append(j.Members, &Member{job: j, rank: rank, due: Never})
+func newJob(s *Spec, groups []int) *Job {
+	j := &Job{Spec: s, expected: expectations{pieces: map[span]*expectation{}}}
+	crews := map[int]*crew{}
+	for rank, r := range s.Ranks {
+		group := 0
+		if groups != nil {
+			group = groups[r.Host]
+		}
+		if crews[group] == nil {
+			crews[group] = &crew{job: j}
+			j.crews = append(j.crews, crews[group])
+		}
+		crews[group].running++
+		j.Members = append(j.Members, &Member{job: j, crew: crews[group], rank: rank, due: Never})
 		if s.KeepOutput {
 			j.outputs = append(j.outputs, make([]byte, j.wanted(rank).size))
 		}
 	}
+	j.expected.shared = len(j.crews) > 1
 	return j
 }
 
@@ -132,7 +142,18 @@ func (j *Job) begin(a Algorithm, at units.Tick) {
 }
 
 // Finished returns when the last host had its last result, if that has happened.
-func (j *Job) Finished() (units.Tick, bool) { return j.finished, j.running == 0 }
+func (j *Job) Finished() (at units.Tick, done bool) {
+	done = true
+	for _, c := range j.crews {
+		at, done = max(at, c.finished), done && c.running == 0
+	}
+	return at, done
+}
+
+func (j *Job) done() bool {
+	_, done := j.Finished()
+	return done
+}
 
 // Correct reports whether every host got the whole right vector in every repeat.
 func (j *Job) Correct() bool {
@@ -141,7 +162,7 @@ func (j *Job) Correct() bool {
 			return false
 		}
 	}
-	return j.running == 0 && j.Wrong == 0
+	return j.done() && !slices.ContainsFunc(j.crews, func(c *crew) bool { return c.wrong })
 }
 
 // Outputs returns what each rank holds, if the Spec says to keep it.

@@ -51,11 +51,7 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 	j := l.job
 	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
 	if l.contributes() {
-		var room []byte
-		if n := len(j.spare); n > 0 {
-			room, j.spare = j.spare[n-1], j.spare[:n-1]
-		}
-		if s.Data = j.contribution(l.rank, l.next, room); j.recycles {
+		if s.Data = j.contribution(l.rank, l.next, l.crew.room()); j.recycles {
 			l.lent = append(l.lent, s.Data)
 		}
 	}
@@ -77,13 +73,13 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 	j := l.job
 	if s.Number != l.answered {
-		j.Wrong++
+		l.crew.wrong = true
 	}
 	if piece := l.segmentAt(s.Offset); piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
-		j.accept(l.Member, piece, s.Data)
+		l.accept(piece, s.Data)
 	}
 	if j.recycles {
-		j.spare, l.lent = append(j.spare, l.lent[0]), l.lent[1:]
+		l.crew.spare, l.lent = append(l.crew.spare, l.lent[0]), l.lent[1:]
 	}
 	switch l.answered++; {
 	case l.more:

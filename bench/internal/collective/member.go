@@ -8,6 +8,7 @@ import (
 // Member is one rank's part of a job, as its host's port sees it.
 type Member struct {
 	job    *Job
+	crew   *crew
 	rank   int
 	role   role
 	repeat int
@@ -74,6 +75,6 @@ func (m *Member) endRepeat(at units.Tick) {
 		m.beginRepeat(at)
 		return
 	}
-	m.due, j.finished = Never, max(j.finished, at)
-	j.running--
+	m.due, m.crew.finished = Never, max(m.crew.finished, at)
+	m.crew.running--
 }

@@ -107,7 +107,7 @@ func (p *peer) begin(at units.Tick) {
 	if own := j.share(p.rank); j.Op == Allgather {
 		for offset := own.offset; offset < own.end(); offset += j.Payload {
 			piece := own.cut(offset, j.Payload)
-			j.accept(p.Member, piece, j.contribution(p.rank, piece, nil))
+			p.accept(piece, j.contribution(p.rank, piece, nil))
 		}
 	}
 	p.enter(at)
@@ -172,7 +172,7 @@ func (p *peer) absorb(a *arrival) {
 			sharp.Combine(j.Operator, j.Type, data, right)
 		}
 		if p.held[s.Offset] = data; p.step.last {
-			j.accept(p.Member, piece, data)
+			p.accept(piece, data)
 		}
 	}
 }

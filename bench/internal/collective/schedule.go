@@ -69,5 +69,5 @@ func (s *schedule) decide(now units.Cycle) (begun []*Job) {
 
 func (s *schedule) hopeful(now units.Cycle) bool {
 	return slices.ContainsFunc(s.pending, func(j *Job) bool { return j.Start.Edge() >= now }) ||
-		len(s.pending) > 0 && slices.ContainsFunc(s.holding, func(j *Job) bool { return j.running == 0 })
+		len(s.pending) > 0 && slices.ContainsFunc(s.holding, (*Job).done)
 }

@@ -13,13 +13,21 @@ type Set struct {
 	endpoints map[int]*endpoint // by host
 }
 
+// Options changes no result.
+type Options struct {
+	// Groups is the group of each host, or nil for one group. Hosts of different groups may run at the same time.
+	Groups []int
+	// Probed says that packets may be looked at after they are delivered.
+	Probed bool
+}
+
 // NewSet returns the jobs at cycle 0, and replaces the endpoints of the hosts that take part.
 // plan is nil if no job has a tree.
-func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint, probed bool) *Set {
+func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint, o Options) *Set {
 	s := &Set{endpoints: map[int]*endpoint{}}
 	for _, spec := range specs {
-		j := newJob(spec)
-		j.recycles = !probed && spec.Op.Reduces()
+		j := newJob(spec, o.Groups)
+		j.recycles = !o.Probed && spec.Op.Reduces()
 		s.Jobs = append(s.Jobs, j)
 		for rank, m := range j.Members {
 			h := spec.Ranks[rank].Host
@@ -70,7 +78,7 @@ func (s *Set) NextActivity(now units.Cycle) units.Cycle {
 // Unfinished reports whether some job has work left.
 func (s *Set) Unfinished() bool {
 	for _, j := range s.Jobs {
-		if j.running > 0 {
+		if !j.done() {
 			return true
 		}
 	}
@@ -83,7 +91,8 @@ func (s *Set) Packets() (sent, delivered int64, last units.Cycle) {
 		sent, delivered, last = sent+e.sent, delivered+e.delivered, max(last, e.lastDelivery)
 	}
 	for _, j := range s.Jobs {
-		last = max(last, j.finished.Edge())
+		at, _ := j.Finished()
+		last = max(last, at.Edge())
 	}
 	return sent, delivered, last
 }

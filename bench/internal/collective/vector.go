@@ -1,13 +1,10 @@
 package collective
 
 import (
-	"bytes"
 	"encoding/binary"
-	"math/bits"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -95,85 +92,4 @@ func (j *Job) contribution(rank int, s span, room []byte) []byte {
 		data[j.Type.Size()-1] ^= 0x40
 	}
 	return data
-}
-
-// expectation is the right bytes of a piece, kept until every rank that gets it has.
-type expectation struct {
-	data []byte
-	left int
-}
-
-// accept takes a piece of a rank's result, and checks it.
-func (j *Job) accept(m *Member, s span, data []byte) {
-	e := j.expected[s]
-	if e == nil {
-		e = &expectation{data: j.compute(s), left: len(j.Ranks)}
-		if j.Op == Reduce || j.Op == ReduceScatter {
-			e.left = 1
-		}
-		j.expected[s] = e
-	}
-	if e.left--; e.left == 0 {
-		delete(j.expected, s)
-	}
-	if !bytes.Equal(data, e.data) {
-		j.Wrong++
-	}
-	m.got += units.Bytes(len(data))
-	if j.KeepOutput {
-		copy(j.outputs[m.rank][s.offset-j.wanted(m.rank).offset:], data)
-	}
-}
-
-// compute works out a piece of the result from the inputs alone, in the algorithm's order.
-func (j *Job) compute(s span) []byte {
-	n := len(j.Ranks)
-	switch {
-	case j.Op == Broadcast:
-		return j.input(j.Root, s, nil)
-	case j.Op == Allgather:
-		return j.input(j.owner(s.offset), s, nil)
-	case j.tree != nil:
-		return bytes.Clone(j.overTree(j.tree.Root, s, 0))
-	case j.Used == Ring:
-		first := j.owner(s.offset) + 1
-		return bytes.Clone(j.fold(0, n, func(i, depth int) []byte { return j.scratchInput((first+i)%n, s, depth) }))
-	}
-	return bytes.Clone(j.overPairs(0, 1<<(bits.Len(uint(n))-1), s, 0))
-}
-
-// fold combines n operands from left to right. Each is made in the scratch space of the depth that it is given.
-func (j *Job) fold(depth, n int, operand func(i, depth int) []byte) []byte {
-	sum := operand(0, depth)
-	for i := 1; i < n; i++ {
-		sharp.Combine(j.Operator, j.Type, sum, operand(i, depth+1))
-	}
-	return sum
-}
-
-func (j *Job) scratchInput(rank int, s span, depth int) []byte {
-	for len(j.scratch) <= depth {
-		j.scratch = append(j.scratch, nil)
-	}
-	j.scratch[depth] = j.input(rank, s, j.scratch[depth])
-	return j.scratch[depth]
-}
-
-func (j *Job) overTree(v *aggregation.Vertex, s span, depth int) []byte {
-	if v.Children == nil {
-		rank, _ := slices.BinarySearchFunc(j.Ranks, v.Host, func(r Rank, host int) int { return r.Host - host })
-		return j.scratchInput(rank, s, depth)
-	}
-	return j.fold(depth, len(v.Children), func(i, depth int) []byte { return j.overTree(v.Children[i], s, depth) })
-}
-
-// overPairs reduces count ranks from first on as recursive doubling does. Ranks
-// beyond the largest power of two are first folded into those at its start.
-func (j *Job) overPairs(first, count int, s span, depth int) []byte {
-	if count > 1 {
-		return j.fold(depth, 2, func(i, depth int) []byte { return j.overPairs(first+i*count/2, count/2, s, depth) })
-	}
-	n := len(j.Ranks)
-	power := 1 << (bits.Len(uint(n)) - 1)
-	return j.fold(depth, (n-first+power-1)/power, func(i, depth int) []byte { return j.scratchInput(first+i*power, s, depth) })
 }

@@ -25,6 +25,7 @@ type runCommand struct {
 	output    string
 	flowTimes string
 	engine    engineName
+	workers   workerCount
 	profile   profileKind
 	explainer explainer
 	recording recording
@@ -54,6 +55,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.StringVar(&c.flowTimes, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
 	c.recording.register(cmd, &htmlRecorder{}, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
+	c.workers.register(cmd)
 	c.engine.register(cmd)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
@@ -62,6 +64,9 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 }
 
 func (c *runCommand) run(cmd *cobra.Command, args []string) error {
+	if err := c.workers.suit(c.engine); err != nil {
+		return err
+	}
 	src, err := c.scenario.load(cmd, args)
 	if err != nil {
 		return err
@@ -133,12 +138,15 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 	defer stopProfile()
 
 	bar := newProgress(stderr)
-	result, err := bench.Run(ctx, scenario, bench.Options{Engine: engines[c.engine], Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update})
+	result, err := bench.Run(ctx, scenario, bench.Options{
+		Engine: engines[c.engine], Workers: int(c.workers), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
+	})
 	bar.clear()
 	if err != nil || c.recording.abandoned {
 		return nil, err
 	}
 	warn(stderr, slices.DeleteFunc(slices.Clone(result.Warnings), func(w string) bool { return slices.Contains(early, w) }))
+	warn(stderr, c.workers.shortfall(result.Perf.Workers))
 	return result, nil
 }
 

@@ -58,7 +58,11 @@ func (s *search) try(ctx context.Context, steps, seed int) (trial, error) {
 	if scenario, err = scenario.With(fmt.Sprint("run.seed=", s.seeds[seed])); err != nil {
 		return trial{}, err
 	}
-	result, err := bench.Run(ctx, scenario, bench.Options{})
+	options := bench.Options{Workers: 1}
+	if cap(s.slots) == 1 {
+		options.Workers = 0 // a run that is alone may take every core
+	}
+	result, err := bench.Run(ctx, scenario, options)
 	switch {
 	case err != nil:
 		return trial{}, err

@@ -32,6 +32,10 @@ type outcome struct {
 func (f *Folder) Simulate(ctx context.Context, runs []Run, jobs int, progress func(float64)) error {
 	group, live := errgroup.WithContext(ctx)
 	group.SetLimit(jobs)
+	workers := 1
+	if min(jobs, len(runs)) == 1 {
+		workers = 0 // a run that is alone may take every core
+	}
 	var mutex sync.Mutex
 	var done float64
 	for _, r := range runs {
@@ -50,7 +54,7 @@ func (f *Folder) Simulate(ctx context.Context, runs []Run, jobs int, progress fu
 			if _, err := f.load(r); err == nil {
 				return nil // another process got there first
 			}
-			o, err := simulate(live, r, advance)
+			o, err := simulate(live, r, workers, advance)
 			if err != nil {
 				return fmt.Errorf("at %s, seed %d: %w", f.plan.label(r.point), r.seed, err)
 			}
@@ -64,7 +68,7 @@ func (f *Folder) Simulate(ctx context.Context, runs []Run, jobs int, progress fu
 	return err
 }
 
-func simulate(ctx context.Context, r Run, progress func(float64)) (o *outcome, err error) {
+func simulate(ctx context.Context, r Run, workers int, progress func(float64)) (o *outcome, err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // out of reach of the command's own recovery
 			err = fmt.Errorf("%w: this is a bug in ibchip, please report it: %v\n%s", bench.ErrCheck, fault, debug.Stack())
@@ -75,7 +79,7 @@ func simulate(ctx context.Context, r Run, progress func(float64)) (o *outcome, e
 		return &outcome{Status: StatusInvalid, Note: withoutPlace(err).Error()}, nil
 	}
 	o = new(outcome)
-	result, err := bench.Run(ctx, scenario, bench.Options{Progress: progress, Trend: &o.Trend})
+	result, err := bench.Run(ctx, scenario, bench.Options{Progress: progress, Trend: &o.Trend, Workers: workers})
 	switch {
 	case errors.Is(err, bench.ErrCheck):
 		return nil, err
