@@ -5,7 +5,6 @@ package dump
 import (
 	"cmp"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -91,7 +90,7 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 		if len(d.nodes) > maxNodes {
 			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
 		}
-		if reportLine.MatchString(line) {
+		if reportLine().MatchString(line) {
 			return d.report(line)
 		}
 		return d.record(line)
@@ -102,7 +101,7 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 	return d.build()
 }
 
-var firstSign = regexp.MustCompile(`(?:^|[\r\n])[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
+var firstSign = pattern(`(?:^|[\r\n])[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
 
 // IsTopology reports whether a file that starts with head is one for
 // ReadTopology. Give it 4 KiB or more, as a banner may come first.
@@ -112,7 +111,7 @@ func IsTopology(head []byte) bool {
 		return false
 	}
 	start, _ := io.ReadAll(io.LimitReader(text, 1<<20)) // a gzipped head ends too early
-	return firstSign.Match(start)
+	return firstSign().Match(start)
 }
 
 // node returns the node of an ID, which is new if this is its first mention.

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +19,9 @@ const (
 )
 
 var (
-	tableHead    = regexp.MustCompile(`^Unicast lids\s*(?:\[\w+-(\w+)\])?\s*.*?guid 0x([[:xdigit:]]{1,16})\b`)
-	tableTrailer = regexp.MustCompile(`^(\d+)\s+(valid\s+)?lids dumped$`)
-	tableCaption = regexp.MustCompile(`^(?:Lid\s+Out\s+Destination$|Port\s+Info$|#|\*\*\* WARNING \*\*\*: this command has been replaced)`)
+	tableHead    = pattern(`^Unicast lids\s*(?:\[\w+-(\w+)\])?\s*.*?guid 0x([[:xdigit:]]{1,16})\b`)
+	tableTrailer = pattern(`^(\d+)\s+(valid\s+)?lids dumped$`)
+	tableCaption = pattern(`^(?:Lid\s+Out\s+Destination$|Port\s+Info$|#|\*\*\* WARNING \*\*\*: this command has been replaced)`)
 )
 
 // owner is the port that a LID addresses.
@@ -114,10 +113,10 @@ func (tr *tableReader) line(line string) error {
 	if lid, port, guid, ok := parseRow(line); ok {
 		return tr.row(lid, port, guid)
 	}
-	if m := tableHead.FindStringSubmatch(line); m != nil {
+	if m := tableHead().FindStringSubmatch(line); m != nil {
 		return tr.head(m[1], hexGUID(m[2]))
 	}
-	if m := tableTrailer.FindStringSubmatch(line); m != nil {
+	if m := tableTrailer().FindStringSubmatch(line); m != nil {
 		// Only "valid" counts rows. OpenSM gives its highest LID.
 		if tr.open != nil && m[2] != "" && decimal(m[1]) != tr.open.rows {
 			tr.Warnf("the table from line %d should have %s rows, and has %d", tr.open.line, m[1], tr.open.rows)
@@ -129,7 +128,7 @@ func (tr *tableReader) line(line string) error {
 		// Skipping it would give its rows to the switch before.
 		return tr.Errorf("this table's heading is damaged; it must start its line and give the switch's guid")
 	}
-	if !tableCaption.MatchString(line) {
+	if !tableCaption().MatchString(line) {
 		tr.Skip(line)
 	}
 	return nil

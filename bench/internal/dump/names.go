@@ -3,20 +3,19 @@ package dump
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 var (
-	managedSwitch = regexp.MustCompile(`^MF\d+;([^:]+):[^/]*(.*?)(?:/U1)?$`)
-	guidWord      = regexp.MustCompile(`GUID=0x[[:xdigit:]]+`)
-	hostAdapter   = regexp.MustCompile(`^(\S+) +(?:HCA-|mlx\d_|mthca|qib|hfi1_|ibp)\w+$`)
-	awkward       = regexp.MustCompile(`[^\pL\pN_.]+`)
+	managedSwitch = pattern(`^MF\d+;([^:]+):[^/]*(.*?)(?:/U1)?$`)
+	guidWord      = pattern(`GUID=0x[[:xdigit:]]+`)
+	hostAdapter   = pattern(`^(\S+) +(?:HCA-|mlx\d_|mthca|qib|hfi1_|ibp)\w+$`)
+	awkward       = pattern(`[^\pL\pN_.]+`)
 )
 
 // plainName makes one word that needs no quotes in a shell or a scenario, and is no host's number.
 func (m *member) plainName(text string) string {
-	name := strings.Trim(awkward.ReplaceAllString(text, "-"), "-.")
+	name := strings.Trim(awkward().ReplaceAllString(text, "-"), "-.")
 	if strings.Trim(name, "0123456789-") != "" {
 		return name
 	}
@@ -28,12 +27,12 @@ func (m *member) candidates() []string {
 	if name := m.note().name; name != "" {
 		return []string{name}
 	}
-	text := guidWord.ReplaceAllString(m.node.description, "")
+	text := guidWord().ReplaceAllString(m.node.description, "")
 	short, guid := text, m.node.guid
-	if parts := managedSwitch.FindStringSubmatch(text); parts != nil {
+	if parts := managedSwitch().FindStringSubmatch(text); parts != nil {
 		text = parts[1] + parts[2]
 		short = text
-	} else if parts := hostAdapter.FindStringSubmatch(text); parts != nil {
+	} else if parts := hostAdapter().FindStringSubmatch(text); parts != nil {
 		short = parts[1]
 	}
 	full := m.plainName(text)

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -25,16 +24,16 @@ type masks struct{ width, speed, extended uint64 }
 const portTail = `\s*(?:\[ext\s*\d+\])?\s*(?:\((?:0x)?([[:xdigit:]]{1,16})\))?`
 
 var (
-	headLine   = regexp.MustCompile(`^(Switch|Ca|Hca|Rt)\s*(\d+)\s*"([^"]+)"(.*)$`)
-	portLine   = regexp.MustCompile(`^\[\s*(\d+)\s*\]` + portTail + `\s*"([^"]+)"\s*\[\s*(\d+)\s*\]` + portTail)
-	portStart  = regexp.MustCompile(`^\[\d+\]` + portTail + `\s*(?:"|$)`)
-	keyLine    = regexp.MustCompile(`^(vendid|devid|sysimgguid|switchguid|caguid|rtguid|hcaguids?|width|speed|extspeed)\s*[=\s]\s*(0[xX][[:xdigit:]]{1,16}|\d+)\s*(?:[(#].*)?$`)
-	heading    = regexp.MustCompile(`^(?:Chassis \d+|Non-Chassis Nodes$|Hostname:|DR path slid .* -> (?:new|known|processing) )`)
-	ibsimOnly  = regexp.MustCompile(`^(?:(?:include|do|module|pdebug)\b|@)`)
-	guidID     = regexp.MustCompile(`^([SHR])-([[:xdigit:]]{1,16})$`)
-	lidField   = regexp.MustCompile(`lid\s*(\d+)(?:\s*lmc\s*(\d+))?`)
-	rateField  = regexp.MustCompile(`(?:^|\s)(\d+[xX]|\?\?)\s?([A-Za-z]{3}\d*|\?\?\?)`)
-	maskOption = regexp.MustCompile(`(\w+)\s*=\s*(\w*)`)
+	headLine   = pattern(`^(Switch|Ca|Hca|Rt)\s*(\d+)\s*"([^"]+)"(.*)$`)
+	portLine   = pattern(`^\[\s*(\d+)\s*\]` + portTail + `\s*"([^"]+)"\s*\[\s*(\d+)\s*\]` + portTail)
+	portStart  = pattern(`^\[\d+\]` + portTail + `\s*(?:"|$)`)
+	keyLine    = pattern(`^(vendid|devid|sysimgguid|switchguid|caguid|rtguid|hcaguids?|width|speed|extspeed)\s*[=\s]\s*(0[xX][[:xdigit:]]{1,16}|\d+)\s*(?:[(#].*)?$`)
+	heading    = pattern(`^(?:Chassis \d+|Non-Chassis Nodes$|Hostname:|DR path slid .* -> (?:new|known|processing) )`)
+	ibsimOnly  = pattern(`^(?:(?:include|do|module|pdebug)\b|@)`)
+	guidID     = pattern(`^([SHR])-([[:xdigit:]]{1,16})$`)
+	lidField   = pattern(`lid\s*(\d+)(?:\s*lmc\s*(\d+))?`)
+	rateField  = pattern(`(?:^|\s)(\d+[xX]|\?\?)\s?([A-Za-z]{3}\d*|\?\?\?)`)
+	maskOption = pattern(`(\w+)\s*=\s*(\w*)`)
 	kinds      = map[string]kind{"Switch": switchNode, "S": switchNode, "Ca": adapter, "Hca": adapter, "H": adapter, "Rt": router, "R": router}
 )
 
@@ -46,22 +45,22 @@ func (d *draft) record(line string) error {
 	if line[0] == '#' {
 		return nil
 	}
-	if m := portLine.FindStringSubmatch(line); m != nil {
+	if m := portLine().FindStringSubmatch(line); m != nil {
 		return d.port(m[1:], line[len(m[0]):])
 	}
-	if m := headLine.FindStringSubmatch(line); m != nil {
+	if m := headLine().FindStringSubmatch(line); m != nil {
 		return d.head(kinds[m[1]], decimal(m[2]), m[3], m[4])
 	}
-	if m := keyLine.FindStringSubmatch(line); m != nil {
+	if m := keyLine().FindStringSubmatch(line); m != nil {
 		return d.key(m[1], m[2])
 	}
 	switch {
-	case heading.MatchString(line):
-	case portStart.MatchString(line):
+	case heading().MatchString(line):
+	case portStart().MatchString(line):
 		d.Warnf("skipped a port's line that is cut short or damaged: %s", lines.Quote(line))
 	case strings.HasPrefix(line, "include") && strings.Contains(line, `"`):
 		return d.Errorf("include is not followed; join the files into one")
-	case ibsimOnly.MatchString(line):
+	case ibsimOnly().MatchString(line):
 		d.Warnf("skipped a line that only ibsim can act on: %s", lines.Quote(line))
 	default:
 		d.Skip(line)
@@ -96,7 +95,7 @@ func (d *draft) key(key, text string) error {
 // identify reads an ID such as S-0002c90300001234. Any other gives no kind.
 func identify(id string) (kind, topology.GUID) {
 	// A short one, such as H-1, is a name that someone chose for ibsim.
-	if m := guidID.FindStringSubmatch(id); m != nil && len(m[2]) >= 12 {
+	if m := guidID().FindStringSubmatch(id); m != nil && len(m[2]) >= 12 {
 		return kinds[m[1]], hexGUID(m[2])
 	}
 	return unknown, 0
@@ -155,7 +154,7 @@ func (d *draft) head(k kind, size int, id, rest string) error {
 	}
 	n.kind, n.size, n.defined, n.line = k, size, true, d.Line
 	n.description, n.device, n.notes = cmp.Or(text, n.description), next.device, next.notes
-	if m := lidField.FindStringSubmatch(after); m != nil {
+	if m := lidField().FindStringSubmatch(after); m != nil {
 		n.lid = decimal(m[1])
 		if k == switchNode && decimal(m[2]) != 0 {
 			d.Warnf("%v has LMC %s; a switch gets only its first LID", n, m[2])
@@ -173,17 +172,17 @@ func (d *draft) port(fields []string, rest string) error {
 	near.guid, far.guid = cmp.Or(hexGUID(fields[1]), near.guid), cmp.Or(far.guid, hexGUID(fields[4]))
 	options, data, _ := strings.Cut(rest, "#")
 	before, text, after := split(data)
-	if m := lidField.FindStringSubmatch(before); m != nil && d.current.kind != switchNode {
+	if m := lidField().FindStringSubmatch(before); m != nil && d.current.kind != switchNode {
 		near.lid, near.lmc = decimal(m[1]), decimal(m[2])
 	}
-	if m := lidField.FindStringSubmatch(after); m != nil && before != data && !far.listed {
+	if m := lidField().FindStringSubmatch(after); m != nil && before != data && !far.listed {
 		far.lid = decimal(m[1])
 	}
 	if !far.node.defined {
 		far.node.description, far.node.lid = text, far.lid
 	}
 	var r rate
-	if m := rateField.FindStringSubmatch(options + " " + after); m != nil {
+	if m := rateField().FindStringSubmatch(options + " " + after); m != nil {
 		r = d.rate(m[1], m[2]) // the options of -f that may follow leave out extended speeds
 	} else {
 		var err error
@@ -200,7 +199,7 @@ func (d *draft) port(fields []string, rest string) error {
 // maskedRate returns the best rate that ibsim's options enable, or none if the file sets none.
 func (d *draft) maskedRate(options string) (rate, error) {
 	set := d.defaults
-	for _, m := range maskOption.FindAllStringSubmatch(options, -1) {
+	for _, m := range maskOption().FindAllStringSubmatch(options, -1) {
 		var mask *uint64
 		most := uint64(7)
 		switch m[1] {

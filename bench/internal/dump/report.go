@@ -2,7 +2,6 @@ package dump
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -10,13 +9,13 @@ const reportEnd = `(CA|SW|RT)\s+(\d+)\s+(\d+)\s+0x([[:xdigit:]]{1,16})`
 
 // A line of ibnetdiscover -p is one port, with its peer if it has one.
 var (
-	reportLine   = regexp.MustCompile(`^` + reportEnd + `\s`)
-	cabledPort   = regexp.MustCompile(`^` + reportEnd + `\s+(\S+)\s+(\S+)\s+-\s+` + reportEnd + `\s*\(\s*'(.*?)'\s+-\s+'(.*)'\s*\)$`)
-	uncabledPort = regexp.MustCompile(`^` + reportEnd + `\s+\S+\s+\S+\s+'(.*)'$`)
+	reportLine   = pattern(`^` + reportEnd + `\s`)
+	cabledPort   = pattern(`^` + reportEnd + `\s+(\S+)\s+(\S+)\s+-\s+` + reportEnd + `\s*\(\s*'(.*?)'\s+-\s+'(.*)'\s*\)$`)
+	uncabledPort = pattern(`^` + reportEnd + `\s+\S+\s+\S+\s+'(.*)'$`)
 )
 
 func (d *draft) report(line string) error {
-	if m := uncabledPort.FindStringSubmatch(line); m != nil {
+	if m := uncabledPort().FindStringSubmatch(line); m != nil {
 		p := d.reportedPort(m[1:5], m[5], "")
 		if p.number > maxPort {
 			return d.Errorf("there is no %v; ports are numbered up to %d", p, maxPort)
@@ -26,7 +25,7 @@ func (d *draft) report(line string) error {
 		}
 		return nil
 	}
-	m := cabledPort.FindStringSubmatch(line)
+	m := cabledPort().FindStringSubmatch(line)
 	if m == nil {
 		return d.Errorf("this port's line is cut short or damaged; dump the fabric again")
 	}

@@ -30,3 +30,16 @@ func TestJSONEscapesControlsAndReadsBack(t *testing.T) {
 	require.NoError(t, json.Unmarshal(document, &back))
 	assert.Equal(t, name, back)
 }
+
+func TestJSONIsLaidOutAsByTheStandardLibrary(t *testing.T) {
+	for _, text := range []string{
+		`1`, `""`, `[]`, `{}`, `[[],{},[{}],[[1,2],null]]`,
+		`{ "a\\": {"{[,:\"]}": [true, -1.5e-7, "µ\\\"流"], "b": { }}, "": [ ]}`,
+	} {
+		want, err := json.MarshalIndent(json.RawMessage(text), "", "  ")
+		require.NoError(t, err)
+		got, err := JSON(json.RawMessage(text))
+		require.NoError(t, err)
+		assert.Equal(t, string(want)+"\n", string(got))
+	}
+}
