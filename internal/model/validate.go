@@ -27,21 +27,27 @@ func (n *Network) Validate() error {
 			return fmt.Errorf("%s: %w", n.Switches[i].Name, err)
 		}
 	}
-	cabled := make(map[End]bool, 2*len(n.Links))
+	cabled := make([][]bool, n.HostNode(len(n.Hosts))) // by node and port, from port 1
+	for i := range n.Switches {
+		cabled[i] = make([]bool, len(n.Switches[i].Ports))
+	}
+	for h := range n.Hosts {
+		cabled[n.HostNode(h)] = make([]bool, 1)
+	}
 	for i := range n.Links {
 		l := &n.Links[i]
 		for _, e := range l.Ends {
 			if !n.has(e) {
 				return fmt.Errorf("a link ends at port %d of node %d, which does not exist", e.Port, e.Node)
 			}
-			if err := n.validateEnd(l, e, cabled[e]); err != nil {
+			if err := n.validateEnd(l, e, cabled[e.Node][e.Port-1]); err != nil {
 				return fmt.Errorf("%s port %d: %w", n.Name(e.Node), e.Port, err)
 			}
-			cabled[e] = true
+			cabled[e.Node][e.Port-1] = true
 		}
 	}
 	for h := range n.Hosts {
-		if !cabled[End{n.HostNode(h), 1}] {
+		if !cabled[n.HostNode(h)][0] {
 			return fmt.Errorf("%s has no cable", n.Hosts[h].Name)
 		}
 		if d := n.Hosts[h].Drain; d != (units.Rate{}) && (d.Bits <= 0 || d.Seconds <= 0) {

@@ -24,6 +24,7 @@ func Build(s *scenario.Scenario) *model.Network {
 	} else {
 		addSwitches(n, s, pool)
 	}
+	links := map[*scenario.Port]model.Link{} // working out a rate is slow, and most cables are alike
 	for i, cable := range t.Cables {
 		near, far := cable.Ends[0], cable.Ends[1]
 		var p *scenario.Port
@@ -40,7 +41,13 @@ func Build(s *scenario.Scenario) *model.Network {
 				Name: t.Hosts[h].Name, LID: t.Hosts[h].LID, Port: pool.ofHost(p), Drain: p.Host.Drain, Withhold: withholds(p.Host.Withhold, n.Clock),
 			}
 		}
-		n.Switches[near.Node].Ports[near.Port-1], n.Links[i] = pool.ofSwitch(&p.Lanes, keys), newLink(p, near, far)
+		link, known := links[p]
+		if !known {
+			link = newLink(p)
+			links[p] = link
+		}
+		link.Ends = cable.Ends
+		n.Switches[near.Node].Ports[near.Port-1], n.Links[i] = pool.ofSwitch(&p.Lanes, keys), link
 	}
 	return n
 }
@@ -127,10 +134,9 @@ func newSwitch(node *topology.Switch, c *scenario.Chip, pool *settingsPool) mode
 	}
 }
 
-func newLink(p *scenario.Port, a, b model.End) model.Link {
+func newLink(p *scenario.Port) model.Link {
 	l := &p.Link
 	return model.Link{
-		Ends:          [2]model.End{a, b},
 		Rate:          l.DataRate(),
 		Framing:       l.Framing,
 		Cable:         l.CableDelay(),
@@ -200,16 +206,17 @@ func (pool *settingsPool) ofSwitch(l *scenario.Lanes, keys []uint16) *model.Port
 }
 
 func (pool *settingsPool) share(o origin, build func() *model.PortSettings) *model.PortSettings {
+	if known := pool.byOrigin[o]; known != nil {
+		return known
+	}
 	if pool.byOrigin == nil {
 		pool.byOrigin, pool.byValue = map[origin]*model.PortSettings{}, map[string]*model.PortSettings{}
 	}
-	if pool.byOrigin[o] == nil {
-		s := build()
-		value := fmt.Sprintf("%#v", *s)
-		if pool.byValue[value] == nil {
-			pool.byValue[value] = s
-		}
-		pool.byOrigin[o] = pool.byValue[value]
+	s := build()
+	value := fmt.Sprintf("%#v", *s)
+	if pool.byValue[value] == nil {
+		pool.byValue[value] = s
 	}
+	pool.byOrigin[o] = pool.byValue[value]
 	return pool.byOrigin[o]
 }

@@ -69,33 +69,45 @@ func (b *leastLoaded) choose(s int32, choices []link, targets []target, table []
 // rather than dividing keeps the balance when the tree is not full.
 type roundRobin struct {
 	g       *graph
-	turn    [][1 << MaxLMC]uint32 // by switch and path, so that each path is a whole routing of its own
+	turn    [1 << MaxLMC][]uint32 // by path and switch, so that each path is a whole routing of its own
 	carries []bool                // by switch and target
 }
 
 func newRoundRobin(g *graph) *roundRobin {
-	return &roundRobin{g: g, turn: make([][1 << MaxLMC]uint32, len(g.links))}
+	b := &roundRobin{g: g}
+	for path := range b.turn {
+		b.turn[path] = make([]uint32, len(g.links))
+	}
+	return b
 }
 
 func (b *roundRobin) begin(d int32, targets []target) {
-	size := len(b.turn) * len(targets)
+	size := len(b.g.links) * len(targets)
 	b.carries = slices.Grow(b.carries[:0], size)[:size]
 	clear(b.carries)
 	// A leaf counts its own hosts too, to stay in step with the others.
 	for _, t := range targets {
-		b.turn[d][t.path]++
+		b.turn[t.path][d]++
 	}
 }
 
 func (b *roundRobin) choose(s int32, choices []link, targets []target, table []units.Port) {
-	n, turn, source := len(targets), &b.turn[s], b.g.hosts[s] != nil
+	n, source := len(targets), b.g.hosts[s] != nil
 	carries := b.carries[int(s)*n:][:n]
+	// Dividing is slow, so it is done only when the path changes.
+	path, at := -1, 0
 	for i, t := range targets {
-		l := choices[(turn[t.path]+uint32(t.path))%uint32(len(choices))]
+		if int(t.path) != path {
+			path, at = int(t.path), int((b.turn[t.path][s]+uint32(t.path))%uint32(len(choices)))
+		}
+		l := choices[at]
 		table[t.lid] = l.port
 		if source || carries[i] {
-			turn[t.path]++
+			b.turn[path][s]++
 			b.carries[int(l.to)*n+i] = true
+			if at++; at == len(choices) {
+				at = 0
+			}
 		}
 	}
 }

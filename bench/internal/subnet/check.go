@@ -47,7 +47,7 @@ type ForwardingLoop struct {
 // visits a switch once for each LID, however many paths cross it.
 func Check(t *topology.Topology, lfts topology.LFTs) Report {
 	g := newGraph(t)
-	c := checker{graph: g, lfts: lfts, waits: newWaits(g), fate: make([]fate, len(t.Switches)), steps: make([]step, len(t.Switches))}
+	c := checker{graph: g, lfts: lfts, waits: newWaits(g), failed: make([]bool, len(t.Switches))}
 	c.report.Pairs = int64(len(t.Hosts)) * int64(len(t.Hosts)-1)
 	var loose, everyone []int
 	for h := range t.Hosts {
@@ -56,31 +56,16 @@ func Check(t *topology.Topology, lfts topology.LFTs) Report {
 			loose = append(loose, h)
 		}
 	}
-	failed := make([]bool, len(t.Switches))
-	for h, host := range t.Hosts {
-		home, port := g.home(h)
-		if port == 0 || !assigned(host.LID) {
-			c.unreachable(everyone, h, host.LID)
-			continue
-		}
-		c.unreachable(loose, h, host.LID)
-		clear(failed)
-		for path := range 1 << min(host.LMC, MaxLMC) {
-			lid, looped := host.LID+units.LID(path), false
-			c.begin(lid)
-			for _, s := range g.homes {
-				if s == home && len(g.hosts[s]) == 1 {
-					continue
-				}
-				f := c.follow(int(s), lid, Channel{int(home), port})
-				looped = looped || f == loops
-				if f != arrives && !failed[s] {
-					failed[s] = true
-					c.unreachable(g.hosts[s], h, lid)
-				}
-			}
-			if looped {
-				c.report.ForwardingLoops++
+	for h := 0; h < len(t.Hosts); {
+		end := c.takeUp(h)
+		c.followAll()
+		for first := 0; h < end; h++ {
+			if paths := c.paths(h); paths == 0 {
+				c.unreachable(everyone, h, t.Hosts[h].LID)
+			} else {
+				c.unreachable(loose, h, t.Hosts[h].LID)
+				c.tally(h, first, paths)
+				first += paths
 			}
 		}
 	}
@@ -88,7 +73,11 @@ func Check(t *topology.Topology, lfts topology.LFTs) Report {
 	return c.report
 }
 
-// fate is what becomes of packets for the LID in hand once they are at a switch.
+// batchLIDs is about how many LIDs are followed together. From one switch they
+// read the same lines of the same tables, which a large fabric could not keep in cache.
+const batchLIDs = 256
+
+// fate is what becomes of packets for a LID once they are at a switch.
 type fate uint8
 
 const (
@@ -99,30 +88,81 @@ const (
 	loops
 )
 
-// step is where a switch sends the LID in hand: the port, and the switch it leads to or -1.
-type step struct {
-	port units.Port
-	next int32
+// destination is a LID in hand.
+type destination struct {
+	lid    units.LID
+	faulty bool // it does not arrive from some switch
+	goal   Channel
+	loops  []ForwardingLoop
 }
 
 type checker struct {
 	*graph
 	lfts   topology.LFTs
 	waits  *waits
-	fate   []fate
-	steps  []step
+	batch  []destination
+	fates  []fate // by switch and place in batch
+	failed []bool // by switch, for the host that is being tallied
 	path   []Channel
 	report Report
 }
 
-// begin takes up a LID. Reading all tables in one pass lets the cache misses overlap, which a walk does not.
-func (c *checker) begin(lid units.LID) {
-	clear(c.fate)
-	for s := range c.steps {
-		c.steps[s].port = lookUp(c.lfts, s, lid)
+// paths returns how many LIDs of a host can be followed.
+func (c *checker) paths(h int) int {
+	if _, port := c.home(h); port == 0 || !assigned(c.Hosts[h].LID) {
+		return 0
 	}
-	for s := range c.steps {
-		c.steps[s].next = c.waits.leadsTo(Channel{s, c.steps[s].port})
+	return 1 << min(c.Hosts[h].LMC, MaxLMC)
+}
+
+// takeUp makes a batch of the hosts from h on, and returns the first that is not in it.
+func (c *checker) takeUp(h int) int {
+	for c.batch = c.batch[:0]; h < len(c.Hosts) && len(c.batch) < batchLIDs; h++ {
+		home, port := c.home(h)
+		for path := range c.paths(h) {
+			c.batch = append(c.batch, destination{lid: c.Hosts[h].LID + units.LID(path), goal: Channel{int(home), port}})
+		}
+	}
+	size := len(c.Switches) * len(c.batch)
+	c.fates = slices.Grow(c.fates[:0], size)[:size]
+	clear(c.fates)
+	return h
+}
+
+func (c *checker) fate(s, i int) *fate { return &c.fates[s*len(c.batch)+i] }
+
+// sends reports whether switch s has a host other than d.
+func (c *checker) sends(s int32, d *destination) bool {
+	return int(s) != d.goal.Switch || len(c.hosts[s]) > 1
+}
+
+func (c *checker) followAll() {
+	for _, s := range c.homes {
+		for i := range c.batch {
+			if d := &c.batch[i]; c.sends(s, d) && c.follow(int(s), i) != arrives {
+				d.faulty = true
+			}
+		}
+	}
+}
+
+// tally reports on host h, whose LIDs start at a place in the batch.
+func (c *checker) tally(h, first, paths int) {
+	clear(c.failed)
+	r := &c.report
+	for i := first; i < first+paths; i++ {
+		d := &c.batch[i]
+		if !d.faulty {
+			continue
+		}
+		for _, s := range c.homes {
+			if c.sends(s, d) && *c.fate(int(s), i) != arrives && !c.failed[s] {
+				c.failed[s] = true
+				c.unreachable(c.hosts[s], h, d.lid)
+			}
+		}
+		r.ForwardingLoops += min(len(d.loops), 1)
+		r.LoopSamples = append(r.LoopSamples, d.loops[:min(len(d.loops), MaxSamples-len(r.LoopSamples))]...)
 	}
 }
 
@@ -143,36 +183,39 @@ func (c *checker) unreachable(sources []int, destination int, lid units.LID) {
 	}
 }
 
-// follow walks from switch s until the fate of lid is known, and notes which ports wait on which.
-func (c *checker) follow(s int, lid units.LID, goal Channel) fate {
-	path, result := c.path[:0], lost
+// follow walks from switch s until the fate of the batch's LID i is known, and notes which ports wait on which.
+func (c *checker) follow(s, i int) fate {
+	d, path, result := &c.batch[i], c.path[:0], lost
+	var behind *waiter
 	for {
-		here, onward := Channel{s, c.steps[s].port}, int(c.steps[s].next)
-		if onward >= 0 && len(path) > 0 {
-			c.waits.add(path[len(path)-1], here.Port)
+		here := Channel{s, lookUp(c.lfts, s, d.lid)}
+		cable, known := c.waits.toSwitch(here), c.fate(s, i)
+		if cable != nil && behind != nil {
+			behind.add(here.Port)
 		}
-		if c.fate[s] == onPath {
+		if *known == onPath {
 			result = loops
-			if r := &c.report; len(r.LoopSamples) < MaxSamples {
-				r.LoopSamples = append(r.LoopSamples, ForwardingLoop{lid, slices.Clone(path[slices.Index(path, here):])})
+			if len(d.loops) < MaxSamples {
+				d.loops = append(d.loops, ForwardingLoop{d.lid, slices.Clone(path[slices.Index(path, here):])})
 			}
 			break
 		}
-		if c.fate[s] != unvisited {
-			result = c.fate[s]
+		if *known != unvisited {
+			result = *known
 			break
 		}
-		c.fate[s] = onPath
+		*known = onPath
 		path = append(path, here)
-		if here == goal {
+		if here == d.goal {
 			result = arrives
 		}
-		if s = onward; s < 0 {
+		if cable == nil {
 			break
 		}
+		s, behind = int(cable.next), cable
 	}
 	for _, passed := range path {
-		c.fate[passed.Switch] = result
+		*c.fate(passed.Switch, i) = result
 	}
 	c.path = path
 	return result

@@ -49,7 +49,7 @@ func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, err
 			destinations = append(destinations, int32(s))
 		}
 	}
-	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached()}
+	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached(), anyUp: make([]bool, len(g.links))}
 	for _, d := range destinations {
 		w.fill(lfts, d, b)
 	}
@@ -117,6 +117,7 @@ type ways struct {
 	dist    []int32
 	descent []int32 // the distance going only down
 	order   []int32 // the destination first, and each switch after all its next hops
+	anyUp   []bool  // by switch that must go up: all its cables up are equally good
 	choices []link
 }
 
@@ -136,12 +137,12 @@ func (w *ways) aim(d int32) {
 		if w.dist[s] = w.descent[s]; w.dist[s] != far {
 			continue
 		}
-		least := int32(far)
+		least, most, dist := int32(far), int32(0), w.dist
 		for _, l := range w.slope.up[s] {
-			least = min(least, w.dist[l.to])
+			least, most = min(least, dist[l.to]), max(most, dist[l.to])
 		}
 		if least != far {
-			w.dist[s] = least + 1
+			w.dist[s], w.anyUp[s] = least+1, least == most
 			w.order = append(w.order, s)
 		}
 	}
@@ -153,7 +154,9 @@ func (w *ways) from(s int32) []link {
 	if w.descent[s] != far {
 		links, dist = w.slope.down[s], w.descent
 	} else if w.slope != nil {
-		links = w.slope.up[s]
+		if links = w.slope.up[s]; w.anyUp[s] {
+			return links
+		}
 	}
 	choices, nearer := w.choices[:0], dist[s]-1
 	for _, l := range links {

@@ -36,15 +36,15 @@ func newWaits(g *graph) *waits {
 
 func (w *waits) at(c Channel) *waiter { return &w.ports[c.Switch][c.Port] }
 
-// leadsTo returns the switch at the far end of c, or -1.
-func (w *waits) leadsTo(c Channel) int32 {
-	if int(c.Port) >= len(w.ports[c.Switch]) {
-		return -1
+// toSwitch returns the waiter of c, or nil unless its cable leads to a switch.
+func (w *waits) toSwitch(c Channel) *waiter {
+	if ports := w.ports[c.Switch]; int(c.Port) < len(ports) && ports[c.Port].next >= 0 {
+		return &ports[c.Port]
 	}
-	return w.at(c).next
+	return nil
 }
 
-func (w *waits) add(c Channel, next units.Port) { w.at(c).on[next/64] |= 1 << (next % 64) }
+func (w *waiter) add(next units.Port) { w.on[next/64] |= 1 << (next % 64) }
 
 func (w *waits) after(c Channel) iter.Seq[Channel] {
 	return func(yield func(Channel) bool) {

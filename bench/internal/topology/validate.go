@@ -25,8 +25,9 @@ func (t *Topology) Validate() error {
 }
 
 func (t *Topology) validateNodes() error {
-	names, guids := map[string]model.Node{}, map[GUID]model.Node{}
-	for node := range t.HostNode(len(t.Hosts)) {
+	nodes := t.HostNode(len(t.Hosts))
+	names, guids := make(map[string]model.Node, nodes), make(map[GUID]model.Node, nodes)
+	for node := range nodes {
 		name := t.Name(node)
 		line, guid := t.identity(node)
 		if name == "" {
@@ -65,30 +66,34 @@ func (t *Topology) identity(node model.Node) (line int, guid GUID) {
 }
 
 func (t *Topology) validateCables() error {
-	lines := make(map[model.End]int, 2*len(t.Cables))
-	for _, c := range t.Cables {
+	cables := make([][]*Cable, t.HostNode(len(t.Hosts))) // by node and port, from port 1
+	for node := range cables {
+		ports := 1
+		if node < len(t.Switches) {
+			ports = t.Switches[node].Ports
+		}
+		cables[node] = make([]*Cable, ports)
+	}
+	for i := range t.Cables {
+		c := &t.Cables[i]
 		for _, end := range c.Ends {
 			if end.Node < 0 || end.Node >= t.HostNode(len(t.Hosts)) {
 				return t.errorAt([]int{c.Line}, "a cable ends at node %d, which does not exist", end.Node)
 			}
-			ports := 1
-			if t.IsSwitch(end.Node) {
-				ports = t.Switches[end.Node].Ports
-			}
-			if end.Port < 1 || int(end.Port) > ports {
+			if ports := len(cables[end.Node]); end.Port < 1 || int(end.Port) > ports {
 				return t.errorAt([]int{c.Line}, "%q has no port %d; its last is %d", t.Name(end.Node), end.Port, ports)
 			}
-			if line, ok := lines[end]; ok {
-				return t.errorAt([]int{line, c.Line}, "two cables end on port %d of %q; remove one", end.Port, t.Name(end.Node))
+			if other := cables[end.Node][end.Port-1]; other != nil {
+				return t.errorAt([]int{other.Line, c.Line}, "two cables end on port %d of %q; remove one", end.Port, t.Name(end.Node))
 			}
-			lines[end] = c.Line
+			cables[end.Node][end.Port-1] = c
 		}
 		if first := c.Ends[0].Node; !t.IsSwitch(first) {
 			return t.errorAt([]int{c.Line}, "the cable from %q to %q must start at a switch", t.Name(first), t.Name(c.Ends[1].Node))
 		}
 	}
 	for h, host := range t.Hosts {
-		if _, ok := lines[model.End{Node: t.HostNode(h), Port: 1}]; !ok {
+		if cables[t.HostNode(h)][0] == nil {
 			return t.errorAt([]int{host.Line}, "host %q has no cable; join it to a switch", host.Name)
 		}
 	}
