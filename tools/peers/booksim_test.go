@@ -43,7 +43,7 @@ func booksimFlits(output []byte, nodes int) (float64, error) {
 func runBookSim(b *testing.B, w workload) sample {
 	b.Helper()
 	const success = 255
-	output, s := measure(b, success, *booksim, w.booksimConfig)
+	output, s := measure(b, success, *booksim, w.peerConfig+".cfg")
 	var err error
 	s.flits, err = booksimFlits(output, w.hosts)
 	require.NoError(b, err, "BookSim printed:\n%s", output)

@@ -1,6 +1,7 @@
-// Package peers times ibchip beside other simulators. It holds only benchmarks:
+// Package peers times ibchip beside other simulators. It holds only a benchmark,
+// which takes either peer or both and prints the table of docs/performance.md:
 //
-//	go test ./tools/peers -run '^$' -bench . -booksim /path/to/booksim
+//	go test ./tools/peers -run '^$' -bench . -booksim /path/to/booksim -cnsim /path/to/cnsim
 //
 // The programs take turns, because identical runs on a shared machine can differ
 // twofold and only the ratio of neighbours is steady.

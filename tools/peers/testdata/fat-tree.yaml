@@ -1,4 +1,4 @@
-# The workload of BookSim's fat tree beside this file: 1,024 hosts under 32 leaves and
+# The workload of the peers' fat trees beside this file: 1,024 hosts under 32 leaves and
 # 32 spines, four lanes, uniform load 0.5. The benchmark sets sizes and duration.
 chip: {preset: ndr64, vls: 4}
 fabric: {topology: fat-tree, hosts: 1024, levels: 2}

@@ -1,4 +1,4 @@
-# The workload of the BookSim configurations beside this file: one 64-port
+# The workload of the peers' configurations beside this file: one 64-port
 # switch, four lanes, uniform load 0.5. The benchmark sets sizes and duration.
 chip: {preset: ndr64, vls: 4}
 traffic:
