@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
@@ -17,6 +18,7 @@ import (
 // measurement turns the integers of a run into a Result.
 type measurement struct {
 	*cabling
+	resolved  *scenario.Scenario
 	hosts     *host.Set
 	jobs      *collective.Set
 	described collectives
@@ -29,20 +31,23 @@ type measurement struct {
 	inWarmup    bool
 	warmupDrops map[model.DropKey]model.DropCount
 
-	stats   *model.Stats
-	meter   *meter.Meter
-	entries []*entryFigures
+	stats    *model.Stats
+	meter    *meter.Meter
+	entries  []*entryFigures
+	chipWait Wait
 
 	allPorts bool
 	chosen   map[model.End]bool // the ports that the Result shows; nil for all
 	root     *Congestion        // if the verdict names one
 	rootEnd  model.End
-	byHost   [][]sender // kept by sendersAt
-	loads    []float64  // kept by steadyLoads
+	busyness [][]float64 // by node and port, from port 1
+	byHost   [][]sender  // kept by sendersAt
+	loads    []float64   // kept by steadyLoads
 }
 
 func (m *measurement) result(engine model.Engine) *Result {
 	m.stats, m.meter = engine.Stats(m.end), m.hosts.Meter()
+	m.chipWait = m.sumPorts()
 	r := &Result{
 		Version: ResultVersion, Status: StatusOK, Cycles: m.end,
 		Window: Window{
@@ -53,7 +58,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		HopLatency: m.latency(m.stats.Hop),
 		Traffic:    []TrafficResult{},
 		ChipPools:  m.chipPools(),
-		Wait:       m.chipWait(), SenderCreditStall: m.senderCreditStall(),
+		Wait:       m.chipWait, SenderCreditStall: m.senderCreditStall(),
 	}
 	r.Deadlock = m.deadlockHops(m.deadlock)
 	sent, delivered, _ := m.jobs.Packets()
@@ -73,8 +78,9 @@ func (m *measurement) result(engine model.Engine) *Result {
 			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
 		}
 	}
+	firstQPs := host.FirstQPs(m.resolved)
 	for i, created := range oldest {
-		e := m.entry(i, created)
+		e := m.entry(i, firstQPs[i], created)
 		m.entries, r.Traffic = append(m.entries, e), append(r.Traffic, e.TrafficResult)
 		if e.Saturated {
 			r.Status = StatusSaturated

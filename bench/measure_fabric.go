@@ -68,8 +68,15 @@ type heat struct {
 }
 
 func hotterFirst(a, b heat) int {
-	return cmp.Or(cmp.Compare(b.wanted, a.wanted), cmp.Compare(b.busy, a.busy), cmp.Compare(b.wait, a.wait),
-		cmp.Compare(a.from.Node, b.from.Node), cmp.Compare(a.from.Port, b.from.Port))
+	switch {
+	case a.wanted != b.wanted:
+		return cmp.Compare(b.wanted, a.wanted)
+	case a.busy != b.busy:
+		return cmp.Compare(b.busy, a.busy)
+	case a.wait != b.wait:
+		return cmp.Compare(b.wait, a.wait)
+	}
+	return cmp.Or(cmp.Compare(a.from.Node, b.from.Node), cmp.Compare(a.from.Port, b.from.Port))
 }
 
 // fabric measures every link, and chooses the ports that the Result shows. It follows the verdict.

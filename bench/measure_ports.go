@@ -17,9 +17,10 @@ func (m *measurement) lanes(e model.End) []model.LaneStats {
 
 // lane returns the figures of one VL, which are zero if the port lacks it.
 func (m *measurement) lane(e model.End, vl units.VL) model.LaneStats {
-	for _, l := range m.lanes(e) {
-		if l.VL == vl {
-			return l
+	lanes := m.lanes(e)
+	for i := range lanes {
+		if lanes[i].VL == vl {
+			return lanes[i]
 		}
 	}
 	return model.LaneStats{VL: vl}
@@ -32,12 +33,32 @@ func (m *measurement) utilization(e model.End, sent units.Bytes) float64 {
 }
 
 // busy returns the share of the window for which e sent data packets.
-func (m *measurement) busy(e model.End) float64 {
-	var sent units.Bytes
-	for _, l := range m.lanes(e) {
-		sent += l.Sent
+func (m *measurement) busy(e model.End) float64 { return m.busyness[e.Node][e.Port-1] }
+
+// sumPorts notes how busy each port was, and returns the waiting in all switches.
+// The figures of a large fabric are far larger than the cache, so one pass does both.
+func (m *measurement) sumPorts() Wait {
+	var cycles [model.Causes]units.Cycle
+	var packets int64
+	m.busyness = make([][]float64, len(m.cables))
+	for node := range m.cables {
+		m.busyness[node] = make([]float64, len(m.cables[node]))
+		for e := range m.portsOf(model.Node(node)) {
+			var sent units.Bytes
+			lanes := m.lanes(e)
+			for i := range lanes {
+				l := &lanes[i]
+				if sent += l.Sent; m.net.IsSwitch(e.Node) {
+					packets += l.SentPackets
+					for cause := range l.Wait {
+						cycles[cause] += l.Wait[cause]
+					}
+				}
+			}
+			m.busyness[node][e.Port-1] = m.utilization(e, sent)
+		}
 	}
-	return m.utilization(e, sent)
+	return m.wait(cycles, packets)
 }
 
 // switchPorts yields the cabled ports of every switch.
@@ -108,20 +129,6 @@ func (m *measurement) wait(cycles [model.Causes]units.Cycle, packets int64) Wait
 		NoCredit: each(model.NoCredit), HeadOfLine: each(model.HeadOfLine), Crossbar: each(model.Crossbar),
 		VLArbitration: each(model.VLArbitration), BusyWire: each(model.BusyWire),
 	}
-}
-
-func (m *measurement) chipWait() Wait {
-	var cycles [model.Causes]units.Cycle
-	var packets int64
-	for e := range m.switchPorts() {
-		for _, l := range m.lanes(e) {
-			packets += l.SentPackets
-			for cause, c := range l.Wait {
-				cycles[cause] += c
-			}
-		}
-	}
-	return m.wait(cycles, packets)
 }
 
 func (m *measurement) senderCreditStall() float64 {

@@ -13,8 +13,9 @@ import (
 type entryFigures struct {
 	TrafficResult
 	plan    *traffic.Plan
-	senders []host.Sender     // in the order of Sources
-	shares  []map[int]float64 // kept by flowShares
+	senders []host.Sender // in the order of Sources
+	firstQP int
+	shares  []flowShares // kept by flowShares
 
 	finished     bool
 	droppedBytes units.Bytes
@@ -22,10 +23,10 @@ type entryFigures struct {
 }
 
 // entry measures one traffic entry, whose oldest undelivered message is created at the given time.
-func (m *measurement) entry(index int, oldest units.Tick) *entryFigures {
+func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures {
 	plan, flow := m.hosts.Plan(index), &m.meter.Flows[index]
 	e := &entryFigures{plan: plan, senders: m.hosts.Senders(index, m.end), finished: oldest == traffic.Never}
-	e.Name = plan.Name
+	e.Name, e.firstQP = plan.Name, firstQP
 	e.Packets = flow.Network.Count()
 	e.NetworkLatency = m.latency(flow.Network)
 	e.Latency = MessageLatency{m.latency(flow.Message), m.ticksNS(float64(max(0, m.end.Tick()-oldest)))}
@@ -37,6 +38,7 @@ func (m *measurement) entry(index int, oldest units.Tick) *entryFigures {
 	}
 	m.countDrops(e, index)
 
+	e.Sources = make([]SourceResult, 0, len(e.senders))
 	window := float64((m.end - m.start).Tick())
 	e.MinThroughput = math.MaxFloat64
 	for _, s := range e.senders {

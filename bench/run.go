@@ -86,7 +86,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 
-	m := &measurement{cabling: cables, hosts: hosts, jobs: jobs, described: s.collectives, trend: o.Trend, allPorts: o.AllPorts}
+	m := &measurement{cabling: cables, resolved: s.resolved, hosts: hosts, jobs: jobs, described: s.collectives, trend: o.Trend, allPorts: o.AllPorts}
 	c := newClock(net, engine, hosts, jobs, o.Progress)
 	finite := make([]bool, len(s.resolved.Traffic))
 	for i := range finite {

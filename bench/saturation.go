@@ -103,14 +103,16 @@ func (m *measurement) betweenSwitches(e *entryFigures, packet units.Bytes) (slow
 			continue
 		}
 		for _, to := range []int{hosts[0], hosts[(i+len(hosts)/2)%len(hosts)], hosts[len(hosts)-1]} {
-			var ns float64
-			m.walk(stream{sender: s, to: to}, func(_, o output) {
-				if c := m.cable(o.end); m.net.IsSwitch(c.peer.Node) {
-					chip := &m.net.Switches[c.peer.Node]
-					ns += c.link.Delay().Nanoseconds() + wireTime(packet, c.link.Rate) + m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations))
-				}
-			})
-			slowest = max(slowest, ns)
+			for st := range m.byPath(stream{sender: s, to: to}) {
+				var ns float64
+				m.walk(st, func(_, o output) {
+					if c := m.cable(o.end); m.net.IsSwitch(c.peer.Node) {
+						chip := &m.net.Switches[c.peer.Node]
+						ns += c.link.Delay().Nanoseconds() + wireTime(packet, c.link.Rate) + m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations))
+					}
+				})
+				slowest = max(slowest, ns)
+			}
 		}
 	}
 	return slowest

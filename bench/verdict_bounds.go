@@ -56,7 +56,7 @@ func (m *measurement) workBound(c *CollectiveResult, j *collective.Job, work flo
 		}
 	}
 	if max(b.ns, idle) < explains*work {
-		return bound{cause: CauseUnknown, with: fmt.Sprintf("its packets take %s of a host's link, and %s", formatTime(own.ns), waits("packets", m.chipWait()))}
+		return bound{cause: CauseUnknown, with: fmt.Sprintf("its packets take %s of a host's link, and %s", formatTime(own.ns), waits("packets", m.chipWait))}
 	}
 	return b
 }

@@ -32,7 +32,7 @@ func (m *measurement) mostWaitedFor(t turns) (worst output) {
 // queuesBehind returns the waiting of the packets that a link brings into a switch.
 func (m *measurement) queuesBehind(o output) queues {
 	t := turns{}
-	for _, st := range m.streamsOver(o.end) {
+	for st := range m.streamsOver(o.end) {
 		if m.vlAt(st, o.end) == o.vl {
 			for next := range m.after(st, o.end) {
 				t[next] += st.gbps

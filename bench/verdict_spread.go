@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // The streams that are walked to find how far back-pressure spreads, besides all that cross its root.
@@ -72,7 +73,7 @@ type senderKey struct {
 func (m *measurement) stalledTurns(root output) (stalled map[output]turns, culprits map[senderKey]bool) {
 	type streamKey struct {
 		senderKey
-		to int
+		dlid units.LID
 	}
 	stalled, culprits = map[output]turns{}, map[senderKey]bool{}
 	add := func(st stream) {
@@ -87,9 +88,9 @@ func (m *measurement) stalledTurns(root output) (stalled map[output]turns, culpr
 		})
 	}
 	added := map[streamKey]bool{}
-	for _, st := range m.streamsOver(root.end) {
+	for st := range m.streamsOver(root.end) {
 		key := senderKey{st.entry, st.position}
-		culprits[key], added[streamKey{key, st.to}] = true, true
+		culprits[key], added[streamKey{key, m.dlid(st)}] = true, true
 		add(st)
 	}
 	senders := 0
@@ -99,7 +100,7 @@ func (m *measurement) stalledTurns(root output) (stalled map[output]turns, culpr
 	for h := range m.net.Hosts {
 		for _, s := range m.sendersAt(m.hostEnd(h)) {
 			for st := range m.streamsOf(s, max(sampledPerSender, sampledStreams/senders)) {
-				if !added[streamKey{senderKey{s.entry, s.position}, st.to}] {
+				if !added[streamKey{senderKey{s.entry, s.position}, m.dlid(st)}] {
 					add(st)
 				}
 			}

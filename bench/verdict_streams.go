@@ -14,46 +14,27 @@ import (
 // stream is what one sender of one entry aims at one host, or at a group.
 type stream struct {
 	sender
-	to   int // a host, or traffic.Group
+	to   int       // a host, or traffic.Group
+	path units.LID // which of the host's LIDs, from 0
 	gbps float64
 }
 
 func (m *measurement) stream(s sender, to int) stream {
 	plan, share := s.entry.plan, 1.0
 	if plan.Workload != nil && m.isFabric() {
-		share = m.flowShares(s)[to]
+		share = m.flowShares(s).byHost[to]
 	} else if to != traffic.Group {
 		share = plan.Share(s.position, to)
 	}
 	// No host sends more than its own link carries.
 	load := plan.Load / max(1, m.steadyLoads()[s.Host])
-	return stream{s, to, load * share * m.gbps(s.end)}
-}
-
-// flowShares returns the share of its bytes that a sender of flows has for each host.
-func (m *measurement) flowShares(s sender) map[int]float64 {
-	if s.entry.shares == nil {
-		s.entry.shares = make([]map[int]float64, len(s.entry.senders))
-	}
-	if s.entry.shares[s.position] == nil {
-		w, shares, total := s.entry.plan.Workload, map[int]float64{}, 0.0
-		for _, i := range w.BySender[s.position] {
-			bytes := float64(s.entry.plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
-			shares[w.Flows[i].To] += bytes
-			total += bytes
-		}
-		for h := range shares {
-			shares[h] /= total
-		}
-		s.entry.shares[s.position] = shares
-	}
-	return s.entry.shares[s.position]
+	return stream{sender: s, to: to, gbps: load * share * m.gbps(s.end)}
 }
 
 // destinations returns the hosts that a sender may send to.
 func (m *measurement) destinations(s sender) []int {
 	if s.entry.plan.Workload != nil {
-		return slices.Sorted(maps.Keys(m.flowShares(s)))
+		return slices.Sorted(maps.Keys(m.flowShares(s).byHost))
 	}
 	return s.entry.plan.Destinations(s.position)
 }
@@ -74,8 +55,11 @@ func (m *measurement) streamsOf(s sender, most int) iter.Seq[stream] {
 		stride := ((len(hosts) + most - 1) / most) | 1
 		for i := s.position % stride; i < len(hosts); i += stride {
 			st := m.stream(s, hosts[i])
-			if st.gbps *= float64(stride); st.gbps > 0 && !yield(st) {
-				return
+			st.gbps *= float64(stride)
+			for part := range m.byPath(st) {
+				if part.gbps > 0 && !yield(part) {
+					return
+				}
 			}
 		}
 	}
@@ -85,7 +69,7 @@ func (m *measurement) dlid(st stream) units.LID {
 	if st.to == traffic.Group {
 		return st.entry.plan.LID
 	}
-	return m.net.Hosts[st.to].LID
+	return m.net.Hosts[st.to].LID + st.path
 }
 
 // exits returns the ports by which a switch forwards to a LID.
@@ -154,52 +138,71 @@ func (m *measurement) walk(st stream, visit func(from, to output)) {
 	from(output{st.end, st.VL})
 }
 
-// streamsOver returns all streams that the tables put on the link that starts at e.
+// streamsOver yields all streams that the tables put on the link that starts at e.
 // It walks the tables backwards, so that it never looks at every pair of hosts.
-func (m *measurement) streamsOver(e model.End) (streams []stream) {
-	if !m.net.IsSwitch(e.Node) {
-		for _, s := range m.sendersAt(e) {
-			streams = slices.AppendSeq(streams, m.streamsOf(s, len(m.net.Hosts)))
-		}
-		return streams
-	}
-	seen := map[model.Node]bool{}
-	var upstream func(out model.End, lid units.LID, to int)
-	upstream = func(out model.End, lid units.LID, to int) {
-		if !slices.Contains(m.exits(out.Node, lid), out.Port) || seen[out.Node] {
+func (m *measurement) streamsOver(e model.End) iter.Seq[stream] {
+	return func(yield func(stream) bool) {
+		if !m.net.IsSwitch(e.Node) {
+			for _, s := range m.sendersAt(e) {
+				for st := range m.streamsOf(s, len(m.net.Hosts)) {
+					if !yield(st) {
+						return
+					}
+				}
+			}
 			return
 		}
-		seen[out.Node] = true
-		for in := range m.portsOf(out.Node) {
-			switch peer := m.cable(in).peer; {
-			case in == out:
-			case m.net.IsSwitch(peer.Node):
-				upstream(peer, lid, to)
-			default:
-				for _, s := range m.sendersAt(peer) {
-					if s.multicasts() != (to == traffic.Group) {
-						continue
-					}
-					if st := m.stream(s, to); st.gbps > 0 && m.dlid(st) == lid {
-						streams = append(streams, st)
-					}
+		search := upstream{m: m, yield: yield, seen: make([]units.LID, len(m.net.Switches))}
+		for h, address := range m.resolved.Fabric.Addresses {
+			for path := range address.Mask + 1 {
+				search.to, search.path, search.lid = h, path, address.Base+path
+				search.from(e)
+			}
+		}
+		var groups []units.LID
+		for _, entry := range m.entries {
+			if lid := entry.plan.LID; entry.plan.Pattern == scenario.Multicast && !slices.Contains(groups, lid) {
+				groups = append(groups, lid)
+				search.to, search.path, search.lid = traffic.Group, 0, lid
+				search.from(e)
+			}
+		}
+	}
+}
+
+// upstream searches for the senders to one LID at a time, each LID once.
+type upstream struct {
+	m         *measurement
+	yield     func(stream) bool
+	stopped   bool
+	to        int
+	path, lid units.LID
+	seen      []units.LID // by switch: the last LID for which it was searched
+}
+
+// from yields the streams that leave by a port of a switch.
+func (u *upstream) from(out model.End) {
+	m := u.m
+	if !slices.Contains(m.exits(out.Node, u.lid), out.Port) || u.seen[out.Node] == u.lid {
+		return
+	}
+	u.seen[out.Node] = u.lid
+	for in := range m.portsOf(out.Node) {
+		switch peer := m.cable(in).peer; {
+		case in == out:
+		case m.net.IsSwitch(peer.Node):
+			u.from(peer)
+		default:
+			for _, s := range m.sendersAt(peer) {
+				if u.stopped || s.multicasts() != (u.to == traffic.Group) {
+					continue
+				}
+				if st := m.onPath(m.stream(s, u.to), u.path); st.gbps > 0 && m.dlid(st) == u.lid {
+					u.stopped = !u.yield(st)
 				}
 			}
 		}
 	}
-	for h := range m.net.Hosts {
-		clear(seen)
-		upstream(e, m.net.Hosts[h].LID, h)
-	}
-	var groups []units.LID
-	for _, entry := range m.entries {
-		if lid := entry.plan.LID; entry.plan.Pattern == scenario.Multicast && !slices.Contains(groups, lid) {
-			groups = append(groups, lid)
-			clear(seen)
-			upstream(e, lid, traffic.Group)
-		}
-	}
-	return streams
 }
 
 // sendersAt returns the senders on the host at e.
@@ -225,7 +228,7 @@ type aimed struct {
 func (m *measurement) aimedOver(links ...model.End) aimed {
 	a := aimed{senders: map[int]bool{}, byHost: make([]float64, len(m.net.Hosts))}
 	for _, e := range links {
-		for _, st := range m.streamsOver(e) {
+		for st := range m.streamsOver(e) {
 			a.gbps += st.gbps
 			a.senders[st.Host] = true
 			if st.to != traffic.Group {

@@ -65,7 +65,7 @@ func waits(who string, w Wait) string {
 // quoted returns the waits to quote for a sender, and whose they are. The chip's
 // are in the tables, so they are preferred where they tell the same story.
 func (m *measurement) quoted(s sender, q queues) (string, Wait) {
-	chip, own := m.chipWait(), q.wait.Total()
+	chip, own := m.chipWait, q.wait.Total()
 	if math.Abs(chip.Total()-own) <= max(1, typicalWait*own) && (own < 1 || chip.largest() == q.wait.largest()) {
 		return "packets", chip
 	}
