@@ -64,21 +64,26 @@ const ExpOne = 1 << 32
 
 // Exp returns draw number i from the exponential distribution with mean ExpOne.
 // It uses integers alone, so every processor gives the same bits.
-func (s Stream) Exp(i uint64) uint64 {
-	x := s.At(i) | 1
-	zeros := bits.LeadingZeros64(x)
-	fraction := x << zeros << 1
-	step, within := fraction>>(64-logBits), fraction<<logBits>>32
-	low, high := logTable[step], logTable[step+1]
-	return uint64(zeros+1)*logTable[1<<logBits] - low - (high-low)*within>>32
+func (s Stream) Exp(i uint64) uint64 { return Exponential(s.At(i)) }
+
+// Exponential turns a draw from At into that of Exp. Unlike Exp, it is small enough to be inlined.
+func Exponential(x uint64) uint64 {
+	top := bits.Len64(x|1) - 1
+	fraction := (x | 1) << ((63 - top) & 63) << 1
+	step := &logTable[fraction>>(64-logBits)]
+	return uint64(64-top)*ln2 - uint64(step.low) - uint64(step.rise)*(fraction<<logBits>>32)>>32
 }
 
-const logBits = 8
+const (
+	logBits = 8
+	ln2     = 2977044472 // in the unit of Exp
+)
 
-// logTable holds ln(1 + i/256). Interpolation errs by under 2e-6.
-var logTable = func() (t [1<<logBits + 1]uint64) {
+// logTable holds ln(1 + i/256), and how far the next lies above it. Interpolation errs by under 2e-6.
+var logTable = func() (t [1 << logBits]struct{ low, rise uint32 }) {
+	log := func(i int) uint32 { return uint32(math.Round(math.Log1p(float64(i)/(1<<logBits)) * ExpOne)) }
 	for i := range t {
-		t[i] = uint64(math.Round(math.Log1p(float64(i)/(1<<logBits)) * ExpOne))
+		t[i].low, t[i].rise = log(i), log(i+1)-log(i)
 	}
 	return t
 }()

@@ -12,9 +12,16 @@ import (
 // The library's version takes five times the instructions, three times a packet.
 const precision = 10
 
+// batch is how many times wait to be filed. Buckets are seldom in the cache, and misses in a tight loop overlap.
+const batch = 64
+
 // Histogram holds times to three significant digits, and their count, least,
 // greatest and mean exactly. Only the buckets between those two are ever touched.
+// Reading files the times that wait, so even readers must take turns.
 type Histogram struct {
+	waiting uint
+	times   [batch]units.Tick
+
 	count    int64
 	min, max units.Tick
 	// The sum is 128 bits wide: an overloaded run adds up very long waits.
@@ -31,10 +38,30 @@ func New() *Histogram {
 
 // Record adds a time, which is not negative.
 func (h *Histogram) Record(t units.Tick) {
-	h.count++
-	h.min, h.max = min(h.min, t), max(h.max, t)
-	h.add(0, uint64(t))
-	h.buckets[bucketOf(t)]++
+	h.times[h.waiting%batch] = t
+	if h.waiting++; h.waiting == batch {
+		h.file()
+	}
+}
+
+// file moves the times that wait into the figures.
+func (h *Histogram) file() {
+	h.RecordAll(h.times[:h.waiting])
+	h.waiting = 0
+}
+
+// RecordAll is Record for a caller that gathers its own batches.
+func (h *Histogram) RecordAll(times []units.Tick) {
+	least, most, high, low := h.min, h.max, h.sumHigh, h.sumLow
+	for _, t := range times {
+		least, most = min(least, t), max(most, t)
+		var carry uint64
+		low, carry = bits.Add64(low, uint64(t), 0)
+		high, _ = bits.Add64(high, 0, carry)
+		h.buckets[bucketOf(t)]++
+	}
+	h.min, h.max, h.sumHigh, h.sumLow = least, most, high, low
+	h.count += int64(len(times))
 }
 
 // bucketOf counts single ticks up to 2<<precision, and doubles the width with each power of two above.
@@ -49,19 +76,16 @@ func topOf(bucket int) units.Tick {
 }
 
 // span returns the range of buckets that may be in use.
-func (h *Histogram) span() (first, end int) { return bucketOf(h.Min()), bucketOf(h.max) + 1 }
-
-func (h *Histogram) add(high, low uint64) {
-	var carry uint64
-	h.sumLow, carry = bits.Add64(h.sumLow, low, 0)
-	h.sumHigh += high + carry
-}
+func (h *Histogram) span() (first, end int) { return bucketOf(h.Min()), bucketOf(h.Max()) + 1 }
 
 // Merge adds the times of another histogram.
 func (h *Histogram) Merge(other *Histogram) {
+	other.file()
 	h.count += other.count
 	h.min, h.max = min(h.min, other.min), max(h.max, other.max)
-	h.add(other.sumHigh, other.sumLow)
+	var carry uint64
+	h.sumLow, carry = bits.Add64(h.sumLow, other.sumLow, 0)
+	h.sumHigh += other.sumHigh + carry
 	for i, end := other.span(); i < end; i++ {
 		h.buckets[i] += other.buckets[i]
 	}
@@ -75,17 +99,23 @@ func (h *Histogram) Reset() {
 }
 
 // Count returns the number of times recorded.
-func (h *Histogram) Count() int64 { return h.count }
+func (h *Histogram) Count() int64 { return h.count + int64(h.waiting) }
 
 // Min returns the least time, or 0 if there is none.
-func (h *Histogram) Min() units.Tick { return min(h.min, h.max) }
+func (h *Histogram) Min() units.Tick {
+	h.file()
+	return min(h.min, h.max)
+}
 
 // Max returns the greatest time, or 0 if there is none.
-func (h *Histogram) Max() units.Tick { return h.max }
+func (h *Histogram) Max() units.Tick {
+	h.file()
+	return h.max
+}
 
 // Mean returns the mean time in ticks, or 0 if there is none.
 func (h *Histogram) Mean() float64 {
-	if h.count == 0 {
+	if h.file(); h.count == 0 {
 		return 0
 	}
 	return (math.Ldexp(float64(h.sumHigh), 64) + float64(h.sumLow)) / float64(h.count)
@@ -104,7 +134,7 @@ func (h *Histogram) Buckets(yield func(top units.Tick, count int64) bool) {
 // It is at most 0.1% too high, and never outside Min and Max.
 func (h *Histogram) Percentile(p float64) units.Tick {
 	const rounding = 1 - 1e-12 // 99.9% of 1000 is 999, not a hair more
-	left := int64(math.Ceil(p / 100 * float64(h.count) * rounding))
+	left := int64(math.Ceil(p / 100 * float64(h.Count()) * rounding))
 	for top, count := range h.Buckets {
 		if left -= count; left <= 0 {
 			return top

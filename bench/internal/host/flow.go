@@ -25,6 +25,8 @@ const (
 
 // entry is how the packets of one traffic entry look.
 type entry struct {
+	template      packet.Packet // of its short flows
+	window        units.Tick    // its start
 	mtu, overhead units.Bytes
 	opcodes       [places]packetfmt.Opcode
 	index         uint16
@@ -37,7 +39,7 @@ type entry struct {
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
 	addresses     []scenario.Address // by host
-	senders       []*flow            // by position in From
+	senders       []*flow            // by position in From; nil for a short flow
 	ends          []units.Tick       // of a workload's flows
 }
 
@@ -58,6 +60,13 @@ func newEntry(index int, plan *traffic.Plan) entry {
 	}
 	if plan.Pattern == scenario.Multicast {
 		e.flags = packet.GRH
+	}
+	if e.fitsShort() {
+		size := plan.Sizes[0].Size
+		e.template = packet.Packet{
+			Length: e.length(size), Pad: uint8(-size & 3), Opcode: uint8(e.opcodes[final]),
+			Flags: e.flags | packet.EndOfMessage, Flow: e.index, SL: e.sl,
+		}
 	}
 	return e
 }
@@ -97,7 +106,6 @@ type flow struct {
 	flags       packet.Flags
 	partition   packet.Partition
 
-	window  units.Tick  // its start
 	opened  units.Bytes // wire bytes of the opened messages that were created in the window
 	answers *answers    // takes the place of source
 	listed  *listed     // takes the place of source and open
@@ -141,7 +149,7 @@ func (f *flow) admit(until units.Tick) {
 		if next.Destination != traffic.Group {
 			m.dlid = f.entry.addresses[next.Destination].Path(m.qp)
 		}
-		if next.Created >= f.window {
+		if next.Created >= f.entry.window {
 			f.opened += f.source.WireBytes()
 		}
 		f.count++

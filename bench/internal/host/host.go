@@ -7,23 +7,42 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// host implements model.Endpoint.
+// host implements model.Endpoint and model.Prefetcher. It fills four cache lines, the last only for high VLs.
 type host struct {
-	offer model.Offer
-	flows []flow // by VL, then in the order of the entries
-	lanes [16]lane
-	sent  int64
-	id    int32
-	pings int32 // sent and not yet answered
-	lid   units.LID
+	group      *group
+	latency    units.Tick
+	sent       int64
+	id         int32
+	lid        units.LID
+	numbered   bool // packets get PSNs
+	prefetched byte // keeps the compiler from dropping the loads of Prefetch
+	cold       *cold
 
-	latency units.Tick
+	// A VL has one short flow, or else any number of the general kind.
+	short   []shortFlow
+	shortAt [16]uint8 // by VL; noShort for none
+	flows   []flow    // by VL, then in the order of the entries
+	pings   int32     // sent and not yet answered
+	offer   model.Offer
+}
+
+// cold is the part of a host that short flows seldom need.
+type cold struct {
+	lanes [16]lane
+	early [16]int64 // by VL, the messages taken from a short flow that were created before the window
+	psns  map[connection]uint32
+}
+
+// group is what the hosts of one goroutine share.
+type group struct {
+	meter   meter.Meter
+	logs    []*meter.Flow // by entry; nil where receivers do more than log a packet
 	entries []entry
-	meter   *meter.Meter
-	psns    map[connection]uint32 // nil unless someone looks at packets
+	_       [64]byte // keeps the next group's meter off these cache lines
 }
 
 // lane takes turns among flows[first:end].
@@ -42,7 +61,20 @@ const psnMask = 1<<24 - 1
 
 func (h *host) Offer() *model.Offer { return &h.offer }
 
+func (h *host) Prefetch() {
+	h.prefetched = byte(h.offer.Length[0]) + prefetch.Slice(h.short) + prefetch.Slice(h.flows)
+}
+
 func (h *host) Advance(now units.Cycle) {
+	ready, next := readyShort(h.short, now.Tick())
+	h.offer.Ready |= ready
+	h.offer.Next = next.Edge()
+	if len(h.flows) != 0 {
+		h.advanceFlows(now)
+	}
+}
+
+func (h *host) advanceFlows(now units.Cycle) {
 	next := traffic.Never
 	for i := range h.flows {
 		f := &h.flows[i]
@@ -52,12 +84,12 @@ func (h *host) Advance(now units.Cycle) {
 		}
 		next = min(next, f.due)
 	}
-	h.offer.Next = next.Edge()
+	h.offer.Next = min(h.offer.Next, next.Edge())
 }
 
 // choose offers the packet of the first flow in turn that has one.
 func (h *host) choose(vl units.VL) {
-	l := &h.lanes[vl&15]
+	l := &h.cold.lanes[vl&15]
 	h.offer.Forced &^= vl.Mask()
 	for i := l.turn; ; {
 		if f := &h.flows[i]; f.count != 0 {
@@ -85,8 +117,9 @@ func (l *lane) after(i int32) int32 {
 	return i
 }
 
-func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Packet) {
-	l := &h.lanes[vl&15]
+// takeFlow is Take for a VL without a short flow.
+func (h *host) takeFlow(vl units.VL, start units.Tick, p *packet.Packet) {
+	l := &h.cold.lanes[vl&15]
 	f := &h.flows[l.offered]
 	if f.listed != nil {
 		h.takeListed(f, start, p)
@@ -99,10 +132,8 @@ func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Pack
 		f.pinged = p.Created
 		h.pings++
 	}
-	if h.psns != nil {
-		c := connection{p.DLID, p.QP}
-		p.PSN = h.psns[c]
-		h.psns[c] = (p.PSN + 1) & psnMask
+	if h.numbered {
+		h.number(p)
 	}
 
 	if f.count == 0 && l.end-l.first == 1 {
@@ -116,10 +147,27 @@ func (h *host) Take(_ units.Cycle, vl units.VL, start units.Tick, p *packet.Pack
 	h.offer.Next = min(h.offer.Next, f.due.Edge())
 }
 
+// number gives p the next PSN of its connection.
+func (h *host) number(p *packet.Packet) {
+	c := connection{p.DLID, p.QP}
+	p.PSN = h.cold.psns[c]
+	h.cold.psns[c] = (p.PSN + 1) & psnMask
+}
+
 func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
-	h.meter.Delivered++
-	h.meter.LastDelivery = max(h.meter.LastDelivery, now)
-	e, m := &h.entries[p.Flow], &h.meter.Flows[p.Flow]
+	g := h.group
+	g.meter.Delivered++
+	g.meter.LastDelivery = max(g.meter.LastDelivery, now)
+	if m := g.logs[p.Flow]; m == nil {
+		h.deliverAny(at, p)
+	} else if m.Log(p, at, at+h.latency) {
+		m.Flush()
+	}
+}
+
+// deliverAny is the general form of Deliver, for entries whose receivers do more than log a packet.
+func (h *host) deliverAny(at units.Tick, p *packet.Packet) {
+	e, m := &h.group.entries[p.Flow], &h.group.meter.Flows[p.Flow]
 	m.Network.Record(at - p.Sent)
 	last := p.Flags&packet.EndOfMessage != 0
 	if last {
@@ -131,8 +179,8 @@ func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 		}
 		return
 	}
-	if e.listed {
-		h.tallyListed(e, p, at)
+	if e.listed && e.ends == nil {
+		h.tallyListed(e, p)
 		return
 	}
 	payload := p.Length - e.overhead - units.Bytes(p.Pad)
@@ -143,8 +191,12 @@ func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 	if last {
 		t.Messages++
 	}
-	if e.answered {
+	switch {
+	case e.answered:
 		h.takePing(e, p, payload, at+h.latency)
+	case e.ends != nil && last:
+		// Only its receiver writes the end of a workload's flow.
+		e.ends[p.QP-e.firstQP] = at + h.latency
 	}
 }
 

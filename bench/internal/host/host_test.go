@@ -147,8 +147,11 @@ const mixed = `{chip: {ports: 4}, host: {latency: 7ns}, traffic: [
   {name: d, sl: 1, size: 5000, qps: 2, stop: 500ns}]}`
 
 // loop joins the hosts by a network with no delay. Each sends at the given cycles.
-func loop(t require.TestingT, s *Set, gaps []int, everyCycle bool) (packets []packet.Packet) {
-	var now units.Cycle
+func loop(t require.TestingT, s *Set, gaps []int, everyCycle bool) []packet.Packet {
+	return loopFrom(t, s, 0, gaps, everyCycle)
+}
+
+func loopFrom(t require.TestingT, s *Set, now units.Cycle, gaps []int, everyCycle bool) (packets []packet.Packet) {
 	for step, gap := range gaps {
 		for range gap {
 			now++

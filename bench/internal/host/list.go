@@ -122,13 +122,13 @@ func (h *host) takeListed(f *flow, start units.Tick, p *packet.Packet) {
 	if h.offer.Forced.Has(f.vl) {
 		p.Flags |= packet.IgnoreCredit
 	}
-	if p.Created >= f.window {
+	if p.Created >= f.entry.window {
 		f.opened += p.Length + l.pace.Framing
 	}
 	h.sent++
 	l.sent++
 	l.left, l.started, f.count = l.left[1:], start, 0
-	lane := &h.lanes[f.vl]
+	lane := &h.cold.lanes[f.vl]
 	lane.turn = lane.after(lane.offered)
 
 	next := f
@@ -148,16 +148,12 @@ func (h *host) takeListed(f *flow, start units.Tick, p *packet.Packet) {
 }
 
 // tallyListed counts a delivered packet; see Plan.Copies.
-func (h *host) tallyListed(e *entry, p *packet.Packet, at units.Tick) {
-	if e.ends != nil {
-		h.tallyTransfer(e, p, at)
-		return
-	}
+func (h *host) tallyListed(e *entry, p *packet.Packet) {
 	weight := 1
 	if !p.DLID.Multicast() {
 		weight = e.plan.Copies(int(p.Source))
 	}
-	t := h.meter.Flows[p.Flow].Source(p.Source)
+	t := h.group.meter.Flows[p.Flow].Source(p.Source)
 	t.Packets += int64(weight)
 	t.Messages += int64(weight)
 	t.Length += units.Bytes(weight) * p.Length
@@ -185,7 +181,7 @@ func (s *script) sender(host int, end units.Tick) Sender {
 			if at >= end {
 				break
 			}
-			if at >= f.window {
+			if at >= f.entry.window {
 				created += s.wireBytes(index)
 			}
 		}

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"iter"
+
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -27,17 +29,33 @@ func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 	e := &s.entries[entry]
 	effort := max(backlogEffort/s.senders, leastBacklogEffort)
 	senders := make([]Sender, len(e.senders))
-	for position, f := range e.senders {
+	for position, f := range s.sendersOf(e) {
 		if e.listed {
 			senders[position] = f.listed.sender(e.plan.From[position], end.Tick())
 			continue
 		}
 		senders[position] = Sender{
 			Host: e.plan.From[position], VL: f.vl, Pace: f.source.Pace(), Done: f.source.Done(),
-			Created: float64(f.opened) + f.source.Backlog(f.window, end.Tick(), effort),
+			Created: float64(f.opened) + f.source.Backlog(e.window, end.Tick(), effort),
 		}
 	}
 	return senders
+}
+
+// sendersOf yields the flow of each position in an entry's From, to be read only until the next.
+func (s *Set) sendersOf(e *entry) iter.Seq2[int, *flow] {
+	return func(yield func(int, *flow) bool) {
+		var general flow
+		for position, f := range e.senders {
+			if f == nil {
+				general = s.hosts[e.plan.From[position]].general(e)
+				f = &general
+			}
+			if !yield(position, f) {
+				return
+			}
+		}
+	}
 }
 
 // Oldest returns, by entry, when the oldest message not wholly sent is created.
@@ -47,8 +65,13 @@ func (s *Set) Oldest() []units.Tick {
 	for i := range oldest {
 		oldest[i] = traffic.Never
 	}
-	for f := range s.flows() {
+	for i := range s.flows {
+		f := &s.flows[i]
 		oldest[f.entry.index] = min(oldest[f.entry.index], f.oldest())
+	}
+	for i := range s.short {
+		f := &s.short[i]
+		oldest[f.entry.index] = min(oldest[f.entry.index], f.source.Next.Created)
 	}
 	return oldest
 }
@@ -56,6 +79,9 @@ func (s *Set) Oldest() []units.Tick {
 // Meter returns the deliveries to all hosts. It must not be changed, and is
 // valid until the hosts run again.
 func (s *Set) Meter() *meter.Meter {
+	for _, m := range s.meters {
+		m.Flush()
+	}
 	if len(s.meters) == 1 {
 		return s.meters[0]
 	}
@@ -72,7 +98,7 @@ func (s *Set) Meter() *meter.Meter {
 // Arrived returns the packets of an entry delivered in the window. Unlike Meter, it merges no histograms.
 func (s *Set) Arrived(entry int) (packets int64) {
 	for _, m := range s.meters {
-		packets += m.Flows[entry].Network.Count()
+		packets += m.Flows[entry].Packets()
 	}
 	return packets
 }
@@ -107,12 +133,17 @@ func (s *Set) NextActivity(now units.Cycle) units.Cycle {
 // PeakRate returns about the most packets that can be delivered per cycle.
 func (s *Set) PeakRate() (packets float64) {
 	for i := range s.hosts {
-		var most float64
-		for j := range s.hosts[i].flows {
-			if f := &s.hosts[i].flows[j]; f.answers == nil {
-				pace := f.pace()
-				most = max(most, float64(f.entry.plan.Copies(i))/(float64(pace.ShortPacket)*pace.TicksPerByte))
+		h, most := &s.hosts[i], 0.0
+		note := func(e *entry, pace *traffic.Pace) {
+			most = max(most, float64(e.plan.Copies(i))/(float64(pace.ShortPacket)*pace.TicksPerByte))
+		}
+		for j := range h.flows {
+			if f := &h.flows[j]; f.answers == nil {
+				note(f.entry, f.pace())
 			}
+		}
+		for j := range h.short {
+			note(h.short[j].entry, h.short[j].source.Pace())
 		}
 		packets += most * float64(units.TicksPerCycle)
 	}
@@ -125,7 +156,7 @@ func (s *Set) Progress(now units.Cycle) float64 {
 	for i := range s.entries {
 		e := &s.entries[i]
 		var sum float64
-		for _, f := range e.senders {
+		for _, f := range s.sendersOf(e) {
 			if e.listed {
 				sum += float64(f.listed.sent) / float64(f.listed.total)
 				continue

@@ -70,7 +70,7 @@ func (h *host) takePing(e *entry, p *packet.Packet, payload units.Bytes, at unit
 // takeAnswer ends an exchange at the given time.
 func (h *host) takeAnswer(e *entry, at units.Tick) {
 	f := h.find(e, false)
-	h.meter.Flows[e.index].RoundTrip.Record(at - f.pinged)
+	h.group.meter.Flows[e.index].RoundTrip.Record(at - f.pinged)
 	h.pings--
 	f.source.Release(at)
 	h.expect(f, f.source.Next.Created)

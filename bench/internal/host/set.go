@@ -1,9 +1,7 @@
 package host
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/meter"
@@ -21,12 +19,16 @@ type Options struct {
 	Groups []int
 	// NumberPSNs numbers the packets of each connection, at the cost of a map.
 	NumberPSNs bool
+
+	noShortFlows bool // lets tests compare the two paths
 }
 
 // Set is all the hosts of a scenario. Its methods are for use between the
 // engine's epochs.
 type Set struct {
 	hosts   []host
+	flows   []flow      // of all hosts, in their order
+	short   []shortFlow // likewise
 	entries []entry
 	meters  []*meter.Meter // by group
 	sum     *meter.Meter   // of several meters; kept because its histograms are large
@@ -50,7 +52,7 @@ func FirstQPs(sc *scenario.Scenario) []int {
 // New returns the hosts of a scenario at cycle 0. Each link has the rate and the
 // framing that links gives for its host.
 func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
-	s := &Set{hosts: make([]host, len(links)), entries: make([]entry, len(sc.Traffic))}
+	s := &Set{hosts: slab[host](len(links))[:len(links)], entries: make([]entry, len(sc.Traffic))}
 	first := FirstQPs(sc)
 	for i := range sc.Traffic {
 		t := &sc.Traffic[i]
@@ -63,34 +65,47 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		s.senders += len(t.From)
 		s.addFlows(&s.entries[i], sc, links)
 	}
-	groups := o.Groups
-	if groups == nil {
-		groups = make([]int, len(s.hosts))
+	groupOf := o.Groups
+	if groupOf == nil {
+		groupOf = make([]int, len(s.hosts))
 	}
-	for range slices.Max(groups) + 1 {
-		s.meters = append(s.meters, s.newMeter())
+	groups, colds := make([]group, slices.Max(groupOf)+1), make([]cold, len(s.hosts))
+	for i := range groups {
+		groups[i] = s.newGroup()
+		s.meters = append(s.meters, &groups[i].meter)
 	}
 	for id := range s.hosts {
 		h := &s.hosts[id]
-		h.id, h.entries, h.meter = int32(id), s.entries, s.meters[groups[id]]
+		h.id, h.group, h.cold = int32(id), &groups[groupOf[id]], &colds[id]
 		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
-			h.psns = map[connection]uint32{}
+			h.numbered, h.cold.psns = true, map[connection]uint32{}
 		}
 		for i := range h.flows {
 			if f := &h.flows[i]; f.entry.plan.Op != scenario.SMP {
 				f.partition = sc.Fabric.Key(id, f.entry.plan.Partition)
 			}
 		}
-		h.arrange()
 	}
+	s.layOut(!o.noShortFlows)
 	return s, nil
+}
+
+func (s *Set) newGroup() group {
+	g := group{meter: *s.newMeter(), logs: make([]*meter.Flow, len(s.entries)), entries: s.entries}
+	for i := range s.entries {
+		if e := &s.entries[i]; !e.listed && !e.answered {
+			g.logs[i] = &g.meter.Flows[i]
+		}
+	}
+	return g
 }
 
 func (s *Set) newMeter() *meter.Meter {
 	m := &meter.Meter{}
 	for i := range s.entries {
-		m.Flows = append(m.Flows, meter.NewFlow(s.entries[i].plan.From, s.entries[i].answered))
+		e := &s.entries[i]
+		m.Flows = append(m.Flows, meter.NewFlow(e.plan.From, e.overhead, e.answered))
 	}
 	return m
 }
@@ -131,28 +146,6 @@ func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
 	}
 }
 
-// arrange groups the flows by VL. They do not move after that.
-func (h *host) arrange() {
-	slices.SortStableFunc(h.flows, func(a, b flow) int { return cmp.Compare(a.vl, b.vl) })
-	h.offer.Next = units.Never
-	for i := range h.flows {
-		f := &h.flows[i]
-		l := &h.lanes[f.vl]
-		if l.end == 0 {
-			l.first, l.turn = int32(i), int32(i)
-		}
-		l.end = int32(i + 1)
-		h.offer.Next = min(h.offer.Next, f.due.Edge())
-		if f.listed != nil {
-			f.listed.flows = append(f.listed.flows, f)
-		}
-		if f.answers == nil {
-			position, _ := slices.BinarySearch(f.entry.plan.From, int(h.id))
-			f.entry.senders[position] = f
-		}
-	}
-}
-
 // Endpoints returns the hosts as an engine sees them.
 func (s *Set) Endpoints() []model.Endpoint {
 	endpoints := make([]model.Endpoint, len(s.hosts))
@@ -170,19 +163,16 @@ func (s *Set) StartWindow(start units.Cycle) {
 	for _, m := range s.meters {
 		m.StartWindow()
 	}
-	for f := range s.flows() {
-		f.window, f.opened = start.Tick(), 0
+	for i := range s.entries {
+		s.entries[i].window = start.Tick()
 	}
-}
-
-func (s *Set) flows() iter.Seq[*flow] {
-	return func(yield func(*flow) bool) {
-		for i := range s.hosts {
-			for j := range s.hosts[i].flows {
-				if !yield(&s.hosts[i].flows[j]) {
-					return
-				}
-			}
+	for i := range s.flows {
+		s.flows[i].opened = 0
+	}
+	for i := range s.hosts {
+		h := &s.hosts[i]
+		for j := range h.short {
+			h.cold.early[h.short[j].mask.First()] = h.short[j].source.Popped()
 		}
 	}
 }

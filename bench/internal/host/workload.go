@@ -43,7 +43,7 @@ func (f *flow) admitTransfers(until units.Tick) {
 			f.due = created
 			return
 		}
-		if created >= f.window {
+		if created >= f.entry.window {
 			f.opened += l.wireBytes(index)
 		}
 		l.open = append(l.open, transfer{index: index, left: l.workload.Flows[index].Size})
@@ -78,22 +78,10 @@ func (h *host) takeTransfer(f *flow, start units.Tick, p *packet.Packet) {
 	if t.left != 0 {
 		l.open = append(l.open, t)
 	}
-	lane := &h.lanes[f.vl]
+	lane := &h.cold.lanes[f.vl]
 	lane.turn = lane.after(lane.offered)
 	h.choose(f.vl)
 	h.offer.Next = min(h.offer.Next, f.due.Edge())
-}
-
-// tallyTransfer counts a packet of a workload. Only its receiver writes a flow's end.
-func (h *host) tallyTransfer(e *entry, p *packet.Packet, at units.Tick) {
-	t := h.meter.Flows[p.Flow].Source(p.Source)
-	t.Packets++
-	t.Length += p.Length
-	t.Payload += p.Length - e.overhead - units.Bytes(p.Pad)
-	if p.Flags&packet.EndOfMessage != 0 {
-		t.Messages++
-		e.ends[p.QP-e.firstQP] = at + h.latency
-	}
 }
 
 // FlowEnds returns when each flow of an entry's workload was delivered, or 0 if it was not.

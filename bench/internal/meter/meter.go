@@ -7,7 +7,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Meter holds the deliveries to a group of hosts.
+// Meter holds the deliveries to a group of hosts. Flush it before reading its flows.
 type Meter struct {
 	Delivered    int64       // packets, in the whole run
 	LastDelivery units.Cycle // in the whole run
@@ -18,8 +18,10 @@ type Meter struct {
 type Flow struct {
 	Message, Network *latency.Histogram
 	RoundTrip        *latency.Histogram // nil unless the entry is answered
+	overhead         units.Bytes        // of each packet that is logged
 	first            int32
 	sources          []Tally // by host, from first
+	log
 }
 
 // Tally adds up the packets of one sender, each copy counted, answers left out.
@@ -29,9 +31,12 @@ type Tally struct {
 }
 
 // NewFlow returns the empty figures of an entry whose senders are in ascending order.
-func NewFlow(senders []int, answered bool) Flow {
+func NewFlow(senders []int, overhead units.Bytes, answered bool) Flow {
 	first, last := senders[0], senders[len(senders)-1]
-	f := Flow{Message: latency.New(), Network: latency.New(), first: int32(first), sources: make([]Tally, last-first+1)}
+	f := Flow{
+		Message: latency.New(), Network: latency.New(),
+		overhead: overhead, first: int32(first), sources: make([]Tally, last-first+1),
+	}
 	if answered {
 		f.RoundTrip = latency.New()
 	}
@@ -51,6 +56,7 @@ func (m *Meter) StartWindow() {
 			f.RoundTrip.Reset()
 		}
 		clear(f.sources)
+		f.packets, f.messages = 0, 0
 	}
 }
 
@@ -60,7 +66,7 @@ func (m *Meter) Reset() {
 	m.Delivered, m.LastDelivery = 0, 0
 }
 
-// Merge adds another meter of the same entries.
+// Merge adds a flushed meter of the same entries.
 func (m *Meter) Merge(other *Meter) {
 	m.Delivered += other.Delivered
 	m.LastDelivery = max(m.LastDelivery, other.LastDelivery)

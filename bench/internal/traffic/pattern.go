@@ -125,7 +125,7 @@ func (o others) host(hosts []int, i int) int32 {
 
 // aim prepares a source to choose destinations.
 func (s *Source) aim(position int) {
-	p := s.plan
+	p := s.pace.plan
 	sender := p.From[position]
 	s.to, s.hot = without(p.To, sender), without(p.Hot, sender)
 	switch {
@@ -141,7 +141,7 @@ func (s *Source) aim(position int) {
 
 // chooseDestination sets the destination of the next message.
 func (s *Source) chooseDestination() {
-	p := s.plan
+	p := s.pace.plan
 	switch p.route {
 	case fixed:
 	case hotOrRandom:

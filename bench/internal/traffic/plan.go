@@ -23,6 +23,8 @@ type Plan struct {
 
 	seed, key uint64 // key stands for the name, so an entry's draws do not depend on its place in the list
 	limit     uint64 // messages per sender
+	process   process
+	closed    bool // each message but the first waits for Release
 	route     route
 	permuted  []int // permutation: destinations by position in From
 
@@ -45,6 +47,10 @@ func NewPlan(t *scenario.Traffic, clock units.Frequency, seed uint64) *Plan {
 		seed: seed, key: name.Sum64(), limit: math.MaxUint64,
 		route: routes[t.Pattern], hotBound: bound(t.HotShare), burstBound: bound(1 / max(t.BurstMessages, 1)),
 		clock: clock, paces: map[link]*Pace{},
+		closed: t.Load >= 1 || t.Pattern == scenario.PingPong,
+	}
+	if t.Load < 1 {
+		p.process = processes[t.Arrivals]
 	}
 	if t.Messages != 0 {
 		p.limit = uint64(t.Messages)
@@ -108,8 +114,11 @@ type Pace struct {
 	// Wire bytes of the shortest and the longest packet that starts a message.
 	ShortPacket, LongPacket units.Bytes
 
+	plan    *Plan
 	sizes   []pacedSize
 	meanGap span // between messages, or between bursts
+	// plainGap is meanGap for Poisson messages of one size to uniform destinations, if it fits; else 0.
+	plainGap shortSpan
 }
 
 type pacedSize struct {
@@ -122,7 +131,7 @@ func (p *Plan) pace(l link) *Pace {
 		return known
 	}
 	perByte := p.ticksPerByte(l.rate)
-	pace := &Pace{Framing: l.framing, TicksPerByte: perByte, ShortPacket: math.MaxInt64}
+	pace := &Pace{plan: p, Framing: l.framing, TicksPerByte: perByte, ShortPacket: math.MaxInt64}
 	for i, s := range p.Sizes {
 		wire := p.WireBytes(s.Size, l.framing)
 		pace.sizes = append(pace.sizes, pacedSize{s.Size, wire, newSpan(float64(wire) * perByte / p.Load)})
@@ -135,6 +144,9 @@ func (p *Plan) pace(l link) *Pace {
 	}
 	pace.RMS = math.Sqrt(pace.RMS)
 	pace.meanGap = newSpan(pace.Mean * p.MeanBatch() * perByte / p.Load)
+	if p.process == poisson && p.route == random && len(p.Sizes) == 1 && !p.closed {
+		pace.plainGap = pace.meanGap.short()
+	}
 	p.paces[l] = pace
 	return pace
 }

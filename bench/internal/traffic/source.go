@@ -11,6 +11,7 @@ type Message struct {
 	Created     units.Tick
 	Size        units.Bytes // of the payload
 	Destination int32       // a host, or Group
+	size        int32       // its place in the entry's Sizes
 }
 
 // process is how the arrival clock moves from one message to the next.
@@ -34,21 +35,23 @@ type Source struct {
 	// none, or if it waits for Release.
 	Next Message
 
-	plan   *Plan
 	pace   *Pace
-	size   *pacedSize // of Next
-	number uint64     // of Next, from 0
-	clock  span       // of the arrival process, which runs only while the entry is on
+	number uint64 // of Next, from 0
+	clock  span   // of the arrival process, which runs only while the entry is on
 	phase  phase
 
-	process process
-	closed  bool // each message but the first waits for Release
-	done    bool
+	gapDraws, destinationDraws draw.Stream
 
-	gapDraws, destinationDraws, sizeDraws, burstDraws, hotDraws draw.Stream
+	to   others
+	turn int32
+	done bool
+	*extras
+}
 
-	to, hot others
-	turn    int32
+// extras is what only some sources need, kept apart so that the others fill fewer cache lines. It never changes.
+type extras struct {
+	sizeDraws, burstDraws, hotDraws draw.Stream
+	hot                             others
 }
 
 // Source returns the messages of the sender at a position in From, whose link
@@ -56,17 +59,14 @@ type Source struct {
 func (p *Plan) Source(position int, rate units.Rate, framing units.Bytes) Source {
 	host := p.From[position]
 	s := Source{
-		plan: p, pace: p.pace(link{rate, framing}),
+		pace:     p.pace(link{rate, framing}),
 		clock:    span{fraction: 1 << 31}, // rounds each time to the nearest tick
-		closed:   p.Load >= 1 || p.Pattern == scenario.PingPong,
 		gapDraws: p.stream(host, draw.Gap), destinationDraws: p.stream(host, draw.Destination),
-		sizeDraws: p.stream(host, draw.Size), burstDraws: p.stream(host, draw.Burst),
-		hotDraws: p.stream(host, draw.Hot),
+		extras: &extras{
+			sizeDraws: p.stream(host, draw.Size), burstDraws: p.stream(host, draw.Burst), hotDraws: p.stream(host, draw.Hot),
+		},
 	}
-	if p.Load < 1 {
-		s.process = processes[p.Arrivals]
-	}
-	if s.process == poisson || s.process == bursty {
+	if p.process == poisson || p.process == bursty {
 		s.clock = s.clock.plus(s.randomGap())
 	}
 	s.aim(position)
@@ -80,7 +80,9 @@ func (p *Plan) Source(position int, rate units.Rate, framing units.Bytes) Source
 func (s *Source) Pace() *Pace { return s.pace }
 
 // WireBytes returns what Next takes on the sender's link.
-func (s *Source) WireBytes() units.Bytes { return s.size.wire }
+func (s *Source) WireBytes() units.Bytes { return s.size().wire }
+
+func (s *Source) size() *pacedSize { return &s.pace.sizes[s.Next.size] }
 
 // Done reports that no message is left.
 func (s *Source) Done() bool { return s.done }
@@ -90,26 +92,41 @@ func (s *Source) Popped() int64 { return int64(s.number) }
 
 // Pop replaces Next, which has been created, with its successor.
 func (s *Source) Pop() {
-	if s.number++; s.number == s.plan.limit {
+	pace := s.pace
+	p, n := pace.plan, s.number+1
+	if s.number = n; n == p.limit {
 		s.Next.Created, s.done = Never, true
 		return
 	}
-	switch s.process {
+	if pace.plainGap == 0 {
+		s.step()
+		return
+	}
+	// What step does for the commonest traffic, without its calls.
+	s.Next.Destination = s.to.host(p.To, s.destinationDraws.Below(n, int(s.to.count)))
+	s.clock = s.clock.plus(pace.plainGap.times(draw.Exponential(s.gapDraws.At(n))))
+	s.create(s.clock.whole)
+}
+
+// step makes Next the message that has the source's number.
+func (s *Source) step() {
+	p := s.pace.plan
+	switch p.process {
 	case standing:
 	case poisson:
 		s.clock = s.clock.plus(s.randomGap())
 	case constant:
-		s.clock = s.clock.plus(s.size.gap)
+		s.clock = s.clock.plus(s.size().gap)
 	case bursty:
-		if s.burstDraws.At(s.number) <= s.plan.burstBound {
+		if s.burstDraws.At(s.number) <= p.burstBound {
 			s.clock = s.clock.plus(s.randomGap())
 		}
 	}
-	if len(s.plan.sizeBounds) != 0 {
+	if len(p.sizeBounds) != 0 {
 		s.chooseSize()
 	}
 	s.chooseDestination()
-	if s.closed {
+	if p.closed {
 		s.Next.Created = Never
 		return
 	}
@@ -125,26 +142,30 @@ func (s *Source) Release(at units.Tick) {
 	// In a pause, the time spent on is that at which the next burst begins.
 	on := at - s.phase.offset
 	if at >= s.phase.end {
-		on = s.plan.Timeline.onBefore(at)
+		on = s.pace.plan.Timeline.onBefore(at)
 	}
 	s.create(max(on, s.clock.whole))
 }
 
 // create dates Next at the instant when the entry has been on for the given time.
 func (s *Source) create(on units.Tick) {
-	if on+s.phase.offset >= s.phase.end {
-		if s.phase = s.plan.Timeline.locate(on); on+s.phase.offset >= s.phase.end {
-			s.Next.Created, s.done = Never, true
-			return
-		}
+	if s.Next.Created = on + s.phase.offset; s.Next.Created >= s.phase.end {
+		s.createLater(on)
 	}
-	s.Next.Created = on + s.phase.offset
+}
+
+// createLater is create for a time beyond the current phase.
+func (s *Source) createLater(on units.Tick) {
+	s.phase = s.pace.plan.Timeline.locate(on)
+	if s.Next.Created = on + s.phase.offset; s.Next.Created >= s.phase.end {
+		s.Next.Created, s.done = Never, true
+	}
 }
 
 func (s *Source) randomGap() span { return s.pace.meanGap.times(s.gapDraws.Exp(s.number)) }
 
 func (s *Source) chooseSize() {
-	bounds, x := s.plan.sizeBounds, s.sizeDraws.At(s.number)
+	bounds, x := s.pace.plan.sizeBounds, s.sizeDraws.At(s.number)
 	low, high := 0, len(bounds)
 	for low < high {
 		if middle := (low + high) >> 1; x < bounds[middle] {
@@ -153,8 +174,7 @@ func (s *Source) chooseSize() {
 			low = middle + 1
 		}
 	}
-	s.size = &s.pace.sizes[low]
-	s.Next.Size = s.size.payload
+	s.Next.size, s.Next.Size = int32(low), s.pace.sizes[low].payload
 }
 
 // Backlog returns the wire bytes of the messages that are created in [from, to)
@@ -165,7 +185,7 @@ func (s *Source) Backlog(from, to units.Tick, effort int) float64 {
 	var seen units.Bytes
 	for ; effort > 0 && ahead.Next.Created < to; effort-- {
 		if ahead.Next.Created >= from {
-			seen += ahead.size.wire
+			seen += ahead.WireBytes()
 		}
 		ahead.Pop()
 	}
@@ -173,9 +193,9 @@ func (s *Source) Backlog(from, to units.Tick, effort int) float64 {
 	if reached >= to {
 		return float64(seen)
 	}
-	left := float64(s.plan.limit-ahead.number) * s.pace.Mean
+	left := float64(s.pace.plan.limit-ahead.number) * s.pace.Mean
 	until := func(t units.Tick) float64 {
-		return min(left, float64(s.plan.Timeline.On(reached, t))*s.plan.Load/s.pace.TicksPerByte)
+		return min(left, float64(s.pace.plan.Timeline.On(reached, t))*s.pace.plan.Load/s.pace.TicksPerByte)
 	}
 	return float64(seen) + until(to) - until(from)
 }

@@ -199,3 +199,13 @@ func TestBacklogCountsThenEstimates(t *testing.T) {
 		assert.Equal(t, before, s)
 	}
 }
+
+func TestPlainTrafficIsWhatTheGeneralStepGives(t *testing.T) {
+	for _, load := range []float64{0.9, 0.37, 1e-4} {
+		e := entry(func(e *scenario.Traffic) { e.Load = load })
+		plain, general := source(e, 3), source(e, 3)
+		require.NotZero(t, plain.pace.plainGap)
+		general.pace.plainGap = 0
+		assert.Equal(t, take(general, 2000), take(plain, 2000))
+	}
+}

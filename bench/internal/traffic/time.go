@@ -39,6 +39,23 @@ func (s span) times(exp uint64) span {
 	return span{units.Tick(high<<32 | low>>32), uint32(low)}
 }
 
+// shortSpan is a span under 1<<32 ticks in one word, which is quicker to multiply.
+type shortSpan uint64
+
+// short returns 0 if s is too long.
+func (s span) short() shortSpan {
+	if s.whole >= 1<<32 {
+		return 0
+	}
+	return shortSpan(s.whole)<<32 | shortSpan(s.fraction)
+}
+
+// times gives the same bits as span.times.
+func (s shortSpan) times(exp uint64) span {
+	high, low := bits.Mul64(uint64(s), exp)
+	return span{units.Tick(high), uint32(low >> 32)}
+}
+
 // Timeline says when an entry is on: from Start to Stop, in the first Burst of
 // each Period. An entry with no pauses has neither.
 type Timeline struct {

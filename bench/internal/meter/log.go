@@ -1,0 +1,62 @@
+package meter
+
+import (
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const batch = 64
+
+// log holds the packets that are not in a flow's figures yet. Buckets and tallies
+// are seldom in the cache, and misses in a tight loop overlap.
+type log struct {
+	packets, messages uint
+	network, message  [batch]units.Tick
+	source            [batch]int32
+	length            [batch]uint32
+	pad               [batch]uint8
+	last              [batch]uint8 // 1 if it ends a message
+}
+
+// Log notes a packet whose tail arrived at a time, for the histograms and its sender's
+// tally. A message that it ends is received at the second time. If full, the flow must be flushed.
+func (f *Flow) Log(p *packet.Packet, at, received units.Tick) (full bool) {
+	n, last := f.packets%batch, uint8(p.Flags/packet.EndOfMessage&1)
+	f.network[n] = at - p.Sent
+	f.message[f.messages%batch] = received - p.Created
+	f.source[n] = p.Source
+	f.length[n] = uint32(p.Length)
+	f.pad[n] = p.Pad
+	f.last[n] = last
+	f.messages += uint(last)
+	f.packets++
+	return n == batch-1
+}
+
+// Flush moves the logged packets into the figures.
+func (f *Flow) Flush() {
+	f.Network.RecordAll(f.network[:f.packets])
+	f.Message.RecordAll(f.message[:f.messages])
+	f.tally(f.sources, f.first, f.overhead)
+	f.packets, f.messages = 0, 0
+}
+
+func (l *log) tally(sources []Tally, first int32, overhead units.Bytes) {
+	for i, source := range l.source[:l.packets] {
+		t, length := &sources[source-first], units.Bytes(l.length[i])
+		t.Packets++
+		t.Messages += int64(l.last[i])
+		t.Length += length
+		t.Payload += length - overhead - units.Bytes(l.pad[i])
+	}
+}
+
+// Flush flushes every flow.
+func (m *Meter) Flush() {
+	for i := range m.Flows {
+		m.Flows[i].Flush()
+	}
+}
+
+// Packets returns the packets delivered, flushed or not.
+func (f *Flow) Packets() int64 { return f.Network.Count() + int64(f.packets) }
