@@ -31,7 +31,7 @@ func timePackets(b *testing.B, text string) {
 	require.NoError(b, err)
 	var packets int64
 	for b.Loop() {
-		r, err := bench.Run(context.Background(), s, bench.Options{})
+		r, err := bench.Run(context.Background(), s, bench.Options{Workers: 1})
 		require.NoError(b, err)
 		packets += r.Packets.Delivered
 	}
@@ -39,10 +39,12 @@ func timePackets(b *testing.B, text string) {
 }
 
 // BenchmarkFatTree is the 1,024-host workload of tools/peers.
-func BenchmarkFatTree(b *testing.B) {
+func BenchmarkFatTree(b *testing.B) { timePackets(b, fatTreeWorkload()) }
+
+func fatTreeWorkload() string {
 	text := "fabric: {topology: fat-tree, hosts: 1024, levels: 2}\nrun: {warmup: 0us, duration: 40us}\ntraffic:\n"
 	for sl := range 4 {
 		text += fmt.Sprintf("  - {sl: %d, load: 0.125, size: 4068}\n", sl)
 	}
-	timePackets(b, text)
+	return text
 }

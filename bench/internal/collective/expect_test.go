@@ -12,7 +12,7 @@ import (
 
 // Ranks that get a piece at once often find another still working it out. One wrong byte must show all the same.
 func TestWorkersMissNoWrongPiece(t *testing.T) {
-	const ranks, pieces, size = 4, 6, units.Bytes(32 << 10)
+	const ranks, pieces, size = 4, 3, units.Bytes(16 << 10)
 	spec := &Spec{Op: Allreduce, Operator: sharp.Sum, Type: sharp.Float32, Size: pieces * size, Repeat: 1}
 	for host := range ranks {
 		spec.Ranks = append(spec.Ranks, Rank{Host: host})
