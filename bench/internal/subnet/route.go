@@ -1,6 +1,7 @@
 package subnet
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,7 +50,10 @@ func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, err
 			destinations = append(destinations, int32(s))
 		}
 	}
-	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached(), anyUp: make([]bool, len(g.links))}
+	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached()}
+	if sl != nil {
+		w.above = sl.parents()
+	}
 	for _, d := range destinations {
 		w.fill(lfts, d, b)
 	}
@@ -115,10 +119,29 @@ type ways struct {
 	g       *graph
 	slope   *slope
 	dist    []int32
-	descent []int32 // the distance going only down
-	order   []int32 // the destination first, and each switch after all its next hops
-	anyUp   []bool  // by switch that must go up: all its cables up are equally good
+	descent []int32    // the distance going only down
+	order   []int32    // the destination first, and each switch after all its next hops
+	above   []*parents // by switch
 	choices []link
+}
+
+// parents is the switches above one, with their distances to the switch last aimed at.
+type parents struct{ aimedAt, least, most int32 }
+
+// parents gives switches below the same ones, as the leaves of a pod are, one value to share.
+func (sl *slope) parents() []*parents {
+	above, known := make([]*parents, len(sl.up)), map[string]*parents{}
+	for s, links := range sl.up {
+		var key []byte
+		for _, l := range links {
+			key = binary.AppendVarint(key, int64(l.to))
+		}
+		if known[string(key)] == nil {
+			known[string(key)] = &parents{aimedAt: -1}
+		}
+		above[s] = known[string(key)]
+	}
+	return above
 }
 
 // aim finds the paths to switch d. A table cannot tell whether a packet has
@@ -137,12 +160,16 @@ func (w *ways) aim(d int32) {
 		if w.dist[s] = w.descent[s]; w.dist[s] != far {
 			continue
 		}
-		least, most, dist := int32(far), int32(0), w.dist
-		for _, l := range w.slope.up[s] {
-			least, most = min(least, dist[l.to]), max(most, dist[l.to])
+		above := w.above[s]
+		if above.aimedAt != d {
+			least, most := int32(far), int32(0)
+			for _, l := range w.slope.up[s] {
+				least, most = min(least, w.dist[l.to]), max(most, w.dist[l.to])
+			}
+			*above = parents{d, least, most}
 		}
-		if least != far {
-			w.dist[s], w.anyUp[s] = least+1, least == most
+		if above.least != far {
+			w.dist[s] = above.least + 1
 			w.order = append(w.order, s)
 		}
 	}
@@ -154,7 +181,7 @@ func (w *ways) from(s int32) []link {
 	if w.descent[s] != far {
 		links, dist = w.slope.down[s], w.descent
 	} else if w.slope != nil {
-		if links = w.slope.up[s]; w.anyUp[s] {
+		if links = w.slope.up[s]; w.above[s].least == w.above[s].most {
 			return links
 		}
 	}
