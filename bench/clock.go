@@ -13,13 +13,13 @@ import (
 const (
 	// An epoch lasts from one look at the network to the next: any idle stretch,
 	// then as many cycles as carry epochPackets at full load, within these bounds.
-	epochPackets  = 16384
+	epochPackets  = 1 << 18
 	shortestEpoch = units.Cycle(16)
 	fabricEpoch   = units.Cycle(2048) // the least for a fabric, whose engine pays for each stop
 	longestEpoch  = units.Cycle(8192)
 
 	// A slow engine takes an epoch in several strides, each of about strideTime.
-	strideTime  = 4 * time.Millisecond
+	strideTime  = 25 * time.Millisecond
 	firstStride = units.Cycle(64)
 	// A fabric's strides are longer, and none is shorter than about a window of its engine.
 	fabricStrideTime = 50 * time.Millisecond

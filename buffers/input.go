@@ -3,10 +3,10 @@ package buffers
 // Input is the input buffer of one VL, with the receiver's side of its flow control.
 //
 // Invariant: advertised <= granted <= received + min(free, CreditLimit), and
-// neither advertised nor granted ever falls.
+// neither advertised nor granted ever falls. The three wrap round, and only their differences count.
 type Input struct {
 	capacity, used                Blocks
-	received, granted, advertised int64
+	received, granted, advertised Blocks
 }
 
 // NewInput returns an empty buffer whose first credit is already advertised.
@@ -25,8 +25,19 @@ func (b *Input) Accept(n Blocks) bool {
 	return fits
 }
 
+// Store is Accept for a buffer of at most CreditLimit blocks, where an arrival grants
+// no credit. It changes nothing if the packet does not fit.
+func (b *Input) Store(n Blocks) bool {
+	if b.used+n > b.capacity {
+		return false
+	}
+	b.used += n
+	b.received += n
+	return true
+}
+
 func (b *Input) store(n Blocks) bool {
-	b.received += int64(n)
+	b.received += n
 	fits := b.used+n <= b.capacity
 	if fits {
 		b.used += n
@@ -39,7 +50,7 @@ func (b *Input) Pass(n Blocks) bool {
 	if b.used+n > b.capacity {
 		return false
 	}
-	b.received += int64(n)
+	b.received += n
 	b.grant()
 	return true
 }
@@ -51,7 +62,7 @@ func (b *Input) Release(n Blocks) {
 }
 
 func (b *Input) grant() {
-	b.granted = max(b.granted, b.received+int64(min(b.capacity-b.used, CreditLimit)))
+	b.granted += max(b.received+min(b.capacity-b.used, CreditLimit)-b.granted, 0)
 }
 
 // Used returns the blocks that packets hold.
@@ -64,7 +75,7 @@ func (b *Input) ABR() Counter { return Counter(b.received) & counterMask }
 func (b *Input) Granted() Counter { return Counter(b.granted) & counterMask }
 
 // Pending returns the credit that is granted and not yet advertised.
-func (b *Input) Pending() Blocks { return Blocks(b.granted - b.advertised) }
+func (b *Input) Pending() Blocks { return b.granted - b.advertised }
 
 // Advertise returns the FCCL for a flow-control packet. No credit is pending afterwards.
 func (b *Input) Advertise() Counter {

@@ -48,26 +48,13 @@ func (q *Queue[T]) All(yield func(*Cell[T]) bool) {
 	}
 }
 
-// Pool hands out cells and takes them back, so that steady state allocates
-// nothing. The zero value is ready.
-type Pool[T any] struct{ free *Cell[T] }
-
-// Get returns a cell whose Value is stale.
-func (p *Pool[T]) Get() *Cell[T] {
-	if p.free == nil {
-		p.grow()
+// Detach empties the queue, and returns its oldest cell, or nil. Next leads from there to the others.
+func (q *Queue[T]) Detach() (c *Cell[T]) {
+	if last := q.last; last != nil {
+		c, q.last, last.next = last.next, nil, nil
 	}
-	c := p.free
-	p.free = c.next
 	return c
 }
 
-// Put takes back a cell that is in no queue.
-func (p *Pool[T]) Put(c *Cell[T]) { c.next, p.free = p.free, c }
-
-func (p *Pool[T]) grow() {
-	slab := make([]Cell[T], 512)
-	for i := range slab {
-		p.Put(&slab[i])
-	}
-}
+// Next returns the cell after c. After the last comes nil if it was detached, and the front if not.
+func (c *Cell[T]) Next() *Cell[T] { return c.next }

@@ -10,15 +10,14 @@ import (
 	"github.com/ibchip/ibchip/buffers"
 )
 
-func TestQueuesThatShareAPoolAgreeWithSlices(t *testing.T) {
+func TestQueuesAgreeWithSlices(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var pool buffers.Pool[int]
 		var queues [2]buffers.Queue[int]
 		want := [2][]int{{}, {}}
 		for value := range 60 {
 			i := rapid.IntRange(0, 1).Draw(t, "queue")
 			if len(want[i]) == 0 || rapid.Bool().Draw(t, "push") {
-				c := pool.Get()
+				c := new(buffers.Cell[int])
 				c.Value, want[i] = value, append(want[i], value)
 				queues[i].Push(c)
 			} else {
@@ -26,7 +25,6 @@ func TestQueuesThatShareAPoolAgreeWithSlices(t *testing.T) {
 				require.Same(t, front, queues[i].Pop())
 				require.Equal(t, want[i][0], front.Value)
 				want[i] = want[i][1:]
-				pool.Put(front)
 			}
 			got := []int{}
 			for c := range queues[i].All {
@@ -47,22 +45,22 @@ func TestAWalkCanStopEarly(t *testing.T) {
 	assert.Equal(t, 1, visits)
 }
 
-func TestAPoolGrowsOnceAndThenReuses(t *testing.T) {
-	var pool buffers.Pool[int]
-	var q buffers.Queue[int]
-	inOrder := 0
-	fillAndDrain := func() {
-		for i := range 1000 {
-			c := pool.Get()
-			c.Value = i
-			q.Push(c)
-		}
-		for inOrder = 0; !q.Empty() && q.Front().Value == inOrder; inOrder++ {
-			pool.Put(q.Pop())
-		}
+func TestDetachedCellsMayBeQueuedElsewhere(t *testing.T) {
+	var from, to buffers.Queue[int]
+	for i := range 3 {
+		from.Push(&buffers.Cell[int]{Value: i})
 	}
-	assert.Zero(t, testing.AllocsPerRun(5, fillAndDrain))
-	assert.Equal(t, 1000, inOrder)
+	for next := from.Detach(); next != nil; {
+		c := next
+		next = c.Next()
+		to.Push(c)
+	}
+	assert.True(t, from.Empty())
+	var got []int
+	for c := range to.All {
+		got = append(got, c.Value)
+	}
+	assert.Equal(t, []int{0, 1, 2}, got)
 }
 
 func TestEgressIsOpenWhileTheLongestPacketFits(t *testing.T) {

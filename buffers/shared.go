@@ -85,7 +85,7 @@ func (l *Loan) advance(epoch int64) {
 
 func (l *Loan) topUp() {
 	b := l.input
-	need := b.used + Blocks(max(b.granted-b.received, 0)) - l.reserve
+	need := b.used + max(b.granted-b.received, 0) - l.reserve
 	want := b.used + min(l.reserve+l.current+l.preceding, CreditLimit) - l.reserve
 	l.fromPort = l.port.relend(l.fromPort, need-l.fromChip, max(want, need), l.block)
 	l.fromChip = l.chip.relend(l.fromChip, need-l.fromPort, want-l.fromPort, l.block)

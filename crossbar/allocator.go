@@ -30,7 +30,6 @@ type Match struct{ In, Out int }
 type Allocator struct {
 	round
 	policy policy
-	islip  *islip // the policy, if that is iSLIP
 }
 
 // policy is an allocation algorithm. It calls round.connect for each match.
@@ -63,8 +62,7 @@ func NewAllocator(c AllocatorConfig) (*Allocator, error) {
 	}}
 	switch c.Algorithm {
 	case ISLIP:
-		a.islip = newISLIP(c)
-		a.policy = a.islip
+		a.policy = newISLIP(c)
 	case PIM:
 		a.policy = newPIM(c)
 	case Wavefront:
@@ -90,16 +88,6 @@ func (a *Allocator) Request(out int, vl VL, inputs *Inputs) {
 	} else {
 		a.outputs.Clear(out)
 	}
-}
-
-// Uncontested settles a request that shares neither port with another, outside any
-// round, and reports whether it did. The state is then as if the next round had matched it.
-func (a *Allocator) Uncontested(in, out int, vl VL) bool {
-	if a.islip == nil {
-		return false
-	}
-	a.islip.advance(in, out, vl)
-	return true
 }
 
 // Withdraw takes an input's requests out of the next round.

@@ -37,13 +37,9 @@ func (a *islip) match(r *round, _ Cycle) {
 		for in := range granted.All {
 			out := a.accepted[uint8(in)]
 			if iteration == 0 {
-				a.advance(in, int(out), r.vl[out])
+				a.grantFrom[out][r.vl[out]&15], a.acceptFrom[uint8(in)] = uint8(in+1), out+1
 			}
 			r.connect(in, int(out))
 		}
 	}
-}
-
-func (a *islip) advance(in, out int, vl VL) {
-	a.grantFrom[out][vl&15], a.acceptFrom[uint8(in)] = uint8(in+1), uint8(out+1)
 }

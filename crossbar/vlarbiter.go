@@ -28,6 +28,14 @@ type entry struct {
 	vl     VL
 	next   *entry
 	nextOf [16]*entry // by VL: its first entry after this one
+	// alone is where a VL that is the only one ready takes the table: by whether words are left, and by VL.
+	alone [2][16]move
+}
+
+// move makes an entry current. Its words are then left&keep + add.
+type move struct {
+	to        *entry
+	keep, add int32
 }
 
 // NewVLArbiter returns an arbiter at the first entry of each table. Entries for
@@ -51,7 +59,10 @@ func newTable(entries []Entry) (t table) {
 		for distance := len(ring); distance > 0; distance-- {
 			later := &ring[(i+distance)%len(ring)]
 			ring[i].next, ring[i].nextOf[later.vl] = later, later
+			ring[i].alone[0][later.vl] = move{to: later, add: later.words}
 		}
+		ring[i].alone[1] = ring[i].alone[0]
+		ring[i].alone[1][ring[i].vl] = move{to: &ring[i], keep: -1}
 	}
 	if len(ring) > 0 {
 		t.current, t.left = &ring[0], ring[0].words
@@ -94,6 +105,16 @@ func (a *VLArbiter) Charge(ready VLMask, pktLen int) {
 		t.left = t.current.words
 	}
 	t.left -= int32(pktLen)
+}
+
+// Unopposed reports whether ready holds one VL at most, and the high table none.
+func (a *VLArbiter) Unopposed(ready VLMask) bool { return a.high.vls|ready&(ready-1) == 0 }
+
+// ChargeUnopposed is a quicker Charge for a VL that is Unopposed. It takes no branch.
+func (a *VLArbiter) ChargeUnopposed(vl VL, pktLen int) {
+	t := &a.low
+	m := &t.current.alone[uint32(-t.left)>>31][vl&15]
+	t.current, t.left = m.to, t.left&m.keep+m.add-int32(pktLen)
 }
 
 // chargeHighLimit returns the table that sends.

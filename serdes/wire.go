@@ -36,6 +36,9 @@ func NewWire(rate Rate, clock Frequency) Wire {
 // Free returns the tick in which the last packet ends.
 func (w *Wire) Free() Tick { return Tick(w.free) }
 
+// ByteTime returns the time of one byte, rounded down, and whether that lost nothing.
+func (w *Wire) ByteTime() (t Tick, exact bool) { return Tick(w.whole), w.part == 0 }
+
 // Time returns the time that n bytes take, rounded up.
 func (w *Wire) Time(n Bytes) Tick {
 	t := int64(n) * w.whole

@@ -41,6 +41,11 @@ func (m *Mask) And(a, b *Mask) bool {
 	return !m.Empty()
 }
 
+// Add adds the members of other.
+func (m *Mask) Add(other *Mask) {
+	m[0], m[1], m[2], m[3] = m[0]|other[0], m[1]|other[1], m[2]|other[2], m[3]|other[3]
+}
+
 // All yields the members in ascending order. The loop may remove the one that it was given.
 func (m *Mask) All(yield func(int) bool) {
 	words := len(m)

@@ -9,8 +9,11 @@ import (
 
 // Offer is what a host has ready to send.
 type Offer struct {
-	Ready  units.VLMask    // VLs with a packet
-	Forced units.VLMask    // those of them whose packet has the IgnoreCredit flag
+	Ready  units.VLMask // VLs with a packet
+	Forced units.VLMask // those of them whose packet has the IgnoreCredit flag
+	// Deaf says, once and for all, that Deliver changes nothing that the host sends.
+	// An engine may then call it early, but still in order and for no cycle beyond the end of RunTo.
+	Deaf   bool
 	Next   units.Cycle     // time alone changes nothing before this cycle, which may be units.Never
 	Length [16]units.Bytes // of the next packet on each ready VL
 }

@@ -27,15 +27,16 @@ func (n *Network) Split(workers int) Split {
 	}
 	s.Side, s.Sides = sides(neighbours)
 
-	var total, count, given [2]int
+	var total, count, given, used [2]int
 	for i, side := range s.Side {
 		total[side] += weight[i]
 		count[side]++
 	}
 	workers = max(min(workers, MaxWorkers, max(count[0], count[1])), 1)
 	for i, side := range s.Side {
-		s.Worker[i] = min((given[side]+weight[i]/2)*workers/max(total[side], 1), workers-1)
-		s.Workers = max(s.Workers, s.Worker[i]+1)
+		s.Worker[i] = min((given[side]+weight[i]/2)*workers/max(total[side], 1), workers-1, used[side])
+		used[side] = s.Worker[i] + 1
+		s.Workers = max(s.Workers, used[side])
 		given[side] += weight[i]
 	}
 	for node, other := range n.switchEnds {

@@ -22,6 +22,7 @@ type aggregator struct {
 	held           level       // bytes
 	busy           units.Cycle
 	segments       int64
+	fed            []fedLane // in this cycle
 }
 
 // tree is the state of one tree in one chip.
@@ -94,7 +95,7 @@ func (c *chip) aggregate(now units.Cycle) {
 }
 
 // wakeAggregator runs the engine in a later cycle, or in this one if its stage is still to come.
-func (c *chip) wakeAggregator(at units.Cycle) { c.ports[0].wake(at, aggregateStage) }
+func (c *chip) wakeAggregator(at units.Cycle) { c.calendar.wakeChip(at, aggregateStage) }
 
 // combine starts on the next segment, once every child's is there and the unit is free.
 func (c *chip) combine(now units.Cycle, t *tree) bool {

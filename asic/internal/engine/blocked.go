@@ -9,16 +9,23 @@ import (
 // Blocked implements model.Engine.
 func (e *Engine) Blocked() []model.Blockage {
 	var blocked []model.Blockage
-	e.catchUp()
+	moving := map[*chip][]units.VLMask{}
 	for _, c := range e.chips {
 		for i := range c.ports {
 			out := &c.ports[i]
 			for vl := range (out.stalled &^ out.open).All {
-				if !out.starved(vl) {
+				if out.host != nil || out.leavingBytes(e.now-1, vl) != 0 {
 					continue
 				}
-				next := e.chips[out.peer.at.Node]
-				if waits := next.waitsOf(&next.ports[out.peer.index], vl); waits != nil {
+				next := e.chips[c.peers[i].node]
+				in := &next.ports[c.peers[i].index]
+				if !out.starved(vl, &in.lane(vl).input) {
+					continue
+				}
+				if moving[next] == nil {
+					moving[next] = next.moving()
+				}
+				if waits := next.waitsOf(in, vl); waits != nil && !moving[next][in.index].Has(vl) {
 					blocked = append(blocked, model.Blockage{Output: model.Lane{End: out.at, VL: vl}, WaitsFor: waits})
 				}
 			}
@@ -27,42 +34,45 @@ func (e *Engine) Blocked() []model.Blockage {
 	return blocked
 }
 
-// starved reports whether a stalled lane gets neither credit nor room until a packet leaves the next switch's buffer.
-func (p *switchPort) starved(vl units.VL) bool {
-	if p.peer.host != nil || p.vacating.vl == vl && p.vacating.at != units.Never {
-		return false
-	}
-	l, receiver := p.vl(vl), &p.peer.lane(vl).input
+// starved reports whether a stalled lane gets no credit until a packet leaves the next switch's buffer.
+func (p *switchPort) starved(vl units.VL, receiver *buffers.Input) bool {
+	l := p.lane(vl)
 	all := buffers.Credit{FCTBS: l.credit.FCTBS, FCCL: receiver.Granted()}
-	return all.FCTBS == receiver.ABR() && !all.Covers(l.blocks(l.output.egress.Front().Value.Length))
+	return all.FCTBS == receiver.ABR() && !all.Covers(l.blocks(p.output(vl).egress.Front().Value.Length))
 }
 
-// waitsOf returns the output lanes that an input buffer's packets ask for, or nil if one of them is on the move.
-func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []model.Lane) {
-	holds := func(q *queue) bool {
-		for cell := range q.All {
-			if cell.Value.VL == vl {
-				return true
-			}
+// moving returns, by input, the VLs whose buffer holds a packet that waits for no output.
+func (c *chip) moving() []units.VLMask {
+	lanes := make([]units.VLMask, len(c.ports))
+	for stage, cell := range c.calendar.cells {
+		if stage == requestStage {
+			lanes[cell.Value.in] |= cell.Value.VL.Mask()
 		}
-		return false
-	}
-	if holds(&in.pipeline) {
-		return nil
 	}
 	for cell := range c.waitingCells {
-		if cell.Value.in == in.index && cell.Value.VL == vl {
-			return nil
-		}
+		lanes[cell.Value.in] |= cell.Value.VL.Mask()
 	}
 	for i := range c.ports {
-		out := &c.ports[i]
-		if out.state == busy && out.partner == in.index && out.crossing.vl == vl {
-			return nil
+		if out := &c.ports[i]; out.crossing.done != units.Never {
+			lanes[out.partner] |= out.crossing.vl.Mask()
 		}
+	}
+	return lanes
+}
+
+// waitsOf returns the output lanes that an input buffer's packets ask for.
+func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []model.Lane) {
+	for i := range c.ports {
+		out := &c.ports[i]
 		for outVL := range out.requested.All {
-			if l := &out.vl(outVL).output; l.requests.Has(int(in.index)) && holds(l.voq(in.index)) {
-				waits = append(waits, model.Lane{End: out.at, VL: outVL})
+			if !out.output(outVL).requests.Has(int(in.index)) {
+				continue
+			}
+			for cell := range c.voq(out, outVL, in.index).All {
+				if cell.Value.VL == vl {
+					waits = append(waits, model.Lane{End: out.at, VL: outVL})
+					break
+				}
 			}
 		}
 	}

@@ -3,10 +3,10 @@ package engine
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
@@ -18,11 +18,11 @@ import (
 // builder makes an engine. Ports with the same settings share what never changes.
 type builder struct {
 	*Engine
-	network  *model.Network
+	model.Setup
 	links    map[model.Link]*cable // keyed without the ends
-	arbiters map[*model.PortSettings]crossbar.VLArbiter
+	arbiters map[tables]crossbar.VLArbiter
 	gates    map[portKind]*gate
-	horizons []units.Cycle // by switch: how far ahead its wake-ups usually lie
+	plugs    [][]plug // by switch
 }
 
 type portKind struct {
@@ -30,10 +30,22 @@ type portKind struct {
 	cable    *cable
 }
 
+type tables struct {
+	settings *model.PortSettings
+	vls      int
+}
+
 // cable is a link's timing with an idle wire.
 type cable struct {
 	link link
 	wire serdes.Wire
+	vls  int
+}
+
+// plug is a cable in a port of a switch.
+type plug struct {
+	*cable
+	here, far model.End
 }
 
 // New returns an engine at cycle 0.
@@ -46,95 +58,52 @@ func New(s model.Setup) (*Engine, error) {
 		return nil, fmt.Errorf("%d endpoints for %d hosts", len(s.Endpoints), len(n.Hosts))
 	}
 	b := builder{
-		Engine: &Engine{
-			shared: &shared{probing: s.Probe != nil, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}},
-			probe:  s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never,
-		},
-		network: n, links: map[model.Link]*cable{}, arbiters: map[*model.PortSettings]crossbar.VLArbiter{},
-		gates: map[portKind]*gate{}, horizons: make([]units.Cycle, len(n.Switches)),
+		Engine: &Engine{probe: s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never, hosts: make([]*host, len(n.Hosts))},
+		Setup:  s, links: map[model.Link]*cable{}, arbiters: map[tables]crossbar.VLArbiter{},
+		gates: map[portKind]*gate{}, plugs: make([][]plug, len(n.Switches)),
+	}
+	for _, l := range n.Links {
+		cable := b.cable(l)
+		for i, end := range l.Ends {
+			if n.IsSwitch(end.Node) {
+				b.plugs[end.Node] = append(b.plugs[end.Node], plug{cable, end, l.Ends[1-i]})
+			}
+		}
+		if n.IsSwitch(l.Ends[0].Node) && n.IsSwitch(l.Ends[1].Node) {
+			b.lookAhead = min(b.lookAhead, earliest(cable.link.delay))
+		}
 	}
 	for i := range n.Switches {
 		if err := b.addChip(i); err != nil {
 			return nil, fmt.Errorf("%s: %w", n.Switches[i].Name, err)
 		}
 	}
-	for i, endpoint := range s.Endpoints {
-		b.addHost(&n.Hosts[i], endpoint)
-	}
-	for _, l := range n.Links {
-		b.connect(l)
-	}
-	for i, c := range b.chips {
-		c.start(b.horizons[i])
-		if c.config.Aggregator != nil {
-			if err := c.addAggregator(); err != nil {
-				return nil, fmt.Errorf("%s: %w", c.config.Name, err)
-			}
-		}
-	}
-	b.prefetching = len(n.Links) >= prefetchFrom
-	switch {
-	case s.WakeAll:
-		b.lookAhead = 1
-	case s.Probe != nil:
-		b.lookAhead = min(b.lookAhead, probeWindow)
-	}
+	b.assign(n.Split(s.Workers))
 	return b.Engine, nil
 }
 
-func (b *builder) addChip(node int) (err error) {
-	config := &b.network.Switches[node]
-	n := len(config.Ports)
-	c := &chip{
-		ports: make([]switchPort, n), gates: make([]*gate, n), shared: b.shared, config: config, pool: newPool(config.Shared),
-		latency:  config.Pipeline + units.Cycle(config.Iterations),
-		readable: mask.Below(n),
+// assign gives the chips to workers.
+func (b *builder) assign(split model.Split) {
+	b.workers = make([]*worker, split.Workers)
+	for i := range b.workers {
+		w := &worker{all: b.workers, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}}
+		w.mail = [2][]mailbox{make([]mailbox, len(b.chips)), make([]mailbox, len(b.chips))}
+		b.workers[i] = w
 	}
-	if b.shared.probing {
-		c.crossingPackets = make([]packet.Packet, n)
+	for i, c := range b.chips {
+		c.worker = b.workers[split.Worker[i]]
+		places := &c.worker.places[split.Side[i]]
+		*places = append(*places, place{chip: c, next: c.next(), node: c.node, side: uint8(split.Side[i])})
 	}
-	for i := range c.ports {
-		p := &c.ports[i]
-		p.port = port{
-			shared: b.shared, index: uint8(i), arrivalAt: units.Never, updateAt: units.Never, nextUpdate: units.Never,
-			portRarities: &portRarities{at: model.End{Node: model.Node(node), Port: units.Port(i + 1)}},
-		}
-		p.vacating.at = units.Never
-	}
-	c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
-		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations,
-		Seed: b.network.Seed, Node: node, Since: c.since,
-	})
-	b.chips = append(b.chips, c)
-	return err
-}
-
-func (b *builder) addHost(config *model.Host, endpoint model.Endpoint) {
-	h := &host{endpoint: endpoint, offer: endpoint.Offer(), port: port{
-		shared: b.shared, updateAt: units.Never, nextUpdate: units.Never, withholds: len(config.Withhold) > 0,
-		portRarities: &portRarities{withhold: config.Withhold, at: model.End{Node: b.network.HostNode(len(b.hosts)), Port: 1}},
-	}}
-	if config.Drain != (units.Rate{}) {
-		drain := serdes.NewWire(config.Drain, b.network.Clock)
-		h.drain = &drain
-	}
-	h.keepsUp = h.drain == nil && !b.shared.probing
-	b.hosts = append(b.hosts, h)
-}
-
-func (b *builder) connect(l model.Link) {
-	cable := b.cable(l)
-	var ends [2]*port
-	for i, end := range l.Ends {
-		ends[i] = b.equip(end, l.Ends[1-i], &l, cable)
-	}
-	for i, p := range ends {
-		p.peer = ends[1-i]
-		for vl := range l.VLs {
-			p.lanes[vl].credit.FCCL = p.peer.lanes[vl].input.Advertise()
+	for _, w := range b.workers {
+		for _, places := range w.places {
+			for i := range places {
+				places[i].chip.place = &places[i]
+			}
 		}
 	}
-	b.lookAhead = min(b.lookAhead, cable.link.delay.Cycle()+1)
+	b.sideNext = make([]units.Cycle, split.Sides)
+	b.collectMail()
 }
 
 func (b *builder) cable(l model.Link) *cable {
@@ -142,99 +111,171 @@ func (b *builder) cable(l model.Link) *cable {
 	if c := b.links[l]; c != nil {
 		return c
 	}
-	clock := b.network.Clock
-	c := &cable{wire: serdes.NewWire(l.Rate, clock)}
+	clock := b.Network.Clock
+	c := &cable{wire: serdes.NewWire(l.Rate, clock), vls: l.VLs}
 	c.link = link{
 		delay: clock.Ticks(l.Delay()), header: c.wire.Time(lrhBytes),
 		framing: l.Framing, longest: l.MTU + model.MaxOverhead,
 		updateTimeout: clock.Cycles(l.UpdateTimeout), updateBlocks: l.UpdateBlocks,
-		blockShift:     uint8(bits.TrailingZeros64(uint64(l.CreditBlock))),
+		blockShift: uint8(bits.TrailingZeros64(uint64(l.CreditBlock))),
+		dataVLs:    uint8(l.VLs), mostBlocks: units.BlocksOf(model.MaxPacket, l.CreditBlock),
 		receiveLatency: clock.Ticks(l.ReceiveLatency()), transmitLatency: clock.Ticks(l.TransmitLatency()),
+	}
+	if t, exact := c.wire.ByteTime(); exact {
+		c.link.byteTime = t
 	}
 	b.links[l] = c
 	return c
 }
 
-// equip gives the port at one end of a link its wire, lanes and tables.
-func (b *builder) equip(end, other model.End, l *model.Link, cable *cable) *port {
-	settings := b.network.Settings(end)
-	var p *port
-	if b.network.IsSwitch(end.Node) {
-		p = &b.chips[end.Node].ports[end.Port-1].port
-	} else {
-		h, c := b.hosts[int(end.Node)-len(b.chips)], b.chips[other.Node]
-		h.hostAlarm = hostAlarm{receiveAt: units.Never, hostsAt: &c.hostsAt} // it looks for something to send in cycle 0
-		h.host, c.hosts, p = &h.hostAlarm, append(c.hosts, h), &h.port
+func (b *builder) addChip(node int) (err error) {
+	config := &b.Network.Switches[node]
+	n := len(config.Ports)
+	c := &chip{
+		ports: make([]switchPort, n), config: config, probing: b.Probe != nil,
+		latency: config.Pipeline + units.Cycle(config.Iterations), datapath: uint32(config.Datapath), readPorts: uint8(config.ReadPorts),
+		hostsAt: units.Never, hostReach: units.Never, rebaseAt: rebaseEvery,
+		allocation: allocation{readable: mask.Below(n), idle: mask.Below(n), bar: patience * int32(n)},
+		chipRarities: chipRarities{
+			node: int32(node), peers: make([]address, n), prefetching: len(b.Network.Links) >= prefetchFrom,
+			pool: newPool(config.Shared), portPools: make([]*pool, n), guards: make([]reservations, n),
+		},
 	}
-	p.wire, p.link, p.arbiter = cable.wire, &cable.link, b.arbiter(settings, l.VLs)
-	p.vls = 1<<l.VLs - 1 | vl15
-	if p.host != nil {
-		lanes := make([]lane, l.VLs+1)
-		for vl := range p.vls.All {
-			p.addLane(vl, &lanes[min(int(vl), l.VLs)], settings)
-		}
-		return p
+	b.chips = append(b.chips, c)
+	if c.ordered = c.probing || config.FIFO || config.Shared.Size != 0; c.ordered {
+		c.byPort = make([]queue, n)
 	}
-	c := b.chips[end.Node]
-	c.equip(&c.ports[end.Port-1], l.VLs, settings)
-	kind := portKind{settings, cable}
-	if b.gates[kind] == nil {
-		b.gates[kind] = newGate(settings, l.VLs, cable)
+	if c.probing {
+		c.crossingPackets = make([]packet.Packet, n)
 	}
-	c.gates[end.Port-1] = b.gates[kind]
-	reach := cable.link.delay.Edge() + max(2*p.wireCycles(cable.link.longest), c.latency+1)
-	b.horizons[end.Node] = max(b.horizons[end.Node], reach)
-	return p
+	rarities := make([]portRarities, n)
+	for i := range c.ports {
+		rarities[i].at = model.End{Node: model.Node(node), Port: units.Port(i + 1)}
+		c.ports[i].port = newPort(c, uint8(i), &rarities[i])
+		c.ports[i].crossing.done = units.Never
+	}
+	b.plugIn(c)
+	if config.Allocator == model.ISLIP && n <= islip.MaxPorts {
+		c.narrow = &islip.Allocator{Iterations: config.Iterations}
+	} else if c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
+		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations, Seed: b.Network.Seed, Node: node, Since: c.since,
+	}); err != nil {
+		return err
+	}
+	c.plain = !c.ordered && c.narrow != nil && config.Aggregator == nil
+	if config.Aggregator != nil {
+		return c.addAggregator()
+	}
+	return nil
 }
 
-func (p *port) addLane(vl units.VL, l *lane, settings *model.PortSettings) {
-	*l = lane{updateAt: units.Never, urgent: 1, shift: p.link.blockShift}
-	if vl == units.VL15 {
-		l.urgent, l.shift = nothingIsUrgent, vl15Shift
+func newPort(c *chip, index uint8, rarities *portRarities) port {
+	return port{chip: c, index: index, updateAt: units.Never, nextUpdate: units.Never, portRarities: rarities}
+}
+
+// plugIn gives a chip its lanes, its hosts and its calendar.
+func (b *builder) plugIn(c *chip) {
+	plugs := b.plugs[c.node]
+	var lanes, hostLanes, hosts int
+	for _, p := range plugs {
+		if lanes += p.vls + 1; !b.Network.IsSwitch(p.far.Node) {
+			hostLanes, hosts = hostLanes+p.vls+1, hosts+1
+		}
 	}
-	l.input = buffers.NewInput(units.Blocks(settings.Input[vl] >> l.shift))
-	p.lanes[vl] = l
+	// The spare capacity lets the last port, too, see its lanes as an array of 16.
+	c.lanes, c.outputs = make([]lane, 0, lanes+hostLanes+16), make([]outputLane, lanes, lanes+16)
+	c.hosts, c.levels, c.areas, c.voqs = make([]host, 0, hosts), newInputLevels(lanes), make([]float64, lanes), make([][]queue, lanes)
+	if c.config.FIFO {
+		c.fifos = make([]fifo, lanes)
+	}
+	for _, p := range plugs {
+		port := b.equipSwitchPort(c, p)
+		c.reach = max(c.reach, c.latency, port.wireCycles(p.link.longest))
+	}
+	for _, p := range plugs {
+		if !b.Network.IsSwitch(p.far.Node) {
+			b.addHost(c, p)
+		}
+	}
+	c.calendar.init(len(c.ports), c.probing || c.config.Aggregator != nil)
+}
+
+func (b *builder) addHost(c *chip, p plug) {
+	number := int(p.far.Node) - len(b.Network.Switches)
+	config, endpoint := &b.Network.Hosts[number], b.Endpoints[number]
+	c.hosts = append(c.hosts, host{
+		receiveAt: units.Never, transmitAt: units.Never, endpoint: endpoint, offer: endpoint.Offer(), withholds: len(config.Withhold) > 0,
+		port: newPort(c, uint8(p.here.Port-1), &portRarities{withhold: config.Withhold, at: p.far}),
+	})
+	h := &c.hosts[len(c.hosts)-1]
+	if config.Drain != (units.Rate{}) {
+		drain := serdes.NewWire(config.Drain, b.Network.Clock)
+		h.drain = &drain
+	}
+	h.runsAhead = h.drain == nil && !c.probing && h.offer.Deaf
+	b.equip(&h.port, plug{p.cable, p.far, p.here})
+	h.wakeTransmit(0)
+	b.hosts[number], c.ports[h.index].host, c.hostReach = h, h, min(c.hostReach, earliest(p.link.delay))
+}
+
+// equip gives the port at one end of a link its wire, lanes and tables.
+func (b *builder) equip(p *port, plug plug) {
+	c, settings, far := p.chip, b.Network.Settings(plug.here), b.Network.Settings(plug.far)
+	p.wire, p.link, p.arbiter, p.vls = plug.wire, &plug.link, b.arbiter(settings, plug.vls), 1<<plug.vls-1|vl15
+	p.scarce = ^units.VLMask(0)
+	first := len(c.lanes)
+	c.lanes = c.lanes[:first+plug.vls+1]
+	p.lanes = (*[16]lane)(c.lanes[first : first+16])
+	for vl := range p.vls.All {
+		l := p.lane(vl)
+		*l = lane{updateAt: units.Never, urgent: 1, shift: p.link.blockShift, number: uint16(first) + uint16(laneIndex(vl))}
+		if vl == units.VL15 {
+			l.urgent, l.shift = nothingIsUrgent, vl15Shift
+		}
+		l.input = buffers.NewInput(units.Blocks(settings.Input[vl] >> l.shift))
+		receiver := buffers.NewInput(units.Blocks(far.Input[vl] >> l.shift))
+		l.credit.FCCL = receiver.Advertise()
+		p.reviewCredit(vl)
+	}
 }
 
 // arbiter returns a fresh VL arbiter that skips entries for VLs that the link lacks.
 func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbiter {
-	a, known := b.arbiters[settings]
+	a, known := b.arbiters[tables{settings, vls}]
 	if !known {
-		a = crossbar.NewVLArbiter(settings.VLArb)
-		b.arbiters[settings] = a
+		a = crossbar.NewVLArbiter(settings.VLArb.Within(vls))
+		b.arbiters[tables{settings, vls}] = a
 	}
-	if a.Served()>>vls == 0 {
-		return a
-	}
-	return crossbar.NewVLArbiter(settings.VLArb.Within(vls))
+	return a
 }
 
-func (c *chip) equip(p *switchPort, vls int, settings *model.PortSettings) {
-	p.scheduler, p.open = p.arbiter, p.arbiter.Served()|vl15
-	lanes := make([]switchLane, vls+1)
+func (b *builder) equipSwitchPort(c *chip, plug plug) *switchPort {
+	p, settings, first := &c.ports[plug.here.Port-1], b.Network.Settings(plug.here), len(c.lanes)
+	b.equip(&p.port, plug)
+	kind := portKind{settings, plug.cable}
+	if b.gates[kind] == nil {
+		b.gates[kind] = newGate(settings, plug.vls, plug.cable)
+	}
+	p.gate, c.gates[plug.here.Port] = b.gates[kind], b.gates[kind]
+	c.peers[p.index] = address{int32(plug.far.Node), uint8(plug.far.Port - 1)}
+	p.outputs, p.scheduler, p.open = (*[16]outputLane)(c.outputs[first:first+16]), p.arbiter, p.arbiter.Served()|vl15
 	for vl := range p.vls.All {
-		l, longest := &lanes[min(int(vl), vls)], p.link.longest
+		longest := p.link.longest
 		if vl == units.VL15 {
 			longest = longestVL15
 		}
-		p.addLane(vl, &l.lane, settings)
-		p.switchLanes[vl], l.output.room = l, buffers.NewEgress(settings.Egress[vl], longest)
-		if c.config.FIFO {
-			l.fifo = &fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
+		p.output(vl).room = buffers.NewEgress(settings.Egress[vl], longest)
+		p.reviewCauses(0, vl)
+		if c.fifos != nil {
+			*c.fifo(p, vl) = fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
 		}
 	}
+	p.quick = p.arbiter.Unopposed(0) && p.link.updateTimeout < wheelSize
 	c.lend(p, settings.Shared)
-	// Only a buffer beyond the credit limit, or a pool, gives credit on arrival.
-	largest := slices.Max(settings.Input[:vls]) >> p.link.blockShift
-	if !c.shared.probing && p.pool == nil && largest <= units.Bytes(model.CreditLimit) {
-		p.lag = int32(c.latency)
+	for vl := range (p.vls &^ vl15).All {
+		if l := p.lane(vl); settings.PKeys == nil && !l.borrows && settings.Input[vl]>>l.shift <= units.Bytes(model.CreditLimit) {
+			p.plainVLs |= vl.Mask()
+		}
 	}
-}
-
-// start makes the calendar.
-func (c *chip) start(horizon units.Cycle) {
-	c.calendar = newCalendar(len(c.ports), max(horizon, c.latency))
-	for i := range c.ports {
-		c.ports[i].alarm = c.calendar.alarm(uint8(i))
-	}
+	return p
 }

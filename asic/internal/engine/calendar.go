@@ -1,152 +1,212 @@
 package engine
 
 import (
-	"math/bits"
+	"bytes"
 
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// stage is a step of a cycle. Stages run in this order.
-type stage uint8
+// slot is what happens in one cycle at up to 64 ports. A chip's first slot for a cycle has the packets of all.
+type slot struct {
+	packets [2]queue  // by packetStage, in the order in which they were put in
+	ports   [2]uint64 // by portStage
+}
+
+// The stages that are scheduled by packet, by port, and for the whole chip.
+type (
+	packetStage uint8
+	portStage   uint8
+	chipStage   uint8
+)
 
 const (
-	receiveStage stage = iota
-	releaseStage
+	receiveStage packetStage = iota
 	requestStage
-	aggregateStage
-	transmitStage
-	allocateStage
 )
 
-// slot holds, for each stage, the ports among 64 that wake in one cycle. It fills one cache line.
-type slot [8]uint64
-
-// Bounds on the cycles of a wheel.
 const (
-	shortestWheel = 64
-	longestWheel  = 64 * 64
+	releaseStage portStage = iota
+	transmitStage
 )
 
-// calendar remembers which ports of a chip wake when.
-// Wake-ups are bits, so their order within a cycle is that of stage and port.
-// Waking a block with nothing to do is always harmless.
+const (
+	creditStage chipStage = 1 << iota // a probe must see an update arrive
+	aggregateStage
+)
+
+// wheelSize is the cycles ahead for which a calendar has a slot: enough for a cable of about 130 m at 1 GHz.
+const wheelSize = 1024
+
+// calendar remembers what a chip does when. Waking a block with nothing to do is always harmless.
 type calendar struct {
-	now    units.Cycle               // the cycle being simulated, or the next one to be
-	size   units.Cycle               // of each wheel: a power of two
-	wheels [][]slot                  // one for every 64 ports
-	busy   [longestWheel / 64]uint64 // the positions with a wake-up
-	far    []farWake                 // wake-ups beyond the wheel
-	heaped int                       // far[:heaped] is a min-heap
+	now    units.Cycle           // the cycle being simulated, or the next one to be
+	wheels [4]*[wheelSize]slot   // one for every 64 ports
+	rare   *[wheelSize]chipStage // nil if the chip has none of these stages
+
+	far      []farWake // a min-heap of the packets and chip stages beyond the wheel
+	farCount uint64
+
+	busy [wheelSize]byte // 1 where something wakes
 }
 
 type farWake struct {
-	at    units.Cycle
-	alarm *alarm
-	stage stage
+	at     units.Cycle
+	number uint64 // keeps packets of one cycle in order
+	cell   *cell
+	stage  packetStage
+	chip   chipStage // if there is no cell
 }
 
-// alarm is one port's place in a calendar.
-type alarm struct {
-	calendar *calendar
-	wheel    []slot
-	bit      uint64
-}
-
-// newCalendar returns a calendar whose wheel reaches at least horizon cycles ahead, within bounds.
-func newCalendar(ports int, horizon units.Cycle) calendar {
-	c := calendar{size: 1 << bits.Len64(uint64(min(max(horizon, shortestWheel-1), longestWheel-1)))}
-	for range (ports + 63) / 64 {
-		c.wheels = append(c.wheels, make([]slot, c.size))
+func (c *calendar) init(ports int, rare bool) {
+	for i := range (ports + 63) / 64 {
+		c.wheels[i] = new([wheelSize]slot)
 	}
-	return c
+	if rare {
+		c.rare = new([wheelSize]chipStage)
+	}
 }
 
-func (c *calendar) alarm(index uint8) alarm {
-	return alarm{calendar: c, wheel: c.wheels[index>>6], bit: 1 << (index & 63)}
+func position(at units.Cycle) uint { return uint(at) % wheelSize }
+
+// mark makes the chip step in a cycle within the wheel, and returns that cycle's position.
+func (c *calendar) mark(at units.Cycle) uint {
+	c.busy[position(at)] = 1
+	return position(at)
 }
 
-// wake schedules a stage. at is after now, or is now and the stage has not run yet.
-func (a *alarm) wake(at units.Cycle, s stage) {
-	if c := a.calendar; int(at-c.now) < len(a.wheel) {
-		position := uint(at) & uint(len(a.wheel)-1)
-		a.wheel[position][s&7] |= a.bit
-		c.busy[position/64%64] |= 1 << (position % 64)
+// wake schedules a stage of a port. at is after now, or is now and the stage has not run yet.
+// A wake-up beyond the wheel comes early, so these stages ask again for whatever is not yet due.
+func (c *calendar) wake(at units.Cycle, s portStage, port uint8) {
+	c.wheels[port>>6][c.mark(min(at, c.now+wheelSize-1))].ports[s] |= 1 << (port & 63)
+}
+
+// near returns the list of a stage in a cycle, or nil if that lies beyond the wheel.
+func (c *calendar) near(at units.Cycle, s packetStage) *queue {
+	if at-c.now >= wheelSize {
+		return nil
+	}
+	return &c.wheels[0][c.mark(at)].packets[s]
+}
+
+// schedule makes a packet take a step when it is due.
+func (c *calendar) schedule(s packetStage, cell *cell) {
+	if q := c.near(cell.Value.due, s); q != nil {
+		q.Push(cell)
 	} else {
-		c.far = append(c.far, farWake{at, a, s})
+		c.pushFar(farWake{at: cell.Value.due, cell: cell, stage: s})
 	}
 }
+
+// wakeChip schedules a stage of the whole chip.
+func (c *calendar) wakeChip(at units.Cycle, s chipStage) {
+	if at-c.now >= wheelSize {
+		c.pushFar(farWake{at: at, chip: s})
+	} else {
+		c.rare[c.mark(at)] |= s
+	}
+}
+
+// skipTo passes over cycles in which nothing wakes.
+func (c *calendar) skipTo(at units.Cycle) { c.now = max(c.now, at) }
 
 // next returns the first cycle with a wake-up, or Never.
 func (c *calendar) next() units.Cycle {
-	next := units.Never
-	if len(c.far) > 0 {
-		c.heapFar()
-		next = min(next, c.far[0].at)
+	if c.busy[position(c.now)] != 0 {
+		return c.now
 	}
-	// The first word is read twice: from now on, and at last for the positions before now.
-	for at := c.now; at < c.now+c.size; at = (at | 63) + 1 {
-		if w := c.busy[at&(c.size-1)>>6&63] >> (at & 63); w != 0 {
-			return min(next, at+units.Cycle(bits.TrailingZeros64(w)))
-		}
+	return c.search()
+}
+
+func (c *calendar) search() units.Cycle {
+	next, from := units.Never, position(c.now)
+	if len(c.far) > 0 {
+		next = c.far[0].at
+	}
+	if i := bytes.IndexByte(c.busy[from:], 1); i >= 0 {
+		return min(next, c.now+units.Cycle(i))
+	}
+	if i := bytes.IndexByte(c.busy[:from], 1); i >= 0 {
+		return min(next, c.now+units.Cycle(wheelSize-from)+units.Cycle(i))
 	}
 	return next
 }
 
-// open starts the cycle that next returned, and returns its position in the wheels.
-func (c *calendar) open(now units.Cycle) int {
-	c.now = now
-	for len(c.far) > 0 && c.far[0].at == now {
-		w := c.popFar()
-		w.alarm.wake(now, w.stage)
+// open starts the cycle that next returned.
+func (c *calendar) open(now units.Cycle) {
+	if c.now = now; len(c.far) > 0 {
+		c.bringNear()
 	}
-	return int(now & (c.size - 1))
 }
 
-// close ends the cycle that open started.
-func (c *calendar) close(position int) {
-	for _, wheel := range c.wheels {
-		wheel[position] = slot{}
-	}
-	c.busy[position>>6&63] &^= 1 << (position & 63)
+// close ends the cycle that open started. Its stages have emptied its slots.
+func (c *calendar) close() {
+	c.busy[position(c.now)] = 0
 	c.now++
 }
 
-// woken is the wake-ups of one stage in one cycle.
-type woken struct {
-	calendar *calendar
-	position int
-	stage    stage
-}
-
-// all yields the index of each woken port in ascending order.
-func (w woken) all(yield func(int) bool) {
-	for i, wheel := range w.calendar.wheels {
-		for b := wheel[w.position][w.stage&7]; b != 0; b &= b - 1 {
-			if !yield(i<<6 | bits.TrailingZeros64(b)) {
-				return
-			}
+// bringNear moves this cycle's far wake-ups into the wheel, ahead of the packets that were put there after them.
+func (c *calendar) bringNear() {
+	if c.far[0].at != c.now {
+		return
+	}
+	s := &c.wheels[0][position(c.now)]
+	later := s.packets
+	s.packets = [2]queue{}
+	for len(c.far) > 0 && c.far[0].at == c.now {
+		if w := c.popFar(); w.cell != nil {
+			s.packets[w.stage].Push(w.cell)
+		} else {
+			c.wakeChip(c.now, w.chip)
+		}
+	}
+	for stage := range later {
+		for !later[stage].Empty() {
+			s.packets[stage].Push(later[stage].Pop())
 		}
 	}
 }
 
-// The heap is written out because container/heap would allocate for each wake-up.
-func (c *calendar) heapFar() {
-	for ; c.heaped < len(c.far); c.heaped++ {
-		for i := c.heaped; i > 0 && c.far[(i-1)/2].at > c.far[i].at; i = (i - 1) / 2 {
-			c.far[(i-1)/2], c.far[i] = c.far[i], c.far[(i-1)/2]
+// cells yields the packets that wait for a stage.
+func (c *calendar) cells(yield func(packetStage, *cell) bool) {
+	for i, busy := range &c.busy {
+		for stage := 0; busy != 0 && stage < len(slot{}.packets); stage++ {
+			for cell := range c.wheels[0][i].packets[stage].All {
+				if !yield(packetStage(stage), cell) {
+					return
+				}
+			}
 		}
+	}
+	for _, w := range c.far {
+		if w.cell != nil && !yield(w.stage, w.cell) {
+			return
+		}
+	}
+}
+
+func (w *farWake) before(other *farWake) bool {
+	return w.at < other.at || w.at == other.at && w.number < other.number
+}
+
+// The heap is written out because container/heap would allocate for each wake-up.
+func (c *calendar) pushFar(w farWake) {
+	c.farCount++
+	w.number = c.farCount
+	c.far = append(c.far, w)
+	for i := len(c.far) - 1; i > 0 && c.far[i].before(&c.far[(i-1)/2]); i = (i - 1) / 2 {
+		c.far[(i-1)/2], c.far[i] = c.far[i], c.far[(i-1)/2]
 	}
 }
 
 func (c *calendar) popFar() farWake {
 	top, last := c.far[0], len(c.far)-1
 	c.far[0] = c.far[last]
-	c.far, c.heaped = c.far[:last], last
+	c.far = c.far[:last]
 	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
-		if child+1 < last && c.far[child+1].at < c.far[child].at {
+		if child+1 < last && c.far[child+1].before(&c.far[child]) {
 			child++
 		}
-		if c.far[i].at <= c.far[child].at {
+		if !c.far[child].before(&c.far[i]) {
 			break
 		}
 		c.far[i], c.far[child] = c.far[child], c.far[i]

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
@@ -10,163 +11,235 @@ import (
 )
 
 // chip is a switch, with the hosts that are cabled to it. Ports are indexed from 0.
+// Each kind of state lies in one piece of memory, so that prefetch can read it in order.
 type chip struct {
+	ports   []switchPort
+	lanes   []lane       // of the ports, and then of the hosts
+	outputs []outputLane // by lane number
+	hosts   []host
+	cells   stock[transit]
+	updates stock[update]
+	levels  inputLevels
+	worker  *worker
+	config  *model.Switch
+
+	latency   units.Cycle // from a header to its earliest grant
+	datapath  uint32
+	readPorts uint8
+	touched   byte // keeps the compiler from dropping a load ahead
+	probing   bool
+	ordered   bool // the order of the ports within the receive and request stages shows
+	plain     bool // it is not ordered, has a narrow allocator, and does not aggregate
+	received  int  // packets, in this window
+
+	crowd int // packets in a cycle, lately
+
+	hostsAt   units.Cycle // when the first host wakes
+	hostsNow  units.Cycle // they have simulated the cycles before this
+	hostReach units.Cycle // nothing crosses a host's cable in fewer cycles
+	rebaseAt  units.Cycle
+
+	allocation
+	narrow *islip.Allocator // takes the place of allocator where it can
+
+	chipRarities
 	calendar calendar
-	ports    []switchPort
-	gates    []*gate // by port; nil where there is no link
-	hosts    []*host
-	hostsAt  units.Cycle // when the first of them wakes
-	shared   *shared
-	config   *model.Switch
-	pool     *pool
-	end      units.Cycle // of the window that is being run
-	latency  units.Cycle // from a header to its earliest grant
+	gates    [256]*gate // by port number; nil where there is no link
+}
 
-	aggregator *aggregator // nil if no tree passes
+// chipRarities is what an ordinary packet does not need.
+type chipRarities struct {
+	node        int32
+	place       *place
+	peers       []address // by port
+	prefetching bool
+	reach       units.Cycle // how far ahead its wake-ups usually lie
+	warmHosts   bool        // the endpoints are still to be prefetched in this window
+	allocator   *crossbar.Allocator
+	aggregator  *aggregator // nil if no tree passes
+	sampling    bool        // the window has just begun
 
-	allocator  *crossbar.Allocator
-	reallocate bool      // something that the allocator looks at changed in this cycle
-	readable   mask.Mask // inputs with a free read port
-	wanted     mask.Mask // idle outputs with a request on a VL that has room
-	reserved   mask.Mask // inputs that an output has reserved
-	unmatched  mask.Mask // within a round: readable inputs that have no match
-	scratch    mask.Mask
-	winners    mask.Mask // within a round: outputs with a match
+	pool      *pool
+	portPools []*pool   // by port; nil where neither it nor the chip has one
+	loans     []*loan   // by lane number; nil if there are no pools
+	fifos     []fifo    // by lane number; nil with virtual output queues
+	voqs      [][]queue // by lane number and input; made when a lane's own two are not enough
+	areas     []float64 // by lane number: the egress areas up to the last rebase
+	guards    []reservations
 
-	prefetched      byte            // keeps the compiler from dropping the loads of prefetch
+	byPort          []queue         // scratch, to put a stage's packets in order
+	headless        mask.Mask       // inputs with a FIFO whose head has left in this cycle
 	crossingPackets []packet.Packet // by output, for the probe
 }
 
 // switchPort is a port with its input and output sides of the crossbar.
-// Its fields are in this order so that those which every packet touches lie together.
 type switchPort struct {
-	switchLanes [16]*switchLane // each holds the element of lanes
-
-	pipeline     queue
-	asks         int32 // packets in its request queues
-	reads        int   // transfers in progress
-	reservations int32 // members of reservers
-	reserverFrom uint8
-
-	asked      int32        // packets in the request queues for it
-	requested  units.VLMask // lanes with a request
-	open       units.VLMask // lanes that are served and have room
-	queued     units.VLMask // lanes with a packet in the egress queue
-	transmitAt units.Cycle  // the last wake-up that the transmitter asked for
-	lastVL     units.VL     // of the last data packet sent
-	state      outputState
-	offered    units.VLMask // to the VL arbiter, in the round that picked pickedVL
-	pickedVL   units.VL
-	partner    uint8 // the input that it is matched to
-	crossing   transfer
-	entering   *cell // granted, and not yet in its egress queue
-	vacating   vacancy
-	scheduler  crossbar.VLArbiter // the crossbar's copy of the VL tables
-
 	port
+	outputs *[16]outputLane // laid out like lanes
+	host    *host           // at the far end, or nil
+	gate    *gate
 
-	reservers mask.Mask
-	pool      *pool // nil if neither it nor its chip has one
+	reads     uint8        // transfers in progress from this input
+	partner   uint8        // the input that this output is matched to
+	pickedVL  units.VL     // of that match
+	lastVL    units.VL     // of the last data packet sent
+	requested units.VLMask // lanes with a request
+	open      units.VLMask // lanes that are served and have room
+	queued    units.VLMask // lanes with a packet in the egress queue
+	offered   units.VLMask // to the VL arbiter, in the round that picked pickedVL
+	plainVLs  units.VLMask // data lanes that check no P_Key, borrow nothing, and give no credit on arrival
+	reserving bool
+	quick     bool // it has no high table, and the wake-up for a credit update never comes early
+	leaving   vacancy
+	crossing  transfer
+	entering  *cell              // granted, and not yet in its egress queue
+	scheduler crossbar.VLArbiter // the crossbar's copy of the VL tables
 }
 
-type outputState uint8
-
-const (
-	idle outputState = iota
-	reserving
-	busy
-)
-
-// switchLane is a lane with what a switch adds to it.
-type switchLane struct {
-	occupancy occupancy
-	fifo      *fifo // nil with virtual output queues
-	lane            // between the two sides, which both need it
-	output    outputLane
-}
-
-// outputLane is one VL of an output: the queues that feed it, and its egress queue.
+// outputLane is one VL of an output: the queues that feed it, and its egress queue. It fills two cache lines.
 type outputLane struct {
 	requests mask.Mask // inputs whose queue is not empty
-	near     queue     // stands in for voqs[nearIn], which would seldom be in the cache
-	voqs     []queue   // by input; made when two inputs first ask at once
-	nearIn   uint8
+	near     [2]queue  // stand in for the queues of an even and an odd input, which would seldom be in the cache
+	nearIn   [2]uint8
+	askers   uint8 // members of requests
 	watched  uint8 // the starvation guard looks at the first request from this input on
 	passed   int32 // how far that request has been passed over
-
-	tapWent  bool // the last packet to get room came from the aggregation engine
-	tapWaits bool // that engine has a packet for the lane
 	egress   queue
-	room     buffers.Egress
-	level    level
-	waiting
+
+	room buffers.Egress // less the packet that is leaving
+	area tally
+	peak int32
+
+	atInputs, atEgress      int32 // packets that wait
+	inputCause, egressCause cause // egressCause may be stale while atEgress is 0
+	tapWent                 bool  // the last packet to get room came from the aggregation engine
+	tapWaits                bool  // that engine has a packet for the lane
+	wait                    [len(causes)]tally
 }
 
-// voq returns the queue of an input that has a request.
-func (l *outputLane) voq(in uint8) *queue {
-	if in == l.nearIn && !l.near.Empty() {
-		return &l.near
-	}
-	return &l.voqs[in]
-}
-
-func (p *switchPort) vl(vl units.VL) *switchLane { return p.switchLanes[vl&15] }
-
-// runTo simulates the cycles before end in which something wakes: first the chip's,
-// then each host's. No link delivers anything that soon.
-func (c *chip) runTo(end units.Cycle) {
-	c.end = end
-	for now := c.calendar.next(); now < end; now = c.calendar.next() {
-		c.step(now)
-	}
-	c.calendar.now = end
-	if c.hostsAt < end {
-		c.hostsAt = units.Never
-		for _, h := range c.hosts {
-			c.hostsAt = min(c.hostsAt, h.runTo(end))
-		}
-	}
-}
+func (p *switchPort) output(vl units.VL) *outputLane { return &p.outputs[laneIndex(vl)] }
 
 // next returns the first cycle in which the chip or one of its hosts wakes.
 func (c *chip) next() units.Cycle { return min(c.calendar.next(), c.hostsAt) }
 
+// runWindow simulates the cycles before until, and returns the first wake-up after them.
+// The chip and its hosts leapfrog, which may leave the hosts ahead, but not beyond end.
+func (c *chip) runWindow(until, end units.Cycle) units.Cycle {
+	c.received = 0
+	for next, reach := c.calendar.next(), c.hostReach; ; next = c.calendar.next() {
+		if min(next, c.hostsAt) >= until {
+			return min(next, c.hostsAt)
+		}
+		stop := min(until, c.hostsAt+reach, next+2*reach)
+		from, before := next, c.received
+		for ; next < stop; next = c.calendar.next() {
+			if c.crowd >= crowdedFrom && next%cyclesAhead == 0 {
+				c.prefetchCells(next)
+			}
+			c.step(next)
+		}
+		if stop > from {
+			c.crowd = (c.received - before) / int(stop-from)
+		}
+		c.calendar.skipTo(stop)
+		c.levels.flushIfMany()
+		c.worker.hop.RecordAll(c.worker.hops)
+		c.worker.hops = c.worker.hops[:0]
+		if stop = min(end, min(next, until)+reach, c.hostsAt+2*reach); c.hostsAt < stop {
+			c.runHosts(stop)
+		}
+	}
+}
+
 // step simulates one cycle. A stage may wake a later one within it.
 func (c *chip) step(now units.Cycle) {
-	position := c.calendar.open(now)
-	c.reallocate = c.calendar.wheels[0][position][allocateStage] != 0
-	for i := range (woken{&c.calendar, position, receiveStage}).all {
-		c.receive(now, &c.ports[i])
+	if now >= c.rebaseAt {
+		c.rebase(now)
 	}
-	for i := range (woken{&c.calendar, position, releaseStage}).all {
-		c.release(now, &c.ports[i])
+	c.calendar.open(now)
+	s := &c.calendar.wheels[0][position(now)]
+	if !c.plain {
+		c.stepFully(now, s)
+		return
 	}
-	for i := range (woken{&c.calendar, position, requestStage}).all {
-		c.request(now, &c.ports[i])
+	if !s.packets[receiveStage].Empty() {
+		c.receive(now, &s.packets[receiveStage])
 	}
-	if c.aggregator != nil && c.calendar.wheels[0][position][aggregateStage] != 0 {
-		c.aggregate(now)
+	if s.ports[releaseStage] != 0 {
+		c.release(now, 0, s.ports[releaseStage])
 	}
-	for i := range (woken{&c.calendar, position, transmitStage}).all {
-		c.transmit(now, &c.ports[i])
+	if !s.packets[requestStage].Empty() {
+		c.request(now, &s.packets[requestStage])
 	}
-	if c.reallocate {
+	if s.ports[transmitStage] != 0 {
+		c.transmit(now, 0, s.ports[transmitStage])
+	}
+	s.ports = [2]uint64{}
+	if c.wanted[0]&c.idle[0]|c.awaited[0]&c.readable[0] != 0 {
 		c.allocate(now)
 	}
-	c.calendar.close(position)
+	c.calendar.close()
+}
+
+// stepFully is the rest of step for any chip.
+func (c *chip) stepFully(now units.Cycle, first *slot) {
+	at, wheels := position(now), c.calendar.wheels[:(len(c.ports)+63)/64]
+	if c.ordered {
+		c.receiveInOrder(now, &first.packets[receiveStage])
+	} else {
+		c.receive(now, &first.packets[receiveStage])
+	}
+	for i, wheel := range wheels {
+		c.release(now, i<<6, wheel[at].ports[releaseStage])
+	}
+	if c.ordered {
+		c.requestInOrder(now, &first.packets[requestStage])
+	} else {
+		c.request(now, &first.packets[requestStage])
+	}
+	if c.aggregator != nil && c.calendar.rare[at]&aggregateStage != 0 {
+		c.aggregate(now)
+	}
+	for i, wheel := range wheels {
+		c.transmit(now, i<<6, wheel[at].ports[transmitStage])
+		wheel[at].ports = [2]uint64{}
+	}
+	if c.wanted.Meets(&c.idle) || c.awaited.Meets(&c.readable) {
+		c.allocate(now)
+	}
+	if c.calendar.rare != nil {
+		c.calendar.rare[at] = 0
+		c.sampleTaps(now)
+	}
+	c.calendar.close()
+}
+
+// sortByPort moves a stage's packets to byPort, and adds their inputs to a set.
+func (c *chip) sortByPort(packets *queue, inputs *mask.Mask) {
+	for next := packets.Detach(); next != nil; {
+		cell := next
+		next = cell.Next()
+		c.byPort[cell.Value.in].Push(cell)
+		inputs.Set(int(cell.Value.in))
+	}
 }
 
 // wakeAll wakes every block in one cycle.
 func (c *chip) wakeAll(now units.Cycle) {
+	c.calendar.skipTo(now)
+	c.calendar.mark(now)
 	for i := range c.ports {
-		for s := receiveStage; s < allocateStage && c.ports[i].peer != nil; s++ {
-			c.ports[i].wake(now, s)
+		if c.ports[i].link != nil {
+			c.calendar.wake(now, releaseStage, uint8(i))
+			c.calendar.wake(now, transmitStage, uint8(i))
+			c.wanted.Set(i)
 		}
 	}
-	c.ports[0].wake(now, allocateStage)
-	c.wakeAggregator(now)
-	for _, h := range c.hosts {
-		h.hostAlarm.wake(now, receiveStage)
-		h.hostAlarm.wake(now, transmitStage)
+	if c.calendar.rare != nil {
+		c.calendar.wakeChip(now, creditStage|aggregateStage)
+	}
+	for i := range c.hosts {
+		c.hosts[i].wakeReceive(now)
+		c.hosts[i].wakeTransmit(now)
 	}
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -8,104 +10,132 @@ import (
 // transfer is a packet on its way through the crossbar. It keeps no cell, since
 // the packet's head may be at the next node before its tail has crossed.
 type transfer struct {
-	done     units.Cycle
-	original *cell
+	done     units.Cycle // Never if there is none
+	original *cell       // of a multicast copy
 	blocks   units.Blocks
 	vl       units.VL
 }
 
 // crossingCycles returns the cycles that the datapath needs for a packet.
-func (c *chip) crossingCycles(length units.Bytes) units.Cycle {
-	if length <= c.config.Datapath {
-		return 1
-	}
-	return units.Cycle(uint32(length-1)/uint32(c.config.Datapath) + 1)
+func (c *chip) crossingCycles(length units.Bytes) uint16 {
+	return uint16(uint32(length-1)/c.datapath + 1)
 }
 
 // grant starts the transfer of a match.
 func (c *chip) grant(now units.Cycle, out *switchPort) {
-	in, vl := &c.ports[out.partner], out.pickedVL
-	l := &out.vl(vl).output
-	if out.asked == 1 {
-		l.watched, l.passed = in.index+1, 0
+	from, vl := out.partner, out.pickedVL
+	l := out.output(vl)
+	if l.askers == 1 && out.requested == out.offered {
+		l.watched, l.passed = from+1, 0 // nobody is passed over
 	} else {
 		c.watch(out)
 	}
-	in.asks--
-	out.asked--
-	q := l.voq(in.index)
+	q := &l.near[from&1]
+	if l.nearIn[from&1] != from || q.Empty() {
+		q = c.farVOQ(out, vl, from)
+	}
 	cell := q.Pop()
 	t := &cell.Value
 	if q.Empty() {
-		if l.requests.Clear(int(in.index)); l.requests.Empty() {
-			out.requested &^= vl.Mask()
-		}
+		l.requests.Clear(int(from))
+		l.askers--
+		out.requested &^= units.VLMask(oneIf[uint64](l.askers == 0) << (vl & 15))
 	}
-	if vl != units.VL15 {
+	l.addAtInputs(now, -1)
+
+	in := &c.ports[from]
+	if in.reads++; in.reads == c.readPorts {
+		c.readable.Clear(int(from))
+	}
+	out.reserving = false
+	word, bit := out.index>>6, uint64(1)<<(out.index&63)
+	c.idle[word] &^= bit
+	c.wanted[word] &^= bit & -oneIf[uint64](out.requested == 0)
+
+	t.crossing = c.crossingCycles(t.Length)
+	done := max(now+units.Cycle(t.crossing), t.tail.Edge()+1)
+	out.crossing.done, out.crossing.blocks, out.crossing.vl = done, t.blocks, t.VL
+	if t.DLID >= units.FirstMulticastLID {
+		out.crossing.original = t.original
+	}
+	// The wire must not finish the packet before its tail has crossed.
+	t.due, out.entering = max(now+1, done+1-units.Cycle(t.wire)), cell
+	c.calendar.wake(done, releaseStage, out.index)
+	c.calendar.wake(t.due, transmitStage, out.index)
+
+	leaving := out.leavingBytes(now, vl)
+	l.peak = max(l.peak, int32(l.take(now, t.Length)+leaving))
+	if !l.room.OpenBeside(leaving) || !c.plain {
+		c.afterGrant(now, out)
+	}
+	if out.scheduler.Unopposed(out.offered) && out.pickedVL != units.VL15 {
+		out.scheduler.ChargeUnopposed(out.pickedVL, int(t.PktLen()))
+	} else if out.pickedVL != units.VL15 {
 		out.scheduler.Charge(out.offered, int(t.PktLen()))
 	}
+}
 
-	if in.reads++; in.reads == c.config.ReadPorts {
-		c.readable.Clear(int(in.index))
+// afterGrant closes a lane that a grant has filled, and tells the aggregation engine and the probe.
+func (c *chip) afterGrant(now units.Cycle, out *switchPort) {
+	vl, t := out.pickedVL, &out.entering.Value
+	l, leaving := out.output(vl), out.leavingBytes(now, vl)
+	if !l.room.OpenBeside(leaving) {
+		c.closeLane(now, out, vl)
 	}
-	out.state = busy
-	c.wanted.Clear(int(out.index))
-	t.crossing = int32(c.crossingCycles(t.Length))
-	done := max(now+units.Cycle(t.crossing), t.tail.Edge()+1)
-	out.crossing = transfer{done: done, original: t.original, blocks: t.blocks, vl: t.VL}
-	out.wake(done, releaseStage)
-
-	c.takeRoom(now, out, vl, l, t.Length)
-	l.atInputs--
 	if l.tapWent = false; l.tapWaits {
 		c.wakeTap(now, l)
 	}
-	// The wire must not finish the packet before its tail has crossed.
-	if t.due = now + 1; done > t.due {
-		t.due = max(t.due, done+1-out.wireCycles(t.Length))
-	}
-	out.entering = cell
-	out.wake(t.due, transmitStage)
-
-	if c.shared.probing {
+	if c.probing {
 		c.crossingPackets[out.index] = t.Packet
-		e := in.packetEvent(now, model.Grant, t)
-		e.Out, e.OutVL, e.Done, e.Level = out.at.Port, vl, done, l.room.Used()
+		e := c.ports[t.in].packetEvent(now, model.Grant, t)
+		e.Out, e.OutVL, e.Done, e.Level = out.at.Port, vl, out.crossing.done, l.room.Used()+leaving
 	}
 }
 
-// release ends the transfer to an output, and returns room to its egress queue, if either is due.
-func (c *chip) release(now units.Cycle, out *switchPort) {
-	if out.state == busy && out.crossing.done == now {
-		c.endTransfer(now, out)
-	}
-	if out.vacating.at <= now {
-		c.vacate(out)
-	}
-}
-
-func (c *chip) endTransfer(now units.Cycle, out *switchPort) {
-	in, x := &c.ports[out.partner], &out.crossing
-	in.reads--
-	c.readable.Set(int(in.index))
-	out.state = idle
-	c.reconsider(out)
-	c.reallocate = c.reallocate || in.reservations > 0 || !c.wanted.Empty()
-
-	if x.original != nil {
-		if x.original.Value.copies--; x.original.Value.copies > 0 {
-			return
+// release ends the transfers to some outputs, and returns room to their egress queues, where either is due.
+func (c *chip) release(now units.Cycle, first int, woken uint64) {
+	for ; woken != 0; woken &= woken - 1 {
+		out := &c.ports[first|bits.TrailingZeros64(woken)]
+		if x := &out.crossing; x.done == now {
+			in := &c.ports[out.partner]
+			in.reads--
+			x.done = units.Never
+			c.readable.Set(int(out.partner))
+			c.idle.Set(int(out.index))
+			if x.original == nil || c.lastCopy(x) {
+				c.free(now, in, x.vl, x.blocks)
+				if c.ordered {
+					c.released(now, in, out)
+				}
+			}
+		} else if x.done != units.Never {
+			c.calendar.wake(x.done, releaseStage, out.index)
 		}
-		c.shared.cells.Put(x.original)
+		if out.leaving.awaited {
+			c.vacateWhenDue(now, out)
+		}
 	}
-	c.catchUp(now, in)
-	in.free(now, x.vl, x.blocks)
-	in.measure(now, x.vl)
-	if c.config.FIFO {
-		c.headLeft(now, in, in.vl(x.vl).fifo)
+}
+
+// lastCopy ends the transfer of a multicast copy, and reports whether all have crossed.
+func (c *chip) lastCopy(x *transfer) bool {
+	original := x.original
+	x.original = nil
+	if original.Value.copies--; original.Value.copies > 0 {
+		return false
 	}
-	if c.shared.probing {
-		e := in.event(now, model.Release, x.vl)
-		e.Packet, e.Level = c.crossingPackets[out.index], in.level(x.vl)
+	c.cells.put(original)
+	return true
+}
+
+// released tells a FIFO and the probe that a packet has left its input buffer.
+func (c *chip) released(now units.Cycle, in, out *switchPort) {
+	vl := out.crossing.vl
+	if c.fifos != nil {
+		c.headLeft(now, in, c.fifo(in, vl))
+	}
+	if c.probing {
+		e := in.event(now, model.Release, vl)
+		e.Packet, e.Level = c.crossingPackets[out.index], in.level(vl)
 	}
 }

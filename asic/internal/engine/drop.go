@@ -28,7 +28,7 @@ func (p *port) malformed(t *packet.Packet) packet.Drop {
 		return packet.DropBadLength
 	case t.DLID == 0:
 		return packet.DropBadDLID
-	case !p.operational(t.VL):
+	case !p.vls.Has(t.VL):
 		return packet.DropBadVL
 	case t.VL == units.VL15 && t.Flags&(packet.GRH|packet.NoBTH) != 0:
 		return packet.DropBadVL15
@@ -48,16 +48,16 @@ func firstReason(reasons ...packet.Drop) packet.Drop { return cmp.Or(reasons...)
 // discard drops a packet that holds no buffer at p. out is the port that it was bound for, if any.
 func (p *port) discard(now units.Cycle, c *cell, reason packet.Drop, out *port) {
 	p.dropped(now, &c.Value, reason, out)
-	p.shared.cells.Put(c)
+	p.chip.cells.put(c)
 }
 
 func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *port) {
 	countDrop(reason, &p.counters, &out.counters)
-	key := model.DropKey{Flow: t.Flow, Reason: reason}
-	count := p.shared.drops[key]
-	p.shared.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
-	p.shared.lastDrop = max(p.shared.lastDrop, now)
-	if p.shared.probing {
+	w, key := p.chip.worker, model.DropKey{Flow: t.Flow, Reason: reason}
+	count := w.drops[key]
+	w.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
+	w.lastDrop = max(w.lastDrop, now)
+	if p.chip.probing {
 		e := p.packetEvent(now, model.Drop, t)
 		e.Reason, e.Level = reason, p.level(t.VL)
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -8,144 +10,192 @@ import (
 // longestVL15 is the longest packet on VL15, whose MTU is 256.
 const longestVL15 = 256 + model.MaxOverhead
 
-// vacancy is the room that the packet on the wire gives back to its egress queue.
-// It is applied when convenient, with its own time, unless the allocator or a probe is waiting for it.
+// vacancy is the room that the last packet sent still holds in its egress queue. Giving it back
+// takes no step of its own, unless the lane is closed or a probe looks on.
 type vacancy struct {
-	at    units.Cycle // Never if there is none
-	bytes units.Bytes
-	vl    units.VL
+	at      units.Cycle
+	bytes   int32
+	awaited bool
 }
 
-// takeRoom gives a granted packet its place in an egress queue.
-func (c *chip) takeRoom(now units.Cycle, out *switchPort, vl units.VL, l *outputLane, length units.Bytes) {
-	if out.vacating.at <= now {
-		c.vacate(out)
-	}
-	out.settle(now, vl, l)
+// leavingBytes returns what the packet on the wire holds in a lane's egress queue at the end of a cycle.
+func (p *switchPort) leavingBytes(now units.Cycle, vl units.VL) units.Bytes {
+	return units.Bytes(p.leaving.bytes & -oneIf[int32](p.leaving.at > now) & -oneIf[int32](p.lastVL == vl))
+}
+
+// take gives a packet its place in an egress queue, and returns what the queued packets hold.
+func (l *outputLane) take(now units.Cycle, length units.Bytes) units.Bytes {
 	l.room.Take(length)
-	l.level.set(now, int64(l.room.Used()))
-	if !l.room.Open() {
-		out.open &^= vl.Mask()
-		if out.vacating.vl == vl && out.vacating.at != units.Never {
-			out.wake(out.vacating.at, releaseStage)
-		}
+	l.area.add(now, int64(length))
+	return l.room.Used()
+}
+
+func (c *chip) closeLane(now units.Cycle, out *switchPort, vl units.VL) {
+	out.open &^= vl.Mask()
+	out.reviewCauses(now, vl)
+	if out.leavingBytes(now, vl) != 0 {
+		out.leaving.awaited = true
+		c.calendar.wake(out.leaving.at, releaseStage, out.index)
 	}
 }
 
-func (c *chip) vacate(out *switchPort) {
-	v := out.vacating
-	out.vacating.at = units.Never
-	l := &out.vl(v.vl).output
-	l.room.Vacate(v.bytes)
-	l.level.set(v.at, int64(l.room.Used()))
-	if !out.open.Has(v.vl) && l.room.Open() {
-		out.settle(v.at, v.vl, l)
-		out.open |= v.vl.Mask()
-		c.reconsider(out)
+func (c *chip) vacateWhenDue(now units.Cycle, out *switchPort) {
+	if out.leaving.awaited = out.leaving.at > now; out.leaving.awaited {
+		c.calendar.wake(out.leaving.at, releaseStage, out.index)
+		return
+	}
+	vl := out.lastVL
+	l := out.output(vl)
+	if !out.open.Has(vl) && l.room.Open() {
+		out.open |= vl.Mask()
+		out.reviewCauses(now, vl)
+		c.wanted.Set(int(out.index))
 		if l.tapWaits {
-			c.wakeTap(v.at, l)
+			c.wakeTap(now, l)
 		}
 	}
-	if c.shared.probing {
-		out.event(v.at, model.Vacate, v.vl).Level = l.room.Used()
+	if c.probing {
+		out.event(now, model.Vacate, vl).Level = l.room.Used()
 	}
 }
 
-// transmit lets a granted packet into its egress queue, and starts packets for
-// as long as the wire comes free within this cycle.
-func (c *chip) transmit(now units.Cycle, out *switchPort) {
-	if cell := out.entering; cell != nil && cell.Value.due == now {
-		vl := cell.Value.outVL
-		l := out.vl(vl)
-		out.entering = nil
-		if out.queued == 0 && out.updateAt > now && out.wireFree(now) && l.credit.Covers(l.blocks(cell.Value.Length)) {
-			// Nothing competes, so the loop below would come to the same. VL15 has no credit, and takes that way.
-			out.readUpdates(now)
-			out.arbiter.Charge(vl.Mask(), int(cell.Value.PktLen()))
-			c.send(now, out, cell)
-		} else {
-			out.settle(now, vl, &l.output)
-			l.output.atEgress++
-			l.output.egress.Push(cell)
-			out.queued |= vl.Mask()
+// transmit runs the transmitters of some ports.
+func (c *chip) transmit(now units.Cycle, first int, woken uint64) {
+	for ; woken != 0; woken &= woken - 1 {
+		out := &c.ports[first|bits.TrailingZeros64(woken)]
+		cell := out.entering
+		if cell == nil || cell.Value.due != now || out.updateAt <= now || out.freeAt > now ||
+			out.queued|out.scarce&cell.Value.outVL.Mask() != 0 || !out.quick {
+			c.drive(now, out)
+			continue
 		}
+		// Nothing competes with the packet that enters, so drive would come to the same.
+		out.entering = nil
+		out.arbiter.ChargeUnopposed(cell.Value.outVL, int(cell.Value.PktLen()))
+		c.send(now, out, cell)
 	}
-	for out.wireFree(now) {
+}
+
+// drive lets a granted packet into its egress queue, and starts packets for
+// as long as the wire comes free within this cycle.
+func (c *chip) drive(now units.Cycle, out *switchPort) {
+	if cell := out.entering; cell != nil && cell.Value.due > now {
+		c.calendar.wake(cell.Value.due, transmitStage, out.index)
+	} else if cell != nil {
+		out.entering = nil
+		out.joinEgress(now, cell)
+	}
+	for out.freeAt <= now {
 		if out.queued&vl15 != 0 {
 			c.send(now, out, out.dequeue(now, units.VL15))
-		} else if out.updateAt <= now && out.sendUpdate(now) {
-			continue
+		} else if out.updateAt <= now {
+			c.advertise(now, out)
 		} else if out.queued == 0 || !c.sendData(now, out) {
 			break
 		}
 	}
-	// Asking again for a distant wake-up would store it again.
-	if next := out.nextTransmit(now, out.queued, units.Never); next != out.transmitAt {
-		if out.transmitAt = next; next != units.Never {
-			out.wake(next, transmitStage)
-		}
+	if next := out.nextTransmit(now, out.queued, units.Never); next != units.Never {
+		c.calendar.wake(next, transmitStage, out.index)
 	}
+}
+
+func (p *switchPort) joinEgress(now units.Cycle, cell *cell) {
+	vl := cell.Value.outVL
+	l := p.output(vl)
+	if l.atEgress == 0 {
+		l.egressCause = p.cause(vl)
+	}
+	l.addAtEgress(now, 1)
+	l.egress.Push(cell)
+	p.queued |= vl.Mask()
 }
 
 func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
-	out.readUpdates(now)
-	var sendable units.VLMask
-	for vl := range out.queued.All {
-		if l := out.lane(vl); l.credit.Covers(l.blocks(out.vl(vl).output.egress.Front().Value.Length)) {
-			sendable |= vl.Mask()
+	sendable := out.queued
+	if sendable&out.scarce|out.stalled != 0 {
+		out.readUpdates(now)
+		sendable = out.covered()
+		changed := out.queued&^sendable ^ out.stalled
+		out.arbitrated(now, out.queued&^sendable, sendable)
+		for vl := range changed.All {
+			out.reviewCauses(now, vl)
+		}
+		if sendable == 0 {
+			return false
 		}
 	}
-	if stalled := out.queued &^ sendable; stalled|out.stalled != 0 {
-		out.settleAll(now, stalled^out.stalled)
-		out.arbitrated(now, stalled, sendable)
-	}
-	if sendable == 0 {
-		return false
-	}
-	vl := out.arbiter.Pick(sendable)
-	out.arbiter.Charge(sendable, int(out.vl(vl).output.egress.Front().Value.PktLen()))
-	c.send(now, out, out.dequeue(now, vl))
+	cell := out.dequeue(now, out.arbiter.Pick(sendable))
+	out.arbiter.Charge(sendable, int(cell.Value.PktLen()))
+	c.send(now, out, cell)
 	return true
 }
 
-func (p *switchPort) dequeue(now units.Cycle, vl units.VL) *cell {
-	l := &p.vl(vl).output
-	p.settle(now, vl, l)
-	l.atEgress--
-	cell := l.egress.Pop()
-	if l.egress.Empty() {
-		p.queued &^= vl.Mask()
+// covered returns the lanes whose next packet has credit, by the updates read so far.
+func (p *switchPort) covered() (lanes units.VLMask) {
+	for vl := range p.queued.All {
+		if l := p.lane(vl); l.credit.Covers(l.blocks(p.output(vl).egress.Front().Value.Length)) {
+			lanes |= vl.Mask()
+		}
 	}
-	return cell
+	return lanes
+}
+
+func (p *switchPort) dequeue(now units.Cycle, vl units.VL) *cell {
+	l := p.output(vl)
+	l.addAtEgress(now, -1)
+	p.queued &^= units.VLMask(oneIf[uint64](l.atEgress == 0) << (vl & 15))
+	return l.egress.Pop()
 }
 
 func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
-	if out.vacating.at <= now {
-		c.vacate(out)
-	}
 	t := &cell.Value
-	vl := t.outVL
-	if out.lastVL != vl {
-		// Only these two lanes change between a busy wire and VL arbitration.
-		out.settle(now, vl, &out.vl(vl).output)
-		out.settle(now, out.lastVL, &out.vl(out.lastVL).output)
-		out.lastVL = vl
+	if out.queued|out.vls&^out.open != 0 {
+		out.changeLane(now, t.outVL)
 	}
-	length, crossing := t.Length, units.Cycle(t.crossing)
-	head, tail := out.occupy(now, length)
-	if t.in != tap {
-		c.shared.hop.Record(head - t.head + c.ports[t.in].link.receiveLatency + out.link.transmitLatency)
+	var head, tail units.Tick
+	if out.plainWire() {
+		head, tail = out.occupyPlainly(now, t.Length)
+	} else {
+		head, tail = out.occupy(now, t.Length)
 	}
-	t.VL = vl
-	out.launch(now, cell, head, tail)
+	vl, link := t.outVL, out.link
+	l := out.lane(vl)
+	out.lastVL, t.VL, t.blocks = vl, vl, l.blocks(t.Length)
+	out.spend(l, t)
+	out.spent(l, t)
 
 	// The room is promised again once the crossbar can no longer catch up with the wire.
-	out.vacating = vacancy{at: max(now, tail.Edge()-crossing), bytes: length, vl: vl}
-	if out.vacating.at == now {
-		c.vacate(out)
-	} else if c.shared.probing || !out.open.Has(vl) {
-		out.wake(out.vacating.at, releaseStage)
-	} else if out.state == busy && out.vacating.at <= min(out.crossing.done, c.end-1) && c.aggregator == nil {
-		c.vacate(out) // early, while the lane is in the cache: nothing can look at its room before then
+	egress, vacates := out.output(vl), max(now, tail.Edge()-units.Cycle(t.crossing))
+	egress.room.Vacate(t.Length)
+	egress.area.add(vacates, -int64(t.Length))
+	out.leaving.at, out.leaving.bytes = vacates, int32(t.Length)
+
+	hop := head + link.transmitLatency - t.head
+	t.head, t.tail = head+link.delay, tail+link.delay
+	if h := out.host; h != nil {
+		t.due = t.tail.Edge() // a host sees a packet when its tail is in
+		h.receiveAt, c.hostsAt = min(h.receiveAt, t.due), min(c.hostsAt, t.due)
+		h.arrivals.Push(cell)
+	} else {
+		t.due = (t.head + link.header).Edge()
+		c.worker.sentPackets = append(c.worker.sentPackets, cell)
+	}
+	if t.in != tap {
+		c.worker.hops = append(c.worker.hops, hop)
+	}
+	if c.probing {
+		out.transmitEvent(now, t)
+		c.vacateWhenDue(now, out)
+	} else if !out.open.Has(vl) {
+		c.vacateWhenDue(now, out)
+	}
+}
+
+// changeLane notes the lane of the next packet. Only that and the last change between a busy wire and VL arbitration.
+func (p *switchPort) changeLane(now units.Cycle, vl units.VL) {
+	changed := (p.lastVL.Mask() ^ vl.Mask()) & (p.queued | ^p.open)
+	p.lastVL = vl
+	for vl := range changed.All {
+		p.reviewCauses(now, vl)
 	}
 }

@@ -3,71 +3,121 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Engine implements model.Engine.
+//
+// Nothing that a chip does reaches another within lookAhead cycles, so each runs a
+// whole window on its own. Where the chips form two sides that are cabled only to
+// each other, the sides leapfrog, and a window is twice that long.
 type Engine struct {
-	chips       []*chip
-	hosts       []*host
-	shared      *shared
-	probe       model.Probe
-	prefetching bool
-	wakeAll     bool
-	lookAhead   units.Cycle // nothing that a node does reaches another in fewer cycles
+	chips   []*chip
+	hosts   []*host
+	workers []*worker
+	probe   model.Probe
+	wakeAll bool
+
+	lookAhead units.Cycle
+	sideNext  []units.Cycle // by side: none of its chips or hosts wakes sooner
+	turn      turn
+	crew      crew
+
 	now         units.Cycle // the next cycle to simulate
 	windowStart units.Cycle
 }
 
-// shared is what the nodes that run on one thread have in common.
-type shared struct {
-	cells    buffers.Pool[transit]
-	updates  buffers.Pool[update]
-	probing  bool
-	hop      *latency.Histogram
-	log      eventLog
-	drops    map[model.DropKey]model.DropCount
-	lastDrop units.Cycle
+// turn is one window of the chips of one side.
+type turn struct {
+	side   int
+	parity int         // of the mailboxes that it reads; it writes the others
+	from   units.Cycle // nothing wakes sooner
+	until  units.Cycle // for the chips
+	end    units.Cycle // for their hosts, which may run ahead
 }
 
 // probeWindow bounds the cycles whose events are held in memory.
 const probeWindow = 64
 
-// RunTo implements model.Engine. Each node runs a whole window on its own, which
-// keeps its state in the processor's cache.
+// RunTo implements model.Engine.
 func (e *Engine) RunTo(end units.Cycle) {
+	defer e.crew.dismiss()
 	for e.now < end {
+		stop := end
 		if e.wakeAll {
+			e.collectMail()
 			for _, c := range e.chips {
 				c.wakeAll(e.now)
+				e.noteWake(c)
 			}
+			stop = e.now + 1
+		} else if e.probe != nil {
+			stop = min(end, e.next()+probeWindow)
 		}
-		e.now = min(end, e.next()+e.lookAhead)
-		for _, c := range e.chips {
-			if e.prefetching && c.next() < e.now {
-				c.prefetch(e.now)
-			}
-			c.runTo(e.now)
+		for e.next() < stop {
+			e.takeTurn(stop)
 		}
-		if e.probe != nil {
-			e.shared.log.flush(e.probe)
+		if e.now = stop; e.probe != nil {
+			e.flushEvents()
 		}
 	}
 }
 
-func (e *Engine) next() units.Cycle {
-	next := units.Never
-	for _, c := range e.chips {
-		next = min(next, c.next())
+// takeTurn runs the next side as far as the other cannot disturb it.
+func (e *Engine) takeTurn(end units.Cycle) {
+	t := &e.turn
+	other := (t.side + 1) % len(e.sideNext)
+	t.from, t.end = min(e.sideNext[t.side], end), end
+	t.until = min(end, e.sideNext[other]+e.lookAhead, t.from+2*e.lookAhead)
+	t.from = min(t.from, t.until)
+	e.crew.work(e.workers, t)
+
+	e.sideNext[t.side] = units.Never
+	for _, w := range e.workers {
+		e.sideNext[t.side] = min(e.sideNext[t.side], w.next)
+		e.sideNext[other] = min(e.sideNext[other], w.mailAt)
 	}
-	return next
+	t.side, t.parity = other, 1-t.parity
+}
+
+func (e *Engine) next() units.Cycle { return min(e.sideNext[0], e.sideNext[len(e.sideNext)-1]) }
+
+// noteWake records a wake-up that a chip or host got between turns.
+func (e *Engine) noteWake(c *chip) {
+	c.place.next = c.next()
+	e.sideNext[c.place.side] = min(e.sideNext[c.place.side], c.place.next)
+}
+
+// collectMail gives each chip what is on its way to it from other chips.
+func (e *Engine) collectMail() {
+	for i := range e.sideNext {
+		e.sideNext[i] = units.Never
+	}
+	for _, c := range e.chips {
+		if c.worker.hasMail(c.node, e.turn.parity) {
+			c.calendar.skipTo(e.now)
+			c.worker.deliverMail(c, e.turn.parity)
+			c.place.next = c.next()
+		}
+		e.sideNext[c.place.side] = min(e.sideNext[c.place.side], c.place.next)
+	}
 }
 
 // Quiet implements model.Engine.
-func (e *Engine) Quiet() bool { return e.next() == units.Never }
+func (e *Engine) Quiet() bool {
+	for _, c := range e.chips {
+		if c.place.next != units.Never {
+			return false
+		}
+	}
+	e.collectMail()
+	return e.next() == units.Never
+}
 
 // WakeHost implements model.Engine.
-func (e *Engine) WakeHost(h int) { e.hosts[h].hostAlarm.wake(e.now, transmitStage) }
+func (e *Engine) WakeHost(host int) {
+	h := e.hosts[host]
+	h.wakeTransmit(e.now)
+	e.noteWake(h.chip)
+}

@@ -11,10 +11,11 @@ type fifo struct {
 	headVL  units.VL
 	bound   []int32 // by output: unicast packets in behind
 
-	blocked    int64 // packets in behind that the head keeps from another output
-	since      units.Cycle
-	headOfLine units.Cycle
+	blocked    int32 // packets in behind that the head keeps from another output
+	headOfLine tally
 }
+
+func (c *chip) fifo(in *switchPort, vl units.VL) *fifo { return &c.fifos[in.lane(vl).number] }
 
 // noOutput stands for the outputs of a multicast packet, and for no packet.
 const noOutput = -1
@@ -28,8 +29,7 @@ func outputOf(t *transit) int {
 
 func (c *chip) joinFIFO(now units.Cycle, f *fifo, cell *cell) {
 	f.behind.Push(cell)
-	f.settle(now)
-	f.blocked++
+	f.block(now, 1)
 	if out := outputOf(&cell.Value); out != noOutput {
 		f.bound[out]++
 		if out == f.headOut {
@@ -41,45 +41,42 @@ func (c *chip) joinFIFO(now units.Cycle, f *fifo, cell *cell) {
 // advanceFIFOs gives a head to each FIFO of an input that lacks one.
 func (c *chip) advanceFIFOs(now units.Cycle, in *switchPort) {
 	for vl := range in.vls.All {
-		f := in.vl(vl).fifo
+		f := c.fifo(in, vl)
 		if f.hasHead || f.behind.Empty() {
 			continue
 		}
 		head := f.behind.Pop()
-		f.settle(now)
-		f.blocked--
+		f.block(now, -1)
 		f.hasHead, f.headOut, f.headVL = true, outputOf(&head.Value), head.Value.outVL
 		if f.headOut != noOutput {
 			f.bound[f.headOut]--
-			c.shareHeadsWait(now, f, int64(f.bound[f.headOut]))
+			c.shareHeadsWait(now, f, f.bound[f.headOut])
+			c.enqueue(now, head)
+		} else {
+			c.raiseCopies(now, head)
 		}
-		c.raise(now, in, head)
 	}
 }
 
 // headLeft lets the next packet of a FIFO become its head in this cycle.
 func (c *chip) headLeft(now units.Cycle, in *switchPort, f *fifo) {
 	if f.headOut != noOutput {
-		c.shareHeadsWait(now, f, -int64(f.bound[f.headOut]))
+		c.shareHeadsWait(now, f, -f.bound[f.headOut])
 	}
 	f.hasHead, f.headOut = false, noOutput
 	if !f.behind.Empty() {
-		in.wake(now, requestStage)
+		c.headless.Set(int(in.index))
 	}
 }
 
 // shareHeadsWait counts n packets as waiting for the head's output. They would
 // wait for it in any queue, so that is not head-of-line blocking.
-func (c *chip) shareHeadsWait(now units.Cycle, f *fifo, n int64) {
-	f.settle(now)
-	f.blocked -= n
-	out := &c.ports[f.headOut]
-	l := &out.vl(f.headVL).output
-	out.settle(now, f.headVL, l)
-	l.atInputs += n
+func (c *chip) shareHeadsWait(now units.Cycle, f *fifo, n int32) {
+	f.block(now, -n)
+	c.ports[f.headOut].output(f.headVL).addAtInputs(now, n)
 }
 
-func (f *fifo) settle(now units.Cycle) {
-	f.headOfLine += (now - f.since) * units.Cycle(f.blocked)
-	f.since = now
+func (f *fifo) block(now units.Cycle, n int32) {
+	f.blocked += n
+	f.headOfLine.add(now, int64(n))
 }

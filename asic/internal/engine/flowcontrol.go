@@ -10,46 +10,73 @@ import (
 // nothingIsUrgent is more credit than a lane ever has pending.
 const nothingIsUrgent = units.Blocks(math.MaxInt32)
 
+// hasNews reports whether a lane's new credit calls for scheduleUpdate.
+func (l *lane) hasNews() bool { return l.input.Pending() >= l.urgent }
+
 // scheduleUpdate starts the timer for a lane's first new credit, or makes its
-// update due at once when there is enough.
-func (p *port) scheduleUpdate(now units.Cycle, vl units.VL, l *lane) {
+// update due at once when there is enough. It returns when the transmitter must run for it, or Never.
+func (p *port) scheduleUpdate(now units.Cycle, vl units.VL, l *lane) units.Cycle {
 	at := now
 	if l.urgent = nothingIsUrgent; l.input.Pending() < p.link.updateBlocks {
 		at, l.urgent = now+p.link.updateTimeout, p.link.updateBlocks
 	}
-	if at >= l.updateAt {
-		return
-	}
-	l.updateAt = at
+	l.updateAt = min(l.updateAt, at)
 	p.pending |= vl.Mask()
-	if at < p.updateAt {
-		p.updateAt = at
-		p.wakeTransmit(at)
+	if at >= p.updateAt {
+		return units.Never
 	}
+	p.updateAt = at
+	return max(at, p.freeAt)
 }
 
-// sendUpdate sends the update of the lowest lane that has one due, and reports
-// whether there was one. The wire is free.
-func (p *port) sendUpdate(now units.Cycle) (sent bool) {
+// dueUpdate returns the lowest lane whose update is due, and when the first of the others is.
+func (p *port) dueUpdate(now units.Cycle) (vl units.VL, next units.Cycle) {
+	if p.pending&(p.pending-1) == 0 {
+		return p.pending.First(), units.Never
+	}
+	// Every data lane is looked at, so that no branch depends on which are pending.
+	next, chosen := units.Never, units.Never
+	for i := units.VL(p.link.dataVLs); i > 0; i-- {
+		at := p.lane(i - 1).updateAt
+		other := at
+		if at <= now {
+			vl, other, chosen = i-1, chosen, at
+		}
+		next = min(next, other)
+	}
+	return vl, next
+}
+
+// sendUpdate puts the next update on the wire. One is due, and the wire is free.
+func (p *port) sendUpdate(now units.Cycle) update {
+	vl, next := p.dueUpdate(now)
+	l := p.lane(vl)
+	l.updateAt, l.urgent = units.Never, 1
+	p.pending, p.updateAt = p.pending&^vl.Mask(), next
+	head, tail := p.occupy(now, updateBytes)
+	u := update{(tail + p.link.delay).Edge(), credit{l.input.Advertise(), vl}, p.index}
+	if p.chip.probing {
+		e := p.event(now, model.CreditOut, vl)
+		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(u.fccl)
+	}
+	return u
+}
+
+// postpone puts off the updates that are due and withheld, and reports whether any is still due.
+func (p *port) postpone(now units.Cycle) bool {
 	p.updateAt = units.Never
 	for vl := range p.pending.All {
 		l := p.lane(vl)
-		if !sent && l.updateAt <= now {
-			if l.updateAt = p.withheldUntil(now, vl); l.updateAt == now {
-				p.advertise(now, vl, l)
-				sent = true
-			}
+		if l.updateAt <= now {
+			l.updateAt = p.withheldUntil(now, vl)
 		}
 		p.updateAt = min(p.updateAt, l.updateAt)
 	}
-	return sent
+	return p.updateAt <= now
 }
 
 // withheldUntil returns now, or a later cycle before which the lane sends no update.
 func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
-	if !p.withholds {
-		return now
-	}
 	for _, w := range p.withhold {
 		if w.VLs.Has(vl) && w.From <= now && now < w.Until {
 			return w.Until
@@ -58,26 +85,16 @@ func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
 	return now
 }
 
-func (p *port) advertise(now units.Cycle, vl units.VL, l *lane) {
-	l.updateAt, l.urgent = units.Never, 1
-	p.pending &^= vl.Mask()
-	head, tail := p.occupy(now, updateBytes)
-	c := p.shared.updates.Get()
-	c.Value = update{due: (tail + p.link.delay).Edge(), fccl: l.input.Advertise(), vl: vl}
-
-	// The peer reads updates when it next arbitrates, so it needs waking only if it is waiting for one.
-	peer := p.peer
-	if peer.updates.Empty() {
-		if peer.nextUpdate = c.Value.due; peer.blocked {
-			peer.wakeFromPeer(c.Value.due, transmitStage)
-		}
+// queueUpdate puts an update on the wire towards a port that has simulated the cycles before now.
+// Credit only grows, so the port reads updates when it runs short, and here to keep them few.
+func (p *port) queueUpdate(now units.Cycle, u update) {
+	if p.readUpdates(now - 1); p.nextUpdate == units.Never {
+		p.nextUpdate, p.first = u.due, u.credit
+		return
 	}
-	peer.updates.Push(c)
-	if p.shared.probing {
-		peer.wakeFromPeer(c.Value.due, receiveStage)
-		e := p.event(now, model.CreditOut, vl)
-		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(c.Value.fccl)
-	}
+	c := p.chip.updates.get()
+	c.Value = u
+	p.updates.Push(c)
 }
 
 // readUpdates applies the updates that have arrived.
@@ -89,15 +106,18 @@ func (p *port) readUpdates(now units.Cycle) {
 
 func (p *port) applyUpdates(now units.Cycle) {
 	for p.nextUpdate <= now {
-		c := p.updates.Pop()
+		u := p.first
 		if p.nextUpdate = units.Never; !p.updates.Empty() {
-			p.nextUpdate = p.updates.Front().Value.due
+			c := p.updates.Pop()
+			p.nextUpdate, p.first = c.Value.due, c.Value.credit
+			p.chip.updates.put(c)
 		}
-		p.lane(c.Value.vl).credit.FCCL = c.Value.fccl
-		if p.shared.probing {
-			p.event(now, model.CreditIn, c.Value.vl).FCCL = uint16(c.Value.fccl)
+		if p.lane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
+			p.reviewCredit(u.vl)
 		}
-		p.shared.updates.Put(c)
+		if p.chip.probing {
+			p.event(now, model.CreditIn, u.vl).FCCL = uint16(u.fccl)
+		}
 	}
 }
 
@@ -109,5 +129,44 @@ func (p *port) nextTransmit(now units.Cycle, waiting units.VLMask, next units.Cy
 	} else if waiting != 0 {
 		next = now
 	}
-	return max(min(next, p.updateAt), p.wire.Free().Cycle(), now+1)
+	return max(min(next, p.updateAt), p.freeAt, now+1)
+}
+
+// expectUpdate puts an update on the wire towards a switch port.
+func (c *chip) expectUpdate(p *switchPort, u update) {
+	if p.queueUpdate(c.calendar.now, u); p.blocked {
+		c.calendar.wake(u.due, transmitStage, p.index)
+	}
+	if c.probing {
+		c.calendar.wakeChip(u.due, creditStage)
+	}
+}
+
+// advertise sends a switch port's next update.
+func (c *chip) advertise(now units.Cycle, p *switchPort) {
+	if u := p.sendUpdate(now); p.host != nil {
+		p.host.expectUpdate(u)
+	} else {
+		c.worker.sentUpdates = append(c.worker.sentUpdates, u)
+	}
+}
+
+// free gives back the blocks of a packet that has left an input buffer.
+func (c *chip) free(now units.Cycle, in *switchPort, vl units.VL, blocks units.Blocks) {
+	l := in.lane(vl)
+	if l.borrows {
+		c.loans[l.number].release(now, blocks)
+	} else {
+		l.input.Release(blocks)
+	}
+	c.levels.note(now, l, -blocks)
+	if l.hasNews() {
+		c.announce(now, in, vl, l)
+	}
+}
+
+func (c *chip) announce(now units.Cycle, in *switchPort, vl units.VL, l *lane) {
+	if at := in.scheduleUpdate(now, vl, l); at != units.Never {
+		c.calendar.wake(at, transmitStage, in.index)
+	}
 }

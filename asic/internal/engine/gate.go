@@ -15,6 +15,8 @@ type gate struct {
 	wire    serdes.Wire     // stays idle
 	framing units.Bytes
 	pKeys   []uint16
+
+	plainBySL [16]units.Bytes // the longest packet that needs no further check; 0 where all do
 }
 
 func newGate(settings *model.PortSettings, vls int, cable *cable) *gate {
@@ -26,6 +28,13 @@ func newGate(settings *model.PortSettings, vls int, cable *cable) *gate {
 		g.longest[i] = min(cable.link.longest, settings.Egress[i])
 	}
 	g.longest[units.VL15] = min(longestVL15, settings.Egress[units.VL15])
+	if g.pKeys == nil {
+		for sl, vl := range g.sl2vl {
+			if vl != units.VL15 {
+				g.plainBySL[sl] = g.longest[vl]
+			}
+		}
+	}
 	return g
 }
 

@@ -2,24 +2,34 @@ package engine
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
+// tally adds up a count over the cycles. It keeps no time of its own: each change
+// is booked as if it lasted for ever, and reading takes off what has not yet passed.
+// It may wrap round on the way, which does no harm.
+type tally int64
+
+// add changes the count from a cycle on.
+func (t *tally) add(from units.Cycle, change int64) { *t -= tally(int64(from) * change) }
+
+// until returns the sum over the cycles before end, given the count now.
+func (t tally) until(end units.Cycle, count int64) int64 { return int64(t) + int64(end)*count }
+
+// restart forgets the cycles before now.
+func (t *tally) restart(now units.Cycle, count int64) { *t = -tally(int64(now) * count) }
+
 // level follows a value over time. A value that lasts less than a cycle is not seen.
 type level struct {
-	value, peak       int64
-	since             units.Cycle
-	areaHigh, areaLow uint64 // the sum of the value over the cycles
+	value, peak int64
+	since       units.Cycle
+	area        float64 // the sum of the value over the cycles
 }
 
 func (l *level) set(now units.Cycle, value int64) {
-	high, low := bits.Mul64(uint64(now-l.since), uint64(l.value))
-	var carry uint64
-	l.areaLow, carry = bits.Add64(l.areaLow, low, 0)
-	l.areaHigh += high + carry
+	l.area += float64(float64(now-l.since) * float64(l.value))
 	if l.value > l.peak && now != l.since {
 		l.peak = l.value
 	}
@@ -32,112 +42,92 @@ func (l *level) restart(now units.Cycle) { *l = level{value: l.value, since: now
 func (l *level) report(window units.Cycle, shift uint8) model.Occupancy {
 	o := model.Occupancy{Peak: units.Bytes(l.peak) << shift}
 	if window > 0 {
-		o.Mean = math.Ldexp(math.Ldexp(float64(l.areaHigh), 64)+float64(l.areaLow), int(shift)) / float64(window)
+		o.Mean = math.Ldexp(l.area, int(shift)) / float64(window)
 	}
 	return o
 }
 
-// occupancy is a level with a histogram of the time spent at each value above 0.
-// Bins are 1<<shift wide: the narrowest that hold the peak.
-type occupancy struct {
-	level
-	bins  *[occupancyBins]bin // made on first use
-	shift uint8
-}
+// rebaseEvery bounds the cycles over which a short time or an egress area is kept, so that neither overflows.
+const rebaseEvery = units.Cycle(1) << 31
 
-const occupancyBins = 64
-
-// bin packs a time with the highest value seen in the bin, less the bin's first.
-type bin uint64
-
-const binOffsetBits = 16
-
-func (b bin) time() units.Cycle { return units.Cycle(b >> binOffsetBits) }
-func (b bin) offset() int64     { return int64(b & (1<<binOffsetBits - 1)) }
-
-func (b *bin) add(time units.Cycle, offset int64) {
-	*b += bin(time)<<binOffsetBits + bin(max(offset-b.offset(), 0))
-}
-
-func (o *occupancy) set(now units.Cycle, value int64) {
-	if o.value != 0 && now != o.since {
-		if o.value > o.peak {
-			o.widen()
-		}
-		shift := o.shift & 63
-		o.bins[o.value>>shift&(occupancyBins-1)].add(now-o.since, o.value&(1<<shift-1))
-	}
-	o.level.set(now, value)
-}
-
-// widen makes bins that hold the current value.
-func (o *occupancy) widen() {
-	if o.bins == nil {
-		o.bins = new([occupancyBins]bin)
-	}
-	for ; o.value>>o.shift >= occupancyBins; o.shift++ {
-		narrow := *o.bins
-		clear(o.bins[:])
-		for i, b := range narrow {
-			if b.time() > 0 {
-				o.bins[i/2].add(b.time(), int64(i%2)<<o.shift+b.offset())
+// rebase brings a chip's sums up to now. Nothing has happened in it from rebaseAt on.
+func (c *chip) rebase(now units.Cycle) {
+	c.levels.flush()
+	c.levels.base = now
+	quiet := min(now, c.rebaseAt)
+	sample := c.sampling && now >= c.rebaseAt
+	for i := range c.ports {
+		p := &c.ports[i]
+		for vl := range p.vls.All {
+			l, used := p.output(vl), int64(p.output(vl).room.Used())
+			c.areas[p.lane(vl).number] += float64(l.area.until(quiet, used)) + float64(float64(now-quiet)*float64(used))
+			l.area.restart(now, used)
+			if sample {
+				p.samplePeak(quiet-1, vl)
 			}
 		}
 	}
-}
-
-func (o *occupancy) restart(now units.Cycle) {
-	o.level.restart(now)
-	if o.shift = 0; o.bins != nil {
-		clear(o.bins[:])
+	if c.sampling = c.sampling && !sample; !c.sampling {
+		c.rebaseAt = now + rebaseEvery
 	}
 }
 
-func (o *occupancy) report(window units.Cycle, shift uint8) model.Occupancy {
-	r := o.level.report(window, shift)
-	var above units.Cycle
-	for i := occupancyBins - 1; i >= 0 && o.bins != nil; i-- {
-		if above += o.bins[i].time(); above*100 > window {
-			r.P99 = units.Bytes(int64(i)<<o.shift+o.bins[i].offset()) << shift
-			break
-		}
-	}
-	return r
+// samplePeak looks at an egress queue at the end of a cycle. A grant does that for itself.
+func (p *switchPort) samplePeak(now units.Cycle, vl units.VL) {
+	l := p.output(vl)
+	l.peak = max(l.peak, int32(l.room.Used()+p.leavingBytes(now, vl)))
 }
 
-// waiting adds up the time that packets wait for one lane of an output.
-type waiting struct {
-	atInputs, atEgress int64
-	settled            units.Cycle
-	wait               [model.Causes]units.Cycle
+// areaAhead returns the part of a lane's egress area that is booked and still to come.
+func (p *switchPort) areaAhead(now units.Cycle, vl units.VL) float64 {
+	return float64(int64(p.leavingBytes(now, vl)) * int64(p.leaving.at-now))
 }
 
-// settle charges the time since it was last called to the lane's present causes.
-// It must be called before a count or a cause changes.
-func (p *switchPort) settle(now units.Cycle, vl units.VL, l *outputLane) {
-	if l.atInputs|l.atEgress != 0 && l.settled != now {
-		p.charge(now, vl, l)
-	}
-	l.settled = now
+// cause is a model.Cause that an output can have.
+type cause uint8
+
+const (
+	forCrossbar cause = iota
+	forWire
+	forArbitration
+	forCredit
+)
+
+var causes = [...]model.Cause{forCrossbar: model.Crossbar, forWire: model.BusyWire, forArbitration: model.VLArbitration, forCredit: model.NoCredit}
+
+func (l *outputLane) addAtInputs(now units.Cycle, n int32) {
+	l.atInputs += n
+	l.wait[l.inputCause&3].add(now, int64(n))
 }
 
-func (p *switchPort) charge(now units.Cycle, vl units.VL, l *outputLane) {
-	cause := model.BusyWire
+func (l *outputLane) addAtEgress(now units.Cycle, n int32) {
+	l.atEgress += n
+	l.wait[l.egressCause&3].add(now, int64(n))
+}
+
+// count returns the packets that wait for a cause now.
+func (l *outputLane) count(c cause) int64 {
+	return int64(l.atInputs)*oneIf[int64](l.inputCause == c) + int64(l.atEgress)*oneIf[int64](l.egressCause == c)
+}
+
+// cause returns why a lane's egress queue waits.
+func (p *switchPort) cause(vl units.VL) cause {
 	if p.stalled.Has(vl) {
-		cause = model.NoCredit
-	} else if p.lastVL != vl {
-		cause = model.VLArbitration
+		return forCredit
 	}
-	held := now - l.settled
-	l.wait[cause] += held * units.Cycle(l.atEgress)
-	if p.open.Has(vl) {
-		cause = model.Crossbar
-	}
-	l.wait[cause] += held * units.Cycle(l.atInputs)
+	return forWire + cause(oneIf[int32](p.lastVL != vl))
 }
 
-func (p *switchPort) settleAll(now units.Cycle, lanes units.VLMask) {
-	for vl := range lanes.All {
-		p.settle(now, vl, &p.vl(vl).output)
+// reviewCauses must follow any change to why a lane's packets wait.
+func (p *switchPort) reviewCauses(now units.Cycle, vl units.VL) {
+	l := p.output(vl)
+	atInputs, atEgress := l.atInputs, l.atEgress
+	l.addAtInputs(now, -atInputs)
+	l.addAtEgress(now, -atEgress)
+	l.inputCause, l.egressCause = forCrossbar, p.cause(vl)
+	if !p.open.Has(vl) {
+		l.inputCause = l.egressCause
 	}
+	l.addAtInputs(now, atInputs)
+	l.addAtEgress(now, atEgress)
 }

@@ -28,11 +28,16 @@ func (c *chip) lend(p *switchPort, config model.Pool) {
 	if config.Size == 0 && c.config.Shared.Size == 0 {
 		return
 	}
-	p.pool = newPool(config)
+	if c.loans == nil {
+		c.loans = make([]*loan, len(c.outputs))
+	}
+	own := newPool(config)
+	c.portPools[p.index] = own
 	roundTrip := 2*p.link.delay.Edge() + p.wireCycles(p.link.longest) + p.link.updateTimeout
 	for vl := range (p.vls &^ vl15).All {
 		l := p.lane(vl)
-		l.loan = &loan{buffers.NewLoan(&l.input, 1<<l.shift, p.pool.Shared, c.pool.Shared), p.pool, c.pool, roundTrip}
+		l.borrows = true
+		c.loans[l.number] = &loan{buffers.NewLoan(&l.input, 1<<l.shift, own.Shared, c.pool.Shared), own, c.pool, roundTrip}
 	}
 }
 
@@ -51,8 +56,8 @@ func (l *loan) release(now units.Cycle, n units.Blocks) {
 
 // pools yields the chip's pool and those of its ports.
 func (c *chip) pools(yield func(*pool) bool) {
-	for i := range c.ports {
-		if p := c.ports[i].pool; p != nil && !yield(p) {
+	for _, p := range c.portPools {
+		if p != nil && !yield(p) {
 			return
 		}
 	}

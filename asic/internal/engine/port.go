@@ -4,7 +4,6 @@ import (
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -18,110 +17,102 @@ const (
 
 // port is the link layer at one end of a link. Switches and hosts share it.
 type port struct {
-	alarm             // of a switch port
-	host   *hostAlarm // of a host
-	wire   serdes.Wire
-	peer   *port
-	shared *shared
-	link   *link
+	lanes *[16]lane // by laneIndex; beyond the operational ones lie those of other ports
+	link  *link
+	chip  *chip // a host's is that of its switch
 
-	arrivals   queue                 // on the wire towards this port
-	arrivalAt  units.Cycle           // of a switch port: when the first of those is seen
-	updates    buffers.Queue[update] // on that wire too
-	nextUpdate units.Cycle           // when the first of those arrives
+	vls     units.VLMask // that are operational
+	pending units.VLMask // lanes with credit to advertise
+	stalled units.VLMask // lanes whose packet lacked credit at the last arbitration
+	scarce  units.VLMask // holds all but the served data lanes that are known to have credit for any packet
+	index   uint8        // among the ports of the switch; a host has that of the port at the far end
+	blocked bool         // that arbitration found packets, and none could go
+
+	got       traffic
+	sentWords uint64
+
+	free       units.Tick            // the wire is busy until then
+	freeAt     units.Cycle           // the first cycle in which the wire is free
 	updateAt   units.Cycle           // the least updateAt of the lanes
-	lag        int32                 // the cycles by which its receive stage may run late
-	pending    units.VLMask          // lanes with credit to advertise
-	stalled    units.VLMask          // lanes whose packet lacked credit at the last arbitration
-	withholds  bool
-	blocked    bool  // that arbitration found packets, and none could go
-	index      uint8 // among the ports of its switch
+	nextUpdate units.Cycle           // when the first update arrives; Never if there is none
+	updates    buffers.Queue[update] // the others
+	first      credit                // of the updates on the wire towards this port, or arrived and not yet needed
+	overdrawn  bool                  // it has sent without credit, so an unread update may take credit away
+	arbiter    crossbar.VLArbiter
 
-	arbiter   crossbar.VLArbiter
-	sent, got traffic
 	*portRarities
-	lanes [16]*lane // nil for a VL that is not operational
 }
 
 // portRarities is what a packet that meets no trouble leaves alone, kept out of its cache lines.
 type portRarities struct {
-	vls      units.VLMask // that are operational
-	idleFrom units.Cycle  // while blocked: the first cycle that PortXmitWait has not counted
+	wire     serdes.Wire // keeps the time only if a byte takes no whole number of ticks
+	idleFrom units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
 	withhold []model.Withhold
 	at       model.End
-	counters model.Counters // those that traffic does not hold
+	counters model.Counters // those that the port and its lanes do not hold
 }
 
 // link is the timing of a link in the clock's units.
 type link struct {
 	delay         units.Tick
 	header        units.Tick // for the LRH to arrive
+	byteTime      units.Tick // 0 if it is no whole number
 	framing       units.Bytes
 	longest       units.Bytes // packet that the MTU allows
 	updateTimeout units.Cycle
 	updateBlocks  units.Blocks
+	mostBlocks    units.Blocks // that any packet takes
+	dataVLs       uint8
 	blockShift    uint8
 
 	receiveLatency, transmitLatency units.Tick
 }
 
-// lane is one VL of a port.
+// lane is one VL of a port. It fills one cache line.
 type lane struct {
 	input    buffers.Input
-	updateAt units.Cycle  // when a credit update is due
 	urgent   units.Blocks // the pending credit that would bring updateAt forward
-	loan     *loan        // nil unless there is a shared pool
+	updateAt units.Cycle  // when a credit update is due
 	credit   buffers.Credit
-	shift    uint8 // a block is 1<<shift bytes
+	number   uint16 // among the lanes of its chip
+	shift    uint8  // a block is 1<<shift bytes
+	borrows  bool   // from a shared pool
 
-	sentBytes    units.Bytes
-	sentPackets  int64
-	stalledSince units.Cycle
-	creditStall  units.Cycle
+	sent        laneTotals // in the window
+	creditStall tally
 }
 
-// traffic is the counters that every packet changes.
-type traffic struct{ packets, words, multicast uint64 }
-
-func (t *traffic) count(p *packet.Packet) {
-	t.packets++
-	t.words += uint64(p.PktLen())
-	if p.DLID.Multicast() {
-		t.multicast++
-	}
+type laneTotals struct {
+	length  units.Bytes
+	packets int64
 }
 
-func (p *port) lane(vl units.VL) *lane { return p.lanes[vl&15] }
+// traffic is the counters that every arriving packet changes.
+type traffic struct{ packets, words uint64 }
 
-func (p *port) operational(vl units.VL) bool { return p.lane(vl) != nil }
+// laneIndex puts VL15 first, so that a port's lanes lie together however many it has.
+func laneIndex(vl units.VL) uint8 { return uint8(vl+1) & 15 }
+
+// lane returns the lane of an operational VL.
+func (p *port) lane(vl units.VL) *lane { return &p.lanes[laneIndex(vl)] }
 
 func (l *lane) blocks(n units.Bytes) units.Blocks { return units.Blocks((n-1)>>(l.shift&63)) + 1 }
 
 func (l *lane) level() units.Bytes { return units.Bytes(l.input.Used()) << (l.shift & 63) }
-
-// wireFree reports whether a packet can start within cycle now.
-func (p *port) wireFree(now units.Cycle) bool { return p.wire.Free() < (now + 1).Tick() }
 
 // wireCycles returns the cycles for which a packet holds the wire, rounded up.
 func (p *port) wireCycles(length units.Bytes) units.Cycle {
 	return p.wire.Time(length + p.link.framing).Edge()
 }
 
-// wakeTransmit runs the transmitter at the first cycle from at on in which the wire is free.
-func (p *port) wakeTransmit(at units.Cycle) {
-	if at = max(at, p.wire.Free().Cycle()); p.host != nil {
-		p.host.transmitAt = min(p.host.transmitAt, at)
-	} else {
-		p.wake(at, transmitStage)
-	}
+func (g *traffic) count(t *transit) {
+	g.packets++
+	g.words += uint64(t.PktLen())
 }
 
-// wakeFromPeer schedules the receive or transmit stage for something that the link brings.
-func (p *port) wakeFromPeer(at units.Cycle, s stage) {
-	if p.host != nil {
-		p.host.wake(at, s)
-	} else {
-		p.wake(at, s)
+func (p *port) countMulticast(t *transit) {
+	if t.DLID.Multicast() {
+		p.counters.PortMulticastRcvPkts++
 	}
 }
 
@@ -129,14 +120,14 @@ func (p *port) wakeFromPeer(at units.Cycle, s stage) {
 func (p *port) arbitrated(now units.Cycle, stalled, sendable units.VLMask) {
 	for vl := range (stalled ^ p.stalled).All {
 		if l := p.lane(vl); stalled.Has(vl) {
-			l.stalledSince = now
+			l.creditStall.add(now, 1)
 		} else {
-			l.creditStall += now - l.stalledSince
+			l.creditStall.add(now, -1)
 		}
 	}
 	p.stalled = stalled
 	if stalled != 0 && sendable == 0 && !p.blocked {
-		p.blocked, p.idleFrom = true, max(now, p.wire.Free().Edge())
+		p.blocked, p.idleFrom = true, max(now, p.free.Edge())
 	}
 }
 
@@ -146,69 +137,55 @@ func (p *port) occupy(now units.Cycle, length units.Bytes) (head, tail units.Tic
 		p.blocked = false
 		p.counters.PortXmitWait += uint64(max(now-p.idleFrom, 0))
 	}
-	return p.wire.Send(now.Tick(), length+p.link.framing)
+	if p.link.byteTime != 0 {
+		return p.occupyPlainly(now, length)
+	}
+	head, tail = p.wire.Send(now.Tick(), length+p.link.framing)
+	p.free = p.wire.Free()
+	p.freeAt = p.free.Cycle()
+	return head, tail
 }
 
-// launch hands the peer a data packet that occupy has put on the wire.
-func (p *port) launch(now units.Cycle, c *cell, head, tail units.Tick) {
-	t := &c.Value
-	p.sent.count(&t.Packet)
-	var credit buffers.Credit
-	if l := p.lane(t.VL); l != nil {
-		l.sentBytes += t.Length + p.link.framing
-		l.sentPackets++
-		if t.VL != units.VL15 {
-			l.credit.Spend(l.blocks(t.Length))
-			credit = l.credit
-		}
-	}
-	if p.shared.probing {
-		e := p.packetEvent(now, model.Transmit, t)
-		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(credit.FCTBS), uint16(credit.FCCL)
-	}
+// plainWire reports whether occupyPlainly, which is small enough to be inlined, does all that occupy would.
+func (p *port) plainWire() bool { return !p.blocked && p.link.byteTime != 0 }
 
-	peer := p.peer
-	t.head, t.tail = head+p.link.delay, tail+p.link.delay
-	if peer.host != nil {
-		t.due = t.tail.Edge()
-	} else {
-		t.due = (t.head + p.link.header).Edge()
-	}
-	if peer.arrivals.Empty() {
-		peer.arrivalAt = t.due
-		peer.expect(t.due)
-	}
-	if t.Flags&packet.IgnoreCredit != 0 {
-		peer.wakeFromPeer(t.due, receiveStage) // an overrun changes the credit at once
-	}
-	peer.arrivals.Push(c)
+func (p *port) occupyPlainly(now units.Cycle, length units.Bytes) (head, tail units.Tick) {
+	head = max(p.free, now.Tick())
+	tail = head + units.Tick(length+p.link.framing)*p.link.byteTime
+	p.free, p.freeAt = tail, tail.Cycle()
+	return head, tail
 }
 
-// accept stores an arriving packet in its lane's buffer, or reports an overrun.
-func (p *port) accept(now units.Cycle, t *transit) bool {
-	l := p.lane(t.VL)
-	t.blocks = l.blocks(t.Length)
-	var fits bool
-	if l.loan == nil {
-		fits = l.input.Accept(t.blocks)
-	} else {
-		fits = l.loan.accept(now, t.blocks)
-	}
-	if l.input.Pending() >= l.urgent {
-		p.scheduleUpdate(now, t.VL, l)
-	}
-	return fits
+// spend counts a data packet that leaves on a lane, and takes its credit. VL15's is never looked at.
+func (p *port) spend(l *lane, t *transit) {
+	p.sentWords += uint64(t.Length >> 2)
+	l.sent.length += t.Length
+	l.sent.packets++
+	l.credit.Spend(t.blocks)
 }
 
-// free gives back the blocks of a packet that has left the buffer.
-func (p *port) free(now units.Cycle, vl units.VL, blocks units.Blocks) {
-	l := p.lane(vl)
-	if l.loan == nil {
-		l.input.Release(blocks)
-	} else {
-		l.loan.release(now, blocks)
+// spent must follow spend.
+func (p *port) spent(l *lane, t *transit) {
+	if !l.credit.Covers(p.link.mostBlocks) {
+		p.scarce |= t.VL.Mask()
 	}
-	if l.input.Pending() >= l.urgent {
-		p.scheduleUpdate(now, vl, l)
+	if t.DLID.Multicast() {
+		p.counters.PortMulticastXmitPkts++
 	}
+}
+
+// reviewCredit takes a lane off the scarce ones if it has credit for any packet, and a turn.
+func (p *port) reviewCredit(vl units.VL) {
+	if p.lane(vl).credit.Covers(p.link.mostBlocks) && !p.overdrawn {
+		p.scarce &^= vl.Mask() & p.arbiter.Served()
+	}
+}
+
+// oneIf turns a condition into a number, which spares a branch that is hard to predict.
+func oneIf[T ~uint64 | ~int64 | ~int32](condition bool) T {
+	var n T
+	if condition {
+		n = 1
+	}
+	return n
 }

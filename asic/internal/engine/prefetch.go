@@ -1,184 +1,115 @@
 package engine
 
 import (
-	"math/bits"
 	"unsafe"
 
-	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// A large fabric does not fit the processor's cache, and a packet's steps would
-// each wait for their own lines in turn. The calendar says which ports a window
-// will visit, so their lines are loaded beforehand, many at a time.
-
-// prefetchFrom is the links from which that pays.
-const prefetchFrom = 256
-
-const cacheLine = 64
-
-// touch loads the first n bytes of *p.
-func touch[T any](p *T, n uintptr) (sum byte) {
-	for offset := uintptr(0); offset < n; offset += cacheLine {
-		sum += *(*byte)(unsafe.Add(unsafe.Pointer(p), offset))
-	}
-	return sum + *(*byte)(unsafe.Add(unsafe.Pointer(p), n-1))
-}
-
 const (
-	fourPointers = 4 * unsafe.Sizeof(uintptr(0))
-	hotPort      = unsafe.Offsetof(port{}.lanes) + fourPointers
-	hotSides     = unsafe.Offsetof(switchPort{}.port) - unsafe.Offsetof(switchPort{}.pipeline)
+	// prefetchFrom is the links from which a fabric does not stay in the processor's cache.
+	prefetchFrom = 256
+	// portsPerPacket is how many ports can be loaded in the time that one packet's own misses take.
+	portsPerPacket = 8
 )
 
-func (p *switchPort) touch() byte {
-	return touch(&p.switchLanes, 1) + touch(&p.pipeline, hotSides+hotPort)
-}
+// busy reports whether the chip's last window had enough packets for prefetching to pay.
+func (c *chip) busy() bool { return c.received*portsPerPacket >= len(c.ports) }
 
-func (l *switchLane) touchInput() byte {
-	if l == nil {
-		return 0
+// prefetch loads the state of a chip that is about to run a window.
+func (c *chip) prefetch(t *turn) {
+	if c.warmHosts = c.prefetching && c.busy(); !c.warmHosts {
+		return
 	}
-	return touch(l, unsafe.Offsetof(l.output))
-}
-
-func (l *switchLane) touchOutput() byte {
-	if l == nil {
-		return 0
+	sum := prefetch.Slice(unsafe.Slice(c, 1)) + prefetch.Slice(c.ports) + prefetch.Slice(c.lanes) + prefetch.Slice(c.outputs) +
+		prefetch.Slice(c.hosts) + c.calendar.prefetch(t.until+c.reach) + prefetch.Slice(c.peers) + c.cells.prefetch() + c.updates.prefetch()
+	if c.narrow != nil {
+		sum += prefetch.Slice(unsafe.Slice(c.narrow, 1))
 	}
-	return touch(l, unsafe.Sizeof(*l))
-}
-
-func (l *switchLane) touchBin() byte {
-	if l == nil || l.occupancy.bins == nil {
-		return 0
+	if len(c.hosts) != 0 && len(c.config.LFT) <= len(c.hosts)*256 {
+		sum += prefetch.Slice(c.config.LFT)
 	}
-	o := &l.occupancy
-	return byte(o.bins[o.value>>(o.shift&63)&(occupancyBins-1)])
-}
-
-// touchPeer loads what sending to the far end of a port's link needs.
-func touchPeer(p *port) byte {
-	if p.peer == nil {
-		return 0
+	for _, sender := range c.worker.all {
+		box := &sender.mail[t.parity][c.node]
+		sum += prefetch.Slice(box.packets) + prefetch.Slice(box.updates)
 	}
-	return touch(p.peer, unsafe.Offsetof(port{}.pending))
+	c.worker.prefetched += sum
 }
 
-// prefetch loads what the cycles before end will need. Each pass needs only what an earlier one has loaded.
-func (c *chip) prefetch(end units.Cycle) {
-	woken := c.calendar.ahead(end)
-	var sum byte
-	if c.hostsAt < end {
-		for _, h := range c.hosts {
-			if min(h.hostAlarm.receiveAt, h.hostAlarm.transmitAt) < end {
-				sum += touch(h, unsafe.Offsetof(h.port)+hotPort)
+func (c *calendar) prefetch(until units.Cycle) byte {
+	from, n := position(c.now), uint(min(until-c.now, wheelSize))
+	wheel := c.wheels[0]
+	return prefetch.Slice(wheel[from:min(from+n, wheelSize)]) + prefetch.Slice(wheel[:max(from+n, wheelSize)-wheelSize])
+}
+
+func (s *stock[T]) prefetch() byte {
+	sum := prefetch.Slice(s.free)
+	for _, slab := range s.slabs {
+		sum += prefetch.Slice(slab)
+	}
+	return sum
+}
+
+// A chip with many packets in each cycle holds more cells than the cache does. Each cycle's list is a
+// chain of misses, so the lists of several cycles are walked side by side beforehand.
+const (
+	cyclesAhead = 8
+	crowdedFrom = 4 // packets in a cycle
+)
+
+func (c *chip) prefetchCells(now units.Cycle) {
+	var walkers [2 * cyclesAhead]*cell
+	n := 0
+	for at := now; at < now+cyclesAhead; at++ {
+		for _, list := range &c.calendar.wheels[0][position(at)].packets {
+			if !list.Empty() {
+				walkers[n%len(walkers)] = list.Front()
+				n++
 			}
 		}
 	}
-	for i := range woken.whole.All {
-		sum += c.ports[i].touch()
-	}
-	for i := range woken.in[releaseStage].All {
-		sum += touch(&c.ports[i].switchLanes, 1) + touch(&c.ports[i].pipeline, hotSides-unsafe.Sizeof(c.ports[i].scheduler))
-	}
-
-	for i := range woken.in[releaseStage].All {
-		sum += c.ports[c.ports[i].partner].touch()
-	}
-	for i := range woken.in[requestStage].All {
-		sum += touchFront(&c.ports[i].pipeline) + touchFront(&c.ports[i].arrivals)
-	}
-	for i := range woken.in[receiveStage].All {
-		sum += touchFront(&c.ports[i].arrivals)
-	}
-
-	if c.hostsAt < end {
-		for _, h := range c.hosts {
-			if h.hostAlarm.transmitAt < end {
-				sum += touchPeer(&h.port) + touch(h.offer, unsafe.Sizeof(*h.offer))
-			}
-			if h.hostAlarm.receiveAt < end {
-				sum += touchFront(&h.arrivals)
-			}
+	for range c.crowd {
+		for i, cell := range walkers[:n] {
+			walkers[i] = cell.Next() // a list is a circle
 		}
 	}
-	for i := range woken.in[requestStage].All {
-		if out, _ := c.nextOutput(i); out != nil {
-			sum += out.touch() + c.ports[i].arrivingLane().touchInput()
-		}
+	if n > 0 {
+		c.touched = walkers[0].Value.in
 	}
-	for i := range woken.in[releaseStage].All {
-		in := &c.ports[c.ports[i].partner]
-		sum += in.vl(c.ports[i].crossing.vl).touchInput() + touchPeer(&in.port)
-		if v := &c.ports[i].vacating; v.at != units.Never {
-			l := c.ports[i].vl(v.vl)
-			sum += touch(l, 1) + touch(&l.output.room, unsafe.Sizeof(l.output.room)+unsafe.Sizeof(l.output.level))
-		}
-	}
-
-	for i := range woken.in[requestStage].All {
-		if out, vl := c.nextOutput(i); out != nil {
-			sum += out.vl(vl).touchOutput() + touchPeer(&out.port) + c.ports[i].arrivingLane().touchBin()
-		}
-	}
-	for i := range woken.in[releaseStage].All {
-		sum += c.ports[c.ports[i].partner].vl(c.ports[i].crossing.vl).touchBin()
-	}
-	c.prefetched = sum
 }
 
-func touchFront(q *queue) byte {
-	if q.Empty() {
-		return 0
-	}
-	return touch(q.Front(), unsafe.Sizeof(cell{}))
-}
+const hostsAhead = 8
 
-// nextOutput returns where an input's next packet is likely to go, or nil.
-func (c *chip) nextOutput(in int) (*switchPort, units.VL) {
-	out, sl := len(c.ports), units.SL(0)
-	if p := &c.ports[in]; !p.pipeline.Empty() {
-		t := &p.pipeline.Front().Value
-		out, sl = int(t.out), t.SL
-	} else if !p.arrivals.Empty() {
-		if t := &p.arrivals.Front().Value; int(t.DLID) < len(c.config.LFT) {
-			out, sl = int(c.config.LFT[t.DLID]-1), t.SL
+// prefetchArrivals does the same for the first n packets on their way to some hosts, which read whole cells.
+func (c *chip) prefetchArrivals(hosts []host, n int) {
+	var walkers [hostsAhead]*cell
+	busy := walkers[:0]
+	for i := range hosts[:min(len(hosts), hostsAhead)] {
+		if list := &hosts[i].arrivals; !list.Empty() {
+			busy = append(busy, list.Front())
 		}
 	}
-	if out >= len(c.ports) || c.gates[out] == nil {
-		return nil, 0
-	}
-	return &c.ports[out], c.gates[out].sl2vl[sl&15]
-}
-
-// arrivingLane returns the lane of the first packet on the wire, or nil.
-func (p *switchPort) arrivingLane() *switchLane {
-	if p.arrivals.Empty() {
-		return nil
-	}
-	return p.vl(p.arrivals.Front().Value.VL)
-}
-
-// wakeUps is the ports that wake within some cycles.
-type wakeUps struct {
-	in    [requestStage + 1]mask.Mask // by stage
-	whole mask.Mask                   // those that need more than their transfer
-}
-
-// ahead returns the wheel's wake-ups before end.
-func (c *calendar) ahead(end units.Cycle) (w wakeUps) {
-	for i, wheel := range c.wheels {
-		var receive, release, request, transmit uint64
-		for at := c.now; at < min(end, c.now+c.size); at = (at | 63) + 1 {
-			busy := c.busy[at&(c.size-1)>>6&63] >> (at & 63) & (1<<min(end-at, 64) - 1)
-			for ; busy != 0; busy &= busy - 1 {
-				s := &wheel[(at+units.Cycle(bits.TrailingZeros64(busy)))&(c.size-1)]
-				receive, release, request, transmit = receive|s[receiveStage], release|s[releaseStage], request|s[requestStage], transmit|s[transmitStage]
-			}
+	var sum uint16
+	for range n {
+		for i, cell := range busy {
+			sum += cell.Value.Flow
+			busy[i] = cell.Next()
 		}
-		w.in[receiveStage][i], w.in[releaseStage][i], w.in[requestStage][i] = receive, release, request
-		w.whole[i] = receive | request | transmit
 	}
-	return w
+	c.touched = byte(sum)
+}
+
+// prefetchHosts loads the endpoints, the first time that they run in a window.
+func (c *chip) prefetchHosts() {
+	if !c.warmHosts {
+		return
+	}
+	c.warmHosts = false
+	for i := range c.hosts {
+		if p, ok := c.hosts[i].endpoint.(model.Prefetcher); ok {
+			p.Prefetch()
+		}
+	}
 }

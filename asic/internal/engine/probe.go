@@ -13,6 +13,15 @@ type eventLog struct {
 	byCycle [][]uint64 // for each cycle of a window: node, then place in events
 }
 
+// flushEvents gives the probe the events of all workers.
+func (e *Engine) flushEvents() {
+	first := &e.workers[0].log
+	for _, w := range e.workers[1:] {
+		first.events, w.log.events = append(first.events, w.log.events...), w.log.events[:0]
+	}
+	first.flush(e.probe)
+}
+
 // flush passes the events on by cycle and node. Each node logged its own in order.
 func (l *eventLog) flush(probe model.Probe) {
 	first, last := units.Never, units.Cycle(0)
@@ -42,7 +51,7 @@ func (l *eventLog) flush(probe model.Probe) {
 
 // event logs an event for the caller to complete before it logs another.
 func (p *port) event(now units.Cycle, kind model.Kind, vl units.VL) *model.Event {
-	l := &p.shared.log
+	l := &p.chip.worker.log
 	l.events = append(l.events, model.Event{Cycle: now, Node: p.at.Node, Port: p.at.Port, Kind: kind, VL: vl})
 	return &l.events[len(l.events)-1]
 }
@@ -53,14 +62,24 @@ func (p *port) packetEvent(now units.Cycle, kind model.Kind, t *transit) *model.
 	return e
 }
 
-func (p *port) receiveEvent(now units.Cycle, t *transit) {
+func (p *port) receiveEvent(now units.Cycle, t *transit, head units.Tick) {
 	e := p.packetEvent(now, model.Receive, t)
-	e.Head, e.Tail, e.Level = t.head, t.tail, p.level(t.VL)
+	e.Head, e.Tail, e.Level = head, t.tail, p.level(t.VL)
+}
+
+// transmitEvent is for a packet that has the far end's times already.
+func (p *port) transmitEvent(now units.Cycle, t *transit) {
+	e := p.packetEvent(now, model.Transmit, t)
+	e.Head, e.Tail = t.head-p.link.delay, t.tail-p.link.delay
+	if t.VL != units.VL15 && p.vls.Has(t.VL) {
+		credit := p.lane(t.VL).credit
+		e.FCTBS, e.FCCL = uint16(credit.FCTBS), uint16(credit.FCCL)
+	}
 }
 
 // level returns the bytes held in a VL's input buffer, or 0 if there is no such VL.
 func (p *port) level(vl units.VL) units.Bytes {
-	if !p.operational(vl) {
+	if !p.vls.Has(vl) {
 		return 0
 	}
 	return p.lane(vl).level()

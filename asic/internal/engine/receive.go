@@ -1,83 +1,123 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// receive checks, stores and routes the packets whose headers have arrived.
-func (c *chip) receive(now units.Cycle, in *switchPort) {
-	if c.shared.probing {
-		in.readUpdates(now)
-	}
-	c.catchUp(now, in)
-}
+// suspect is the flags of the packets that take the long way through the checks.
+const suspect = packet.BadCRC | packet.BadEnd | packet.BadLVer | packet.BadLength | packet.Collective
 
-// catchUp takes in what has arrived at a port whose receive stage lags. It must
-// come before anything else reads or changes the port's buffers.
-func (c *chip) catchUp(now units.Cycle, in *switchPort) {
-	if in.arrivalAt <= now {
-		c.takeIn(now, in)
-	}
-}
+// expect puts a packet on the wire towards its input.
+func (c *chip) expect(cell *cell) { c.calendar.schedule(receiveStage, cell) }
 
-// takeIn handles each packet that has arrived by now, as of the cycle in which it did.
-func (c *chip) takeIn(now units.Cycle, in *switchPort) {
-	for hasDue(&in.arrivals, now) {
-		cell := in.arrivals.Pop()
-		t := &cell.Value
-		at := t.due
-		in.got.count(&t.Packet)
-		stored := in.operational(t.VL) && in.accept(at, t)
-		if c.shared.probing {
-			in.receiveEvent(at, t)
+// receiveInOrder runs the receive stage port by port.
+func (c *chip) receiveInOrder(now units.Cycle, packets *queue) {
+	var inputs mask.Mask
+	c.sortByPort(packets, &inputs)
+	if c.probing && c.calendar.rare[position(now)]&creditStage != 0 {
+		for i := range c.ports {
+			if c.ports[i].nextUpdate <= now {
+				inputs.Set(i)
+			}
 		}
-		if !stored {
-			in.discard(at, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
+	}
+	for i := range inputs.All {
+		c.ports[i].readUpdates(now)
+		c.receive(now, &c.byPort[i])
+	}
+}
+
+// receive stores, checks and routes the packets whose headers have arrived.
+func (c *chip) receive(now units.Cycle, packets *queue) {
+	for next := packets.Detach(); next != nil; {
+		cell := next
+		next = cell.Next()
+		t := &cell.Value
+		in := &c.ports[t.in]
+		c.received++
+		in.got.count(t)
+
+		// What follows is inspect, for a sound unicast packet that no rule touches.
+		l, lft := in.lane(t.VL), c.config.LFT
+		if t.Flags&suspect != 0 || !in.plainVLs.Has(t.VL) || t.Length > in.link.longest || uint(t.DLID) >= uint(len(lft)) || t.DLID == 0 {
+			c.inspect(now, in, cell)
 			continue
 		}
-		in.measure(at, t.VL)
-		c.plan(at, in, t)
-		if in.pipeline.Empty() {
-			in.wake(t.due, requestStage)
+		out := uint8(lft[t.DLID] - 1)
+		g := c.gates[out+1]
+		if g == nil || out == t.in || t.Length > g.plainBySL[t.SL&15] || !l.input.Store(t.blocks) {
+			c.inspect(now, in, cell)
+			continue
 		}
-		in.pipeline.Push(cell)
-	}
-	if in.arrivalAt = nextDue(&in.arrivals); in.arrivalAt != units.Never {
-		in.expect(in.arrivalAt)
+		t.out, t.outVL, t.drop, t.wire = out, g.sl2vl[t.SL&15], packet.NotDropped, int32(g.wireCycles(t.Length))
+		t.head -= in.link.receiveLatency
+		t.due = c.leaves(now, t)
+		c.levels.note(now, l, t.blocks)
+		if q := c.calendar.near(t.due, requestStage); q != nil {
+			q.Push(cell)
+		} else {
+			c.calendar.schedule(requestStage, cell)
+		}
+		if c.probing {
+			in.receiveEvent(now, t, t.head+in.link.receiveLatency)
+		}
 	}
 }
 
-// expect wakes a port for the first packet on its wire. Where an arrival changes
-// nothing that others see, it can wait until the packet might leave the pipeline.
-func (p *port) expect(at units.Cycle) {
-	if p.lag == 0 {
-		p.wakeFromPeer(at, receiveStage)
-	} else {
-		p.wake(at+units.Cycle(p.lag), requestStage)
+// inspect stores, checks and routes any packet.
+func (c *chip) inspect(now units.Cycle, in *switchPort, cell *cell) {
+	t := &cell.Value
+	in.countMulticast(t)
+	stored := in.vls.Has(t.VL)
+	if stored {
+		l := in.lane(t.VL)
+		if l.borrows {
+			stored = c.loans[l.number].accept(now, t.blocks)
+		} else {
+			stored = l.input.Accept(t.blocks)
+		}
+		if stored {
+			c.levels.note(now, l, t.blocks)
+		}
+		if l.hasNews() {
+			c.announce(now, in, t.VL, l)
+		}
 	}
+	if c.probing {
+		in.receiveEvent(now, t, t.head)
+	}
+	if !stored {
+		in.discard(now, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
+		return
+	}
+	t.head -= in.link.receiveLatency
+	c.plan(now, in, t)
+	c.calendar.schedule(requestStage, cell)
+}
+
+// leaves returns when a routed packet leaves the pipeline. Those times never decrease on one input.
+func (c *chip) leaves(now units.Cycle, t *transit) units.Cycle {
+	if c.config.StoreAndForward {
+		return t.tail.Edge() + c.latency
+	}
+	// From a slower link, wait until the packet can cross at the output's rate.
+	return max(now+c.latency, t.tail.Edge()+1-units.Cycle(t.wire))
 }
 
 // plan decides where a stored packet goes and when it leaves the pipeline.
-// Those times never decrease on one input.
 func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
-	t.in, t.out, t.original = in.index, in.index, nil
-	var wire units.Cycle
-	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && c.gates[in.index].pKeys != nil && !c.gates[in.index].letsIn(&t.Packet) {
+	t.out, t.wire = in.index, 0
+	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && in.gate.pKeys != nil && !in.gate.letsIn(&t.Packet) {
 		t.drop = packet.DropPartitionIn
 	}
 	if t.drop == packet.NotDropped {
-		wire = c.route(t)
+		t.wire = int32(c.route(t))
 	}
+	t.due = c.leaves(now, t)
 
 	tail := t.tail.Edge()
-	if c.config.StoreAndForward {
-		t.due = tail + c.latency
-	} else {
-		// From a slower link, wait until the packet can cross at the output's rate.
-		t.due = max(now+c.latency, tail+1-wire)
-	}
-
 	if reason := damage(&t.Packet); reason != packet.NotDropped {
 		if t.drop != packet.NotDropped || t.due >= tail {
 			t.drop, t.out = reason, t.in
@@ -117,9 +157,9 @@ func (c *chip) route(t *transit) units.Cycle {
 		t.drop = packet.DropLoop
 	default:
 		t.out = uint8(out - 1)
-		p := c.gates[t.out]
-		if t.outVL, t.drop = p.admits(t); t.drop == packet.NotDropped {
-			return p.wireCycles(t.Length)
+		g := c.gates[out]
+		if t.outVL, t.drop = g.admits(t); t.drop == packet.NotDropped {
+			return g.wireCycles(t.Length)
 		}
 	}
 	return 0
@@ -132,12 +172,12 @@ func (c *chip) routeMulticast(t *transit) units.Cycle {
 	}
 	wire, refusal := units.Never, packet.NotDropped
 	for _, member := range c.config.MFT[t.DLID] {
-		p, index := c.gates[member-1], uint8(member-1)
+		g, index := c.gates[member], uint8(member-1)
 		if index == t.in {
 			continue
 		}
-		if _, reason := p.admits(t); reason == packet.NotDropped {
-			wire = min(wire, p.wireCycles(t.Length))
+		if _, reason := g.admits(t); reason == packet.NotDropped {
+			wire = min(wire, g.wireCycles(t.Length))
 		} else if refusal == packet.NotDropped {
 			refusal, t.out = reason, index
 		}
@@ -147,10 +187,4 @@ func (c *chip) routeMulticast(t *transit) units.Cycle {
 		return 0
 	}
 	return wire
-}
-
-// measure records the level of an input buffer that has just changed.
-func (p *switchPort) measure(now units.Cycle, vl units.VL) {
-	l := p.vl(vl)
-	l.occupancy.set(now, int64(l.input.Used()))
 }

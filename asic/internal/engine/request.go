@@ -1,97 +1,108 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// request queues or drops the packets that leave an input's pipeline.
-func (c *chip) request(now units.Cycle, in *switchPort) {
-	c.catchUp(now, in)
-	for hasDue(&in.pipeline, now) {
-		cell := in.pipeline.Pop()
-		switch t := &cell.Value; {
-		case t.drop != packet.NotDropped:
-			in.free(now, t.VL, t.blocks)
-			in.measure(now, t.VL)
-			in.discard(now, cell, t.drop, &c.ports[t.out].port)
-		case t.out == tap:
-			c.offerToAggregator(now, cell)
-		case c.config.FIFO:
-			c.joinFIFO(now, in.vl(t.VL).fifo, cell)
-		default:
-			c.raise(now, in, cell)
+// requestInOrder runs the request stage port by port.
+func (c *chip) requestInOrder(now units.Cycle, packets *queue) {
+	inputs := c.headless
+	c.headless = mask.Mask{}
+	c.sortByPort(packets, &inputs)
+	for i := range inputs.All {
+		c.request(now, &c.byPort[i])
+		if c.fifos != nil {
+			c.advanceFIFOs(now, &c.ports[i])
 		}
-	}
-	if !in.pipeline.Empty() {
-		in.wake(in.pipeline.Front().Value.due, requestStage)
-	}
-	if c.config.FIFO {
-		c.advanceFIFOs(now, in)
 	}
 }
 
-// raise makes a packet ask for the crossbar: once, or once for each multicast copy.
-func (c *chip) raise(now units.Cycle, in *switchPort, original *cell) {
-	t := &original.Value
-	if !t.DLID.Multicast() {
-		c.enqueue(now, in, original)
-		return
+// request queues or drops the packets that leave the pipeline.
+func (c *chip) request(now units.Cycle, packets *queue) {
+	for next := packets.Detach(); next != nil; {
+		cell := next
+		next = cell.Next()
+		switch t := &cell.Value; {
+		case t.drop != packet.NotDropped:
+			in := &c.ports[t.in]
+			c.free(now, in, t.VL, t.blocks)
+			in.discard(now, cell, t.drop, &c.ports[t.out].port)
+		case t.out == tap:
+			c.offerToAggregator(now, cell)
+		case c.fifos != nil:
+			c.joinFIFO(now, c.fifo(&c.ports[t.in], t.VL), cell)
+		case t.DLID.Multicast():
+			c.raiseCopies(now, cell)
+		default:
+			c.enqueue(now, cell)
+		}
 	}
+}
+
+// raiseCopies makes a multicast packet ask for the crossbar once for each copy.
+func (c *chip) raiseCopies(now units.Cycle, original *cell) {
+	t := &original.Value
 	t.copies = 0
 	for _, member := range c.config.MFT[t.DLID] {
-		out := &c.ports[member-1]
-		if out == in {
+		index, g := uint8(member-1), c.gates[member]
+		if index == t.in {
 			continue
 		}
-		vl, reason := c.gates[out.index].admits(t)
+		vl, reason := g.admits(t)
 		if reason != packet.NotDropped {
-			in.dropped(now, t, reason, &out.port)
+			c.ports[t.in].dropped(now, t, reason, &c.ports[index].port)
 			continue
 		}
 		t.copies++
-		duplicate := c.shared.cells.Get()
-		duplicate.Value = *t
-		duplicate.Value.original, duplicate.Value.out, duplicate.Value.outVL = original, out.index, vl
-		c.enqueue(now, in, duplicate)
+		duplicate := c.cells.get()
+		d := &duplicate.Value
+		*d = *t
+		d.original, d.out, d.outVL, d.wire = original, index, vl, int32(g.wireCycles(t.Length))
+		c.enqueue(now, duplicate)
 	}
 }
 
 // enqueue puts a packet in the virtual output queue of its input, output and output VL.
-func (c *chip) enqueue(now units.Cycle, in *switchPort, cell *cell) {
+func (c *chip) enqueue(now units.Cycle, cell *cell) {
 	t := &cell.Value
-	out := &c.ports[t.out]
-	l := &out.vl(t.outVL).output
-	switch {
-	case l.requests.Has(int(t.in)):
-		l.voq(t.in).Push(cell)
-	case l.near.Empty():
-		l.nearIn = t.in
-		l.near.Push(cell)
-	default:
-		if l.voqs == nil {
-			l.voqs = make([]queue, len(c.ports))
+	in, out := t.in, &c.ports[t.out]
+	l := out.output(t.outVL)
+	q := &l.near[in&1]
+	if l.requests.Has(int(in)) {
+		q = c.voq(out, t.outVL, in)
+	} else {
+		l.requests.Set(int(in))
+		if l.askers++; q.Empty() {
+			l.nearIn[in&1] = in
+		} else {
+			q = c.farVOQ(out, t.outVL, in)
 		}
-		l.voqs[t.in].Push(cell)
 	}
-	l.requests.Set(int(t.in))
-	out.settle(now, t.outVL, l)
-	l.atInputs++
-	in.asks++
-	out.asked++
+	q.Push(cell)
+	l.addAtInputs(now, 1)
 	out.requested |= t.outVL.Mask()
-	c.reconsider(out)
-	if c.shared.probing {
-		e := in.packetEvent(now, model.Request, t)
+	c.wanted.Set(int(t.out))
+	if c.probing {
+		e := c.ports[in].packetEvent(now, model.Request, t)
 		e.Out, e.OutVL = out.at.Port, t.outVL
 	}
 }
 
-// reconsider brings an output before the allocator if it can take a packet.
-func (c *chip) reconsider(out *switchPort) {
-	if out.state == idle && out.requested&out.open != 0 {
-		c.wanted.Set(int(out.index))
-		c.reallocate = true
+// voq returns the queue of an input that has a request.
+func (c *chip) voq(out *switchPort, vl units.VL, in uint8) *queue {
+	if l := out.output(vl); l.nearIn[in&1] == in && !l.near[in&1].Empty() {
+		return &l.near[in&1]
 	}
+	return &c.voqs[out.lane(vl).number][in]
+}
+
+func (c *chip) farVOQ(out *switchPort, vl units.VL, in uint8) *queue {
+	queues := &c.voqs[out.lane(vl).number]
+	if *queues == nil {
+		*queues = make([]queue, len(c.ports))
+	}
+	return &(*queues)[in]
 }

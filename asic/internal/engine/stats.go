@@ -2,7 +2,7 @@ package engine
 
 import (
 	"iter"
-	"maps"
+	"math/bits"
 
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
@@ -12,190 +12,173 @@ import (
 
 // StartWindow implements model.Engine.
 func (e *Engine) StartWindow() {
-	e.settle()
 	e.windowStart = e.now
-	e.shared.hop.Reset()
-	for p := range e.ports {
-		for vl := range p.vls.All {
-			l := p.lane(vl)
-			l.sentBytes, l.sentPackets, l.creditStall = 0, 0, 0
-		}
+	for _, w := range e.workers {
+		w.hop.Reset()
 	}
 	for _, c := range e.chips {
-		for i := range c.ports {
-			p := &c.ports[i]
-			for vl := range p.vls.All {
-				l := p.vl(vl)
-				l.occupancy.restart(e.now)
-				if l.fifo != nil {
-					l.fifo.headOfLine = 0
-				}
-				l.output.level.restart(e.now)
-				clear(l.output.wait[:])
-			}
-		}
-		for p := range c.pools {
-			p.lent.restart(e.now)
-		}
-		if c.aggregator != nil {
-			c.aggregator.restart(e.now)
-		}
-	}
-}
-
-// ports yields every port of every switch and host.
-func (e *Engine) ports(yield func(*port) bool) {
-	for _, c := range e.chips {
-		for i := range c.ports {
-			if !yield(&c.ports[i].port) {
-				return
-			}
-		}
-	}
-	for _, h := range e.hosts {
-		if !yield(&h.port) {
-			return
-		}
-	}
-}
-
-// catchUp takes in every packet that has arrived at a switch.
-func (e *Engine) catchUp() {
-	for _, c := range e.chips {
-		for i := range c.ports {
-			c.catchUp(e.now-1, &c.ports[i])
-		}
+		c.settle(e.now)
+		c.restart(e.now)
 	}
 }
 
 // settle brings every sum up to the present.
-func (e *Engine) settle() {
-	now := e.now
-	e.catchUp()
-	for p := range e.ports {
-		for vl := range p.stalled.All {
-			l := p.lane(vl)
-			l.creditStall += now - l.stalledSince
-			l.stalledSince = now
-		}
-		if p.blocked && p.idleFrom < now {
-			p.counters.PortXmitWait += uint64(now - p.idleFrom)
-			p.idleFrom = now
+func (c *chip) settle(now units.Cycle) {
+	c.rebase(now)
+	c.levels.settle(now)
+	for p := range c.pools {
+		p.measure(now)
+	}
+}
+
+func (c *chip) restart(now units.Cycle) {
+	c.sampling, c.rebaseAt = true, now+1
+	for i := range c.ports {
+		p := &c.ports[i]
+		p.restart(now)
+		for vl := range p.vls.All {
+			l, number := p.output(vl), p.lane(vl).number
+			c.levels.lanes[number].restart(now)
+			if c.fifos != nil {
+				c.fifos[number].headOfLine.restart(now, int64(c.fifos[number].blocked))
+			}
+			c.areas[number], l.peak = p.areaAhead(now, vl), 0
+			for cause := range cause(len(l.wait)) {
+				l.wait[cause].restart(now, l.count(cause))
+			}
 		}
 	}
-	for _, c := range e.chips {
-		for i := range c.ports {
-			p := &c.ports[i]
-			if p.vacating.at < now {
-				c.vacate(p)
-			}
-			for vl := range p.vls.All {
-				in, out := p.vl(vl), &p.vl(vl).output
-				in.occupancy.set(now, in.occupancy.value)
-				if in.fifo != nil {
-					in.fifo.settle(now)
-				}
-				out.level.set(now, out.level.value)
-				p.settle(now, vl, out)
-			}
-		}
-		for p := range c.pools {
-			p.measure(now)
-		}
+	for i := range c.hosts {
+		c.hosts[i].restart(now)
+	}
+	for p := range c.pools {
+		p.lent.restart(now)
+	}
+	if c.aggregator != nil {
+		c.aggregator.restart(now)
+	}
+}
+
+func (p *port) restart(now units.Cycle) {
+	for vl := range p.vls.All {
+		l := p.lane(vl)
+		p.counters.PortXmitPkts += uint64(l.sent.packets)
+		l.sent = laneTotals{}
+		l.creditStall.restart(now, oneIf[int64](p.stalled.Has(vl)))
 	}
 }
 
 // Stats implements model.Engine.
 func (e *Engine) Stats(end units.Cycle) *model.Stats {
-	e.settle()
-	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.shared.drops), LastDrop: e.shared.lastDrop}
-	s.Hop.Merge(e.shared.hop)
+	window := end - e.windowStart
+	s := &model.Stats{Hop: latency.New(), Drops: map[model.DropKey]model.DropCount{}, Hosts: make([]model.PortStats, len(e.hosts))}
+	for _, w := range e.workers {
+		s.Hop.Merge(w.hop)
+		s.LastDrop = max(s.LastDrop, w.lastDrop)
+		for key, n := range w.drops {
+			s.Drops[key] = model.DropCount{Packets: s.Drops[key].Packets + n.Packets, Bytes: s.Drops[key].Bytes + n.Bytes}
+		}
+	}
 	for node, c := range e.chips {
+		c.settle(e.now)
 		if c.aggregator != nil {
 			if s.Aggregators == nil {
 				s.Aggregators = make([]model.AggregatorStats, len(e.chips))
 			}
-			s.Aggregators[node] = c.aggregator.stats(e.now, end-e.windowStart)
+			s.Aggregators[node] = c.aggregator.stats(e.now, window)
 		}
 		ports := make([]model.PortStats, len(c.ports))
 		for i := range c.ports {
-			ports[i] = c.ports[i].stats(end - e.windowStart)
+			c.report(e.now, window, &c.ports[i], &ports[i])
 		}
-		s.Switches, s.Pools = append(s.Switches, ports), append(s.Pools, c.pool.lent.report(end-e.windowStart, 0))
+		s.Switches, s.Pools = append(s.Switches, ports), append(s.Pools, c.pool.lent.report(window, 0))
 	}
-	for _, h := range e.hosts {
-		s.Hosts = append(s.Hosts, h.linkStats())
+	for i, h := range e.hosts {
+		h.report(e.now, &s.Hosts[i])
 	}
 	return s
 }
 
-func (p *port) linkStats() model.PortStats {
-	s := model.PortStats{Counters: p.counters}
+func (p *port) report(now units.Cycle, s *model.PortStats) {
 	c := &s.Counters
-	c.PortXmitPkts, c.PortXmitData, c.PortMulticastXmitPkts = p.sent.packets, p.sent.words, p.sent.multicast
-	c.PortRcvPkts, c.PortRcvData, c.PortMulticastRcvPkts = p.got.packets, p.got.words, p.got.multicast
-	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = p.sent.packets-p.sent.multicast, p.got.packets-p.got.multicast
+	*c = p.counters
+	c.PortXmitData, c.PortRcvPkts, c.PortRcvData = p.sentWords, p.got.packets, p.got.words
+	if p.blocked {
+		c.PortXmitWait += uint64(max(now-p.idleFrom, 0))
+	}
+	if p.vls != 0 {
+		s.Lanes = make([]model.LaneStats, 0, bits.OnesCount16(uint16(p.vls)))
+	}
 	for vl := range p.vls.All {
 		l := p.lane(vl)
-		s.Lanes = append(s.Lanes, model.LaneStats{VL: vl, Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.creditStall})
+		c.PortXmitPkts += uint64(l.sent.packets)
+		s.Lanes = append(s.Lanes, model.LaneStats{
+			VL: vl, Sent: l.sent.length + units.Bytes(l.sent.packets)*p.link.framing, SentPackets: l.sent.packets,
+			CreditStall: units.Cycle(l.creditStall.until(now, oneIf[int64](p.stalled.Has(vl)))),
+		})
 	}
-	return s
+	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts-c.PortMulticastXmitPkts, c.PortRcvPkts-c.PortMulticastRcvPkts
 }
 
-func (p *switchPort) stats(window units.Cycle) model.PortStats {
-	s := p.linkStats()
-	if p.pool != nil {
-		s.Pool = p.pool.lent.report(window, 0)
+func (c *chip) report(now, window units.Cycle, p *switchPort, s *model.PortStats) {
+	p.report(now, s)
+	if pool := c.portPools[p.index]; pool != nil {
+		s.Pool = pool.lent.report(window, 0)
 	}
 	for i := range s.Lanes {
-		l := &s.Lanes[i]
-		lane := p.vl(l.VL)
-		l.Input = lane.occupancy.report(window, lane.shift)
-		l.Egress = lane.output.level.report(window, 0)
-		l.Wait = lane.output.wait
-		if f := lane.fifo; f != nil {
-			l.Wait[model.HeadOfLine] = f.headOfLine
+		r := &s.Lanes[i]
+		in, out := p.lane(r.VL), p.output(r.VL)
+		r.Input = c.levels.lanes[in.number].report(window, in.shift)
+		egress := level{peak: int64(out.peak), area: c.areas[in.number] - p.areaAhead(now, r.VL)}
+		r.Egress = egress.report(window, 0)
+		for cause := range cause(len(out.wait)) {
+			r.Wait[causes[cause]] = units.Cycle(out.wait[cause].until(now, out.count(cause)))
+		}
+		if c.fifos != nil {
+			f := &c.fifos[in.number]
+			r.Wait[model.HeadOfLine] = units.Cycle(f.headOfLine.until(now, int64(f.blocked)))
 		}
 	}
-	return s
 }
 
 // InFlight implements model.Engine.
 func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
 	return func(yield func(*packet.Packet) bool) {
-		e.catchUp()
+		e.collectMail()
 		more := true
 		visit := func(c *cell) bool {
 			more = more && yield(&c.Value.Packet)
 			return more
 		}
-		for _, h := range e.hosts {
-			h.arrivals.All(visit)
-			h.draining.All(visit)
-		}
-		for _, c := range e.chips {
-			for i := range c.ports {
-				c.ports[i].visitCells(visit)
-			}
-			c.waitingCells(visit)
+		for i := 0; i < len(e.chips) && more; i++ {
+			e.chips[i].visitCells(visit)
 		}
 	}
 }
 
-func (p *switchPort) visitCells(visit func(*cell) bool) {
-	p.arrivals.All(visit)
-	p.pipeline.All(visit)
-	if p.entering != nil {
-		visit(p.entering)
+func (c *chip) visitCells(visit func(*cell) bool) {
+	for i := range c.hosts {
+		c.hosts[i].arrivals.All(visit)
+		c.hosts[i].draining.All(visit)
 	}
-	for vl := range p.vls.All {
-		if f := p.vl(vl).fifo; f != nil {
-			f.behind.All(visit)
+	for _, cell := range c.calendar.cells {
+		visit(cell)
+	}
+	for i := range c.fifos {
+		c.fifos[i].behind.All(visit)
+	}
+	c.waitingCells(visit)
+	for i := range c.ports {
+		p := &c.ports[i]
+		if p.entering != nil {
+			visit(p.entering)
 		}
-		l := &p.vl(vl).output
-		for in := range l.requests.All {
-			l.voq(uint8(in)).All(visit)
+		for vl := range (p.requested | p.queued).All {
+			l := p.output(vl)
+			for in := range l.requests.All {
+				c.voq(p, vl, uint8(in)).All(visit)
+			}
+			l.egress.All(visit)
 		}
-		l.egress.All(visit)
 	}
 }

@@ -14,7 +14,7 @@ const tap = 255
 // carries reports whether packets of these SLs can leave by a port.
 func (c *chip) carries(index int, sls ...units.SL) bool {
 	for _, sl := range sls {
-		if g := c.gates[index]; g == nil || !c.ports[index].arbiter.Served().Has(g.sl2vl[sl&15]) {
+		if g := c.ports[index].gate; g == nil || !c.ports[index].arbiter.Served().Has(g.sl2vl[sl&15]) {
 			return false
 		}
 	}
@@ -60,14 +60,12 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 			b.held = append(b.held, part)
 			c.aggregator.hold(now, part.bytes)
 			c.aggregator.absorbed++
-			c.catchUp(now, in)
-			in.free(now, p.VL, p.blocks)
-			in.measure(now, p.VL)
-			if c.shared.probing {
+			c.free(now, in, p.VL, p.blocks)
+			if c.probing {
 				in.packetEvent(now, model.Absorb, p).Level = in.level(p.VL)
 			}
 			p.Raw, moved = nil, true
-			c.shared.cells.Put(cell)
+			c.cells.put(cell)
 		}
 		if b.waiting.Empty() {
 			t.waiting.Clear(i)
@@ -79,13 +77,13 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 // mayEmit reports whether the engine may put a packet in an egress queue now. It
 // takes turns with the crossbar. Whatever ends the wait wakes the engine.
 func (c *chip) mayEmit(out *switchPort, sl units.SL) bool {
-	vl := c.gates[out.index].sl2vl[sl&15]
-	l := &out.vl(vl).output
+	vl := out.gate.sl2vl[sl&15]
+	l := out.output(vl)
 	if out.entering != nil && out.entering.Value.outVL == vl {
 		c.wakeAggregator(out.entering.Value.due + 1)
 		return false
 	}
-	l.tapWaits = !out.open.Has(vl) || l.tapWent && !l.requests.Empty() || out.state == reserving && out.pickedVL == vl
+	l.tapWaits = !out.open.Has(vl) || l.tapWent && l.askers != 0 || out.reserving && out.pickedVL == vl
 	return !l.tapWaits
 }
 
@@ -98,8 +96,8 @@ func (c *chip) wakeTap(now units.Cycle, l *outputLane) {
 
 func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.Segment, flow uint16) {
 	a, out := c.aggregator, b.port
-	vl := c.gates[out.index].sl2vl[sl&15]
-	cell := c.shared.cells.Get()
+	vl := out.gate.sl2vl[sl&15]
+	cell := c.cells.get()
 	p := &cell.Value
 	*p = transit{in: tap, out: out.index, outVL: vl, Packet: packet.Packet{
 		Source: -1 - int32(out.at.Node), Seq: a.made, Created: now.Tick(), Sent: now.Tick(), Flow: flow,
@@ -109,20 +107,39 @@ func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.
 		p.DLID = t.Group
 	}
 	p.Carry(s)
-	p.crossing = int32(c.crossingCycles(p.Length))
+	p.crossing = c.crossingCycles(p.Length)
 	a.made++
 	b.psn = (b.psn + 1) % (1 << 24)
 
-	l := &out.vl(vl).output
-	c.takeRoom(now, out, vl, l, p.Length)
-	l.tapWent = true
-	l.atEgress++
-	l.egress.Push(cell)
-	out.queued |= vl.Mask()
-	out.wakeTransmit(now)
-	if c.shared.probing {
-		out.packetEvent(now, model.Emit, p).Level = l.room.Used()
+	l := out.output(vl)
+	l.take(now, p.Length)
+	leaving := out.leavingBytes(now, vl)
+	if l.tapWent = true; !l.room.OpenBeside(leaving) {
+		c.closeLane(now, out, vl)
 	}
+	out.joinEgress(now, cell)
+	a.fed = append(a.fed, fedLane{out, vl})
+	c.calendar.wake(max(now, out.freeAt), transmitStage, out.index)
+	if c.probing {
+		out.packetEvent(now, model.Emit, p).Level = l.room.Used() + leaving
+	}
+}
+
+// fedLane is an egress queue that the engine has put a packet in.
+type fedLane struct {
+	out *switchPort
+	vl  units.VL
+}
+
+// sampleTaps notes the peaks of those queues at the end of the cycle, by when a packet may have left again.
+func (c *chip) sampleTaps(now units.Cycle) {
+	if c.aggregator == nil {
+		return
+	}
+	for _, f := range c.aggregator.fed {
+		f.out.samplePeak(now, f.vl)
+	}
+	c.aggregator.fed = c.aggregator.fed[:0]
 }
 
 // waitingCells yields the packets that wait in input buffers for the engine.

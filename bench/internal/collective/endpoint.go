@@ -34,6 +34,7 @@ func (e *endpoint) Advance(now units.Cycle) {
 		e.traffic.Advance(now)
 	}
 	e.offer = *e.other
+	e.offer.Deaf = false
 	for vl := range e.vls.All {
 		l := &e.lanes[vl]
 		l.offered = -1

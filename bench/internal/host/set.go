@@ -74,8 +74,10 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		groups[i] = s.newGroup()
 		s.meters = append(s.meters, &groups[i].meter)
 	}
+	deaf := !slices.ContainsFunc(s.entries, func(e entry) bool { return e.answered })
 	for id := range s.hosts {
 		h := &s.hosts[id]
+		h.offer.Deaf = deaf
 		h.id, h.group, h.cold = int32(id), &groups[groupOf[id]], &colds[id]
 		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
