@@ -11,6 +11,9 @@ func (e *Engine) Blocked() []model.Blockage {
 	var blocked []model.Blockage
 	moving := map[*chip][]units.VLMask{}
 	for _, c := range e.chips {
+		if c.cells.unused() {
+			continue
+		}
 		for i := range c.ports {
 			out := &c.ports[i]
 			for vl := range (out.stalled &^ out.open).All {

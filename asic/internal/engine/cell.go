@@ -66,6 +66,9 @@ func (s *stock[T]) get() *buffers.Cell[T] {
 
 func (s *stock[T]) empty() bool { return len(s.free) == 0 }
 
+// unused reports whether every cell is in the stock.
+func (s *stock[T]) unused() bool { return len(s.free) == cap(s.free) }
+
 // take is get for a stock that is not empty.
 func (s *stock[T]) take() *buffers.Cell[T] {
 	last := len(s.free) - 1

@@ -151,7 +151,9 @@ func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
 			return more
 		}
 		for i := 0; i < len(e.chips) && more; i++ {
-			e.chips[i].visitCells(visit)
+			if c := e.chips[i]; !c.cells.unused() {
+				c.visitCells(visit)
+			}
 		}
 	}
 }
