@@ -35,10 +35,10 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{"chip/flits=1", "One 64-port chip, 1-flit packets (36 B payload)", "testdata/speed-n64-p1-l0.5", "testdata/one-chip.yaml", 64, 1, "100us"},
-	{"chip/flits=4", "One 64-port chip, 4-flit packets (228 B)", "testdata/speed-n64-p4-l0.5", "testdata/one-chip.yaml", 64, 4, "400us"},
-	{"chip/flits=64", "One 64-port chip, 64-flit packets (4068 B)", "testdata/speed-n64-p64-l0.5", "testdata/one-chip.yaml", 64, 64, "5ms"},
-	{"fat-tree/flits=64", "1,024-host fat tree, 64-flit packets", "testdata/speed-fattree1024-p64-l0.5", "testdata/fat-tree.yaml", 1024, 64, "90us"},
+	{"chip/flits=1", "One 64-port chip, 1-flit packets (36 B payload)", "testdata/speed-n64-p1-l0.5", "testdata/one-chip.yaml", 64, 1, "200us"},
+	{"chip/flits=4", "One 64-port chip, 4-flit packets (228 B)", "testdata/speed-n64-p4-l0.5", "testdata/one-chip.yaml", 64, 4, "800us"},
+	{"chip/flits=64", "One 64-port chip, 64-flit packets (4068 B)", "testdata/speed-n64-p64-l0.5", "testdata/one-chip.yaml", 64, 64, "10ms"},
+	{"fat-tree/flits=64", "1,024-host fat tree, 64-flit packets", "testdata/speed-fattree1024-p64-l0.5", "testdata/fat-tree.yaml", 1024, 64, "180us"},
 }
 
 type peer struct {

@@ -178,19 +178,20 @@ func (b *builder) plugIn(c *chip) {
 	plugs := b.plugs[c.node]
 	var lanes, hostLanes, hosts int
 	for _, p := range plugs {
-		if lanes += p.vls + 1; !b.Network.IsSwitch(p.far.Node) {
-			hostLanes, hosts = hostLanes+p.vls+1, hosts+1
+		if lanes += p.vls; !b.Network.IsSwitch(p.far.Node) {
+			hostLanes, hosts = hostLanes+p.vls, hosts+1
 		}
 	}
 	// The spare capacity lets the last port, too, see its lanes as an array of 16.
 	c.lanes, c.outputs = make([]lane, 0, lanes+hostLanes+16), make([]outputLane, lanes, lanes+16)
+	lanes += len(c.ports)
 	c.hosts, c.levels, c.areas, c.voqs = make([]host, 0, hosts), newInputLevels(lanes), make([]float64, lanes), make([][]queue, lanes)
 	if c.config.FIFO {
 		c.fifos = make([]fifo, lanes)
 	}
 	for _, p := range plugs {
 		port := b.equipSwitchPort(c, p)
-		c.reach = max(c.reach, c.latency, port.wireCycles(p.link.longest))
+		c.reach = max(c.reach, c.latency, port.wireCycles(p.link.longest), 2*earliest(p.link.delay))
 	}
 	for _, p := range plugs {
 		if !b.Network.IsSwitch(p.far.Node) {
@@ -224,13 +225,13 @@ func (b *builder) equip(p *port, plug plug) {
 	p.wire, p.link, p.arbiter, p.vls = plug.wire, &plug.link, b.arbiter(settings, plug.vls), 1<<plug.vls-1|vl15
 	p.scarce = ^units.VLMask(0)
 	first := len(c.lanes)
-	c.lanes = c.lanes[:first+plug.vls+1]
+	c.lanes = c.lanes[:first+plug.vls]
 	p.lanes = (*[16]lane)(c.lanes[first : first+16])
 	for vl := range p.vls.All {
 		l := p.lane(vl)
-		*l = lane{updateAt: units.Never, urgent: 1, shift: p.link.blockShift, number: uint16(first) + uint16(laneIndex(vl))}
+		*l = lane{updateAt: units.Never, urgent: 1, shift: p.link.blockShift, number: uint16(first) + uint16(vl)}
 		if vl == units.VL15 {
-			l.urgent, l.shift = nothingIsUrgent, vl15Shift
+			l.urgent, l.shift, l.number = nothingIsUrgent, vl15Shift, uint16(len(c.outputs))+uint16(p.index)
 		}
 		l.input = buffers.NewInput(units.Blocks(settings.Input[vl] >> l.shift))
 		receiver := buffers.NewInput(units.Blocks(far.Input[vl] >> l.shift))

@@ -14,8 +14,8 @@ import (
 // Each kind of state lies in one piece of memory, so that prefetch can read it in order.
 type chip struct {
 	ports   []switchPort
-	lanes   []lane       // of the ports, and then of the hosts
-	outputs []outputLane // by lane number
+	lanes   []lane       // the data lanes of the ports, and then of the hosts
+	outputs []outputLane // the data lanes, by number; those of VL15 have the numbers after them
 	hosts   []host
 	cells   stock[transit]
 	updates stock[update]
@@ -77,7 +77,6 @@ type switchPort struct {
 	port
 	outputs *[16]outputLane // laid out like lanes
 	host    *host           // at the far end, or nil
-	gate    *gate
 
 	reads     uint8        // transfers in progress from this input
 	partner   uint8        // the input that this output is matched to
@@ -117,7 +116,12 @@ type outputLane struct {
 	wait                    [len(causes)]tally
 }
 
-func (p *switchPort) output(vl units.VL) *outputLane { return &p.outputs[laneIndex(vl)] }
+func (p *switchPort) output(vl units.VL) *outputLane {
+	if vl == units.VL15 {
+		return &p.output15
+	}
+	return &p.outputs[vl&15]
+}
 
 // next returns the first cycle in which the chip or one of its hosts wakes.
 func (c *chip) next() units.Cycle { return min(c.calendar.next(), c.hostsAt) }

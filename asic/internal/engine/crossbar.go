@@ -10,10 +10,10 @@ import (
 // transfer is a packet on its way through the crossbar. It keeps no cell, since
 // the packet's head may be at the next node before its tail has crossed.
 type transfer struct {
-	done     units.Cycle // Never if there is none
-	original *cell       // of a multicast copy
-	blocks   units.Blocks
-	vl       units.VL
+	done   units.Cycle // Never if there is none
+	blocks units.Blocks
+	vl     units.VL
+	copy   bool // of a multicast packet
 }
 
 // crossingCycles returns the cycles that the datapath needs for a packet.
@@ -56,7 +56,7 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	done := max(now+units.Cycle(t.crossing), t.tail.Edge()+1)
 	out.crossing.done, out.crossing.blocks, out.crossing.vl = done, t.blocks, t.VL
 	if t.DLID >= units.FirstMulticastLID {
-		out.crossing.original = t.original
+		out.crossing.copy, out.original = true, t.original
 	}
 	// The wire must not finish the packet before its tail has crossed.
 	t.due, out.entering = max(now+1, done+1-units.Cycle(t.wire)), cell
@@ -102,7 +102,7 @@ func (c *chip) release(now units.Cycle, first int, woken uint64) {
 			x.done = units.Never
 			c.readable.Set(int(out.partner))
 			c.idle.Set(int(out.index))
-			if x.original == nil || c.lastCopy(x) {
+			if !x.copy || c.lastCopy(out) {
 				c.free(now, in, x.vl, x.blocks)
 				if c.ordered {
 					c.released(now, in, out)
@@ -118,9 +118,9 @@ func (c *chip) release(now units.Cycle, first int, woken uint64) {
 }
 
 // lastCopy ends the transfer of a multicast copy, and reports whether all have crossed.
-func (c *chip) lastCopy(x *transfer) bool {
-	original := x.original
-	x.original = nil
+func (c *chip) lastCopy(out *switchPort) bool {
+	original := out.original
+	out.crossing.copy = false
 	if original.Value.copies--; original.Value.copies > 0 {
 		return false
 	}

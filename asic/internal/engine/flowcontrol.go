@@ -37,7 +37,7 @@ func (p *port) dueUpdate(now units.Cycle) (vl units.VL, next units.Cycle) {
 	// Every data lane is looked at, so that no branch depends on which are pending.
 	next, chosen := units.Never, units.Never
 	for i := units.VL(p.link.dataVLs); i > 0; i-- {
-		at := p.lane(i - 1).updateAt
+		at := p.dataLane(i - 1).updateAt
 		other := at
 		if at <= now {
 			vl, other, chosen = i-1, chosen, at
@@ -50,7 +50,7 @@ func (p *port) dueUpdate(now units.Cycle) (vl units.VL, next units.Cycle) {
 // sendUpdate puts the next update on the wire. One is due, and the wire is free.
 func (p *port) sendUpdate(now units.Cycle) update {
 	vl, next := p.dueUpdate(now)
-	l := p.lane(vl)
+	l := p.dataLane(vl)
 	l.updateAt, l.urgent = units.Never, 1
 	p.pending, p.updateAt = p.pending&^vl.Mask(), next
 	head, tail := p.occupy(now, updateBytes)
@@ -112,7 +112,7 @@ func (p *port) applyUpdates(now units.Cycle) {
 			p.nextUpdate, p.first = c.Value.due, c.Value.credit
 			p.chip.updates.put(c)
 		}
-		if p.lane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
+		if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
 			p.reviewCredit(u.vl)
 		}
 		if p.chip.probing {

@@ -29,7 +29,7 @@ func (c *chip) lend(p *switchPort, config model.Pool) {
 		return
 	}
 	if c.loans == nil {
-		c.loans = make([]*loan, len(c.outputs))
+		c.loans = make([]*loan, len(c.areas))
 	}
 	own := newPool(config)
 	c.portPools[p.index] = own

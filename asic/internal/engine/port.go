@@ -17,16 +17,18 @@ const (
 
 // port is the link layer at one end of a link. Switches and hosts share it.
 type port struct {
-	lanes *[16]lane // by laneIndex; beyond the operational ones lie those of other ports
+	lanes *[16]lane // by data VL; beyond the operational ones lie those of other ports
 	link  *link
 	chip  *chip // a host's is that of its switch
 
-	vls     units.VLMask // that are operational
-	pending units.VLMask // lanes with credit to advertise
-	stalled units.VLMask // lanes whose packet lacked credit at the last arbitration
-	scarce  units.VLMask // holds all but the served data lanes that are known to have credit for any packet
-	index   uint8        // among the ports of the switch; a host has that of the port at the far end
-	blocked bool         // that arbitration found packets, and none could go
+	vls       units.VLMask // that are operational
+	pending   units.VLMask // lanes with credit to advertise
+	stalled   units.VLMask // lanes whose packet lacked credit at the last arbitration
+	scarce    units.VLMask // holds all but the served data lanes that are known to have credit for any packet
+	index     uint8        // among the ports of the switch; a host has that of the port at the far end
+	blocked   bool         // that arbitration found packets, and none could go
+	first     credit       // of the updates on the wire towards this port, or arrived and not yet needed
+	overdrawn bool         // it has sent without credit, so an unread update may take credit away
 
 	got       traffic
 	sentWords uint64
@@ -35,9 +37,7 @@ type port struct {
 	freeAt     units.Cycle           // the first cycle in which the wire is free
 	updateAt   units.Cycle           // the least updateAt of the lanes
 	nextUpdate units.Cycle           // when the first update arrives; Never if there is none
-	updates    buffers.Queue[update] // the others
-	first      credit                // of the updates on the wire towards this port, or arrived and not yet needed
-	overdrawn  bool                  // it has sent without credit, so an unread update may take credit away
+	updates    buffers.Queue[update] // those after first
 	arbiter    crossbar.VLArbiter
 
 	*portRarities
@@ -48,6 +48,10 @@ type portRarities struct {
 	wire     serdes.Wire // keeps the time only if a byte takes no whole number of ticks
 	idleFrom units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
 	withhold []model.Withhold
+	lane15   lane
+	output15 outputLane // of a switch
+	gate     *gate      // of a switch
+	original *cell      // of a switch: the multicast packet whose copy is crossing to it
 	at       model.End
 	counters model.Counters // those that the port and its lanes do not hold
 }
@@ -90,11 +94,15 @@ type laneTotals struct {
 // traffic is the counters that every arriving packet changes.
 type traffic struct{ packets, words uint64 }
 
-// laneIndex puts VL15 first, so that a port's lanes lie together however many it has.
-func laneIndex(vl units.VL) uint8 { return uint8(vl+1) & 15 }
-
 // lane returns the lane of an operational VL.
-func (p *port) lane(vl units.VL) *lane { return &p.lanes[laneIndex(vl)] }
+func (p *port) lane(vl units.VL) *lane {
+	if vl == units.VL15 {
+		return &p.lane15
+	}
+	return p.dataLane(vl)
+}
+
+func (p *port) dataLane(vl units.VL) *lane { return &p.lanes[vl&15] }
 
 func (l *lane) blocks(n units.Bytes) units.Blocks { return units.Blocks((n-1)>>(l.shift&63)) + 1 }
 

@@ -28,12 +28,15 @@ func (c *chip) prefetch(t *turn) {
 	if c.narrow != nil {
 		sum += prefetch.Slice(unsafe.Slice(c.narrow, 1))
 	}
-	if len(c.hosts) != 0 && len(c.config.LFT) <= len(c.hosts)*256 {
+	if len(c.config.LFT) <= len(c.ports)*64 {
 		sum += prefetch.Slice(c.config.LFT)
 	}
 	for _, sender := range c.worker.all {
 		box := &sender.mail[t.parity][c.node]
 		sum += prefetch.Slice(box.packets) + prefetch.Slice(box.updates)
+	}
+	if changes := c.levels.changes; len(changes) != 0 {
+		sum += prefetch.Slice(changes[len(changes)-1 : min(len(changes)+2*c.received, cap(changes))])
 	}
 	c.worker.prefetched += sum
 }

@@ -40,7 +40,7 @@ func (c *chip) receive(now units.Cycle, packets *queue) {
 		in.got.count(t)
 
 		// What follows is inspect, for a sound unicast packet that no rule touches.
-		l, lft := in.lane(t.VL), c.config.LFT
+		l, lft := in.dataLane(t.VL), c.config.LFT
 		if t.Flags&suspect != 0 || !in.plainVLs.Has(t.VL) || t.Length > in.link.longest || uint(t.DLID) >= uint(len(lft)) || t.DLID == 0 {
 			c.inspect(now, in, cell)
 			continue
