@@ -22,6 +22,9 @@ const (
 	PIMGrant
 	PIMAccept
 	Collective
+	BitError
+	Mark
+	Adaptive
 )
 
 // Stream is a sequence of draws that can be read in any order.

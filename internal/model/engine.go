@@ -20,7 +20,8 @@ type Offer struct {
 
 // Endpoint is a host above its link layer. It keeps its Offer current in each
 // call. What it offers in a cycle depends on the cycle and on the calls of Take
-// and Deliver, never on when or how often Advance was called.
+// and Deliver, never on when or how often Advance was called. Advance may also
+// change or withdraw a packet that is on offer.
 type Endpoint interface {
 	// Offer returns the same pointer every time.
 	Offer() *Offer

@@ -29,7 +29,7 @@ type Kind uint8
 // and VL. Port and VL are the input's, except where "output" is said.
 const (
 	Receive   Kind = iota // a switch has a header, or a host a tail: Packet, Head, Tail, Level
-	CreditIn              // an update arrived for this output: FCCL
+	CreditIn              // an update arrived for this output: FCCL, and Level (credit repaired, in bytes) or else Reason if it is damaged
 	Release               // a packet left the input buffer: Packet, Level
 	Deliver               // a host took a packet from its buffer: Packet, Tail, Level
 	Drop                  // Packet, Reason, Level
@@ -40,11 +40,12 @@ const (
 	Vacate                // output: the egress queue has the last packet's room back: Level
 	Absorb                // a packet left the input buffer for the aggregation engine: Packet, Level
 	Emit                  // output: the aggregation engine put a packet in the egress queue: Packet, Level
+	Discard               // output: a packet was thrown away and not sent: Packet, Reason, Level (of the egress queue)
 )
 
 var kindNames = [...]string{
 	"receive", "credit-in", "release", "deliver", "drop", "request", "grant", "transmit", "credit-out", "vacate",
-	"absorb", "emit",
+	"absorb", "emit", "discard",
 }
 
 func (k Kind) String() string { return kindNames[k] }

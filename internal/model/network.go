@@ -37,6 +37,7 @@ type Network struct {
 	Switches []Switch
 	Hosts    []Host
 	Links    []Link
+	Outages  []Outage // those of one link in order, with time between them
 }
 
 // Node numbers the switches from 0, and the hosts after them.
@@ -91,6 +92,8 @@ type Switch struct {
 	Aggregator      *Aggregator                // nil if no tree can use the switch
 	LFT             []units.Port               // by DLID; beyond its end there is no route
 	MFT             map[units.LID][]units.Port // each list in ascending order
+	Adaptive        Adaptive
+	Reroutes        []Reroute // in order; at most MaxReroutes
 }
 
 // PortSettings is the memory and the tables of one port. A size is 0 for a
@@ -102,6 +105,9 @@ type PortSettings struct {
 	SL2VL  [16]units.VL    // for packets that leave by this port
 	VLArb  VLArb
 	PKeys  []uint16 // the partitions that a switch port lets pass; nil for any
+
+	Lifetimes Lifetimes // of a switch output
+	Marking   Marking   // likewise
 }
 
 // Pool is memory that data VLs borrow beyond their reserve. The zero value is no pool.
@@ -137,6 +143,7 @@ type Host struct {
 	Port     *PortSettings
 	Drain    units.Rate // at which it empties its receive buffer; the zero value keeps up with the link
 	Withhold []Withhold
+	Pauses   []Interval // in which it takes nothing from that buffer; in order, with time between them
 }
 
 // Withhold stops a host's credit updates for some VLs in cycles [From, Until).
@@ -164,6 +171,7 @@ type Link struct {
 	CreditBlock   units.Bytes
 	UpdateBlocks  units.Blocks
 	UpdateTimeout units.Duration
+	Errors        Errors
 }
 
 // TransmitLatency is the time from the core to the transmitter's pins.

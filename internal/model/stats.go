@@ -99,4 +99,14 @@ type Counters struct {
 	PortLoopingErrors       uint64
 	PortInactiveDiscards    uint64
 	PortNeighborMTUDiscards uint64
+
+	// These stay out of JSON while they are 0.
+	LinkDownedCounter              uint64 `json:",omitempty"`
+	PortSwLifetimeLimitDiscards    uint64 `json:",omitempty"`
+	PortSwHOQLifetimeLimitDiscards uint64 `json:",omitempty"`
+	// The next are the model's own, and perfquery has no name for them.
+	PortRcvBadLinkPkts    uint64 `json:",omitempty"` // damaged credit updates, which PortRcvErrors counts too
+	PortRcvRepairedBlocks uint64 `json:",omitempty"` // credit that was lost with a packet, and that an update brought back
+	PortXmitReplays       uint64 `json:",omitempty"` // link-level retransmissions
+	PortXmitFECNMarks     uint64 `json:",omitempty"`
 }

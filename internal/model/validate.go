@@ -53,8 +53,11 @@ func (n *Network) Validate() error {
 		if d := n.Hosts[h].Drain; d != (units.Rate{}) && (d.Bits <= 0 || d.Seconds <= 0) {
 			return fmt.Errorf("%s drains %d bits every %d s; both must be above 0", n.Hosts[h].Name, d.Bits, d.Seconds)
 		}
+		if err := validateIntervals(n.Hosts[h].Pauses); err != nil {
+			return fmt.Errorf("pauses of %s: %w", n.Hosts[h].Name, err)
+		}
 	}
-	return nil
+	return n.validateOutages()
 }
 
 func (n *Network) has(e End) bool {
@@ -67,15 +70,35 @@ func (n *Network) has(e End) bool {
 	return e.Port == 1
 }
 
-func (s *Switch) validate() error {
-	for lid, members := range s.MFT {
-		for i, p := range members {
-			if p < 1 || int(p) > len(s.Ports) || (i > 0 && p <= members[i-1]) {
-				return fmt.Errorf("multicast LID %#x: port %d is missing or out of order", uint16(lid), p)
+func (s *Switch) validateTables() error {
+	ascending := func(ports []units.Port) error {
+		for i, p := range ports {
+			if p < 1 || int(p) > len(s.Ports) || (i > 0 && p <= ports[i-1]) {
+				return fmt.Errorf("port %d is missing or out of order", p)
 			}
 		}
+		return nil
 	}
+	for lid, members := range s.MFT {
+		if err := ascending(members); err != nil {
+			return fmt.Errorf("multicast LID %#x: %w", uint16(lid), err)
+		}
+	}
+	for i, ports := range s.Adaptive.Groups {
+		if err := ascending(ports); err != nil {
+			return fmt.Errorf("adaptive group %d: %w", i, err)
+		}
+	}
+	if a := &s.Adaptive; len(a.Group) != 0 && int(slices.Max(a.Group)) >= len(a.Groups) {
+		return fmt.Errorf("adaptive group %d does not exist", slices.Max(a.Group))
+	}
+	return within("length of the forwarding table", len(s.LFT), 0, int(units.FirstMulticastLID))
+}
+
+func (s *Switch) validate() error {
 	return cmp.Or(
+		s.validateTables(),
+		s.validateReroutes(),
 		s.Shared.validate(),
 		within("ports", len(s.Ports), MinPorts, MaxPorts),
 		within("datapath", s.Datapath, 1, MaxDatapath),
@@ -103,6 +126,8 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 	s := n.Settings(e)
 	return cmp.Or(
 		s.Shared.validate(),
+		s.validateTrouble(),
+		l.Errors.validate(),
 		within("VLs", l.VLs, 1, MaxDataVLs),
 		within("framing", l.Framing, 0, MaxFraming),
 		within("credit block", l.CreditBlock, MinCreditBlock, MaxCreditBlock),

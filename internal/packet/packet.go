@@ -65,6 +65,8 @@ const (
 	BadLVer      // LVer is not 0
 	BadLength    // PktLen disagrees with the bytes, or is under the least
 	Collective   // it carries a Segment
+	BadHeader    // a bit error spoiled its LRH; BadCRC is set too
+	Cut          // the link went down before its LRH was across
 )
 
 // Drop is the reason why a packet was discarded.
@@ -90,12 +92,17 @@ const (
 	DropNeighborMTU
 	DropPartitionIn
 	DropPartitionOut
+	DropBadHeader
+	DropLinkDown
+	DropSwitchLifetime
+	DropHOQLifetime
+	DropVLStalled
 )
 
 var dropNames = [...]string{
 	"none", "bad-crc", "bad-end", "bad-lver", "bad-length", "bad-dlid", "bad-vl", "bad-vl15", "overrun",
 	"vl15-full", "management", "no-route", "loop", "vl-mapping", "inactive", "neighbor-mtu",
-	"partition-in", "partition-out",
+	"partition-in", "partition-out", "bad-header", "link-down", "switch-lifetime", "hoq-lifetime", "vl-stalled",
 }
 
 func (d Drop) String() string { return dropNames[d] }
