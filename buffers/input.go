@@ -55,6 +55,12 @@ func (b *Input) Pass(n Blocks) bool {
 	return true
 }
 
+// Repair counts as received n blocks that were lost on the wire, as the FCTBS of a flow-control packet shows.
+func (b *Input) Repair(n Blocks) {
+	b.received += n
+	b.grant()
+}
+
 // Release frees the n blocks of a packet that has left.
 func (b *Input) Release(n Blocks) {
 	b.used -= n

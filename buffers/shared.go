@@ -72,6 +72,12 @@ func (l *Loan) Release(n Blocks, epoch int64) {
 	l.topUp()
 }
 
+// Repair is Input.Repair.
+func (l *Loan) Repair(n Blocks, epoch int64) {
+	l.input.received += n
+	l.Release(0, epoch)
+}
+
 func (l *Loan) advance(epoch int64) {
 	switch epoch - l.epoch {
 	case 0:

@@ -48,6 +48,9 @@ func (w *Wire) Time(n Bytes) Tick {
 	return Tick(t)
 }
 
+// Hold keeps the wire busy for t longer.
+func (w *Wire) Hold(t Tick) { w.free += int64(t) }
+
 // Send puts n bytes on the wire, at earliest or straight after the packet before.
 // It returns the times of the first and the last bit, each rounded up.
 func (w *Wire) Send(earliest Tick, n Bytes) (head, tail Tick) {

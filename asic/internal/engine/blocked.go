@@ -17,7 +17,7 @@ func (e *Engine) Blocked() []model.Blockage {
 		for i := range c.ports {
 			out := &c.ports[i]
 			for vl := range (out.stalled &^ out.open).All {
-				if out.host != nil || out.leavingBytes(e.now-1, vl) != 0 {
+				if out.host != nil || out.leavingBytes(e.now-1, vl) != 0 || out.link.troubled && out.trouble.bringsRelief() {
 					continue
 				}
 				next := e.chips[c.peers[i].node]
@@ -36,6 +36,9 @@ func (e *Engine) Blocked() []model.Blockage {
 	}
 	return blocked
 }
+
+// bringsRelief reports whether time alone will empty an output whose link is up.
+func (t *trouble) bringsRelief() bool { return t.bounded() || t.failsAt() != units.Never }
 
 // starved reports whether a stalled lane gets no credit until a packet leaves the next switch's buffer.
 func (p *switchPort) starved(vl units.VL, receiver *buffers.Input) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/mask"
@@ -46,7 +47,11 @@ type cable struct {
 type plug struct {
 	*cable
 	here, far model.End
+	errors    *model.Errors
+	outages   []model.Interval
 }
+
+func (p *plug) fails() bool { return p.errors.Unit != 0 || len(p.outages) != 0 }
 
 // New returns an engine at cycle 0.
 func New(s model.Setup) (*Engine, error) {
@@ -62,11 +67,13 @@ func New(s model.Setup) (*Engine, error) {
 		Setup:  s, links: map[model.Link]*cable{}, arbiters: map[tables]crossbar.VLArbiter{},
 		gates: map[portKind]*gate{}, plugs: make([][]plug, len(n.Switches)),
 	}
-	for _, l := range n.Links {
-		cable := b.cable(l)
+	outages := n.OutagesByLink()
+	for number := range n.Links {
+		l := &n.Links[number]
+		cable := b.cable(*l)
 		for i, end := range l.Ends {
 			if n.IsSwitch(end.Node) {
-				b.plugs[end.Node] = append(b.plugs[end.Node], plug{cable, end, l.Ends[1-i]})
+				b.plugs[end.Node] = append(b.plugs[end.Node], plug{cable, end, l.Ends[1-i], &l.Errors, outages[number]})
 			}
 		}
 		if n.IsSwitch(l.Ends[0].Node) && n.IsSwitch(l.Ends[1].Node) {
@@ -122,7 +129,7 @@ func (b *builder) cable(l model.Link) *cable {
 		receiveLatency: clock.Ticks(l.ReceiveLatency()), transmitLatency: clock.Ticks(l.TransmitLatency()),
 	}
 	if t, exact := c.wire.ByteTime(); exact {
-		c.link.byteTime = t
+		c.link.byteTime, c.link.plain = t, true
 	}
 	b.links[l] = c
 	return c
@@ -137,14 +144,14 @@ func (b *builder) addChip(node int) (err error) {
 		hostsAt: units.Never, hostReach: units.Never, rebaseAt: rebaseEvery,
 		allocation: allocation{readable: mask.Below(n), idle: mask.Below(n), bar: patience * int32(n)},
 		chipRarities: chipRarities{
+			tables: []*model.Switch{config}, tieBreaks: draw.New(b.Network.Seed, node, draw.Adaptive), byPort: make([]queue, n),
 			node: int32(node), peers: make([]address, n), prefetching: len(b.Network.Links) >= prefetchFrom,
 			pool: newPool(config.Shared), portPools: make([]*pool, n), guards: make([]reservations, n),
 		},
 	}
 	b.chips = append(b.chips, c)
-	if c.ordered = c.probing || config.FIFO || config.Shared.Size != 0; c.ordered {
-		c.byPort = make([]queue, n)
-	}
+	c.adapts, c.watched = adapts(config), c.probing
+	c.ordered = c.probing || c.adapts || config.FIFO || config.Shared.Size != 0
 	if c.probing {
 		c.crossingPackets = make([]packet.Packet, n)
 	}
@@ -162,7 +169,8 @@ func (b *builder) addChip(node int) (err error) {
 	}); err != nil {
 		return err
 	}
-	c.plain = !c.ordered && c.narrow != nil && config.Aggregator == nil
+	c.plain = !c.ordered && c.narrow != nil && c.calendar.rare == nil
+	c.awaitSchedule()
 	if config.Aggregator != nil {
 		return c.addAggregator()
 	}
@@ -198,14 +206,15 @@ func (b *builder) plugIn(c *chip) {
 			b.addHost(c, p)
 		}
 	}
-	c.calendar.init(len(c.ports), c.probing || c.config.Aggregator != nil)
+	c.calendar.init(len(c.ports), c.watched || c.config.Aggregator != nil || len(c.config.Reroutes) != 0)
 }
 
 func (b *builder) addHost(c *chip, p plug) {
 	number := int(p.far.Node) - len(b.Network.Switches)
 	config, endpoint := &b.Network.Hosts[number], b.Endpoints[number]
 	c.hosts = append(c.hosts, host{
-		receiveAt: units.Never, transmitAt: units.Never, endpoint: endpoint, offer: endpoint.Offer(), withholds: len(config.Withhold) > 0,
+		receiveAt: units.Never, transmitAt: units.Never, endpoint: endpoint, offer: endpoint.Offer(),
+		withholds: len(config.Withhold) > 0, pauses: config.Pauses,
 		port: newPort(c, uint8(p.here.Port-1), &portRarities{withhold: config.Withhold, at: p.far}),
 	})
 	h := &c.hosts[len(c.hosts)-1]
@@ -213,8 +222,13 @@ func (b *builder) addHost(c *chip, p plug) {
 		drain := serdes.NewWire(config.Drain, b.Network.Clock)
 		h.drain = &drain
 	}
-	h.runsAhead = h.drain == nil && !c.probing && h.offer.Deaf
-	b.equip(&h.port, plug{p.cable, p.far, p.here})
+	p.here, p.far = p.far, p.here
+	b.equip(&h.port, p)
+	if p.fails() {
+		h.addTrouble(b.Network.Seed, *p.errors, p.outages)
+	}
+	h.runsAhead = h.drain == nil && h.pauses == nil && !c.probing && !p.fails() && h.offer.Deaf
+	h.wakeReceive(h.changesAt())
 	h.wakeTransmit(0)
 	b.hosts[number], c.ports[h.index].host, c.hostReach = h, h, min(c.hostReach, earliest(p.link.delay))
 }
@@ -271,10 +285,16 @@ func (b *builder) equipSwitchPort(c *chip, plug plug) *switchPort {
 			*c.fifo(p, vl) = fifo{headOut: noOutput, bound: make([]int32, len(c.ports))}
 		}
 	}
-	p.quick = p.arbiter.Unopposed(0) && p.link.updateTimeout < wheelSize
+	if plug.fails() || c.adapts || settings.Marking.Threshold != 0 || settings.Lifetimes.Switch != 0 || settings.Lifetimes.HeadOfQueue != 0 {
+		p.addTrouble(b.Network.Seed, *plug.errors, plug.outages)
+		p.trouble.lifetimes = newLifetimes(settings.Lifetimes, b.Network.Clock)
+		p.trouble.marker = marker{Marking: settings.Marking, draws: p.stream(b.Network.Seed, draw.Mark), roundTrip: p.roundTrip()}
+		c.watched = true
+	}
+	p.quick = !p.link.troubled && p.arbiter.Unopposed(0) && p.link.updateTimeout < wheelSize
 	c.lend(p, settings.Shared)
 	for vl := range (p.vls &^ vl15).All {
-		if l := p.lane(vl); settings.PKeys == nil && !l.borrows && settings.Input[vl]>>l.shift <= units.Bytes(model.CreditLimit) {
+		if l := p.lane(vl); settings.PKeys == nil && !c.adapts && !l.borrows && settings.Input[vl]>>l.shift <= units.Bytes(model.CreditLimit) {
 			p.plainVLs |= vl.Mask()
 		}
 	}

@@ -30,8 +30,9 @@ const (
 )
 
 const (
-	creditStage chipStage = 1 << iota // a probe must see an update arrive
+	creditStage chipStage = 1 << iota // an update must be read as it arrives
 	aggregateStage
+	scheduleStage // a link or the tables change
 )
 
 // wheelSize is the cycles ahead for which a calendar has a slot: enough for a cable of about 130 m at 1 GHz.
@@ -77,7 +78,10 @@ func (c *calendar) mark(at units.Cycle) uint {
 // wake schedules a stage of a port. at is after now, or is now and the stage has not run yet.
 // A wake-up beyond the wheel comes early, so these stages ask again for whatever is not yet due.
 func (c *calendar) wake(at units.Cycle, s portStage, port uint8) {
-	c.wheels[port>>6][c.mark(min(at, c.now+wheelSize-1))].ports[s] |= 1 << (port & 63)
+	if at-c.now >= wheelSize {
+		at = c.now&^(wheelSize/2-1) + wheelSize/2 // on a grid, so that those who ask again and again share one
+	}
+	c.wheels[port>>6][c.mark(at)].ports[s] |= 1 << (port & 63)
 }
 
 // near returns the list of a stage in a cycle, or nil if that lies beyond the wheel.

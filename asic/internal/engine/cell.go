@@ -13,7 +13,7 @@ type transit struct {
 	head, tail units.Tick   // its first and last bit at this node's core; once stored in a switch, head is at the pins
 	blocks     units.Blocks // on the link that it is crossing, or crossed last
 	wire       int32        // once routed: the cycles that it takes on its output
-	crossing   uint16       // once granted: the cycles that the datapath needs for it
+	crossing   uint16       // once granted: the cycles that the datapath needs for it; before, which tables routed a multicast packet
 	copies     uint8        // of a multicast original: copies that have not crossed
 	in, out    uint8        // port indices
 	outVL      units.VL
@@ -29,8 +29,10 @@ type (
 
 // credit is what a flow-control packet says.
 type credit struct {
-	fccl buffers.Counter
-	vl   units.VL
+	fccl    buffers.Counter
+	lost    uint16 // the blocks lost on the VL so far, which is what its FCTBS tells the receiver
+	vl      units.VL
+	damaged bool
 }
 
 // update is a flow-control packet on its way.

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
+	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
@@ -28,8 +29,10 @@ type chip struct {
 	readPorts uint8
 	touched   byte // keeps the compiler from dropping a load ahead
 	probing   bool
+	watched   bool // by a probe, or some port is troubled
+	adapts    bool
 	ordered   bool // the order of the ports within the receive and request stages shows
-	plain     bool // it is not ordered, has a narrow allocator, and does not aggregate
+	plain     bool // it is not ordered or watched, has a narrow allocator, and keeps to no schedule or tree
 	received  int  // packets, in this window
 
 	crowd int // packets in a cycle, lately
@@ -67,6 +70,10 @@ type chipRarities struct {
 	areas     []float64 // by lane number: the egress areas up to the last rebase
 	guards    []reservations
 
+	tables     []*model.Switch // config, as it has been so far
+	tieBreaks  draw.Stream
+	candidates []units.Port // scratch
+
 	byPort          []queue         // scratch, to put a stage's packets in order
 	headless        mask.Mask       // inputs with a FIFO whose head has left in this cycle
 	crossingPackets []packet.Packet // by output, for the probe
@@ -88,7 +95,7 @@ type switchPort struct {
 	offered   units.VLMask // to the VL arbiter, in the round that picked pickedVL
 	plainVLs  units.VLMask // data lanes that check no P_Key, borrow nothing, and give no credit on arrival
 	reserving bool
-	quick     bool // it has no high table, and the wake-up for a credit update never comes early
+	quick     bool // it is not troubled, has no high table, and the wake-up for a credit update never comes early
 	leaving   vacancy
 	crossing  transfer
 	entering  *cell              // granted, and not yet in its egress queue
@@ -188,8 +195,15 @@ func (c *chip) step(now units.Cycle) {
 // stepFully is the rest of step for any chip.
 func (c *chip) stepFully(now units.Cycle, first *slot) {
 	at, wheels := position(now), c.calendar.wheels[:(len(c.ports)+63)/64]
-	if c.ordered {
-		c.receiveInOrder(now, &first.packets[receiveStage])
+	var rare chipStage
+	if c.calendar.rare != nil {
+		rare = c.calendar.rare[at]
+	}
+	if rare&scheduleStage != 0 {
+		c.followSchedule(now)
+	}
+	if c.ordered || rare&creditStage != 0 {
+		c.receiveInOrder(now, &first.packets[receiveStage], rare&creditStage != 0)
 	} else {
 		c.receive(now, &first.packets[receiveStage])
 	}

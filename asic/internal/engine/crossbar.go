@@ -75,12 +75,15 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	}
 }
 
-// afterGrant closes a lane that a grant has filled, and tells the aggregation engine and the probe.
+// afterGrant closes a lane that a grant has filled, and tells whoever watches.
 func (c *chip) afterGrant(now units.Cycle, out *switchPort) {
 	vl, t := out.pickedVL, &out.entering.Value
 	l, leaving := out.output(vl), out.leavingBytes(now, vl)
 	if !l.room.OpenBeside(leaving) {
 		c.closeLane(now, out, vl)
+	}
+	if out.link.troubled {
+		out.trouble.requested[vl&15] -= t.Length
 	}
 	if l.tapWent = false; l.tapWaits {
 		c.wakeTap(now, l)

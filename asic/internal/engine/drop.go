@@ -8,9 +8,16 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// damage returns what a receiver finds at the packet's end.
+// lost is the flags of a packet that its receiver cannot put in a buffer.
+const lost = packet.Cut | packet.BadHeader
+
+// damage returns what a receiver finds wrong with a packet's bits.
 func damage(p *packet.Packet) packet.Drop {
 	switch {
+	case p.Flags&packet.Cut != 0:
+		return packet.DropLinkDown
+	case p.Flags&packet.BadHeader != 0:
+		return packet.DropBadHeader
 	case p.Flags&packet.BadEnd != 0:
 		return packet.DropBadEnd
 	case p.Flags&packet.BadCRC != 0:
@@ -45,27 +52,38 @@ func overrun(vl units.VL) packet.Drop {
 
 func firstReason(reasons ...packet.Drop) packet.Drop { return cmp.Or(reasons...) }
 
-// discard drops a packet that holds no buffer at p. out is the port that it was bound for, if any.
-func (p *port) discard(now units.Cycle, c *cell, reason packet.Drop, out *port) {
+// drop drops a packet that holds no buffer at p. out is the port that it was bound for, if any.
+func (p *port) drop(now units.Cycle, c *cell, reason packet.Drop, out *port) {
 	p.dropped(now, &c.Value, reason, out)
 	p.chip.cells.put(c)
 }
 
 func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *port) {
-	countDrop(reason, &p.counters, &out.counters)
-	w, key := p.chip.worker, model.DropKey{Flow: t.Flow, Reason: reason}
-	count := w.drops[key]
-	w.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
-	w.lastDrop = max(w.lastDrop, now)
-	if p.chip.probing {
+	if p.countLoss(now, t, reason, out); p.chip.probing {
 		e := p.packetEvent(now, model.Drop, t)
 		e.Reason, e.Level = reason, p.level(t.VL)
 	}
 }
 
+// discarded records a packet that an output did not send. level is what its egress queue still holds.
+func (p *port) discarded(now units.Cycle, t *transit, reason packet.Drop, level units.Bytes) {
+	if p.countLoss(now, t, reason, p); p.chip.probing {
+		e := p.packetEvent(now, model.Discard, t)
+		e.Reason, e.Level = reason, level
+	}
+}
+
+func (p *port) countLoss(now units.Cycle, t *transit, reason packet.Drop, out *port) {
+	countDrop(reason, &p.counters, &out.counters)
+	w, key := p.chip.worker, model.DropKey{Flow: t.Flow, Reason: reason}
+	count := w.drops[key]
+	w.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
+	w.lastDrop = max(w.lastDrop, now)
+}
+
 func countDrop(reason packet.Drop, in, out *model.Counters) {
 	switch reason {
-	case packet.DropBadCRC:
+	case packet.DropBadCRC, packet.DropBadHeader, packet.DropLinkDown:
 		in.PortRcvErrors++
 		in.PortLocalPhysicalErrors++
 	case packet.DropBadEnd:
@@ -93,6 +111,12 @@ func countDrop(reason packet.Drop, in, out *model.Counters) {
 	case packet.DropNeighborMTU:
 		out.PortXmitDiscards++
 		out.PortNeighborMTUDiscards++
+	case packet.DropSwitchLifetime:
+		out.PortXmitDiscards++
+		out.PortSwLifetimeLimitDiscards++
+	case packet.DropHOQLifetime, packet.DropVLStalled:
+		out.PortXmitDiscards++
+		out.PortSwHOQLifetimeLimitDiscards++
 	case packet.DropPartitionIn:
 		in.PortRcvConstraintErrors++
 	case packet.DropPartitionOut:

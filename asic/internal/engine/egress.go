@@ -45,17 +45,20 @@ func (c *chip) vacateWhenDue(now units.Cycle, out *switchPort) {
 		return
 	}
 	vl := out.lastVL
-	l := out.output(vl)
-	if !out.open.Has(vl) && l.room.Open() {
+	if c.reopen(now, out, vl, 0); c.probing {
+		out.event(now, model.Vacate, vl).Level = out.output(vl).room.Used()
+	}
+}
+
+// reopen opens a lane that has room beside the bytes that are leaving.
+func (c *chip) reopen(now units.Cycle, out *switchPort, vl units.VL, leaving units.Bytes) {
+	if l := out.output(vl); !out.open.Has(vl) && l.room.OpenBeside(leaving) {
 		out.open |= vl.Mask()
 		out.reviewCauses(now, vl)
 		c.wanted.Set(int(out.index))
 		if l.tapWaits {
 			c.wakeTap(now, l)
 		}
-	}
-	if c.probing {
-		out.event(now, model.Vacate, vl).Level = l.room.Used()
 	}
 }
 
@@ -85,17 +88,23 @@ func (c *chip) drive(now units.Cycle, out *switchPort) {
 		out.entering = nil
 		out.joinEgress(now, cell)
 	}
+	if out.link.troubled && !c.mindTrouble(now, out) {
+		return
+	}
 	for out.freeAt <= now {
 		if out.queued&vl15 != 0 {
 			c.send(now, out, out.dequeue(now, units.VL15))
 		} else if out.updateAt <= now {
 			c.advertise(now, out)
-		} else if out.queued == 0 || !c.sendData(now, out) {
+		} else if out.queued|out.stalled == 0 || !c.sendData(now, out) {
 			break
 		}
 	}
-	if next := out.nextTransmit(now, out.queued, units.Never); next != units.Never {
+	if next := out.nextTransmit(now, out.queued|out.stalled, units.Never); next != units.Never {
 		c.calendar.wake(next, transmitStage, out.index)
+	}
+	if out.link.troubled {
+		c.awaitLifetimes(now, out)
 	}
 }
 
@@ -156,7 +165,7 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 	if out.plainWire() {
 		head, tail = out.occupyPlainly(now, t.Length)
 	} else {
-		head, tail = out.occupy(now, t.Length)
+		head, tail = out.depart(now, t)
 	}
 	vl, link := t.outVL, out.link
 	l := out.lane(vl)
@@ -183,12 +192,22 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 	if t.in != tap {
 		c.worker.hops = append(c.worker.hops, hop)
 	}
-	if c.probing {
-		out.transmitEvent(now, t)
-		c.vacateWhenDue(now, out)
-	} else if !out.open.Has(vl) {
+	if c.watched {
+		out.launched(now, t)
+	}
+	if c.probing || !out.open.Has(vl) {
 		c.vacateWhenDue(now, out)
 	}
+}
+
+// depart is occupy for any switch port.
+func (p *switchPort) depart(now units.Cycle, t *transit) (head, tail units.Tick) {
+	if head, tail = p.occupyWith(now, t.outVL, t.Length); p.link.troubled {
+		p.mark(now, t)
+		p.trouble.left(now, p, t)
+		p.trouble.timeOuts[t.outVL&15], p.trouble.lastLength, p.trouble.lastTail = 0, t.Length, tail
+	}
+	return head, tail
 }
 
 // changeLane notes the lane of the next packet. Only that and the last change between a busy wire and VL arbitration.

@@ -47,14 +47,17 @@ func (p *port) dueUpdate(now units.Cycle) (vl units.VL, next units.Cycle) {
 	return vl, next
 }
 
-// sendUpdate puts the next update on the wire. One is due, and the wire is free.
+// sendUpdate puts the next update on the wire. One is due, and the wire is free. If it will never arrive, it is due Never.
 func (p *port) sendUpdate(now units.Cycle) update {
 	vl, next := p.dueUpdate(now)
 	l := p.dataLane(vl)
 	l.updateAt, l.urgent = units.Never, 1
 	p.pending, p.updateAt = p.pending&^vl.Mask(), next
 	head, tail := p.occupy(now, updateBytes)
-	u := update{(tail + p.link.delay).Edge(), credit{l.input.Advertise(), vl}, p.index}
+	u := update{(tail + p.link.delay).Edge(), credit{fccl: l.input.Advertise(), vl: vl}, p.index}
+	if p.link.troubled {
+		tail = p.exposeUpdate(now, &u, head, tail)
+	}
 	if p.chip.probing {
 		e := p.event(now, model.CreditOut, vl)
 		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(u.fccl)
@@ -77,6 +80,9 @@ func (p *port) postpone(now units.Cycle) bool {
 
 // withheldUntil returns now, or a later cycle before which the lane sends no update.
 func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
+	if p.link.troubled && p.trouble.down {
+		return p.changesAt()
+	}
 	for _, w := range p.withhold {
 		if w.VLs.Has(vl) && w.From <= now && now < w.Until {
 			return w.Until
@@ -112,11 +118,17 @@ func (p *port) applyUpdates(now units.Cycle) {
 			p.nextUpdate, p.first = c.Value.due, c.Value.credit
 			p.chip.updates.put(c)
 		}
-		if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
-			p.reviewCredit(u.vl)
+		var repaired units.Blocks
+		if p.eventful(u) {
+			repaired = p.readEventful(now, u)
+		}
+		if !u.damaged {
+			if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
+				p.reviewCredit(u.vl)
+			}
 		}
 		if p.chip.probing {
-			p.event(now, model.CreditIn, u.vl).FCCL = uint16(u.fccl)
+			p.creditInEvent(now, u, repaired)
 		}
 	}
 }
@@ -137,16 +149,18 @@ func (c *chip) expectUpdate(p *switchPort, u update) {
 	if p.queueUpdate(c.calendar.now, u); p.blocked {
 		c.calendar.wake(u.due, transmitStage, p.index)
 	}
-	if c.probing {
+	if c.probing || p.eventful(u.credit) {
 		c.calendar.wakeChip(u.due, creditStage)
 	}
 }
 
 // advertise sends a switch port's next update.
 func (c *chip) advertise(now units.Cycle, p *switchPort) {
-	if u := p.sendUpdate(now); p.host != nil {
+	switch u := p.sendUpdate(now); {
+	case u.due == units.Never:
+	case p.host != nil:
 		p.host.expectUpdate(u)
-	} else {
+	default:
 		c.worker.sentUpdates = append(c.worker.sentUpdates, u)
 	}
 }

@@ -15,11 +15,12 @@ type host struct {
 	arrivals  queue // on the wire towards it
 	endpoint  model.Endpoint
 	offer     *model.Offer
-	runsAhead bool // it has no drain and no probe, and what it receives does not change what it sends
+	runsAhead bool // it has no drain, pause, trouble or probe, and what it receives does not change what it sends
 	withholds bool
 	port
 	drain    *serdes.Wire // nil if it keeps up with the link
 	draining queue
+	pauses   []model.Interval // that are not over
 }
 
 func (h *host) wakeReceive(at units.Cycle) {
@@ -34,7 +35,7 @@ func (h *host) expectUpdate(u update) {
 	if h.queueUpdate(h.chip.hostsNow, u); h.blocked {
 		h.wakeTransmit(u.due)
 	}
-	if h.chip.probing {
+	if h.chip.probing || h.link.troubled {
 		h.wakeReceive(u.due)
 	}
 }
@@ -106,12 +107,19 @@ func (h *host) receive(end units.Cycle) {
 
 func (h *host) receiveIntoBuffer(now units.Cycle) {
 	h.readUpdates(now)
+	if h.link.troubled {
+		if h.changesAt() == now {
+			h.changeState(now)
+			h.transmitAt = now
+		}
+		h.transmitAt = min(h.transmitAt, max(h.updateAt, h.freeAt, now)) // for credit that was repaired
+	}
 	h.deliverDrained(now)
 	for nextDue(&h.arrivals) <= now {
 		h.store(now, h.arrivals.Pop())
 	}
-	if h.receiveAt = min(nextDue(&h.arrivals), nextDue(&h.draining)); h.chip.probing {
-		h.receiveAt = min(h.receiveAt, h.nextUpdate)
+	if h.receiveAt = min(nextDue(&h.arrivals), nextDue(&h.draining)); h.chip.probing || h.link.troubled {
+		h.receiveAt = min(h.receiveAt, h.nextUpdate, h.changesAt())
 	}
 }
 
@@ -126,7 +134,7 @@ func (h *host) store(now units.Cycle, c *cell) {
 	l := h.lane(t.VL)
 	h.got.count(t)
 	h.countMulticast(t)
-	fits := l.input.Accept(t.blocks)
+	fits := t.Flags&lost == 0 && l.input.Accept(t.blocks)
 	h.announce(now, t.VL, l)
 	if h.chip.probing {
 		h.receiveEvent(now, t, t.head)
@@ -136,12 +144,11 @@ func (h *host) store(now units.Cycle, c *cell) {
 		if fits {
 			h.free(now, t)
 		}
-		h.discard(now, c, firstReason(damage, overrun(t.VL)), &h.port)
-	case h.drain == nil:
+		h.drop(now, c, firstReason(damage, overrun(t.VL)), &h.port)
+	case h.drain == nil && len(h.pauses) == 0:
 		h.deliver(now, c)
 	default:
-		_, drained := h.drain.Send(t.head, t.Length+h.link.framing)
-		t.tail = max(t.tail, drained)
+		t.tail = h.deliveryTime(now, t)
 		t.due = t.tail.Edge()
 		h.draining.Push(c)
 		h.deliverDrained(now)
@@ -201,10 +208,14 @@ func (h *host) transmit(end units.Cycle) {
 // sendNext sends whatever goes first, and reports whether anything could.
 func (h *host) sendNext(now units.Cycle) bool {
 	switch offer := h.offer; {
+	case h.link.troubled && h.trouble.down:
+		return h.sendIntoTheVoid(now)
 	case offer.Ready&vl15 != 0:
 		h.send(now, units.VL15)
 	case h.updateAt <= now && (!h.withholds || h.postpone(now)):
-		h.chip.expectUpdate(&h.chip.ports[h.index], h.sendUpdate(now))
+		if u := h.sendUpdate(now); u.due != units.Never {
+			h.chip.expectUpdate(&h.chip.ports[h.index], u)
+		}
 	case offer.Forced != 0:
 		h.overdrawn, h.scarce = true, ^units.VLMask(0)
 		h.send(now, offer.Forced.First())
@@ -244,7 +255,7 @@ func (h *host) send(now units.Cycle, vl units.VL) {
 	if length := h.offer.Length[vl&15]; h.plainWire() {
 		head, tail = h.occupyPlainly(now, length)
 	} else {
-		head, tail = h.occupy(now, length)
+		head, tail = h.occupyWith(now, vl, length)
 	}
 	cell := h.chip.cells.take()
 	t := &cell.Value
@@ -266,7 +277,7 @@ func (h *host) send(now units.Cycle, vl units.VL) {
 	} else {
 		h.chip.expect(cell)
 	}
-	if h.chip.probing {
-		h.transmitEvent(now, t)
+	if h.chip.watched {
+		h.launched(now, t)
 	}
 }

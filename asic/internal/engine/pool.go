@@ -33,11 +33,10 @@ func (c *chip) lend(p *switchPort, config model.Pool) {
 	}
 	own := newPool(config)
 	c.portPools[p.index] = own
-	roundTrip := 2*p.link.delay.Edge() + p.wireCycles(p.link.longest) + p.link.updateTimeout
 	for vl := range (p.vls &^ vl15).All {
 		l := p.lane(vl)
 		l.borrows = true
-		c.loans[l.number] = &loan{buffers.NewLoan(&l.input, 1<<l.shift, own.Shared, c.pool.Shared), own, c.pool, roundTrip}
+		c.loans[l.number] = &loan{buffers.NewLoan(&l.input, 1<<l.shift, own.Shared, c.pool.Shared), own, c.pool, p.roundTrip()}
 	}
 }
 
@@ -50,6 +49,12 @@ func (l *loan) accept(now units.Cycle, n units.Blocks) bool {
 
 func (l *loan) release(now units.Cycle, n units.Blocks) {
 	l.Release(n, int64(now/l.epoch))
+	l.port.measure(now)
+	l.chip.measure(now)
+}
+
+func (l *loan) repair(now units.Cycle, n units.Blocks) {
+	l.Repair(n, int64(now/l.epoch))
 	l.port.measure(now)
 	l.chip.measure(now)
 }

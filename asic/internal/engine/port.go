@@ -21,14 +21,13 @@ type port struct {
 	link  *link
 	chip  *chip // a host's is that of its switch
 
-	vls       units.VLMask // that are operational
-	pending   units.VLMask // lanes with credit to advertise
-	stalled   units.VLMask // lanes whose packet lacked credit at the last arbitration
-	scarce    units.VLMask // holds all but the served data lanes that are known to have credit for any packet
-	index     uint8        // among the ports of the switch; a host has that of the port at the far end
-	blocked   bool         // that arbitration found packets, and none could go
-	first     credit       // of the updates on the wire towards this port, or arrived and not yet needed
-	overdrawn bool         // it has sent without credit, so an unread update may take credit away
+	vls     units.VLMask // that are operational
+	pending units.VLMask // lanes with credit to advertise
+	stalled units.VLMask // lanes whose packet lacked credit at the last arbitration
+	scarce  units.VLMask // holds all but the served data lanes that are known to have credit for any packet
+	index   uint8        // among the ports of the switch; a host has that of the port at the far end
+	blocked bool         // that arbitration found packets, and none could go
+	first   credit       // of the updates on the wire towards this port, or arrived and not yet needed
 
 	got       traffic
 	sentWords uint64
@@ -45,15 +44,17 @@ type port struct {
 
 // portRarities is what a packet that meets no trouble leaves alone, kept out of its cache lines.
 type portRarities struct {
-	wire     serdes.Wire // keeps the time only if a byte takes no whole number of ticks
-	idleFrom units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
-	withhold []model.Withhold
-	lane15   lane
-	output15 outputLane // of a switch
-	gate     *gate      // of a switch
-	original *cell      // of a switch: the multicast packet whose copy is crossing to it
-	at       model.End
-	counters model.Counters // those that the port and its lanes do not hold
+	trouble   *trouble    // nil unless link.troubled
+	overdrawn bool        // it has sent without credit, so an unread update may take credit away
+	wire      serdes.Wire // keeps the time only if a byte takes no whole number of ticks
+	idleFrom  units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
+	withhold  []model.Withhold
+	lane15    lane
+	output15  outputLane // of a switch
+	gate      *gate      // of a switch
+	original  *cell      // of a switch: the multicast packet whose copy is crossing to it
+	at        model.End
+	counters  model.Counters // those that the port and its lanes do not hold
 }
 
 // link is the timing of a link in the clock's units.
@@ -66,6 +67,8 @@ type link struct {
 	updateTimeout units.Cycle
 	updateBlocks  units.Blocks
 	mostBlocks    units.Blocks // that any packet takes
+	plain         bool         // byteTime is exact, and the port is not troubled
+	troubled      bool
 	dataVLs       uint8
 	blockShift    uint8
 
@@ -113,6 +116,11 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 	return p.wire.Time(length + p.link.framing).Edge()
 }
 
+// roundTrip returns the cycles in which credit for a packet comes back, if the far end lets it go at once.
+func (p *port) roundTrip() units.Cycle {
+	return 2*p.link.delay.Edge() + p.wireCycles(p.link.longest) + p.link.updateTimeout
+}
+
 func (g *traffic) count(t *transit) {
 	g.packets++
 	g.words += uint64(t.PktLen())
@@ -131,20 +139,29 @@ func (p *port) arbitrated(now units.Cycle, stalled, sendable units.VLMask) {
 			l.creditStall.add(now, 1)
 		} else {
 			l.creditStall.add(now, -1)
+			if p.link.troubled {
+				p.trouble.victimUntil[vl] = now + p.trouble.roundTrip
+			}
 		}
 	}
 	p.stalled = stalled
 	if stalled != 0 && sendable == 0 && !p.blocked {
 		p.blocked, p.idleFrom = true, max(now, p.free.Edge())
+	} else if stalled == 0 {
+		p.unblock(now)
+	}
+}
+
+func (p *port) unblock(now units.Cycle) {
+	if p.blocked {
+		p.blocked = false
+		p.counters.PortXmitWait += uint64(max(now-p.idleFrom, 0))
 	}
 }
 
 // occupy puts a packet of this length on the wire.
 func (p *port) occupy(now units.Cycle, length units.Bytes) (head, tail units.Tick) {
-	if p.blocked {
-		p.blocked = false
-		p.counters.PortXmitWait += uint64(max(now-p.idleFrom, 0))
-	}
+	p.unblock(now)
 	if p.link.byteTime != 0 {
 		return p.occupyPlainly(now, length)
 	}
@@ -155,7 +172,7 @@ func (p *port) occupy(now units.Cycle, length units.Bytes) (head, tail units.Tic
 }
 
 // plainWire reports whether occupyPlainly, which is small enough to be inlined, does all that occupy would.
-func (p *port) plainWire() bool { return !p.blocked && p.link.byteTime != 0 }
+func (p *port) plainWire() bool { return !p.blocked && p.link.plain }
 
 func (p *port) occupyPlainly(now units.Cycle, length units.Bytes) (head, tail units.Tick) {
 	head = max(p.free, now.Tick())
@@ -184,7 +201,7 @@ func (p *port) spent(l *lane, t *transit) {
 
 // reviewCredit takes a lane off the scarce ones if it has credit for any packet, and a turn.
 func (p *port) reviewCredit(vl units.VL) {
-	if p.lane(vl).credit.Covers(p.link.mostBlocks) && !p.overdrawn {
+	if p.lane(vl).credit.Covers(p.link.mostBlocks) && !p.link.troubled && !p.overdrawn {
 		p.scarce &^= vl.Mask() & p.arbiter.Served()
 	}
 }

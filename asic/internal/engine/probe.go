@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -74,6 +75,13 @@ func (p *port) transmitEvent(now units.Cycle, t *transit) {
 	if t.VL != units.VL15 && p.vls.Has(t.VL) {
 		credit := p.lane(t.VL).credit
 		e.FCTBS, e.FCCL = uint16(credit.FCTBS), uint16(credit.FCCL)
+	}
+}
+
+func (p *port) creditInEvent(now units.Cycle, u credit, repaired units.Blocks) {
+	e := p.event(now, model.CreditIn, u.vl)
+	if e.FCCL, e.Level = uint16(u.fccl), units.Bytes(repaired)<<p.link.blockShift; u.damaged {
+		e.Reason = packet.DropBadCRC
 	}
 }
 

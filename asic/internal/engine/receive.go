@@ -7,16 +7,16 @@ import (
 )
 
 // suspect is the flags of the packets that take the long way through the checks.
-const suspect = packet.BadCRC | packet.BadEnd | packet.BadLVer | packet.BadLength | packet.Collective
+const suspect = packet.BadCRC | packet.BadEnd | packet.BadLVer | packet.BadLength | packet.Collective | lost
 
 // expect puts a packet on the wire towards its input.
 func (c *chip) expect(cell *cell) { c.calendar.schedule(receiveStage, cell) }
 
 // receiveInOrder runs the receive stage port by port.
-func (c *chip) receiveInOrder(now units.Cycle, packets *queue) {
+func (c *chip) receiveInOrder(now units.Cycle, packets *queue, updates bool) {
 	var inputs mask.Mask
 	c.sortByPort(packets, &inputs)
-	if c.probing && c.calendar.rare[position(now)]&creditStage != 0 {
+	if updates {
 		for i := range c.ports {
 			if c.ports[i].nextUpdate <= now {
 				inputs.Set(i)
@@ -24,7 +24,10 @@ func (c *chip) receiveInOrder(now units.Cycle, packets *queue) {
 		}
 	}
 	for i := range inputs.All {
-		c.ports[i].readUpdates(now)
+		p := &c.ports[i]
+		if p.readUpdates(now); p.link.troubled && p.updateAt != units.Never {
+			c.calendar.wake(max(p.updateAt, p.freeAt, now), transmitStage, p.index) // for credit that was repaired
+		}
 		c.receive(now, &c.byPort[i])
 	}
 }
@@ -70,7 +73,7 @@ func (c *chip) receive(now units.Cycle, packets *queue) {
 func (c *chip) inspect(now units.Cycle, in *switchPort, cell *cell) {
 	t := &cell.Value
 	in.countMulticast(t)
-	stored := in.vls.Has(t.VL)
+	stored := in.vls.Has(t.VL) && t.Flags&lost == 0
 	if stored {
 		l := in.lane(t.VL)
 		if l.borrows {
@@ -89,7 +92,7 @@ func (c *chip) inspect(now units.Cycle, in *switchPort, cell *cell) {
 		in.receiveEvent(now, t, t.head)
 	}
 	if !stored {
-		in.discard(now, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
+		in.drop(now, cell, firstReason(damage(&t.Packet), in.malformed(&t.Packet), overrun(t.VL)), &in.port)
 		return
 	}
 	t.head -= in.link.receiveLatency
@@ -113,7 +116,7 @@ func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 		t.drop = packet.DropPartitionIn
 	}
 	if t.drop == packet.NotDropped {
-		t.wire = int32(c.route(t))
+		t.wire = int32(c.route(now, t))
 	}
 	t.due = c.leaves(now, t)
 
@@ -129,12 +132,14 @@ func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 	}
 	if t.drop != packet.NotDropped {
 		t.due = max(t.due, tail+1)
+	} else if c.adapts && t.out != tap && !t.DLID.Multicast() {
+		c.ports[t.out].trouble.routed += t.Length
 	}
 }
 
 // route sets the packet's output or the reason to drop it. It returns the cycles
 // that the packet takes on its fastest output, or 0 if it has none.
-func (c *chip) route(t *transit) units.Cycle {
+func (c *chip) route(now units.Cycle, t *transit) units.Cycle {
 	if t.Flags&packet.Collective != 0 {
 		if tree, _ := c.tapped(t); tree != nil {
 			t.out = tap // the engine takes whole packets
@@ -147,6 +152,9 @@ func (c *chip) route(t *transit) units.Cycle {
 	out := units.NoPort
 	if int(t.DLID) < len(c.config.LFT) {
 		out = c.config.LFT[t.DLID]
+	}
+	if c.adapts {
+		out = c.choose(now, t, out)
 	}
 	switch {
 	case out == units.ManagementPort:
@@ -171,6 +179,7 @@ func (c *chip) routeMulticast(t *transit) units.Cycle {
 		return 0
 	}
 	wire, refusal := units.Never, packet.NotDropped
+	t.crossing = uint16(len(c.tables) - 1)
 	for _, member := range c.config.MFT[t.DLID] {
 		g, index := c.gates[member], uint8(member-1)
 		if index == t.in {

@@ -29,7 +29,7 @@ func (c *chip) request(now units.Cycle, packets *queue) {
 		case t.drop != packet.NotDropped:
 			in := &c.ports[t.in]
 			c.free(now, in, t.VL, t.blocks)
-			in.discard(now, cell, t.drop, &c.ports[t.out].port)
+			in.drop(now, cell, t.drop, &c.ports[t.out].port)
 		case t.out == tap:
 			c.offerToAggregator(now, cell)
 		case c.fifos != nil:
@@ -46,7 +46,7 @@ func (c *chip) request(now units.Cycle, packets *queue) {
 func (c *chip) raiseCopies(now units.Cycle, original *cell) {
 	t := &original.Value
 	t.copies = 0
-	for _, member := range c.config.MFT[t.DLID] {
+	for _, member := range c.tables[t.crossing].MFT[t.DLID] {
 		index, g := uint8(member-1), c.gates[member]
 		if index == t.in {
 			continue
@@ -85,8 +85,17 @@ func (c *chip) enqueue(now units.Cycle, cell *cell) {
 	l.addAtInputs(now, 1)
 	out.requested |= t.outVL.Mask()
 	c.wanted.Set(int(t.out))
+	if c.watched {
+		c.requested(now, out, t)
+	}
+}
+
+func (c *chip) requested(now units.Cycle, out *switchPort, t *transit) {
+	if out.link.troubled {
+		out.trouble.requested[t.outVL&15] += t.Length
+	}
 	if c.probing {
-		e := c.ports[in].packetEvent(now, model.Request, t)
+		e := c.ports[t.in].packetEvent(now, model.Request, t)
 		e.Out, e.OutVL = out.at.Port, t.outVL
 	}
 }

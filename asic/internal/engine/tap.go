@@ -119,7 +119,7 @@ func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.
 	}
 	out.joinEgress(now, cell)
 	a.fed = append(a.fed, fedLane{out, vl})
-	c.calendar.wake(max(now, out.freeAt), transmitStage, out.index)
+	c.calendar.wake(now, transmitStage, out.index)
 	if c.probing {
 		out.packetEvent(now, model.Emit, p).Level = l.room.Used() + leaving
 	}

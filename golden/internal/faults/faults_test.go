@@ -29,7 +29,7 @@ var faults = []fault{
 	{"update threshold is a block high", engine + "flowcontrol.go", "l.input.Pending() < p.link.updateBlocks", "l.input.Pending() <= p.link.updateBlocks"},
 	{"no wake-up for credit", engine + "flowcontrol.go", "next = min(next, p.nextUpdate)", "_ = next"},
 	{"no wake-up for credit when nothing watches", engine + "flowcontrol.go", "p.queueUpdate(c.calendar.now, u); p.blocked", "p.queueUpdate(c.calendar.now, u); p.blocked && c.probing"},
-	{"no wake-up for egress room", engine + "egress.go", "} else if !out.open.Has(vl) {", "} else if false {"},
+	{"no wake-up for egress room", engine + "egress.go", "c.probing || !out.open.Has(vl)", "c.probing"},
 	{"no wake-up for an unmatched request", engine + "allocate.go", "c.calendar.mark(now + 1)", "_ = now"},
 	{"FCTBS wraps at 4095", "buffers/credit.go", "(c.FCTBS + Counter(n)) & counterMask", "(c.FCTBS + Counter(n)) % counterMask"},
 	{"a packet needs a block too many", "buffers/credit.go", "c.FCCL-c.FCTBS-Counter(n))", "c.FCCL-c.FCTBS-Counter(n)-1)"},

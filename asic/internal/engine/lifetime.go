@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// lifetimes bounds how long packets wait for a switch output.
+type lifetimes struct {
+	inSwitch, atHead units.Cycle // Never for no bound
+	stallCount       uint8
+
+	timed        units.VLMask    // lanes whose first packet has its firstSince
+	firstSince   [16]units.Cycle // by VL, like the rest
+	stalledUntil [16]units.Cycle
+	timeOuts     [16]uint8 // since the lane last sent a packet
+}
+
+func newLifetimes(l model.Lifetimes, clock units.Frequency) lifetimes {
+	cycles := func(d units.Duration) units.Cycle {
+		if d == 0 {
+			return units.Never
+		}
+		return clock.Cycles(d)
+	}
+	return lifetimes{inSwitch: cycles(l.Switch), atHead: cycles(l.HeadOfQueue), stallCount: uint8(l.StallCount)}
+}
+
+func (l *lifetimes) bounded() bool { return min(l.inSwitch, l.atHead) != units.Never }
+
+// enforceLifetimes discards what has waited too long.
+func (c *chip) enforceLifetimes(now units.Cycle, out *switchPort) {
+	l := &out.trouble.lifetimes
+	if !l.bounded() {
+		return
+	}
+	for vl := range (out.queued &^ l.timed).All {
+		l.firstSince[vl] = now
+	}
+	l.timed = out.queued
+	for vl := range (out.queued &^ vl15).All {
+		for out.queued.Has(vl) {
+			reason := l.expiry(now, vl, c.tooOldAt(out, vl))
+			if reason == packet.NotDropped {
+				break
+			}
+			c.discardFirst(now, out, vl, reason)
+		}
+	}
+}
+
+// expiry returns why a lane's first packet goes now, if it does, and counts a time-out.
+func (l *lifetimes) expiry(now units.Cycle, vl units.VL, tooOldAt units.Cycle) packet.Drop {
+	switch {
+	case now < l.stalledUntil[vl]:
+		return packet.DropVLStalled
+	case now >= tooOldAt:
+		return packet.DropSwitchLifetime
+	case now < l.firstSince[vl]+l.atHead:
+		return packet.NotDropped
+	}
+	if l.timeOuts[vl]++; l.stallCount != 0 && l.timeOuts[vl] == l.stallCount {
+		l.timeOuts[vl], l.stalledUntil[vl] = 0, now+model.StallLifetimes*l.atHead
+	}
+	return packet.DropHOQLifetime
+}
+
+// tooOldAt returns when the first packet of an egress queue reaches the switch lifetime.
+func (c *chip) tooOldAt(out *switchPort, vl units.VL) units.Cycle {
+	t := &out.output(vl).egress.Front().Value
+	if t.in == tap {
+		return units.Never
+	}
+	return (t.head + c.ports[t.in].link.receiveLatency).Edge() + out.trouble.inSwitch
+}
+
+// awaitLifetimes wakes an output when its next packet could be discarded.
+func (c *chip) awaitLifetimes(now units.Cycle, out *switchPort) {
+	l, next := &out.trouble.lifetimes, units.Never
+	if !l.bounded() {
+		return
+	}
+	for vl := range (out.queued &^ vl15).All {
+		next = min(next, c.tooOldAt(out, vl), l.firstSince[vl]+l.atHead)
+	}
+	if next != units.Never {
+		c.calendar.wake(max(next, now+1), transmitStage, out.index)
+	}
+}
