@@ -26,7 +26,19 @@ type Packet struct {
 	Flow      uint16 // the traffic entry
 	SLID      units.LID
 	Partition Partition
+
+	AckReq   bool
+	Syndrome uint8 // of the AETH, if the opcode has one
+	// Count is the DMALen of a RETH or the MSN of an AETH. On a datagram it is not on the wire:
+	// where packets may be lost, hosts make it 1 if the packet continues a message.
+	Count uint32
 }
+
+// The syndromes that hosts send.
+const (
+	Ack         uint8 = 0x1F // with no count of receive credits
+	SequenceNak uint8 = 0x60
+)
 
 // Partition is a P_Key with its bits inverted, so that the zero value is full
 // membership of the default partition.
