@@ -26,7 +26,8 @@ func (e *engine) Blocked() (all []model.Blockage) {
 
 // stuck reports whether only credit can let the VL take or send another packet.
 func (o *output) stuck(q *queue) bool {
-	return q.stalled && !o.open(q) && (o.vacating == nil || o.vacating.queue != q)
+	return q.stalled && !o.open(q) && (o.vacating == nil || o.vacating.queue != q) &&
+		!o.hasLifetime() && o.nextOutage() == units.Never
 }
 
 // starved reports whether a stalled VL gets no credit from anything that is under way on its link.

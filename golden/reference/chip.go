@@ -17,9 +17,11 @@ type chip struct {
 	outputs  []*output // likewise
 	uncabled []model.Counters
 	pool     pool
+	reroutes []model.Reroute // still to come
 
 	leadPointer         int
 	pimGrant, pimAccept draw.Stream
+	adaptive            draw.Stream
 }
 
 func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.End]*port) *chip {
@@ -28,17 +30,19 @@ func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.En
 		Switch: &net.Switches[node], e: e, pool: pool{Pool: net.Switches[node].Shared},
 		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]model.Counters, n),
 		pimGrant: draw.New(net.Seed, int(node), draw.PIMGrant), pimAccept: draw.New(net.Seed, int(node), draw.PIMAccept),
+		reroutes: net.Switches[node].Reroutes, adaptive: draw.New(net.Seed, int(node), draw.Adaptive),
 	}
 	for i := range n {
 		if p := cabled[model.End{Node: node, Port: units.Port(i + 1)}]; p != nil {
 			p.usePools(&c.pool)
-			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i)
+			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i, net)
 		}
 	}
 	return c
 }
 
 func (c *chip) step() {
+	c.reroute()
 	each(c.inputs, (*input).receive)
 	each(c.outputs, (*output).release)
 	each(c.inputs, (*input).request)
@@ -74,7 +78,7 @@ func (c *chip) counters(port int) *model.Counters {
 
 func (c *chip) quiet() bool {
 	return !slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
-		!slices.ContainsFunc(c.outputs, func(o *output) bool { return o != nil && (o.crossing != nil || len(o.granted) > 0) })
+		!slices.ContainsFunc(c.outputs, func(o *output) bool { return o != nil && !o.idle() })
 }
 
 // appendHeld appends every packet or copy that has yet to leave the chip.

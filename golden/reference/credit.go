@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -24,11 +25,13 @@ type receiver struct {
 	capacity                            blocks
 	received, used, granted, advertised blocks
 	newsSince                           units.Cycle // when granted rose above advertised
+	repaired                            blocks      // of those that were lost
+	owedFrom                            units.Cycle // when an update is due without news, or never
 	loans                               *loans      // nil at a host and on VL15
 }
 
 func newReceiver(size, block units.Bytes) receiver {
-	r := receiver{block: block, capacity: blocks(size / block)}
+	r := receiver{block: block, capacity: blocks(size / block), owedFrom: units.Never}
 	r.regrant(0)
 	r.advertised = r.granted
 	return r
@@ -63,10 +66,31 @@ func (r *receiver) release(length units.Bytes, now units.Cycle) {
 	r.regrant(now)
 }
 
+// repair takes in the sender's count of lost blocks, and returns those that are new to it.
+func (r *receiver) repair(lost blocks, now units.Cycle) blocks {
+	n := lost - r.repaired
+	if n > 0 {
+		r.repaired = lost
+		r.received += n
+		r.borrow(0, now)
+		r.regrant(now)
+	}
+	return n
+}
+
 // sender is the credit that one VL has to send with.
 type sender struct {
 	sent, limit blocks // FCTBS and FCCL
+	lost        blocks // of those sent
 	stalled     bool
+	stallEnded  units.Cycle
+}
+
+func (s *sender) setStalled(stalled bool, now units.Cycle) {
+	if s.stalled && !stalled {
+		s.stallEnded = now
+	}
+	s.stalled = stalled
 }
 
 func (s *sender) hasCredit(n blocks) bool {
@@ -80,9 +104,11 @@ func (s *sender) hasCredit(n blocks) bool {
 
 // update is a credit update on its way into a port.
 type update struct {
-	vl    units.VL
-	limit blocks
-	tail  units.Tick
+	vl      units.VL
+	limit   blocks
+	lost    blocks // what its FCTBS shows
+	tail    units.Tick
+	damaged bool
 }
 
 func (p *port) learnCredit() {
@@ -95,8 +121,18 @@ func (p *port) applyUpdates() {
 	for len(p.updates) > 0 && edge(p.updates[0].tail) <= p.e.now {
 		u := p.updates[0]
 		p.updates = p.updates[1:]
-		p.byVL[u.vl].limit = u.limit
-		p.emit(model.CreditIn, u.vl, model.Event{FCCL: u.limit.field()})
+		l, event := p.byVL[u.vl], model.Event{FCCL: u.limit.field()}
+		if u.damaged {
+			event.Reason = packet.DropBadCRC
+			count(event.Reason, &p.counters, nil)
+			p.counters.PortRcvBadLinkPkts++
+		} else {
+			l.limit = u.limit
+			n := l.repair(u.lost, p.e.now)
+			p.counters.PortRcvRepairedBlocks += uint64(n)
+			event.Level = units.Bytes(n) * l.block
+		}
+		p.emit(model.CreditIn, u.vl, event)
 	}
 }
 
@@ -117,16 +153,22 @@ func (p *port) sendUpdate() bool {
 	now := p.e.now
 	for _, l := range p.dataLanes() {
 		news := l.granted - l.advertised
-		due := news > 0 && (news >= blocks(p.link.UpdateBlocks) || now >= l.newsSince+p.updateTimeout)
-		if !due || p.withheldUntil(l.vl) > now {
+		due := now >= l.owedFrom || news > 0 && (news >= blocks(p.link.UpdateBlocks) || now >= l.newsSince+p.updateTimeout)
+		if !due || p.down || p.withheldUntil(l.vl) > now {
 			continue
 		}
-		l.advertised = l.granted
-		start, end := p.wire.occupy(startOf(now), updateLength+p.link.Framing)
-		p.peer.updates = append(p.peer.updates, update{l.vl, l.granted, end.roundedUp() + p.delay})
-		p.emit(model.CreditOut, l.vl, model.Event{
-			Head: start.roundedUp(), Tail: end.roundedUp(), FCTBS: l.sent.field(), FCCL: l.granted.field(),
-		})
+		l.advertised, l.owedFrom = l.granted, units.Never
+		s := p.pass(updateLength)
+		if s.damaged {
+			p.damagedUpdates++
+			p.keepAlive(l)
+		} else {
+			p.damagedUpdates = 0
+		}
+		if tail := s.tail + p.delay; edge(tail) < p.nextOutage() {
+			p.peer.updates = append(p.peer.updates, update{l.vl, l.granted, l.lost, tail, s.damaged})
+		}
+		p.emit(model.CreditOut, l.vl, model.Event{Head: s.head, Tail: s.tail, FCTBS: l.sent.field(), FCCL: l.granted.field()})
 		return true
 	}
 	return false

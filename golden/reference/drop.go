@@ -8,6 +8,10 @@ import (
 
 func damage(pk *packet.Packet) packet.Drop {
 	switch {
+	case pk.Flags&packet.Cut != 0:
+		return packet.DropLinkDown
+	case pk.Flags&packet.BadHeader != 0:
+		return packet.DropBadHeader
 	case pk.Flags&packet.BadEnd != 0:
 		return packet.DropBadEnd
 	case pk.Flags&packet.BadCRC != 0:
@@ -52,7 +56,7 @@ type target struct {
 // route returns the outputs of a packet, and the reason if none of them takes it.
 func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 	var targets []target
-	switch {
+	switch chosen := c.adapt(in, pk); {
 	case !c.inputs[in].letsIn(pk):
 		return nil, packet.DropPartitionIn
 	case pk.DLID == units.PermissiveLID:
@@ -63,6 +67,8 @@ func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 				targets = append(targets, c.target(out, pk))
 			}
 		}
+	case chosen != none:
+		targets = append(targets, c.target(chosen, pk))
 	case int(pk.DLID) < len(c.LFT):
 		switch out := int(c.LFT[pk.DLID]) - 1; {
 		case out < 0:
@@ -107,18 +113,22 @@ func (c *chip) target(out int, pk *packet.Packet) target {
 // drop discards a packet that came in by p. Discards are counted in output.
 func (p *port) drop(pk *packet.Packet, reason packet.Drop, output *model.Counters) {
 	count(reason, &p.counters, output)
-	key := model.DropKey{Flow: pk.Flow, Reason: reason}
-	sum := p.e.drops[key]
-	p.e.drops[key] = model.DropCount{Packets: sum.Packets + 1, Bytes: sum.Bytes + pk.Length}
-	p.e.lastDrop = p.e.now
+	p.e.countDrop(pk, reason)
 	p.emit(model.Drop, pk.VL, model.Event{Packet: *pk, Reason: reason, Level: p.level(pk.VL)})
+}
+
+func (e *engine) countDrop(pk *packet.Packet, reason packet.Drop) {
+	key := model.DropKey{Flow: pk.Flow, Reason: reason}
+	sum := e.drops[key]
+	e.drops[key] = model.DropCount{Packets: sum.Packets + 1, Bytes: sum.Bytes + pk.Length}
+	e.lastDrop = e.now
 }
 
 func count(reason packet.Drop, in, out *model.Counters) {
 	switch reason {
 	case packet.DropBadEnd:
 		in.PortRcvRemotePhysicalErrors++
-	case packet.DropBadCRC:
+	case packet.DropBadCRC, packet.DropBadHeader, packet.DropLinkDown:
 		in.PortRcvErrors++
 		in.PortLocalPhysicalErrors++
 	case packet.DropBadLVer, packet.DropBadLength, packet.DropBadDLID, packet.DropBadVL, packet.DropBadVL15:
@@ -148,5 +158,11 @@ func count(reason packet.Drop, in, out *model.Counters) {
 	case packet.DropNeighborMTU:
 		out.PortXmitDiscards++
 		out.PortNeighborMTUDiscards++
+	case packet.DropSwitchLifetime:
+		out.PortXmitDiscards++
+		out.PortSwLifetimeLimitDiscards++
+	case packet.DropHOQLifetime, packet.DropVLStalled:
+		out.PortXmitDiscards++
+		out.PortSwHOQLifetimeLimitDiscards++
 	}
 }

@@ -43,10 +43,12 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 	}
 	e := &engine{probe: s.Probe, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}}
 	cabled := map[model.End]*port{}
+	outages := net.OutagesByLink()
 	for i := range net.Links {
 		link := &net.Links[i]
 		a, b := newPort(e, net, link, link.Ends[0]), newPort(e, net, link, link.Ends[1])
 		a.peer, b.peer = b, a
+		a.outages, b.outages = outages[i], outages[i]
 		a.learnCredit()
 		b.learnCredit()
 		cabled[a.End], cabled[b.End] = a, b
@@ -65,6 +67,7 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 func (e *engine) RunTo(end units.Cycle) {
 	for ; e.now < end; e.now++ {
 		for _, p := range e.ports {
+			p.followOutages()
 			p.moveBytes()
 		}
 		for _, c := range e.chips {

@@ -13,15 +13,22 @@ import (
 // modelled lists the settings that this model obeys. A setting that joins
 // package model is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
-	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links",
-	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator",
+	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links Outages",
+	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
 	reflect.TypeFor[model.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
-	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys",
+	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Lifetimes Marking",
 	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
-	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold",
+	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold Pauses",
 	reflect.TypeFor[model.Withhold]():     "VLs From Until",
-	reflect.TypeFor[model.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout",
+	reflect.TypeFor[model.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
+	reflect.TypeFor[model.Errors]():       "Unit Spacing Replay KeepAlive",
+	reflect.TypeFor[model.Outage]():       "Link Interval",
+	reflect.TypeFor[model.Interval]():     "From Until",
+	reflect.TypeFor[model.Adaptive]():     "SLs Group Groups",
+	reflect.TypeFor[model.Reroute]():      "At LFT MFT Adaptive",
+	reflect.TypeFor[model.Lifetimes]():    "Switch HeadOfQueue StallCount",
+	reflect.TypeFor[model.Marking]():      "Threshold Shortest Rate Victims",
 }
 
 func refuseUnknown(net *model.Network) error {

@@ -13,16 +13,18 @@ type host struct {
 	endpoint   model.Endpoint
 	offered    *model.Offer
 	drain      *wire // nil if the host keeps up with its link
+	pauses     []model.Interval
 	deliveries []delivery
 }
 
 type delivery struct {
 	*flight
-	at units.Tick
+	at    units.Tick
+	never bool // an endless pause holds it up, and so all behind it
 }
 
 func newHost(p *port, config *model.Host, endpoint model.Endpoint, clock units.Frequency) *host {
-	h := &host{port: p, endpoint: endpoint, offered: endpoint.Offer()}
+	h := &host{port: p, endpoint: endpoint, offered: endpoint.Offer(), pauses: config.Pauses}
 	p.withhold = config.Withhold
 	if config.Drain != (units.Rate{}) {
 		h.drain = &wire{pace: newPace(config.Drain, clock)}
@@ -53,18 +55,36 @@ func (h *host) receive() {
 			h.drop(&f.packet, reason, &h.counters)
 			continue
 		}
-		at := f.tail
-		if h.drain != nil {
-			_, end := h.drain.occupy(f.head, f.in.size)
-			at = max(at, end.roundedUp())
-		}
-		h.deliveries = append(h.deliveries, delivery{f, at})
+		h.deliveries = append(h.deliveries, h.schedule(f))
 		h.deliver()
 	}
 }
 
+// schedule gives a good packet its delivery time.
+func (h *host) schedule(f *flight) delivery {
+	drained := func(from units.Tick) units.Tick {
+		if h.drain == nil {
+			return from
+		}
+		_, end := h.drain.occupy(from, f.in.size)
+		return end.roundedUp()
+	}
+	at := max(f.tail, drained(f.head))
+	for _, pause := range h.pauses {
+		if due := edge(at); pause.From <= due && due < pause.Until {
+			if pause.Until == units.Never {
+				return delivery{flight: f, never: true}
+			}
+			at = drained(startOf(pause.Until))
+		}
+	}
+	return delivery{flight: f, at: at}
+}
+
+func (h *host) delivering() bool { return len(h.deliveries) > 0 && !h.deliveries[0].never }
+
 func (h *host) deliver() {
-	for len(h.deliveries) > 0 && edge(h.deliveries[0].at) <= h.e.now {
+	for h.delivering() && edge(h.deliveries[0].at) <= h.e.now {
 		d := h.deliveries[0]
 		h.deliveries = h.deliveries[1:]
 		h.free(d.flight)
@@ -84,10 +104,15 @@ func (h *host) send(vl units.VL) {
 	head := h.wire.nextStart(startOf(h.e.now)).roundedUp()
 	h.endpoint.Take(h.e.now, vl, head, &pk)
 	pk.Sent = head
+	if h.down {
+		h.wire.occupy(startOf(h.e.now), pk.Length+h.link.Framing)
+		h.discard(&pk, packet.DropInactive, 0)
+		return
+	}
 	h.launch(pk)
 }
 
 func (h *host) quiet() bool {
-	triedToSend := h.e.now > 0 || h.offered.Ready == 0
-	return len(h.deliveries) == 0 && h.offered.Next >= units.Never && triedToSend
+	triedToSend := h.e.now > 0 && h.wire.freeIn(h.e.now-1) || h.offered.Ready == 0
+	return !h.delivering() && h.offered.Next >= units.Never && triedToSend
 }

@@ -75,6 +75,8 @@ func (in *input) admit(f *flight) {
 	}
 	if r.doom != packet.NotDropped {
 		r.leaves = max(r.leaves, tail+1)
+	} else if !pk.DLID.Multicast() {
+		c.outputs[r.targets[0].out].routed += pk.Length
 	}
 	in.pipeline = append(in.pipeline, r)
 }

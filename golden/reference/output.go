@@ -1,7 +1,11 @@
 package reference
 
 import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -22,11 +26,21 @@ type output struct {
 	granted  []*transfer // their egress time is still to come
 	sending  []*transfer // their bytes are leaving
 	vacating *transfer
+
+	switchLifetime, hoqLifetime units.Cycle // 0 for none
+
+	routed     units.Bytes // of unicast packets, until they are sent or discarded
+	lastLength units.Bytes // of the last data packet sent
+	lastTail   units.Tick  // likewise
+
+	marks    draw.Stream
+	eligible uint64 // packets so far
 }
 
 // queue is an output VL.
 type queue struct {
 	*lane
+	ageing
 	requests [][]*transfer // by input
 	waiting  int           // in all of requests
 	egress   []*transfer
@@ -44,8 +58,11 @@ type transfer struct {
 	out                  stream
 }
 
-func newOutput(p *port, c *chip, index int) *output {
+func newOutput(p *port, c *chip, index int, net *model.Network) *output {
 	o := &output{port: p, chip: c, index: index, crossbarArbiter: newArbiter(p.settings.VLArb, p.link.VLs)}
+	o.switchLifetime = edge(ticksIn(p.settings.Lifetimes.Switch, net.Clock))
+	o.hoqLifetime = edge(ticksIn(p.settings.Lifetimes.HeadOfQueue, net.Clock))
+	o.marks = draw.New(net.Seed, int(p.Node), draw.Mark).Sub(uint64(p.Port))
 	for _, l := range p.lanes {
 		o.queues = append(o.queues, &queue{lane: l, requests: make([][]*transfer, len(c.Ports))})
 	}
@@ -96,13 +113,35 @@ func (o *output) transmitStage() {
 	staying := o.granted[:0]
 	for _, t := range o.granted {
 		if t.egress == o.e.now {
+			if len(t.queue.egress) == 0 {
+				t.queue.firstSince = o.e.now
+			}
 			t.queue.egress = append(t.queue.egress, t)
 		} else {
 			staying = append(staying, t)
 		}
 	}
 	o.granted = staying
+	o.purge()
 	o.transmit(o)
+}
+
+// dequeue takes the first packet from an egress queue, and gives it the queue's VL.
+func (o *output) dequeue(q *queue) (*transfer, packet.Packet) {
+	t := q.egress[0]
+	q.egress, q.firstSince = q.egress[1:], o.e.now
+	pk := t.packet
+	pk.VL = q.vl
+	if !pk.DLID.Multicast() {
+		o.routed -= pk.Length
+	}
+	return t, pk
+}
+
+// idle reports whether only a packet or credit from elsewhere can make the output act.
+func (o *output) idle() bool {
+	ages := func(q *queue) bool { return len(q.egress) > 0 && o.hasLifetime() }
+	return o.crossing == nil && len(o.granted) == 0 && !slices.ContainsFunc(o.queues, ages)
 }
 
 func (o *output) next(vl units.VL) (units.Bytes, bool) {
@@ -119,14 +158,13 @@ func (o *output) send(vl units.VL) {
 		o.fail(vl, "a packet starts before the last one gave its room back")
 	}
 	q := o.queue(vl)
-	t := q.egress[0]
-	q.egress = q.egress[1:]
-	pk := t.packet
-	pk.VL = vl
-	start, end := o.launch(pk)
-	o.e.hop.Record(start.roundedUp() - t.head + t.from.receiveLatency + o.transmitLatency)
-	t.out = stream{start: start, size: pk.Length + o.link.Framing}
-	t.vacate = edge(end.roundedUp()) - o.chip.cross(pk.Length)
+	t, pk := o.dequeue(q)
+	o.mark(q, &pk)
+	s := o.launch(pk)
+	q.timeouts, o.lastLength, o.lastTail = 0, pk.Length, s.tail
+	o.e.hop.Record(s.head - t.head + t.from.receiveLatency + o.transmitLatency)
+	t.out = stream{start: s.start, size: pk.Length + o.link.Framing}
+	t.vacate = edge(s.tail) - o.chip.cross(pk.Length)
 	o.sending, o.vacating = append(o.sending, t), t
 	o.vacateIfDue()
 }

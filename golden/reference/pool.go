@@ -40,12 +40,15 @@ type loans struct {
 	arrivals           map[units.Cycle]blocks // by the number of the epoch
 }
 
+func (p *port) epoch() units.Cycle {
+	return 2*edge(p.delay) + p.wireCycles(p.link.MTU+overhead) + p.updateTimeout
+}
+
 // usePools lets the data VLs of a switch port borrow.
 func (p *port) usePools(chip *pool) {
 	p.pool.Pool = p.settings.Shared
-	epoch := 2*edge(p.delay) + p.wireCycles(p.link.MTU+overhead) + p.updateTimeout
 	for _, l := range p.dataLanes() {
-		l.loans = &loans{port: &p.pool, chip: chip, reserve: l.capacity, epoch: epoch, arrivals: map[units.Cycle]blocks{}}
+		l.loans = &loans{port: &p.pool, chip: chip, reserve: l.capacity, epoch: p.epoch(), arrivals: map[units.Cycle]blocks{}}
 	}
 }
 

@@ -37,6 +37,11 @@ type port struct {
 	unseen   []*flight // the receive stage has yet to see them
 	updates  []update
 
+	outages        []model.Interval // that are not over
+	down           bool
+	noise          noise
+	damagedUpdates int // in a row
+
 	wire     wire
 	arbiter  arbiter
 	lastVL   units.VL // of the last data packet sent
@@ -75,6 +80,7 @@ func newPort(e *engine, net *model.Network, link *model.Link, end model.End) *po
 		receiveLatency:  ticksIn(link.PHY-link.PHY/2+link.FEC, net.Clock),
 		updateTimeout:   edge(ticksIn(link.UpdateTimeout, net.Clock)),
 		wire:            wire{pace: newPace(link.Rate, net.Clock)},
+		noise:           newNoise(link.Errors, net.Seed, end),
 	}
 	p.arbiter = newArbiter(p.settings.VLArb, link.VLs)
 	for vl := range units.VL(16) {
@@ -84,7 +90,7 @@ func newPort(e *engine, net *model.Network, link *model.Link, end model.End) *po
 		} else if int(vl) >= link.VLs {
 			continue
 		}
-		l := &lane{vl: vl, receiver: newReceiver(p.settings.Input[vl], block)}
+		l := &lane{vl: vl, receiver: newReceiver(p.settings.Input[vl], block), sender: sender{stallEnded: -units.Never}}
 		p.lanes, p.byVL[vl] = append(p.lanes, l), l
 	}
 	return p
@@ -121,7 +127,7 @@ func (p *port) moveBytes() {
 	}
 }
 
-// offer counts a packet that is seen, offers it to its buffer, and reports whether it was stored.
+// offer counts a packet that is seen, offers it to its buffer unless it is lost, and reports whether it was stored.
 func (p *port) offer(f *flight) bool {
 	pk := &f.packet
 	p.counters.PortRcvPkts++
@@ -132,7 +138,7 @@ func (p *port) offer(f *flight) bool {
 		p.counters.PortUnicastRcvPkts++
 	}
 	l := p.byVL[pk.VL]
-	stored := l != nil && l.store(pk.Length, p.e.now)
+	stored := l != nil && !lost(pk) && l.store(pk.Length, p.e.now)
 	p.emit(model.Receive, pk.VL, model.Event{Packet: *pk, Head: f.head, Tail: f.tail, Level: p.level(pk.VL)})
 	return stored
 }
@@ -156,8 +162,14 @@ func (p *port) quiet() bool {
 	if len(p.arriving)+len(p.unseen)+len(p.updates) > 0 {
 		return false
 	}
+	if p.downForEver() {
+		return true
+	}
+	if len(p.outages) > 0 {
+		return false
+	}
 	for _, l := range p.dataLanes() {
-		if l.granted > l.advertised && p.withheldUntil(l.vl) < units.Never {
+		if (l.granted > l.advertised || l.owedFrom < units.Never) && p.withheldUntil(l.vl) < units.Never {
 			return false
 		}
 	}

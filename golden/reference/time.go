@@ -93,12 +93,17 @@ func (w *wire) occupy(t units.Tick, n units.Bytes) (start, end instant) {
 type stream struct {
 	start        instant
 	passed, size units.Bytes
+	notBefore    units.Tick // for the last byte, which replays hold up
 }
 
 // advance lets every byte pass that has done so by t.
 func (s *stream) advance(p pace, t units.Tick) {
+	most := s.size
+	if t < s.notBefore {
+		most--
+	}
 	for step := units.Bytes(64); step > 0 && s.start.whole < t; step /= 4 {
-		for s.passed+step <= s.size && p.after(s.start, s.passed+step).roundedUp() <= t {
+		for s.passed+step <= most && p.after(s.start, s.passed+step).roundedUp() <= t {
 			s.passed += step
 		}
 	}

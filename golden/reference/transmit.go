@@ -47,24 +47,26 @@ func (p *port) transmit(s source) {
 // checkCredit sorts the VLs that have a packet into ready and stalled.
 func (p *port) checkCredit(s source) (ready vlSet, anyStalled bool) {
 	for _, l := range p.dataLanes() {
-		l.stalled = false
-		if length, ok := s.next(l.vl); ok && p.arbiter.listed[l.vl] {
-			ready[l.vl] = l.hasCredit(l.blocksOf(length))
-			l.stalled = !ready[l.vl]
-			anyStalled = anyStalled || l.stalled
-		}
+		length, ok := s.next(l.vl)
+		waits := ok && p.arbiter.listed[l.vl]
+		ready[l.vl] = waits && (p.down || l.hasCredit(l.blocksOf(length)))
+		l.setStalled(waits && !ready[l.vl], p.e.now)
+		anyStalled = anyStalled || l.stalled
 	}
 	return ready, anyStalled
 }
 
-// launch sends a data packet on its VL, and returns its exact start and end.
-func (p *port) launch(pk packet.Packet) (start, end instant) {
-	size := pk.Length + p.link.Framing
-	start, end = p.wire.occupy(startOf(p.e.now), size)
+// launch sends a data packet on its VL.
+func (p *port) launch(pk packet.Packet) passage {
+	size, s := pk.Length+p.link.Framing, p.pass(pk.Length)
 	f := &flight{
-		packet: pk, head: start.roundedUp() + p.delay, tail: end.roundedUp() + p.delay,
-		in: stream{start: instant{start.whole + p.delay, start.part}, size: size},
+		packet: pk, head: s.head + p.delay, tail: s.tail + p.delay,
+		in: stream{start: instant{s.start.whole + p.delay, s.start.part}, size: size},
 	}
+	if s.replayed {
+		f.in.notBefore = f.tail
+	}
+	f.packet.Flags |= p.harm(s)
 	p.peer.arriving, p.peer.unseen = append(p.peer.arriving, f), append(p.peer.unseen, f)
 
 	p.lastVL = pk.VL
@@ -75,15 +77,21 @@ func (p *port) launch(pk packet.Packet) (start, end instant) {
 	} else {
 		p.counters.PortUnicastXmitPkts++
 	}
-	event := model.Event{Packet: pk, Head: start.roundedUp(), Tail: end.roundedUp()}
+	event := model.Event{Packet: pk, Head: s.head, Tail: s.tail}
 	if l := p.byVL[pk.VL]; l != nil {
 		l.sentBytes += size
 		l.sentPackets++
 		if pk.VL != units.VL15 {
 			l.sent += l.blocksOf(pk.Length)
 			event.FCTBS, event.FCCL = l.sent.field(), l.limit.field()
+			if lost(&f.packet) {
+				l.lost += l.blocksOf(pk.Length)
+			}
+			if s.headerSpoiled {
+				p.keepAlive(l)
+			}
 		}
 	}
 	p.emit(model.Transmit, pk.VL, event)
-	return start, end
+	return s
 }

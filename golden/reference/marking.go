@@ -1,0 +1,29 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// mark may set FECN in a packet that has left its egress queue for the wire.
+func (o *output) mark(q *queue, pk *packet.Packet) {
+	m := o.settings.Marking
+	if m.Threshold == 0 || pk.DLID.Multicast() || pk.Flags&(packet.NoBTH|packet.BECN) != 0 || q.vl == units.VL15 || pk.Length < m.Shortest {
+		return
+	}
+	var backlog units.Bytes
+	for _, t := range slices.Concat(q.egress, slices.Concat(q.requests...)) {
+		backlog += t.packet.Length
+	}
+	victim := q.stallEnded > o.e.now-o.epoch()
+	if backlog < m.Threshold || victim && !m.Victims {
+		return
+	}
+	if o.marks.Below(o.eligible, m.Rate+1) == 0 {
+		pk.Flags |= packet.FECN
+		o.counters.PortXmitFECNMarks++
+	}
+	o.eligible++
+}
