@@ -22,7 +22,7 @@ type measurement struct {
 	hosts     *host.Set
 	jobs      *collective.Set
 	described collectives
-	trend     *Trend // nil unless it was asked for
+	slicer    *slicer // nil if the run ended in its warm-up
 
 	start, end  units.Cycle // of the window
 	deadlock    []model.Lane
@@ -60,6 +60,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		ChipPools:  m.chipPools(),
 		Wait:       m.chipWait, SenderCreditStall: m.senderCreditStall(),
 	}
+	r.Timeline = m.timeline()
 	r.Deadlock = m.deadlockHops(m.deadlock)
 	sent, delivered, _ := m.jobs.Packets()
 	r.Packets.Injected += sent
@@ -98,7 +99,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Fabric = m.fabric()
 	}
 	r.Ports = m.ports()
-	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.starvationWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
+	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
 	return r
 }
 
@@ -176,7 +177,7 @@ func (m *measurement) drops() (drops []Drop, total int64) {
 }
 
 func (s SRAM) total() units.Bytes {
-	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation
+	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation + s.Replay
 }
 
 func largestSRAM(net *model.Network) (largest SRAM) {
@@ -199,6 +200,7 @@ func sramOf(s *model.Switch) SRAM {
 			chip.Egress += port.Egress[vl]
 		}
 		chip.Shared += port.Shared.Size
+		chip.Replay += port.Replay
 		chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
 	}
 	return chip

@@ -29,6 +29,7 @@ type Result struct {
 	Drops      []Drop          `json:"drops"`
 	HopLatency Latency         `json:"hop_latency_ns"`
 	Traffic    []TrafficResult `json:"traffic"`
+	Timeline   Timeline        `json:"timeline"`
 
 	Collectives []CollectiveResult `json:"collectives"`
 	Engines     []EngineResult     `json:"aggregation_engines"`
@@ -119,6 +120,7 @@ type SRAM struct {
 	ChipShared units.Bytes `json:"chip_shared_bytes"` // the pool for all ports
 
 	Aggregation units.Bytes `json:"aggregation_bytes"`
+	Replay      units.Bytes `json:"replay_bytes,omitempty"` // for link-level retransmission
 }
 
 // Packets counts the data packets of the whole run. Injected counts a multicast

@@ -33,14 +33,15 @@ const (
 type codeword struct {
 	bits, dataBits int64
 	perLane        bool
+	corrects       int // symbols of a Reed-Solomon code
 }
 
 var codewords = map[FEC]codeword{
-	Fire:  {2112, 2048, true},
-	RS528: {5280, 5120, false},
-	RS544: {5440, 5120, false},
-	RS271: {2710, 2560, false},
-	RS272: {2720, 2560, false},
+	Fire:  {2112, 2048, true, 0},
+	RS528: {5280, 5120, false, 7},
+	RS544: {5440, 5120, false, 15},
+	RS271: {2710, 2560, false, 7},
+	RS272: {2720, 2560, false, 7},
 }
 
 type generation struct {

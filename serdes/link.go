@@ -1,5 +1,5 @@
 // Package serdes describes the wire: link generations and widths, line codes,
-// forward error correction, cables, and the exact time that bytes take.
+// forward error correction, bit errors, cables, and the exact time that bytes take.
 package serdes
 
 import (

@@ -108,6 +108,8 @@ type PortSettings struct {
 
 	Lifetimes Lifetimes // of a switch output
 	Marking   Marking   // likewise
+
+	Replay units.Bytes // the buffer of link-level retransmission: it counts as memory, and bounds nothing
 }
 
 // Pool is memory that data VLs borrow beyond their reserve. The zero value is no pool.

@@ -44,11 +44,13 @@ func Build(s *scenario.Scenario) *model.Network {
 		link, known := links[p]
 		if !known {
 			link = newLink(p)
+			link.Errors = p.Link.ModelErrors(n.Clock)
 			links[p] = link
 		}
 		link.Ends = cable.Ends
 		n.Switches[near.Node].Ports[near.Port-1], n.Links[i] = pool.ofSwitch(&p.Lanes, keys), link
 	}
+	addMarking(n, s.Congestion)
 	return n
 }
 
@@ -160,7 +162,7 @@ func tables(l *scenario.Lanes) model.PortSettings {
 
 func switchSettings(l *scenario.Lanes) *model.PortSettings {
 	s := tables(l)
-	s.Shared = l.Shared
+	s.Shared, s.Lifetimes, s.Replay = l.Shared, l.ModelLifetimes(), l.Replay
 	copy(s.Input[:], l.Input)
 	copy(s.Egress[:], l.Egress)
 	s.Input[units.VL15], s.Egress[units.VL15] = l.VL15, l.VL15

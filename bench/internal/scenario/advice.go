@@ -17,7 +17,7 @@ const enough = 10
 func (r *resolver) roundTrip(d *draft) float64 {
 	l := &d.Link
 	pipeline := r.Chip.Clock.Duration(d.chip.Pipeline.Tick())
-	return float64(2*(l.CableDelay()+l.PHYLatency+l.FECLatency())+pipeline) + transferTime(d.Lanes.MTU, d.gbps)
+	return float64(l.echo()+pipeline) + transferTime(d.Lanes.MTU, d.gbps)
 }
 
 // adviseLinks warns of links that something other than their buffers keeps below their rate.

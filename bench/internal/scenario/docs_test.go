@@ -45,7 +45,7 @@ func TestReferenceListsEveryKey(t *testing.T) {
 		switch {
 		case section == "host":
 			documented = append(documented, "links.NAME."+key)
-		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl|vlarb|buffer\.[^c])`).MatchString(rest):
+		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl|vlarb|lifetimes|buffer\.[^c])`).MatchString(rest):
 			documented = append(documented, "links.NAME."+rest)
 		}
 	}
@@ -66,8 +66,14 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		if strings.HasPrefix(key, "fabric.") && key != "fabric.topology" && key != "fabric.routes" {
 			text = "fabric: {topology: fat-tree, hosts: 70}"
 		}
+		if strings.HasPrefix(key, "reliable.") {
+			text = "traffic: [{op: send}]"
+		}
 		if strings.HasPrefix(key, "collectives.") {
 			text = "collectives: [{}]"
+		}
+		if strings.HasPrefix(key, "congestion_control.") && key != "congestion_control.enabled" {
+			text = "congestion_control: {enabled: true}"
 		}
 		switch key {
 		case "traffic.0.offset":

@@ -41,6 +41,7 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 	for _, e := range s.Links {
 		o := object{{"name", e.Name}, {"hosts", quantity.FormatHosts(e.Hosts)}}
 		o = append(append(o, e.Port.Link.object()...), e.Port.Lanes.object()...)
+		o = s.withLifetimes(s.withBitErrors(o, "", e.Port.Link.BitErrors), "", e.Port.Lanes.Lifetimes)
 		links = append(links, append(o, member{"host", e.Port.Host.object()}))
 	}
 	for i := range s.Traffic {
@@ -66,8 +67,12 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 		{directedName, packets},
 		{"run", s.Run.object()},
 	}
+	o = s.withLifetimes(s.withBitErrors(o, "link.", s.Link.BitErrors), "chip.", s.Chip.Lanes.Lifetimes)
 	if s.Sharp != nil {
 		o = o.with(member{"chip.sharp", sharpObject(s.Sharp)})
+	}
+	if s.Reliable != nil {
+		o = slices.Insert(o, len(o)-1, member{reliableName, s.Reliable.object()})
 	}
 	if len(s.Collectives) > 0 {
 		jobs := make([]object, len(s.Collectives))
@@ -75,6 +80,9 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 			jobs[i] = s.Collectives[i].keys
 		}
 		o = slices.Insert(o, len(o)-1, member{collectivesName, jobs})
+	}
+	if s.Congestion != nil {
+		o = slices.Insert(o, len(o)-1, member{congestionName, s.Congestion.object()})
 	}
 	for _, m := range s.written {
 		o = o.with(m)
@@ -195,5 +203,9 @@ func (r *Run) object() object {
 	if r.Seed > 1<<53 { // many readers of JSON would round it
 		seed.value = strconv.FormatUint(r.Seed, 10)
 	}
-	return object{{"warmup", quantity.FormatDuration(r.Warmup)}, {"duration", duration}, seed}
+	o := object{{"warmup", quantity.FormatDuration(r.Warmup)}, {"duration", duration}, seed}
+	if r.Interval != 0 {
+		o = append(o, member{"interval", quantity.FormatDuration(r.Interval)})
+	}
+	return o
 }

@@ -36,14 +36,6 @@ func keyOf[T any](name string, read func(value) T, field func(*draft) *T) portKe
 	}}
 }
 
-// zeroOnly is a key for a feature that can only be off.
-func zeroOnly(name string, refuse func(value)) portKey {
-	return portKey{name, func(v value) func(*draft) {
-		refuse(v)
-		return nil
-	}}
-}
-
 func namesOf(keys []portKey) []string {
 	names := make([]string, len(keys))
 	for i, k := range keys {
@@ -60,7 +52,7 @@ func timeUpTo(hi units.Duration) func(value) units.Duration {
 	return func(v value) units.Duration { return v.time(0, 0, hi) }
 }
 
-var linkKeys = []portKey{
+var linkKeys = append([]portKey{
 	keyOf("speed", readSpeed, func(d *draft) *serdes.Speed { return &d.Link.Speed }),
 	keyOf("width", readWidth, func(d *draft) *serdes.Width { return &d.Link.Width }),
 	keyOf("length", readLength, func(d *draft) *units.Length { return &d.Link.Length }),
@@ -71,8 +63,7 @@ var linkKeys = []portKey{
 	keyOf("credit_block", readCreditBlock, func(d *draft) *units.Bytes { return &d.Link.CreditBlock }),
 	keyOf("credit_update.blocks", readUpdateBlocks, func(d *draft) *units.Blocks { return &d.Link.UpdateBlocks }),
 	keyOf("credit_update.timeout", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Link.UpdateTimeout }),
-	zeroOnly("ber", refuseErrors),
-}
+}, bitErrorKeys...)
 
 var laneKeys = append([]portKey{
 	keyOf("vls", readVLs, func(d *draft) *int { return &d.Lanes.VLs }),
@@ -84,7 +75,7 @@ var laneKeys = append([]portKey{
 	keyOf("vlarb.high", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.High }),
 	keyOf("vlarb.low", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.Low }),
 	keyOf("vlarb.high_limit", readHighLimit, func(d *draft) *uint8 { return &d.Lanes.VLArb.HighLimit }),
-}, portPoolKeys...)
+}, slices.Concat(portPoolKeys, lifetimeKeys)...)
 
 var hostKeys = []portKey{
 	keyOf("host.latency", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Host.Latency }),
@@ -145,12 +136,6 @@ func readDrain(v value) units.Rate {
 		return rate.Bits, err
 	}, func(bits int64) string { return quantity.FormatRate(units.Rate{Bits: bits, Seconds: 1}) })
 	return units.Rate{Bits: bits, Seconds: 1}
-}
-
-func refuseErrors(v value) {
-	if v.number(0, 0, 1) != 0 {
-		v.fail("this version of ibchip does not model bit errors", "use 0")
-	}
 }
 
 // readSizesByVL reads one size for every VL, or a list of them.

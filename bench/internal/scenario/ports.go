@@ -62,8 +62,8 @@ func (l layer) over(below *draft, entry int) *draft {
 func (r *resolver) presetDraft() *draft {
 	p := r.preset.Port
 	return &draft{origins: map[string]value{}, chip: &r.Chip, Port: Port{
-		Link:  Link{p.Link, p.Framing, p.CreditBlock, p.UpdateBlocks, p.UpdateTimeout},
-		Lanes: Lanes{VLs: p.VLs, MTU: p.MTU, Input: p.Input, Egress: p.Egress, VL15: p.VL15},
+		Link:  Link{p.Link, p.Framing, p.CreditBlock, p.UpdateBlocks, p.UpdateTimeout, BitErrors{}},
+		Lanes: Lanes{VLs: p.VLs, MTU: p.MTU, Input: p.Input, Egress: p.Egress, VL15: p.VL15, Lifetimes: defaultLifetimes},
 	}}
 }
 
@@ -150,7 +150,7 @@ func (d *draft) finish() {
 		}
 		d.origins["fec"].fail(fmt.Sprintf("%s links do not have %s", d.Link.Speed, d.Link.FEC), "use one of "+strings.Join(fit, ", "))
 	}
-	d.gbps = d.Link.DataRate().Gbps()
+	d.gbps, d.Lanes.Replay = d.Link.DataRate().Gbps(), d.Link.replayBuffer()
 	if d.Host.Buffer == 0 {
 		d.Host.Buffer = units.Bytes(model.CreditLimit) * d.Link.CreditBlock
 	}

@@ -66,11 +66,11 @@ func (s Source) Resolve() (*Scenario, error) {
 	r := s.newResolver()
 	if err := r.run(
 		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readSharp, r.readFabric, r.readTables, r.readPartitions, r.readQoS, r.readPorts, r.finishPools,
-		r.readTraffic, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readCollectives, r.readRun,
+		r.readTraffic, r.readReliable, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readCollectives, r.readRun, r.readInterval,
 		r.checkLanes, r.checkPaths, r.checkPartitions, r.checkLength, r.routeReplays, r.routeMulticast,
-		r.checkCollectives, r.seedCollectives, r.addressEngines,
+		r.readCongestion, r.checkCollectives, r.seedCollectives, r.addressEngines,
 		r.trimPorts, r.finishFabric, r.keepLayers,
-		r.adviseLinks, r.adviseWithholds, r.adviseWindow,
+		r.adviseLinks, r.adviseBitErrors, r.adviseLifetimes, r.adviseWithholds, r.adviseWindow,
 	); err != nil {
 		return nil, err
 	}

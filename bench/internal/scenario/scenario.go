@@ -22,8 +22,12 @@ type Scenario struct {
 	Packets []Train
 	Run     Run
 
+	Reliable *Reliable // nil unless some entry is reliable
+
 	Collectives []Collective
 	Sharp       *sharp.Config // every switch's aggregation engine; nil unless chip.sharp is given or a collective has a tree
+
+	Congestion *Congestion // nil unless it is enabled
 
 	Ports    []*Port // by host: its link, after every exception
 	Warnings []string
@@ -67,6 +71,9 @@ type Lanes struct {
 	Shared model.Pool
 	SL2VL  [16]units.VL
 	VLArb  model.VLArb
+
+	Lifetimes model.Lifetimes
+	Replay    units.Bytes // the buffer of its link's retransmission
 }
 
 // Link is a cable, its PHYs and its flow control.
@@ -76,6 +83,7 @@ type Link struct {
 	CreditBlock   units.Bytes
 	UpdateBlocks  units.Blocks
 	UpdateTimeout units.Duration
+	BitErrors
 }
 
 // Host is the receiving side of an adapter.
@@ -185,6 +193,7 @@ type Traffic struct {
 type Run struct {
 	Warmup    units.Duration
 	Duration  units.Duration // follows the warm-up; 0 with UntilDone
+	Interval  units.Duration // of the timeline; 0 leaves it to the run
 	UntilDone bool           // it ends with the collectives and the finite entries, and Warmup is 0
 	Seed      uint64
 }

@@ -103,6 +103,9 @@ func sramText(total units.Bytes, s bench.SRAM) string {
 	if s.Aggregation > 0 {
 		text += ", " + size(s.Aggregation) + " for aggregation"
 	}
+	if s.Replay > 0 {
+		text += ", " + size(s.Replay) + " of replay buffers"
+	}
 	return text
 }
 
