@@ -47,6 +47,8 @@ type clock struct {
 	// A stride that grew while a fabric was idle goes no further than wary beyond busyAt.
 	busyAt, wary units.Cycle
 
+	slicer *slicer // nil before the window
+
 	searchAt units.Cycle  // of the next search for a deadlock
 	deadlock []model.Lane // the cycle that a search found, which stops the clock
 
@@ -125,7 +127,7 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		if c.now == c.jobs.NextDecision() {
 			c.jobs.Decide(c.now, c.engine.WakeHost)
 		}
-		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now), time.Now()
+		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now, c.slicer.due()-c.now), time.Now()
 		waking := c.wary < c.epoch && c.now < c.busyAt && c.now+length >= c.busyAt
 		if waking {
 			length = min(length, c.busyAt+c.wary-c.now)
@@ -139,6 +141,9 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 			c.stride = max(length/4, c.least)
 		case took < c.aim/2:
 			c.stride = max(c.stride, 2*length)
+		}
+		if c.now == c.slicer.due() && c.now != units.Never {
+			c.slicer.take()
 		}
 		if c.progress != nil {
 			c.report(began)

@@ -17,6 +17,7 @@ const (
 
 // runBesideEndless simulates until the collectives and the entries that finite marks are done.
 func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []bool) {
+	m.startSlices(c, 0)
 	var delivered int64
 	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter); ; {
 		m.interrupted = !c.runTo(ctx, c.now+finiteEpoch)

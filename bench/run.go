@@ -29,8 +29,6 @@ type Options struct {
 	// Progress, if not nil, is called now and then with a fraction that rises to 1.
 	// It runs on the goroutine of Run.
 	Progress func(fraction float64)
-	// Trend, if not nil, is filled in as the run goes.
-	Trend *Trend
 	// AllPorts puts every port and link of a large fabric in the Result, not only the busiest.
 	AllPorts bool
 	// Workers is the most goroutines over which a fabric is split, up to MaxWorkers. 0 picks
@@ -86,7 +84,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 
-	m := &measurement{cabling: cables, resolved: s.resolved, hosts: hosts, jobs: jobs, described: s.collectives, trend: o.Trend, allPorts: o.AllPorts}
+	m := &measurement{cabling: cables, resolved: s.resolved, hosts: hosts, jobs: jobs, described: s.collectives, allPorts: o.AllPorts}
 	c := newClock(net, engine, hosts, jobs, o.Progress)
 	finite := make([]bool, len(s.resolved.Traffic))
 	for i := range finite {
@@ -131,12 +129,14 @@ func (m *measurement) runFor(ctx context.Context, c *clock, warmup, duration uni
 		c.engine.StartWindow()
 		c.hosts.StartWindow(warmup)
 	}
-	m.interrupted = !m.runSlices(ctx, c, duration) || !c.runTo(ctx, c.total)
+	m.startSlices(c, duration)
+	m.interrupted = !c.runTo(ctx, c.total)
 	m.end = c.now
 }
 
 // runUntilDone simulates until nothing more can happen.
 func (m *measurement) runUntilDone(ctx context.Context, c *clock) {
+	m.startSlices(c, 0)
 	m.interrupted = !c.runUntilQuiet(ctx)
 	m.end = c.now
 	// Stuck packets go on filling buffers, so their window cannot end in the past.

@@ -125,6 +125,9 @@ func (s *Scenario) HasFlows() bool {
 	return slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return t.Workload != nil })
 }
 
+// UntilDone reports whether a run lasts until its finite work is done, and not for a fixed time.
+func (s *Scenario) UntilDone() bool { return s.resolved.Run.UntilDone }
+
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }
 

@@ -46,7 +46,7 @@ func newSchema() *schema {
 	s.add(directedName).addAll(directedKeys)
 	s.add(collectivesName).addAll(collectiveKeys)
 	s.add(collectivesName).entries = true
-	s.add("run").addAll([]string{"warmup", "duration", "seed"})
+	s.add("run").addAll([]string{"warmup", "duration", "interval", "seed"})
 	s.add("links").entries = true
 	s.add("traffic").entries = true
 	s.add(directedName).entries = true

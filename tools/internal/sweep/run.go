@@ -24,7 +24,8 @@ type outcome struct {
 	Warnings    []string                 `json:"warnings"` // besides the scenario's
 	Traffic     []bench.TrafficResult    `json:"traffic"`
 	Collectives []bench.CollectiveResult `json:"collectives,omitempty"`
-	Trend       bench.Trend              `json:"trend"`
+	// Timeline is nil for finite work, which is measured whole.
+	Timeline *bench.Timeline `json:"timeline,omitempty"`
 }
 
 // Simulate does the runs, jobs at a time, and stores each as it ends. If ctx ends
@@ -79,7 +80,7 @@ func simulate(ctx context.Context, r Run, workers int, progress func(float64)) (
 		return &outcome{Status: StatusInvalid, Note: withoutPlace(err).Error()}, nil
 	}
 	o = new(outcome)
-	result, err := bench.Run(ctx, scenario, bench.Options{Progress: progress, Trend: &o.Trend, Workers: workers})
+	result, err := bench.Run(ctx, scenario, bench.Options{Progress: progress, Workers: workers})
 	switch {
 	case errors.Is(err, bench.ErrCheck):
 		return nil, err
@@ -91,6 +92,9 @@ func simulate(ctx context.Context, r Run, workers int, progress func(float64)) (
 	o.Status, o.SRAMBytes, o.Cause, o.Bottleneck = Status(result.Status), result.SRAMBytes, result.BottleneckCause, result.Bottleneck
 	early := scenario.Warnings()
 	o.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return slices.Contains(early, w) })
+	if !scenario.UntilDone() {
+		o.Timeline = &result.Timeline
+	}
 	o.Traffic = result.Traffic
 	for i := range o.Traffic {
 		o.Traffic[i].Sources = nil

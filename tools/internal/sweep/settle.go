@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/ibchip/ibchip/bench"
 )
 
 const (
@@ -16,36 +14,40 @@ const (
 	deviations = 5
 	// fewestSlices is the shortest series whose noise can be told from its trend.
 	fewestSlices = 8
+	// mostSlices is the longest series; a finer timeline's slices are joined.
+	mostSlices = 20
 )
 
 // unsettled says why an entry's figures depend on the length of the run, or returns "".
 func unsettled(seeds []*outcome, entry int) string {
-	if len(seeds[0].Trend.Totals) == 0 {
-		return "" // finite work is measured whole
+	if seeds[0].Timeline == nil {
+		return ""
 	}
-	var bytes, latency []float64
-	var before bench.Deliveries
-	for slice := range seeds[0].Trend.Totals {
-		var now bench.Deliveries
+	count := len(seeds[0].Timeline.EndsNS)
+	joined := (count + mostSlices - 1) / mostSlices
+	var throughput, latency []float64
+	var total, packets float64
+	for first := 0; first+joined <= count; first += joined {
+		var rate, messages, waited float64
 		for _, o := range seeds {
-			total := o.Trend.Totals[slice][entry]
-			now.Packets += total.Packets
-			now.Bytes += total.Bytes
-			now.Messages += total.Messages
-			now.LatencyNS += total.LatencyNS
+			t := &o.Timeline.Traffic[entry]
+			for i := first; i < first+joined; i++ {
+				rate, packets = rate+t.Throughput[i], packets+float64(t.Packets[i])
+				messages, waited = messages+float64(t.Messages[i]), waited+t.LatencyNS[i]*float64(t.Messages[i])
+			}
 		}
-		bytes = append(bytes, float64(now.Bytes-before.Bytes))
-		if messages := now.Messages - before.Messages; messages > 0 {
-			latency = append(latency, (now.LatencyNS-before.LatencyNS)/float64(messages))
+		if throughput, total = append(throughput, rate), total+rate; messages > 0 {
+			latency = append(latency, waited/messages)
 		}
-		before = now
 	}
 	// Even a steady stream puts one packet more in some slices than in others.
-	grain := float64(before.Bytes) / float64(max(before.Packets, 1)) * float64(len(seeds)) / 2
+	grain := total / max(packets, 1) * float64(len(seeds)) / 2
 	switch {
+	case count < fewestSlices:
+		return "the timeline has too few slices to tell whether it had settled; lengthen run.duration, or shorten run.interval"
 	case len(latency) < fewestSlices:
 		return "too few messages arrived to tell whether it had settled; lengthen run.duration"
-	case drifts(bytes, throughputTolerance, grain):
+	case drifts(throughput, throughputTolerance, grain):
 		return "throughput was still changing; lengthen run.warmup"
 	case drifts(latency, latencyTolerance, 0):
 		return "latency was still changing; lengthen run.warmup, unless it is offered more than it can carry"
