@@ -62,6 +62,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 	}
 	r.Timeline = m.timeline()
 	r.Deadlock = m.deadlockHops(m.deadlock)
+	r.Events = m.events()
 	sent, delivered, _ := m.jobs.Packets()
 	r.Packets.Injected += sent
 	r.Packets.Delivered += delivered
@@ -70,12 +71,12 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Packets.Emitted += engine.Emitted
 	}
 	r.Collectives, r.Engines = m.collectives(), m.engines()
-	r.SRAMBytes = r.SRAM.total()
+	r.SRAMBytes, r.LinkErrors = r.SRAM.total(), m.linkErrors()
 	r.Drops, r.Packets.Dropped = m.drops()
 
 	oldest := m.hosts.Oldest()
 	for p := range engine.InFlight() {
-		if r.Packets.InFlight++; int(p.Flow) < len(oldest) {
+		if r.Packets.InFlight++; int(p.Flow) < len(oldest) && !m.isNotification(p) {
 			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
 		}
 	}
@@ -99,7 +100,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Fabric = m.fabric()
 	}
 	r.Ports = m.ports()
-	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
+	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.rareErrorsWarning(r.LinkErrors), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
 	return r
 }
 

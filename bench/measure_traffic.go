@@ -37,6 +37,7 @@ func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures
 		e.Flows = m.flows(index, plan)
 	}
 	m.countDrops(e, index)
+	e.CongestionControl = m.control(index)
 
 	e.Sources = make([]SourceResult, 0, len(e.senders))
 	window := float64((m.end - m.start).Tick())

@@ -25,6 +25,9 @@ type Result struct {
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	SRAM      SRAM        `json:"sram"`
 
+	// LinkErrors is left out while no link has a bit error rate.
+	LinkErrors []LinkErrors `json:"link_errors,omitempty"`
+
 	Packets    Packets         `json:"packets"`
 	Drops      []Drop          `json:"drops"`
 	HopLatency Latency         `json:"hop_latency_ns"`
@@ -45,6 +48,9 @@ type Result struct {
 
 	// Deadlock is a cycle of buffers that wait on each other, if there is one.
 	Deadlock []DeadlockHop `json:"deadlock"`
+
+	// Events is the timeline of failures and reroutes. It is nil if there were none.
+	Events []Event `json:"events,omitempty"`
 
 	// Fabric is nil for a single chip.
 	Fabric *FabricResult `json:"fabric,omitempty"`
@@ -189,6 +195,8 @@ type TrafficResult struct {
 	NetworkLatency Latency        `json:"network_latency_ns"`
 	RoundTrip      *Latency       `json:"round_trip_ns,omitempty"` // for ping-pong alone
 	Flows          *FlowsResult   `json:"flows,omitempty"`         // for an entry with flows alone
+
+	CongestionControl *ControlResult `json:"congestion_control,omitempty"` // only while it is enabled
 
 	Sources []SourceResult `json:"sources"`
 }

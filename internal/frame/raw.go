@@ -56,16 +56,23 @@ func Describe(b []byte) (packet.Packet, error) {
 	if whole.Decode(b) == nil && p.Flags&packet.NoBTH == 0 {
 		p.Partition = packet.PartitionOf(whole.BTH.PKey)
 		p.Opcode, p.QP, p.PSN, p.Pad = uint8(whole.BTH.Opcode), whole.BTH.DestQP, whole.BTH.PSN, whole.BTH.PadCnt
+		if whole.BTH.FECN {
+			p.Flags |= packet.FECN
+		}
+		if whole.BTH.BECN {
+			p.Flags |= packet.BECN
+		}
 	}
 	return p, nil
 }
 
 // AppendRaw appends the bytes of a packet that was given as bytes, as they are on
-// the link that it crosses: with that link's VL, and a VCRC to match.
+// the link that it crosses: with that link's VL, any FECN, and a VCRC to match.
 func AppendRaw(dst []byte, p *packet.Packet) []byte {
 	dst = append(dst, p.Raw.Bytes...)
 	b := dst[len(dst)-len(p.Raw.Bytes):]
-	if p.Flags&packet.BadEnd == 0 && units.VL(b[0]>>4) == p.VL {
+	marked := p.Flags&packet.FECN != 0 && packetfmt.SetFECN(b)
+	if !marked && p.Flags&packet.BadEnd == 0 && units.VL(b[0]>>4) == p.VL {
 		return dst
 	}
 	packetfmt.SetVL(b, p.VL)

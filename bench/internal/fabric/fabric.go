@@ -51,6 +51,7 @@ func Build(s *scenario.Scenario) *model.Network {
 		n.Switches[near.Node].Ports[near.Port-1], n.Links[i] = pool.ofSwitch(&p.Lanes, keys), link
 	}
 	addMarking(n, s.Congestion)
+	addFailures(n, s)
 	return n
 }
 

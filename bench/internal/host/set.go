@@ -33,6 +33,9 @@ type Set struct {
 	meters  []*meter.Meter // by group
 	sum     *meter.Meter   // of several meters; kept because its histograms are large
 	senders int            // of all entries together
+
+	controlled []controlled // by host; nil without congestion control
+	notices    map[*group][]Notices
 }
 
 // FirstQPs returns the first queue pair of each traffic entry, and then the first that is unused.
@@ -89,7 +92,10 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 			}
 		}
 	}
-	s.layOut(!o.noShortFlows)
+	s.layOut(!o.noShortFlows && sc.Congestion == nil)
+	if sc.Congestion != nil {
+		s.control(sc, links)
+	}
 	return s, nil
 }
 
@@ -154,6 +160,9 @@ func (s *Set) Endpoints() []model.Endpoint {
 	for i := range s.hosts {
 		endpoints[i] = &s.hosts[i]
 	}
+	for i := range s.controlled {
+		endpoints[i] = &s.controlled[i]
+	}
 	return endpoints
 }
 
@@ -164,6 +173,9 @@ func (s *Set) Plan(entry int) *traffic.Plan { return s.entries[entry].plan }
 func (s *Set) StartWindow(start units.Cycle) {
 	for _, m := range s.meters {
 		m.StartWindow()
+	}
+	for _, byEntry := range s.notices {
+		clear(byEntry)
 	}
 	for i := range s.entries {
 		s.entries[i].window = start.Tick()

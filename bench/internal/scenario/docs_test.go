@@ -106,6 +106,9 @@ func TestEveryKeyIsRead(t *testing.T) {
 		if strings.HasPrefix(key, "collectives.") {
 			text = "collectives: [{}]"
 		}
+		if strings.HasPrefix(key, "events.") {
+			text = "events: [{at: 1us}]"
+		}
 		if strings.HasPrefix(key, "tiers.") || strings.HasPrefix(key, "chips.") {
 			text = "{chip: {ports: 4}, fabric: {topology: fat-tree, levels: 3}, chips: [{switches: leaf0}]}"
 		}

@@ -84,6 +84,7 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 	if s.Congestion != nil {
 		o = slices.Insert(o, len(o)-1, member{congestionName, s.Congestion.object()})
 	}
+	o = slices.Insert(o, len(o)-1, s.Failures.written...)
 	for _, m := range s.written {
 		o = o.with(m)
 	}

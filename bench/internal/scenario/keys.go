@@ -22,7 +22,7 @@ var (
 		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids", "flows", "partition",
 	}
 	coreKeys    = []string{"datapath", "forwarding", "queueing", "allocator", "iterations", "read_ports", "pipeline"}
-	missingKeys = []string{"events", "congestion_control"}
+	missingKeys = []string{}
 )
 
 var rootSchema = newSchema()
@@ -46,6 +46,11 @@ func newSchema() *schema {
 	s.add(directedName).addAll(directedKeys)
 	s.add(collectivesName).addAll(collectiveKeys)
 	s.add(collectivesName).entries = true
+	s.add(reliableName).addAll(reliableKeys)
+	s.add(congestionName).addAll(congestionKeys)
+	s.add(eventsName).addAll(eventKeys)
+	s.add(eventsName).entries = true
+	s.add(managerName).addAll(managerKeys)
 	s.add("run").addAll([]string{"warmup", "duration", "interval", "seed"})
 	s.add("links").entries = true
 	s.add("traffic").entries = true

@@ -35,6 +35,8 @@ type resolver struct {
 	engine  *sharp.Config // nil if the preset has none
 	held    units.Bytes   // of whole vectors, by the collectives so far
 
+	multicasts map[units.LID]multicastGroup // of Trees
+
 	ownPreset  string            // the default that suits the topology
 	partitions map[string]uint16 // by name; 0 if several have it
 	dump       *topology.Topology
@@ -68,7 +70,7 @@ func (s Source) Resolve() (*Scenario, error) {
 		r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readSharp, r.readFabric, r.readTables, r.readPartitions, r.readQoS, r.readPorts, r.finishPools,
 		r.readTraffic, r.readReliable, r.placeReplays, r.numberGroups, r.checkRoutes, r.readDirected, r.readCollectives, r.readRun, r.readInterval,
 		r.checkLanes, r.checkPaths, r.checkPartitions, r.checkLength, r.routeReplays, r.routeMulticast,
-		r.readCongestion, r.checkCollectives, r.seedCollectives, r.addressEngines,
+		r.readCongestion, r.checkCollectives, r.seedCollectives, r.addressEngines, r.readEvents,
 		r.trimPorts, r.finishFabric, r.keepLayers,
 		r.adviseLinks, r.adviseBitErrors, r.adviseLifetimes, r.adviseWithholds, r.adviseWindow,
 	); err != nil {

@@ -24,6 +24,8 @@ type Scenario struct {
 
 	Reliable *Reliable // nil unless some entry is reliable
 
+	Failures Failures
+
 	Collectives []Collective
 	Sharp       *sharp.Config // every switch's aggregation engine; nil unless chip.sharp is given or a collective has a tree
 

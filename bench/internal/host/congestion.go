@@ -1,0 +1,143 @@
+package host
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
+)
+
+var cnpLength = units.Bytes(packetfmt.Length(packetfmt.CNP, false, int(scenario.CNPPayload)))
+
+// Notices is what congestion control did to one traffic entry in the window.
+type Notices struct {
+	Marks         int64 // packets that arrived with FECN
+	Notifications int64 // that reached its senders
+	Sent, Indices int64 // packets, and the sum of the indices with which they left
+	Peak          int
+}
+
+// controlled is a host under congestion control. It stands between the host and the engine,
+// so that hosts without control do none of this work. It chooses among the host's open
+// messages itself, and puts notifications before them.
+type controlled struct {
+	offer   model.Offer
+	host    *host
+	sc      *scenario.Scenario
+	notices []Notices // by entry, shared with its group
+	pacer   pacer
+	picks   [16]pick
+
+	owed    [16][]notification // by VL, oldest first
+	owing   units.VLMask
+	pending map[notification]bool // all of owed, so that a blocked host owes one for each connection at most
+}
+
+// notification is a CNP that is still to be sent.
+type notification struct {
+	qp         uint32
+	entry      uint16
+	dlid, slid units.LID
+	sl         units.SL
+}
+
+// control puts every host under the scenario's congestion control.
+func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
+	s.controlled, s.notices = make([]controlled, len(s.hosts)), map[*group][]Notices{}
+	for id := range s.hosts {
+		h := &s.hosts[id]
+		if s.notices[h.group] == nil {
+			s.notices[h.group] = make([]Notices, len(s.entries))
+		}
+		s.controlled[id] = controlled{
+			host: h, sc: sc, notices: s.notices[h.group], pacer: newPacer(sc, id, links[id]),
+			offer: model.Offer{Next: h.offer.Next}, pending: map[notification]bool{},
+		}
+	}
+}
+
+// Notices returns an entry's figures, which are 0 without congestion control.
+func (s *Set) Notices(entry int) (sum Notices) {
+	for _, byEntry := range s.notices {
+		n := byEntry[entry]
+		sum = Notices{sum.Marks + n.Marks, sum.Notifications + n.Notifications, sum.Sent + n.Sent, sum.Indices + n.Indices, max(sum.Peak, n.Peak)}
+	}
+	return sum
+}
+
+func (c *controlled) Offer() *model.Offer { return &c.offer }
+
+func (c *controlled) Advance(now units.Cycle) {
+	h := c.host
+	if h.offer.Next <= now {
+		h.Advance(now)
+	}
+	c.offer = model.Offer{Next: h.offer.Next, Ready: c.owing}
+	for vl := range c.owing.All {
+		c.offer.Length[vl] = cnpLength
+	}
+	for vl := range (h.offer.Ready &^ c.owing).All {
+		c.choose(now, vl)
+	}
+}
+
+func (c *controlled) Take(now units.Cycle, vl units.VL, start units.Tick, p *packet.Packet) {
+	if c.owing.Has(vl) {
+		c.notify(vl, start, p)
+	} else {
+		c.bringForward(vl)
+		c.host.Take(now, vl, start, p)
+		if e := &c.host.group.entries[p.Flow]; c.governs(e, p) {
+			index, n := c.pacer.sent(c.pacer.key(e, p.DLID, p.QP, p.SL), start, p.Length), &c.notices[p.Flow]
+			n.Sent, n.Indices, n.Peak = n.Sent+1, n.Indices+int64(index), max(n.Peak, index)
+		}
+	}
+	c.Advance(now)
+}
+
+// governs reports whether a packet is paced, and its mark answered.
+func (c *controlled) governs(e *entry, p *packet.Packet) bool {
+	return e.plan.Paced() && c.pacer.Controls(p.SL)
+}
+
+func (c *controlled) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
+	h := c.host
+	e, n := &h.group.entries[p.Flow], &c.notices[p.Flow]
+	if p.Flags&packet.BECN != 0 && e.plan.Paced() {
+		h.group.meter.Delivered++
+		h.group.meter.LastDelivery = max(h.group.meter.LastDelivery, now)
+		n.Notifications++
+		n.Peak = max(n.Peak, c.pacer.raise(c.pacer.key(e, p.SLID, p.QP, p.SL), at))
+		return
+	}
+	h.Deliver(now, at, p)
+	c.offer.Next = min(c.offer.Next, max(h.offer.Next, now))
+	if p.Flags&packet.FECN == 0 {
+		return
+	}
+	n.Marks++
+	// It comes from the LID that was addressed, by which the sender knows the connection.
+	owed := notification{qp: p.QP, entry: p.Flow, dlid: p.SLID, slid: p.DLID, sl: p.SL}
+	if c.governs(e, p) && !c.pending[owed] {
+		vl := c.sc.Ports[h.id].SendingVL(p.SL)
+		c.pending[owed], c.owed[vl] = true, append(c.owed[vl], owed)
+		c.owing |= vl.Mask()
+		c.offer.Next = min(c.offer.Next, now)
+	}
+}
+
+// notify makes p the oldest notification of a VL.
+func (c *controlled) notify(vl units.VL, start units.Tick, p *packet.Packet) {
+	h, n := c.host, c.owed[vl][0]
+	delete(c.pending, n)
+	if c.owed[vl] = c.owed[vl][1:]; len(c.owed[vl]) == 0 {
+		c.owing &^= vl.Mask()
+	}
+	*p = packet.Packet{
+		Length: cnpLength, Opcode: uint8(packetfmt.CNP), Flags: packet.BECN, DLID: n.dlid, SLID: n.slid, QP: n.qp, SL: n.sl, VL: vl,
+		Seq: h.sent, Source: h.id, Flow: n.entry, Created: start, Sent: start,
+		Partition: c.sc.Fabric.Key(int(h.id), h.group.entries[n.entry].plan.Partition),
+	}
+	h.sent++
+}
