@@ -230,9 +230,15 @@ func (p *Plan) install(net *model.Network, t *Tree, r Request, v *Vertex, parent
 	s := &net.Switches[v.Node]
 	s.Aggregator.Trees = append(s.Aggregator.Trees, node)
 	if r.Group != 0 {
-		groups := map[units.LID][]units.Port{r.Group: ports}
-		maps.Copy(groups, s.MFT)
-		s.MFT = groups
+		add := func(table *map[units.LID][]units.Port) {
+			groups := map[units.LID][]units.Port{r.Group: ports}
+			maps.Copy(groups, *table)
+			*table = groups
+		}
+		add(&s.MFT)
+		for i := range s.Reroutes { // a reroute leaves the trees as they are
+			add(&s.Reroutes[i].MFT)
+		}
 	}
 	slices.Sort(hosts)
 	return hosts

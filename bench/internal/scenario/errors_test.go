@@ -66,12 +66,9 @@ func TestRefusals(t *testing.T) {
 		{"chip:\n  ports:", "2: chip.ports: ", "no value"},
 		{"chip: {ports: [8]}", "1: chip.ports: ", "single value"},
 
-		{"events: []", "1: events: ", "does not model"},
-		{"events: [{at: 1us}]", "1: events: ", "does not model"},
 		{"chip: {buffer: {shared: 1KiB, shared_cap: 1KiB, shared_alpha: 2}}", "1: chip.buffer.shared_cap: ", "remove one of them"},
 		{"chip: {buffer: {chip_shared: 1KiB, chip_shared_alpha: 0}}", "1: chip.buffer.chip_shared_alpha: ", "out of range"},
 		{"link: {ber: 2}", "1: link.ber: ", "use 0 to 1"},
-		{"fabric: {topology: fat-tree, adaptive: true}", "1: fabric.adaptive: ", "does not model"},
 		{"traffic: [{op: rdma-read, pattern: ping-pong}]", "1: traffic.traffic0.op: ", "round trip already"},
 		{"reliable: {retries: 8}", "1: reliable.retries: ", "7"},
 

@@ -44,6 +44,10 @@ type Fabric struct {
 	Addresses []Address  // by host
 	PKeys     [][]uint16 // by host; nil without partitions
 
+	AdaptiveSLs uint16           // bit n lets SL n choose its ports
+	Adaptive    []model.Adaptive // by switch, and shared; nil for static routing
+
+	routed subnet.Tables // before replays add their LIDs
 	peers  topology.Peers
 	owners []int  // by LID
 	keys   object // filled in, but for routes and groups
@@ -84,7 +88,7 @@ var (
 )
 
 func fabricKeys() []string {
-	keys := []string{"topology", "groups", "adaptive", "opensm", "partitions"}
+	keys := []string{"topology", "groups", "adaptive", "adaptive_sls", "opensm", "partitions"}
 	for _, key := range shapeKeys {
 		keys = append(keys, key.name)
 	}
@@ -130,9 +134,6 @@ func (r *resolver) readTopology() {
 	for _, key := range []string{"tiers", "chips"} {
 		r.root.only(key, kind != Single, "a fabric.topology of several switches")
 	}
-	if adaptive := v.get("adaptive"); adaptive.flag(false) {
-		adaptive.fail("this version of ibchip does not model adaptive routing", "use false")
-	}
 	if kind == Imported && v.report.err == nil {
 		r.readDump(v.get("file"))
 	}
@@ -158,7 +159,8 @@ func (r *resolver) readFabric() {
 			t.Hosts[h].LID = units.LID(h + 1)
 		}
 		t.Switches[0].LID = units.LID(len(t.Hosts) + 1)
-		f.adopt(t, nil)
+		f.adopt(t, subnet.Tables{})
+		r.readAdaptive(v)
 	} else {
 		r.readRouting(v, t)
 	}
@@ -266,7 +268,7 @@ func (r *resolver) readRouting(v value, t *topology.Topology) {
 		}
 		bits = t.Hosts[i].LMC
 	}
-	f.keys = append(f.keys, member{"lmc", bits}, member{"adaptive", false})
+	f.keys = slices.Concat(f.keys, object{{"lmc", bits}}, r.readAdaptive(v))
 	var path string
 	if lfts.given() {
 		for _, key := range []string{"routing", "roots"} {
@@ -298,9 +300,9 @@ func (r *resolver) readRouting(v value, t *topology.Topology) {
 			v.refuse(err, "use fewer hosts, or a lower lmc")
 		case r.source.unrouted:
 		case lfts.given():
-			done.tables, done.warnings = readLFTs(lfts, path, t)
+			done.tables.LFTs, done.warnings = readLFTs(lfts, path, t)
 		default:
-			if done.tables, err = subnet.Route(t, f.Routing, f.Roots); err != nil {
+			if done.tables, err = subnet.RouteAdaptive(t, f.Routing, f.Roots, f.AdaptiveSLs); err != nil {
 				v.get("routing").refuse(err, "use another routing, or other roots")
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -45,7 +46,7 @@ func (m *memo[T]) get(key string, build func() (T, bool)) (T, bool) {
 // routing is a topology with its LIDs and tables.
 type routing struct {
 	layout   *topology.Topology
-	tables   topology.LFTs
+	tables   subnet.Tables
 	warnings []string
 }
 

@@ -14,12 +14,12 @@ func (r *resolver) routeMulticast() {
 	if r.Fabric.Topology == Single {
 		return
 	}
-	r.Trees = map[units.LID][][]units.Port{}
+	r.Trees, r.multicasts = map[units.LID][][]units.Port{}, map[units.LID]multicastGroup{}
 	senders, blame := map[units.LID][]int{}, map[units.LID]value{}
 	for i := range r.Traffic {
 		t := &r.Traffic[i]
 		if t.Pattern == Multicast {
-			r.Trees[t.LID] = r.tree(r.entries[i], t.From, t.To)
+			r.Trees[t.LID] = r.tree(r.entries[i], t.LID, t.From, t.To)
 		}
 		if t.List == nil {
 			continue
@@ -33,19 +33,27 @@ func (r *resolver) routeMulticast() {
 		}
 	}
 	for _, lid := range slices.Sorted(maps.Keys(senders)) {
-		r.Trees[lid] = r.tree(blame[lid], senders[lid], r.Groups[lid])
+		r.Trees[lid] = r.tree(blame[lid], lid, senders[lid], r.Groups[lid])
 	}
 }
 
-// tree joins the senders and the members, and then keeps only the ports that
-// lead to a member, so that no copy goes where nobody wants it.
-func (r *resolver) tree(entry value, senders, members []int) [][]units.Port {
+// multicastGroup is the hosts that get a group's packets, and those together with its senders.
+type multicastGroup struct{ members, all []int }
+
+// tree joins the senders and the members.
+func (r *resolver) tree(entry value, lid units.LID, senders, members []int) [][]units.Port {
 	f := &r.Fabric
-	ports, err := subnet.MulticastTree(f.Layout, slices.Compact(slices.Sorted(slices.Values(slices.Concat(senders, members)))), f.Roots...)
+	r.multicasts[lid] = multicastGroup{members, slices.Compact(slices.Sorted(slices.Values(slices.Concat(senders, members))))}
+	ports, err := subnet.MulticastTree(f.Layout, r.multicasts[lid].all, f.Roots...)
 	if err != nil {
 		entry.refuse(err, "keep the group to hosts that cables join")
 		return nil
 	}
+	return f.prune(ports, members)
+}
+
+// prune keeps only the ports of a tree that lead to a member, so that no copy goes where nobody wants it.
+func (f *Fabric) prune(ports [][]units.Port, members []int) [][]units.Port {
 	kept := make([][]units.Port, len(ports))
 	// below returns the members at and under a node that is entered by a port.
 	var below func(model.End) int

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
@@ -35,8 +36,9 @@ func (f *Fabric) owner(lid units.LID) int {
 }
 
 // adopt makes a topology with its LIDs the fabric's.
-func (f *Fabric) adopt(t *topology.Topology, tables topology.LFTs) {
-	f.Layout, f.Tables, f.Hosts, f.peers = t, tables, len(t.Hosts), t.Peers()
+func (f *Fabric) adopt(t *topology.Topology, tables subnet.Tables) {
+	f.Layout, f.Hosts, f.peers = t, len(t.Hosts), t.Peers()
+	f.routed, f.Tables, f.Adaptive = tables, tables.LFTs, tables.Adaptive
 	for h := range t.Hosts {
 		a := Address{t.Hosts[h].LID, 1<<t.Hosts[h].LMC - 1}
 		for f.Addresses = append(f.Addresses, a); len(f.owners) <= int(a.Base+a.Mask); {
@@ -107,7 +109,7 @@ func (r *resolver) pairs(t *Traffic, kind func(host int) int) iter.Seq2[int, int
 				to = t.To
 			}
 			for _, h := range to {
-				if h != from && !yield(from, h) {
+				if h != from && (!yield(from, h) || t.Op.Reliable() && !yield(h, from)) {
 					return
 				}
 			}
@@ -146,25 +148,24 @@ func (r *resolver) checkPaths() {
 	}
 }
 
-// routeReplays gives each recorded LID the routes of its host. The tables are shared, so it changes a copy.
 func (r *resolver) routeReplays() {
+	if f := &r.Fabric; f.Topology != Single {
+		tables := r.withReplays(f.routed)
+		f.Tables, f.Adaptive = tables.LFTs, tables.Adaptive
+	}
+}
+
+// withReplays gives each recorded LID the routes of its host. The tables are shared, so it changes a copy.
+func (r *resolver) withReplays(tables subnet.Tables) subnet.Tables {
 	f := &r.Fabric
 	moved := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Routes)), func(lid units.LID) bool { return r.Routes[lid] != NoHost && r.Routes[lid] == f.owner(lid) })
-	if f.Topology == Single || len(moved) == 0 {
-		return
-	}
-	tables := make(topology.LFTs, len(f.Tables))
-	for s, old := range f.Tables {
-		tables[s] = slices.Repeat([]units.Port{units.NoPort}, max(len(old), int(moved[len(moved)-1])+1))
-		copy(tables[s], old)
-		for _, lid := range moved {
-			tables[s][lid] = units.NoPort
-			if h := r.Routes[lid]; h != NoHost && int(f.LID(h)) < len(old) {
-				tables[s][lid] = old[f.LID(h)]
-			}
+	like := make([]units.LID, len(moved))
+	for i, lid := range moved {
+		if h := r.Routes[lid]; h != NoHost {
+			like[i] = f.LID(h)
 		}
 	}
-	f.Tables = tables
+	return tables.Redirected(moved, like)
 }
 
 // connected reports whether cables join all hosts.

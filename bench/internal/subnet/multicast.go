@@ -16,6 +16,15 @@ import (
 // shortest paths from the first member, and has no such guarantee.
 func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units.Port, error) {
 	g := newGraph(t)
+	sl, err := g.slopeFor(UpDn, roots)
+	if err != nil {
+		return nil, err
+	}
+	return g.multicastTree(members, sl)
+}
+
+func (g *graph) multicastTree(members []int, sl *slope) ([][]units.Port, error) {
+	t := g.Topology
 	ports := make([][]units.Port, len(t.Switches))
 	var homes []int32
 	for _, h := range members {
@@ -37,10 +46,6 @@ func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units
 	}
 	if homes == nil {
 		return ports, nil
-	}
-	sl, err := g.slopeFor(UpDn, roots)
-	if err != nil {
-		return nil, err
 	}
 	// Different groups take different switches and cables where there is a choice.
 	salt := slices.Min(members) + len(members)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -27,16 +28,13 @@ const (
 // error. LIDs of switches and aggregation nodes are routed where the engine's
 // rule allows; at their own switch they go to port 0 and to Aggregation.Port.
 func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, error) {
-	size, err := tableSize(t)
-	if err != nil {
-		return nil, err
-	}
-	g := newGraph(t)
-	sl, err := g.slopeFor(engine, roots)
-	if err != nil {
-		return nil, err
-	}
-	lfts := make(topology.LFTs, len(t.Switches))
+	tables, err := RouteAdaptive(t, engine, roots, 0)
+	return tables.LFTs, err
+}
+
+// route makes tables of a size, with adaptive groups if any SL is to have them.
+func (g *graph) route(engine Engine, sl *slope, size int, sls uint16) Tables {
+	lfts := make(topology.LFTs, len(g.Switches))
 	for s := range lfts {
 		lfts[s] = slices.Repeat([]units.Port{units.NoPort}, size)
 	}
@@ -51,13 +49,16 @@ func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, err
 		}
 	}
 	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached()}
+	if sls != 0 {
+		w.groups = grouper{make([]model.Adaptive, len(lfts)), make([]map[portSet]uint16, len(lfts)), size, sls}
+	}
 	if sl != nil {
 		w.above = sl.parents()
 	}
 	for _, d := range destinations {
 		w.fill(lfts, d, b)
 	}
-	return lfts, nil
+	return Tables{lfts, w.groups.tables}
 }
 
 // Roots returns the top switches that UpDn uses when it is given none: those
@@ -123,6 +124,7 @@ type ways struct {
 	order   []int32    // the destination first, and each switch after all its next hops
 	above   []*parents // by switch
 	choices []link
+	groups  grouper
 }
 
 // parents is the switches above one, with their distances to the switch last aimed at.
@@ -223,6 +225,7 @@ func (w *ways) fill(lfts topology.LFTs, d int32, b balancer) {
 		}
 		if targets != nil {
 			b.choose(s, choices, targets, lfts[s])
+			w.groups.add(s, choices, targets)
 		}
 	}
 }

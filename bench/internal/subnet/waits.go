@@ -15,9 +15,9 @@ type waits struct {
 }
 
 type waiter struct {
-	on           [4]uint64 // a bit for each port of switch next
-	next         int32     // -1 unless the cable leads to a switch
-	open, closed bool      // in the search for a cycle
+	on           portSet // a bit for each port of switch next
+	next         int32   // -1 unless the cable leads to a switch
+	open, closed bool    // in the search for a cycle
 }
 
 func newWaits(g *graph) *waits {
@@ -44,7 +44,7 @@ func (w *waits) toSwitch(c Channel) *waiter {
 	return nil
 }
 
-func (w *waiter) add(next units.Port) { w.on[next/64] |= 1 << (next % 64) }
+func (w *waiter) add(next units.Port) { w.on.add(next) }
 
 func (w *waits) after(c Channel) iter.Seq[Channel] {
 	return func(yield func(Channel) bool) {

@@ -1,0 +1,69 @@
+package scenario
+
+import (
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/subnet"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// tablesOf returns the tables of switch s.
+func tablesOf(s int, tables subnet.Tables, trees map[units.LID][][]units.Port) model.Reroute {
+	r := model.Reroute{LFT: tables.LFTs[s]}
+	if tables.Adaptive != nil {
+		r.Adaptive = tables.Adaptive[s]
+	}
+	for lid, tree := range trees {
+		if len(tree[s]) == 0 {
+			continue
+		}
+		if r.MFT == nil {
+			r.MFT = map[units.LID][]units.Port{}
+		}
+		r.MFT[lid] = tree[s]
+	}
+	return r
+}
+
+func sameTables(a, b *model.Reroute) bool {
+	return slices.Equal(a.LFT, b.LFT) && maps.EqualFunc(a.MFT, b.MFT, slices.Equal) &&
+		slices.Equal(a.Adaptive.Group, b.Adaptive.Group) && slices.EqualFunc(a.Adaptive.Groups, b.Adaptive.Groups, slices.Equal)
+}
+
+// A tableStore keeps one copy of each long table, so a link that flaps costs the memory of two routings.
+type tableStore struct {
+	lfts   copies[units.Port]
+	groups copies[uint16]
+}
+
+func newTableStore() *tableStore { return &tableStore{copies[units.Port]{}, copies[uint16]{}} }
+
+func (ts *tableStore) share(r model.Reroute) model.Reroute {
+	r.LFT, r.Adaptive.Group = ts.lfts.share(r.LFT), ts.groups.share(r.Adaptive.Group)
+	return r
+}
+
+// copies holds tables by their hash.
+type copies[T ~uint8 | ~uint16] map[uint64][]T
+
+var tableSeed = maphash.MakeSeed()
+
+func (c copies[T]) share(table []T) []T {
+	var hash uint64
+	for part := range slices.Chunk(table, 256) {
+		block := struct {
+			before  uint64
+			entries [256]T
+		}{before: hash}
+		copy(block.entries[:], part)
+		hash = maphash.Comparable(tableSeed, block)
+	}
+	if known, ok := c[hash]; ok && slices.Equal(known, table) {
+		return known
+	}
+	c[hash] = table
+	return table
+}

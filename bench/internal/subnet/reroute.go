@@ -1,0 +1,132 @@
+package subnet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Router routes what is left of a fabric.
+type Router struct {
+	whole  *graph
+	slope  *slope // of the whole fabric, as UpDn or FTree has it
+	engine Engine
+	tables Tables
+	size   int
+	sls    uint16
+}
+
+// NewRouter takes the tables of the whole fabric, and how they were made. The engine is "" if they were read.
+func NewRouter(t *topology.Topology, tables Tables, engine Engine, roots []int, sls uint16) (*Router, error) {
+	size, err := tableSize(t)
+	if err != nil {
+		return nil, err
+	}
+	r := &Router{whole: newGraph(t), engine: engine, tables: tables, size: size, sls: sls}
+	if engine != FTree {
+		engine = UpDn // multicast needs a slope under any engine
+	}
+	r.slope, err = r.whole.slopeFor(engine, roots)
+	return r, err
+}
+
+// Routing is the outcome of a sweep. It holds only for the switches in view.
+type Routing struct {
+	Tables        // may share memory with those of the whole fabric
+	Engine Engine // that made them; "" for tables that were read
+	Note   string // what was done instead of what the scenario asks for, if anything
+
+	graph *graph
+	slope *slope
+	view  View
+}
+
+// Route returns tables that lead to all that is in view, and to nothing else.
+//
+// While it joins all hosts, the fabric keeps the up and down that it had when
+// whole, so packets on old and new routes form no credit loop together. Lost hosts
+// keep their turn in the balance, so losing one moves no other host's route.
+func (r *Router) Route(v View) Routing {
+	left := *r.whole.Topology
+	left.Cables = nil
+	for c, cable := range r.whole.Cables {
+		if v.Cables[c] || !left.IsSwitch(cable.Ends[1].Node) {
+			left.Cables = append(left.Cables, cable)
+		}
+	}
+	out := Routing{Tables: r.tables, Engine: r.engine, graph: r.whole, slope: r.slope, view: v}
+	if len(left.Cables) < len(r.whole.Cables) {
+		out.graph = newGraph(&left)
+		r.routeDamaged(&out)
+	}
+	var lost []units.LID
+	for h, found := range v.Hosts {
+		for path := 0; !found && path < 1<<left.Hosts[h].LMC; path++ {
+			lost = append(lost, left.Hosts[h].LID+units.LID(path))
+		}
+	}
+	out.Tables = out.Redirected(lost, nil)
+	return out
+}
+
+func (r *Router) routeDamaged(out *Routing) {
+	g := out.graph
+	out.Engine, out.slope = cmp.Or(r.engine, UpDn), g.newSlope(r.slope.height)
+	if err := g.suits(UpDn, out.slope); err != nil {
+		if out.slope = g.foundSlope(); r.engine == FTree || r.engine == UpDn {
+			out.Engine, out.Note = UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", r.engine, err)
+		}
+	}
+	if r.engine == "" {
+		out.Note = "the imported tables do not fit what is left of the fabric, so updn routes it until it is whole again"
+	}
+	if out.Engine != MinHop {
+		out.Tables = g.route(out.Engine, out.slope, r.size, r.sls)
+		return
+	}
+	if out.Tables = g.route(MinHop, nil, r.size, r.sls); g.gainsLoop(out.Tables) {
+		out.Adaptive, out.Note = nil, "a choice among minhop's shortest paths would add a credit loop to what is left, so its routes are static"
+	}
+}
+
+// Redirected returns tables in which each of the ascending LIDs has the routes that
+// t gives the LID in the same place of like, or none if that is 0 or missing. It leaves t as it is.
+func (t Tables) Redirected(lids, like []units.LID) Tables {
+	if len(lids) == 0 {
+		return t
+	}
+	out := Tables{make(topology.LFTs, len(t.LFTs)), slices.Clone(t.Adaptive)}
+	for s, old := range t.LFTs {
+		out.LFTs[s] = redirected(old, lids, like, units.NoPort)
+	}
+	for s, old := range t.Adaptive {
+		if old.Group != nil {
+			out.Adaptive[s].Group = redirected(old.Group, lids, like, 0)
+		}
+	}
+	return out
+}
+
+func redirected[T any](old []T, lids, like []units.LID, none T) []T {
+	table := slices.Repeat([]T{none}, max(len(old), int(lids[len(lids)-1])+1))
+	copy(table, old)
+	for i, lid := range lids {
+		if table[lid] = none; i < len(like) && like[i] != 0 && int(like[i]) < len(old) {
+			table[lid] = old[like[i]]
+		}
+	}
+	return table
+}
+
+// InView returns those of the hosts that the sweep found.
+func (r *Routing) InView(hosts []int) []int {
+	return slices.DeleteFunc(slices.Clone(hosts), func(h int) bool { return !r.view.Hosts[h] })
+}
+
+// MulticastTree is the function of that name, for members that are in view.
+func (r *Routing) MulticastTree(members []int) ([][]units.Port, error) {
+	return r.graph.multicastTree(members, r.slope)
+}

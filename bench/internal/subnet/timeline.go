@@ -1,0 +1,205 @@
+package subnet
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Change is a cable or a switch that goes down or comes up.
+type Change struct {
+	At     units.Cycle
+	Switch bool // Index is of a switch, and otherwise of a cable
+	Index  int
+	Down   bool
+}
+
+// Managers is where the subnet managers sit, and how long they take.
+type Managers struct {
+	Nodes                     []model.Node // the master, then the standbys in order of priority
+	SweepDelay, TakeoverDelay units.Cycle
+}
+
+// Action is something that befalls the managers, or that they do.
+type Action uint8
+
+// The actions.
+const (
+	Sweep     Action = iota
+	Takeover         // a standby becomes the master
+	Unmanaged        // every manager is cut off
+)
+
+// Step is an action in time.
+type Step struct {
+	At      units.Cycle
+	Action  Action
+	Manager model.Node // the master, once the step is taken
+
+	View      View // of a sweep
+	Activated int  // the links that a sweep puts back in use
+}
+
+// View is the part of a fabric that a sweep finds.
+type View struct {
+	Switches, Hosts, Cables []bool
+}
+
+// ErrTooManySweeps is the error of a timeline that passes its limit.
+var ErrTooManySweeps = errors.New("too many sweeps")
+
+// Timeline plays changes, which are in order of time, against the managers. It
+// returns what those do, and the times in which each cable carries no traffic.
+func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int) ([]Step, []model.Outage, error) {
+	p := newPlay(t, m)
+	for sweeps := 0; ; {
+		now := p.takeover
+		if len(changes) > 0 {
+			now = min(now, changes[0].At)
+		}
+		if len(p.due) > 0 {
+			now = min(now, p.due[0])
+		}
+		if now == units.Never {
+			break
+		}
+		if len(changes) > 0 && changes[0].At == now {
+			for ; len(changes) > 0 && changes[0].At == now; changes = changes[1:] {
+				p.apply(changes[0])
+			}
+			p.notice(now)
+		}
+		if p.takeover == now {
+			p.takeOver(now)
+		}
+		if len(p.due) > 0 && p.due[0] == now {
+			if p.due = p.due[1:]; !p.news {
+				continue
+			}
+			if sweeps++; sweeps > maxSweeps {
+				return nil, nil, ErrTooManySweeps
+			}
+			p.sweep(now)
+		}
+	}
+	for c := range p.since {
+		p.endOutage(c, units.Never)
+	}
+	return p.steps, p.outages, nil
+}
+
+// play is the state of a fabric and its managers.
+type play struct {
+	*topology.Topology
+	Managers
+	cablesOf  [][]int       // by node
+	cut, dead []bool        // by cable and by node, as the changes have left them
+	since     []units.Cycle // by cable: the start of its outage, or Never while it is in use
+
+	master    model.Node
+	unmanaged bool
+	news      bool          // something has changed since the last sweep
+	due       []units.Cycle // the master's sweeps, ascending
+	takeover  units.Cycle   // or Never
+
+	steps   []Step
+	outages []model.Outage
+}
+
+func newPlay(t *topology.Topology, m Managers) *play {
+	nodes := t.HostNode(len(t.Hosts))
+	p := &play{
+		Topology: t, Managers: m, cablesOf: make([][]int, nodes), cut: make([]bool, len(t.Cables)), dead: make([]bool, nodes),
+		since: slices.Repeat([]units.Cycle{units.Never}, len(t.Cables)), master: m.Nodes[0], takeover: units.Never,
+	}
+	for c := range t.Cables {
+		for _, end := range t.Cables[c].Ends {
+			p.cablesOf[end.Node] = append(p.cablesOf[end.Node], c)
+		}
+	}
+	return p
+}
+
+// lit reports whether a cable's link is physically up, which is enough for management packets.
+func (p *play) lit(c int) bool {
+	ends := p.Cables[c].Ends
+	return !p.cut[c] && !p.dead[ends[0].Node] && !p.dead[ends[1].Node]
+}
+
+func (p *play) alive(manager model.Node) bool {
+	if p.IsSwitch(manager) {
+		return !p.dead[manager]
+	}
+	return slices.ContainsFunc(p.cablesOf[manager], p.lit)
+}
+
+func (p *play) apply(c Change) {
+	cables := []int{c.Index}
+	if c.Switch {
+		p.dead[c.Index], cables = c.Down, p.cablesOf[c.Index]
+	} else {
+		p.cut[c.Index] = c.Down
+	}
+	for _, cable := range cables {
+		if c.Down {
+			p.since[cable] = min(p.since[cable], c.At)
+		}
+	}
+}
+
+// notice is how the managers take the changes of one cycle.
+func (p *play) notice(now units.Cycle) {
+	p.news = true
+	unmanaged := !slices.ContainsFunc(p.Nodes, p.alive)
+	switch {
+	case p.alive(p.master):
+		p.due, p.takeover = append(p.due, now+p.SweepDelay), units.Never
+	case unmanaged:
+		if p.due, p.takeover = nil, units.Never; !p.unmanaged {
+			p.steps = append(p.steps, Step{At: now, Action: Unmanaged, Manager: p.master})
+		}
+	default:
+		p.due, p.takeover = nil, min(p.takeover, now+p.TakeoverDelay)
+	}
+	p.unmanaged = unmanaged
+}
+
+func (p *play) takeOver(now units.Cycle) {
+	p.master = p.Nodes[slices.IndexFunc(p.Nodes, p.alive)]
+	p.due, p.takeover = []units.Cycle{now + p.SweepDelay}, units.Never
+	p.steps = append(p.steps, Step{At: now, Action: Takeover, Manager: p.master})
+}
+
+// sweep explores the fabric from the master, and puts each link that it finds in use.
+func (p *play) sweep(now units.Cycle) {
+	nodes, cables := make([]bool, len(p.dead)), make([]bool, len(p.cut))
+	step := Step{At: now, Action: Sweep, Manager: p.master, View: View{nodes[:len(p.Switches)], nodes[len(p.Switches):], cables}}
+	nodes[p.master] = true
+	for queue := []model.Node{p.master}; len(queue) > 0; queue = queue[1:] {
+		for _, c := range p.cablesOf[queue[0]] {
+			if cables[c] || !p.lit(c) {
+				continue
+			}
+			if cables[c] = true; p.since[c] != units.Never {
+				step.Activated++
+				p.endOutage(c, now)
+			}
+			for _, end := range p.Cables[c].Ends {
+				if !nodes[end.Node] {
+					nodes[end.Node], queue = true, append(queue, end.Node)
+				}
+			}
+		}
+	}
+	p.steps, p.news = append(p.steps, step), false
+}
+
+func (p *play) endOutage(c int, until units.Cycle) {
+	if p.since[c] < until {
+		p.outages = append(p.outages, model.Outage{Link: c, Interval: model.Interval{From: p.since[c], Until: until}})
+	}
+	p.since[c] = units.Never
+}
