@@ -108,9 +108,22 @@ func (cr *confReader) other(key, value string) {
 		cr.Warnf("OpenSM does not know the key %s, and ignores it", key)
 	case key == "routing_engine" && value != "(null)", key == "lmc" && value != "0":
 		cr.Warnf("%s %s is not taken from this file; set it in the scenario", key, lines.Quote(value))
+	case changesLifetime(key, value):
+		cr.Warnf("%s %s is not taken from this file; set chip.lifetimes in the scenario, where code n is 4.096us times 2^n", key, lines.Quote(value))
 	default:
 		cr.others = append(cr.others, key)
 	}
+}
+
+// usualLifetimes is OpenSM's defaults. They outlast nearly any run, so only another value earns a warning of its own.
+var usualLifetimes = map[string]uint64{
+	"packet_life_time": 18, "head_of_queue_lifetime": 18, "leaf_head_of_queue_lifetime": 16, "vl_stall_count": 7, "leaf_vl_stall_count": 7,
+}
+
+func changesLifetime(key, value string) bool {
+	usual, known := usualLifetimes[key]
+	code, _ := number(value)
+	return known && code != usual
 }
 
 func (cr *confReader) maxOpVLs(value string) {

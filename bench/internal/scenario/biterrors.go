@@ -80,6 +80,9 @@ func (l *Link) replayBuffer() units.Bytes {
 	return units.Bytes(math.Ceil(float64(l.echo()) * l.DataRate().Gbps() / float64(8*units.Nanosecond)))
 }
 
+// FullPacket returns the wire bytes of a uc-send packet with a payload of the link's MTU.
+func (p *Port) FullPacket() units.Bytes { return lrh + bth + p.Lanes.MTU + crcs + p.Link.Framing }
+
 // ModelErrors returns the link's errors as an engine takes them.
 func (l *Link) ModelErrors(clock units.Frequency) model.Errors {
 	if l.BER == 0 {

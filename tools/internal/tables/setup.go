@@ -81,6 +81,7 @@ func (p *page) setup(s *setup, r *bench.Result) {
 		p.field("Links", s.links())
 		p.field("SRAM", sram)
 	}
+	p.linkErrors(r.LinkErrors)
 	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
 	packets := fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
 		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight))

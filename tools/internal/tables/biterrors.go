@@ -1,0 +1,27 @@
+package tables
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+// linkErrors gives a line to each of the worst kinds of link.
+func (p *page) linkErrors(kinds []bench.LinkErrors) {
+	const most = 3
+	for i, k := range kinds[:min(len(kinds), most)] {
+		code := "before " + string(k.FEC)
+		if k.FEC == "none" {
+			code = "with no FEC"
+		}
+		text := fmt.Sprintf("BER %.3g %s on %s: packet error rate %.3g at %s bytes", k.BER, code,
+			plural(value(count(k.Links)), "link"), k.PacketErrorRate, count(k.PacketBytes))
+		if k.Retransmission {
+			text += ", before replays"
+		}
+		if i == most-1 && len(kinds) > most {
+			text += fmt.Sprintf("; --json has %d more", len(kinds)-most)
+		}
+		p.field("Errors", text)
+	}
+}
