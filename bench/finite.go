@@ -19,12 +19,14 @@ const (
 func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []bool) {
 	m.startSlices(c, 0)
 	var delivered int64
-	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter); ; {
+	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter)+m.retryTime(); ; {
 		m.interrupted = !c.runTo(ctx, c.now+finiteEpoch)
 		if m.end = c.now; m.interrupted || stuck(c.engine, m.hosts) && !m.jobs.Hopeful(c.now) {
 			return
 		}
+		m.hosts.Settle(c.now)
 		_, count, last := m.jobs.Packets()
+		count += m.hosts.Flushed()
 		done, waiting := !m.jobs.Unfinished() && last < c.now, m.jobs.NextActivity(c.now) == c.now
 		for i, created := range m.hosts.Oldest() {
 			if finite[i] {

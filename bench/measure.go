@@ -31,6 +31,8 @@ type measurement struct {
 	inWarmup    bool
 	warmupDrops map[model.DropKey]model.DropCount
 
+	transport, warmupTransport []transport // by entry
+
 	stats    *model.Stats
 	meter    *meter.Meter
 	entries  []*entryFigures
@@ -46,6 +48,7 @@ type measurement struct {
 }
 
 func (m *measurement) result(engine model.Engine) *Result {
+	m.transport = m.transports(engine, m.end)
 	m.stats, m.meter = engine.Stats(m.end), m.hosts.Meter()
 	m.chipWait = m.sumPorts()
 	r := &Result{
@@ -76,7 +79,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 
 	oldest := m.hosts.Oldest()
 	for p := range engine.InFlight() {
-		if r.Packets.InFlight++; int(p.Flow) < len(oldest) && !m.isNotification(p) {
+		if r.Packets.InFlight++; int(p.Flow) < len(oldest) && !m.isReliable(p) && !m.isNotification(p) {
 			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
 		}
 	}
@@ -94,13 +97,15 @@ func (m *measurement) result(engine model.Engine) *Result {
 		r.Status = StatusInterrupted
 	case m.deadlock != nil || (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end):
 		r.Status = StatusDeadlock
+	case m.failed() != nil:
+		r.Status = StatusFailed
 	}
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
 	if m.isFabric() {
 		r.Fabric = m.fabric()
 	}
 	r.Ports = m.ports()
-	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.rareErrorsWarning(r.LinkErrors), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
+	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.lossWarnings(r), m.rareErrorsWarning(r.LinkErrors), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
 	return r
 }
 

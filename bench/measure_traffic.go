@@ -18,6 +18,7 @@ type entryFigures struct {
 	shares  []flowShares // kept by flowShares
 
 	finished     bool
+	waitingSince units.Tick // of the reliable connection that has waited longest for a response
 	droppedBytes units.Bytes
 	dropReason   packet.Drop // the commonest
 }
@@ -37,6 +38,7 @@ func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures
 		e.Flows = m.flows(index, plan)
 	}
 	m.countDrops(e, index)
+	m.countTransport(e, index)
 	e.CongestionControl = m.control(index)
 
 	e.Sources = make([]SourceResult, 0, len(e.senders))

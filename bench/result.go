@@ -72,6 +72,7 @@ const (
 	StatusOK          Status = "ok"
 	StatusSaturated   Status = "saturated"   // the backlog of some entry keeps growing
 	StatusDeadlock    Status = "deadlock"    // packets are left that can never move
+	StatusFailed      Status = "failed"      // a reliable connection ran out of retries
 	StatusInterrupted Status = "interrupted" // the figures cover the run so far
 )
 
@@ -197,6 +198,9 @@ type TrafficResult struct {
 	Flows          *FlowsResult   `json:"flows,omitempty"`         // for an entry with flows alone
 
 	CongestionControl *ControlResult `json:"congestion_control,omitempty"` // only while it is enabled
+
+	Delivery *Delivery       `json:"delivery,omitempty"` // for reliable entries, and where the network may lose or reorder
+	Reliable *ReliableResult `json:"reliable,omitempty"`
 
 	Sources []SourceResult `json:"sources"`
 }

@@ -70,7 +70,7 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		}
 	}
 	cables := newCabling(net)
-	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil})
+	hosts, err := host.New(s.resolved, cables.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, Unsure: net.Unsure()})
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +126,7 @@ func (m *measurement) runFor(ctx context.Context, c *clock, warmup, duration uni
 			return
 		}
 		m.start, m.warmupDrops = warmup, c.engine.Stats(warmup).Drops
+		m.warmupTransport = m.transports(c.engine, warmup)
 		c.engine.StartWindow()
 		c.hosts.StartWindow(warmup)
 	}

@@ -98,7 +98,7 @@ func (c *controlled) Take(now units.Cycle, vl units.VL, start units.Tick, p *pac
 
 // governs reports whether a packet is paced, and its mark answered.
 func (c *controlled) governs(e *entry, p *packet.Packet) bool {
-	return e.plan.Paced() && c.pacer.Controls(p.SL)
+	return e.plan.Paced() && c.pacer.Controls(p.SL) && packetfmt.Opcode(p.Opcode) != packetfmt.RCAcknowledge
 }
 
 func (c *controlled) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {

@@ -36,6 +36,9 @@ type entry struct {
 	backlogged    bool
 	answered      bool
 	listed        bool
+	reliable      bool
+	checked       bool   // its receivers look for loss and reordering
+	assembled     bool   // and some of its messages have several packets
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
 	addresses     []scenario.Address // by host
@@ -47,7 +50,7 @@ func newEntry(index int, plan *traffic.Plan) entry {
 	e := entry{
 		mtu: plan.MTU, overhead: plan.PacketLength(0), index: uint16(index), group: plan.LID, sl: plan.SL,
 		backlogged: plan.Backlogged(), answered: plan.Pattern == scenario.PingPong, listed: plan.List != nil,
-		plan: plan, senders: make([]*flow, len(plan.From)),
+		reliable: plan.Op.Reliable(), plan: plan, senders: make([]*flow, len(plan.From)),
 		opcodes: [places]packetfmt.Opcode{
 			0: packetfmt.UCSendFirst, begun: packetfmt.UCSendMiddle,
 			begun | final: packetfmt.UCSendLast, final: packetfmt.UCSendOnly,
@@ -105,10 +108,12 @@ type flow struct {
 	vl          units.VL
 	flags       packet.Flags
 	partition   packet.Partition
+	special     bool // it has listed or a station
 
 	opened  units.Bytes // wire bytes of the opened messages that were created in the window
 	answers *answers    // takes the place of source
 	listed  *listed     // takes the place of source and open
+	station *station    // takes the place of open
 	pinged  units.Tick  // when the latest ping was created
 	source  traffic.Source
 }
@@ -130,12 +135,8 @@ func (f *flow) slot(i int32) int32 {
 
 // admit opens the messages created up to the given time, as far as slots are free.
 func (f *flow) admit(until units.Tick) {
-	if f.answers != nil {
-		f.admitAnswers(until)
-		return
-	}
-	if f.listed != nil {
-		f.admitListed(until)
+	if f.special || f.answers != nil {
+		f.admitSpecial(until)
 		return
 	}
 	next := &f.source.Next
@@ -156,6 +157,17 @@ func (f *flow) admit(until units.Tick) {
 		f.source.Pop()
 	}
 	f.due = traffic.Never
+}
+
+func (f *flow) admitSpecial(until units.Tick) {
+	switch {
+	case f.station != nil:
+		f.station.advance(until)
+	case f.listed != nil:
+		f.admitListed(until)
+	default:
+		f.admitAnswers(until)
+	}
 }
 
 // cut makes p the next packet of the message at the head, which leaves at start.
@@ -189,6 +201,9 @@ func (f *flow) cut(start units.Tick, p *packet.Packet) {
 
 // oldest returns when the oldest message not wholly sent is created, or Never.
 func (f *flow) oldest() units.Tick {
+	if f.station != nil {
+		return f.station.oldest()
+	}
 	if f.listed != nil {
 		return f.listed.oldest()
 	}

@@ -35,6 +35,8 @@ type cold struct {
 	lanes [16]lane
 	early [16]int64 // by VL, the messages taken from a short flow that were created before the window
 	psns  map[connection]uint32
+
+	assemblies map[origin]assembly // made on first use
 }
 
 // group is what the hosts of one goroutine share.
@@ -42,6 +44,7 @@ type group struct {
 	meter   meter.Meter
 	logs    []*meter.Flow // by entry; nil where receivers do more than log a packet
 	entries []entry
+	counts  []Counts // by entry
 	_       [64]byte // keeps the next group's meter off these cache lines
 }
 
@@ -95,8 +98,8 @@ func (h *host) choose(vl units.VL) {
 		if f := &h.flows[i]; f.count != 0 {
 			l.offered = i
 			h.offer.Ready |= vl.Mask()
-			if f.listed != nil {
-				h.offerListed(f)
+			if f.special {
+				h.offerSpecial(f)
 				return
 			}
 			h.offer.Length[vl&15] = f.entry.length(min(f.open[f.head].left, f.entry.mtu))
@@ -121,8 +124,8 @@ func (l *lane) after(i int32) int32 {
 func (h *host) takeFlow(vl units.VL, start units.Tick, p *packet.Packet) {
 	l := &h.cold.lanes[vl&15]
 	f := &h.flows[l.offered]
-	if f.listed != nil {
-		h.takeListed(f, start, p)
+	if f.special {
+		h.takeSpecial(f, start, p)
 		return
 	}
 	f.cut(start, p)
@@ -147,11 +150,32 @@ func (h *host) takeFlow(vl units.VL, start units.Tick, p *packet.Packet) {
 	h.offer.Next = min(h.offer.Next, f.due.Edge())
 }
 
+func (h *host) offerSpecial(f *flow) {
+	if f.station != nil {
+		h.offer.Length[f.vl] = f.station.length()
+	} else {
+		h.offerListed(f)
+	}
+}
+
+func (h *host) takeSpecial(f *flow, start units.Tick, p *packet.Packet) {
+	if f.station != nil {
+		h.takeReliable(f, start, p)
+	} else {
+		h.takeListed(f, start, p)
+	}
+}
+
 // number gives p the next PSN of its connection.
 func (h *host) number(p *packet.Packet) {
 	c := connection{p.DLID, p.QP}
-	p.PSN = h.cold.psns[c]
-	h.cold.psns[c] = (p.PSN + 1) & psnMask
+	next := h.cold.psns[c]
+	p.PSN, p.Count = next&psnMask, next/continued
+	// A datagram's opcode does not say where in its message it lies.
+	if next = (next + 1) & psnMask; p.Flags&packet.EndOfMessage == 0 && h.group.entries[p.Flow].assemblesDatagrams() {
+		next |= continued
+	}
+	h.cold.psns[c] = next
 }
 
 func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
@@ -167,7 +191,19 @@ func (h *host) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 
 // deliverAny is the general form of Deliver, for entries whose receivers do more than log a packet.
 func (h *host) deliverAny(at units.Tick, p *packet.Packet) {
-	e, m := &h.group.entries[p.Flow], &h.group.meter.Flows[p.Flow]
+	switch e := &h.group.entries[p.Flow]; {
+	case e.reliable:
+		h.deliverReliable(e, at, p)
+	case e.checked:
+		h.deliverChecked(e, at, p)
+	default:
+		h.record(e, at, p, p.Source, p.Length-e.overhead-units.Bytes(p.Pad))
+	}
+}
+
+// record counts a packet that its receiver has taken, to the credit of a sender.
+func (h *host) record(e *entry, at units.Tick, p *packet.Packet, sender int32, payload units.Bytes) {
+	m := &h.group.meter.Flows[p.Flow]
 	m.Network.Record(at - p.Sent)
 	last := p.Flags&packet.EndOfMessage != 0
 	if last {
@@ -183,8 +219,7 @@ func (h *host) deliverAny(at units.Tick, p *packet.Packet) {
 		h.tallyListed(e, p)
 		return
 	}
-	payload := p.Length - e.overhead - units.Bytes(p.Pad)
-	t := m.Source(p.Source)
+	t := m.Source(sender)
 	t.Packets++
 	t.Length += p.Length
 	t.Payload += payload

@@ -47,7 +47,9 @@ func (s *Set) layOut(shorten bool) {
 			}
 			open = append(open, f.open...)
 			f.open = open[len(open)-len(f.open):]
-			s.flows = append(s.flows, f)
+			if s.flows = append(s.flows, f); f.station != nil {
+				s.stations = append(s.stations, f.station)
+			}
 		}
 		h.short, h.flows = s.short[firstShort:], s.flows[first:]
 		h.arrange()
@@ -76,6 +78,9 @@ func (h *host) arrange() {
 		h.offer.Next = min(h.offer.Next, f.due.Edge())
 		if f.listed != nil {
 			f.listed.flows = append(f.listed.flows, f)
+		}
+		if f.station != nil {
+			f.station.attach(f)
 		}
 		if f.answers == nil {
 			position, _ := slices.BinarySearch(f.entry.plan.From, int(h.id))

@@ -17,7 +17,16 @@ func (c *controlled) choose(now units.Cycle, vl units.VL) {
 	l := &h.cold.lanes[vl]
 	for i := l.turn; ; {
 		f := &h.flows[i]
-		for place := range f.count {
+		open := f.count
+		if f.station != nil {
+			if length := c.chooseReliable(now, f.station); length != 0 {
+				c.picks[vl], c.offer.Length[vl] = pick{flow: i}, length
+				c.offer.Ready |= vl.Mask()
+				return
+			}
+			open = 0
+		}
+		for place := range open {
 			length, release := c.peek(f, place)
 			if release > now {
 				c.offer.Next = min(c.offer.Next, release)

@@ -38,16 +38,21 @@ func (a *answers) at(i int) int {
 	return i
 }
 
+func (a *answers) pop() message {
+	m := a.queue[a.head]
+	a.head = a.at(1)
+	a.count--
+	return m
+}
+
 func (f *flow) admitAnswers(until units.Tick) {
 	a := f.answers
 	for int(f.count) < len(f.open) {
 		if f.due = a.next(); f.due > until {
 			return
 		}
-		f.open[f.slot(f.count)] = a.queue[a.head]
+		f.open[f.slot(f.count)] = a.pop()
 		f.count++
-		a.head = a.at(1)
-		a.count--
 	}
 	f.due = traffic.Never
 }
@@ -71,7 +76,9 @@ func (h *host) takePing(e *entry, p *packet.Packet, payload units.Bytes, at unit
 func (h *host) takeAnswer(e *entry, at units.Tick) {
 	f := h.find(e, false)
 	h.group.meter.Flows[e.index].RoundTrip.Record(at - f.pinged)
-	h.pings--
+	if !e.reliable {
+		h.pings--
+	}
 	f.source.Release(at)
 	h.expect(f, f.source.Next.Created)
 }

@@ -12,13 +12,15 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Options changes no result.
+// Options changes no result, apart from Unsure.
 type Options struct {
 	// Groups is the group of each host, from 0, or nil for one group. Hosts of
 	// different groups share nothing mutable, so they may run at the same time.
 	Groups []int
 	// NumberPSNs numbers the packets of each connection, at the cost of a map.
 	NumberPSNs bool
+	// Unsure has receivers look for missing and reordered packets. It is needed where the network can have any.
+	Unsure bool
 
 	noShortFlows bool // lets tests compare the two paths
 }
@@ -33,6 +35,9 @@ type Set struct {
 	meters  []*meter.Meter // by group
 	sum     *meter.Meter   // of several meters; kept because its histograms are large
 	senders int            // of all entries together
+
+	groups   []group
+	stations []*station
 
 	controlled []controlled // by host; nil without congestion control
 	notices    map[*group][]Notices
@@ -66,7 +71,13 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 				t.Name, multicastQP-firstQP)
 		}
 		s.senders += len(t.From)
-		s.addFlows(&s.entries[i], sc, links)
+		e := &s.entries[i]
+		if s.addFlows(e, sc, links); e.reliable {
+			s.addStations(e, sc)
+		} else if o.Unsure {
+			e.check()
+			o.NumberPSNs = o.NumberPSNs || e.assembled
+		}
 	}
 	groupOf := o.Groups
 	if groupOf == nil {
@@ -77,7 +88,8 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		groups[i] = s.newGroup()
 		s.meters = append(s.meters, &groups[i].meter)
 	}
-	deaf := !slices.ContainsFunc(s.entries, func(e entry) bool { return e.answered })
+	s.groups = groups
+	deaf := !slices.ContainsFunc(s.entries, func(e entry) bool { return e.answered || e.reliable })
 	for id := range s.hosts {
 		h := &s.hosts[id]
 		h.offer.Deaf = deaf
@@ -100,9 +112,9 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 }
 
 func (s *Set) newGroup() group {
-	g := group{meter: *s.newMeter(), logs: make([]*meter.Flow, len(s.entries)), entries: s.entries}
+	g := group{meter: *s.newMeter(), logs: make([]*meter.Flow, len(s.entries)), entries: s.entries, counts: make([]Counts, len(s.entries))}
 	for i := range s.entries {
-		if e := &s.entries[i]; !e.listed && !e.answered {
+		if e := &s.entries[i]; !e.listed && !e.answered && !e.reliable && !e.checked {
 			g.logs[i] = &g.meter.Flows[i]
 		}
 	}

@@ -24,7 +24,7 @@ const noShort = 255
 // each to one host that does nothing but count it.
 func (e *entry) fitsShort() bool {
 	p := e.plan
-	return !e.listed && !e.answered && p.Pattern != scenario.Multicast &&
+	return !e.listed && !e.answered && !e.reliable && p.Pattern != scenario.Multicast &&
 		p.QPs == 1 && len(p.Sizes) == 1 && p.Sizes[0].Size <= e.mtu
 }
 

@@ -10,7 +10,7 @@ import (
 // Meter holds the deliveries to a group of hosts. Flush it before reading its flows.
 type Meter struct {
 	Delivered    int64       // packets, in the whole run
-	LastDelivery units.Cycle // in the whole run
+	LastDelivery units.Cycle // or flush of a reliable message, in the whole run
 	Flows        []Flow      // by traffic entry, in the window
 }
 

@@ -18,6 +18,10 @@ func (r *resolver) checkLanes() {
 		if t.List != nil {
 			continue // setList has checked it
 		}
+		if t.Op.Reliable() {
+			r.checkReturns(t, r.entries[i])
+			continue
+		}
 		// A partner answers, so under ping-pong each host both sends and receives.
 		both := t.Pattern == PingPong
 		for _, d := range r.draftsOf(t.From) {
@@ -136,7 +140,9 @@ func (t *Traffic) largestMessage() units.Bytes {
 	return size
 }
 
-func (t *Traffic) largestPacket() units.Bytes { return t.PacketLength(min(t.largestMessage(), t.MTU)) }
+func (t *Traffic) largestPacket() units.Bytes {
+	return t.PacketLength(min(t.largestMessage(), t.MTU)) + t.Extensions(0)
+}
 
 // The estimates below are in picoseconds, as floats because they may be absurdly long.
 
@@ -146,7 +152,7 @@ func (t *Traffic) wireTime(size units.Bytes, link *Link, gbps float64) float64 {
 	if rest := size % t.MTU; rest != 0 || size == 0 {
 		bytes += t.PacketLength(rest) + link.Framing
 	}
-	return transferTime(bytes, gbps)
+	return transferTime(bytes+t.Extensions(size), gbps)
 }
 
 func transferTime(n units.Bytes, gbps float64) float64 {

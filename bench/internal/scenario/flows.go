@@ -18,9 +18,9 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var workloadKeys = []string{"name", "flows", "qps", "sl", "start", "partition"}
+var workloadKeys = []string{"name", "flows", "qps", "sl", "op", "start", "partition"}
 
-// Workload is the flows of a file. Each is one UC message on a queue pair of its own.
+// Workload is the flows of a file. Each is one message on a queue pair of its own.
 type Workload struct {
 	File     string          // absolute
 	QPs      int             // the flows that a sender has open at once on a VL; 0 is unlimited
@@ -89,12 +89,12 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 	path, _ := file.text()
 	for _, key := range trafficKeys {
 		if other := v.get(key); other.given() && !slices.Contains(workloadKeys, key) {
-			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl, start and partition")
+			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl, op, start and partition")
 		}
 	}
 	w := &Workload{}
 	t.Partition = r.readPartition(v.get("partition"))
-	t.Pattern, t.Op, t.QPs, t.Workload = FromFile, UCSend, 1, w
+	t.Pattern, t.Op, t.QPs, t.Workload = FromFile, choose(v.get("op"), UCSend, UCSend, Send, RDMAWrite), 1, w
 	t.Start, t.SL = v.get("start").time(0, 0, maxTime), units.SL(v.get("sl").count(0, 0, serviceLevels-1))
 	if qps := v.get("qps"); !qps.is(unlimited) {
 		w.QPs = qps.count(0, 1, flowfile.MaxFlows)
@@ -190,7 +190,7 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 	check := func(u use, size units.Bytes) {
 		if known, seen := largest[u]; !seen || size > known {
 			largest[u] = size
-			u.port.checkLane(&Traffic{Op: UCSend, SL: u.sl, MTU: t.MTU, Sizes: []WeightedSize{{size, 1}}}, entry, u.sends, !u.sends)
+			u.port.checkLane(&Traffic{Op: t.Op, SL: u.sl, MTU: t.MTU, Sizes: []WeightedSize{{size, 1}}}, entry, u.sends, !u.sends)
 		}
 	}
 	t.List, w.Ideal = &List{}, make([]units.Duration, len(w.Flows))
@@ -206,6 +206,16 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 			way := r.hops(h, f.To, uint32(i))
 			for _, d := range way {
 				check(use{d, sl, false}, min(f.Size, t.MTU))
+			}
+			if t.Op.Reliable() {
+				check(use{out, sl, true}, aeth)
+				for _, d := range r.hops(f.To, h, uint32(i)) {
+					check(use{d, sl, false}, aeth)
+				}
+				if !r.complete && r.Fabric.Topology != Single && !r.Fabric.joins(f.To, h) {
+					entry.get("flows").fail(w.place(f.Line)+r.noWay(f.To, h), noWayRemedy)
+					return
+				}
 			}
 			if !r.complete && r.Fabric.Topology != Single && !r.Fabric.joins(h, f.To) {
 				entry.get("flows").fail(w.place(f.Line)+r.noWay(h, f.To), noWayRemedy)
@@ -251,5 +261,9 @@ func (t *Traffic) workloadObject() object {
 	if t.Workload.QPs != 0 {
 		qps.value = t.Workload.QPs
 	}
-	return object{{"name", t.Name}, {"flows", t.Workload.File}, qps, {"sl", t.SL}, {"start", quantity.FormatDuration(t.Start)}}
+	o := object{{"name", t.Name}, {"flows", t.Workload.File}, qps, {"sl", t.SL}, {"start", quantity.FormatDuration(t.Start)}}
+	if t.Op.Reliable() {
+		o = append(o, member{"op", t.Op})
+	}
+	return o
 }

@@ -34,7 +34,9 @@ func (r *resolver) hops(from, to int, connection uint32) (way []*draft) {
 
 // idealTime returns how long a message takes if only the wires and the pipelines hold it up.
 func (r *resolver) idealTime(t *Traffic, size units.Bytes, in *draft, way []*draft) units.Duration {
-	wire := func(payload units.Bytes, d *draft) float64 { return t.wireTime(payload, &d.Link, d.gbps) }
+	wire := func(payload units.Bytes, d *draft) float64 {
+		return transferTime(t.PacketLength(payload)+d.Link.Framing, d.gbps)
+	}
 	delay := func(l *Link) units.Duration { return l.CableDelay() + l.PHYLatency + l.FECLatency() }
 	full := max(0, size-1) / t.MTU
 	rest := size - full*t.MTU

@@ -16,9 +16,10 @@ const (
 )
 
 // PacketLength returns the length, from LRH to VCRC, of the entry's packet with this payload.
+// It leaves out Extensions, which only some packets of a message have.
 func (t *Traffic) PacketLength(payload units.Bytes) units.Bytes {
 	length := lrh + bth + (payload+3)&^3 + crcs
-	if t.Op != UCSend {
+	if t.Op == UDSend || t.Op == SMP {
 		length += deth
 	}
 	if t.Pattern == Multicast {

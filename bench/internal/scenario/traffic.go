@@ -112,12 +112,14 @@ func (t *Traffic) readHosts(v value, all []int, count int) {
 
 func (t *Traffic) readMessages(v value) {
 	op, size := v.get("op"), v.get("size")
-	op.refuseMissing("use uc-send or ud-send", "send", "rdma-write", "rdma-read")
 	t.Op = UCSend
 	if t.Pattern == Multicast {
 		t.Op = UDSend
 	}
-	t.Op = choose(op, t.Op, UCSend, UDSend, SMP)
+	t.Op = choose(op, t.Op, UCSend, UDSend, SMP, Send, RDMAWrite, RDMARead)
+	if t.Pattern == PingPong && t.Op == RDMARead {
+		op.fail("a read is a round trip already, and gets no answer of its own", "use send or rdma-write, or pattern shift")
+	}
 	if t.Pattern == Multicast && t.Op != UDSend {
 		op.fail("multicast carries only ud-send", "remove op, or use another pattern")
 	}

@@ -251,10 +251,3 @@ func choose[T ~string](v value, def T, choices ...T) T {
 	v.fail(quantity.Quote(text)+" is not known", oneOf(text, words))
 	return def
 }
-
-// refuseMissing refuses the words that name features which the model does not have.
-func (v value) refuseMissing(remedy string, words ...string) {
-	if i := slices.IndexFunc(words, v.is); i >= 0 {
-		v.fail("this version of ibchip does not model "+words[i], remedy)
-	}
-}

@@ -83,7 +83,7 @@ func (p *Plan) Packets(size units.Bytes) int64 { return max(1, int64((size+p.MTU
 // WireBytes returns what a message takes on a link with the given framing.
 func (p *Plan) WireBytes(size, framing units.Bytes) units.Bytes {
 	full := units.Bytes(p.Packets(size) - 1)
-	return full*(p.PacketLength(p.MTU)+framing) + p.PacketLength(size-full*p.MTU) + framing
+	return full*(p.PacketLength(p.MTU)+framing) + p.PacketLength(size-full*p.MTU) + framing + p.Extensions(size)
 }
 
 func (p *Plan) stream(host int, purpose draw.Purpose) draw.Stream {
