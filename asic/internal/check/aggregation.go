@@ -99,5 +99,5 @@ func (c *Checker) emit(out *port) {
 		c.fail("the egress queue holds %d of %d bytes, and is said to hold %d", out.taken[e.VL], out.settings.Egress[e.VL], e.Level)
 	}
 	t.emitted[e.Port]++
-	out.egress[e.VL].push(crossed{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1})
+	out.egress[e.VL].push(crossed{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1, units.Never, false})
 }

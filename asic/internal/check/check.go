@@ -33,6 +33,7 @@ type port struct {
 	settings *model.PortSettings
 	peer     *port
 	delay    units.Tick
+	outages  []model.Interval
 	lanes    [16]lane
 	crossbar
 
@@ -54,11 +55,12 @@ func New(n *model.Network, report func(error)) *Checker {
 			c.ports[node] = make([]*port, 1+len(n.Switches[node].Ports))
 		}
 	}
+	outages := n.OutagesByLink()
 	for i := range n.Links {
 		l := &n.Links[i]
 		var ends [2]*port
 		for j, end := range l.Ends {
-			ends[j] = &port{link: l, settings: n.Settings(end), delay: n.Clock.Ticks(l.Delay()), stored: map[identity]*stay{}}
+			ends[j] = &port{link: l, settings: n.Settings(end), delay: n.Clock.Ticks(l.Delay()), outages: outages[i], stored: map[identity]*stay{}}
 			c.ports[end.Node][end.Port] = ends[j]
 		}
 		for j, p := range ends {
@@ -98,6 +100,8 @@ func (c *Checker) Observe(e *model.Event) {
 		c.grant(p)
 	case model.Vacate:
 		c.vacate(p)
+	case model.Discard:
+		c.discard(p)
 	case model.Emit:
 		c.emit(p)
 	case model.Release, model.Deliver, model.Drop, model.Absorb:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -11,8 +12,9 @@ import (
 type stay struct {
 	arrival          int64 // its place among the port's arrivals
 	header, done     units.Cycle
-	tail             units.Tick
-	blocks           int64 // 0 if it was not stored
+	head, tail       units.Tick
+	flags            packet.Flags // on arrival
+	blocks           int64        // 0 if it was not stored
 	vl               units.VL
 	requests, grants int
 }
@@ -25,6 +27,8 @@ type crossbar struct {
 	egress    [16]queue[crossed]
 	taken     [16]units.Bytes
 	leaving   [16]units.Bytes // sent, and not yet vacated
+	asked     [16]units.Bytes // requested, and not yet granted
+	ageing    [16]ageing
 }
 
 // path is a way through the chip to one output. The packets of a flow share
@@ -36,6 +40,8 @@ func pathOf(e *model.Event) path { return path(e.Port)<<16 | path(e.VL)<<8 | pat
 type crossed struct {
 	id            identity
 	granted, done units.Cycle
+	born          units.Cycle // from which its switch lifetime counts
+	fecn          bool
 }
 
 // waiting returns the packets that have asked for this output by one path.
@@ -75,9 +81,11 @@ func (c *Checker) request(in *port) {
 	}
 	waiting := out.waiting(pathOf(e))
 	switch {
+	case s.blocks == 0:
+		c.fail("it was never stored")
 	case e.Cycle < from+chip.Pipeline:
 		c.fail("it is ahead of the pipeline, which it leaves in cycle %d", from+chip.Pipeline)
-	case out == in || !slices.Contains(chip.MFT[dlid], e.Out) && (int(dlid) >= len(chip.LFT) || chip.LFT[dlid] != e.Out):
+	case out == in || !c.routed(in, s):
 		c.fail("LID %d is not routed to port %d", dlid, e.Out)
 	case e.OutVL != vl:
 		c.fail("it asks for VL %d, and the table gives VL %d", e.OutVL, vl)
@@ -86,6 +94,7 @@ func (c *Checker) request(in *port) {
 	}
 	waiting.push(s)
 	s.requests++
+	out.asked[vl] += e.Packet.Length
 }
 
 func (c *Checker) grant(in *port) {
@@ -103,6 +112,7 @@ func (c *Checker) grant(in *port) {
 
 	in.reads = append(slices.DeleteFunc(in.reads, func(done units.Cycle) bool { return done <= e.Cycle }), e.Done)
 	out.taken[e.OutVL] += e.Packet.Length
+	out.asked[e.OutVL] -= e.Packet.Length
 	switch {
 	case out.busyUntil > e.Cycle:
 		c.fail("output %d carries another packet until cycle %d", e.Out, out.busyUntil)
@@ -118,20 +128,30 @@ func (c *Checker) grant(in *port) {
 	}
 	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
 	s.grants++
-	out.egress[e.OutVL].push(crossed{identify(&e.Packet), e.Cycle, e.Done})
+	out.egress[e.OutVL].push(crossed{identify(&e.Packet), e.Cycle, e.Done, s.head.Edge(), s.flags&packet.FECN != 0})
+}
+
+// first returns the event's packet at the front of its egress queue, or fails.
+func (c *Checker) first(out *port) *crossed {
+	egress := &out.egress[c.event.VL]
+	if egress.empty() || egress.front().id != identify(&c.event.Packet) {
+		c.fail("it is not at the front of the egress queue")
+		return nil
+	}
+	return egress.front()
 }
 
 func (c *Checker) leaveEgress(out *port) {
-	e := c.event
-	egress := &out.egress[e.VL]
-	switch {
-	case egress.empty() || egress.front().id != identify(&e.Packet):
-		c.fail("it is not at the front of the egress queue")
+	e, first := c.event, c.first(out)
+	if first == nil {
 		return
-	case e.Cycle <= egress.front().granted || e.Tail <= egress.front().done.Tick():
-		c.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", egress.front().granted, egress.front().done)
 	}
-	egress.pop()
+	if e.Cycle <= first.granted || e.Tail <= first.done.Tick() {
+		c.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", first.granted, first.done)
+	}
+	c.outlive(out)
+	c.mark(out, first.fecn)
+	out.egress[e.VL].pop()
 	out.leaving[e.VL] += e.Packet.Length
 }
 

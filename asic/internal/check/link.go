@@ -13,17 +13,21 @@ type lane struct {
 	sent, limit                int64 // as a sender
 	used, received, advertised int64 // as a receiver
 	overdrawn                  bool  // its sender was told to ignore credit
+	lastUpdate                 units.Cycle
+	losses
 }
 
 type flight struct {
 	packet     packet.Packet
 	head, tail units.Tick
+	risk       packet.Flags // that bit errors may add
 }
 
 type update struct {
-	vl    units.VL
-	limit int64
-	tail  units.Tick
+	vl                units.VL
+	limit, sent       int64
+	tail              units.Tick
+	atRisk, keepAlive bool
 }
 
 const (
@@ -65,31 +69,46 @@ func (c *Checker) ticks(p *port, n units.Bytes) float64 {
 	return float64(n) * 8 / p.link.Rate.Gbps() * float64(c.network.Clock) / float64(units.GHz) * float64(units.TicksPerCycle)
 }
 
-func (c *Checker) occupyWire(p *port, length units.Bytes) {
-	e := c.event
-	switch want := c.ticks(p, length+p.link.Framing); {
+// wholeTicks rounds that time up. The margin is for the float's own error.
+func (c *Checker) wholeTicks(p *port, n units.Bytes) units.Tick {
+	return units.Tick(math.Ceil(c.ticks(p, n) * (1 - 1e-14)))
+}
+
+// occupyWire returns the damage that bit errors may do to what is sent.
+func (c *Checker) occupyWire(p *port, length units.Bytes) packet.Flags {
+	e, want := c.event, c.ticks(p, length+p.link.Framing)
+	replays := p.replays(float64(e.Tail-e.Head) - want)
+	replayed := units.Tick(replays*p.link.Errors.Replay) * p.link.Errors.Unit
+	switch {
+	case p.down(e.Cycle):
+		c.fail("it is sent on a link that is down")
 	case e.Head < p.wireFree:
 		c.fail("it starts at tick %d on a wire that is busy until %d", e.Head, p.wireFree)
 	case e.Head < e.Cycle.Tick() || e.Head > (e.Cycle+1).Tick():
 		c.fail("it starts at tick %d, outside its cycle", e.Head)
-	case math.Abs(float64(e.Tail-e.Head)-want) >= 1:
-		c.fail("it takes %d ticks on the wire, and its bytes take %.1f", e.Tail-e.Head, want)
+	case math.Abs(float64(e.Tail-e.Head-replayed)-want) >= 1:
+		c.fail("it takes %d ticks on the wire, and its bytes take %.1f and its replays %d", e.Tail-e.Head, want, replayed)
 	}
 	p.wireFree = e.Tail
+	return p.risk(replays)
+}
+
+func (c *Checker) takeFromHost(p *port) {
+	if c.event.Packet.Seq != p.nextSeq {
+		c.fail("the host's next packet is number %d", p.nextSeq)
+	}
+	p.nextSeq++
 }
 
 func (c *Checker) transmit(p *port) {
 	e := c.event
-	c.occupyWire(p, e.Packet.Length)
-	p.peer.inbound.push(flight{e.Packet, e.Head + p.delay, e.Tail + p.delay})
+	p.peer.inbound.push(c.launch(p, c.occupyWire(p, e.Packet.Length)))
 	forced := false
 	if c.network.IsSwitch(e.Node) {
 		c.leaveEgress(p)
 	} else {
-		if forced = e.Packet.Flags&packet.IgnoreCredit != 0; e.Packet.Seq != p.nextSeq {
-			c.fail("the host's next packet is number %d", p.nextSeq)
-		}
-		p.nextSeq++
+		forced = e.Packet.Flags&packet.IgnoreCredit != 0
+		c.takeFromHost(p)
 	}
 	if e.VL == units.VL15 || forced && !p.operational(e.VL) {
 		return
@@ -107,7 +126,7 @@ func (c *Checker) transmit(p *port) {
 
 func (c *Checker) creditOut(p *port) {
 	e := c.event
-	c.occupyWire(p, updateLength)
+	atRisk, keepAlive := c.occupyWire(p, updateLength) != 0, false
 	l, owed := &p.lanes[e.VL], p.owed(e.VL)
 	if c.borrows(p, e.VL) {
 		owed = c.borrowedCredit(p)
@@ -116,11 +135,15 @@ func (c *Checker) creditOut(p *port) {
 	case int64(e.FCCL) != owed%counterRange:
 		c.fail("credit is not conserved: FCCL is %d, where %d blocks received and %d held make it %d",
 			e.FCCL, l.received, l.used, owed%counterRange)
+	case int64(e.FCTBS) != l.sent%counterRange:
+		c.fail("the update's FCTBS is %d after %d blocks", e.FCTBS, l.sent)
 	case owed <= l.advertised:
-		c.fail("the update brings no new credit")
+		keepAlive = c.excuse(p, l.lastUpdate)
 	}
-	l.advertised = owed
-	p.peer.updates.push(update{e.VL, owed, e.Tail + p.delay})
+	l.advertised, l.lastUpdate = owed, e.Cycle
+	if tail := e.Tail + p.delay; tail.Edge() < model.Upcoming(p.outages, e.Cycle).From {
+		p.peer.updates.push(update{e.VL, owed, l.sent, tail, atRisk, keepAlive})
+	}
 }
 
 func (c *Checker) creditIn(p *port) {
@@ -134,17 +157,17 @@ func (c *Checker) creditIn(p *port) {
 		c.fail("FCCL %d arrives, where the next update has FCCL %d for VL %d and arrives in cycle %d",
 			e.FCCL, u.limit%counterRange, u.vl, u.tail.Edge())
 	}
-	p.lanes[e.VL].limit = u.limit
+	if c.repair(p, u); e.Reason == packet.NotDropped {
+		p.lanes[e.VL].limit = u.limit
+	}
 	p.updates.pop()
 }
 
 func (c *Checker) receive(p *port) {
 	e := c.event
-	if p.inbound.empty() || *p.inbound.front() != (flight{e.Packet, e.Head, e.Tail}) {
-		c.fail("it is not the next packet on the wire, as that was sent")
+	if !c.land(p) {
 		return
 	}
-	p.inbound.pop()
 	seen := float64(e.Tail)
 	if c.network.IsSwitch(e.Node) {
 		seen = float64(e.Head) + c.ticks(p, lrhLength)
@@ -153,13 +176,17 @@ func (c *Checker) receive(p *port) {
 		c.fail("it is seen before its bytes, which are in at tick %.0f", seen)
 	}
 
-	s := &stay{arrival: p.arrivals, header: e.Cycle, tail: e.Tail, vl: e.VL}
+	s := &stay{arrival: p.arrivals, header: e.Cycle, head: e.Head, tail: e.Tail, vl: e.VL, flags: e.Packet.Flags}
 	p.arrivals++
 	p.stored[identify(&e.Packet)] = s
 	if !p.operational(e.VL) {
 		return
 	}
 	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
+	if c.count(l, n); s.flags&lost != 0 {
+		c.level(p)
+		return
+	}
 	borrowed := c.borrows(p, e.VL) && e.Level > units.Bytes(l.used)*p.block(e.VL)
 	if l.received += n; l.used+n <= p.capacity(e.VL) || borrowed {
 		s.blocks = n
@@ -194,7 +221,7 @@ func (c *Checker) leave(p *port) {
 	case s.blocks > 0 && e.Cycle < s.tail.Edge():
 		c.fail("it leaves the buffer before its tail is in, at tick %d", s.tail)
 	}
-	if e.Kind == model.Absorb {
+	if c.judgeEnd(s); e.Kind == model.Absorb {
 		c.absorb(s)
 	}
 	delete(p.stored, identify(&e.Packet))

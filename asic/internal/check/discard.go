@@ -1,0 +1,79 @@
+package check
+
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// ageing is what an output VL's lifetimes depend on.
+type ageing struct {
+	lastLeft     units.Cycle // when a packet was last sent or discarded
+	lastSent     units.Cycle
+	stalledUntil units.Cycle
+	timeouts     int // head-of-queue discards in a row
+}
+
+// doom returns the reason for which the first packet of an egress queue is discarded now, if any.
+func (c *Checker) doom(out *port) packet.Drop {
+	e, limits := c.event, &out.settings.Lifetimes
+	first, a, clock := out.egress[e.VL].front(), &out.ageing[e.VL], c.network.Clock
+	switch {
+	case out.down(e.Cycle):
+		return packet.DropInactive
+	case e.VL == units.VL15:
+	case e.Cycle < a.stalledUntil:
+		return packet.DropVLStalled
+	case limits.Switch > 0 && e.Cycle-clock.Cycles(limits.Switch) >= first.born:
+		return packet.DropSwitchLifetime
+	case limits.HeadOfQueue > 0 && e.Cycle >= clock.Cycles(limits.HeadOfQueue)+max(c.joins(out, first), a.lastLeft):
+		return packet.DropHOQLifetime
+	}
+	return packet.NotDropped
+}
+
+// joins returns the egress time of the event's packet.
+func (c *Checker) joins(out *port, x *crossed) units.Cycle {
+	return max(x.granted+1, x.done+1-c.wholeTicks(out, c.event.Packet.Length+out.link.Framing).Edge())
+}
+
+// outlive fails if a switch sends a packet that it had to discard.
+func (c *Checker) outlive(out *port) {
+	e, a := c.event, &out.ageing[c.event.VL]
+	// Lifetimes are enforced before the cycle's first packet is sent.
+	if reason := c.doom(out); reason != packet.NotDropped && a.lastSent != e.Cycle {
+		c.fail("it is sent, and is due to be discarded for %s", reason)
+	}
+	a.lastLeft, a.lastSent, a.timeouts = e.Cycle, e.Cycle, 0
+}
+
+func (c *Checker) discard(out *port) {
+	e := c.event
+	if !c.network.IsSwitch(e.Node) {
+		if c.takeFromHost(out); e.Reason != packet.DropInactive || !out.down(e.Cycle) {
+			c.fail("a host discards only for an outage, and as inactive")
+		}
+		return
+	}
+	first := c.first(out)
+	if first == nil {
+		return
+	}
+	out.taken[e.VL] -= e.Packet.Length
+	switch reason := c.doom(out); {
+	case e.Cycle < c.joins(out, first):
+		c.fail("it joins the egress queue only in cycle %d", c.joins(out, first))
+	case reason != e.Reason || reason == packet.NotDropped:
+		c.fail("it is discarded for %s, where outages and lifetimes give %s", e.Reason, reason)
+	case out.taken[e.VL] != e.Level:
+		c.fail("the egress queue holds %d bytes, and is said to hold %d", out.taken[e.VL], e.Level)
+	}
+	out.egress[e.VL].pop()
+	a, limits := &out.ageing[e.VL], &out.settings.Lifetimes
+	if a.lastLeft = e.Cycle; e.Reason != packet.DropHOQLifetime {
+		return
+	}
+	if a.timeouts++; a.timeouts == limits.StallCount {
+		a.timeouts, a.stalledUntil = 0, e.Cycle+model.StallLifetimes*c.network.Clock.Cycles(limits.HeadOfQueue)
+	}
+}

@@ -1,0 +1,195 @@
+package check_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/internal/check"
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const incast = `
+chip: {ports: 4, vls: 2, buffer: {per_vl: 9KiB}}
+host: {buffer: 5KiB}
+traffic: [{from: 0-1, to: 2, messages: 150, size: 256}]
+run: {warmup: 0ns, duration: 8us}`
+
+// trouble changes a network.
+type trouble func(*model.Network)
+
+func bitErrors(e model.Errors) trouble {
+	return func(n *model.Network) {
+		for i := range n.Links {
+			n.Links[i].Errors = e
+		}
+	}
+}
+
+func outputs(change func(*model.PortSettings)) trouble {
+	return func(n *model.Network) {
+		for _, p := range n.Switches[0].Ports {
+			change(p)
+		}
+	}
+}
+
+func outages(n *model.Network) {
+	n.Outages = []model.Outage{{Link: 0, Interval: model.Interval{From: 203, Until: 900}}, {Link: 2, Interval: model.Interval{From: 600, Until: 1200}}}
+}
+
+func pause(n *model.Network) { n.Hosts[2].Pauses = []model.Interval{{From: 300, Until: 4000}} }
+
+func lifetimes(l model.Lifetimes) trouble {
+	return func(n *model.Network) {
+		pause(n)
+		outputs(func(p *model.PortSettings) { p.Lifetimes = l })(n)
+	}
+}
+
+func marking(m model.Marking) trouble { return outputs(func(p *model.PortSettings) { p.Marking = m }) }
+
+func reroute(at units.Cycle) trouble {
+	return func(n *model.Network) {
+		lft := slices.Clone(n.Switches[0].LFT)
+		lft[3] = 4
+		n.Switches[0].Reroutes = []model.Reroute{{At: at, LFT: lft}}
+	}
+}
+
+func adaptive(group ...units.Port) trouble {
+	return func(n *model.Network) {
+		n.Switches[0].Adaptive = model.Adaptive{SLs: 1, Group: []uint16{0, 0, 0, 1}, Groups: [][]units.Port{nil, group}}
+	}
+}
+
+func troubled(t *testing.T, change trouble) *model.Network {
+	t.Helper()
+	s, err := bench.Parse("trouble.yaml", []byte(incast))
+	require.NoError(t, err)
+	n := s.Network()
+	change(n)
+	return n
+}
+
+func eventsOf(t *testing.T, change trouble) (es events) {
+	t.Helper()
+	s, err := bench.Parse("trouble.yaml", []byte(incast))
+	require.NoError(t, err)
+	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup model.Setup) (model.Engine, error) {
+		setup.Network = troubled(t, change)
+		return asic.NewEngine(setup)
+	}})
+	require.NoError(t, err)
+	return es
+}
+
+func judge(n *model.Network, es events) (failure error) {
+	checker := check.New(n, func(err error) { failure = err })
+	for i := range es {
+		checker.Observe(&es[i])
+	}
+	return failure
+}
+
+var (
+	noisy    = model.Errors{Unit: 1, Spacing: 4000, KeepAlive: 64}
+	replayed = model.Errors{Unit: 1000, Spacing: 40, Replay: 30, KeepAlive: 64}
+)
+
+func TestARunFailsTheRulesOfAnotherNetwork(t *testing.T) {
+	none := func(*model.Network) {}
+	hoq := model.Lifetimes{HeadOfQueue: 100 * units.Nanosecond, StallCount: 2}
+	for _, c := range []struct {
+		ran, judged trouble
+		want        string
+	}{
+		{bitErrors(noisy), none, "brings no new credit"},
+		{bitErrors(noisy), bitErrors(replayed), "may add 0x0"},
+		{bitErrors(noisy), bitErrors(model.Errors{Unit: 1, KeepAlive: 1 << 20}), "brings no new credit"},
+		{bitErrors(replayed), none, "ticks on the wire"},
+		{bitErrors(replayed), bitErrors(model.Errors{Unit: 1000, Replay: 29, KeepAlive: 64}), "and its replays 29000"},
+		{outages, none, "a host discards only for an outage|errors and outages explain"},
+		{none, outages, "sent on a link that is down|errors and outages explain"},
+		{none, func(n *model.Network) { n.Outages = []model.Outage{{Interval: model.Interval{Until: 99}}} }, "sent on a link that is down"},
+		{none, pause, "delivered in a pause"},
+		{lifetimes(hoq), pause, "discarded for hoq-lifetime, where outages and lifetimes give none"},
+		{lifetimes(hoq), lifetimes(model.Lifetimes{HeadOfQueue: hoq.HeadOfQueue + units.Nanosecond}), "give none"},
+		{lifetimes(hoq), lifetimes(model.Lifetimes{HeadOfQueue: hoq.HeadOfQueue}), "discarded for vl-stalled"},
+		{lifetimes(model.Lifetimes{Switch: units.Microsecond}), lifetimes(model.Lifetimes{Switch: 1001 * units.Nanosecond}), "discarded for switch-lifetime"},
+		{pause, lifetimes(hoq), "due to be discarded for hoq-lifetime"},
+		{reroute(300), none, "not routed to port 4"},
+		{reroute(300), reroute(320), "not routed to port 4"},
+		{reroute(300), reroute(67), "not routed to port 3"},
+		{adaptive(3, 4), none, "not routed to port 4"},
+		{adaptive(3, 4), adaptive(4), "not routed to port 3"},
+		{marking(model.Marking{Threshold: 1000}), none, "a port that does not mark"},
+		{marking(model.Marking{Threshold: 1000}), marking(model.Marking{Threshold: 1000, Shortest: 300}), "not eligible"},
+		{marking(model.Marking{Threshold: 1000}), marking(model.Marking{Threshold: 2000}), "under the threshold of 2000"},
+	} {
+		es := eventsOf(t, c.ran)
+		require.NoError(t, judge(troubled(t, c.ran), es), c.want)
+		assert.Regexp(t, c.want, judge(troubled(t, c.judged), es))
+	}
+}
+
+func TestEachRuleOfTroubleCanFail(t *testing.T) {
+	type pick = func(*model.Event) bool
+	repairs := func(e *model.Event) bool { return e.Kind == model.CreditIn && e.Level > 0 }
+	damaged := func(e *model.Event) bool { return e.Kind == model.CreditIn && e.Reason != packet.NotDropped }
+	kind := func(k model.Kind) pick { return func(e *model.Event) bool { return e.Kind == k } }
+	flagged := func(k model.Kind, f packet.Flags) pick {
+		return func(e *model.Event) bool { return e.Kind == k && e.Packet.Flags&f != 0 }
+	}
+	switchDiscard := func(e *model.Event) bool { return e.Kind == model.Discard && e.Node == 0 }
+	errs := bitErrors(noisy)
+	for _, c := range []struct {
+		ran   trouble
+		first pick
+		spoil func(*model.Event)
+		want  string
+	}{
+		{errs, repairs, func(e *model.Event) { e.Level = 0 }, "updates have repaired 0 blocks"},
+		{errs, repairs, func(e *model.Event) { e.Level *= 2 }, "updates have repaired"},
+		{errs, repairs, func(e *model.Event) { e.Level++ }, "no number of blocks"},
+		{errs, damaged, func(e *model.Event) { e.Level = 64 }, "a damaged update repairs"},
+		{bitErrors(model.Errors{Unit: 1, Spacing: 100, KeepAlive: 64}), func(e *model.Event) bool { return damaged(e) && e.Node == 0 && e.Cycle > 5000 }, func(e *model.Event) { e.Reason = packet.NotDropped }, "a keep-alive came"},
+		{errs, flagged(model.Receive, packet.BadHeader), func(e *model.Event) { e.Level += 320 }, "said to hold"},
+		{errs, flagged(model.Receive, packet.BadHeader), func(e *model.Event) { e.Packet.Flags &^= packet.BadCRC }, "it has flags"},
+		{errs, flagged(model.Drop, packet.BadHeader), func(e *model.Event) { e.Reason = packet.DropBadCRC }, "on the wire is bad-header"},
+		{errs, func(e *model.Event) bool { return e.Kind == model.Drop && e.Node != 0 && e.Reason == packet.DropBadCRC }, func(e *model.Event) { e.Kind = model.Deliver }, "delivered damaged"},
+		{pause, kind(model.Deliver), func(e *model.Event) { e.Kind, e.Reason = model.Drop, packet.DropBadCRC }, "which is right"},
+		{pause, kind(model.CreditIn), func(e *model.Event) { e.Reason = packet.DropBadCRC }, "no bit error can do that"},
+		{pause, kind(model.CreditOut), func(e *model.Event) { e.FCTBS++ }, "the update's FCTBS"},
+		{pause, kind(model.Transmit), func(e *model.Event) { e.Packet.Flags |= packet.Cut }, "lost before it has left"},
+		{outages, flagged(model.Receive, packet.Cut), func(e *model.Event) { e.Packet.Flags &^= packet.Cut }, "it has flags"},
+		{outages, flagged(model.Drop, packet.Cut), func(e *model.Event) { e.Kind, e.Out = model.Request, 3 }, "never stored"},
+		{outages, kind(model.Discard), func(e *model.Event) { e.Reason = packet.DropHOQLifetime }, "a host discards only"},
+		{outages, switchDiscard, func(e *model.Event) { e.Packet.Seq++ }, "front of the egress queue"},
+		{outages, switchDiscard, func(e *model.Event) { e.Level++ }, "said to hold"},
+		{outages, switchDiscard, func(e *model.Event) { e.Reason = packet.DropHOQLifetime }, "give inactive"},
+	} {
+		es := eventsOf(t, c.ran)
+		i := slices.IndexFunc(es, func(e model.Event) bool { return c.first(&e) })
+		require.GreaterOrEqual(t, i, 0, c.want)
+		c.spoil(&es[i])
+		assert.Regexp(t, c.want, judge(troubled(t, c.ran), es))
+	}
+}
+
+func TestFECNStays(t *testing.T) {
+	es := eventsOf(t, pause)
+	for i := range es {
+		if e := &es[i]; e.Node != 0 || e.Kind != model.Transmit {
+			e.Packet.Flags |= packet.FECN
+		}
+	}
+	assert.ErrorContains(t, judge(troubled(t, pause), es), "lost its FECN")
+}
