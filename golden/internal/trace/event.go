@@ -90,7 +90,18 @@ func FromModel(net *model.Network, m *model.Event) Event {
 		Head: int64(m.Head), Tail: int64(m.Tail), Level: int64(m.Level), FCTBS: int64(m.FCTBS), FCCL: int64(m.FCCL),
 		Len: int64(p.Length), SLID: int64(p.SLID), DLID: int64(p.DLID), SL: int64(p.SL), Op: int64(p.Opcode),
 		QP: int64(p.QP), PSN: int64(p.PSN), Pad: int64(p.Pad), Flags: int64(p.Flags), Flow: int64(p.Flow),
-		Created: int64(p.Created), Sent: int64(p.Sent),
+		Created: int64(p.Created), Sent: int64(p.Sent), Syndrome: int64(p.Syndrome), Count: int64(p.Count),
+	}
+	if p.AckReq {
+		all[AckReq] = 1
+	}
+	for _, f := range Optional[m.Kind] {
+		if all[f] != 0 {
+			e.Set(f, all[f])
+		}
+	}
+	if m.Kind == model.Receive && p.Flags&(packet.BadHeader|packet.Cut) != 0 {
+		e.Set(Flags, all[Flags])
 	}
 	for _, f := range fieldsOf[m.Kind] {
 		e.Set(f, all[f])

@@ -34,6 +34,9 @@ const (
 	QP
 	PSN
 	Pad
+	AckReq // the model writes this and the next two unless they are 0
+	Syndrome
+	Count
 	PKey  // the model leaves out DefaultPKey
 	Flags // packet.Flags
 	Raw   // the CRC-32 of a packet that was given as bytes
@@ -68,12 +71,13 @@ var fields = [numFields]struct {
 	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
 	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
 	Sum: {"sum", unbounded}, PKey: {"pkey", 0xffff},
+	AckReq: {"ackreq", 1}, Syndrome: {"syndrome", 255}, Count: {"count", math.MaxUint32},
 	Way: {"way", 255}, Tree: {"tree", 0xffff}, Segment: {"segment", unbounded}, Offset: {"offset", unbounded},
 	Target: {"target", math.MaxInt32}, Reduce: {"reduce", 255}, DType: {"dtype", 255}, Data: {"data", math.MaxUint32},
 }
 
 // Content lists the fields that say what a packet is, whenever it travels.
-var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, PKey, Flags, Raw, Way, Tree, Segment, Offset, Target, Reduce, DType, Data}
+var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, AckReq, Syndrome, Count, PKey, Flags, Raw, Way, Tree, Segment, Offset, Target, Reduce, DType, Data}
 
 // fieldsOf is what the model writes for each kind. Changing a row makes a new Version.
 var fieldsOf = [...][]Field{
@@ -89,12 +93,19 @@ var fieldsOf = [...][]Field{
 	model.Vacate:    {Level},
 	model.Absorb:    {Level},
 	model.Emit:      {Level},
+	model.Discard:   {Reason, Level, Len},
+}
+
+// Optional is what the model writes for a kind unless it is 0.
+var Optional = [len(fieldsOf)][]Field{
+	model.CreditIn: {Reason, Level},
+	model.Transmit: {AckReq, Syndrome, Count},
 }
 
 // flagNames is by bit of packet.Flags.
 var flagNames = []string{
 	"grh", "no-bth", "last", "reply", "fecn", "becn", "ignore-credit", "bad-crc", "bad-end", "bad-lver", "bad-length",
-	"collective",
+	"collective", "bad-header", "cut",
 }
 
 const noFlags = "none"
@@ -102,7 +113,7 @@ const noFlags = "none"
 var (
 	fieldByName = byName(numFields - 1)
 	kindByName  = byName(model.Kind(len(fieldsOf) - 1))
-	dropByName  = byName(packet.DropPartitionOut)
+	dropByName  = byName(packet.DropVLStalled)
 	codeByName  = [numFields]map[string]int64{Way: codes(packet.Across), Reduce: codes(sharp.Xor), DType: codes(sharp.Float64)}
 )
 
@@ -143,7 +154,7 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 		return append(b, sharp.Operator(value).String()...)
 	case DType:
 		return append(b, sharp.Type(value).String()...)
-	case Op, PKey, Raw, Data:
+	case Op, Syndrome, PKey, Raw, Data:
 		return strconv.AppendInt(append(b, "0x"...), value, 16)
 	case Flags:
 		if value == 0 {
