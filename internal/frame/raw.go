@@ -73,6 +73,9 @@ func AppendRaw(dst []byte, p *packet.Packet) []byte {
 	b := dst[len(dst)-len(p.Raw.Bytes):]
 	marked := p.Flags&packet.FECN != 0 && packetfmt.SetFECN(b)
 	if !marked && p.Flags&packet.BadEnd == 0 && units.VL(b[0]>>4) == p.VL {
+		if p.Flags&packet.BadCRC != 0 && packetfmt.CheckVCRC(b) { // a link has damaged it
+			spoil(b)
+		}
 		return dst
 	}
 	packetfmt.SetVL(b, p.VL)

@@ -44,7 +44,7 @@ type census struct {
 }
 
 func (c *census) Observe(e *model.Event) {
-	if e.Kind == model.Emit || e.Kind == model.Transmit && !c.net.IsSwitch(e.Node) {
+	if e.Kind == model.Emit || (e.Kind == model.Transmit || e.Kind == model.Discard) && !c.net.IsSwitch(e.Node) {
 		c.ids = append(c.ids, ID{e.Packet.Source, e.Packet.Seq})
 	}
 }
@@ -80,7 +80,7 @@ func checkStages(t *testing.T, j Journey, cycleNS float64) {
 			require.Fail(t, "time runs backwards", "%s: %+v", j.Packet, j.Stages)
 		}
 		// The waits fill a queue's stage, but for the fractions of a cycle at its ends.
-		queue := s.Step == StepSent || s.Step == StepGranted || s.Step == StepRequested
+		queue := s.Step == StepSent || s.Step == StepDiscarded || s.Step == StepGranted || s.Step == StepRequested
 		if rest := (s.TookNS - waited) / cycleNS; rest < -1e-6 || queue && rest > 2 {
 			require.Fail(t, "the waits do not fill the stage", "%s, stage %d of %+v", j.Packet, i, j.Stages)
 		}

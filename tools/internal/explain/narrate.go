@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -21,7 +22,7 @@ func (t *Tracker) Report(result *bench.Result) Report {
 		t.startWindow()
 	}
 	var r Report
-	n := narrator{Tracker: t, result: result}
+	n := narrator{Tracker: t, result: result, marks: slices.Contains(t.net.Hazards(), model.CongestionMarking)}
 	if t.options.Worst > 0 {
 		r.Worst = []Journey{}
 	}
@@ -64,10 +65,14 @@ func endings(v *visit) (all []ending) {
 	return all
 }
 
+// Opcodes below this one are those of reliable connections.
+const firstUnreliable = 0x20
+
 // narrator turns what the tracker kept into journeys, one at a time.
 type narrator struct {
 	*Tracker
 	result *bench.Result
+	marks  bool // so congestion control may slow a sender
 
 	stages []Stage
 	last   units.Tick
@@ -103,7 +108,11 @@ func (n *narrator) journey(e ending) Journey {
 	}
 	switch {
 	case e.leg != nil:
-		n.cross(e.leg)
+		if n.cross(e.leg); e.leg.discard != packet.NotDropped {
+			j.Outcome, j.DropReason = Dropped, e.leg.discard.String()
+		}
+	case v.unsent:
+		j.Outcome, j.DropReason = Dropped, v.drop.String()
 	case e.drop != packet.NotDropped:
 		j.Outcome, j.DropReason = Dropped, e.drop.String()
 		at := v.endAt
@@ -118,7 +127,11 @@ func (n *narrator) journey(e ending) Journey {
 		n.stage(StepAbsorbed, v.in, p.VL, v.endAt, v.forSlot(v.endAt.Cycle()))
 	case v.ended:
 		j.Outcome, j.Receiver = Delivered, n.net.Name(v.in.at.Node)
-		n.stage(StepDelivered, v.in, p.VL, v.endAt, nil)
+		waits := v.replayed()
+		if v.endAt > v.tail {
+			waits = n.paused(v, v.endAt)
+		}
+		n.stage(StepDelivered, v.in, p.VL, v.endAt, waits)
 	case !v.arrived:
 		n.stage(StepRunEnded, v.in.peer, p.VL, units.Never.Tick(), nil)
 	case v.in.chip != nil && v.forEngine():
@@ -128,7 +141,7 @@ func (n *narrator) journey(e ending) Journey {
 		if v.routable {
 			n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
 		}
-		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forHead.total())
+		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forHead.total().plus(n.paused(v, n.result.Cycles.Tick())...))
 	}
 	j.NetworkNS, j.Stages, j.Capture = n.ns(n.last-p.Sent), n.stages, n.capture(&j, p.Sent)
 	return j
@@ -147,7 +160,13 @@ func (n *narrator) reach(v *visit) {
 	} else {
 		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
 		blocks := units.BlocksOf(p.Length, v.in.link.CreditBlock)
-		n.stage(StepSent, v.in.peer, p.VL, v.sent, v.departure.waits(p.Created.Edge(), p.VL, blocks))
+		waits := v.departure.waits(p.Created.Edge(), p.VL, blocks, n.marks || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0)
+		if v.unsent {
+			n.stage(StepDiscarded, v.in.peer, p.VL, v.sent, waits)
+			n.path = append(n.path, v.in)
+			return
+		}
+		n.stage(StepSent, v.in.peer, p.VL, v.sent, waits)
 	}
 	if v.in.chip != nil {
 		n.path = append(n.path, v.in)
@@ -157,25 +176,27 @@ func (n *narrator) reach(v *visit) {
 	}
 	n.stage(StepArrived, v.in, p.VL, v.head, nil)
 	if v.in.chip == nil && (!v.ended || v.endAt > v.tail) {
-		n.stage(StepReceived, v.in, p.VL, v.tail, nil)
+		n.stage(StepReceived, v.in, p.VL, v.tail, v.replayed())
 	}
 }
 
 func (n *narrator) cross(l *leg) {
-	v, sent := l.from, units.Never.Tick()
+	v, last, sent := l.from, StepSent, units.Never.Tick()
 	if l.next != nil {
 		sent = l.next.sent
+	} else if l.discard != packet.NotDropped {
+		last, sent = StepDiscarded, l.discardedAt.Tick()
 	}
 	n.path = append(n.path, l.out)
 	if !v.emitted {
-		n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), nil)
+		n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), v.replayed())
 		if v.in.chip.FIFO {
 			n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
 		}
 		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
 		n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
 	}
-	n.stage(StepSent, l.out, l.vl, sent, l.forWire.total())
+	n.stage(last, l.out, l.vl, sent, l.forWire.total())
 }
 
 // stage adds a stage. The first that the run did not reach becomes the end of the run, and is the last.
@@ -185,6 +206,7 @@ func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits t
 	}
 	if end := n.result.Cycles.Tick(); at > end {
 		step, at, n.over = StepRunEnded, end, true
+		waits = slices.DeleteFunc(waits, func(s share) bool { return s.cause == replay }) // it lies beyond the end
 	}
 	s := Stage{Step: step, Node: n.net.Name(p.at.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
 	if p.chip != nil {

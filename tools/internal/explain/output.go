@@ -21,6 +21,7 @@ type port struct {
 	link     *model.Link
 	settings *model.PortSettings
 	peer     *port
+	outages  []model.Interval
 	input
 
 	wire    serdes.Wire
@@ -36,7 +37,9 @@ type port struct {
 	crossing transfer
 	entering *leg // granted, and not yet in its egress queue
 
-	sends history // of a host
+	depth depth
+
+	sends, credits history // of a host
 }
 
 // lane is one VL of an output.
@@ -103,6 +106,11 @@ func (p *port) settle(now units.Cycle) {
 			// The wire was left free, so no queued packet had credit.
 			p.stalled = p.queued
 		}
+		if outage := model.Upcoming(p.outages, p.settled); outage.From > p.settled {
+			until = min(until, outage.From)
+		} else {
+			p.stalled = 0
+		}
 		if p.entering != nil {
 			until = min(until, p.entering.queuedAt)
 		}
@@ -165,12 +173,17 @@ func (p *port) arbitrate() {
 }
 
 // occupy puts a packet on the wire. Events round its end, which is not enough to tell when the wire is free.
-func (p *port) occupy(e *model.Event, length units.Bytes, by obstacle) {
-	p.wire.Send(e.Cycle.Tick(), length+p.link.Framing)
+// It returns the time that replays added.
+func (p *port) occupy(e *model.Event, length units.Bytes, by obstacle) (replays units.Tick) {
+	if _, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing); e.Tail > tail {
+		replays = e.Tail - tail
+		p.wire.Hold(replays)
+	}
 	p.onWire = by
 	if p.chip == nil {
 		p.remember(e)
 	}
+	return replays
 }
 
 // dequeue takes the packet that a switch sends from its egress queue.
@@ -180,12 +193,18 @@ func (p *port) dequeue(e *model.Event) *leg {
 		p.arbitrate()
 		lane.credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
+	p.lastVL = e.VL
+	return p.takeFirst(e.VL)
+}
+
+func (p *port) takeFirst(vl units.VL) *leg {
+	lane := p.lane(vl)
 	l := pop(&lane.egress)
 	if len(lane.egress) == 0 {
-		p.queued &^= e.VL.Mask()
+		p.queued &^= vl.Mask()
 	}
 	l.seats[0].leave()
-	p.lastVL = e.VL
+	l.from.uncount()
 	return l
 }
 

@@ -68,6 +68,7 @@ const (
 	StepReceived  Step = "received"
 	StepDelivered Step = "delivered"
 	StepAbsorbed  Step = "absorbed"
+	StepDiscarded Step = "discarded"
 	StepDropped   Step = "dropped"
 	StepRunEnded  Step = "run-ended"
 )
@@ -85,7 +86,7 @@ type Stage struct {
 
 // Wait is the time lost to one cause.
 type Wait struct {
-	Cause    string    `json:"cause"` // a key of the result's wait_ns, "backlog" or "no_slot"
+	Cause    string    `json:"cause"` // a key of the result's wait_ns, or another of causeKeys
 	NS       float64   `json:"ns"`
 	InTheWay []Culprit `json:"in_the_way"` // the longest first
 }
@@ -104,9 +105,17 @@ const backlog = model.Causes
 // noSlot is a wait in an input buffer for room in the aggregation engine.
 const noSlot = backlog + 1
 
+// These are no waits in a switch's queues either.
+const (
+	replay   = noSlot + 1 + iota // of the packet, by link-level retransmission
+	pause                        // of its receiver
+	heldBack                     // by its sender's transport or congestion control
+)
+
 var causeKeys = [...]string{
 	model.NoCredit: "no_credit", model.HeadOfLine: "head_of_line", model.Crossbar: "crossbar",
 	model.VLArbitration: "vl_arbitration", model.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
+	replay: "replay", pause: "pause", heldBack: "held_back",
 }
 
 // role is how something was in the way.
@@ -119,6 +128,9 @@ const (
 	noTableEntry
 	earlierMessages
 	fullBranch
+	bitErrors
+	pausedHost
+	transport
 	filledBuffer // this role and those after it are a flow's
 	atHead
 	heldInput
@@ -130,4 +142,5 @@ var roleKeys = [...]string{
 	creditLoop: "credit-loop", creditUpdate: "credit-update", allocator: "allocator", noTableEntry: "no-table-entry",
 	earlierMessages: "earlier-messages", fullBranch: "full-branch", filledBuffer: "filled-buffer", atHead: "at-head",
 	heldInput: "held-input", heldOutput: "held-output", heldWire: "held-wire",
+	bitErrors: "bit-errors", pausedHost: "paused-host", transport: "transport",
 }

@@ -36,18 +36,52 @@ func (h *history) add(m mark) {
 
 // departure is a host's past at the moment when it sent a packet.
 type departure struct {
-	cycle         units.Cycle
-	sends, buffer history
+	cycle                  units.Cycle
+	sends, buffer, credits history
+}
+
+func (p *port) departure(e *model.Event) *departure {
+	return &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past, p.credits}
+}
+
+// credit returns the blocks that each VL can send.
+func (p *port) credit() (blocks [units.VL15]buffers.Counter) {
+	for vl := range units.VL(p.link.VLs) {
+		credit := &p.lane(vl).credit
+		blocks[vl] = credit.FCCL - credit.FCTBS
+	}
+	return blocks
+}
+
+// noteCredit notes what a host can send until an update takes effect.
+func (p *port) noteCredit(e *model.Event) {
+	if p.chip == nil {
+		p.credits.add(mark{from: e.Cycle, credit: p.credit()})
+	}
+}
+
+// lacksCreditUntil returns when a host whose wire is idle from now to the next mark comes to have credit for n blocks.
+func (d *departure) lacksCreditUntil(now units.Cycle, next *mark, vl units.VL, n units.Blocks) units.Cycle {
+	if next.lacks(vl, n) {
+		return next.from
+	}
+	for _, update := range d.credits.marks {
+		if update.from > now && update.from <= next.from && update.lacks(vl, n) {
+			now = update.from
+		}
+	}
+	return now
 }
 
 // remember notes a packet that a host has put on its wire.
 func (p *port) remember(e *model.Event) {
-	m := mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL}
-	for vl := range units.VL(p.link.VLs) {
-		credit := &p.lane(vl).credit
-		m.credit[vl] = credit.FCCL - credit.FCTBS
-		if vl == e.VL && e.Kind == model.Transmit {
-			credit.FCTBS = buffers.Counter(e.FCTBS)
+	m := mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
+	if int(e.VL) < p.link.VLs && e.Kind == model.Transmit {
+		p.lane(e.VL).credit.FCTBS = buffers.Counter(e.FCTBS)
+	}
+	if e.Kind == model.Discard { // it goes on as if it had credit
+		for vl := range m.credit {
+			m.credit[vl] = buffers.Counter(model.CreditLimit)
 		}
 	}
 	p.sends.add(m)
@@ -55,7 +89,11 @@ func (p *port) remember(e *model.Event) {
 
 // stalls reports whether a packet of n blocks on vl lacked credit when something else took the wire.
 func (m *mark) stalls(vl units.VL, n units.Blocks) bool {
-	if vl == units.VL15 || m.vl == vl && m.by.role == heldWire {
+	return (m.vl != vl || m.by.role != heldWire) && m.lacks(vl, n)
+}
+
+func (m *mark) lacks(vl units.VL, n units.Blocks) bool {
+	if vl == units.VL15 {
 		return false
 	}
 	credit := buffers.Credit{FCCL: m.credit[vl]}
@@ -63,8 +101,12 @@ func (m *mark) stalls(vl units.VL, n units.Blocks) bool {
 }
 
 // waits explains the cycles from ready to the departure of a packet of n blocks on vl.
-func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks) tally {
+// A host that has a packet leaves its wire idle only for lack of credit, unless its transport may throttle it.
+func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled bool) tally {
 	now := min(max(ready, d.sends.since, d.buffer.since), d.cycle)
+	if throttled {
+		now = min(max(now, d.credits.since), d.cycle)
+	}
 	t := tally{}.plus(share{now - ready, obstacle{role: earlierMessages}, backlog})
 	changes, by := d.buffer.marks, obstacle{role: creditLoop}
 	stallUntil := func(end units.Cycle) {
@@ -79,9 +121,15 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks) tally 
 			t, now = t.plus(share{next - now, by, model.NoCredit}), next
 		}
 	}
+	idleUntil := func(next *mark) {
+		if throttled && now < next.from {
+			stallUntil(d.lacksCreditUntil(now, next, vl, n))
+			t, now = t.plus(share{next.from - now, obstacle{role: transport}, heldBack}), next.from
+		}
+		stallUntil(next.from)
+	}
 	for _, m := range d.sends.marks {
-		// A host that has a packet leaves its wire idle only for lack of credit.
-		stallUntil(m.from)
+		idleUntil(&m)
 		if m.stalls(vl, n) {
 			stallUntil(m.until)
 		}
@@ -93,6 +141,8 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks) tally 
 			t, now = t.plus(share{m.until - now, m.by, cause}), m.until
 		}
 	}
-	stallUntil(d.cycle)
+	last := mark{from: d.cycle}
+	last.credit[vl%units.VL15] = buffers.Counter(n)
+	idleUntil(&last)
 	return t
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
@@ -34,9 +33,14 @@ type visit struct {
 	departure *departure // how it left its sender
 	in        *port
 	sent      units.Tick
-	emitted   bool // it crossed no link: an engine made it, for the output in
+	emitted   bool        // it crossed no link: an engine made it, for the output in
+	unsent    bool        // its host discarded it
+	replays   units.Tick  // by which its tail is late
+	late      units.Cycle // what they cost it
 
 	arrived    bool
+	lost       bool // it takes no buffer
+	counted    bool // in the depth of out
 	head, tail units.Tick
 	routedAt   units.Cycle // when it leaves the pipeline
 	routable   bool
@@ -62,6 +66,8 @@ type leg struct {
 	forGrant, forWire                account
 	seats                            [2]seat
 	next                             *visit
+	discard                          packet.Drop
+	discardedAt                      units.Cycle
 }
 
 // alarm is a change at an input that no event announces: a packet joins its FIFO, or a multicast copy has crossed.
@@ -92,12 +98,13 @@ func New(n *model.Network, o Options) *Tracker {
 	for range n.Hosts {
 		t.ports = append(t.ports, make([]*port, 2))
 	}
+	outages := n.OutagesByLink()
 	for i := range n.Links {
 		l := &n.Links[i]
 		var ends [2]port
 		for j, at := range l.Ends {
 			ends[j] = port{at: at, link: l, settings: n.Settings(at), peer: &ends[1-j], wire: serdes.NewWire(l.Rate, n.Clock)}
-			ends[j].held = map[ID]*visit{}
+			ends[j].held, ends[j].outages = map[ID]*visit{}, outages[i]
 			if n.IsSwitch(at.Node) {
 				ends[j].chip = &n.Switches[at.Node]
 			}
@@ -128,7 +135,9 @@ func (t *Tracker) Observe(e *model.Event) {
 	case model.Release, model.Deliver, model.Drop, model.Absorb:
 		t.remove(e, p, id)
 	case model.CreditIn:
-		p.lane(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
+		p.creditIn(e)
+	case model.Discard:
+		t.discard(e, p, id)
 	case model.CreditOut:
 		p.settle(e.Cycle)
 		p.occupy(e, updateLength, obstacle{role: creditUpdate})
@@ -165,10 +174,11 @@ func (t *Tracker) transmit(e *model.Event, p *port, id ID) {
 		v.via = p.dequeue(e)
 		v.via.next = v
 	} else {
-		v.departure = &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past}
+		v.departure = p.departure(e)
 		t.begin(id, v)
 	}
-	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
+	v.replays = p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
+	p.depth.lastLength, p.depth.lastTail = e.Packet.Length, e.Tail
 	p.flying = append(p.flying, v)
 }
 
@@ -184,56 +194,28 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	v := pop(&p.peer.flying)
 	v.arrived, v.head, v.tail = true, e.Head, e.Tail
 	p.held[id] = v
-	p.hold(e, e.Packet.Length)
+	if v.lost = e.Packet.Flags&(packet.BadHeader|packet.Cut) != 0; !v.lost {
+		p.hold(e, e.Packet.Length)
+	}
 	if p.chip == nil {
+		v.late = v.replays.Cycle()
 		return
 	}
-	wire, tail := t.route(v), e.Tail.Edge()
-	pipeline := p.chip.Pipeline + units.Cycle(p.chip.Iterations)
-	if v.routedAt = max(e.Cycle+pipeline, tail+1-wire); p.chip.StoreAndForward {
-		v.routedAt = tail + pipeline
+	wire, pipeline := t.route(e.Cycle, v), p.chip.Pipeline+units.Cycle(p.chip.Iterations)
+	leaves := func(tail units.Tick) units.Cycle {
+		if p.chip.StoreAndForward {
+			return tail.Edge() + pipeline
+		}
+		return max(e.Cycle+pipeline, tail.Edge()+1-wire)
+	}
+	v.routedAt = leaves(e.Tail)
+	v.late = v.routedAt - leaves(e.Tail-v.replays)
+	if v.counted = v.out != nil && !v.doomed(e.Packet.Flags); v.counted {
+		v.out.depth.routed += e.Packet.Length
 	}
 	if p.chip.FIFO && v.routable {
 		t.set(alarm{v.routedAt, p, v})
 	}
-}
-
-// route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
-func (t *Tracker) route(v *visit) (wire units.Cycle) {
-	chip, ports, dlid := v.in.chip, t.ports[v.in.at.Node], v.packet.DLID
-	if !v.in.settings.PassesIn(&v.packet) || v.forEngine() {
-		return 0
-	}
-	members := chip.MFT[dlid]
-	if int(dlid) < len(chip.LFT) {
-		members = chip.LFT[dlid:][:1]
-	}
-	for _, member := range members {
-		if int(member) >= len(ports) || ports[member] == v.in || !ports[member].admits(&v.packet) {
-			continue
-		}
-		if w := ports[member].wireCycles(v.packet.Length); !v.routable || w < wire {
-			wire, v.routable = w, true
-		}
-		if !dlid.Multicast() {
-			v.out = ports[member]
-		}
-	}
-	return wire
-}
-
-// admits reports whether an output, which is nil if it has no link, takes a packet.
-func (p *port) admits(pkt *packet.Packet) bool {
-	if p == nil {
-		return false
-	}
-	vl := units.VL15
-	if pkt.VL != units.VL15 {
-		if vl = p.settings.SL2VL[pkt.SL]; vl == units.VL15 || !p.operational(vl) {
-			return false
-		}
-	}
-	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl]) && p.settings.PassesOut(pkt)
 }
 
 func (t *Tracker) request(e *model.Event, p *port, v *visit) {
@@ -272,7 +254,9 @@ func (t *Tracker) remove(e *model.Event, p *port, id ID) {
 		return
 	}
 	delete(p.held, id)
-	p.hold(e, -e.Packet.Length)
+	if !v.lost {
+		p.hold(e, -e.Packet.Length)
+	}
 	switch e.Kind {
 	case model.Release:
 		p.settleRequests(e.Cycle)
@@ -282,6 +266,7 @@ func (t *Tracker) remove(e *model.Event, p *port, id ID) {
 	case model.Absorb:
 		v.ended, v.absorbed, v.endAt = true, true, e.Cycle.Tick()
 	case model.Drop:
+		v.uncount()
 		p.leaveFIFO(e.Cycle, v)
 		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, account{}
 	default:

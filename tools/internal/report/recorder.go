@@ -77,7 +77,7 @@ func (r *Recorder) Observe(e *model.Event) {
 		r.input.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	case model.Grant:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
-	case model.Vacate, model.Emit:
+	case model.Vacate, model.Emit, model.Discard:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	default:
 	}

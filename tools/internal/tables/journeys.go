@@ -16,6 +16,7 @@ const shownCulprits = 3
 var causeWords = map[string]string{
 	"no_credit": "no credit", "head_of_line": "head-of-line blocking", "crossbar": "crossbar contention",
 	"vl_arbitration": "VL arbitration", "busy_wire": "busy wire", "backlog": "backlog", "no_slot": "no slot in the engine",
+	"replay": "link-level retransmission", "pause": "a pause", "held_back": "held back",
 }
 
 var roleWords = map[string]string{
@@ -25,6 +26,9 @@ var roleWords = map[string]string{
 	"no-table-entry":   "its VL has no entry in the arbitration tables",
 	"earlier-messages": "the sender's earlier messages, too long ago to trace",
 	"full-branch":      "its branch's earlier segments held every slot",
+	"bit-errors":       "bit errors made the link send it again",
+	"paused-host":      "the receiver took nothing from its buffer",
+	"transport":        "an acknowledgement, a timeout or congestion control",
 	"filled-buffer":    "filled the next buffer",
 	"at-head":          "was at the head",
 	"held-input":       "held the input",
@@ -38,7 +42,7 @@ var stepWords = map[explain.Step]string{
 	explain.StepGranted: "granted the crossbar", explain.StepQueued: "joined the egress queue",
 	explain.StepReceived: "last bit arrived", explain.StepDelivered: "delivered", explain.StepDropped: "dropped",
 	explain.StepRunEnded: "the run ended", explain.StepEmitted: "made by the aggregation engine",
-	explain.StepAbsorbed: "taken by the aggregation engine",
+	explain.StepAbsorbed: "taken by the aggregation engine", explain.StepDiscarded: "discarded",
 }
 
 // WriteJourneys prints the explanations of single packets.
@@ -153,7 +157,7 @@ func waitedInSwitches(stages []explain.Stage) string {
 	byCause, most, total := map[string]float64{}, "", 0.0
 	for _, s := range stages {
 		for _, w := range s.Waits {
-			if s.Port == 0 {
+			if s.Port == 0 || w.Cause == "replay" {
 				continue
 			}
 			total += w.NS

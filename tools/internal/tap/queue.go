@@ -13,6 +13,8 @@ type sighting struct {
 	index    int        // of its interface
 	link     bool       // it is credit, not packet
 	foreseen bool       // reported by the far end of the cable
+	doubtful bool       // foreseen, and bit errors may yet damage it
+	damaged  bool
 	credit   packetfmt.FlowControl
 	packet   packet.Packet
 }

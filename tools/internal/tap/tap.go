@@ -1,7 +1,8 @@
 // Package tap captures the packets that cross the pins of switch ports.
 //
 // A data packet is taken from the event in which its port counts it, Receive or
-// Transmit at the switch, so a capture agrees with the counters wherever a run ends.
+// Transmit at the switch, so a capture agrees with the counters wherever a run ends,
+// but for packets that an outage cut off, which never reach the pins.
 package tap
 
 import (
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ibchip/ibchip/internal/frame"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
@@ -56,6 +58,7 @@ type Tap struct {
 	events    uint
 	flushedAt time.Time
 	summary   Summary
+	closing   bool
 	done      bool
 	err       error
 }
@@ -64,6 +67,14 @@ type Tap struct {
 type port struct {
 	in, out point
 	peer    point // its flow-control packets at the far end, whose own event lacks their time and FCTBS
+
+	// Of a port that has a peer point.
+	delay   units.Tick
+	outages []model.Interval
+	noisy   bool
+	far     *port
+
+	updates []*sighting // on their way to it over a link with errors; nil for one that is not captured
 }
 
 // point is an interface of the capture.
@@ -94,17 +105,17 @@ func New(w io.Writer, n *model.Network, o Options) *Tap {
 // attach returns the names of the interfaces.
 func (t *Tap) attach(n *model.Network) (names []string) {
 	t.ports = make([][]port, len(n.Switches)+len(n.Hosts))
-	links := map[model.End]*model.Link{}
+	links, outages := map[model.End]int{}, n.OutagesByLink()
 	for i := range n.Links {
 		for _, end := range n.Links[i].Ends {
-			links[end] = &n.Links[i]
+			links[end] = i
 			for len(t.ports[end.Node]) <= int(end.Port) {
 				t.ports[end.Node] = append(t.ports[end.Node], port{})
 			}
 		}
 	}
 	for _, end := range t.options.Ports {
-		link, p := links[end], &t.ports[end.Node][end.Port]
+		link, p := &n.Links[links[end]], &t.ports[end.Node][end.Port]
 		add := func(direction string, toPins units.Tick) point {
 			names = append(names, fmt.Sprintf("%s/%d:%s", n.Name(end.Node), end.Port, direction))
 			return point{on: true, index: len(names) - 1, toPins: toPins}
@@ -117,7 +128,9 @@ func (t *Tap) attach(n *model.Network) (names []string) {
 			if far == end {
 				far = link.Ends[1]
 			}
-			t.ports[far.Node][far.Port].peer = point{on: true, index: p.in.index, toPins: n.Clock.Ticks(link.Delay()) - receive}
+			sender := &t.ports[far.Node][far.Port]
+			sender.delay, sender.outages, sender.noisy, sender.far = n.Clock.Ticks(link.Delay()), outages[links[end]], link.Errors.Unit != 0, p
+			sender.peer = point{on: true, index: p.in.index, toPins: sender.delay - receive}
 		}
 		if t.options.Out {
 			p.out = add("out", n.Clock.Ticks(link.TransmitLatency()))
@@ -136,13 +149,15 @@ func (t *Tap) Observe(e *model.Event) {
 		t.writeBefore(t.now.Tick() - t.lag)
 	}
 	switch {
-	case e.Kind == model.Receive:
+	case e.Kind == model.Receive && e.Packet.Flags&packet.Cut == 0:
 		t.hold(e, t.ports[e.Node][e.Port].in, false)
 	case e.Kind == model.Transmit:
 		t.hold(e, t.ports[e.Node][e.Port].out, false)
 	case e.Kind == model.CreditOut && t.options.Credits:
 		t.hold(e, t.ports[e.Node][e.Port].out, false)
-		t.hold(e, t.ports[e.Node][e.Port].peer, true)
+		t.foresee(e, &t.ports[e.Node][e.Port])
+	case e.Kind == model.CreditIn:
+		t.ports[e.Node][e.Port].arrive(e)
 	}
 	if t.events%eventsPerLook == 0 && time.Since(t.flushedAt) >= flushInterval {
 		t.flush()
@@ -150,10 +165,35 @@ func (t *Tap) Observe(e *model.Event) {
 	t.events++
 }
 
-func (t *Tap) hold(e *model.Event, at point, foreseen bool) {
+// foresee holds an update for the far end of its cable, unless an outage will cut it off.
+func (t *Tap) foresee(e *model.Event, p *port) {
+	if !p.peer.on || (e.Tail+p.delay).Edge() >= model.Upcoming(p.outages, e.Cycle).From {
+		return
+	}
+	s := t.hold(e, p.peer, true)
+	if p.noisy {
+		if p.far.updates = append(p.far.updates, s); s != nil {
+			s.doubtful = true
+		}
+	}
+}
+
+// arrive settles whether the next update on a link with errors was damaged.
+func (p *port) arrive(e *model.Event) {
+	if len(p.updates) == 0 {
+		return
+	}
+	if s := p.updates[0]; s != nil {
+		s.doubtful, s.damaged = false, e.Reason != packet.NotDropped
+	}
+	p.updates = p.updates[1:]
+}
+
+// hold returns nil if the event is not captured.
+func (t *Tap) hold(e *model.Event, at point, foreseen bool) *sighting {
 	pins := e.Head + at.toPins
 	if !at.on || pins < t.from || pins >= t.until {
-		return
+		return nil
 	}
 	var s *sighting
 	if last := len(t.free) - 1; last >= 0 {
@@ -167,14 +207,18 @@ func (t *Tap) hold(e *model.Event, at point, foreseen bool) {
 	}
 	t.seen++
 	heap.Push(&t.waiting, s)
+	return s
 }
 
 func (t *Tap) writeBefore(end units.Tick) {
 	for !t.done && len(t.waiting) != 0 && t.waiting[0].at < end {
 		s := t.waiting[0]
+		if s.doubtful && !t.closing {
+			return
+		}
 		heap.Pop(&t.waiting)
 		// At the end of a run, a flow-control packet may still be in the cable.
-		if !s.foreseen || s.at <= t.now.Tick() {
+		if !s.foreseen || !s.doubtful && s.at <= t.now.Tick() {
 			t.write(s)
 		}
 		t.free = append(t.free, s)
@@ -193,7 +237,9 @@ func (t *Tap) write(s *sighting) {
 		return
 	}
 	if s.link {
-		t.bytes = s.credit.Append(t.bytes[:0])
+		if t.bytes = s.credit.Append(t.bytes[:0]); s.damaged {
+			t.bytes[len(t.bytes)-1] ^= 0xFF
+		}
 	} else {
 		t.bytes = frame.Append(t.bytes[:0], &s.packet)
 	}
@@ -218,7 +264,7 @@ func (t *Tap) check(err error) {
 
 // Close writes what is still held back, and returns the first error of the capture.
 func (t *Tap) Close() (Summary, error) {
-	t.options.Failed = nil
+	t.options.Failed, t.closing = nil, true
 	t.writeBefore(t.until)
 	return t.summary, t.err
 }

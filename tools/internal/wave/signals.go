@@ -3,14 +3,20 @@ package wave
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
 )
+
+const lrhBytes = 8
 
 // port is the signals of one switch port.
 type port struct {
-	delay  units.Tick // of its link
-	rx, tx wire
+	delay   units.Tick // of its link
+	header  units.Tick // the time of an LRH
+	outages []model.Interval
+	rx, tx  wire
 
 	reads         *signal // the outputs that this input is feeding
 	grant, source *signal // of the output
@@ -29,10 +35,10 @@ type lane struct {
 
 // declare writes the scope tree and sets the values of cycle 0.
 func (r *Recorder) declare(n *model.Network, ends []model.End) {
-	links := map[model.End]*model.Link{}
+	links, outages := map[model.End]int{}, n.OutagesByLink()
 	for i := range n.Links {
 		for _, end := range n.Links[i].Ends {
-			links[end] = &n.Links[i]
+			links[end] = i
 		}
 	}
 	names := map[string]bool{}
@@ -45,20 +51,26 @@ func (r *Recorder) declare(n *model.Network, ends []model.End) {
 		names[name] = true
 		r.vcd.scope(name, func() {
 			for ; len(ends) > 0 && ends[0].Node == node; ends = ends[1:] {
-				r.vcd.scope(fmt.Sprintf("port%d", ends[0].Port), func() { r.declarePort(n, ends[0], links[ends[0]]) })
+				end, link := ends[0], links[ends[0]]
+				r.vcd.scope(fmt.Sprintf("port%d", end.Port), func() { r.declarePort(n, end, &n.Links[link], outages[link]) })
 			}
 		})
 	}
 	r.vcd.endDefinitions()
 }
 
-func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link) {
+func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link, outages []model.Interval) {
 	peer := link.Ends[0]
 	if peer == end {
 		peer = link.Ends[1]
 	}
 	p, v, ports := &port{delay: n.Clock.Ticks(link.Delay())}, r.vcd, len(n.Switches[end.Node].Ports)
 	r.ports[end], r.facing[peer] = p, p
+	if outages != nil {
+		wire := serdes.NewWire(link.Rate, n.Clock)
+		p.outages, p.header = outages, wire.Time(lrhBytes)
+		r.declareLinkUp(outages)
+	}
 	eachLane := func(declare func(units.VL, *lane)) {
 		for vl := range (units.VLMask(1<<link.VLs-1) | units.VL15.Mask()).All {
 			if p.lanes[vl] == nil {
@@ -86,4 +98,15 @@ func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link
 			}
 		})
 	})
+}
+
+func (r *Recorder) declareLinkUp(outages []model.Interval) {
+	up := r.vcd.flag("link_up")
+	r.vcd.set(up, mask.Mask{1})
+	for _, o := range outages {
+		r.later(change{at: o.From.Tick(), signal: up})
+		if o.Until != units.Never {
+			r.later(change{at: o.Until.Tick(), signal: up, value: mask.Mask{1}})
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/selection"
 )
@@ -62,7 +63,7 @@ func (r *Recorder) Observe(e *model.Event) {
 		r.crossbar(e, r.ports[at], r.ports[model.End{Node: e.Node, Port: e.Out}])
 		return
 	case model.Transmit, model.CreditOut:
-		if p := r.facing[at]; p != nil {
+		if p := r.facing[at]; p != nil && p.reachedBy(e) {
 			r.occupy(&p.rx, e, p.delay)
 		}
 		if p := r.ports[at]; p != nil {
@@ -78,11 +79,13 @@ func (r *Recorder) levels(e *model.Event, l *lane) {
 	switch e.Kind {
 	case model.Receive, model.Release, model.Drop, model.Absorb:
 		r.vcd.set(l.occupancy, number(e.Level))
-	case model.Vacate, model.Emit:
+	case model.Vacate, model.Emit, model.Discard:
 		r.vcd.set(l.egress, number(e.Level))
 	case model.CreditIn:
-		l.fccl = e.FCCL
-		r.vcd.set(l.credits, l.credit())
+		if e.Reason == packet.NotDropped {
+			l.fccl = e.FCCL
+			r.vcd.set(l.credits, l.credit())
+		}
 	case model.Transmit:
 		if l.fctbs = e.FCTBS; l.credits != nil {
 			r.vcd.set(l.credits, l.credit())
@@ -93,6 +96,15 @@ func (r *Recorder) levels(e *model.Event, l *lane) {
 func number[T ~uint8 | ~uint16 | ~int64](n T) mask.Mask { return mask.Mask{uint64(n)} }
 
 func (l *lane) credit() mask.Mask { return number((l.fccl - l.fctbs) % 4096) }
+
+// reachedBy reports whether what the far end sends arrives, or is cut off by an outage.
+func (p *port) reachedBy(e *model.Event) bool {
+	seen := e.Head + p.header
+	if e.Kind == model.CreditOut {
+		seen = e.Tail
+	}
+	return (seen + p.delay).Edge() < model.Upcoming(p.outages, e.Cycle).From
+}
 
 func (r *Recorder) occupy(w *wire, e *model.Event, delay units.Tick) {
 	busy := w.data

@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"github.com/ibchip/ibchip/internal/draw"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// No event tells of a packet's output before it asks for it, which in a FIFO is
+// after its wait has begun. So routing is done again here, adaptive choices too.
+
+// depth is what adaptive routing knows of an output.
+type depth struct {
+	routed, lastLength units.Bytes
+	lastTail           units.Tick
+}
+
+func (d *depth) at(now units.Cycle) units.Bytes {
+	if d.lastTail > now.Tick() {
+		return d.routed + d.lastLength
+	}
+	return d.routed
+}
+
+// route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
+func (t *Tracker) route(now units.Cycle, v *visit) (wire units.Cycle) {
+	tables, ports, dlid := v.in.chip.TablesAt(now), t.ports[v.in.at.Node], v.packet.DLID
+	if v.lost || !v.in.settings.PassesIn(&v.packet) || v.forEngine() {
+		return 0
+	}
+	members := tables.MFT[dlid]
+	if chosen := t.choose(now, v, tables.Adaptive.Ports(dlid, v.packet.SL)); chosen != nil {
+		members = chosen
+	} else if int(dlid) < len(tables.LFT) {
+		members = tables.LFT[dlid:][:1]
+	}
+	for _, member := range members {
+		if int(member) >= len(ports) || ports[member] == v.in || !ports[member].admits(&v.packet) {
+			continue
+		}
+		if w := ports[member].wireCycles(v.packet.Length); !v.routable || w < wire {
+			wire, v.routable = w, true
+		}
+		if !dlid.Multicast() {
+			v.out = ports[member]
+		}
+	}
+	return wire
+}
+
+// choose returns the one port of an adaptive group that a packet takes, or nil.
+func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.Port {
+	if v.packet.VL == units.VL15 || v.packet.Flags&packet.Collective != 0 {
+		return nil
+	}
+	var best []units.Port
+	var least units.Bytes
+	for _, number := range group {
+		out := t.ports[v.in.at.Node][number]
+		if out == v.in || !out.admits(&v.packet) || out.down(now) {
+			continue
+		}
+		if d := out.depth.at(now); best == nil || d < least {
+			best, least = append(best[:0], number), d
+		} else if d == least {
+			best = append(best, number)
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	ties := draw.New(t.net.Seed, int(v.in.at.Node), draw.Adaptive)
+	return best[ties.Below(256*uint64(now)+uint64(v.in.at.Port), len(best)):][:1]
+}
+
+// doomed reports whether a routed packet, which arrived with these flags, will be dropped at its input.
+func (v *visit) doomed(flags packet.Flags) bool {
+	p := &v.packet
+	return flags&(packet.BadLVer|packet.BadLength) != 0 || p.Length > v.in.link.MTU+model.MaxOverhead || p.DLID == 0 ||
+		p.VL == units.VL15 && flags&(packet.GRH|packet.NoBTH) != 0 ||
+		flags&(packet.BadCRC|packet.BadEnd) != 0 && v.routedAt >= v.tail.Edge()
+}
+
+// uncount takes a packet out of its output's depth.
+func (v *visit) uncount() {
+	if v.counted {
+		v.counted = false
+		v.out.depth.routed -= v.packet.Length
+	}
+}
+
+// admits reports whether an output, which is nil if it has no link, takes a packet.
+func (p *port) admits(pkt *packet.Packet) bool {
+	if p == nil {
+		return false
+	}
+	vl := units.VL15
+	if pkt.VL != units.VL15 {
+		if vl = p.settings.SL2VL[pkt.SL]; vl == units.VL15 || !p.operational(vl) {
+			return false
+		}
+	}
+	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl]) && p.settings.PassesOut(pkt)
+}
