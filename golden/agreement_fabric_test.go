@@ -288,7 +288,10 @@ func requireSameSnapshot(t *testing.T, fast, slow snapshot) {
 	if *slow.Stats.Hop != *fast.Stats.Hop {
 		t.Fatal("the hop latencies differ")
 	}
-	slow.Stats.Hop, fast.Stats.Hop = nil, nil
+	fastStats, slowStats := *fast.Stats, *slow.Stats
+	require.Equal(t, slowStats.Drops, fastStats.Drops, "expected is the reference")
+	fastStats.Hop, slowStats.Hop, fastStats.Drops, slowStats.Drops = nil, nil, nil, nil // they would swamp a difference
+	fast.Stats, slow.Stats = &fastStats, &slowStats
 	require.Equal(t, slow, fast, "expected is the reference")
 }
 

@@ -76,14 +76,31 @@ func requireP99Bound(t *testing.T, fast, exact, peak units.Bytes) {
 
 func requireAgreement(t *testing.T, s *bench.Scenario) {
 	t.Helper()
+	requireEnginesAgree(t, s, asic.NewEngine, reference.NewEngine, nil)
+}
+
+// requireEnginesAgree compares events and results, and then the results of further runs of the fast engine.
+func requireEnginesAgree(t *testing.T, s *bench.Scenario, newFast, newSlow model.NewEngine, further []bench.Options) {
+	t.Helper()
 	log := newEventLog(t)
-	fast, err := bench.Run(t.Context(), s, bench.Options{Engine: asic.NewEngine, Probe: log})
+	fast, err := bench.Run(t.Context(), s, bench.Options{Engine: newFast, Probe: log})
 	require.NoError(t, err)
 	log.replay = true
-	slow, err := bench.Run(t.Context(), s, bench.Options{Engine: reference.NewEngine, Probe: log})
+	slow, err := bench.Run(t.Context(), s, bench.Options{Engine: newSlow, Probe: log})
 	require.NoError(t, err)
 	log.requireAllSeen()
+	requireSameResult(t, fast, slow)
+	for _, o := range further {
+		t.Logf("no probe, %d workers, WakeAll %t", o.Workers, o.WakeAll)
+		o.Engine = newFast
+		fast, err = bench.Run(t.Context(), s, o)
+		require.NoError(t, err)
+		requireSameResult(t, fast, slow)
+	}
+}
 
+func requireSameResult(t *testing.T, fast, slow *bench.Result) {
+	t.Helper()
 	for i, port := range slow.Ports {
 		for j, vl := range port.VLs {
 			input := &fast.Ports[i].VLs[j].Input

@@ -62,6 +62,7 @@ func newCrowdedRing(seed uint64) *wiring {
 // watch fails if an output that has been called deadlocked sends.
 type watch struct {
 	t      *testing.T
+	seed   uint64
 	doomed map[model.Lane]bool
 	moved  bool // some other output has sent since
 }
@@ -71,16 +72,37 @@ func (w *watch) Observe(e *model.Event) {
 		return
 	}
 	if w.doomed[model.Lane{End: model.End{Node: e.Node, Port: e.Port}, VL: e.VL}] {
-		w.t.Fatalf("a deadlocked output sends: %+v", *e)
+		w.t.Fatalf("seed %d: a deadlocked output sends: %+v", w.seed, *e)
 	}
 	w.moved = w.moved || len(w.doomed) > 0
 }
 
 func TestADeadlockNeverMovesAgain(t *testing.T) {
+	deadlocksLast(t, (*agreementSeeds+9)/10, newCrowdedRing)
+}
+
+func TestADeadlockAmidTroubleNeverMovesAgain(t *testing.T) {
+	deadlocksLast(t, (*agreementSeeds+9)/10, func(seed uint64) *wiring {
+		w := newCrowdedRing(seed)
+		if seed%2 == 0 {
+			w.net = *troubled(&w.net, seed, false)
+			return w
+		}
+		for i, l := range w.net.Links { // lose credit between the switches, and repair it late
+			if w.net.IsSwitch(l.Ends[1].Node) {
+				w.net.Links[i].Errors = model.Errors{Unit: 12_800, Spacing: 40, KeepAlive: 2500}
+			}
+		}
+		return w
+	})
+}
+
+func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring) {
+	t.Helper()
 	var deadlocks, amidTraffic, passing int
-	for i := range (*agreementSeeds + 9) / 10 {
+	for i := range seeds {
 		seed := *agreementFirst + i
-		w, seen := newCrowdedRing(seed), &watch{t: t, doomed: map[model.Lane]bool{}}
+		w, seen := newRing(seed), &watch{t: t, seed: seed, doomed: map[model.Lane]bool{}}
 		fast, slow := w.start(t, asic.NewEngine, seen), w.start(t, reference.NewEngine, nil)
 		everBlocked := false
 		for now := range units.Cycle(3000) {
@@ -97,7 +119,7 @@ func TestADeadlockNeverMovesAgain(t *testing.T) {
 			}
 			everBlocked = everBlocked || len(blocked) > 0
 		}
-		const afterAllTraffic = 1_000_000
+		const afterAllTraffic = 100_000_000
 		fast.RunTo(afterAllTraffic)
 		require.True(t, fast.Quiet(), "seed %d: only a quiet fabric shows that nothing moves later", seed)
 		switch {

@@ -35,6 +35,9 @@ func (o *output) starved(q *queue) bool {
 	if slices.ContainsFunc(o.peer.unseen, func(f *flight) bool { return f.packet.VL == q.vl }) {
 		return false
 	}
+	if q.lost > o.peer.byVL[q.vl].repaired {
+		return false
+	}
 	informed := sender{sent: q.sent, limit: o.peer.byVL[q.vl].granted}
 	return !informed.hasCredit(q.blocksOf(q.egress[0].packet.Length))
 }

@@ -16,7 +16,7 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links Outages",
 	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
 	reflect.TypeFor[model.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
-	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Lifetimes Marking",
+	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Lifetimes Marking Replay",
 	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
 	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold Pauses",

@@ -8,8 +8,10 @@ import (
 
 // Fabric returns a scenario of several switches for a seed. Each runs in
 // milliseconds. Those on rings with minhop routing may deadlock.
-func Fabric(seed uint64) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1}
+func Fabric(seed uint64) string { return fabric(seed, nil) }
+
+func fabric(seed uint64, trouble *generator) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1, trouble: trouble}
 	g.choosePools()
 	g.vls = 1 + g.IntN(4)
 	shape, ports, tiers, split := g.shape()
@@ -28,7 +30,7 @@ func Fabric(seed uint64) string {
 	if partitioned {
 		shape += fmt.Sprintf(", partitions: [{name: blue, pkey: 0x10, full: 0-%d, limited: 0-%d}]", g.IntN(g.hosts-1), g.hosts-1-g.IntN(min(2, g.hosts-1)))
 	}
-	g.line("fabric: {%s}", shape)
+	g.line("fabric: {%s}", shape+g.adaptive())
 	g.line("tiers:")
 	for i, tier := range tiers {
 		switch {
@@ -47,6 +49,7 @@ func Fabric(seed uint64) string {
 		g.line("  - {name: blue, partition: blue, load: 0.3, size: 300B, messages: 20}")
 		g.line("packets: [{from: 0, to: 1, pkey: %s, size: 100B, at: 300ns}]", g.pick("0x10 0x8010 0x8020 0x7fff"))
 	}
+	g.troubleSections(breakable(shape))
 	if finite && g.chance(2) {
 		g.line("run: {seed: %d}", seed)
 	} else {

@@ -17,11 +17,16 @@ type generator struct {
 
 	pools                *generator
 	portPools, chipPools bool
+
+	trouble  *generator // nil for none
+	reliable bool       // some entry is
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.
-func YAML(seed uint64) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}}
+func YAML(seed uint64) string { return oneSwitch(seed, nil) }
+
+func oneSwitch(seed uint64, trouble *generator) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}, trouble: trouble}
 	g.choosePools()
 	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
 	if g.chance(12) {
@@ -50,6 +55,7 @@ func YAML(seed uint64) string {
 	if g.directed {
 		g.packets()
 	}
+	g.troubleSections("", "switch0")
 	switch {
 	case finite && !wide && g.chance(2):
 		g.line("run: {seed: %d}", seed)
@@ -88,6 +94,7 @@ func (g *generator) chip() {
 	g.line("  pipeline: %s", g.pick("0 1 7 40"))
 	g.line("  buffer: {%s}", g.buffer()+g.chipPool())
 	g.line("  vlarb: {%s}", g.vlarb())
+	g.lifetimes()
 }
 
 func (g *generator) buffer() string {
@@ -114,12 +121,14 @@ func (g *generator) vlarb() string {
 }
 
 func (g *generator) link() string {
+	speed := g.pick("QDR FDR EDR HDR NDR NDR NDR XDR")
+	errors, keepAlive := g.errors(speed)
 	return fmt.Sprintf(
 		"speed: %s, width: %s, length: %s, medium: %s, phy_latency: %s, framing: %s, credit_block: %s, "+
-			"credit_update: {blocks: %s, timeout: %s}",
-		g.pick("QDR FDR EDR HDR NDR NDR NDR XDR"), g.pick("1x 2x 4x 4x 4x 4x 12x"), g.pick("0m 1m 2m 7.3m 30m 120m"),
+			"credit_update: {blocks: %s, timeout: %s%s}%s",
+		speed, g.pick("1x 2x 4x 4x 4x 4x 12x"), g.pick("0m 1m 2m 7.3m 30m 120m"),
 		g.pick("copper fibre"), g.pick("0ns 5.5ns 30ns"), g.pick("2B 2B 0B 11B"), g.pick("64B 64B 64B 256B"),
-		g.pick("4 16 16 100"), g.pick("0ns 10ns 50ns 400ns"))
+		g.pick("4 16 16 100"), g.pick("0ns 10ns 50ns 400ns"), keepAlive, errors)
 }
 
 func (g *generator) host() string {
@@ -157,7 +166,7 @@ func (g *generator) entry(i int, finite bool) {
 	if pattern != "multicast" {
 		op = g.pick("uc-send uc-send uc-send uc-send uc-send ud-send ud-send smp")
 	}
-	if add("op: %s", op); op != "smp" {
+	if add("op: %s", g.reliableOp(op)); op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")

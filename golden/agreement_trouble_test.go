@@ -1,0 +1,154 @@
+package golden_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden/reference"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/testenv/checked"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// troubledWirings is how many wired fabrics it takes to meet every rule.
+const troubledWirings = 50
+
+// unwatched are ways to run the fast engine without a probe, in each of which it takes other paths.
+var unwatched = []bench.Options{{Workers: 1}, {Workers: 3}, {Workers: 1, WakeAll: true}}
+
+// forSeeds runs a parallel subtest for each seed, in which a run without a probe has no checker either.
+func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64)) {
+	t.Helper()
+	checked.Off(t)
+	for i := range seeds {
+		seed := *agreementFirst + i
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			test(t, seed)
+		})
+	}
+}
+
+func TestModelsAgreeOnTroubledWirings(t *testing.T) {
+	seeds := (*agreementSeeds + 3) / 4
+	reached := newReach(t, seeds)
+	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
+		w, log := newWiring(seed), newEventLog(t)
+		w.net = *troubled(&w.net, seed, true)
+		watched, shots := w.runFast(t, bench.Options{Workers: 1 + int(seed%2), Probe: log})
+		log.replay = true
+		slow := w.run(t, reference.NewEngine, log)
+		log.requireAllSeen()
+		reached.add(&w.net, log.events, slow[len(slow)-1].Stats)
+		log.replay = false
+		requireSameRun(t, watched, shots, slow)
+		for _, o := range unwatched {
+			t.Logf("no probe, %d workers, WakeAll %t", o.Workers, o.WakeAll)
+			e, shots := w.runFast(t, o)
+			requireSameRun(t, e, shots, slow)
+		}
+	})
+}
+
+// checkedEngine is the fast engine, with the checker beside any probe.
+func checkedEngine(t *testing.T) model.NewEngine {
+	return func(s model.Setup) (model.Engine, error) {
+		if s.Probe != nil {
+			s.Probe = model.Probes{s.Probe, asic.NewChecker(s.Network, func(err error) { t.Fatal(err) })}
+		}
+		return asic.NewEngine(s)
+	}
+}
+
+func (w *wiring) runFast(t *testing.T, o bench.Options) (e model.Engine, shots []snapshot) {
+	t.Helper()
+	shots = w.run(t, func(s model.Setup) (_ model.Engine, err error) {
+		s.Workers, s.WakeAll = o.Workers, o.WakeAll
+		e, err = checkedEngine(t)(s)
+		return e, err
+	}, o.Probe)
+	return e, shots
+}
+
+// requireSameRun lets the models differ in how soon they know that all is quiet, but whichever says so must be right.
+func requireSameRun(t *testing.T, e model.Engine, fast, slow []snapshot) {
+	t.Helper()
+	const afterAllTrouble = 8000
+	for i, shot := range fast {
+		if shot.Quiet || slow[i].Quiet {
+			e.RunTo(afterAllTrouble)
+			require.True(t, e.Quiet())
+			require.Equal(t, counters(shot.Stats), counters(e.Stats(afterAllTrouble)), "all was said to be quiet")
+		}
+		shot.Quiet = slow[i].Quiet
+		requireSameSnapshot(t, shot, slow[i])
+	}
+}
+
+func counters(s *model.Stats) (all []model.Counters) {
+	for _, port := range append(slices.Concat(s.Switches...), s.Hosts...) {
+		port.Counters.PortXmitWait = 0 // stuck packets go on waiting
+		all = append(all, port.Counters)
+	}
+	return all
+}
+
+func TestModelsAgreeOnTroubledScenarios(t *testing.T) {
+	forSeeds(t, (*agreementSeeds+19)/20, func(t *testing.T, seed uint64) {
+		text := randscenario.Troubled(seed)
+		t.Log("\n" + text)
+		s, err := bench.Parse("random.yaml", []byte(text))
+		require.NoError(t, err)
+		requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
+	})
+}
+
+func TestModelsAgreeOnTroubledChips(t *testing.T) {
+	agreeInTrouble(t, randscenario.YAML, (*agreementSeeds+11)/12)
+}
+
+func TestModelsAgreeOnTroubledFabrics(t *testing.T) {
+	agreeInTrouble(t, randscenario.Fabric, (*agreementSeeds+39)/40)
+}
+
+// addressee ignores what random routes bring to the wrong host, which could not answer a ping.
+type addressee struct {
+	model.Endpoint
+	lid units.LID
+}
+
+func (a addressee) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
+	if p.DLID == a.lid || p.DLID.Multicast() {
+		a.Endpoint.Deliver(now, at, p)
+	}
+}
+
+func agreeInTrouble(t *testing.T, generate func(seed uint64) string, seeds uint64) {
+	t.Helper()
+	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
+		text := generate(seed)
+		s, err := bench.Parse("random.yaml", []byte(text))
+		require.NoError(t, err)
+		inTrouble := func(newEngine model.NewEngine) model.NewEngine {
+			return func(setup model.Setup) (model.Engine, error) {
+				setup.Network = troubled(setup.Network, seed, strings.Contains(text, "duration:"))
+				if strings.Contains(text, "ping-pong") {
+					setup.Endpoints = slices.Clone(setup.Endpoints)
+					for h, e := range setup.Endpoints {
+						setup.Endpoints[h] = addressee{e, setup.Network.Hosts[h].LID}
+					}
+				}
+				return newEngine(setup)
+			}
+		}
+		requireEnginesAgree(t, s, inTrouble(checkedEngine(t)), inTrouble(reference.NewEngine), unwatched)
+	})
+}
