@@ -8,14 +8,20 @@ type ControlResult struct {
 	Notifications int64   `json:"notifications"` // CNPs that reached its senders
 	MeanIndex     float64 `json:"mean_index"`    // into the table of delays, over the packets sent
 	PeakIndex     int     `json:"peak_index"`
+	// Paused is the share of the window for which a link was idle while its host
+	// held a packet of the entry back, summed and divided by the number of senders.
+	Paused float64 `json:"paused"`
 }
 
 func (m *measurement) control(entry int) *ControlResult {
 	if m.resolved.Congestion == nil {
 		return nil
 	}
-	n := m.hosts.Notices(entry)
-	return &ControlResult{n.Marks, n.Notifications, ratio(float64(n.Indices), float64(n.Sent)), n.Peak}
+	n, senders := m.hosts.Notices(entry), len(m.resolved.Traffic[entry].From)
+	return &ControlResult{
+		Marks: n.Marks, Notifications: n.Notifications, MeanIndex: ratio(float64(n.Indices), float64(n.Sent)), PeakIndex: n.Peak,
+		Paused: ratio(float64(n.Paused)/float64(senders), float64((m.end - m.start).Tick())),
+	}
 }
 
 // isNotification reports whether a host made p, a packet of a traffic entry, to answer a mark.

@@ -25,6 +25,7 @@ const (
 	BitError
 	Mark
 	Adaptive
+	Timer
 )
 
 // Stream is a sequence of draws that can be read in any order.

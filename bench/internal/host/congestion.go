@@ -16,6 +16,7 @@ type Notices struct {
 	Notifications int64 // that reached its senders
 	Sent, Indices int64 // packets, and the sum of the indices with which they left
 	Peak          int
+	Paused        units.Tick // for which a sender's link was idle while a packet waited for its pause to end
 }
 
 // controlled is a host under congestion control. It stands between the host and the engine,
@@ -28,6 +29,7 @@ type controlled struct {
 	notices []Notices // by entry, shared with its group
 	pacer   pacer
 	picks   [16]pick
+	idle    units.Tick // when its latest packet ended
 
 	owed    [16][]notification // by VL, oldest first
 	owing   units.VLMask
@@ -61,7 +63,7 @@ func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
 func (s *Set) Notices(entry int) (sum Notices) {
 	for _, byEntry := range s.notices {
 		n := byEntry[entry]
-		sum = Notices{sum.Marks + n.Marks, sum.Notifications + n.Notifications, sum.Sent + n.Sent, sum.Indices + n.Indices, max(sum.Peak, n.Peak)}
+		sum = Notices{sum.Marks + n.Marks, sum.Notifications + n.Notifications, sum.Sent + n.Sent, sum.Indices + n.Indices, max(sum.Peak, n.Peak), sum.Paused + n.Paused}
 	}
 	return sum
 }
@@ -89,11 +91,21 @@ func (c *controlled) Take(now units.Cycle, vl units.VL, start units.Tick, p *pac
 		c.bringForward(vl)
 		c.host.Take(now, vl, start, p)
 		if e := &c.host.group.entries[p.Flow]; c.governs(e, p) {
-			index, n := c.pacer.sent(c.pacer.key(e, p.DLID, p.QP, p.SL), start, p.Length), &c.notices[p.Flow]
-			n.Sent, n.Indices, n.Peak = n.Sent+1, n.Indices+int64(index), max(n.Peak, index)
+			c.pace(e, now, start, p)
 		}
 	}
+	c.idle = start + units.Tick(c.pacer.wireTime(p.Length))
 	c.Advance(now)
+}
+
+// pace sets the pause after a packet that has just been taken.
+func (c *controlled) pace(e *entry, now units.Cycle, start units.Tick, p *packet.Packet) {
+	key, n := c.pacer.key(e, p.DLID, p.QP, p.SL), &c.notices[p.Flow]
+	if c.pacer.release(key) == now {
+		n.Paused += max(0, start-max(c.idle, p.Created, e.window))
+	}
+	index := c.pacer.sent(key, start, p.Length)
+	n.Sent, n.Indices, n.Peak = n.Sent+1, n.Indices+int64(index), max(n.Peak, index)
 }
 
 // governs reports whether a packet is paced, and its mark answered.

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -30,9 +31,8 @@ type throttle struct {
 func newPacer(sc *scenario.Scenario, id int, link *model.Link) pacer {
 	clock := sc.Chip.Clock
 	period := clock.Ticks(units.Duration(sc.Congestion.Timer) * scenario.TimerUnit)
-	// Adapters' timers are not in step. Multiples of the golden ratio spread any run of hosts evenly.
-	const golden = 0x9E3779B97F4A7C15
-	phase, _ := bits.Mul64(uint64(id)*golden, uint64(period))
+	// Adapters' timers are not in step.
+	phase, _ := bits.Mul64(draw.New(sc.Run.Seed, id, draw.Timer).At(0), uint64(period))
 	return pacer{
 		Congestion: sc.Congestion, period: period, phase: units.Tick(phase), framing: link.Framing,
 		ticksPerByte: 8 * float64(units.TicksPerCycle) * float64(clock) * float64(link.Rate.Seconds) / float64(link.Rate.Bits),
@@ -92,7 +92,11 @@ func (p *pacer) sent(k throttleKey, start units.Tick, length units.Bytes) int {
 		return p.Min
 	}
 	// A packet may start up to a cycle before its release. Counting from the later of the two keeps the rate exact.
-	gap := float64(length+p.framing) * p.ticksPerByte * (1 + p.Table[t.index].Packets())
-	t.release = max(start, t.release) + units.Tick(gap)
+	t.release = max(start, t.release) + units.Tick(p.wireTime(length)*(1+p.Table[t.index].Packets()))
 	return t.index
+}
+
+// wireTime is in ticks.
+func (p *pacer) wireTime(length units.Bytes) float64 {
+	return float64(length+p.framing) * p.ticksPerByte
 }

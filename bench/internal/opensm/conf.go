@@ -108,6 +108,8 @@ func (cr *confReader) other(key, value string) {
 		cr.Warnf("OpenSM does not know the key %s, and ignores it", key)
 	case key == "routing_engine" && value != "(null)", key == "lmc" && value != "0":
 		cr.Warnf("%s %s is not taken from this file; set it in the scenario", key, lines.Quote(value))
+	case key == "congestion_control" && value == "TRUE":
+		cr.Warnf("congestion_control and the cc_ keys are not taken from this file; set congestion_control in the scenario")
 	case changesLifetime(key, value):
 		cr.Warnf("%s %s is not taken from this file; set chip.lifetimes in the scenario, where code n is 4.096us times 2^n", key, lines.Quote(value))
 	default:

@@ -25,12 +25,12 @@ const (
 	maxShift      = 3
 	maxMultiplier = 1<<14 - 1
 
-	defaultThreshold   = 12
+	defaultThreshold   = 8
 	defaultMarkingRate = 0
 	defaultIncrease    = 1
 	defaultDelays      = 128
 	// timerPackets is the default timer in full packets, so that it suits any link rate.
-	timerPackets = 64
+	timerPackets = 32
 
 	hostPorts, allPorts, noPorts = "hosts", "all", "none"
 	generatedTable               = "default"

@@ -47,10 +47,18 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 	}
 	p.section(title)
 	p.setup(&s, r)
+	p.events(r.Events, opt.Ports || opt.roomy)
 	if len(r.Traffic) > 0 {
 		p.throughput(&s, r)
+		if opt.roomy {
+			p.dropsByEntry(r)
+		} else {
+			p.timeline(r)
+		}
 		p.latency(r)
 		p.flows(r)
+		p.transport(r)
+		p.congestionControl(r)
 	}
 	p.collectives(r)
 	if opt.Ports {

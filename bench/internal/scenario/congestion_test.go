@@ -1,0 +1,61 @@
+package scenario
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const controlOn = "congestion_control: {enabled: true}\n"
+
+func TestCongestionControlRefusals(t *testing.T) {
+	for set, want := range map[string]string{
+		"threshold=16":   "use 0 to 15",
+		"ccti_timer=0":   "use 1 to 65535",
+		"ccti_limit=128": "beyond the table's last index, which is 127",
+		"ccti_min=200":   "beyond ccti_limit",
+		"table=0:0,7":    "is not shift:multiplier",
+		"table=4:1":      "use 0 to 3",
+		"table=0:16384":  "use 0 to 16383",
+		"table=[]":       "it has 0 entries",
+		"victim_mask=65": "not a set of ports from 1 to 64",
+		"victim_mask=0":  "not a set of ports from 1 to 64",
+		"sls=16":         "not a set of SLs from 0 to 15",
+		"sls=0x0":        "it names no SL",
+		"control=port":   "is not known",
+	} {
+		_, err := load(controlOn, "congestion_control."+set)
+		assert.ErrorContains(t, err, want, set)
+	}
+}
+
+func TestCongestionControlWarnsOfWhatItLeavesAlone(t *testing.T) {
+	warnings := func(text string) string { return strings.Join(mustLoad(t, text).Warnings, "\n") }
+	assert.Contains(t, warnings("congestion_control: {threshold: 3}"), "add enabled: true")
+	assert.Contains(t, warnings(controlOn+"collectives: [{}]"), "collectives ignore marks")
+	assert.Empty(t, warnings("congestion_control: {enabled: false, threshold: 3}"))
+}
+
+func TestNotificationsNeedALaneBack(t *testing.T) {
+	const plain = "links: [{hosts: 0, sl2vl: [0, 15]}]\ntraffic: [{from: 1, to: 0, sl: 1}]\n"
+	assert.NotContains(t, strings.Join(mustLoad(t, plain).Warnings, "\n"), "notification")
+	assert.Contains(t, strings.Join(mustLoad(t, controlOn+plain).Warnings, "\n"), "the congestion notification of traffic.traffic0")
+}
+
+func TestCongestionControlDefaults(t *testing.T) {
+	c := mustLoad(t, controlOn).Congestion
+	assert.Equal(t, model.Marking{Threshold: 32 * units.KiB, Victims: true}, c.Marking(1, 4096, true))
+	assert.False(t, c.Marking(1, 4096, false).Victims)
+	assert.Equal(t, 3, c.Timer)
+	assert.Equal(t, 32, mustLoad(t, controlOn, "chip.preset=qdr36").Congestion.Timer)
+	require.Len(t, c.Table, 128)
+	for i, d := range c.Table[1:] {
+		assert.Greater(t, d.Packets(), c.Table[i].Packets())
+		assert.LessOrEqual(t, d.Multiplier, maxMultiplier)
+	}
+}
