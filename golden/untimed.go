@@ -20,7 +20,9 @@ const maxUnmatched = 1 << 20
 // DiffIgnoringTiming compares what leaves the switches' ports in two traces: the same packets
 // must leave each port, with the same VL and header fields, and each flow in the same order.
 // A field that either side omits is not compared, so a trace of another implementation's
-// ports will do. It returns the number of departures compared, or a *Mismatch.
+// ports will do. Packets that are routed adaptively may take any way that the tables offer, in
+// any order. It returns the number of departures compared, or a *Mismatch. A difference that
+// losses or marks can explain is another error.
 func DiffIgnoringTiming(ctx context.Context, expected, got string) (int64, error) {
 	a, b, err := openBoth(expected, got)
 	if err != nil {
@@ -29,6 +31,15 @@ func DiffIgnoringTiming(ctx context.Context, expected, got string) (int64, error
 	defer a.Close()
 	defer b.Close()
 	u := untimed{sides: [2]*trace.Reader{a, b}, last: map[flow][2]departure{}}
+	u.hazards = hazardsOf(u.sides)
+	matched, err := u.compare(ctx)
+	if m, differ := errors.AsType[*Mismatch](err); differ {
+		return 0, u.hazards.judge(m)
+	}
+	return matched, err
+}
+
+func (u *untimed) compare(ctx context.Context) (int64, error) {
 	u.engines = [2]map[string]bool{{}, {}}
 	u.waiting = [2]map[exit]departure{{}, {}}
 	// The sides take turns, so that only packets that they order differently wait.
@@ -45,7 +56,8 @@ func DiffIgnoringTiming(ctx context.Context, expected, got string) (int64, error
 		return 0, err
 	}
 	if u.matched == 0 {
-		return 0, fmt.Errorf("no packet leaves a switch in %s or %s, so there is nothing to compare; compare them without --ignore-timing", expected, got)
+		return 0, fmt.Errorf("no packet leaves a switch in %s or %s, so there is nothing to compare; compare them without --ignore-timing",
+			u.sides[0].Name, u.sides[1].Name)
 	}
 	return u.matched, nil
 }
@@ -84,6 +96,7 @@ type untimed struct {
 	engines [2]map[string]bool // switches that have made a packet
 	last    map[flow][2]departure
 	matched int64
+	hazards *hazards
 }
 
 func (u *untimed) fromEngine(side int, d *departure) bool {
@@ -112,11 +125,19 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 		if err := r.Next(&d.Event); err != nil {
 			return err
 		}
-		if d.Kind == model.Emit {
+		if u.hazards.watch(&d.Event); d.Kind == model.Emit {
 			u.engines[side][d.Node] = true
 		}
 	}
 	d.line = r.Line()
+	if u.hazards.roams(&d.Event) {
+		if u.hazards.strays(&d.Event) {
+			return u.alone(side, d, "leaves by a port that the tables do not offer in "+r.Name)
+		}
+		if u.hazards.inner[port{d.Node, d.Port}] {
+			return nil
+		}
+	}
 	key := u.exitOf(side, &d)
 	if other, found := u.waiting[1-side][key]; found {
 		delete(u.waiting[1-side], key)
@@ -144,6 +165,10 @@ func (u *untimed) match(pair [2]departure) error {
 	for side, r := range u.sides {
 		if r.Header.Timing != 0 { // the model's silence means the default
 			said[side].Set(trace.PKey, int64(said[side].PKey()))
+			for _, f := range trace.Optional[model.Transmit] {
+				value, _ := said[side].Get(f)
+				said[side].Set(f, value)
+			}
 		}
 	}
 	if parts := fieldDifferences(&said[0], &said[1], trace.Content, false); parts != nil {
@@ -155,7 +180,7 @@ func (u *untimed) match(pair [2]departure) error {
 		return max(w, g) // they are equal, or one is absent and 0
 	}
 	key := flow{port{want.Node, want.Port}, want.Packet.Source, want.VL, either(trace.SL), either(trace.DLID), u.exitOf(0, want).tree}
-	if last := u.last[key]; want.line < last[0].line || got.line < last[1].line {
+	if last := u.last[key]; (want.line < last[0].line || got.line < last[1].line) && !u.hazards.roams(&want.Event) {
 		first := [2]departure{last[0], pair[1]}
 		if want.line < last[0].line {
 			first = [2]departure{pair[0], last[1]}

@@ -50,6 +50,9 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 	if net.Aggregates() {
 		return Summary{}, errors.New("an export has no rules for aggregation engines, which the sharp algorithms need; use ring or recursive-doubling")
 	}
+	if hazards := net.Hazards(); hazards != nil {
+		return Summary{}, fmt.Errorf("an export has no rules for %s, under which a packet's fate depends on timing; leave that out of the scenario", hazards[0])
+	}
 	f, err := newFolder(dir)
 	if err != nil {
 		return Summary{}, err

@@ -60,6 +60,10 @@ func verify(r *trace.Reader) (Report, error) {
 		return Report{}, &trace.Error{File: r.Name, Err: errors.New(
 			"verify has no rules for aggregation engines, which the sharp algorithms need; use 'golden diff --ignore-timing'")}
 	}
+	if hazards := scenario.Network().Hazards(); hazards != nil {
+		return Report{}, &trace.Error{File: r.Name, Err: fmt.Errorf(
+			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' on the model's own trace", hazards[0])}
+	}
 	v := newVerifier(r, scenario.Network())
 	var e trace.Event
 	for {
@@ -120,6 +124,9 @@ func (v *verifier) take(e *trace.Event) error {
 	}
 	if e.Kind == model.Absorb || e.Kind == model.Emit {
 		return v.unreadable("%s is an aggregation engine's event, and the scenario uses no engine; leave it out", e.Kind)
+	}
+	if _, damaged := e.Get(trace.Reason); e.Kind == model.Discard || e.Kind == model.CreditIn && damaged {
+		return v.unreadable("this %s tells of an error, an outage or a lifetime, and the scenario has none; leave it out", e.Kind)
 	}
 	fields, judged := needed[e.Kind]
 	if !judged {

@@ -86,7 +86,7 @@ func newGoldenDiff() *cobra.Command {
 		Short: "Show the first difference between two traces",
 		Long: `Show the first difference between two traces.
 
-Exit status: 0 they match, 1 they differ, 2 one cannot be read.`,
+Exit status: 0 they match, 1 they differ, 2 one cannot be read or a difference cannot be judged.`,
 		Args: exactly(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			verdict, err := diffTraces(cmd.Context(), args[0], args[1], ignoreTiming)
