@@ -86,7 +86,8 @@ func (m *measurement) rareErrorsWarning(kinds []LinkErrors) []string {
 	for _, k := range kinds {
 		expected += k.ExpectedPackets
 	}
-	if len(kinds) == 0 || expected >= enough || m.interrupted {
+	// A link that spoils most packets may carry few because of its errors.
+	if len(kinds) == 0 || expected >= enough || kinds[0].PacketErrorRate > 0.5 || m.interrupted {
 		return nil
 	}
 	remedy := "raise ber, as no run of this traffic is long enough"

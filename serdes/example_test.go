@@ -32,3 +32,10 @@ func ExampleWire() {
 	// 9387 18774
 	// 18774 28160
 }
+
+func ExampleLink_Errors() {
+	link := serdes.Link{Speed: serdes.NDR, Width: 4, FEC: serdes.RS544, Medium: serdes.Copper}
+	left := link.Errors(2.4e-4)
+	fmt.Printf("%.2g of codewords, %.2g of bits, %.2g of full packets\n", left.Codeword, left.Residual, left.Packet(4124))
+	// Output: 8.2e-13 of codewords, 2.4e-15 of bits, 6.1e-12 of full packets
+}
