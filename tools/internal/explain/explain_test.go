@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -96,7 +97,14 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 		checkStages(t, j, r.Window.LengthNS/float64(r.Window.Cycles))
 		outcomes[j.Outcome]++
 		seen[string(j.Outcome)]++
+		seen[j.DropReason]++
 		for i, stage := range j.Stages {
+			seen[string(stage.Step)]++
+			for _, w := range stage.Waits {
+				if !slices.Contains(causeKeys[:model.Causes], w.Cause) {
+					seen[w.Cause]++
+				}
+			}
 			// Multicast copies share their first stages.
 			key := fmt.Sprint(j.Packet, i, stage.Port, stage.AtNS)
 			if stage.Port == 0 || counted[key] {
