@@ -96,6 +96,3 @@ func (m *measurement) countDrops(e *entryFigures, index int) {
 		}
 	}
 }
-
-// HostLatency returns the host.latency of a host, which a message's latency includes.
-func (s *Scenario) HostLatency(host int) units.Duration { return s.resolved.Ports[host].Host.Latency }

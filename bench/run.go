@@ -111,6 +111,12 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	}
 
 	r := m.result(engine)
+	if probe, ok := o.Probe.(model.MessageProbe); ok {
+		flows := hosts.Meter().Flows
+		for i := range flows {
+			probe.Messages(i, flows[i].Message)
+		}
+	}
 	r.Scenario = document
 	r.Warnings = append(append([]string{}, s.Warnings()...), r.Warnings...)
 	r.Perf = Perf{WallSeconds: time.Since(began).Seconds(), CPUSeconds: (cputime.Used() - cpuBefore).Seconds(), Workers: split.Workers}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -19,6 +20,21 @@ type Probes []Probe
 func (ps Probes) Observe(e *Event) {
 	for _, p := range ps {
 		p.Observe(e)
+	}
+}
+
+// MessageProbe is a Probe that is also told, at the end of a run, the latencies of each traffic entry's
+// messages. Events cannot give them, since a receiver may refuse a packet that its link delivered.
+type MessageProbe interface {
+	Messages(entry int, latencies *latency.Histogram)
+}
+
+// Messages implements MessageProbe.
+func (ps Probes) Messages(entry int, latencies *latency.Histogram) {
+	for _, p := range ps {
+		if m, ok := p.(MessageProbe); ok {
+			m.Messages(entry, latencies)
+		}
 	}
 }
 

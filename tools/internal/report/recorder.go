@@ -7,7 +7,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -21,15 +20,13 @@ type Recorder struct {
 	firstPort     []int // by switch, counting all ports from 0
 	input, egress *history
 
-	warmup      units.Cycle // 0 once it is over
-	hostLatency []units.Tick
-	messages    map[uint16]*latency.Histogram // by traffic entry
+	messages map[uint16]*latency.Histogram // by traffic entry
 }
 
 // NewRecorder returns a probe for one run of a scenario.
 func NewRecorder(s *bench.Scenario) (*Recorder, error) {
 	r := &Recorder{network: s.Network(), messages: map[uint16]*latency.Histogram{}}
-	expected, err := r.readTimes(s)
+	expected, err := r.leastLength(s)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario for the report: %w", err)
 	}
@@ -42,8 +39,8 @@ func NewRecorder(s *bench.Scenario) (*Recorder, error) {
 	return r, nil
 }
 
-// readTimes takes the times that the network does not hold, and returns the least length of the run.
-func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
+// leastLength returns the least length of the run.
+func (r *Recorder) leastLength(s *bench.Scenario) (units.Cycle, error) {
 	var doc struct {
 		Run struct{ Warmup, Duration string }
 	}
@@ -55,21 +52,14 @@ func (r *Recorder) readTimes(s *bench.Scenario) (units.Cycle, error) {
 		return 0, err
 	}
 	clock := r.network.Clock
-	for h := range r.network.Hosts {
-		r.hostLatency = append(r.hostLatency, clock.Ticks(s.HostLatency(h)))
-	}
 	warmup, err := quantity.ParseDuration(doc.Run.Warmup)
-	r.warmup = clock.Cycles(warmup)
 	duration, _ := quantity.ParseDuration(doc.Run.Duration) // 0 for a run until done
-	return r.warmup + clock.Cycles(duration), err
+	return clock.Cycles(warmup) + clock.Cycles(duration), err
 }
 
 // Observe implements model.Probe.
 func (r *Recorder) Observe(e *model.Event) {
 	if !r.network.IsSwitch(e.Node) {
-		if e.Kind == model.Deliver && e.Packet.Flags&packet.EndOfMessage != 0 {
-			r.deliver(e)
-		}
 		return
 	}
 	switch e.Kind {
@@ -87,31 +77,15 @@ func (r *Recorder) lane(node model.Node, port units.Port, vl units.VL) int {
 	return (r.firstPort[node]+int(port)-1)*lanesPerPort + int(vl)
 }
 
-func (r *Recorder) deliver(e *model.Event) {
-	if e.Cycle >= r.warmup {
-		r.endWarmup()
-	}
-	h := r.messages[e.Packet.Flow]
-	if h == nil {
-		h = latency.New()
-		r.messages[e.Packet.Flow] = h
-	}
-	h.Record(e.Tail + r.hostLatency[e.Node-r.network.HostNode(0)] - e.Packet.Created)
-}
-
-// endWarmup forgets the warm-up's messages. They are kept until then for a run that is interrupted in it.
-func (r *Recorder) endWarmup() {
-	if r.warmup > 0 {
-		r.warmup = 0
-		clear(r.messages)
+// Messages implements model.MessageProbe.
+func (r *Recorder) Messages(entry int, h *latency.Histogram) {
+	if h.Count() > 0 {
+		r.messages[uint16(entry)] = h
 	}
 }
 
 // finish closes the records at the end of the run.
 func (r *Recorder) finish(result *bench.Result) {
-	if !result.Window.InWarmup {
-		r.endWarmup()
-	}
 	r.input.advance(result.Cycles)
 	r.egress.advance(result.Cycles)
 }
