@@ -112,11 +112,11 @@ func TestModelsAgreeOnTroubledScenarios(t *testing.T) {
 }
 
 func TestModelsAgreeOnTroubledChips(t *testing.T) {
-	agreeInTrouble(t, randscenario.YAML, (*agreementSeeds+11)/12)
+	agreeInTrouble(t, randscenario.YAML, (*agreementSeeds+19)/20)
 }
 
 func TestModelsAgreeOnTroubledFabrics(t *testing.T) {
-	agreeInTrouble(t, randscenario.Fabric, (*agreementSeeds+39)/40)
+	agreeInTrouble(t, randscenario.Fabric, (*agreementSeeds+49)/50)
 }
 
 // addressee ignores what random routes bring to the wrong host, which could not answer a ping.

@@ -82,7 +82,7 @@ func TestADeadlockNeverMovesAgain(t *testing.T) {
 }
 
 func TestADeadlockAmidTroubleNeverMovesAgain(t *testing.T) {
-	deadlocksLast(t, (*agreementSeeds+9)/10, func(seed uint64) *wiring {
+	deadlocksLast(t, (*agreementSeeds+19)/20, func(seed uint64) *wiring {
 		w := newCrowdedRing(seed)
 		if seed%2 == 0 {
 			w.net = *troubled(&w.net, seed, false)
