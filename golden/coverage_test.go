@@ -208,6 +208,12 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"sharp-reduce", sends, "len", "58 78 58"},
 		{"sharp-locked", "host0 deliver", "cycle", "69"},
 		{"sharp-locked", "host2 transmit", "cycle", "256"},
+		{"bit-errors", "switch0 drop", "reason", "bad-header"},
+		{"bit-errors", "host0 credit-in", "fccl", "65 66"},
+		{"link-retransmission", "host0 transmit", "tail", "68000"},
+		{"lifetime-head-of-queue", "switch0 discard", "cycle", "63 93 93 93"},
+		{"lifetime-head-of-queue", "switch0 discard", "reason", "hoq-lifetime hoq-lifetime vl-stalled vl-stalled"},
+		{"lifetime-switch", "switch0 discard", "cycle", "126 142"},
 		{"collective-ring", "host0 transmit", "offset", "40 20 0 40"},
 		{"collective-ring", "switch0 absorb", "port", ""},
 	} {

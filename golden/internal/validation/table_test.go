@@ -23,6 +23,7 @@ const (
 	bookSimShort      source = "BookSim, short run"
 	bookSimLong       source = "BookSim, long run"
 	creditFormula     source = "Closed form"
+	errorFormula      source = "Binomial"
 	perftestThread    source = "perftest thread"
 	azureLog          source = "Azure log"
 	connectX7Log      source = "NDR log"
@@ -75,6 +76,8 @@ func tables(th theory) []table {
 			{"Chip: mean wait beside BookSim, in cycles", bookSimWaitRows()},
 			{"Chip: throughput over a credit loop", creditRows()},
 			{"Chip: goodput of one flow, in Gb/s", goodputRows()},
+			{"Link: packet error rate", packetErrorRows()},
+			{"Link: throughput with retransmission", retransmissionRows()},
 		}},
 		{"| Preset | Set to | Basis | Model | Error | Tolerance | Verdict |", []group{
 			{"Idle hop latency, in ns", calibrationRows()},

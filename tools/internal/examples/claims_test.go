@@ -149,9 +149,11 @@ var promised = map[string]claims{
 			"traffic.victim.sl=2":     sparesTheVictim,
 		},
 	},
+	"bit-errors": bitErrorClaims,
 	"deadlock": {
 		lookFor: deadlocks,
 		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"chip.lifetimes.switch=16.384us": lifetimeBreaksTheDeadlock,
 			"fabric.routing=updn": func(t *testing.T, _, r *bench.Result) {
 				assert.Equal(t, bench.StatusSaturated, r.Status)
 				assert.Positive(t, r.Traffic[0].MinThroughput)
