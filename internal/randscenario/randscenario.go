@@ -166,7 +166,7 @@ func (g *generator) entry(i int, finite bool) {
 	if pattern != "multicast" {
 		op = g.pick("uc-send uc-send uc-send uc-send uc-send ud-send ud-send smp")
 	}
-	if add("op: %s", g.reliableOp(op)); op != "smp" {
+	if add("op: %s", g.reliableOp(op, pattern)); op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")

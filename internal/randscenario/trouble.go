@@ -51,11 +51,14 @@ func (g *generator) adaptive() string {
 }
 
 // reliableOp may replace an entry's op by a reliable one.
-func (g *generator) reliableOp(op string) string {
+func (g *generator) reliableOp(op, pattern string) string {
 	if op != "uc-send" || !g.troubled(2) {
 		return op
 	}
 	g.reliable = true
+	if pattern == "ping-pong" {
+		return g.trouble.pick("send rdma-write")
+	}
 	return g.trouble.pick("send rdma-write rdma-read")
 }
 
