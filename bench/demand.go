@@ -12,13 +12,13 @@ import (
 )
 
 // Demands yields who sends how much to whom, for this module's tools. It covers
-// generated traffic on data VLs, and leaves out replayed and listed packets.
+// generated traffic on data VLs, and leaves out replayed and listed packets, reads and ACKs.
 func (s *Scenario) Demands() iter.Seq[model.Demand] {
 	return func(yield func(model.Demand) bool) {
 		firstQPs := host.FirstQPs(s.resolved)
 		for i := range s.resolved.Traffic {
 			t := &s.resolved.Traffic[i]
-			if t.List != nil || t.Op == scenario.SMP || len(t.Sizes) == 0 {
+			if t.List != nil || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {
 				continue
 			}
 			plan := traffic.NewPlan(t, s.resolved.Chip.Clock, s.resolved.Run.Seed)

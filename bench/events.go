@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"fmt"
+
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -50,4 +52,19 @@ func (m *measurement) events() (events []Event) {
 		}
 	}
 	return events
+}
+
+// eventWarnings covers what the scenario could not foresee: when a run until done ends, and what became of its collectives.
+func (m *measurement) eventWarnings(r *Result) (warnings []string) {
+	late := 0
+	for _, e := range m.resolved.Failures.Timeline[len(r.Events):] {
+		if e.Kind != scenario.Takeover && e.Kind != scenario.Rerouted && e.Kind != scenario.Unmanaged {
+			late++
+		}
+	}
+	if late > 0 && m.resolved.Run.UntilDone && !m.interrupted {
+		warnings = append(warnings, fmt.Sprintf("the run ended at %s, before %d of its events; give earlier times, or more work",
+			formatTime(m.cyclesNS(m.end)), late))
+	}
+	return append(warnings, m.severedWarnings()...)
 }

@@ -19,6 +19,7 @@ const (
 func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []bool) {
 	m.startSlices(c, 0)
 	var delivered int64
+	var losses lossWatch
 	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter)+m.retryTime(); ; {
 		m.interrupted = !c.runTo(ctx, c.now+finiteEpoch)
 		if m.end = c.now; m.interrupted || stuck(c.engine, m.hosts) && !m.jobs.Hopeful(c.now) {
@@ -45,7 +46,7 @@ func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []b
 		if count != delivered || !waiting {
 			delivered, moved = count, c.now
 		}
-		if m.gaveUp = c.now-moved > patience; done || m.gaveUp {
+		if m.gaveUp = c.now-moved > patience; done || m.gaveUp || losses.abandoned(m, c, finite, count) {
 			return
 		}
 	}

@@ -33,14 +33,17 @@ type measurement struct {
 
 	transport, warmupTransport []transport // by entry
 
+	warmupCounters map[model.End]Counters // of the ports with errors or marks
+
 	stats    *model.Stats
 	meter    *meter.Meter
 	entries  []*entryFigures
 	chipWait Wait
 
 	allPorts bool
-	chosen   map[model.End]bool // the ports that the Result shows; nil for all
-	root     *Congestion        // if the verdict names one
+	chosen   map[model.End]bool   // the ports that the Result shows; nil for all
+	down     map[*model.Link]bool // for most of the window; kept by asItRan
+	root     *Congestion          // if the verdict names one
 	rootEnd  model.End
 	busyness [][]float64 // by node and port, from port 1
 	byHost   [][]sender  // kept by sendersAt
@@ -75,7 +78,7 @@ func (m *measurement) result(engine model.Engine) *Result {
 	}
 	r.Collectives, r.Engines = m.collectives(), m.engines()
 	r.SRAMBytes, r.LinkErrors = r.SRAM.total(), m.linkErrors()
-	r.Drops, r.Packets.Dropped = m.drops()
+	r.Drops, r.Packets.Dropped = listDrops(m.allDrops())
 
 	oldest := m.hosts.Oldest()
 	for p := range engine.InFlight() {
@@ -100,12 +103,14 @@ func (m *measurement) result(engine model.Engine) *Result {
 	case m.failed() != nil:
 		r.Status = StatusFailed
 	}
+	restore := m.asItRan()
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
+	restore()
 	if m.isFabric() {
 		r.Fabric = m.fabric()
 	}
-	r.Ports = m.ports()
-	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.lossWarnings(r), m.rareErrorsWarning(r.LinkErrors), m.starvationWarning(), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
+	r.Ports, r.Errors = m.ports(), m.errorCounters()
+	r.Warnings = slices.Concat(m.warnings(), m.flowWarnings(), m.lossWarnings(r), m.rareErrorsWarning(r.LinkErrors), m.starvationWarning(), m.eventWarnings(r), m.timelineWarning(), collectiveWarnings(r.Collectives, m.jobs.Jobs))
 	return r
 }
 
@@ -169,15 +174,11 @@ func (m *measurement) latency(h *latency.Histogram) Latency {
 	return l
 }
 
-func (m *measurement) drops() (drops []Drop, total int64) {
-	byReason := map[packet.Drop]int64{}
-	for key, count := range m.stats.Drops {
-		byReason[key.Reason] += count.Packets
-		total += count.Packets
-	}
+func listDrops(byReason map[packet.Drop]int64) (drops []Drop, total int64) {
 	drops = []Drop{}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		drops = append(drops, Drop{reason.String(), byReason[reason]})
+		total += byReason[reason]
 	}
 	return drops, total
 }

@@ -17,7 +17,11 @@ type entryFigures struct {
 	firstQP int
 	shares  []flowShares // kept by flowShares
 
+	index int
+	drops map[packet.Drop]int64 // in the window
+
 	finished     bool
+	windowShut   int64      // how often a reliable connection had to wait for room in its window
 	waitingSince units.Tick // of the reliable connection that has waited longest for a response
 	droppedBytes units.Bytes
 	dropReason   packet.Drop // the commonest
@@ -84,15 +88,21 @@ func (e *entryFigures) endless() bool { return e.plan.Backlogged() && e.plan.Mes
 
 func (m *measurement) countDrops(e *entryFigures, index int) {
 	var most int64
+	e.index, e.drops = index, map[packet.Drop]int64{}
 	for key, count := range m.stats.Drops {
 		if int(key.Flow) != index {
 			continue
 		}
 		packets := count.Packets - m.warmupDrops[key].Packets
-		e.DroppedPackets += packets
+		if packets > 0 {
+			e.drops[key.Reason] = packets
+		}
 		e.droppedBytes += count.Bytes - m.warmupDrops[key].Bytes
 		if packets > most || packets == most && key.Reason < e.dropReason {
 			most, e.dropReason = packets, key.Reason
 		}
+	}
+	if len(e.drops) > 0 {
+		e.Drops, e.DroppedPackets = listDrops(e.drops)
 	}
 }

@@ -98,7 +98,7 @@ func (m *measurement) countTransport(e *entryFigures, index int) {
 		return
 	}
 	c := m.hosts.Connections(index)
-	e.waitingSince = c.Waiting
+	e.waitingSince, e.windowShut = c.Waiting, t.Shut
 	e.Reliable = &ReliableResult{
 		ACKs: t.ACKs, NAKs: t.NAKs, Timeouts: t.Timeouts, DuplicatePackets: t.Duplicates, OutOfSequencePackets: t.OutOfSequence,
 		Connections: c.Made, FailedConnections: int64(len(c.Failures)), FlushedMessages: c.Flushed, Failures: []ConnectionFailure{},

@@ -43,6 +43,8 @@ type Result struct {
 	// credit for its next packet, as a mean over the VLs that sent or stalled.
 	SenderCreditStall float64      `json:"sender_credit_stall"`
 	Ports             []PortResult `json:"ports"`
+	// Errors is nil if no port counted an error, a discard, a replay or a mark.
+	Errors *ErrorCounters `json:"errors,omitempty"`
 	// ChipPools has an entry for each switch with a pool for all its ports.
 	ChipPools []ChipPool `json:"chip_pools"`
 
@@ -94,6 +96,17 @@ const (
 	CauseVLArbitration      Cause = "vl-arbitration"
 	CauseDrops              Cause = "drops"
 	CauseDeadlock           Cause = "deadlock"
+
+	CauseBitErrors         Cause = "bit-errors"
+	CauseReplays           Cause = "link-replays"
+	CauseLostCredit        Cause = "lost-credit"
+	CauseOutage            Cause = "outage"
+	CauseNoRoute           Cause = "no-route"
+	CauseStalledHost       Cause = "stalled-host"
+	CauseLifetime          Cause = "lifetime"
+	CauseRetransmission    Cause = "retransmission"
+	CauseConnectionFailed  Cause = "connection-failed"
+	CauseCongestionControl Cause = "congestion-control"
 
 	CauseLatency            Cause = "latency"
 	CauseEngineWidth        Cause = "engine-width"
@@ -191,6 +204,8 @@ type TrafficResult struct {
 	DroppedPackets       int64 `json:"dropped_packets"`
 	MessagesCompleted    int64 `json:"messages_completed"`
 	RetransmittedPackets int64 `json:"retransmitted_packets"`
+
+	Drops []Drop `json:"drops,omitempty"` // DroppedPackets by reason
 
 	Latency        MessageLatency `json:"latency_ns"`
 	NetworkLatency Latency        `json:"network_latency_ns"`

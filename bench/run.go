@@ -131,7 +131,8 @@ func (m *measurement) runFor(ctx context.Context, c *clock, warmup, duration uni
 			m.interrupted, m.inWarmup, m.end = true, true, c.now
 			return
 		}
-		m.start, m.warmupDrops = warmup, c.engine.Stats(warmup).Drops
+		m.start = warmup
+		m.endWarmup(c.engine.Stats(warmup))
 		m.warmupTransport = m.transports(c.engine, warmup)
 		c.engine.StartWindow()
 		c.hosts.StartWindow(warmup)

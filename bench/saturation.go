@@ -35,6 +35,9 @@ func (m *measurement) saturated(e *entryFigures) bool {
 }
 
 func (m *measurement) droppedTime(e *entryFigures) (ns float64) {
+	if e.Reliable != nil {
+		return 0 // it still owes what was dropped
+	}
 	for _, s := range e.senders {
 		wire := float64(e.droppedBytes + units.Bytes(e.DroppedPackets)*s.Pace.Framing)
 		ns += m.ticksNS(wire*s.Pace.TicksPerByte) / float64(e.plan.FanOut(s.Host))

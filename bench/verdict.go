@@ -29,28 +29,79 @@ func (m *measurement) trafficVerdict(r *Result) (Cause, string) {
 	if r.Status == StatusDeadlock {
 		return m.sayDeadlock(r)
 	}
+	if e := m.failed(); e != nil {
+		return m.sayFailed(e)
+	}
+	// A reliable entry makes up for its losses, at a cost that may be far higher.
 	lossy, loss := m.lossiest()
-	if loss >= heavyLoss {
+	if loss >= heavyLoss && m.lossComesFirst(lossy, loss) {
+		if retry := m.retryFault(); retry.share > 0 && lossy.Reliable != nil {
+			return retry.cause, retry.sentence
+		}
 		return m.sayDrops(lossy, loss)
 	}
-	if s, found := m.worstSender(); found {
-		return m.diagnose(s)
+	if loss >= heavyLoss {
+		cause, sentence := m.holdUp(r, lossy, loss)
+		return cause, m.withLoss(sentence, lossy, loss)
+	}
+	return m.holdUp(r, lossy, loss)
+}
+
+// holdUp is the verdict when little is lost, or far more is held back than lost.
+func (m *measurement) holdUp(r *Result, lossy *entryFigures, loss float64) (Cause, string) {
+	s, short := m.worstSender()
+	least := tolerance
+	if short {
+		least = culpable * m.shortfall(s)
+	}
+	if f, found := m.worstFault(least); found {
+		return f.cause, f.sentence
+	}
+	if cause, sentence, found := m.transportVerdict(r); found {
+		return cause, sentence
+	}
+	if short {
+		return m.withOutage(m.diagnose(s))
 	}
 	if s, found := m.engineVictim(); found {
 		return m.sayEngineBlocks(s)
 	}
+	// Packets lost to a fault say more than a wire that is full.
+	if loss > 0 {
+		if cause, sentence := m.sayDrops(lossy, loss); cause != CauseDrops {
+			return cause, sentence
+		}
+	}
 	if s, found := m.busiestSender(); found && !m.sharesLinkWithJob(s) && m.fillsItsLink(s) {
 		return m.saySenderLink(s)
 	}
-	if q, found := m.fullOutput(); found && m.isFabric() {
-		return m.sayFullLink(q.worst)
-	} else if found {
-		return m.sayOversubscribed(q)
+	if cause, sentence, found := m.sayStandingQueue(); found {
+		return m.withOutage(cause, sentence)
 	}
 	if loss > 0 {
 		return m.sayDrops(lossy, loss)
 	}
+	if cause, sentence, found := m.sayLostPing(); found {
+		return cause, sentence
+	}
 	return m.sayNone(r)
+}
+
+// sayStandingQueue names an overloaded output whose queue has not yet reached a sender.
+func (m *measurement) sayStandingQueue() (cause Cause, sentence string, found bool) {
+	if m.adaptive() {
+		if cause, sentence, found = m.sayLastLink(fullWire / nearlyFull); found {
+			return cause, sentence, true
+		}
+		return m.sayFullTrunk(fullWire / nearlyFull)
+	}
+	q, found := m.fullOutput()
+	if found && m.isFabric() {
+		cause, sentence = m.sayFullLink(q.worst)
+	} else if found {
+		cause, sentence = m.sayOversubscribed(q)
+	}
+	return cause, sentence, found
 }
 
 // diagnose finds out why a sender gets less than it wants.

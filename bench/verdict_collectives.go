@@ -34,13 +34,20 @@ func (m *measurement) verdict(r *Result) (Cause, string) {
 			}
 		}
 		traffic := sentence
+		if f, found := m.worstFault(jobFault); found {
+			return f.cause, m.ifWrong(r, fmt.Sprintf("Collective %s takes %s. %s", r.Collectives[slowest].Name, formatTime(r.Collectives[slowest].TimeNS), f.sentence))
+		}
 		cause, sentence = m.diagnoseJob(&r.Collectives[slowest], m.jobs.Jobs[slowest])
 		sentence = strings.TrimSpace(sentence + " " + traffic)
 	}
+	return cause, m.ifWrong(r, sentence)
+}
+
+func (m *measurement) ifWrong(r *Result, sentence string) string {
 	if i := slices.IndexFunc(r.Collectives, CollectiveResult.Wrong); i >= 0 {
-		sentence = fmt.Sprintf("The result of %s is wrong. %s", r.Collectives[i].Name, sentence)
+		return fmt.Sprintf("The result of %s is wrong. %s", r.Collectives[i].Name, sentence)
 	}
-	return cause, sentence
+	return sentence
 }
 
 func (m *measurement) sayUnfinished(r *Result, job int) string {

@@ -76,7 +76,9 @@ func (m *measurement) follow(s sender) trail {
 			return t
 		}
 		busy := m.busy(next.end)
-		if busy >= nearlyFull*active && m.overloaded(next) {
+		// Flows end at different times, so a root need only be full while their sender is held up.
+		full := busy >= nearlyFull*active || s.entry.plan.Workload != nil && stalled && busy >= nearlyFull*m.stall(s.output())
+		if full && m.overloaded(next) {
 			t.full = &next
 		}
 		if t.cause = waitingCause(t.behind.wait); stalled && !explained {
@@ -108,6 +110,9 @@ func waitingCause(w Wait) Cause {
 
 // diagnoseFabric finds the root of the congestion that holds a sender back.
 func (m *measurement) diagnoseFabric(s sender) (Cause, string) {
+	if m.adaptive() {
+		return m.diagnoseAdaptive(s)
+	}
 	t := m.follow(s)
 	if t.cause == CauseUnknown { // deep buffers may hold a queue that has not reached the sender
 		if q, found := m.fullOutput(); found {
@@ -156,6 +161,9 @@ func (m *measurement) trunkOf(e model.End) trunk {
 	}
 	for port := range m.portsOf(t.node) {
 		far := m.cable(port).peer
+		if m.down[m.cable(port).link] {
+			continue
+		}
 		if m.tierOf(t.node).towards(m.tierOf(far.Node)) == Down {
 			t.below += m.gbps(port)
 			continue

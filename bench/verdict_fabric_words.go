@@ -13,6 +13,9 @@ const namedHops = 8
 func (m *measurement) sayDeadlock(r *Result) (Cause, string) {
 	packets := counted(r.Packets.InFlight, "packet")
 	if len(r.Deadlock) == 0 {
+		if cause, sentence, found := m.sayStuck(r); found {
+			return cause, sentence
+		}
 		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %s in the network and %s waiting to send.",
 			packets, counted(int64(m.hosts.Offering()), "host"))
 	}
@@ -73,11 +76,7 @@ func (m *measurement) whyFull(o output) (Cause, string) {
 			m.net.Hosts[h].Name, percent(a.gbps/m.gbps(last)), counted(int64(len(a.senders)), "sender"))
 	}
 	t := m.trunkOf(o.end)
-	way := "out of"
-	if t.inward {
-		way = "into"
-	}
-	trunk := fmt.Sprintf("%s %s %s", counted(int64(len(t.links)), "link"), way, m.net.Name(t.node))
+	trunk := m.trunkName(t)
 	if usable := m.usable(t); exceeds(t.below, t.gbps) && exceeds(usable, t.gbps) {
 		return CauseOversubscribedTier, fmt.Sprintf(
 			"The %s tier is oversubscribed %.3g:1: %s of their rate is aimed at the %s, which no routing can carry",
@@ -92,6 +91,14 @@ func (m *measurement) whyFull(o output) (Cause, string) {
 	}
 	return CauseSharedLink, fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
 		counted(int64(len(a.senders)), "sender"), percent(a.gbps/m.gbps(o.end)), trunk, percent(busy))
+}
+
+func (m *measurement) trunkName(t trunk) string {
+	way := "out of"
+	if t.inward {
+		way = "into"
+	}
+	return fmt.Sprintf("%s %s %s", counted(int64(len(t.links)), "link"), way, m.net.Name(t.node))
 }
 
 func (m *measurement) sayLongCable(o output) (Cause, string) {

@@ -59,6 +59,9 @@ func (m *measurement) pathShare(st stream, path units.LID) float64 {
 type flowShares struct {
 	byHost map[int]float64
 	byLID  map[units.LID]float64
+
+	spells  map[int][]spell // by host
+	sending float64         // nanoseconds of its wire
 }
 
 func (m *measurement) flowShares(s sender) flowShares {
@@ -68,7 +71,8 @@ func (m *measurement) flowShares(s sender) flowShares {
 	if known := s.entry.shares[s.position]; known.byHost != nil {
 		return known
 	}
-	w, shares, total := s.entry.plan.Workload, flowShares{map[int]float64{}, map[units.LID]float64{}}, 0.0
+	w, shares, total := s.entry.plan.Workload, flowShares{byHost: map[int]float64{}, byLID: map[units.LID]float64{}}, 0.0
+	shares.spells, shares.sending = m.flowSpells(s)
 	for _, i := range w.BySender[s.position] {
 		to, bytes := w.Flows[i].To, float64(s.entry.plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
 		shares.byHost[to] += bytes

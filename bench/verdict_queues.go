@@ -118,11 +118,13 @@ func (m *measurement) standingQueues() iter.Seq[queues] {
 	}
 }
 
+func longerWaitFirst(a, b queues) int { return cmp.Compare(b.wait.Total(), a.wait.Total()) }
+
 // fullOutput returns the overloaded output with the longest standing queue.
 // In a fabric it takes long to find what is aimed at one, so only some are examined.
 func (m *measurement) fullOutput() (queues, bool) {
 	all := slices.Collect(m.standingQueues())
-	slices.SortStableFunc(all, func(a, b queues) int { return cmp.Compare(b.wait.Total(), a.wait.Total()) })
+	slices.SortStableFunc(all, longerWaitFirst)
 	if m.isFabric() {
 		all = all[:min(len(all), suspects)]
 	}
@@ -140,13 +142,13 @@ func (m *measurement) overloaded(o output) bool {
 	if m.isFabric() {
 		return exceeds(m.aimedOver(o.end).gbps, m.gbps(o.end))
 	}
-	var gbps float64
+	var all offer
 	for _, e := range m.entries {
 		for i, h := range e.senders {
-			gbps += m.stream(sender{h, e, i, m.hostEnd(h.Host)}, m.sink(o)).gbps
+			m.addTo(&all, m.stream(sender{h, e, i, m.hostEnd(h.Host)}, m.sink(o)))
 		}
 	}
-	return exceeds(gbps, m.gbps(o.end))
+	return exceeds(all.gbps(), m.gbps(o.end))
 }
 
 // steadyLoads adds up, by host, the loads of the entries that are on for about the whole window.
@@ -159,8 +161,8 @@ func (m *measurement) steadyLoads() []float64 {
 		if e.Offered < nearlyFull*e.plan.Load {
 			continue
 		}
-		for _, s := range e.senders {
-			m.loads[s.Host] += e.plan.Load
+		for i, s := range e.senders {
+			m.loads[s.Host] += m.load(sender{s, e, i, m.hostEnd(s.Host)})
 		}
 	}
 	return m.loads

@@ -21,13 +21,13 @@ type stream struct {
 
 func (m *measurement) stream(s sender, to int) stream {
 	plan, share := s.entry.plan, 1.0
-	if plan.Workload != nil && m.isFabric() {
+	if plan.Workload != nil {
 		share = m.flowShares(s).byHost[to]
 	} else if to != traffic.Group {
 		share = plan.Share(s.position, to)
 	}
 	// No host sends more than its own link carries.
-	load := plan.Load / max(1, m.steadyLoads()[s.Host])
+	load := m.load(s) / max(1, m.steadyLoads()[s.Host])
 	return stream{sender: s, to: to, gbps: load * share * m.gbps(s.end)}
 }
 
@@ -227,14 +227,23 @@ type aimed struct {
 
 func (m *measurement) aimedOver(links ...model.End) aimed {
 	a := aimed{senders: map[int]bool{}, byHost: make([]float64, len(m.net.Hosts))}
+	var all offer
+	flowBits := map[int]float64{}
 	for _, e := range links {
 		for st := range m.streamsOver(e) {
-			a.gbps += st.gbps
+			bits := m.addTo(&all, st)
 			a.senders[st.Host] = true
-			if st.to != traffic.Group {
+			if bits > 0 {
+				flowBits[st.to] += bits
+			} else if st.to != traffic.Group {
 				a.byHost[st.to] += st.gbps
 			}
 		}
+	}
+	a.gbps = all.gbps()
+	on := covered(all.spells)
+	for h, bits := range flowBits {
+		a.byHost[h] += bits / on
 	}
 	return a
 }

@@ -78,11 +78,6 @@ func (m *measurement) sayUnknown(s sender, q queues) (Cause, string) {
 		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), waits(m.quoted(s, q)))
 }
 
-func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
-	return CauseDrops, fmt.Sprintf("Drops: %s loses %s (%s), the commonest reason being %s.",
-		e.Name, counted(e.DroppedPackets, "packet"), percent(loss), e.dropReason)
-}
-
 func (m *measurement) sayOwnLink(s sender) (Cause, string) {
 	if m.starved(s.end, s.VL) {
 		return m.sayStarved(s, s.end, s.VL)

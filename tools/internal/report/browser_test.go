@@ -73,7 +73,7 @@ func TestPagesInChromium(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(html.UnescapeString(string(found[1]))), &pages))
 	require.Len(t, pages, 3)
 
-	for i, plots := range []int{6, 3} {
+	for i, plots := range []int{7, 3} {
 		assert.Equal(t, plots, pages[i].Plots)
 		assert.Zero(t, pages[i].Active)
 		assert.Empty(t, pages[i].Clipped)

@@ -46,8 +46,21 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	caption = " The knee is the least buffer tried that gives 99% of its curve's best; a curve that is flat throughout, or still rising, has none."
 	if len(plot.Rules) > 0 {
 		caption += " The closed form is what the credit loop alone needs for the offered load, on the link that needs most; contention adds to it."
+		caption += caveat(curves)
 	}
 	return caption
+}
+
+// caveat says what the closed form leaves out of the first curve for which it is incomplete.
+func caveat(curves []curve) string {
+	for _, c := range curves {
+		if i := slices.IndexFunc(c.rows, func(r *sweep.Row) bool { return r.Scenario != nil }); i >= 0 {
+			if text := loop.Caveat(c.rows[i].Scenario.Network()); text != "" {
+				return " " + text
+			}
+		}
+	}
+	return ""
 }
 
 // knee returns the first point within 1% of the best, if points on both sides show it to be a bend.

@@ -29,7 +29,7 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 	}
 	// Each section of the terminal's summary appears here, with the figures that its first word calls for.
 	figures := map[string][]figure{
-		"Throughput": utilisation(result),
+		"Throughput": append(timeline(result), utilisation(result)...),
 		"Latency":    r.distribution(result),
 		"Occupancy":  append(r.overTime(result), occupancyByPort(result)...),
 		"Waiting":    waiting(result),

@@ -91,7 +91,7 @@ func (s *study) summarise(p *page) {
 		counts[statusOf(&s.Rows[i])]++
 	}
 	var parts []string
-	for _, status := range []string{"ok", "not settled", "saturated", "deadlock", "invalid"} {
+	for _, status := range []string{"ok", "not settled", "saturated", "failed", "deadlock", "invalid"} {
 		if counts[status] > 0 {
 			parts = append(parts, tables.Count(counts[status])+" "+status)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/tools/internal/loop"
 )
@@ -57,6 +58,7 @@ func (s *search) explainAnswer(a *Answer, found int) {
 	for i := range s.Targets {
 		s.noteSenders(a, found, i)
 	}
+	a.noteLosses(result)
 	s.noteNoise(a, found)
 	s.noteDoubts(a, found)
 	for _, steps := range s.tried() {
@@ -65,6 +67,22 @@ func (s *search) explainAnswer(a *Answer, found int) {
 			break
 		}
 	}
+}
+
+// noteLosses keeps a size from looking good because it throws packets away.
+func (a *Answer) noteLosses(r *bench.Result) {
+	for _, t := range r.Traffic {
+		if t.DroppedPackets > 0 {
+			a.note("At this size %s loses %s of its packets, and a latency counts only what arrives. A target on dropped_packets bounds the loss.",
+				t.Name, Share.Format(float64(t.DroppedPackets)/float64(t.DroppedPackets+t.Packets)))
+		}
+	}
+}
+
+// faults are the verdicts that say more than a closed form for perfect links.
+var faults = []bench.Cause{
+	bench.CauseBitErrors, bench.CauseReplays, bench.CauseLostCredit, bench.CauseOutage, bench.CauseNoRoute, bench.CauseStalledHost,
+	bench.CauseLifetime, bench.CauseRetransmission, bench.CauseConnectionFailed, bench.CauseCongestionControl,
 }
 
 // describe says how a size fares against a target.
@@ -157,6 +175,9 @@ func (s *search) reason(best int) (cause, sentence string) {
 	}
 	if t.Unit == Nanoseconds && !t.atLeast() && r.void == "" && !t.holds(r.least) {
 		return causeIdleLatency, fmt.Sprintf("Even the fastest sample of %s takes %s. %s", r.entry, t.Unit.Format(r.least), s.verdict(best))
+	}
+	if found := s.points[best].trials[0].result.BottleneckCause; slices.Contains(faults, found) {
+		return string(found), s.verdict(best)
 	}
 	if cause, sentence = s.creditReason(); cause != "" {
 		return cause, sentence

@@ -96,6 +96,9 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 		p.seeds = append(p.seeds, net.Seed+uint64(i))
 	}
 	p.findHops(net)
+	if caveat := loop.Caveat(net); caveat != "" && len(p.hops) > 0 {
+		p.notes = append(p.notes, caveat)
+	}
 	if err := p.findRange(net); err != nil {
 		return nil, err
 	}

@@ -117,6 +117,11 @@ func (t Target) read(r *bench.Result) []reading {
 			all[i].void = "the run ended in a deadlock"
 		}
 	}
+	if r.Status == bench.StatusFailed {
+		for i := range all {
+			all[i].void = "a reliable connection ran out of retries"
+		}
+	}
 	slices.SortStableFunc(all, t.worse)
 	return all
 }

@@ -110,6 +110,7 @@ func columns(t *Traffic) (all []column) {
 	add("delivered_share", t.DeliveredShare, true)
 	add("goodput_gbps", t.GoodputGbps, true)
 	add("dropped_packets", t.DroppedPackets, true)
+	add("retransmitted_packets", t.RetransmittedPackets, true)
 	addLatency("latency_ns", t.Latency)
 	addLatency("network_latency_ns", t.NetworkLatency)
 	return all

@@ -34,7 +34,7 @@ func (f *Folder) Results(title string) (*Results, error) {
 }
 
 func (f *Folder) fill(row *Row, pt *point) error {
-	order := []Status{StatusOK, StatusSaturated, StatusDeadlock, StatusInvalid}
+	order := []Status{StatusOK, StatusSaturated, StatusFailed, StatusDeadlock, StatusInvalid}
 	outcomes, worst := make([]*outcome, f.plan.seeds), 0
 	row.Warnings = append(row.Warnings, pt.scenario.Warnings()...)
 	for s := range outcomes {
@@ -57,7 +57,7 @@ func (f *Folder) fill(row *Row, pt *point) error {
 		return nil
 	}
 	row.Scenario = pt.scenario
-	if row.Status == StatusDeadlock {
+	if row.Status == StatusDeadlock || row.Status == StatusFailed {
 		row.Note = fmt.Sprintf("seed %d: %s", pt.seed+uint64(worst), o.Bottleneck)
 		return nil
 	}
@@ -93,6 +93,8 @@ func mergeTraffic(seeds []*bench.TrafficResult) Traffic {
 		DroppedPackets: estimate(seeds, func(t result) float64 { return float64(t.DroppedPackets) }),
 		Latency:        mergeLatency(seeds, func(t result) bench.Latency { return t.Latency.Latency }),
 		NetworkLatency: mergeLatency(seeds, func(t result) bench.Latency { return t.NetworkLatency }),
+
+		RetransmittedPackets: estimate(seeds, func(t result) float64 { return float64(t.RetransmittedPackets) }),
 	}
 }
 

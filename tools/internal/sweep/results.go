@@ -31,11 +31,12 @@ type Status string
 const (
 	StatusOK        Status = "ok"
 	StatusSaturated Status = "saturated"
+	StatusFailed    Status = "failed" // a reliable connection ran out of retries
 	StatusDeadlock  Status = "deadlock"
 	StatusInvalid   Status = "invalid" // the values make no scenario
 )
 
-// Row is one point. One that is invalid or deadlocked has no Traffic and no Collectives.
+// Row is one point. One that is invalid, failed or deadlocked has no Traffic and no Collectives.
 type Row struct {
 	Values []vary.Value `json:"values"` // one for each axis
 	Status Status       `json:"status"`
@@ -63,6 +64,8 @@ type Traffic struct {
 	DeliveredShare Estimate `json:"delivered_share"`
 	GoodputGbps    Estimate `json:"goodput_gbps"`
 	DroppedPackets Estimate `json:"dropped_packets"`
+
+	RetransmittedPackets Estimate `json:"retransmitted_packets"`
 	// Latency and NetworkLatency are nil if some seed gave no sample.
 	Latency        *Latency `json:"latency_ns"`
 	NetworkLatency *Latency `json:"network_latency_ns"`

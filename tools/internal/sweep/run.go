@@ -26,6 +26,7 @@ type outcome struct {
 	Collectives []bench.CollectiveResult `json:"collectives,omitempty"`
 	// Timeline is nil for finite work, which is measured whole.
 	Timeline *bench.Timeline `json:"timeline,omitempty"`
+	Eventful bool            `json:"eventful,omitempty"` // an event or a reroute lies in the window
 }
 
 // Simulate does the runs, jobs at a time, and stores each as it ends. If ctx ends
@@ -94,6 +95,7 @@ func simulate(ctx context.Context, r Run, workers int, progress func(float64)) (
 	o.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return slices.Contains(early, w) })
 	if !scenario.UntilDone() {
 		o.Timeline = &result.Timeline
+		o.Eventful = slices.ContainsFunc(result.Events, func(e bench.Event) bool { return e.AtNS >= result.Window.StartNS })
 	}
 	o.Traffic = result.Traffic
 	for i := range o.Traffic {

@@ -47,6 +47,8 @@ func unsettled(seeds []*outcome, entry int) string {
 		return "the timeline has too few slices to tell whether it had settled; lengthen run.duration, or shorten run.interval"
 	case len(latency) < fewestSlices:
 		return "too few messages arrived to tell whether it had settled; lengthen run.duration"
+	case seeds[0].Eventful:
+		return "events lie in the window, so its figures mix the times before and after them"
 	case drifts(throughput, throughputTolerance, grain):
 		return "throughput was still changing; lengthen run.warmup"
 	case drifts(latency, latencyTolerance, 0):

@@ -19,6 +19,11 @@ func Verdict(r *bench.Result) (title string, trouble bool) {
 		return title + ", with a wrong result", true
 	case slices.ContainsFunc(r.Collectives, func(c bench.CollectiveResult) bool { return !c.Finished }):
 		return title + ", with an unfinished collective", true
+	case r.Status == bench.StatusDeadlock && r.BottleneckCause != bench.CauseDeadlock:
+		return title + ", with no credit loop", true
+	case r.Status == bench.StatusOK && r.Errors != nil && r.BottleneckCause != bench.CauseDrops &&
+		slices.ContainsFunc(r.Traffic, func(t bench.TrafficResult) bool { return t.DroppedPackets > 0 }):
+		return title + ", with packets lost", true
 	}
 	return title, r.Status != bench.StatusOK
 }

@@ -24,6 +24,8 @@ func (p *page) ports(r *bench.Result) {
 	p.portWaits(used)
 	p.counters(busy)
 	p.otherCounters(busy)
+	p.unlistedErrors(r)
+	p.dropsByEntry(r)
 }
 
 // detail prints a titled table, unless it would be empty.
@@ -115,5 +117,5 @@ func (p *page) otherCounters(ports []bench.PortResult) {
 			}
 		}
 	}
-	p.detail("Error and multicast counters that are not zero", 2, []string{"Port", "Counter", "Packets"}, rows)
+	p.detail("Error and multicast counters that are not zero", 2, []string{"Port", "Counter", "Count"}, rows)
 }

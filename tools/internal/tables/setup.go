@@ -96,6 +96,7 @@ func (p *page) setup(s *setup, r *bench.Result) {
 		}
 		p.field("Drops", strings.Join(reasons, ", "))
 	}
+	p.errorTotals(r.Errors)
 }
 
 func sramText(total units.Bytes, s bench.SRAM) string {

@@ -35,6 +35,9 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 			status += ", not settled"
 			unsettled++
 		}
+		if slices.ContainsFunc(row.Traffic, func(t sweep.Traffic) bool { return t.DroppedPackets.Mean > 0 }) {
+			status += ", drops"
+		}
 		for _, t := range row.Traffic {
 			p99 := "-"
 			if t.Latency != nil {
@@ -53,8 +56,12 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 	if scarce {
 		p.note("* Too few samples; lengthen run.duration.")
 	}
-	p.field("Points", fmt.Sprintf("%d ok, %d saturated, %d deadlocked, %d invalid; %d had not settled",
-		counts[sweep.StatusOK], counts[sweep.StatusSaturated], counts[sweep.StatusDeadlock], counts[sweep.StatusInvalid], unsettled))
+	var failed string
+	if n := counts[sweep.StatusFailed]; n != 0 {
+		failed = fmt.Sprintf(" %d failed,", n)
+	}
+	p.field("Points", fmt.Sprintf("%d ok, %d saturated,%s %d deadlocked, %d invalid; %d had not settled",
+		counts[sweep.StatusOK], counts[sweep.StatusSaturated], failed, counts[sweep.StatusDeadlock], counts[sweep.StatusInvalid], unsettled))
 	if r.Seeds == 1 {
 		p.field("Seeds", "1; --seeds 5 adds confidence intervals, and keeps the runs so far")
 	} else {

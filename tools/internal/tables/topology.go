@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench/fabric"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
@@ -42,6 +44,15 @@ func FabricRoute(w io.Writer, route fabric.Route) error {
 	p.field("From", address(route.Source))
 	p.field("To", address(route.Destination))
 	p.hops(route.Hops)
+	var choices []string
+	for _, h := range route.Hops {
+		if h.Choices != nil {
+			choices = append(choices, fmt.Sprintf("%s may take any of ports %s", h.Name, quantity.FormatHosts(h.Choices)))
+		}
+	}
+	if choices != nil {
+		p.field("Adaptive", "This is the tables' way, one of several: "+strings.Join(choices, "; ")+".")
+	}
 	return p.flush(w)
 }
 
@@ -49,6 +60,9 @@ func FabricRoute(w io.Writer, route fabric.Route) error {
 func FabricCheck(w io.Writer, title string, check fabric.Check) error {
 	var p page
 	p.section(elide(title, screenWidth-8))
+	if check.Adaptive {
+		check.Routing += ", adaptive: every choice of port is checked"
+	}
 	p.field("Routing", check.Routing)
 	p.field("Pairs", fmt.Sprintf("%s of hosts, %s unreachable", count(check.Pairs), count(check.Unreachable)))
 	loops := "no credit loop"

@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"fmt"
+	"strings"
+)
+
+// controlFault finds the entry that congestion control slows most, of those that would send more.
+func (m *measurement) controlFault() (worst fault) {
+	var slowed *entryFigures
+	for _, e := range m.entries {
+		c := e.CongestionControl
+		if c == nil || c.MeanIndex == 0 || !e.Saturated && !e.plan.Backlogged() && e.plan.Workload == nil {
+			continue
+		}
+		table, index := m.resolved.Congestion.Table, int(c.MeanIndex)
+		delay := table[index].Packets()
+		delay += (c.MeanIndex - float64(index)) * (table[min(index+1, len(table)-1)].Packets() - delay)
+		share := delay / (1 + delay)
+		if e.Saturated { // a mean index hides the few connections that hold up the rest
+			share = max(share, m.idleShare(e))
+		}
+		if share > max(worst.share, tolerance) {
+			slowed, worst.share = e, share
+		}
+	}
+	if slowed == nil {
+		return fault{}
+	}
+	why := "no port marked a packet in the window"
+	if root, most, total := m.mostRisen(func(c *Counters) uint64 { return c.PortXmitFECNMarks }); most > 0 {
+		why = fmt.Sprintf("%s of the marks are set at %s, whose wire is %s full", percent(float64(most)/float64(total)), m.portName(root), percent(m.busy(root)))
+	}
+	return fault{worst.share, CauseCongestionControl, fmt.Sprintf("Congestion control holds senders back: %s, at a mean index of %.3g after %s; %s.",
+		gets(slowed), slowed.CongestionControl.MeanIndex, counted(slowed.CongestionControl.Notifications, "notification"), why)}
+}
+
+// idleShare returns the mean share of the window in which an entry's senders fall short while their links neither send nor lack credit.
+func (m *measurement) idleShare(e *entryFigures) (share float64) {
+	for _, source := range e.Sources {
+		idle := 1 - m.busy(m.hostEnd(source.Host)) - source.CreditStall
+		share += max(0, min(idle, source.Offered-source.Throughput)) / float64(len(e.Sources))
+	}
+	return share
+}
+
+// whyRetried says what makes an entry's connections send packets again, or wait to.
+func (m *measurement) whyRetried(e *entryFigures) string {
+	drops := e.drops
+	if e.DroppedPackets == 0 && e.Delivery.ReorderedPackets == 0 || e.Reliable.FailedConnections > 0 {
+		drops = m.dropsOf(e) // a time-out comes long after its loss
+	}
+	var lost int64
+	for _, n := range drops {
+		lost += n
+	}
+	switch cause, why := m.whyLost(drops); {
+	case e.Delivery.ReorderedPackets > lost && m.adaptive():
+		return fmt.Sprintf("adaptive routing reorders %s of its packets", percent(e.Delivery.ReorderedShare))
+	case e.Delivery.ReorderedPackets > lost:
+		return fmt.Sprintf("a change of routes reorders %s of its packets", percent(e.Delivery.ReorderedShare))
+	case cause != CauseDrops:
+		return fmt.Sprintf("it loses %s (%s: %s)", counted(lost, "packet"), strings.ToLower(lossTitles[cause]), why)
+	case lost > 0:
+		return "the switches drop " + counted(lost, "packet")
+	}
+	for h := range m.net.Hosts {
+		if pauses := m.net.Hosts[h].Pauses; len(pauses) > 0 && pauses[0].From < m.end {
+			return "no packet is lost, but " + m.pauseWords(pause{host: h, Interval: pauses[0]})
+		}
+	}
+	return fmt.Sprintf("no packet is lost, but responses take longer than reliable.timeout, %s", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
+}
+
+func (m *measurement) sayFailed(e *entryFigures) (Cause, string) {
+	first := e.Reliable.Failures[0]
+	return CauseConnectionFailed, fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s.",
+		e.Name, e.Reliable.FailedConnections, e.Reliable.Connections, m.net.Hosts[first.Host].Name, m.net.Hosts[first.Peer].Name,
+		formatTime(first.AtNS), m.whyRetried(e))
+}
+
+// retryFault finds the reliable entry that loses most to sending packets again, and to waiting for time-outs.
+func (m *measurement) retryFault() (worst fault) {
+	for _, e := range m.entries {
+		if e.Reliable == nil {
+			continue
+		}
+		share := ratio(float64(e.RetransmittedPackets), float64(e.RetransmittedPackets+e.Packets))
+		what := fmt.Sprintf("%s are sent again, after %s and %s", counted(e.RetransmittedPackets, "packet"),
+			counted(e.Reliable.NAKs, "NAK"), counted(e.Reliable.Timeouts, "time-out"))
+		if disturbed := len(m.dropsOf(e)) > 0 || e.Delivery.ReorderedPackets > 0; disturbed && m.idleShare(e) > share && m.awaitsTimeouts(e) {
+			share = m.idleShare(e)
+			what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
+		}
+		if share > worst.share {
+			worst = fault{share, CauseRetransmission, fmt.Sprintf("Retransmission: %s, and %s; %s.", gets(e), what, m.whyRetried(e))}
+		}
+	}
+	return worst
+}
+
+// awaitsTimeouts reports whether a connection has timed out, or has had no response for far longer than any packet took.
+func (m *measurement) awaitsTimeouts(e *entryFigures) bool {
+	const roundTrips = 4
+	return e.Reliable.Timeouts > 0 || m.ticksNS(float64(m.end.Tick()-e.waitingSince)) > roundTrips*e.NetworkLatency.Max
+}

@@ -1,0 +1,272 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// causeOfDrop returns the mechanism behind a reason. A damaged packet looks the same whatever damaged it.
+func (m *measurement) causeOfDrop(reason packet.Drop) Cause {
+	outages := len(m.net.Outages) > 0
+	switch reason {
+	case packet.DropBadHeader, packet.DropBadCRC, packet.DropBadEnd:
+		if slices.ContainsFunc(m.net.Links, func(l model.Link) bool { return l.Errors.Unit != 0 }) {
+			return CauseBitErrors
+		} else if outages {
+			return CauseOutage
+		}
+	case packet.DropLinkDown, packet.DropInactive:
+		if outages {
+			return CauseOutage
+		}
+	case packet.DropNoRoute, packet.DropLoop:
+		if outages {
+			return CauseNoRoute
+		}
+	case packet.DropSwitchLifetime, packet.DropHOQLifetime, packet.DropVLStalled:
+		return CauseLifetime
+	default:
+	}
+	return CauseDrops
+}
+
+// whyLost names the mechanism that lost the most of some packets. It returns CauseDrops and no words for one of the scenario's own making.
+func (m *measurement) whyLost(byReason map[packet.Drop]int64) (Cause, string) {
+	byCause, worst := map[Cause]int64{}, CauseDrops
+	for reason, n := range byReason {
+		byCause[m.causeOfDrop(reason)] += n
+	}
+	for _, cause := range []Cause{CauseOutage, CauseNoRoute, CauseLifetime, CauseBitErrors} {
+		if byCause[cause] > byCause[worst] {
+			worst = cause
+		}
+	}
+	switch worst {
+	case CauseOutage:
+		return worst, m.outageWords() + m.rerouteWords()
+	case CauseNoRoute:
+		return worst, m.noRouteWords()
+	case CauseLifetime:
+		return m.lifetimeWords()
+	case CauseBitErrors:
+		return worst, m.bitErrorWords()
+	default:
+		return CauseDrops, ""
+	}
+}
+
+var lossTitles = map[Cause]string{
+	CauseOutage: "An outage", CauseNoRoute: "No route", CauseLifetime: "Lifetimes", CauseBitErrors: "Bit errors", CauseStalledHost: "A stalled host",
+}
+
+func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
+	loses := fmt.Sprintf("%s loses %s (%s)", e.Name, counted(e.DroppedPackets, "packet"), percent(loss))
+	cause, why := m.whyLost(e.drops)
+	if cause == CauseDrops {
+		return cause, fmt.Sprintf("Drops: %s, the commonest reason being %s.", loses, e.dropReason)
+	}
+	if e.Saturated {
+		loses += fmt.Sprintf(" and gets %s of what it offers", percent(e.DeliveredShare))
+	}
+	return cause, fmt.Sprintf("%s: %s; %s.", lossTitles[cause], loses, why)
+}
+
+// lossComesFirst is false if an entry falls far shorter than a fault's losses explain.
+func (m *measurement) lossComesFirst(e *entryFigures, loss float64) bool {
+	cause, _ := m.whyLost(e.drops)
+	if cause == CauseDrops || cause == CauseLifetime || cause == CauseStalledHost || !e.Saturated {
+		return true
+	}
+	sent := e.DeliveredShare / max(1-loss, tolerance)
+	return e.Packets == 0 || sent-e.DeliveredShare >= culpable*(1-e.DeliveredShare)
+}
+
+// withLoss adds an entry's losses to a verdict that does not speak of them.
+func (m *measurement) withLoss(sentence string, e *entryFigures, loss float64) string {
+	if strings.Contains(sentence, " loses ") {
+		return sentence
+	}
+	return fmt.Sprintf("%s; %s also loses %s of its packets, most as %s.", strings.TrimSuffix(sentence, "."), e.Name, percent(loss), e.dropReason)
+}
+
+// sayLostPing is for ping-pong that a loss before the window has silenced.
+func (m *measurement) sayLostPing() (cause Cause, sentence string, found bool) {
+	for _, e := range m.entries {
+		if e.plan.Pattern != scenario.PingPong || e.Reliable != nil {
+			continue
+		}
+		if cause, why := m.whyLost(m.dropsOf(e)); cause != CauseDrops {
+			return cause, fmt.Sprintf("%s: %s lost a packet in the warm-up, and waits for its answer for ever; %s.", lossTitles[cause], e.Name, why), true
+		}
+	}
+	return "", "", false
+}
+
+// allDrops returns the drops of the whole run.
+func (m *measurement) allDrops() map[packet.Drop]int64 {
+	byReason := map[packet.Drop]int64{}
+	for key, count := range m.stats.Drops {
+		byReason[key.Reason] += count.Packets
+	}
+	return byReason
+}
+
+// dropsOf returns an entry's drops in the whole run.
+func (m *measurement) dropsOf(e *entryFigures) map[packet.Drop]int64 {
+	byReason := map[packet.Drop]int64{}
+	for key, count := range m.stats.Drops {
+		if int(key.Flow) == e.index {
+			byReason[key.Reason] = count.Packets
+		}
+	}
+	return byReason
+}
+
+// endName is short, since a link takes two.
+func (m *measurement) endName(e model.End) string {
+	if m.net.IsSwitch(e.Node) {
+		return fmt.Sprintf("%s/%d", m.net.Name(e.Node), e.Port)
+	}
+	return m.net.Name(e.Node)
+}
+
+func (m *measurement) linkName(from model.End) string {
+	return fmt.Sprintf("the link from %s to %s", m.endName(from), m.endName(m.cable(from).peer))
+}
+
+func (m *measurement) bitErrorWords() string {
+	damaged := func(c *Counters) uint64 { return c.PortLocalPhysicalErrors - c.PortRcvBadLinkPkts }
+	worst, most, total := m.mostRisen(damaged)
+	switch {
+	case most == 0:
+		return "the damage was done before the window"
+	case most == total:
+		return "all damage is on " + m.linkName(m.cable(worst).peer)
+	}
+	return fmt.Sprintf("the worst is %s, with %d of the %d damaged packets", m.linkName(m.cable(worst).peer), most, total)
+}
+
+// during says when something holds, as far as the run saw it.
+func (m *measurement) during(t model.Interval) string {
+	if t.Until >= m.end {
+		return fmt.Sprintf("from %s on", formatTime(m.cyclesNS(t.From)))
+	}
+	return fmt.Sprintf("from %s to %s", formatTime(m.cyclesNS(t.From)), formatTime(m.cyclesNS(t.Until)))
+}
+
+func (m *measurement) overlap(t model.Interval) units.Cycle {
+	return max(0, min(t.Until, m.end)-max(t.From, m.start))
+}
+
+// worstOutage returns the outage of the link that discarded most, and of those the longest in the window.
+func (m *measurement) worstOutage() (worst model.Outage, found bool) {
+	most := int64(-1)
+	for _, o := range m.net.Outages {
+		if o.From >= m.end {
+			continue
+		}
+		var lost int64
+		for _, e := range m.net.Links[o.Link].Ends {
+			lost += m.rise(e, func(c *Counters) uint64 { return c.PortInactiveDiscards })
+		}
+		if lost > most || lost == most && m.overlap(o.Interval) > m.overlap(worst.Interval) {
+			worst, most = o, lost
+		}
+	}
+	return worst, most >= 0
+}
+
+// downIn returns the links that are down in a cycle.
+func (m *measurement) downIn(cycle units.Cycle) map[*model.Link]bool {
+	down := map[*model.Link]bool{}
+	for _, o := range m.net.Outages {
+		if o.From <= cycle && cycle < o.Until {
+			down[&m.net.Links[o.Link]] = true
+		}
+	}
+	return down
+}
+
+// outageWords says what is out of use, which lasts until a manager has seen it come up. A switch is down if all its links are.
+func (m *measurement) outageWords() string {
+	o, found := m.worstOutage()
+	if !found {
+		return "a link went down as the run ended"
+	}
+	ends, down := m.net.Links[o.Link].Ends, m.downIn(o.From)
+	what, others := fmt.Sprintf("the link between %s and %s", m.endName(ends[0]), m.endName(ends[1])), len(down)-1
+	for _, e := range ends {
+		ports := slices.Collect(m.portsOf(e.Node))
+		if len(ports) > 1 && !slices.ContainsFunc(ports, func(p model.End) bool { return !down[m.cable(p).link] }) {
+			what, others = "switch "+m.net.Name(e.Node), len(down)-len(ports)
+		}
+	}
+	words := what + " is out of use " + m.during(o.Interval)
+	if others > 0 {
+		words += fmt.Sprintf(", beside %s", counted(int64(others), "other link"))
+	}
+	return words
+}
+
+// rerouteAfter returns the first reroute of the run from a cycle on.
+func (m *measurement) rerouteAfter(cycle units.Cycle) (at units.Cycle, found bool) {
+	at = m.end
+	for i := range m.net.Switches {
+		for _, r := range m.net.Switches[i].Reroutes {
+			if r.At >= cycle {
+				at = min(at, r.At)
+			}
+		}
+	}
+	return at, at < m.end
+}
+
+func (m *measurement) rerouteWords() string {
+	o, found := m.worstOutage()
+	switch at, rerouted := m.rerouteAfter(o.From); {
+	case !found || slices.ContainsFunc(m.net.Links[o.Link].Ends[:], func(e model.End) bool { return !m.net.IsSwitch(e.Node) }):
+		return "" // no route leads around a host's link
+	case rerouted && at < o.Until:
+		return ", and the tables change at " + formatTime(m.cyclesNS(at))
+	}
+	return ", with no reroute in that time"
+}
+
+func (m *measurement) noRouteWords() string {
+	o, _ := m.worstOutage()
+	words := m.outageWords()
+	at, rerouted := m.rerouteAfter(o.From)
+	if !rerouted {
+		return words + ", and the tables lack their destinations"
+	}
+	words += fmt.Sprintf(", and the tables lack their destinations from the reroute at %s", formatTime(m.cyclesNS(at)))
+	if back, found := m.rerouteAfter(o.Until); found {
+		words += " until that at " + formatTime(m.cyclesNS(back))
+	}
+	return words
+}
+
+func (m *measurement) lifetimeWords() (Cause, string) {
+	expired := func(c *Counters) uint64 { return c.PortSwLifetimeLimitDiscards + c.PortSwHOQLifetimeLimitDiscards }
+	worst, most, total := m.mostRisen(expired)
+	if most == 0 {
+		return CauseLifetime, "they were discarded before the window"
+	}
+	if p, found := m.worstPause(); found && m.rise(p.port, expired) > 0 {
+		return CauseStalledHost, m.pauseWords(p) + ", and lifetimes discard what waits for it"
+	}
+	words := fmt.Sprintf("%s of what waited too long was discarded at %s, whose wire is %s full",
+		percent(float64(most)/float64(total)), m.portName(worst), percent(m.busy(worst)))
+	if stall := m.link(worst).CreditStall; stall >= tolerance {
+		words += fmt.Sprintf(" and which lacks credit %s of the time", percent(stall))
+	} else if m.busy(worst) < nearlyFull {
+		words += ", as packets are too old by the time they reach it"
+	}
+	return CauseLifetime, words
+}

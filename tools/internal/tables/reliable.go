@@ -1,0 +1,47 @@
+package tables
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+// transport shows what loss and reordering did to each entry, and how reliable connections answered.
+func (p *page) transport(r *bench.Result) {
+	var reliable, others [][]string
+	var failures string
+	for _, t := range r.Traffic {
+		d := t.Delivery
+		if d == nil {
+			continue
+		}
+		reordered := count(d.ReorderedPackets)
+		if d.ReorderedPackets != 0 {
+			reordered += " (" + percent(d.ReorderedShare) + ")"
+		}
+		if c := t.Reliable; c != nil {
+			reliable = append(reliable, []string{
+				name(t.Name), count(t.MessagesCompleted), count(c.ACKs), count(c.NAKs), count(c.Timeouts),
+				count(t.RetransmittedPackets), reordered, count(c.FailedConnections), count(c.FlushedMessages),
+			})
+			if len(c.Failures) != 0 && failures == "" {
+				f := c.Failures[0]
+				failures = fmt.Sprintf("Failed: connections that ran out of retries; the first of %s, from host %d to host %d, at %s (%s). Flushed: their messages.",
+					name(t.Name), f.Host, f.Peer, duration(f.AtNS), f.Cause)
+			}
+		} else if d.LostMessages+d.ReorderedPackets != 0 {
+			others = append(others, []string{name(t.Name), count(t.MessagesCompleted), count(d.LostMessages), count(d.DiscardedMessages), reordered})
+		}
+	}
+	if reliable != nil {
+		p.section("Reliable connections")
+		p.table(1, []string{"Traffic", "Messages", "ACKs", "NAKs", "Time-outs", "Packets resent", "reordered", "Failed", "Flushed"}, reliable)
+		if failures != "" {
+			p.note(failures)
+		}
+	}
+	if others != nil {
+		p.section("Unreliable messages: one with a missing or misplaced packet is lost")
+		p.table(1, []string{"Traffic", "Completed", "Lost", "of those, at the receiver", "Packets reordered"}, others)
+	}
+}
