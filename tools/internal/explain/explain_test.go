@@ -106,7 +106,7 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 				}
 			}
 			// Multicast copies share their first stages.
-			key := fmt.Sprint(j.Packet, i, stage.Port, stage.AtNS)
+			key := fmt.Sprintln(j.Packet, i, stage.Node, stage.Port, stage.AtNS)
 			if stage.Port == 0 || counted[key] {
 				continue
 			}
