@@ -6,9 +6,11 @@ import (
 
 // Check is the verdict on the routes from every host to every other.
 type Check struct {
-	Routing     string `json:"routing"` // the engine, or file for tables that were read
-	Pairs       int64  `json:"pairs"`   // ordered, of different hosts
-	Unreachable int64  `json:"unreachable"`
+	Routing string `json:"routing"` // the engine, or file for tables that were read
+	// Adaptive says that switches choose among ports, and that the search for a credit loop covers every choice.
+	Adaptive    bool  `json:"adaptive,omitempty"`
+	Pairs       int64 `json:"pairs"` // ordered, of different hosts
+	Unreachable int64 `json:"unreachable"`
 	// UnreachableSamples is a few of those pairs, each with the hops that it does take.
 	UnreachableSamples []Route `json:"unreachable_samples"`
 	ForwardingLoops    int     `json:"forwarding_loops"` // LIDs whose packets go round for ever
@@ -28,9 +30,9 @@ func (f *Fabric) Check() (Check, error) {
 		return Check{}, err
 	}
 	t := f.topology
-	report := subnet.Check(t, tables)
+	report := subnet.CheckTables(t, subnet.Tables{LFTs: tables, Adaptive: f.adaptive})
 	check := Check{
-		Routing: f.routing, Pairs: report.Pairs, Unreachable: report.Unreachable, UnreachableSamples: []Route{},
+		Routing: f.routing, Adaptive: f.adaptive != nil, Pairs: report.Pairs, Unreachable: report.Unreachable, UnreachableSamples: []Route{},
 		ForwardingLoops: report.ForwardingLoops, CreditLoop: len(report.CreditLoop) > 0, Cycle: []Hop{},
 	}
 	for _, pair := range report.UnreachableSamples {

@@ -29,7 +29,10 @@ func (f *Fabric) Export(w io.Writer, format Format) (warnings []string, err erro
 		if err != nil {
 			return nil, err
 		}
-		return nil, dump.WriteLFTs(w, f.topology, tables)
+		if f.adaptive != nil {
+			warnings = []string{"the format has one port for each LID, so the choices of fabric.adaptive are left out"}
+		}
+		return warnings, dump.WriteLFTs(w, f.topology, tables)
 	}
 	return nil, fmt.Errorf("there is no format %q; use %s, %s or %s", format, IBNetDiscover, LFTs, Dot)
 }

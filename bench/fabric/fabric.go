@@ -47,6 +47,7 @@ type Fabric struct {
 	routing  string
 	// tables routes on first use, so that a fabric which cannot be routed can still be described.
 	tables   func() (topology.LFTs, error)
+	adaptive []model.Adaptive // by switch; nil for static routing
 	warnings []string
 	files    []string
 }
@@ -127,7 +128,10 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) er
 		return err
 	}
 	f.topology, f.warnings, f.files = resolved.Layout, warnings, resolved.Files()
-	f.routing = cmp.Or(string(resolved.Routing), fromFile)
+	f.routing, f.adaptive = cmp.Or(string(resolved.Routing), fromFile), resolved.Adaptive
+	if resolved.AdaptiveSLs != 0 && options.LFTs != "" {
+		f.warnings = append(f.warnings, "fabric.adaptive is left out, since tables from a file give one port for each LID")
+	}
 	if resolved.Topology == scenario.Single {
 		f.routing = string(subnet.MinHop)
 	}

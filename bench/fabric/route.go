@@ -32,6 +32,8 @@ type Hop struct {
 	Name    string `json:"name"`
 	InPort  int    `json:"in_port"`
 	OutPort int    `json:"out_port"`
+	// Choices is the ports that adaptive routing may take. OutPort, the table's, is one of them.
+	Choices []int `json:"choices,omitempty"`
 }
 
 // Route follows the tables between two hosts or switches. Each is given by its LID
@@ -62,7 +64,11 @@ func (f *Fabric) trace(tables topology.LFTs, from, to Address) (Route, error) {
 		route.Problem = err.Error()
 	}
 	for _, hop := range hops {
-		route.Hops = append(route.Hops, f.hop(hop))
+		h := f.hop(hop)
+		for _, port := range (subnet.Tables{Adaptive: f.adaptive}).Choices(hop.Switch, units.LID(to.LID)) {
+			h.Choices = append(h.Choices, int(port))
+		}
+		route.Hops = append(route.Hops, h)
 	}
 	return route, nil
 }

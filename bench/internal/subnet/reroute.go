@@ -50,16 +50,10 @@ type Routing struct {
 // whole, so packets on old and new routes form no credit loop together. Lost hosts
 // keep their turn in the balance, so losing one moves no other host's route.
 func (r *Router) Route(v View) Routing {
-	left := *r.whole.Topology
-	left.Cables = nil
-	for c, cable := range r.whole.Cables {
-		if v.Cables[c] || !left.IsSwitch(cable.Ends[1].Node) {
-			left.Cables = append(left.Cables, cable)
-		}
-	}
+	left := r.with(func(c int) bool { return v.Cables[c] || !r.whole.IsSwitch(r.whole.Cables[c].Ends[1].Node) })
 	out := Routing{Tables: r.tables, Engine: r.engine, graph: r.whole, slope: r.slope, view: v}
 	if len(left.Cables) < len(r.whole.Cables) {
-		out.graph = newGraph(&left)
+		out.graph = newGraph(left)
 		r.routeDamaged(&out)
 	}
 	var lost []units.LID
@@ -68,7 +62,11 @@ func (r *Router) Route(v View) Routing {
 			lost = append(lost, left.Hosts[h].LID+units.LID(path))
 		}
 	}
+	slices.Sort(lost)
 	out.Tables = out.Redirected(lost, nil)
+	if r.engine == MinHop && r.sls != 0 && newGraph(r.with(func(c int) bool { return v.Cables[c] })).gainsLoop(out.Tables) {
+		out.Adaptive, out.Note = nil, "a choice among minhop's shortest paths would add a credit loop to what is left, so its routes are static"
+	}
 	return out
 }
 
@@ -83,13 +81,23 @@ func (r *Router) routeDamaged(out *Routing) {
 	if r.engine == "" {
 		out.Note = "the imported tables do not fit what is left of the fabric, so updn routes it until it is whole again"
 	}
-	if out.Engine != MinHop {
+	if out.Engine == MinHop {
+		out.Tables = g.route(MinHop, nil, r.size, r.sls)
+	} else {
 		out.Tables = g.route(out.Engine, out.slope, r.size, r.sls)
-		return
 	}
-	if out.Tables = g.route(MinHop, nil, r.size, r.sls); g.gainsLoop(out.Tables) {
-		out.Adaptive, out.Note = nil, "a choice among minhop's shortest paths would add a credit loop to what is left, so its routes are static"
+}
+
+// with returns the fabric with some of its cables.
+func (r *Router) with(keep func(cable int) bool) *topology.Topology {
+	left := *r.whole.Topology
+	left.Cables = nil
+	for c, cable := range r.whole.Cables {
+		if keep(c) {
+			left.Cables = append(left.Cables, cable)
+		}
 	}
+	return &left
 }
 
 // Redirected returns tables in which each of the ascending LIDs has the routes that

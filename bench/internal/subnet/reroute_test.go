@@ -1,0 +1,111 @@
+package subnet
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const everySL = 0xFFFF
+
+// sweptAfter returns what a manager on host 0 makes of some changes, and the fabric that it finds.
+func sweptAfter(t *testing.T, top *topology.Topology, engine Engine, changes ...Change) (Routing, View, *topology.Topology) {
+	t.Helper()
+	require.NoError(t, AssignLIDs(top, 0))
+	tables, err := RouteAdaptive(top, engine, nil, everySL)
+	require.NoError(t, err)
+	router, err := NewRouter(top, tables, engine, nil, everySL)
+	require.NoError(t, err)
+	steps, _, err := Timeline(top, changes, Managers{Nodes: []model.Node{top.HostNode(0)}}, 1)
+	require.NoError(t, err)
+	view, left := steps[0].View, *top
+	left.Cables = nil
+	for c, cable := range top.Cables {
+		if view.Cables[c] {
+			left.Cables = append(left.Cables, cable)
+		}
+	}
+	return router.Route(view), view, &left
+}
+
+func TestFTreeSpreadsOverTheSpinesThatAreLeft(t *testing.T) {
+	top, err := topology.FatTree(topology.FatTreeSpec{Ports: 36, Hosts: 648, Levels: 2, Oversubscription: 1, Parallel: 1})
+	require.NoError(t, err)
+	routing, _, _ := sweptAfter(t, top, FTree, Change{Switch: true, Index: 36, Down: true})
+	assert.Equal(t, FTree, routing.Engine)
+	for leaf := range 36 {
+		up := make([]int, 18)
+		for _, h := range top.Hosts {
+			if port := routing.LFTs[leaf][h.LID]; port > 18 {
+				up[port-19]++
+				assert.Len(t, routing.Choices(leaf, h.LID), 17)
+			}
+		}
+		assert.Zero(t, up[0])
+		// A port has 38 or 39 of the 648 LIDs, less 1 or 2 of the leaf's own.
+		assert.Subset(t, []int{36, 37, 38}, up[1:], "leaf %d", leaf)
+	}
+}
+
+func TestDamagedFabricsAreRoutedWithoutLoops(t *testing.T) {
+	random, fellBack := rand.New(rand.NewPCG(1, 2)), 0
+	for round := range 200 {
+		top, err := topology.FatTree(topology.FatTreeSpec{Ports: 4, Hosts: 16, Levels: 3, Oversubscription: 1, Parallel: 1})
+		require.NoError(t, err)
+		var changes []Change
+		for _, c := range random.Perm(len(top.Cables))[:1+round%10] {
+			if top.Cables[c].Ends[1].Node != top.HostNode(0) {
+				changes = append(changes, Change{Index: c, Down: true})
+			}
+		}
+		if changes == nil {
+			continue
+		}
+		engine := []Engine{FTree, UpDn, MinHop}[round%3]
+		routing, view, left := sweptAfter(t, top, engine, changes...)
+		if routing.Note != "" {
+			fellBack++
+		}
+		found := int64(len(slices.DeleteFunc(slices.Clone(view.Hosts), func(there bool) bool { return !there })))
+		report := CheckTables(left, routing.Tables)
+		require.Equal(t, found*(found-1), report.Pairs-report.Unreachable, "round %d", round)
+		if engine != MinHop || Check(left, routing.LFTs).CreditLoop == nil {
+			require.Nil(t, report.CreditLoop, "round %d", round)
+		}
+	}
+	assert.Greater(t, fellBack, 10)
+}
+
+// Round a ring of four, opposite switches have two shortest paths, and the choice closes a circle.
+func TestAChoiceThatClosesALoopIsFound(t *testing.T) {
+	top, err := topology.Ring(4, 4, 4)
+	require.NoError(t, err)
+	require.NoError(t, AssignLIDs(top, 0))
+	tables := newGraph(top).route(MinHop, nil, 9, everySL)
+	static, err := Route(top, UpDn, nil)
+	require.NoError(t, err)
+	tables.LFTs = static
+	assert.Nil(t, Check(top, static).CreditLoop)
+	assert.Len(t, CheckTables(top, tables).CreditLoop, 4)
+}
+
+func TestTimelineStopsAtItsLimit(t *testing.T) {
+	top, err := topology.Single(4, 4)
+	require.NoError(t, err)
+	var changes []Change
+	for i := range units.Cycle(4) {
+		changes = append(changes, Change{At: 10 * i, Down: i%2 == 0})
+	}
+	_, outages, err := Timeline(top, changes, Managers{Nodes: []model.Node{0}, SweepDelay: 1}, 4)
+	require.NoError(t, err)
+	assert.Equal(t, []model.Outage{{Interval: model.Interval{From: 0, Until: 11}}, {Interval: model.Interval{From: 20, Until: 31}}}, outages)
+	_, _, err = Timeline(top, changes, Managers{Nodes: []model.Node{0}, SweepDelay: 1}, 3)
+	assert.ErrorIs(t, err, ErrTooManySweeps)
+}
