@@ -17,6 +17,7 @@ type Counts struct {
 
 	Retransmitted, Duplicates, OutOfSequence int64 // packets
 	ACKs, NAKs, Timeouts                     int64
+	Shut                                     int64 // how often a window came to hold a packet back
 }
 
 // Plus returns c and a multiple of other.
@@ -31,6 +32,7 @@ func (c Counts) Plus(times int64, other *Counts) Counts {
 	c.ACKs += times * other.ACKs
 	c.NAKs += times * other.NAKs
 	c.Timeouts += times * other.Timeouts
+	c.Shut += times * other.Shut
 	return c
 }
 

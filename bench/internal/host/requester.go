@@ -45,8 +45,10 @@ type requester struct {
 	retries     int  // left
 	wentBack    bool // and has sent nothing since
 	repairing   bool // it has asked again for a read, so gaps in the responses are no news
+	shut        bool // its window holds a packet back
 	failed      bool
 
+	early     early
 	responses order
 	peer      connection
 	dlid      units.LID
@@ -72,6 +74,11 @@ func (s *station) schedule(r *requester) {
 	} else if may {
 		may = r.next-r.acked < int64(s.Window)
 	}
+	shut := !may && r.next < r.end
+	if shut && !r.shut {
+		s.counts.Shut++
+	}
+	r.shut = shut
 	if may {
 		s.ready.add(&r.turn)
 	} else {
@@ -223,9 +230,18 @@ func (s *station) takeResponse(r *requester, at units.Tick, p *packet.Packet) {
 	case r.failed:
 	case n == r.acked:
 		s.accept(at, p, s.host.id)
-		s.progress(r, n+1, s.now.Edge())
+		for n++; len(r.early) != 0; n++ {
+			next, found := r.early.release(n, at)
+			if !found {
+				break
+			}
+			s.accept(at, &next, s.host.id)
+		}
+		s.progress(r, n, s.now.Edge())
 	case n < r.acked:
 		s.counts.Duplicates++
+	case s.OutOfOrder:
+		s.hold(&r.early, n, at, p)
 	default:
 		if s.counts.OutOfSequence++; !r.repairing {
 			s.goBack(r, s.now.Edge(), false)

@@ -21,6 +21,7 @@ type responder struct {
 	naked   bool // the gap at expected has had its NAK
 	queued  bool // it is in acking
 
+	early    early
 	requests order
 	qp       uint32
 	dlid     units.LID
@@ -51,8 +52,22 @@ func (s *station) takeRequest(r *responder, at units.Tick, p *packet.Packet) {
 	if r.created = p.Created; !s.reads() {
 		r.requests.note(p, s.counts)
 	}
+	s.execute(r, at, p)
+	for len(r.early) != 0 {
+		next, found := r.early.release(r.expected, at)
+		if !found {
+			return
+		}
+		s.execute(r, at, &next)
+	}
+}
+
+func (s *station) execute(r *responder, at units.Tick, p *packet.Packet) {
 	n := s.number(p, r.expected)
 	switch {
+	case n > r.expected && s.OutOfOrder:
+		s.hold(&r.early, n, at, p)
+		return
 	case n > r.expected:
 		s.counts.OutOfSequence++
 		if r.beyond = max(r.beyond, n); !r.naked {

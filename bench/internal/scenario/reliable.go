@@ -26,6 +26,8 @@ type Reliable struct {
 	Window   int // packets of sends and writes that may be unacknowledged
 	Reads    int // that may be outstanding
 	FirstPSN uint32
+	// OutOfOrder has receivers keep packets that come early, and so never report a gap.
+	OutOfOrder bool
 }
 
 // MaxWindow is a quarter of all PSNs, so that an old packet is never taken for a new one.
@@ -48,7 +50,7 @@ const (
 	aeth units.Bytes = 4
 )
 
-var reliableKeys = []string{"timeout", "retries", "ack_every", "window", "outstanding_reads", "first_psn"}
+var reliableKeys = []string{"timeout", "retries", "ack_every", "window", "outstanding_reads", "first_psn", "out_of_order"}
 
 // readReliable leaves Reliable nil unless some entry needs it.
 func (r *resolver) readReliable() {
@@ -60,6 +62,8 @@ func (r *resolver) readReliable() {
 		Window:   v.get("window").count(defaultWindow, 1, MaxWindow),
 		Reads:    v.get("outstanding_reads").count(defaultReads, 1, maxReads),
 		FirstPSN: uint32(v.get("first_psn").count(0, 0, maxPSN)),
+
+		OutOfOrder: v.get("out_of_order").flag(false),
 	}
 	if slices.ContainsFunc(r.Traffic, func(t Traffic) bool { return t.Op.Reliable() }) {
 		r.Reliable = settings
@@ -71,7 +75,7 @@ func (r *resolver) readReliable() {
 func (r *Reliable) object() object {
 	return object{
 		{"timeout", quantity.FormatDuration(r.Timeout)}, {"retries", r.Retries}, {"ack_every", r.AckEvery},
-		{"window", r.Window}, {"outstanding_reads", r.Reads}, {"first_psn", r.FirstPSN},
+		{"window", r.Window}, {"outstanding_reads", r.Reads}, {"first_psn", r.FirstPSN}, {"out_of_order", r.OutOfOrder},
 	}
 }
 

@@ -185,6 +185,8 @@ func outcome(status bench.Status) error {
 	switch status {
 	case bench.StatusDeadlock:
 		return errDeadlock
+	case bench.StatusFailed:
+		return errRetries
 	case bench.StatusInterrupted:
 		return errInterrupted
 	default:

@@ -233,6 +233,9 @@ func (c *sweepCommand) publish(cmd *cobra.Command, src source, folder *sweep.Fol
 	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return r.Status == sweep.StatusDeadlock }) {
 		return &exitError{exitFailed, "the sweep is complete, but some points ended in a deadlock; their rows are marked"}
 	}
+	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return r.Status == sweep.StatusFailed }) {
+		return &exitError{exitFailed, "the sweep is complete, but at some points a reliable connection ran out of retries; their rows are marked"}
+	}
 	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return slices.ContainsFunc(r.Collectives, sweep.Collective.Wrong) }) {
 		return errWrongResult
 	}

@@ -150,6 +150,28 @@ var promised = map[string]claims{
 		},
 	},
 	"bit-errors": bitErrorClaims,
+	"congestion": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			for _, entry := range r.Traffic[:2] {
+				for _, sender := range entry.Sources {
+					assert.InDelta(t, 0.235, sender.Throughput, 0.02)
+				}
+			}
+			assert.Zero(t, r.Traffic[2].CongestionControl.Marks)
+			assert.Greater(t, r.Traffic[2].Throughput, 0.99)
+			assert.Equal(t, bench.CauseCongestionControl, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"congestion_control.enabled=false": func(t *testing.T, _, r *bench.Result) {
+				for entry, share := range []float64{1.0 / 6, 1.0 / 3, 1.0 / 6} {
+					assert.InDelta(t, share, r.Traffic[entry].Throughput, 0.003)
+				}
+			},
+			"congestion_control.ccti_timer=1": func(t *testing.T, _, r *bench.Result) {
+				assert.Less(t, r.Traffic[2].Throughput, 0.6)
+			},
+		},
+	},
 	"deadlock": {
 		lookFor: deadlocks,
 		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
@@ -162,6 +184,21 @@ var promised = map[string]claims{
 				deadlocks(t, r)
 				assert.Greater(t, r.Packets.InFlight, 2*base.Packets.InFlight)
 			},
+		},
+	},
+	"reliable": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			write, read := r.Traffic[0], r.Traffic[1]
+			assert.Zero(t, write.Reliable.FailedConnections+read.Reliable.FailedConnections)
+			assert.InDelta(t, 10, float64(write.RetransmittedPackets)/float64(write.DroppedPackets), 2.5)
+			assert.Greater(t, float64(read.RetransmittedPackets)/float64(read.DroppedPackets), 16.0)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"link.length=2m": func(t *testing.T, base, r *bench.Result) {
+				assert.Less(t, r.Traffic[0].RetransmittedPackets, base.Traffic[0].RetransmittedPackets/2)
+			},
+			"traffic.write.op=uc-send": func(t *testing.T, _, r *bench.Result) { assert.Positive(t, r.Traffic[0].Delivery.LostMessages) },
+			"link.ber=1e-4":            func(t *testing.T, _, r *bench.Result) { assert.Equal(t, bench.StatusFailed, r.Status) },
 		},
 	},
 	"qos": {
