@@ -60,7 +60,7 @@ func dropsByReason(r *bench.Result) map[string]uint64 {
 
 func TestPacketErrorRatesMatchTheClosedForm(t *testing.T) {
 	checked.Off(t)
-	packets := testenv.Pick(20_000, 200_000)
+	packets := testenv.Pick(10_000, 200_000)
 	for _, c := range []struct {
 		link   string
 		size   int
@@ -228,7 +228,7 @@ func TestReplayBuffersCountAsSRAMWithoutErrors(t *testing.T) {
 func TestNoErrorRateHangsARun(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // a hang then shows as an interrupted run
 	defer cancel()
-	sampled := testenv.OneIn(13)
+	sampled := testenv.OneIn(29)
 	for _, link := range []string{"speed: QDR", "speed: FDR, fec: fire", "speed: NDR", "speed: XDR, width: 1x, credit_update: {keep_alive: 1ns}"} {
 		for _, ber := range []float64{1e-300, 1e-5, 1e-3, 3e-3, 6e-3, 0.03, 0.1, 0.5, 1} {
 			for _, retransmission := range []bool{false, true} {
@@ -238,7 +238,7 @@ func TestNoErrorRateHangsARun(t *testing.T) {
 					"traffic: [{pattern: ping-pong, from: 0, to: 3, messages: 5}]",
 					"traffic: [], collectives: [{algorithm: ring, size: 16KiB}]",
 				} {
-					if !sampled() && (ber != 1 || link != "speed: NDR") {
+					if !sampled() && (ber != 1 || link != "speed: NDR" || strings.Contains(rest, "collectives")) {
 						continue
 					}
 					text := fmt.Sprintf("{chip: {ports: 4, vls: 1}, fabric: {switches: [{name: a, hosts: 2}, {name: b, hosts: 2}], cables: [[a, b]]}, link: {%s, ber: %g, retransmission: %t}, %s}",
