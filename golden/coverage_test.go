@@ -214,6 +214,12 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"lifetime-head-of-queue", "switch0 discard", "cycle", "63 93 93 93"},
 		{"lifetime-head-of-queue", "switch0 discard", "reason", "hoq-lifetime hoq-lifetime vl-stalled vl-stalled"},
 		{"lifetime-switch", "switch0 discard", "cycle", "126 142"},
+		{"congestion-control", "host0 transmit", "cycle", "0 64 128 192 256 320 480"},
+		{"congestion-control", "host2 transmit", "cycle", "155 219 283 347 411"},
+		{"reliable-write-nak", "host0 transmit", "cycle", "0 75 146 213 290 361"},
+		{"reliable-write-nak", "host1 transmit", "syndrome", "0x60 0x1f 0x1f"},
+		{"reliable-read-gap", "host0 transmit", "count", "548 292"},
+		{"reliable-retry-limit", "host0 transmit", "cycle", "0 400"},
 		{"collective-ring", "host0 transmit", "offset", "40 20 0 40"},
 		{"collective-ring", "switch0 absorb", "port", ""},
 	} {

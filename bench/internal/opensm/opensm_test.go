@@ -102,6 +102,7 @@ func TestConfSurprises(t *testing.T) {
 		"qos_vlarb_low 0:1,1:1,2:1,3:1": "f:2: qos_vlarb_low is cut to the 3 entries",
 		"qos_sl2lv 0":                   "f:2: OpenSM does not know the key qos_sl2lv",
 		"routing_engine ftree":          `f:2: routing_engine "ftree" is not taken`,
+		"congestion_control TRUE":       "f:2: congestion_control and the cc_ keys are not taken",
 		"$ cat opensm.conf":             "f:2: skipped a foreign line",
 	} {
 		c := conf(t, "qos TRUE\n"+line)

@@ -1,6 +1,9 @@
 package scenario
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -45,6 +48,23 @@ func TestNotificationsNeedALaneBack(t *testing.T) {
 	const plain = "links: [{hosts: 0, sl2vl: [0, 15]}]\ntraffic: [{from: 1, to: 0, sl: 1}]\n"
 	assert.NotContains(t, strings.Join(mustLoad(t, plain).Warnings, "\n"), "notification")
 	assert.Contains(t, strings.Join(mustLoad(t, controlOn+plain).Warnings, "\n"), "the congestion notification of traffic.traffic0")
+}
+
+func TestNotificationsNeedARouteBack(t *testing.T) {
+	const oneWay = `Unicast lids [0-4] of switch Lid 3 guid 0x0200000100000000 ('a'):
+0x0001 001
+0x0002 002
+Unicast lids [0-4] of switch Lid 4 guid 0x0200000100000001 ('b'):
+0x0002 001
+`
+	path := filepath.Join(t.TempDir(), "lfts")
+	require.NoError(t, os.WriteFile(path, []byte(oneWay), 0o600))
+	text := fmt.Sprintf("fabric: {switches: [{name: a, hosts: 1, ports: 2}, {name: b, hosts: 1, ports: 2}], cables: [[a, b]], lfts: %q}\n", path) +
+		"traffic: [{from: 0, to: 1}]\n"
+	mustLoad(t, text)
+	mustLoad(t, text+controlOn, "congestion_control.sls=1")
+	_, err := load(text + controlOn)
+	assert.ErrorContains(t, err, "which congestion notifications need")
 }
 
 func TestCongestionControlDefaults(t *testing.T) {
