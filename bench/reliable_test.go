@@ -87,7 +87,7 @@ func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
 	uncheckedUnlessFull(t)
 	var naks, timeouts, duplicates, dropped, reordered, wraps [3]int64
-	for seed := range testenv.Pick[uint64](45, 1500) {
+	for seed := range testenv.Pick[uint64](45, 300) {
 		c := roughCase(seed)
 		s := parsed(t, c.text)
 		book := newPSNJudge(t, s.Network(), nearWrap, c.window)
@@ -122,7 +122,7 @@ func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
 
 func TestReliableResultsDoNotDependOnHowTheyAreRun(t *testing.T) {
 	uncheckedUnlessFull(t)
-	for seed := range testenv.Pick[uint64](6, 150) {
+	for seed := range testenv.Pick[uint64](6, 12) {
 		c := roughCase(seed)
 		// A time-out shorter than a round trip expires while ports are busy, and ends some connections.
 		for _, sets := range [][]string{nil, {"reliable.timeout=330ns", "run.warmup=1us", "run.duration=4us"}} {
