@@ -95,9 +95,10 @@ func TestCaptureAgreesWithCountersAndChangesNoResult(t *testing.T) {
 		r := record(t, s, everything(t, s))
 		require.True(t, slices.IsSortedFunc(r.records, func(a, b capture.Record) int { return a.Time.Compare(b.Time) }))
 		packets, words := map[string]uint64{}, map[string]uint64{}
+		noisy := slices.Contains(s.Network().Hazards(), model.BitErrors) // TestDamageShowsOnArrivalAlone counts its wrong CRCs
 		for _, c := range r.records {
 			if !c.Link {
-				require.True(t, packetfmt.CheckICRC(c.Data) && packetfmt.CheckVCRC(c.Data))
+				require.True(t, packetfmt.CheckICRC(c.Data) && (noisy || packetfmt.CheckVCRC(c.Data)))
 				packets[c.InterfaceName]++
 				words[c.InterfaceName] += uint64(len(c.Data) / 4)
 			}
