@@ -86,10 +86,12 @@ func (m *measurement) retryFault() (worst fault) {
 			continue
 		}
 		share := ratio(float64(e.RetransmittedPackets), float64(e.RetransmittedPackets+e.Packets))
-		what := fmt.Sprintf("%s are sent again, after %s and %s", counted(e.RetransmittedPackets, "packet"),
-			counted(e.Reliable.NAKs, "NAK"), counted(e.Reliable.Timeouts, "time-out"))
-		if disturbed := len(m.dropsOf(e)) > 0 || e.Delivery.ReorderedPackets > 0; disturbed && m.idleShare(e) > share && m.awaitsTimeouts(e) {
-			share = m.idleShare(e)
+		what := "sends " + counted(e.RetransmittedPackets, "packet") + " again"
+		if e.Reliable.NAKs+e.Reliable.Timeouts > 0 { // a read asks again with neither
+			what += fmt.Sprintf(", after %s and %s", counted(e.Reliable.NAKs, "NAK"), counted(e.Reliable.Timeouts, "time-out"))
+		}
+		if disturbed := len(m.dropsOf(e)) > 0 || e.Delivery.ReorderedPackets > 0; disturbed && m.standstill(e) > share && m.awaitsTimeouts(e) {
+			share = m.standstill(e)
 			what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
 		}
 		if share > worst.share {
@@ -97,6 +99,15 @@ func (m *measurement) retryFault() (worst fault) {
 		}
 	}
 	return worst
+}
+
+// standstill returns the share of the window that an entry may have lost to time-outs.
+// Finite work falls short of no offer, but makes its run longer.
+func (m *measurement) standstill(e *entryFigures) float64 {
+	if m.resolved.Run.UntilDone && e.Reliable.Timeouts > 0 {
+		return min(1-e.Throughput, ratio(float64(e.Reliable.Timeouts)*m.resolved.Reliable.Timeout.Nanoseconds(), m.windowNS()))
+	}
+	return m.idleShare(e)
 }
 
 // awaitsTimeouts reports whether a connection has timed out, or has had no response for far longer than any packet took.

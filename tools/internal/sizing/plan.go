@@ -50,8 +50,8 @@ type Plan struct {
 
 // outline is the part of a resolved scenario that a plan reads.
 type outline struct {
-	Run     struct{ Warmup, Duration string }
-	Packets []json.RawMessage
+	Run             struct{ Warmup, Duration string }
+	Packets, Events []json.RawMessage
 }
 
 // entry is an element of one of a resolved scenario's lists.
@@ -247,10 +247,13 @@ func (p *Plan) fitWindow(shape outline, traffic []entry) error {
 		}
 		needed := quantity.FormatDuration(units.Duration(math.Ceil(part.loops*longest/1000)) * units.Microsecond)
 		short := fmt.Sprintf("%s of %s is short for a credit loop of %s", part.key, part.given, Nanoseconds.Format(longest))
-		if endless {
+		switch {
+		case len(shape.Events) > 0:
+			p.notes = append(p.notes, fmt.Sprintf("%s, which blurs throughput. It was kept, because events have their times; %s would do.", short, needed))
+		case endless:
 			p.sets = append(p.sets, part.key+"="+needed)
 			p.notes = append(p.notes, fmt.Sprintf("%s, so the search used %s.", short, needed))
-		} else {
+		default:
 			p.notes = append(p.notes, fmt.Sprintf("%s, which blurs throughput. It was kept, because some traffic ends; %s would do.", short, needed))
 		}
 	}
