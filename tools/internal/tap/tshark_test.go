@@ -96,7 +96,10 @@ func expected(t *testing.T, c capture.Record) row {
 	if b.Opcode.Has(packetfmt.ExtDETH) {
 		set(".deth.q_key .deth.srcqp", p.DETH.QKey, p.DETH.SrcQP)
 	}
-	if l.VL == units.VL15 {
+	if r[".bth.opcode"] == cnpOpcode { // Wireshark reads no further than its BTH
+		delete(r, ".invariant.crc")
+		delete(r, ".variant.crc")
+	} else if l.VL == units.VL15 {
 		set(".mad.mgmtclass .mad.method .mad.attributeid", 1, 1, 0x11)
 	} else if len(p.Payload) != 0 {
 		set("data.len", len(p.Payload)+int(b.PadCnt))
@@ -114,6 +117,8 @@ func requireAgreement(t *testing.T, records []capture.Record, rows []row) {
 	}
 }
 
+const cnpOpcode = "128"
+
 // aggregationQP is that of the first tree. A switch's engine takes in its packets or makes them anew, so they have no hop.
 const aggregationQP = "16777214"
 
@@ -123,10 +128,19 @@ func checkHopLatency(t *testing.T, rows []row, reported bench.Latency) {
 	for field, step := range map[string]float64{"erf.ts": 1e9 / (1 << 32), "frame.time_epoch": 1e9} {
 		entered, sum := map[string]float64{}, 0.0
 		var hops []float64
+		notifications := map[string][]float64{} // those of a connection are all alike, and stay in order
 		for _, r := range rows {
 			at, err := strconv.ParseFloat(r[field], 64)
 			require.NoError(t, err)
 			key := r[".lrh.slid"] + " " + r[".lrh.dlid"] + " " + r[".bth.destqp"] + " " + r[".bth.psn"] + " " + r[".invariant.crc"]
+			if chip, side, _ := strings.Cut(r["frame.interface_name"], "/"); r[".bth.opcode"] == cnpOpcode {
+				if key += chip; strings.HasSuffix(side, ":in") {
+					notifications[key] = append(notifications[key], at*step)
+					continue
+				}
+				require.NotEmpty(t, notifications[key], key)
+				entered[key], notifications[key] = notifications[key][0], notifications[key][1:]
+			}
 			if r["_link.op"] != "" || r[".bth.destqp"] == aggregationQP {
 				continue
 			} else if strings.HasSuffix(r["frame.interface_name"], ":in") {
