@@ -88,9 +88,15 @@ func TestADeadlockAmidTroubleNeverMovesAgain(t *testing.T) {
 			w.net = *troubled(&w.net, seed, false)
 			return w
 		}
-		for i, l := range w.net.Links { // lose credit between the switches, and repair it late
-			if w.net.IsSwitch(l.Ends[1].Node) {
+		for i, l := range w.net.Links { // each of these frees an output late
+			switch {
+			case !w.net.IsSwitch(l.Ends[1].Node):
+			case seed%4 == 1:
 				w.net.Links[i].Errors = model.Errors{Unit: 12_800, Spacing: 40, KeepAlive: 2500}
+			case i%2 == 0:
+				w.net.Outages = append(w.net.Outages, model.Outage{Link: i, Interval: model.Interval{From: 2500, Until: 2510}})
+			default:
+				w.net.Settings(l.Ends[0]).Lifetimes.HeadOfQueue = 2 * units.Microsecond
 			}
 		}
 		return w
