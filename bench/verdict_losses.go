@@ -143,10 +143,10 @@ func (m *measurement) linkName(from model.End) string {
 func (m *measurement) bitErrorWords() string {
 	damaged := func(c *Counters) uint64 { return c.PortLocalPhysicalErrors - c.PortRcvBadLinkPkts }
 	worst, most, total := m.mostRisen(damaged)
-	switch {
-	case most == 0:
+	switch most {
+	case 0:
 		return "the damage was done before the window"
-	case most == total:
+	case total:
 		return "all damage is on " + m.linkName(m.cable(worst).peer)
 	}
 	return fmt.Sprintf("the worst is %s, with %d of the %d damaged packets", m.linkName(m.cable(worst).peer), most, total)
