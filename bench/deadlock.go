@@ -33,6 +33,9 @@ func (c *clock) search() bool {
 			break
 		}
 	}
+	if sleeper, knows := c.engine.(model.Sleeper); knows {
+		from = max(from, min(sleeper.NextWake(), c.jobs.NextDecision()))
+	}
 	if c.quiet() {
 		from = units.Never
 	}

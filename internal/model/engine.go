@@ -69,6 +69,9 @@ type Blockage struct {
 	WaitsFor []Lane // in order of port and VL; never empty
 }
 
+// Sleeper is an Engine that knows a cycle before which nothing will change, unless a host is woken.
+type Sleeper interface{ NextWake() units.Cycle }
+
 // Engine clocks a network.
 type Engine interface {
 	// RunTo simulates every cycle before end that has not been simulated.

@@ -33,6 +33,7 @@ const (
 	creditStage chipStage = 1 << iota // an update must be read as it arrives
 	aggregateStage
 	scheduleStage // a link or the tables change
+	lifetimeStage
 )
 
 // wheelSize is the cycles ahead for which a calendar has a slot: enough for a cable of about 130 m at 1 GHz.

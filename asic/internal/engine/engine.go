@@ -115,6 +115,9 @@ func (e *Engine) Quiet() bool {
 	return e.next() == units.Never
 }
 
+// NextWake implements model.Sleeper.
+func (e *Engine) NextWake() units.Cycle { return e.next() }
+
 // WakeHost implements model.Engine.
 func (e *Engine) WakeHost(host int) {
 	h := e.hosts[host]

@@ -10,6 +10,7 @@ import (
 type lifetimes struct {
 	inSwitch, atHead units.Cycle // Never for no bound
 	stallCount       uint8
+	alarmAt          units.Cycle // Never if it has set none
 
 	timed        units.VLMask    // lanes whose first packet has its firstSince
 	firstSince   [16]units.Cycle // by VL, like the rest
@@ -24,7 +25,7 @@ func newLifetimes(l model.Lifetimes, clock units.Frequency) lifetimes {
 		}
 		return clock.Cycles(d)
 	}
-	return lifetimes{inSwitch: cycles(l.Switch), atHead: cycles(l.HeadOfQueue), stallCount: uint8(l.StallCount)}
+	return lifetimes{inSwitch: cycles(l.Switch), atHead: cycles(l.HeadOfQueue), stallCount: uint8(l.StallCount), alarmAt: units.Never}
 }
 
 func (l *lifetimes) bounded() bool { return min(l.inSwitch, l.atHead) != units.Never }
@@ -77,14 +78,31 @@ func (c *chip) tooOldAt(out *switchPort, vl units.VL) units.Cycle {
 
 // awaitLifetimes wakes an output when its next packet could be discarded.
 func (c *chip) awaitLifetimes(now units.Cycle, out *switchPort) {
-	l, next := &out.trouble.lifetimes, units.Never
+	l, next, since := &out.trouble.lifetimes, units.Never, now
 	if !l.bounded() {
 		return
 	}
 	for vl := range (out.queued &^ vl15).All {
 		next = min(next, c.tooOldAt(out, vl), l.firstSince[vl]+l.atHead)
+		since = min(since, l.firstSince[vl])
 	}
-	if next != units.Never {
+	switch {
+	case next-now < wheelSize:
 		c.calendar.wake(max(next, now+1), transmitStage, out.index)
+	case next != units.Never && min(next, now+wheelSize+now-since) < l.alarmAt:
+		// Real lifetimes last a second. Looking again when the wait has doubled takes
+		// few steps, and leaves no alarm far beyond a packet that goes in time.
+		l.alarmAt = min(next, now+wheelSize+now-since)
+		c.calendar.wakeChip(l.alarmAt, lifetimeStage)
+	}
+}
+
+// soundAlarms runs the transmitters that asked for this cycle from afar.
+func (c *chip) soundAlarms(now units.Cycle) {
+	for i := range c.ports {
+		if p := &c.ports[i]; p.trouble != nil && p.trouble.alarmAt == now {
+			p.trouble.alarmAt = units.Never
+			c.calendar.wake(now, transmitStage, p.index)
+		}
 	}
 }

@@ -77,6 +77,9 @@ func (c *chip) stepFully(now units.Cycle, first *slot) {
 	if rare&scheduleStage != 0 {
 		c.followSchedule(now)
 	}
+	if rare&lifetimeStage != 0 {
+		c.soundAlarms(now)
+	}
 	if c.ordered || rare&creditStage != 0 {
 		c.receiveInOrder(now, &first.packets[receiveStage], rare&creditStage != 0)
 	} else {
