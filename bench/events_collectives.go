@@ -33,7 +33,7 @@ func (w *lossWatch) abandoned(m *measurement, c *clock, finite []bool, count int
 		}
 	}
 	lost := map[uint16]bool{}
-	for key := range c.engine.Stats(c.now).Drops {
+	for key := range c.engine.Drops() {
 		lost[key.Flow] = true
 	}
 	for _, j := range m.jobs.Jobs {

@@ -55,7 +55,7 @@ type slicer struct {
 	first       units.Cycle // span before any doubling
 
 	totals func() []host.Running
-	drops  func(now units.Cycle) []int64
+	drops  func() []int64
 }
 
 // startSlices starts the timeline with the window, which lasts for duration, or with 0 until the work is done.
@@ -72,7 +72,7 @@ func (m *measurement) startSlices(c *clock, duration units.Cycle) {
 		s.span, s.parts = duration, max(1, min(fixedSlices, duration/c.least))
 	}
 	if m.mayDrop() {
-		s.drops = func(now units.Cycle) []int64 { return m.droppedByEntry(c.engine.Stats(now)) }
+		s.drops = func() []int64 { return m.droppedByEntry(c.engine.Drops()) }
 	}
 	s.first, s.next = s.span, s.end(1)
 	m.slicer, c.slicer = s, s
@@ -93,7 +93,7 @@ func (s *slicer) due() units.Cycle {
 func (s *slicer) take() {
 	k := mark{at: s.next, totals: s.totals()}
 	if s.drops != nil {
-		k.dropped = s.drops(s.next)
+		k.dropped = s.drops()
 	}
 	s.marks = append(s.marks, k)
 	if s.taken++; s.taken == s.most {
@@ -121,9 +121,9 @@ func (c *cabling) troubled() bool {
 }
 
 // droppedByEntry returns the packets that each traffic entry has lost in the window.
-func (m *measurement) droppedByEntry(stats *model.Stats) []int64 {
+func (m *measurement) droppedByEntry(drops map[model.DropKey]model.DropCount) []int64 {
 	dropped := make([]int64, len(m.resolved.Traffic))
-	for key, count := range stats.Drops {
+	for key, count := range drops {
 		if int(key.Flow) < len(dropped) {
 			dropped[key.Flow] += count.Packets - m.warmupDrops[key].Packets
 		}
@@ -152,7 +152,7 @@ func (m *measurement) timeline() Timeline {
 		marks = s.within(m.end)
 		t.IntervalNS = m.cyclesNS(s.span) / float64(s.parts)
 	}
-	marks = append(marks, mark{m.end, m.hosts.RunningTotals()(), m.droppedByEntry(m.stats)})
+	marks = append(marks, mark{m.end, m.hosts.RunningTotals()(), m.droppedByEntry(m.stats.Drops)})
 	for _, k := range marks {
 		t.EndsNS = append(t.EndsNS, m.cyclesNS(k.at))
 	}

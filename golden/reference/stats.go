@@ -120,6 +120,8 @@ func (e *engine) StartWindow() {
 	}
 }
 
+func (e *engine) Drops() map[model.DropKey]model.DropCount { return maps.Clone(e.drops) }
+
 func (e *engine) Stats(end units.Cycle) *model.Stats {
 	window := end - e.windowStart
 	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.drops), LastDrop: e.lastDrop}

@@ -88,6 +88,8 @@ type Engine interface {
 	// taken to end before cycle end, which may lie in the past if no packet has
 	// been in the network since.
 	Stats(end units.Cycle) *Stats
+	// Drops returns the Drops of Stats, at far less cost.
+	Drops() map[DropKey]DropCount
 	// Blocked returns the blocked outputs, as docs/timing.md defines them, in order
 	// of node, port and VL. It does not change the run.
 	Blocked() []Blockage

@@ -22,6 +22,13 @@ func (d *depth) at(now units.Cycle) units.Bytes {
 	return d.routed
 }
 
+// unroute takes a packet that is sent or discarded off its output's depth.
+func (p *switchPort) unroute(t *transit) {
+	if p.chip.adapts && t.in != tap && !t.DLID.Multicast() {
+		p.trouble.routed -= t.Length
+	}
+}
+
 // adapts reports whether any of a switch's tables offers a choice.
 func adapts(s *model.Switch) bool {
 	return len(s.Adaptive.Group) != 0 || slices.ContainsFunc(s.Reroutes, func(r model.Reroute) bool { return len(r.Adaptive.Group) != 0 })

@@ -44,7 +44,7 @@ func (t *trouble) bringsRelief() bool { return t.bounded() || t.failsAt() != uni
 func (p *switchPort) starved(vl units.VL, receiver *buffers.Input) bool {
 	l := p.lane(vl)
 	all := buffers.Credit{FCTBS: l.credit.FCTBS, FCCL: receiver.Granted()}
-	return all.FCTBS == receiver.ABR() && !all.Covers(l.blocks(p.output(vl).egress.Front().Value.Length))
+	return all.FCTBS == receiver.ABR() && !all.Covers(l.blocks(p.firstQueued(vl).Length))
 }
 
 // moving returns, by input, the VLs whose buffer holds a packet that waits for no output.

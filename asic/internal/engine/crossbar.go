@@ -84,6 +84,7 @@ func (c *chip) afterGrant(now units.Cycle, out *switchPort) {
 	}
 	if out.link.troubled {
 		out.trouble.requested[vl&15] -= t.Length
+		c.hurryIfTooOld(now, out, t)
 	}
 	if l.tapWent = false; l.tapWaits {
 		c.wakeTap(now, l)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -85,8 +86,11 @@ func (c *chip) drive(now units.Cycle, out *switchPort) {
 	if cell := out.entering; cell != nil && cell.Value.due > now {
 		c.calendar.wake(cell.Value.due, transmitStage, out.index)
 	} else if cell != nil {
-		out.entering = nil
-		out.joinEgress(now, cell)
+		if out.entering = nil; cell.Value.drop == packet.NotDropped {
+			out.joinEgress(now, cell)
+		} else {
+			c.discard(now, out, cell, cell.Value.drop)
+		}
 	}
 	if out.link.troubled && !c.mindTrouble(now, out) {
 		return
@@ -142,12 +146,14 @@ func (c *chip) sendData(now units.Cycle, out *switchPort) bool {
 // covered returns the lanes whose next packet has credit, by the updates read so far.
 func (p *switchPort) covered() (lanes units.VLMask) {
 	for vl := range p.queued.All {
-		if l := p.lane(vl); l.credit.Covers(l.blocks(p.output(vl).egress.Front().Value.Length)) {
+		if l := p.lane(vl); l.credit.Covers(l.blocks(p.firstQueued(vl).Length)) {
 			lanes |= vl.Mask()
 		}
 	}
 	return lanes
 }
+
+func (p *switchPort) firstQueued(vl units.VL) *transit { return &p.output(vl).egress.Front().Value }
 
 func (p *switchPort) dequeue(now units.Cycle, vl units.VL) *cell {
 	l := p.output(vl)
@@ -204,7 +210,8 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 func (p *switchPort) depart(now units.Cycle, t *transit) (head, tail units.Tick) {
 	if head, tail = p.occupyWith(now, t.outVL, t.Length); p.link.troubled {
 		p.mark(now, t)
-		p.trouble.left(now, p, t)
+		p.trouble.advance(now, t.outVL, p.queued)
+		p.unroute(t)
 		p.trouble.timeOuts[t.outVL&15], p.trouble.lastLength, p.trouble.lastTail = 0, t.Length, tail
 	}
 	return head, tail

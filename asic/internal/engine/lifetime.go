@@ -30,6 +30,11 @@ func newLifetimes(l model.Lifetimes, clock units.Frequency) lifetimes {
 
 func (l *lifetimes) bounded() bool { return min(l.inSwitch, l.atHead) != units.Never }
 
+// advance notes that a lane's first packet has gone. queued is the lanes that still hold one.
+func (l *lifetimes) advance(now units.Cycle, vl units.VL, queued units.VLMask) {
+	l.firstSince[vl&15], l.timed = now, l.timed&queued
+}
+
 // enforceLifetimes discards what has waited too long.
 func (c *chip) enforceLifetimes(now units.Cycle, out *switchPort) {
 	l := &out.trouble.lifetimes
@@ -42,7 +47,7 @@ func (c *chip) enforceLifetimes(now units.Cycle, out *switchPort) {
 	l.timed = out.queued
 	for vl := range (out.queued &^ vl15).All {
 		for out.queued.Has(vl) {
-			reason := l.expiry(now, vl, c.tooOldAt(out, vl))
+			reason := l.expiry(now, vl, c.tooOldAt(out, out.firstQueued(vl)))
 			if reason == packet.NotDropped {
 				break
 			}
@@ -67,9 +72,19 @@ func (l *lifetimes) expiry(now units.Cycle, vl units.VL, tooOldAt units.Cycle) p
 	return packet.DropHOQLifetime
 }
 
-// tooOldAt returns when the first packet of an egress queue reaches the switch lifetime.
-func (c *chip) tooOldAt(out *switchPort, vl units.VL) units.Cycle {
-	t := &out.output(vl).egress.Front().Value
+// hurryIfTooOld ends at once the transfer of a packet that is granted only to be discarded.
+// Otherwise an overloaded output would be fed nothing but dead packets.
+func (c *chip) hurryIfTooOld(now units.Cycle, out *switchPort, t *transit) {
+	if t.outVL == units.VL15 || now < c.tooOldAt(out, t) || now <= t.tail.Edge() {
+		return
+	}
+	t.drop, t.due, out.crossing.done = packet.DropSwitchLifetime, now+1, now+1
+	c.calendar.wake(now+1, releaseStage, out.index)
+	c.calendar.wake(now+1, transmitStage, out.index)
+}
+
+// tooOldAt returns when a packet for an output reaches the switch lifetime.
+func (c *chip) tooOldAt(out *switchPort, t *transit) units.Cycle {
 	if t.in == tap {
 		return units.Never
 	}
@@ -83,7 +98,7 @@ func (c *chip) awaitLifetimes(now units.Cycle, out *switchPort) {
 		return
 	}
 	for vl := range (out.queued &^ vl15).All {
-		next = min(next, c.tooOldAt(out, vl), l.firstSince[vl]+l.atHead)
+		next = min(next, c.tooOldAt(out, out.firstQueued(vl)), l.firstSince[vl]+l.atHead)
 		since = min(since, l.firstSince[vl])
 	}
 	switch {

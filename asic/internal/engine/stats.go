@@ -68,16 +68,24 @@ func (p *port) restart(now units.Cycle) {
 	}
 }
 
+// Drops implements model.Engine.
+func (e *Engine) Drops() map[model.DropKey]model.DropCount {
+	drops := map[model.DropKey]model.DropCount{}
+	for _, w := range e.workers {
+		for key, n := range w.drops {
+			drops[key] = model.DropCount{Packets: drops[key].Packets + n.Packets, Bytes: drops[key].Bytes + n.Bytes}
+		}
+	}
+	return drops
+}
+
 // Stats implements model.Engine.
 func (e *Engine) Stats(end units.Cycle) *model.Stats {
 	window := end - e.windowStart
-	s := &model.Stats{Hop: latency.New(), Drops: map[model.DropKey]model.DropCount{}, Hosts: make([]model.PortStats, len(e.hosts))}
+	s := &model.Stats{Hop: latency.New(), Drops: e.Drops(), Hosts: make([]model.PortStats, len(e.hosts))}
 	for _, w := range e.workers {
 		s.Hop.Merge(w.hop)
 		s.LastDrop = max(s.LastDrop, w.lastDrop)
-		for key, n := range w.drops {
-			s.Drops[key] = model.DropCount{Packets: s.Drops[key].Packets + n.Packets, Bytes: s.Drops[key].Bytes + n.Bytes}
-		}
 	}
 	for node, c := range e.chips {
 		c.settle(e.now)

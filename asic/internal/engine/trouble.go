@@ -141,22 +141,21 @@ func (c *chip) mindTrouble(now units.Cycle, out *switchPort) bool {
 
 // discardFirst throws away the first packet of an egress queue.
 func (c *chip) discardFirst(now units.Cycle, out *switchPort, vl units.VL, reason packet.Drop) {
-	cell, l := out.dequeue(now, vl), out.output(vl)
+	cell := out.dequeue(now, vl)
+	out.trouble.advance(now, vl, out.queued)
+	c.discard(now, out, cell, reason)
+}
+
+// discard throws away a packet that has room in an egress queue.
+func (c *chip) discard(now units.Cycle, out *switchPort, cell *cell, reason packet.Drop) {
 	t := &cell.Value
+	vl, l := t.outVL, out.output(t.outVL)
 	t.VL = vl
-	out.trouble.left(now, out, t)
+	out.unroute(t)
 	l.room.Vacate(t.Length)
 	l.area.add(now, -int64(t.Length))
 	leaving := out.leavingBytes(now, vl)
 	c.reopen(now, out, vl, leaving)
 	out.discarded(now, t, reason, l.room.Used()+leaving)
 	c.cells.put(cell)
-}
-
-// left notes that a packet has been sent or discarded by a switch port.
-func (t *trouble) left(now units.Cycle, out *switchPort, p *transit) {
-	t.firstSince[p.outVL&15], t.timed = now, t.timed&out.queued
-	if out.chip.adapts && p.in != tap && !p.DLID.Multicast() {
-		t.routed -= p.Length
-	}
 }
