@@ -1,5 +1,5 @@
 // Package fabric builds the network that a scenario describes: switches, hosts,
-// cables, addresses and forwarding tables.
+// cables, addresses, forwarding tables, outages and reroutes.
 package fabric
 
 import (

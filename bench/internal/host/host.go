@@ -1,5 +1,6 @@
 // Package host is the adapters above their link layer: they cut the stimulus
-// into packets, answer pings, and record what arrives.
+// into packets, keep reliable connections, slow down for congestion, answer
+// pings, and record what arrives.
 package host
 
 import (

@@ -1,4 +1,5 @@
 // Package subnet is a subnet manager, as functions from a topology to tables.
+// It also works out, before the run, how the managers answer each failure.
 // Switches and hosts are given by their index in the topology.
 package subnet
 

@@ -33,10 +33,10 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ibchip",
 		Short: "A cycle-level model of an InfiniBand switch chip",
-		Long: `ibchip is a cycle-level model of an InfiniBand switch chip.
+		Long: `ibchip is a cycle-level model of an InfiniBand switch chip, alone or in a fabric.
 
-Exit status: 0 done (saturation is a result), 1 a deadlock or a failed check,
-2 bad usage or input, 130 interrupted.`,
+Exit status: 0 done (saturation and lost packets are results); 1 a deadlock, a failed
+connection, an unmet target or a failed check; 2 bad usage or input; 130 interrupted.`,
 		Example: `  ibchip run                        # a loaded 64-port NDR chip
   ibchip examples                   # what else is built in
   ibchip examples incast > my.yaml  # a scenario to edit

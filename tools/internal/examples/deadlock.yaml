@@ -15,7 +15,7 @@
 #       Deeper buffers lock just the same, with more packets in them.
 #   --set chip.lifetimes.switch=16.384us
 #       Switches discard what has waited that long, which breaks the deadlock. But it
-#       forms again each time: most packets are lost, and senders get a few percent.
+#       forms again each time: most packets are lost, and senders get very little.
 chip: {preset: ndr64, ports: 4}
 fabric: {topology: ring, switches: 5, hosts: 10, routing: minhop}
 traffic:

@@ -42,7 +42,7 @@ type Row struct {
 	Status Status       `json:"status"`
 	// Settled is false if the figures depend on the length of the run.
 	Settled bool `json:"settled"`
-	// Note says why the point is invalid, deadlocked or not settled.
+	// Note says why the point is invalid, deadlocked, failed or not settled.
 	Note      string      `json:"note"`
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	// Cause and Bottleneck are the verdict on the first seed that has the row's status.
