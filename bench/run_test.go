@@ -199,7 +199,7 @@ func TestCancellationIsPromptAfterAnIdleStretch(t *testing.T) {
 	}})
 	assert.Equal(t, bench.StatusInterrupted, r.Status)
 	assert.Positive(t, r.Packets.Injected)
-	assert.Less(t, r.Perf.CPUSeconds, 2.0)
+	assert.Less(t, r.Cycles, units.Cycle(1_001_000_000), "it ran on for a millisecond")
 }
 
 func TestIdleTimeCostsNothing(t *testing.T) {

@@ -56,7 +56,7 @@ func TestRefusals(t *testing.T) {
 		{"seed: 2", "1: seed: ", "run.seed"},
 		{"chip.ports: 8", "1: chip.ports: ", "chip: {ports: ...}"},
 		{"chip: {ports:8}", "1: chip.ports:8: ", "space after the colon"},
-		{"run: {colour: null}", "1: run.colour: ", "duration, seed, warmup"},
+		{"run: {colour: null}", "1: run.colour: ", "duration, interval, seed, warmup"},
 		{"traffic:\n  - name: a\n    laod: 1", "3: traffic.a.laod: ", "did you mean load?"},
 		{"traffic: [{size: [{size: 1, wieght: 2}]}]", "1: traffic.traffic0.size.wieght: ", "did you mean weight?"},
 		{"traffic: {load: 1}", "1: traffic: ", "list of entries"},

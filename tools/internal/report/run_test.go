@@ -83,7 +83,7 @@ func TestRecorderAgreesWithResult(t *testing.T) {
 		r, result, page := recordRun(t.Context(), t, busy, "run.warmup="+warmup)
 		require.Positive(t, result.Traffic[1].Latency.Samples)
 		assertAgreement(t, r, result)
-		assert.Equal(t, 6, strings.Count(page, "<svg"))
+		assert.Equal(t, 7, strings.Count(page, "<svg"))
 	}
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
