@@ -271,6 +271,17 @@ func TestRareErrorsAreWarnedOf(t *testing.T) {
 	}
 }
 
+// Were over-age packets to take the crossbar's time, those behind them would be over age too.
+func TestASwitchLifetimeKeepsTheSinkOfAnIncastBusy(t *testing.T) {
+	r := simulate(t, `
+chip: {ports: 8, lifetimes: {switch: %s}}
+traffic: [{pattern: incast}]
+run: {warmup: 5us, duration: 20us}`, "500ns")
+	assert.Greater(t, dropsByReason(r)["switch-lifetime"], uint64(r.Packets.Delivered))
+	t.Logf("the sink's wire is %.4f busy", r.Ports[0].TxUtilization)
+	assert.Greater(t, r.Ports[0].TxUtilization, 0.98)
+}
+
 func TestLifetimesBreakTheDeadlockOfARing(t *testing.T) {
 	const ring = `
 chip: {ports: 4, lifetimes: {%s}}

@@ -45,7 +45,7 @@ func TestTheVerdictNamesWhatWentWrong(t *testing.T) {
 		{bench.CauseStalledHost, saturated, "host1 takes no packets from 20.0 µs to 40.0 µs", lonePair + shortRun + "events: [{at: 20us, host_stall: 1}, {at: 40us, host_resume: 1}]", nil},
 		{bench.CauseStalledHost, stuck, "not in a credit loop: host1 stops taking packets at 20.0 µs", lonePair + shortRun + "events: [{at: 20us, host_stall: 1}]", nil},
 		{bench.CauseStalledHost, saturated, "lifetimes discard", lonePair + shortRun + "events: [{at: 20us, host_stall: 1}]", []string{"chip.lifetimes.switch=1us"}},
-		{bench.CauseLifetime, saturated, "port 1 (to host0)", "chip: {ports: 4, lifetimes: {switch: 500ns}}\ntraffic: [{pattern: incast}]\n" + shortRun, nil},
+		{bench.CauseLifetime, ok, "port 1 (to host0), whose wire is 100% full", "chip: {ports: 4, lifetimes: {switch: 500ns}}\ntraffic: [{pattern: incast}]\n" + shortRun, nil},
 
 		{bench.CauseRetransmission, saturated, "bit errors", lonePair + noisy + shortRun + "reliable: {timeout: 10us}", []string{"traffic.a.op=send"}},
 		{bench.CauseRetransmission, saturated, "stand still", lonePair + "link: {fec: none, ber: 3e-6}\nrun: {warmup: 0us, duration: 1ms}", []string{"traffic.a.op=send"}},

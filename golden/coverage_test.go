@@ -155,6 +155,7 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"allocator-islip-two-iterations", grants, "cycle", "17 17 39 39"},
 		{"queueing-fifo", grants, "out", "2 2 2 3"},
 		{"queueing-voq", grants, "out", "2 2 3 2"},
+		{"lifetime-over-age", grants, "done", "27 35 118 127"},
 		{"multicast", grants, "out", "2 3 4"},
 		{"multicast", "switch0 release", "cycle", "67"},
 		{"multicast-member-refuses", grants, "out", "2 4"},

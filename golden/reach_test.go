@@ -17,6 +17,7 @@ var troubleRules = []string{
 	"replay", "replays exhausted", "drop for bad-header", "drop for link-down", "damaged in passing", "damaged update",
 	"update without news", "dead link falls silent", "credit repaired", "cut off, and seen after the outage", "down from cycle 0",
 	"host discards", "discard for inactive", "discard for switch-lifetime", "discard for hoq-lifetime", "discard for vl-stalled",
+	"granted over age", "granted over age on a link that is down", "multicast granted over age", "over age before its tail is in", "over age on VL15",
 	"paused", "paused with a drain rate", "rerouted", "multicast rerouted", "adaptive choice", "marked", "marked as a victim",
 }
 
@@ -41,7 +42,7 @@ func newReach(t *testing.T, runs uint64) *reach {
 }
 
 func (r *reach) add(net *model.Network, events []model.Event, stats *model.Stats) {
-	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[model.End]int{}, lastFCCL: map[model.Lane]uint16{}}
+	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[model.End]int{}, lastFCCL: map[model.Lane]uint16{}, arrivals: map[arrival]*model.Event{}}
 	for i, l := range net.Links {
 		m.links[l.Ends[0]], m.links[l.Ends[1]] = i, i
 	}
@@ -71,6 +72,14 @@ type meeting struct {
 	outages  map[int][]model.Interval
 	links    map[model.End]int
 	lastFCCL map[model.Lane]uint16
+	arrivals map[arrival]*model.Event
+}
+
+// arrival is a packet at an input.
+type arrival struct {
+	at     model.End
+	source int32
+	seq    int64
 }
 
 func (m *meeting) note(rule string, met bool) {
@@ -108,6 +117,26 @@ func (m *meeting) event(e *model.Event) {
 		}
 	case model.Request:
 		m.request(e, link)
+	case model.Receive:
+		m.arrivals[arrival{end, e.Packet.Source, e.Packet.Seq}] = e
+	case model.Grant:
+		m.grant(e, m.arrivals[arrival{end, e.Packet.Source, e.Packet.Seq}])
+	}
+}
+
+func (m *meeting) grant(e, received *model.Event) {
+	out := model.End{Node: e.Node, Port: e.Out}
+	limit := m.net.Settings(out).Lifetimes.Switch
+	if limit == 0 || e.Cycle < received.Head.Edge()+m.net.Clock.Cycles(limit) {
+		return
+	}
+	whole, management := e.Cycle > received.Tail.Edge(), e.OutVL == units.VL15
+	m.note("over age before its tail is in", !whole && !management)
+	m.note("over age on VL15", whole && management)
+	if whole && !management {
+		m.note("granted over age", true)
+		m.note("granted over age on a link that is down", model.Upcoming(m.outages[m.links[out]], e.Done).From <= e.Done)
+		m.note("multicast granted over age", e.Packet.DLID.Multicast())
 	}
 }
 

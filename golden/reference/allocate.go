@@ -122,6 +122,9 @@ func (r *round) grant(o *output, in int) {
 	}
 	t.done = max(now+r.cross(length), edge(t.tail)+1)
 	t.egress = max(now+1, t.done+1-o.wireCycles(length))
+	if t.overAge = o.overAge(t); t.overAge {
+		t.done, t.egress = now+1, now+1
+	}
 	t.from.transfers++
 	o.crossing, o.granted, o.picked, o.reserving = t, append(o.granted, t), nil, false
 	t.from.emit(model.Grant, t.packet.VL, model.Event{Packet: t.packet, Out: o.Port, OutVL: q.vl, Done: t.done, Level: q.taken})

@@ -16,6 +16,19 @@ type ageing struct {
 
 func (o *output) hasLifetime() bool { return o.switchLifetime > 0 || o.hoqLifetime > 0 }
 
+// overAge reports whether a packet that is granted now goes without taking the crossbar's time.
+func (o *output) overAge(t *transfer) bool {
+	now := o.e.now
+	return o.switchLifetime > 0 && now >= edge(t.head)+o.switchLifetime && now > edge(t.tail) && t.queue.vl != units.VL15
+}
+
+// throwAway discards a granted packet, and gives its room back.
+func (o *output) throwAway(t *transfer, reason packet.Drop) {
+	pk := o.depart(t)
+	t.queue.taken -= pk.Length
+	o.discard(&pk, reason, t.queue.taken)
+}
+
 // purge discards what the egress queues may not keep.
 func (o *output) purge() {
 	for _, q := range o.queues {
@@ -24,9 +37,7 @@ func (o *output) purge() {
 			if reason == packet.NotDropped {
 				break
 			}
-			_, pk := o.dequeue(q)
-			q.taken -= pk.Length
-			o.discard(&pk, reason, q.taken)
+			o.throwAway(o.dequeue(q), reason)
 			if reason != packet.DropHOQLifetime {
 				continue
 			}

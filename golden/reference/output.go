@@ -54,6 +54,7 @@ type transfer struct {
 	*resident
 	queue                *queue
 	done, egress, vacate units.Cycle
+	overAge              bool // when it was granted, so none of its bytes need cross
 	crossed              units.Bytes
 	out                  stream
 }
@@ -89,7 +90,7 @@ func (o *output) open(q *queue) bool {
 // release ends a transfer when its bytes are across, which must be when the grant said.
 func (o *output) release() {
 	if t := o.crossing; t != nil {
-		across := t.crossed == t.packet.Length
+		across := t.overAge || t.crossed == t.packet.Length
 		if across != (t.done == o.e.now) {
 			o.fail(t.queue.vl, "a transfer due in cycle %d has moved %d of %d bytes", t.done, t.crossed, t.packet.Length)
 		}
@@ -112,13 +113,16 @@ func (o *output) vacateIfDue() {
 func (o *output) transmitStage() {
 	staying := o.granted[:0]
 	for _, t := range o.granted {
-		if t.egress == o.e.now {
+		switch {
+		case t.egress != o.e.now:
+			staying = append(staying, t)
+		case t.overAge:
+			o.throwAway(t, packet.DropSwitchLifetime)
+		default:
 			if len(t.queue.egress) == 0 {
 				t.queue.firstSince = o.e.now
 			}
 			t.queue.egress = append(t.queue.egress, t)
-		} else {
-			staying = append(staying, t)
 		}
 	}
 	o.granted = staying
@@ -126,16 +130,21 @@ func (o *output) transmitStage() {
 	o.transmit(o)
 }
 
-// dequeue takes the first packet from an egress queue, and gives it the queue's VL.
-func (o *output) dequeue(q *queue) (*transfer, packet.Packet) {
+// dequeue takes the first packet from an egress queue.
+func (o *output) dequeue(q *queue) *transfer {
 	t := q.egress[0]
 	q.egress, q.firstSince = q.egress[1:], o.e.now
+	return t
+}
+
+// depart takes a packet out of the output's depth, and gives it the output's VL.
+func (o *output) depart(t *transfer) packet.Packet {
 	pk := t.packet
-	pk.VL = q.vl
+	pk.VL = t.queue.vl
 	if !pk.DLID.Multicast() {
 		o.routed -= pk.Length
 	}
-	return t, pk
+	return pk
 }
 
 // idle reports whether only a packet or credit from elsewhere can make the output act.
@@ -158,7 +167,8 @@ func (o *output) send(vl units.VL) {
 		o.fail(vl, "a packet starts before the last one gave its room back")
 	}
 	q := o.queue(vl)
-	t, pk := o.dequeue(q)
+	t := o.dequeue(q)
+	pk := o.depart(t)
 	o.mark(q, &pk)
 	s := o.launch(pk)
 	q.timeouts, o.lastLength, o.lastTail = 0, pk.Length, s.tail

@@ -194,7 +194,9 @@ func (n *narrator) cross(l *leg) {
 			n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
 		}
 		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
-		n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
+		if !n.overAge(l) {
+			n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
+		}
 	}
 	n.stage(last, l.out, l.vl, sent, l.forWire.total())
 }

@@ -36,6 +36,7 @@ type port struct {
 	onWire   obstacle
 	crossing transfer
 	entering *leg // granted, and not yet in its egress queue
+	expiring *leg // granted over age, so it is the next to be discarded
 
 	depth depth
 

@@ -236,7 +236,12 @@ func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
 	l.grantedAt, l.queuedAt = e.Cycle, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
 
 	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
-	p.reading, out.crossing, out.entering, lane.granted = append(p.reading, x), x, l, x.flow
+	p.reading, out.crossing, lane.granted = append(p.reading, x), x, x.flow
+	if t.overAge(l) {
+		l.queuedAt, out.expiring = e.Cycle+1, l
+	} else {
+		out.entering = l
+	}
 	lane.setLevel(e.Level)
 	if len(v.legs) > 1 {
 		t.set(alarm{at: e.Done, in: p})

@@ -9,11 +9,22 @@ import (
 
 func (p *port) down(now units.Cycle) bool { return model.Upcoming(p.outages, now).From <= now }
 
+// overAge reports whether a packet was granted after its switch lifetime, and so never joins the egress queue.
+func (t *Tracker) overAge(l *leg) bool {
+	v, limit := l.from, l.out.settings.Lifetimes.Switch
+	return limit > 0 && l.vl != units.VL15 && l.grantedAt > v.tail.Edge() && l.grantedAt >= v.head.Edge()+t.net.Clock.Cycles(limit)
+}
+
 // discard ends the way of a packet at an output.
 func (t *Tracker) discard(e *model.Event, p *port, id ID) {
 	if p.chip != nil {
 		p.settle(e.Cycle)
-		l := p.takeFirst(e.VL)
+		l := p.expiring
+		if p.expiring = nil; l != nil {
+			l.from.uncount()
+		} else {
+			l = p.takeFirst(e.VL)
+		}
 		l.discard, l.discardedAt = e.Reason, e.Cycle
 		p.lane(e.VL).setLevel(e.Level)
 		return

@@ -25,6 +25,7 @@ func TestWaitsAddUpThroughTrouble(t *testing.T) {
 		{chip + incast + quick + "events: [{at: 1us, link_down: [host0, host2]}, {at: 2us, link_up: [host0, host2]}]", nil, []string{"inactive", "link-down", "discarded"}},
 		{chip + incast + "events: [{at: 1us, host_stall: 2}, {at: 4us, host_resume: 2}]", []string{"chip.lifetimes={head_of_queue: 200ns, switch: 1us, stall_count: 3}"},
 			[]string{"pause", "hoq-lifetime", "vl-stalled"}},
+		{chip + incast, []string{"chip.lifetimes.switch=500ns"}, []string{"switch-lifetime"}},
 		{chip + incast + "congestion_control: {enabled: true, threshold: 15, ccti_increase: 30}", nil, []string{"held_back"}},
 		{chip + "traffic: [{from: 0-1, to: 2, size: 8KiB, op: send}]\nreliable: {window: 1}", nil, []string{"held_back"}},
 		{tree + quick + "events: [{at: 1us, link_down: leaf0/3}]", []string{"run.duration=3us"}, []string{"inactive"}},
@@ -40,6 +41,28 @@ func TestWaitsAddUpThroughTrouble(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPacketGrantedOverAgeIsNeverQueued(t *testing.T) {
+	t.Parallel()
+	_, journeys := followAll(t, parse(t, `
+chip: {ports: 8, lifetimes: {switch: 500ns}}
+traffic: [{pattern: incast}]
+run: {warmup: 0ns, duration: 3us}`))
+	before := map[Step]int{}
+	for _, j := range journeys {
+		if j.DropReason != "switch-lifetime" {
+			continue
+		}
+		last, previous := j.Stages[len(j.Stages)-1], j.Stages[len(j.Stages)-2]
+		assert.Equal(t, StepDiscarded, last.Step)
+		if before[previous.Step]++; previous.Step == StepGranted {
+			assert.InDelta(t, 1, last.TookNS, 1e-9, j.Packet)
+			assert.Empty(t, last.Waits, j.Packet)
+		}
+	}
+	assert.Positive(t, before[StepGranted])
+	assert.Positive(t, before[StepQueued])
 }
 
 func TestWaitsAddUpThroughRandomTrouble(t *testing.T) {
