@@ -17,6 +17,21 @@ type treeNode struct {
 type treeBooks struct {
 	*model.TreeNode
 	absorbed, emitted [256]int64
+	nextIn, nextOut   [256]int64 // segment numbers, which run ahead of the counts after a loss
+}
+
+// noteLostSegment marks the tree of a packet that is dropped or discarded.
+func (c *Checker) noteLostSegment() {
+	if e := c.event; e.Kind == model.Drop || e.Kind == model.Discard {
+		if s := e.Packet.Segment(); s != nil && s.Way != packet.Across {
+			c.bereft[s.Tree] = true
+		}
+	}
+}
+
+// inTurn reports whether a segment may come where next is due. Only a tree that has lost one may skip any.
+func (c *Checker) inTurn(s *packet.Segment, next int64) bool {
+	return s.Number == next || s.Number > next && c.bereft[s.Tree]
 }
 
 // books returns those of the tree of the event's packet, or fails.
@@ -67,12 +82,13 @@ func (c *Checker) absorb(stay *stay) {
 		c.fail("it also asked for the crossbar")
 	case e.Port != t.Parent.Port && !t.hasChild(e.Port):
 		c.fail("the port is no branch of tree %d", s.Tree)
-	case s.Number != t.absorbed[e.Port]:
-		c.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.absorbed[e.Port])
-	case s.Number-passedOn >= int64(t.Slots):
+	case !c.inTurn(s, t.nextIn[e.Port]):
+		c.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.nextIn[e.Port])
+	case t.absorbed[e.Port]-passedOn >= int64(t.Slots):
 		c.fail("the engine's memory overruns: the branch holds all its %d slots", t.Slots)
 	}
 	t.absorbed[e.Port]++
+	t.nextIn[e.Port] = s.Number + 1
 }
 
 func (c *Checker) emit(out *port) {
@@ -89,9 +105,9 @@ func (c *Checker) emit(out *port) {
 	switch {
 	case !up && !t.hasChild(e.Port), up != (s.Way == packet.Up):
 		c.fail("it goes the wrong way in tree %d", s.Tree)
-	case s.Number != t.emitted[e.Port]:
-		c.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.emitted[e.Port])
-	case s.Number >= have:
+	case !c.inTurn(s, t.nextOut[e.Port]):
+		c.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.nextOut[e.Port])
+	case t.emitted[e.Port] >= have:
 		c.fail("segment %d leaves before all of it has come in", s.Number)
 	case e.VL != out.settings.SL2VL[e.Packet.SL]:
 		c.fail("the table gives VL %d", out.settings.SL2VL[e.Packet.SL])
@@ -99,5 +115,6 @@ func (c *Checker) emit(out *port) {
 		c.fail("the egress queue holds %d of %d bytes, and is said to hold %d", out.taken[e.VL], out.settings.Egress[e.VL], e.Level)
 	}
 	t.emitted[e.Port]++
+	t.nextOut[e.Port] = s.Number + 1
 	out.egress[e.VL].push(crossed{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1, units.Never, false})
 }

@@ -16,6 +16,8 @@ type Checker struct {
 	ports    [][]*port                  // by node and port
 	chipLent map[model.Node]units.Bytes // what ports need beyond their own pools
 	trees    map[treeNode]*treeBooks
+	bereft   map[uint16]bool // trees that have lost a segment
+	overdue  []overAge       // in the order of their grants
 	event    *model.Event
 	cycle    units.Cycle
 	report   func(error)
@@ -38,9 +40,9 @@ type port struct {
 	crossbar
 
 	wireFree units.Tick
-	inbound  queue[flight] // data packets on the wire towards it
-	updates  queue[update] // likewise
-	stored   map[identity]*stay
+	inbound  queue[flight]      // data packets on the wire towards it
+	updates  queue[update]      // likewise
+	stored   map[identity]*stay // the latest, if a packet is here more than once
 	fromChip units.Bytes
 	arrivals int64
 	nextSeq  int64 // of a host
@@ -48,7 +50,7 @@ type port struct {
 
 // New returns a checker for a run of the network from cycle 0.
 func New(n *model.Network, report func(error)) *Checker {
-	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
+	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, bereft: map[uint16]bool{}, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
 	for node := range c.ports {
 		c.ports[node] = make([]*port, 2)
 		if n.IsSwitch(model.Node(node)) {
@@ -81,6 +83,8 @@ func (c *Checker) Observe(e *model.Event) {
 		c.fail("the event comes after one of cycle %d", c.cycle)
 	}
 	c.cycle = e.Cycle
+	c.awaitOverAge()
+	c.noteLostSegment()
 	p := c.port(e.Port)
 	if p == nil {
 		return

@@ -17,6 +17,9 @@ type stay struct {
 	blocks           int64        // 0 if it was not stored
 	vl               units.VL
 	requests, grants int
+	lastOut          units.Port // that it asked for
+	askedAt          units.Cycle
+	earlier          *stay // of the same packet in this buffer, which a forwarding loop has brought back
 }
 
 // crossbar is the books of a switch port's two sides of the crossbar.
@@ -57,15 +60,6 @@ func (x *crossbar) waiting(way path) *queue[*stay] {
 	return q
 }
 
-func (c *Checker) stay(p *port) *stay {
-	s := p.stored[identify(&c.event.Packet)]
-	if s == nil || s.vl != c.event.VL {
-		c.fail("it is not in this buffer")
-		return nil
-	}
-	return s
-}
-
 func (c *Checker) request(in *port) {
 	e, chip := c.event, &c.network.Switches[c.event.Node]
 	s, out := c.stay(in), c.port(e.Out)
@@ -93,7 +87,7 @@ func (c *Checker) request(in *port) {
 		c.fail("it asks for port %d twice, or out of order", e.Out)
 	}
 	waiting.push(s)
-	s.requests++
+	s.requests, s.lastOut, s.askedAt = s.requests+1, e.Out, e.Cycle
 	out.asked[vl] += e.Packet.Length
 }
 
@@ -113,12 +107,15 @@ func (c *Checker) grant(in *port) {
 	in.reads = append(slices.DeleteFunc(in.reads, func(done units.Cycle) bool { return done <= e.Cycle }), e.Done)
 	out.taken[e.OutVL] += e.Packet.Length
 	out.asked[e.OutVL] -= e.Packet.Length
+	expired := c.expired(out, s)
 	switch {
 	case out.busyUntil > e.Cycle:
 		c.fail("output %d carries another packet until cycle %d", e.Out, out.busyUntil)
 	case len(in.reads) > chip.ReadPorts:
 		c.fail("the input feeds %d outputs with %d read ports", len(in.reads), chip.ReadPorts)
-	case units.Bytes(e.Done-e.Cycle)*chip.Datapath < e.Packet.Length:
+	case expired && e.Done != e.Cycle+1:
+		c.fail("it is over age, and holds the crossbar until cycle %d", e.Done)
+	case !expired && units.Bytes(e.Done-e.Cycle)*chip.Datapath < e.Packet.Length:
 		c.fail("it crosses in %d cycles, faster than the datapath", e.Done-e.Cycle)
 	case e.Done <= s.tail.Edge():
 		c.fail("it has crossed in cycle %d, and its tail is in at tick %d", e.Done, s.tail)
@@ -127,7 +124,10 @@ func (c *Checker) grant(in *port) {
 			e.Out, out.taken[e.OutVL], out.settings.Egress[e.OutVL], e.Level)
 	}
 	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
-	s.grants++
+	if s.grants++; expired {
+		c.overdue = append(c.overdue, overAge{identify(&e.Packet), out, e.OutVL, e.Cycle + 1})
+		return
+	}
 	out.egress[e.OutVL].push(crossed{identify(&e.Packet), e.Cycle, e.Done, s.head.Edge(), s.flags&packet.FECN != 0})
 }
 

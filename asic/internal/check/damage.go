@@ -1,7 +1,6 @@
 package check
 
 import (
-	"math"
 	"sort"
 
 	"github.com/ibchip/ibchip/internal/model"
@@ -27,13 +26,14 @@ type claim struct {
 
 func (p *port) down(now units.Cycle) bool { return model.Upcoming(p.outages, now).From <= now }
 
-// replays returns how many whole replays explain the ticks that the event spends on the wire beyond its bytes.
-func (p *port) replays(extra float64) int64 {
-	replay := float64(p.link.Errors.Replay) * float64(p.link.Errors.Unit)
+// replays returns the most replays that fit in the ticks that something spends on the wire beyond the whole
+// ticks of its bytes. Its ends are rounded, so a replay of one tick may be counted that did not happen.
+func (p *port) replays(extra units.Tick) int64 {
+	replay := units.Tick(p.link.Errors.Replay) * p.link.Errors.Unit
 	if replay == 0 {
 		return 0
 	}
-	return int64(min(max(math.Round(extra/replay), 0), model.MaxReplays))
+	return int64(min(max(extra/replay, 0), model.MaxReplays))
 }
 
 // risk returns the damage that bit errors may do to what was sent with so many replays.

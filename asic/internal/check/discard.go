@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
@@ -12,6 +14,48 @@ type ageing struct {
 	lastSent     units.Cycle
 	stalledUntil units.Cycle
 	timeouts     int // head-of-queue discards in a row
+}
+
+// overAge is a packet that was granted after its switch lifetime, and so never joins the egress queue.
+type overAge struct {
+	id  identity
+	out *port
+	vl  units.VL
+	due units.Cycle
+}
+
+// expired reports whether the packet that is granted now is over age.
+func (c *Checker) expired(out *port, s *stay) bool {
+	e, limit := c.event, out.settings.Lifetimes.Switch
+	return limit > 0 && e.OutVL != units.VL15 && e.Cycle > s.tail.Edge() && e.Cycle >= s.head.Edge()+c.network.Clock.Cycles(limit)
+}
+
+// awaitOverAge fails if the cycle for such a discard has passed.
+func (c *Checker) awaitOverAge() {
+	if len(c.overdue) > 0 && c.overdue[0].due < c.cycle {
+		x := c.overdue[0]
+		c.fail("packet %s:%d was granted over age, and not discarded in cycle %d", c.network.SourceName(int32(x.id.source)), x.id.seq, x.due)
+	}
+}
+
+// discardOverAge judges the discard of such a packet, which comes before any other of its output. It reports whether one was due.
+func (c *Checker) discardOverAge(out *port) bool {
+	e := c.event
+	i := slices.IndexFunc(c.overdue, func(x overAge) bool { return x.out == out && x.due == e.Cycle })
+	if i < 0 {
+		return false
+	}
+	out.taken[e.VL] -= e.Packet.Length
+	switch x := c.overdue[i]; {
+	case x.id != identify(&e.Packet) || x.vl != e.VL:
+		c.fail("it is not the packet that was granted over age")
+	case e.Reason != packet.DropSwitchLifetime:
+		c.fail("it is discarded for %s, and was granted over age", e.Reason)
+	case out.taken[e.VL] != e.Level:
+		c.fail("the egress queue holds %d bytes, and is said to hold %d", out.taken[e.VL], e.Level)
+	}
+	c.overdue = slices.Delete(c.overdue, i, i+1)
+	return true
 }
 
 // doom returns the reason for which the first packet of an egress queue is discarded now, if any.
@@ -53,6 +97,9 @@ func (c *Checker) discard(out *port) {
 		if c.takeFromHost(out); e.Reason != packet.DropInactive || !out.down(e.Cycle) {
 			c.fail("a host discards only for an outage, and as inactive")
 		}
+		return
+	}
+	if c.discardOverAge(out) {
 		return
 	}
 	first := c.first(out)

@@ -77,7 +77,7 @@ func (c *Checker) wholeTicks(p *port, n units.Bytes) units.Tick {
 // occupyWire returns the damage that bit errors may do to what is sent.
 func (c *Checker) occupyWire(p *port, length units.Bytes) packet.Flags {
 	e, want := c.event, c.ticks(p, length+p.link.Framing)
-	replays := p.replays(float64(e.Tail-e.Head) - want)
+	replays := p.replays(e.Tail - e.Head - units.Tick(want*(1+1e-14)))
 	replayed := units.Tick(replays*p.link.Errors.Replay) * p.link.Errors.Unit
 	switch {
 	case p.down(e.Cycle):
@@ -178,7 +178,8 @@ func (c *Checker) receive(p *port) {
 
 	s := &stay{arrival: p.arrivals, header: e.Cycle, head: e.Head, tail: e.Tail, vl: e.VL, flags: e.Packet.Flags}
 	p.arrivals++
-	p.stored[identify(&e.Packet)] = s
+	id := identify(&e.Packet)
+	s.earlier, p.stored[id] = p.stored[id], s
 	if !p.operational(e.VL) {
 		return
 	}
@@ -224,7 +225,7 @@ func (c *Checker) leave(p *port) {
 	if c.judgeEnd(s); e.Kind == model.Absorb {
 		c.absorb(s)
 	}
-	delete(p.stored, identify(&e.Packet))
+	p.forget(identify(&e.Packet), s)
 	p.lanes[e.VL].used -= s.blocks
 	c.level(p)
 }

@@ -1,0 +1,48 @@
+package bench_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+func TestATreeThatLosesASegmentNeverFinishes(t *testing.T) {
+	const text = `
+chip: {preset: hdr40, ports: 4}
+fabric: {topology: fat-tree, hosts: 8, levels: 2}
+subnet_manager: {sweep_delay: 100ns}
+collectives: [{%s, repeat: 2, output: vectors.bin}]
+run: {seed: %d}
+%s`
+	// Each size is a whole number of segments.
+	jobs := []string{
+		"op: allreduce, algorithm: sharp-sat, size: 65024", "op: allreduce, algorithm: sharp-llt, size: 32KiB",
+		"op: allreduce, algorithm: sharp-llt, size: 32KiB, results: multicast", "op: reduce, algorithm: sharp-sat, size: 65024",
+		"op: broadcast, algorithm: sharp-llt, size: 32KiB", "op: reduce-scatter, algorithm: sharp-sat, size: 65024",
+		"op: allgather, algorithm: sharp-sat, size: 8128",
+	}
+	seeds, lossy := 2*len(jobs), 0
+	for seed := range seeds {
+		at := 300 + seed*137%1500
+		flap := fmt.Sprintf("events: [{at: %dns, link_down: host%d}, {at: %dns, link_up: host%[2]d}]", at, seed%8, at+300)
+		for _, trouble := range []string{flap, "link: {fec: none, ber: 2e-7}"} {
+			scenario := fmt.Sprintf(text, jobs[seed%len(jobs)], seed, trouble)
+			s, err := bench.Parse("loss.yaml", []byte(scenario))
+			require.NoError(t, err)
+			r, err := bench.Run(context.Background(), s, bench.Options{Check: true})
+			require.NoError(t, err, scenario)
+			job, intact := r.Collectives[0], r.Packets.Dropped == 0
+			assert.Equal(t, []bool{intact, intact, intact, intact}, []bool{job.Finished, job.Correct, job.Output != nil, job.OutputFile != ""}, scenario)
+			if !intact {
+				lossy++
+			}
+		}
+	}
+	t.Logf("%d of %d runs lost packets", lossy, 2*seeds)
+	assert.Greater(t, lossy, seeds)
+}
