@@ -26,6 +26,7 @@ type measurement struct {
 
 	start, end  units.Cycle // of the window
 	deadlock    []model.Lane
+	jammed      bool // nothing more can happen, and work is left
 	interrupted bool
 	gaveUp      bool // on finite work that endless traffic starves
 	inWarmup    bool
@@ -95,10 +96,11 @@ func (m *measurement) result(engine model.Engine) *Result {
 		}
 	}
 
+	m.jammed = (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end)
 	switch {
 	case m.interrupted:
 		r.Status = StatusInterrupted
-	case m.deadlock != nil || (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end):
+	case m.deadlock != nil || m.jammed && (m.failed() == nil || m.jobs.Unfinished()):
 		r.Status = StatusDeadlock
 	case m.failed() != nil:
 		r.Status = StatusFailed

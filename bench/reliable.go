@@ -27,6 +27,7 @@ type Delivery struct {
 // ReliableResult is the work of an entry's reliable connections.
 type ReliableResult struct {
 	// These cover the window.
+	ArrivedPackets       int64 `json:"arrived_packets"` // of every kind, accepted or not
 	ACKs                 int64 `json:"acks"`
 	NAKs                 int64 `json:"naks"`
 	Timeouts             int64 `json:"timeouts"`
@@ -48,6 +49,19 @@ type ConnectionFailure struct {
 	QP    uint32  `json:"qp"`
 	AtNS  float64 `json:"at_ns"`
 	Cause string  `json:"cause"` // of the last retry: timeout or sequence-error
+}
+
+// ShareOfPackets returns some dropped packets as a share of the entry's that arrived or were dropped.
+// Drops include ACKs, read requests and CNPs, so those that arrived count too.
+func (t *TrafficResult) ShareOfPackets(dropped int64) float64 {
+	arrived := t.Packets
+	if t.Reliable != nil {
+		arrived = t.Reliable.ArrivedPackets
+	}
+	if t.CongestionControl != nil {
+		arrived += t.CongestionControl.Notifications
+	}
+	return ratio(float64(dropped), float64(arrived+t.DroppedPackets))
 }
 
 // transport is an entry's counts from time zero.
@@ -100,7 +114,7 @@ func (m *measurement) countTransport(e *entryFigures, index int) {
 	c := m.hosts.Connections(index)
 	e.waitingSince, e.windowShut = c.Waiting, t.Shut
 	e.Reliable = &ReliableResult{
-		ACKs: t.ACKs, NAKs: t.NAKs, Timeouts: t.Timeouts, DuplicatePackets: t.Duplicates, OutOfSequencePackets: t.OutOfSequence,
+		ArrivedPackets: t.Received, ACKs: t.ACKs, NAKs: t.NAKs, Timeouts: t.Timeouts, DuplicatePackets: t.Duplicates, OutOfSequencePackets: t.OutOfSequence,
 		Connections: c.Made, FailedConnections: int64(len(c.Failures)), FlushedMessages: c.Flushed, Failures: []ConnectionFailure{},
 	}
 	for _, f := range c.Failures[:min(len(c.Failures), listedFailures)] {

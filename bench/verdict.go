@@ -30,7 +30,7 @@ func (m *measurement) trafficVerdict(r *Result) (Cause, string) {
 		return m.sayDeadlock(r)
 	}
 	if e := m.failed(); e != nil {
-		return m.sayFailed(e)
+		return m.sayFailed(r, e)
 	}
 	// A reliable entry makes up for its losses, at a cost that may be far higher.
 	lossy, loss := m.lossiest()
@@ -61,6 +61,9 @@ func (m *measurement) holdUp(r *Result, lossy *entryFigures, loss float64) (Caus
 		return cause, sentence
 	}
 	if short {
+		if cause, sentence, found := m.sayAcks(s); found {
+			return cause, sentence
+		}
 		return m.withOutage(m.diagnose(s))
 	}
 	if s, found := m.engineVictim(); found {
@@ -318,7 +321,7 @@ func (m *measurement) starved(e model.End, vl units.VL) bool {
 // lossiest returns the entry that loses the largest share of its packets.
 func (m *measurement) lossiest() (worst *entryFigures, loss float64) {
 	for _, e := range m.entries {
-		if share := ratio(float64(e.DroppedPackets), float64(e.DroppedPackets+e.Packets)); share > loss {
+		if share := e.ShareOfPackets(e.DroppedPackets); share > loss {
 			worst, loss = e, share
 		}
 	}

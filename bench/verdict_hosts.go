@@ -1,8 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+
+	"github.com/ibchip/ibchip/internal/packet"
 )
 
 // controlFault finds the entry that congestion control slows most, of those that would send more.
@@ -62,7 +67,8 @@ func (m *measurement) whyRetried(e *entryFigures) string {
 	case cause != CauseDrops:
 		return fmt.Sprintf("it loses %s (%s: %s)", counted(lost, "packet"), strings.ToLower(lossTitles[cause]), why)
 	case lost > 0:
-		return "the switches drop " + counted(lost, "packet")
+		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(drops)), func(a, b packet.Drop) int { return cmp.Compare(drops[a], drops[b]) })
+		return fmt.Sprintf("the switches drop %s, most as %s", counted(lost, "packet"), commonest)
 	}
 	for h := range m.net.Hosts {
 		if pauses := m.net.Hosts[h].Pauses; len(pauses) > 0 && pauses[0].From < m.end {
@@ -72,11 +78,15 @@ func (m *measurement) whyRetried(e *entryFigures) string {
 	return fmt.Sprintf("no packet is lost, but responses take longer than reliable.timeout, %s", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
 }
 
-func (m *measurement) sayFailed(e *entryFigures) (Cause, string) {
-	first := e.Reliable.Failures[0]
-	return CauseConnectionFailed, fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s.",
+func (m *measurement) sayFailed(r *Result, e *entryFigures) (Cause, string) {
+	first, stuck := e.Reliable.Failures[0], ""
+	if m.jammed {
+		_, sentence := m.sayDeadlock(r)
+		stuck = " " + sentence
+	}
+	return CauseConnectionFailed, fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s.%s",
 		e.Name, e.Reliable.FailedConnections, e.Reliable.Connections, m.net.Hosts[first.Host].Name, m.net.Hosts[first.Peer].Name,
-		formatTime(first.AtNS), m.whyRetried(e))
+		formatTime(first.AtNS), m.whyRetried(e), stuck)
 }
 
 // retryFault finds the reliable entry that loses most to sending packets again, and to waiting for time-outs.

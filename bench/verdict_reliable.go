@@ -3,9 +3,12 @@ package bench
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
 )
 
 // CauseWindow is for reliable connections that may have too little outstanding.
@@ -40,6 +43,22 @@ func (m *measurement) windowWords(e *entryFigures) string {
 	}
 	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so its hosts' links are idle for %s of the time or more.",
 		e.Name, most, percent(m.leastIdle(e)))
+}
+
+// sayAcks is for a sender whose link is full, and whose own ACKs take much of what it lacks.
+func (m *measurement) sayAcks(s sender) (cause Cause, sentence string, found bool) {
+	link, ack := m.cable(s.end).link, units.Bytes(packetfmt.Length(packetfmt.RCAcknowledge, false, 0))
+	var share float64
+	for _, e := range m.entries {
+		if e.Reliable != nil && slices.Contains(e.plan.To, s.Host) {
+			share += ratio(float64(e.Reliable.ACKs)/float64(len(e.plan.To))*wireTime(ack+link.Framing, link.Rate), m.windowNS())
+		}
+	}
+	if m.busy(s.end) < fullWire || share < max(tolerance, culpable*m.shortfall(s)) {
+		return "", "", false
+	}
+	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time, and ACKs take about %s of its link, so %s.",
+		m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(share), gets(s.entry)), true
 }
 
 // windowChances returns about how often the entry's windows would shut if they were its only limit.

@@ -56,6 +56,11 @@ func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
 			host: h, sc: sc, notices: s.notices[h.group], pacer: newPacer(sc, id, links[id]),
 			offer: model.Offer{Next: h.offer.Next}, pending: map[notification]bool{},
 		}
+		for i := range h.flows {
+			if st := h.flows[i].station; st != nil {
+				st.control = &s.controlled[id]
+			}
+		}
 	}
 }
 

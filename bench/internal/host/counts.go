@@ -15,6 +15,7 @@ type Counts struct {
 	Completed int64 // unreliable messages, answers left out
 	Discarded int64 // unreliable messages whose last packet came, but not all before it in order
 
+	Received                                 int64 // reliable packets of every kind
 	Retransmitted, Duplicates, OutOfSequence int64 // packets
 	ACKs, NAKs, Timeouts                     int64
 	Shut                                     int64 // how often a window came to hold a packet back
@@ -26,6 +27,7 @@ func (c Counts) Plus(times int64, other *Counts) Counts {
 	c.Reordered += times * other.Reordered
 	c.Completed += times * other.Completed
 	c.Discarded += times * other.Discarded
+	c.Received += times * other.Received
 	c.Retransmitted += times * other.Retransmitted
 	c.Duplicates += times * other.Duplicates
 	c.OutOfSequence += times * other.OutOfSequence
@@ -86,8 +88,11 @@ func (s *Set) Connections(entry int) Connections {
 			continue
 		}
 		c.Made, c.Flushed, c.Failures = c.Made+int64(len(st.requesters)), c.Flushed+st.flushed, append(c.Failures, st.failures...)
-		if first := st.timers.first; first != nil {
-			c.Waiting = min(c.Waiting, (first.owner.deadline - st.timeout).Tick())
+		for n := st.timers.first; n != nil; n = n.next {
+			if n.owner.awaitsAck() {
+				c.Waiting = min(c.Waiting, (n.owner.deadline - st.timeout).Tick())
+				break
+			}
 		}
 	}
 	owners := map[units.LID]int{}

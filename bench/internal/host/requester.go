@@ -38,7 +38,7 @@ type requester struct {
 	next  int64 // to be sent
 	sent  int64 // the first that was never sent
 	end   int64 // the first that no message has
-	asked int64 // the timer runs until all before it are acknowledged
+	asked int64 // an ACK is due for all before it
 
 	turn, timer node
 	deadline    units.Cycle
@@ -116,10 +116,11 @@ func (s *station) sendRequest(r *requester, p *packet.Packet) {
 		r.cursor++
 	}
 	p.AckReq = r.next == w.end || r.wentBack || (r.next-w.first)%int64(s.AckEvery) == 0 || r.next-r.acked == int64(s.Window)
+	if !r.timer.linked || p.AckReq && !r.awaitsAck() {
+		s.startTimer(r, p.Sent.Cycle())
+	}
 	if r.wentBack = false; p.AckReq {
-		if r.asked = max(r.asked, r.next); !r.timer.linked {
-			s.startTimer(r, p.Sent.Cycle())
-		}
+		r.asked = max(r.asked, r.next)
 	}
 	if n < r.sent {
 		s.counts.Retransmitted++
@@ -162,7 +163,7 @@ func (s *station) progress(r *requester, until int64, now units.Cycle) {
 		r.queue.pop()
 		r.cursor = max(r.cursor-1, 0)
 	}
-	if r.acked < r.asked {
+	if r.acked < r.sent {
 		s.startTimer(r, now)
 	} else {
 		s.timers.remove(&r.timer)
@@ -199,7 +200,23 @@ func (s *station) flush(r *requester) {
 	m.LastDelivery = max(m.LastDelivery, s.now.Edge())
 }
 
+func (r *requester) awaitsAck() bool { return r.acked < r.asked }
+
+// blocked reports whether r has had no chance to send for a time-out, other than by waiting for its turn or its pause.
+func (s *station) blocked(r *requester, now units.Cycle) bool {
+	since := s.lastSent
+	if s.control != nil {
+		since = max(since, s.control.release(s.entry, r.dlid, r.peer.qp, r.sl))
+	}
+	return since+s.timeout <= now
+}
+
 func (s *station) expire(r *requester, now units.Cycle) {
+	// One that has yet to ask for an ACK has missed none, unless it cannot ask.
+	if !r.awaitsAck() && !s.blocked(r, now) {
+		s.startTimer(r, now)
+		return
+	}
 	s.counts.Timeouts++
 	s.goBack(r, now, true)
 }

@@ -33,9 +33,11 @@ type station struct {
 	answering  queue[*responder] // those that owe read responses, served in turn
 
 	// Congestion control picks a requester, or else passes over some responders.
-	paced  bool
-	picked *requester
-	passed int
+	control *controlled // nil without
+	picked  *requester
+	passed  int
+
+	lastSent units.Cycle
 
 	slots    int           // how many more messages may be opened
 	idle     queue[uint32] // the queue pairs of a source that have no open message
@@ -76,7 +78,6 @@ func (s *Set) addStations(e *entry, sc *scenario.Scenario) {
 func newStation(h *host, f *flow, sc *scenario.Scenario) *station {
 	s := &station{
 		Reliable: sc.Reliable, host: h, entry: f.entry, timeout: sc.Chip.Clock.Cycles(sc.Reliable.Timeout), slots: len(f.open),
-		paced:      sc.Congestion != nil,
 		requesters: map[connection]*requester{}, responders: map[connection]*responder{},
 	}
 	switch {
@@ -216,8 +217,8 @@ func (h *host) takeReliable(f *flow, start units.Tick, p *packet.Packet) {
 	s, l := f.station, &h.cold.lanes[f.vl]
 	*p = packet.Packet{Seq: h.sent, Source: h.id, SLID: h.lid, Sent: start, Flow: f.entry.index, VL: f.vl, Partition: f.partition}
 	h.sent++
-	s.now = max(s.now, start)
-	if !s.paced && s.ready.first != nil {
+	s.now, s.lastSent = max(s.now, start), start.Cycle()
+	if s.control == nil && s.ready.first != nil {
 		s.picked = s.ready.first.owner
 	}
 	if s.acking.size != 0 {
@@ -253,6 +254,7 @@ func (h *host) deliverReliable(e *entry, at units.Tick, p *packet.Packet) {
 	s := h.station(e, p.SL, isRequest == (p.Flags&packet.Reply == 0))
 	s.catchUp((now - 1).Tick())
 	s.now = max(s.now, at)
+	s.counts.Received++
 	switch from := (connection{p.SLID, p.QP}); {
 	case isRequest:
 		s.takeRequest(s.responder(from, p), at, p)

@@ -115,6 +115,7 @@ func (r *resolver) readEvents() {
 	r.Failures.written = object{{eventsName, written}, {managerName, managerKeys}}
 	slices.SortStableFunc(listed, func(a, b listedEvent) int { return cmp.Compare(a.time, b.time) })
 	if changes := r.playEvents(listed); v.report.err == nil {
+		r.checkStrays(changes)
 		r.manage(changes, managers)
 	}
 }

@@ -148,6 +148,28 @@ func (r *resolver) checkPaths() {
 	}
 }
 
+// checkStrays refuses imported tables that send a host's LID to another host, if the fabric changes. No traffic's
+// route has such an entry, but a detour can leave a packet at it when the tables come back.
+func (r *resolver) checkStrays(changes []subnet.Change) {
+	f, lfts := &r.Fabric, r.root.get("fabric.lfts")
+	if len(changes) == 0 || !lfts.given() {
+		return
+	}
+	for s, table := range f.routed.LFTs {
+		for lid, port := range table {
+			h, peers := f.owner(units.LID(lid)), f.peers[s]
+			if h == NoHost || int(port) >= len(peers) || peers[port].Port == 0 {
+				continue
+			}
+			if to := peers[port].Node; !f.Layout.IsSwitch(to) && to != f.Layout.HostNode(h) {
+				lfts.fail(fmt.Sprintf("%s sends LID %d of %s to another host, and after a reroute a packet could go that way", f.Layout.Switches[s].Name, lid, r.describeHost(h)),
+					"correct that entry, or remove the events")
+				return
+			}
+		}
+	}
+}
+
 func (r *resolver) routeReplays() {
 	if f := &r.Fabric; f.Topology != Single {
 		tables := r.withReplays(f.routed)

@@ -74,7 +74,7 @@ func (a *Answer) noteLosses(r *bench.Result) {
 	for _, t := range r.Traffic {
 		if t.DroppedPackets > 0 {
 			a.note("At this size %s loses %s of its packets, and a latency counts only what arrives. A target on dropped_packets bounds the loss.",
-				t.Name, Share.Format(float64(t.DroppedPackets)/float64(t.DroppedPackets+t.Packets)))
+				t.Name, Share.Format(t.ShareOfPackets(t.DroppedPackets)))
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (p *page) unlistedErrors(r *bench.Result) {
 func dropRows(r *bench.Result) (rows [][]string) {
 	for _, t := range r.Traffic {
 		for _, d := range t.Drops {
-			rows = append(rows, []string{name(t.Name), d.Reason, count(d.Packets), percent(float64(d.Packets) / float64(t.Packets+t.DroppedPackets))})
+			rows = append(rows, []string{name(t.Name), d.Reason, count(d.Packets), percent(t.ShareOfPackets(d.Packets))})
 		}
 	}
 	return rows

@@ -104,6 +104,12 @@ func (p *page) throughput(s *setup, r *bench.Result) {
 		})
 	}
 	p.table(2, []string{"Traffic", "Pattern", "SL", "Size", "Senders", "Offered", "Delivered", "Slowest", "Goodput"}, rows)
+	for _, t := range r.Traffic {
+		if t.Delivery != nil && t.Delivery.DiscardedMessages > 0 {
+			p.note("Delivered and goodput include packets of messages that their receivers then discarded.")
+			break
+		}
+	}
 }
 
 // figures formats latencies, and remembers whether any needs the footnote.

@@ -140,3 +140,11 @@ func TestPortTablesListWhatWasNotIdle(t *testing.T) {
 	assert.NotContains(t, out, "PortRcvErrors")
 	assert.True(t, strings.HasSuffix(out, render(t, r, Options{})), "the summary comes last")
 }
+
+func TestGoodputSaysWhenItIncludesDiscardedMessages(t *testing.T) {
+	const note = "receivers then discarded"
+	r := result("bulk")
+	assert.NotContains(t, render(t, r, Options{}), note)
+	r.Traffic[0].Delivery = &bench.Delivery{LostMessages: 2, DiscardedMessages: 1}
+	assert.Contains(t, render(t, r, Options{}), note)
+}
