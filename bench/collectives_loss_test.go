@@ -19,12 +19,12 @@ subnet_manager: {sweep_delay: 100ns}
 collectives: [{%s, repeat: 2, output: vectors.bin}]
 run: {seed: %d}
 %s`
-	// Each size is a whole number of segments.
 	jobs := []string{
 		"op: allreduce, algorithm: sharp-sat, size: 65024", "op: allreduce, algorithm: sharp-llt, size: 32KiB",
 		"op: allreduce, algorithm: sharp-llt, size: 32KiB, results: multicast", "op: reduce, algorithm: sharp-sat, size: 65024",
 		"op: broadcast, algorithm: sharp-llt, size: 32KiB", "op: reduce-scatter, algorithm: sharp-sat, size: 65024",
-		"op: allgather, algorithm: sharp-sat, size: 8128",
+		"op: allgather, algorithm: sharp-sat, size: 8128", "op: allreduce, algorithm: sharp-sat, size: 60000",
+		"op: reduce-scatter, algorithm: sharp-llt, size: 20000", "op: allgather, algorithm: sharp-llt, size: 5000",
 	}
 	seeds, lossy := 2*len(jobs), 0
 	for seed := range seeds {
