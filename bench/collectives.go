@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"math"
 
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
@@ -138,7 +139,7 @@ func collectiveWarnings(results []CollectiveResult, jobs []*collective.Job) (war
 		switch {
 		case !r.Finished:
 			warnings = append(warnings, fmt.Sprintf("collectives.%s: the run ended with %.0f%% of it done, so it has no time and is not correct",
-				r.Name, 100*jobs[i].Progress()))
+				r.Name, math.Floor(100*jobs[i].Progress())))
 		case !r.Correct:
 			warnings = append(warnings, fmt.Sprintf("collectives.%s: some host holds a wrong vector", r.Name))
 		}
