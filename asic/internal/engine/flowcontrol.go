@@ -53,14 +53,26 @@ func (p *port) sendUpdate(now units.Cycle) update {
 	l := p.dataLane(vl)
 	l.updateAt, l.urgent = units.Never, 1
 	p.pending, p.updateAt = p.pending&^vl.Mask(), next
-	head, tail := p.occupy(now, updateBytes)
+	var head, tail units.Tick
+	if p.plainWire() {
+		head, tail = p.occupyPlainly(now, updateBytes)
+	} else {
+		head, tail = p.occupy(now, updateBytes)
+	}
 	u := update{(tail + p.link.delay).Edge(), credit{fccl: l.input.Advertise(), vl: vl}, p.index}
+	if p.chip.watched {
+		return p.watchUpdate(now, u, head, tail)
+	}
+	return u
+}
+
+func (p *port) watchUpdate(now units.Cycle, u update, head, tail units.Tick) update {
 	if p.link.troubled {
 		tail = p.exposeUpdate(now, &u, head, tail)
 	}
 	if p.chip.probing {
-		e := p.event(now, model.CreditOut, vl)
-		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(l.credit.FCTBS), uint16(u.fccl)
+		e := p.event(now, model.CreditOut, u.vl)
+		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(p.lane(u.vl).credit.FCTBS), uint16(u.fccl)
 	}
 	return u
 }
@@ -94,6 +106,11 @@ func (p *port) withheldUntil(now units.Cycle, vl units.VL) units.Cycle {
 // queueUpdate puts an update on the wire towards a port that has simulated the cycles before now.
 // Credit only grows, so the port reads updates when it runs short, and here to keep them few.
 func (p *port) queueUpdate(now units.Cycle, u update) {
+	if p.nextUpdate < now && p.updates.Empty() && !p.chip.watched && !p.scarce.Has(p.first.vl) {
+		p.dataLane(p.first.vl).credit.FCCL = p.first.fccl // all that applyUpdates would do
+		p.nextUpdate, p.first = u.due, u.credit
+		return
+	}
 	if p.readUpdates(now - 1); p.nextUpdate == units.Never {
 		p.nextUpdate, p.first = u.due, u.credit
 		return
@@ -118,19 +135,25 @@ func (p *port) applyUpdates(now units.Cycle) {
 			p.nextUpdate, p.first = c.Value.due, c.Value.credit
 			p.chip.updates.put(c)
 		}
-		var repaired units.Blocks
-		if p.eventful(u) {
-			repaired = p.readEventful(now, u)
+		if p.chip.watched && !p.examine(now, u) {
+			continue
 		}
-		if !u.damaged {
-			if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
-				p.reviewCredit(u.vl)
-			}
-		}
-		if p.chip.probing {
-			p.creditInEvent(now, u, repaired)
+		if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
+			p.reviewCredit(u.vl)
 		}
 	}
+}
+
+// examine does the rest of what an update may call for, and reports whether it is intact.
+func (p *port) examine(now units.Cycle, u credit) bool {
+	var repaired units.Blocks
+	if p.eventful(u) {
+		repaired = p.readEventful(now, u)
+	}
+	if p.chip.probing {
+		p.creditInEvent(now, u, repaired)
+	}
+	return !u.damaged
 }
 
 // nextTransmit returns when the transmitter must run again. waiting is the lanes
@@ -149,7 +172,7 @@ func (c *chip) expectUpdate(p *switchPort, u update) {
 	if p.queueUpdate(c.calendar.now, u); p.blocked {
 		c.calendar.wake(u.due, transmitStage, p.index)
 	}
-	if c.probing || p.eventful(u.credit) {
+	if c.watched && (c.probing || p.eventful(u.credit)) {
 		c.calendar.wakeChip(u.due, creditStage)
 	}
 }
