@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	agreementSeeds = flag.Uint64("seeds", testenv.Pick[uint64](200, 300), "random scenarios on which the two models must agree")
+	agreementSeeds = flag.Uint64("seeds", testenv.Pick[uint64](150, 300), "random scenarios on which the two models must agree")
 	agreementFirst = flag.Uint64("first-seed", 0, "the first of those seeds")
 )
 

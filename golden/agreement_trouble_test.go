@@ -38,7 +38,7 @@ func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64)) 
 }
 
 func TestModelsAgreeOnTroubledWirings(t *testing.T) {
-	seeds := (*agreementSeeds + 3) / 4
+	seeds := (*agreementSeeds + 2) / 3
 	reached := newReach(t, seeds)
 	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
 		w, log := newWiring(seed), newEventLog(t)

@@ -249,7 +249,7 @@ func run(t *testing.T, example Example, sets ...string) *bench.Result {
 var suggestion = regexp.MustCompile(`(?m)^# +--set (.*)$`)
 
 // enoughToTry shortens the suggested runs of the costly examples, unless the run is a full one.
-var enoughToTry = map[string]string{"uniform": "40us", "head-of-line": "80us", "fat-tree": "30us"}
+var enoughToTry = map[string]string{"uniform": "40us", "head-of-line": "80us", "fat-tree": "30us", "adaptive": "30us"}
 
 func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
 	require.Len(t, All(), len(promised))

@@ -18,7 +18,7 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/examples"
 )
 
-var randomScenarios = flag.Uint64("scenarios", testenv.Pick[uint64](12, 25), "random scenarios for each property test")
+var randomScenarios = flag.Uint64("scenarios", testenv.Pick[uint64](9, 25), "random scenarios for each property test")
 
 func parse(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
@@ -138,7 +138,9 @@ func TestWaitsAddUpToTheEngines(t *testing.T) {
 	t.Parallel()
 	seen := map[string]float64{}
 	for _, e := range examples.All() {
-		t.Run(e.Name, func(t *testing.T) { checkAgainstEngine(t, parse(t, e.Name, "run.warmup=0", "run.duration=5us"), seen) })
+		t.Run(e.Name, func(t *testing.T) {
+			checkAgainstEngine(t, parse(t, e.Name, "run.warmup=0", "run.duration="+testenv.Pick("2us", "5us")), seen)
+		})
 	}
 	for seed := range *randomScenarios {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkAgainstEngine(t, parse(t, randscenario.YAML(seed), "run.warmup=0"), seen) })

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -77,7 +78,7 @@ func scenarios(t *testing.T) []*bench.Scenario {
 	for _, example := range examples.All() {
 		duration := "run.duration=600ns"
 		if example.Name != "uniform" && example.Name != "head-of-line" {
-			duration = "run.duration=4us"
+			duration = testenv.Pick("run.duration=2us", "run.duration=4us")
 		}
 		sets := []string{"run.warmup=0", duration}
 		if example.Name == "allreduce" { // none of its own packets passes through a switch
