@@ -157,3 +157,15 @@ func TestModelsAgreeOnTheCorpus(t *testing.T) {
 		})
 	}
 }
+
+// The fast engine's calendar reaches 1024 cycles ahead, and keeps what lies beyond elsewhere.
+func TestModelsAgreeOnSeveralPacketsACycleFromAfar(t *testing.T) {
+	for _, far := range []string{"link.length=300m", "chip.pipeline=1100"} {
+		s, err := bench.Parse("far.yaml", []byte(`
+chip: {ports: 3, vls: 1}
+link: {speed: XDR}
+traffic: [{size: 0B, messages: 40}]`), far)
+		require.NoError(t, err)
+		requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
+	}
+}
