@@ -15,7 +15,7 @@ type depth struct {
 	lastTail   units.Tick
 }
 
-func (d *depth) at(now units.Cycle) units.Bytes {
+func (d *depth) depthAt(now units.Cycle) units.Bytes {
 	if d.lastTail > now.Tick() {
 		return d.routed + d.lastLength
 	}
@@ -46,7 +46,7 @@ func (c *chip) choose(now units.Cycle, t *transit, byTable units.Port) units.Por
 		if _, refusal := c.gates[number].admits(t); refusal != packet.NotDropped || p.index == t.in || p.trouble.down {
 			continue
 		}
-		if depth := p.trouble.depth.at(now); len(best) == 0 || depth < least {
+		if depth := p.trouble.depthAt(now); len(best) == 0 || depth < least {
 			best, least = append(best[:0], number), depth
 		} else if depth == least {
 			best = append(best, number)
