@@ -68,11 +68,11 @@ func sides(neighbours [][]Node) (side []int, count int) {
 			continue
 		}
 		seen[first] = true
-		for todo := []Node{Node(first)}; len(todo) > 0; todo = todo[1:] {
-			for _, next := range neighbours[todo[0]] {
+		for queue := []Node{Node(first)}; len(queue) > 0; queue = queue[1:] {
+			for _, next := range neighbours[queue[0]] {
 				if !seen[next] {
-					seen[next], side[next], count, todo = true, 1-side[todo[0]], 2, append(todo, next)
-				} else if side[next] == side[todo[0]] {
+					seen[next], side[next], count, queue = true, 1-side[queue[0]], 2, append(queue, next)
+				} else if side[next] == side[queue[0]] {
 					return make([]int, len(neighbours)), 1
 				}
 			}
