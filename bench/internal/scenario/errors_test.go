@@ -48,7 +48,7 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("#", document.MaxSize+1), " ", "4 MiB"},
 		{"traffic: [" + strings.Repeat("{},", 1025) + "]", "1: traffic: ", "1024"},
 		{"hello", "1: ", "expected keys"},
-		{"version: 2\nnovelty: 1", "1: version: ", "newer"},
+		{"version: 3\nnovelty: 1", "1: version: ", "newer"},
 
 		{"chip:\n  buffer:\n    per_lv: 8KiB", "3: chip.buffer.per_lv: ", "did you mean per_vl?"},
 		{"chip: {Read-Ports: 2}", "1: chip.Read-Ports: ", "did you mean read_ports?"},

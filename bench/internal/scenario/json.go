@@ -195,18 +195,3 @@ func (t *Traffic) object() object {
 	}
 	return o
 }
-
-func (r *Run) object() object {
-	duration, seed := untilDone, member{"seed", r.Seed}
-	if !r.UntilDone {
-		duration = quantity.FormatDuration(r.Duration)
-	}
-	if r.Seed > 1<<53 { // many readers of JSON would round it
-		seed.value = strconv.FormatUint(r.Seed, 10)
-	}
-	o := object{{"warmup", quantity.FormatDuration(r.Warmup)}, {"duration", duration}, seed}
-	if r.Interval != 0 {
-		o = append(o, member{"interval", quantity.FormatDuration(r.Interval)})
-	}
-	return o
-}

@@ -1,10 +1,6 @@
 package scenario
 
 import (
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/document"
@@ -15,18 +11,13 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-const (
-	version         = 1
-	defaultPreset   = "ndr64"
-	defaultWarmup   = 20 * units.Microsecond
-	defaultDuration = 200 * units.Microsecond
-	untilDone       = "until-done"
-)
+const defaultPreset = "ndr64"
 
 // A resolver fills in a scenario, and remembers where its parts were written.
 type resolver struct {
 	Scenario
 	source  Source
+	version int64 // that the file gives
 	root    value
 	preset  asic.Config
 	drafts  []*draft // the distinct ports; the first is that of links with no exception
@@ -81,14 +72,6 @@ func (s Source) Resolve() (*Scenario, error) {
 	return &resolved, nil
 }
 
-// readVersion comes first, because a later version's keys would only look unknown.
-func (r *resolver) readVersion() {
-	v := r.root.get("version")
-	if n := v.count64(version, math.MinInt64, math.MaxInt64); n != version {
-		v.fail(fmt.Sprintf("this ibchip reads version %d, not %d", version, n), fmt.Sprintf("write version: %d, or use a newer ibchip", version))
-	}
-}
-
 func (r *resolver) readKeys() {
 	if r.root.node.Kind == document.Blank {
 		r.root.warn("it is empty, so every key has its default", "check that this is the file you meant")
@@ -128,42 +111,4 @@ func (r *resolver) allHosts() []int {
 		all[h] = h
 	}
 	return all
-}
-
-func (r *resolver) readRun() {
-	v := r.root.get("run")
-	warmup, duration := v.get("warmup"), v.get("duration")
-	r.Run = Run{
-		Warmup:    warmup.time(defaultWarmup, 0, maxTime),
-		UntilDone: duration.is(untilDone) || !duration.given() && r.hasWork(func(t Traffic) bool { return t.Messages != 0 }),
-		Seed:      uint64(v.get("seed").count64(1, 0, math.MaxInt64)),
-	}
-	if !r.Run.UntilDone {
-		if text, ok := duration.text(); ok && nearest(text, []string{untilDone}) != "" {
-			duration.fail(quantity.Quote(text)+" is not a time", "did you mean "+untilDone+"?")
-		}
-		r.Run.Duration = duration.time(defaultDuration, units.Nanosecond, maxTime)
-		return
-	}
-	switch {
-	case r.hasWork(func(t Traffic) bool { return t.Finite() }):
-	case len(r.Traffic) == 0:
-		duration.fail("there is no traffic to wait for", "give a time, such as 200us")
-	default:
-		duration.fail(r.entries[0].key+" never ends, and there is no finite work to wait for", "give an entry messages or stop, or give the run a time")
-	}
-	switch {
-	case !warmup.given() || r.Run.Warmup == 0:
-	case duration.given():
-		warmup.fail("a run until done has no warm-up", "set it to 0, or give run.duration a time")
-	default:
-		warmup.warn("it has no effect: there is finite work, so the run lasts until that is done, with no warm-up",
-			"remove it, or give run.duration a time")
-	}
-	r.Run.Warmup = 0
-}
-
-// hasWork reports whether there is a collective, or a traffic entry that ends in the given way.
-func (r *resolver) hasWork(ends func(Traffic) bool) bool {
-	return len(r.Collectives) > 0 || slices.ContainsFunc(r.Traffic, ends)
 }

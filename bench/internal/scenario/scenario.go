@@ -190,12 +190,3 @@ type Traffic struct {
 	// A Workload has a List whose scripts sum its flows up and hold no packets.
 	Workload *Workload
 }
-
-// Run is the timeline.
-type Run struct {
-	Warmup    units.Duration
-	Duration  units.Duration // follows the warm-up; 0 with UntilDone
-	Interval  units.Duration // of the timeline; 0 leaves it to the run
-	UntilDone bool           // it ends with the collectives and the finite entries, and Warmup is 0
-	Seed      uint64
-}

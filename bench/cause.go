@@ -1,0 +1,43 @@
+package bench
+
+// Cause is the kind of a bottleneck.
+type Cause string
+
+// The kinds of bottleneck.
+const (
+	CauseNone               Cause = "none"
+	CauseSenderLink         Cause = "sender-link"
+	CauseOversubscribed     Cause = "oversubscribed-output"
+	CauseOversubscribedTier Cause = "oversubscribed-tier"
+	CauseSharedLink         Cause = "shared-link"
+	CauseOutputContention   Cause = "output-contention"
+	CauseHeadOfLine         Cause = "head-of-line"
+	CauseCrossbar           Cause = "crossbar"
+	CauseCreditLoop         Cause = "credit-loop"
+	CauseReceiver           Cause = "receiver"
+	CauseVLArbitration      Cause = "vl-arbitration"
+	CauseDrops              Cause = "drops"
+	CauseDeadlock           Cause = "deadlock"
+
+	CauseBitErrors         Cause = "bit-errors"
+	CauseReplays           Cause = "link-replays"
+	CauseLostCredit        Cause = "lost-credit"
+	CauseOutage            Cause = "outage"
+	CauseNoRoute           Cause = "no-route"
+	CauseStalledHost       Cause = "stalled-host"
+	CauseLifetime          Cause = "lifetime"
+	CauseRetransmission    Cause = "retransmission"
+	CauseConnectionFailed  Cause = "connection-failed"
+	CauseCongestionControl Cause = "congestion-control"
+
+	CauseLatency            Cause = "latency"
+	CauseEngineWidth        Cause = "engine-width"
+	CauseEngineSlots        Cause = "engine-slots"
+	CauseEngineBackPressure Cause = "engine-back-pressure"
+	CauseStraggler          Cause = "straggler"
+	CauseTreeWait           Cause = "tree-wait"
+	CauseUnfinished         Cause = "unfinished"
+
+	// CauseUnknown is for a run whose measurements single out no cause.
+	CauseUnknown Cause = "unknown"
+)
