@@ -75,10 +75,9 @@ func TestPacketErrorRatesMatchTheClosedForm(t *testing.T) {
 		{"speed: NDR, ber: 2.5e-3", 256, intactOver(284.0/640, rsCorrects(544, 15, 2.5e-3))},
 		{"speed: XDR, ber: 1.8e-3", 4096, intactOver(4124.0/1280, math.Pow(rsCorrects(544, 15, 1.8e-3), 2))},
 	} {
-		// At a low load packets seldom share a codeword, so they are independent trials. They start on
-		// clock edges, which at 1 GHz would meet a codeword of 12.8 ns at only 64 phases.
+		// At a low load packets seldom share a codeword, so they are independent trials.
 		r := simulate(t, `
-chip: {ports: 2, datapath: 128B, clock: 1001MHz}
+chip: {ports: 2, datapath: 128B}
 links: [{hosts: 0, %s}]
 traffic: [{from: 0, to: 1, load: 0.02, size: %d, messages: %d}]`, c.link, c.size, packets)
 		n, rate := float64(packets), 1-c.intact
@@ -89,6 +88,43 @@ traffic: [{from: 0, to: 1, load: 0.02, size: %d, messages: %d}]`, c.link, c.size
 		assert.InEpsilon(t, n*rate, r.LinkErrors[0].ExpectedPackets, 1e-6, c.link)
 		if c.size == 4096 {
 			assert.InEpsilon(t, rate, r.LinkErrors[0].PacketErrorRate, 1e-6, c.link)
+		}
+	}
+}
+
+// At the first three clocks a codeword of 12.8 ns is a whole number of cycles.
+var errorClocks = []string{"625MHz", "781.25MHz", "1.5625GHz", "1GHz", "156.25MHz", "2.5GHz"}
+
+func TestPacketErrorRateIsTheSameAtEveryClock(t *testing.T) {
+	checked.Off(t)
+	const packets = 40_000
+	rate := 1 - intactOver(284.0/640, rsCorrects(544, 15, 2.5e-3))
+	for _, clock := range errorClocks[:testenv.Pick(3, len(errorClocks))] {
+		r := simulate(t, `
+chip: {ports: 2, datapath: 512B, clock: %s}
+links: [{hosts: 0, ber: 2.5e-3}]
+traffic: [{from: 0, to: 1, load: 0.02, size: 256B, messages: %d}]`, clock, packets)
+		t.Logf("%s: %.4f against %.4f", clock, float64(r.Packets.Dropped)/packets, rate)
+		assert.InDelta(t, packets*rate, r.Packets.Dropped, fourSigma(packets, rate), clock)
+	}
+}
+
+// This has no sampling error: it counts the codewords that a packet meets from each clock edge in turn.
+func TestClockEdgesMeetCodewordsAtEveryPhase(t *testing.T) {
+	for _, clock := range errorClocks {
+		for code, span := range map[string]float64{"rs544": 12.8e-9, "rs272": 6.4e-9} {
+			s, err := bench.Parse("phase.yaml", fmt.Appendf(nil, "{chip: {ports: 2, clock: %s}, link: {fec: %s, ber: 1e-3}}", clock, code))
+			require.NoError(t, err)
+			net := s.Network()
+			unit := net.Links[0].Errors.Unit
+			for _, time := range []units.Duration{560, 5680, 82480} { // of packets with 0, 256 and 4096 bytes
+				var met units.Tick
+				for cycle := range units.Cycle(unit) {
+					head := cycle.Tick()
+					met += (head+net.Clock.Ticks(time)-1)/unit - head/unit + 1
+				}
+				assert.InEpsilon(t, 1+time.Nanoseconds()*1e-9/span, float64(met)/float64(unit), 0.002, "%s, %s, %d ps", clock, code, time)
+			}
 		}
 	}
 }

@@ -83,6 +83,17 @@ func (l *Link) replayBuffer() units.Bytes {
 // FullPacket returns the wire bytes of a uc-send packet with a payload of the link's MTU.
 func (p *Port) FullPacket() units.Bytes { return lrh + bth + p.Lanes.MTU + crcs + p.Link.Framing }
 
+// errorUnit returns the ticks that one error spoils: the span, rounded up until it shares no factor with the
+// 1000 ticks of a cycle. Packets start on clock edges, which then meet a codeword at every phase equally often,
+// as they do in silicon, where the SerDes has a clock of its own.
+func errorUnit(span units.Duration, clock units.Frequency) units.Tick {
+	unit := clock.Ticks(span)
+	for unit%2 == 0 || unit%5 == 0 {
+		unit++
+	}
+	return unit
+}
+
 // ModelErrors returns the link's errors as an engine takes them.
 func (l *Link) ModelErrors(clock units.Frequency) model.Errors {
 	if l.BER == 0 {
@@ -92,7 +103,7 @@ func (l *Link) ModelErrors(clock units.Frequency) model.Errors {
 	if left.PerSecond < negligible {
 		return model.Errors{}
 	}
-	e := model.Errors{Unit: max(1, clock.Ticks(left.Span)), KeepAlive: clock.Cycles(l.KeepAlive)}
+	e := model.Errors{Unit: errorUnit(left.Span, clock), KeepAlive: clock.Cycles(l.KeepAlive)}
 	if l.KeepAlive == 0 {
 		e.KeepAlive = clock.Cycles(l.timeOf(keepAliveSymbols * units.Bytes(l.Width)))
 	}

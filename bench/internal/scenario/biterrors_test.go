@@ -15,10 +15,10 @@ func TestBitErrorsAreLowered(t *testing.T) {
 	for link, want := range map[string]model.Errors{
 		"retransmission: true": {},
 		"ber: 1e-6":            {}, // far under one error in 30,000 years
-		"ber: 1":               {Unit: 12800, KeepAlive: 5243},
-		"ber: 1, speed: XDR, retransmission: true":  {Unit: 12800, KeepAlive: 2622, Replay: 12},
-		"ber: 1, speed: FDR, fec: fire":             {Unit: 150186, KeepAlive: 38448},
-		"ber: 1, credit_update: {keep_alive: 2us}":  {Unit: 12800, KeepAlive: 2000},
+		"ber: 1":               {Unit: 12801, KeepAlive: 5243},
+		"ber: 1, speed: XDR, retransmission: true":  {Unit: 12801, KeepAlive: 2622, Replay: 12},
+		"ber: 1, speed: FDR, fec: fire":             {Unit: 150187, KeepAlive: 38448},
+		"ber: 1, credit_update: {keep_alive: 2us}":  {Unit: 12801, KeepAlive: 2000},
 		"ber: 1e-12, speed: SDR":                    {Unit: 1, KeepAlive: 262144, Spacing: math.Round(1e14/(1<<23)) * (1 << 23)},
 		"ber: 1, speed: QDR, retransmission: true ": {Unit: 1, KeepAlive: 65536, Replay: 79040 + 32000},
 	} {
