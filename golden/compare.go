@@ -15,7 +15,7 @@ import (
 
 // Check runs the scenario of the trace at path again, and compares each event as it comes.
 // It stops at the first difference, with a *Mismatch. A trace of another timing revision
-// passes if its events are the same.
+// passes if its events are the same. If they are not, the Mismatch names the corrections that apply.
 func Check(ctx context.Context, path string, o bench.Options) (Summary, error) {
 	r, err := trace.Open(path)
 	if err != nil {
@@ -145,14 +145,7 @@ func (c *comparison) explain(m *Mismatch, packets ...trace.PacketID) *Mismatch {
 	m.heading = fmt.Sprintf("%s:%d: %s differs", r.Name, r.Line(), c.other)
 	m.blocks = []block{{"Before it, on both sides", c.before.lines()}}
 	m.addContext(r.Name, r.Line(), false, packets...)
-	switch timing := r.Header.Timing; {
-	case timing == c.otherTiming:
-	case timing == 0 || c.otherTiming == 0:
-		m.notes = append(m.notes, "One side was not recorded by the model; --ignore-timing compares only content and order.")
-	default:
-		m.notes = append(m.notes, fmt.Sprintf("%s has timing revision %d and %s has revision %d, so their timing rules differ. "+
-			"Use the release that recorded it, or record it again.", r.Name, timing, c.other, c.otherTiming))
-	}
+	m.notes = revisionNotes(r, c.other, c.otherTiming)
 	return m
 }
 

@@ -52,13 +52,15 @@ func Pin(t testing.TB, s *bench.Scenario, path string) {
 }
 
 // Check fails the test unless the trace at path is what its own scenario gives now.
-// With -update it records the trace again from its header, and keeps its comments.
+// With -update it records a trace that fails again from its header, and keeps its comments.
 func Check(t testing.TB, path string) {
 	t.Helper()
+	_, err := golden.Check(t.Context(), path, options())
+	if err == nil {
+		return
+	}
 	if !updating() {
-		if _, err := golden.Check(t.Context(), path, options()); err != nil {
-			fail(t, err)
-		}
+		fail(t, err)
 		return
 	}
 	s, err := golden.Scenario(path)

@@ -52,3 +52,16 @@ func TestPinFailsUntilUpdated(t *testing.T) {
 	Check(t, path)
 	assert.Empty(t, pin(false))
 }
+
+func TestUpdateLeavesAPassingTraceAlone(t *testing.T) {
+	defer func(was bool) { *update = was }(*update)
+	old, err := os.ReadFile("../testdata/revision1/unchanged.trace")
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "old.trace")
+	require.NoError(t, os.WriteFile(path, old, 0o666))
+	*update = true
+	Check(t, path)
+	now, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, string(old), string(now))
+}

@@ -56,10 +56,6 @@ func checkTraces(cmd *cobra.Command, paths []string, options bench.Options) erro
 			failed, worst = failed+1, max(worst, complain(stderr, err))
 		default:
 			fmt.Fprintf(out, "%s: ok, %s\n", plain.Text(path), summary)
-			if summary.Timing != golden.TimingRevision {
-				warn(stderr, []string{fmt.Sprintf("%s has timing revision %d and the model has revision %d; its events are the same under both",
-					path, summary.Timing, golden.TimingRevision)})
-			}
 		}
 	}
 	if failed > 0 {

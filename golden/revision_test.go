@@ -1,0 +1,84 @@
+package golden_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
+	"github.com/ibchip/ibchip/golden/rtl"
+)
+
+// revision1 holds files that the last release of that revision wrote. They are never rewritten.
+const revision1 = "testdata/revision1"
+
+func TestOldTracesNameTheirCorrection(t *testing.T) {
+	manual, err := os.ReadFile("../docs/golden-traces.md")
+	require.NoError(t, err)
+	for _, name := range []string{"codeword-phase"} {
+		t.Run(name, func(t *testing.T) {
+			old := filepath.Join(revision1, name+".trace")
+			s, err := golden.Scenario(old)
+			require.NoError(t, err)
+			corrections := s.Network().CorrectionsSince(1)
+			require.Len(t, corrections, 1)
+			assert.Empty(t, s.Network().CorrectionsSince(golden.TimingRevision))
+			assert.Contains(t, string(manual), "| `"+name+"` |")
+
+			fresh := filepath.Join(t.TempDir(), "fresh.trace")
+			_, err = golden.Record(t.Context(), fresh, s, bench.Options{})
+			require.NoError(t, err)
+			_, checked := golden.Check(t.Context(), old, bench.Options{})
+			_, forward := golden.Diff(t.Context(), old, fresh)
+			_, backward := golden.Diff(t.Context(), fresh, old)
+			for _, err := range []error{checked, forward, backward} {
+				require.ErrorAs(t, err, new(*golden.Mismatch))
+				assert.ErrorContains(t, err, name+": "+corrections[0].Summary)
+			}
+		})
+	}
+}
+
+func TestOldTraceThatNoCorrectionTouchesPasses(t *testing.T) {
+	old := filepath.Join(revision1, "unchanged.trace")
+	summary, err := golden.Check(t.Context(), old, bench.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 1, summary.Timing)
+
+	text, err := os.ReadFile(old)
+	require.NoError(t, err)
+	edited := filepath.Join(t.TempDir(), "edited.trace")
+	require.NoError(t, os.WriteFile(edited, []byte(strings.Replace(string(text), "done=204", "done=203", 1)), 0o666))
+	_, err = golden.Check(t.Context(), edited, bench.Options{})
+	assert.ErrorContains(t, err, "No correction between them applies")
+}
+
+func TestOldExportStillVerifies(t *testing.T) {
+	// Icarus Verilog wrote this trace, from the export's own example.v.
+	report, err := rtl.Verify(filepath.Join(revision1, "export-bench.trace"))
+	require.NoError(t, err)
+	assert.Equal(t, rtl.Report{In: 2, Out: 2, Updates: 4, Summed: 2}, report)
+
+	// Its scenario still gives the same vectors, and a new export may take its place.
+	old, dir := filepath.Join(revision1, "export"), filepath.Join(t.TempDir(), "export")
+	require.NoError(t, os.CopyFS(dir, os.DirFS(old)))
+	s, err := bench.Load(filepath.Join(old, "scenario.yaml"))
+	require.NoError(t, err)
+	_, err = rtl.Export(t.Context(), s, dir)
+	require.NoError(t, err)
+	vectors, err := filepath.Glob(filepath.Join(old, "*.hex"))
+	require.NoError(t, err)
+	require.NotEmpty(t, vectors)
+	for _, path := range vectors {
+		was, err := os.ReadFile(path)
+		require.NoError(t, err)
+		is, err := os.ReadFile(filepath.Join(dir, filepath.Base(path)))
+		require.NoError(t, err)
+		assert.Equal(t, string(was), string(is), path)
+	}
+}
