@@ -18,6 +18,7 @@ const (
 	CauseVLArbitration      Cause = "vl-arbitration"
 	CauseDrops              Cause = "drops"
 	CauseDeadlock           Cause = "deadlock"
+	CauseDeadlockRisk       Cause = "deadlock-risk"
 
 	CauseBitErrors         Cause = "bit-errors"
 	CauseReplays           Cause = "link-replays"

@@ -10,9 +10,15 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// verdict names the bottleneck. A job that is unfinished or wrong comes first, then
-// traffic that is held back, and then what bounded the slowest job.
+// verdict names the bottleneck.
 func (m *measurement) verdict(r *Result) (Cause, string) {
+	cause, sentence := m.measuredVerdict(r)
+	return m.withCreditLoop(r, cause, sentence)
+}
+
+// measuredVerdict goes by what the run saw. A job that is unfinished or wrong comes first, then
+// traffic that is held back, and then what bounded the slowest job.
+func (m *measurement) measuredVerdict(r *Result) (Cause, string) {
 	if len(r.Collectives) == 0 {
 		return m.trafficVerdict(r)
 	}

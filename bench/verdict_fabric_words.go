@@ -7,30 +7,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// namedHops is the most buffers of a deadlock's cycle that its sentence names.
-const namedHops = 8
-
-func (m *measurement) sayDeadlock(r *Result) (Cause, string) {
-	packets := counted(r.Packets.InFlight, "packet")
-	if len(r.Deadlock) == 0 {
-		if cause, sentence, found := m.sayStuck(r); found {
-			return cause, sentence
-		}
-		return CauseDeadlock, fmt.Sprintf("Deadlock: nothing can move, with %s in the network and %s waiting to send.",
-			packets, counted(int64(m.hosts.Offering()), "host"))
-	}
-	var names []string
-	for i, hop := range r.Deadlock {
-		if i == namedHops {
-			names = append(names, fmt.Sprintf("%d more", len(r.Deadlock)-i))
-			break
-		}
-		names = append(names, fmt.Sprintf("%s/%d VL %d", hop.Peer, hop.PeerPort, hop.VL))
-	}
-	return CauseDeadlock, fmt.Sprintf("Deadlock: %s wait on each other in a cycle, %s and back to the first, with %s in the network.",
-		counted(int64(len(r.Deadlock)), "input buffer"), strings.Join(names, " → "), packets)
-}
-
 // withSpread records a root, and returns what ends a sentence with the root's effects.
 func (m *measurement) withSpread(root output) func(Cause, string) (Cause, string) {
 	c := m.congestion(root)

@@ -49,10 +49,6 @@ type grouper struct {
 	sls    uint16
 }
 
-type portSet [4]uint64
-
-func (s *portSet) add(port units.Port) { s[port/64] |= 1 << (port % 64) }
-
 // add lets switch s choose among cables for the targets.
 func (gr *grouper) add(s int32, choices []link, targets []target) {
 	if gr.sls == 0 || len(choices) < 2 {
@@ -121,9 +117,7 @@ func (g *graph) adaptiveLoop(tables Tables) []Channel {
 				if cable == nil {
 					continue
 				}
-				for i, word := range sets[cable.next] {
-					cable.on[i] |= word
-				}
+				cable.on.addAll(&sets[cable.next])
 				if !seen[cable.next] {
 					seen[cable.next], queue = true, append(queue, cable.next)
 				}
