@@ -2,9 +2,11 @@ package document
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,6 +36,14 @@ func parse(c *converter, key string, data []byte) (*Node, error) {
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, c.at(0).Refuse(key, "it is not text", "give a YAML or JSON file in UTF-8, or in UTF-16 with a byte order mark")
 	}
+	// An override with no string in it is left to YAML, which can tell [1,500] from [1, 500].
+	if json.Valid(text) && (c.numbered || bytes.ContainsRune(text, '"')) {
+		y, err := readJSON(text)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", c.file, err)
+		}
+		return c.convert(y, key, 0)
+	}
 	loader, err := yaml.NewLoader(bytes.NewReader(text))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", c.file, err)
@@ -43,6 +53,8 @@ func parse(c *converter, key string, data []byte) (*Node, error) {
 		var doc yaml.Node
 		if err := loader.Load(&doc); errors.Is(err, io.EOF) {
 			return root, nil
+		} else if err != nil && c.numbered && strings.EqualFold(filepath.Ext(c.file), ".json") {
+			return nil, c.jsonError(text)
 		} else if err != nil {
 			return nil, c.syntaxError(key, text, err)
 		}
