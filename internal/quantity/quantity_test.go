@@ -78,7 +78,7 @@ func TestRefusals(t *testing.T) {
 	refuses(t, parseSize, "too long", strings.Repeat("1", 65))
 	refuses(t, parseSize, "not a multiple of 1B", "4.096", "0.1KiB")
 	refuses(t, parseSize, "negative", "-1")
-	refuses(t, parseSize, "not a size", "64Kbit", "5us", "KiB")
+	refuses(t, parseSize, "not a size", "64Kbaud", "5us", "KiB")
 	refuses(t, ParseDuration, "no unit", "5")
 	refuses(t, ParseDuration, "not a multiple of 1ps", "0.5ps")
 	refuses(t, ParseRate, "bytes or bits", "25GB/s", "25GBps")
@@ -128,4 +128,15 @@ func TestWhatIsPrintedReadsBack(t *testing.T) {
 		slices.Sort(hosts)
 		readsBack(t, hosts, FormatHosts, func(text string) ([]int, error) { return ParseHosts(text, 20) })
 	})
+}
+
+func TestBitsAreNotBytes(t *testing.T) {
+	reads(t, parseSize, 64, "512bit", "512 bits", "0.512kbit")
+	reads(t, parseSize, 1_000_000, "8Mbit", "8 mbit", "0.008Gbit")
+	for text, problem := range map[string]string{
+		"512b": "bits or bytes", "8Mb": "bits or bytes", "64 Kib": "bits or bytes", "12bit": "whole number of bytes", "8Mbit/s": "not a size",
+	} {
+		_, err := parseSize(text)
+		assert.ErrorContains(t, err, problem, text)
+	}
 }

@@ -28,6 +28,10 @@ var (
 		{"MiB", int64(units.MiB), "m mi mb"},
 		{"GiB", int64(units.GiB), "g gi gb"},
 	}}
+	// Bits come in powers of 1000, as they do in rates.
+	sizesInBits = dimension{"a size", "512bit or 8Mbit", []unit{
+		{"bit", 1, "bits"}, {"kbit", 1e3, "kbits"}, {"Mbit", 1e6, "mbits"}, {"Gbit", 1e9, "gbits"},
+	}}
 	times = dimension{"a time", "50ns or 2.5us", []unit{
 		{"ps", 1, "psec"},
 		{"ns", int64(units.Nanosecond), "nsec"},
@@ -106,16 +110,41 @@ func (d dimension) format(n int64) string {
 
 // ParseSize reads a size such as 4096, 64KiB or 64K. Multiples are binary. For
 // KB, MB and GB, which could be decimal, note tells the user how it was read.
+// It takes bits if they are spelled out, and refuses b and Mb, which people write for both bits and bytes.
 func ParseSize(text string) (size units.Bytes, note string, err error) {
 	if err := checkGrouping(text); err != nil {
 		return 0, "", err
 	}
+	if strings.Contains(strings.ToLower(text), "bit") {
+		size, err = parseBits(text)
+		return size, "", err
+	}
 	n, written, err := sizes.parse(text, "B")
+	if BitsOrBytes(written) {
+		return 0, "", refuse(text, "could be bits or bytes", BitsOrBytesRemedy)
+	}
 	size = units.Bytes(n)
 	if n != 0 && slices.Contains([]string{"kb", "mb", "gb"}, strings.ToLower(written)) {
 		note = fmt.Sprintf("%s is read as %d bytes, in powers of 1024; write %s to be exact", Quote(text), n, FormatSize(size))
 	}
 	return size, note, err
+}
+
+// BitsOrBytesRemedy says what to write for a unit that is BitsOrBytes.
+const BitsOrBytesRemedy = "write B, KiB, MiB or GiB for bytes, and bit, kbit, Mbit or Gbit for bits"
+
+// BitsOrBytes reports whether a unit has the small b that stands for bits: alone, or after
+// a capital. In kb or mib, all in small letters, the case tells nothing, and bytes are meant.
+func BitsOrBytes(unit string) bool {
+	return slices.Contains([]string{"b", "Kb", "Mb", "Gb", "Kib", "Mib", "Gib"}, unit)
+}
+
+func parseBits(text string) (units.Bytes, error) {
+	bits, _, err := sizesInBits.parse(text, "")
+	if err == nil && bits%8 != 0 {
+		return 0, refuse(text, "is not a whole number of bytes", "round it to a multiple of 8 bits")
+	}
+	return units.Bytes(bits / 8), err
 }
 
 // FormatSize prints a size in the largest unit that divides it.

@@ -56,8 +56,11 @@ func scaleOf(c column, unit string) (scale float64, note string, known bool) {
 		return 0, "", false
 	}
 	if c == size {
-		bytes, note, err := quantity.ParseSize("1 " + unit)
-		return float64(bytes), note, err == nil
+		if bytes, note, err := quantity.ParseSize("1 " + unit); err == nil {
+			return float64(bytes), note, true
+		}
+		bytes, _, err := quantity.ParseSize("8 " + unit) // one bit is no whole size
+		return float64(bytes) / 8, "", err == nil
 	}
 	if short, ok := longUnits[strings.TrimSuffix(strings.ToLower(unit), "s")]; ok {
 		unit = short
@@ -68,7 +71,7 @@ func scaleOf(c column, unit string) (scale float64, note string, known bool) {
 
 func unitRemedy(c column) string {
 	if c == size {
-		return "use B, KiB, MiB or GiB"
+		return quantity.BitsOrBytesRemedy
 	}
 	return "use ps, ns, us, ms or s, in the header as in start_us or in each cell as in 2.5us"
 }
@@ -121,9 +124,11 @@ func (r *reader) amount(c column, line int, text string) (x, scale float64, bad 
 			r.Warnings = append(r.Warnings, Remark{line, problem, remedy})
 		}
 	}
-	switch x, bad = r.number(digits, c == size && scale == 1); {
+	switch x, bad = r.number(digits, c == size && scale > 0 && scale <= 1); {
 	case bad != nil:
 		return 0, 0, bad
+	case c == size && quantity.BitsOrBytes(unit):
+		return 0, 0, refuse("could be bits or bytes", unitRemedy(c))
 	case !known && unit != "":
 		return 0, 0, refuse("has no known unit", unitRemedy(c))
 	case !known && x != 0:
@@ -145,7 +150,7 @@ func (r *reader) size(line int, text string) (units.Bytes, *Remark) {
 	switch {
 	case x > float64(MaxSize):
 		return 0, refuse("is over "+quantity.FormatSize(MaxSize)+", the largest message", "check its unit, or split it into several flows")
-	case scale == 1 && x != math.Round(x):
+	case scale <= 1 && x != math.Round(x):
 		return 0, refuse("is not a whole number of bytes", "round it, or give its unit")
 	}
 	return units.Bytes(math.Round(x)), bad

@@ -68,12 +68,16 @@ var word = regexp.MustCompile(`[\pL\d]+`)
 
 // title returns the column that a header cell names, with its unit and its place in spellings.
 func title(cell string) (c column, unit string, rank int, ok bool) {
-	words := word.FindAllString(strings.ToLower(cell), 8)
-	if len(words) > 1 && words[0] == "flow" {
+	words := word.FindAllString(cell, 8) // in their own case, which tells Mb from MB
+	if len(words) > 1 && strings.EqualFold(words[0], "flow") {
 		words = words[1:]
 	}
 	for n := len(words); n > 0; n-- {
-		name, unit := strings.Join(words[:n], ""), strings.TrimPrefix(strings.Join(words[n:], " "), "in ")
+		name, rest := strings.ToLower(strings.Join(words[:n], "")), words[n:]
+		if len(rest) > 1 && strings.EqualFold(rest[0], "in") {
+			rest = rest[1:]
+		}
+		unit := strings.Join(rest, " ")
 		for c := range columns {
 			for rank, names := range spellings[c] {
 				if slices.Contains(strings.Fields(names), name) && (unit == "" || c == start || c == size) {
@@ -89,7 +93,7 @@ func title(cell string) (c column, unit string, rank int, ok bool) {
 	return 0, "", 0, false
 }
 
-var joined = regexp.MustCompile(`^(start|starttime|time|size|flowsize)([pnum]?s|bytes|[kmg]i?b)$`)
+var joined = regexp.MustCompile(`(?i)^(start|starttime|time|size|flowsize)([pnum]?s|bytes|[kmg]i?b|[kmg]?bits?)$`)
 
 // readHeader returns the number of required columns that a row names, and what is wrong with it as a header.
 func (l *layout) readHeader(row []string) (found int, bad *Remark) {
@@ -99,7 +103,7 @@ func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 	for i, cell := range row {
 		c, unit, rank, ok := title(cell)
 		rank *= 2
-		if _, _, known := scaleOf(c, unit); unit != "" && !known {
+		if _, _, known := scaleOf(c, unit); unit != "" && !known && !quantity.BitsOrBytes(unit) {
 			rank++ // "size class" gives way to "size"
 		}
 		switch {
@@ -126,6 +130,8 @@ func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 		cell := quantity.Quote(row[l.index[c]])
 		if twice[c] != "" {
 			bad = &Remark{l.line, fmt.Sprintf("both %s and %s could be the %s", cell, quantity.Quote(twice[c]), c), "rename or remove one"}
+		} else if c == size && quantity.BitsOrBytes(l.unit[c]) {
+			bad = &Remark{l.line, "the column " + cell + " could be in bits or bytes", unitRemedy(c)}
 		} else if _, _, known := scaleOf(c, l.unit[c]); l.unit[c] != "" && !known {
 			bad = &Remark{l.line, "the unit of the column " + cell + " is not known", unitRemedy(c)}
 		}
@@ -138,7 +144,8 @@ func (l *layout) readUnits(row []string) bool {
 	unit := l.unit
 	for _, c := range []column{start, size} {
 		if text := strings.Trim(l.cell(row, c), " ()[]"); text != "" && text != "-" {
-			if _, _, known := scaleOf(c, text); !known || unit[c] != "" && unit[c] != text {
+			_, _, known := scaleOf(c, text)
+			if !known && !quantity.BitsOrBytes(text) || unit[c] != "" && !strings.EqualFold(unit[c], text) {
 				return false
 			}
 			unit[c] = text
