@@ -98,7 +98,8 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 		outcomes[j.Outcome]++
 		seen[string(j.Outcome)]++
 		seen[j.DropReason]++
-		for i, stage := range j.Stages {
+		key := j.Packet
+		for _, stage := range j.Stages {
 			seen[string(stage.Step)]++
 			for _, w := range stage.Waits {
 				if !slices.Contains(causeKeys[:model.Causes], w.Cause) {
@@ -106,7 +107,7 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 				}
 			}
 			// Multicast copies share their first stages.
-			key := fmt.Sprintln(j.Packet, i, stage.Node, stage.Port, stage.AtNS)
+			key += fmt.Sprintln(stage.Node, stage.Port, stage.AtNS)
 			if stage.Port == 0 || counted[key] {
 				continue
 			}

@@ -11,7 +11,7 @@ import (
 
 // input is the receiving side of a port.
 type input struct {
-	held     map[ID]*visit
+	held     held
 	buffers  [16]*buffer
 	reading  []transfer
 	requests []*requestQueue // those in which a packet may be waiting

@@ -5,6 +5,7 @@ package explain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
@@ -44,6 +45,7 @@ type visit struct {
 	head, tail units.Tick
 	routedAt   units.Cycle // when it leaves the pipeline
 	routable   bool
+	dropping   bool  // it will be dropped whole when it leaves the pipeline
 	out        *port // nil unless it is unicast and routable
 	forHead    account
 	seats      [2]seat
@@ -63,6 +65,7 @@ type leg struct {
 	out                              *port
 	vl                               units.VL
 	requestedAt, grantedAt, queuedAt units.Cycle
+	crossedAt                        units.Cycle
 	forGrant, forWire                account
 	seats                            [2]seat
 	next                             *visit
@@ -104,7 +107,7 @@ func New(n *model.Network, o Options) *Tracker {
 		var ends [2]port
 		for j, at := range l.Ends {
 			ends[j] = port{at: at, link: l, settings: n.Settings(at), peer: &ends[1-j], wire: serdes.NewWire(l.Rate, n.Clock)}
-			ends[j].held, ends[j].outages = map[ID]*visit{}, outages[i]
+			ends[j].held, ends[j].outages = held{}, outages[i]
 			if n.IsSwitch(at.Node) {
 				ends[j].chip = &n.Switches[at.Node]
 			}
@@ -125,9 +128,9 @@ func (t *Tracker) Observe(e *model.Event) {
 	case model.Receive:
 		t.receive(e, p, id)
 	case model.Request:
-		t.request(e, p, p.held[id])
+		t.request(e, p, p.held.subject(e, id))
 	case model.Grant:
-		t.grant(e, p, p.held[id])
+		t.grant(e, p, p.held.subject(e, id))
 	case model.Transmit:
 		t.transmit(e, p, id)
 	case model.Emit:
@@ -193,7 +196,7 @@ func (t *Tracker) begin(id ID, v *visit) {
 func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	v := pop(&p.peer.flying)
 	v.arrived, v.head, v.tail = true, e.Head, e.Tail
-	p.held[id] = v
+	p.held.add(id, v)
 	if v.lost = e.Packet.Flags&(packet.BadHeader|packet.Cut) != 0; !v.lost {
 		p.hold(e, e.Packet.Length)
 	}
@@ -210,7 +213,8 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	}
 	v.routedAt = leaves(e.Tail)
 	v.late = v.routedAt - leaves(e.Tail-v.replays)
-	if v.counted = v.out != nil && !v.doomed(e.Packet.Flags); v.counted {
+	v.dropping = !v.routable && !v.forEngine() || v.doomed(e.Packet.Flags)
+	if v.counted = v.out != nil && !v.dropping; v.counted {
 		v.out.depth.routed += e.Packet.Length
 	}
 	if p.chip.FIFO && v.routable {
@@ -219,7 +223,7 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 }
 
 func (t *Tracker) request(e *model.Event, p *port, v *visit) {
-	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never}
+	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never, crossedAt: units.Never}
 	v.legs = append(v.legs, l)
 	p.request(e.Cycle, l.out, l.vl).seat(&l.seats, &l.forGrant)
 	if p.chip.FIFO && len(v.legs) == 1 {
@@ -233,7 +237,7 @@ func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
 	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
 	p.settleRequests(e.Cycle)
 	leave(&l.seats)
-	l.grantedAt, l.queuedAt = e.Cycle, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
+	l.grantedAt, l.crossedAt, l.queuedAt = e.Cycle, e.Done, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
 
 	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
 	p.reading, out.crossing, lane.granted = append(p.reading, x), x, x.flow
@@ -253,12 +257,12 @@ var refusals = []packet.Drop{packet.DropInactive, packet.DropVLMapping, packet.D
 
 // remove handles the events by which a packet leaves an input buffer.
 func (t *Tracker) remove(e *model.Event, p *port, id ID) {
-	v := p.held[id]
+	v := p.held.subject(e, id)
 	if v.routable && slices.Contains(refusals, e.Reason) {
 		v.refusals, v.refusedAt = append(v.refusals, e.Reason), e.Cycle
 		return
 	}
-	delete(p.held, id)
+	p.held.remove(id, v)
 	if !v.lost {
 		p.hold(e, -e.Packet.Length)
 	}
@@ -316,7 +320,7 @@ func (t *Tracker) close(end units.Cycle) {
 		}
 	}
 	for _, p := range all {
-		for _, v := range p.held {
+		for _, v := range slices.Concat(slices.Collect(maps.Values(p.held))...) {
 			leave(&v.seats)
 			for _, l := range v.legs {
 				leave(&l.seats)

@@ -1,0 +1,61 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// held is the packets in an input's buffers. A name nearly always has one visit. But while a
+// multicast tree is replaced, a packet may come by the old tree and again by the new one.
+type held map[ID][]*visit // in order of arrival
+
+func (h held) add(id ID, v *visit) { h[id] = append(h[id], v) }
+
+func (h held) remove(id ID, v *visit) {
+	if h[id] = slices.DeleteFunc(h[id], func(other *visit) bool { return other == v }); len(h[id]) == 0 {
+		delete(h, id)
+	}
+}
+
+// subject returns the visit that an event at this input is about.
+func (h held) subject(e *model.Event, id ID) *visit {
+	visits := h[id]
+	first, last := visits[0], visits[len(visits)-1]
+	if first == last {
+		return first
+	}
+	var fits func(v *visit) bool
+	switch {
+	case e.Kind == model.Release:
+		return slices.MinFunc(visits, func(a, b *visit) int { return cmp.Compare(a.crossedAt(), b.crossedAt()) })
+	case e.Kind == model.Drop && (last.in.chip == nil || last.lost || slices.Contains(noRoom, e.Reason)):
+		return last // it is dropped as it arrives
+	case e.Kind == model.Grant:
+		fits = func(v *visit) bool {
+			return slices.ContainsFunc(v.legs, func(l *leg) bool { return l.out.at.Port == e.Out && l.grantedAt == units.Never })
+		}
+	case e.Kind == model.Drop && slices.ContainsFunc(visits, dueToDrop(e.Cycle)):
+		fits = dueToDrop(e.Cycle)
+	default: // the copies of one visit are requested, or refused, in one cycle
+		fits = func(v *visit) bool { return !v.dropping && (len(v.legs) == 0 || v.legs[0].requestedAt == e.Cycle) }
+	}
+	return visits[slices.IndexFunc(visits, fits)]
+}
+
+var noRoom = []packet.Drop{packet.DropOverrun, packet.DropVL15Full}
+
+func dueToDrop(now units.Cycle) func(*visit) bool {
+	return func(v *visit) bool { return v.dropping && max(v.routedAt, v.tail.Edge()+1) <= now }
+}
+
+// crossedAt returns when the last copy of a packet has crossed, or Never if that is not yet known.
+func (v *visit) crossedAt() units.Cycle {
+	if len(v.legs) == 0 {
+		return units.Never
+	}
+	return slices.MaxFunc(v.legs, func(a, b *leg) int { return cmp.Compare(a.crossedAt, b.crossedAt) }).crossedAt
+}
