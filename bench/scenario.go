@@ -67,6 +67,25 @@ func readScenario(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, MaxScenarioSize+1))
 }
 
+// IsScenarioFile reports whether the file at path is meant as a scenario, valid or not.
+// Programs that write files ask it so as not to replace one.
+func IsScenarioFile(path string) bool {
+	data, err := readScenario(path)
+	return err == nil && scenario.Recognise(path, data)
+}
+
+// NamedFiles is [Scenario.Files] for the text of a scenario at path that need not be valid. It opens none of them.
+func NamedFiles(path string, data []byte, sets ...string) []string {
+	source, err := scenario.Parse(path, data)
+	if err == nil {
+		source, err = source.In(filepath.Dir(path)).With(sets...)
+	}
+	if err != nil {
+		return nil
+	}
+	return source.NamedFiles()
+}
+
 // Parse reads a scenario from YAML or JSON, and applies sets as With does. name
 // stands for the file in messages. Every key is optional, so "{}" is a scenario.
 // Paths in it are relative to the working directory.
@@ -127,6 +146,11 @@ func (s *Scenario) HasFlows() bool {
 
 // UntilDone reports whether a run lasts until its finite work is done, and not for a fixed time.
 func (s *Scenario) UntilDone() bool { return s.resolved.Run.UntilDone }
+
+// Drains reports whether a run lasts until nothing can move: it is UntilDone, and has no endless traffic.
+func (s *Scenario) Drains() bool {
+	return s.UntilDone() && !slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return !t.Finite() })
+}
 
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }

@@ -2,16 +2,13 @@ package golden
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -89,21 +86,20 @@ func withProbe(o bench.Options, probe model.Probe) bench.Options {
 }
 
 // Record is Write to the file at path, which it replaces whole or not at all.
+// It refuses to replace a scenario, or a file that s reads.
 func Record(ctx context.Context, path string, s *bench.Scenario, o bench.Options) (Summary, error) {
-	target := path
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		target = linked
-	}
-	file, err := os.OpenFile(target+"."+rand.Text()[:8]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	guard := outfile.Guard{IsScenario: bench.IsScenarioFile}
+	guard.AddInputs(s.Files()...)
+	file, err := outfile.Create(path, guard)
 	if err != nil {
-		return Summary{}, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = os.Remove(file.Name()) }() // it is gone if all went well
-	summary, err := Write(ctx, file, path, s, o)
-	if err := errors.Join(err, file.Close()); err != nil {
 		return Summary{}, err
 	}
-	return summary, os.Rename(file.Name(), target)
+	defer file.Discard()
+	summary, err := Write(ctx, file, path, s, o)
+	if err != nil {
+		return Summary{}, err
+	}
+	return summary, file.Commit()
 }
 
 // Scenario returns the scenario in the header of the trace at path.

@@ -57,7 +57,7 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 	if err != nil {
 		return Summary{}, err
 	}
-	defer f.clean()
+	defer f.Discard()
 	in, err := collect(ctx, s, net)
 	if err != nil {
 		return Summary{}, err

@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/ibchip/ibchip/internal/outfile"
 )
 
 const (
@@ -28,9 +30,10 @@ type manifest struct {
 
 // folder is written beside its target, and takes its place when it is whole.
 type folder struct {
-	target, scratch string
-	sums            map[string]string
-	err             error // the first; nothing is written after it
+	*outfile.Folder
+	target string
+	sums   map[string]string
+	err    error // the first; nothing is written after it
 }
 
 func newFolder(dir string) (*folder, error) {
@@ -51,16 +54,12 @@ func newFolder(dir string) (*folder, error) {
 	if there, err := os.Stat(target); err == nil && os.SameFile(here, there) {
 		return nil, errors.New("an export replaces its folder, so it cannot go to the working directory; name a new folder")
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(target), ".ibchip-export-")
+	draft, err := outfile.CreateFolder(target)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make %s: %w; name a folder inside one that exists and is writable", dir, errors.Unwrap(err))
 	}
-	f := &folder{target: target, scratch: scratch, sums: map[string]string{}}
-	f.err = os.Mkdir(f.path(""), 0o777) // unlike scratch, it follows the umask
-	return f, nil
+	return &folder{Folder: draft, target: target, sums: map[string]string{}}, nil
 }
-
-func (f *folder) path(name string) string { return filepath.Join(f.scratch, "new", name) }
 
 // replaceable fails unless all that dir holds is an earlier export's, unchanged.
 func replaceable(dir string) error {
@@ -107,7 +106,7 @@ func (f *folder) write(name string, fill func(w *bufio.Writer)) {
 	if f.err != nil {
 		return
 	}
-	file, err := os.Create(f.path(name))
+	file, err := os.Create(f.Path(name))
 	if err != nil {
 		f.err = err
 		return
@@ -132,15 +131,5 @@ func (f *folder) commit(s Summary) error {
 	if err := replaceable(f.target); err != nil {
 		return err
 	}
-	old := filepath.Join(f.scratch, "old")
-	if err := os.Rename(f.target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(f.path(""), f.target); err != nil {
-		_ = os.Rename(old, f.target)
-		return err
-	}
-	return nil
+	return f.Commit()
 }
-
-func (f *folder) clean() { _ = os.RemoveAll(f.scratch) }

@@ -33,6 +33,7 @@ type File struct {
 
 	warnings        []string
 	unsaid, foreign int
+	parts           []part // of a Joined, so far
 }
 
 // Text returns what r holds as UTF-8, unpacked if it is gzipped.
@@ -54,6 +55,9 @@ func Text(r io.Reader) (io.Reader, error) {
 // Each passes on every line that is not empty, without the white space around
 // it. It refuses more than limit bytes of text.
 func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) error) error {
+	if joined, ok := r.(*Joined); ok {
+		return f.eachOf(joined, limit, visit)
+	}
 	text, err := Text(r)
 	if err != nil {
 		return f.unreadable(err)
@@ -118,7 +122,8 @@ func (f *File) unreadable(err error) error {
 func (f *File) at(line int, format string, args ...any) string {
 	where := f.Name
 	if line > 0 {
-		where += ":" + strconv.Itoa(line)
+		name, before := f.partOf(line)
+		where = name + ":" + strconv.Itoa(line-before)
 	}
 	return where + ": " + fmt.Sprintf(format, args...)
 }

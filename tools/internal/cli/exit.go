@@ -54,15 +54,14 @@ func complain(stderr io.Writer, err error) int {
 	return exitBadInput
 }
 
-// reportFault stands in for Go's own report of a panic, whose status would blame the input.
-func reportFault(stderr io.Writer, fault any) int {
-	fmt.Fprintln(stderr, "ibchip: internal error:", plain.Text(fmt.Sprint(fault)))
+// internalError stands in for Go's own report of a panic, whose status would blame the input.
+// Call it while recovering, when the stack still shows where the panic began.
+func internalError(fault string) error {
+	advice := "This is a bug in ibchip. Please report it with the scenario; IBCHIP_DEBUG=1 prints the stack."
 	if os.Getenv("IBCHIP_DEBUG") != "" {
-		fmt.Fprintf(stderr, "%s", debug.Stack())
-	} else {
-		fmt.Fprintln(stderr, "This is a bug in ibchip. Please report it with the scenario; IBCHIP_DEBUG=1 prints the stack.")
+		advice = string(debug.Stack())
 	}
-	return exitFailed
+	return &exitError{exitFailed, "internal error: " + fault + "\n" + advice}
 }
 
 // unlessClosedPipe drops the error of a reader that has seen enough, as head has.

@@ -40,6 +40,8 @@ func (x *explainer) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&x.follow, "follow", nil, "explain this `PACKET`, as in host3:17; may be repeated")
 }
 
+func (*explainer) flags() string { return "--worst and --follow" }
+
 func (x *explainer) start(r *recording) (model.Probe, error) {
 	switch {
 	case r.cmd.Flags().Changed("worst") && (x.worst < 1 || x.worst > maxExplained):
@@ -67,19 +69,23 @@ func (x *explainer) start(r *recording) (model.Probe, error) {
 	return x.tracker, nil
 }
 
-// document ends the tracking, and returns the result with the explanations that were asked for.
-func (x *explainer) document(result *bench.Result) runDocument {
-	if x.tracker != nil {
-		x.report, x.tracker = x.tracker.Report(result), nil
-	}
+// document ends the tracking, and returns the result with those of the explanations that can be given.
+func (x *explainer) document(r *recording, result *bench.Result) runDocument {
+	r.try(x, func() {
+		report := x.tracker.Report(result)
+		if _, err := json.Marshal(report); err != nil {
+			panic(err) // it would take the result with it
+		}
+		x.report = report
+	})
 	return runDocument{result, x.report}
 }
 
-func (x *explainer) finish(r *recording, result *bench.Result) error {
+func (x *explainer) finish(r *recording, _ *bench.Result) error {
 	if r.json {
 		return nil
 	}
-	return tables.WriteJourneys(r.text, x.document(result).Report)
+	return tables.WriteJourneys(r.text, x.report)
 }
 
 func packetNamed(n *model.Network, text string) (explain.ID, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/bench/fabric"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
@@ -125,7 +125,7 @@ func newFabricExport() *cobra.Command {
 			if format == "" {
 				return errors.New("say what to export with --format ibnetdiscover, lfts or dot")
 			}
-			file, err := outfile.Create(path, src.files...)
+			file, err := outfile.Create(path, guardOf(src.files))
 			if err != nil {
 				return err
 			}

@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
 // saveFlowTimes writes a row for each flow, if there is a file for them.
-func saveFlowTimes(file *outfile.File, result *bench.Result) error {
+func saveFlowTimes(file *output, result *bench.Result) error {
 	if file == nil {
 		return nil
 	}

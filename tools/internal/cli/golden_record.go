@@ -9,7 +9,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
@@ -42,7 +42,7 @@ of a trace that it replaces are kept. Ctrl-C leaves the old trace as it was.`,
 }
 
 func recordTrace(cmd *cobra.Command, src source, path string) error {
-	file, err := outfile.Create(path, src.files...)
+	file, err := outfile.Create(path, guardOf(src.files))
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/golden/rtl"
+	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
@@ -25,6 +28,9 @@ DIR is new, empty or an unchanged export. docs/rtl.md describes the files.`,
 			if err != nil {
 				return err
 			}
+			if err := refuseInputsIn(args[1], guardOf(src.files)); err != nil {
+				return err
+			}
 			warn(cmd.ErrOrStderr(), src.scenario.Warnings())
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
@@ -41,6 +47,17 @@ DIR is new, empty or an unchanged export. docs/rtl.md describes the files.`,
 	}
 	scenario.register(cmd)
 	return cmd
+}
+
+// refuseInputsIn fails if the folder that an export would replace holds a file that it is made from.
+func refuseInputsIn(dir string, guard outfile.Guard) error {
+	entries, _ := os.ReadDir(dir) // Export says what is wrong with a folder that cannot be read
+	for _, e := range entries {
+		if guard.IsInput(filepath.Join(dir, e.Name())) {
+			return fmt.Errorf("%s holds %q, which is an input of this command; name a new folder", dir, e.Name())
+		}
+	}
+	return nil
 }
 
 func newGoldenVerify() *cobra.Command {

@@ -5,20 +5,21 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/report"
 )
 
 // htmlRecorder is --html.
 type htmlRecorder struct {
 	path   string
-	file   *outfile.File
+	file   *output
 	report *report.Recorder
 }
 
 func (h *htmlRecorder) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&h.path, "html", "", "also write a page with plots to `FILE`")
 }
+
+func (*htmlRecorder) flags() string { return "--html" }
 
 func (h *htmlRecorder) start(r *recording) (probe model.Probe, err error) {
 	if !r.cmd.Flags().Changed("html") {

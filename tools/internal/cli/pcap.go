@@ -12,7 +12,6 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/tap"
 )
 
@@ -25,7 +24,7 @@ type pcapRecorder struct {
 	limit           int64
 	credits         bool
 
-	file *outfile.File
+	file *output
 	tap  *tap.Tap
 }
 
@@ -38,6 +37,8 @@ func (p *pcapRecorder) register(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("pcap-direction",
 		cobra.FixedCompletions([]cobra.Completion{"in", "out", "both"}, cobra.ShellCompDirectiveNoFileComp)))
 }
+
+func (*pcapRecorder) flags() string { return "--pcap" }
 
 func (p *pcapRecorder) start(r *recording) (model.Probe, error) {
 	if flags := r.cmd.Flags(); !flags.Changed("pcap") {
@@ -52,7 +53,6 @@ func (p *pcapRecorder) start(r *recording) (model.Probe, error) {
 	o := tap.Options{
 		In: p.direction == "in" || p.direction == "both", Out: p.direction == "out" || p.direction == "both",
 		Credits: p.credits, Limit: p.limit, Classic: extension == ".pcap",
-		Failed: func(err error) { p.failed(r, err) },
 	}
 	switch {
 	case !o.In && !o.Out:
@@ -76,16 +76,6 @@ func (p *pcapRecorder) start(r *recording) (model.Probe, error) {
 	}
 	p.tap = tap.New(p.file, r.network, o)
 	return p.tap, nil
-}
-
-// failed ends the run, unless the reader has merely left and another output still needs it.
-func (p *pcapRecorder) failed(r *recording, err error) {
-	if unlessClosedPipe(err) != nil {
-		r.stop()
-	} else if p.file.IsStdout() && len(r.outputs) == 1 && len(r.started) == 1 {
-		r.abandoned = true
-		r.stop()
-	}
 }
 
 func (p *pcapRecorder) finish(r *recording, _ *bench.Result) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,13 +13,14 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/selection"
 )
 
 // A recorder is a group of flags of run that watches the run through a probe.
 type recorder interface {
 	register(cmd *cobra.Command)
+	// flags names the recorder in messages.
+	flags() string
 	// start refuses bad flags and paths before the run. It returns nil if it was not asked for.
 	start(r *recording) (model.Probe, error)
 	// finish completes the output of a recorder that started, also after an interruption.
@@ -37,17 +37,18 @@ type recording struct {
 
 	// text is where tables go: standard output, unless a recorder has taken that.
 	text io.Writer
-	// stop ends the run early, for a recorder that cannot go on.
-	stop func()
-	// abandoned says that the reader of the only output has left, so there is nothing to report.
-	abandoned bool
+	// stop ends the run early, once it has begun, and ended says that it is over.
+	stop  func()
+	ended bool
 
-	ports, from, until string
-	selected           bool
+	ports       []string
+	from, until string
+	selected    bool
 
-	recorders, started []recorder
-	inputs             []fs.FileInfo
-	outputs            map[string]*outfile.File // by absolute path
+	recorders []recorder
+	started   []*observer
+	inputs    []fs.FileInfo
+	outputs   []*output
 }
 
 var selectionFlags = []string{"record-ports", "record-from", "record-until"}
@@ -58,7 +59,7 @@ func (r *recording) register(cmd *cobra.Command, recorders ...recorder) {
 		rec.register(cmd)
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&r.ports, selectionFlags[0], "", "capture or draw only these `PORTS`, as in 1-4,7 or host3")
+	flags.StringArrayVar(&r.ports, selectionFlags[0], nil, "capture or draw only these `PORTS`, as in 1-4,7 or host3; may be repeated")
 	flags.StringVar(&r.from, selectionFlags[1], "", "capture or draw from this `TIME` on, counted from time zero")
 	flags.StringVar(&r.until, selectionFlags[2], "", "capture or draw until this `TIME`")
 }
@@ -72,7 +73,8 @@ func (r *recording) start() (model.Probe, error) {
 			return nil, err
 		}
 		if probe != nil {
-			probes, r.started = append(probes, probe), append(r.started, rec)
+			o := &observer{recorder: rec, probe: probe}
+			probes, r.started = append(probes, o), append(r.started, o)
 		}
 	}
 	for _, name := range selectionFlags {
@@ -89,57 +91,34 @@ func (r *recording) start() (model.Probe, error) {
 	return probes, nil
 }
 
+// try does some of a recorder's work, if it has started. finish reports a panic in it.
+func (r *recording) try(rec recorder, work func()) {
+	for _, o := range r.started {
+		if o.recorder == rec {
+			o.try(work)
+		}
+	}
+}
+
+// finish completes each recorder's output, whatever became of the others.
 func (r *recording) finish(result *bench.Result) error {
 	var errs []error
-	for _, rec := range r.started {
-		errs = append(errs, unlessClosedPipe(rec.finish(r, result)))
+	for _, o := range r.started {
+		o.try(func() { errs = append(errs, unlessClosedPipe(o.finish(r, result))) })
+		errs = append(errs, o.fault)
 	}
 	return errors.Join(errs...)
-}
-
-// create opens an output that no other flag names. One that is standard output moves the tables to standard error.
-func (r *recording) create(flag, path string) (*outfile.File, error) {
-	return r.createFor("--"+flag, path)
-}
-
-// createFor is create for an output that messages call by the given name.
-func (r *recording) createFor(name, path string) (*outfile.File, error) {
-	key, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if r.outputs[key] != nil {
-		return nil, fmt.Errorf("%s names %q, as another flag does; give each output a file of its own", name, path)
-	}
-	file, err := outfile.Create(path, r.inputs...)
-	if err != nil {
-		return nil, err
-	}
-	r.outputs[key] = file
-	if file.IsStdout() {
-		if r.json || r.text != r.cmd.OutOrStdout() {
-			return nil, fmt.Errorf("%s and another flag, such as --json, both write to standard output; send one to a file", name)
-		}
-		r.text = r.cmd.ErrOrStderr()
-	}
-	return file, nil
-}
-
-// discard removes the outputs that were not committed.
-func (r *recording) discard() {
-	for _, file := range r.outputs {
-		file.Discard()
-	}
 }
 
 // selection reads the flags that choose ports and time.
 func (r *recording) selection() (selection.Selection, error) {
 	r.selected = true
-	ports, err := selection.Ports(r.network, r.ports)
+	list := strings.Join(r.ports, ",")
+	ports, err := selection.Ports(r.network, list)
 	if err != nil {
 		return selection.Selection{}, fmt.Errorf("--record-ports: %w", err)
 	}
-	s := selection.Selection{Ports: ports, Chosen: strings.TrimSpace(r.ports) != "", Until: selection.Forever}
+	s := selection.Selection{Ports: ports, Chosen: strings.TrimSpace(list) != "", Until: selection.Forever}
 	if err := errors.Join(readTime("record-from", r.from, &s.From), readTime("record-until", r.until, &s.Until)); err != nil {
 		return s, err
 	}

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
@@ -22,10 +23,11 @@ func Main(args []string) int {
 func execute(root *cobra.Command, args []string) (status int) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			status = reportFault(root.ErrOrStderr(), fault)
+			status = complain(root.ErrOrStderr(), internalError(fmt.Sprint(fault)))
 		}
 	}()
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return refuseRepeatedFlags(cmd, args) }
 	return complain(root.ErrOrStderr(), root.Execute())
 }
 

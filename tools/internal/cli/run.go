@@ -12,7 +12,6 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
@@ -31,8 +30,9 @@ type runCommand struct {
 	recording recording
 }
 
-func newRun() *cobra.Command {
-	var c runCommand
+func newRun() *cobra.Command { return new(runCommand).command() }
+
+func (c *runCommand) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO]",
 		Short: "Simulate a scenario and print what was measured",
@@ -73,18 +73,18 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	r := &c.recording
 	r.cmd, r.scenario, r.network, r.inputs = cmd, src.scenario, src.scenario.Network(), src.files
-	r.text, r.outputs = cmd.OutOrStdout(), map[string]*outfile.File{}
+	r.text = cmd.OutOrStdout()
 	defer r.discard()
-	var output *outfile.File
+	var saved *output
 	if cmd.Flags().Changed("output") {
-		if output, err = r.create("output", c.output); err != nil {
+		if saved, err = r.create("output", c.output); err != nil {
 			return err
 		}
-		if output.IsStdout() {
-			c.json, output, r.text = true, nil, cmd.OutOrStdout()
+		if saved.IsStdout() {
+			c.json, saved, r.text = true, nil, cmd.OutOrStdout()
 		}
 	}
-	var flowTimes *outfile.File
+	var flowTimes *output
 	if cmd.Flags().Changed("flow-times") {
 		if !src.scenario.HasFlows() {
 			return errors.New("--flow-times: the scenario has no flows; give a traffic entry flows: FILE, or remove the flag")
@@ -99,19 +99,20 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	vectors, err := createVectorFiles(r)
-	if err != nil {
+	if err != nil || r.abandoned() {
 		return err
 	}
 
 	result, err := c.simulate(cmd, src.scenario, probe)
-	if err != nil || r.abandoned {
+	if r.ended = true; err != nil || r.abandoned() {
 		return err
 	}
 
+	document := c.explainer.document(r, result)
 	// Each is tried whatever became of the other: the run may have taken hours.
 	err = errors.Join(
-		unlessClosedPipe(save(output, c.explainer.document(result))),
-		unlessClosedPipe(c.print(r.text, src.title, result)),
+		unlessClosedPipe(save(saved, document)),
+		unlessClosedPipe(c.print(r.text, src.title, document)),
 		unlessClosedPipe(saveFlowTimes(flowTimes, result)),
 		vectors.save(result),
 		r.finish(result),
@@ -142,7 +143,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 		Engine: engines[c.engine], Workers: int(c.workers), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
 	})
 	bar.clear()
-	if err != nil || c.recording.abandoned {
+	if err != nil || c.recording.abandoned() {
 		return nil, err
 	}
 	warn(stderr, slices.DeleteFunc(slices.Clone(result.Warnings), func(w string) bool { return slices.Contains(early, w) }))
@@ -156,21 +157,21 @@ func warn(stderr io.Writer, warnings []string) {
 	}
 }
 
-func (c *runCommand) print(w io.Writer, title string, result *bench.Result) error {
+func (c *runCommand) print(w io.Writer, title string, document runDocument) error {
 	if c.json {
-		return writeJSON(w, c.explainer.document(result))
+		return writeJSON(w, document)
 	}
-	return tables.Write(w, result, tables.Options{Title: title, Ports: c.ports})
+	return tables.Write(w, document.Result, tables.Options{Title: title, Ports: c.ports})
 }
 
-func save(output *outfile.File, result runDocument) error {
-	if output == nil {
+func save(file *output, result runDocument) error {
+	if file == nil {
 		return nil
 	}
-	if err := writeJSON(output, result); err != nil {
+	if err := writeJSON(file, result); err != nil {
 		return err
 	}
-	return output.Commit()
+	return file.Commit()
 }
 
 func writeJSON[T any](w io.Writer, v T) error {

@@ -87,9 +87,14 @@ func (f *scenarioFlags) loadStream(in io.Reader) (source, error) {
 			src.files = append(src.files, info)
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(in, bench.MaxScenarioSize+1)) // enough for Parse to refuse it
+	data, err := scenarioText(in)
 	if err == nil {
 		src.scenario, err = bench.Parse("stdin", data, f.sets...)
 	}
 	return src, err
+}
+
+// scenarioText reads one byte beyond a scenario's limit at most, which is enough for Parse to refuse it.
+func scenarioText(in io.Reader) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(in, bench.MaxScenarioSize+1))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 	"github.com/ibchip/ibchip/tools/internal/report"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
@@ -216,11 +217,7 @@ func (c *sweepCommand) publish(cmd *cobra.Command, src source, folder *sweep.Fol
 		{sweep.JSONName, func(w io.Writer) error { return writeJSON(w, results) }},
 		{sweep.ReportName, func(w io.Writer) error { return report.Sweep(w, results) }},
 	} {
-		var content bytes.Buffer
-		if err := file.write(&content); err != nil {
-			return err
-		}
-		if err := sweep.Save(folder.Path(file.name), content.Bytes(), src.files...); err != nil {
+		if err := outfile.Write(folder.Path(file.name), guardOf(src.files), file.write); err != nil {
 			return err
 		}
 		paths = append(paths, plain.Text(folder.Path(file.name)))

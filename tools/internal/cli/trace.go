@@ -6,19 +6,20 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 )
 
 // traceRecorder is --trace.
 type traceRecorder struct {
 	path     string
-	file     *outfile.File
+	file     *output
 	recorder *golden.Recorder
 }
 
 func (t *traceRecorder) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.path, "trace", "", "write every event to `FILE`, as a golden trace; .gz compresses")
 }
+
+func (*traceRecorder) flags() string { return "--trace" }
 
 func (t *traceRecorder) start(r *recording) (probe model.Probe, err error) {
 	if !r.cmd.Flags().Changed("trace") {
@@ -27,7 +28,7 @@ func (t *traceRecorder) start(r *recording) (probe model.Probe, err error) {
 	if t.file, err = r.create("trace", t.path); err != nil {
 		return nil, err
 	}
-	t.recorder, err = golden.NewRecorder(t.file, t.path, r.scenario, func() { r.stop() })
+	t.recorder, err = golden.NewRecorder(t.file, t.path, r.scenario, func() {}) // the run outlives a failed trace
 	return t.recorder, err
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/ibchip/ibchip/internal/quantity"
 )
 
 // atMost refuses more than n arguments, with a remedy.
@@ -18,6 +21,28 @@ func atMost(n int, remedy string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// refuseRepeatedFlags goes through the command line again, as pflag lets a flag's second value replace its first.
+func refuseRepeatedFlags(cmd *cobra.Command, args []string) error {
+	if cmd.DisableFlagParsing { // the arguments of a completion are not yet a command
+		return nil
+	}
+	flags, first := pflag.NewFlagSet("", pflag.ContinueOnError), map[*pflag.Flag]string{}
+	flags.AddFlagSet(cmd.Flags())
+	var repeated error
+	err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		_, isList := flag.Value.(pflag.SliceValue)
+		earlier, seen := first[flag]
+		sameSwitch := flag.NoOptDefVal != "" && value == earlier
+		if seen && !isList && !sameSwitch && repeated == nil {
+			repeated = fmt.Errorf("--%s is given twice, as %s and %s, and takes one value; keep one",
+				flag.Name, quantity.Quote(earlier), quantity.Quote(value))
+		}
+		first[flag] = value
+		return nil
+	})
+	return cmp.Or(err, repeated)
 }
 
 // refuseUnknownTopics mends cobra's own commands, which answer a name that they do not know with status 0.

@@ -11,7 +11,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/wave"
 )
 
@@ -21,7 +20,7 @@ const maxWavePorts = 256
 // vcdRecorder is --vcd.
 type vcdRecorder struct {
 	path, limit string
-	file        *outfile.File
+	file        *output
 	wave        *wave.Recorder
 }
 
@@ -29,6 +28,8 @@ func (v *vcdRecorder) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&v.path, "vcd", "", "draw the ports' signals in `FILE`, for GTKWave")
 	cmd.Flags().StringVar(&v.limit, "vcd-limit", "256MiB", "end the waveform at this `SIZE`; 0 for no limit")
 }
+
+func (*vcdRecorder) flags() string { return "--vcd" }
 
 func (v *vcdRecorder) start(r *recording) (model.Probe, error) {
 	if !r.cmd.Flags().Changed("vcd") {
@@ -57,7 +58,7 @@ func (v *vcdRecorder) start(r *recording) (model.Probe, error) {
 	if v.file, err = r.create("vcd", v.path); err != nil {
 		return nil, err
 	}
-	v.wave = wave.New(v.file, r.network, wave.Options{Selection: chosen, Limit: limit, OnError: func() { r.stop() }})
+	v.wave = wave.New(v.file, r.network, wave.Options{Selection: chosen, Limit: limit})
 	return v.wave, nil
 }
 

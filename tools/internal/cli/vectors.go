@@ -4,15 +4,14 @@ import (
 	"errors"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
 )
 
 // vectorFiles is the output file of each collective, or nil where it names none.
-type vectorFiles []*outfile.File
+type vectorFiles []*output
 
 func createVectorFiles(r *recording) (files vectorFiles, err error) {
 	for _, path := range r.scenario.Outputs() {
-		var file *outfile.File
+		var file *output
 		if path != "" {
 			if file, err = r.createFor("a collective's output", path); err != nil {
 				return nil, err

@@ -28,8 +28,6 @@ type Options struct {
 	Credits bool  // flow-control packets too
 	Limit   int64 // packets; 0 for none
 	Classic bool  // pcap instead of pcapng
-	// Failed, if not nil, is told of the first error, after which nothing is written.
-	Failed func(error)
 }
 
 const (
@@ -256,15 +254,12 @@ func (t *Tap) flush() {
 func (t *Tap) check(err error) {
 	if err != nil && t.err == nil {
 		t.err, t.done = err, true
-		if t.options.Failed != nil {
-			t.options.Failed(err)
-		}
 	}
 }
 
 // Close writes what is still held back, and returns the first error of the capture.
 func (t *Tap) Close() (Summary, error) {
-	t.options.Failed, t.closing = nil, true
+	t.closing = true
 	t.writeBefore(t.until)
 	return t.summary, t.err
 }

@@ -15,8 +15,7 @@ import (
 // Options says what to draw.
 type Options struct {
 	selection.Selection
-	Limit   units.Bytes // the dump ends when it is this long; 0 for no limit
-	OnError func()      // called when writing fails
+	Limit units.Bytes // the dump ends when it is this long; 0 for no limit
 }
 
 // Recorder is a model.Probe that writes the dump as the run goes.
@@ -183,11 +182,7 @@ func (r *Recorder) moveTo(t units.Duration) {
 	}
 	r.now = min(t, r.Until)
 	r.limited = r.Limit > 0 && r.vcd.bytes >= r.Limit && t < r.Until
-	r.ended = r.limited || t >= r.Until
-	if r.vcd.err() != nil {
-		r.ended = true
-		r.OnError()
-	}
+	r.ended = r.limited || t >= r.Until || r.vcd.err() != nil
 }
 
 // Summary says what a finished dump covers.

@@ -40,7 +40,7 @@ func TestLinkIsWrittenThrough(t *testing.T) {
 	}
 
 	require.NoError(t, os.Symlink("loop", "loop"))
-	_, err := Create("loop")
+	_, err := Create("loop", Guard{})
 	assert.ErrorIs(t, err, syscall.ELOOP)
 }
 
@@ -64,6 +64,6 @@ func TestReadOnlyFileIsRefused(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("locked", nil, 0o400))
-	_, err := Create("locked")
+	_, err := Create("locked", Guard{})
 	assert.ErrorIs(t, err, fs.ErrPermission)
 }

@@ -2,6 +2,7 @@ package outfile
 
 import (
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 func create(t *testing.T, path, text string) *File {
 	t.Helper()
-	f, err := Create(path)
+	f, err := Create(path, Guard{})
 	require.NoError(t, err)
 	t.Cleanup(f.Discard)
 	_, err = io.WriteString(f, text)
@@ -57,7 +58,7 @@ func TestDiscardLeavesNothing(t *testing.T) {
 
 func TestNothingExistsBeforeTheFirstWrite(t *testing.T) {
 	t.Chdir(t.TempDir())
-	f, err := Create("out")
+	f, err := Create("out", Guard{})
 	require.NoError(t, err)
 	assert.Empty(t, listing(t))
 
@@ -94,7 +95,7 @@ func TestRefusals(t *testing.T) {
 		"input/out":              "cannot write",
 		strings.Repeat("n", 300): "cannot write",
 	} {
-		_, err := Create(path, input)
+		_, err := Create(path, Guard{Inputs: []fs.FileInfo{input}})
 		assert.ErrorContains(t, err, reason, "path %q", path)
 	}
 	assert.Equal(t, "precious", contents(t, "input"))

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
+)
+
+// observer stands between a run and a recorder that has started, so that a bug
+// in the recorder costs its own output and not the run's result.
+type observer struct {
+	recorder
+	probe model.Probe
+	fault error // the recorder's panic, after which it is left alone
+}
+
+// Observe implements model.Probe.
+func (o *observer) Observe(e *model.Event) {
+	if o.fault == nil {
+		defer o.catch()
+		o.probe.Observe(e)
+	}
+}
+
+// Messages implements model.MessageProbe.
+func (o *observer) Messages(entry int, latencies *latency.Histogram) {
+	if probe, ok := o.probe.(model.MessageProbe); ok {
+		o.try(func() { probe.Messages(entry, latencies) })
+	}
+}
+
+// try does some of the recorder's work, unless it has failed before.
+func (o *observer) try(work func()) {
+	if o.fault == nil {
+		defer o.catch()
+		work()
+	}
+}
+
+func (o *observer) catch() {
+	if fault := recover(); fault != nil {
+		o.fault = internalError(fmt.Sprintf("%v\nThe run's result is whole, but the output of %s is missing.", fault, o.flags()))
+	}
+}
