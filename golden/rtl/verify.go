@@ -1,7 +1,6 @@
 package rtl
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -217,9 +216,13 @@ var compared = append([]trace.Field{trace.Sum}, trace.Content...)
 
 func (v *verifier) finish(s *bench.Scenario) error {
 	// Only a run of the model, which logs its hosts too, may stop with packets inside.
+	// If it lasted until nothing could move, they must be stuck.
 	own := v.reader.Header.Timing != 0 && v.sawHost
-	mayStop := own && (v.reader.End.Status == trace.Deadlock || !untilDone(s))
+	mayStop := own && (v.reader.End.Status == trace.Deadlock || !s.Drains())
 	for _, judge := range v.switches {
+		if own && !mayStop {
+			v.report.InFlight += judge.excuseStuck()
+		}
 		t, count := judge.unfinished()
 		if v.report.InFlight += count; t != nil && !mayStop {
 			lost := broke(ruleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
@@ -232,10 +235,4 @@ func (v *verifier) finish(s *bench.Scenario) error {
 		return v.unreadable("no packet comes into a switch, so there is nothing to judge; write a receive line for each")
 	}
 	return nil
-}
-
-func untilDone(s *bench.Scenario) bool {
-	var document struct{ Run struct{ Duration string } }
-	text, err := s.MarshalJSON()
-	return err == nil && json.Unmarshal(text, &document) == nil && document.Run.Duration == "until-done"
 }
