@@ -173,6 +173,9 @@ func (g *generator) entry(i int, finite bool) {
 	if add("load: %s", load); load != "1" {
 		add("arrivals: %s", g.pick("poisson poisson constant bursty"))
 	}
+	if pattern == "all-to-all" && i%2 == 1 {
+		add("in_step: true")
+	}
 	if pattern != "ping-pong" && g.chance(4) {
 		add("qps: %d", 2+g.IntN(3))
 	}

@@ -78,6 +78,8 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		switch key {
 		case "traffic.0.offset":
 			text = "traffic: [{pattern: shift}]"
+		case "traffic.0.in_step":
+			text = "traffic: [{pattern: all-to-all}]"
 		case "traffic.0.timing":
 			text = fmt.Sprintf("traffic: [{replay: %q}]", onePacketCapture(t))
 		case "traffic.0.pattern", "traffic.0.arrivals":

@@ -182,6 +182,9 @@ func (t *Traffic) object() object {
 	if t.Arrivals == Bursty {
 		o = append(o, member{"burst_messages", t.BurstMessages})
 	}
+	if t.hasSteps() {
+		o = append(o, member{"in_step", t.InStep})
+	}
 	messages, stop := member{"messages", unlimited}, member{"stop", never}
 	if t.Messages != 0 {
 		messages.value = t.Messages

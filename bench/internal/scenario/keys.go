@@ -19,7 +19,8 @@ type schema struct {
 var (
 	trafficKeys = []string{
 		"name", "pattern", "from", "to", "offset", "hot", "hot_share", "load", "size", "qps", "sl", "op",
-		"arrivals", "burst_messages", "messages", "start", "stop", "period", "burst", "replay", "timing", "lids", "flows", "partition",
+		"arrivals", "burst_messages", "in_step", "messages", "start", "stop", "period", "burst",
+		"replay", "timing", "lids", "flows", "partition",
 	}
 	coreKeys    = []string{"datapath", "forwarding", "queueing", "allocator", "iterations", "read_ports", "pipeline"}
 	missingKeys = []string{}

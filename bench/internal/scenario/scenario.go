@@ -175,6 +175,7 @@ type Traffic struct {
 	Partition     uint16 // without the membership bit; 0 if none was given
 	Arrivals      Arrivals
 	BurstMessages float64        // bursty: the mean length of a burst, at least 1
+	InStep        bool           // all-to-all senders share one order, and constant arrivals one phase
 	Messages      int64          // per sender; 0 is unlimited
 	Start         units.Duration // from time zero
 	Stop          units.Duration // after Start; 0 is never

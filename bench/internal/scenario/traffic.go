@@ -55,6 +55,9 @@ func (r *resolver) readTraffic() {
 		t.readHosts(v, r.members(v.get("partition"), t.Partition), r.Fabric.Hosts)
 		t.readMessages(v)
 		t.readTimeline(v)
+		if inStep := v.only("in_step", t.hasSteps(), "pattern all-to-all or arrivals constant"); t.hasSteps() {
+			t.InStep = r.migrated(inStep, "traffic.NAME.in_step").flag(false)
+		}
 		t.MTU = r.pathMTU(t.From, t.To)
 		r.Traffic = append(r.Traffic, t)
 	}
@@ -76,6 +79,9 @@ func has(hosts []int, h int) bool {
 }
 
 func (t *Traffic) partnered() bool { return t.Pattern == Shift || t.Pattern == PingPong }
+
+// hasSteps reports whether the entry's senders follow a sequence in which they could keep in step.
+func (t *Traffic) hasSteps() bool { return t.Pattern == AllToAll || t.Arrivals == Constant }
 
 func (t *Traffic) readHosts(v value, all []int, count int) {
 	t.Pattern = choose(v.get("pattern"), Uniform, Uniform, Shift, Permutation, Incast, Hotspot, AllToAll, Multicast, PingPong)

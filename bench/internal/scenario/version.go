@@ -15,6 +15,8 @@ const version = 2
 var version1 = map[string]string{
 	"run.warmup":   "20us",
 	"run.duration": "200us",
+
+	"traffic.NAME.in_step": "true",
 }
 
 // readVersion comes first, because a later version's keys would only look unknown.

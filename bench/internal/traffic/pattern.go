@@ -16,13 +16,23 @@ const (
 	random
 	hotOrRandom
 	inTurn
+	inRounds // each destination once in a round, and each round in a new random order
 )
 
 // routes lists the patterns whose destination is not fixed.
 var routes = map[scenario.Pattern]route{
 	scenario.Uniform:  random,
 	scenario.Hotspot:  hotOrRandom,
-	scenario.AllToAll: inTurn,
+	scenario.AllToAll: inRounds,
+}
+
+// routeOf gives all-to-all senders one order only if they are to be in step. Different starting
+// points would not do: senders that meet hold each other up until they no longer meet.
+func routeOf(t *scenario.Traffic) route {
+	if t.Pattern == scenario.AllToAll && t.InStep {
+		return inTurn
+	}
+	return routes[t.Pattern]
 }
 
 // Group is the destination of a multicast message.
@@ -152,6 +162,9 @@ func (s *Source) chooseDestination() {
 		fallthrough
 	case random:
 		s.Next.Destination = s.to.host(p.To, s.destinationDraws.Below(s.number, int(s.to.count)))
+	case inRounds:
+		n := uint64(s.to.count)
+		s.Next.Destination = s.to.host(p.To, int(shuffled(s.number%n, n, s.destinationDraws.Sub(s.number/n))))
 	case inTurn:
 		s.Next.Destination = s.to.host(p.To, int(s.turn))
 		if s.turn++; s.turn == s.to.count {

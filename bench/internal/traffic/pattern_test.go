@@ -39,14 +39,39 @@ func TestFixedPatterns(t *testing.T) {
 	}
 }
 
-func TestAllToAllStartsAfterTheSender(t *testing.T) {
+func TestAllToAllInStepStartsAfterTheSender(t *testing.T) {
 	e := entry(func(e *scenario.Traffic) {
-		e.Pattern, e.From, e.To = scenario.AllToAll, []int{1, 3, 8, 9}, hostRange(0, 3)
+		e.Pattern, e.From, e.To, e.InStep = scenario.AllToAll, []int{1, 3, 8, 9}, hostRange(0, 3), true
 	})
 	assert.Equal(t, []int{2, 3, 0, 2, 3}, destinations(e, 0, 5))
 	assert.Equal(t, []int{0, 1, 2, 0, 1}, destinations(e, 1, 5))
 	assert.Equal(t, []int{3, 0, 1, 2, 3}, destinations(e, 2, 5))
 	assert.Equal(t, []int{0, 1, 2, 3, 0}, destinations(e, 3, 5))
+}
+
+func TestAllToAllVisitsEachHostOnceARoundAndMeetsOthersByChance(t *testing.T) {
+	const rounds = 400
+	for _, hosts := range []int{2, 3, 4, 6, 9, 17, 18, 64} {
+		e := entry(func(e *scenario.Traffic) {
+			e.Pattern, e.From, e.To = scenario.AllToAll, []int{100, 101}, hostRange(0, hosts-1)
+		})
+		a, b := destinations(e, 0, rounds*hosts), destinations(e, 1, rounds*hosts)
+		for round := range slices.Chunk(a, hosts) {
+			require.Equal(t, e.To, slices.Sorted(slices.Values(round)))
+		}
+		var met, repeated float64
+		for i := hosts; i < len(a); i++ {
+			if a[i] == b[i] {
+				met++
+			}
+			if a[i] == a[i-hosts] {
+				repeated++
+			}
+		}
+		// Two random orders agree in one place on average.
+		assert.InDelta(t, 1, met/rounds, 0.2, "%d hosts", hosts)
+		assert.InDelta(t, 1, repeated/rounds, 0.2, "%d hosts", hosts)
+	}
 }
 
 func TestRandomPatternsHaveTheirShares(t *testing.T) {

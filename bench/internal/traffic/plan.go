@@ -45,7 +45,7 @@ func NewPlan(t *scenario.Traffic, clock units.Frequency, seed uint64) *Plan {
 	p := &Plan{
 		Traffic: t, Timeline: newTimeline(t, clock),
 		seed: seed, key: name.Sum64(), limit: math.MaxUint64,
-		route: routes[t.Pattern], hotBound: bound(t.HotShare), burstBound: bound(1 / max(t.BurstMessages, 1)),
+		route: routeOf(t), hotBound: bound(t.HotShare), burstBound: bound(1 / max(t.BurstMessages, 1)),
 		clock: clock, paces: map[link]*Pace{},
 		closed: t.Load >= 1 || t.Pattern == scenario.PingPong,
 	}

@@ -72,6 +72,10 @@ func (p *Plan) Source(position int, rate units.Rate, framing units.Bytes) Source
 	s.aim(position)
 	s.chooseSize()
 	s.chooseDestination()
+	if p.process == constant && !p.InStep && len(p.From) > 1 {
+		// Each sender begins at a random point of its first gap. The draw is a fraction in the unit of Exp.
+		s.clock = s.clock.plus(s.size().gap.times(s.gapDraws.At(0) % draw.ExpOne))
+	}
 	s.create(s.clock.whole)
 	return s
 }

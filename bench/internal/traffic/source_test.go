@@ -91,9 +91,24 @@ func TestPoissonGapsAreExponential(t *testing.T) {
 
 func TestConstantArrivalsCarryTheirFraction(t *testing.T) {
 	e := entry(func(e *scenario.Traffic) { e.Arrivals, e.Load, e.Start = scenario.Constant, 0.7, units.Microsecond })
+	e.InStep = true
 	created := times(take(source(e, 0), 700_001))
 	assert.Equal(t, []units.Tick{micro, micro + 117829, micro + 235657}, created[:3])
 	assert.Equal(t, micro+1_000_000*wireTicks, created[700_000])
+}
+
+func TestConstantArrivalsSpreadTheirSendersOverAGap(t *testing.T) {
+	e := entry(func(e *scenario.Traffic) { e.Arrivals, e.From = scenario.Constant, hostRange(0, 3999) })
+	var quarters [4]int
+	for position := range e.From {
+		created := times(take(source(e, position), 2))
+		require.Equal(t, units.Tick(2*wireTicks), created[1]-created[0])
+		quarters[4*created[0]/(2*wireTicks+1)]++
+	}
+	assert.InDeltaSlice(t, []int{1000, 1000, 1000, 1000}, quarters[:], 100)
+
+	e.From = []int{3}
+	assert.Zero(t, source(e, 0).Next.Created, "a lone sender begins at the start")
 }
 
 func TestBurstsAreGeometric(t *testing.T) {
@@ -156,7 +171,9 @@ func TestAtLoadOneAMessageWaitsForRelease(t *testing.T) {
 }
 
 func TestAPingWaitsForItsAnswerAndItsTime(t *testing.T) {
-	s := source(entry(func(e *scenario.Traffic) { e.Pattern, e.Offset, e.Arrivals = scenario.PingPong, 1, scenario.Constant }), 0)
+	s := source(entry(func(e *scenario.Traffic) {
+		e.Pattern, e.Offset, e.Arrivals, e.InStep = scenario.PingPong, 1, scenario.Constant, true
+	}), 0)
 	s.Pop()
 	s.Release(1000)
 	assert.Equal(t, units.Tick(2*wireTicks), s.Next.Created)
