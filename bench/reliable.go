@@ -22,6 +22,9 @@ type Delivery struct {
 	// threw away DiscardedMessages of them when the last packet came; the others lost that packet.
 	LostMessages      int64 `json:"lost_messages"`
 	DiscardedMessages int64 `json:"discarded_messages"`
+	// KeptToTables says that routing is adaptive on the entry's SL, and that its packets
+	// followed the forwarding tables all the same, so as to stay in order.
+	KeptToTables bool `json:"kept_to_tables,omitempty"`
 }
 
 // ReliableResult is the work of an entry's reliable connections.
@@ -106,7 +109,7 @@ func (m *measurement) countTransport(e *entryFigures, index int) {
 	e.RetransmittedPackets = t.Retransmitted
 	e.Delivery = &Delivery{
 		ReorderedPackets: t.Reordered, ReorderedShare: ratio(float64(t.Reordered), float64(t.Arrived)),
-		LostMessages: t.lost, DiscardedMessages: t.Discarded,
+		LostMessages: t.lost, DiscardedMessages: t.Discarded, KeptToTables: e.plan.ByTable,
 	}
 	if !e.plan.Op.Reliable() {
 		return

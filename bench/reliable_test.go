@@ -65,9 +65,8 @@ traffic: [{op: %s, pattern: %s, messages: %d, qps: %s, load: %s, size: {0: 1, 61
 events: [{at: %dns, link_down: %s}, {at: %dns, link_up: %[15]s}, {at: 6us, link_down: 5}, {at: %[17]dns, link_up: 5}]
 run: {seed: %d}`, fabric, pick("1e-6", "4e-6"), c.latency, pick("false", "false", "true"), c.window, pick("1", "4", "16"), pick("1", "2", "16"), nearWrap,
 		op, pattern, each, pick("1", "3"), pick("1", "1", "0.3"), down, flapping, down+lasts, 6100+random.IntN(9000), seed)
-	if c.anyOrder = seed%5 == 4; c.anyOrder {
-		c.text = strings.Replace(c.text, "reliable: {", "reliable: {out_of_order: true, ", 1)
-	}
+	c.anyOrder = seed%5 == 4
+	c.text = strings.Replace(c.text, "reliable: {", fmt.Sprintf("reliable: {out_of_order: %t, ", c.anyOrder), 1)
 	return c
 }
 
@@ -238,7 +237,7 @@ run: {duration: 30us}`
 	entry := func(sets ...string) bench.TrafficResult {
 		return resultOf(t.Context(), t, parsed(t, text, sets...), bench.Options{}).Traffic[0]
 	}
-	static, strict, tolerant := entry("fabric.adaptive=false"), entry(), entry("reliable.out_of_order=true")
+	static, strict, tolerant := entry("fabric.adaptive=false"), entry("reliable.out_of_order=false"), entry()
 	assert.Less(t, strict.Throughput, static.Throughput/2)
 	assert.Greater(t, tolerant.Throughput, static.Throughput)
 	assert.Positive(t, tolerant.Delivery.ReorderedPackets)
@@ -311,7 +310,7 @@ fabric: {topology: fat-tree, levels: 2, hosts: 8}
 traffic: [{messages: 40, qps: 2, size: {64: 1, 600: 1, 2KiB: 1}}]`
 	for _, op := range []string{"uc-send", "ud-send"} {
 		for _, trouble := range []string{"link.ber=1e-5", "fabric.adaptive=true"} {
-			s := parsed(t, text, "traffic.0.op="+op, trouble)
+			s := parsed(t, text, "traffic.0.op="+op, "traffic.0.adaptive=true", trouble)
 			a := &assembler{net: s.Network(), before: map[[2]int64]int64{}, open: map[[3]int64]int64{}, last: map[[3]int64]int64{}, latest: map[[3]int64]int64{}}
 			e := resultOf(t.Context(), t, s, bench.Options{Probe: a}).Traffic[0]
 			assert.Equal(t, []int64{a.whole, a.whole, a.sent - a.whole, a.late},

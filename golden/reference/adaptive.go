@@ -16,7 +16,7 @@ func (c *chip) reroute() {
 
 // adapt returns the output that a unicast packet chooses, or none if the forwarding table decides.
 func (c *chip) adapt(in int, pk *packet.Packet) int {
-	if pk.VL == units.VL15 || pk.Flags&packet.Collective != 0 {
+	if pk.VL == units.VL15 || pk.Flags&(packet.Collective|packet.InOrder) != 0 {
 		return none
 	}
 	var candidates []int

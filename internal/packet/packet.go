@@ -79,7 +79,11 @@ const (
 	Collective   // it carries a Segment
 	BadHeader    // a bit error spoiled its LRH; BadCRC is set too
 	Cut          // the link went down before its LRH was across
+	InOrder      // its receiver needs it in the order of sending
 )
+
+// ByTable is the flags that keep a packet to the forwarding table where routing is adaptive.
+const ByTable = Collective | InOrder
 
 // Drop is the reason why a packet was discarded.
 type Drop uint8

@@ -20,6 +20,7 @@ type generator struct {
 
 	trouble  *generator // nil for none
 	reliable bool       // some entry is
+	adapts   bool       // the fabric routes adaptively
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.
@@ -168,6 +169,9 @@ func (g *generator) entry(i int, finite bool) {
 	}
 	if add("op: %s", g.reliableOp(op, pattern)); op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
+	}
+	if g.adapts {
+		add("adaptive: true")
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")
 	if add("load: %s", load); load != "1" {

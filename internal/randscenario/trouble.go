@@ -47,6 +47,7 @@ func (g *generator) adaptive() string {
 	if !g.troubled(2) {
 		return ""
 	}
+	g.adapts = true
 	return ", adaptive: true, adaptive_sls: " + g.trouble.pick("all all 0-7")
 }
 
@@ -66,8 +67,8 @@ func (g *generator) reliableOp(op, pattern string) string {
 func (g *generator) troubleSections(trunks, switches string) {
 	t := g.trouble
 	if g.reliable {
-		g.line("reliable: {timeout: %s, retries: %s, ack_every: %s, window: %s, outstanding_reads: %s, first_psn: %s}",
-			t.pick("400ns 1500ns 4us"), t.pick("0 2 7"), t.pick("1 2 16"), t.pick("2 16 4096"), t.pick("1 16"), t.pick("0 0xFFFFFA"))
+		g.line("reliable: {timeout: %s, retries: %s, ack_every: %s, window: %s, outstanding_reads: %s, first_psn: %s, out_of_order: %t}",
+			t.pick("400ns 1500ns 4us"), t.pick("0 2 7"), t.pick("1 2 16"), t.pick("2 16 4096"), t.pick("1 16"), t.pick("0 0xFFFFFA"), g.adapts && g.vls%2 == 0)
 	}
 	if g.troubled(2) {
 		g.line("congestion_control: {enabled: true, threshold: %s, marking_rate: %s, victim_mask: %s, ccti_increase: %s, ccti_timer: %s, control: %s}",

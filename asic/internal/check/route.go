@@ -17,7 +17,7 @@ func (c *Checker) routed(in *port, s *stay) bool {
 		return slices.Contains(tables.MFT[dlid], e.Out)
 	}
 	mustChoose := false
-	if e.VL != units.VL15 && e.Packet.Flags&packet.Collective == 0 {
+	if e.VL != units.VL15 && e.Packet.Flags&packet.ByTable == 0 {
 		for _, number := range tables.Adaptive.Ports(dlid, e.Packet.SL) {
 			out := c.ports[e.Node][number]
 			if out == nil || out == in || out.down(s.header) || !out.carries(&e.Packet) {

@@ -37,7 +37,7 @@ func adapts(s *model.Switch) bool {
 // choose returns one of the least deep outputs that a packet may take, or else the table's.
 // A tie is broken at random: by a rule, flows in step would keep meeting further on.
 func (c *chip) choose(now units.Cycle, t *transit, byTable units.Port) units.Port {
-	if t.VL == units.VL15 || t.Flags&packet.Collective != 0 {
+	if t.VL == units.VL15 || t.Flags&packet.ByTable != 0 {
 		return byTable
 	}
 	best, least := c.candidates[:0], units.Bytes(0)

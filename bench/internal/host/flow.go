@@ -64,6 +64,9 @@ func newEntry(index int, plan *traffic.Plan) entry {
 	if plan.Pattern == scenario.Multicast {
 		e.flags = packet.GRH
 	}
+	if plan.ByTable {
+		e.flags |= packet.InOrder
+	}
 	if e.fitsShort() {
 		size := plan.Sizes[0].Size
 		e.template = packet.Packet{

@@ -48,7 +48,7 @@ func (s *Set) addScript(e *entry, id int, all *script, byVL *[16][]int32) {
 	for vl, indices := range byVL {
 		if indices != nil {
 			l := &listed{script: all, left: indices}
-			s.hosts[id].flows = append(s.hosts[id].flows, flow{entry: e, vl: units.VL(vl), listed: l, special: true, due: l.next()})
+			s.hosts[id].flows = append(s.hosts[id].flows, flow{entry: e, flags: e.flags, vl: units.VL(vl), listed: l, special: true, due: l.next()})
 		}
 	}
 }

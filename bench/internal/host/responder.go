@@ -26,7 +26,7 @@ type responder struct {
 	qp       uint32
 	dlid     units.LID
 	sl       units.SL
-	reply    packet.Flags
+	flags    packet.Flags
 }
 
 var responseOpcodes = [places]packetfmt.Opcode{
@@ -42,7 +42,7 @@ func (s *station) responder(from connection, p *packet.Packet) *responder {
 		if s.entry.listed {
 			path -= s.entry.firstQP
 		}
-		r = &responder{qp: p.QP, dlid: s.entry.addresses[p.Source].Path(path), sl: p.SL, reply: p.Flags & packet.Reply}
+		r = &responder{qp: p.QP, dlid: s.entry.addresses[p.Source].Path(path), sl: p.SL, flags: p.Flags & (packet.Reply | packet.InOrder)}
 		s.responders[from] = r
 	}
 	return r
@@ -124,7 +124,7 @@ func (s *station) owe(r *responder) {
 }
 
 func (r *responder) address(p *packet.Packet) {
-	p.QP, p.DLID, p.SL, p.Flags = r.qp, r.dlid, r.sl, r.reply
+	p.QP, p.DLID, p.SL, p.Flags = r.qp, r.dlid, r.sl, r.flags
 }
 
 func (s *station) acknowledge(p *packet.Packet) {

@@ -59,7 +59,7 @@ func (h *host) takeTransfer(f *flow, start units.Tick, p *packet.Packet) {
 	*p = packet.Packet{
 		Seq: h.sent, Source: h.id, SLID: h.lid, DLID: e.addresses[row.To].Path(uint32(t.index)),
 		Length: e.length(payload), Pad: uint8(-payload & 3), Created: l.created(t.index), Sent: start,
-		QP: e.firstQP + uint32(t.index), PSN: t.psn, Flow: e.index, SL: e.plan.SLOf(row), VL: f.vl, Partition: f.partition,
+		QP: e.firstQP + uint32(t.index), PSN: t.psn, Flow: e.index, Flags: e.flags, SL: e.plan.SLOf(row), VL: f.vl, Partition: f.partition,
 	}
 	var at place
 	if t.psn != 0 {
@@ -70,7 +70,7 @@ func (h *host) takeTransfer(f *flow, start units.Tick, p *packet.Packet) {
 	t.psn++ // the largest message has too few packets to wrap it
 	l.open = l.open[1:]
 	if t.left -= payload; t.left == 0 {
-		at, p.Flags = at|final, packet.EndOfMessage
+		at, p.Flags = at|final, e.flags|packet.EndOfMessage
 		f.count--
 	}
 	p.Opcode = uint8(e.opcodes[at])

@@ -221,14 +221,8 @@ func (r *resolver) checkNotifications() {
 			continue
 		}
 		back := Traffic{From: t.To, To: t.From, Op: UCSend, MTU: t.MTU, Sizes: []WeightedSize{{CNPPayload, 1}}}
-		sls := uint16(1) << t.SL
-		if t.Workload != nil {
-			sls = 0
-			for j := range t.Workload.Flows {
-				sls |= 1 << t.SLOf(&t.Workload.Flows[j])
-			}
-		}
-		if sls &= r.Congestion.SLs; sls == 0 {
+		sls := t.serviceLevels() & r.Congestion.SLs
+		if sls == 0 {
 			continue
 		}
 		notifying := entry

@@ -18,7 +18,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var workloadKeys = []string{"name", "flows", "qps", "sl", "op", "start", "partition"}
+var workloadKeys = []string{"name", "flows", "qps", "sl", "op", "start", "partition", "adaptive"}
 
 // Workload is the flows of a file. Each is one message on a queue pair of its own.
 type Workload struct {
@@ -35,6 +35,17 @@ func (t *Traffic) SLOf(f *flowfile.Flow) units.SL {
 		return f.SL
 	}
 	return t.SL
+}
+
+// serviceLevels returns the SLs of a generated entry, or of flows. Bit n is SL n.
+func (t *Traffic) serviceLevels() (sls uint16) {
+	if t.Workload == nil {
+		return 1 << t.SL
+	}
+	for i := range t.Workload.Flows {
+		sls |= 1 << t.SLOf(&t.Workload.Flows[i])
+	}
+	return sls
 }
 
 // SendingVL returns the lane on which a host sends an SL. One that maps to
@@ -89,7 +100,7 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 	path, _ := file.text()
 	for _, key := range trafficKeys {
 		if other := v.get(key); other.given() && !slices.Contains(workloadKeys, key) {
-			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl, op, start and partition")
+			other.fail("it does not apply to flows, which come from their file", "remove it; flows take qps, sl, op, start, partition and adaptive")
 		}
 	}
 	w := &Workload{}
@@ -129,6 +140,7 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 		v.get("sl").warn("it has no effect: every flow has an SL of its own", "remove it, or the file's sl column")
 	}
 	if r.dealFlows(t, file); v.report.err == nil {
+		r.adaptEntry(t, v)
 		r.sumFlows(t, v)
 	}
 }
@@ -261,9 +273,5 @@ func (t *Traffic) workloadObject() object {
 	if t.Workload.QPs != 0 {
 		qps.value = t.Workload.QPs
 	}
-	o := object{{"name", t.Name}, {"flows", t.Workload.File}, qps, {"sl", t.SL}, {"start", quantity.FormatDuration(t.Start)}}
-	if t.Op.Reliable() {
-		o = append(o, member{"op", t.Op})
-	}
-	return o
+	return object{{"name", t.Name}, {"flows", t.Workload.File}, qps, {"sl", t.SL}, {"start", quantity.FormatDuration(t.Start)}, {"op", t.Op}}
 }

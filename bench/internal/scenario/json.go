@@ -50,6 +50,9 @@ func (s *Scenario) MarshalJSON() ([]byte, error) {
 			if key := s.Traffic[i].Partition; key != 0 {
 				o = append(o, member{"partition", fmt.Sprintf("%#x", key)})
 			}
+			if s.mayAdapt(&s.Traffic[i]) {
+				o = append(o, member{"adaptive", !s.Traffic[i].ByTable})
+			}
 			traffic = append(traffic, o)
 		}
 	}

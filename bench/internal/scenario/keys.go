@@ -20,7 +20,7 @@ var (
 	trafficKeys = []string{
 		"name", "pattern", "from", "to", "offset", "hot", "hot_share", "load", "size", "qps", "sl", "op",
 		"arrivals", "burst_messages", "in_step", "messages", "start", "stop", "period", "burst",
-		"replay", "timing", "lids", "flows", "partition",
+		"replay", "timing", "lids", "flows", "partition", "adaptive",
 	}
 	coreKeys    = []string{"datapath", "forwarding", "queueing", "allocator", "iterations", "read_ports", "pipeline"}
 	missingKeys = []string{}

@@ -63,7 +63,7 @@ func (r *resolver) readReliable() {
 		Reads:    v.get("outstanding_reads").count(defaultReads, 1, maxReads),
 		FirstPSN: uint32(v.get("first_psn").count(0, 0, maxPSN)),
 
-		OutOfOrder: v.get("out_of_order").flag(false),
+		OutOfOrder: r.migrated(v.get("out_of_order"), "reliable.out_of_order").flag(r.Fabric.AdaptiveSLs != 0),
 	}
 	if slices.ContainsFunc(r.Traffic, func(t Traffic) bool { return t.Op.Reliable() }) {
 		r.Reliable = settings

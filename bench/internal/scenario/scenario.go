@@ -172,6 +172,7 @@ type Traffic struct {
 	QPs           int
 	SL            units.SL
 	Op            Op
+	ByTable       bool   // its SL is routed adaptively, but its packets keep to the forwarding tables
 	Partition     uint16 // without the membership bit; 0 if none was given
 	Arrivals      Arrivals
 	BurstMessages float64        // bursty: the mean length of a burst, at least 1

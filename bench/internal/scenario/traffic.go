@@ -59,6 +59,7 @@ func (r *resolver) readTraffic() {
 			t.InStep = r.migrated(inStep, "traffic.NAME.in_step").flag(false)
 		}
 		t.MTU = r.pathMTU(t.From, t.To)
+		r.adaptEntry(&t, v)
 		r.Traffic = append(r.Traffic, t)
 	}
 }

@@ -16,7 +16,10 @@ var version1 = map[string]string{
 	"run.warmup":   "20us",
 	"run.duration": "200us",
 
-	"traffic.NAME.in_step": "true",
+	"traffic.NAME.in_step":  "true",
+	"traffic.NAME.op":       "uc-send",
+	"traffic.NAME.adaptive": "true",
+	"reliable.out_of_order": "false",
 }
 
 // readVersion comes first, because a later version's keys would only look unknown.

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 )
@@ -10,10 +11,14 @@ import (
 func (p *page) transport(r *bench.Result) {
 	var reliable, others [][]string
 	var failures string
+	var byTable []string
 	for _, t := range r.Traffic {
 		d := t.Delivery
 		if d == nil {
 			continue
+		}
+		if d.KeptToTables {
+			byTable = append(byTable, name(t.Name))
 		}
 		reordered := count(d.ReorderedPackets)
 		if d.ReorderedPackets != 0 {
@@ -32,6 +37,11 @@ func (p *page) transport(r *bench.Result) {
 		} else if d.LostMessages+d.ReorderedPackets != 0 {
 			others = append(others, []string{name(t.Name), count(t.MessagesCompleted), count(d.LostMessages), count(d.DiscardedMessages), reordered})
 		}
+	}
+	if byTable != nil {
+		p.section("Adaptive routing")
+		p.note("Kept to the forwarding tables, to stay in order: " + strings.Join(byTable, ", ") +
+			". An unreliable message is lost if its packets overtake each other; with op rdma-write they may.")
 	}
 	if reliable != nil {
 		p.section("Reliable connections")
