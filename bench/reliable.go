@@ -75,6 +75,7 @@ type transport struct {
 
 func (m *measurement) transports(engine model.Engine, end units.Cycle) []transport {
 	m.hosts.Settle(end)
+	m.hosts.Abandon(engine.InFlight())
 	all, compared := make([]transport, len(m.resolved.Traffic)), map[uint16]bool{}
 	for i := range all {
 		t := &all[i]

@@ -33,6 +33,8 @@ type assembly struct {
 	order    order
 	expected uint32 // PSN
 	intact   bool   // the message under way
+	dlid     units.LID
+	counted  units.Bytes // of that message's payload, in its sender's tally for the window
 }
 
 // continued is set in a sender's next PSN while a message is under way.
@@ -57,10 +59,10 @@ func (h *host) deliverChecked(e *entry, at units.Tick, p *packet.Packet) {
 	a.order.note(p, counts)
 	op := packetfmt.Opcode(p.Opcode)
 	starts := op != packetfmt.UCSendMiddle && op != packetfmt.UCSendLast && p.Count == 0
-	a.intact, a.expected = starts || a.intact && p.PSN == a.expected, (p.PSN+1)&psnMask
-	h.cold.assemblies[from] = a
+	continues := !starts && a.intact && p.PSN == a.expected
+	a.intact, a.expected, a.dlid = starts || continues, (p.PSN+1)&psnMask, p.DLID
 
-	taken := *p
+	taken, payload := *p, p.Length-e.overhead-units.Bytes(p.Pad)
 	if p.Flags&packet.EndOfMessage != 0 {
 		if !a.intact {
 			taken.Flags &^= packet.EndOfMessage
@@ -69,7 +71,20 @@ func (h *host) deliverChecked(e *entry, at units.Tick, p *packet.Packet) {
 			counts.Completed++
 		}
 	}
-	h.record(e, at, &taken, p.Source, p.Length-e.overhead-units.Bytes(p.Pad))
+	h.record(e, at, &taken, p.Source, payload)
+
+	if !continues {
+		h.uncount(from, &a)
+	}
+	if p.Flags&packet.Reply == 0 {
+		a.counted += payload
+	}
+	if !a.intact {
+		h.uncount(from, &a)
+	} else if p.Flags&packet.EndOfMessage != 0 {
+		a.counted = 0
+	}
+	h.cold.assemblies[from] = a
 }
 
 func (e *entry) assemblesDatagrams() bool { return e.assembled && e.plan.Op == scenario.UDSend }

@@ -197,6 +197,7 @@ func (s *Set) StartWindow(start units.Cycle) {
 	}
 	for i := range s.hosts {
 		h := &s.hosts[i]
+		h.forgetCounted()
 		for j := range h.short {
 			h.cold.early[h.short[j].mask.First()] = h.short[j].source.Popped()
 		}
