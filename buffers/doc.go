@@ -10,4 +10,6 @@ type (
 	Bytes = units.Bytes
 	// Blocks is a count of flow-control blocks: 64 bytes each, unless the link uses larger ones.
 	Blocks = units.Blocks
+	// Cycle is a time, or a length of time, in cycles of the chip's clock.
+	Cycle = units.Cycle
 )

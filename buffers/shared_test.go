@@ -20,11 +20,23 @@ type borrower struct {
 	held   []buffers.Blocks
 }
 
+// The link's round trip is an epoch, and holds loopPackets of 10 blocks or more.
+const (
+	epochCycles = 100
+	loopPackets = 20
+)
+
+func flowOf(n buffers.Blocks) buffers.Flow {
+	return buffers.Flow{Packet: n, Loop: min(loopPackets*max(n, 10), buffers.CreditLimit)}
+}
+
 func newBorrower(reserve buffers.Blocks, port, chip *buffers.Shared) *borrower {
 	b := &borrower{input: buffers.NewInput(reserve)}
-	b.loan = buffers.NewLoan(&b.input, sharedBlock, port, chip)
+	b.loan = buffers.NewLoan(&b.input, buffers.LoanConfig{Port: port, Chip: chip, Block: sharedBlock, Epoch: epochCycles, Longest: flowOf(reserve)})
 	return b
 }
+
+func noPool() *buffers.Shared { return buffers.NewShared(buffers.SharedConfig{}) }
 
 func (b *borrower) available() int { return int((b.input.Advertise() - b.credit.FCTBS) % 4096) }
 
@@ -34,12 +46,12 @@ func (b *borrower) send(t require.TestingT, n buffers.Blocks, epoch int64) bool 
 	}
 	b.credit.Spend(n)
 	b.held = append(b.held, n)
-	require.True(t, b.loan.Accept(n, epoch), "a packet with credit overran")
+	require.True(t, b.loan.Accept(buffers.Cycle(epoch*epochCycles), flowOf(n)), "a packet with credit overran")
 	return true
 }
 
 func (b *borrower) release(epoch int64) {
-	b.loan.Release(b.held[0], epoch)
+	b.loan.Release(buffers.Cycle(epoch*epochCycles), b.held[0])
 	b.held = b.held[1:]
 }
 
@@ -60,12 +72,63 @@ func TestABlockedVLStopsAtItsLimit(t *testing.T) {
 
 func TestASparseFlowStrandsLittle(t *testing.T) {
 	pool := buffers.NewShared(buffers.SharedConfig{Size: 1 << 20, Cap: 1 << 20})
-	b := newBorrower(65, pool, buffers.NewShared(buffers.SharedConfig{}))
+	b := newBorrower(65, pool, noPool())
 	for epoch := int64(0); epoch < 500; epoch += 5 {
 		require.True(t, b.send(t, 2, epoch))
 		b.release(epoch)
 	}
 	assert.EqualValues(t, 2*sharedBlock, pool.Lent())
+}
+
+func TestABusyVLBorrowsOneCreditLoop(t *testing.T) {
+	b := newBorrower(10, buffers.NewShared(buffers.SharedConfig{Size: 1 << 20, Cap: 1 << 20}), noPool())
+	for range 100 {
+		require.True(t, b.send(t, 10, 0))
+		b.release(0)
+	}
+	assert.Equal(t, loopPackets*10, b.available())
+}
+
+func TestPartOfAPacketIsLeftToAVLThatIsShort(t *testing.T) {
+	pool := buffers.NewShared(buffers.SharedConfig{Size: 8 * sharedBlock, Cap: 1 << 20})
+	a, b := newBorrower(14, pool, noPool()), newBorrower(17, pool, noPool())
+	pass := func(vls ...*borrower) {
+		for _, vl := range vls {
+			require.True(t, vl.send(t, 10, 0))
+			vl.release(0)
+		}
+	}
+	pass(a, a)
+	assert.Equal(t, 14+8, a.available(), "alone, it takes all")
+	pass(b, a)
+	assert.Equal(t, 20, a.available())
+}
+
+func TestALateVLGetsItsShareWithinAPacket(t *testing.T) {
+	for _, config := range []buffers.SharedConfig{{Size: 160 * sharedBlock, Cap: 1 << 20}, {Size: 160 * sharedBlock, Alpha: 64 * 1024}} {
+		pool := buffers.NewShared(config)
+		first, late := newBorrower(10, pool, noPool()), newBorrower(10, pool, noPool())
+		for step := range int64(200) {
+			for _, b := range []*borrower{first, late}[:1+step/100] {
+				require.True(t, b.send(t, 10, step/10))
+				b.release(step / 10)
+			}
+		}
+		assert.InDelta(t, first.available(), late.available(), 10, "%+v", config)
+		assert.GreaterOrEqual(t, pool.Lent(), config.Size-2*10*sharedBlock, "%+v", config)
+	}
+}
+
+func TestOnlyASurplusIsLentAheadOfTraffic(t *testing.T) {
+	const gap = (loopPackets - 1) * 10
+	for size, want := range map[buffers.Bytes]int{gap: 0, 2 * gap: 0, 6 * gap: gap / 2, 10 * gap: gap, 1000 * gap: gap} {
+		pool := buffers.NewShared(buffers.SharedConfig{Size: size * sharedBlock, Alpha: 4096})
+		vls := []*borrower{newBorrower(10, noPool(), pool), newBorrower(10, noPool(), pool)}
+		for _, b := range vls {
+			b.loan.Start()
+			assert.Equal(t, 10+want, b.available(), "a pool of %d blocks", size)
+		}
+	}
 }
 
 func TestPoolsAreNeverOverdrawnAndCreditNeverFalls(t *testing.T) {
@@ -81,6 +144,9 @@ func TestPoolsAreNeverOverdrawnAndCreditNeverFalls(t *testing.T) {
 		portConfig, chipConfig := draw(), draw()
 		port, chip := buffers.NewShared(portConfig), buffers.NewShared(chipConfig)
 		vls := []*borrower{newBorrower(reserve, port, chip), newBorrower(reserve, port, chip), newBorrower(reserve, port, chip)}
+		for _, b := range vls {
+			b.loan.Start()
+		}
 		for step, choice := range rapid.SliceOfN(rapid.IntRange(0, 3*100-1), 100, 300).Draw(t, "steps") {
 			b, n, epoch := vls[choice%3], choice/3+1, int64(step/16)
 			credit := b.available()

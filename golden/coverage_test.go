@@ -209,6 +209,8 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"sharp-reduce", sends, "len", "58 78 58"},
 		{"sharp-locked", "host0 deliver", "cycle", "69"},
 		{"sharp-locked", "host2 transmit", "cycle", "256"},
+		{"pool-head-start", "switch0 credit-out", "fccl", "11 11 19 24 28 32"},
+		{"pool-whole-packets", "switch0 credit-out", "fccl", "11 11 13 16 16 20 24 20 24"},
 		{"bit-errors", "switch0 drop", "reason", "bad-header"},
 		{"bit-errors", "host0 credit-in", "fccl", "65 66"},
 		{"link-retransmission", "host0 transmit", "tail", "68000"},

@@ -38,6 +38,11 @@ func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.En
 			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i, net)
 		}
 	}
+	for _, in := range c.inputs {
+		if in != nil {
+			in.takeHeadStarts()
+		}
+	}
 	return c
 }
 

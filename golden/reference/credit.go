@@ -55,14 +55,15 @@ func (r *receiver) store(length units.Bytes, now units.Cycle) bool {
 		r.used += n
 	}
 	r.received += n
-	r.borrow(n, now)
+	r.noteArrival(length, now)
+	r.borrow(now)
 	r.regrant(now)
 	return fits
 }
 
 func (r *receiver) release(length units.Bytes, now units.Cycle) {
 	r.used -= r.blocksOf(length)
-	r.borrow(0, now)
+	r.borrow(now)
 	r.regrant(now)
 }
 
@@ -72,7 +73,6 @@ func (r *receiver) repair(lost blocks, now units.Cycle) blocks {
 	if n > 0 {
 		r.repaired = lost
 		r.received += n
-		r.borrow(0, now)
 		r.regrant(now)
 	}
 	return n

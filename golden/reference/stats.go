@@ -12,6 +12,7 @@ import (
 // laneMeter is what a lane has measured in the window.
 type laneMeter struct {
 	inputLevels, egressLevels levels
+	loanLevels                levels
 	sentBytes                 units.Bytes
 	sentPackets               int64
 	stallCycles               units.Cycle
@@ -29,6 +30,15 @@ func (l *levels) sample(level units.Bytes) {
 		*l = levels{}
 	}
 	(*l)[level]++
+}
+
+// without returns the counts less some cycles at one level.
+func (l levels) without(level units.Bytes, cycles units.Cycle) levels {
+	rest := maps.Clone(l)
+	if rest[level] > 0 {
+		rest[level] -= cycles
+	}
+	return rest
 }
 
 func (l levels) occupancy(window units.Cycle) (o model.Occupancy) {
@@ -60,6 +70,7 @@ func (in *input) sample() {
 	in.pool.sample()
 	for _, l := range in.lanes {
 		l.inputLevels.sample(l.level())
+		l.loanLevels.sample(l.borrowed())
 		f := &in.fifos[l.vl]
 		if len(f.behind) == 0 {
 			continue
@@ -123,7 +134,7 @@ func (e *engine) StartWindow() {
 func (e *engine) Drops() map[model.DropKey]model.DropCount { return maps.Clone(e.drops) }
 
 func (e *engine) Stats(end units.Cycle) *model.Stats {
-	window := end - e.windowStart
+	window, after := end-e.windowStart, e.now-end
 	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.drops), LastDrop: e.lastDrop}
 	s.Hop.Merge(e.hop)
 	for _, c := range e.chips {
@@ -132,26 +143,27 @@ func (e *engine) Stats(end units.Cycle) *model.Stats {
 			if in == nil {
 				ports[i].Counters = c.uncabled[i]
 			} else {
-				ports[i] = in.stats(window)
+				ports[i] = in.stats(window, after)
 			}
 		}
 		s.Switches = append(s.Switches, ports)
-		s.Pools = append(s.Pools, c.pool.occupancy(window))
+		s.Pools = append(s.Pools, c.pool.occupancy(window, after))
 	}
 	for _, h := range e.hosts {
-		s.Hosts = append(s.Hosts, h.stats(window))
+		s.Hosts = append(s.Hosts, h.stats(window, after))
 	}
 	return s
 }
 
-func (p *port) stats(window units.Cycle) model.PortStats {
-	s := model.PortStats{Counters: p.counters, Pool: p.pool.occupancy(window)}
+func (p *port) stats(window, after units.Cycle) model.PortStats {
+	s := model.PortStats{Counters: p.counters, Pool: p.pool.occupancy(window, after)}
 	for _, l := range p.lanes {
 		egress := l.egressLevels.occupancy(window)
 		egress.P99 = 0
 		s.Lanes = append(s.Lanes, model.LaneStats{
 			VL: l.vl, Input: l.inputLevels.occupancy(window), Egress: egress,
-			Sent: l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
+			Borrowed: l.loanLevels.without(l.borrowed(), after).occupancy(window).Mean,
+			Sent:     l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
 		})
 	}
 	return s

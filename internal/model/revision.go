@@ -17,7 +17,7 @@ type Correction struct {
 
 // corrections is listed in docs/golden-traces.md too.
 var corrections = []Correction{
-	{2, "pool-lending", "A VL borrows whole packets from a shared pool, and fills its credit loop after its first packet.", (*Network).hasPools},
+	{2, "pool-lending", "A shared pool lends a VL at most one credit loop, whole packets when it is short, and a head start when it has a surplus.", (*Network).hasPools},
 	{2, "codeword-phase", "FEC codewords drift against the core clock, so packets meet bit errors at the right rate.", (*Network).hasCodewordErrors},
 	{2, "congestion-pacing", "A queue pair that congestion control pauses no longer holds up its host's other destinations.", (*Network).marksCongestion},
 }

@@ -56,6 +56,7 @@ type LaneStats struct {
 	VL          units.VL
 	Input       Occupancy
 	Egress      Occupancy   // P99 is not measured
+	Borrowed    float64     // the mean bytes that the input buffer had from the pools
 	Sent        units.Bytes // wire bytes of the data packets that started in the window
 	SentPackets int64
 	CreditStall units.Cycle // for which the next packet to send lacked credit

@@ -12,6 +12,7 @@ import (
 type lane struct {
 	sent, limit                int64 // as a sender
 	used, received, advertised int64 // as a receiver
+	loop                       int64 // the largest credit loop of the packets that it has received, if it borrows
 	overdrawn                  bool  // its sender was told to ignore credit
 	lastUpdate                 units.Cycle
 	losses
@@ -187,6 +188,9 @@ func (c *Checker) receive(p *port) {
 	if c.count(l, n); s.flags&lost != 0 {
 		c.level(p)
 		return
+	}
+	if c.borrows(p, e.VL) {
+		l.loop = max(l.loop, c.creditLoop(p, e.Packet.Length))
 	}
 	borrowed := c.borrows(p, e.VL) && e.Level > units.Bytes(l.used)*p.block(e.VL)
 	if l.received += n; l.used+n <= p.capacity(e.VL) || borrowed {

@@ -161,6 +161,7 @@ func (b *builder) addChip(node int) (err error) {
 		c.ports[i].crossing.done = units.Never
 	}
 	b.plugIn(c)
+	c.startLoans()
 	if config.Allocator == model.ISLIP && n <= islip.MaxPorts {
 		c.narrow = &islip.Allocator{Iterations: config.Iterations}
 	} else if c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{

@@ -47,6 +47,13 @@ func (l *level) report(window units.Cycle, shift uint8) model.Occupancy {
 	return o
 }
 
+// reportUntil is report for a count of bytes that need not be 0 when the window ends. It changes nothing.
+// The run may have gone beyond end, but the value has not changed since.
+func (l level) reportUntil(end, window units.Cycle) model.Occupancy {
+	l.set(end, l.value)
+	return l.report(window, 0)
+}
+
 // rebaseEvery bounds the cycles over which a short time or an egress area is kept, so that neither overflows.
 const rebaseEvery = units.Cycle(1) << 31
 

@@ -77,7 +77,7 @@ func (c *chip) inspect(now units.Cycle, in *switchPort, cell *cell) {
 	if stored {
 		l := in.lane(t.VL)
 		if l.borrows {
-			stored = c.loans[l.number].accept(now, t.blocks)
+			stored = c.loans[l.number].accept(now, &in.port, t.Length)
 		} else {
 			stored = l.input.Accept(t.blocks)
 		}

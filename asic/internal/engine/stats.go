@@ -26,9 +26,6 @@ func (e *Engine) StartWindow() {
 func (c *chip) settle(now units.Cycle) {
 	c.rebase(now)
 	c.levels.settle(now)
-	for p := range c.pools {
-		p.measure(now)
-	}
 }
 
 func (c *chip) restart(now units.Cycle) {
@@ -51,9 +48,7 @@ func (c *chip) restart(now units.Cycle) {
 	for i := range c.hosts {
 		c.hosts[i].restart(now)
 	}
-	for p := range c.pools {
-		p.lent.restart(now)
-	}
+	c.restartLoans(now)
 	if c.aggregator != nil {
 		c.aggregator.restart(now)
 	}
@@ -97,9 +92,9 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 		}
 		ports := make([]model.PortStats, len(c.ports))
 		for i := range c.ports {
-			c.report(e.now, window, &c.ports[i], &ports[i])
+			c.report(e.now, end, window, &c.ports[i], &ports[i])
 		}
-		s.Switches, s.Pools = append(s.Switches, ports), append(s.Pools, c.pool.lent.report(window, 0))
+		s.Switches, s.Pools = append(s.Switches, ports), append(s.Pools, c.pool.lent.reportUntil(end, window))
 	}
 	for i, h := range e.hosts {
 		h.report(e.now, &s.Hosts[i])
@@ -128,15 +123,18 @@ func (p *port) report(now units.Cycle, s *model.PortStats) {
 	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts-c.PortMulticastXmitPkts, c.PortRcvPkts-c.PortMulticastRcvPkts
 }
 
-func (c *chip) report(now, window units.Cycle, p *switchPort, s *model.PortStats) {
+func (c *chip) report(now, end, window units.Cycle, p *switchPort, s *model.PortStats) {
 	p.report(now, s)
 	if pool := c.portPools[p.index]; pool != nil {
-		s.Pool = pool.lent.report(window, 0)
+		s.Pool = pool.lent.reportUntil(end, window)
 	}
 	for i := range s.Lanes {
 		r := &s.Lanes[i]
 		in, out := p.lane(r.VL), p.output(r.VL)
 		r.Input = c.levels.lanes[in.number].report(window, in.shift)
+		if in.borrows {
+			r.Borrowed = c.loans[in.number].borrowed.reportUntil(end, window).Mean
+		}
 		egress := level{peak: int64(out.peak), area: c.areas[in.number] - p.areaAhead(now, r.VL)}
 		r.Egress = egress.report(window, 0)
 		for cause := range cause(len(out.wait)) {

@@ -114,11 +114,7 @@ func (p *port) readEventful(now units.Cycle, u credit) units.Blocks {
 	l, blocks := p.lane(u.vl), units.Blocks(u.lost-p.trouble.repaired[u.vl])
 	p.trouble.repaired[u.vl] = u.lost
 	p.counters.PortRcvRepairedBlocks += uint64(blocks)
-	if l.borrows {
-		p.chip.loans[l.number].repair(now, blocks)
-	} else {
-		l.input.Repair(blocks)
-	}
+	l.input.Repair(blocks)
 	if l.hasNews() {
 		p.scheduleUpdate(now, u.vl, l)
 	}

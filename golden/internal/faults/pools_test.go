@@ -1,0 +1,26 @@
+package faults
+
+func init() { areas["pools"] = area{poolFaults, poolJudges} }
+
+const (
+	loanFile   = "buffers/loan.go"
+	sharedFile = "buffers/shared.go"
+)
+
+var poolFaults = []fault{
+	{"a pool takes back promised credit", loanFile, "b.used + max(b.granted-b.received, 0) - l.reserve", "b.used - l.reserve"},
+	{"the limit ignores other loans", sharedFile, "free.Size -= s.lent - Bytes(held)*block", "_ = held"},
+	{"part of a packet is lent", loanFile, "most - most%l.flow.Packet - l.reserve", "most - l.reserve"},
+	{"a VL borrows beyond its credit loop", loanFile, "l.preceding, l.flow.Loop)", "l.preceding, CreditLimit)"},
+	{"a claim keeps no room", sharedFile, "free.Size -= s.claim.room", "_ = s.claim.room"},
+	{"the richest VL keeps the claim", sharedFile, "c.level <= s.claim.level", "c.level >= s.claim.level"},
+	{"a VL yields to its own claim", sharedFile, " && s.claim.by != l", ""},
+	{"there is no head start", loanFile, "l.reserve+l.headStart+l.current", "l.reserve+l.current"},
+	{"a tight pool gives a head start", sharedFile, "max(s.config.Size-s.gaps, 0)", "s.config.Size"},
+	{"the head start is not advertised", engine + "pool.go", "c.announce(0, p, vl, l)", "_ = vl"},
+	{"the mean loan runs on after the window", engine + "stats.go", "c.report(e.now, end, window,", "c.report(e.now, e.now, window,"},
+	{"the warm-up stays in a loan", engine + "pool.go", "l.borrowed.restart(now)", "_ = now"},
+	{"stranded credit is not named", "bench/verdict_pools.go", "case l.strands(buffer):", "case l.strands(buffer) && false:"},
+}
+
+var poolJudges = [][]string{{"./buffers"}, {"./golden", "-run", "Corpus"}, {"./bench", "-run", "Pool|Strand|Observer"}, {"./golden"}}
