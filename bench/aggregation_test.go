@@ -232,6 +232,40 @@ func TestStreamingTreesAreScarce(t *testing.T) {
 	assert.True(t, jobs[1].Waited, "a port has one streaming tree")
 }
 
+// At one byte a cycle, the arithmetic takes far longer than anything else.
+const narrowEngine = "chip: {ports: 4, sharp: {width: 1B}}\n"
+
+func TestLowLatencyTreesShareOneArithmeticUnit(t *testing.T) {
+	const size = 16 * 1024
+	for algorithm, turns := range map[string]float64{"sharp-llt": 2, "sharp-sat": 1} {
+		jobs := simulate(t, narrowEngine+"collectives: [{hosts: 0-1, algorithm: %s, size: %d}, {hosts: 2-3, algorithm: %[1]s, size: %[2]d}]",
+			algorithm, size).Collectives
+		assert.True(t, jobs[0].Correct && jobs[1].Correct, algorithm)
+		assert.InEpsilon(t, turns*size, max(jobs[0].TimeNS, jobs[1].TimeNS), 0.05, algorithm)
+	}
+}
+
+func TestEngineFiguresLeaveOutTheWarmUp(t *testing.T) {
+	const segmentCycles, windowCycles = 1024, 20 * 1024
+	engines := simulate(t, narrowEngine+`
+collectives: [{algorithm: sharp-llt, size: 256KiB}]
+run: {warmup: 50us, duration: %dns}`, windowCycles).Engines
+	require.Len(t, engines, 1)
+	assert.EqualValues(t, windowCycles/segmentCycles, engines[0].Segments)
+	assert.InDelta(t, 1, engines[0].Busy, 1e-9)
+}
+
+func TestEngineTakesTurnsWithTheCrossbar(t *testing.T) {
+	// Either the results or the bulk traffic could fill host 0's link, with packets of one length on one VL.
+	r := simulate(t, `
+chip: {ports: 4, sharp: {memory: 128KiB}}
+traffic: [{from: 3, to: 0, load: 1, sl: 1}]
+collectives: [{hosts: 0-2, algorithm: sharp-sat, size: 4MiB, down_sl: 1}]
+run: {warmup: 20us, duration: 40us}`)
+	assert.InDelta(t, 0.5, r.Traffic[0].Throughput, 0.01)
+	assert.InEpsilon(t, r.Traffic[0].MessagesCompleted, r.Engines[0].Segments, 0.02)
+}
+
 // overlappingJobs returns jobs that share hosts, on small buffers, under traffic that fills every VL.
 func overlappingJobs(seed uint64) string {
 	random := rand.New(rand.NewPCG(seed, 3))
