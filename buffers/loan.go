@@ -24,6 +24,7 @@ type Loan struct {
 	headStart Blocks
 	flow      Flow // of the last packet to arrive
 
+	credit             Blocks // that it aims to keep outstanding
 	fromPort, fromChip Blocks
 
 	epoch              Cycle  // its number
@@ -69,23 +70,28 @@ func (l *Loan) bytes(n Blocks) Bytes { return Bytes(n) * l.config.Block }
 // gap returns what the reserve lacks of a credit loop.
 func (l *Loan) gap() Blocks { return max(l.config.Longest.Loop-l.reserve, 0) }
 
+// advance moves on to the epoch of a cycle. The credit aimed for falls by one packet however long the
+// pause was: a VL that sent bursts will send more, and must not starve while it shows that again.
 func (l *Loan) advance(now Cycle) {
 	epoch := now / l.config.Epoch
 	switch epoch - l.epoch {
 	case 0:
+		return
 	case 1:
 		l.current, l.preceding = 0, l.current
 	default:
 		l.current, l.preceding = 0, 0
 	}
 	l.epoch = epoch
+	l.credit -= l.config.Longest.Packet
 }
 
 // borrow works the loan out anew, and tops up the credit.
 func (l *Loan) borrow(now Cycle) {
 	b, port, chip := l.input, l.config.Port, l.config.Chip
 	need := b.used + max(b.granted-b.received, 0) - l.reserve
-	want := b.used + min(l.reserve+l.headStart+l.current+l.preceding, l.flow.Loop) - l.reserve
+	l.credit = min(max(l.credit, l.reserve+l.headStart+l.current+l.preceding), l.flow.Loop)
+	want := b.used + l.credit - l.reserve
 
 	portLimit, chipLimit := port.limit(now, l.fromPort, l.config.Block), chip.limit(now, l.fromChip, l.config.Block)
 	refused := want > portLimit+chipLimit

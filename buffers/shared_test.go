@@ -80,13 +80,25 @@ func TestASparseFlowStrandsLittle(t *testing.T) {
 	assert.EqualValues(t, 2*sharedBlock, pool.Lent())
 }
 
-func TestABusyVLBorrowsOneCreditLoop(t *testing.T) {
+func TestAVLKeepsOneCreditLoopWhileItIsBusy(t *testing.T) {
 	b := newBorrower(10, buffers.NewShared(buffers.SharedConfig{Size: 1 << 20, Cap: 1 << 20}), noPool())
 	for range 100 {
 		require.True(t, b.send(t, 10, 0))
 		b.release(0)
 	}
 	assert.Equal(t, loopPackets*10, b.available())
+
+	for range 5 {
+		require.True(t, b.send(t, 10, 1000))
+		b.release(1000)
+	}
+	assert.Equal(t, (loopPackets-1)*10, b.available(), "a pause costs one packet")
+
+	for epoch := int64(1005); epoch < 1200; epoch += 5 {
+		require.True(t, b.send(t, 10, epoch))
+		b.release(epoch)
+	}
+	assert.Equal(t, 20, b.available(), "a trickle gives the rest back")
 }
 
 func TestPartOfAPacketIsLeftToAVLThatIsShort(t *testing.T) {

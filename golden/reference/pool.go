@@ -74,6 +74,8 @@ type loans struct {
 	fromPort, fromChip blocks
 	reserve            blocks
 	gap, headStart     blocks
+	aim, longest       blocks
+	borrowedIn         units.Cycle // the number of an epoch
 	epoch              units.Cycle
 	arrivals           map[units.Cycle]blocks // by the number of the epoch
 	packet, loop       blocks                 // by the last packet to arrive
@@ -97,7 +99,8 @@ func (p *port) usePools(chip *pool) {
 	for _, l := range p.dataLanes() {
 		l.loans = &loans{
 			port: &p.pool, chip: chip, reserve: l.capacity, gap: max(p.loop(longest)-l.capacity, 0),
-			epoch: p.epoch(), arrivals: map[units.Cycle]blocks{}, packet: l.blocksOf(longest), loop: p.loop(longest), loopOf: p.loop,
+			epoch: p.epoch(), arrivals: map[units.Cycle]blocks{}, loopOf: p.loop,
+			longest: l.blocksOf(longest), packet: l.blocksOf(longest), loop: p.loop(longest),
 		}
 		p.pool.users, chip.users = append(p.pool.users, &l.receiver), append(chip.users, &l.receiver)
 	}
@@ -134,10 +137,14 @@ func (r *receiver) borrow(now units.Cycle) {
 			delete(l.arrivals, past)
 		}
 	}
+	if epoch > l.borrowedIn {
+		l.aim, l.borrowedIn = l.aim-l.longest, epoch
+	}
+	l.aim = min(max(l.aim, l.reserve+l.headStart+recent), l.loop)
 
 	portLimit, chipLimit := l.port.limit(l.fromPort, r.block, now), l.chip.limit(l.fromChip, r.block, now)
 	need := r.used + max(r.granted-r.received, 0) - l.reserve
-	want := r.used + min(l.reserve+l.headStart+recent, l.loop) - l.reserve
+	want := r.used + l.aim - l.reserve
 	refused := want > portLimit+chipLimit
 	for _, p := range []*pool{l.port, l.chip} {
 		if refused && now < p.claimEnds && p.claimant != r {
