@@ -28,6 +28,7 @@ type Scenario struct {
 	source      scenario.Source
 	resolved    *scenario.Scenario
 	collectives collectives
+	footprint   scenario.Footprint
 }
 
 // Load reads a scenario from a YAML or JSON file, and applies sets as With does.
@@ -105,6 +106,10 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	footprint, err := source.Footprint()
+	if err != nil {
+		return nil, err
+	}
 	resolved, err := source.Resolve()
 	if err != nil {
 		return nil, err
@@ -113,7 +118,7 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Scenario{source: source, resolved: resolved, collectives: jobs}, nil
+	return &Scenario{source: source, resolved: resolved, collectives: jobs, footprint: footprint}, nil
 }
 
 func planCollectives(s *scenario.Scenario) (c collectives, err error) {
@@ -151,6 +156,9 @@ func (s *Scenario) UntilDone() bool { return s.resolved.Run.UntilDone }
 func (s *Scenario) Drains() bool {
 	return s.UntilDone() && !slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return !t.Finite() })
 }
+
+// MostWorkers returns how many workers keep a run within the limit on memory. Each has histograms of its own for every traffic entry.
+func (s *Scenario) MostWorkers() int { return s.footprint.MostWorkers() }
 
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }

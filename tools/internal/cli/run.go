@@ -140,14 +140,14 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 
 	bar := newProgress(stderr)
 	result, err := bench.Run(ctx, scenario, bench.Options{
-		Engine: engines[c.engine], Workers: int(c.workers), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
+		Engine: engines[c.engine], Workers: c.workers.within(scenario), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
 	})
 	bar.clear()
 	if err != nil || c.recording.abandoned() {
 		return nil, err
 	}
 	warn(stderr, slices.DeleteFunc(slices.Clone(result.Warnings), func(w string) bool { return slices.Contains(early, w) }))
-	warn(stderr, c.workers.shortfall(result.Perf.Workers))
+	warn(stderr, c.workers.shortfall(result.Perf.Workers, scenario))
 	return result, nil
 }
 

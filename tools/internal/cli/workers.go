@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -43,10 +45,22 @@ func (n *workerCount) suit(engine engineName) error {
 	return nil
 }
 
-// shortfall returns a warning if a run had fewer workers than were asked for.
-func (n *workerCount) shortfall(used int) []string {
-	if used >= int(*n) {
-		return nil
+// within returns the count for Options.Workers, held to what the scenario leaves memory for.
+func (n *workerCount) within(s *bench.Scenario) int {
+	if most := s.MostWorkers(); cmp.Or(int(*n), runtime.GOMAXPROCS(0)) > most {
+		return most
 	}
-	return []string{fmt.Sprintf("--workers %d: the run used %d, as the network has too few switches for more", *n, used)}
+	return int(*n)
+}
+
+// shortfall returns a warning if a run had fewer workers than were asked for.
+func (n *workerCount) shortfall(used int, s *bench.Scenario) []string {
+	reason := "the network has too few switches for more"
+	switch {
+	case used >= int(*n):
+		return nil
+	case used == s.MostWorkers():
+		reason = "each needs memory for every traffic entry"
+	}
+	return []string{fmt.Sprintf("--workers %d: the run used %d, as %s", *n, used, reason)}
 }

@@ -1,0 +1,39 @@
+package bench_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+func manyEntries(list string, n int, entry string) []byte {
+	return fmt.Appendf(nil, "fabric: {topology: fat-tree, hosts: 2048}\nrun: {warmup: 0ns, duration: 1us}\n%s: [%s]", list, strings.Repeat(entry+",", n))
+}
+
+func TestScenarioTooLargeForMemoryIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, text := range [][]byte{
+		manyEntries("traffic", 1024, "{load: 0.0005}"),
+		manyEntries("traffic", 500, "{load: 0.0005, op: send}"),
+		manyEntries("traffic", 32, "{load: 0.0005, qps: 1024}"),
+		manyEntries("collectives", 1024, "{algorithm: ring, size: 8B}"),
+	} {
+		_, err := bench.Parse("large.yaml", text)
+		assert.ErrorContains(t, err, "large.yaml:3: ")
+		assert.ErrorContains(t, err, "more than the limit of 2GiB of memory")
+	}
+}
+
+func TestManyEntriesLeaveMemoryForFewerWorkers(t *testing.T) {
+	t.Parallel()
+	for entries, workers := range map[int]int{1: bench.MaxWorkers, 4: bench.MaxWorkers, 256: 7, 1024: 1} {
+		s, err := bench.Parse("test", manyEntries("traffic", entries, "{from: 0, to: 1, load: 0.0005}"))
+		require.NoError(t, err)
+		assert.Equal(t, workers, s.MostWorkers(), "%d entries", entries)
+	}
+}
