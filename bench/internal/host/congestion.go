@@ -1,6 +1,8 @@
 package host
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
@@ -29,7 +31,8 @@ type controlled struct {
 	notices []Notices // by entry, shared with its group
 	pacer   pacer
 	picks   [16]pick
-	idle    units.Tick // when its latest packet ended
+	started units.Tick // its latest packet
+	idle    units.Tick // when that ended
 
 	owed    [16][]notification // by VL, oldest first
 	owing   units.VLMask
@@ -57,8 +60,13 @@ func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
 			offer: model.Offer{Next: h.offer.Next}, pending: map[notification]bool{},
 		}
 		for i := range h.flows {
-			if st := h.flows[i].station; st != nil {
-				st.control = &s.controlled[id]
+			f := &h.flows[i]
+			if f.bypassable(sc.Congestion) {
+				position, _ := slices.BinarySearch(f.entry.plan.From, id)
+				f.bypass, f.diverted = newBypass(f, f.entry.qp(position, 0)), true
+			}
+			if f.station != nil {
+				f.station.control = &s.controlled[id]
 			}
 		}
 	}
@@ -93,13 +101,13 @@ func (c *controlled) Take(now units.Cycle, vl units.VL, start units.Tick, p *pac
 	if c.owing.Has(vl) {
 		c.notify(vl, start, p)
 	} else {
-		c.bringForward(vl)
+		c.bringForward(vl, start)
 		c.host.Take(now, vl, start, p)
 		if e := &c.host.group.entries[p.Flow]; c.governs(e, p) {
 			c.pace(e, now, start, p)
 		}
 	}
-	c.idle = start + units.Tick(c.pacer.wireTime(p.Length))
+	c.started, c.idle = start, start+units.Tick(c.pacer.wireTime(p.Length))
 	c.Advance(now)
 }
 

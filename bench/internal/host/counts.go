@@ -117,7 +117,9 @@ func (s *Set) MessagesSent(entry int) (messages int64, known bool) {
 	}
 	for position, f := range s.sendersOf(e) {
 		if !e.listed {
-			messages += f.source.Popped() - int64(f.count)
+			if messages += f.source.Popped() - int64(f.count); f.bypass != nil {
+				messages -= int64(f.bypass.unopened())
+			}
 			continue
 		}
 		messages += int64(len(e.plan.Workload.BySender[position]))

@@ -112,11 +112,13 @@ type flow struct {
 	flags       packet.Flags
 	partition   packet.Partition
 	special     bool // it has listed or a station
+	diverted    bool // it is special, or has answers or a bypass
 
 	opened  units.Bytes // wire bytes of the opened messages that were created in the window
 	answers *answers    // takes the place of source
 	listed  *listed     // takes the place of source and open
 	station *station    // takes the place of open
+	bypass  *bypass     // opens the messages of source, if congestion control can pause some and not others
 	pinged  units.Tick  // when the latest ping was created
 	source  traffic.Source
 }
@@ -138,7 +140,7 @@ func (f *flow) slot(i int32) int32 {
 
 // admit opens the messages created up to the given time, as far as slots are free.
 func (f *flow) admit(until units.Tick) {
-	if f.special || f.answers != nil {
+	if f.diverted {
 		f.admitSpecial(until)
 		return
 	}
@@ -168,6 +170,8 @@ func (f *flow) admitSpecial(until units.Tick) {
 		f.station.advance(until)
 	case f.listed != nil:
 		f.admitListed(until)
+	case f.bypass != nil:
+		f.admitBypassed(until)
 	default:
 		f.admitAnswers(until)
 	}
@@ -185,7 +189,7 @@ func (f *flow) cut(start units.Tick, p *packet.Packet) {
 	p.Created, p.Sent, p.QP, p.DLID = m.created, start, m.qp, m.dlid
 	p.Flow, p.SL, p.VL, p.Partition = e.index, e.sl, f.vl, f.partition
 
-	if at&begun == 0 && e.backlogged {
+	if at&begun == 0 && e.backlogged && f.source.Waits() {
 		f.source.Release(start)
 	}
 	if at&final != 0 {
@@ -213,6 +217,8 @@ func (f *flow) oldest() units.Tick {
 	oldest := f.source.Next.Created
 	if f.answers != nil {
 		oldest = f.answers.next()
+	} else if f.bypass != nil {
+		oldest = f.bypass.oldest()
 	}
 	for i := range f.count {
 		oldest = min(oldest, f.open[f.slot(i)].created)

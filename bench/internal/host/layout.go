@@ -74,7 +74,7 @@ func (h *host) arrange() {
 		if l.end == 0 {
 			l.first, l.turn = int32(i), int32(i)
 		}
-		l.end = int32(i + 1)
+		l.end, f.diverted = int32(i+1), f.special || f.answers != nil
 		h.offer.Next = min(h.offer.Next, f.due.Edge())
 		if f.listed != nil {
 			f.listed.flows = append(f.listed.flows, f)

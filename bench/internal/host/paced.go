@@ -6,8 +6,9 @@ import (
 
 // pick is the message whose packet a controlled host offers on a VL.
 type pick struct {
-	flow  int32
-	place int32 // among the flow's open messages, from the one whose turn it is
+	flow   int32
+	place  int32 // among the flow's open messages, from the one whose turn it is
+	passes bool  // it is not open yet, and place counts the messages of the source before it
 }
 
 // choose offers the packet of the first message in turn that is not held back. It changes no
@@ -17,24 +18,11 @@ func (c *controlled) choose(now units.Cycle, vl units.VL) {
 	l := &h.cold.lanes[vl]
 	for i := l.turn; ; {
 		f := &h.flows[i]
-		open := f.count
-		if f.station != nil {
-			if length := c.chooseReliable(now, f.station); length != 0 {
-				c.picks[vl], c.offer.Length[vl] = pick{flow: i}, length
-				c.offer.Ready |= vl.Mask()
-				return
-			}
-			open = 0
-		}
-		for place := range open {
-			length, release := c.peek(f, place)
-			if release > now {
-				c.offer.Next = min(c.offer.Next, release)
-				continue
-			}
-			c.picks[vl], c.offer.Length[vl] = pick{i, place}, length
+		if p, length := c.chooseIn(now, f); length != 0 {
+			p.flow = i
+			c.picks[vl], c.offer.Length[vl] = p, length
 			c.offer.Ready |= vl.Mask()
-			if l.offered = i; f.listed != nil {
+			if l.offered = i; f.listed != nil && f.station == nil {
 				h.offer.Forced &^= vl.Mask()
 				h.offerListed(f)
 				c.offer.Forced |= h.offer.Forced & vl.Mask()
@@ -45,6 +33,41 @@ func (c *controlled) choose(now units.Cycle, vl units.VL) {
 			return
 		}
 	}
+}
+
+// chooseIn picks one of a flow's messages, and returns the length of its packet, or 0 if all are held back.
+func (c *controlled) chooseIn(now units.Cycle, f *flow) (pick, units.Bytes) {
+	if f.station != nil {
+		return c.chooseReliable(now, f.station)
+	}
+	for place := range f.count {
+		if length, release := c.peek(f, place); c.reached(now, release) {
+			return pick{place: place}, length
+		}
+	}
+	if f.bypass != nil && f.count != 0 {
+		if p, m := c.look(now, f, func(opening) bool { return true }); p.passes {
+			return p, f.entry.length(min(m.Size, f.entry.mtu))
+		}
+	}
+	return pick{}, 0
+}
+
+// reached reports whether a cycle has come, and otherwise has the choice made again when it does.
+func (c *controlled) reached(now, cycle units.Cycle) bool {
+	if cycle > now {
+		c.offer.Next = min(c.offer.Next, cycle)
+	}
+	return cycle <= now
+}
+
+// look picks a message that may pass a flow's open ones: one that is not paused, and that its transport accepts.
+func (c *controlled) look(now units.Cycle, f *flow, accepts func(opening) bool) (pick, opening) {
+	m, before, retry := f.bypass.look(now.Tick(), c.started, func(m opening) bool {
+		return c.reached(now, c.release(f.entry, m.lid, m.qp, f.entry.sl)) && accepts(m)
+	})
+	c.offer.Next = min(c.offer.Next, retry.Edge())
+	return pick{place: int32(before), passes: before >= 0}, m
 }
 
 // peek returns the length of the next packet of an open message, and the first cycle in which it may start.
@@ -69,17 +92,31 @@ func (c *controlled) release(e *entry, peer units.LID, qp uint32, sl units.SL) u
 	return c.pacer.release(c.pacer.key(e, peer, qp, sl))
 }
 
-// bringForward makes the picked message the one that the host sends next. Those passed over keep their order.
-func (c *controlled) bringForward(vl units.VL) {
+// bringForward makes the picked message the one that the host sends at start. Those passed over keep their order.
+func (c *controlled) bringForward(vl units.VL, start units.Tick) {
 	p := c.picks[vl]
 	f := &c.host.flows[p.flow]
 	c.host.cold.lanes[vl].offered = p.flow
+	if p.passes {
+		if f.bypass.pass(int(p.place), c.started); f.station != nil {
+			f.station.openPassing()
+			return
+		}
+		f.widen()
+		p.place = f.count + int32(f.bypass.opening.size) - 1
+		f.admit(start)
+	}
 	for i := p.place; i > 0; i-- {
 		if l := f.listed; l != nil {
 			l.open[i], l.open[i-1] = l.open[i-1], l.open[i]
 		} else {
 			a, b := &f.open[f.slot(i)], &f.open[f.slot(i-1)]
 			*a, *b = *b, *a
+		}
+	}
+	if f.bypass != nil && f.station == nil {
+		if m := &f.open[f.head]; m.left <= f.entry.mtu {
+			f.bypass.close(connection{m.dlid, m.qp}, start)
 		}
 	}
 }

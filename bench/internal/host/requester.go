@@ -68,12 +68,7 @@ func (s *station) reads() bool { return s.entry.plan.Op == scenario.RDMARead }
 
 // schedule keeps r among the ready just while it has a packet that it may send.
 func (s *station) schedule(r *requester) {
-	may := r.next < r.end
-	if may && s.reads() {
-		may = r.cursor == 0 || r.cursor < s.Reads && r.queue.at(r.cursor).end-r.acked <= scenario.MaxWindow
-	} else if may {
-		may = r.next-r.acked < int64(s.Window)
-	}
+	may := r.next < r.end && s.fits(r, r.queue.at(r.cursor).end)
 	shut := !may && r.next < r.end
 	if shut && !r.shut {
 		s.counts.Shut++
@@ -86,9 +81,21 @@ func (s *station) schedule(r *requester) {
 	}
 }
 
+// fits reports whether r's window has room for its next packet, whose message ends before the given one.
+func (s *station) fits(r *requester, end int64) bool {
+	if s.reads() {
+		return r.cursor == 0 || r.cursor < s.Reads && end-r.acked <= scenario.MaxWindow
+	}
+	return r.next-r.acked < int64(s.Window)
+}
+
 // request returns the opcode and the payload of r's next packet.
 func (s *station) request(r *requester) (packetfmt.Opcode, units.Bytes) {
-	at, payload := r.queue.at(r.cursor).part(r.next, s.entry.mtu)
+	return s.requestOf(r.queue.at(r.cursor), r.next)
+}
+
+func (s *station) requestOf(w *work, n int64) (packetfmt.Opcode, units.Bytes) {
+	at, payload := w.part(n, s.entry.mtu)
 	switch s.entry.plan.Op {
 	case scenario.RDMARead:
 		return packetfmt.RCReadRequest, 0

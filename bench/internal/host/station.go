@@ -115,7 +115,9 @@ func (s *station) catchUp(until units.Tick) units.Tick {
 		if s.timers.first != nil {
 			expiry = s.timers.first.owner.deadline.Tick()
 		}
-		if s.slots != 0 {
+		if b := s.flow.bypass; b != nil {
+			opening = max(b.next(), s.flushing)
+		} else if s.slots != 0 {
 			opening = max(s.nextMessage(), s.flushing)
 		}
 		next := min(expiry, opening)
@@ -155,13 +157,16 @@ func (s *station) open() {
 	case f.answers != nil:
 		m := f.answers.pop()
 		to, dlid, w.size = connection{m.dlid, m.qp}, m.dlid, m.left
+	case f.bypass != nil:
+		m := f.bypass.pop()
+		to, dlid, w, wire = connection{e.addresses[m.Destination].Base, m.qp}, m.lid, work{created: m.Created, size: m.Size}, m.wire
 	default:
 		address, qp := e.addresses[f.source.Next.Destination], s.idle.pop()
 		to, dlid = connection{address.Base, qp}, address.Path(qp)
 		w.size, wire = f.source.Next.Size, f.source.WireBytes()
 		f.source.Pop()
 	}
-	if s.slots--; w.created >= e.window {
+	if s.slots--; w.created >= e.window && f.bypass == nil {
 		f.opened += wire
 	}
 	r := s.requesters[to]
@@ -184,14 +189,16 @@ func (s *station) open() {
 
 // begin is called when a message's first packet is first sent, or it is flushed before that.
 func (s *station) begin() {
-	if s.entry.backlogged {
+	if s.entry.backlogged && s.flow.source.Waits() {
 		s.flow.source.Release(s.now)
 	}
 }
 
 // close is called when a message's last packet is first sent, or it is flushed before that.
 func (s *station) close(r *requester) {
-	if s.slots++; s.flow.listed == nil && s.flow.answers == nil {
+	if s.slots++; s.flow.bypass != nil {
+		s.flow.bypass.close(connection{r.dlid, r.peer.qp}, s.now)
+	} else if s.flow.listed == nil && s.flow.answers == nil {
 		s.idle.push(r.peer.qp)
 	}
 }
@@ -283,6 +290,9 @@ func (s *station) accept(at units.Tick, p *packet.Packet, sender int32) {
 // oldest returns when the oldest message that is not acknowledged is created, or Never.
 func (s *station) oldest() units.Tick {
 	oldest := s.nextMessage()
+	if b := s.flow.bypass; b != nil {
+		oldest = b.oldest()
+	}
 	// A connection with work either can send, or waits for a response.
 	for _, c := range []*chain{&s.ready, &s.timers} {
 		for n := c.first; n != nil; n = n.next {

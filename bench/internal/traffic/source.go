@@ -91,6 +91,17 @@ func (s *Source) size() *pacedSize { return &s.pace.sizes[s.Next.size] }
 // Done reports that no message is left.
 func (s *Source) Done() bool { return s.done }
 
+// Waits reports that Next waits for Release.
+func (s *Source) Waits() bool { return s.Next.Created == Never && !s.done }
+
+// Destinations returns the number of hosts among which its messages are divided.
+func (s *Source) Destinations() int {
+	if s.pace.plan.route == fixed {
+		return 1
+	}
+	return int(s.to.count)
+}
+
 // Popped returns the number of messages popped so far.
 func (s *Source) Popped() int64 { return int64(s.number) }
 
