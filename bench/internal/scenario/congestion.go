@@ -25,12 +25,9 @@ const (
 	maxShift      = 3
 	maxMultiplier = 1<<14 - 1
 
-	defaultThreshold   = 8
 	defaultMarkingRate = 0
 	defaultIncrease    = 1
 	defaultDelays      = 128
-	// timerPackets is the default timer in full packets, so that it suits any link rate.
-	timerPackets = 32
 
 	hostPorts, allPorts, noPorts = "hosts", "all", "none"
 	generatedTable               = "default"
@@ -89,11 +86,11 @@ func (r *resolver) readCongestion() {
 		return
 	}
 	c := &Congestion{
-		Threshold:   v.get("threshold").count(defaultThreshold, 0, maxThreshold),
+		Threshold:   r.migrated(v.get("threshold"), "congestion_control.threshold").count(r.defaultThreshold(), 0, maxThreshold),
 		PacketSize:  v.get("packet_size").size(0, 0, math.MaxUint8*model.MinCreditBlock),
 		MarkingRate: v.get("marking_rate").count(defaultMarkingRate, 0, model.MaxMarkingRate),
 		Increase:    v.get("ccti_increase").count(defaultIncrease, 0, math.MaxUint8),
-		Timer:       v.get("ccti_timer").count(r.defaultTimer(), 1, math.MaxUint16),
+		Timer:       r.readTimer(r.migrated(v.get("ccti_timer"), "congestion_control.ccti_timer")),
 		Table:       readDelays(v.get("table")),
 		PerSL:       choose(v.get("control"), perQP, perQP, perSL) == perSL,
 	}
@@ -112,15 +109,6 @@ func (r *resolver) readCongestion() {
 	case !enabled.given() && len(v.node.Children) > 0:
 		v.warn("its keys have no effect, because it is not enabled", "add enabled: true")
 	}
-}
-
-// defaultTimer follows the slowest host, whose notifications come the most seldom.
-func (r *resolver) defaultTimer() int {
-	var slowest float64
-	for _, d := range r.draftsOf(r.allHosts()) {
-		slowest = max(slowest, transferTime(d.Lanes.MTU, d.gbps))
-	}
-	return max(1, int(math.Round(timerPackets*slowest/float64(TimerUnit))))
 }
 
 func readIndex(v value, def, most int, bound string) int {

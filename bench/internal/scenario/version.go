@@ -20,6 +20,9 @@ var version1 = map[string]string{
 	"traffic.NAME.op":       "uc-send",
 	"traffic.NAME.adaptive": "true",
 	"reliable.out_of_order": "false",
+
+	"congestion_control.threshold":  "8",
+	"congestion_control.ccti_timer": "32 packets",
 }
 
 // readVersion comes first, because a later version's keys would only look unknown.
