@@ -1,0 +1,55 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEachMigrationHasAReleasedResultAndItsRowInTheReference(t *testing.T) {
+	for key, value := range version1 {
+		assert.Contains(t, allKeys(), key)
+		assert.FileExists(t, "../../testdata/version1/"+key+".json", "package bench runs it")
+		assert.Contains(t, referencePage(t), fmt.Sprintf("- `%s: %s`", key, value))
+	}
+}
+
+func TestVersion1FlowsStayUnreliableUnderAdaptiveRouting(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "flows.csv")
+	require.NoError(t, os.WriteFile(path, []byte("start_us,source,destination,size_bytes\n0,0,69,65536\n"), 0o600))
+	text := fmt.Sprintf("fabric: {topology: fat-tree, hosts: 70, adaptive: true}\ntraffic: [{flows: %q}]", path)
+	for version, op := range map[string]Op{"1": UCSend, "2": RDMAWrite} {
+		entry := mustLoad(t, text, "version="+version).Traffic[0]
+		assert.Equal(t, op, entry.Op)
+		assert.False(t, entry.ByTable)
+	}
+}
+
+func TestAnEntrysDefaultsUnderAdaptiveRouting(t *testing.T) {
+	const text = "fabric: {topology: fat-tree, hosts: 70, adaptive: true, adaptive_sls: 0}\ntraffic: [{%s}]"
+	for keys, want := range map[string]struct {
+		op      Op
+		byTable bool
+	}{
+		"size: 4KiB":                      {UCSend, false},
+		"size: {64B: 9, 4097B: 1}":        {RDMAWrite, false},
+		"size: 8KiB, sl: 1":               {UCSend, false},
+		"size: 8KiB, pattern: multicast":  {UDSend, false},
+		"size: 8KiB, op: ud-send":         {UDSend, true},
+		"size: 8KiB, adaptive: false":     {UCSend, true},
+		"size: 8KiB, adaptive: true":      {RDMAWrite, false},
+		"size: 8KiB, op: send":            {Send, false},
+		"op: rdma-write, adaptive: false": {RDMAWrite, true},
+	} {
+		entry := mustLoad(t, fmt.Sprintf(text, keys)).Traffic[0]
+		assert.Equal(t, want.op, entry.Op, keys)
+		assert.Equal(t, want.byTable, entry.ByTable, keys)
+	}
+	assert.Contains(t, fmt.Sprint(mustLoad(t, "traffic: [{adaptive: true}]").Warnings), "does not route this entry adaptively")
+	_, err := load("traffic: [{in_step: true}]")
+	assert.ErrorContains(t, err, "it applies only with pattern all-to-all or arrivals constant")
+}
