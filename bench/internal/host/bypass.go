@@ -1,6 +1,9 @@
 package host
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -229,6 +232,24 @@ func (b *bypass) oldest() units.Tick {
 		oldest = min(oldest, l.source.Next.Created)
 	}
 	return oldest
+}
+
+// pending yields when the unopened messages were created, and how many were. Those of a backlog are
+// taken to have come evenly since its first, in up to effort groups. At load 1 only the first is created.
+func (b *bypass) pending(effort int, yield func(created units.Tick, messages int64)) {
+	for i := range b.opening.size {
+		yield(b.opening.at(i).Created, 1)
+	}
+	for _, to := range slices.Sorted(maps.Keys(b.backlogs)) {
+		first, count := b.backlogs[to].source.Next.Created, b.backlogs[to].count
+		if b.flow.entry.backlogged {
+			count = 1
+		}
+		groups := min(count, effort)
+		for i := range groups {
+			yield(first+(b.latest-first)/units.Tick(groups)*units.Tick(i), int64(count*(i+1)/groups-count*i/groups))
+		}
+	}
 }
 
 // admitBypassed is admit for an unreliable flow with a bypass.

@@ -126,7 +126,7 @@ func stimulusOf(s traffic.Source) stimulus {
 
 func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 	const keys = "pattern: hotspot, hot: 1, hot_share: 0.5, size: 200, load: "
-	for load, most := range map[string]bool{"0.4": false, "1": true} {
+	for _, load := range []string{"0.4", "1"} {
 		w := &wire{Set: newSet(t, fmt.Sprintf(bypassing, 1, keys+load), Options{Unsure: true}), t: t}
 		for range 3000 {
 			w.step(5)
@@ -134,11 +134,15 @@ func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 		f := w.entries[0].senders[0]
 		sent, _ := w.MessagesSent(0)
 		assert.EqualValues(t, len(w.data), sent, load)
-		if most {
+		if load == "1" {
 			assert.InDelta(t, lookAhead, f.bypass.passed, 10, "at load 1 the sender keeps to its pattern")
 			continue
 		}
 		assert.Greater(t, f.bypass.passed, 3*lookAhead)
+		var messages, created int64
+		f.bypass.pending(64, func(at units.Tick, n int64) { messages, created = messages+n, created+n*int64(at) })
+		assert.EqualValues(t, f.bypass.unopened(), messages)
+		assert.InEpsilon(t, int64(w.Oldest()[0]+w.now.Tick())/2, created/messages, 0.1)
 		assert.Less(t, len(f.open), 16, "a backlog takes no memory")
 		assert.Less(t, w.Oldest()[0], w.now.Tick()/2)
 		assert.Greater(t, f.source.Next.Created, (w.now - 100).Tick(), "the other destinations are up to date")
