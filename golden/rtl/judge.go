@@ -314,12 +314,17 @@ func (s *switchJudge) retire(t *transit) {
 	}
 }
 
+// mayBeDropped reports whether a rule allows the drop of what is left of a packet.
+func (t *transit) mayBeDropped() bool {
+	return t.optional && (t.taken == nil || t.Packet.Flags&damage != 0)
+}
+
 // unfinished counts the packets that have yet to leave, and returns the earliest.
 func (s *switchJudge) unfinished() (first *transit, count int64) {
 	for _, t := range s.known {
 		switch {
 		case len(t.left) == 0:
-		case t.optional && (t.taken == nil || t.Packet.Flags&damage != 0):
+		case t.mayBeDropped():
 			s.report.Dropped += int64(bit(t.taken == nil))
 		default:
 			if count++; first == nil || t.line < first.line {

@@ -6,19 +6,21 @@ package rtl
 func (s *switchJudge) excuseStuck() (count int64) {
 	shut, jammed := map[lane]bool{}, map[lane]bool{}
 	for key, queue := range s.flows {
-		if len(queue) == 0 {
-			continue
-		}
 		credit := s.lane(key.to).out
-		if !s.served(key.to) || credit.limit-credit.sent < s.blocksOf(key.to.port, key.to.vl, queue[0].Packet.Length) {
-			shut[key.to] = true
+		for _, t := range queue {
+			if !s.served(key.to) || credit.limit-credit.sent < s.blocksOf(key.to.port, key.to.vl, t.Packet.Length) {
+				shut[key.to] = true
+			}
+			if !t.mayBeDropped() {
+				break // none behind it can be next
+			}
 		}
 	}
 	for key, queue := range s.flows {
 		jammed[key.from] = jammed[key.from] || s.FIFO && shut[key.to] && len(queue) != 0
 	}
 	for name, t := range s.known {
-		stuck := len(t.left) != 0 && !t.optional
+		stuck := len(t.left) != 0 && !t.mayBeDropped()
 		for _, to := range t.left {
 			stuck = stuck && (shut[to] || jammed[t.from()])
 		}

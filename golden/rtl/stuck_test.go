@@ -20,7 +20,7 @@ func TestPacketsBehindAStalledHostAreInFlight(t *testing.T) {
 	t.Parallel()
 	r, err := verifyText(t, record(t, parse(t, failedConnection)))
 	require.NoError(t, err)
-	assert.EqualValues(t, r.In-r.Out, r.InFlight)
+	assert.Equal(t, r.In-r.Out, r.InFlight)
 	assert.Positive(t, r.InFlight)
 }
 
@@ -53,7 +53,11 @@ func TestOwnTracesOfStallsAndReliableConnectionsAreLegal(t *testing.T) {
 		`^(  lifetimes|congestion_control|subnet_manager|events):.*\n|^  - \{at: \d+ns, (link|host|switch)_.*\n`)
 	entry, window := regexp.MustCompile(`(?m)^(  - \{name: t\d.*?)(, messages: \d+)?(, start.*|, period.*)?\}$`), regexp.MustCompile(`(?m)^run:.*`)
 	var stuck int64
+	chosen := []uint64{514} // half of a multicast packet is stuck, from a sender that ignores credit
 	for seed := range *seeds {
+		chosen = append(chosen, seed)
+	}
+	for _, seed := range chosen {
 		text := hazards.ReplaceAllString(randscenario.Troubled(seed), "")
 		if seed%3 != 0 { // until done
 			text = window.ReplaceAllString(entry.ReplaceAllString(text, "$1, messages: 8$3}"), "")

@@ -43,7 +43,7 @@ func newDraft(folder string) (*draft, error) {
 		}
 		locked, err := d.lock.TryLock()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return d, nil //nolint:nilerr // where nothing can be locked, nothing is taken for abandoned either
+			return d, nil // where nothing can be locked, nothing is taken for abandoned either
 		}
 		// Until it was locked, another process could take it for abandoned.
 		if _, err := os.Stat(d.lock.Path()); locked && err == nil {
