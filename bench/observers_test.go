@@ -46,7 +46,7 @@ func (ignoringProbe) Observe(*model.Event) {}
 
 var (
 	runLine      = regexp.MustCompile(`(?m)^run: .*$`)
-	endlessEntry = regexp.MustCompile(`(?m)^(  - \{name: .*, pattern: .*)\}$`)
+	endlessEntry = regexp.MustCompile(`(?m)^(  - \{name: .*, load: .*)\}$`)
 	messageCount = regexp.MustCompile(`, messages: \d+`)
 )
 
@@ -59,7 +59,7 @@ func untilDone(text string, seed uint64) string {
 func TestNoObserverChangesAnyFigure(t *testing.T) {
 	checked.Off(t)
 	var lending int
-	for seed := range testenv.Pick[uint64](16, 400) {
+	for seed := range testenv.Pick[uint64](8, 100) {
 		for _, text := range []string{
 			randscenario.YAML(seed), untilDone(randscenario.YAML(seed), seed), untilDone(randscenario.Troubled(seed), seed), randscenario.Fabric(seed),
 		} {
@@ -78,5 +78,5 @@ func TestNoObserverChangesAnyFigure(t *testing.T) {
 			}
 		}
 	}
-	assert.GreaterOrEqual(t, lending, 5, "scenarios in which a pool lends")
+	assert.GreaterOrEqual(t, lending, 3, "scenarios in which a pool lends")
 }

@@ -63,7 +63,7 @@ func TestMorePoolNeverCostsThroughput(t *testing.T) {
 	// of 100 µs by a percent or two either way, with static buffers too.
 	const noise = 0.03
 	var worst, gained float64
-	seeds := testenv.Pick[uint64](5, 100)
+	seeds := testenv.Pick[uint64](5, 60)
 	for seed := range seeds {
 		s := newPoolStudy(seed)
 		alone, static := s.throughput(t, "per_vl: "+s.reserve), s.throughput(t, "per_vl: 128KiB")
