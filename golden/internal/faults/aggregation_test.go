@@ -11,4 +11,4 @@ var aggregationFaults = []fault{
 	{"the crossbar does not take turns with the engine", engine + "tap.go", "l.tapWent && l.askers != 0", "l.askers != 0"},
 }
 
-var aggregationJudges = [][]string{{"./bench", "-run", "Engine|Trees"}, {"./golden", "-run", "Corpus"}, {"./bench"}}
+var aggregationJudges = [][]string{{"./bench", "-run", "Engine|Trees"}, {"./golden", "-run", "TestCorpus$"}, {"./bench"}}

@@ -25,4 +25,4 @@ var poolFaults = []fault{
 	{"stranded credit is not named", "bench/verdict_pools.go", "case l.strands(buffer):", "case l.strands(buffer) && false:"},
 }
 
-var poolJudges = [][]string{{"./buffers"}, {"./golden", "-run", "Corpus"}, {"./bench", "-run", "Pool|Strand|Observer"}, {"./golden"}}
+var poolJudges = [][]string{{"./buffers"}, {"./golden", "-run", "TestCorpus$"}, {"./bench", "-run", "Pool|Strand|Observer"}, {"./golden"}}
