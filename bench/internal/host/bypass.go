@@ -223,13 +223,11 @@ func (l *backlog) pop(at units.Tick) {
 func (b *bypass) unopened() int { return b.passed + b.opening.size }
 
 // oldest returns when the oldest of those is created, or else the source's next.
+// Backlogs do not matter: each has an older message open.
 func (b *bypass) oldest() units.Tick {
 	oldest := b.flow.source.Next.Created
 	for i := range b.opening.size {
 		oldest = min(oldest, b.opening.at(i).Created)
-	}
-	for _, l := range b.backlogs {
-		oldest = min(oldest, l.source.Next.Created)
 	}
 	return oldest
 }

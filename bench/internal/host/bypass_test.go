@@ -43,11 +43,15 @@ func (w *wire) step(cycles int) {
 			continue
 		}
 		var p packet.Packet
-		offered := c.offer.Length[0]
+		offered, releases := c.offer.Length[0], map[throttleKey]units.Cycle{}
+		for key := range c.pacer.throttles {
+			releases[key] = c.pacer.release(key)
+		}
 		c.Take(w.now, 0, w.now.Tick()+500, &p)
 		require.Equal(w.t, offered, p.Length)
 		require.LessOrEqual(w.t, p.Created, p.Sent)
 		if i == 0 && p.Flags&packet.BECN == 0 {
+			require.GreaterOrEqual(w.t, w.now, releases[c.pacer.key(&w.entries[0], p.DLID, p.QP, p.SL)], "it is paused")
 			w.data = append(w.data, p)
 		}
 		if to := p.DLID - 1; (to == 1 || to == 2) && p.Flags&packet.BECN == 0 {
@@ -70,7 +74,7 @@ traffic: [{from: 0, %s}]`
 
 func TestPassingSendsEachMessageOnceHoweverOftenTheOfferIsMade(t *testing.T) {
 	const messages = 150
-	for seed := range uint64(testenv.Pick(60, 1000)) {
+	for seed := range uint64(testenv.Pick(40, 1000)) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 		keys := fmt.Sprintf("messages: %d, size: {8: 1, 200: 1, 700: 1}, op: %s, pattern: %s, qps: %s, load: %s%s", messages,

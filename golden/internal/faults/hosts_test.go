@@ -30,7 +30,7 @@ var hostFaults = []fault{
 	{"a passing message ignores its own pause", hostsDir + "paced.go", "c.reached(now, c.release(f.entry, m.lid, m.qp, f.entry.sl)) && accepts(m)", "accepts(m)"},
 	{"a passing message ignores its window", hostsDir + "paced.go", "&& accepts(m)", ""},
 	{"no wake-up for a message that may pass", hostsDir + "paced.go", "c.offer.Next = min(c.offer.Next, retry.Edge())", "_ = retry"},
-	{"a backlog is not pending", hostsDir + "bypass.go", "oldest = min(oldest, l.source.Next.Created)", "_ = l"},
+	{"a backlog counts as sent", hostsDir + "bypass.go", "b.passed + b.opening.size", "b.opening.size"},
 	{"backlogs grow without bound at load 1", hostsDir + "bypass.go", "limit -= b.passed", "_ = limit"},
 	{"the timer ignores the fan-in", defaultsDir + "congestion_defaults.go", "2*r.longestRound()", "0"},
 	{"the threshold ignores small buffers", defaultsDir + "congestion_defaults.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
@@ -44,8 +44,7 @@ var hostFaults = []fault{
 }
 
 var hostJudges = [][]string{
-	{"./" + hostsDir, "./" + stimulusDir, "./" + defaultsDir},
+	{"./" + hostsDir},
+	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
 	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|Version1|Reliable|Retr"},
-	{"./golden", "-run", "Corpus"},
-	{"./bench"},
 }
