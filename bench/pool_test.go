@@ -186,12 +186,12 @@ func (w *loanWatch) Observe(e *model.Event) {
 		return
 	}
 	w.area, w.since = w.until(e.Cycle), e.Cycle
-	switch {
-	case e.Kind == model.Receive:
+	switch e.Kind {
+	case model.Receive:
 		w.held, w.received = e.Level, w.received+uint16(units.BlocksOf(e.Packet.Length, 64))
-	case e.Kind == model.Release:
+	case model.Release:
 		w.held = e.Level
-	case e.Kind == model.CreditOut:
+	case model.CreditOut:
 		w.fccl = e.FCCL
 	}
 }
