@@ -60,8 +60,8 @@ func (s poolStudy) pool(key string, perPort units.Bytes) string {
 func TestMorePoolNeverCostsThroughput(t *testing.T) {
 	checked.Off(t)
 	// Any change of buffer shifts packets against each other, which moves the throughput
-	// of 100 µs by a percent or two either way, with static buffers too.
-	const noise = 0.03
+	// of 100 µs by under a percent either way, with static buffers too.
+	const noise = 0.01
 	var worst, gained float64
 	seeds := testenv.Pick[uint64](5, 60)
 	for seed := range seeds {

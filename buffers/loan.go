@@ -67,6 +67,13 @@ func (l *Loan) Borrowed() Bytes { return l.bytes(l.fromPort + l.fromChip) }
 
 func (l *Loan) bytes(n Blocks) Bytes { return Bytes(n) * l.config.Block }
 
+// couldHoldAnother reports whether the VL would have room for one more packet if no other borrowed.
+func (l *Loan) couldHoldAnother() bool {
+	c, packet := &l.config, l.bytes(l.flow.Packet)
+	reserve := l.bytes(l.reserve)
+	return (reserve+c.Port.config.Most(c.Block)+c.Chip.config.Most(c.Block))/packet > (reserve+l.Borrowed())/packet
+}
+
 // gap returns what the reserve lacks of a credit loop.
 func (l *Loan) gap() Blocks { return max(l.config.Longest.Loop-l.reserve, 0) }
 
@@ -106,7 +113,7 @@ func (l *Loan) borrow(now Cycle) {
 	port.lent += l.bytes(fromPort - l.fromPort)
 	chip.lent += l.bytes(fromChip - l.fromChip)
 	l.fromPort, l.fromChip = fromPort, fromChip
-	if refused {
+	if refused && l.couldHoldAnother() {
 		port.refuse(now, l, fromPort)
 		chip.refuse(now, l, fromChip)
 	}

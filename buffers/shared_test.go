@@ -116,6 +116,16 @@ func TestPartOfAPacketIsLeftToAVLThatIsShort(t *testing.T) {
 	assert.Equal(t, 20, a.available())
 }
 
+func TestNoVLYieldsToOneThatCouldNotUseIt(t *testing.T) {
+	pool := buffers.NewShared(buffers.SharedConfig{Size: 8 * sharedBlock, Cap: 1 << 20})
+	a, b := newBorrower(14, pool, noPool()), newBorrower(10, pool, noPool())
+	for _, vl := range []*borrower{a, b, a} {
+		require.True(t, vl.send(t, 10, 0))
+		vl.release(0)
+	}
+	assert.Equal(t, 14+8, a.available())
+}
+
 func TestALateVLGetsItsShareWithinAPacket(t *testing.T) {
 	for _, config := range []buffers.SharedConfig{{Size: 160 * sharedBlock, Cap: 1 << 20}, {Size: 160 * sharedBlock, Alpha: 64 * 1024}} {
 		pool := buffers.NewShared(config)

@@ -158,7 +158,8 @@ func (r *receiver) borrow(now units.Cycle) {
 	l.chip.lent += units.Bytes(fromChip-l.fromChip) * r.block
 	l.fromPort, l.fromChip = fromPort, fromChip
 	r.capacity = l.reserve + fromPort + fromChip
-	if refused {
+	alone := l.reserve + blocks(l.port.threshold(l.port.Size)/r.block) + blocks(l.chip.threshold(l.chip.Size)/r.block)
+	if refused && alone/l.packet > r.capacity/l.packet {
 		l.port.claim(r, fromPort, now)
 		l.chip.claim(r, fromChip, now)
 	}

@@ -16,6 +16,7 @@ var poolFaults = []fault{
 	{"a VL that slows down keeps its credit", loanFile, "l.credit -= l.config.Longest.Packet", "_ = l.credit"},
 	{"a claim keeps no room", sharedFile, "free.Size -= s.claim.room", "_ = s.claim.room"},
 	{"the richest VL keeps the claim", sharedFile, "c.level <= s.claim.level", "c.level >= s.claim.level"},
+	{"a VL claims what it could never get", loanFile, "refused && l.couldHoldAnother()", "refused"},
 	{"a VL yields to its own claim", sharedFile, " && s.claim.by != l", ""},
 	{"there is no head start", loanFile, "l.reserve+l.headStart+l.current", "l.reserve+l.current"},
 	{"a tight pool gives a head start", sharedFile, "max(s.config.Size-s.gaps, 0)", "s.config.Size"},
