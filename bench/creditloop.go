@@ -84,7 +84,7 @@ func (u routeUse) addEntry(t *scenario.Traffic, firstQP int) {
 				case p.DLID.Multicast():
 					u.Multicast(from, p.DLID, p.SL)
 				default:
-					u.Unicast(from, p.DLID, p.SL, true)
+					u.Unicast(from, p.DLID, p.SL, !t.ByTable)
 				}
 			}
 		}
@@ -123,23 +123,23 @@ func (u routeUse) addPattern(t *scenario.Traffic, firstQP int) {
 
 // addConnections adds an entry's packets from each of some hosts to each of others, and what comes back.
 func (u routeUse) addConnections(t *scenario.Traffic, from, to []int, path uint32, sl units.SL) {
-	u.addPairs(from, to, path, sl)
+	u.addPairs(from, to, path, sl, !t.ByTable)
 	if t.Op.Reliable() { // ACKs and read responses
-		u.addPairs(to, from, path, sl)
+		u.addPairs(to, from, path, sl, !t.ByTable)
 	}
 	if c := u.resolved.Congestion; t.Pattern == scenario.PingPong || c != nil && c.Controls(sl) { // answers and CNPs go to the first LID
-		u.addPairs(to, from, 0, sl)
+		u.addPairs(to, from, 0, sl, true)
 	}
 }
 
-func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL) {
+func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bool) {
 	f, sources := &u.resolved.Fabric, u.switchesOf(from...)
 	// The hosts of a switch share their adaptive groups, so one stands for all.
-	alike, done := len(to) > 1 && u.Chooses(sl), map[model.Node]bool{}
+	alike, done := adaptive && len(to) > 1 && u.Chooses(sl), map[model.Node]bool{}
 	for _, h := range to {
 		if home := f.Attachment(h).Node; !done[home] {
 			done[home] = alike
-			u.Unicast(sources, f.Addresses[h].Path(path), sl, true)
+			u.Unicast(sources, f.Addresses[h].Path(path), sl, adaptive)
 		}
 	}
 }

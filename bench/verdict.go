@@ -6,7 +6,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// The thresholds of the verdict. docs/results.md states how they are used.
+// The thresholds of the verdict. docs/verdict.md states how they are used.
 const (
 	// fullWire is the utilization of a full wire. Credit updates take some of the rest.
 	fullWire   = 0.98
@@ -17,9 +17,11 @@ const (
 	finiteStall   = 0.02
 	endlessStall  = 0.1
 	openLoopStall = 0.25
-	// starvedShare is the part of an equal share under which a VL is starved.
-	starvedShare = 0.4
-	// heavyLoss is the share of an entry's packets above which drops come first.
+	// leastUse is the use under which no limit is named.
+	leastUse = 0.3
+	// nearlyUsed is the use from which a second limit is named, if it has nine tenths of the first one's tightness.
+	nearlyUsed = 0.85
+	// heavyLoss is the share of an entry's packets or messages from which its losses come first.
 	heavyLoss = 0.01
 )
 
@@ -38,13 +40,13 @@ func (m *measurement) trafficVerdict(r *Result) (Cause, string) {
 		if retry := m.retryFault(); retry.share > 0 && lossy.Reliable != nil {
 			return retry.cause, retry.sentence
 		}
-		return m.sayDrops(lossy, loss)
+		return m.sayLoss(lossy)
 	}
-	if loss >= heavyLoss {
-		cause, sentence := m.holdUp(r, lossy, loss)
-		return cause, m.withLoss(sentence, lossy, loss)
+	cause, sentence := m.holdUp(r, lossy, loss)
+	if loss >= heavyLoss || loss > 0 && lossy.lostMessages() > 0 {
+		sentence = m.withLoss(sentence, lossy)
 	}
-	return m.holdUp(r, lossy, loss)
+	return cause, sentence
 }
 
 // holdUp is the verdict when little is lost, or far more is held back than lost.
@@ -57,8 +59,8 @@ func (m *measurement) holdUp(r *Result, lossy *entryFigures, loss float64) (Caus
 	if f, found := m.worstFault(least); found {
 		return f.cause, f.sentence
 	}
-	if cause, sentence, found := m.transportVerdict(r); found {
-		return cause, sentence
+	if e := m.windowBound(); e != nil && !short {
+		return CauseWindow, m.windowWords(e)
 	}
 	if short {
 		if cause, sentence, found := m.sayAcks(s); found {
@@ -71,40 +73,27 @@ func (m *measurement) holdUp(r *Result, lossy *entryFigures, loss float64) (Caus
 	}
 	// Packets lost to a fault say more than a wire that is full.
 	if loss > 0 {
-		if cause, sentence := m.sayDrops(lossy, loss); cause != CauseDrops {
+		if cause, sentence := m.sayLoss(lossy); cause != CauseDrops {
 			return cause, sentence
 		}
 	}
 	if s, found := m.busiestSender(); found && !m.sharesLinkWithJob(s) && m.fillsItsLink(s) {
-		return m.saySenderLink(s)
+		return m.saySenderLink(s.output())
 	}
-	if cause, sentence, found := m.sayStandingQueue(); found {
+	if q, found := m.fullOutput(); found {
+		cause, sentence := m.sayFullWire(q.worst)
+		if m.isFabric() {
+			sentence = m.withSpread(sentence, m.trace(), q.worst)
+		}
 		return m.withOutage(cause, sentence)
 	}
 	if loss > 0 {
-		return m.sayDrops(lossy, loss)
+		return m.sayLoss(lossy)
 	}
 	if cause, sentence, found := m.sayLostPing(); found {
 		return cause, sentence
 	}
 	return m.sayNone(r)
-}
-
-// sayStandingQueue names an overloaded output whose queue has not yet reached a sender.
-func (m *measurement) sayStandingQueue() (cause Cause, sentence string, found bool) {
-	if m.adaptive() {
-		if cause, sentence, found = m.sayLastLink(fullWire / nearlyFull); found {
-			return cause, sentence, true
-		}
-		return m.sayFullTrunk(fullWire / nearlyFull)
-	}
-	q, found := m.fullOutput()
-	if found && m.isFabric() {
-		cause, sentence = m.sayFullLink(q.worst)
-	} else if found {
-		cause, sentence = m.sayOversubscribed(q)
-	}
-	return cause, sentence, found
 }
 
 // diagnose finds out why a sender gets less than it wants.
@@ -115,40 +104,44 @@ func (m *measurement) diagnose(s sender) (Cause, string) {
 	if m.sharesLinkWithJob(s) {
 		return m.saySharedWithJob(s)
 	}
-	if m.isFabric() {
-		return m.diagnoseFabric(s)
+	v := m.surveyFor(s)
+	l, next := v.tightest(s)
+	if l.use < leastUse {
+		return m.sayUnknown(s, m.queuesOf(s))
 	}
-	q := m.queuesOf(s)
-	stall, sending := s.source().CreditStall, m.busy(s.end)
-	active := min(1, stall+sending)
-	queued, explained := q.wait.Total() >= q.packetTime, stall > 0 && m.waitingExplainsStall(s.output())
-	// A sender that is on for part of the window can keep an output at work for that part only.
-	throughout := func(share float64) bool {
-		return queued && (share >= fullWire || explained && share >= fullWire*active)
+	cause, sentence := m.sayLimit(s, l)
+	if m.net.IsSwitch(l.at.end.Node) {
+		sentence = m.withSpread(sentence, v.usage, l.at)
 	}
-	outputBusy, outputStall := m.busy(q.worst.end), m.ofWindow(m.lane(q.worst.end, q.worst.vl).CreditStall)
+	if next.tightness >= nearlyFull*l.tightness && next.use >= nearlyUsed {
+		sentence = continued(sentence, "; nearly as tight is "+m.limitName(next))
+	}
+	return cause, sentence
+}
 
-	switch cause := q.wait.largest(); {
-	case cause == model.NoCredit && explained && outputStall > 0,
-		!throughout(outputBusy) && throughout(outputBusy+outputStall) && outputStall > tolerance*active:
-		return m.sayReceiver(q)
-	case throughout(outputBusy) && m.overloaded(q.worst):
-		if m.starved(q.worst.end, q.worst.vl) {
-			return m.sayStarved(s, q.worst.end, q.worst.vl)
-		}
-		return m.sayOversubscribed(q)
-	case m.limitedByItsLink(s):
-		return m.sayOwnLink(s)
-	case stall > 0 && stall > tolerance*active/2 && !explained:
-		return m.sayCreditLoop(s)
-	case !queued && !explained:
-		return m.sayUnknown(s, q)
-	case cause == model.HeadOfLine:
-		return m.sayHeadOfLine(s, q)
-	case cause == model.Crossbar:
-		return m.sayCrossbar(s, q)
+// sayLimit puts a limit into words.
+func (m *measurement) sayLimit(s sender, l limit) (Cause, string) {
+	switch o := l.at; {
+	case l.resource <= crossbarPort && m.starved(o):
+		return m.sayStarved(s, o)
+	case l.resource == senderWire:
+		return m.saySenderLink(o)
+	case l.resource == outputWire && (l.use >= nearlyFull || !s.entry.steady()) && m.overloaded(o):
+		return m.sayFullWire(o)
+	case l.resource == outputWire:
+		return m.sayInsideSwitch(s, CauseOutputContention, l)
+	case l.resource == crossbarPort:
+		return m.sayInsideSwitch(s, CauseCrossbar, l)
+	case l.resource == fifoHead:
+		return m.sayInsideSwitch(s, CauseHeadOfLine, l)
+	case l.resource == switchCredit && m.net.IsSwitch(o.end.Node):
+		return m.sayLongCable(o)
+	case l.resource == switchCredit:
+		return m.sayCreditLoop(o)
+	case l.resource == transportWindow:
+		return CauseWindow, m.windowWords(s.entry)
 	default:
-		return m.sayOutputContention(s, q)
+		return m.sayReceiver(o, l.resource == hostDrain)
 	}
 }
 
@@ -160,13 +153,22 @@ type sender struct {
 	end      model.End
 }
 
+// senderKey identifies a sender.
+type senderKey struct {
+	entry    *entryFigures
+	position int
+}
+
+func (k senderKey) sender(m *measurement) sender {
+	h := k.entry.senders[k.position]
+	return sender{h, k.entry, k.position, m.hostEnd(h.Host)}
+}
+
+func (s sender) key() senderKey { return senderKey{s.entry, s.position} }
+
 func (s sender) source() SourceResult { return s.entry.Sources[s.position] }
 
 func (s sender) output() output { return output{s.end, s.VL} }
-
-func (m *measurement) limitedByItsLink(s sender) bool {
-	return (m.busy(s.end) >= fullWire || s.source().CreditStall < tolerance) && m.fillsItsLink(s) || m.overbooked(s)
-}
 
 // fillsItsLink reports whether the sender's link is full of packets that get
 // through. A backlogged sender is idle before and after its work, hence its margin.
@@ -175,28 +177,29 @@ func (m *measurement) fillsItsLink(s sender) bool {
 	if s.entry.plan.Backlogged() {
 		full = nearlyFull
 	}
-	if q := m.queuesOf(s); q.wait.Total() >= q.packetTime && m.delivered(s) < nearlyFull*sending {
+	if q := m.queuesOf(s); q.wait.Total() >= q.packetTime && m.delivered(s.end) < nearlyFull*sending {
 		return false
 	}
 	return sending >= full
 }
 
-// overbooked reports whether the sender's host loses more to offering above its
-// link's rate than to anything in the network.
-func (m *measurement) overbooked(s sender) bool {
-	delivered := m.delivered(s)
-	return delivered >= nearlyFull && m.steadyLoads()[s.Host]-1 > max(tolerance, 1-delivered)
+// senders yields every sender of every entry.
+func (m *measurement) senders(yield func(sender) bool) {
+	for _, e := range m.entries {
+		for i := range e.senders {
+			if !yield(senderKey{e, i}.sender(m)) {
+				return
+			}
+		}
+	}
 }
 
 // most returns the sender with the highest score above 0, and the first of equals.
 func (m *measurement) most(score func(sender) float64) (best sender, found bool) {
 	var highest float64
-	for _, e := range m.entries {
-		for i, h := range e.senders {
-			s := sender{h, e, i, m.hostEnd(h.Host)}
-			if x := score(s); x > highest {
-				best, highest = s, x
-			}
+	for s := range m.senders {
+		if x := score(s); x > highest {
+			best, highest = s, x
 		}
 	}
 	return best, highest > 0
@@ -217,7 +220,10 @@ func (m *measurement) worstSender() (sender, bool) {
 			if s.entry != worst {
 				return 0
 			}
-			return 1 + source.CreditStall + max(0, source.Offered-source.Throughput)
+			if source.Offered == 0 {
+				return 1
+			}
+			return 2 - min(1, source.Throughput/source.Offered) + tolerance*source.CreditStall
 		}
 		if !m.heldBack(s) {
 			return 0
@@ -239,17 +245,19 @@ func (m *measurement) heldBack(s sender) bool {
 
 func (m *measurement) busiestSender() (sender, bool) {
 	return m.most(func(s sender) float64 {
-		if s.source().Throughput == 0 {
+		if s.source().Throughput == 0 || s.entry.reads() {
 			return 0
 		}
 		return m.busy(s.end) + s.source().Throughput*tolerance // the entry that fills the link
 	})
 }
 
-// delivered returns the throughput of the sender's host over all entries.
-func (m *measurement) delivered(s sender) (throughput float64) {
-	for _, other := range m.sendersAt(s.end) {
-		throughput += other.source().Throughput
+// delivered returns the throughput of the host at e over all entries.
+func (m *measurement) delivered(e model.End) (throughput float64) {
+	for _, other := range m.sendersAt(e) {
+		if !other.entry.reads() {
+			throughput += other.source().Throughput
+		}
 	}
 	return throughput
 }
@@ -268,13 +276,17 @@ func (m *measurement) inputWait(o output) float64 {
 	}
 	length, blocks := meanPacket(lane, c.link)
 	held := m.lane(c.peer, o.vl).Input.Mean / float64(units.Bytes(blocks)*c.link.CreditBlock)
+	return max(0, held*m.windowNS()/float64(lane.SentPackets)-m.idleStay(c.peer.Node, length, c.link))
+}
 
-	chip, arrival := &m.net.Switches[c.peer.Node], wireTime(length, c.link.Rate)
+// idleStay returns the nanoseconds for which a packet from a link stays in the input buffer of an idle switch.
+func (m *measurement) idleStay(node model.Node, length units.Bytes, link *model.Link) float64 {
+	chip, arrival := &m.net.Switches[node], wireTime(length, link.Rate)
 	idle := m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations)) + min(arrival, m.cyclesNS(units.Cycle(length/chip.Datapath)))
 	if chip.StoreAndForward {
 		idle += arrival
 	}
-	return max(0, held*m.windowNS()/float64(lane.SentPackets)-max(idle, arrival))
+	return max(idle, arrival)
 }
 
 func meanPacket(lane model.LaneStats, link *model.Link) (units.Bytes, units.Blocks) {
@@ -307,21 +319,10 @@ func (m *measurement) waitingExplainsStall(o output) bool {
 	return unhindered-achieved > 1-unhindered
 }
 
-// starved reports whether a VL gets far less than an equal share of a port.
-func (m *measurement) starved(e model.End, vl units.VL) bool {
-	own, total, lanes := m.lane(e, vl).Sent, units.Bytes(0), 1
-	for _, l := range m.lanes(e) {
-		if total += l.Sent; l.VL != vl && l.Sent > own {
-			lanes++
-		}
-	}
-	return float64(own)*float64(lanes) < starvedShare*float64(total) && lanes > 1
-}
-
-// lossiest returns the entry that loses the largest share of its packets.
+// lossiest returns the entry that loses the largest share of its packets or of its messages.
 func (m *measurement) lossiest() (worst *entryFigures, loss float64) {
 	for _, e := range m.entries {
-		if share := e.ShareOfPackets(e.DroppedPackets); share > loss {
+		if share := max(e.ShareOfPackets(e.DroppedPackets), e.lostMessages()); share > loss {
 			worst, loss = e, share
 		}
 	}

@@ -126,7 +126,7 @@ func (m *measurement) blockedByEngine(s sender) (job int, blocked bool) {
 
 // trafficShare returns the traffic entries' part of what the sender's VL sent.
 func (m *measurement) trafficShare(s sender) float64 {
-	return min(1, ratio(m.delivered(s), m.utilization(s.end, m.lane(s.end, s.VL).Sent)))
+	return min(1, ratio(m.delivered(s.end), m.utilization(s.end, m.lane(s.end, s.VL).Sent)))
 }
 
 func (m *measurement) takesPart(j *collective.Job, s sender) bool {
@@ -159,7 +159,7 @@ func (m *measurement) sayEngineBlocks(s sender) (Cause, string) {
 // sharesLinkWithJob reports whether the sender's link is full, and a collective's packets take some of it.
 func (m *measurement) sharesLinkWithJob(s sender) bool {
 	busy := m.busy(s.end)
-	return busy >= nearlyFull && m.delivered(s) < nearlyFull*busy &&
+	return busy >= nearlyFull && m.delivered(s.end) < nearlyFull*busy &&
 		slices.ContainsFunc(m.jobs.Jobs, func(j *collective.Job) bool { return m.takesPart(j, s) })
 }
 

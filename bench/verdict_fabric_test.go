@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // smallTree has four hosts on each of four leaves.
@@ -88,6 +89,15 @@ func TestTheVerdictFollowsListedFlows(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("start,from,to,size\n0us,0,4,4MiB\n0us,1,8,4MiB\n"), 0o600))
 	r := onFabric(t, smallTree+"traffic: [{flows: '"+path+"'}]")
 	assert.Equal(t, bench.CauseSharedLink, r.BottleneckCause, r.Bottleneck)
+}
+
+func TestASampleOfALargeFabricFindsItsHotHost(t *testing.T) {
+	checked.Off(t)
+	// There are more pairs than are traced, and the queue has not yet reached the senders.
+	r := measured(t, `{fabric: {topology: fat-tree, hosts: 512}, run: {warmup: 5us, duration: 10us},
+		traffic: [{pattern: hotspot, hot: 77, hot_share: 0.04, load: 0.5}]}`, "chip.ports=32")
+	assert.Equal(t, bench.StatusSaturated, r.Status)
+	assert.Contains(t, r.Bottleneck, "A hot host: host77 ")
 }
 
 func TestALongWayIsNotSaturation(t *testing.T) {

@@ -2,14 +2,16 @@ package bench
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// withSpread records a root, and returns what ends a sentence with the root's effects.
-func (m *measurement) withSpread(root output) func(Cause, string) (Cause, string) {
-	c := m.congestion(root)
+// withSpread records a root in a fabric with static routes, and ends a sentence with its effects.
+func (m *measurement) withSpread(sentence string, u usage, root output) string {
+	if !m.isFabric() || m.adaptive() {
+		return sentence
+	}
+	c := m.congestion(u, root)
 	m.root, m.rootEnd = c, root.end
 	effect := "; no link lacks credit because of it"
 	if c.Links > 0 {
@@ -27,16 +29,23 @@ func (m *measurement) withSpread(root output) func(Cause, string) (Cause, string
 			effect += fmt.Sprintf(" (the worst of %d such entries)", len(c.Victims))
 		}
 	}
-	return func(cause Cause, sentence string) (Cause, string) {
-		return cause, strings.TrimSuffix(sentence, ".") + effect + "."
-	}
+	return continued(sentence, effect)
 }
 
-// sayFullLink says why more is aimed at a link than it carries.
-func (m *measurement) sayFullLink(o output) (Cause, string) {
+// sayFullWire says why more is aimed at a link than it carries.
+func (m *measurement) sayFullWire(o output) (Cause, string) {
+	if e, gbps := m.burstOver(o.end); e != nil && m.busy(o.end) < nearlyFull {
+		return m.sayBurst(e, gbps, o)
+	}
+	if !m.isFabric() {
+		return m.sayOversubscribed(o)
+	}
+	if m.adaptive() {
+		return m.sayAdaptiveWire(o)
+	}
 	cause, why := m.whyFull(o)
-	return m.withSpread(o)(cause, fmt.Sprintf("%s; the root is %s, whose wire is %s full and where packets wait %s.",
-		why, m.portName(o.end), percent(m.busy(o.end)), formatTime(m.waitAt(o))))
+	return cause, fmt.Sprintf("%s; the root is %s, whose wire is %s and where packets wait %s.",
+		why, m.portName(o.end), m.fullWords(o.end), formatTime(m.waitAt(o)))
 }
 
 func (m *measurement) whyFull(o output) (Cause, string) {
@@ -61,12 +70,15 @@ func (m *measurement) whyFull(o output) (Cause, string) {
 	if len(a.senders) == 1 {
 		return CauseOversubscribed, fmt.Sprintf("A slow link: one sender aims %.4g Gb/s at its %.4g Gb/s", a.gbps, m.gbps(o.end))
 	}
-	var busy float64
+	return CauseSharedLink, fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
+		counted(int64(len(a.senders)), "sender"), percent(a.gbps/m.gbps(o.end)), trunk, percent(m.meanBusy(t)))
+}
+
+func (m *measurement) meanBusy(t trunk) (busy float64) {
 	for _, e := range t.links {
 		busy += m.busy(e) / float64(len(t.links))
 	}
-	return CauseSharedLink, fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
-		counted(int64(len(a.senders)), "sender"), percent(a.gbps/m.gbps(o.end)), trunk, percent(busy))
+	return busy
 }
 
 func (m *measurement) trunkName(t trunk) string {
@@ -81,22 +93,28 @@ func (m *measurement) sayLongCable(o output) (Cause, string) {
 	c := m.cable(o.end)
 	buffer, _ := m.credit(c.peer, o.vl)
 	return CauseCreditLoop, fmt.Sprintf("The credit loop between two switches is too long for its credit: the root is %s, "+
-		"which lacks credit on VL %d for %s of the time while the buffer behind its %s of cable is %s full on average (%s).",
-		m.portName(o.end), o.vl, percent(m.stall(o)), formatTime(float64(c.link.Cable)/float64(units.Nanosecond)),
-		percent(m.lane(c.peer, o.vl).Input.Mean/float64(buffer)), m.bindingCredit(c.peer, o.vl))
+		"which lacks credit on VL %d for %s while the buffer behind its %s of cable is %s full on average (%s).",
+		m.portName(o.end), o.vl, m.stallWords(o), formatTime(float64(c.link.Cable)/float64(units.Nanosecond)),
+		m.meanwhile(o, m.lane(c.peer, o.vl).Input.Mean/float64(buffer)), m.bindingCredit(c.peer, o.vl))
 }
 
 // sayInsideSwitch is for back-pressure that starts in a switch with no link to blame.
-func (m *measurement) sayInsideSwitch(s sender, t trail) (Cause, string) {
-	q := t.behind
+func (m *measurement) sayInsideSwitch(s sender, cause Cause, l limit) (Cause, string) {
+	if m.adaptive() {
+		return m.sayAdaptiveSwitch(s, cause)
+	}
+	q := m.queuesBehind(l.from)
+	if !m.isFabric() {
+		return m.sayInsideChip(s, cause, l.from, q)
+	}
 	title, wait, what := "Contention for outputs", q.wait.BusyWire+q.wait.VLArbitration+q.wait.NoCredit, "for their wires"
-	switch t.cause {
+	switch cause {
 	case CauseHeadOfLine:
 		title, wait, what = "Head-of-line blocking", q.wait.HeadOfLine, "behind one bound for another output"
 	case CauseCrossbar:
 		title, wait, what = "Crossbar contention", q.wait.Crossbar, "for the crossbar"
 	default:
 	}
-	return t.cause, fmt.Sprintf("%s: packets from %s wait %s %s while their outputs are %s full, and %s; the root is %s.",
-		title, m.net.Name(t.last.end.Node), formatTime(wait), what, percent(q.busy), gets(s.entry), m.portName(q.worst.end))
+	return cause, fmt.Sprintf("%s: packets from %s wait %s %s while their outputs are %s full, and %s; the root is %s.",
+		title, m.net.Name(l.from.end.Node), formatTime(wait), what, percent(q.busy), gets(s.entry), m.portName(l.at.end))
 }

@@ -1,18 +1,14 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-
-	"github.com/ibchip/ibchip/internal/packet"
 )
 
 // controlFault finds the entry that congestion control slows most, of those that would send more.
 func (m *measurement) controlFault() (worst fault) {
 	var slowed *entryFigures
+	var v *survey
 	for _, e := range m.entries {
 		c := e.CongestionControl
 		if c == nil || c.MeanIndex == 0 || !e.Saturated && !e.plan.Backlogged() && e.plan.Workload == nil {
@@ -25,7 +21,13 @@ func (m *measurement) controlFault() (worst fault) {
 		if e.Saturated { // a mean index hides the few connections that hold up the rest
 			share = max(share, m.idleShare(e))
 		}
-		if share > max(worst.share, tolerance) {
+		if share <= max(worst.share, tolerance) {
+			continue
+		}
+		if v == nil {
+			v = m.newSurvey(1, true)
+		}
+		if !v.boundAnyway(e) {
 			slowed, worst.share = e, share
 		}
 	}
@@ -38,6 +40,20 @@ func (m *measurement) controlFault() (worst fault) {
 	}
 	return fault{worst.share, CauseCongestionControl, fmt.Sprintf("Congestion control holds senders back: %s, at a mean index of %.3g after %s; %s.",
 		gets(slowed), slowed.CongestionControl.MeanIndex, counted(slowed.CongestionControl.Notifications, "notification"), why)}
+}
+
+// boundAnyway reports whether an entry's fastest sender has its share of a resource that is all but used up.
+// Control then only does its job, and the entry would get no more without it.
+func (v *survey) boundAnyway(e *entryFigures) bool {
+	const usedUp = 0.95
+	fastest := 0
+	for i, source := range e.Sources {
+		if source.Throughput > e.Sources[fastest].Throughput {
+			fastest = i
+		}
+	}
+	all := v.ofSender(senderKey{e, fastest}.sender(v.measurement))
+	return all[outputWire].tightness >= usedUp || all[hostDrain].tightness >= usedUp
 }
 
 // idleShare returns the mean share of the window in which an entry's senders fall short while their links neither send nor lack credit.
@@ -60,15 +76,12 @@ func (m *measurement) whyRetried(e *entryFigures) string {
 		lost += n
 	}
 	switch cause, why := m.whyLost(drops); {
-	case e.Delivery.ReorderedPackets > lost && m.adaptive():
-		return fmt.Sprintf("adaptive routing reorders %s of its packets", percent(e.Delivery.ReorderedShare))
 	case e.Delivery.ReorderedPackets > lost:
-		return fmt.Sprintf("a change of routes reorders %s of its packets", percent(e.Delivery.ReorderedShare))
+		return m.reorderWords(e)
 	case cause != CauseDrops:
 		return fmt.Sprintf("it loses %s (%s: %s)", counted(lost, "packet"), strings.ToLower(lossTitles[cause]), why)
 	case lost > 0:
-		commonest := slices.MaxFunc(slices.Sorted(maps.Keys(drops)), func(a, b packet.Drop) int { return cmp.Compare(drops[a], drops[b]) })
-		return fmt.Sprintf("the switches drop %s, most as %s", counted(lost, "packet"), commonest)
+		return fmt.Sprintf("the switches drop %s, most as %s", counted(lost, "packet"), commonest(drops))
 	}
 	for h := range m.net.Hosts {
 		if pauses := m.net.Hosts[h].Pauses; len(pauses) > 0 && pauses[0].From < m.end {

@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,34 +67,89 @@ var lossTitles = map[Cause]string{
 	CauseOutage: "An outage", CauseNoRoute: "No route", CauseLifetime: "Lifetimes", CauseBitErrors: "Bit errors", CauseStalledHost: "A stalled host",
 }
 
-func (m *measurement) sayDrops(e *entryFigures, loss float64) (Cause, string) {
-	loses := fmt.Sprintf("%s loses %s (%s)", e.Name, counted(e.DroppedPackets, "packet"), percent(loss))
-	cause, why := m.whyLost(e.drops)
-	if cause == CauseDrops {
-		return cause, fmt.Sprintf("Drops: %s, the commonest reason being %s.", loses, e.dropReason)
+// lostMessages returns the share of an unreliable entry's messages that will never complete.
+func (e *entryFigures) lostMessages() float64 {
+	if e.Delivery == nil {
+		return 0
 	}
-	if e.Saturated {
+	lost := float64(max(0, e.Delivery.LostMessages, e.Delivery.DiscardedMessages))
+	return ratio(lost, lost+float64(e.MessagesCompleted))
+}
+
+// lossWords says what an entry loses. Messages are named where they fare worse than packets.
+func lossWords(e *entryFigures) string {
+	var parts []string
+	packets := e.ShareOfPackets(e.DroppedPackets)
+	if e.DroppedPackets > 0 {
+		parts = append(parts, fmt.Sprintf("%s (%s)", counted(e.DroppedPackets, "packet"), percent(packets)))
+	}
+	if share := e.lostMessages(); share > muchMore*packets {
+		parts = append(parts, fmt.Sprintf("%s (%s)", counted(max(e.Delivery.LostMessages, e.Delivery.DiscardedMessages), "message"), percent(share)))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// reordered reports whether overtaking has cost an unreliable entry more than drops have.
+func (e *entryFigures) reordered() bool {
+	return e.lostMessages() > 0 && e.Delivery.ReorderedPackets > e.DroppedPackets
+}
+
+func (m *measurement) reorderWords(e *entryFigures) string {
+	by := "a change of routes"
+	if m.adapts(e) {
+		by = "adaptive routing"
+	}
+	return fmt.Sprintf("%s reorders %s of its packets", by, percent(e.Delivery.ReorderedShare))
+}
+
+func (m *measurement) sayLoss(e *entryFigures) (Cause, string) {
+	loses := e.Name + " loses " + lossWords(e)
+	if e.reordered() {
+		return CauseReordering, fmt.Sprintf("Reordering: %s; %s, and a receiver discards an unreliable message whose packets are out of order.", loses, m.reorderWords(e))
+	}
+	drops := e.drops
+	if e.DroppedPackets == 0 { // a message outlasts the warm-up in which it lost a packet
+		drops = m.dropsOf(e)
+	}
+	cause, why := m.whyLost(drops)
+	switch {
+	case len(drops) == 0:
+		return CauseReordering, fmt.Sprintf("Reordering: %s, whose packets changed places before the window.", loses)
+	case cause == CauseDrops:
+		return cause, fmt.Sprintf("Drops: %s, the commonest reason being %s.", loses, commonest(drops))
+	case e.Saturated:
 		loses += fmt.Sprintf(" and gets %s of what it offers", percent(e.DeliveredShare))
 	}
 	return cause, fmt.Sprintf("%s: %s; %s.", lossTitles[cause], loses, why)
 }
 
+func commonest(drops map[packet.Drop]int64) packet.Drop {
+	return slices.MaxFunc(slices.Sorted(maps.Keys(drops)), func(a, b packet.Drop) int { return cmp.Compare(drops[a], drops[b]) })
+}
+
 // lossComesFirst is false if an entry falls far shorter than a fault's losses explain.
 func (m *measurement) lossComesFirst(e *entryFigures, loss float64) bool {
 	cause, _ := m.whyLost(e.drops)
-	if cause == CauseDrops || cause == CauseLifetime || cause == CauseStalledHost || !e.Saturated {
+	if cause == CauseDrops && !e.reordered() || cause == CauseLifetime || cause == CauseStalledHost || !e.Saturated {
 		return true
 	}
-	sent := e.DeliveredShare / max(1-loss, tolerance)
-	return e.Packets == 0 || sent-e.DeliveredShare >= culpable*(1-e.DeliveredShare)
+	sent := e.DeliveredShare / max(1-e.ShareOfPackets(e.DroppedPackets), tolerance)
+	kept := sent * max(1-loss, tolerance)
+	return e.Packets == 0 || sent-kept >= culpable*(1-kept)
 }
 
 // withLoss adds an entry's losses to a verdict that does not speak of them.
-func (m *measurement) withLoss(sentence string, e *entryFigures, loss float64) string {
-	if strings.Contains(sentence, " loses ") {
+func (m *measurement) withLoss(sentence string, e *entryFigures) string {
+	packets := e.ShareOfPackets(e.DroppedPackets)
+	switch {
+	case strings.Contains(sentence, e.Name+" loses "), strings.Contains(sentence, "it loses "):
 		return sentence
+	case e.reordered():
+		return continued(sentence, fmt.Sprintf("; %s also loses %s, as %s", e.Name, lossWords(e), m.reorderWords(e)))
+	case e.lostMessages() > muchMore*packets:
+		return continued(sentence, fmt.Sprintf("; %s also loses %s", e.Name, lossWords(e)))
 	}
-	return fmt.Sprintf("%s; %s also loses %s of its packets, most as %s.", strings.TrimSuffix(sentence, "."), e.Name, percent(loss), e.dropReason)
+	return continued(sentence, fmt.Sprintf("; %s also loses %s of its packets, most as %s", e.Name, percent(packets), e.dropReason))
 }
 
 // sayLostPing is for ping-pong that a loss before the window has silenced.

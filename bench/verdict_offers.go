@@ -76,7 +76,7 @@ func (m *measurement) addTo(o *offer, st stream) (bits float64) {
 	} else if st.gbps > 0 {
 		shares := m.flowShares(st.sender)
 		bits = st.gbps * max(m.windowNS(), shares.sending)
-		o.bits, o.spells = o.bits+bits, append(o.spells, shares.spells[st.to]...)
+		o.bits, o.spells = o.bits+bits, append(o.spells, shares.spells[st.peer]...)
 	}
 	return bits
 }

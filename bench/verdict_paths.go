@@ -47,8 +47,11 @@ func (m *measurement) pathShare(st stream, path units.LID) float64 {
 	case paths == 1:
 		return 1
 	case plan.Workload != nil:
-		shares := m.flowShares(st.sender)
-		return ratio(shares.byLID[m.net.Hosts[st.to].LID+path], shares.byHost[st.to])
+		shares, to := m.flowShares(st.sender), st.to
+		if st.entry.reads() {
+			to = st.peer
+		}
+		return ratio(shares.byLID[m.net.Hosts[to].LID+path], shares.byHost[to])
 	}
 	// A sender's queue pairs have consecutive numbers, and take the LIDs in turn.
 	slot := (int(path) - st.entry.firstQP - st.position*plan.QPs) & (paths - 1)

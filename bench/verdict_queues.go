@@ -3,10 +3,8 @@ package bench
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -35,43 +33,7 @@ type queues struct {
 
 // queuesOf returns the waiting of the packets that share the sender's input
 // buffer. Those of other entries count, since they hold the same credit.
-func (m *measurement) queuesOf(s sender) queues {
-	if m.isFabric() {
-		return m.queuesBehind(s.output())
-	}
-	outputs := map[output]bool{}
-	for _, other := range m.sendersAt(s.end) {
-		if other.VL != s.VL {
-			continue
-		}
-		plan := other.entry.plan
-		if plan.List != nil {
-			for path := range plan.List.Scripts[other.position].Paths {
-				if path.In == s.VL {
-					outputs[output{m.cable(m.hostEnd(path.Host)).peer, path.Out}] = true
-				}
-			}
-			continue
-		}
-		for _, h := range plan.Destinations(other.position) {
-			port := m.cable(m.hostEnd(h)).peer
-			vl := m.net.Settings(port).SL2VL[plan.SL]
-			if plan.Op == scenario.SMP {
-				vl = units.VL15
-			}
-			if h != s.Host {
-				outputs[output{port, vl}] = true
-			}
-		}
-	}
-	if len(outputs) == 0 { // the switch drops all that it sends
-		return queues{worst: output{m.cable(s.end).peer, s.VL}, packetTime: m.cyclesNS(1)}
-	}
-	q := m.queues(slices.SortedFunc(maps.Keys(outputs), compareOutputs))
-	input := m.lane(m.cable(s.end).peer, s.VL)
-	q.wait.HeadOfLine = m.wait(input.Wait, m.lane(s.end, s.VL).SentPackets).HeadOfLine
-	return q
-}
+func (m *measurement) queuesOf(s sender) queues { return m.queuesBehind(s.output()) }
 
 func (m *measurement) queues(outputs []output) queues {
 	q := queues{worst: outputs[0]}
@@ -139,16 +101,29 @@ func (m *measurement) fullOutput() (queues, bool) {
 // overloaded reports whether the senders, while they are on, aim more at an
 // output than it can carry. Chance alone fills an output that is offered all it can.
 func (m *measurement) overloaded(o output) bool {
-	if m.isFabric() {
-		return exceeds(m.aimedOver(o.end).gbps, m.gbps(o.end))
+	if m.adaptive() && m.net.IsSwitch(m.cable(o.end).peer.Node) { // no table says what it is offered
+		t := m.trunkOf(o.end)
+		return exceeds(t.below, t.gbps) && m.meanBusy(t) >= nearlyFull*m.busy(o.end)
 	}
-	var all offer
-	for _, e := range m.entries {
-		for i, h := range e.senders {
-			m.addTo(&all, m.stream(sender{h, e, i, m.hostEnd(h.Host)}, m.sink(o)))
+	return exceeds(m.aimedOver(o.end).gbps, m.gbps(o.end))
+}
+
+// burstOver returns the periodic entry that aims most at a link, and how much while it is on.
+// It returns nil if there is none, or the entries with no period are too much by themselves.
+func (m *measurement) burstOver(e model.End) (burst *entryFigures, gbps float64) {
+	var others offer
+	periodic := make([]float64, len(m.entries))
+	for st := range m.streamsOver(e) {
+		if st.entry.plan.Timeline.Period != 0 {
+			periodic[st.entry.index] += st.gbps
+		} else {
+			m.addTo(&others, st)
 		}
 	}
-	return exceeds(all.gbps(), m.gbps(o.end))
+	if most := slices.Max(periodic); most > 0 && !exceeds(others.gbps(), m.gbps(e)) {
+		return m.entries[slices.Index(periodic, most)], most
+	}
+	return nil, 0
 }
 
 // steadyLoads adds up, by host, the loads of the entries that are on for about the whole window.
@@ -158,7 +133,7 @@ func (m *measurement) steadyLoads() []float64 {
 	}
 	m.loads = make([]float64, len(m.net.Hosts))
 	for _, e := range m.entries {
-		if e.Offered < nearlyFull*e.plan.Load {
+		if e.Offered < nearlyFull*e.plan.Load || e.reads() {
 			continue
 		}
 		for i, s := range e.senders {
@@ -169,7 +144,7 @@ func (m *measurement) steadyLoads() []float64 {
 }
 
 // sink returns the host behind an output.
-func (m *measurement) sink(o output) int { return int(m.cable(o.end).peer.Node) - len(m.net.Switches) }
+func (m *measurement) sink(o output) int { return m.hostAt(m.cable(o.end).peer) }
 
 // byCause returns the waits in the order of model.Cause.
 func (w Wait) byCause() [model.Causes]float64 {
@@ -201,8 +176,8 @@ func (m *measurement) victim(o output) *entryFigures {
 }
 
 // heldSenders returns the number of hosts that send to an output and are held
-// back by credit, and the mean share of the window for which they stall.
-func (m *measurement) heldSenders(o output) (hosts int, stall float64) {
+// back by credit, and the mean share of the window for which they stall, and stall or send.
+func (m *measurement) heldSenders(o output) (hosts int, stall, active float64) {
 	counted := map[int]bool{}
 	for _, e := range m.entries {
 		for i, h := range e.senders {
@@ -210,9 +185,9 @@ func (m *measurement) heldSenders(o output) (hosts int, stall float64) {
 			if !counted[h.Host] && e.plan.Share(i, m.sink(o)) > 0 && m.heldBack(s) {
 				counted[h.Host] = true
 				hosts++
-				stall += s.source().CreditStall
+				stall, active = stall+s.source().CreditStall, active+s.source().CreditStall+m.busy(s.end)
 			}
 		}
 	}
-	return hosts, ratio(stall, float64(hosts))
+	return hosts, ratio(stall, float64(hosts)), ratio(active, float64(hosts))
 }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -14,26 +13,14 @@ import (
 // CauseWindow is for reliable connections that may have too little outstanding.
 const CauseWindow Cause = "transport-window"
 
-// transportVerdict names a window that is too small. It also speaks for reads,
-// whose payload goes against the streams that the other verdicts follow.
-func (m *measurement) transportVerdict(r *Result) (cause Cause, sentence string, found bool) {
-	var reads, wanting bool
+// windowBound returns an entry that wants more, whose windows keep shutting and whose hosts' links are all idle at times, or nil.
+func (m *measurement) windowBound() *entryFigures {
 	for _, e := range m.entries {
-		wants := e.Saturated || e.plan.Backlogged() || e.plan.Workload != nil
-		reads, wanting = reads || e.plan.Op == scenario.RDMARead, wanting || wants
-		if wants && e.windowShut != 0 && 2*e.windowShut >= e.windowChances() && m.leastIdle(e) > 1-nearlyFull {
-			return CauseWindow, m.windowWords(e), true
+		if wants := e.Saturated || e.plan.Backlogged() || e.plan.Workload != nil; wants && e.windowShut != 0 && 2*e.windowShut >= e.windowChances() && m.leastIdle(e) > 1-nearlyFull {
+			return e
 		}
 	}
-	switch {
-	case !reads:
-		return "", "", false
-	case wanting:
-		cause, sentence = m.sayFullestWire()
-	default:
-		cause, sentence = m.sayNone(r)
-	}
-	return cause, sentence, true
+	return nil
 }
 
 func (m *measurement) windowWords(e *entryFigures) string {
@@ -41,8 +28,11 @@ func (m *measurement) windowWords(e *entryFigures) string {
 	if e.plan.Op == scenario.RDMARead {
 		most = counted(int64(m.resolved.Reliable.Reads), "read")
 	}
-	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so its hosts' links are idle for %s of the time or more.",
-		e.Name, most, percent(m.leastIdle(e)))
+	effect := gets(e)
+	if idle := m.leastIdle(e); idle > 1-nearlyFull {
+		effect = fmt.Sprintf("its hosts' links are idle for %s of the time or more", percent(idle))
+	}
+	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so %s.", e.Name, most, effect)
 }
 
 // sayAcks is for a sender whose link is full, and whose own ACKs take much of what it lacks.
@@ -84,34 +74,4 @@ func (m *measurement) leastIdle(e *entryFigures) float64 {
 		}
 	}
 	return idle
-}
-
-// sayFullestWire names the full output with the longest standing queue, or else the fullest link of a host.
-func (m *measurement) sayFullestWire() (Cause, string) {
-	var fullest model.End
-	longest, most := 1.0, -1.0 // in packets; and as a share of the window
-	for port := range m.switchPorts() {
-		var queued float64
-		for _, l := range m.lanes(port) {
-			for _, cycles := range l.Wait[model.Crossbar:] {
-				queued += m.ofWindow(cycles)
-			}
-		}
-		if peer := m.cable(port).peer; m.busy(port) >= nearlyFull && queued >= longest {
-			fullest, longest, most = port, queued, math.Inf(1)
-		} else if !m.net.IsSwitch(peer.Node) && m.busy(peer) > most {
-			fullest, most = peer, m.busy(peer)
-		}
-	}
-	cause := CauseSharedLink
-	switch {
-	case most < nearlyFull:
-		return CauseUnknown, "No bottleneck can be named for traffic with reads: no host's link is full, and no full output has a queue."
-	case !m.net.IsSwitch(fullest.Node):
-		cause = CauseSenderLink
-	case !m.net.IsSwitch(m.cable(fullest).peer.Node):
-		cause = CauseOversubscribed
-	}
-	return cause, fmt.Sprintf("A full wire: %s is %s full. The payload of a read goes from its destination to its sender.",
-		m.linkName(fullest), percent(m.busy(fullest)))
 }

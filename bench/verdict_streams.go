@@ -11,12 +11,15 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// stream is what one sender of one entry aims at one host, or at a group.
+// stream is what one sender of one entry aims at one host, or at a group. The payload of
+// a read goes the other way, so there Host, VL and end are the responder's, and to is the requester.
 type stream struct {
 	sender
-	to   int       // a host, or traffic.Group
-	path units.LID // which of the host's LIDs, from 0
-	gbps float64
+	to     int       // a host, or traffic.Group
+	peer   int       // the destination that the entry's pattern gives
+	path   units.LID // which of the host's LIDs, from 0
+	choice int       // picks among adaptive routing's ports; 0 keeps to the tables
+	gbps   float64
 }
 
 func (m *measurement) stream(s sender, to int) stream {
@@ -26,9 +29,45 @@ func (m *measurement) stream(s sender, to int) stream {
 	} else if to != traffic.Group {
 		share = plan.Share(s.position, to)
 	}
-	// No host sends more than its own link carries.
-	load := m.load(s) / max(1, m.steadyLoads()[s.Host])
-	return stream{sender: s, to: to, gbps: load * share * m.gbps(s.end)}
+	st := stream{sender: s, to: to, peer: to, gbps: m.cappedLoad(s) * share * m.gbps(s.end)}
+	if s.entry.reads() {
+		return m.reversed(st)
+	}
+	return st
+}
+
+// reversed returns a stream from the host at which st ends to that at which it starts.
+func (m *measurement) reversed(st stream) stream {
+	st.to, st.Host, st.end = st.Host, st.to, m.hostEnd(st.to)
+	st.VL = m.net.Settings(st.end).SL2VL[st.entry.plan.SL]
+	return st
+}
+
+// cappedLoad is a sender's load, less what its host's link could not carry.
+func (m *measurement) cappedLoad(s sender) float64 {
+	if s.entry.reads() {
+		return m.load(s)
+	}
+	return m.load(s) / max(1, m.steadyLoads()[s.Host])
+}
+
+// streamsBetween yields the streams whose payload goes from one host to another, or to any group.
+func (m *measurement) streamsBetween(from, to int) iter.Seq[stream] {
+	return func(yield func(stream) bool) {
+		for _, s := range m.sendersAt(m.hostEnd(from)) {
+			if !s.entry.reads() && s.multicasts() == (to == traffic.Group) && !yield(m.stream(s, to)) {
+				return
+			}
+		}
+		if to == traffic.Group {
+			return
+		}
+		for _, s := range m.sendersAt(m.hostEnd(to)) {
+			if s.entry.reads() && !yield(m.stream(s, from)) {
+				return
+			}
+		}
+	}
 }
 
 // destinations returns the hosts that a sender may send to.
@@ -110,7 +149,11 @@ func (m *measurement) after(st stream, e model.End) iter.Seq[output] {
 		if !m.net.IsSwitch(in.Node) {
 			return
 		}
-		for _, port := range m.exits(in.Node, m.dlid(st)) {
+		ports := m.exits(in.Node, m.dlid(st))
+		if choices := m.net.Switches[in.Node].Adaptive.Ports(m.dlid(st), st.entry.plan.SL); st.choice > 0 && len(choices) > 0 {
+			ports = choices[(st.choice+int(in.Node))%len(choices):][:1]
+		}
+		for _, port := range ports {
 			out := model.End{Node: in.Node, Port: port}
 			if out != in && m.cable(out).link != nil && !yield(output{out, m.vlAt(st, out)}) {
 				return
@@ -143,10 +186,12 @@ func (m *measurement) walk(st stream, visit func(from, to output)) {
 func (m *measurement) streamsOver(e model.End) iter.Seq[stream] {
 	return func(yield func(stream) bool) {
 		if !m.net.IsSwitch(e.Node) {
-			for _, s := range m.sendersAt(e) {
-				for st := range m.streamsOf(s, len(m.net.Hosts)) {
-					if !yield(st) {
-						return
+			for to := traffic.Group; to < len(m.net.Hosts); to++ {
+				for whole := range m.streamsBetween(m.hostAt(e), to) {
+					for st := range m.byPath(whole) {
+						if st.gbps > 0 && !yield(st) {
+							return
+						}
 					}
 				}
 			}
@@ -193,11 +238,8 @@ func (u *upstream) from(out model.End) {
 		case m.net.IsSwitch(peer.Node):
 			u.from(peer)
 		default:
-			for _, s := range m.sendersAt(peer) {
-				if u.stopped || s.multicasts() != (u.to == traffic.Group) {
-					continue
-				}
-				if st := m.onPath(m.stream(s, u.to), u.path); st.gbps > 0 && m.dlid(st) == u.lid {
+			for whole := range m.streamsBetween(m.hostAt(peer), u.to) {
+				if st := m.onPath(whole, u.path); !u.stopped && st.gbps > 0 && m.dlid(st) == u.lid {
 					u.stopped = !u.yield(st)
 				}
 			}
@@ -215,8 +257,10 @@ func (m *measurement) sendersAt(e model.End) []sender {
 			}
 		}
 	}
-	return m.byHost[e.Node-m.net.HostNode(0)]
+	return m.byHost[m.hostAt(e)]
 }
+
+func (c *cabling) hostAt(e model.End) int { return int(e.Node - c.net.HostNode(0)) }
 
 // aimed adds up streams.
 type aimed struct {

@@ -49,7 +49,7 @@ func TestTheVerdictNamesWhatWentWrong(t *testing.T) {
 
 		{bench.CauseRetransmission, saturated, "bit errors", lonePair + noisy + shortRun + "reliable: {timeout: 10us}", []string{"traffic.a.op=send"}},
 		{bench.CauseRetransmission, saturated, "stand still", lonePair + "link: {fec: none, ber: 3e-6}\nrun: {warmup: 0us, duration: 1ms}", []string{"traffic.a.op=send"}},
-		{bench.CauseRetransmission, saturated, "adaptive routing reorders", managedTree + "run: {warmup: 1us, duration: 4us}\ntraffic: [{pattern: permutation, op: send, size: {64B: 1, 4KiB: 1}}]\nreliable: {timeout: 10us}", []string{"fabric.adaptive=true"}},
+		{bench.CauseRetransmission, saturated, "adaptive routing reorders", managedTree + "run: {warmup: 1us, duration: 4us}\ntraffic: [{pattern: permutation, op: send, size: {64B: 1, 4KiB: 1}}]\nreliable: {timeout: 10us, out_of_order: false}", []string{"fabric.adaptive=true"}},
 		{bench.CauseRetransmission, ok, "stand still", lonePair + "events: [{at: 2us, link_down: switch0/2}, {at: 3us, link_up: switch0/2}]\nsubnet_manager: {sweep_delay: 1us}", []string{"traffic.a.op=send", "traffic.a.messages=30"}},
 		{bench.CauseConnectionFailed, bench.StatusFailed, "is out of use", lonePair + shortRun + "reliable: {timeout: 3us, retries: 1}\nevents: [{at: 20us, link_down: switch0/2}]", []string{"traffic.a.op=send"}},
 

@@ -17,6 +17,8 @@ const (
 	leastWait = 0.005
 	// typicalWait is how far a sender's wait may be from the chip's for that to stand for it.
 	typicalWait = 0.25
+	// mostlyIdle is the active share of the window under which a link's figures leave its idle time out.
+	mostlyIdle = 0.25
 )
 
 // waitedFor completes "packets wait for".
@@ -64,90 +66,158 @@ func waits(who string, w Wait) string {
 
 // quoted returns the waits to quote for a sender, and whose they are. The chip's
 // are in the tables, so they are preferred where they tell the same story.
-func (m *measurement) quoted(s sender, q queues) (string, Wait) {
+func (m *measurement) quoted(link output, q queues) (string, Wait) {
 	chip, own := m.chipWait, q.wait.Total()
 	if math.Abs(chip.Total()-own) <= max(1, typicalWait*own) && (own < 1 || chip.largest() == q.wait.largest()) {
 		return "packets", chip
 	}
-	return "packets on the paths of " + m.net.Name(s.end.Node), q.wait
+	return "packets on the paths of " + m.net.Name(link.end.Node), q.wait
 }
 
 func (m *measurement) sayUnknown(s sender, q queues) (Cause, string) {
 	return CauseUnknown, fmt.Sprintf(
 		"No single cause stands out: %s, though the link of %s is %s full, it lacks credit %s of the time and %s.",
-		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), waits(m.quoted(s, q)))
+		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), waits(m.quoted(s.output(), q)))
 }
 
-func (m *measurement) sayOwnLink(s sender) (Cause, string) {
-	if m.starved(s.end, s.VL) {
-		return m.sayStarved(s, s.end, s.VL)
-	}
-	return m.saySenderLink(s)
-}
-
-func (m *measurement) saySenderLink(s sender) (Cause, string) {
+func (m *measurement) saySenderLink(o output) (Cause, string) {
 	var offered float64
-	for _, other := range m.sendersAt(s.end) {
-		offered += other.source().Offered
+	for _, other := range m.sendersAt(o.end) {
+		if !other.entry.reads() {
+			offered += other.source().Offered
+		}
 	}
 	excess := ""
 	if offered > 1+tolerance {
 		excess = fmt.Sprintf(" and is offered %s of its link's rate", percent(offered))
 	}
+	for st := range m.streamsOver(o.end) {
+		if st.entry.reads() {
+			excess += ", answering reads of " + st.entry.Name
+			break
+		}
+	}
 	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time%s, while %s.",
-		m.net.Name(s.end.Node), percent(m.busy(s.end)), excess, waits(m.quoted(s, m.queuesOf(s))))
+		m.net.Name(o.end.Node), percent(m.busy(o.end)), excess, waits(m.quoted(o, m.queuesBehind(o))))
 }
 
-func (m *measurement) sayOversubscribed(q queues) (Cause, string) {
-	o, effect := q.worst, ""
+func (m *measurement) sayOversubscribed(o output) (Cause, string) {
+	lane := ""
 	if own := m.utilization(o.end, m.lane(o.end, o.vl).Sent); own < nearlyFull*m.busy(o.end) {
-		effect = fmt.Sprintf(" on VL %d, which has %s of it", o.vl, percent(own))
+		lane = fmt.Sprintf(" on VL %d, which has %s of it", o.vl, percent(own))
 	}
-	if hosts, stall := m.heldSenders(o); hosts == 1 {
-		effect += fmt.Sprintf("; a sender lacks credit %s of the time", percent(stall))
+	return CauseOversubscribed, fmt.Sprintf("Output %s is oversubscribed: its wire is %s and packets wait %s for it%s%s.",
+		m.portName(o.end), m.fullWords(o.end), formatTime(m.waitAt(o)), lane, m.effectOnSenders(o))
+}
+
+func (m *measurement) sayBurst(e *entryFigures, gbps float64, o output) (Cause, string) {
+	line := &e.plan.Timeline
+	return CauseBurst, fmt.Sprintf("A periodic burst: for %s in every %s, %s aims %s of a link's rate at %s, so packets wait %s for a wire that has room between bursts%s.",
+		formatTime(m.ticksNS(float64(line.Burst))), formatTime(m.ticksNS(float64(line.Period))), e.Name,
+		percent(gbps/m.gbps(o.end)), m.portName(o.end), formatTime(m.waitAt(o)), m.effectOnSenders(o))
+}
+
+// effectOnSenders says who is held back by an output of a lone chip.
+func (m *measurement) effectOnSenders(o output) (effect string) {
+	if m.isFabric() {
+		return ""
+	}
+	hosts, stall, active := m.heldSenders(o)
+	if hosts == 1 {
+		effect = "; a sender lacks credit " + shareOfTime(stall, active)
 	} else if hosts > 1 {
-		effect += fmt.Sprintf("; %d senders lack credit %s of the time", hosts, percent(stall))
+		effect = fmt.Sprintf("; %d senders lack credit %s", hosts, shareOfTime(stall, active))
 	}
 	if victim := m.victim(o); victim != nil {
 		effect += fmt.Sprintf(", and %s although it goes elsewhere", gets(victim))
 	}
-	return CauseOversubscribed, fmt.Sprintf("Output %s is oversubscribed: its wire is %s full and packets wait %s for it%s.",
-		m.portName(o.end), percent(m.busy(o.end)), formatTime(m.queues([]output{o}).wait.Total()), effect)
+	return effect
 }
 
-func (m *measurement) sayStarved(s sender, e model.End, vl units.VL) (Cause, string) {
+// fullWords says how full an overloaded wire is. Work with gaps fills it for only a part of the window.
+func (m *measurement) fullWords(e model.End) string {
+	if m.busy(e) < nearlyFull {
+		return "full while its senders are active"
+	}
+	return percent(m.busy(e)) + " full"
+}
+
+func (m *measurement) stallWords(o output) string {
+	return shareOfTime(m.stall(o), m.stall(o)+m.busy(o.end))
+}
+
+// shareOfTime words a share of the window. For a link that is mostly idle, it leaves the idle time out.
+func shareOfTime(share, active float64) string {
+	if active < mostlyIdle {
+		return percent(ratio(share, active)) + " of the time spent active"
+	}
+	return percent(share) + " of the time"
+}
+
+// meanwhile words a mean over the window for the same time as stallWords.
+func (m *measurement) meanwhile(o output, mean float64) string {
+	if active := m.stall(o) + m.busy(o.end); active < mostlyIdle {
+		mean = min(1, ratio(mean, active))
+	}
+	return percent(mean)
+}
+
+// limitName names a limit that is not the verdict's subject.
+func (m *measurement) limitName(l limit) string {
+	switch l.resource {
+	case senderWire:
+		return fmt.Sprintf("the link of %s, which is %s full", m.net.Name(l.at.end.Node), percent(m.busy(l.at.end)))
+	case outputWire:
+		return fmt.Sprintf("the wire of %s, which is %s full", m.portName(l.at.end), percent(m.busy(l.at.end)))
+	case crossbarPort:
+		return "the crossbar of " + m.net.Name(l.at.end.Node)
+	case switchCredit:
+		return "the credit loop of " + m.linkName(l.at.end)
+	case hostCredit:
+		return "the receive buffer of " + m.net.Hosts[m.sink(l.at)].Name
+	case hostDrain:
+		return "the drain rate of " + m.net.Hosts[m.sink(l.at)].Name
+	case fifoHead:
+		return "head-of-line blocking in " + m.net.Name(l.at.end.Node)
+	default:
+		return "the transport window"
+	}
+}
+
+// continued adds a clause to a sentence.
+func continued(sentence, clause string) string {
+	return strings.TrimSuffix(sentence, ".") + clause + "."
+}
+
+func (m *measurement) sayStarved(s sender, o output) (Cause, string) {
+	e, vl := o.end, o.vl
 	return CauseVLArbitration, fmt.Sprintf("VL arbitration starves VL %d at %s: it has %s of a wire that is %s full, and %s.",
 		vl, m.portName(e), percent(m.utilization(e, m.lane(e, vl).Sent)), percent(m.busy(e)), gets(s.entry))
 }
 
-func (m *measurement) sayReceiver(q queues) (Cause, string) {
-	o := q.worst
+func (m *measurement) sayReceiver(o output, drains bool) (Cause, string) {
 	c := m.cable(o.end)
 	receiver, busy := m.net.Name(c.peer.Node), m.busy(o.end)
 	reason := fmt.Sprintf("is short of credit (%s)", m.bindingCredit(c.peer, o.vl))
-	if !m.net.IsSwitch(c.peer.Node) {
-		drain := m.net.Hosts[int(c.peer.Node)-len(m.net.Switches)].Drain
-		active := min(1, busy+m.ofWindow(m.lane(o.end, o.vl).CreditStall))
-		if drain.Bits != 0 && busy*c.link.Rate.Gbps() >= nearlyFull*active*drain.Gbps() {
-			reason = fmt.Sprintf("drains slowly, at %.4g Gb/s", drain.Gbps())
-		}
+	if drains {
+		reason = fmt.Sprintf("drains slowly, at %.4g Gb/s", m.net.Hosts[m.sink(o)].Drain.Gbps())
 	}
 	port := fmt.Sprintf("port %d", o.end.Port)
 	if m.isFabric() {
 		port = "the root, " + m.portName(o.end) + ","
 	}
-	return CauseReceiver, fmt.Sprintf("Receiver %s %s: %s lacks credit on VL %d for %s of the time, its wire is %s full and packets wait %s for credit.",
-		receiver, reason, port, o.vl, percent(m.ofWindow(m.lane(o.end, o.vl).CreditStall)), percent(busy),
+	return CauseReceiver, fmt.Sprintf("Receiver %s %s: %s lacks credit on VL %d for %s, its wire is %s full and packets wait %s for credit.",
+		receiver, reason, port, o.vl, m.stallWords(o), m.meanwhile(o, busy),
 		formatTime(m.queues([]output{o}).wait.NoCredit))
 }
 
-func (m *measurement) sayCreditLoop(s sender) (Cause, string) {
-	input := m.cable(s.end).peer
-	buffer, _ := m.credit(input, s.VL)
+func (m *measurement) sayCreditLoop(o output) (Cause, string) {
+	input := m.cable(o.end).peer
+	buffer, _ := m.credit(input, o.vl)
 	return CauseCreditLoop, fmt.Sprintf(
-		"The credit loop is too long for its credit: %s lacks credit on VL %d for %s of the time while its input buffer is %s full on average; %s.",
-		m.net.Name(s.end.Node), s.VL, percent(s.source().CreditStall), percent(m.lane(input, s.VL).Input.Mean/float64(buffer)),
-		m.bindingCredit(input, s.VL))
+		"The credit loop is too long for its credit: %s lacks credit on VL %d for %s while its input buffer is %s full on average; %s.",
+		m.net.Name(o.end.Node), o.vl, m.stallWords(o), m.meanwhile(o, m.lane(input, o.vl).Input.Mean/float64(buffer)),
+		m.bindingCredit(input, o.vl))
 }
 
 // bindingCredit says what bounds the credit that the port at e gives.
@@ -162,44 +232,41 @@ func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
 	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", model.CreditLimit, formatSize(limit))
 }
 
-func (m *measurement) sayHeadOfLine(s sender, q queues) (Cause, string) {
-	who, wait := m.quoted(s, q)
-	return CauseHeadOfLine, fmt.Sprintf(
-		"Head-of-line blocking: %s spend %s of their %s in the chip's queues behind one bound for another output, and %s.",
-		who, formatTime(wait.HeadOfLine), formatTime(wait.Total()), gets(s.entry))
-}
-
-func (m *measurement) sayCrossbar(s sender, q queues) (Cause, string) {
-	input, why := m.cable(s.end), ""
-	datapath := m.net.Switches[input.peer.Node].Datapath
-	if speedUp := wireTime(datapath, input.link.Rate) / m.cyclesNS(1); speedUp < fullWire {
-		why = fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
-	} else if copies := s.entry.plan.FanOut(s.Host); copies > 1 {
-		why = fmt.Sprintf(", which each of their %d copies crosses,", copies)
-	} else if length, cycles := m.crossing(s); m.cyclesNS(cycles)*fullWire > wireTime(length+input.link.Framing, input.link.Rate) {
-		why = fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,",
-			length, formatTime(m.cyclesNS(cycles)), formatTime(wireTime(length+input.link.Framing, input.link.Rate)))
+// sayInsideChip is for head-of-line blocking, the crossbar, or contention for the outputs of a lone chip.
+func (m *measurement) sayInsideChip(s sender, cause Cause, from output, q queues) (Cause, string) {
+	who, wait := m.quoted(from, q)
+	switch cause {
+	case CauseHeadOfLine:
+		return cause, fmt.Sprintf("Head-of-line blocking: %s spend %s of their %s in the chip's queues behind one bound for another output, and %s.",
+			who, formatTime(wait.HeadOfLine), formatTime(wait.Total()), gets(s.entry))
+	case CauseCrossbar:
+		return cause, fmt.Sprintf("Crossbar contention: %s wait %s for the crossbar%s while their outputs are %s full, and %s.",
+			who, formatTime(wait.Crossbar), m.whyCrossbar(s, from), percent(q.busy), gets(s.entry))
+	default:
+		return cause, fmt.Sprintf("Contention for outputs: %s wait %s for wires that are %s full on average, which holds back their senders, and %s.",
+			who, formatTime(wait.BusyWire+wait.VLArbitration+wait.NoCredit), percent(q.busy), gets(s.entry))
 	}
-	who, wait := m.quoted(s, q)
-	return CauseCrossbar, fmt.Sprintf("Crossbar contention: %s wait %s for the crossbar%s while their outputs are %s full, and %s.",
-		who, formatTime(wait.Crossbar), why, percent(q.busy), gets(s.entry))
 }
 
-// crossing returns the length of the sender's mean packet, and its cycles in the crossbar.
-func (m *measurement) crossing(s sender) (units.Bytes, units.Cycle) {
-	lane, c := m.lane(s.end, s.VL), m.cable(s.end)
+// whyCrossbar says what makes the crossbar slower than the link that brings a sender's packets, if anything does.
+func (m *measurement) whyCrossbar(s sender, from output) string {
+	c, lane := m.cable(from.end), m.lane(from.end, from.vl)
+	datapath := m.net.Switches[c.peer.Node].Datapath
+	if speedUp := wireTime(datapath, c.link.Rate) / m.cyclesNS(1); speedUp < fullWire {
+		return fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
+	}
+	if copies := s.entry.plan.FanOut(s.Host); copies > 1 {
+		return fmt.Sprintf(", which each of their %d copies crosses,", copies)
+	}
 	if lane.SentPackets == 0 {
-		return 0, 0
+		return ""
 	}
 	length, _ := meanPacket(lane, c.link)
-	return length, units.Cycle(units.BlocksOf(length, m.net.Switches[c.peer.Node].Datapath))
-}
-
-func (m *measurement) sayOutputContention(s sender, q queues) (Cause, string) {
-	who, wait := m.quoted(s, q)
-	return CauseOutputContention, fmt.Sprintf(
-		"Contention for outputs: %s wait %s for wires that are %s full on average, which holds back their senders, and %s.",
-		who, formatTime(wait.BusyWire+wait.VLArbitration+wait.NoCredit), percent(q.busy), gets(s.entry))
+	crossing, sending := m.cyclesNS(units.Cycle(units.BlocksOf(length, datapath))), wireTime(length+c.link.Framing, c.link.Rate)
+	if crossing*fullWire <= sending {
+		return ""
+	}
+	return fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,", length, formatTime(crossing), formatTime(sending))
 }
 
 func counted(n int64, noun string) string {
