@@ -113,7 +113,7 @@ func (m *measurement) diagnose(s sender) (Cause, string) {
 	if m.net.IsSwitch(l.at.end.Node) {
 		sentence = m.withSpread(sentence, v.usage, l.at)
 	}
-	if next.tightness >= nearlyFull*l.tightness && next.use >= nearlyUsed {
+	if next.closeBehind(l) {
 		sentence = continued(sentence, "; nearly as tight is "+m.limitName(next))
 	}
 	return cause, sentence

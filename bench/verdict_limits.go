@@ -47,6 +47,14 @@ type limit struct {
 	from           output // the link that brings the traffic into the switch before at
 }
 
+// closeBehind reports whether lifting a tighter limit alone would do little. Blocking in a FIFO grows with the load, so it needs less to.
+func (l limit) closeBehind(first limit) bool {
+	if l.resource == fifoHead {
+		return l.tightness >= nearlyUsed*first.tightness
+	}
+	return l.tightness >= nearlyFull*first.tightness && l.use >= nearlyUsed
+}
+
 // limits is the tightest limit of each kind.
 type limits [resources]limit
 
@@ -148,6 +156,9 @@ func (v *survey) ofLink(o output) limits {
 	switch {
 	case v.net.IsSwitch(o.end.Node): // it would still shorten the queue of packets that meet there
 		w := v.queues([]output{o}).wait
+		if w.BusyWire+w.VLArbitration >= 2*standingQueue*wireTime(c.link.MTU, c.link.Rate) { // a VL with such a queue has all that it can get
+			wire = max(wire, during(v.busy(o.end)-stall))
+		}
 		note(outputWire, wire*(1-idle/3)*v.ifAwaited(o, w.BusyWire+w.VLArbitration, w))
 		crossing := v.shared(o, func(lane model.LaneStats) float64 { return v.crossingTime(o.end.Node, lane, c.link) })
 		note(crossbarPort, during(crossing)*v.ifAwaited(o, w.Crossbar, w))
@@ -168,7 +179,7 @@ func (v *survey) ofLink(o output) limits {
 			note(hostCredit, during(v.creditUse(o)))
 		}
 		if drain := v.net.Hosts[v.sink(o)].Drain; drain.Bits != 0 {
-			if use := v.busy(o.end) * c.link.Rate.Gbps() / drain.Gbps(); stalls || v.paced || use > 1 {
+			if use := v.busy(o.end) * c.link.Rate.Gbps() / drain.Gbps(); stalls || v.paced || use > 1+tolerance {
 				note(hostDrain, during(use))
 			}
 		}

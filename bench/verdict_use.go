@@ -36,19 +36,22 @@ func (m *measurement) creditUse(o output) float64 {
 	// An update waits for the packet that is on the wire back.
 	loop := 2*c.link.Delay().Nanoseconds() + m.busy(c.peer)*m.packetTime(o)/2
 	buffer, most := m.credit(c.peer, o.vl)
-	switch {
-	case !atSwitch:
-		loop += m.packetTime(o)
-	case m.net.MostInput(c.link, c.peer, o.vl) > m.net.Settings(c.peer).Input[o.vl]:
-		// What a pool lends is not measured, but a link that stalls has all its credit in use.
-		loop += m.idleStay(c.peer.Node, length, c.link)
-		return active * loop / (loop + m.inputWait(o))
-	default: // a buffer beyond the limit tops credit up while packets are still in it
-		spare := ratio(float64(max(0, buffer-most))*m.windowNS(), float64(lane.Sent))
-		loop += max(0, m.idleStay(c.peer.Node, length, c.link)-spare)
-	}
 	packets := max(1, units.Blocks(min(buffer, most)/c.link.CreditBlock)/blocks)
-	return min(active, float64(lane.SentPackets)*loop/float64(packets)/m.windowNS())
+	use := func(loop float64) float64 {
+		return min(active, float64(lane.SentPackets)*loop/float64(packets)/m.windowNS())
+	}
+	if !atSwitch {
+		return use(loop + m.packetTime(o))
+	}
+	// A link that stalls has all the credit in use that it can, which holds for a pool's loans and for packets of mixed sizes too.
+	stay := m.idleStay(c.peer.Node, length, c.link)
+	measured := active * (loop + stay) / (loop + stay + m.inputWait(o))
+	if m.net.MostInput(c.link, c.peer, o.vl) > m.net.Settings(c.peer).Input[o.vl] {
+		return measured
+	}
+	// A buffer beyond the limit tops credit up while packets are still in it.
+	spare := ratio(float64(max(0, buffer-most))*m.windowNS(), float64(lane.Sent))
+	return max(use(loop+max(0, stay-spare)), measured*min(1, ratio(m.stall(o), endlessStall*active)))
 }
 
 // windowUse returns the share of their window that a stream's connections would have in use if no packet waited.

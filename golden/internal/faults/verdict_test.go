@@ -6,12 +6,12 @@ func init() { areas["verdict"] = area{verdictFaults, verdictJudges} }
 
 var verdictFaults = []fault{
 	{"a slow drain is overlooked", verdict + "_limits.go", "note(hostDrain, during(use))", "note(hostDrain, during(use/2))"},
-	{"credit goes only one way round the loop", verdict + "_limits.go", "loop := 2*c.link.Delay().Nanoseconds() +", "loop := c.link.Delay().Nanoseconds() +"},
-	{"a full wire binds all who cross it", verdict + "_limits.go", "r.gbps * min(1, ratio(l.feeders[feeder].packets, r.packets))", "r.gbps"},
+	{"credit goes only one way round the loop", verdict + "_use.go", "loop := 2*c.link.Delay().Nanoseconds() +", "loop := c.link.Delay().Nanoseconds() +"},
+	{"a full wire binds all who cross it", verdict + "_turns.go", "r.gbps * min(1, ratio(l.feeders[feeder].packets, r.packets))", "r.gbps"},
 	{"multicast copies cross for free", verdict + "_limits.go", "reading*max(1, copies)", "reading*min(1, max(1, copies))"},
 	{"ACKs take no turns", verdict + "_turns.go", "st.to == traffic.Group || e.Reliable == nil", "st.to == traffic.Group || !e.reads()"},
 	{"a read's payload goes the way of its request", verdict + "_streams.go", "return m.reversed(st)", "return st"},
-	{"a second limit is never named", verdict + ".go", "next.use >= nearlyUsed", "next.use > 1"},
+	{"a second limit is never named", verdict + "_limits.go", "l.use >= nearlyUsed", "l.use > 1"},
 	{"a burst is called oversubscription", verdict + "_queues.go", "most > 0 && !exceeds(", "most > 0 && exceeds("},
 	{"control is blamed for a full wire", verdict + "_hosts.go", "if !v.boundAnyway(e) {", "if true {"},
 	{"lost messages are not counted", verdict + ".go", "max(e.ShareOfPackets(e.DroppedPackets), e.lostMessages())", "e.ShareOfPackets(e.DroppedPackets)"},
