@@ -47,7 +47,7 @@ type limit struct {
 	from           output // the link that brings the traffic into the switch before at
 }
 
-// closeBehind reports whether lifting a tighter limit alone would do little. Blocking in a FIFO grows with the load, so it needs less to.
+// closeBehind reports whether lifting a tighter limit alone may do little. Blocking in a FIFO grows with the load, so it needs less to.
 func (l limit) closeBehind(first limit) bool {
 	if l.resource == fifoHead {
 		return l.tightness >= nearlyUsed*first.tightness

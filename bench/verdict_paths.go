@@ -26,14 +26,14 @@ func (m *measurement) onPath(st stream, path units.LID) stream {
 }
 
 // pathMask returns the bits of a LID in which the stream's connections may differ.
-// Management and listed packets are taken to go to their host's first LID.
+// Management packets go to their host's first LID.
 func (m *measurement) pathMask(st stream) units.LID {
 	plan := st.entry.plan
 	if st.to == traffic.Group {
 		return 0
 	}
 	mask := m.resolved.Fabric.Addresses[st.to].Mask
-	if mask == 0 || st.multicasts() || plan.Op == scenario.SMP || plan.List != nil && plan.Workload == nil {
+	if mask == 0 || st.multicasts() || plan.Op == scenario.SMP {
 		return 0
 	}
 	return mask
@@ -46,7 +46,7 @@ func (m *measurement) pathShare(st stream, path units.LID) float64 {
 		return 0
 	case paths == 1:
 		return 1
-	case plan.Workload != nil:
+	case plan.List != nil:
 		shares, to := m.flowShares(st.sender), st.to
 		if st.entry.reads() {
 			to = st.peer
@@ -58,7 +58,7 @@ func (m *measurement) pathShare(st stream, path units.LID) float64 {
 	return float64((plan.QPs-slot+paths-1)/paths) / float64(plan.QPs)
 }
 
-// flowShares is how a sender of flows divides its bytes.
+// flowShares is how a sender of flows or of listed packets divides its bytes.
 type flowShares struct {
 	byHost map[int]float64
 	byLID  map[units.LID]float64
@@ -74,13 +74,37 @@ func (m *measurement) flowShares(s sender) flowShares {
 	if known := s.entry.shares[s.position]; known.byHost != nil {
 		return known
 	}
-	w, shares, total := s.entry.plan.Workload, flowShares{byHost: map[int]float64{}, byLID: map[units.LID]float64{}}, 0.0
-	shares.spells, shares.sending = m.flowSpells(s)
-	for _, i := range w.BySender[s.position] {
-		to, bytes := w.Flows[i].To, float64(s.entry.plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
-		shares.byHost[to] += bytes
-		shares.byLID[m.resolved.Fabric.Addresses[to].Path(uint32(i))] += bytes
-		total += bytes
+	plan, shares, total := s.entry.plan, flowShares{byHost: map[int]float64{}, byLID: map[units.LID]float64{}}, 0.0
+	add := func(to int, lid units.LID, bytes units.Bytes) {
+		shares.byHost[to] += float64(bytes)
+		shares.byLID[lid] += float64(bytes)
+		total += float64(bytes)
+	}
+	if w := plan.Workload; w != nil {
+		shares.spells, shares.sending = m.flowSpells(s)
+		for _, i := range w.BySender[s.position] {
+			to := w.Flows[i].To
+			add(to, m.resolved.Fabric.Addresses[to].Path(uint32(i)), plan.WireBytes(w.Flows[i].Size, s.Pace.Framing))
+		}
+	} else {
+		script, byLID := &plan.List.Scripts[s.position], map[units.LID]units.Bytes{}
+		for _, l := range script.Packets {
+			byLID[l.Packet.DLID] += l.Packet.Length
+		}
+		byHost := map[int]units.Bytes{}
+		for path, bytes := range script.Paths {
+			byHost[path.Host] += bytes
+		}
+		for to, left := range byHost {
+			// A recorded LID that is not the host's own has the routes of its first.
+			a := m.resolved.Fabric.Addresses[to]
+			for lid := a.Base + 1; lid <= a.Base+a.Mask; lid++ {
+				own := min(left, byLID[lid])
+				add(to, lid, own)
+				left -= own
+			}
+			add(to, a.Base, left)
+		}
 	}
 	for h := range shares.byHost {
 		shares.byHost[h] /= total

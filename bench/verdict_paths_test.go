@@ -32,3 +32,12 @@ func TestTheVerdictFollowsEachLIDOfAHost(t *testing.T) {
 		assert.Equal(t, 1, r.Fabric.Congestion.Senders, c.entry)
 	}
 }
+
+func TestTheVerdictFollowsListedPacketsToTheirLID(t *testing.T) {
+	for path := range 4 {
+		// Each host has four LIDs, so those of host 9 start at 40.
+		r := measured(t, fmt.Sprintf("{%stiers: {spine: {link: {speed: EDR}}}, packets: [{from: 0, dlid: %d, count: 200}]}", smallTree, 40+path), "fabric.lmc=2")
+		require.Equal(t, bench.CauseOversubscribed, r.BottleneckCause, r.Bottleneck)
+		assert.Greater(t, r.Fabric.Links[0].Utilization, 0.9)
+	}
+}
