@@ -1,6 +1,9 @@
 package check
 
-import "github.com/ibchip/ibchip/internal/model"
+import (
+	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/packet"
+)
 
 // stay returns that of the event's packet, or fails. A packet in a forwarding loop can come back
 // before it has left, and then the event is of the earliest stay that it fits.
@@ -31,8 +34,9 @@ func (c *Checker) fits(s *stay) bool {
 		return out != nil && !out.waiting(pathOf(e)).empty() && *out.waiting(pathOf(e)).front() == s
 	case model.Release:
 		return s.requests > 0 && s.grants == s.requests && s.done == e.Cycle
-	default:
-		return s.requests == 0
+	default: // of two stays, a drop for damage is that of the damaged one
+		return s.requests == 0 && (e.Reason != packet.DropBadCRC || s.flags&packet.BadCRC != 0) &&
+			(e.Reason != packet.DropBadEnd || s.flags&packet.BadEnd != 0)
 	}
 }
 

@@ -39,10 +39,7 @@ func TestWaitsAddUpWhileMulticastTreesChange(t *testing.T) {
 	for seed := range *randomScenarios {
 		g := rand.New(rand.NewPCG(seed, 0))
 		pick := func(choices ...string) string { return choices[g.IntN(len(choices))] }
-		ber, drain := "1e-5", "link"
-		if g.IntN(2) == 0 {
-			ber, drain = "0", "100Gb/s"
-		}
+		ber, drain := pick("0", "1e-5"), pick("link", "100Gb/s")
 		text := fmt.Sprintf(`
 chip: {ports: 4, queueing: %s, read_ports: %s, forwarding: %s, buffer: {per_vl: %s}}
 link: {fec: none, ber: %s}
