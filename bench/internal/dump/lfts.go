@@ -119,7 +119,7 @@ func (tr *tableReader) line(line string) error {
 	if m := tableTrailer().FindStringSubmatch(line); m != nil {
 		// Only "valid" counts rows. OpenSM gives its highest LID.
 		if tr.open != nil && m[2] != "" && decimal(m[1]) != tr.open.rows {
-			tr.Warnf("the table from line %d should have %s rows, and has %d", tr.open.line, m[1], tr.open.rows)
+			tr.Warnf("the table from %s should have %s rows, and has %d", tr.Place(tr.open.line), m[1], tr.open.rows)
 		}
 		tr.open = nil
 		return nil
@@ -199,7 +199,7 @@ func (tr *tableReader) row(lid, port int, guid topology.GUID) error {
 		return err
 	}
 	if old := tr.lfts[node][lid]; old != units.NoPort && int(old) != port {
-		return tr.Errorf("%s sends LID %d to port %d here, and to port %d on line %d; keep one table for each switch", s.Name, lid, port, old, tr.rowLines[node][lid])
+		return tr.Errorf("%s sends LID %d to port %d here, and to port %d on %s; keep one table for each switch", s.Name, lid, port, old, tr.Place(int(tr.rowLines[node][lid])))
 	}
 	tr.lfts[node][lid], tr.rowLines[node][lid] = units.Port(port), int32(tr.Line)
 	return nil

@@ -63,7 +63,7 @@ func (tr *tableReader) next(node model.Node, lid int) (model.Node, bool) {
 func (tr *tableReader) loop(start model.Node, lid int) error {
 	var hops []string
 	for node := start; node != start || hops == nil; node, _ = tr.next(node, lid) {
-		hops = append(hops, fmt.Sprintf("%s port %d (line %d)", tr.t.Name(node), tr.lfts[node][lid], tr.rowLines[node][lid]))
+		hops = append(hops, fmt.Sprintf("%s port %d (%s)", tr.t.Name(node), tr.lfts[node][lid], tr.Place(int(tr.rowLines[node][lid]))))
 	}
 	return tr.ErrorAt(int(tr.rowLines[start][lid]), "forwarding loop for LID %d (%s): %s -> %s; correct a row, or dump the tables again once routing has settled",
 		lid, tr.t.Name(tr.byLID[lid].node), strings.Join(hops, " -> "), tr.t.Name(start))

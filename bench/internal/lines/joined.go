@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -35,6 +36,15 @@ func (f *File) eachOf(j *Joined, limit units.Bytes, visit func(line string) erro
 		}
 	}
 	return nil
+}
+
+// Place names an earlier line for a message, with its file if there are several.
+func (f *File) Place(line int) string {
+	name, before := f.partOf(line)
+	if len(f.parts) == 0 {
+		return fmt.Sprint("line ", line)
+	}
+	return fmt.Sprintf("line %d of %s", line-before, name)
 }
 
 // partOf returns the file that a line is in.
