@@ -11,6 +11,8 @@ func TestCorpusShowsWhatHostsChoose(t *testing.T) {
 	for _, c := range []struct{ trace, events, column, want string }{
 		{"congestion-passing", "host0 transmit", "cycle", "0 71 284 355 568 852"},
 		{"congestion-passing", "host0 transmit", "dlid", "2 3 2 3 2 2"},
+		{"adaptive-in-order", "a transmit", "port", "3 3 3 3"},
+		{"adaptive-in-order", "a transmit", "cycle", "18 89 160 231"},
 	} {
 		assert.Equal(t, c.want, strings.Join(readSpecimen(t, c.trace).column(c.events, c.column), " "), "%s: %s", c.trace, c.events)
 	}

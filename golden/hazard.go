@@ -85,7 +85,7 @@ func (h *hazards) roams(e *trace.Event) bool {
 		h.excuse(string(model.AdaptiveRouting) + " with lines that lack sl= or dlid=")
 		return false
 	}
-	if e.VL == units.VL15 || units.LID(dlid).Multicast() || packet.Flags(flags)&packet.Collective != 0 || h.adaptiveSLs>>sl&1 == 0 {
+	if e.VL == units.VL15 || units.LID(dlid).Multicast() || packet.Flags(flags)&packet.ByTable != 0 || h.adaptiveSLs>>sl&1 == 0 {
 		return false
 	}
 	if op, known := e.Get(trace.Op); known && op < firstUnreliable {

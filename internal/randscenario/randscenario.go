@@ -170,7 +170,7 @@ func (g *generator) entry(i int, finite bool) {
 	if add("op: %s", g.reliableOp(op, pattern)); op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
 	}
-	if g.adapts {
+	if g.adapts && g.trouble.chance(2) {
 		add("adaptive: true")
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")

@@ -105,7 +105,7 @@ var Optional = [len(fieldsOf)][]Field{
 // flagNames is by bit of packet.Flags.
 var flagNames = []string{
 	"grh", "no-bth", "last", "reply", "fecn", "becn", "ignore-credit", "bad-crc", "bad-end", "bad-lver", "bad-length",
-	"collective", "bad-header", "cut",
+	"collective", "bad-header", "cut", "in-order",
 }
 
 const noFlags = "none"

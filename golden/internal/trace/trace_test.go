@@ -91,7 +91,7 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestEveryFlagHasAName(t *testing.T) {
-	assert.Equal(t, packet.Cut, packet.Flags(1)<<(len(flagNames)-1))
+	assert.Equal(t, packet.InOrder, packet.Flags(1)<<(len(flagNames)-1))
 	assert.Equal(t, "last,bad-end", Flags.Format(int64(packet.EndOfMessage|packet.BadEnd)))
 }
 

@@ -51,7 +51,7 @@ func (t *Tracker) route(now units.Cycle, v *visit) (wire units.Cycle) {
 
 // choose returns the one port of an adaptive group that a packet takes, or nil.
 func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.Port {
-	if v.packet.VL == units.VL15 || v.packet.Flags&packet.Collective != 0 {
+	if v.packet.VL == units.VL15 || v.packet.Flags&packet.ByTable != 0 {
 		return nil
 	}
 	var best []units.Port
