@@ -27,7 +27,7 @@ func simulateWith(t *testing.T, options bench.Options, text string) *bench.Resul
 	t.Helper()
 	s, err := bench.Parse("test.yaml", []byte(text))
 	require.NoError(t, err, text)
-	r, err := bench.Run(context.Background(), s, options)
+	r, err := bench.Run(context.Background(), briefly(t, s), options)
 	require.NoError(t, err, text)
 	return r
 }

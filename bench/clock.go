@@ -47,7 +47,7 @@ type clock struct {
 	// A stride that grew while a fabric was idle goes no further than wary beyond busyAt.
 	busyAt, wary units.Cycle
 
-	slicer *slicer // nil before the window
+	samplers []sampler // none before the window
 
 	searchAt units.Cycle  // of the next search for a deadlock
 	deadlock []model.Lane // the cycle that a search found, which stops the clock
@@ -55,6 +55,13 @@ type clock struct {
 	progress   func(float64)
 	reported   float64
 	reportedAt time.Time
+}
+
+// A sampler notes totals at certain cycles. It only ends the clock's strides, so it changes no decision of the run.
+type sampler interface {
+	// due returns the cycle before which the clock must stop next, or units.Never.
+	due() units.Cycle
+	take()
 }
 
 func newClock(net *model.Network, engine model.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
@@ -127,7 +134,7 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		if c.now == c.jobs.NextDecision() {
 			c.jobs.Decide(c.now, c.engine.WakeHost)
 		}
-		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now, c.slicer.due()-c.now), time.Now()
+		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now, c.nextSample()-c.now), time.Now()
 		waking := c.wary < c.epoch && c.now < c.busyAt && c.now+length >= c.busyAt
 		if waking {
 			length = min(length, c.busyAt+c.wary-c.now)
@@ -142,8 +149,10 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		case took < c.aim/2:
 			c.stride = max(c.stride, 2*length)
 		}
-		if c.now == c.slicer.due() && c.now != units.Never {
-			c.slicer.take()
+		for _, s := range c.samplers {
+			if c.now == s.due() && c.now != units.Never {
+				s.take()
+			}
 		}
 		if c.progress != nil {
 			c.report(began)
@@ -153,6 +162,14 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		}
 	}
 	return true
+}
+
+func (c *clock) nextSample() units.Cycle {
+	next := units.Never
+	for _, s := range c.samplers {
+		next = min(next, s.due())
+	}
+	return next
 }
 
 func (c *clock) report(wall time.Time) {

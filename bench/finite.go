@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -15,9 +16,12 @@ const (
 	starvedAfter = 10 * units.Millisecond
 )
 
-// runBesideEndless simulates until the collectives and the entries that finite marks are done.
-func (m *measurement) runBesideEndless(ctx context.Context, c *clock, finite []bool) {
-	m.startSlices(c, 0)
+// runBesideEndless simulates until the collectives and the entries that end by themselves are done.
+func (m *measurement) runBesideEndless(ctx context.Context, c *clock) {
+	finite := make([]bool, len(m.resolved.Traffic))
+	for i := range finite {
+		finite[i] = m.resolved.Traffic[i].Finite()
+	}
 	var delivered int64
 	var losses lossWatch
 	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter)+m.retryTime(); ; {
@@ -58,4 +62,24 @@ func (m *measurement) starvationWarning() []string {
 	}
 	return []string{fmt.Sprintf("the run gave up: none of its finite work was delivered for %s, so the endless traffic starves it",
 		formatTime(starvedAfter.Nanoseconds()))}
+}
+
+// leaveOutIdleStart takes the rates of finite work over the part of the window from its start on.
+func (m *measurement) leaveOutIdleStart(e *entryFigures, t *TrafficResult) {
+	start, end := m.net.Clock.Ticks(e.plan.FirstWork()), m.end.Tick()
+	if !e.plan.Finite() || start <= m.start.Tick() || start >= end {
+		return
+	}
+	scale := float64(end-m.start.Tick()) / float64(end-start)
+	rates := []*float64{&t.Offered, &t.Throughput, &t.MinThroughput, &t.GoodputGbps}
+	if t.CI95 != nil {
+		rates = append(rates, &t.CI95.Throughput, &t.CI95.GoodputGbps)
+	}
+	t.Sources = slices.Clone(t.Sources)
+	for i := range t.Sources {
+		rates = append(rates, &t.Sources[i].Offered, &t.Sources[i].Throughput)
+	}
+	for _, rate := range rates {
+		*rate *= scale
+	}
 }

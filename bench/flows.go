@@ -18,7 +18,7 @@ type FlowsResult struct {
 	Each []Flow `json:"-"`
 }
 
-// FlowSummary sums up some flows. Only those that finished have times.
+// FlowSummary sums up some flows. The percentiles and the maximum of Completion count those under way at their age.
 type FlowSummary struct {
 	Finished   int64    `json:"finished"`
 	Unfinished int64    `json:"unfinished"`
@@ -69,10 +69,10 @@ func (m *measurement) flows(index int, plan *traffic.Plan) *FlowsResult {
 			StartNS: m.ticksNS(float64(start)), CompletionNS: m.ticksNS(float64(max(0, end-start))), IdealNS: w.Ideal[i].Nanoseconds(),
 		}
 	}
-	r.FlowSummary = summarize(r.Each, 0, math.MaxInt64)
+	r.FlowSummary = summarize(r.Each, 0, math.MaxInt64, m.cyclesNS(m.end))
 	var least units.Bytes
 	for _, most := range classTops {
-		if s := summarize(r.Each, least, most); s.Finished+s.Unfinished != 0 {
+		if s := summarize(r.Each, least, most, m.cyclesNS(m.end)); s.Finished+s.Unfinished != 0 {
 			r.BySize = append(r.BySize, FlowClass{least, most, s})
 		}
 		least = most + 1
@@ -80,8 +80,8 @@ func (m *measurement) flows(index int, plan *traffic.Plan) *FlowsResult {
 	return r
 }
 
-func summarize(flows []Flow, least, most units.Bytes) (s FlowSummary) {
-	var times, slowdowns []float64
+func summarize(flows []Flow, least, most units.Bytes, endNS float64) (s FlowSummary) {
+	var times, slowdowns, ages []float64
 	for i := range flows {
 		switch f := &flows[i]; {
 		case f.Size < least || f.Size > most:
@@ -89,10 +89,14 @@ func summarize(flows []Flow, least, most units.Bytes) (s FlowSummary) {
 			times, slowdowns = append(times, f.CompletionNS), append(slowdowns, f.Slowdown())
 		default:
 			s.Unfinished++
+			if f.StartNS < endNS {
+				ages = append(ages, endNS-f.StartNS)
+			}
 		}
 	}
 	slow := exactly(slowdowns)
 	s.Finished, s.Completion, s.Slowdown = int64(len(times)), exactly(times), Slowdown{slow.Mean, slow.P50, slow.P99, slow.Max}
+	s.Completion.raiseTo(exactly(append(times, ages...)))
 	return s
 }
 
@@ -100,9 +104,9 @@ func summarize(flows []Flow, least, most units.Bytes) (s FlowSummary) {
 func exactly(samples []float64) Latency {
 	n := len(samples)
 	l := Latency{Samples: int64(n), TooFewSamples: []string{}}
-	for i, percentile := range []float64{50, 99, 99.9} {
-		if !l.Supports(percentile) {
-			l.TooFewSamples = append(l.TooFewSamples, []string{"p50", "p99", "p999"}[i])
+	for _, p := range l.percentiles() {
+		if !l.Supports(p.percent) {
+			l.TooFewSamples = append(l.TooFewSamples, p.key)
 		}
 	}
 	if n == 0 {
@@ -121,7 +125,7 @@ func exactly(samples []float64) Latency {
 func (m *measurement) flowWarnings() (warnings []string) {
 	for _, e := range m.entries {
 		if f := e.Flows; f != nil && f.Unfinished != 0 {
-			warnings = append(warnings, fmt.Sprintf("traffic.%s: %d of %d flows did not finish, and the completion times leave them out",
+			warnings = append(warnings, fmt.Sprintf("traffic.%s: %d of %d flows did not finish, so the completion times are lower bounds",
 				e.Name, f.Unfinished, len(f.Each)))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -17,31 +16,31 @@ import (
 
 // measurement turns the integers of a run into a Result.
 type measurement struct {
-	*cabling
+	*simulation
+	scenario  *Scenario // with the window that was used
 	resolved  *scenario.Scenario
-	hosts     *host.Set
-	jobs      *collective.Set
+	schedule  scenario.Schedule
 	described collectives
-	slicer    *slicer // nil if the run ended in its warm-up
+	slicer    *slicer  // nil if the run ended in its warm-up
+	batches   *batches // nil too for a run until done
 
-	start, end  units.Cycle // of the window
+	end         units.Cycle // of the window
 	deadlock    []model.Lane
 	jammed      bool // nothing more can happen, and work is left
 	interrupted bool
 	gaveUp      bool // on finite work that endless traffic starves
 	inWarmup    bool
-	warmupDrops map[model.DropKey]model.DropCount
+	status      Status
+	settling    settling
 
-	transport, warmupTransport []transport // by entry
-
-	warmupCounters map[model.End]Counters // of the ports with errors or marks
+	transport []transport // by entry
+	inFlight  int64       // packets
 
 	stats    *model.Stats
 	meter    *meter.Meter
 	entries  []*entryFigures
 	chipWait Wait
 
-	allPorts bool
 	chosen   map[model.End]bool   // the ports that the Result shows; nil for all
 	down     map[*model.Link]bool // for most of the window; kept by asItRan
 	root     *Congestion          // if the verdict names one
@@ -51,17 +50,53 @@ type measurement struct {
 	loads    []float64   // kept by steadyLoads
 }
 
-func (m *measurement) result(engine model.Engine) *Result {
+// measureEntries works out the figures of the traffic entries, and the status.
+func (m *measurement) measureEntries(engine model.Engine) {
 	m.transport = m.transports(engine, m.end)
 	m.stats, m.meter = engine.Stats(m.end), m.hosts.Meter()
+	oldest, flying := m.hosts.Oldest(), make([][]flight, len(m.resolved.Traffic))
+	for p := range engine.InFlight() {
+		m.inFlight++
+		if int(p.Flow) >= len(oldest) || m.isNotification(p) {
+			continue
+		}
+		flying[p.Flow] = append(flying[p.Flow], flight{p.Source, p.Flags&packet.EndOfMessage != 0, p.Created, p.Sent})
+		if !m.isReliable(p) {
+			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
+		}
+	}
+	firstQPs := host.FirstQPs(m.resolved)
+	for i, created := range oldest {
+		e := m.entry(i, firstQPs[i], created)
+		e.flying, m.entries = flying[i], append(m.entries, e)
+	}
+	judgeSaturation(m)
+
+	m.jammed = (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end)
+	switch {
+	case m.interrupted:
+		m.status = StatusInterrupted
+	case m.deadlock != nil || m.jammed && (m.failed() == nil || m.jobs.Unfinished()):
+		m.status = StatusDeadlock
+	case m.failed() != nil:
+		m.status = StatusFailed
+	case slices.ContainsFunc(m.entries, func(e *entryFigures) bool { return e.Saturated }):
+		m.status = StatusSaturated
+	default:
+		m.status = StatusOK
+	}
+}
+
+func (m *measurement) result() *Result {
 	m.chipWait = m.sumPorts()
 	r := &Result{
-		Version: ResultVersion, Status: StatusOK, Cycles: m.end,
+		Version: ResultVersion, Status: m.status, Cycles: m.end,
+		Settled: m.settling.settled, Unsettled: m.settling.reason,
 		Window: Window{
-			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup,
+			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup, Steady: m.settling.steady,
 		},
 		SRAM:       largestSRAM(m.net),
-		Packets:    Packets{Injected: m.hosts.Injected(), Delivered: m.meter.Delivered},
+		Packets:    Packets{Injected: m.hosts.Injected(), Delivered: m.meter.Delivered, InFlight: m.inFlight},
 		HopLatency: m.latency(m.stats.Hop),
 		Traffic:    []TrafficResult{},
 		ChipPools:  m.chipPools(),
@@ -81,30 +116,17 @@ func (m *measurement) result(engine model.Engine) *Result {
 	r.SRAMBytes, r.LinkErrors = r.SRAM.total(), m.linkErrors()
 	r.Drops, r.Packets.Dropped = listDrops(m.allDrops())
 
-	oldest := m.hosts.Oldest()
-	for p := range engine.InFlight() {
-		if r.Packets.InFlight++; int(p.Flow) < len(oldest) && !m.isReliable(p) && !m.isNotification(p) {
-			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
+	scratch := latency.New()
+	for _, e := range m.entries {
+		m.countUndelivered(e, scratch)
+		t := e.TrafficResult
+		if m.batches != nil {
+			t.CI95 = m.batches.intervals(e, m.meter.Flows[e.index].Message)
 		}
-	}
-	firstQPs := host.FirstQPs(m.resolved)
-	for i, created := range oldest {
-		e := m.entry(i, firstQPs[i], created)
-		m.entries, r.Traffic = append(m.entries, e), append(r.Traffic, e.TrafficResult)
-		if e.Saturated {
-			r.Status = StatusSaturated
-		}
+		m.leaveOutIdleStart(e, &t)
+		r.Traffic = append(r.Traffic, t)
 	}
 
-	m.jammed = (stuck(engine, m.hosts) || engine.Quiet() && m.jobs.Unfinished()) && !m.jobs.Hopeful(m.end)
-	switch {
-	case m.interrupted:
-		r.Status = StatusInterrupted
-	case m.deadlock != nil || m.jammed && (m.failed() == nil || m.jobs.Unfinished()):
-		r.Status = StatusDeadlock
-	case m.failed() != nil:
-		r.Status = StatusFailed
-	}
 	restore := m.asItRan()
 	r.BottleneckCause, r.Bottleneck = m.verdict(r)
 	restore()
@@ -163,13 +185,9 @@ func (m *measurement) latency(h *latency.Histogram) Latency {
 		Min: m.ticksNS(float64(h.Min())), Mean: m.ticksNS(h.Mean()), Max: m.ticksNS(float64(h.Max())),
 		Samples: h.Count(), TooFewSamples: []string{},
 	}
-	for _, p := range []struct {
-		key        string
-		percentile float64
-		figure     *float64
-	}{{"p50", 50, &l.P50}, {"p99", 99, &l.P99}, {"p999", 99.9, &l.P999}} {
-		*p.figure = m.ticksNS(float64(h.Percentile(p.percentile)))
-		if !l.Supports(p.percentile) {
+	for _, p := range l.percentiles() {
+		*p.figure = m.ticksNS(float64(h.Percentile(p.percent)))
+		if !l.Supports(p.percent) {
 			l.TooFewSamples = append(l.TooFewSamples, p.key)
 		}
 	}

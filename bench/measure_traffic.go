@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
@@ -20,6 +21,9 @@ type entryFigures struct {
 	index int
 	drops map[packet.Drop]int64 // in the window
 
+	flying       []flight
+	transitNS    float64 // across an idle network
+	borderline   bool    // a longer window may change whether it is saturated
 	finished     bool
 	windowShut   int64      // how often a reliable connection had to wait for room in its window
 	waitingSince units.Tick // of the reliable connection that has waited longest for a response
@@ -34,7 +38,7 @@ func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures
 	e.Name, e.firstQP = plan.Name, firstQP
 	e.Packets = flow.Network.Count()
 	e.NetworkLatency = m.latency(flow.Network)
-	e.Latency = MessageLatency{m.latency(flow.Message), m.ticksNS(float64(max(0, m.end.Tick()-oldest)))}
+	e.Latency = MessageLatency{Latency: m.latency(flow.Message), OldestPending: m.ticksNS(float64(max(0, m.end.Tick()-oldest)))}
 	if flow.RoundTrip != nil {
 		e.RoundTrip = new(m.latency(flow.RoundTrip))
 	}
@@ -43,6 +47,7 @@ func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures
 	}
 	m.countDrops(e, index)
 	m.countTransport(e, index)
+	e.LostMessages = e.countLost()
 	e.CongestionControl = m.control(index)
 
 	e.Sources = make([]SourceResult, 0, len(e.senders))
@@ -79,7 +84,6 @@ func (m *measurement) entry(index, firstQP int, oldest units.Tick) *entryFigures
 	case e.Packets != 0 || e.Latency.OldestPending == 0:
 		e.DeliveredShare = 1
 	}
-	e.Saturated = m.saturated(e)
 	return e
 }
 
@@ -106,3 +110,25 @@ func (m *measurement) countDrops(e *entryFigures, index int) {
 		e.Drops, e.DroppedPackets = listDrops(e.drops)
 	}
 }
+
+// countLost counts the unreliable messages that will never complete. Where receivers do
+// not count them, the tables dropped the packets, and with one packet all of its message.
+func (e *entryFigures) countLost() int64 {
+	var discarded int64
+	switch {
+	case e.Reliable != nil:
+		return 0
+	case e.Delivery != nil && e.plan.Pattern != scenario.Multicast:
+		return e.Delivery.LostMessages
+	case e.Delivery != nil:
+		discarded = e.Delivery.DiscardedMessages
+	}
+	pace := e.senders[0].Pace
+	return max(discarded, int64(math.Ceil(float64(e.DroppedPackets)/math.Ceil(pace.Mean/float64(pace.LongPacket)))))
+}
+
+// openLoop reports whether the entry creates messages whatever becomes of them, so that it can have a backlog.
+func (e *entryFigures) openLoop() bool { return e.plan.Load < 1 && e.plan.Pattern != scenario.PingPong }
+
+// backlogGrows reports whether the entry's messages wait ever longer, so that their latency depends on the window.
+func (e *entryFigures) backlogGrows() bool { return e.Saturated && e.openLoop() }

@@ -80,7 +80,7 @@ func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
 	s, err := bench.Parse("test", []byte(text), sets...)
 	require.NoError(t, err, text)
-	return s
+	return briefly(t, s)
 }
 
 func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {

@@ -19,8 +19,12 @@ type Result struct {
 	// Scenario has every default filled in, and runs again as it is.
 	Scenario json.RawMessage `json:"scenario"`
 	Status   Status          `json:"status"`
-	Cycles   units.Cycle     `json:"cycles"`
-	Window   Window          `json:"window"`
+	// Settled is set if a longer run would give the same figures, within their intervals.
+	Settled bool `json:"settled"`
+	// Unsettled says why not, unless the status does.
+	Unsettled string      `json:"unsettled,omitempty"`
+	Cycles    units.Cycle `json:"cycles"`
+	Window    Window      `json:"window"`
 
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	SRAM      SRAM        `json:"sram"`
@@ -86,6 +90,8 @@ type Window struct {
 	// InWarmup is set if the run was interrupted or deadlocked before its warm-up ended. The
 	// window is then the part of the warm-up that was simulated.
 	InWarmup bool `json:"in_warmup"`
+	// Steady is set if no figure was still changing. If the run is not settled all the same, it is only imprecise.
+	Steady bool `json:"steady"`
 }
 
 // SRAM itemises the packet memory of the largest chip, over all of its ports.
@@ -140,11 +146,45 @@ func (l Latency) Supports(percentile float64) bool {
 	return float64(l.Samples)*(100-percentile)/100 >= above-rounding
 }
 
-// MessageLatency is the latency of the messages that arrived, and the age of
-// the oldest that has not: an overloaded run shows only the lucky ones.
+// percentile is one of the percentiles of a Latency.
+type percentile struct {
+	key     string
+	percent float64
+	figure  *float64
+}
+
+func (l *Latency) percentiles() [3]percentile {
+	return [3]percentile{{"p50", 50, &l.P50}, {"p99", 99, &l.P99}, {"p999", 99.9, &l.P999}}
+}
+
+// MessageLatency is the latency of messages. Min, Mean and Samples are of those that arrived.
+// The percentiles and Max also count those that are pending, at their age.
 type MessageLatency struct {
 	Latency
 	OldestPending float64 `json:"oldest_pending"`
+	// CountingLost is nil unless messages were lost. It then has the percentiles, by key, if those
+	// count as the slowest. It lacks a percentile that falls on a lost message.
+	CountingLost map[string]float64 `json:"counting_lost,omitzero"`
+}
+
+// Intervals has half the width of the 95% confidence interval of an entry's main figures.
+type Intervals struct {
+	Throughput  float64 `json:"throughput"`
+	GoodputGbps float64 `json:"goodput_gbps"`
+	// Latency is nil if there are no samples, or if the backlog and with it the latency keep growing.
+	Latency        *LatencyIntervals `json:"latency_ns,omitempty"`
+	NetworkLatency *MeanInterval     `json:"network_latency_ns,omitempty"`
+}
+
+// MeanInterval is the part of Intervals for a mean time.
+type MeanInterval struct {
+	Mean float64 `json:"mean"`
+}
+
+// LatencyIntervals is the part of Intervals for the latency of messages.
+type LatencyIntervals struct {
+	Mean float64 `json:"mean"`
+	P99  float64 `json:"p99"`
 }
 
 // TrafficResult is the figures of one traffic entry. Offered and the
@@ -158,17 +198,22 @@ type TrafficResult struct {
 	GoodputGbps    float64 `json:"goodput_gbps"` // payload, all senders
 	Saturated      bool    `json:"saturated"`
 
+	// CI95 is nil for a run until done, which is measured whole, and for one that ended in its warm-up.
+	CI95 *Intervals `json:"ci95,omitempty"`
+
 	Packets              int64 `json:"packets"` // delivered
 	DroppedPackets       int64 `json:"dropped_packets"`
 	MessagesCompleted    int64 `json:"messages_completed"`
+	LostMessages         int64 `json:"lost_messages"` // unreliable ones that will never complete
 	RetransmittedPackets int64 `json:"retransmitted_packets"`
 
 	Drops []Drop `json:"drops,omitempty"` // DroppedPackets by reason
 
-	Latency        MessageLatency `json:"latency_ns"`
-	NetworkLatency Latency        `json:"network_latency_ns"`
-	RoundTrip      *Latency       `json:"round_trip_ns,omitempty"` // for ping-pong alone
-	Flows          *FlowsResult   `json:"flows,omitempty"`         // for an entry with flows alone
+	Latency           MessageLatency `json:"latency_ns"`
+	NetworkLatency    Latency        `json:"network_latency_ns"`
+	OldestInNetworkNS float64        `json:"oldest_in_network_ns"`    // the age of a packet that has not arrived
+	RoundTrip         *Latency       `json:"round_trip_ns,omitempty"` // for ping-pong alone
+	Flows             *FlowsResult   `json:"flows,omitempty"`         // for an entry with flows alone
 
 	CongestionControl *ControlResult `json:"congestion_control,omitempty"` // only while it is enabled
 

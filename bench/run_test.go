@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,12 +18,28 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// smallChip parses a scenario of 8 ports.
+// briefly gives a scenario 20 µs of warm-up and 200 µs of window, where it leaves them to the run.
+func briefly(t testing.TB, s *bench.Scenario) *bench.Scenario {
+	t.Helper()
+	document, err := s.MarshalJSON()
+	require.NoError(t, err)
+	var sets []string
+	for key, time := range map[string]string{"warmup": "20us", "duration": "200us"} {
+		if bytes.Contains(document, []byte(`"`+key+`":"auto"`)) {
+			sets = append(sets, "run."+key+"="+time)
+		}
+	}
+	s, err = s.With(sets...)
+	require.NoError(t, err)
+	return s
+}
+
+// smallChip parses a scenario of 8 ports, with a brief window.
 func smallChip(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
 	s, err := bench.Parse("test", []byte(text), append([]string{"chip.ports=8"}, sets...)...)
 	require.NoError(t, err)
-	return s
+	return briefly(t, s)
 }
 
 // resultOf runs a scenario, and checks what holds for every result.
@@ -119,7 +136,7 @@ func TestUntilDoneEndsWithTheLastDelivery(t *testing.T) {
 	r := measured(t, "traffic: [{from: 0, to: 1, messages: 1, start: 5us}]")
 	assert.Equal(t, bench.StatusOK, r.Status)
 	assert.InDelta(t, 5000+r.Traffic[0].Latency.Max+1.5, float64(r.Cycles), 0.5)
-	assert.Equal(t, bench.Window{LengthNS: float64(r.Cycles), Cycles: r.Cycles}, r.Window)
+	assert.Equal(t, bench.Window{StartNS: 4992, LengthNS: float64(r.Cycles - 4992), Cycles: r.Cycles - 4992, Steady: true}, r.Window)
 	assert.Equal(t, bench.Packets{Injected: 1, Delivered: 1}, r.Packets)
 
 	dropped := measured(t, "{chip: {sl2vl: [15]}, traffic: [{from: 0, to: 1, messages: 1, start: 5us}]}")

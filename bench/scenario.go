@@ -149,6 +149,9 @@ func (s *Scenario) HasFlows() bool {
 	return slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return t.Workload != nil })
 }
 
+// Version returns the format that the scenario was written in. MarshalJSON always writes the latest.
+func (s *Scenario) Version() int { return s.resolved.Version }
+
 // UntilDone reports whether a run lasts until its finite work is done, and not for a fixed time.
 func (s *Scenario) UntilDone() bool { return s.resolved.Run.UntilDone }
 

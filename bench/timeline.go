@@ -44,7 +44,7 @@ type mark struct {
 	dropped []int64 // nil if none were
 }
 
-// slicer takes the marks. It only ends the clock's strides, so it changes no decision of the run.
+// slicer is the sampler that takes the marks.
 type slicer struct {
 	next  units.Cycle // of the next mark
 	marks []mark      // all that were taken, also before the slices doubled
@@ -75,20 +75,14 @@ func (m *measurement) startSlices(c *clock, duration units.Cycle) {
 		s.drops = func() []int64 { return m.droppedByEntry(c.engine.Drops()) }
 	}
 	s.first, s.next = s.span, s.end(1)
-	m.slicer, c.slicer = s, s
+	m.slicer, c.samplers = s, append(c.samplers, s)
 }
 
 func (s *slicer) end(slice units.Cycle) units.Cycle {
 	return min(s.start+s.span*slice/s.parts, units.Never)
 }
 
-// due returns the cycle before which the clock must stop next.
-func (s *slicer) due() units.Cycle {
-	if s == nil {
-		return units.Never
-	}
-	return s.next
-}
+func (s *slicer) due() units.Cycle { return s.next }
 
 func (s *slicer) take() {
 	k := mark{at: s.next, totals: s.totals()}

@@ -2,14 +2,18 @@ package bench_test
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/reference"
+	"github.com/ibchip/ibchip/internal/quantity"
 )
 
 func runText(t *testing.T, text string, o bench.Options, sets ...string) *bench.Result {
@@ -18,12 +22,31 @@ func runText(t *testing.T, text string, o bench.Options, sets ...string) *bench.
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := bench.Run(context.Background(), s, o)
+	r, err := bench.Run(context.Background(), briefly(t, s), o)
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.Perf = bench.Perf{}
 	return r
+}
+
+// finiteStart returns when an entry starts, if it is finite work, or else 0.
+func finiteStart(t *testing.T, r *bench.Result, entry int) float64 {
+	t.Helper()
+	var s struct {
+		Traffic []struct {
+			Start, Stop string
+			Messages    json.RawMessage
+		}
+	}
+	require.NoError(t, json.Unmarshal(r.Scenario, &s))
+	e := s.Traffic[entry]
+	start, err := quantity.ParseDuration(e.Start)
+	require.NoError(t, err)
+	if e.Stop == "never" && string(e.Messages) == `"unlimited"` {
+		return 0
+	}
+	return start.Nanoseconds()
 }
 
 // checkTimeline compares the slices with the window's figures, which are measured apart.
@@ -37,9 +60,10 @@ func checkTimeline(t *testing.T, r *bench.Result) {
 			area, from = area+e.Throughput[k]*(end-from), end
 			packets, dropped = packets+e.Packets[k], dropped+e.DroppedPackets[k]
 		}
-		if w := r.Traffic[i]; math.Abs(area/r.Window.LengthNS-w.Throughput) > 1e-9 || packets != w.Packets || dropped != w.DroppedPackets {
+		active := from - max(r.Window.StartNS, finiteStart(t, r, i))
+		if w := r.Traffic[i]; math.Abs(area/active-w.Throughput) > 1e-9 || packets != w.Packets || dropped != w.DroppedPackets {
 			t.Errorf("%s: the slices add up to %g, %d and %d, and the window has %g, %d and %d",
-				e.Name, area/r.Window.LengthNS, packets, dropped, w.Throughput, w.Packets, w.DroppedPackets)
+				e.Name, area/active, packets, dropped, w.Throughput, w.Packets, w.DroppedPackets)
 		}
 	}
 }
@@ -86,7 +110,7 @@ func TestTimelineIsTheSameForAnyEngineAndChangesNothing(t *testing.T) {
 }
 
 func TestTimelineIsBounded(t *testing.T) {
-	const late = "chip: {ports: 2}\ntraffic: [{messages: 1, start: 1s}]"
+	const late = "chip: {ports: 2}\ntraffic: [{messages: 1}, {messages: 1, start: 1s}]"
 	if n := len(runText(t, late, bench.Options{}).Timeline.EndsNS); n < 32 || n > 64 {
 		t.Errorf("%d slices", n)
 	}
@@ -94,7 +118,7 @@ func TestTimelineIsBounded(t *testing.T) {
 	if n := len(r.Timeline.EndsNS); n != 1250 || !slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.Contains(w, "800 µs") }) {
 		t.Errorf("%d slices, and warnings %q", n, r.Warnings)
 	}
-	if _, err := bench.Parse("test", []byte("run: {interval: 10ns}")); err == nil || !strings.Contains(err.Error(), "100ns") {
+	if _, err := bench.Parse("test", []byte("run: {duration: 200us, interval: 10ns}")); err == nil || !strings.Contains(err.Error(), "100ns") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -206,11 +206,11 @@ func (m *measurement) most(score func(sender) float64) (best sender, found bool)
 }
 
 // worstSender returns the sender that falls shortest in the most saturated entry,
-// or else the one that is most held back by credit.
+// or else the one that is most held back by credit. Options.VerdictOn may choose the entry.
 func (m *measurement) worstSender() (sender, bool) {
 	var worst *entryFigures
 	for _, e := range m.entries {
-		if e.Saturated && (worst == nil || e.DeliveredShare < worst.DeliveredShare) {
+		if e.Name == m.verdictOn || m.verdictOn == "" && e.Saturated && (worst == nil || e.DeliveredShare < worst.DeliveredShare) {
 			worst = e
 		}
 	}
@@ -322,7 +322,7 @@ func (m *measurement) waitingExplainsStall(o output) bool {
 // lossiest returns the entry that loses the largest share of its packets or of its messages.
 func (m *measurement) lossiest() (worst *entryFigures, loss float64) {
 	for _, e := range m.entries {
-		if share := max(e.ShareOfPackets(e.DroppedPackets), e.lostMessages()); share > loss {
+		if share := max(e.ShareOfPackets(e.DroppedPackets), e.lostMessages()); share > loss && (m.verdictOn == "" || e.Name == m.verdictOn) {
 			worst, loss = e, share
 		}
 	}

@@ -18,11 +18,11 @@ type releasedFigures struct {
 	Cycles  int64         `json:"cycles"`
 	Packets bench.Packets `json:"packets"`
 	Traffic []struct {
-		Packets       int64                       `json:"packets"`
-		Messages      int64                       `json:"messages_completed"`
-		Retransmitted int64                       `json:"retransmitted_packets"`
-		Throughput    float64                     `json:"throughput"`
-		Network       struct{ Mean, Max float64 } `json:"network_latency_ns"`
+		Packets       int64                  `json:"packets"`
+		Messages      int64                  `json:"messages_completed"`
+		Retransmitted int64                  `json:"retransmitted_packets"`
+		Throughput    float64                `json:"throughput"`
+		Network       struct{ Mean float64 } `json:"network_latency_ns"`
 	} `json:"traffic"`
 }
 

@@ -22,13 +22,15 @@ func fastestWorkers(switches, links, cores int) int {
 
 // splitFor returns the number for Setup.Workers, and the split that an engine makes of that
 // number. The split may have fewer workers, and to ask for those could give another split.
-func splitFor(net *model.Network, workers int) (int, model.Split, error) {
+// It has no more than the most for which there is memory.
+func splitFor(net *model.Network, workers, most int) (int, model.Split, error) {
 	if workers < 0 || workers > MaxWorkers {
 		return 0, model.Split{}, fmt.Errorf("%d workers is out of range; use 1 to %d, or 0 for the fastest", workers, MaxWorkers)
 	}
 	if workers == 0 {
 		workers = fastestWorkers(len(net.Switches), len(net.Links), runtime.GOMAXPROCS(0))
 	}
+	workers = min(workers, most)
 	if workers == 1 {
 		return 1, model.Split{Workers: 1}, nil
 	}

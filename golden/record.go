@@ -39,6 +39,7 @@ func (s Summary) String() string {
 type Recorder struct{ inner *trace.Recorder }
 
 // NewRecorder starts the trace of a run of s, with w and path as for Write. It calls stop if w fails.
+// If the window of s is auto, take s from [bench.Scenario.FindWindow], so that the trace does not depend on how windows are found.
 func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Recorder, error) {
 	inner, err := trace.NewRecorder(w, path, s, stop)
 	if err != nil {
@@ -58,8 +59,12 @@ func (r *Recorder) Close(result *bench.Result) (Summary, error) {
 
 // Write runs s and writes its trace to w. path is where the trace will be kept: a name
 // that ends in .gz compresses it, the files that s reads are named relative to it, and
-// the comments of a trace that is there now are copied. If ctx ends first, Write returns its error.
+// the comments of a trace that is there now are copied. The trace has the window that the run found. If ctx ends first, Write returns its error.
 func Write(ctx context.Context, w io.Writer, path string, s *bench.Scenario, o bench.Options) (Summary, error) {
+	s, err := s.FindWindow(ctx, bench.Options{Workers: o.Workers, Progress: o.Progress})
+	if err != nil {
+		return Summary{}, err
+	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	recorder, err := NewRecorder(w, path, s, stop)

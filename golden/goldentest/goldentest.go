@@ -7,6 +7,7 @@ package goldentest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -102,17 +103,48 @@ func record(t testing.TB, s *bench.Scenario, path string) {
 var errOtherScenario = errors.New("it was recorded from another scenario")
 
 // sameScenario resolves both with this release, so that a key added since the recording makes no difference.
+// Where s leaves its window to the run, the trace's own counts. A trace of a version 1 scenario pins what s meant then.
 func sameScenario(s *bench.Scenario, path string) error {
 	recorded, err := golden.Scenario(path)
 	if err != nil {
 		return err
 	}
-	was, errWas := recorded.MarshalJSON()
-	is, errIs := s.MarshalJSON()
-	if err := errors.Join(errWas, errIs); err != nil || bytes.Equal(was, is) {
+	was, err := recorded.MarshalJSON()
+	if err != nil {
 		return err
 	}
+	is, err := withWindowOf(s, was)
+	if err != nil || bytes.Equal(was, is) {
+		return err
+	}
+	if earlier, err := s.With("version=1"); err == nil && recorded.Version() == 1 {
+		if meant, err := earlier.MarshalJSON(); err == nil && bytes.Equal(was, meant) {
+			return nil
+		}
+	}
 	return fmt.Errorf("%s: %w\n  recorded  %s\n  now       %s", path, errOtherScenario, was, is)
+}
+
+// withWindowOf returns s filled in, with the times of another filled-in scenario in place of auto.
+func withWindowOf(s *bench.Scenario, other []byte) ([]byte, error) {
+	var own, given struct {
+		Run struct{ Warmup, Duration string }
+	}
+	document, err := s.MarshalJSON()
+	if err = errors.Join(err, json.Unmarshal(document, &own), json.Unmarshal(other, &given)); err != nil {
+		return nil, err
+	}
+	var sets []string
+	if own.Run.Warmup == "auto" {
+		sets = append(sets, "run.warmup="+given.Run.Warmup)
+	}
+	if own.Run.Duration == "auto" {
+		sets = append(sets, "run.duration="+given.Run.Duration)
+	}
+	if fixed, err := s.With(sets...); err == nil {
+		return fixed.MarshalJSON()
+	}
+	return document, nil // that window does not suit it, so they differ
 }
 
 func fail(t testing.TB, err error) {

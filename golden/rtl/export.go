@@ -58,6 +58,9 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 		return Summary{}, err
 	}
 	defer f.Discard()
+	if s, err = s.FindWindow(ctx, bench.Options{}); err != nil {
+		return Summary{}, err
+	}
 	in, err := collect(ctx, s, net)
 	if err != nil {
 		return Summary{}, err

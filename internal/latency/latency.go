@@ -142,3 +142,13 @@ func (h *Histogram) Percentile(p float64) units.Tick {
 	}
 	return h.max
 }
+
+// RecordMany adds a time n times.
+func (h *Histogram) RecordMany(t units.Tick, n int64) {
+	high, low := bits.Mul64(uint64(t), uint64(n))
+	var carry uint64
+	h.sumLow, carry = bits.Add64(h.sumLow, low, 0)
+	h.sumHigh += high + carry
+	h.min, h.max, h.count = min(h.min, t), max(h.max, t), h.count+n
+	h.buckets[bucketOf(t)] += n
+}

@@ -23,14 +23,22 @@ func (ps Probes) Observe(e *Event) {
 	}
 }
 
+// Latencies is those of the messages that arrived, and the same with the ages of those that are pending.
+type Latencies struct{ Arrived, WithPending *latency.Histogram }
+
+// Percentile counts pending messages where that raises it.
+func (l Latencies) Percentile(p float64) units.Tick {
+	return max(l.Arrived.Percentile(p), l.WithPending.Percentile(p))
+}
+
 // MessageProbe is a Probe that is also told, at the end of a run, the latencies of each traffic entry's
 // messages. Events cannot give them, since a receiver may refuse a packet that its link delivered.
 type MessageProbe interface {
-	Messages(entry int, latencies *latency.Histogram)
+	Messages(entry int, latencies Latencies)
 }
 
 // Messages implements MessageProbe.
-func (ps Probes) Messages(entry int, latencies *latency.Histogram) {
+func (ps Probes) Messages(entry int, latencies Latencies) {
 	for _, p := range ps {
 		if m, ok := p.(MessageProbe); ok {
 			m.Messages(entry, latencies)

@@ -44,5 +44,11 @@ func (f *Folder) Commit() error {
 	return err
 }
 
+// CommitNew puts the folder in place unless one with files is there. Of several rivals, only one succeeds.
+func (f *Folder) CommitNew() error {
+	defer f.Discard()
+	return os.Rename(f.draft.output(), f.target)
+}
+
 // Discard removes whatever was not committed.
 func (f *Folder) Discard() { f.draft.remove() }

@@ -55,7 +55,7 @@ func sweepThroughSlurm(t *testing.T) {
 	const name = "it's $(touch x) `touch x`"
 	const cluster = "a 'b' $c 100%j"
 	dir := t.TempDir()
-	scenario := `{chip: {ports: 4}, traffic: [{name: "` + name + `"}], run: {duration: 30us}}`
+	scenario := `{chip: {ports: 4}, traffic: [{name: "` + name + `"}], run: {warmup: 20us, duration: 30us}}`
 	sweep := func(out string, flags ...string) *exec.Cmd {
 		args := []string{"sweep", "-", "--vary", "traffic." + name + ".load=0.2,0.5,7\n", "--set", "chip.vls=2", "--seeds=3", "--out", out}
 		cmd := exec.CommandContext(t.Context(), "ibchip", slices.Concat(args, flags)...)

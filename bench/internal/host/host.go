@@ -79,14 +79,18 @@ func (h *host) Advance(now units.Cycle) {
 }
 
 func (h *host) advanceFlows(now units.Cycle) {
-	next := traffic.Never
+	next, changed := traffic.Never, units.VLMask(0)
 	for i := range h.flows {
 		f := &h.flows[i]
 		if f.due <= now.Tick() {
 			f.admit(now.Tick())
-			h.choose(f.vl)
+			changed |= f.vl.Mask()
 		}
 		next = min(next, f.due)
+	}
+	// Only now: until it is admitted, a station may count a packet that an ACK has withdrawn.
+	for vl := range changed.All {
+		h.choose(vl)
 	}
 	h.offer.Next = min(h.offer.Next, next.Edge())
 }

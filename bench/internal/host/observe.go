@@ -14,6 +14,8 @@ const (
 	leastBacklogEffort = 64
 )
 
+func (s *Set) effort() int { return max(backlogEffort/s.senders, leastBacklogEffort) }
+
 // Sender is the state of one sender of an entry.
 type Sender struct {
 	Host    int
@@ -27,7 +29,6 @@ type Sender struct {
 // ends before the given cycle.
 func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 	e := &s.entries[entry]
-	effort := max(backlogEffort/s.senders, leastBacklogEffort)
 	senders := make([]Sender, len(e.senders))
 	for position, f := range s.sendersOf(e) {
 		if e.listed {
@@ -36,7 +37,7 @@ func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 		}
 		senders[position] = Sender{
 			Host: e.plan.From[position], VL: f.vl, Pace: f.source.Pace(), Done: f.source.Done(),
-			Created: float64(f.opened) + f.source.Backlog(e.window, end.Tick(), effort),
+			Created: float64(f.opened) + f.source.Backlog(e.window, end.Tick(), s.effort()),
 		}
 	}
 	return senders

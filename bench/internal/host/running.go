@@ -10,6 +10,7 @@ type Running struct {
 	Packets  int64
 	Ticks    float64 // that they took of their senders' wires, as a mean per sender
 	Messages latency.Total
+	Network  latency.Total
 }
 
 // RunningTotals returns a function that gives each entry's totals so far. It merges no
@@ -35,6 +36,7 @@ func (s *Set) RunningTotals() func() []Running {
 				m.Flows[i].Flush()
 				t.Packets += m.Flows[i].Packets()
 				t.Messages.Add(m.Flows[i].Message)
+				t.Network.Add(m.Flows[i].Network)
 			}
 			for position, id := range s.entries[i].plan.From {
 				w, wire := weights[i][position], units.Bytes(0)
@@ -47,4 +49,26 @@ func (s *Set) RunningTotals() func() []Running {
 		}
 		return totals
 	}
+}
+
+// Sketch returns the latencies of an entry's messages in the window so far.
+func (s *Set) Sketch(entry int) (sketch latency.Sketch) {
+	for _, m := range s.meters {
+		m.Flows[entry].Flush()
+		sketch.Add(m.Flows[entry].Message)
+	}
+	return sketch
+}
+
+// ArrivedFrom returns the packets of each of an entry's senders that were delivered in the window so far.
+func (s *Set) ArrivedFrom(entry int) []int64 {
+	from := s.entries[entry].plan.From
+	packets := make([]int64, len(from))
+	for _, m := range s.meters {
+		m.Flows[entry].Flush()
+		for position, id := range from {
+			packets[position] += m.Flows[entry].Source(int32(id)).Packets
+		}
+	}
+	return packets
 }

@@ -2,16 +2,11 @@ package scenario
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-// A window should hold this many of its longest message, of its longest round
-// trip, and of each entry's messages.
-const enough = 10
 
 // roundTrip returns the least time from sending a full packet to having its credit back.
 func (r *resolver) roundTrip(d *draft) float64 {
@@ -52,27 +47,13 @@ func (r *resolver) adviseLinks() {
 	}
 }
 
-// adviseWindow warns of a measured window that will not show what the traffic does.
+// adviseWindow warns of traffic that a given window leaves out.
 func (r *resolver) adviseWindow() {
-	if r.Run.UntilDone || len(r.Traffic) == 0 {
+	if r.Run.UntilDone {
 		return
 	}
-	var trip float64
 	for i := range r.Traffic {
-		t := &r.Traffic[i]
-		r.adviseEntry(t, r.entries[i])
-		for _, d := range slices.Concat(r.draftsOf(t.From), r.draftsOf(t.To), r.trunksOf(t.From, t.To)) {
-			trip = max(trip, r.roundTrip(d))
-		}
-	}
-	window, warmup := float64(r.Run.Duration), float64(r.Run.Warmup)
-	switch {
-	case window < enough*trip:
-		r.root.get("run.duration").warn(fmt.Sprintf("the window of %s is short beside a credit round trip of about %s", quantity.FormatDuration(r.Run.Duration), roughly(trip)),
-			"use "+roughly(2*enough*trip)+" or more")
-	case warmup < trip && window < enough*enough*trip:
-		r.root.get("run.warmup").warn(fmt.Sprintf("it ends within the first credit round trip of about %s, so the window includes the filling of the links", roughly(trip)),
-			"use "+roughly(2*trip)+" or more")
+		r.adviseEntry(&r.Traffic[i], r.entries[i])
 	}
 }
 
@@ -85,19 +66,14 @@ func (r *resolver) adviseEntry(t *Traffic, entry value) {
 		r.adviseList(t, entry)
 		return
 	}
-	longest, interval := r.pace(t)
-	window, finish := quantity.FormatDuration(r.Run.Duration), r.Run.Warmup+r.Run.Duration
+	interval := r.pace(t)
+	finish, _ := r.Run.end()
 	switch {
-	case t.Start >= finish:
+	case r.Run.endsBy(t.Start):
 		entry.get("start").warn("the entry starts after the run ends at "+quantity.FormatDuration(finish), "start it earlier, or raise run.duration")
+	case r.Run.AutoWarmup: // it ends before such an entry starts
 	case t.end(interval) <= float64(r.Run.Warmup) && (t.Pattern != PingPong || t.Stop != 0 && t.Stop <= r.Run.Warmup):
 		entry.warn(fmt.Sprintf("it makes its last message at about %s, before the warm-up ends, so the window may see none of it", roughly(t.end(interval))),
 			"set run.warmup to 0, or start the entry later")
-	case float64(r.Run.Duration) < enough*longest:
-		entry.get("size").warn(fmt.Sprintf("a message of %s takes about %s on the wire, so the window of %s is too short to see many complete",
-			quantity.FormatSize(t.largestMessage()), roughly(longest), window), "raise run.duration to "+roughly(2*enough*longest)+" or more")
-	case !t.Finite() && float64(len(t.From))*float64(r.Run.Duration) < enough*interval:
-		entry.get("load").warn(fmt.Sprintf("each sender makes a message about every %s, so the window of %s is too short to see many", roughly(interval), window),
-			"raise the load or run.duration")
 	}
 }

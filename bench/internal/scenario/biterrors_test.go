@@ -48,12 +48,12 @@ func TestErrorKeysReachTheirPortsAndRunAgain(t *testing.T) {
 
 func TestErrorKeysAreAdvisedOn(t *testing.T) {
 	for text, want := range map[string]string{
-		"link: {retransmission: true, length: 30m}": "",
-		"link: {retransmission: true, length: 31m}": "at most 30m",
-		"link: {credit_update: {keep_alive: 1us}}":  "no effect without bit errors",
-		"chip: {lifetimes: {stall_count: 1}}":       "no effect without a head-of-queue lifetime",
-		"chip: {lifetimes: {switch: 50ns}}":         "every packet is discarded",
-		"chip: {lifetimes: {head_of_queue: 268ms}}": "outlasts the run",
+		"link: {retransmission: true, length: 30m}":                                    "",
+		"link: {retransmission: true, length: 31m}":                                    "at most 30m",
+		"link: {credit_update: {keep_alive: 1us}}":                                     "no effect without bit errors",
+		"chip: {lifetimes: {stall_count: 1}}":                                          "no effect without a head-of-queue lifetime",
+		"chip: {lifetimes: {switch: 50ns}}":                                            "every packet is discarded",
+		"{chip: {lifetimes: {head_of_queue: 268ms}}, run: {warmup: 0, duration: 1ms}}": "outlasts the run",
 	} {
 		warnings := strings.Join(mustLoad(t, text).Warnings, "\n")
 		assert.Equal(t, want == "", warnings == "", text)

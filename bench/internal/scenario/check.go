@@ -159,21 +159,19 @@ func transferTime(n units.Bytes, gbps float64) float64 {
 	return 8 * float64(n) / gbps * float64(units.Nanosecond)
 }
 
-// pace returns, for the entry's slowest sender, the time that its largest message
-// takes on the wire and the mean time from one message to the next.
-func (r *resolver) pace(t *Traffic) (longest, interval float64) {
+// pace returns the mean time from one message to the next, for the entry's slowest sender.
+func (r *resolver) pace(t *Traffic) (interval float64) {
 	for _, d := range r.draftsOf(t.From) {
 		var sum, weights float64
 		for _, w := range t.Sizes {
-			time := t.wireTime(w.Size, &d.Link, d.gbps)
-			longest, sum, weights = max(longest, time), sum+w.Weight*time, weights+w.Weight
+			sum, weights = sum+w.Weight*t.wireTime(w.Size, &d.Link, d.gbps), weights+w.Weight
 		}
 		interval = max(interval, sum/weights/t.Load)
 	}
 	if t.Period != 0 {
 		interval *= float64(t.Period) / float64(t.Burst)
 	}
-	return longest, interval
+	return interval
 }
 
 // end returns when the entry is expected to make its last message, if nothing holds it up.
@@ -198,7 +196,7 @@ func (r *resolver) checkLength() {
 		if t.List != nil || !t.Finite() {
 			continue // it has limits of its own, or does not hold the run up
 		}
-		if _, interval := r.pace(t); t.end(interval) > float64(maxTime) {
+		if interval := r.pace(t); t.end(interval) > float64(maxTime) {
 			r.entries[i].get("messages").fail(
 				fmt.Sprintf("sending them would take about %s of simulated time, and the limit is %s", roughly(t.end(interval)), quantity.FormatDuration(maxTime)),
 				"send fewer, raise the load, or give run.duration a time")

@@ -114,7 +114,7 @@ func (r *resolver) checkHostRoutes(c *Collective, a collective.Algorithm) {
 func (r *resolver) checkCollectiveLength(c *Collective) {
 	start := r.Chip.Clock.Duration(c.Start)
 	if finish := r.Run.Warmup + r.Run.Duration; !r.Run.UntilDone {
-		if start >= finish {
+		if r.Run.endsBy(start) {
 			c.entry.get("start").warn("the collective starts after the run ends at "+quantity.FormatDuration(finish), "start it earlier, or raise run.duration")
 		}
 		return

@@ -64,7 +64,7 @@ func (d Delay) Packets() float64 { return float64(d.Multiplier) / float64(int(1)
 // Marking returns the settings of a switch port.
 func (c *Congestion) Marking(port units.Port, mtu units.Bytes, facesHost bool) model.Marking {
 	if c.Threshold == 0 {
-		return model.Marking{}
+		return model.Marking{Rate: 1} // it marks nothing, but tells that congestion control is on
 	}
 	return model.Marking{
 		Threshold: units.Bytes(maxThreshold+1-c.Threshold) * mtu, Shortest: c.PacketSize, Rate: c.MarkingRate,

@@ -56,7 +56,7 @@ func TestRefusals(t *testing.T) {
 		{"seed: 2", "1: seed: ", "run.seed"},
 		{"chip.ports: 8", "1: chip.ports: ", "chip: {ports: ...}"},
 		{"chip: {ports:8}", "1: chip.ports:8: ", "space after the colon"},
-		{"run: {colour: null}", "1: run.colour: ", "duration, interval, seed, warmup"},
+		{"run: {colour: null}", "1: run.colour: ", "duration, interval, max_packets, seed, warmup"},
 		{"traffic:\n  - name: a\n    laod: 1", "3: traffic.a.laod: ", "did you mean load?"},
 		{"traffic: [{size: [{size: 1, wieght: 2}]}]", "1: traffic.traffic0.size.wieght: ", "did you mean weight?"},
 		{"traffic: {load: 1}", "1: traffic: ", "list of entries"},
@@ -150,12 +150,8 @@ func TestWarnings(t *testing.T) {
 		{"link: {length: 1km, medium: fibre}", "1: link.length: ", "credit_block to 512B"},
 		{"# nothing\n", " ", "empty"},
 		{"link: {speed: XDR}", "1: chip.datapath: ", "800 Gb/s"},
-		{"run: {duration: 1us}", "1: run.duration: ", "round trip"},
-		{"run: {warmup: 0, duration: 10us}", "1: run.warmup: ", "filling"},
-		{"traffic: [{size: 8MiB}]", "1: traffic.traffic0.size: ", "170us on the wire"},
-		{"traffic: [{load: 1e-5}]", "1: traffic.traffic0.load: ", "too short"},
-		{"traffic: [{start: 220us}]", "1: traffic.traffic0.start: ", "after the run ends"},
-		{"traffic: [{messages: 5}, {}]\nrun: {duration: 200us}", "1: traffic.traffic0: ", "before the warm-up ends"},
+		{"traffic: [{start: 220us}]\nrun: {warmup: 20us, duration: 200us}", "1: traffic.traffic0.start: ", "after the run ends"},
+		{"traffic: [{messages: 5}, {}]\nrun: {warmup: 20us, duration: 200us}", "1: traffic.traffic0: ", "before the warm-up ends"},
 		{"traffic: [{messages: 5}]\nrun: {warmup: 1us}", "2: run.warmup: ", "no effect"},
 		{"chip: {sl2vl: [15]}", "1: chip.sl2vl: ", "dropped"},
 		{"chip: {sl2vl: '0,7,8'}", "1: chip.sl2vl: ", "no link has more than 4 VLs"},
@@ -174,7 +170,7 @@ func TestNoWarningWithoutCause(t *testing.T) {
 		"link: {length: 200m, medium: fibre}",
 		"link: {length: 1km, medium: fibre, credit_block: 512B}",
 		"chip: {sl2vl: [0, 7], vlarb: {low: '0:4,7:4'}}\nlinks: [{hosts: 0, vls: 8}]",
-		"traffic: [{size: 8MiB}]\nrun: {duration: 3.4ms}",
+		"traffic: [{start: 220us}]",
 	} {
 		assert.Empty(t, mustLoad(t, text).Warnings, text)
 	}

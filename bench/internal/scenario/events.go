@@ -238,7 +238,8 @@ func (r *resolver) playEvents(listed []listedEvent) (changes []subnet.Change) {
 }
 
 func (r *resolver) afterRun(at units.Cycle) bool {
-	return !r.Run.UntilDone && at >= r.Chip.Clock.Cycles(r.Run.Warmup)+r.Chip.Clock.Cycles(r.Run.Duration)
+	_, known := r.Run.end()
+	return known && at >= r.Chip.Clock.Cycles(r.Run.Warmup)+r.Chip.Clock.Cycles(r.Run.Duration)
 }
 
 // pause adds a host's next pause, which the model wants neither empty nor touching the last.

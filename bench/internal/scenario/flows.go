@@ -258,7 +258,7 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 func (r *resolver) adviseWorkload(t *Traffic, entry value) {
 	late := 0
 	for i := range t.Workload.Flows {
-		if t.Start+t.Workload.Flows[i].Start >= r.Run.Warmup+r.Run.Duration {
+		if r.Run.endsBy(t.Start + t.Workload.Flows[i].Start) {
 			late++
 		}
 	}

@@ -12,13 +12,13 @@ const MaxSlices = 2000
 
 func (r *resolver) readInterval() {
 	v := r.root.get("run.interval")
-	if !v.given() || v.is("auto") {
+	if !v.given() || v.is(auto) {
 		return
 	}
 	r.Run.Interval = v.time(0, units.Nanosecond, maxTime)
 	if least := (r.Run.Duration + MaxSlices - 1) / MaxSlices; r.Run.Interval < least {
 		v.fail(fmt.Sprintf("it cuts run.duration into more than %d slices", MaxSlices), "give at least "+quantity.FormatDuration(least))
-	} else if !r.Run.UntilDone && r.Run.Interval > r.Run.Duration {
+	} else if r.Run.Duration != 0 && r.Run.Interval > r.Run.Duration {
 		v.warn("it is longer than run.duration, so the timeline has one slice", "shorten it, or leave it out")
 	}
 }

@@ -52,7 +52,7 @@ func newSchema() *schema {
 	s.add(eventsName).addAll(eventKeys)
 	s.add(eventsName).entries = true
 	s.add(managerName).addAll(managerKeys)
-	s.add("run").addAll([]string{"warmup", "duration", "interval", "seed"})
+	s.add("run").addAll([]string{"warmup", "duration", "interval", "max_packets", "seed"})
 	s.add("links").entries = true
 	s.add("traffic").entries = true
 	s.add(directedName).entries = true

@@ -46,7 +46,7 @@ func (r *resolver) adviseLifetimes() {
 		if shortest == 0 || l.HeadOfQueue != 0 && l.HeadOfQueue < shortest {
 			key, shortest = headLifetimeKey, l.HeadOfQueue
 		}
-		if !r.Run.UntilDone && shortest >= run {
+		if r.Run.endsBy(shortest) {
 			d.origins[key].warn("it outlasts the run of "+quantity.FormatDuration(run)+", so it discards nothing, yet keeps a deadlock from being reported as one",
 				"shorten it, raise run.duration, or write "+never)
 		}

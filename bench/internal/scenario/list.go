@@ -185,7 +185,7 @@ func (r *resolver) adviseList(t *Traffic, entry value) {
 			}
 			if all++; at < r.Run.Warmup {
 				early++
-			} else if at >= r.Run.Warmup+r.Run.Duration {
+			} else if r.Run.endsBy(at) {
 				late++
 			}
 		}

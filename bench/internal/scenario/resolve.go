@@ -17,7 +17,6 @@ const defaultPreset = "ndr64"
 type resolver struct {
 	Scenario
 	source  Source
-	version int64 // that the file gives
 	root    value
 	preset  asic.Config
 	drafts  []*draft // the distinct ports; the first is that of links with no exception

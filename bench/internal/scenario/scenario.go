@@ -13,6 +13,8 @@ import (
 
 // Scenario is a resolved scenario. Nothing changes it, or any slice in it, once it is made.
 type Scenario struct {
+	Version int // of the format that it was written in
+
 	Chip    Chip
 	Link    Link
 	Host    Host

@@ -40,7 +40,7 @@ func TestDefaults(t *testing.T) {
 	s := mustLoad(t, "{}")
 	assert.Empty(t, s.Warnings)
 	assert.Len(t, s.Ports, 64)
-	assert.Equal(t, Run{Warmup: 20 * units.Microsecond, Duration: 200 * units.Microsecond, Seed: 1}, s.Run)
+	assert.Equal(t, Run{AutoWarmup: true, AutoDuration: true, MaxPackets: 8_000_000, Seed: 1}, s.Run)
 	require.Len(t, s.Traffic, 1)
 	assert.Equal(t, 0.5, s.Traffic[0].Load)
 	assert.Empty(t, mustLoad(t, "traffic: []").Traffic)
@@ -120,17 +120,18 @@ traffic:
 
 func TestUntilDone(t *testing.T) {
 	for text, want := range map[string]bool{
-		"traffic: [{messages: 5}]":                                true,
-		"traffic: [{stop: 5us}]\nrun: {duration: until-done}":     true,
-		"traffic: [{stop: 50us}]":                                 false,
-		"traffic: [{messages: 5}, {}]":                            true,
-		"traffic: [{messages: 5}]\nrun: {duration: 1ms}":          false,
-		"collectives: [{}]\ntraffic: [{}]":                        true,
-		"traffic: [{stop: 5us}, {}]\nrun: {duration: until-done}": true,
+		"traffic: [{messages: 5}]":                                      true,
+		"traffic: [{stop: 5us}]\nrun: {duration: until-done}":           true,
+		"traffic: [{stop: 50us}]":                                       false,
+		"traffic: [{messages: 5}, {}]":                                  true,
+		"traffic: [{messages: 5}]\nrun: {duration: 1ms}":                false,
+		"collectives: [{}]\ntraffic: [{}]":                              true,
+		"traffic: [{stop: 5us}, {}]\nrun: {duration: until-done}":       true,
+		"traffic: [{messages: 5}]\nrun: {warmup: auto, duration: auto}": true,
 		"traffic: []": false,
 	} {
 		run := mustLoad(t, text).Run
-		assert.Equal(t, []bool{want, want, want}, []bool{run.UntilDone, run.Warmup == 0, run.Duration == 0}, text)
+		assert.Equal(t, []bool{want, !want}, []bool{run.UntilDone, run.AutoWarmup}, text)
 	}
 }
 

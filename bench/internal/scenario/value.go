@@ -26,6 +26,7 @@ const (
 type report struct {
 	err      *document.Error
 	warnings []string
+	version  int64      // that the file gives
 	hosts    *directory // once the fabric is known
 }
 
@@ -205,7 +206,7 @@ func (v value) time(def, lo, hi units.Duration) units.Duration {
 
 func (v value) size(def, lo, hi units.Bytes) units.Bytes {
 	return bounded(v, def, lo, hi, func(text string) (units.Bytes, error) {
-		size, note, err := quantity.ParseSize(text)
+		size, note, err := quantity.ParseSize(v.migratedSize(text))
 		if problem, remedy, ok := strings.Cut(note, "; "); ok {
 			v.warn(problem, remedy)
 		}

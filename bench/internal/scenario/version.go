@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
 )
@@ -28,17 +29,26 @@ var version1 = map[string]string{
 // readVersion comes first, because a later version's keys would only look unknown.
 func (r *resolver) readVersion() {
 	v := r.root.get("version")
-	r.version = v.count64(version, math.MinInt64, math.MaxInt64)
-	if r.version < 1 || r.version > version {
-		v.fail(fmt.Sprintf("this ibchip reads versions 1 to %d, not %d", version, r.version),
+	n := v.count64(version, math.MinInt64, math.MaxInt64)
+	r.Version, v.report.version = int(n), n
+	if n < 1 || n > version {
+		v.fail(fmt.Sprintf("this ibchip reads versions 1 to %d, not %d", version, n),
 			fmt.Sprintf("write version: %d, or use a newer ibchip", version))
 	}
 }
 
 // migrated returns v, unless a version 1 scenario leaves it out: it then has the value of key in the migration table.
 func (r *resolver) migrated(v value, key string) value {
-	if r.version == 1 && !v.given() {
+	if v.report.version == 1 && !v.given() {
 		v.node = &document.Node{Kind: document.Scalar, Text: version1[key], At: v.at}
 	}
 	return v
+}
+
+// migratedSize returns the text of a size. In version 1 a small b stood for bytes, where it is now refused as ambiguous.
+func (v value) migratedSize(text string) string {
+	if number, small := strings.CutSuffix(text, "b"); small && v.report.version == 1 {
+		return number + "B"
+	}
+	return text
 }

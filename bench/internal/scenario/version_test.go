@@ -53,3 +53,9 @@ func TestAnEntrysDefaultsUnderAdaptiveRouting(t *testing.T) {
 	_, err := load("traffic: [{in_step: true}]")
 	assert.ErrorContains(t, err, "it applies only with pattern all-to-all or arrivals constant")
 }
+
+func TestASmallBIsBytesInVersion1(t *testing.T) {
+	assert.EqualValues(t, 32*1024, mustLoad(t, "{version: 1, host: {buffer: 32Kb}}").Host.Buffer)
+	_, err := load("host: {buffer: 32Kb}")
+	assert.ErrorContains(t, err, "bits or bytes")
+}

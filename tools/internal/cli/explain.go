@@ -51,11 +51,7 @@ func (x *explainer) start(r *recording) (model.Probe, error) {
 	case x.worst == 0 && len(x.follow) == 0:
 		return nil, nil
 	}
-	warmup, err := warmupOf(r.scenario)
-	if err != nil {
-		return nil, err
-	}
-	o := explain.Options{Worst: x.worst, Window: r.network.Clock.Cycles(warmup)}
+	o := explain.Options{Worst: x.worst}
 	for _, text := range x.follow {
 		id, err := packetNamed(r.network, text)
 		if err != nil {
@@ -65,6 +61,14 @@ func (x *explainer) start(r *recording) (model.Probe, error) {
 			o.Follow = append(o.Follow, id)
 		}
 	}
+	if err := r.findWindow(); err != nil {
+		return nil, err
+	}
+	warmup, err := warmupOf(r.scenario)
+	if err != nil {
+		return nil, err
+	}
+	o.Window = r.network.Clock.Cycles(warmup)
 	x.tracker = explain.New(r.network, o)
 	return x.tracker, nil
 }

@@ -28,6 +28,9 @@ func (h *htmlRecorder) start(r *recording) (probe model.Probe, err error) {
 	if h.file, err = r.create("html", h.path); err != nil {
 		return nil, err
 	}
+	if err := r.findWindow(); err != nil {
+		return nil, err
+	}
 	if h.report, err = report.NewRecorder(r.scenario); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
 )
 
@@ -24,7 +23,7 @@ func (o *observer) Observe(e *model.Event) {
 }
 
 // Messages implements model.MessageProbe.
-func (o *observer) Messages(entry int, latencies *latency.Histogram) {
+func (o *observer) Messages(entry int, latencies model.Latencies) {
 	if probe, ok := o.probe.(model.MessageProbe); ok {
 		o.try(func() { probe.Messages(entry, latencies) })
 	}

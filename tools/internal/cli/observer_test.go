@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
 )
 
@@ -26,7 +25,7 @@ func (buggy) register(*cobra.Command)                  {}
 func (buggy) flags() string                            { return "--buggy" }
 func (b buggy) start(*recording) (model.Probe, error)  { return b, nil }
 func (b buggy) Observe(*model.Event)                   { b.step("Observe") }
-func (b buggy) Messages(int, *latency.Histogram)       { b.step("Messages") }
+func (b buggy) Messages(int, model.Latencies)          { b.step("Messages") }
 func (b buggy) finish(*recording, *bench.Result) error { b.step("finish"); return nil }
 
 // runBeside runs a small scenario with --worst and one more recorder.

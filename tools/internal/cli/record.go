@@ -91,6 +91,20 @@ func (r *recording) start() (model.Probe, error) {
 	return probes, nil
 }
 
+// findWindow gives the scenario a fixed window, for a recorder that must know it before the run.
+// That may take a run of its own, so a recorder checks its flags and its file first.
+func (r *recording) findWindow() (err error) {
+	ctx, stop := interruptible(r.cmd.Context())
+	defer stop()
+	bar := newProgress(r.cmd.ErrOrStderr())
+	defer bar.clear()
+	r.scenario, err = r.scenario.FindWindow(ctx, bench.Options{Progress: bar.update})
+	if ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
+
 // try does some of a recorder's work, if it has started. finish reports a panic in it.
 func (r *recording) try(rec recorder, work func()) {
 	for _, o := range r.started {

@@ -54,7 +54,7 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.StringVarP(&c.output, "output", "o", "", "also write the JSON document to `FILE`")
 	flags.StringVar(&c.flowTimes, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
-	c.recording.register(cmd, &htmlRecorder{}, &pcapRecorder{}, &vcdRecorder{}, &traceRecorder{}, &c.explainer)
+	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &htmlRecorder{}, &traceRecorder{}, &c.explainer)
 	c.workers.register(cmd)
 	c.engine.register(cmd)
 	flags.Var(&c.profile, "profile", "profile the simulator itself")
@@ -103,7 +103,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	result, err := c.simulate(cmd, src.scenario, probe)
+	result, err := c.simulate(cmd, r.scenario, probe)
 	if r.ended = true; err != nil || r.abandoned() {
 		return err
 	}
@@ -140,7 +140,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 
 	bar := newProgress(stderr)
 	result, err := bench.Run(ctx, scenario, bench.Options{
-		Engine: engines[c.engine], Workers: c.workers.within(scenario), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
+		Engine: engines[c.engine], Workers: int(c.workers), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
 	})
 	bar.clear()
 	if err != nil || c.recording.abandoned() {

@@ -28,6 +28,9 @@ func (t *traceRecorder) start(r *recording) (probe model.Probe, err error) {
 	if t.file, err = r.create("trace", t.path); err != nil {
 		return nil, err
 	}
+	if err := r.findWindow(); err != nil {
+		return nil, err
+	}
 	t.recorder, err = golden.NewRecorder(t.file, t.path, r.scenario, func() {}) // the run outlives a failed trace
 	return t.recorder, err
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -43,14 +41,6 @@ func (n *workerCount) suit(engine engineName) error {
 	}
 	*n = 1
 	return nil
-}
-
-// within returns the count for Options.Workers, held to what the scenario leaves memory for.
-func (n *workerCount) within(s *bench.Scenario) int {
-	if most := s.MostWorkers(); cmp.Or(int(*n), runtime.GOMAXPROCS(0)) > most {
-		return most
-	}
-	return int(*n)
 }
 
 // shortfall returns a warning if a run had fewer workers than were asked for.

@@ -2,6 +2,7 @@ package examples
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -251,13 +252,23 @@ var suggestion = regexp.MustCompile(`(?m)^# +--set (.*)$`)
 // enoughToTry shortens the suggested runs of the costly examples, unless the run is a full one.
 var enoughToTry = map[string]string{"uniform": "40us", "head-of-line": "80us", "fat-tree": "30us", "adaptive": "30us"}
 
+// briefWindows is for examples whose suggestions take long to settle, or whose claims compare counts.
+var briefWindows = map[string]string{
+	"uniform":  "{warmup: 20us, duration: 200us}",
+	"reliable": "{warmup: 20us, duration: 1ms}",
+}
+
 func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
 	require.Len(t, All(), len(promised))
 	for _, example := range All() {
 		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
 			require.Contains(t, promised, example.Name)
-			claims, base := promised[example.Name], run(t, example)
+			var window []string
+			if sets, found := briefWindows[example.Name]; found {
+				window = []string{"run=" + sets}
+			}
+			claims, base := promised[example.Name], run(t, example, window...)
 			assert.Empty(t, base.Warnings)
 			claims.lookFor(t, base)
 
@@ -266,7 +277,7 @@ func TestExamplesDoWhatTheirCommentsSay(t *testing.T) {
 			for _, match := range suggestions {
 				sets := strings.ReplaceAll(match[1], "--set ", "")
 				require.Contains(t, claims.try, sets)
-				options := strings.Fields(sets)
+				options := slices.Concat(window, strings.Fields(sets))
 				if duration, found := enoughToTry[example.Name]; found && !testenv.Full() {
 					options = append(options, "run.duration="+duration)
 				}

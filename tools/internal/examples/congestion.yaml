@@ -23,4 +23,3 @@ traffic:
   - {name: remote, pattern: incast, from: [remote0, remote1], to: sink, load: 1}
   - {name: local, pattern: incast, from: [local0, local1], to: sink, load: 1}
   - {name: victim, from: victim, to: bystander, load: 1}
-run: {warmup: 200us, duration: 500us}

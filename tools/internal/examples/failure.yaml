@@ -22,4 +22,4 @@ events:
   - {name: fails, at: 20us, switch_down: spine0}
   - {name: returns, at: 50us, switch_up: spine0}
 subnet_manager: {master: host0, standby: host31, sweep_delay: 10us, takeover_delay: 5us}
-run: {warmup: 10us, duration: 60us, interval: 5us}
+run: {interval: 5us}

@@ -20,7 +20,7 @@ func init() {
 			work := r.Timeline.Traffic[0]
 			lost := float64(work.DroppedPackets[2] + work.DroppedPackets[3])
 			assert.InDelta(t, 0.22, lost/(lost+float64(work.Packets[2]+work.Packets[3])), 0.04)
-			assert.Equal(t, make([]int64, 7), work.DroppedPackets[5:])
+			assert.Equal(t, make([]int64, 35), work.DroppedPackets[5:])
 		},
 		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
 			"fabric.adaptive=true":                                     lossOf(0),

@@ -18,4 +18,6 @@ chip: {preset: ndr64, ports: 8}
 fabric: {topology: fat-tree, hosts: 32, levels: 2, routing: ftree}
 traffic:
   - {name: pairs, pattern: permutation, load: 1, size: 4KiB}
+# A short window keeps this quick. Buffers go on filling for milliseconds, so it is
+# not settled; without this line a run waits for that.
 run: {warmup: 30us, duration: 60us}

@@ -20,4 +20,3 @@ reliable: {timeout: 20us}
 traffic:
   - {name: write, op: rdma-write, from: 0, to: 1, size: 256KiB}
   - {name: read, op: rdma-read, from: 2, to: 3, size: 256KiB}
-run: {duration: 1ms}

@@ -22,4 +22,3 @@ traffic:
   - {name: sl1, sl: 1, pattern: uniform, load: 0.2, size: 4KiB}
   - {name: sl2, sl: 2, pattern: uniform, load: 0.2, size: 4KiB}
   - {name: sl3, sl: 3, pattern: uniform, load: 0.2, size: 4KiB}
-run: {warmup: 20us, duration: 200us}

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/internal/offered"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -25,22 +26,22 @@ func (h Hop) Need() (units.Bytes, bool) { return h.Buffer(h.Load) }
 // that they use, in the order of the links. VLs that ask too much of a link
 // share it in proportion.
 func Hops(n *model.Network, demands iter.Seq[model.Demand]) (hops []Hop) {
-	l := newLoads(n)
+	l := offered.New(n)
 	for d := range demands {
-		l.add(&d)
+		l.Add(&d)
 	}
-	for _, ways := range l.ways {
+	for _, ways := range l.Ways {
 		for receiver, w := range ways {
-			back, rate := ways[1-receiver], w.link.Rate.Gbps()
-			for vl, lane := range w.lanes {
-				if lane.length == 0 {
+			back, rate := ways[1-receiver], w.Link.Rate.Gbps()
+			for vl, lane := range w.Lanes {
+				if lane.Length == 0 {
 					continue
 				}
 				hops = append(hops, Hop{
-					Loop: Of(n, w.link, receiver, lane.length).Behind(back.all.gbps/rate, back.all.length),
-					Name: fmt.Sprintf("%s to %s, VL%d", endName(n, back.to), endName(n, w.to), vl),
-					VL:   units.VL(vl), AtSwitch: n.IsSwitch(w.to.Node),
-					Load: lane.gbps / max(rate, w.all.gbps), Capacity: n.Settings(w.to).Input[vl],
+					Loop: Of(n, w.Link, receiver, lane.Length).Behind(back.All.Gbps/rate, back.All.Length),
+					Name: fmt.Sprintf("%s to %s, VL%d", endName(n, w.From), endName(n, w.To), vl),
+					VL:   units.VL(vl), AtSwitch: n.IsSwitch(w.To.Node),
+					Load: lane.Gbps / max(rate, w.All.Gbps), Capacity: n.Settings(w.To).Input[vl],
 				})
 			}
 		}

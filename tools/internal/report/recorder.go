@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -20,12 +19,12 @@ type Recorder struct {
 	firstPort     []int // by switch, counting all ports from 0
 	input, egress *history
 
-	messages map[uint16]*latency.Histogram // by traffic entry
+	messages map[uint16]model.Latencies // by traffic entry
 }
 
 // NewRecorder returns a probe for one run of a scenario.
 func NewRecorder(s *bench.Scenario) (*Recorder, error) {
-	r := &Recorder{network: s.Network(), messages: map[uint16]*latency.Histogram{}}
+	r := &Recorder{network: s.Network(), messages: map[uint16]model.Latencies{}}
 	expected, err := r.leastLength(s)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario for the report: %w", err)
@@ -52,9 +51,9 @@ func (r *Recorder) leastLength(s *bench.Scenario) (units.Cycle, error) {
 		return 0, err
 	}
 	clock := r.network.Clock
-	warmup, err := quantity.ParseDuration(doc.Run.Warmup)
-	duration, _ := quantity.ParseDuration(doc.Run.Duration) // 0 for a run until done
-	return clock.Cycles(warmup) + clock.Cycles(duration), err
+	warmup, _ := quantity.ParseDuration(doc.Run.Warmup)     // 0 for auto
+	duration, _ := quantity.ParseDuration(doc.Run.Duration) // and for a run until done
+	return clock.Cycles(warmup) + clock.Cycles(duration), nil
 }
 
 // Observe implements model.Probe.
@@ -78,8 +77,8 @@ func (r *Recorder) lane(node model.Node, port units.Port, vl units.VL) int {
 }
 
 // Messages implements model.MessageProbe.
-func (r *Recorder) Messages(entry int, h *latency.Histogram) {
-	if h.Count() > 0 {
+func (r *Recorder) Messages(entry int, h model.Latencies) {
+	if h.Arrived.Count() > 0 {
 		r.messages[uint16(entry)] = h
 	}
 }

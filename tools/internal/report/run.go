@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -24,6 +24,9 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 	}
 	p := page{Kind: "run", Title: title, Fields: summary[0].Fields, Verdict: []string{result.Bottleneck}}
 	p.Status, p.Trouble = tables.Verdict(result)
+	if why := tables.Unsettled(result); why != "" {
+		p.Verdict = append(p.Verdict, why)
+	}
 	for _, warning := range result.Warnings {
 		p.Verdict = append(p.Verdict, "Warning: "+warning)
 	}
@@ -60,14 +63,14 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 func (r *Recorder) distribution(result *bench.Result) []figure {
 	var entries []int
 	for i := range result.Traffic {
-		if r.messages[uint16(i)] != nil {
+		if r.messages[uint16(i)].Arrived != nil {
 			entries = append(entries, i)
 		}
 	}
 	if len(entries) == 0 {
 		return nil
 	}
-	caption := "Each step to the right is ten times rarer. A curve ends at its slowest message, and is dashed where fewer than ten messages lie beyond."
+	caption := "Each step to the right is ten times rarer. Pending messages count at their age. A curve ends at its slowest message, and is dashed where fewer than ten messages lie beyond."
 	if len(entries) > chart.Colours {
 		caption += fmt.Sprintf(" Of %s entries, the %d with the highest p99 are drawn.", tables.Count(len(entries)), chart.Colours)
 		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(result.Traffic[b].Latency.P99, result.Traffic[a].Latency.P99) })
@@ -87,10 +90,10 @@ func (r *Recorder) distribution(result *bench.Result) []figure {
 }
 
 // percentiles returns latency against nines, in two parts that meet where ten samples are left.
-func (r *Recorder) percentiles(h *latency.Histogram) (sound, rare []chart.Point) {
+func (r *Recorder) percentiles(h model.Latencies) (sound, rare []chart.Point) {
 	const perNine = 25
-	last := math.Log10(float64(h.Count()))
-	sound = []chart.Point{{Y: r.nanoseconds(h.Min())}}
+	last := math.Log10(float64(h.Arrived.Count()))
+	sound = []chart.Point{{Y: r.nanoseconds(h.Arrived.Min())}}
 	for i := 1.0; i/perNine < last; i++ {
 		p := chart.Point{X: i / perNine, Y: r.nanoseconds(h.Percentile(100 - 100/math.Pow(10, i/perNine)))}
 		if p.X <= last-1 {
@@ -99,7 +102,7 @@ func (r *Recorder) percentiles(h *latency.Histogram) (sound, rare []chart.Point)
 			rare = append(rare, p)
 		}
 	}
-	return sound, slices.Concat(sound[len(sound)-1:], rare, []chart.Point{{X: last, Y: r.nanoseconds(h.Max())}})
+	return sound, slices.Concat(sound[len(sound)-1:], rare, []chart.Point{{X: last, Y: r.nanoseconds(h.WithPending.Max())}})
 }
 
 func (r *Recorder) overTime(result *bench.Result) []figure {

@@ -48,14 +48,14 @@ func assertAgreement(t *testing.T, r *Recorder, result *bench.Result) {
 	t.Helper()
 	for i, entry := range result.Traffic {
 		h := r.messages[uint16(i)]
-		if h == nil {
+		if h.Arrived == nil {
 			assert.Zero(t, entry.Latency.Samples)
 			continue
 		}
 		l := entry.Latency
-		assert.Equal(t, l.Samples, h.Count())
+		assert.Equal(t, l.Samples, h.Arrived.Count())
 		assert.InDeltaSlice(t, []float64{l.Min, l.P99, l.Max},
-			[]float64{r.nanoseconds(h.Min()), r.nanoseconds(h.Percentile(99)), r.nanoseconds(h.Max())}, 0.001)
+			[]float64{r.nanoseconds(h.Arrived.Min()), r.nanoseconds(h.Percentile(99)), r.nanoseconds(h.WithPending.Max())}, 0.001)
 	}
 	if result.Window.StartNS > 0 {
 		return // the histories include the warm-up

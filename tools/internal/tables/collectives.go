@@ -11,23 +11,6 @@ import (
 // summaryEngines is the most aggregation engines that the summary has room for.
 const summaryEngines = 3
 
-// Verdict returns a run's status in words, and whether it calls for attention.
-func Verdict(r *bench.Result) (title string, trouble bool) {
-	title = "Verdict: " + string(r.Status)
-	switch {
-	case slices.ContainsFunc(r.Collectives, bench.CollectiveResult.Wrong):
-		return title + ", with a wrong result", true
-	case slices.ContainsFunc(r.Collectives, func(c bench.CollectiveResult) bool { return !c.Finished }):
-		return title + ", with an unfinished collective", true
-	case r.Status == bench.StatusDeadlock && r.BottleneckCause != bench.CauseDeadlock:
-		return title + ", with no credit loop", true
-	case r.Status == bench.StatusOK && r.Errors != nil && r.BottleneckCause != bench.CauseDrops &&
-		slices.ContainsFunc(r.Traffic, func(t bench.TrafficResult) bool { return t.DroppedPackets > 0 }):
-		return title + ", with packets lost", true
-	}
-	return title, r.Status != bench.StatusOK
-}
-
 func (p *page) collectives(r *bench.Result) {
 	if len(r.Collectives) == 0 {
 		return

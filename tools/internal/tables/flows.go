@@ -1,6 +1,9 @@
 package tables
 
-import "github.com/ibchip/ibchip/bench"
+import (
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/tools/internal/plain"
+)
 
 func (p *page) flows(r *bench.Result) {
 	var (
@@ -10,7 +13,7 @@ func (p *page) flows(r *bench.Result) {
 	add := func(entry, sizes string, s bench.FlowSummary) {
 		l, mean, tail := s.Completion, none, none
 		if s.Finished != 0 {
-			mean, tail = significant(s.Slowdown.Mean), significant(s.Slowdown.P99)
+			mean, tail = plain.Significant(s.Slowdown.Mean), plain.Significant(s.Slowdown.P99)
 		}
 		rows = append(rows, []string{
 			entry, sizes, count(s.Finished), count(s.Unfinished),

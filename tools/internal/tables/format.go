@@ -2,9 +2,7 @@ package tables
 
 import (
 	"fmt"
-	"math"
 	"strconv"
-	"strings"
 
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/plain"
@@ -13,34 +11,6 @@ import (
 // none stands where nothing was measured, which is not the same as zero.
 const none = "-"
 
-// significant gives three significant digits, or all the digits of a larger whole number.
-func significant(v float64) string {
-	decimals := 0
-	switch {
-	case v == 0:
-	case v < 9.995:
-		decimals = 2
-	case v < 99.95:
-		decimals = 1
-	}
-	return strconv.FormatFloat(v, 'f', decimals, 64)
-}
-
-// scaled picks the first of the names, each a step larger, in which v rounds to less than a step.
-func scaled(v, step float64, names ...string) (number, unit string) {
-	for len(names) > 1 && math.Round(v) >= step {
-		v, names = v/step, names[1:]
-	}
-	return significant(v), names[0]
-}
-
-func trimZeros(number string) string {
-	if !strings.Contains(number, ".") {
-		return number
-	}
-	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
-}
-
 // leastTime is the shortest time, in nanoseconds, that does not round to zero.
 const leastTime = 0.005
 
@@ -48,23 +18,17 @@ func duration(ns float64) string {
 	if ns < leastTime {
 		return "0 ns"
 	}
-	number, unit := scaled(ns, 1000, "ns", "µs", "ms", "s")
+	number, unit := plain.Scaled(ns, 1000, "ns", "µs", "ms", "s")
 	return number + " " + unit
 }
 
-func size[T units.Bytes | float64](bytes T) string {
-	number, unit := scaled(math.Round(float64(bytes)), 1024, "B", "KiB", "MiB", "GiB")
-	if unit == "B" || float64(bytes)/1024 == math.Trunc(float64(bytes)/1024) {
-		number = trimZeros(number)
-	}
-	return number + " " + unit
-}
+func size[T units.Bytes | float64](bytes T) string { return plain.Size(bytes) }
 
 func rate(gbps float64) string {
 	if gbps == 0 {
 		return "0 Gb/s"
 	}
-	number, unit := scaled(gbps*1e6, 1000, "kb/s", "Mb/s", "Gb/s", "Tb/s")
+	number, unit := plain.Scaled(gbps*1e6, 1000, "kb/s", "Mb/s", "Gb/s", "Tb/s")
 	return number + " " + unit
 }
 

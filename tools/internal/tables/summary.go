@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/units"
@@ -80,7 +82,7 @@ func compose(r *bench.Result, opt Options) (p, detail *page, err error) {
 	p.deadlock(r.Deadlock)
 	verdict, _ := Verdict(r)
 	p.section(verdict)
-	p.note(r.Bottleneck)
+	p.note(strings.TrimSpace(r.Bottleneck + " " + Unsettled(r)))
 	return p, detail, cmp.Or(detail.err, p.err)
 }
 
@@ -100,16 +102,23 @@ func (p *page) throughput(s *setup, r *bench.Result) {
 		}
 		rows = append(rows, []string{
 			name(t.Name), name(string(e.Pattern)), name(string(e.SL)), name(string(e.Size)), count(len(t.Sources)),
-			percent(t.Offered), percent(t.Throughput), percent(t.MinThroughput), rate(t.GoodputGbps),
+			percent(t.Offered), percent(t.Throughput), throughputInterval(t.CI95), percent(t.MinThroughput), rate(t.GoodputGbps),
 		})
 	}
-	p.table(2, []string{"Traffic", "Pattern", "SL", "Size", "Senders", "Offered", "Delivered", "Slowest", "Goodput"}, rows)
+	p.table(2, []string{"Traffic", "Pattern", "SL", "Size", "Senders", "Offered", "Delivered", "±", "Slowest", "Goodput"}, rows)
 	for _, t := range r.Traffic {
-		if t.Delivery != nil && t.Delivery.DiscardedMessages > 0 {
-			p.note("Delivered and goodput include packets of messages that their receivers then discarded.")
-			break
+		if t.LostMessages > 0 {
+			p.note(fmt.Sprintf("%s lost %s of its messages. Delivered includes their packets that arrived, and goodput does not.",
+				name(t.Name), count(t.LostMessages)))
 		}
 	}
+}
+
+func throughputInterval(c *bench.Intervals) string {
+	if c == nil {
+		return none
+	}
+	return fmt.Sprintf("%.1f%%", 100*c.Throughput)
 }
 
 // figures formats latencies, and remembers whether any needs the footnote.
@@ -131,15 +140,19 @@ func (f *figures) percentile(l bench.Latency, percentile, ns float64) string {
 	return duration(ns) + "*"
 }
 
-func (f *figures) row(label string, l bench.Latency) []string {
+func (f *figures) row(label string, l bench.Latency, c *bench.Intervals) []string {
+	interval := ""
+	if c != nil && c.Latency != nil && l.Mean > 0 {
+		interval = fmt.Sprintf("%.0f%%", min(math.Ceil(100*c.Latency.Mean/l.Mean), 99))
+	}
 	return []string{
-		label, f.exact(l, l.Min), f.exact(l, l.Mean), f.percentile(l, 50, l.P50), f.percentile(l, 99, l.P99),
+		label, f.exact(l, l.Min), f.exact(l, l.Mean), interval, f.percentile(l, 50, l.P50), f.percentile(l, 99, l.P99),
 		f.percentile(l, 99.9, l.P999), f.exact(l, l.Max),
 	}
 }
 
 func (p *page) latency(r *bench.Result) {
-	p.section("Latency of a message: from its creation to the delivery of its last byte")
+	p.section("Latency of a message: from its creation to the delivery of its last byte; ± at 95% confidence")
 	var (
 		f          figures
 		rows       [][]string
@@ -148,17 +161,17 @@ func (p *page) latency(r *bench.Result) {
 	)
 	for _, t := range r.Traffic {
 		net := t.NetworkLatency
-		rows = append(rows, append(f.row(name(t.Name), t.Latency.Latency), f.exact(net, net.Mean), f.percentile(net, 99, net.P99)))
+		rows = append(rows, append(f.row(name(t.Name), t.Latency.Latency, t.CI95), f.exact(net, net.Mean), f.percentile(net, 99, net.P99)))
 		if t.RoundTrip != nil {
 			roundTrips = true
-			rows = append(rows, append(f.row("(round trip)", *t.RoundTrip), "", ""))
+			rows = append(rows, append(f.row("(round trip)", *t.RoundTrip, nil), "", ""))
 		}
-		if t.Latency.OldestPending > max(t.Latency.Max, pending.Latency.OldestPending) {
+		if t.Latency.OldestPending >= t.Latency.Max && t.Latency.OldestPending > pending.Latency.OldestPending {
 			pending = t
 		}
 	}
-	rows = append(rows, append(f.row("(one hop)", r.HopLatency), "", ""))
-	p.table(1, []string{"Traffic", "min ", "mean ", "p50 ", "p99 ", "p99.9 ", "max ", "Net mean ", "Net p99 "}, rows)
+	rows = append(rows, append(f.row("(one hop)", r.HopLatency, nil), "", ""))
+	p.table(1, []string{"Traffic", "min ", "mean ", "±", "p50 ", "p99 ", "p99.9 ", "max ", "Net mean ", "Net p99 "}, rows)
 
 	legend := "Net: a packet, first bit sent to last bit delivered. One hop: first bit into the chip to first out."
 	if roundTrips {
@@ -168,7 +181,7 @@ func (p *page) latency(r *bench.Result) {
 		legend += " *Too few samples to trust: run for longer."
 	}
 	if pending.Latency.OldestPending > 0 {
-		legend += fmt.Sprintf(" Only delivered messages count; the oldest pending (%s) has waited %s.",
+		legend += fmt.Sprintf(" Percentiles count pending messages at their age; the oldest (%s) has waited %s.",
 			name(pending.Name), duration(pending.Latency.OldestPending))
 	}
 	p.note(legend)

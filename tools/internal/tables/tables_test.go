@@ -76,11 +76,13 @@ func render(t *testing.T, r *bench.Result, opt Options) string {
 }
 
 func TestSummaryPutsEachFigureInItsColumn(t *testing.T) {
-	out := render(t, result("bulk"), Options{})
+	r := result("bulk")
+	r.Traffic[0].CI95 = &bench.Intervals{Throughput: 0.004, Latency: &bench.LatencyIntervals{Mean: 40}}
+	out := render(t, r, Options{})
 	for _, line := range []string{
 		`Run +200 µs measured after 20.0 µs of warm-up, seed 18446744073709551615;.*`,
-		`bulk +permutation +2 +mix +1 +100.0% +50.0% +25.0% +12.7 Tb/s`,
-		`bulk +130 ns +1.50 µs +1.20 µs +12.0 µs +123 µs\* +234 µs +1.50 µs +12.0 µs`,
+		`bulk +permutation +2 +mix +1 +100.0% +50.0% +0.4% +25.0% +12.7 Tb/s`,
+		`bulk +130 ns +1.50 µs +3% +1.20 µs +12.0 µs +123 µs\* +234 µs +1.50 µs +12.0 µs`,
 		`0 +2 +64 KiB +512 B +8 KiB +20 KiB +1 +16 KiB +100 B +2 KiB`,
 		`400 ns +300 ns \(75%\) +0 ns +0 ns +0 ns +100 ns \(25%\)`,
 	} {
@@ -141,10 +143,13 @@ func TestPortTablesListWhatWasNotIdle(t *testing.T) {
 	assert.True(t, strings.HasSuffix(out, render(t, r, Options{})), "the summary comes last")
 }
 
-func TestGoodputSaysWhenItIncludesDiscardedMessages(t *testing.T) {
-	const note = "receivers then discarded"
+func TestTheHeadlineSaysWhatTheStatusLeavesOut(t *testing.T) {
 	r := result("bulk")
-	assert.NotContains(t, render(t, r, Options{}), note)
-	r.Traffic[0].Delivery = &bench.Delivery{LostMessages: 2, DiscardedMessages: 1}
-	assert.Contains(t, render(t, r, Options{}), note)
+	r.Status = bench.StatusOK
+	assert.Contains(t, render(t, r, Options{}), "── Verdict: ok ─")
+	r.Unsettled, r.Traffic[0].LostMessages = "the latency of bulk was still changing", 2
+	out := render(t, r, Options{})
+	assert.Contains(t, out, "── Verdict: ok, not settled, with messages lost ─")
+	assert.Contains(t, out, "bulk lost 2 of its messages")
+	assert.Contains(t, strings.Join(strings.Fields(out), " "), r.Unsettled)
 }

@@ -1,4 +1,5 @@
-package loop
+// Package offered follows traffic through the forwarding tables, and adds up what it asks of each link.
+package offered
 
 import (
 	"slices"
@@ -7,30 +8,30 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// offer is what is asked of a link or of one of its VLs. A length of 0 means that nothing is.
-type offer struct {
-	gbps   float64
-	length units.Bytes
+// Offer is what is asked of a link or of one of its VLs. Length is that of the longest packet; 0 means that nothing is.
+type Offer struct {
+	Gbps   float64
+	Length units.Bytes
 }
 
-func (o *offer) add(gbps float64, length units.Bytes) {
-	o.gbps, o.length = o.gbps+gbps, max(o.length, length)
+func (o *Offer) add(gbps float64, length units.Bytes) {
+	o.Gbps, o.Length = o.Gbps+gbps, max(o.Length, length)
 }
 
-// way is one direction of a link.
-type way struct {
-	link     *model.Link
+// Way is one direction of a link.
+type Way struct {
+	Link     *model.Link
 	settings *model.PortSettings // of the sender
-	to       model.End
-	all      offer
-	lanes    []offer // by data VL
+	From, To model.End
+	All      Offer
+	Lanes    []Offer // by data VL
 }
 
-// loads adds up demands on a network's links.
-type loads struct {
+// Loads adds up demands on a network's links.
+type Loads struct {
 	net     *model.Network
-	ways    [][2]way // by link and receiver
-	leaving [][]*way // by node and port; nil without a cable
+	Ways    [][2]Way // by link and receiver
+	leaving [][]*Way // by node and port; nil without a cable
 
 	now, next []arrival // of unicast, after this many hops and one more
 	slot      []int     // by switch: its place in next, from 1
@@ -41,36 +42,37 @@ type arrival struct {
 	gbps float64
 }
 
-func newLoads(n *model.Network) *loads {
-	l := &loads{net: n, ways: make([][2]way, len(n.Links)), slot: make([]int, len(n.Switches))}
+// New returns the links of a network with nothing offered.
+func New(n *model.Network) *Loads {
+	l := &Loads{net: n, Ways: make([][2]Way, len(n.Links)), slot: make([]int, len(n.Switches))}
 	for i := range n.Switches {
-		l.leaving = append(l.leaving, make([]*way, len(n.Switches[i].Ports)+1))
+		l.leaving = append(l.leaving, make([]*Way, len(n.Switches[i].Ports)+1))
 	}
 	for range n.Hosts {
-		l.leaving = append(l.leaving, make([]*way, 2))
+		l.leaving = append(l.leaving, make([]*Way, 2))
 	}
 	for i := range n.Links {
 		link := &n.Links[i]
 		for receiver, to := range link.Ends {
 			from := link.Ends[1-receiver]
-			l.ways[i][receiver] = way{link: link, settings: n.Settings(from), to: to, lanes: make([]offer, link.VLs)}
-			l.leaving[from.Node][from.Port] = &l.ways[i][receiver]
+			l.Ways[i][receiver] = Way{Link: link, settings: n.Settings(from), From: from, To: to, Lanes: make([]Offer, link.VLs)}
+			l.leaving[from.Node][from.Port] = &l.Ways[i][receiver]
 		}
 	}
 	return l
 }
 
 // carry adds to a way, which may be nil, and reports whether the packets get across.
-func (w *way) carry(d *model.Demand, gbps float64) bool {
-	if w == nil || int(w.settings.SL2VL[d.SL]) >= len(w.lanes) {
+func (w *Way) carry(d *model.Demand, gbps float64) bool {
+	if w == nil || int(w.settings.SL2VL[d.SL]) >= len(w.Lanes) {
 		return false
 	}
-	w.all.add(gbps, d.Length)
-	w.lanes[w.settings.SL2VL[d.SL]].add(gbps, d.Length)
+	w.All.add(gbps, d.Length)
+	w.Lanes[w.settings.SL2VL[d.SL]].add(gbps, d.Length)
 	return true
 }
 
-func (l *loads) out(node model.Node, port units.Port) *way {
+func (l *Loads) out(node model.Node, port units.Port) *Way {
 	if int(port) >= len(l.leaving[node]) {
 		return nil
 	}
@@ -94,7 +96,8 @@ func (s *source) leavingBy(port units.Port) (gbps float64, sent bool) {
 	return s.gbps - s.byPort[port], len(s.byPort) > 1
 }
 
-func (l *loads) add(d *model.Demand) {
+// Add adds a demand to each link that it crosses.
+func (l *Loads) Add(d *model.Demand) {
 	var sources []*source
 	at := map[model.Node]*source{}
 	for _, host := range d.From {
@@ -102,19 +105,19 @@ func (l *loads) add(d *model.Demand) {
 		if _, among := slices.BinarySearch(d.To, host); among {
 			receivers--
 		}
-		gbps := d.Load * d.Share * w.link.Rate.Gbps()
+		gbps := d.Load * d.Share * w.Link.Rate.Gbps()
 		if receivers == 0 || !w.carry(d, gbps) {
 			continue
 		}
 		if d.Group == 0 {
 			gbps /= float64(receivers)
 		}
-		s := at[w.to.Node]
+		s := at[w.To.Node]
 		if s == nil {
-			s = &source{node: w.to.Node, byPort: map[units.Port]float64{}}
-			at[w.to.Node], sources = s, append(sources, s)
+			s = &source{node: w.To.Node, byPort: map[units.Port]float64{}}
+			at[w.To.Node], sources = s, append(sources, s)
 		}
-		s.gbps, s.byPort[w.to.Port], s.sends[w.to.Port] = s.gbps+gbps, gbps, true
+		s.gbps, s.byPort[w.To.Port], s.sends[w.To.Port] = s.gbps+gbps, gbps, true
 	}
 	if d.Group != 0 {
 		for _, s := range sources {
@@ -127,7 +130,7 @@ func (l *loads) add(d *model.Demand) {
 	}
 }
 
-func (l *loads) route(node model.Node, lid units.LID) units.Port {
+func (l *Loads) route(node model.Node, lid units.LID) units.Port {
 	if table := l.net.Switches[node].LFT; int(lid) < len(table) {
 		return table[lid]
 	}
@@ -135,14 +138,14 @@ func (l *loads) route(node model.Node, lid units.LID) units.Port {
 }
 
 // unicast moves all sources' traffic for a LID on a hop at a time, and merges it where it meets.
-func (l *loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
-	forward := func(w *way, gbps float64) {
-		if w.carry(d, gbps) && l.net.IsSwitch(w.to.Node) {
-			if l.slot[w.to.Node] == 0 {
-				l.next = append(l.next, arrival{node: w.to.Node})
-				l.slot[w.to.Node] = len(l.next)
+func (l *Loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
+	forward := func(w *Way, gbps float64) {
+		if w.carry(d, gbps) && l.net.IsSwitch(w.To.Node) {
+			if l.slot[w.To.Node] == 0 {
+				l.next = append(l.next, arrival{node: w.To.Node})
+				l.slot[w.To.Node] = len(l.next)
 			}
-			l.next[l.slot[w.to.Node]-1].gbps += gbps
+			l.next[l.slot[w.To.Node]-1].gbps += gbps
 		}
 	}
 	for _, s := range sources {
@@ -166,17 +169,17 @@ func (l *loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
 }
 
 // multicast follows the group's tree, on each link of which a packet is once.
-func (l *loads) multicast(d *model.Demand, s *source) {
+func (l *Loads) multicast(d *model.Demand, s *source) {
 	reached := map[model.Node]bool{s.node: true}
-	var send func(w *way, gbps float64)
-	send = func(w *way, gbps float64) {
-		if !w.carry(d, gbps) || !l.net.IsSwitch(w.to.Node) || reached[w.to.Node] {
+	var send func(w *Way, gbps float64)
+	send = func(w *Way, gbps float64) {
+		if !w.carry(d, gbps) || !l.net.IsSwitch(w.To.Node) || reached[w.To.Node] {
 			return
 		}
-		reached[w.to.Node] = true
-		for _, port := range l.net.Switches[w.to.Node].MFT[d.Group] {
-			if port != w.to.Port {
-				send(l.out(w.to.Node, port), gbps)
+		reached[w.To.Node] = true
+		for _, port := range l.net.Switches[w.To.Node].MFT[d.Group] {
+			if port != w.To.Port {
+				send(l.out(w.To.Node, port), gbps)
 			}
 		}
 	}
