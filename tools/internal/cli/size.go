@@ -49,8 +49,8 @@ func newSize() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "size SCENARIO --target EXPR...",
 		Short: "Find the least buffer that meets targets",
-		Long: `Find the least buffer that meets targets, and print it with its SRAM, the runs
-just above and below, the closed form of the credit loop and Ethernet PFC's headroom.
+		Long: `Find the least buffer that meets targets, confirm it on fresh seeds, and print it with its SRAM,
+the runs just above and below, the closed form of the credit loop and Ethernet PFC's headroom.
 
 EXPR bounds a figure of every traffic entry or collective, or of a named one. Put it in quotes:
 'min_throughput>=0.99', 'delivered_share>=99%', 'probe.p99<=2us'.
@@ -67,7 +67,7 @@ If no size meets the targets, it prints the best and the reason, and exits with 
 	flags.StringVar(&c.knob, "knob", sizing.DefaultKnob, "the `KEY` of the size to search")
 	flags.StringArrayVar(&c.vary, "vary", nil, "search once for each of `KEY=VALUES`; may be repeated")
 	c.scenario.register(cmd)
-	flags.IntVar(&c.seeds, "seeds", 3, "meet the targets with each of `N` seeds")
+	flags.IntVar(&c.seeds, "seeds", 3, "search with `N` seeds; fresh ones confirm the answer")
 	flags.StringVar(&c.max, "max", "", "try no more than `SIZE` (default 8 times the credit limit, more for a pool)")
 	flags.IntVar(&c.jobs, "jobs", 0, "simulate `N` runs at a time (default one for each core)")
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")

@@ -28,9 +28,14 @@ type Answer struct {
 	SRAMBytes *units.Bytes `json:"sram_bytes"`
 	SRAM      *bench.SRAM  `json:"sram"`
 
-	Step  units.Bytes `json:"step_bytes"` // one packet
-	Seeds []uint64    `json:"seeds"`
-	Sets  []string    `json:"sets"` // what the search changed in the scenario, beside the knob and the seed
+	Step units.Bytes `json:"step_bytes"` // one packet
+	// Range is nil unless the targets are met. The least size that meets them in the long run lies within it.
+	Range *Range `json:"range"`
+
+	Seeds      []uint64 `json:"seeds"`       // of the search
+	FreshSeeds []uint64 `json:"fresh_seeds"` // that confirmed the answer
+	Sets       []string `json:"sets"`        // the window of the runs at the answer, unless it is the scenario's own
+	Use        []string `json:"use"`         // the knob's setting, and then Sets
 
 	Best   *Run   `json:"best,omitempty"` // the nearest miss, if the targets are unreachable
 	Cause  string `json:"cause,omitempty"`
@@ -43,11 +48,21 @@ type Answer struct {
 	Warnings   []string    `json:"warnings"` // of the runs at the answer, or at the best size
 }
 
+// Range is the sizes that the search cannot tell apart. The highest is the answer.
+type Range struct {
+	Low  units.Bytes `json:"low_bytes"`
+	High units.Bytes `json:"high_bytes"`
+}
+
 // Run is what was measured at one size.
 type Run struct {
 	Bytes     units.Bytes `json:"bytes"`
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	Met       bool        `json:"met"`
+	Undecided bool        `json:"undecided"`           // it is too near a bound to tell, or its runs were not steady
+	Throttled string      `json:"throttled,omitempty"` // an entry that it holds back, which is no way to meet a latency target
+	Steady    bool        `json:"steady"`              // if not, its figures were still changing
+	WindowNS  float64     `json:"window_ns"`
 	Seeds     int         `json:"seeds"`
 	SeedsMet  int         `json:"seeds_met"`
 	Values    []Value     `json:"values"` // by target

@@ -2,6 +2,7 @@ package sizing
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
@@ -27,6 +28,9 @@ type figure struct {
 	read func(*bench.Result) []reading
 	// load returns what a lower bound asks of a sender that offers so much. It is nil if the figure is no rate.
 	load func(bound, offered float64) float64
+
+	isRate  bool // a lower bound says how much an entry must carry
+	longRun bool // it is judged by its mean over the seeds, and not in each
 }
 
 // A reading is one entry's figure in one run.
@@ -37,23 +41,27 @@ type reading struct {
 	doubt   string    // why it is rough, if so
 	senders []float64 // the values of which it is the mean
 	least   float64   // of a latency: the fastest sample
+	stuck   float64   // of a latency: the longest that something has been waiting
+	hope    float64   // how much a far longer run may add to the value
+	grain   float64   // its standard deviation as its own run tells it, which counts where the seeds show no spread
 }
 
 var figures = slices.Concat([]figure{
-	rate("throughput", absolute, func(t *bench.TrafficResult) reading {
-		return reading{value: t.Throughput, senders: bySender(t, func(s bench.SourceResult) float64 { return s.Throughput })}
+	rate("throughput", Share, absolute, func(t *bench.TrafficResult) reading {
+		return reading{value: t.Throughput, grain: grain(t), senders: bySender(t, func(s bench.SourceResult) float64 { return s.Throughput })}
 	}),
-	rate("min_throughput", absolute, func(t *bench.TrafficResult) reading { return reading{value: t.MinThroughput} }),
-	rate("delivered_share", func(bound, offered float64) float64 { return bound * offered }, deliveredShare),
-	ofTraffic("goodput_gbps", Gbps, func(t *bench.TrafficResult) reading { return reading{value: t.GoodputGbps} }),
-	ofTraffic("messages_completed", Count, func(t *bench.TrafficResult) reading { return reading{value: float64(t.MessagesCompleted)} }),
+	rate("min_throughput", Share, absolute, minThroughput),
+	rate("delivered_share", Share, func(bound, offered float64) float64 { return bound * offered }, deliveredShare),
+	rate("goodput_gbps", Gbps, nil, func(t *bench.TrafficResult) reading { return reading{value: t.GoodputGbps} }),
+	rate("messages_completed", Count, nil, func(t *bench.TrafficResult) reading { return reading{value: float64(t.MessagesCompleted)} }),
+	ofTraffic("lost_messages", Count, func(t *bench.TrafficResult) reading { return reading{value: float64(t.LostMessages)} }),
 	ofTraffic("dropped_packets", Count, func(t *bench.TrafficResult) reading { return reading{value: float64(t.DroppedPackets)} }),
 	ofCollective("time_ns", Nanoseconds, func(c *bench.CollectiveResult) float64 { return c.TimeNS }),
 	ofCollective("algbw_gbps", Gbps, func(c *bench.CollectiveResult) float64 { return c.AlgbwGbps }),
 	ofCollective("busbw_gbps", Gbps, func(c *bench.CollectiveResult) float64 { return c.BusbwGbps }),
 },
 	latencies(messageLatency, func(t *bench.TrafficResult) *bench.Latency { return &t.Latency.Latency }),
-	latencies("network_latency_ns", func(t *bench.TrafficResult) *bench.Latency { return &t.NetworkLatency }),
+	latencies(networkLatency, func(t *bench.TrafficResult) *bench.Latency { return &t.NetworkLatency }),
 	latencies("round_trip_ns", func(t *bench.TrafficResult) *bench.Latency { return t.RoundTrip }),
 	latencies(flowCompletion, func(t *bench.TrafficResult) *bench.Latency {
 		if t.Flows == nil {
@@ -65,14 +73,15 @@ var figures = slices.Concat([]figure{
 
 const (
 	messageLatency = "latency_ns"
+	networkLatency = "network_latency_ns"
 	flowCompletion = "completion_ns"
 )
 
 func absolute(bound, _ float64) float64 { return bound }
 
-func rate(key string, load func(bound, offered float64) float64, read func(*bench.TrafficResult) reading) figure {
-	f := ofTraffic(key, Share, read)
-	f.load = load
+func rate(key string, unit Unit, load func(bound, offered float64) float64, read func(*bench.TrafficResult) reading) figure {
+	f := ofTraffic(key, unit, read)
+	f.load, f.isRate = load, true
 	return f
 }
 
@@ -110,20 +119,33 @@ func bySender(t *bench.TrafficResult, of func(bench.SourceResult) float64) (valu
 	return values
 }
 
+// grain takes the interval of a throughput for two standard deviations.
+func grain(t *bench.TrafficResult) float64 { return (t.Throughput - surely(t)) / 2 }
+
+// minThroughput allows for the slowest of many senders being slow partly by chance, which a longer run evens out.
+func minThroughput(t *bench.TrafficResult) reading {
+	const deviations = 3
+	messages := max(float64(t.MessagesCompleted)/float64(len(t.Sources)), 1)
+	chance := deviations * math.Sqrt(t.Throughput*t.MinThroughput/messages)
+	return reading{value: t.MinThroughput, grain: grain(t), hope: min(chance, t.Throughput-t.MinThroughput)}
+}
+
 func deliveredShare(t *bench.TrafficResult) reading {
 	if t.Offered == 0 {
 		return reading{void: "it offered nothing in the window"}
 	}
-	return reading{value: t.DeliveredShare, senders: bySender(t, func(s bench.SourceResult) float64 {
+	// What arrives of a lost message is of no use.
+	kept := 1.0
+	if t.LostMessages > 0 {
+		kept = float64(t.MessagesCompleted) / float64(t.MessagesCompleted+t.LostMessages)
+	}
+	return reading{value: min(t.DeliveredShare, kept), senders: bySender(t, func(s bench.SourceResult) float64 {
 		if s.Offered == 0 {
 			return 1
 		}
 		return s.Throughput / s.Offered
 	})}
 }
-
-// slowestBelow is the number of samples below which a percentile is the slowest of them.
-var slowestBelow = map[string]float64{"p99": 100, "p999": 1000}
 
 func latencies(key string, of func(*bench.TrafficResult) *bench.Latency) (all []figure) {
 	for i, statistic := range []string{"min", "mean", "p50", "p99", "p999", "max"} {
@@ -142,15 +164,34 @@ func latencies(key string, of func(*bench.TrafficResult) *bench.Latency) (all []
 			}
 			r := reading{value: []float64{l.Min, l.Mean, l.P50, l.P99, l.P999, l.Max}[i], least: l.Min}
 			if slices.Contains(l.TooFewSamples, statistic) {
-				r.doubt = fmt.Sprintf("%d samples are too few for its %s; raise run.duration", l.Samples, statistic)
+				r.doubt = fmt.Sprintf("%d samples are too few for its %s", l.Samples, statistic)
 			}
-			// A sender at load 1 makes a message only when it can send one, so it has no backlog.
-			if key == messageLatency && t.Saturated && t.Offered != 1 {
+			if statistic == "min" {
+				return r
+			}
+			if c := t.CI95; key == messageLatency && c != nil && c.Latency != nil {
+				r.grain = map[string]float64{"mean": c.Latency.Mean, "p99": c.Latency.P99, "p999": c.Latency.P99}[statistic] / 2
+			}
+			r.stuck = t.Latency.OldestPending
+			if key == networkLatency { // a backlog at the source is no part of it
+				r.stuck = t.OldestInNetworkNS
+				if statistic == "max" {
+					r.value = max(r.value, r.stuck)
+				}
+			}
+			if t.LostMessages > 0 {
+				withLost, bounded := t.Latency.CountingLost[statistic]
+				r.value = withLost
+				if key != messageLatency { // it has no such percentiles, so its slowest sample has to meet the target
+					r.value = l.Max
+				}
+				if !bounded {
+					r.void = fmt.Sprintf("%d of its messages were lost, which is enough to overturn it", t.LostMessages)
+				}
+			}
+			// Such a latency is the only one to have no interval. A sender at load 1 has no backlog.
+			if key == messageLatency && t.Saturated && t.CI95 != nil && t.CI95.Latency == nil {
 				r.void = "its backlog keeps growing, and its latency with it"
-			}
-			// The oldest pending message would be the slowest sample, which among few is the percentile too.
-			if key == messageLatency && (statistic == "max" || float64(l.Samples+1) < slowestBelow[statistic]) {
-				r.value = max(r.value, t.Latency.OldestPending)
 			}
 			return r
 		}))

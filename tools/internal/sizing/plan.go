@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -21,11 +20,11 @@ const DefaultKnob = "chip.buffer.per_vl"
 // MaxSeeds is the most seeds that a search takes.
 const MaxSeeds = 100
 
-// A sender that is short of credit sends in bursts, one to a loop. A window of
-// windowLoops of them is off by at most half a percent of the link's rate.
 const (
-	warmupLoops = 3
-	windowLoops = 50
+	// leastMaxPackets is the least that run.max_packets takes.
+	leastMaxPackets = 1000
+	// countWindow is the duration for targets on counts, which grow with it, if the scenario gives none.
+	countWindow = "200us"
 )
 
 // Question is what to search for.
@@ -45,24 +44,45 @@ type Plan struct {
 	least, most int
 	hops        []loop.Hop      // that the targets depend on, at the loads that they ask
 	sized       map[string]bool // by name, the hops whose own buffer is the knob
-	sets, notes []string
+	guards      []entry         // that must not be throttled
+	notes       []string
+
+	given       window // by the scenario
+	window      window // of a size's first run
+	mayLengthen bool   // a longer window asks the same question
+	maxPackets  int64  // of a run
 }
+
+// usualPackets returns the work that one run may take only to sharpen its figures.
+func (p *Plan) usualPackets() int64 { return p.maxPackets / 4 }
+
+// cheapPackets returns the work that is not worth saving.
+func (p *Plan) cheapPackets() float64 { return float64(p.maxPackets) / 16 }
 
 // outline is the part of a resolved scenario that a plan reads.
 type outline struct {
-	Run             struct{ Warmup, Duration string }
-	Packets, Events []json.RawMessage
+	Run struct {
+		window
+		MaxPackets int64 `json:"max_packets"`
+	}
+	Packets []json.RawMessage
 }
 
 // entry is an element of one of a resolved scenario's lists.
 type entry struct {
-	Name           string
-	Messages, Stop json.RawMessage
+	Name, Pattern string
+	Load          float64
+	Messages      json.RawMessage
 }
+
+func (e entry) endless() bool { return string(e.Messages) == `"unlimited"` }
+
+// closedLoop reports whether the entry offers only as much as gets through.
+func (e entry) closedLoop() bool { return e.Load == 1 || e.Pattern == "ping-pong" }
 
 // NewPlan checks a question, without simulating anything.
 func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
-	p := &Plan{Question: q, scenario: s, sized: map[string]bool{}, sets: []string{}, notes: []string{}}
+	p := &Plan{Question: q, scenario: s, sized: map[string]bool{}, notes: []string{}}
 	if !isKnob(q.Knob) {
 		return nil, fmt.Errorf("--knob %s is not the size of a memory; use one of %s", quantity.Quote(q.Knob),
 			strings.Join(slices.DeleteFunc(s.Keys(), func(key string) bool { return !isKnob(key) }), ", "))
@@ -95,14 +115,17 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	for i := range q.Seeds {
 		p.seeds = append(p.seeds, net.Seed+uint64(i))
 	}
-	p.findHops(net)
+	p.step, p.hops = p.findHops(net, func(entry string) bool {
+		return slices.ContainsFunc(p.Targets, func(t Target) bool { return t.covers(entry) })
+	})
 	if caveat := loop.Caveat(net); caveat != "" && len(p.hops) > 0 {
 		p.notes = append(p.notes, caveat)
 	}
 	if err := p.findRange(net); err != nil {
 		return nil, err
 	}
-	return p, p.fitWindow(shape, entries("traffic"))
+	p.guards = p.guarded(entries("traffic"))
+	return p, p.chooseWindow(shape)
 }
 
 // IsEngineMemory reports whether a knob is an aggregation engine's memory, whose step is a KiB for each port.
@@ -149,12 +172,13 @@ func (p *Plan) asked(d model.Demand) float64 {
 	return min(cmp.Or(load, d.Load), d.Load)
 }
 
-func (p *Plan) findHops(net *model.Network) {
+// findHops returns the footprint of the longest packet, and the hops that some entries use.
+func (p *Plan) findHops(net *model.Network, wanted func(entry string) bool) (step units.Bytes, used []loop.Hop) {
 	hops := func(all bool) []loop.Hop {
 		return loop.Hops(net, func(yield func(model.Demand) bool) {
 			for d := range p.scenario.Demands() {
 				d.Load = p.asked(d)
-				if (all || slices.ContainsFunc(p.Targets, func(t Target) bool { return t.covers(d.Entry) })) && !yield(d) {
+				if (all || wanted(d.Entry)) && !yield(d) {
 					return
 				}
 			}
@@ -166,16 +190,16 @@ func (p *Plan) findHops(net *model.Network) {
 	}
 	all := hops(true)
 	for _, h := range all {
-		p.step = max(p.step, h.Footprint())
+		step = max(step, h.Footprint())
 	}
-	p.hops = slices.DeleteFunc(all, func(h loop.Hop) bool { return !targeted[h.Name] })
+	return step, slices.DeleteFunc(all, func(h loop.Hop) bool { return !targeted[h.Name] })
 }
 
 func (p *Plan) size(steps int) units.Bytes { return units.Bytes(steps) * p.step }
 
-func (p *Plan) at(steps int) (*bench.Scenario, error) {
-	return p.scenario.With(p.Knob + "=" + quantity.FormatSize(p.size(steps)))
-}
+func (p *Plan) setting(steps int) string { return p.Knob + "=" + quantity.FormatSize(p.size(steps)) }
+
+func (p *Plan) at(steps int) (*bench.Scenario, error) { return p.scenario.With(p.setting(steps)) }
 
 // findRange settles the sizes to try, and finds the hops that the knob sizes.
 func (p *Plan) findRange(net *model.Network) error {
@@ -222,42 +246,23 @@ func (p *Plan) findRange(net *model.Network) error {
 	return nil
 }
 
-// fitWindow lengthens a run that is too short for its longest credit loop.
-func (p *Plan) fitWindow(shape outline, traffic []entry) error {
-	var longest float64
-	for _, h := range p.hops {
-		longest = max(longest, h.Total())
-	}
-	endless := !slices.ContainsFunc(traffic, func(e entry) bool {
-		return string(e.Messages) != `"unlimited"` || string(e.Stop) != `"never"`
-	})
-	if _, err := quantity.ParseDuration(shape.Run.Duration); err != nil {
-		return nil //nolint:nilerr // until-done has no window to fit
-	}
-	for _, part := range []struct {
-		key, given string
-		loops      float64
-	}{{"run.warmup", shape.Run.Warmup, warmupLoops}, {"run.duration", shape.Run.Duration, windowLoops}} {
-		given, err := quantity.ParseDuration(part.given)
-		if err != nil {
-			return err
-		}
-		if given.Nanoseconds() >= part.loops*longest {
-			continue
-		}
-		needed := quantity.FormatDuration(units.Duration(math.Ceil(part.loops*longest/1000)) * units.Microsecond)
-		short := fmt.Sprintf("%s of %s is short for a credit loop of %s", part.key, part.given, Nanoseconds.Format(longest))
-		switch {
-		case len(shape.Events) > 0:
-			p.notes = append(p.notes, fmt.Sprintf("%s, which blurs throughput. It was kept, because events have their times; %s would do.", short, needed))
-		case endless:
-			p.sets = append(p.sets, part.key+"="+needed)
-			p.notes = append(p.notes, fmt.Sprintf("%s, so the search used %s.", short, needed))
-		default:
-			p.notes = append(p.notes, fmt.Sprintf("%s, which blurs throughput. It was kept, because some traffic ends; %s would do.", short, needed))
+// chooseWindow settles which window a size starts with, and whether it may grow.
+func (p *Plan) chooseWindow(shape outline) error {
+	p.given, p.window, p.mayLengthen = shape.Run.window, shape.Run.window, p.scenario.Stationary()
+	if slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Unit == Count && t.Bound != 0 }) {
+		p.mayLengthen = false
+		if p.window.Duration == auto {
+			p.window.Duration = countWindow
+			p.notes = append(p.notes, "A count grows with the window, so every run measures "+countWindow+". Set run.duration for another.")
 		}
 	}
-	var err error
-	p.scenario, err = p.scenario.With(p.sets...)
+	// A scenario gives its limit only while its window is auto.
+	open, err := p.scenario.With("run.warmup=" + auto)
+	if err != nil {
+		return err
+	}
+	document, err := open.MarshalJSON()
+	err = cmp.Or(err, json.Unmarshal(document, &shape))
+	p.maxPackets = shape.Run.MaxPackets
 	return err
 }

@@ -2,117 +2,162 @@ package sizing
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"math"
 	"slices"
-	"sync"
 
-	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
-// A trial is one run: one size and one seed.
-type trial struct {
-	readings [][]reading // by target, worst first
-	result   *bench.Result
-}
+const (
+	// A window is lengthened by a factor from leastLonger to mostLonger at a time, and no further than longestWindow.
+	leastLonger, mostLonger = 2, 6
+	longestWindow           = 10 * units.Second
+	// An answer is confirmed on as many fresh seeds as are cheap together, within these limits.
+	leastFresh, mostFresh = 5, 20
+)
 
-// A point is the trials of one size, for the first so many seeds.
+// A stage is how thoroughly a size has been tried.
+type stage int
+
+const (
+	untried   stage = iota
+	scanned         // with one seed
+	seeded          // with all the search's seeds
+	decided         // and for as long as it took to decide, or as the work allows
+	confirmed       // and with fresh seeds
+)
+
+// A point is the trials of one size, which share a window. Those of the search's seeds come first.
 type point struct {
+	steps  int
+	stage  stage
 	trials []trial
 }
 
-// measure brings each size up to a number of seeds, running all that are missing at once.
-func (s *search) measure(ctx context.Context, seeds int, sizes ...int) error {
-	var wg sync.WaitGroup
-	trials, errs := make([][]trial, len(sizes)), make([]error, len(sizes)*seeds)
-	for i, steps := range sizes {
-		trials[i] = make([]trial, seeds)
-		for seed := copy(trials[i], s.points[steps].trials); seed < seeds; seed++ {
-			wg.Go(func() { trials[i][seed], errs[i*seeds+seed] = s.try(ctx, steps, seed) })
-		}
+// advance returns a point that has come to a stage. Several may run at once, up to the stage decided.
+func (s *search) advance(ctx context.Context, p point, to stage) (point, error) {
+	var err error
+	var more []trial
+	if p.stage == untried {
+		p.trials, err = s.scan(ctx, p.steps)
 	}
-	wg.Wait()
-	for i, steps := range sizes {
-		if errors.Join(errs[i*seeds:][:seeds]...) == nil && seeds > len(s.points[steps].trials) {
-			s.points[steps] = point{trials[i]}
-		}
+	if err == nil && to >= seeded && len(p.trials) < len(s.seeds) && !s.ruledOut(p) {
+		more, err = s.run(ctx, p.steps, p.trials[0].window, s.seeds[1:]...)
+		p.trials = slices.Concat(p.trials, more)
 	}
-	for _, err := range errs {
-		if err != nil {
-			return err
+	for err == nil && to >= decided {
+		d := s.decision(p)
+		if to == confirmed && d == meets && len(p.trials) == len(s.seeds) {
+			more, err = s.run(ctx, p.steps, p.trials[0].window, s.freshSeeds(p.trials[0])...)
+			p.trials = slices.Concat(p.trials, more)
+			continue
 		}
+		w, possible := s.longer(p)
+		if d != undecided || !possible {
+			break
+		}
+		p.trials, err = s.run(ctx, p.steps, w, s.seeds...)
 	}
-	return nil
+	p.stage = max(p.stage, to)
+	return p, err
 }
 
-func (s *search) try(ctx context.Context, steps, seed int) (trial, error) {
-	s.slots <- struct{}{}
-	defer func() { <-s.slots }()
-	if ctx.Err() != nil {
-		return trial{}, ctx.Err()
+// scan makes the first run of a size. If the scenario's own window is too short to be steady, the run finds one.
+func (s *search) scan(ctx context.Context, steps int) ([]trial, error) {
+	trials, err := s.run(ctx, steps, s.window, s.seeds[0])
+	if found := (window{auto, auto}); err == nil && s.mayLengthen && s.window != found && !steady(trials) {
+		return s.run(ctx, steps, found, s.seeds[0])
 	}
-	scenario, err := s.at(steps)
-	if err != nil {
-		return trial{}, err
-	}
-	if scenario, err = scenario.With(fmt.Sprint("run.seed=", s.seeds[seed])); err != nil {
-		return trial{}, err
-	}
-	options := bench.Options{Workers: 1}
-	if cap(s.slots) == 1 {
-		options.Workers = 0 // a run that is alone may take every core
-	}
-	result, err := bench.Run(ctx, scenario, options)
-	switch {
-	case err != nil:
-		return trial{}, err
-	case result.Status == bench.StatusInterrupted:
-		return trial{}, ctx.Err()
-	}
-	t := trial{result: result}
-	for _, target := range s.Targets {
-		t.readings = append(t.readings, target.read(result))
-	}
-	result.Ports, result.Scenario = nil, nil // most of its memory
-	s.ran()
-	return t, nil
+	return trials, err
 }
 
-// worst returns a target's worst reading in each trial, worst first.
-func (s *search) worst(p point, target int) (all []reading) {
+// ruledOut reports whether one costly run has shown that more seeds are not worth their time.
+func (s *search) ruledOut(p point) bool {
+	first := p.trials[0]
+	return first.packets() > s.cheapPackets() && slices.ContainsFunc(s.checks, func(t Target) bool { return t.farMiss(t.read(first.result)[0]) })
+}
+
+// freshSeeds returns seeds that the search has not used.
+func (s *search) freshSeeds(like trial) (seeds []uint64) {
+	for range min(max(int(s.cheapPackets()/like.packets()), leastFresh), mostFresh) {
+		s.lastSeed++
+		seeds = append(seeds, s.lastSeed)
+	}
+	return seeds
+}
+
+// longer returns the next window for a point, if the work allows one. A window that
+// was not steady becomes part of the warm-up, and may take all of run.max_packets.
+func (s *search) longer(p point) (w window, possible bool) {
+	if !s.mayLengthen {
+		return w, false
+	}
+	first, limit := p.trials[0], float64(s.usualPackets())
+	warmup, duration := first.window.times()
+	rate := first.packets() / float64(warmup+duration)
+	if !steady(p.trials) {
+		warmup, limit = warmup+duration, float64(s.maxPackets)
+	}
+	most := min(limit/rate-float64(warmup), float64(longestWindow))
+	factor := min(math.Floor(most/float64(duration)), mostLonger)
+	return window{quantity.FormatDuration(warmup), quantity.FormatDuration(units.Duration(max(factor, 1)) * duration)}, factor >= leastLonger
+}
+
+// worst returns a check's worst reading in each trial, worst first.
+func (s *search) worst(p point, check int) (all []reading) {
 	for _, t := range p.trials {
-		all = append(all, t.readings[target][0])
+		all = append(all, s.checks[check].read(t.result)[0])
 	}
-	slices.SortStableFunc(all, s.Targets[target].worse)
+	slices.SortStableFunc(all, s.checks[check].worse)
 	return all
 }
 
-// missed lists the targets that some trial of a size misses.
-func (s *search) missed(steps int) (targets []int) {
-	for i, t := range s.Targets {
-		if !t.met(s.worst(s.points[steps], i)[0]) {
-			targets = append(targets, i)
+// decisions has one for each check. Runs that were still changing, or have too few samples, show nothing to be met.
+func (s *search) decisions(p point) (all []decision) {
+	_, canGrow := s.longer(p)
+	for i, t := range s.checks {
+		readings := s.worst(p, i)
+		d := t.decide(readings)
+		if len(p.trials) >= len(s.seeds) && (s.mayLengthen && !steady(p.trials) || canGrow && readings[0].doubt != "") {
+			d = min(d, undecided)
 		}
+		all = append(all, d)
 	}
-	return targets
+	return all
 }
 
-func (s *search) run(steps int) Run {
-	p := s.points[steps]
-	r := Run{Bytes: s.size(steps), SRAMBytes: p.trials[0].result.SRAMBytes, Seeds: len(p.trials)}
-	for _, one := range p.trials {
-		met := true
-		for i, t := range s.Targets {
-			met = met && t.met(one.readings[i][0])
+func (s *search) decision(p point) decision { return slices.Min(s.decisions(p)) }
+
+// missed lists the checks that a size is not known to meet.
+func (s *search) missed(steps int) (checks []int) {
+	for i, d := range s.decisions(s.points[steps]) {
+		if d != meets {
+			checks = append(checks, i)
 		}
-		if met {
+	}
+	return checks
+}
+
+func (s *search) summary(steps int) Run {
+	p := s.points[steps]
+	first, d := p.trials[0], s.decision(p)
+	r := Run{
+		Bytes: s.size(steps), SRAMBytes: first.result.SRAMBytes, Met: d == meets, Undecided: d == undecided, Seeds: len(p.trials),
+		Steady: steady(p.trials), WindowNS: first.result.Window.LengthNS,
+	}
+	for _, one := range p.trials {
+		if !slices.ContainsFunc(s.Targets, func(t Target) bool { return !t.met(t.read(one.result)[0]) }) {
 			r.SeedsMet++
 		}
 	}
-	r.Met = r.SeedsMet == r.Seeds
-	for i, t := range s.Targets {
+	for i, d := range s.decisions(p) {
 		all := s.worst(p, i)
-		r.Values = append(r.Values, Value{Entry: all[0].entry, Worst: all[0].value, Best: all[len(all)-1].value, Met: t.met(all[0]), Void: all[0].void})
+		if i < len(s.Targets) {
+			r.Values = append(r.Values, Value{Entry: all[0].entry, Worst: all[0].value, Best: all[len(all)-1].value, Met: d == meets, Void: all[0].void})
+		} else if d == misses {
+			r.Throttled, r.SeedsMet = all[0].entry, 0
+		}
 	}
 	return r
 }

@@ -17,15 +17,16 @@ const none = -1
 // on what it has measured, so the answer is the same for any number of jobs.
 type search struct {
 	*Plan
-	points map[int]point
-	slots  chan struct{} // one for each run under way, shared with other searches
-	ran    func()
+	runner
+	checks   []Target // the targets, and then the check against throttling if there is one
+	points   map[int]point
+	lastSeed uint64 // that was used
 }
 
 // Search answers each plan, with up to jobs runs at a time. If ctx ends, those
 // that are unfinished are Interrupted. progress gets a rough share of the work done.
 func Search(ctx context.Context, plans []*Plan, jobs int, progress func(fraction float64)) ([]Answer, error) {
-	const refinements = 6 // typical, for the estimate alone
+	const refinements = 10 // typical, for the estimate alone
 	var mutex sync.Mutex
 	var done, expected float64
 	for _, p := range plans {
@@ -45,7 +46,7 @@ func Search(ctx context.Context, plans []*Plan, jobs int, progress func(fraction
 		searches <- struct{}{}
 		wg.Go(func() {
 			defer func() { <-searches }()
-			s := &search{Plan: p, points: map[int]point{}, slots: slots, ran: ran}
+			s := &search{Plan: p, runner: runner{p, slots, ran}, checks: slices.Clone(p.Targets), points: map[int]point{}, lastSeed: slices.Max(p.seeds)}
 			answers[i], errs[i] = s.answer(ctx)
 		})
 	}
@@ -54,21 +55,27 @@ func Search(ctx context.Context, plans []*Plan, jobs int, progress func(fraction
 }
 
 func (s *search) answer(ctx context.Context) (Answer, error) {
-	a := Answer{Knob: s.Knob, Targets: s.Targets, Step: s.step, Seeds: s.seeds, Sets: s.sets, Runs: []Run{}, Notes: s.notes, Warnings: []string{}}
+	a := Answer{Knob: s.Knob, Targets: s.Targets, Step: s.step, Seeds: s.seeds, Notes: s.notes}
+	a.FreshSeeds, a.Sets, a.Use, a.Runs, a.Warnings = []uint64{}, []string{}, []string{}, []Run{}, []string{}
 	a.ClosedForm, a.PFC = s.formulas()
+	if loop := s.scenario.CreditLoop(); loop != nil {
+		a.explainLoop(loop)
+		return a, nil
+	}
 	found, err := s.find(ctx)
+	if err == nil && found == none {
+		err = s.explainMiss(ctx, &a)
+	}
 	switch {
 	case err != nil && errors.Is(err, ctx.Err()):
 		a.Status = Interrupted
 	case err != nil:
 		return a, err
-	case found == none:
-		s.explainMiss(&a)
-	default:
+	case found != none:
 		s.explainAnswer(&a, found)
 	}
 	for _, steps := range s.tried() {
-		a.Runs = append(a.Runs, s.run(steps))
+		a.Runs = append(a.Runs, s.summary(steps))
 	}
 	return a, nil
 }
@@ -83,70 +90,134 @@ func (p *Plan) ladder() (sizes []int) {
 
 func (s *search) tried() []int { return slices.Sorted(maps.Keys(s.points)) }
 
-// find returns the least size that it can find to meet every target with every seed, or none.
-// One seed is enough to rule a size out, so the scan uses only the first.
+// find returns the least size that it can find to meet every target, or none.
+// One seed is enough to see where to look, so the scan uses only the first.
 func (s *search) find(ctx context.Context) (int, error) {
-	if err := s.measure(ctx, 1, s.ladder()...); err != nil {
+	if err := s.measure(ctx, scanned, s.ladder()...); err != nil {
+		return none, err
+	}
+	if err := s.forbidThrottling(ctx); err != nil {
 		return none, err
 	}
 	for {
-		found, next := s.next()
+		found, to, next := s.next()
 		if len(next) == 0 {
 			return found, nil
 		}
-		if err := s.measure(ctx, len(s.seeds), next...); err != nil {
+		if err := s.measure(ctx, to, next...); err != nil {
 			return none, err
 		}
 	}
 }
 
-// next walks up the sizes tried so far. It returns those to measure next with
-// all seeds or, if there are none, the answer.
-func (s *search) next() (found int, sizes []int) {
+// measure brings some sizes to a stage, all at once.
+func (s *search) measure(ctx context.Context, to stage, sizes ...int) error {
+	points, err := inParallel(sizes, func(steps int) (point, error) {
+		p := s.points[steps]
+		p.steps = steps
+		return s.advance(ctx, p, to)
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range points {
+		s.points[p.steps] = p
+	}
+	return nil
+}
+
+// next walks up the sizes tried so far. It returns those to bring to a stage next or, if there are none, the answer.
+func (s *search) next() (found int, to stage, sizes []int) {
 	tried := s.tried()
 	for i, steps := range tried {
 		missed := s.missed(steps)
-		if i > 0 && tried[i-1]+1 < steps {
+		if i > 0 && !s.adjacent(tried[i-1], steps) {
 			// If the two miss different targets, a size between them may meet both.
 			below := s.missed(tried[i-1])
 			if !slices.ContainsFunc(below, func(t int) bool { return slices.Contains(missed, t) }) {
-				return none, []int{(tried[i-1] + steps) / 2}
+				return none, decided, []int{(tried[i-1] + steps) / 2}
 			}
 		}
 		if len(missed) == 0 {
-			if sizes = s.unfinished(steps); len(sizes) == 0 {
-				sizes = s.unfinished(steps-1, steps+1)
-			}
-			return steps, sizes
+			to, sizes = s.signOff(tried[max(i-1, 0)], steps)
+			return steps, to, sizes
 		}
 	}
 
 	// A figure may fall and rise again between two sizes, so close in on the nearest miss.
 	best := s.best()
-	if sizes = s.unfinished(best, s.most); len(sizes) > 0 || best == s.most || s.levelsOff(best) {
-		return none, sizes
+	if sizes = s.before(decided, best, s.most); len(sizes) > 0 || best == s.most || s.levelsOff(best) {
+		return none, decided, sizes
 	}
 	at := slices.Index(tried, best)
-	return none, s.unfinished((tried[max(at-1, 0)]+best+1)/2, (best+tried[at+1])/2)
+	return none, decided, s.before(decided, (tried[max(at-1, 0)]+best+1)/2, (best+tried[at+1])/2)
 }
 
-// unfinished returns those of the sizes that are in range and lack a seed, once each.
-func (s *search) unfinished(sizes ...int) []int {
+// adjacent reports whether no size between two is worth a try. Where noise hides the difference, small steps are not.
+func (s *search) adjacent(low, high int) bool {
+	const fine = 32
+	return high-low == 1 || high-low <= high/fine && s.decision(s.points[low]) == undecided
+}
+
+// signOff returns what is left to do for the least size that meets the targets so far, given the size tried below it.
+func (s *search) signOff(below, answer int) (stage, []int) {
+	if sizes := s.before(decided, below, answer); len(sizes) > 0 {
+		return decided, sizes
+	}
+	if sizes := s.before(confirmed, answer); len(sizes) > 0 {
+		return confirmed, sizes
+	}
+	// The lower end of the range is found only roughly.
+	const rough = 8
+	switch miss, above := s.lastMiss(answer); {
+	case miss == none:
+	case s.points[miss].stage < decided:
+		return decided, []int{miss}
+	case above-miss > max(1, above/rough):
+		return decided, []int{(miss + above) / 2}
+	}
+	return seeded, s.before(seeded, answer+1)
+}
+
+// lastMiss returns the largest size below the answer that surely misses a target, or none, and the next size tried.
+func (s *search) lastMiss(answer int) (miss, above int) {
+	above = answer
+	for _, steps := range slices.Backward(s.tried()) {
+		if steps >= answer {
+			continue
+		}
+		if s.decision(s.points[steps]) == misses {
+			return steps, above
+		}
+		above = steps
+	}
+	return none, above
+}
+
+// before returns those of the sizes that are in range and have not come to a stage, once each.
+func (s *search) before(to stage, sizes ...int) []int {
 	return slices.DeleteFunc(slices.Compact(sizes), func(steps int) bool {
-		return steps < s.least || steps > s.most || len(s.points[steps].trials) == len(s.seeds)
+		return steps < s.least || steps > s.most || s.points[steps].stage >= to
 	})
 }
 
-// shortfall is how far a size is from the target that it misses most, as a share of the bound.
-func (s *search) shortfall(steps int) (most float64) {
-	for i, t := range s.Targets {
-		r := s.worst(s.points[steps], i)[0]
-		if r.void != "" {
-			return math.Inf(1)
+// unmeasured is the shortfall of a figure that proves nothing, which is more than that of any other.
+const unmeasured = 1000
+
+// shortfall adds up how far a size is from each target, as a share of its bound.
+func (s *search) shortfall(steps int) (sum float64) {
+	p := s.points[steps]
+	for i, t := range s.checks {
+		if r := s.worst(p, i)[0]; r.void != "" {
+			sum += unmeasured
+		} else {
+			sum += min(max(0, -t.margin(r.value)/cmp.Or(math.Abs(t.Bound), 1)), unmeasured/2)
 		}
-		most = max(most, -t.margin(r.value)/cmp.Or(math.Abs(t.Bound), 1))
 	}
-	return most
+	if sum > 0 && s.mayLengthen && !steady(p.trials) { // it may miss by far more
+		sum += unmeasured
+	}
+	return sum
 }
 
 // best returns the least size that comes as near as any, give or take a stray packet.
@@ -162,5 +233,5 @@ func (s *search) best() int {
 // levelsOff reports whether the largest size does much as well as this one, which is then no peak.
 func (s *search) levelsOff(steps int) bool {
 	const alike = 1.05
-	return s.shortfall(s.most) <= alike*s.shortfall(steps)
+	return s.shortfall(s.most) <= alike*s.shortfall(steps) || s.shortfall(steps) >= unmeasured
 }

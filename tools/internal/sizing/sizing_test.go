@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 )
@@ -23,7 +22,7 @@ const (
 chip: {ports: 3}
 link: {length: 100m, medium: fibre}
 traffic: [{name: bulk, pattern: shift, load: 1}]
-run: {warmup: 10us, duration: 80us}`
+run: {warmup: 10us, duration: 80us, max_packets: 200000}`
 )
 
 func ask(ctx context.Context, tb testing.TB, jobs int, knob, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
@@ -87,7 +86,7 @@ func TestNotes(t *testing.T) {
 	t.Parallel()
 	for note, c := range map[string][]string{
 		"senders of bulk fall short": {"throughput>=0.8", "link.length=10m", "links=[{hosts: 0, length: 200m}]"},
-		"so the search used":         {lineRate, "run.duration=2us"},
+		"every run measures 200us":   {"messages_completed>=5000", "run.duration=auto"},
 	} {
 		_, a := ask(t.Context(), t, 2, sizing.DefaultKnob, c[0], c[1:]...)
 		assert.Contains(t, strings.Join(a.Notes, " "), note)
@@ -96,15 +95,25 @@ func TestNotes(t *testing.T) {
 	assert.Empty(t, clean.Notes)
 }
 
-func TestABoundBetweenTheSeedsIsCalledNoise(t *testing.T) {
-	random := []string{"traffic.pattern=uniform", "link.length=2m", "run.duration=20us"}
+func TestAWindowThatIsTooShortIsLengthened(t *testing.T) {
+	_, a := ask(t.Context(), t, 2, sizing.DefaultKnob, lineRate, "run.duration=2us")
+	assert.Equal(t, 16*a.Step, *a.Bytes)
+	assert.Len(t, a.Sets, 2)
+	assert.NotContains(t, a.Use, "run.duration=2us")
+}
+
+func TestABoundBetweenTheSeedsGivesARange(t *testing.T) {
+	random := []string{"traffic.pattern=uniform", "link.length=2m", "run.max_packets=60000"}
 	_, a := ask(t.Context(), t, 2, sizing.DefaultKnob, "throughput>=0.7", random...)
 	require.Equal(t, sizing.Met, a.Status)
+	assert.Equal(t, sizing.Range{Low: *a.Bytes, High: *a.Bytes}, *a.Range)
 	v := a.Runs[slices.IndexFunc(a.Runs, func(r sizing.Run) bool { return r.Met })].Values[0]
 	require.Less(t, v.Worst, v.Best)
 	_, blurred := ask(t.Context(), t, 2, sizing.DefaultKnob, fmt.Sprintf("throughput>=%.6f", (v.Worst+v.Best)/2), random...)
-	assert.Greater(t, *blurred.Bytes, *a.Bytes)
-	assert.Contains(t, strings.Join(blurred.Notes, " "), "Noise blurs")
+	assert.Equal(t, sizing.Range{Low: *a.Bytes, High: *a.Bytes + a.Step}, *blurred.Range)
+	near := blurred.Runs[slices.IndexFunc(blurred.Runs, func(r sizing.Run) bool { return r.Bytes == *a.Bytes })]
+	assert.True(t, near.Undecided)
+	assert.Greater(t, near.WindowNS, 80e3)
 }
 
 func TestAnUnreachableTargetHasItsCause(t *testing.T) {
@@ -115,7 +124,7 @@ func TestAnUnreachableTargetHasItsCause(t *testing.T) {
 		"offered-load":          {lineRate, "traffic.load=0.5"},
 		"idle-latency":          {"p50<=100ns", "traffic.load=0.1"},
 		"conflicting-targets":   {"throughput>=0.9 throughput<=0.5"},
-		"unmeasured":            {"p99<=1ms", "traffic.start=1ms"},
+		"unmeasured":            {"round_trip_ns.p99<=1ms"},
 		"head-of-line":          {lineRate, "chip.queueing=fifo", "chip.ports=6", "link.length=2m", "run.duration=20us", "chip.datapath=50B", "traffic.pattern=uniform"},
 		"oversubscribed-output": {lineRate, "traffic.pattern=incast", "traffic.to=0"},
 	} {
@@ -136,9 +145,8 @@ func TestAnInterruptedSearchGivesNoSize(t *testing.T) {
 
 // BenchmarkOpeningQuestion is the README's: shift traffic on all 64 ports, over 100 m at 400 Gb/s.
 func BenchmarkOpeningQuestion(b *testing.B) {
-	checked.Off(b)
 	for b.Loop() {
-		_, a := ask(b.Context(), b, runtime.GOMAXPROCS(0), sizing.DefaultKnob, lineRate, "chip.ports=64", "run={warmup: 20us, duration: 200us}")
+		_, a := ask(b.Context(), b, runtime.GOMAXPROCS(0), sizing.DefaultKnob, lineRate, "chip.ports=64", "run={}")
 		require.Equal(b, sizing.Met, a.Status)
 	}
 }

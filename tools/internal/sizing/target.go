@@ -112,14 +112,16 @@ func (t Target) read(r *bench.Result) []reading {
 	if len(all) == 0 {
 		all = []reading{{entry: t.Entry, void: "the run has no such entry"}}
 	}
-	if r.Status == bench.StatusDeadlock {
-		for i := range all {
-			all[i].void = "the run ended in a deadlock"
-		}
-	}
-	if r.Status == bench.StatusFailed {
-		for i := range all {
-			all[i].void = "a reliable connection ran out of retries"
+	for i := range all {
+		one := &all[i]
+		switch {
+		case r.Status == bench.StatusDeadlock:
+			one.void = "the run ended in a deadlock"
+		case r.Status == bench.StatusFailed:
+			one.void = "a reliable connection ran out of retries"
+		// A sender that is blocked makes few messages or none, so no percentile shows it.
+		case t.met(*one) && !t.atLeast() && one.stuck > max(t.Bound, r.Window.LengthNS/2):
+			one.void = "one of its messages is stuck, and has waited " + Nanoseconds.Format(one.stuck)
 		}
 	}
 	slices.SortStableFunc(all, t.worse)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 )
@@ -20,10 +19,14 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 	case sizing.Met:
 		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, size(*a.Bytes), count(*a.Bytes), stepCount(a)))
 		p.field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
-		sets := append([]string{a.Knob + "=" + quantity.FormatSize(*a.Bytes)}, a.Sets...)
-		p.field("Use", "--set "+strings.Join(sets, " --set "))
+		p.field("Checked", checked(a))
+		p.field("Use", "--set "+strings.Join(a.Use, " --set "))
 	case sizing.Unreachable:
-		p.field("Answer", fmt.Sprintf("None up to %s. %s", size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
+		if a.Best == nil {
+			p.field("Answer", "None.")
+		} else {
+			p.field("Answer", fmt.Sprintf("None up to %s. %s", size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
+		}
 		p.field("Reason", a.Reason)
 	case sizing.Interrupted:
 		p.field("Answer", "None yet: the search was interrupted.")
@@ -37,6 +40,18 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 		p.pfc(a.PFC)
 	}
 	return p.flush(w)
+}
+
+// checked says how sure an answer is.
+func checked(a *sizing.Answer) string {
+	text := fmt.Sprintf("It holds on %d fresh seeds.", len(a.FreshSeeds))
+	switch {
+	case a.Range.Low < a.Range.High:
+		return text + fmt.Sprintf(" The runs cannot tell sizes from %s to %s apart.", size(a.Range.Low), size(a.Range.High))
+	case a.Runs[0].Bytes < *a.Bytes:
+		return text + " One step less does not."
+	}
+	return text
 }
 
 // WriteSizings prints a row for each search. labels holds each one's values of the keys.
@@ -54,8 +69,11 @@ func WriteSizings(w io.Writer, title string, keys []string, labels [][]string, a
 		switch a.Status {
 		case sizing.Met:
 			row[0], row[1], row[2] = size(*a.Bytes), count(*a.Bytes/a.Step), size(*a.SRAMBytes)
+			if a.Range.Low < a.Range.High {
+				own = append([]string{checked(a)}, own...)
+			}
 		case sizing.Unreachable:
-			own = append([]string{nearestMiss(a) + " " + a.Reason}, own...)
+			own = append([]string{strings.TrimSpace(nearestMiss(a) + " " + a.Reason)}, own...)
 		case sizing.Interrupted:
 		}
 		if c := a.ClosedForm; c != nil {
@@ -103,12 +121,8 @@ func (p *page) question(title string, a *sizing.Answer) {
 	for _, t := range a.Targets {
 		targets = append(targets, t.Text)
 	}
-	seeds := fmt.Sprint("seed ", a.Seeds[0])
-	if len(a.Seeds) > 1 {
-		seeds = fmt.Sprintf("each of seeds %d to %d", a.Seeds[0], a.Seeds[len(a.Seeds)-1])
-	}
 	p.section(elide(title, 80))
-	p.field("Question", fmt.Sprintf("The least %s for %s, with %s", a.Knob, strings.Join(targets, " and "), seeds))
+	p.field("Question", fmt.Sprintf("The least %s for %s", a.Knob, strings.Join(targets, " and ")))
 }
 
 // stepName heads a column of sizes in the search's steps.
@@ -134,6 +148,9 @@ func packetCount[T ~int | ~int64](n T) string {
 }
 
 func nearestMiss(a *sizing.Answer) string {
+	if a.Best == nil {
+		return ""
+	}
 	var figures []string
 	for i, v := range a.Best.Values {
 		if t := a.Targets[i]; v.Void == "" {
@@ -160,10 +177,17 @@ func (p *page) sizingRuns(a *sizing.Answer) {
 	failedAgain := false
 	for i, r := range a.Runs {
 		mark := ""
+		if !r.Steady {
+			mark = "not settled"
+		} else if r.Undecided {
+			mark = "too near to tell"
+		} else if r.Throttled != "" {
+			mark = "holds " + name(r.Throttled) + " back"
+		}
 		if a.Bytes != nil {
-			again := r.Bytes > *a.Bytes && !r.Met && !failedAgain
+			again := r.Bytes > *a.Bytes && !r.Met && !r.Undecided && !failedAgain
 			failedAgain = failedAgain || again
-			if near := max(r.Bytes-*a.Bytes, *a.Bytes-r.Bytes) <= a.Step; !near && !again && i != 0 && i != len(a.Runs)-1 {
+			if near := a.Range.Low-a.Step <= r.Bytes && r.Bytes <= *a.Bytes+a.Step; !near && !again && i != 0 && i != len(a.Runs)-1 {
 				continue
 			}
 			if r.Bytes == *a.Bytes {

@@ -1,0 +1,80 @@
+package sizing
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/bench"
+)
+
+func resultWith(change func(*bench.Result, *bench.TrafficResult)) *bench.Result {
+	l := bench.Latency{Min: 1, Mean: 2, P50: 3, P99: 4, P999: 5, Max: 6, Samples: 1e5}
+	r := &bench.Result{Status: bench.StatusOK, Window: bench.Window{LengthNS: 1000}, Traffic: []bench.TrafficResult{{
+		Offered: 0.5, Throughput: 0.5, DeliveredShare: 1, MessagesCompleted: 900, Latency: bench.MessageLatency{Latency: l}, NetworkLatency: l,
+	}}}
+	change(r, &r.Traffic[0])
+	return r
+}
+
+func readingOf(t *testing.T, text string, r *bench.Result) (reading, bool) {
+	t.Helper()
+	target, err := ParseTarget(text)
+	require.NoError(t, err)
+	one := target.read(r)[0]
+	return one, target.met(one)
+}
+
+func TestEachTargetReadsItsOwnFigure(t *testing.T) {
+	r := resultWith(func(*bench.Result, *bench.TrafficResult) {})
+	for i, statistic := range []string{"min", "mean", "p50", "p99", "p999", "max"} {
+		got, met := readingOf(t, statistic+"<=10ns", r)
+		assert.Equal(t, float64(i+1), got.value, statistic)
+		assert.True(t, met, statistic)
+	}
+}
+
+func TestARunThatEndsBadlyMeetsNoTarget(t *testing.T) {
+	for _, status := range []bench.Status{bench.StatusDeadlock, bench.StatusFailed} {
+		_, met := readingOf(t, "throughput>=0.1", resultWith(func(r *bench.Result, _ *bench.TrafficResult) { r.Status = status }))
+		assert.False(t, met, status)
+	}
+}
+
+func TestWhatIsUndeliveredCountsAgainstATarget(t *testing.T) {
+	lossy := resultWith(func(_ *bench.Result, e *bench.TrafficResult) {
+		e.LostMessages, e.Latency.CountingLost = 100, map[string]float64{"p50": 3.5}
+	})
+	for target, want := range map[string]bool{
+		"p50<=3.6ns": true, "p50<=3.4ns": false, "p99<=1s": false, "mean<=1s": false, "max<=1s": false, "min<=1ns": true,
+		"network_latency_ns.p99<=1s": false, "delivered_share>=0.91": false, "delivered_share>=0.9": true, "lost_messages<=0": false,
+	} {
+		_, met := readingOf(t, target, lossy)
+		assert.Equal(t, want, met, target)
+	}
+	for age, want := range map[float64]bool{400: true, 600: false} {
+		_, met := readingOf(t, "p99<=10ns", resultWith(func(_ *bench.Result, e *bench.TrafficResult) { e.Latency.OldestPending = age }))
+		assert.Equal(t, want, met, age)
+	}
+	_, met := readingOf(t, "p50<=1s", resultWith(func(_ *bench.Result, e *bench.TrafficResult) { e.Saturated, e.CI95 = true, &bench.Intervals{} }))
+	assert.False(t, met, "its backlog grows")
+}
+
+func TestADecisionAllowsForTheSpreadOfTheSeeds(t *testing.T) {
+	target, err := ParseTarget("p99<=100ns")
+	require.NoError(t, err)
+	for _, c := range []struct {
+		values []float64
+		want   decision
+	}{
+		{[]float64{90, 91, 92}, meets}, {[]float64{100, 100, 100}, meets}, {[]float64{90, 95, 99}, undecided},
+		{[]float64{99, 103, 108}, undecided}, {[]float64{104, 105, 106}, misses}, {[]float64{101, 101, 101}, misses},
+	} {
+		var readings []reading
+		for _, v := range c.values {
+			readings = append(readings, reading{value: v})
+		}
+		assert.Equal(t, c.want, target.decide(readings), c.values)
+	}
+}
