@@ -131,6 +131,10 @@ func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if folder.Earlier != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "ibchip: an earlier release began this sweep. Its runs are done again, and its own figures are kept in %s\n", plain.Text(folder.Earlier))
+	}
+	plan = folder.Plan()
 	warn(cmd.ErrOrStderr(), plan.Warnings())
 	if err := c.complete(cmd, args[0], folder, plan.Runs()); err != nil || c.shard != "" {
 		return err

@@ -113,6 +113,7 @@ func columns(t *Traffic) (all []column) {
 	add("retransmitted_packets", t.RetransmittedPackets, true)
 	addLatency("latency_ns", t.Latency)
 	addLatency("network_latency_ns", t.NetworkLatency)
+	add("lost_messages", t.LostMessages, true)
 	return all
 }
 

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/tools/internal/outfile"
+	"github.com/ibchip/ibchip/internal/outfile"
 )
 
 // The names in a sweep's folder.
@@ -30,7 +29,12 @@ const (
 type Folder struct {
 	plan *Plan
 	dir  string
+	// Earlier is the folder that has the figures of an earlier release, if that began the sweep.
+	Earlier string
 }
+
+// Plan returns the folder's plan. If an earlier release began the sweep, the scenario means what it meant then.
+func (f *Folder) Plan() *Plan { return f.plan }
 
 // manifest says which sweep a folder belongs to. It leaves out the number of seeds, which may change.
 type manifest struct {
@@ -59,7 +63,7 @@ func (p *Plan) manifest() manifest {
 
 // Open makes the folder of a plan, or checks that the one that is there belongs to it.
 func Open(dir string, plan *Plan) (*Folder, error) {
-	f, want := &Folder{plan, dir}, plan.manifest()
+	f, want := &Folder{plan: plan, dir: dir}, plan.manifest()
 	path := f.Path(runsName, manifestName)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -71,8 +75,19 @@ func Open(dir string, plan *Plan) (*Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot keep a sweep in %q: %w; give --out a new folder that you can write to", dir, err)
 	}
+	var earlier *Plan
+	if held := (manifest{}); json.Unmarshal(data, &held) == nil && held.TimingRevision == firstRevision {
+		if earlier, err = f.migrate(held); err != nil {
+			return nil, err
+		}
+		want = earlier.manifest()
+		want.TimingRevision = firstRevision
+	}
 	if difference := want.differenceFrom(data); difference != "" {
 		return nil, fmt.Errorf("%q holds a sweep %s; give --out a new folder, or remove this one", dir, difference)
+	}
+	if earlier != nil {
+		return f, f.keepEarlier(earlier)
 	}
 	return f, nil
 }
@@ -84,15 +99,18 @@ func (f *Folder) claim(m manifest) error {
 			return fmt.Errorf("its %s belongs to no known sweep", name)
 		}
 	}
-	draft := f.Path(".ibchip-" + rand.Text()[:12] + ".tmp")
-	if err := os.MkdirAll(draft, 0o777); err != nil {
+	if err := os.MkdirAll(f.dir, 0o777); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(draft) }()
-	if err := saveJSON(filepath.Join(draft, manifestName), m); err != nil {
+	runs, err := outfile.CreateFolder(f.Path(runsName))
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, f.Path(runsName))
+	defer runs.Discard()
+	if err := saveJSON(runs.Path(manifestName), m); err != nil {
+		return err
+	}
+	return runs.CommitNew()
 }
 
 func (m manifest) differenceFrom(data []byte) string {
@@ -196,9 +214,9 @@ func saveJSON[T any](path string, v T) error {
 	return Save(path, data.Bytes())
 }
 
-// Save writes a file whole or not at all, and never over one of the inputs.
-func Save(path string, data []byte, inputs ...fs.FileInfo) error {
-	file, err := outfile.Create(path, inputs...)
+// Save writes a file whole or not at all.
+func Save(path string, data []byte) error {
+	file, err := outfile.Create(path, outfile.Guard{})
 	if err != nil {
 		return err
 	}

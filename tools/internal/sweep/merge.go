@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
 // Results merges the stored runs, of which none may be missing. It reads them in
@@ -22,7 +23,7 @@ func (f *Folder) Results(title string) (*Results, error) {
 	}
 	for i := range p.points {
 		pt := &p.points[i]
-		row := Row{Values: pt.values, Warnings: []string{}, Traffic: []Traffic{}, Collectives: []Collective{}}
+		row := newRow(pt.values)
 		if pt.scenario == nil {
 			row.Status, row.Note = StatusInvalid, pt.problem.Error()
 		} else if err := f.fill(&row, pt); err != nil {
@@ -33,16 +34,28 @@ func (f *Folder) Results(title string) (*Results, error) {
 	return results, nil
 }
 
+func newRow(values []vary.Value) Row {
+	return Row{Values: values, Warnings: []string{}, Traffic: []Traffic{}, Collectives: []Collective{}}
+}
+
 func (f *Folder) fill(row *Row, pt *point) error {
-	order := []Status{StatusOK, StatusSaturated, StatusFailed, StatusDeadlock, StatusInvalid}
-	outcomes, worst := make([]*outcome, f.plan.seeds), 0
-	row.Warnings = append(row.Warnings, pt.scenario.Warnings()...)
+	outcomes := make([]*outcome, f.plan.seeds)
 	for s := range outcomes {
-		o, err := f.load(Run{point: pt, seed: pt.seed + uint64(s)})
-		if err != nil {
+		var err error
+		if outcomes[s], err = f.load(Run{point: pt, seed: pt.seed + uint64(s)}); err != nil {
 			return err
 		}
-		if outcomes[s] = o; slices.Index(order, o.Status) > slices.Index(order, outcomes[worst].Status) {
+	}
+	row.merge(pt.scenario, pt.seed, outcomes)
+	return nil
+}
+
+// merge fills a row in from the runs of a scenario, with the seeds from the first on.
+func (row *Row) merge(scenario *bench.Scenario, first uint64, outcomes []*outcome) {
+	order, worst := []Status{StatusOK, StatusSaturated, StatusFailed, StatusDeadlock, StatusInvalid}, 0
+	row.Warnings = append(row.Warnings, scenario.Warnings()...)
+	for s, o := range outcomes {
+		if slices.Index(order, o.Status) > slices.Index(order, outcomes[worst].Status) {
 			worst = s
 		}
 		for _, warning := range o.Warnings {
@@ -54,12 +67,12 @@ func (f *Folder) fill(row *Row, pt *point) error {
 	o := outcomes[worst]
 	row.Status, row.Note, row.SRAMBytes, row.Cause, row.Bottleneck = o.Status, o.Note, o.SRAMBytes, o.Cause, o.Bottleneck
 	if row.Status == StatusInvalid {
-		return nil
+		return
 	}
-	row.Scenario = pt.scenario
+	row.Scenario = scenario
 	if row.Status == StatusDeadlock || row.Status == StatusFailed {
-		row.Note = fmt.Sprintf("seed %d: %s", pt.seed+uint64(worst), o.Bottleneck)
-		return nil
+		row.Note = fmt.Sprintf("seed %d: %s", first+uint64(worst), o.Bottleneck)
+		return
 	}
 	for entry := range o.Traffic {
 		seeds := make([]*bench.TrafficResult, len(outcomes))
@@ -67,9 +80,6 @@ func (f *Folder) fill(row *Row, pt *point) error {
 			seeds[s] = &outcomes[s].Traffic[entry]
 		}
 		row.Traffic = append(row.Traffic, mergeTraffic(seeds))
-		if why := unsettled(outcomes, entry); why != "" && row.Note == "" {
-			row.Note = o.Traffic[entry].Name + ": " + why
-		}
 	}
 	for job := range o.Collectives {
 		c := mergeCollective(outcomes, job)
@@ -77,13 +87,15 @@ func (f *Folder) fill(row *Row, pt *point) error {
 			row.Note = c.Name + ": it had not finished; lengthen run.duration, or leave it out"
 		}
 	}
+	if s := slices.IndexFunc(outcomes, func(o *outcome) bool { return o.Unsettled != "" }); s >= 0 && row.Note == "" {
+		row.Note = fmt.Sprintf("seed %d: %s", first+uint64(s), outcomes[s].Unsettled)
+	}
 	row.Settled = row.Note == ""
-	return nil
 }
 
 func mergeTraffic(seeds []*bench.TrafficResult) Traffic {
 	type result = *bench.TrafficResult
-	return Traffic{
+	merged := Traffic{
 		Name:           seeds[0].Name,
 		Offered:        estimate(seeds, func(t result) float64 { return t.Offered }),
 		Throughput:     estimate(seeds, func(t result) float64 { return t.Throughput }),
@@ -95,6 +107,22 @@ func mergeTraffic(seeds []*bench.TrafficResult) Traffic {
 		NetworkLatency: mergeLatency(seeds, func(t result) bench.Latency { return t.NetworkLatency }),
 
 		RetransmittedPackets: estimate(seeds, func(t result) float64 { return float64(t.RetransmittedPackets) }),
+		LostMessages:         estimate(seeds, func(t result) float64 { return float64(t.LostMessages) }),
+	}
+	if c := seeds[0].CI95; len(seeds) == 1 && c != nil {
+		merged.takeIntervals(c)
+	}
+	return merged
+}
+
+// takeIntervals gives the figures of a single run the intervals that it found itself.
+func (t *Traffic) takeIntervals(c *bench.Intervals) {
+	t.Throughput.CI95, t.GoodputGbps.CI95 = &c.Throughput, &c.GoodputGbps
+	if c.Latency != nil {
+		t.Latency.Mean.CI95, t.Latency.P99.CI95 = &c.Latency.Mean, &c.Latency.P99
+	}
+	if c.NetworkLatency != nil {
+		t.NetworkLatency.Mean.CI95 = &c.NetworkLatency.Mean
 	}
 }
 

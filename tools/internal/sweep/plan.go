@@ -26,10 +26,12 @@ const (
 
 // Plan is the points of a sweep, each checked.
 type Plan struct {
-	base   json.RawMessage
-	axes   []vary.Axis
-	seeds  int
-	points []point
+	scenario *bench.Scenario
+	base     json.RawMessage // the same, filled in
+	files    fileDigests
+	axes     []vary.Axis
+	seeds    int
+	points   []point
 }
 
 type point struct {
@@ -46,11 +48,10 @@ func NewPlan(base *bench.Scenario, axes []vary.Axis, seeds int) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{axes: axes, seeds: seeds, points: make([]point, count)}
+	p := &Plan{scenario: base, files: fileDigests{}, axes: axes, seeds: seeds, points: make([]point, count)}
 	if p.base, err = base.MarshalJSON(); err != nil {
 		return nil, err
 	}
-	files := fileDigests{}
 	for i := range p.points {
 		pt := &p.points[i]
 		pt.values = make([]vary.Value, len(axes))
@@ -59,7 +60,7 @@ func NewPlan(base *bench.Scenario, axes []vary.Axis, seeds int) (*Plan, error) {
 		}
 		if pt.scenario, pt.problem = base.With(p.sets(pt)...); pt.problem != nil {
 			pt.problem = withoutPlace(pt.problem)
-		} else if err := pt.identify(files); err != nil {
+		} else if err := pt.identify(p.files); err != nil {
 			return nil, err
 		}
 	}
@@ -150,16 +151,9 @@ func (pt *point) identify(files fileDigests) error {
 	if err := json.Unmarshal(document, &keys); err != nil {
 		return fmt.Errorf("reading the scenario's seed: %w", err)
 	}
-	parts := []string{fmt.Sprint(Version, model.TimingRevision), string(document)}
-	for _, path := range pt.scenario.Files() {
-		content, err := files.of(path)
-		if err != nil {
-			return err
-		}
-		parts = append(parts, content)
-	}
-	pt.seed, pt.digest = keys.Run.Seed, digest(parts...)
-	return nil
+	pt.seed = keys.Run.Seed
+	pt.digest, err = files.identify(model.TimingRevision, document, pt.scenario)
+	return err
 }
 
 func digest(parts ...string) string {
@@ -169,6 +163,19 @@ func digest(parts ...string) string {
 
 // fileDigests reads each file once, however many points name it.
 type fileDigests map[string]string
+
+// identify returns the digest of all that decides a scenario's results.
+func (d fileDigests) identify(revision int, document []byte, s *bench.Scenario) (string, error) {
+	parts := []string{fmt.Sprint(Version, revision), string(document)}
+	for _, path := range s.Files() {
+		content, err := d.of(path)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, content)
+	}
+	return digest(parts...), nil
+}
 
 func (d fileDigests) of(path string) (string, error) {
 	if known, found := d[path]; found {

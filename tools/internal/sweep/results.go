@@ -66,6 +66,7 @@ type Traffic struct {
 	DroppedPackets Estimate `json:"dropped_packets"`
 
 	RetransmittedPackets Estimate `json:"retransmitted_packets"`
+	LostMessages         Estimate `json:"lost_messages"`
 	// Latency and NetworkLatency are nil if some seed gave no sample.
 	Latency        *Latency `json:"latency_ns"`
 	NetworkLatency *Latency `json:"network_latency_ns"`
@@ -85,11 +86,11 @@ type Latency struct {
 // Estimate is a mean over seeds.
 type Estimate struct {
 	Mean float64 `json:"mean"`
-	// CI95 is half the width of the 95% confidence interval, or nil with one seed.
+	// CI95 is half the width of the 95% confidence interval, over the seeds or else from the one run. It is nil if there is none.
 	CI95 *float64 `json:"ci95"`
 }
 
-// Interval returns the ends of the confidence interval, which with one seed are both the mean.
+// Interval returns the ends of the confidence interval, which without one are both the mean.
 func (e Estimate) Interval() (low, high float64) {
 	if e.CI95 == nil {
 		return e.Mean, e.Mean

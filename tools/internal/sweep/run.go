@@ -24,9 +24,7 @@ type outcome struct {
 	Warnings    []string                 `json:"warnings"` // besides the scenario's
 	Traffic     []bench.TrafficResult    `json:"traffic"`
 	Collectives []bench.CollectiveResult `json:"collectives,omitempty"`
-	// Timeline is nil for finite work, which is measured whole.
-	Timeline *bench.Timeline `json:"timeline,omitempty"`
-	Eventful bool            `json:"eventful,omitempty"` // an event or a reroute lies in the window
+	Unsettled   string                   `json:"unsettled,omitempty"` // why it is not settled
 }
 
 // Simulate does the runs, jobs at a time, and stores each as it ends. If ctx ends
@@ -93,10 +91,7 @@ func simulate(ctx context.Context, r Run, workers int, progress func(float64)) (
 	o.Status, o.SRAMBytes, o.Cause, o.Bottleneck = Status(result.Status), result.SRAMBytes, result.BottleneckCause, result.Bottleneck
 	early := scenario.Warnings()
 	o.Warnings = slices.DeleteFunc(result.Warnings, func(w string) bool { return slices.Contains(early, w) })
-	if !scenario.UntilDone() {
-		o.Timeline = &result.Timeline
-		o.Eventful = slices.ContainsFunc(result.Events, func(e bench.Event) bool { return e.AtNS >= result.Window.StartNS })
-	}
+	o.Unsettled = result.Unsettled
 	o.Traffic = result.Traffic
 	for i := range o.Traffic {
 		o.Traffic[i].Sources = nil

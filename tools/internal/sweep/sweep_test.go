@@ -44,7 +44,7 @@ func complete(tb testing.TB, plan *Plan) (*Folder, *Results) {
 }
 
 func TestARowSumsUpPlainRuns(t *testing.T) {
-	_, results := complete(t, planOf(t, "{chip: {ports: 4}, run: {seed: 7}}", 2, "traffic.load=0.3,0.8"))
+	_, results := complete(t, planOf(t, "{chip: {ports: 4}, run: {seed: 7, max_packets: 30000}}", 2, "traffic.load=0.3,0.8"))
 	for _, row := range results.Rows {
 		var runs []bench.TrafficResult
 		for _, seed := range []string{"run.seed=7", "run.seed=8"} {
@@ -67,28 +67,20 @@ func TestIntervalIsStudents(t *testing.T) {
 	assert.Nil(t, estimate([]float64{1}, itself).CI95)
 }
 
-func TestSettled(t *testing.T) {
-	const far = "links: [{hosts: 0-7, length: 2km, medium: fibre, credit_block: 1KiB, buffer: {per_vl: 1MiB}}], host: {buffer: 2MiB}, traffic: [{pattern: shift, load: 0.05, arrivals: constant}]"
-	for keys, why := range map[string]string{
-		"traffic: [{load: 0.5}]":                     "",
-		"traffic: [{load: 0.3, arrivals: constant}]": "",
-		"traffic: [{load: 1, to: 0}]":                "", // saturated, but steady
-		"traffic: [{messages: 10}]":                  "",
-		far + ", run: {warmup: 50us}":                "",
-		far + ", run: {warmup: 0}":                   "throughput was still changing",
-		"traffic: [{load: 0.5, to: 0}]":              "latency was still changing",
-		"traffic: [{size: 16MiB, load: 1}]":          "too few messages",
-	} {
-		_, results := complete(t, planOf(t, "{chip: {ports: 8}, "+keys+"}", 1, "run.seed=1..3"))
-		for _, row := range results.Rows {
-			assert.Equal(t, why == "", row.Settled, "%s: %s", keys, row.Note)
-			assert.Contains(t, row.Note, why, keys)
-		}
-	}
+func TestARowIsSettledIfEachOfItsRunsIs(t *testing.T) {
+	_, results := complete(t, planOf(t, "{chip: {ports: 3}, traffic: [{pattern: incast}]}", 2, "run.duration=auto,5us"))
+	assert.True(t, results.Rows[0].Settled, results.Rows[0].Note)
+	assert.False(t, results.Rows[1].Settled)
+	assert.Contains(t, results.Rows[1].Note, "seed 1: the window is short")
+}
+
+func TestLostMessagesReachTheRow(t *testing.T) {
+	_, results := complete(t, planOf(t, "{chip: {ports: 2}, traffic: [{messages: 3, size: 8KiB}]}", 1, "chip.sl2vl=0,15"))
+	assert.Equal(t, []float64{0, 6}, []float64{results.Rows[0].Traffic[0].LostMessages.Mean, results.Rows[1].Traffic[0].LostMessages.Mean})
 }
 
 func TestDamagedRunsAreMissing(t *testing.T) {
-	folder, _ := complete(t, planOf(t, "chip: {ports: 2}", 4, "chip.vls=1"))
+	folder, _ := complete(t, planOf(t, "{chip: {ports: 2}, run: {warmup: 0, duration: 5us}}", 4, "chip.vls=1"))
 	paths, err := filepath.Glob(folder.Path(runsName, "*-*.json"))
 	require.NoError(t, err)
 	good, err := os.ReadFile(paths[0])
@@ -148,7 +140,13 @@ func TestRanges(t *testing.T) {
 func BenchmarkHundredPoints(b *testing.B) {
 	checked.Off(b)
 	for b.Loop() {
-		_, results := complete(b, planOf(b, "{traffic: [{load: 0.5, size: 4096B}], run: {duration: 200us}}", 1, "chip.buffer.per_vl=16KiB..115KiB:1KiB"))
+		_, results := complete(b, planOf(b, "{traffic: [{load: 0.5, size: 4096B}], run: {warmup: 20us, duration: 200us}}", 1, "chip.buffer.per_vl=16KiB..115KiB:1KiB"))
 		require.Len(b, results.Rows, 100)
 	}
+}
+
+// The names of a first-release sweep's runs depend on where its flows file is, so no stored folder can show this.
+func TestFlowsAreWrittenAsTheFirstReleaseDid(t *testing.T) {
+	document := []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns","op":"uc-send","adaptive":true}`)
+	assert.Equal(t, []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns"}`), asVersion1(document)) //nolint:testifylint // every byte counts
 }

@@ -35,7 +35,9 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 			status += ", not settled"
 			unsettled++
 		}
-		if slices.ContainsFunc(row.Traffic, func(t sweep.Traffic) bool { return t.DroppedPackets.Mean > 0 }) {
+		if slices.ContainsFunc(row.Traffic, func(t sweep.Traffic) bool { return t.LostMessages.Mean > 0 }) {
+			status += ", messages lost"
+		} else if slices.ContainsFunc(row.Traffic, func(t sweep.Traffic) bool { return t.DroppedPackets.Mean > 0 }) {
 			status += ", drops"
 		}
 		for _, t := range row.Traffic {
@@ -63,7 +65,7 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 	p.field("Points", fmt.Sprintf("%d ok, %d saturated,%s %d deadlocked, %d invalid; %d had not settled",
 		counts[sweep.StatusOK], counts[sweep.StatusSaturated], failed, counts[sweep.StatusDeadlock], counts[sweep.StatusInvalid], unsettled))
 	if r.Seeds == 1 {
-		p.field("Seeds", "1; --seeds 5 adds confidence intervals, and keeps the runs so far")
+		p.field("Seeds", "1; ± is a run's own 95% confidence interval. More seeds keep the runs so far")
 	} else {
 		p.field("Seeds", fmt.Sprintf("%d; ± gives the 95%% confidence interval of the mean", r.Seeds))
 	}
