@@ -1,0 +1,38 @@
+package faults
+
+func init() {
+	areas["measurement"] = area{measurementFaults, [][]string{
+		{"./internal/latency", "./bench/internal/batch"},
+		{"./bench", "-run", "Percentile|Backlog|LostMessages|RatesOf|FlowsUnder|Window|DefaultRun|Saturation|Scenario|Limit"},
+		{"./bench"},
+	}}
+	areas["sizing"] = area{sizingFaults, [][]string{{"./tools/internal/sizing"}}}
+}
+
+var measurementFaults = []fault{
+	{"p99.9 is computed as p99.5", "bench/result.go", `"p999", 99.9,`, `"p999", 99.5,`},
+	{"messages at their hosts are left out", "bench/undelivered.go", "m.hosts.Pending(e.index, end, pending)", "_ = end"},
+	{"a long backlog is cut off", "bench/internal/traffic/pending.go", "if from >= end {", "if from >= 0 {"},
+	{"lost messages do not move a percentile", "bench/undelivered.go", "(1 + float64(e.LostMessages)/float64(h.Count()))", "1"},
+	{"rates include the idle start", "bench/finite.go", "*rate *= scale", "_, _ = rate, scale"},
+	{"saturation is judged on the sum", "bench/saturation.go", "saturated = saturated || s.deficit > max(allowed, s.edges+chance)", "_ = chance"},
+	{"an overloaded output goes unseen", "bench/saturation.go", "w.All.Gbps > most*capacity", "w.All.Gbps > 2*most*capacity"},
+	{"an interval is one standard error", "bench/internal/batch/batch.go", "Quantile(0.975)", "Quantile(0.84)"},
+	{"a slow trend passes", "bench/internal/batch/batch.go", "<= small*tolerance", "<= tolerance"},
+	{"any window is precise", "bench/settled.go", ", j.saturation, j.precision}", ", j.saturation}"},
+	{"windows ignore periods", "bench/window.go", "cmp.Or(period, roundingStep(t, 0))", "cmp.Or(0, roundingStep(t, 0))"},
+	{"the warm-up hides events", "bench/internal/scenario/schedule.go", "change(s.Chip.Clock.Duration(e.At.Tick()), 0)", "start(s.Chip.Clock.Duration(e.At.Tick()) + units.Millisecond)"},
+}
+
+const sizing = "tools/internal/sizing/"
+
+var sizingFaults = []fault{
+	{"a p999 target reads p99", sizing + "figure.go", "l.P99, l.P999, l.Max}", "l.P99, l.P99, l.Max}"},
+	{"a deadlocked run is accepted", sizing + "target.go", "case r.Status == bench.StatusDeadlock:", "case false:"},
+	{"lost messages overturn nothing", sizing + "figure.go", "if !bounded {", "if !bounded && false {"},
+	{"a credit loop is accepted", sizing + "search.go", "CreditLoop(); loop != nil", "CreditLoop(); len(loop) < 0"},
+	{"throttling meets a target", sizing + "throttle.go", "if len(s.guards) == 0 {", "if len(s.guards) >= 0 {"},
+	{"a size passes with no margin", sizing + "decide.go", "held && mean >= safeDeviations*noise", "held"},
+	{"the answer is not confirmed", sizing + "search.go", "s.before(confirmed, answer)", "s.before(decided, answer)"},
+	{"the reason is another entry's", sizing + "trial.go", "VerdictOn: about}", `VerdictOn: about[:0]}`},
+}
