@@ -60,7 +60,7 @@ func (m *measurement) judge() settling {
 		return *s
 	}
 	lasting := slices.DeleteFunc(slices.Clone(m.entries), func(e *entryFigures) bool { return !j.lasts(e) })
-	for _, rule := range []func(*entryFigures) *settling{j.length, j.timers, j.drift, j.saturation, j.precision} {
+	for _, rule := range []func(*entryFigures) *settling{j.timers, j.length, j.drift, j.saturation, j.precision} {
 		var worst *settling
 		for _, e := range lasting {
 			if s := rule(e); s != nil && (worst == nil || s.longer > worst.longer) {

@@ -38,7 +38,7 @@ func (m *measurement) withCreditLoop(r *Result, cause Cause, sentence string) (C
 	if r.Status == StatusDeadlock {
 		return cause, sentence
 	}
-	loop := (&Scenario{resolved: m.resolved, collectives: m.described}).CreditLoop()
+	loop := m.scenario.CreditLoop()
 	if loop == nil {
 		return cause, sentence
 	}
@@ -49,7 +49,9 @@ func (m *measurement) withCreditLoop(r *Result, cause Cause, sentence string) (C
 		return cause, sentence + " " + risk
 	case CauseNone:
 		return CauseDeadlockRisk, risk + " It has not locked yet, and nothing else limits the traffic."
-	default:
-		return CauseDeadlockRisk, risk + " It has not locked yet. " + sentence
 	}
+	if longestLifetime(m.net) != 0 {
+		return CauseDeadlockRisk, risk + " It may have locked already: a lifetime would break the lock, so the run goes on. " + sentence
+	}
+	return CauseDeadlockRisk, risk + " It has not locked yet. " + sentence
 }

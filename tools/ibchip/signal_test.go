@@ -47,7 +47,12 @@ func interrupt(t *testing.T, signal os.Signal, flags ...string) (stdout string) 
 
 func TestCtrlCPrintsAndSavesTheFiguresSoFar(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "result.json")
-	tables := interrupt(t, os.Interrupt, "--output", saved)
+	trace := filepath.Join(t.TempDir(), "earlier.trace")
+	require.NoError(t, os.WriteFile(trace, []byte("# earlier\n"), 0o600))
+	tables := interrupt(t, os.Interrupt, "--output", saved, "--trace", trace)
+	kept, readErr := os.ReadFile(trace)
+	require.NoError(t, readErr)
+	assert.Equal(t, "# earlier\n", string(kept))
 	assert.Contains(t, tables, "(interrupted: figures so far)")
 	assert.Contains(t, tables, "Verdict: interrupted")
 

@@ -39,5 +39,8 @@ func (t *traceRecorder) finish(_ *recording, result *bench.Result) error {
 	if _, err := t.recorder.Close(result); err != nil {
 		return err
 	}
+	if result.Status == bench.StatusInterrupted {
+		return nil // no command reads such a trace, so it must not replace a whole one
+	}
 	return t.file.Commit()
 }
