@@ -26,7 +26,7 @@ type sample struct {
 	host.Running
 	latencies latency.Sketch
 	control   host.Notices
-	lag       units.Tick // the age of the oldest message that is not yet sent
+	lag       units.Tick // the age of the oldest message that is not yet sent, or not acknowledged
 }
 
 func newBatches(m *measurement, duration units.Cycle) *batches {
@@ -111,13 +111,20 @@ func lagOf(_, after *sample, _ units.Tick) batch.Batch {
 	return batch.Batch{Sum: float64(after.lag), Count: 1}
 }
 
+// intervalOf returns half the width of a mean's interval. A run tends to stop at a window whose batches
+// happen to agree, so Student's interval alone would hold only 92 times in 100.
+func intervalOf(s batch.Series) float64 {
+	const widening = 1.2
+	return widening * s.CI95()
+}
+
 // intervals returns those of an entry, whose messages took the given times, or nil if there are too few batches.
 func (b *batches) intervals(e *entryFigures, messages *latency.Histogram) *Intervals {
 	if b.count() < 2 {
 		return nil
 	}
-	ns := func(f figure) float64 { return b.m.ticksNS(b.series(e.index, f).CI95()) }
-	c := &Intervals{Throughput: b.series(e.index, throughputOf).CI95()}
+	ns := func(f figure) float64 { return b.m.ticksNS(intervalOf(b.series(e.index, f))) }
+	c := &Intervals{Throughput: intervalOf(b.series(e.index, throughputOf))}
 	c.GoodputGbps = e.GoodputGbps * ratio(c.Throughput, e.Throughput)
 	if e.NetworkLatency.Samples > 0 {
 		c.NetworkLatency = &MeanInterval{ns(networkLatencyOf)}

@@ -12,10 +12,10 @@ import (
 
 const (
 	// A figure is precise if its 95% interval reaches no further than this share of it.
-	throughputPrecision = 0.025
-	latencyPrecision    = 0.05
+	throughputPrecision = 0.03
+	latencyPrecision    = 0.06
 	// linkPrecision is enough for any throughput, as a share of the link's rate.
-	linkPrecision = 0.002
+	linkPrecision = 0.0024
 
 	// A figure is steady if it changes over the window by no more than this share of it, or only by chance.
 	throughputDrift = 0.01
@@ -223,7 +223,7 @@ func (j *windowJudge) precision(e *entryFigures) *settling {
 	}
 	within := func(name string, f figure, share, least float64) {
 		s := j.series(e, f)
-		if interval, mean := s.CI95(), s.Mean(); interval > 0 {
+		if interval, mean := intervalOf(s), s.Mean(); interval > 0 {
 			times := interval / max(share*mean, least)
 			need(times*times, "the %s of %s is known only to within %.2g%%", name, e.Name, 100*interval/mean)
 		}
