@@ -64,22 +64,33 @@ func (m *measurement) starvationWarning() []string {
 		formatTime(starvedAfter.Nanoseconds()))}
 }
 
-// leaveOutIdleStart takes the rates of finite work over the part of the window from its start on.
-func (m *measurement) leaveOutIdleStart(e *entryFigures, t *TrafficResult) {
-	start, end := m.net.Clock.Ticks(e.plan.FirstWork()), m.end.Tick()
-	if !e.plan.Finite() || start <= m.start.Tick() || start >= end {
+// leaveOutIdleTime takes the rates of finite work from its start on. An entry with a stop
+// offers until then, and delivers until its last packet, less that packet's time on its way.
+func (m *measurement) leaveOutIdleTime(e *entryFigures, t *TrafficResult) {
+	start, end := max(m.start.Tick(), m.net.Clock.Ticks(e.plan.FirstWork())), m.end.Tick()
+	if !e.plan.Finite() || start >= end {
 		return
 	}
-	scale := float64(end-m.start.Tick()) / float64(end-start)
-	rates := []*float64{&t.Offered, &t.Throughput, &t.MinThroughput, &t.GoodputGbps}
-	if t.CI95 != nil {
-		rates = append(rates, &t.CI95.Throughput, &t.CI95.GoodputGbps)
+	offering, delivering := end, end
+	if stop, flow := e.plan.Timeline.Stop, &m.meter.Flows[e.index]; start < stop && stop < end && !m.resolved.Run.UntilDone {
+		offering = stop
+		if e.finished {
+			delivering = max(stop, flow.Latest-flow.Network.Min())
+		}
+		t.CI95 = nil // the batches tell of the whole window
 	}
+	window := float64(end - m.start.Tick())
+	offered, delivered := window/float64(offering-start), window/float64(delivering-start)
+	t.Offered, t.Throughput, t.MinThroughput, t.GoodputGbps = t.Offered*offered, t.Throughput*delivered, t.MinThroughput*delivered, t.GoodputGbps*delivered
 	t.Sources = slices.Clone(t.Sources)
 	for i := range t.Sources {
-		rates = append(rates, &t.Sources[i].Offered, &t.Sources[i].Throughput)
+		t.Sources[i].Offered *= offered
+		t.Sources[i].Throughput *= delivered
 	}
-	for _, rate := range rates {
-		*rate *= scale
+	if offering != delivering && t.Offered != 0 {
+		t.DeliveredShare = min(1, t.Throughput/t.Offered)
+	}
+	if t.CI95 != nil {
+		t.CI95.Throughput, t.CI95.GoodputGbps = t.CI95.Throughput*delivered, t.CI95.GoodputGbps*delivered
 	}
 }

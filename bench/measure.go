@@ -120,10 +120,10 @@ func (m *measurement) result() *Result {
 	for _, e := range m.entries {
 		m.countUndelivered(e, scratch)
 		t := e.TrafficResult
-		if m.batches != nil {
+		if m.batches != nil && m.lasts(e) {
 			t.CI95 = m.batches.intervals(e, m.meter.Flows[e.index].Message)
 		}
-		m.leaveOutIdleStart(e, &t)
+		m.leaveOutIdleTime(e, &t)
 		r.Traffic = append(r.Traffic, t)
 	}
 

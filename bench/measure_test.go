@@ -44,11 +44,11 @@ func TestOfferedIsWhatWasCreated(t *testing.T) {
 	for keys, want := range map[string]float64{
 		"load: 1":                          1,
 		"load: 1, start: 120us":            0.5,
-		"load: 1, stop: 70us":              0.25,
+		"load: 1, stop: 70us":              1,
 		"period: 10us, burst: 1us":         0.1,
 		"load: 0.8, arrivals: constant":    0.8, // far more than gets through
 		"load: 0.8, size: 0":               0.8, // too many to look at one by one
-		"load: 0.8, size: 0, stop: 120us":  0.4,
+		"load: 0.8, size: 0, stop: 120us":  0.8,
 		"load: 1, messages: 1, start: 1ms": 0,
 	} {
 		r := measured(t, "{traffic: [{pattern: incast, "+keys+"}], run: {warmup: 20us, duration: 200us}, host: {drain: 10Gb/s}}")

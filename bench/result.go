@@ -198,7 +198,9 @@ type TrafficResult struct {
 	GoodputGbps    float64 `json:"goodput_gbps"` // payload, all senders
 	Saturated      bool    `json:"saturated"`
 
-	// CI95 is nil for a run until done, which is measured whole, and for one that ended in its warm-up.
+	// TooBrief is set for an endless entry if the finite work beside it ended too soon to measure it.
+	TooBrief bool `json:"too_brief,omitempty"`
+	// CI95 is nil for work that is measured whole, and for a run that ended in its warm-up.
 	CI95 *Intervals `json:"ci95,omitempty"`
 
 	Packets              int64 `json:"packets"` // delivered

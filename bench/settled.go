@@ -49,7 +49,9 @@ func (m *measurement) judge() settling {
 		return settling{}
 	case m.gaveUp || m.jobs.Unfinished():
 		return *changing("its finite work was not done")
-	case m.resolved.Run.UntilDone || m.coversAllWork():
+	case m.resolved.Run.UntilDone:
+		return m.judgeBystanders()
+	case m.coversAllWork():
 		return settling{settled: true, steady: true}
 	}
 	j := windowJudge{measurement: m}
@@ -60,7 +62,7 @@ func (m *measurement) judge() settling {
 		return *s
 	}
 	lasting := slices.DeleteFunc(slices.Clone(m.entries), func(e *entryFigures) bool { return !j.lasts(e) })
-	for _, rule := range []func(*entryFigures) *settling{j.timers, j.length, j.drift, j.saturation, j.precision} {
+	for _, rule := range []func(*entryFigures) *settling{j.timers, j.length, j.rareEvents, j.drift, j.saturation, j.precision} {
 		var worst *settling
 		for _, e := range lasting {
 			if s := rule(e); s != nil && (worst == nil || s.longer > worst.longer) {
@@ -72,6 +74,18 @@ func (m *measurement) judge() settling {
 		}
 	}
 	return settling{settled: true, steady: true}
+}
+
+// judgeBystanders judges a run until done. Its finite work is measured whole, but endless entries only while that lasts.
+func (m *measurement) judgeBystanders() settling {
+	s := settling{settled: true, steady: true}
+	for _, e := range m.entries {
+		e.TooBrief = !e.plan.Finite() && (m.windowNS() < leastCrossings*e.transitNS || e.Packets+e.DroppedPackets < leastMessages && !e.Saturated)
+		if e.TooBrief && s.settled {
+			s = *changing("the finite work ends after %s, too soon to measure %s, which is endless", formatTime(m.windowNS()), e.Name)
+		}
+	}
+	return s
 }
 
 // coversAllWork reports whether all work starts and ends within the window.
@@ -92,8 +106,8 @@ func (j *windowJudge) series(e *entryFigures, f figure) batch.Series {
 }
 
 // lasts reports whether an entry is at work up to the end of the window.
-func (j *windowJudge) lasts(e *entryFigures) bool {
-	return !e.finished || e.plan.Timeline.Stop >= j.end.Tick() && e.plan.Messages == 0
+func (m *measurement) lasts(e *entryFigures) bool {
+	return !e.finished || e.plan.Timeline.Stop >= m.end.Tick() && e.plan.Messages == 0
 }
 
 func (j *windowJudge) fitsSchedule() *settling {
@@ -158,6 +172,28 @@ func (j *windowJudge) timers(e *entryFigures) *settling {
 	}
 	if need := leastStays * timer.Nanoseconds(); need > j.windowNS() {
 		return &settling{reason: what + " of " + formatTime(timer.Nanoseconds()), longer: need / j.windowNS()}
+	}
+	return nil
+}
+
+// rareEvents refuses a window that is too short to see what happens seldom, but moves the figures when it does.
+func (j *windowJudge) rareEvents(e *entryFigures) *settling {
+	// A mix counts as fewer messages, by how much its large ones outweigh the rest.
+	const skewed = 4
+	pace, messages := e.senders[0].Pace, float64(max(e.Latency.Samples+e.LostMessages, 1))
+	if skew := pace.RMS * pace.RMS / (pace.Mean * pace.Mean); skew > skewed && e.plan.List == nil && e.Packets > 0 && messages < leastMessages*skew {
+		return &settling{reason: fmt.Sprintf("the window holds too few of the largest messages of %s", e.Name), longer: leastMessages * skew / messages}
+	}
+	// With no later packet to draw a NAK, each loss costs a whole time-out.
+	if r := j.resolved.Reliable; e.Reliable != nil && (e.plan.Pattern == scenario.PingPong || r.OutOfOrder) {
+		var errors float64
+		for _, kind := range j.linkErrors() {
+			errors += kind.ExpectedPackets
+		}
+		stalled := errors * r.Timeout.Nanoseconds() / j.windowNS() / float64(len(e.senders))
+		if stalled > throughputDrift && errors < leastStays {
+			return &settling{reason: fmt.Sprintf("the window holds too few bit errors, each of which costs %s a reliable.timeout", e.Name), longer: leastStays / errors}
+		}
 	}
 	return nil
 }

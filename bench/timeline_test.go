@@ -30,8 +30,8 @@ func runText(t *testing.T, text string, o bench.Options, sets ...string) *bench.
 	return r
 }
 
-// finiteStart returns when an entry starts, if it is finite work, or else 0.
-func finiteStart(t *testing.T, r *bench.Result, entry int) float64 {
+// activeTime returns when an entry starts and stops, if it is finite work, or else all of time.
+func activeTime(t *testing.T, r *bench.Result, entry int) (startNS, stopNS float64) {
 	t.Helper()
 	var s struct {
 		Traffic []struct {
@@ -43,10 +43,13 @@ func finiteStart(t *testing.T, r *bench.Result, entry int) float64 {
 	e := s.Traffic[entry]
 	start, err := quantity.ParseDuration(e.Start)
 	require.NoError(t, err)
-	if e.Stop == "never" && string(e.Messages) == `"unlimited"` {
-		return 0
+	if stop, err := quantity.ParseDuration(e.Stop); err == nil {
+		return start.Nanoseconds(), stop.Nanoseconds()
 	}
-	return start.Nanoseconds()
+	if string(e.Messages) == `"unlimited"` {
+		start = 0
+	}
+	return start.Nanoseconds(), math.Inf(1)
 }
 
 // checkTimeline compares the slices with the window's figures, which are measured apart.
@@ -60,7 +63,8 @@ func checkTimeline(t *testing.T, r *bench.Result) {
 			area, from = area+e.Throughput[k]*(end-from), end
 			packets, dropped = packets+e.Packets[k], dropped+e.DroppedPackets[k]
 		}
-		active := from - max(r.Window.StartNS, finiteStart(t, r, i))
+		start, stop := activeTime(t, r, i)
+		active := min(from, stop) - max(r.Window.StartNS, start)
 		if w := r.Traffic[i]; math.Abs(area/active-w.Throughput) > 1e-9 || packets != w.Packets || dropped != w.DroppedPackets {
 			t.Errorf("%s: the slices add up to %g, %d and %d, and the window has %g, %d and %d",
 				e.Name, area/active, packets, dropped, w.Throughput, w.Packets, w.DroppedPackets)

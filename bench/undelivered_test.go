@@ -86,3 +86,12 @@ func TestFlowsUnderWayCountAtTheirAge(t *testing.T) {
 	assert.InDelta(t, 10e3, f.Completion.P99, 1)
 	assert.Less(t, f.Completion.P50, 1e3)
 }
+
+func TestRatesOfAnEntryThatStopsAreOverItsOwnTime(t *testing.T) {
+	const text = `{chip: {ports: 4}, link: {length: 100m, medium: fibre},
+		traffic: [{name: job, from: 0, to: 1, load: 0.8, arrivals: constant, stop: 100us}, {name: bg, from: 2, to: 3, load: 0.5}]}`
+	job := byDefault(t, text).Traffic[0]
+	assert.InDeltaSlice(t, []float64{0.8, 0.8, 1}, []float64{job.Offered, job.Throughput, job.DeliveredShare}, 0.002)
+	slow := byDefault(t, text, "links=[{hosts: 0, buffer: {per_vl: 16640B}}]").Traffic[0]
+	assert.InDeltaSlice(t, []float64{0.8, 0.255, 0.255 / 0.8}, []float64{slow.Offered, slow.Throughput, slow.DeliveredShare}, 0.005)
+}

@@ -248,9 +248,14 @@ func roundingStep(t, period units.Duration) units.Duration {
 	return units.Duration(math.Pow10(max(0, int(math.Log10(float64(max(t, 1))))-1)))
 }
 
-// Stationary reports whether the scenario's traffic is endless and meets no events,
-// so that any window that is long enough measures the same.
-func (s *Scenario) Stationary() bool {
-	c := s.resolved.Schedule()
-	return !s.resolved.Run.UntilDone && !c.HasEpisode && c.Stop == 0
+// StationaryNS returns until when the scenario's traffic goes on unchanged, so that any window that is long
+// enough and ends by then measures the same. It is 0 if there are events or finite work, and may be +Inf.
+func (s *Scenario) StationaryNS() float64 {
+	switch c := s.resolved.Schedule(); {
+	case s.resolved.Run.UntilDone || c.HasEpisode:
+		return 0
+	case c.Stop != 0:
+		return c.Stop.Nanoseconds()
+	}
+	return math.Inf(1)
 }

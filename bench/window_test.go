@@ -210,6 +210,9 @@ func TestAGivenWindowSaysWhyItIsNotSettled(t *testing.T) {
 		"after the warm-up":        {"traffic.a.start=50us"},
 		"known only to within":     {"traffic.a.size=32KiB", "traffic.a.load=0.2"},
 		"was still changing":       {"traffic.a.pattern=incast", "traffic.a.to=0", "traffic.a.load=0.34", "traffic.a.arrivals=constant", "chip.buffer.per_vl=1MiB"},
+		"of the largest messages":  {"traffic.a.size={4KiB: 20000, 64MiB: 1}"},
+		"too few bit errors":       {"traffic.a.pattern=ping-pong", "traffic.a.op=send", "link.fec=none", "link.ber=1e-10"},
+		"too soon to measure a":    {"traffic=[{name: a, from: 2, to: 3, load: 0.6}, {from: 0, to: 1, messages: 50}]", "run={}"},
 		"waits for reliable.timeo": {"traffic.a.op=send", "traffic.a.load=1", "link.fec=none", "link.ber=1e-4"},
 	} {
 		r := byDefault(t, "{chip: {ports: 4}, traffic: [{name: a, pattern: shift, load: 0.5}]}", append([]string{shortWindow}, sets...)...)

@@ -210,6 +210,7 @@ func (h *host) deliverAny(at units.Tick, p *packet.Packet) {
 func (h *host) record(e *entry, at units.Tick, p *packet.Packet, sender int32, payload units.Bytes) {
 	m := &h.group.meter.Flows[p.Flow]
 	m.Network.Record(at - p.Sent)
+	m.Latest = max(m.Latest, at)
 	last := p.Flags&packet.EndOfMessage != 0
 	if last {
 		m.Message.Record(at + h.latency - p.Created)

@@ -28,6 +28,7 @@ func (f *Flow) Log(p *packet.Packet, at, received units.Tick) (full bool) {
 	f.length[n] = uint32(p.Length)
 	f.pad[n] = p.Pad
 	f.last[n] = last
+	f.Latest = max(f.Latest, at)
 	f.messages += uint(last)
 	f.packets++
 	return n == batch-1

@@ -18,6 +18,7 @@ type Meter struct {
 type Flow struct {
 	Message, Network *latency.Histogram
 	RoundTrip        *latency.Histogram // nil unless the entry is answered
+	Latest           units.Tick         // when its last packet so far arrived
 	overhead         units.Bytes        // of each packet that is logged
 	first            int32
 	sources          []Tally // by host, from first
@@ -56,7 +57,7 @@ func (m *Meter) StartWindow() {
 			f.RoundTrip.Reset()
 		}
 		clear(f.sources)
-		f.packets, f.messages = 0, 0
+		f.packets, f.messages, f.Latest = 0, 0, 0
 	}
 }
 
@@ -74,6 +75,7 @@ func (m *Meter) Merge(other *Meter) {
 		f, g := &m.Flows[i], &other.Flows[i]
 		f.Message.Merge(g.Message)
 		f.Network.Merge(g.Network)
+		f.Latest = max(f.Latest, g.Latest)
 		if f.RoundTrip != nil {
 			f.RoundTrip.Merge(g.RoundTrip)
 		}

@@ -14,7 +14,7 @@ var measurementFaults = []fault{
 	{"messages at their hosts are left out", "bench/undelivered.go", "m.hosts.Pending(e.index, end, pending)", "_ = end"},
 	{"a long backlog is cut off", "bench/internal/traffic/pending.go", "if from >= end {", "if from >= 0 {"},
 	{"lost messages do not move a percentile", "bench/undelivered.go", "(1 + float64(e.LostMessages)/float64(h.Count()))", "1"},
-	{"rates include the idle start", "bench/finite.go", "*rate *= scale", "_, _ = rate, scale"},
+	{"rates include the idle start", "bench/finite.go", "window/float64(delivering-start)", "window/float64(delivering-m.start.Tick())"},
 	{"saturation is judged on the sum", "bench/saturation.go", "saturated = saturated || s.deficit > max(allowed, s.edges+chance)", "_ = chance"},
 	{"an overloaded output goes unseen", "bench/saturation.go", "w.All.Gbps > most*capacity", "w.All.Gbps > 2*most*capacity"},
 	{"an interval is one standard error", "bench/internal/batch/batch.go", "Quantile(0.975)", "Quantile(0.84)"},

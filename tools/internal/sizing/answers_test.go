@@ -194,3 +194,13 @@ func TestAnswersHoldOnFreshSeeds(t *testing.T) {
 	t.Logf("%d of %d fresh runs meet their target, and %d of %d answers hold on all %d", runsHeld, runs, held, asked, fresh)
 	assert.GreaterOrEqual(t, float64(runsHeld), 0.95*float64(runs))
 }
+
+func TestTrafficThatEndsDoesNotShortenTheQuestion(t *testing.T) {
+	_, stopping := answer(t, longCables, sizing.Question{Max: 45 * units.KiB}, "p99<=100us",
+		"traffic.a.size=256KiB", "traffic.a.stop=1s", "run={warmup: 20us, duration: 100us, max_packets: 400000}")
+	assert.Equal(t, sizing.Unreachable, stopping.Status)
+
+	_, beside := answer(t, longCables, sizing.Question{Max: 45 * units.KiB}, "bg.p99<=5us", "traffic=[{name: bg, from: 2, to: 3, load: 0.6}, {from: 0, to: 1, messages: 5}]")
+	assert.Equal(t, sizing.Unreachable, beside.Status)
+	assert.Contains(t, beside.Reason, "too soon to measure it")
+}

@@ -22,7 +22,7 @@ const (
 // With the eight seeds that an answer usually has at least, 39 of 40 further seeds then meet the target too.
 const safeDeviations = 2.5
 
-// decide judges a target by its worst reading in each of some trials. With one trial, it goes by that reading alone.
+// decide judges a target by its worst reading in each of some trials. With one trial, it goes by that reading and its own interval.
 func (t Target) decide(readings []reading) decision {
 	if slices.ContainsFunc(readings, func(r reading) bool { return r.void != "" }) {
 		return misses
@@ -38,6 +38,9 @@ func (t Target) decide(readings []reading) decision {
 	if len(readings) == 1 || t.figure.longRun {
 		if held || mean > 0 {
 			return meets
+		}
+		if mean > -safeDeviations*noise {
+			return undecided
 		}
 		return misses
 	}

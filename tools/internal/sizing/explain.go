@@ -205,6 +205,8 @@ func (s *search) reason(ctx context.Context, best int) (cause, sentence string, 
 		return cause, sentence, err
 	}
 	switch {
+	case r.void == "" && found == bench.CauseNone && t.Unit == Nanoseconds:
+		return string(found), "The time that is left is spent on wires, or behind messages that come at the same time, and no buffer shortens that. " + verdict, err
 	case r.void == "":
 		return string(found), verdict, err
 	case t.figure.list != "traffic" || !trafficOf(s.points[at].trials[0].result, r.entry).Saturated:

@@ -90,6 +90,9 @@ func ofTraffic(key string, unit Unit, read func(*bench.TrafficResult) reading) f
 		for i := range r.Traffic {
 			one := read(&r.Traffic[i])
 			one.entry = r.Traffic[i].Name
+			if r.Traffic[i].TooBrief && key != "" {
+				one.void = "it is endless, and the finite work ends too soon to measure it; give run.duration a time, or name another entry"
+			}
 			all = append(all, one)
 		}
 		return all

@@ -47,10 +47,11 @@ type Plan struct {
 	guards      []entry         // that must not be throttled
 	notes       []string
 
-	given       window // by the scenario
-	window      window // of a size's first run
-	mayLengthen bool   // a longer window asks the same question
-	maxPackets  int64  // of a run
+	given       window  // by the scenario
+	window      window  // of a size's first run
+	mayLengthen bool    // a longer window asks the same question
+	stopNS      float64 // by which a window must then end
+	maxPackets  int64   // of a run
 }
 
 // usualPackets returns the work that one run may take only to sharpen its figures.
@@ -248,7 +249,8 @@ func (p *Plan) findRange(net *model.Network) error {
 
 // chooseWindow settles which window a size starts with, and whether it may grow.
 func (p *Plan) chooseWindow(shape outline) error {
-	p.given, p.window, p.mayLengthen = shape.Run.window, shape.Run.window, p.scenario.Stationary()
+	p.given, p.window, p.stopNS = shape.Run.window, shape.Run.window, p.scenario.StationaryNS()
+	p.mayLengthen = p.stopNS != 0
 	if slices.ContainsFunc(p.Targets, func(t Target) bool { return t.Unit == Count && t.Bound != 0 }) {
 		p.mayLengthen = false
 		if p.window.Duration == auto {

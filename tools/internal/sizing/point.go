@@ -99,7 +99,7 @@ func (s *search) longer(p point) (w window, possible bool) {
 	if !steady(p.trials) {
 		warmup, limit = warmup+duration, float64(s.maxPackets)
 	}
-	most := min(limit/rate-float64(warmup), float64(longestWindow))
+	most := min(limit/rate-float64(warmup), float64(longestWindow), s.stopNS*float64(units.Nanosecond)-float64(warmup))
 	factor := min(math.Floor(most/float64(duration)), mostLonger)
 	return window{quantity.FormatDuration(warmup), quantity.FormatDuration(units.Duration(max(factor, 1)) * duration)}, factor >= leastLonger
 }

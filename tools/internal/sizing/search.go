@@ -21,6 +21,7 @@ type search struct {
 	checks   []Target // the targets, and then the check against throttling if there is one
 	points   map[int]point
 	lastSeed uint64 // that was used
+	doubted  bool   // fresh seeds have overturned a size, so each is confirmed before the search goes below it
 }
 
 // Search answers each plan, with up to jobs runs at a time. If ctx ends, those
@@ -122,6 +123,7 @@ func (s *search) measure(ctx context.Context, to stage, sizes ...int) error {
 	}
 	for _, p := range points {
 		s.points[p.steps] = p
+		s.doubted = s.doubted || to == confirmed && s.decision(p) != meets
 	}
 	return nil
 }
@@ -131,6 +133,9 @@ func (s *search) next() (found int, to stage, sizes []int) {
 	tried := s.tried()
 	for i, steps := range tried {
 		missed := s.missed(steps)
+		if len(missed) == 0 && s.doubted && s.points[steps].stage < confirmed {
+			return none, confirmed, []int{steps}
+		}
 		if i > 0 && !s.adjacent(tried[i-1], steps) {
 			// If the two miss different targets, a size between them may meet both.
 			below := s.missed(tried[i-1])

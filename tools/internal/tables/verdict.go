@@ -41,5 +41,5 @@ func Unsettled(r *bench.Result) string {
 	if r.Unsettled == "" {
 		return ""
 	}
-	return "Not settled: " + r.Unsettled + ". Leave run.warmup and run.duration at auto or, if they are, raise run.max_packets."
+	return "Not settled: " + r.Unsettled + ". A longer window may settle it: see run.duration and run.max_packets."
 }
