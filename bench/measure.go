@@ -93,7 +93,7 @@ func (m *measurement) result() *Result {
 		Version: ResultVersion, Status: m.status, Cycles: m.end,
 		Settled: m.settling.settled, Unsettled: m.settling.reason,
 		Window: Window{
-			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup, Steady: m.settling.steady,
+			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup, Steady: m.settling.steady, Creeping: m.settling.creeping,
 		},
 		SRAM:       largestSRAM(m.net),
 		Packets:    Packets{Injected: m.hosts.Injected(), Delivered: m.meter.Delivered, InFlight: m.inFlight},

@@ -92,6 +92,8 @@ type Window struct {
 	InWarmup bool `json:"in_warmup"`
 	// Steady is set if no figure was still changing. If the run is not settled all the same, it is only imprecise.
 	Steady bool `json:"steady"`
+	// Creeping is set if it is not steady because throughput or latency moves, as the timeline shows.
+	Creeping bool `json:"creeping,omitempty"`
 }
 
 // SRAM itemises the packet memory of the largest chip, over all of its ports.

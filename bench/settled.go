@@ -32,14 +32,19 @@ const (
 
 // settling says whether a window's figures are those of a far longer run.
 type settling struct {
-	settled bool
-	steady  bool    // nothing was still changing
-	reason  string  // why it is not settled
-	longer  float64 // how many times as long the window should be, if that can be told; else 0
+	settled  bool
+	steady   bool    // nothing was still changing
+	creeping bool    // the window is long enough, but throughput or latency still moves within it
+	reason   string  // why it is not settled
+	longer   float64 // how many times as long the window should be, if that can be told; else 0
 }
 
 func changing(format string, args ...any) *settling {
 	return &settling{reason: fmt.Sprintf(format, args...)}
+}
+
+func creeping(format string, args ...any) *settling {
+	return &settling{creeping: true, reason: fmt.Sprintf(format, args...)}
 }
 
 // judge depends only on the window, and not on how the run came to choose it. So a result's scenario repeats it.
@@ -221,11 +226,11 @@ func (j *windowJudge) drift(e *entryFigures) *settling {
 	case drifts(controlIndexOf, controlDrift, 1):
 		return changing("congestion control was still adjusting %s", e.Name)
 	case drifts(throughputOf, throughputDrift, 0):
-		return changing("the throughput of %s was still changing", e.Name)
+		return creeping("the throughput of %s was still changing", e.Name)
 	case drifts(networkLatencyOf, latencyDrift, 0):
-		return changing("the time that packets of %s spend in buffers was still changing", e.Name)
+		return creeping("the time that packets of %s spend in buffers was still changing", e.Name)
 	case !e.backlogGrows() && (drifts(latencyOf, latencyDrift, 0) || e.openLoop() && drifts(lagOf, latencyDrift, behind)):
-		return changing("the latency of %s was still changing", e.Name)
+		return creeping("the latency of %s was still changing", e.Name)
 	}
 	return nil
 }

@@ -153,8 +153,12 @@ func (s *search) noteDoubts(a *Answer, steps int) {
 			a.note("For %s, %s.", r.entry, r.doubt)
 		}
 	}
+	var harmless string
+	if s.mayLengthen && s.dependable(p) {
+		harmless = fmt.Sprintf(" At that pace the targets still hold %d windows later.", creepWindows)
+	}
 	if r := p.trials[0].result; !steady(p.trials) && r.Unsettled != "" {
-		a.note("The runs had not settled: %s.", r.Unsettled)
+		a.note("The runs had not settled: %s.%s", r.Unsettled, harmless)
 	}
 }
 

@@ -192,8 +192,7 @@ func latencies(key string, of func(*bench.TrafficResult) *bench.Latency) (all []
 					r.void = fmt.Sprintf("%d of its messages were lost, which is enough to overturn it", t.LostMessages)
 				}
 			}
-			// Such a latency is the only one to have no interval. A sender at load 1 has no backlog.
-			if key == messageLatency && t.Saturated && t.CI95 != nil && t.CI95.Latency == nil {
+			if key == messageLatency && backlogGrows(*t) {
 				r.void = "its backlog keeps growing, and its latency with it"
 			}
 			return r

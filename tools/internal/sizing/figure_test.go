@@ -78,3 +78,24 @@ func TestADecisionAllowsForTheSpreadOfTheSeeds(t *testing.T) {
 		assert.Equal(t, c.want, target.decide(readings), c.values)
 	}
 }
+
+func TestCreepCountsIfItWouldOverturnATarget(t *testing.T) {
+	creeping := func(change func(*bench.Result, *bench.TrafficResult)) *bench.Result {
+		return resultWith(func(r *bench.Result, e *bench.TrafficResult) {
+			r.Window.Creeping = true
+			r.Timeline.Traffic = []bench.TimelineEntry{{Throughput: []float64{0.5, 0.5}, LatencyNS: []float64{1.98, 2.02}}}
+			change(r, e)
+		})
+	}
+	outlasts := func(text string, r *bench.Result) bool {
+		target, err := ParseTarget(text)
+		require.NoError(t, err)
+		return target.outlastsCreep(r)
+	}
+	r := creeping(func(*bench.Result, *bench.TrafficResult) {})
+	assert.True(t, outlasts("throughput>=0.499", r))
+	assert.True(t, outlasts("mean<=2.9ns", r))
+	assert.False(t, outlasts("mean<=2.7ns", r))
+	assert.False(t, outlasts("throughput>=0.1", creeping(func(r *bench.Result, _ *bench.TrafficResult) { r.Window.Creeping = false })))
+	assert.False(t, outlasts("throughput>=0.1", creeping(func(_ *bench.Result, e *bench.TrafficResult) { e.Saturated, e.CI95 = true, &bench.Intervals{} })))
+}

@@ -96,7 +96,7 @@ func (s *search) longer(p point) (w window, possible bool) {
 	first, limit := p.trials[0], float64(s.usualPackets())
 	warmup, duration := first.window.times()
 	rate := first.packets() / float64(warmup+duration)
-	if !steady(p.trials) {
+	if !s.dependable(p) {
 		warmup, limit = warmup+duration, float64(s.maxPackets)
 	}
 	most := min(limit/rate-float64(warmup), float64(longestWindow), s.stopNS*float64(units.Nanosecond)-float64(warmup))
@@ -119,7 +119,7 @@ func (s *search) decisions(p point) (all []decision) {
 	for i, t := range s.checks {
 		readings := s.worst(p, i)
 		d := t.decide(readings)
-		if len(p.trials) >= len(s.seeds) && (s.mayLengthen && !steady(p.trials) || canGrow && readings[0].doubt != "") {
+		if len(p.trials) >= len(s.seeds) && (s.mayLengthen && !s.dependable(p) || canGrow && readings[0].doubt != "") {
 			d = min(d, undecided)
 		}
 		all = append(all, d)

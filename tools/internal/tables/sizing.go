@@ -177,7 +177,7 @@ func (p *page) sizingRuns(a *sizing.Answer) {
 	failedAgain := false
 	for i, r := range a.Runs {
 		mark := ""
-		if !r.Steady {
+		if !r.Steady && !r.Met {
 			mark = "not settled"
 		} else if r.Undecided {
 			mark = "too near to tell"
