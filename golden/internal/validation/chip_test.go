@@ -44,7 +44,7 @@ func headOfLineRows(th theory) (rows []row) {
 				return simulate(t, fmt.Sprintf(`
 chip: {ports: %d, vls: 1, queueing: fifo, datapath: 50B}
 traffic: [{load: 1, size: 4096}]
-run: {duration: 1ms}`, c.ports)).Traffic[0].Throughput
+run: {warmup: 20us, duration: 1ms}`, c.ports)).Traffic[0].Throughput
 			},
 		})
 	}
@@ -135,7 +135,7 @@ func goodputRows() (rows []row) {
 				return simulate(t, fmt.Sprintf(`
 chip: {preset: %s, ports: 2}
 traffic: [{from: 0, to: 1, load: 1, size: %s}]
-run: {duration: 4ms}`, c.preset, c.size)).Traffic[0].GoodputGbps
+run: {warmup: 20us, duration: 4ms}`, c.preset, c.size)).Traffic[0].GoodputGbps
 			},
 		})
 	}
