@@ -187,7 +187,8 @@ func (l *creditLedger) Observe(e *model.Event) {
 	case e.Kind == model.Transmit:
 		p.sent += int64(units.BlocksOf(e.Packet.Length, 64))
 	case e.Kind == model.Drop:
-		if l.damaged++; e.Reason == packet.DropBadHeader {
+		l.damaged++
+		if e.Reason == packet.DropBadHeader {
 			p.lost += int64(units.BlocksOf(e.Packet.Length, 64))
 		}
 	case e.Kind == model.CreditIn && e.Reason != packet.NotDropped:

@@ -23,7 +23,8 @@ type DeadlockHop struct {
 
 // search looks for a deadlock, and sets the time of the next search that could find one.
 func (c *clock) search() bool {
-	if c.deadlock = deadlockCycle(c.engine.Blocked()); c.deadlock != nil {
+	c.deadlock = deadlockCycle(c.engine.Blocked())
+	if c.deadlock != nil {
 		return true
 	}
 	from := c.nextActivity()

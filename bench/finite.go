@@ -26,7 +26,8 @@ func (m *measurement) runBesideEndless(ctx context.Context, c *clock) {
 	var losses lossWatch
 	for moved, patience := c.now, m.net.Clock.Cycles(starvedAfter)+m.retryTime(); ; {
 		m.interrupted = !c.runTo(ctx, c.now+finiteEpoch)
-		if m.end = c.now; m.interrupted || stuck(c.engine, m.hosts) && !m.jobs.Hopeful(c.now) {
+		m.end = c.now
+		if m.interrupted || stuck(c.engine, m.hosts) && !m.jobs.Hopeful(c.now) {
 			return
 		}
 		m.hosts.Settle(c.now)
@@ -50,7 +51,8 @@ func (m *measurement) runBesideEndless(ctx context.Context, c *clock) {
 		if count != delivered || !waiting {
 			delivered, moved = count, c.now
 		}
-		if m.gaveUp = c.now-moved > patience; done || m.gaveUp || losses.abandoned(m, c, finite, count) {
+		m.gaveUp = c.now-moved > patience
+		if done || m.gaveUp || losses.abandoned(m, c, finite, count) {
 			return
 		}
 	}

@@ -74,7 +74,8 @@ func (m *measurement) mostRisen(counter func(*Counters) uint64) (worst model.End
 	for e := range m.everyPort {
 		if m.cable(e).link != nil {
 			n := m.rise(e, counter)
-			if total += n; n > most {
+			total += n
+			if n > most {
 				worst, most = e, n
 			}
 		}
@@ -88,7 +89,8 @@ func (m *measurement) errorCounters() *ErrorCounters {
 	var marks uint64
 	for e := range m.everyPort {
 		c := countersIn(m.stats, e)
-		if marks += c.PortXmitFECNMarks; mishaps(c) > 0 {
+		marks += c.PortXmitFECNMarks
+		if mishaps(c) > 0 {
 			ends = append(ends, e)
 		}
 	}

@@ -48,7 +48,8 @@ func (m *measurement) sumPorts() Wait {
 			lanes := m.lanes(e)
 			for i := range lanes {
 				l := &lanes[i]
-				if sent += l.Sent; m.net.IsSwitch(e.Node) {
+				sent += l.Sent
+				if m.net.IsSwitch(e.Node) {
 					packets += l.SentPackets
 					for cause := range l.Wait {
 						cycles[cause] += l.Wait[cause]

@@ -30,7 +30,8 @@ func (r *recorder) Observe(e *model.Event) { *r = append(*r, *e) }
 // randomTexts returns scenarios of one switch, and a third as many of fabrics.
 func randomTexts() (texts []string) {
 	for seed := range *randomScenarios {
-		if texts = append(texts, randscenario.YAML(seed)); seed%3 == 0 {
+		texts = append(texts, randscenario.YAML(seed))
+		if seed%3 == 0 {
 			texts = append(texts, randscenario.Fabric(seed/3))
 		}
 	}

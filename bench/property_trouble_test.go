@@ -84,7 +84,8 @@ func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 
 		counted := r.Packets.Dropped
 		for _, d := range r.Drops {
-			if reasons[d.Reason] += d.Packets; d.Reason == "management" { // which no counter has
+			reasons[d.Reason] += d.Packets
+			if d.Reason == "management" { // which no counter has
 				counted -= d.Packets
 			}
 		}

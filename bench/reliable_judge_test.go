@@ -86,7 +86,8 @@ func (l *psnJudge) Observe(e *model.Event) {
 		l.resent++
 	case sends:
 		l.must(n == c.sent, e, "a PSN is skipped")
-		if c.sent++; op == packetfmt.RCReadRequest {
+		c.sent++
+		if op == packetfmt.RCReadRequest {
 			c.sent += max(0, int64(p.Count)-1) / int64(l.mtu)
 		} else {
 			l.must(c.sent-c.confirmed <= l.window, e, "beyond the window")

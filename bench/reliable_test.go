@@ -40,7 +40,8 @@ func roughCase(seed uint64) rough {
 	}
 	const each = 8
 	c := rough{messages: 8 * each, window: []int64{1, 3, 8, 4096}[random.IntN(4)]}
-	if c.latency = 70 * random.IntN(2); pattern == "incast" {
+	c.latency = 70 * random.IntN(2)
+	if pattern == "incast" {
 		c.messages -= each
 	} else if pattern == "ping-pong" {
 		c.messages *= 2
@@ -284,12 +285,14 @@ func (a *assembler) Observe(e *model.Event) {
 	line := [3]int64{int64(p.Source), int64(p.DLID), int64(p.QP)}
 	switch e.Kind {
 	case model.Transmit, model.Discard:
-		if a.before[id], a.open[line] = a.open[line], p.Seq+1; ends {
+		a.before[id], a.open[line] = a.open[line], p.Seq+1
+		if ends {
 			a.open[line] = 0
 			a.sent++
 		}
 	case model.Deliver:
-		if a.packet++; p.Seq < a.latest[line] {
+		a.packet++
+		if p.Seq < a.latest[line] {
 			a.late++
 		}
 		a.latest[line] = max(a.latest[line], p.Seq)

@@ -78,7 +78,8 @@ type sluggishEngine struct {
 }
 
 func (e *sluggishEngine) RunTo(end units.Cycle) {
-	if e.calls++; e.calls < 5 {
+	e.calls++
+	if e.calls < 5 {
 		time.Sleep(10 * time.Millisecond)
 	}
 	e.Engine.RunTo(end)

@@ -63,7 +63,8 @@ func (m *measurement) startSlices(c *clock, duration units.Cycle) {
 	s := &slicer{start: c.now, parts: 1, most: 2 * scenario.MaxSlices, totals: m.hosts.RunningTotals()}
 	switch interval := m.resolved.Run.Interval; {
 	case interval != 0:
-		if s.span = m.net.Clock.Cycles(interval); duration == 0 {
+		s.span = m.net.Clock.Cycles(interval)
+		if duration == 0 {
 			s.most = scenario.MaxSlices
 		}
 	case duration == 0:
@@ -90,7 +91,8 @@ func (s *slicer) take() {
 		k.dropped = s.drops()
 	}
 	s.marks = append(s.marks, k)
-	if s.taken++; s.taken == s.most {
+	s.taken++
+	if s.taken == s.most {
 		s.span, s.taken = 2*s.span, s.taken/2
 	}
 	s.next = s.end(s.taken + 1)

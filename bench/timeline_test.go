@@ -107,7 +107,8 @@ func TestTimelineIsTheSameForAnyEngineAndChangesNothing(t *testing.T) {
 		}
 		fine := runText(t, fabric+text, bench.Options{}, "run.interval=37ns")
 		checkTimeline(t, fine)
-		if fine.Timeline, fine.Scenario = want.Timeline, want.Scenario; !reflect.DeepEqual(fine, want) {
+		fine.Timeline, fine.Scenario = want.Timeline, want.Scenario
+		if !reflect.DeepEqual(fine, want) {
 			t.Errorf("%s: run.interval changes other figures", text)
 		}
 	}

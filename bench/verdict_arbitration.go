@@ -58,7 +58,8 @@ func (m *measurement) starved(o output) bool {
 	own, total := m.lane(o.end, o.vl).Sent, units.Bytes(0)
 	lanes, odds := 1.0, 1.0
 	for _, l := range m.lanes(o.end) {
-		if total += l.Sent; l.VL != o.vl && l.Sent > own {
+		total += l.Sent
+		if l.VL != o.vl && l.Sent > own {
 			lanes, odds = lanes+1, odds+rivals{}.odds(m, o, l.VL)
 		}
 	}

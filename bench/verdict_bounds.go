@@ -88,7 +88,8 @@ func (m *measurement) stepBound(j *collective.Job) bound {
 	n := float64(len(j.Ranks))
 	steps := n - 1
 	if j.Used == collective.RecursiveDoubling {
-		if steps = math.Floor(math.Log2(n)); math.Exp2(steps) != n {
+		steps = math.Floor(math.Log2(n))
+		if math.Exp2(steps) != n {
 			steps += 2 // the hosts left over hand in their vectors, and get the result
 		}
 	} else if j.Op == collective.Allreduce {

@@ -74,7 +74,8 @@ func (m *measurement) trunkOf(e model.End) trunk {
 			t.below += m.gbps(port)
 			continue
 		}
-		if t.gbps += m.gbps(port); t.inward {
+		t.gbps += m.gbps(port)
+		if t.inward {
 			port = far
 		}
 		t.links = append(t.links, port)

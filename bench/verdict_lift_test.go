@@ -218,7 +218,8 @@ func named(r *bench.Result) (all []lift) {
 func (h heldBack) anyLiftGains(t *testing.T, least float64) bool {
 	t.Helper()
 	for cause, l := range lifts {
-		if l.full = 0.98; cause == bench.CauseOutputContention || cause == bench.CauseOversubscribedTier {
+		l.full = 0.98
+		if cause == bench.CauseOutputContention || cause == bench.CauseOversubscribedTier {
 			continue // another cause has the same lift
 		}
 		if worst, _ := h.gains(t, l); worst >= least {
@@ -248,14 +249,16 @@ func TestLiftingTheNamedCauseHelps(t *testing.T) {
 			tied++
 			continue
 		}
-		if verdicts++; len(causes) > 1 {
+		verdicts++
+		if len(causes) > 1 {
 			double++
 			if alone, _ := h.gains(t, causes[0]); alone < helpful && worst >= helpful {
 				needed++
 			}
 		}
 		if worst < helpful {
-			if missed++; all < helpful {
+			missed++
+			if all < helpful {
 				useless++
 			}
 			t.Logf("seed %d: the worst-off gain %.2f, and all that is held back %.2f\n%s%s: %s", seed, worst, all, text, r.BottleneckCause, r.Bottleneck)

@@ -74,7 +74,8 @@ func (all *limits) note(r resource, use float64, at, from output) {
 // merge adds the limits of a lane that the traffic enters from a link, and of whose use it feels a part.
 func (all *limits) merge(lane limits, felt float64, from output) {
 	for _, l := range lane {
-		if l.tightness *= felt; l.from.end.Port == 0 {
+		l.tightness *= felt
+		if l.from.end.Port == 0 {
 			l.from = from
 		}
 		all.add(l)

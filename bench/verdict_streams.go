@@ -171,7 +171,8 @@ func (m *measurement) walk(st stream, visit func(from, to output)) {
 	var from func(output)
 	from = func(o output) {
 		for next := range m.after(st, o.end) {
-			if turns--; turns < 0 {
+			turns--
+			if turns < 0 {
 				return
 			}
 			visit(o, next)

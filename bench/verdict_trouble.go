@@ -55,7 +55,8 @@ func (m *measurement) worstPause() (worst pause, found bool) {
 		p := pause{host: h, port: m.cable(m.hostEnd(h)).peer}
 		var paused units.Cycle
 		for _, t := range m.net.Hosts[h].Pauses {
-			if paused += m.overlap(t); m.overlap(t) > m.overlap(p.Interval) {
+			paused += m.overlap(t)
+			if m.overlap(t) > m.overlap(p.Interval) {
 				p.Interval = t
 			}
 		}
@@ -178,7 +179,8 @@ func (m *measurement) awaitingRepair(o output) float64 {
 		buffer, limit := m.net.MostInput(c.link, c.peer, o.vl), units.Bytes(model.CreditLimit)*c.link.CreditBlock
 		packets, each := max(1, units.Blocks(min(buffer, limit)/c.link.CreditBlock)/blocks), wireTime(length, c.link.Rate)
 		byLoop := m.utilization(o.end, lane.Sent) * max(0, (loop+each)/(float64(packets)*each)-1)
-		if stall -= byLoop; stall < byLoop {
+		stall -= byLoop
+		if stall < byLoop {
 			return 0
 		}
 	}

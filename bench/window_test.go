@@ -126,7 +126,8 @@ type firstSends struct {
 
 func (f *firstSends) Observe(e *model.Event) {
 	f.wentBack = f.wentBack || e.Cycle < f.last.Cycle-1000
-	if f.last = *e; e.Kind == model.Transmit && e.Node != 0 && e.Packet.Seq == 0 {
+	f.last = *e
+	if e.Kind == model.Transmit && e.Node != 0 && e.Packet.Seq == 0 {
 		f.count++
 	}
 }

@@ -41,7 +41,8 @@ func noPool() *buffers.Shared { return buffers.NewShared(buffers.SharedConfig{})
 func (b *borrower) available() int { return int((b.input.Advertise() - b.credit.FCTBS) % 4096) }
 
 func (b *borrower) send(t require.TestingT, n buffers.Blocks, epoch int64) bool {
-	if b.credit.FCCL = b.input.Advertise(); !b.credit.Covers(n) {
+	b.credit.FCCL = b.input.Advertise()
+	if !b.credit.Covers(n) {
 		return false
 	}
 	b.credit.Spend(n)

@@ -93,7 +93,8 @@ func (a *Allocator) Request(out int, vl VL, inputs *Inputs) {
 // Withdraw takes an input's requests out of the next round.
 func (a *Allocator) Withdraw(in int) {
 	for out := range a.outputs.All {
-		if a.requests[out].Clear(in); a.requests[out].Empty() {
+		a.requests[out].Clear(in)
+		if a.requests[out].Empty() {
 			a.outputs.Clear(out)
 		}
 	}

@@ -126,7 +126,8 @@ func (w *wiring) addPartitions() {
 	for _, s := range w.scripts {
 		for _, q := range s.queues {
 			for i := range q {
-				if q[i].Partition = packet.PartitionOf(oneOf(w, keys...)); w.chance(10) {
+				q[i].Partition = packet.PartitionOf(oneOf(w, keys...))
+				if w.chance(10) {
 					q[i].Flags = q[i].Flags&^packet.GRH | packet.NoBTH
 				}
 			}
@@ -176,7 +177,8 @@ func (w *wiring) settings(vls int) *model.PortSettings {
 		*table = append(*table, entry)
 	}
 	for sl := range s.SL2VL {
-		if s.SL2VL[sl] = units.VL(w.IntN(vls)); w.chance(40) {
+		s.SL2VL[sl] = units.VL(w.IntN(vls))
+		if w.chance(40) {
 			s.SL2VL[sl] = oneOf(w, units.VL15, units.VL(vls))
 		}
 	}

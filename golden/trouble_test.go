@@ -48,7 +48,8 @@ func (w *wiring) addErrors() {
 		}
 		e := model.Errors{Unit: oneOf[units.Tick](w, 1, 777, 12_800), KeepAlive: oneOf[units.Cycle](w, 1, 7, 100, 900)}
 		ticksApart := oneOf(w, 3e3, 3e4, 1e5, 1e5, 1e6, 1e30)
-		if e.Spacing = ticksApart / float64(e.Unit); w.chance(12) {
+		e.Spacing = ticksApart / float64(e.Unit)
+		if w.chance(12) {
 			e.Spacing, e.KeepAlive = 0, oneOf[units.Cycle](w, 1, 2) // a dead link must fall silent within the run
 		}
 		if w.chance(3) {

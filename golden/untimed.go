@@ -125,7 +125,8 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 		if err := r.Next(&d.Event); err != nil {
 			return err
 		}
-		if u.hazards.watch(&d.Event); d.Kind == model.Emit {
+		u.hazards.watch(&d.Event)
+		if d.Kind == model.Emit {
 			u.engines[side][d.Node] = true
 		}
 	}

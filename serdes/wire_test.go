@@ -32,7 +32,8 @@ func TestMillionsOfPacketsLoseNothingToRounding(t *testing.T) {
 		var head, tail serdes.Tick
 		for i := range serdes.Bytes(2_000_000) {
 			n, before := 28+i%4097, tail
-			if head, tail = wire.Send(0, n); head != before {
+			head, tail = wire.Send(0, n)
+			if head != before {
 				require.Equal(t, before, head, "packet %d at %d Hz", i, clock)
 			}
 			total += n

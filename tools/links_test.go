@@ -26,7 +26,8 @@ func anchorsOf(prose string) (anchors []string) {
 	seen := map[string]int{}
 	for _, heading := range headingText.FindAllStringSubmatch(prose, -1) {
 		anchor := strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-")
-		if seen[anchor]++; seen[anchor] > 1 {
+		seen[anchor]++
+		if seen[anchor] > 1 {
 			anchor += "-" + strconv.Itoa(seen[anchor]-1)
 		}
 		anchors = append(anchors, anchor)

@@ -117,12 +117,14 @@ func (r *round) grant(o *output, in int) {
 	if q.vl != units.VL15 {
 		o.crossbarArbiter.charge(o.choice, length)
 	}
-	if q.taken += length; q.taken > o.settings.Egress[q.vl] {
+	q.taken += length
+	if q.taken > o.settings.Egress[q.vl] {
 		o.fail(q.vl, "the egress queue overflows with %d bytes", q.taken)
 	}
 	t.done = max(now+r.cross(length), edge(t.tail)+1)
 	t.egress = max(now+1, t.done+1-o.wireCycles(length))
-	if t.overAge = o.overAge(t); t.overAge {
+	t.overAge = o.overAge(t)
+	if t.overAge {
 		t.done, t.egress = now+1, now+1
 	}
 	t.from.transfers++

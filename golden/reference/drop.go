@@ -97,7 +97,8 @@ func (c *chip) target(out int, pk *packet.Packet) target {
 	}
 	vl := units.VL15
 	if pk.VL != units.VL15 {
-		if vl = o.settings.SL2VL[pk.SL]; int(vl) >= o.link.VLs {
+		vl = o.settings.SL2VL[pk.SL]
+		if int(vl) >= o.link.VLs {
 			return target{out: out, refusal: packet.DropVLMapping}
 		}
 	}

@@ -143,7 +143,8 @@ func (in *input) raise(r *resident) {
 // finish ends the transfer of one copy.
 func (in *input) finish(r *resident) {
 	in.transfers--
-	if r.unfinished--; r.unfinished > 0 {
+	r.unfinished--
+	if r.unfinished > 0 {
 		return
 	}
 	vl := r.packet.VL

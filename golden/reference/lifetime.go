@@ -41,7 +41,8 @@ func (o *output) purge() {
 			if reason != packet.DropHOQLifetime {
 				continue
 			}
-			if q.timeouts++; q.timeouts == o.settings.Lifetimes.StallCount {
+			q.timeouts++
+			if q.timeouts == o.settings.Lifetimes.StallCount {
 				q.timeouts, q.stalledUntil = 0, o.e.now+stalledLifetimes*o.hoqLifetime
 			}
 		}

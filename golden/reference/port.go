@@ -120,7 +120,8 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 func (p *port) moveBytes() {
 	for len(p.arriving) > 0 {
 		f := p.arriving[0]
-		if f.in.advance(p.wire.pace, startOf(p.e.now)); !f.in.complete() {
+		f.in.advance(p.wire.pace, startOf(p.e.now))
+		if !f.in.complete() {
 			return
 		}
 		p.arriving = p.arriving[1:]

@@ -47,7 +47,8 @@ func (l levels) occupancy(window units.Cycle) (o model.Occupancy) {
 	for _, level := range slices.Backward(slices.Sorted(maps.Keys(l))) {
 		sum += int64(level) * int64(l[level])
 		o.Peak = max(o.Peak, level)
-		if above += l[level]; 100*above > window {
+		above += l[level]
+		if 100*above > window {
 			o.P99 = max(o.P99, level)
 		}
 	}

@@ -292,7 +292,8 @@ func (s *switchJudge) settle(t *transit, to lane) {
 	if !t.optional {
 		s.lane(key.from).waiting[to].add(&t.Packet, -1)
 	}
-	if t.left = slices.DeleteFunc(t.left, func(l lane) bool { return l == to }); len(t.left) == 0 {
+	t.left = slices.DeleteFunc(t.left, func(l lane) bool { return l == to })
+	if len(t.left) == 0 {
 		s.free(t, t.leaves)
 		s.retire(t)
 	}
@@ -306,7 +307,8 @@ func (s *switchJudge) free(t *transit, at units.Cycle) {
 
 func (s *switchJudge) retire(t *transit) {
 	s.report.Dropped += int64(bit(t.taken == nil))
-	if s.done = append(s.done, t); len(s.done) > remembered {
+	s.done = append(s.done, t)
+	if len(s.done) > remembered {
 		if old := s.done[0]; s.known[old.name] == old {
 			delete(s.known, old.name)
 		}
@@ -327,7 +329,8 @@ func (s *switchJudge) unfinished() (first *transit, count int64) {
 		case t.mayBeDropped():
 			s.report.Dropped += int64(bit(t.taken == nil))
 		default:
-			if count++; first == nil || t.line < first.line {
+			count++
+			if first == nil || t.line < first.line {
 				first = t
 			}
 		}

@@ -44,7 +44,8 @@ func (s *switchJudge) overlent() units.Bytes {
 func (s *switchJudge) checkPools(e *model.Event) *Violation {
 	at := lane{e.Port, e.VL}
 	l := s.lane(at)
-	if l.owed = s.owes(at); l.owed == 0 || s.overlent() <= 0 {
+	l.owed = s.owes(at)
+	if l.owed == 0 || s.overlent() <= 0 {
 		return nil
 	}
 	for other, state := range s.lanes {

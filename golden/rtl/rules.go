@@ -88,7 +88,8 @@ type fate struct {
 // fateOf applies the table of drops in docs/timing.md, but for the rows that depend on time.
 func (c *chip) fateOf(in units.Port, p *packet.Packet) fate {
 	var f fate
-	if f.drop = c.malformed(in, p); f.drop == packet.NotDropped {
+	f.drop = c.malformed(in, p)
+	if f.drop == packet.NotDropped {
 		f = c.route(in, p)
 	}
 	if f.drop != packet.NotDropped {

@@ -67,7 +67,8 @@ func TestOwnTracesOfStallsAndReliableConnectionsAreLegal(t *testing.T) {
 		if len(s.Network().Hosts) > 16 && s.UntilDone() {
 			continue // too slow
 		}
-		if text = record(t, s); strings.Contains(text, "\nend events=0 ") {
+		text = record(t, s)
+		if strings.Contains(text, "\nend events=0 ") {
 			continue // golden record refuses such a run
 		}
 		r, err := verifyText(t, text)

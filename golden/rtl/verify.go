@@ -224,7 +224,8 @@ func (v *verifier) finish(s *bench.Scenario) error {
 			v.report.InFlight += judge.excuseStuck()
 		}
 		t, count := judge.unfinished()
-		if v.report.InFlight += count; t != nil && !mayStop {
+		v.report.InFlight += count
+		if t != nil && !mayStop {
 			lost := broke(ruleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
 				t.name, t.left[0].port, t.left[0].vl, count)
 			lost.Line, lost.Cycle, lost.Node, lost.Port, lost.VL = t.line, t.Cycle, judge.Name, t.Port, t.VL

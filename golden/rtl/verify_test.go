@@ -59,7 +59,8 @@ func TestTheModelsOwnTracesAreLegal(t *testing.T) {
 		if seed%4 == 3 {
 			text = randscenario.Fabric(seed)
 		}
-		if text = record(t, parse(t, text)); strings.Contains(text, "\nend events=0 ") {
+		text = record(t, parse(t, text))
+		if strings.Contains(text, "\nend events=0 ") {
 			continue // golden record refuses such a run
 		}
 		r, err := verifyText(t, text)

@@ -39,7 +39,8 @@ func New() *Histogram {
 // Record adds a time, which is not negative.
 func (h *Histogram) Record(t units.Tick) {
 	h.times[h.waiting%batch] = t
-	if h.waiting++; h.waiting == batch {
+	h.waiting++
+	if h.waiting == batch {
 		h.file()
 	}
 }
@@ -115,7 +116,8 @@ func (h *Histogram) Max() units.Tick {
 
 // Mean returns the mean time in ticks, or 0 if there is none.
 func (h *Histogram) Mean() float64 {
-	if h.file(); h.count == 0 {
+	h.file()
+	if h.count == 0 {
 		return 0
 	}
 	return (math.Ldexp(float64(h.sumHigh), 64) + float64(h.sumLow)) / float64(h.count)
@@ -136,7 +138,8 @@ func (h *Histogram) Percentile(p float64) units.Tick {
 	const rounding = 1 - 1e-12 // 99.9% of 1000 is 999, not a hair more
 	left := int64(math.Ceil(p / 100 * float64(h.Count()) * rounding))
 	for top, count := range h.Buckets {
-		if left -= count; left <= 0 {
+		left -= count
+		if left <= 0 {
 			return top
 		}
 	}

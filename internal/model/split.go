@@ -19,7 +19,8 @@ func (n *Network) Split(workers int) Split {
 	s := Split{Worker: make([]int, len(n.Switches)), Host: make([]int, len(n.Hosts)), Workers: 1}
 	neighbours, weight := make([][]Node, len(n.Switches)), make([]int, len(n.Switches))
 	for node, other := range n.switchEnds {
-		if weight[node]++; n.IsSwitch(other) {
+		weight[node]++
+		if n.IsSwitch(other) {
 			neighbours[node] = append(neighbours[node], other)
 		} else {
 			weight[node]++

@@ -25,7 +25,8 @@ func ParseHosts(text string, count int) ([]int, error) {
 	var hosts []int
 	end := 0
 	for h := range count {
-		if end = max(end, reach[h]); h < end {
+		end = max(end, reach[h])
+		if h < end {
 			hosts = append(hosts, h)
 		}
 	}

@@ -59,7 +59,8 @@ func (g *generator) train() {
 	case 1:
 		add("vl: %d", g.IntN(min(g.vls+2, 15)))
 	}
-	if add("size: %s", size); g.chance(4) {
+	add("size: %s", size)
+	if g.chance(4) {
 		add("damage: %s", g.pick("bad-crc bad-crc bad-end bad-end bad-lver bad-length [bad-crc,bad-lver] [bad-end,bad-crc]"))
 	}
 	switch g.IntN(4) {

@@ -37,14 +37,16 @@ func oneSwitch(seed uint64, trouble *generator) string {
 	if wide {
 		g.hosts = 65 + g.IntN(8)
 	}
-	if g.directed = Directed(seed); g.directed {
+	g.directed = Directed(seed)
+	if g.directed {
 		g.spare = g.IntN(3)
 	}
 	g.chip()
 	g.line("link: {%s}", g.link())
 	g.line("host: {%s}", g.host())
 	g.exceptions()
-	if g.flooder = -1; g.directed && g.chance(2) {
+	g.flooder = -1
+	if g.directed && g.chance(2) {
 		g.flooder = g.IntN(g.hosts)
 		g.line("  - {hosts: %d, speed: NDR, width: 12x, buffer: {per_vl: 4352B}}", g.flooder)
 	}
@@ -167,14 +169,16 @@ func (g *generator) entry(i int, finite bool) {
 	if pattern != "multicast" {
 		op = g.pick("uc-send uc-send uc-send uc-send uc-send ud-send ud-send smp")
 	}
-	if add("op: %s", g.reliableOp(op, pattern)); op != "smp" {
+	add("op: %s", g.reliableOp(op, pattern))
+	if op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
 	}
 	if g.adapts && g.trouble.chance(2) {
 		add("adaptive: true")
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")
-	if add("load: %s", load); load != "1" {
+	add("load: %s", load)
+	if load != "1" {
 		add("arrivals: %s", g.pick("poisson poisson constant bursty"))
 	}
 	if pattern == "all-to-all" && i%2 == 1 {

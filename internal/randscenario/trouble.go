@@ -99,7 +99,8 @@ func (g *generator) events(trunks, switches string) {
 		}
 		used = append(used, start+subject)
 		at := t.IntN(1500)
-		if g.line("  - {at: %dns, %s: %s}", at, start, subject); !t.chance(4) {
+		g.line("  - {at: %dns, %s: %s}", at, start, subject)
+		if !t.chance(4) {
 			g.line("  - {at: %dns, %s: %s}", at+5+t.IntN(800), end, subject)
 		}
 	}

@@ -112,7 +112,8 @@ func (f *pcapngFile) describe(body []byte) error {
 		case code == name:
 			s.name = string(bytes.TrimRight(value, "\x00"))
 		case code == resolution && n == 1:
-			if s.ticksPerSecond = ticksPerSecond(value[0]); s.ticksPerSecond == 0 {
+			s.ticksPerSecond = ticksPerSecond(value[0])
+			if s.ticksPerSecond == 0 {
 				return f.damaged("an interface's time resolution does not fit 64 bits")
 			}
 		case code == offset && n == 8:

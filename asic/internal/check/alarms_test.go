@@ -22,7 +22,8 @@ func sound(t *testing.T, text string, change trouble) (n *model.Network, es even
 	require.NoError(t, err)
 	other, err := bench.Parse("sound.yaml", []byte(text))
 	require.NoError(t, err)
-	if n = other.Network(); change != nil {
+	n = other.Network()
+	if change != nil {
 		change(n)
 	}
 	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup model.Setup) (model.Engine, error) {

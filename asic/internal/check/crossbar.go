@@ -124,7 +124,8 @@ func (c *Checker) grant(in *port) {
 			e.Out, out.taken[e.OutVL], out.settings.Egress[e.OutVL], e.Level)
 	}
 	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
-	if s.grants++; expired {
+	s.grants++
+	if expired {
 		c.overdue = append(c.overdue, overAge{identify(&e.Packet), out, e.OutVL, e.Cycle + 1})
 		return
 	}
@@ -158,7 +159,8 @@ func (c *Checker) leaveEgress(out *port) {
 func (c *Checker) vacate(out *port) {
 	vl := c.event.VL
 	out.taken[vl] -= out.leaving[vl]
-	if out.leaving[vl] = 0; out.taken[vl] != c.event.Level {
+	out.leaving[vl] = 0
+	if out.taken[vl] != c.event.Level {
 		c.fail("the egress queue holds %d bytes, and is said to hold %d", out.taken[vl], c.event.Level)
 	}
 }

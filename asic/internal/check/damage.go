@@ -70,7 +70,8 @@ func (c *Checker) land(p *port) bool {
 	if !p.inbound.empty() {
 		f := p.inbound.front()
 		flags := f.packet.Flags
-		if f.packet.Flags = e.Packet.Flags; f.packet == e.Packet && f.head == e.Head && f.tail == e.Tail {
+		f.packet.Flags = e.Packet.Flags
+		if f.packet == e.Packet && f.head == e.Head && f.tail == e.Tail {
 			if got := e.Packet.Flags; got|f.risk != flags|f.risk || flags&^got != 0 || got&(packet.BadHeader|packet.BadCRC) == packet.BadHeader {
 				c.fail("it has flags %#x, where its link's errors and outages explain %#x and may add %#x", uint16(got), uint16(flags), uint16(f.risk))
 			}
@@ -115,7 +116,8 @@ func (c *Checker) repair(p *port, u *update) {
 // count books a packet that was seen on a data VL.
 func (c *Checker) count(l *lane, blocks int64) {
 	flags := c.event.Packet.Flags
-	if l.seen += blocks; flags&lost != 0 {
+	l.seen += blocks
+	if flags&lost != 0 {
 		l.lost += blocks
 		l.spoiled = l.spoiled || flags&packet.BadHeader != 0
 	}

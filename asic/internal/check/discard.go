@@ -94,7 +94,8 @@ func (c *Checker) outlive(out *port) {
 func (c *Checker) discard(out *port) {
 	e := c.event
 	if !c.network.IsSwitch(e.Node) {
-		if c.takeFromHost(out); e.Reason != packet.DropInactive || !out.down(e.Cycle) {
+		c.takeFromHost(out)
+		if e.Reason != packet.DropInactive || !out.down(e.Cycle) {
 			c.fail("a host discards only for an outage, and as inactive")
 		}
 		return
@@ -117,10 +118,12 @@ func (c *Checker) discard(out *port) {
 	}
 	out.egress[e.VL].pop()
 	a, limits := &out.ageing[e.VL], &out.settings.Lifetimes
-	if a.lastLeft = e.Cycle; e.Reason != packet.DropHOQLifetime {
+	a.lastLeft = e.Cycle
+	if e.Reason != packet.DropHOQLifetime {
 		return
 	}
-	if a.timeouts++; a.timeouts == limits.StallCount {
+	a.timeouts++
+	if a.timeouts == limits.StallCount {
 		a.timeouts, a.stalledUntil = 0, e.Cycle+model.StallLifetimes*c.network.Clock.Cycles(limits.HeadOfQueue)
 	}
 }

@@ -116,11 +116,13 @@ func (c *Checker) transmit(p *port) {
 	}
 	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
 	if l.sent+n > l.limit {
-		if p.peer.lanes[e.VL].overdrawn = true; !forced {
+		p.peer.lanes[e.VL].overdrawn = true
+		if !forced {
 			c.fail("it needs %d blocks of credit and has %d", n, l.limit-l.sent)
 		}
 	}
-	if l.sent += n; int64(e.FCTBS) != l.sent%counterRange {
+	l.sent += n
+	if int64(e.FCTBS) != l.sent%counterRange {
 		c.fail("FCTBS is %d after %d blocks", e.FCTBS, l.sent)
 	}
 }
@@ -158,7 +160,8 @@ func (c *Checker) creditIn(p *port) {
 		c.fail("FCCL %d arrives, where the next update has FCCL %d for VL %d and arrives in cycle %d",
 			e.FCCL, u.limit%counterRange, u.vl, u.tail.Edge())
 	}
-	if c.repair(p, u); e.Reason == packet.NotDropped {
+	c.repair(p, u)
+	if e.Reason == packet.NotDropped {
 		p.lanes[e.VL].limit = u.limit
 	}
 	p.updates.pop()
@@ -185,7 +188,8 @@ func (c *Checker) receive(p *port) {
 		return
 	}
 	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
-	if c.count(l, n); s.flags&lost != 0 {
+	c.count(l, n)
+	if s.flags&lost != 0 {
 		c.level(p)
 		return
 	}
@@ -193,7 +197,8 @@ func (c *Checker) receive(p *port) {
 		l.loop = max(l.loop, c.creditLoop(p, e.Packet.Length))
 	}
 	borrowed := c.borrows(p, e.VL) && e.Level > units.Bytes(l.used)*p.block(e.VL)
-	if l.received += n; l.used+n <= p.capacity(e.VL) || borrowed {
+	l.received += n
+	if l.used+n <= p.capacity(e.VL) || borrowed {
 		s.blocks = n
 		l.used += n
 	} else if e.VL != units.VL15 && !l.overdrawn {
@@ -226,7 +231,8 @@ func (c *Checker) leave(p *port) {
 	case s.blocks > 0 && e.Cycle < s.tail.Edge():
 		c.fail("it leaves the buffer before its tail is in, at tick %d", s.tail)
 	}
-	if c.judgeEnd(s); e.Kind == model.Absorb {
+	c.judgeEnd(s)
+	if e.Kind == model.Absorb {
 		c.absorb(s)
 	}
 	p.forget(identify(&e.Packet), s)

@@ -46,7 +46,8 @@ func (c *Checker) checkPools(p *port) {
 	}
 	node, beyond := c.event.Node, max(borrowed-p.settings.Shared.Size, 0)
 	c.chipLent[node] += beyond - p.fromChip
-	if p.fromChip = beyond; c.chipLent[node] > c.network.Switches[node].Shared.Size {
+	p.fromChip = beyond
+	if c.chipLent[node] > c.network.Switches[node].Shared.Size {
 		c.fail("the shared pools are overdrawn by %d bytes", c.chipLent[node]-c.network.Switches[node].Shared.Size)
 	}
 }

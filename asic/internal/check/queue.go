@@ -16,7 +16,8 @@ func (q *queue[T]) push(item T) { q.items = append(q.items, item) }
 
 // pop moves the rest down once half is spent, which costs at most one move for each pop.
 func (q *queue[T]) pop() {
-	if q.first++; 2*q.first >= len(q.items) {
+	q.first++
+	if 2*q.first >= len(q.items) {
 		q.items, q.first = q.items[:copy(q.items, q.items[q.first:])], 0
 	}
 }

@@ -52,7 +52,8 @@ func (c *chip) choose(now units.Cycle, t *transit, byTable units.Port) units.Por
 			best = append(best, number)
 		}
 	}
-	if c.candidates = best; len(best) == 0 {
+	c.candidates = best
+	if len(best) == 0 {
 		return byTable
 	}
 	return best[c.tieBreaks.Below(uint64(now)<<8+uint64(t.in)+1, len(best))]

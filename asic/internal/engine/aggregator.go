@@ -112,7 +112,8 @@ func (c *chip) combine(now units.Cycle, t *tree) bool {
 	for i := range t.Children {
 		b := &t.branches[i]
 		part := b.held[0]
-		if b.held[0], b.held = (result{}), b.held[1:]; len(b.held) == 0 {
+		b.held[0], b.held = (result{}), b.held[1:]
+		if len(b.held) == 0 {
 			t.present--
 		}
 		r.bytes += part.bytes

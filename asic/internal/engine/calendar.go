@@ -138,7 +138,8 @@ func (c *calendar) search() units.Cycle {
 
 // open starts the cycle that next returned.
 func (c *calendar) open(now units.Cycle) {
-	if c.now = now; len(c.far) > 0 {
+	c.now = now
+	if len(c.far) > 0 {
 		c.bringNear()
 	}
 }

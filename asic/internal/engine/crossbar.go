@@ -44,7 +44,8 @@ func (c *chip) grant(now units.Cycle, out *switchPort) {
 	l.addAtInputs(now, -1)
 
 	in := &c.ports[from]
-	if in.reads++; in.reads == c.readPorts {
+	in.reads++
+	if in.reads == c.readPorts {
 		c.readable.Clear(int(from))
 	}
 	out.reserving = false
@@ -86,7 +87,8 @@ func (c *chip) afterGrant(now units.Cycle, out *switchPort) {
 		out.trouble.requested[vl&15] -= t.Length
 		c.hurryIfTooOld(now, out, t)
 	}
-	if l.tapWent = false; l.tapWaits {
+	l.tapWent = false
+	if l.tapWaits {
 		c.wakeTap(now, l)
 	}
 	if c.probing {
@@ -125,7 +127,8 @@ func (c *chip) release(now units.Cycle, first int, woken uint64) {
 func (c *chip) lastCopy(out *switchPort) bool {
 	original := out.original
 	out.crossing.copy = false
-	if original.Value.copies--; original.Value.copies > 0 {
+	original.Value.copies--
+	if original.Value.copies > 0 {
 		return false
 	}
 	c.cells.put(original)

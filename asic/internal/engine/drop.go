@@ -59,7 +59,8 @@ func (p *port) drop(now units.Cycle, c *cell, reason packet.Drop, out *port) {
 }
 
 func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *port) {
-	if p.countLoss(now, t, reason, out); p.chip.probing {
+	p.countLoss(now, t, reason, out)
+	if p.chip.probing {
 		e := p.packetEvent(now, model.Drop, t)
 		e.Reason, e.Level = reason, p.level(t.VL)
 	}
@@ -67,7 +68,8 @@ func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *por
 
 // discarded records a packet that an output did not send. level is what its egress queue still holds.
 func (p *port) discarded(now units.Cycle, t *transit, reason packet.Drop, level units.Bytes) {
-	if p.countLoss(now, t, reason, p); p.chip.probing {
+	p.countLoss(now, t, reason, p)
+	if p.chip.probing {
 		e := p.packetEvent(now, model.Discard, t)
 		e.Reason, e.Level = reason, level
 	}

@@ -41,12 +41,14 @@ func (c *chip) closeLane(now units.Cycle, out *switchPort, vl units.VL) {
 }
 
 func (c *chip) vacateWhenDue(now units.Cycle, out *switchPort) {
-	if out.leaving.awaited = out.leaving.at > now; out.leaving.awaited {
+	out.leaving.awaited = out.leaving.at > now
+	if out.leaving.awaited {
 		c.calendar.wake(out.leaving.at, releaseStage, out.index)
 		return
 	}
 	vl := out.lastVL
-	if c.reopen(now, out, vl, 0); c.probing {
+	c.reopen(now, out, vl, 0)
+	if c.probing {
 		out.event(now, model.Vacate, vl).Level = out.output(vl).room.Used()
 	}
 }
@@ -86,7 +88,8 @@ func (c *chip) drive(now units.Cycle, out *switchPort) {
 	if cell := out.entering; cell != nil && cell.Value.due > now {
 		c.calendar.wake(cell.Value.due, transmitStage, out.index)
 	} else if cell != nil {
-		if out.entering = nil; cell.Value.drop == packet.NotDropped {
+		out.entering = nil
+		if cell.Value.drop == packet.NotDropped {
 			out.joinEgress(now, cell)
 		} else {
 			c.discard(now, out, cell, cell.Value.drop)
@@ -208,7 +211,8 @@ func (c *chip) send(now units.Cycle, out *switchPort, cell *cell) {
 
 // depart is occupy for any switch port.
 func (p *switchPort) depart(now units.Cycle, t *transit) (head, tail units.Tick) {
-	if head, tail = p.occupyWith(now, t.outVL, t.Length); p.link.troubled {
+	head, tail = p.occupyWith(now, t.outVL, t.Length)
+	if p.link.troubled {
 		p.mark(now, t)
 		p.trouble.advance(now, t.outVL, p.queued)
 		p.unroute(t)

@@ -58,7 +58,8 @@ func (e *Engine) RunTo(end units.Cycle) {
 		for e.next() < stop {
 			e.takeTurn(stop)
 		}
-		if e.now = stop; e.probe != nil {
+		e.now = stop
+		if e.probe != nil {
 			e.flushEvents()
 		}
 	}

@@ -18,7 +18,8 @@ func (b *builder) plugIn(c *chip) {
 	plugs := b.plugs[c.node]
 	var lanes, hostLanes, hosts int
 	for _, p := range plugs {
-		if lanes += p.vls; !b.Network.IsSwitch(p.far.Node) {
+		lanes += p.vls
+		if !b.Network.IsSwitch(p.far.Node) {
 			hostLanes, hosts = hostLanes+p.vls, hosts+1
 		}
 	}

@@ -17,7 +17,8 @@ func (l *lane) hasNews() bool { return l.input.Pending() >= l.urgent }
 // update due at once when there is enough. It returns when the transmitter must run for it, or Never.
 func (p *port) scheduleUpdate(now units.Cycle, vl units.VL, l *lane) units.Cycle {
 	at := now
-	if l.urgent = nothingIsUrgent; l.input.Pending() < p.link.updateBlocks {
+	l.urgent = nothingIsUrgent
+	if l.input.Pending() < p.link.updateBlocks {
 		at, l.urgent = now+p.link.updateTimeout, p.link.updateBlocks
 	}
 	l.updateAt = min(l.updateAt, at)
@@ -111,7 +112,8 @@ func (p *port) queueUpdate(now units.Cycle, u update) {
 		p.nextUpdate, p.first = u.due, u.credit
 		return
 	}
-	if p.readUpdates(now - 1); p.nextUpdate == units.Never {
+	p.readUpdates(now - 1)
+	if p.nextUpdate == units.Never {
 		p.nextUpdate, p.first = u.due, u.credit
 		return
 	}
@@ -130,7 +132,8 @@ func (p *port) readUpdates(now units.Cycle) {
 func (p *port) applyUpdates(now units.Cycle) {
 	for p.nextUpdate <= now {
 		u := p.first
-		if p.nextUpdate = units.Never; !p.updates.Empty() {
+		p.nextUpdate = units.Never
+		if !p.updates.Empty() {
 			c := p.updates.Pop()
 			p.nextUpdate, p.first = c.Value.due, c.Value.credit
 			p.chip.updates.put(c)
@@ -138,7 +141,8 @@ func (p *port) applyUpdates(now units.Cycle) {
 		if p.chip.watched && !p.examine(now, u) {
 			continue
 		}
-		if p.dataLane(u.vl).credit.FCCL = u.fccl; p.scarce.Has(u.vl) {
+		p.dataLane(u.vl).credit.FCCL = u.fccl
+		if p.scarce.Has(u.vl) {
 			p.reviewCredit(u.vl)
 		}
 	}
@@ -169,7 +173,8 @@ func (p *port) nextTransmit(now units.Cycle, waiting units.VLMask, next units.Cy
 
 // expectUpdate puts an update on the wire towards a switch port.
 func (c *chip) expectUpdate(p *switchPort, u update) {
-	if p.queueUpdate(c.calendar.now, u); p.blocked {
+	p.queueUpdate(c.calendar.now, u)
+	if p.blocked {
 		c.calendar.wake(u.due, transmitStage, p.index)
 	}
 	if c.watched && (c.probing || p.eventful(u.credit)) {

@@ -45,7 +45,8 @@ func (g *gate) admits(t *transit) (units.VL, packet.Drop) {
 	}
 	vl := units.VL15
 	if t.VL != units.VL15 {
-		if vl = g.sl2vl[t.SL&15]; vl == units.VL15 {
+		vl = g.sl2vl[t.SL&15]
+		if vl == units.VL15 {
 			return 0, packet.DropVLMapping
 		}
 	}

@@ -42,7 +42,8 @@ func (c *chip) matchReservations() {
 		o := r.outputs.From(int(r.from))
 		r.from = uint8(o + 1)
 		r.outputs.Clear(o)
-		if r.count--; r.count == 0 {
+		r.count--
+		if r.count == 0 {
 			c.reserved.Clear(i)
 		}
 		c.ports[o].partner = uint8(i)

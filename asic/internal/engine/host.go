@@ -32,7 +32,8 @@ func (h *host) wakeTransmit(at units.Cycle) {
 }
 
 func (h *host) expectUpdate(u update) {
-	if h.queueUpdate(h.chip.hostsNow, u); h.blocked {
+	h.queueUpdate(h.chip.hostsNow, u)
+	if h.blocked {
 		h.wakeTransmit(u.due)
 	}
 	if h.chip.probing || h.link.troubled {
@@ -83,7 +84,8 @@ func (h *host) quietUntil() units.Cycle {
 func (h *host) receive(end units.Cycle) {
 	if !h.runsAhead {
 		next := h.offer.Next
-		if h.receiveIntoBuffer(h.receiveAt); h.offer.Next < next {
+		h.receiveIntoBuffer(h.receiveAt)
+		if h.offer.Next < next {
 			h.transmitAt = min(h.transmitAt, max(h.offer.Next, h.freeAt))
 		}
 		return
@@ -118,7 +120,8 @@ func (h *host) receiveIntoBuffer(now units.Cycle) {
 	for nextDue(&h.arrivals) <= now {
 		h.store(now, h.arrivals.Pop())
 	}
-	if h.receiveAt = min(nextDue(&h.arrivals), nextDue(&h.draining)); h.chip.probing || h.link.troubled {
+	h.receiveAt = min(nextDue(&h.arrivals), nextDue(&h.draining))
+	if h.chip.probing || h.link.troubled {
 		h.receiveAt = min(h.receiveAt, h.nextUpdate, h.changesAt())
 	}
 }
@@ -223,7 +226,8 @@ func (h *host) sendNext(now units.Cycle) bool {
 		h.readUpdates(now)
 		ready := offer.Ready & h.arbiter.Served()
 		sendable := h.covered(ready)
-		if h.arbitrated(now, ready&^sendable, sendable); sendable == 0 {
+		h.arbitrated(now, ready&^sendable, sendable)
+		if sendable == 0 {
 			return false
 		}
 		h.sendOneOf(now, sendable)

@@ -66,7 +66,8 @@ func (l *lifetimes) expiry(now units.Cycle, vl units.VL, tooOldAt units.Cycle) p
 	case now < l.firstSince[vl]+l.atHead:
 		return packet.NotDropped
 	}
-	if l.timeOuts[vl]++; l.stallCount != 0 && l.timeOuts[vl] == l.stallCount {
+	l.timeOuts[vl]++
+	if l.stallCount != 0 && l.timeOuts[vl] == l.stallCount {
 		l.timeOuts[vl], l.stalledUntil[vl] = 0, now+model.StallLifetimes*l.atHead
 	}
 	return packet.DropHOQLifetime

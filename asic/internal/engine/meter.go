@@ -74,7 +74,8 @@ func (c *chip) rebase(now units.Cycle) {
 			}
 		}
 	}
-	if c.sampling = c.sampling && !sample; !c.sampling {
+	c.sampling = c.sampling && !sample
+	if !c.sampling {
 		c.rebaseAt = now + rebaseEvery
 	}
 }

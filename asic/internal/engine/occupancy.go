@@ -53,7 +53,8 @@ func (l *inputLevels) flush() {
 		}
 		// An empty buffer, and a level that lasts less than a cycle, add nothing to bin 0.
 		counts := (-int64(held) & -value) >> 63
-		if value &= counts; value > o.peak {
+		value &= counts
+		if value > o.peak {
 			l.widen(o, value)
 		}
 		o.add(held&units.Cycle(counts), value)
@@ -107,11 +108,14 @@ func (o *occupancy) add(held units.Cycle, value int64) {
 
 // widen makes bins that hold a value, which may be a new peak.
 func (l *inputLevels) widen(o *occupancy, value int64) {
-	if o.peak = max(o.peak, value); o.bins == l.unused {
+	o.peak = max(o.peak, value)
+	if o.bins == l.unused {
 		o.bins = new([occupancyBins]bin)
 	}
-	if o.exactTo = o.peak; o.peak >= occupancyBins {
-		if o.exactTo = -1; o.shift == 0 {
+	o.exactTo = o.peak
+	if o.peak >= occupancyBins {
+		o.exactTo = -1
+		if o.shift == 0 {
 			o.area, o.bins[0] = o.binnedArea(), 0
 		}
 	}
@@ -146,7 +150,8 @@ func (o *occupancy) report(window units.Cycle, shift uint8) model.Occupancy {
 	r := o.level.report(window, shift)
 	var above units.Cycle
 	for i := o.peak >> o.shift; i >= 0 && o.peak > 0; i-- {
-		if above += o.bins[i].time(); above*100 > window {
+		above += o.bins[i].time()
+		if above*100 > window {
 			r.P99 = units.Bytes(i<<o.shift+o.bins[i].offset()) << shift
 			break
 		}

@@ -30,7 +30,8 @@ func (p *port) changesAt() units.Cycle {
 // changeState takes the link down or brings it up. The caller wakes the transmitter.
 func (p *port) changeState(now units.Cycle) {
 	t := p.trouble
-	if t.down = !t.down; t.down {
+	t.down = !t.down
+	if t.down {
 		p.counters.LinkDownedCounter++
 		p.arbitrated(now, 0, 0)
 		return
@@ -120,7 +121,8 @@ func (h *host) deliveryTime(now units.Cycle, t *transit) units.Tick {
 			return units.Never.Tick()
 		}
 		if at.Edge() < pause.Until {
-			if at = pause.Until.Tick(); h.drain != nil {
+			at = pause.Until.Tick()
+			if h.drain != nil {
 				_, at = h.drain.Send(at, length)
 			}
 		}

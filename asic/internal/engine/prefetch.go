@@ -20,7 +20,8 @@ func (c *chip) busy() bool { return c.received*portsPerPacket >= len(c.ports) }
 
 // prefetch loads the state of a chip that is about to run a window.
 func (c *chip) prefetch(t *turn) {
-	if c.warmHosts = c.prefetching && c.busy(); !c.warmHosts {
+	c.warmHosts = c.prefetching && c.busy()
+	if !c.warmHosts {
 		return
 	}
 	sum := prefetch.Slice(unsafe.Slice(c, 1)) + prefetch.Slice(c.ports) + prefetch.Slice(c.lanes) + prefetch.Slice(c.outputs) +

@@ -80,7 +80,8 @@ func (p *port) transmitEvent(now units.Cycle, t *transit) {
 
 func (p *port) creditInEvent(now units.Cycle, u credit, repaired units.Blocks) {
 	e := p.event(now, model.CreditIn, u.vl)
-	if e.FCCL, e.Level = uint16(u.fccl), units.Bytes(repaired)<<p.link.blockShift; u.damaged {
+	e.FCCL, e.Level = uint16(u.fccl), units.Bytes(repaired)<<p.link.blockShift
+	if u.damaged {
 		e.Reason = packet.DropBadCRC
 	}
 }

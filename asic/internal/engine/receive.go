@@ -25,7 +25,8 @@ func (c *chip) receiveInOrder(now units.Cycle, packets *queue, updates bool) {
 	}
 	for i := range inputs.All {
 		p := &c.ports[i]
-		if p.readUpdates(now); p.link.troubled && p.updateAt != units.Never {
+		p.readUpdates(now)
+		if p.link.troubled && p.updateAt != units.Never {
 			c.calendar.wake(max(p.updateAt, p.freeAt, now), transmitStage, p.index) // for credit that was repaired
 		}
 		c.receive(now, &c.byPort[i])
@@ -112,7 +113,8 @@ func (c *chip) leaves(now units.Cycle, t *transit) units.Cycle {
 // plan decides where a stored packet goes and when it leaves the pipeline.
 func (c *chip) plan(now units.Cycle, in *switchPort, t *transit) {
 	t.out, t.wire = in.index, 0
-	if t.drop = in.malformed(&t.Packet); t.drop == packet.NotDropped && in.gate.pKeys != nil && !in.gate.letsIn(&t.Packet) {
+	t.drop = in.malformed(&t.Packet)
+	if t.drop == packet.NotDropped && in.gate.pKeys != nil && !in.gate.letsIn(&t.Packet) {
 		t.drop = packet.DropPartitionIn
 	}
 	if t.drop == packet.NotDropped {
@@ -166,7 +168,8 @@ func (c *chip) route(now units.Cycle, t *transit) units.Cycle {
 	default:
 		t.out = uint8(out - 1)
 		g := c.gates[out]
-		if t.outVL, t.drop = g.admits(t); t.drop == packet.NotDropped {
+		t.outVL, t.drop = g.admits(t)
+		if t.drop == packet.NotDropped {
 			return g.wireCycles(t.Length)
 		}
 	}

@@ -75,7 +75,8 @@ func (c *chip) enqueue(now units.Cycle, cell *cell) {
 		q = c.voq(out, t.outVL, in)
 	} else {
 		l.requests.Set(int(in))
-		if l.askers++; q.Empty() {
+		l.askers++
+		if q.Empty() {
 			l.nearIn[in&1] = in
 		} else {
 			q = c.farVOQ(out, t.outVL, in)

@@ -31,7 +31,8 @@ func (c *chip) runWindow(until, end units.Cycle) units.Cycle {
 		c.levels.flushIfMany()
 		c.worker.hop.RecordAll(c.worker.hops)
 		c.worker.hops = c.worker.hops[:0]
-		if stop = min(end, min(next, until)+reach, c.hostsAt+2*reach); c.hostsAt < stop {
+		stop = min(end, min(next, until)+reach, c.hostsAt+2*reach)
+		if c.hostsAt < stop {
 			c.runHosts(stop)
 		}
 	}

@@ -114,7 +114,8 @@ func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.
 	l := out.output(vl)
 	l.take(now, p.Length)
 	leaving := out.leavingBytes(now, vl)
-	if l.tapWent = true; !l.room.OpenBeside(leaving) {
+	l.tapWent = true
+	if !l.room.OpenBeside(leaving) {
 		c.closeLane(now, out, vl)
 	}
 	out.joinEgress(now, cell)

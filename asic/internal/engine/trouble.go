@@ -37,7 +37,8 @@ func (p *port) stream(seed uint64, purpose draw.Purpose) draw.Stream {
 
 // occupyWith is occupy for a data packet, which may come to harm.
 func (p *port) occupyWith(now units.Cycle, vl units.VL, length units.Bytes) (head, tail units.Tick) {
-	if head, tail = p.occupy(now, length); !p.link.troubled {
+	head, tail = p.occupy(now, length)
+	if !p.link.troubled {
 		return head, tail
 	}
 	t := p.trouble

@@ -190,7 +190,8 @@ func (p *Plan) shareOut(net *model.Network) *Refusal {
 					onSwitch[end.Node], name, config.Outstanding), "raise chip.sharp.outstanding"}
 			}
 			slot := t.Payload * units.Bytes(parts*p.ports[end.Node]*(min(c.streaming, 1)+min(c.lowLatency, 1)))
-			if t.Slots = min(t.Slots, int(config.Memory/slot)); t.Slots == 0 {
+			t.Slots = min(t.Slots, int(config.Memory/slot))
+			if t.Slots == 0 {
 				return &Refusal{i, fmt.Sprintf("the aggregation memory of %s cannot hold a segment of its tree for each port", name),
 					"set chip.sharp.memory to at least " + quantity.FormatSize(slot)}
 			}

@@ -136,7 +136,8 @@ func (p *planner) grow(hosts []int) (*Vertex, error) {
 	vertices := map[model.Node]*Vertex{}
 	adopt := func(child *Vertex) (parent *Vertex, isNew bool) {
 		end := p.peers[child.Node][child.Up]
-		if parent = vertices[end.Node]; parent == nil {
+		parent = vertices[end.Node]
+		if parent == nil {
 			parent, isNew = &Vertex{Node: end.Node}, true
 			vertices[end.Node] = parent
 		}

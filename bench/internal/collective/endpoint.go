@@ -43,7 +43,8 @@ func (e *endpoint) Advance(now units.Cycle) {
 			ready := e.other.Ready.Has(vl)
 			if i < len(l.members) {
 				due := l.members[i].due.Edge()
-				if ready = due <= now; !ready {
+				ready = due <= now
+				if !ready {
 					e.offer.Next = min(e.offer.Next, due)
 				}
 			}

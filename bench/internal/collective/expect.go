@@ -55,7 +55,8 @@ func (c *crew) check(s span, data []byte) {
 		}
 		x.pieces[s] = e
 	}
-	if e.left--; e.left == 0 {
+	e.left--
+	if e.left == 0 {
 		delete(x.pieces, s)
 	}
 	right := e.data

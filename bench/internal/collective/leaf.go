@@ -51,7 +51,8 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 	j := l.job
 	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
 	if l.contributes() {
-		if s.Data = j.contribution(l.rank, l.next, l.crew.room()); j.recycles {
+		s.Data = j.contribution(l.rank, l.next, l.crew.room())
+		if j.recycles {
 			l.lent = append(l.lent, s.Data)
 		}
 	}
@@ -61,7 +62,8 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 		s.Target = int32(j.Ranks[j.owner(l.next.offset)].Host)
 	}
 	l.sent++
-	if l.more = l.next.end() < j.VectorSize(); l.more {
+	l.more = l.next.end() < j.VectorSize()
+	if l.more {
 		l.next = l.segmentAt(l.next.end())
 	}
 	if !l.more || j.tree.Windowed && l.sent-l.answered >= int64(j.tree.Slots) {
@@ -81,7 +83,8 @@ func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 	if j.recycles {
 		l.crew.spare, l.lent = append(l.crew.spare, l.lent[0]), l.lent[1:]
 	}
-	switch l.answered++; {
+	l.answered++
+	switch {
 	case l.more:
 		l.due = min(l.due, at)
 	case l.answered == l.sent:

@@ -71,7 +71,8 @@ func (m *Member) beginRepeat(at units.Tick) {
 
 func (m *Member) endRepeat(at units.Tick) {
 	j := m.job
-	if m.repeat++; m.repeat < j.Repeat {
+	m.repeat++
+	if m.repeat < j.Repeat {
 		m.beginRepeat(at)
 		return
 	}

@@ -87,7 +87,8 @@ func (p *peer) doublingStep(k int) step {
 	switch extra := p.rank >= power; {
 	case k >= 1 && k <= rounds && !extra:
 		s.to, s.last, s.merge = p.rank^1<<(k-1), k == rounds, oursFirst
-		if s.from = s.to; s.from < p.rank {
+		s.from = s.to
+		if s.from < p.rank {
 			s.merge = theirsFirst
 		}
 	case k >= 1 && k <= rounds || twin >= n:
@@ -138,7 +139,8 @@ func (p *peer) settle(now units.Tick) {
 			p.absorb(a)
 			at = max(at, max(a.at, p.readyAt)+p.overhead())
 		}
-		if p.number++; p.number%p.steps == 0 {
+		p.number++
+		if p.number%p.steps == 0 {
 			p.endRepeat(at)
 			return
 		}
@@ -171,7 +173,8 @@ func (p *peer) absorb(a *arrival) {
 			data = bytes.Clone(left)
 			sharp.Combine(j.Operator, j.Type, data, right)
 		}
-		if p.held[s.Offset] = data; p.step.last {
+		p.held[s.Offset] = data
+		if p.step.last {
 			p.accept(piece, data)
 		}
 	}
@@ -184,11 +187,13 @@ func (p *peer) take(start units.Tick) (*packet.Segment, units.LID, uint32) {
 	piece := p.step.send.cut(p.sendAt, j.Payload)
 	s := &packet.Segment{Number: p.number, Offset: piece.offset, Target: int32(to.Host), Way: packet.Across}
 	if piece.size > 0 {
-		if s.Data = p.piece(piece); j.Used == Ring {
+		s.Data = p.piece(piece)
+		if j.Used == Ring {
 			delete(p.held, piece.offset) // it comes round again only as a result
 		}
 	}
-	if p.sendAt = piece.end(); p.sendAt == p.step.send.end() {
+	p.sendAt = piece.end()
+	if p.sendAt == p.step.send.end() {
 		p.sending, p.due = false, Never
 		p.settle(start)
 	}

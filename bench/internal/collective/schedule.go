@@ -37,7 +37,8 @@ func newSchedule(jobs []*Job, locks *aggregation.Locks) *schedule {
 func (s *schedule) decide(now units.Cycle) (begun []*Job) {
 	s.holding = slices.DeleteFunc(s.holding, func(j *Job) bool {
 		at, done := j.Finished()
-		if done = done && at <= now.Tick(); done {
+		done = done && at <= now.Tick()
+		if done {
 			s.locks.Unlock(j.Trees[Streaming])
 		}
 		return done

@@ -98,7 +98,8 @@ func (c *converter) fillMapping(n *Node, y *yaml.Node, path string, depth int) e
 	var merged []*Node
 	for rest := y.Content; len(rest) >= 2; {
 		key, value := rest[0], rest[1]
-		if rest = rest[2:]; y.Style&yaml.FlowStyle != 0 {
+		rest = rest[2:]
+		if y.Style&yaml.FlowStyle != 0 {
 			value, rest = rejoin(value, rest)
 		}
 		at := c.at(key.Line)

@@ -39,7 +39,8 @@ func (r *jsonReader) value() (*yaml.Node, error) {
 	case string:
 		n.Value, n.Style = token, yaml.DoubleQuotedStyle
 	case json.Delim:
-		if n.Kind = yaml.SequenceNode; token == '{' {
+		n.Kind = yaml.SequenceNode
+		if token == '{' {
 			n.Kind = yaml.MappingNode
 		}
 		for r.More() {

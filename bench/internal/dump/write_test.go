@@ -25,7 +25,8 @@ func essence(t *topology.Topology) topology.Topology {
 		e.Switches[i].Line, e.Switches[i].DeviceID = 0, 0
 	}
 	for i := range e.Hosts {
-		if e.Hosts[i].Line = 0; e.Hosts[i].Description == "" {
+		e.Hosts[i].Line = 0
+		if e.Hosts[i].Description == "" {
 			e.Hosts[i].Description = e.Hosts[i].Name
 		}
 	}

@@ -34,7 +34,8 @@ func Build(s *scenario.Scenario) *model.Network {
 			n.Switches[far.Node].Ports[far.Port-1] = pool.ofSwitch(&s.Trunks[i][1].Lanes, nil)
 		} else {
 			h := int(far.Node) - len(t.Switches)
-			if p = s.Ports[h]; s.Fabric.PKeys != nil {
+			p = s.Ports[h]
+			if s.Fabric.PKeys != nil {
 				keys = s.Fabric.PKeys[h]
 			}
 			n.Hosts[h] = model.Host{
@@ -105,7 +106,8 @@ func addRoutes(chip *model.Switch, s *scenario.Scenario) {
 		chip.LFT[lid] = port
 	}
 	for lid, h := range s.Routes {
-		if route(lid, units.NoPort); h != scenario.NoHost {
+		route(lid, units.NoPort)
+		if h != scenario.NoHost {
 			route(lid, portOf(h))
 		}
 	}

@@ -32,7 +32,8 @@ var (
 )
 
 func splitUnit(text string) (digits, unit string) {
-	if digits = text; strings.Trim(text, "0123456789") != "" {
+	digits = text
+	if strings.Trim(text, "0123456789") != "" {
 		digits = numeral.FindString(text)
 	}
 	return digits, strings.TrimSpace(text[len(digits):])
@@ -93,7 +94,8 @@ func (r *reader) number(digits string, whole bool) (float64, *Remark) {
 			return 0, refuse("could have decimals or thousands", "write thousands with no separator, and decimals with more or fewer than three digits")
 		}
 	}
-	if digits = spaces.Replace(digits); mark == comma {
+	digits = spaces.Replace(digits)
+	if mark == comma {
 		digits = withComma.Replace(digits)
 	} else {
 		digits = strings.ReplaceAll(digits, ",", "_")
@@ -117,14 +119,16 @@ func (r *reader) amount(c column, line int, text string) (x, scale float64, bad 
 	scale, known := r.scales[c][unit]
 	if !known {
 		var note string
-		if scale, note, known = scaleOf(c, unit); known {
+		scale, note, known = scaleOf(c, unit)
+		if known {
 			r.scales[c][unit] = scale
 		}
 		if problem, remedy, ok := strings.Cut(note, "; "); ok {
 			r.Warnings = append(r.Warnings, Remark{line, problem, remedy})
 		}
 	}
-	switch x, bad = r.number(digits, c == size && scale > 0 && scale <= 1); {
+	x, bad = r.number(digits, c == size && scale > 0 && scale <= 1)
+	switch {
 	case bad != nil:
 		return 0, 0, bad
 	case c == size && quantity.BitsOrBytes(unit):
@@ -171,7 +175,8 @@ func (r *reader) end(text string) (number int, name string, bad *Remark) {
 	if strings.Trim(text, "0123456789+-., ") == "" {
 		return number, "", bad
 	}
-	if name = r.names[text]; name == "" {
+	name = r.names[text]
+	if name == "" {
 		name = strings.Clone(text)
 		r.names[name] = name
 	}

@@ -84,7 +84,8 @@ func Read(data []byte) (*Table, *Remark) {
 	r := &reader{layout: l, scales: [columns]map[string]float64{start: {}, size: {}}, names: map[string]string{}}
 	r.Names = map[int][2]string{}
 	// The first pass learns the decimal mark, which a late row may be the only one to show.
-	if bad = r.eachRow(data, r.survey); bad == nil {
+	bad = r.eachRow(data, r.survey)
+	if bad == nil {
 		bad = r.eachRow(data, r.add)
 	}
 	switch {
@@ -107,7 +108,8 @@ func newCSV(data []byte, delimiter rune) *csv.Reader {
 // trim strips the cells of a row, and counts those that hold more than dashes.
 func trim(row []string) (filled int) {
 	for i := range row {
-		if row[i] = strings.TrimSpace(row[i]); strings.Trim(row[i], "-") != "" {
+		row[i] = strings.TrimSpace(row[i])
+		if strings.Trim(row[i], "-") != "" {
 			filled++
 		}
 	}
@@ -132,7 +134,8 @@ func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark
 		if line < r.line || filled == 0 || filled < required && strings.HasPrefix(row[0], "#") || slices.Equal(row, r.header) {
 			continue
 		}
-		if rows++; rows > MaxFlows {
+		rows++
+		if rows > MaxFlows {
 			return &Remark{line, fmt.Sprintf("it has more than the limit of %d flows", MaxFlows), "split it over several entries"}
 		}
 		width = cmp.Or(width, len(row))

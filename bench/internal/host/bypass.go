@@ -97,7 +97,8 @@ func (b *bypass) close(c connection, at units.Tick) {
 	to := b.open[c]
 	delete(b.open, c)
 	b.byQP[c.qp]--
-	if b.byHost[to]--; b.byHost[to] == 0 {
+	b.byHost[to]--
+	if b.byHost[to] == 0 {
 		delete(b.byHost, to)
 	}
 	if b.backlogs[to] != nil {
@@ -125,7 +126,8 @@ func (b *bypass) look(now, since units.Tick, may func(opening) bool) (found open
 		if ahead.Next.Created > now {
 			return opening{}, -1, ahead.Next.Created
 		}
-		if found = b.address(&ahead, b.spareQP()); b.byHost[found.Destination] == 0 && may(found) {
+		found = b.address(&ahead, b.spareQP())
+		if b.byHost[found.Destination] == 0 && may(found) {
 			return found, before, traffic.Never
 		}
 		latest = max(latest, found.Created)
@@ -142,7 +144,8 @@ func (b *bypass) pass(before int, since units.Tick) {
 		b.idle.pop()
 	}
 	for range before + 1 {
-		if since = max(since, b.latest); source.Waits() {
+		since = max(since, b.latest)
+		if source.Waits() {
 			source.Release(since)
 		}
 		if b.byHost[source.Next.Destination] != 0 {
@@ -178,7 +181,8 @@ func (b *bypass) grant(s *traffic.Source, qp uint32) {
 // consume takes the next message from the flow's source.
 func (b *bypass) consume() {
 	f := b.flow
-	if b.latest = f.source.Next.Created; b.latest >= f.entry.window {
+	b.latest = f.source.Next.Created
+	if b.latest >= f.entry.window {
 		f.opened += f.source.WireBytes()
 	}
 	f.source.Pop()
@@ -200,14 +204,16 @@ func (b *bypass) resume(to int32, qp uint32, at units.Tick) {
 	l := b.backlogs[to]
 	b.grant(&l.source, qp)
 	b.passed--
-	if l.pop(at); l.count == 0 {
+	l.pop(at)
+	if l.count == 0 {
 		delete(b.backlogs, to)
 	}
 }
 
 // pop moves on to the next message. At load 1 that is created now, at the given time.
 func (l *backlog) pop(at units.Tick) {
-	if l.count--; l.count == 0 {
+	l.count--
+	if l.count == 0 {
 		return
 	}
 	to := l.source.Next.Destination

@@ -156,7 +156,8 @@ func (c *controlled) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 func (c *controlled) notify(vl units.VL, start units.Tick, p *packet.Packet) {
 	h, n := c.host, c.owed[vl][0]
 	delete(c.pending, n)
-	if c.owed[vl] = c.owed[vl][1:]; len(c.owed[vl]) == 0 {
+	c.owed[vl] = c.owed[vl][1:]
+	if len(c.owed[vl]) == 0 {
 		c.owing &^= vl.Mask()
 	}
 	*p = packet.Packet{

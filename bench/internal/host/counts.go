@@ -117,7 +117,8 @@ func (s *Set) MessagesSent(entry int) (messages int64, known bool) {
 	}
 	for position, f := range s.sendersOf(e) {
 		if !e.listed {
-			if messages += f.source.Popped() - int64(f.count); f.bypass != nil {
+			messages += f.source.Popped() - int64(f.count)
+			if f.bypass != nil {
 				messages -= int64(f.bypass.unopened())
 			}
 			continue

@@ -132,7 +132,8 @@ func (f *flow) pace() *traffic.Pace {
 
 // slot returns the place in the ring that lies i after the head.
 func (f *flow) slot(i int32) int32 {
-	if i += f.head; int(i) >= len(f.open) {
+	i += f.head
+	if int(i) >= len(f.open) {
 		return i - int32(len(f.open))
 	}
 	return i

@@ -110,7 +110,8 @@ func (h *host) choose(vl units.VL) {
 			h.offer.Length[vl&15] = f.entry.length(min(f.open[f.head].left, f.entry.mtu))
 			return
 		}
-		if i = l.after(i); i == l.turn {
+		i = l.after(i)
+		if i == l.turn {
 			h.offer.Ready &^= vl.Mask()
 			h.offer.Length[vl&15] = 0
 			return
@@ -119,7 +120,8 @@ func (h *host) choose(vl units.VL) {
 }
 
 func (l *lane) after(i int32) int32 {
-	if i++; i == l.end {
+	i++
+	if i == l.end {
 		return l.first
 	}
 	return i
@@ -177,7 +179,8 @@ func (h *host) number(p *packet.Packet) {
 	next := h.cold.psns[c]
 	p.PSN, p.Count = next&psnMask, next/continued
 	// A datagram's opcode does not say where in its message it lies.
-	if next = (next + 1) & psnMask; p.Flags&packet.EndOfMessage == 0 && h.group.entries[p.Flow].assemblesDatagrams() {
+	next = (next + 1) & psnMask
+	if p.Flags&packet.EndOfMessage == 0 && h.group.entries[p.Flow].assemblesDatagrams() {
 		next |= continued
 	}
 	h.cold.psns[c] = next

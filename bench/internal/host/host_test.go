@@ -41,7 +41,8 @@ func newSet(t require.TestingT, text string, o Options) *Set {
 func drain(t *testing.T, h *host, vl units.VL, n int) (packets []packet.Packet) {
 	t.Helper()
 	for now := range units.Cycle(n) {
-		if h.Advance(now); !h.offer.Ready.Has(vl) {
+		h.Advance(now)
+		if !h.offer.Ready.Has(vl) {
 			break
 		}
 		var p packet.Packet

@@ -47,7 +47,8 @@ func (s *Set) layOut(shorten bool) {
 			}
 			open = append(open, f.open...)
 			f.open = open[len(open)-len(f.open):]
-			if s.flows = append(s.flows, f); f.station != nil {
+			s.flows = append(s.flows, f)
+			if f.station != nil {
 				s.stations = append(s.stations, f.station)
 			}
 		}

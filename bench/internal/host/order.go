@@ -14,7 +14,8 @@ import (
 type order int64
 
 func (o *order) note(p *packet.Packet, c *Counts) {
-	if c.Arrived++; order(p.Seq) < *o {
+	c.Arrived++
+	if order(p.Seq) < *o {
 		c.Reordered++
 	} else {
 		*o = order(p.Seq + 1)

@@ -22,14 +22,16 @@ func (c *controlled) choose(now units.Cycle, vl units.VL) {
 			p.flow = i
 			c.picks[vl], c.offer.Length[vl] = p, length
 			c.offer.Ready |= vl.Mask()
-			if l.offered = i; f.listed != nil && f.station == nil {
+			l.offered = i
+			if f.listed != nil && f.station == nil {
 				h.offer.Forced &^= vl.Mask()
 				h.offerListed(f)
 				c.offer.Forced |= h.offer.Forced & vl.Mask()
 			}
 			return
 		}
-		if i = l.after(i); i == l.turn {
+		i = l.after(i)
+		if i == l.turn {
 			return
 		}
 	}
@@ -98,7 +100,8 @@ func (c *controlled) bringForward(vl units.VL, start units.Tick) {
 	f := &c.host.flows[p.flow]
 	c.host.cold.lanes[vl].offered = p.flow
 	if p.passes {
-		if f.bypass.pass(int(p.place), c.started); f.station != nil {
+		f.bypass.pass(int(p.place), c.started)
+		if f.station != nil {
 			f.station.openPassing()
 			return
 		}

@@ -32,7 +32,8 @@ func (a *answers) next() units.Tick {
 }
 
 func (a *answers) at(i int) int {
-	if i += a.head; i >= len(a.queue) {
+	i += a.head
+	if i >= len(a.queue) {
 		return i - len(a.queue)
 	}
 	return i
@@ -48,7 +49,8 @@ func (a *answers) pop() message {
 func (f *flow) admitAnswers(until units.Tick) {
 	a := f.answers
 	for int(f.count) < len(f.open) {
-		if f.due = a.next(); f.due > until {
+		f.due = a.next()
+		if f.due > until {
 			return
 		}
 		f.open[f.slot(f.count)] = a.pop()
@@ -62,7 +64,8 @@ func (h *host) takePing(e *entry, p *packet.Packet, payload units.Bytes, at unit
 	f := h.find(e, true)
 	a := f.answers
 	i, _ := slices.BinarySearch(a.pingers, p.Source)
-	if a.received[i] += payload; p.Flags&packet.EndOfMessage == 0 {
+	a.received[i] += payload
+	if p.Flags&packet.EndOfMessage == 0 {
 		return
 	}
 	// The answer goes back on the connection of the ping.

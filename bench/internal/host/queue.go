@@ -39,7 +39,8 @@ func (c *chain) add(n *node) {
 	if n.linked {
 		return
 	}
-	if n.prev, n.next, n.linked = c.last, nil, true; c.last == nil {
+	n.prev, n.next, n.linked = c.last, nil, true
+	if c.last == nil {
 		c.first = n
 	} else {
 		c.last.next = n
@@ -52,7 +53,8 @@ func (c *chain) remove(n *node) {
 	if !n.linked {
 		return
 	}
-	if n.linked = false; n.prev == nil {
+	n.linked = false
+	if n.prev == nil {
 		c.first = n.next
 	} else {
 		n.prev.next = n.next

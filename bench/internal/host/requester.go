@@ -114,7 +114,8 @@ func (s *station) sendRequest(r *requester, p *packet.Packet) {
 	if op.Has(packetfmt.ExtRETH) {
 		p.Count = uint32(w.from(n, s.entry.mtu))
 	}
-	if r.next++; s.reads() {
+	r.next++
+	if s.reads() {
 		r.next = w.end
 	} else if r.next == w.end {
 		p.Flags |= packet.EndOfMessage
@@ -126,7 +127,8 @@ func (s *station) sendRequest(r *requester, p *packet.Packet) {
 	if !r.timer.linked || p.AckReq && !r.awaitsAck() {
 		s.startTimer(r, p.Sent.Cycle())
 	}
-	if r.wentBack = false; p.AckReq {
+	r.wentBack = false
+	if p.AckReq {
 		r.asked = max(r.asked, r.next)
 	}
 	if n < r.sent {
@@ -149,7 +151,8 @@ func (s *station) pass(r *requester, w *work, until int64) {
 	if l := s.flow.listed; l != nil {
 		l.sent += int(until - r.sent)
 	}
-	if r.sent = until; until == w.end {
+	r.sent = until
+	if until == w.end {
 		s.close(r)
 	}
 }
@@ -180,7 +183,8 @@ func (s *station) progress(r *requester, until int64, now units.Cycle) {
 
 // goBack sends all again that is not acknowledged, if a retry is left.
 func (s *station) goBack(r *requester, now units.Cycle, timedOut bool) {
-	if r.retries--; r.retries < 0 {
+	r.retries--
+	if r.retries < 0 {
 		r.failed = true
 		s.failures = append(s.failures, Failure{Host: int(s.host.id), peer: r.peer.lid, QP: r.peer.qp, At: s.now, TimedOut: timedOut})
 		s.flush(r)
@@ -240,7 +244,8 @@ func (s *station) takeAck(r *requester, p *packet.Packet) {
 		}
 	case n < r.acked: // overtaken by later news
 	case !s.reads():
-		if s.progress(r, n, now); r.acked < r.sent {
+		s.progress(r, n, now)
+		if r.acked < r.sent {
 			s.goBack(r, now, false)
 		}
 	case !r.repairing && r.acked < r.sent:
@@ -267,7 +272,8 @@ func (s *station) takeResponse(r *requester, at units.Tick, p *packet.Packet) {
 	case s.OutOfOrder:
 		s.hold(&r.early, n, at, p)
 	default:
-		if s.counts.OutOfSequence++; !r.repairing {
+		s.counts.OutOfSequence++
+		if !r.repairing {
 			s.goBack(r, s.now.Edge(), false)
 		}
 	}

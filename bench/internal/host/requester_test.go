@@ -19,11 +19,14 @@ traffic: [{from: 0, to: 1, op: send, size: 8, messages: 3}]`
 		for now := range units.Cycle(2000) {
 			for i := range s.hosts[:2] {
 				h, p := &s.hosts[i], new(packet.Packet)
-				if h.Advance(now); !h.offer.Ready.Has(0) {
+				h.Advance(now)
+				if !h.offer.Ready.Has(0) {
 					continue
 				}
-				if h.Take(now, 0, now.Tick(), p); i == 0 {
-					if sent++; sent > len(fates) || fates[sent-1] == 'L' {
+				h.Take(now, 0, now.Tick(), p)
+				if i == 0 {
+					sent++
+					if sent > len(fates) || fates[sent-1] == 'L' {
 						continue
 					}
 				}

@@ -49,7 +49,8 @@ func (s *station) responder(from connection, p *packet.Packet) *responder {
 }
 
 func (s *station) takeRequest(r *responder, at units.Tick, p *packet.Packet) {
-	if r.created = p.Created; !s.reads() {
+	r.created = p.Created
+	if !s.reads() {
 		r.requests.note(p, s.counts)
 	}
 	s.execute(r, at, p)
@@ -70,7 +71,8 @@ func (s *station) execute(r *responder, at units.Tick, p *packet.Packet) {
 		return
 	case n > r.expected:
 		s.counts.OutOfSequence++
-		if r.beyond = max(r.beyond, n); !r.naked {
+		r.beyond = max(r.beyond, n)
+		if !r.naked {
 			r.naked, r.owesNak = true, true
 			s.owe(r)
 		}
@@ -94,7 +96,8 @@ func (s *station) execute(r *responder, at units.Tick, p *packet.Packet) {
 }
 
 func (r *responder) expect(n int64, endsMessage bool) {
-	if r.expected, r.naked = n, false; endsMessage {
+	r.expected, r.naked = n, false
+	if endsMessage {
 		r.messages++
 	}
 }
@@ -160,16 +163,19 @@ func (s *station) sendResponse(p *packet.Packet) {
 	op, payload := s.response(r)
 	s.fill(p, op, payload, r.next)
 	r.address(p)
-	if p.Created = w.created; op.Has(packetfmt.ExtAETH) {
+	p.Created = w.created
+	if op.Has(packetfmt.ExtAETH) {
 		p.Syndrome, p.Count = packet.Ack, r.messages&psnMask
 	}
 	if r.next < r.answered {
 		s.counts.Retransmitted++
 	}
 	r.next++
-	if r.answered = max(r.answered, r.next); r.next == w.end {
+	r.answered = max(r.answered, r.next)
+	if r.next == w.end {
 		p.Flags |= packet.EndOfMessage
-		if r.reads.pop(); r.reads.size != 0 {
+		r.reads.pop()
+		if r.reads.size != 0 {
 			r.next = r.reads.at(0).first
 		}
 	}

@@ -72,7 +72,8 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		}
 		s.senders += len(t.From)
 		e := &s.entries[i]
-		if s.addFlows(e, sc, links); e.reliable {
+		s.addFlows(e, sc, links)
+		if e.reliable {
 			s.addStations(e, sc)
 		} else if o.Unsure {
 			e.check()

@@ -82,7 +82,8 @@ func newStation(h *host, f *flow, sc *scenario.Scenario) *station {
 	}
 	switch {
 	case f.listed != nil:
-		if s.slots = f.listed.workload.QPs; s.slots == 0 {
+		s.slots = f.listed.workload.QPs
+		if s.slots == 0 {
 			s.slots = len(f.listed.left)
 		}
 	case f.answers == nil:
@@ -124,7 +125,8 @@ func (s *station) catchUp(until units.Tick) units.Tick {
 		if next > until {
 			return next
 		}
-		if s.now = max(s.now, next); next == expiry {
+		s.now = max(s.now, next)
+		if next == expiry {
 			s.expire(s.timers.first.owner, next.Cycle())
 		} else {
 			s.open()
@@ -166,7 +168,8 @@ func (s *station) open() {
 		w.size, wire = f.source.Next.Size, f.source.WireBytes()
 		f.source.Pop()
 	}
-	if s.slots--; w.created >= e.window && f.bypass == nil {
+	s.slots--
+	if w.created >= e.window && f.bypass == nil {
 		f.opened += wire
 	}
 	r := s.requesters[to]
@@ -177,12 +180,14 @@ func (s *station) open() {
 	}
 	w.first, w.end = r.end, r.end+e.plan.Packets(w.size)
 	r.end = w.end
-	if r.queue.push(w); !r.failed {
+	r.queue.push(w)
+	if !r.failed {
 		s.schedule(r)
 		return
 	}
 	// A flush takes as long as sending would have, or a backlogged source would never stop.
-	if s.flush(r); wire != 0 {
+	s.flush(r)
+	if wire != 0 {
 		s.flushing = s.now + units.Tick(float64(wire)*f.pace().TicksPerByte)
 	}
 }
@@ -196,7 +201,8 @@ func (s *station) begin() {
 
 // close is called when a message's last packet is first sent, or it is flushed before that.
 func (s *station) close(r *requester) {
-	if s.slots++; s.flow.bypass != nil {
+	s.slots++
+	if s.flow.bypass != nil {
 		s.flow.bypass.close(connection{r.dlid, r.peer.qp}, s.now)
 	} else if s.flow.listed == nil && s.flow.answers == nil {
 		s.idle.push(r.peer.qp)

@@ -69,7 +69,8 @@ func (h *host) takeTransfer(f *flow, start units.Tick, p *packet.Packet) {
 	l.sent++
 	t.psn++ // the largest message has too few packets to wrap it
 	l.open = l.open[1:]
-	if t.left -= payload; t.left == 0 {
+	t.left -= payload
+	if t.left == 0 {
 		at, p.Flags = at|final, e.flags|packet.EndOfMessage
 		f.count--
 	}

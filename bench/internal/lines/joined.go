@@ -31,7 +31,8 @@ func (f *File) eachOf(j *Joined, limit units.Bytes, visit func(line string) erro
 		}
 		f.Name, f.parts = path, append(f.parts, part{path, f.Line})
 		err = f.Each(file, limit, visit)
-		if _ = file.Close(); err != nil {
+		_ = file.Close()
+		if err != nil {
 			return err
 		}
 	}

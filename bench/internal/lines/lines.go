@@ -151,7 +151,8 @@ func (f *File) Warnf(format string, args ...any) { f.WarnAt(f.Line, format, args
 
 // Skip notes that the line being read does not belong to the format.
 func (f *File) Skip(line string) {
-	if f.foreign++; f.foreign > MaxWarnings {
+	f.foreign++
+	if f.foreign > MaxWarnings {
 		f.unsaid++
 		return
 	}

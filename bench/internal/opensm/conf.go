@@ -91,7 +91,8 @@ func (cr *confReader) line(line string) error {
 	cr.seen[key] = cr.Line
 	switch key {
 	case "qos":
-		if cr.conf.QoS = value == "TRUE"; !cr.conf.QoS && value != "FALSE" {
+		cr.conf.QoS = value == "TRUE"
+		if !cr.conf.QoS && value != "FALSE" {
 			cr.Warnf("OpenSM reads %s as FALSE; only TRUE, in capitals, is true", lines.Quote(value))
 		}
 	case "max_op_vls":

@@ -42,7 +42,8 @@ func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, er
 			first, line = first || r.first, cmp.Or(line, r.line)
 			for _, m := range r.members {
 				hosts := find.hosts(m, f)
-				if work += len(hosts); work > maxMemberships {
+				work += len(hosts)
+				if work > maxMemberships {
 					return nil, f.ErrorAt(m.line, "more than %d memberships, which is the limit; remove some partitions", maxMemberships)
 				}
 				for _, h := range hosts {

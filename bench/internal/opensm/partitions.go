@@ -154,7 +154,8 @@ func (p *Partitions) partition(name string, key uint16) uint16 {
 			return known
 		}
 		for taken := true; taken; _, taken = p.byKey[key] {
-			if p.generated++; p.generated >= DefaultPKey {
+			p.generated++
+			if p.generated >= DefaultPKey {
 				return 0
 			}
 			key = p.generated
@@ -207,7 +208,8 @@ func (p *Partitions) members(text string) error {
 			return p.file.Errorf("%s is not a port GUID, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF; correct it, or end the rule from line %d with a semicolon",
 				lines.Quote(strings.TrimSpace(field)), r.line)
 		}
-		if m.guid = topology.GUID(guid); given {
+		m.guid = topology.GUID(guid)
+		if given {
 			m.full = p.isFull(membership)
 		}
 		r.members = append(r.members, m)

@@ -81,7 +81,8 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 	s := c.setting(class, "sl2vl")
 	for sl := range sls {
 		if sl < len(s.numbers) {
-			if q.SL2VL[sl] = units.VL(s.numbers[sl] & 15); q.SL2VL[sl] != units.VL15 {
+			q.SL2VL[sl] = units.VL(s.numbers[sl] & 15)
+			if q.SL2VL[sl] != units.VL15 {
 				q.SL2VL[sl] = fold(s, s.numbers[sl]&15, true)
 			}
 		}

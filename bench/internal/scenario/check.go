@@ -53,7 +53,8 @@ func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
 	if d.Host.Tables != nil && sends { // the host has tables of its own
 		host := *d
 		host.Lanes.SL2VL, host.Lanes.VLArb, host.Host.Tables = d.Host.Tables.SL2VL, d.Host.Tables.VLArb, nil
-		if host.checkLane(t, entry, true, false); !receives {
+		host.checkLane(t, entry, true, false)
+		if !receives {
 			return
 		}
 		sends = false

@@ -68,7 +68,8 @@ func (r *resolver) readCollectives() {
 		}
 		c.Flow, c.QP = uint16(len(r.Traffic)+i), aggregation.QP(uint16(maxTrees+i))
 		for _, read := range []func(*Collective, value){r.readRanks, r.readVector, r.readAlgorithm, r.readPace, r.readVectorFiles} {
-			if read(&c, v); v.report.err != nil {
+			read(&c, v)
+			if v.report.err != nil {
 				return
 			}
 		}
@@ -163,7 +164,8 @@ func (r *resolver) readVector(c *Collective, v value) {
 		size.fail(fmt.Sprintf("%d bytes is not a whole number of elements: %s takes %d", c.Size, kind, element), nearestMultiples(c.Size, element))
 	}
 	c.note("size", quantity.FormatSize(c.Size))
-	if c.note("dtype", c.Type.String()); c.Op.Reduces() {
+	c.note("dtype", c.Type.String())
+	if c.Op.Reduces() {
 		c.note("reduce", c.Operator.String())
 	}
 }
@@ -171,8 +173,10 @@ func (r *resolver) readVector(c *Collective, v value) {
 func (r *resolver) readAlgorithm(c *Collective, v value) {
 	algorithm := v.get("algorithm")
 	asked := choose(algorithm, eitherTree, eitherTree, collective.LowLatency, collective.Streaming, collective.Ring, collective.RecursiveDoubling)
-	if c.Algorithm = asked; asked == eitherTree {
-		if c.Algorithm = collective.LowLatency; c.Size >= streamingFrom && r.engine != nil && r.engine.StreamingTrees > 0 {
+	c.Algorithm = asked
+	if asked == eitherTree {
+		c.Algorithm = collective.LowLatency
+		if c.Size >= streamingFrom && r.engine != nil && r.engine.StreamingTrees > 0 {
 			c.Algorithm = collective.Streaming
 		}
 	}
@@ -191,15 +195,18 @@ func (r *resolver) readAlgorithm(c *Collective, v value) {
 	// With algorithm sharp the size decides whether there is a lock, and a sweep may vary the size.
 	locked := choose(v.only("when_locked", asked == eitherTree || asked == collective.Streaming, "algorithm sharp or sharp-sat"), waitForTree, waitForTree, fallBack)
 	if c.Algorithm == collective.Streaming {
-		if c.note("when_locked", locked); locked == fallBack {
-			if c.Fallback = collective.LowLatency; collective.Ring.Does(c.Op) {
+		c.note("when_locked", locked)
+		if locked == fallBack {
+			c.Fallback = collective.LowLatency
+			if collective.Ring.Does(c.Op) {
 				c.Fallback = collective.Ring
 			}
 		}
 	}
 	results := v.only("results", onTree(c.Algorithm), "algorithm sharp, sharp-llt or sharp-sat")
 	way := choose(results, byTree, byTree, byMulticast)
-	if c.multicast = way == byMulticast; c.multicast && c.Algorithm != collective.LowLatency {
+	c.multicast = way == byMulticast
+	if c.multicast && c.Algorithm != collective.LowLatency {
 		results.fail("only a low-latency tree answers by multicast, and this job uses "+string(c.Algorithm), "use algorithm sharp-llt, or results: tree")
 	}
 	if onTree(c.Algorithm) {

@@ -171,7 +171,8 @@ func (c *Congestion) readVictims(v value, ports int) {
 	case i >= 0:
 		c.victimWord = words[i]
 	default:
-		if c.victims = readBits(v, "port", 1, ports); len(c.victims) == 0 {
+		c.victims = readBits(v, "port", 1, ports)
+		if len(c.victims) == 0 {
 			c.victimWord = noPorts
 		}
 	}

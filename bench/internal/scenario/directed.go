@@ -55,7 +55,8 @@ func (r *resolver) readDirected() {
 	names, bySender, total := list.names(), map[int][]*Listed{}, 0
 	for i, v := range list.entries() {
 		train := r.readTrain(v, names[i])
-		if total += train.Count; total > maxDirected {
+		total += train.Count
+		if total > maxDirected {
 			v.get("count").fail(fmt.Sprintf("the list has more than %d packets", maxDirected), "send fewer, or use a traffic entry")
 		}
 		if v.report.err != nil {
@@ -82,7 +83,8 @@ func (t *Train) packets() []*Listed {
 	all := make([]*Listed, t.Count)
 	for i := range all {
 		l := t.First
-		if l.At += units.Duration(i) * t.Spacing; l.Packet.Raw == nil {
+		l.At += units.Duration(i) * t.Spacing
+		if l.Packet.Raw == nil {
 			l.Packet.PSN = (l.Packet.PSN + uint32(i)) & max24
 		}
 		all[i] = &l
@@ -113,7 +115,8 @@ func (r *resolver) readTrain(v value, name string) Train {
 	} else {
 		*p = r.readHeaders(v, t.From)
 	}
-	if p.Flags |= damage; v.get("ignore_credit").flag(false) {
+	p.Flags |= damage
+	if v.get("ignore_credit").flag(false) {
 		p.Flags |= packet.IgnoreCredit
 	}
 	switch {
@@ -155,7 +158,8 @@ func (r *resolver) readHeaders(v value, from int) packet.Packet {
 		op, qp, global = packetfmt.UDSendOnly, max24, true
 	}
 	op = readOpcode(v.get("opcode"), op)
-	if global = v.get("grh").flag(global); global {
+	global = v.get("grh").flag(global)
+	if global {
 		p.Flags |= packet.GRH
 	}
 	size = v.get("size").size(size, 0, model.MaxPacket-units.Bytes(packetfmt.Length(op, global, 0)))
@@ -181,7 +185,8 @@ func readOpcode(v value, def packetfmt.Opcode) packetfmt.Opcode {
 	var words []string
 	for n := range 256 {
 		if op := packetfmt.Opcode(n); op.Known() {
-			if words = append(words, opcodeWord(op)); v.is(opcodeWord(op)) {
+			words = append(words, opcodeWord(op))
+			if v.is(opcodeWord(op)) {
 				return op
 			}
 		}

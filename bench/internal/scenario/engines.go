@@ -38,10 +38,12 @@ func (r *resolver) readSharp() {
 	c.Width = v.get("width").size(c.Width, 1, model.MaxDatapath)
 	c.Latency = units.Cycle(v.get("latency").count(int(c.Latency), 0, int(model.MaxPipeline)))
 	payload := v.get("payload")
-	if c.Payload = payload.size(c.Payload, largestElement, maxMTU); c.Payload%largestElement != 0 {
+	c.Payload = payload.size(c.Payload, largestElement, maxMTU)
+	if c.Payload%largestElement != 0 {
 		payload.fail(fmt.Sprintf("%d bytes is not a multiple of %d, the largest element", c.Payload, largestElement), nearestMultiples(c.Payload, largestElement))
 	}
-	if r.engine = &c; v.given() {
+	r.engine = &c
+	if v.given() {
 		r.Sharp = r.engine
 	}
 }
@@ -66,7 +68,8 @@ func (s *Scenario) lidFinder() func(first, last units.LID) (units.LID, bool) {
 	taken := map[units.LID]bool{}
 	for i := range s.Traffic {
 		t := &s.Traffic[i]
-		if taken[t.LID] = true; t.List == nil {
+		taken[t.LID] = true
+		if t.List == nil {
 			continue
 		}
 		for _, script := range t.List.Scripts {
@@ -111,7 +114,8 @@ func (r *resolver) addressEngines() {
 	for i := range r.Collectives {
 		if c := &r.Collectives[i]; c.multicast {
 			var found bool
-			if c.group, found = free(units.FirstMulticastLID, units.PermissiveLID-1); !found {
+			c.group, found = free(units.FirstMulticastLID, units.PermissiveLID-1)
+			if !found {
 				c.entry.get("results").fail("no multicast LID is left for it", "use fewer groups, or results: tree")
 			}
 		}

@@ -99,7 +99,8 @@ func (r *resolver) readEvents() {
 	for i, entry := range entries {
 		e := er.readEvent(entry)
 		for _, index := range e.indices {
-			if touched++; e.Kind == SwitchDown || e.Kind == SwitchUp {
+			touched++
+			if e.Kind == SwitchDown || e.Kind == SwitchUp {
 				touched += r.Fabric.Layout.Switches[index].Ports - 1
 			}
 		}
@@ -122,7 +123,8 @@ func (r *resolver) readEvents() {
 
 func (r *eventReader) readEvent(entry value) (e listedEvent) {
 	e.entry, e.time = entry, entry.get("at").time(0, 0, maxTime)
-	if e.At = r.Chip.Clock.Cycles(e.time); !entry.get("at").given() {
+	e.At = r.Chip.Clock.Cycles(e.time)
+	if !entry.get("at").given() {
 		entry.fail("it has no time", "add one, as in at: 50us")
 	}
 	for _, key := range eventKeys[2:] {
@@ -218,7 +220,8 @@ func (r *resolver) playEvents(listed []listedEvent) (changes []subnet.Change) {
 					fmt.Sprintf("put a %s before it, or remove it", start))
 				return nil
 			default:
-				if delete(down, index); start == HostStall {
+				delete(down, index)
+				if start == HostStall {
 					f.pause(index, earlier.At, e.At)
 				}
 			}
@@ -226,7 +229,8 @@ func (r *resolver) playEvents(listed []listedEvent) (changes []subnet.Change) {
 				changes = append(changes, subnet.Change{At: e.At, Switch: start == SwitchDown, Index: index, Down: e.Kind == start})
 			}
 		}
-		if f.Timeline = append(f.Timeline, e.Event); r.afterRun(e.At) {
+		f.Timeline = append(f.Timeline, e.Event)
+		if r.afterRun(e.At) {
 			e.entry.get("at").warn("the run is over by then, at "+quantity.FormatDuration(r.Run.Warmup+r.Run.Duration),
 				"times count from the start of the warm-up, so give an earlier one or a longer run.duration")
 		}

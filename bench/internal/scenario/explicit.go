@@ -185,7 +185,8 @@ func (w *wiring) end(v value, parallel int) model.End {
 		return end
 	}
 	number := v.part(port).count(1, 1, w.Switches[s].Ports) + parallel
-	if end.Port = units.Port(number); number > w.Switches[s].Ports || w.used[end] {
+	end.Port = units.Port(number)
+	if number > w.Switches[s].Ports || w.used[end] {
 		v.fail(fmt.Sprintf("port %d of %s is not free", number, quantity.Quote(name)), "use another, or leave the port out for the lowest free one")
 	}
 	w.used[end] = true

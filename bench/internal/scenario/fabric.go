@@ -107,7 +107,8 @@ func (v value) refuse(err error, remedy string) {
 // relay passes on the warnings of a file's reader.
 func (v value) relay(warnings []string) {
 	for _, w := range warnings {
-		if w = strings.TrimSuffix(v.at.Refuse(v.key, w, "").Error(), "; "); !slices.Contains(v.report.warnings, w) {
+		w = strings.TrimSuffix(v.at.Refuse(v.key, w, "").Error(), "; ")
+		if !slices.Contains(v.report.warnings, w) {
 			v.report.warnings = append(v.report.warnings, w)
 		}
 	}
@@ -187,7 +188,8 @@ func (r *resolver) readShape(v value) (t *topology.Topology) {
 			Parallel: v.get("parallel").count(1, 1, model.MaxPorts), Split: v.get("split").flag(false),
 		}
 		if t, err = topology.FatTree(spec); err == nil {
-			if spec.Levels = 2; slices.ContainsFunc(t.Switches, func(s topology.Switch) bool { return s.Tier == topology.Core }) {
+			spec.Levels = 2
+			if slices.ContainsFunc(t.Switches, func(s topology.Switch) bool { return s.Tier == topology.Core }) {
 				spec.Levels = 3
 			}
 			note(object{
@@ -235,7 +237,8 @@ func (r *resolver) readShape(v value) (t *topology.Topology) {
 	case Explicit:
 	default:
 		most := slices.MaxFunc(t.Switches, func(a, b topology.Switch) int { return a.Ports - b.Ports }).Ports
-		if most = max(most, model.MinPorts); ports.given() && r.Chip.Ports != most {
+		most = max(most, model.MinPorts)
+		if ports.given() && r.Chip.Ports != most {
 			ports.fail("the topology decides it, and its largest switch has "+counted(most, "port"), "remove the key")
 		}
 		r.Chip.Ports = most
@@ -279,7 +282,8 @@ func (r *resolver) readRouting(v value, t *topology.Topology) {
 		path = r.readPath(lfts)
 		f.keys = append(f.keys, member{"lfts", path})
 	} else {
-		if f.Routing = subnet.UpDn; f.Topology == FatTree || ownPresets[f.Topology] != "" {
+		f.Routing = subnet.UpDn
+		if f.Topology == FatTree || ownPresets[f.Topology] != "" {
 			f.Routing = subnet.FTree
 		}
 		f.Routing = choose(v.get("routing"), f.Routing, subnet.MinHop, subnet.UpDn, subnet.FTree)

@@ -131,15 +131,18 @@ func (r *resolver) readWorkload(t *Traffic, v value) {
 	for _, remark := range table.Warnings {
 		file.warn(w.place(remark.Line)+remark.Problem, remark.Remedy)
 	}
-	if w.Flows = table.Flows; len(table.Names) != 0 {
-		if w.findHosts(table.Names, file); v.report.err != nil {
+	w.Flows = table.Flows
+	if len(table.Names) != 0 {
+		w.findHosts(table.Names, file)
+		if v.report.err != nil {
 			return
 		}
 	}
 	if t.SL != 0 && !slices.ContainsFunc(w.Flows, func(f flowfile.Flow) bool { return !f.HasSL }) {
 		v.get("sl").warn("it has no effect: every flow has an SL of its own", "remove it, or the file's sl column")
 	}
-	if r.dealFlows(t, file); v.report.err == nil {
+	r.dealFlows(t, file)
+	if v.report.err == nil {
 		r.adaptEntry(t, v)
 		r.sumFlows(t, v)
 	}
@@ -235,7 +238,8 @@ func (r *resolver) sumFlows(t *Traffic, entry value) {
 			}
 			full := max(0, f.Size-1) / t.MTU
 			vl, bytes := in.SendingVL(sl), full*t.PacketLength(t.MTU)+t.PacketLength(f.Size-full*t.MTU)
-			if byVL[vl] += bytes; byVL[vl] > byVL[s.VL] {
+			byVL[vl] += bytes
+			if byVL[vl] > byVL[s.VL] {
 				s.VL = vl
 			}
 			if exit := out.Lanes.SL2VL[sl]; exit != units.VL15 {

@@ -61,10 +61,12 @@ func (s Source) Footprint() (f Footprint, err error) {
 	seen := 0
 	for i, add := range []func(*Footprint, value){r.weighTraffic, r.weighCollective} {
 		for _, entry := range lists[i].entries() {
-			if add(&f, entry); r.root.report.err != nil {
+			add(&f, entry)
+			if r.root.report.err != nil {
 				return Footprint{}, nil //nolint:nilerr // likewise
 			}
-			if seen++; f.total > maxFootprint {
+			seen++
+			if f.total > maxFootprint {
 				lists[i].fail(
 					fmt.Sprintf("the first %d of the %d entries of traffic and collectives already need more than the limit of %s of memory",
 						seen, count, quantity.FormatSize(maxFootprint)),

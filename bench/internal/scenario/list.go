@@ -95,7 +95,8 @@ func (r *resolver) setList(t *Traffic, entry value, bySender map[int][]*Listed, 
 		span, busy = max(span, wire, float64(s.Packets[len(s.Packets)-1].At)), busy+wire
 	}
 	slices.Sort(t.To)
-	if t.To = slices.Compact(t.To); len(t.To) == 0 {
+	t.To = slices.Compact(t.To)
+	if len(t.To) == 0 {
 		t.To = t.From // everything is dropped, but no host set is empty
 	}
 	if !backToBack {
@@ -121,7 +122,8 @@ func (r *resolver) newScript(entry value, host int, packets []*Listed) (s Script
 		if !in.has(p.VL) {
 			continue
 		}
-		if byVL[p.VL] += p.Length; byVL[p.VL] > byVL[s.VL] {
+		byVL[p.VL] += p.Length
+		if byVL[p.VL] > byVL[s.VL] {
 			s.VL = p.VL
 		}
 		enters := p.Flags&(packet.BadLVer|packet.BadLength) == 0 && p.Length <= in.Lanes.MTU+model.MaxOverhead &&
@@ -183,7 +185,8 @@ func (r *resolver) adviseList(t *Traffic, entry value) {
 			if !t.List.BackToBack {
 				at += l.At
 			}
-			if all++; at < r.Run.Warmup {
+			all++
+			if at < r.Run.Warmup {
 				early++
 			} else if r.Run.endsBy(at) {
 				late++

@@ -113,7 +113,8 @@ func (r *resolver) manage(changes []subnet.Change, managers subnet.Managers) {
 			e.Kind, e.Activated, e.Unreachable = Rerouted, step.Activated, absent(step.View.Hosts)
 			reroute(step, &e)
 		}
-		if f.Timeline = append(f.Timeline, e); e.Note != "" && !r.afterRun(e.At) {
+		f.Timeline = append(f.Timeline, e)
+		if e.Note != "" && !r.afterRun(e.At) {
 			v.warn(e.Note, "the result's events say when")
 		}
 		if r.afterRun(e.At) && e.Kind == Rerouted && !r.afterRun(changes[len(changes)-1].At) {

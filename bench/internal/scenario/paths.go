@@ -61,7 +61,8 @@ func (f *Fabric) exits(at model.Node, lid units.LID) iter.Seq[model.End] {
 			if int(lid) >= len(table) || int(table[lid]) >= len(peers) || peers[table[lid]].Port == 0 || !yield(model.End{Node: at, Port: table[lid]}) {
 				return
 			}
-			if at = peers[table[lid]].Node; !f.Layout.IsSwitch(at) {
+			at = peers[table[lid]].Node
+			if !f.Layout.IsSwitch(at) {
 				return
 			}
 		}
@@ -101,7 +102,8 @@ func (r *resolver) pairs(t *Traffic, kind func(host int) int) iter.Seq2[int, int
 				}
 				slices.Sort(to)
 			case t.partnered():
-				if to = []int{t.Partner(from)}; t.Pattern == PingPong && !yield(to[0], from) {
+				to = []int{t.Partner(from)}
+				if t.Pattern == PingPong && !yield(to[0], from) {
 					return
 				}
 			case taken[kind(from)] < 2:
@@ -198,7 +200,8 @@ func (f *Fabric) connected() bool {
 			if peer.Port == 0 || seen[peer.Node] {
 				continue
 			}
-			if seen[peer.Node] = true; f.Layout.IsSwitch(peer.Node) {
+			seen[peer.Node] = true
+			if f.Layout.IsSwitch(peer.Node) {
 				queue = append(queue, peer.Node)
 			} else {
 				hosts++

@@ -144,7 +144,8 @@ func (d *draft) finish() {
 		var fit []string
 		for _, code := range codes {
 			link := d.Link
-			if link.FEC = code; link.Validate() == nil {
+			link.FEC = code
+			if link.Validate() == nil {
 				fit = append(fit, string(code))
 			}
 		}

@@ -37,14 +37,16 @@ func (q *qos) program(d *draft) {
 	vls := d.Lanes.VLs
 	own := map[string]bool{}
 	for _, key := range []string{"sl2vl", "vlarb.high", "vlarb.low", "vlarb.high_limit"} {
-		if own[key] = d.origins[key].given(); q.QoS && !own[key] {
+		own[key] = d.origins[key].given()
+		if q.QoS && !own[key] {
 			d.origins[key] = q.key
 		}
 	}
 	set := func(d *draft, class opensm.Class) {
 		p, arb := q.Port(class, vls, model.MaxVLArbEntries), &d.Lanes.VLArb
 		q.key.relay(p.Warnings)
-		if d.Lanes.VLs = p.VLs; !q.QoS {
+		d.Lanes.VLs = p.VLs
+		if !q.QoS {
 			return
 		}
 		if !own["sl2vl"] {

@@ -60,7 +60,8 @@ func (c *recordings) get(path string) *recording {
 		return known
 	}
 	r := &recording{path: absolute, sources: map[units.LID]bool{}, destinations: map[units.LID]bool{}}
-	if r.refusal = r.open(); r.refusal == nil {
+	r.refusal = r.open()
+	if r.refusal == nil {
 		if c.byPath == nil {
 			c.byPath = map[string]*recording{}
 		}
@@ -144,7 +145,8 @@ func (r *recording) read(reader *capture.Reader) *remark {
 		} else if err != nil {
 			return unreadable(err)
 		}
-		if size += units.Bytes(len(record.Data)); size > maxCaptureSize || records > maxCaptureRecords {
+		size += units.Bytes(len(record.Data))
+		if size > maxCaptureSize || records > maxCaptureRecords {
 			return tooLarge()
 		}
 		named = named || record.InterfaceName != ""

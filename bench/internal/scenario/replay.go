@@ -218,7 +218,8 @@ func (r *resolver) routeGroups(t *Traffic, entry value) {
 		}
 	}
 	slices.Sort(members)
-	if members = slices.Compact(members); len(members) < 2 {
+	members = slices.Compact(members)
+	if len(members) < 2 {
 		members = r.allHosts()
 	}
 	p.Group = to.hosts(members, len(r.Ports))

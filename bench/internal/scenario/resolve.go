@@ -46,7 +46,8 @@ func (s Source) newResolver() *resolver {
 // run stops at the first error, so each step may rely on those before it.
 func (r *resolver) run(steps ...func()) error {
 	for _, step := range steps {
-		if step(); r.root.report.err != nil {
+		step()
+		if r.root.report.err != nil {
 			return r.root.report.err
 		}
 	}

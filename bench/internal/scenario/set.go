@@ -43,7 +43,8 @@ func (s Source) With(sets ...string) (Source, error) {
 	for _, set := range sets {
 		at := document.Position{File: "--set " + document.Printable(set)}
 		key, text, ok := strings.Cut(set, "=")
-		if key = strings.TrimSpace(key); !ok || key == "" {
+		key = strings.TrimSpace(key)
+		if !ok || key == "" {
 			return s, at.Refuse("", "it is not KEY=VALUE", "write it like chip.buffer.per_vl=32KiB")
 		}
 		n, err := document.ParseValue(at.File, document.Printable(key), text)

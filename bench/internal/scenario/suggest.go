@@ -17,7 +17,8 @@ func fold(word string) string {
 
 // nearest returns the candidate that word is most likely a slip for, or "".
 func nearest(word string, candidates []string) string {
-	if word = fold(word); len(word) > maxName {
+	word = fold(word)
+	if len(word) > maxName {
 		return ""
 	}
 	best, least := "", 2+len(word)/4

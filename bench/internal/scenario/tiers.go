@@ -91,7 +91,8 @@ func (r *resolver) layFabric(common *draft) {
 	}
 	seen := map[*class]bool{}
 	for _, class := range c.classOf {
-		if r.Switches = append(r.Switches, &class.chip); !seen[class] {
+		r.Switches = append(r.Switches, &class.chip)
+		if !seen[class] {
 			seen[class], r.classes = true, append(r.classes, class)
 		}
 	}
@@ -109,12 +110,14 @@ func (r *resolver) layFabric(common *draft) {
 		ends, known := c.made[kind]
 		if !known {
 			ends = c.draft(kind, r.cableKeys[i])
-			if c.made[kind] = ends; ends[1] != nil {
+			c.made[kind] = ends
+			if ends[1] != nil {
 				ends[0].cable = fmt.Sprintf("%s/%d to %s/%d", t.Name(cable.Ends[0].Node), cable.Ends[0].Port, t.Name(cable.Ends[1].Node), cable.Ends[1].Port)
 				ends[1].cable, r.trunks = ends[0].cable, append(r.trunks, ends[:]...)
 			}
 		}
-		if r.byCable[i] = ends; ends[1] == nil {
+		r.byCable[i] = ends
+		if ends[1] == nil {
 			r.byHost[int(cable.Ends[1].Node)-len(t.Switches)] = ends[0]
 		}
 	}
@@ -175,7 +178,8 @@ func (r *resolver) adviseOwnRates() {
 // splitWidth halves the lanes of a port that is half of a split one.
 func (d *draft) splitWidth() {
 	if d.halfWidth {
-		if d.Link.Width /= 2; !slices.Contains(serdes.Widths(), d.Link.Width) {
+		d.Link.Width /= 2
+		if !slices.Contains(serdes.Widths(), d.Link.Width) {
 			d.origins["width"].fail("a port of this width cannot be split in two", "use 2x, 4x or 8x, or leave the ports whole")
 			d.Link.Width = 1
 		}

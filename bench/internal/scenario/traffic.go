@@ -153,7 +153,8 @@ func (t *Traffic) readTimeline(v value) {
 	}
 	t.Start = v.get("start").time(0, 0, maxTime)
 	if stop := v.get("stop"); stop.given() && !stop.is(never) {
-		if t.Stop = stop.time(0, 0, maxTime); t.Stop <= t.Start {
+		t.Stop = stop.time(0, 0, maxTime)
+		if t.Stop <= t.Start {
 			stop.fail("the entry would stop before it sends anything", "give a time after its start, "+quantity.FormatDuration(t.Start)+"; both count from time zero")
 		}
 	}
@@ -203,7 +204,8 @@ func mixItem(item value) (size, weight value) {
 	if item.node.Kind == document.Mapping {
 		mixSchema.checkSection(item)
 	}
-	if size = item.get("size"); !size.given() {
+	size = item.get("size")
+	if !size.given() {
 		item.fail("an item of the mix has no size key", "write [{size: 64B, weight: 3}, ...] or {64B: 3, 4KiB: 1}")
 	}
 	return size, item.get("weight")

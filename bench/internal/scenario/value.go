@@ -245,7 +245,8 @@ func choose[T ~string](v value, def T, choices ...T) T {
 	}
 	words := make([]string, len(choices))
 	for i, c := range choices {
-		if words[i] = string(c); v.is(words[i]) {
+		words[i] = string(c)
+		if v.is(words[i]) {
 			return c
 		}
 	}

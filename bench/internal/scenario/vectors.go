@@ -47,7 +47,8 @@ func (r *resolver) readVectorFiles(c *Collective, v value) {
 }
 
 func (r *resolver) hold(v value, size units.Bytes, what, remedy string) {
-	if r.held += size; r.held > maxHeld {
+	r.held += size
+	if r.held > maxHeld {
 		v.fail(fmt.Sprintf("with %s the collectives would hold %s of vectors in memory, and the limit is %s",
 			what, quantity.FormatSize(r.held), quantity.FormatSize(maxHeld)), remedy)
 	}

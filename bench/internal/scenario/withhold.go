@@ -46,7 +46,8 @@ func readWithholds(v value) (list []Withhold) {
 		}
 		w := Withhold{VLs: readVLSet(item.get("vls")), From: item.get("from").time(0, 0, maxTime)}
 		if until := item.get("until"); until.given() && !until.is(never) {
-			if w.Until = until.time(0, 0, maxTime); w.Until <= w.From {
+			w.Until = until.time(0, 0, maxTime)
+			if w.Until <= w.From {
 				until.fail("it would end before it starts", "give a time after "+quantity.FormatDuration(w.From)+", or never")
 			}
 		}

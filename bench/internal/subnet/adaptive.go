@@ -101,7 +101,8 @@ func (g *graph) adaptiveLoop(tables Tables) []Channel {
 	for _, d := range g.homes {
 		lid := g.Hosts[g.hosts[d][0]].LID
 		for s := range exits {
-			if exits[s], sets[s] = tables.Choices(s, lid), (portSet{}); exits[s] == nil {
+			exits[s], sets[s] = tables.Choices(s, lid), (portSet{})
+			if exits[s] == nil {
 				exits[s] = tables.LFTs[s][lid:][:1]
 			}
 			for _, port := range exits[s] {

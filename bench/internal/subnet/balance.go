@@ -105,7 +105,8 @@ func (b *roundRobin) choose(s int32, choices []link, targets []target, table []u
 		if source || carries[i] {
 			b.turn[path][s]++
 			b.carries[int(l.to)*n+i] = true
-			if at++; at == len(choices) {
+			at++
+			if at == len(choices) {
 				at = 0
 			}
 		}

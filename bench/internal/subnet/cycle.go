@@ -55,7 +55,8 @@ func findCycle(nodes int, after successors) []int {
 		}
 	}
 	for node := range nodes {
-		if search(node); onCycle >= 0 {
+		search(node)
+		if onCycle >= 0 {
 			return shortestCycle(onCycle, after)
 		}
 	}

@@ -100,7 +100,8 @@ func AssignLIDs(t *topology.Topology, lmc uint8) error {
 			}
 			a.lmc = lmc
 		}
-		if lids[i] = *a.lid; assigned(*a.lid) {
+		lids[i] = *a.lid
+		if assigned(*a.lid) {
 			continue
 		}
 		first := claim(owner, max(next[a.lmc], 1<<a.lmc), a)
@@ -111,7 +112,8 @@ func AssignLIDs(t *topology.Topology, lmc uint8) error {
 		lids[i], next[a.lmc] = units.LID(first), first
 	}
 	for i, a := range all {
-		if *a.lid = lids[i]; i < len(t.Hosts) {
+		*a.lid = lids[i]
+		if i < len(t.Hosts) {
 			t.Hosts[i].LMC = a.lmc
 		}
 	}

@@ -74,7 +74,8 @@ func (r *Router) routeDamaged(out *Routing) {
 	g := out.graph
 	out.Engine, out.slope = cmp.Or(r.engine, UpDn), g.newSlope(r.slope.height)
 	if err := g.suits(UpDn, out.slope); err != nil {
-		if out.slope = g.foundSlope(); r.engine == FTree || r.engine == UpDn {
+		out.slope = g.foundSlope()
+		if r.engine == FTree || r.engine == UpDn {
 			out.Engine, out.Note = UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", r.engine, err)
 		}
 	}
@@ -122,7 +123,8 @@ func redirected[T any](old []T, lids, like []units.LID, none T) []T {
 	table := slices.Repeat([]T{none}, max(len(old), int(lids[len(lids)-1])+1))
 	copy(table, old)
 	for i, lid := range lids {
-		if table[lid] = none; i < len(like) && like[i] != 0 && int(like[i]) < len(old) {
+		table[lid] = none
+		if i < len(like) && like[i] != 0 && int(like[i]) < len(old) {
 			table[lid] = old[like[i]]
 		}
 	}

@@ -159,7 +159,8 @@ func (w *ways) aim(d int32) {
 	}
 	w.order = spread(w.slope.up, w.descent, w.order)
 	for _, s := range w.slope.order {
-		if w.dist[s] = w.descent[s]; w.dist[s] != far {
+		w.dist[s] = w.descent[s]
+		if w.dist[s] != far {
 			continue
 		}
 		above := w.above[s]
@@ -183,7 +184,8 @@ func (w *ways) from(s int32) []link {
 	if w.descent[s] != far {
 		links, dist = w.slope.down[s], w.descent
 	} else if w.slope != nil {
-		if links = w.slope.up[s]; w.above[s].least == w.above[s].most {
+		links = w.slope.up[s]
+		if w.above[s].least == w.above[s].most {
 			return links
 		}
 	}

@@ -76,10 +76,12 @@ func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int)
 			p.takeOver(now)
 		}
 		if len(p.due) > 0 && p.due[0] == now {
-			if p.due = p.due[1:]; !p.news {
+			p.due = p.due[1:]
+			if !p.news {
 				continue
 			}
-			if sweeps++; sweeps > maxSweeps {
+			sweeps++
+			if sweeps > maxSweeps {
 				return nil, nil, ErrTooManySweeps
 			}
 			p.sweep(now)
@@ -158,7 +160,8 @@ func (p *play) notice(now units.Cycle) {
 	case p.alive(p.master):
 		p.due, p.takeover = append(p.due, now+p.SweepDelay), units.Never
 	case unmanaged:
-		if p.due, p.takeover = nil, units.Never; !p.unmanaged {
+		p.due, p.takeover = nil, units.Never
+		if !p.unmanaged {
 			p.steps = append(p.steps, Step{At: now, Action: Unmanaged, Manager: p.master})
 		}
 	default:
@@ -183,7 +186,8 @@ func (p *play) sweep(now units.Cycle) {
 			if cables[c] || !p.lit(c) {
 				continue
 			}
-			if cables[c] = true; p.since[c] != units.Never {
+			cables[c] = true
+			if p.since[c] != units.Never {
 				step.Activated++
 				p.endOutage(c, now)
 			}

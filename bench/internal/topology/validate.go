@@ -103,7 +103,8 @@ func (t *Topology) validateCables() error {
 // errorAt puts the file and up to two of its lines, where known, before a message.
 func (t *Topology) errorAt(lines []int, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
-	switch lines = slices.Compact(slices.DeleteFunc(lines, func(line int) bool { return line == 0 })); len(lines) {
+	lines = slices.Compact(slices.DeleteFunc(lines, func(line int) bool { return line == 0 }))
+	switch len(lines) {
 	case 1:
 		message = fmt.Sprintf("line %d: %s", lines[0], message)
 	case 2:

@@ -167,7 +167,8 @@ func (s *Source) chooseDestination() {
 		s.Next.Destination = s.to.host(p.To, int(shuffled(s.number%n, n, s.destinationDraws.Sub(s.number/n))))
 	case inTurn:
 		s.Next.Destination = s.to.host(p.To, int(s.turn))
-		if s.turn++; s.turn == s.to.count {
+		s.turn++
+		if s.turn == s.to.count {
 			s.turn = 0
 		}
 	}

@@ -67,7 +67,8 @@ func NewPlan(t *scenario.Traffic, clock units.Frequency, seed uint64) *Plan {
 	}
 	for i, s := range t.Sizes {
 		p.shares = append(p.shares, s.Weight/total)
-		if sum += s.Weight; i < len(t.Sizes)-1 {
+		sum += s.Weight
+		if i < len(t.Sizes)-1 {
 			p.sizeBounds = append(p.sizeBounds, bound(sum/total))
 		}
 	}

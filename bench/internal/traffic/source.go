@@ -109,7 +109,8 @@ func (s *Source) Popped() int64 { return int64(s.number) }
 func (s *Source) Pop() {
 	pace := s.pace
 	p, n := pace.plan, s.number+1
-	if s.number = n; n == p.limit {
+	s.number = n
+	if n == p.limit {
 		s.Next.Created, s.done = Never, true
 		return
 	}
@@ -164,7 +165,8 @@ func (s *Source) Release(at units.Tick) {
 
 // create dates Next at the instant when the entry has been on for the given time.
 func (s *Source) create(on units.Tick) {
-	if s.Next.Created = on + s.phase.offset; s.Next.Created >= s.phase.end {
+	s.Next.Created = on + s.phase.offset
+	if s.Next.Created >= s.phase.end {
 		s.createLater(on)
 	}
 }
@@ -172,7 +174,8 @@ func (s *Source) create(on units.Tick) {
 // createLater is create for a time beyond the current phase.
 func (s *Source) createLater(on units.Tick) {
 	s.phase = s.pace.plan.Timeline.locate(on)
-	if s.Next.Created = on + s.phase.offset; s.Next.Created >= s.phase.end {
+	s.Next.Created = on + s.phase.offset
+	if s.Next.Created >= s.phase.end {
 		s.Next.Created, s.done = Never, true
 	}
 }

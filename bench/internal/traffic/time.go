@@ -33,7 +33,8 @@ func (s span) times(exp uint64) span {
 	carry, part := bits.Mul64(uint64(s.fraction), exp)
 	high, low := bits.Mul64(uint64(s.whole), exp)
 	low, carry = bits.Add64(low, carry<<32|part>>32, 0)
-	if high += carry; high >= uint64(Never)>>32 {
+	high += carry
+	if high >= uint64(Never)>>32 {
 		return span{whole: Never}
 	}
 	return span{units.Tick(high<<32 | low>>32), uint32(low)}

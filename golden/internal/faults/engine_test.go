@@ -9,7 +9,7 @@ var engineFaults = []fault{
 	{"update timer runs a cycle long", engine + "flowcontrol.go", "now+p.link.updateTimeout,", "now+p.link.updateTimeout+1,"},
 	{"update threshold is a block high", engine + "flowcontrol.go", "l.input.Pending() < p.link.updateBlocks", "l.input.Pending() <= p.link.updateBlocks"},
 	{"no wake-up for credit", engine + "flowcontrol.go", "next = min(next, p.nextUpdate)", "_ = next"},
-	{"no wake-up for credit when nothing watches", engine + "flowcontrol.go", "p.queueUpdate(c.calendar.now, u); p.blocked", "p.queueUpdate(c.calendar.now, u); p.blocked && c.probing"},
+	{"no wake-up for credit when nothing watches", engine + "flowcontrol.go", "now, u)\n\tif p.blocked", "now, u)\n\tif p.blocked && c.probing"},
 	{"no wake-up for egress room", engine + "egress.go", "c.probing || !out.open.Has(vl)", "c.probing"},
 	{"no wake-up for an unmatched request", engine + "allocate.go", "c.calendar.mark(now + 1)", "_ = now"},
 	{"FCTBS wraps at 4095", "buffers/credit.go", "(c.FCTBS + Counter(n)) & counterMask", "(c.FCTBS + Counter(n)) % counterMask"},

@@ -37,7 +37,7 @@ var hostFaults = []fault{
 	{"version 1 gets today's timer", defaultsDir + "congestion.go", `r.migrated(v.get("ccti_timer"), "congestion_control.ccti_timer")`, `v.get("ccti_timer")`},
 
 	{"a duplicate is accepted", hostsDir + "responder.go", "s.counts.Duplicates++", "s.counts.Duplicates++\n\t\ts.accept(at, p, p.Source)"},
-	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n); !r.naked {", "n); true {"},
+	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n)\n\t\tif !r.naked {", "n)\n\t\tif true {"},
 	{"the window is a packet too wide", hostsDir + "requester.go", "r.next-r.acked < int64(s.Window)", "r.next-r.acked <= int64(s.Window)"},
 	{"progress restores no retries", hostsDir + "requester.go", "max(r.next, until), s.Retries,", "max(r.next, until), r.retries,"},
 	{"a connection has a retry too many", hostsDir + "requester.go", "r.retries < 0", "r.retries < -1"},

@@ -107,7 +107,8 @@ func commentsOf(path string) (comments []string) {
 	}
 	size := 0
 	in.onComment = func(line string) {
-		if size += len(line); size <= maxComments {
+		size += len(line)
+		if size <= maxComments {
 			comments = append(comments, line)
 		}
 	}

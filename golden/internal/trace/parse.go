@@ -130,7 +130,8 @@ func parseEnd(text string) (end End, err error) {
 	if end.Events, err = parseNumber(key, value, unbounded); err != nil {
 		return end, malformed
 	}
-	if key, value, text = pair(text); key == "cycles" {
+	key, value, text = pair(text)
+	if key == "cycles" {
 		cycles, err := parseNumber(key, value, unbounded)
 		if err != nil {
 			return end, malformed

@@ -96,7 +96,8 @@ func headline(tb table) string {
 	var widest float64
 	for _, g := range tb.groups {
 		for _, r := range g.rows {
-			if rows++; r.miss == "" {
+			rows++
+			if r.miss == "" {
 				agreeing++
 				widest = max(widest, r.tolerance)
 			}

@@ -52,7 +52,8 @@ func (s *slotted) depart() []crossbar.Match {
 	}
 	matches := s.allocator.Allocate(s.now)
 	for _, m := range matches {
-		if s.cells[m.In][m.Out]--; s.cells[m.In][m.Out] == 0 {
+		s.cells[m.In][m.Out]--
+		if s.cells[m.In][m.Out] == 0 {
 			s.requests[m.Out].Clear(m.In)
 		}
 	}

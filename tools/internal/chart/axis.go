@@ -161,7 +161,8 @@ func (a Axis) logarithmic(low, high float64, ticks int) scale {
 			if v <= low {
 				round = round[:0]
 			}
-			if round = append(round, v); v >= high {
+			round = append(round, v)
+			if v >= high {
 				break
 			}
 		}

@@ -55,7 +55,8 @@ func escape(text string) string {
 // clip cuts from the middle, because long names tend to differ at one end.
 func clip(text string, letters int) string {
 	runes := []rune(plain.Text(text))
-	if letters = max(letters, 5); len(runes) <= letters {
+	letters = max(letters, 5)
+	if len(runes) <= letters {
 		return string(runes)
 	}
 	return string(runes[:letters/2]) + "…" + string(runes[len(runes)-(letters-1)/2:])

@@ -33,7 +33,8 @@ func saveFlowTimes(file *output, result *bench.Result) error {
 			})
 		}
 	}
-	if w.Flush(); w.Error() != nil {
+	w.Flush()
+	if w.Error() != nil {
 		return w.Error()
 	}
 	return file.Commit()
@@ -41,7 +42,8 @@ func saveFlowTimes(file *output, result *bench.Result) error {
 
 // textCell keeps a spreadsheet from taking a name for a formula.
 func textCell(s string) string {
-	if s = plain.Text(s); strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
+	s = plain.Text(s)
+	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
 		return "'" + s
 	}
 	return s

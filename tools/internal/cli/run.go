@@ -104,7 +104,8 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	}
 
 	result, err := c.simulate(cmd, r.scenario, probe)
-	if r.ended = true; err != nil || r.abandoned() {
+	r.ended = true
+	if err != nil || r.abandoned() {
 		return err
 	}
 

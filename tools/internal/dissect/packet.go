@@ -72,7 +72,8 @@ func (p *packet) readLink() {
 	}
 	err := p.flow.Decode(p.Data)
 	badCRC := errors.Is(err, packetfmt.ErrCRC)
-	if p.hasFlow = len(p.Data) == packetfmt.FlowControlLength; p.hasFlow {
+	p.hasFlow = len(p.Data) == packetfmt.FlowControlLength
+	if p.hasFlow {
 		p.vcrc = verdictOf(!badCRC)
 	}
 	if !badCRC {
@@ -83,12 +84,14 @@ func (p *packet) readLink() {
 // readHeaders goes header by header, so that a snapped or malformed packet shows those it has.
 func (p *packet) readHeaders() {
 	rest := p.Data
-	if p.hasLRH = take(&p.LRH, &rest); !p.hasLRH {
+	p.hasLRH = take(&p.LRH, &rest)
+	if !p.hasLRH {
 		return
 	}
 	p.hasRWH = p.LRH.LNH == packetfmt.LNHRaw && take(&p.RWH, &rest)
 	p.hasGRH = p.LRH.LNH == packetfmt.LNHGlobal && take(&p.GRH, &rest)
-	if p.hasBTH = (p.hasGRH || p.LRH.LNH == packetfmt.LNHLocal) && take(&p.BTH, &rest); !p.hasBTH {
+	p.hasBTH = (p.hasGRH || p.LRH.LNH == packetfmt.LNHLocal) && take(&p.BTH, &rest)
+	if !p.hasBTH {
 		return
 	}
 	takeExtension(p, packetfmt.ExtRDETH, &p.RDETH, &rest)

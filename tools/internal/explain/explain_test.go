@@ -185,7 +185,8 @@ func blame(journeys []Journey, traffic string, atSender bool) (most string, all 
 			for _, w := range s.Waits {
 				for _, c := range w.InTheWay {
 					key := w.Cause + " " + c.Role + " " + c.Traffic
-					if all[key] += c.NS; all[key] > all[most] {
+					all[key] += c.NS
+					if all[key] > all[most] {
 						most = key
 					}
 				}

@@ -16,7 +16,8 @@ type held map[ID][]*visit // in order of arrival
 func (h held) add(id ID, v *visit) { h[id] = append(h[id], v) }
 
 func (h held) remove(id ID, v *visit) {
-	if h[id] = slices.DeleteFunc(h[id], func(other *visit) bool { return other == v }); len(h[id]) == 0 {
+	h[id] = slices.DeleteFunc(h[id], func(other *visit) bool { return other == v })
+	if len(h[id]) == 0 {
 		delete(h, id)
 	}
 }

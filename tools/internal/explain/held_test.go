@@ -28,7 +28,8 @@ type twins struct {
 }
 
 func (w *twins) Observe(e *model.Event) {
-	if w.Tracker.Observe(e); e.Kind == model.Receive && len(w.ports[e.Node][e.Port].held[ID{e.Packet.Source, e.Packet.Seq}]) > 1 {
+	w.Tracker.Observe(e)
+	if e.Kind == model.Receive && len(w.ports[e.Node][e.Port].held[ID{e.Packet.Source, e.Packet.Seq}]) > 1 {
 		w.count++
 	}
 }

@@ -60,11 +60,13 @@ func (p *port) hold(e *model.Event, bytes units.Bytes) {
 	if i < 0 {
 		i, b.holders = len(b.holders), append(b.holders, holder{flow: f})
 	}
-	if b.holders[i].bytes += bytes; b.holders[i].bytes == 0 {
+	b.holders[i].bytes += bytes
+	if b.holders[i].bytes == 0 {
 		b.holders = slices.Delete(b.holders, i, i+1)
 	}
 
-	if b.level = e.Level; bytes > 0 {
+	b.level = e.Level
+	if bytes > 0 {
 		b.credit.Spend(units.BlocksOf(bytes, p.link.CreditBlock))
 	}
 	p.blame(e)
@@ -81,7 +83,8 @@ func (p *port) blame(e *model.Event) {
 		return
 	}
 	p.peer.settle(e.Cycle)
-	if b.obstacle = by; p.peer.chip == nil {
+	b.obstacle = by
+	if p.peer.chip == nil {
 		b.past.add(mark{from: e.Cycle, by: by})
 	}
 }
@@ -131,7 +134,8 @@ func leave(seats *[2]seat) {
 // settleFIFO notes the waits of the packets behind a head. It returns the head's queue if that is unicast.
 func (p *port) settleFIFO(now units.Cycle, b *buffer) *requestQueue {
 	cycles := now - b.settled
-	if b.settled = now; b.head == nil {
+	b.settled = now
+	if b.head == nil {
 		return nil
 	}
 	b.blocked.note(share{cycles, obstacle{flowOf(&b.head.packet), atHead}, model.HeadOfLine})

@@ -59,7 +59,8 @@ func (a *account) add(part []share) {
 	if len(part) == 0 {
 		return
 	}
-	if a.parts = append(a.parts, part); len(a.parts) > mostParts {
+	a.parts = append(a.parts, part)
+	if len(a.parts) > mostParts {
 		a.total()
 	}
 }
@@ -112,7 +113,8 @@ func (l *ledger) note(s share) {
 		l.page[last].cycles += s.cycles
 		return
 	}
-	if l.page = append(l.page, s); len(l.page) == pageLength {
+	l.page = append(l.page, s)
+	if len(l.page) == pageLength {
 		l.turnPage()
 	}
 }

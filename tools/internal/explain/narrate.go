@@ -108,7 +108,8 @@ func (n *narrator) journey(e ending) Journey {
 	}
 	switch {
 	case e.leg != nil:
-		if n.cross(e.leg); e.leg.discard != packet.NotDropped {
+		n.cross(e.leg)
+		if e.leg.discard != packet.NotDropped {
 			j.Outcome, j.DropReason = Dropped, e.leg.discard.String()
 		}
 	case v.unsent:

@@ -97,7 +97,8 @@ func (p *port) admits(pkt *packet.Packet) bool {
 	}
 	vl := units.VL15
 	if pkt.VL != units.VL15 {
-		if vl = p.settings.SL2VL[pkt.SL]; vl == units.VL15 || !p.operational(vl) {
+		vl = p.settings.SL2VL[pkt.SL]
+		if vl == units.VL15 || !p.operational(vl) {
 			return false
 		}
 	}

@@ -197,7 +197,8 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	v := pop(&p.peer.flying)
 	v.arrived, v.head, v.tail = true, e.Head, e.Tail
 	p.held.add(id, v)
-	if v.lost = e.Packet.Flags&(packet.BadHeader|packet.Cut) != 0; !v.lost {
+	v.lost = e.Packet.Flags&(packet.BadHeader|packet.Cut) != 0
+	if !v.lost {
 		p.hold(e, e.Packet.Length)
 	}
 	if p.chip == nil {
@@ -214,7 +215,8 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	v.routedAt = leaves(e.Tail)
 	v.late = v.routedAt - leaves(e.Tail-v.replays)
 	v.dropping = !v.routable && !v.forEngine() || v.doomed(e.Packet.Flags)
-	if v.counted = v.out != nil && !v.dropping; v.counted {
+	v.counted = v.out != nil && !v.dropping
+	if v.counted {
 		v.out.depth.routed += e.Packet.Length
 	}
 	if p.chip.FIFO && v.routable {

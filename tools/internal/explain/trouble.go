@@ -20,7 +20,8 @@ func (t *Tracker) discard(e *model.Event, p *port, id ID) {
 	if p.chip != nil {
 		p.settle(e.Cycle)
 		l := p.expiring
-		if p.expiring = nil; l != nil {
+		p.expiring = nil
+		if l != nil {
 			l.from.uncount()
 		} else {
 			l = p.takeFirst(e.VL)

@@ -56,7 +56,8 @@ run: {warmup: 0ns, duration: 3us}`))
 		}
 		last, previous := j.Stages[len(j.Stages)-1], j.Stages[len(j.Stages)-2]
 		assert.Equal(t, StepDiscarded, last.Step)
-		if before[previous.Step]++; previous.Step == StepGranted {
+		before[previous.Step]++
+		if previous.Step == StepGranted {
 			assert.InDelta(t, 1, last.TookNS, 1e-9, j.Packet)
 			assert.Empty(t, last.Waits, j.Packet)
 		}

@@ -39,7 +39,8 @@ func PFCHeadroom(link *model.Link) Headroom {
 	bytesIn := func(ns float64) units.Bytes { return units.Bytes(math.Round(ns * gbps / 8)) }
 	var responseNS float64
 	for _, bound := range responseBounds {
-		if responseNS = bound.bits / bound.gbps; bound.gbps >= gbps {
+		responseNS = bound.bits / bound.gbps
+		if bound.gbps >= gbps {
 			break
 		}
 	}

@@ -106,7 +106,8 @@ func (s *study) panels(groups []curve, all []string) []panel {
 			p.title = ": " + entry
 		}
 		for _, c := range spread(groups, chart.Colours) {
-			if c.entry = entry; c.name == "" {
+			c.entry = entry
+			if c.name == "" {
 				c.name = entry
 			}
 			p.curves = append(p.curves, c)

@@ -94,7 +94,8 @@ func (m *measure) point(x float64, row *sweep.Row, entry string) (chart.Point, b
 	p.Y, p.Tip = m.of(t).Mean, fmt.Sprintf("%v: %s", cells(row), m.text(t))
 	p.Error = p.Y - low
 	if p.Mark == chart.Saturated && bystander(row, t) {
-		if p.Mark = chart.Dot; !row.Settled {
+		p.Mark = chart.Dot
+		if !row.Settled {
 			p.Mark = chart.Unsettled
 		}
 	}

@@ -51,7 +51,8 @@ func timeline(r *bench.Result) []figure {
 			}
 			from = end
 		}
-		if rates.Series = append(rates.Series, rate); r.Traffic[i].DroppedPackets > 0 {
+		rates.Series = append(rates.Series, rate)
+		if r.Traffic[i].DroppedPackets > 0 {
 			drops.Series = append(drops.Series, lost)
 		}
 	}

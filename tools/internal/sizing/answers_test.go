@@ -24,7 +24,8 @@ func answer(t *testing.T, text string, q sizing.Question, targets string, sets .
 	t.Helper()
 	s, err := bench.Parse("test", []byte(text), sets...)
 	require.NoError(t, err)
-	if q.Seeds = 3; q.Knob == "" {
+	q.Seeds = 3
+	if q.Knob == "" {
 		q.Knob = sizing.DefaultKnob
 	}
 	for text := range strings.FieldsSeq(targets) {
@@ -187,7 +188,8 @@ func TestAnswersHoldOnFreshSeeds(t *testing.T) {
 			}
 		}
 		t.Logf("seed %d, %s: %d bytes hold on %d of %d", seed, target, *a.Bytes, holds, fresh)
-		if asked, runs, runsHeld = asked+1, runs+fresh, runsHeld+holds; holds == fresh {
+		asked, runs, runsHeld = asked+1, runs+fresh, runsHeld+holds
+		if holds == fresh {
 			held++
 		}
 	}

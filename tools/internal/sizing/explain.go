@@ -27,7 +27,8 @@ func (p *Plan) formulas() (*ClosedForm, *PFC) {
 	h, isKnob := loop.Binding(p.hops, func(h loop.Hop) bool { return p.sized[h.Name] })
 	if !isKnob {
 		var found bool
-		if h, found = loop.Binding(p.hops, loop.IntoSwitch); !found {
+		h, found = loop.Binding(p.hops, loop.IntoSwitch)
+		if !found {
 			return nil, nil
 		}
 	}
@@ -205,7 +206,8 @@ func (s *search) reason(ctx context.Context, best int) (cause, sentence string, 
 	if slices.Contains(faults, found) {
 		return string(found), verdict, err
 	}
-	if cause, sentence = s.creditReason(r.entry); cause != "" {
+	cause, sentence = s.creditReason(r.entry)
+	if cause != "" {
 		return cause, sentence, err
 	}
 	switch {

@@ -222,7 +222,8 @@ func (p *Plan) findRange(net *model.Network) error {
 	case IsEngineMemory(p.Knob):
 		p.step, most = units.Bytes(len(net.Switches[0].Ports))*units.KiB, 64*units.MiB
 	}
-	if p.most = int(cmp.Or(p.Max, most) / p.step); p.most == 0 {
+	p.most = int(cmp.Or(p.Max, most) / p.step)
+	if p.most == 0 {
 		return fmt.Errorf("--max %s holds no packet; use %s or more", quantity.FormatSize(p.Max), quantity.FormatSize(p.step))
 	}
 	largest, err := p.at(p.most)

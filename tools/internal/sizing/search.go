@@ -151,7 +151,8 @@ func (s *search) next() (found int, to stage, sizes []int) {
 
 	// A figure may fall and rise again between two sizes, so close in on the nearest miss.
 	best := s.best()
-	if sizes = s.before(decided, best, s.most); len(sizes) > 0 || best == s.most || s.levelsOff(best) {
+	sizes = s.before(decided, best, s.most)
+	if len(sizes) > 0 || best == s.most || s.levelsOff(best) {
 		return none, decided, sizes
 	}
 	at := slices.Index(tried, best)

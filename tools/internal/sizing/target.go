@@ -34,7 +34,8 @@ func ParseTarget(text string) (Target, error) {
 	}
 	t, left := Target{Op: text[at : at+1]}, strings.TrimSpace(text[:at])
 	bound, orEqual := strings.CutPrefix(text[at+1:], "=")
-	if bound = strings.TrimSpace(bound); orEqual {
+	bound = strings.TrimSpace(bound)
+	if orEqual {
 		t.Op += "="
 	}
 	// A name may hold dots, so the longest figure that ends the text wins.

@@ -83,7 +83,8 @@ func (row *Row) merge(scenario *bench.Scenario, first uint64, outcomes []*outcom
 	}
 	for job := range o.Collectives {
 		c := mergeCollective(outcomes, job)
-		if row.Collectives = append(row.Collectives, c); !c.Finished && row.Note == "" {
+		row.Collectives = append(row.Collectives, c)
+		if !c.Finished && row.Note == "" {
 			row.Note = c.Name + ": it had not finished; lengthen run.duration, or leave it out"
 		}
 	}
@@ -129,7 +130,8 @@ func (t *Traffic) takeIntervals(c *bench.Intervals) {
 func mergeLatency(seeds []*bench.TrafficResult, pick func(*bench.TrafficResult) bench.Latency) *Latency {
 	all, few := make([]bench.Latency, len(seeds)), []string{}
 	for s := range seeds {
-		if all[s] = pick(seeds[s]); all[s].Samples == 0 {
+		all[s] = pick(seeds[s])
+		if all[s].Samples == 0 {
 			return nil // its zeros would pull the mean down
 		}
 		few = append(few, all[s].TooFewSamples...)

@@ -58,7 +58,8 @@ func NewPlan(base *bench.Scenario, axes []vary.Axis, seeds int) (*Plan, error) {
 		for a, rest := len(axes)-1, i; a >= 0; a, rest = a-1, rest/len(axes[a].Values) {
 			pt.values[a] = axes[a].Values[rest%len(axes[a].Values)]
 		}
-		if pt.scenario, pt.problem = base.With(p.sets(pt)...); pt.problem != nil {
+		pt.scenario, pt.problem = base.With(p.sets(pt)...)
+		if pt.problem != nil {
 			pt.problem = withoutPlace(pt.problem)
 		} else if err := pt.identify(p.files); err != nil {
 			return nil, err

@@ -49,7 +49,8 @@ func rerouteOutcome(e *bench.Event) string {
 	}
 	parts := []string{"no table changes"}
 	if e.SwitchesChanged > 0 {
-		if parts[0] = "new tables for " + some(e.SwitchesChanged, "switch", "switches"); e.Routing != "" {
+		parts[0] = "new tables for " + some(e.SwitchesChanged, "switch", "switches")
+		if e.Routing != "" {
 			parts[0] += fmt.Sprintf(" (%s)", e.Routing)
 		}
 	}

@@ -161,7 +161,8 @@ func waitedInSwitches(stages []explain.Stage) string {
 				continue
 			}
 			total += w.NS
-			if byCause[w.Cause] += w.NS; byCause[w.Cause] > byCause[most] {
+			byCause[w.Cause] += w.NS
+			if byCause[w.Cause] > byCause[most] {
 				most = w.Cause
 			}
 		}

@@ -170,7 +170,8 @@ func (t *Tap) foresee(e *model.Event, p *port) {
 	}
 	s := t.hold(e, p.peer, true)
 	if p.noisy {
-		if p.far.updates = append(p.far.updates, s); s != nil {
+		p.far.updates = append(p.far.updates, s)
+		if s != nil {
 			s.doubtful = true
 		}
 	}
@@ -235,7 +236,8 @@ func (t *Tap) write(s *sighting) {
 		return
 	}
 	if s.link {
-		if t.bytes = s.credit.Append(t.bytes[:0]); s.damaged {
+		t.bytes = s.credit.Append(t.bytes[:0])
+		if s.damaged {
 			t.bytes[len(t.bytes)-1] ^= 0xFF
 		}
 	} else {

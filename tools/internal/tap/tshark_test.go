@@ -134,7 +134,8 @@ func checkHopLatency(t *testing.T, rows []row, reported bench.Latency) {
 			require.NoError(t, err)
 			key := r[".lrh.slid"] + " " + r[".lrh.dlid"] + " " + r[".bth.destqp"] + " " + r[".bth.psn"] + " " + r[".invariant.crc"]
 			if chip, side, _ := strings.Cut(r["frame.interface_name"], "/"); r[".bth.opcode"] == cnpOpcode {
-				if key += chip; strings.HasSuffix(side, ":in") {
+				key += chip
+				if strings.HasSuffix(side, ":in") {
 					notifications[key] = append(notifications[key], at*step)
 					continue
 				}

@@ -78,7 +78,8 @@ func (v *vcd) declare(kind string, width int, reference string) *signal {
 func (v *vcd) endDefinitions() { fmt.Fprint(v.out, "$enddefinitions $end\n") }
 
 func (v *vcd) set(s *signal, value mask.Mask) {
-	if s.value = value; !s.touched {
+	s.value = value
+	if !s.touched {
 		s.touched, v.touched = true, append(v.touched, s)
 	}
 }
@@ -97,7 +98,8 @@ func (v *vcd) dumpAll(at units.Duration) {
 // dumpChanges writes the signals that differ from what was last written.
 func (v *vcd) dumpChanges(at units.Duration) {
 	for _, s := range v.touched {
-		if s.touched = false; s.value != s.written {
+		s.touched = false
+		if s.value != s.written {
 			if len(v.line) == 0 {
 				v.stamp(at)
 			}

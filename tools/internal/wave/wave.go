@@ -53,7 +53,8 @@ func New(w io.Writer, n *model.Network, o Options) *Recorder {
 
 // Observe implements model.Probe.
 func (r *Recorder) Observe(e *model.Event) {
-	if r.advance(e.Cycle.Tick()); r.ended {
+	r.advance(e.Cycle.Tick())
+	if r.ended {
 		return
 	}
 	at := model.End{Node: e.Node, Port: e.Port}
@@ -86,7 +87,8 @@ func (r *Recorder) levels(e *model.Event, l *lane) {
 			r.vcd.set(l.credits, l.credit())
 		}
 	case model.Transmit:
-		if l.fctbs = e.FCTBS; l.credits != nil {
+		l.fctbs = e.FCTBS
+		if l.credits != nil {
 			r.vcd.set(l.credits, l.credit())
 		}
 	}
@@ -146,7 +148,8 @@ func (r *Recorder) crossbar(e *model.Event, in, out *port) {
 // count keeps a port's bit high for as long as it has been counted up more often than down.
 func (r *Recorder) count(s *signal, p units.Port, step int32) {
 	key, value := request{s, p}, s.value
-	if r.queued[key] += step; r.queued[key] > 0 {
+	r.queued[key] += step
+	if r.queued[key] > 0 {
 		value.Set(int(p - 1))
 	} else {
 		value.Clear(int(p - 1))
