@@ -7,13 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 const adaptiveTree = "chip: {ports: 8}\nfabric: {topology: fat-tree, hosts: 32, adaptive: true}\n"
 
 func TestAdaptiveRoutingLosesNoMessageByDefault(t *testing.T) {
-	checked.Off(t)
 	e := underControl(t, adaptiveTree+"traffic: [{pattern: permutation, size: 64KiB, load: 0.9}]\nrun: {warmup: 100us, duration: 200us}").Traffic[0]
 	assert.InDelta(t, 0.88, e.Throughput, 0.02)
 	assert.Positive(t, e.Delivery.ReorderedPackets)
@@ -23,7 +21,6 @@ func TestAdaptiveRoutingLosesNoMessageByDefault(t *testing.T) {
 }
 
 func TestAdaptiveWritesSendNothingTwiceByDefault(t *testing.T) {
-	checked.Off(t)
 	const text = adaptiveTree + "traffic: [{pattern: all-to-all, size: 32KiB, messages: 31, qps: 8, op: rdma-write}]"
 	// The bytes alone take 20.5 µs. Senders that are out of step also wait for each other at the receivers.
 	for inStep, ns := range map[string]float64{"true": 22_000, "false": 25_000} {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // The tests in this file hold collectives to arithmetic and to formulae. Run them with -v to see what was measured.
@@ -303,7 +302,6 @@ func TestOverlappingJobsNeverDeadlock(t *testing.T) {
 }
 
 func TestWakingEveryBlockChangesNoCollective(t *testing.T) {
-	checked.Off(t)
 	for seed := range *randomScenarios / 10 {
 		text := overlappingJobs(seed) + "run: {warmup: 2us, duration: 12us}"
 		want := simulateWith(t, bench.Options{}, text)
@@ -317,7 +315,6 @@ func TestWakingEveryBlockChangesNoCollective(t *testing.T) {
 
 // BenchmarkAllreduce simulates and verifies 64 MiB of float32 on each of 64 hosts.
 func BenchmarkAllreduce(b *testing.B) {
-	checked.Off(b)
 	s, err := bench.Parse("allreduce.yaml", []byte("collectives: [{size: 64MiB, dtype: float32}]"))
 	require.NoError(b, err)
 	for b.Loop() {

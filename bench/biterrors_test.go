@@ -15,7 +15,6 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -59,7 +58,6 @@ func dropsByReason(r *bench.Result) map[string]uint64 {
 }
 
 func TestPacketErrorRatesMatchTheClosedForm(t *testing.T) {
-	checked.Off(t)
 	packets := testenv.Pick(10_000, 200_000)
 	for _, c := range []struct {
 		link   string
@@ -96,7 +94,6 @@ traffic: [{from: 0, to: 1, load: 0.02, size: %d, messages: %d}]`, c.link, c.size
 var errorClocks = []string{"625MHz", "781.25MHz", "1.5625GHz", "1GHz", "156.25MHz", "2.5GHz"}
 
 func TestPacketErrorRateIsTheSameAtEveryClock(t *testing.T) {
-	checked.Off(t)
 	const packets = 40_000
 	rate := 1 - intactOver(284.0/640, rsCorrects(544, 15, 2.5e-3))
 	for _, clock := range errorClocks[:testenv.Pick(3, len(errorClocks))] {
@@ -200,9 +197,6 @@ func (l *creditLedger) Observe(e *model.Event) {
 }
 
 func TestEveryCreditIsAccountedForAfterAMillionErrors(t *testing.T) {
-	if !testenv.Full() {
-		checked.Off(t)
-	}
 	const switchBlocks, hostBlocks = 64, 32
 	var l creditLedger
 	r := simulateWith(t, bench.Options{Probe: &l}, `
@@ -225,7 +219,6 @@ traffic: [{load: 1, size: {0B: 3, 100B: 1}, messages: 560000}]`)
 }
 
 func TestRetransmissionDeliversEverythingAtItsCost(t *testing.T) {
-	checked.Off(t)
 	const packets = 40_000
 	// NDR sends a codeword in 12.8 ns. Its round trip is 130.24 ns on 2 m and 396.8 ns on 30 m.
 	perCodeword := 1/rsCorrects(544, 15, 1.6e-3) - 1

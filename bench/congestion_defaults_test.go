@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // The tests in this file measure the tables of docs/congestion.md. Run them with -v to see the figures.
@@ -15,7 +14,6 @@ import (
 const controlOff = "congestion_control.enabled=false"
 
 func TestTheDefaultsFreeAVictimBesideAnyIncast(t *testing.T) {
-	checked.Off(t)
 	const text = `
 chip: {ports: %d}
 congestion_control: {enabled: true}
@@ -36,14 +34,12 @@ run: {warmup: %s, duration: 2ms}`
 }
 
 func TestTheDefaultsFreeAVictimBehindSmallBuffers(t *testing.T) {
-	checked.Off(t)
 	for _, size := range []string{"16KiB", "32KiB"} {
 		assert.Greater(t, underControl(t, parkingLot, "chip.buffer.per_vl="+size).Traffic[2].Throughput, 0.98, size)
 	}
 }
 
 func TestTheDefaultsCostUniformMessagesNoThroughput(t *testing.T) {
-	checked.Off(t)
 	const text = `
 chip: {ports: 8}
 congestion_control: {enabled: true}
@@ -60,7 +56,6 @@ run: {warmup: 1ms, duration: 1ms}`
 }
 
 func TestASwampedDestinationHoldsUpNoOther(t *testing.T) {
-	checked.Off(t)
 	const text = `
 chip: {ports: 16}
 congestion_control: {enabled: true}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // parkingLot has two switches joined at twice the hosts' rate. The victim shares only that link.
@@ -55,7 +54,6 @@ func requireFairAndFree(t *testing.T, r *bench.Result, unhindered float64) {
 }
 
 func TestCongestionControlIsFairAndFreesTheVictim(t *testing.T) {
-	checked.Off(t)
 	const off, short = "congestion_control.enabled=false", "run.duration=200us"
 	unhindered := underControl(t, parkingLot, off, short, "traffic=[{from: victim, to: bystander, load: 1}]").Traffic[0].Throughput
 	require.Greater(t, unhindered, 0.99)
@@ -117,7 +115,6 @@ func TestRootsMarkAndVictimsDoNot(t *testing.T) {
 }
 
 func TestCongestionControlSparesUniformTraffic(t *testing.T) {
-	checked.Off(t)
 	const text = "traffic: [{load: 0.7}]\nrun: {warmup: 10us, duration: 40us}"
 	off, on := underControl(t, text).Traffic[0], underControl(t, text, "congestion_control.enabled=true").Traffic[0]
 	assert.Positive(t, on.CongestionControl.Marks)

@@ -16,7 +16,6 @@ import (
 	"github.com/ibchip/ibchip/bench/fabric"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -69,7 +68,6 @@ traffic: [{name: u, load: 1, size: 4KiB}]
 `
 
 func TestUniformTrafficRecoversFromTheLossOfASpine(t *testing.T) {
-	checked.Off(t)
 	span := testenv.Pick(3.0, 40)
 	for adaptive, load := range map[bool]float64{false: 0.45, true: 0.6} {
 		fails := 3 + span
@@ -93,7 +91,6 @@ func TestAdaptiveRoutingAtSaturationLosesLittleWithASpine(t *testing.T) {
 	if !testenv.Full() {
 		t.Skip("filling the buffers of 648 hosts takes long; set IBCHIP_FULL")
 	}
-	checked.Off(t)
 	r := runFailing(t, tree648, "fabric.adaptive=true", "events=[{at: 80us, switch_down: spine0}]", "run={warmup: 40us, duration: 120us, interval: 10us}")
 	before, _ := between(r, 40, 80)
 	after, _ := between(r, 120, 160)
@@ -104,7 +101,6 @@ func TestAdaptiveRoutingAtSaturationLosesLittleWithASpine(t *testing.T) {
 }
 
 func TestAdaptiveRoutingLiftsPermutations(t *testing.T) {
-	checked.Off(t)
 	for seed := 1; seed <= testenv.Pick(1, 3); seed++ {
 		run := func(adaptive bool) float64 {
 			return runFailing(t, tree648, "traffic.u.pattern=permutation", fmt.Sprint("fabric.adaptive=", adaptive), fmt.Sprint("run.seed=", seed),

@@ -4,12 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 func TestAllToAllGainsNothingAtLoadOneUnlessInStep(t *testing.T) {
-	checked.Off(t)
 	const text = `
 chip: {ports: 32, buffer: {per_vl: 32KiB}}
 traffic: [{pattern: all-to-all, size: 64KiB}]

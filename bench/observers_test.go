@@ -13,7 +13,6 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -57,7 +56,6 @@ func untilDone(text string, seed uint64) string {
 }
 
 func TestNoObserverChangesAnyFigure(t *testing.T) {
-	checked.Off(t)
 	var lending int
 	for seed := range testenv.Pick[uint64](8, 100) {
 		for _, text := range []string{

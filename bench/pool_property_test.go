@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -58,7 +57,6 @@ func (s poolStudy) pool(key string, perPort units.Bytes) string {
 }
 
 func TestMorePoolNeverCostsThroughput(t *testing.T) {
-	checked.Off(t)
 	// Any change of buffer shifts packets against each other, which moves the throughput
 	// of 100 µs by under a percent either way, with static buffers too.
 	const noise = 0.01

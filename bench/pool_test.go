@@ -10,7 +10,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -155,7 +154,6 @@ run: {warmup: 20us, duration: 50us}`
 }
 
 func TestMorePoolNeverLeavesALaterVLLess(t *testing.T) {
-	checked.Off(t)
 	var last float64
 	for size := 0; size <= 150; size += testenv.Pick(3, 1) {
 		got := simulate(t, `
@@ -210,7 +208,6 @@ func TestMeanPoolLoanCoversOnlyTheWindow(t *testing.T) {
 
 // A reserve of 16 KiB holds 3 packets and most of a fourth, and the link needs 5.
 func TestEveryPacketOfAChipPoolAddsThroughput(t *testing.T) {
-	checked.Off(t)
 	var last bench.TrafficResult
 	for _, size := range []int{0, 32, 64, 128, 256, 288} {
 		e := simulate(t, `

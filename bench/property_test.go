@@ -17,7 +17,6 @@ import (
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -125,7 +124,6 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 }
 
 func TestWakingEveryBlockChangesNothing(t *testing.T) {
-	checked.Off(t)
 	var skipped, woken recorder
 	sampled := testenv.OneIn(5)
 	for _, text := range randomTexts() {
@@ -166,7 +164,6 @@ func spy(engine *model.Engine) bench.Options {
 }
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
-	checked.Off(t)
 	for _, chip := range [][2]string{{"islip", "voq"}, {"pim", "fifo"}, {"wavefront", "voq"}, {"oldest-first", "voq"}} {
 		var engine model.Engine
 		r := simulateWith(t, spy(&engine), fmt.Sprintf(overloaded, chip[0], chip[1], 500))
@@ -181,7 +178,6 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 }
 
 func TestOverloadDoesNotGrowInMemory(t *testing.T) {
-	checked.Off(t)
 	allocated := func(microseconds int) uint64 {
 		s, err := bench.Parse("overload.yaml", fmt.Appendf(nil, overloaded, "islip", "voq", microseconds))
 		require.NoError(t, err)

@@ -36,7 +36,6 @@ func TestWaitingForATurnOrAPauseIsNoTimeout(t *testing.T) {
 }
 
 func TestTheShareOfLossesCountsAcksOnBothSides(t *testing.T) {
-	uncheckedUnlessFull(t)
 	r := measured(t, "{link: {ber: 1e-5, fec: none}, reliable: {timeout: 3us}, traffic: [{from: 0, to: 1, op: send, size: 64, load: 0.2, messages: 2000}]}")
 	e := r.Traffic[0]
 	require.Positive(t, e.DroppedPackets)

@@ -14,7 +14,6 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 var reliableOps = []string{"send", "rdma-write", "rdma-read"}
@@ -71,11 +70,6 @@ run: {seed: %d}`, fabric, pick("1e-6", "4e-6"), c.latency, pick("false", "false"
 	return c
 }
 
-func uncheckedUnlessFull(t *testing.T) {
-	if !testenv.Full() {
-		checked.Off(t)
-	}
-}
 
 func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
@@ -85,7 +79,6 @@ func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 }
 
 func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
-	uncheckedUnlessFull(t)
 	var naks, timeouts, duplicates, dropped, reordered, wraps [3]int64
 	for seed := range testenv.Pick[uint64](45, 300) {
 		c := roughCase(seed)
@@ -121,7 +114,6 @@ func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
 }
 
 func TestReliableResultsDoNotDependOnHowTheyAreRun(t *testing.T) {
-	uncheckedUnlessFull(t)
 	for seed := range testenv.Pick[uint64](6, 12) {
 		c := roughCase(seed)
 		// A time-out shorter than a round trip expires while ports are busy, and ends some connections.
@@ -144,7 +136,6 @@ func TestReliableResultsDoNotDependOnHowTheyAreRun(t *testing.T) {
 }
 
 func TestNoErrorRateHangsReliableTraffic(t *testing.T) {
-	uncheckedUnlessFull(t)
 	for _, op := range reliableOps {
 		for _, ber := range []string{"1e-5", "1e-4", "1e-3", "0.03", "0.5", "1"} {
 			r := measured(t, "{chip: {preset: edr36}, link: {fec: none}, traffic: [{from: 0-1, to: 0-2, size: 9KiB, messages: 4}]}",
@@ -229,7 +220,6 @@ func TestReliableFollowsArithmeticOnAPerfectLink(t *testing.T) {
 }
 
 func TestReorderingCostsGoBackNButNotAnAdapterThatAcceptsIt(t *testing.T) {
-	uncheckedUnlessFull(t)
 	const text = `
 chip: {preset: edr36, ports: 8}
 fabric: {topology: fat-tree, levels: 2, hosts: 32, adaptive: true}

@@ -14,7 +14,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/internal/cputime"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 const halfLoad = "[{pattern: uniform, load: 0.5}]"
@@ -35,7 +34,6 @@ func scaleTree(b *testing.B, hosts, levels int, traffic, duration string) *bench
 
 // BenchmarkFullSubnet runs 40,960 hosts for 20 us. The run's time includes making the chips and the Result.
 func BenchmarkFullSubnet(b *testing.B) {
-	checked.Off(b)
 	var building, running time.Duration
 	peak := watchMemory(b)
 	for b.Loop() {
@@ -118,7 +116,6 @@ func liveHeap() float64 {
 
 // BenchmarkScaling alternates 1,024 and 10,240 hosts, and reports the larger's costs as ratios to the smaller's.
 func BenchmarkScaling(b *testing.B) {
-	checked.Off(b)
 	sizes := [...]*bench.Scenario{scaleTree(b, 1024, 2, halfLoad, "20us"), scaleTree(b, 10240, 3, halfLoad, "20us")}
 	var perHop, perPort [len(sizes)]float64
 	for b.Loop() {
@@ -145,7 +142,6 @@ func BenchmarkIdleFabric(b *testing.B) {
 		{"trickle", "[{from: 0, size: 4096, load: 0.0001}]", "20ms"},
 	} {
 		b.Run(load.name, func(b *testing.B) {
-			checked.Off(b)
 			s := scaleTree(b, 10240, 3, load.traffic, load.duration)
 			var cpu time.Duration
 			var simulatedNS, packets float64

@@ -12,7 +12,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // byDefault runs a scenario as it is written, with no window added.
@@ -38,7 +37,6 @@ func (c coverage) share() float64 { return float64(c.within) / float64(c.all) }
 
 // Under IBCHIP_FULL this is the experiment of docs/testing.md. The sample takes scenarios that settle soon.
 func TestDefaultRunsAgreeWithLongOnes(t *testing.T) {
-	checked.Off(t)
 	const times = 20 // as long a window, after a warm-up that is five times as long
 	seeds := []uint64{2, 3}
 	if testenv.Full() {

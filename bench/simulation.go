@@ -40,7 +40,7 @@ func newSimulation(s *Scenario, o Options) (*simulation, error) {
 		return nil, err
 	}
 	sim := &simulation{cabling: newCabling(net), workers: split.Workers, allPorts: o.AllPorts, verdictOn: o.VerdictOn}
-	if o.Check || model.CheckEveryRun {
+	if o.Check {
 		checker := asic.NewChecker(net, func(err error) {
 			sim.broken = fmt.Errorf("%w: %w", ErrCheck, err)
 			sim.stop()

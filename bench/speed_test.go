@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // BenchmarkChip is the workload of tools/peers in one process, for profiling.
@@ -26,7 +25,6 @@ func BenchmarkChip(b *testing.B) {
 
 func timePackets(b *testing.B, text string) {
 	b.Helper()
-	checked.Off(b)
 	s, err := bench.Parse("speed.yaml", []byte(text))
 	require.NoError(b, err)
 	var packets int64

@@ -10,11 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 func TestSlowHostsAreNotBlamedOnTheBufferOrTheFIFO(t *testing.T) {
-	checked.Off(t)
 	for _, c := range []struct {
 		text, other string
 		lifted      float64
@@ -40,7 +38,6 @@ func TestASecondLimitIsNamedIfLiftingTheFirstWouldDoLittle(t *testing.T) {
 }
 
 func TestAPeriodicBurstIsNamedAsThat(t *testing.T) {
-	checked.Off(t)
 	const text = `
 link: {length: 3m}
 traffic:
@@ -77,7 +74,6 @@ func TestIdleTimeDoesNotDiluteTheVerdictsFigures(t *testing.T) {
 }
 
 func TestControlIsNotBlamedForAFullWire(t *testing.T) {
-	checked.Off(t)
 	r := measured(t, `{congestion_control: {enabled: true}, run: {warmup: 3ms, duration: 200us},
 		traffic: [{name: in, pattern: incast, from: 1-32, to: 0}, {name: victim, from: 1, to: 63, load: 0.5}]}`, "chip.ports=64")
 	assert.InDelta(t, 0.499, r.Traffic[1].Throughput, 0.03)

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 // smallTree has four hosts on each of four leaves.
@@ -92,7 +91,6 @@ func TestTheVerdictFollowsListedFlows(t *testing.T) {
 }
 
 func TestASampleOfALargeFabricFindsItsHotHost(t *testing.T) {
-	checked.Off(t)
 	// There are more pairs than are traced, and the queue has not yet reached the senders.
 	r := measured(t, `{fabric: {topology: fat-tree, hosts: 512}, run: {warmup: 5us, duration: 10us},
 		traffic: [{pattern: hotspot, hot: 77, hot_share: 0.04, load: 0.5}]}`, "chip.ports=32")

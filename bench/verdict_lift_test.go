@@ -14,7 +14,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -231,7 +230,6 @@ func (h heldBack) anyLiftGains(t *testing.T, least float64) bool {
 
 // TestLiftingTheNamedCauseHelps is the experiment of docs/verdict.md.
 func TestLiftingTheNamedCauseHelps(t *testing.T) {
-	checked.Off(t)            // the checker would not know of a lift's edits
 	const firstSeed = 2000000 // the rules were tuned on others
 	var verdicts, double, needed, tied, missed, useless int
 	for seed := uint64(firstSeed); verdicts < testenv.Pick(25, 1000); seed++ {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 )
 
 const (
@@ -22,7 +21,6 @@ const (
 
 // A window of 200 µs shows none of these.
 func TestDefaultRunsFindSlowOverloads(t *testing.T) {
-	checked.Off(t)
 	for name, c := range map[string]struct {
 		text             string
 		throughput, slow float64 // the mean, or else the slowest sender's
@@ -47,7 +45,6 @@ func TestDefaultRunsFindSlowOverloads(t *testing.T) {
 }
 
 func TestDefaultRunsWaitForBuffersToFill(t *testing.T) {
-	checked.Off(t)
 	for text, p99 := range map[string]float64{
 		deepIncast: 660e3,
 		"{chip: {ports: 16}, fabric: {topology: fat-tree, hosts: 128}, traffic: [{name: a, pattern: incast}]}": 1457e3,
@@ -63,7 +60,6 @@ func TestDefaultRunsWaitForBuffersToFill(t *testing.T) {
 }
 
 func TestDefaultRunsWaitForCongestionControl(t *testing.T) {
-	checked.Off(t)
 	r := byDefault(t, `{congestion_control: {enabled: true},
 		traffic: [{name: in, pattern: incast, from: 1-32, to: 0}, {name: victim, from: 1, to: 63, load: 0.5}]}`, "run.max_packets=1000000")
 	assert.True(t, r.Window.Steady, r.Unsettled)
@@ -73,7 +69,6 @@ func TestDefaultRunsWaitForCongestionControl(t *testing.T) {
 }
 
 func TestADefaultRunGivesACreditLoopTimeToLock(t *testing.T) {
-	checked.Off(t)
 	r := byDefault(t, "{chip: {ports: 4}, fabric: {topology: ring, switches: 5, hosts: 10, routing: minhop}, traffic: [{name: a, load: 0.5, size: 64KiB}]}")
 	assert.Equal(t, bench.StatusDeadlock, r.Status)
 	assert.InDelta(t, 920e3, r.Window.StartNS+r.Window.LengthNS, 10e3)
@@ -81,7 +76,6 @@ func TestADefaultRunGivesACreditLoopTimeToLock(t *testing.T) {
 }
 
 func TestSaturationIsJudgedForEachSenderAndOutput(t *testing.T) {
-	checked.Off(t)
 	const oneFar = "{links: [{hosts: 0, length: 200m, medium: fibre, buffer: {per_vl: 48KiB}}], traffic: [{name: a, load: 0.6}]}"
 	for _, load := range []string{"0.6", "1"} {
 		r := byDefault(t, oneFar, shortWindow, "traffic.a.pattern=shift", "traffic.a.load="+load)
@@ -153,7 +147,6 @@ func TestAProbeSeesOnlyTheRunThatIsReported(t *testing.T) {
 }
 
 func TestTheSearchEndsAtItsLimit(t *testing.T) {
-	checked.Off(t)
 	const limit = 100_000
 	r := byDefault(t, "{chip: {ports: 4}, traffic: [{pattern: shift, load: 0.995}]}", fmt.Sprint("run.max_packets=", limit))
 	assert.False(t, r.Settled)
@@ -181,7 +174,6 @@ func TestAnInterruptedSearchGivesItsFiguresSoFar(t *testing.T) {
 }
 
 func TestTheWindowFollowsTheSchedule(t *testing.T) {
-	checked.Off(t)
 	const quiet = "{chip: {ports: 4}, traffic: [{name: a, pattern: shift, load: 0.5}]}"
 	periodic := byDefault(t, quiet, "traffic=[{pattern: shift, period: 30us, burst: 10us}, {pattern: shift, period: 20us, burst: 1us, sl: 1}]")
 	assert.Zero(t, math.Mod(periodic.Window.LengthNS, 60e3), "whole periods of both")

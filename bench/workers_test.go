@@ -11,7 +11,6 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -81,7 +80,6 @@ func BenchmarkWorkers(b *testing.B) {
 	if runtime.GOMAXPROCS(0) < 2 {
 		b.Skip("it needs two cores")
 	}
-	checked.Off(b)
 	s, err := bench.Parse("speed.yaml", []byte(fatTreeWorkload()))
 	require.NoError(b, err)
 	wall := func(workers int) float64 {

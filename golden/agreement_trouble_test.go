@@ -14,7 +14,6 @@ import (
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -27,7 +26,6 @@ var unwatched = []bench.Options{{Workers: 1}, {Workers: 3}, {Workers: 1, WakeAll
 // forSeeds runs a parallel subtest for each seed, in which a run without a probe has no checker either.
 func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64)) {
 	t.Helper()
-	checked.Off(t)
 	for i := range seeds {
 		seed := *agreementFirst + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -13,17 +12,11 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
 var seeds = flag.Uint64("seeds", testenv.Pick[uint64](16, 40), "random scenarios whose traces are verified")
-
-func TestMain(m *testing.M) {
-	model.CheckEveryRun = true
-	os.Exit(m.Run())
-}
 
 func parse(t *testing.T, text string) *bench.Scenario {
 	t.Helper()

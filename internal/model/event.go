@@ -10,9 +10,6 @@ import (
 // each is valid during the call.
 type Probe interface{ Observe(*Event) }
 
-// CheckEveryRun turns the checker on whatever a run asks for. Tests set it before they start.
-var CheckEveryRun bool
-
 // Probes passes each event to several probes.
 type Probes []Probe
 

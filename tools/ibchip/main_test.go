@@ -3,25 +3,17 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"os/exec"
 	"reflect"
 	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // TestMain puts this test binary on the PATH as ibchip, so no test has to build one.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ibchip": func() {
-		if len(os.Args) > 1 && os.Args[1] == "size" { // its many runs take too long with the checker
-			model.CheckEveryRun = false
-		}
-		main()
-	}})
+	testscript.Main(m, map[string]func(){"ibchip": main})
 }
 
 func TestScripts(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -138,7 +137,6 @@ func TestRanges(t *testing.T) {
 
 // BenchmarkHundredPoints should take under 10 s on two cores.
 func BenchmarkHundredPoints(b *testing.B) {
-	checked.Off(b)
 	for b.Loop() {
 		_, results := complete(b, planOf(b, "{traffic: [{load: 0.5, size: 4096B}], run: {warmup: 20us, duration: 200us}}", 1, "chip.buffer.per_vl=16KiB..115KiB:1KiB"))
 		require.Len(b, results.Rows, 100)

@@ -19,7 +19,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
-	"github.com/ibchip/ibchip/internal/testenv/checked"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
@@ -196,7 +195,6 @@ func TestALiveReaderNeedNotWaitForAFullBuffer(t *testing.T) {
 
 // BenchmarkCapture times the simulation, the encoding and the writing of a file together.
 func BenchmarkCapture(b *testing.B) {
-	checked.Off(b)
 	for size, duration := range map[string]string{"4KiB": "40us", "256B": "10us", "64B": "5us"} {
 		b.Run(size, func(b *testing.B) {
 			s, err := bench.Parse("bench", fmt.Appendf(nil,

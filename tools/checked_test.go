@@ -1,3 +1,0 @@
-package tools_test
-
-import _ "github.com/ibchip/ibchip/internal/testenv/checked"

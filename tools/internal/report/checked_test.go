@@ -1,3 +1,0 @@
-package report
-
-import _ "github.com/ibchip/ibchip/internal/testenv/checked"

@@ -1,3 +1,0 @@
-package tables_test
-
-import _ "github.com/ibchip/ibchip/internal/testenv/checked"

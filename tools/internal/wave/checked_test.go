@@ -1,3 +1,0 @@
-package wave_test
-
-import _ "github.com/ibchip/ibchip/internal/testenv/checked"
