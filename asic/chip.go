@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/internal/engine"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -17,7 +17,7 @@ import (
 // whatever the chip sends. A Chip is not safe for concurrent use.
 type Chip struct {
 	engine   *engine.Engine
-	tables   *model.Switch
+	tables   *sim.Switch
 	partners []*partner // by port, from 1; nil where the link is down
 	arrivals arrivals
 	now      Cycle
@@ -33,7 +33,7 @@ type Output struct {
 
 // Counters are a port's counters under perfquery's names, such as PortXmitData
 // and PortRcvErrors. Data counters count 4-byte words, and PortXmitWait cycles.
-type Counters = model.Counters
+type Counters = sim.Counters
 
 // New returns a chip at cycle 0 with its links up and its forwarding tables empty.
 func New(config Config) (*Chip, error) {
@@ -42,7 +42,7 @@ func New(config Config) (*Chip, error) {
 		return nil, err
 	}
 	c := &Chip{tables: &network.Switches[0], partners: make([]*partner, config.Ports+1)}
-	setup := model.Setup{Network: network, Probe: &c.arrivals}
+	setup := sim.Setup{Network: network, Probe: &c.arrivals}
 	for host, link := range network.Links {
 		p := newPartner(host, &link, network.Hosts[host].Port)
 		port := link.Ends[0].Port
@@ -150,8 +150,8 @@ type arrivals struct {
 	outputs []Output
 }
 
-func (a *arrivals) Observe(e *model.Event) {
-	if e.Kind == model.Receive && e.Node > 0 {
+func (a *arrivals) Observe(e *sim.Event) {
+	if e.Kind == sim.Receive && e.Node > 0 {
 		a.outputs = append(a.outputs, Output{
 			Port: a.ports[e.Node-1], Cycle: e.Cycle,
 			Bytes: frame.AppendRaw(nil, &e.Packet), BadEnd: e.Packet.Flags&packet.BadEnd != 0,

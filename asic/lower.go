@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // network returns the chip with a partner on each port that is up. The switch is
 // the first end of every link. The engine checks the ranges that this does not.
-func (c *Config) network() (*model.Network, error) {
+func (c *Config) network() (*sim.Network, error) {
 	switch {
-	case c.Ports < model.MinPorts || c.Ports > model.MaxPorts:
-		return nil, fmt.Errorf("ports is %d; it must be %d to %d", c.Ports, model.MinPorts, model.MaxPorts)
+	case c.Ports < sim.MinPorts || c.Ports > sim.MaxPorts:
+		return nil, fmt.Errorf("ports is %d; it must be %d to %d", c.Ports, sim.MinPorts, sim.MaxPorts)
 	case c.Forwarding != CutThrough && c.Forwarding != StoreAndForward:
 		return nil, fmt.Errorf("forwarding %q is neither %s nor %s", c.Forwarding, CutThrough, StoreAndForward)
 	case c.Queueing != VOQ && c.Queueing != FIFO:
@@ -26,11 +26,11 @@ func (c *Config) network() (*model.Network, error) {
 			return nil, fmt.Errorf("there is an exception for port %d, but the ports are 1 to %d", port, c.Ports)
 		}
 	}
-	n := &model.Network{Clock: c.Clock, Seed: c.Seed, Switches: []model.Switch{{
+	n := &sim.Network{Clock: c.Clock, Seed: c.Seed, Switches: []sim.Switch{{
 		Name: "chip", Datapath: c.Datapath, Pipeline: c.Pipeline,
 		StoreAndForward: c.Forwarding == StoreAndForward, FIFO: c.Queueing == FIFO,
 		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts, Shared: c.Shared,
-		Ports: make([]*model.PortSettings, c.Ports), MFT: map[LID][]Port{},
+		Ports: make([]*sim.PortSettings, c.Ports), MFT: map[LID][]Port{},
 	}}}
 	for i := range c.Ports {
 		port := Port(i + 1)
@@ -45,8 +45,8 @@ func (c *Config) network() (*model.Network, error) {
 	return n, nil
 }
 
-func (p *PortConfig) attach(n *model.Network, port Port) error {
-	settings := &model.PortSettings{Shared: p.Shared}
+func (p *PortConfig) attach(n *sim.Network, port Port) error {
+	settings := &sim.PortSettings{Shared: p.Shared}
 	n.Switches[0].Ports[port-1] = settings
 	if p.Down {
 		return nil
@@ -54,28 +54,28 @@ func (p *PortConfig) attach(n *model.Network, port Port) error {
 	if err := p.Link.Validate(); err != nil {
 		return err
 	}
-	if p.VLs < 1 || p.VLs > model.MaxDataVLs {
-		return fmt.Errorf("VLs is %d; it must be 1 to %d", p.VLs, model.MaxDataVLs)
+	if p.VLs < 1 || p.VLs > sim.MaxDataVLs {
+		return fmt.Errorf("VLs is %d; it must be 1 to %d", p.VLs, sim.MaxDataVLs)
 	}
 	if err := errors.Join(p.fillBuffers(settings), p.fillTables(settings)); err != nil {
 		return err
 	}
-	partner := &model.PortSettings{VLArb: settings.VLArb}
+	partner := &sim.PortSettings{VLArb: settings.VLArb}
 	for vl := range partner.Input {
-		partner.Input[vl] = Bytes(model.CreditLimit) * p.CreditBlock
+		partner.Input[vl] = Bytes(sim.CreditLimit) * p.CreditBlock
 	}
-	n.Links = append(n.Links, model.Link{
-		Ends: [2]model.End{{Node: 0, Port: port}, {Node: n.HostNode(len(n.Hosts)), Port: 1}},
+	n.Links = append(n.Links, sim.Link{
+		Ends: [2]sim.End{{Node: 0, Port: port}, {Node: n.HostNode(len(n.Hosts)), Port: 1}},
 		Rate: p.Link.DataRate(), Cable: p.Link.CableDelay(), PHY: p.Link.PHYLatency, FEC: p.Link.FECLatency(),
 		Framing: p.Framing, VLs: p.VLs, MTU: p.MTU,
 		CreditBlock: p.CreditBlock, UpdateBlocks: p.UpdateBlocks, UpdateTimeout: p.UpdateTimeout,
 	})
-	n.Hosts = append(n.Hosts, model.Host{Name: fmt.Sprintf("partner of port %d", port), Port: partner})
+	n.Hosts = append(n.Hosts, sim.Host{Name: fmt.Sprintf("partner of port %d", port), Port: partner})
 	return nil
 }
 
-func (p *PortConfig) fillBuffers(s *model.PortSettings) error {
-	longest, block := p.MTU+model.MaxOverhead, max(p.CreditBlock, 1)
+func (p *PortConfig) fillBuffers(s *sim.PortSettings) error {
+	longest, block := p.MTU+sim.MaxOverhead, max(p.CreditBlock, 1)
 	fill := func(name string, sizes []Bytes, least Bytes, byVL []Bytes) error {
 		if len(sizes) != 1 && len(sizes) != p.VLs {
 			return fmt.Errorf("%s has %d sizes for %d VLs; give one, or one for each", name, len(sizes), p.VLs)
@@ -99,7 +99,7 @@ func (p *PortConfig) fillBuffers(s *model.PortSettings) error {
 	)
 }
 
-func (p *PortConfig) fillTables(s *model.PortSettings) error {
+func (p *PortConfig) fillTables(s *sim.PortSettings) error {
 	s.VLArb = p.VLArb.Within(p.VLs)
 	if len(p.VLArb.High)+len(p.VLArb.Low) == 0 {
 		for vl := range VL(p.VLs) {

@@ -3,12 +3,12 @@ package asic
 import (
 	"github.com/ibchip/ibchip/asic/internal/check"
 	"github.com/ibchip/ibchip/asic/internal/engine"
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // NewEngine clocks a whole network of chips, links and hosts. It is how package
 // bench reaches the model; other programs use Chip, or bench itself.
-func NewEngine(s model.Setup) (model.Engine, error) {
+func NewEngine(s sim.Setup) (sim.Engine, error) {
 	e, err := engine.New(s)
 	if err != nil {
 		return nil, err
@@ -18,4 +18,4 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 
 // NewChecker returns a probe that asserts the model's invariants on every event
 // of a run, and reports the first that is broken. Like NewEngine, it is for package bench.
-func NewChecker(n *model.Network, report func(error)) model.Probe { return check.New(n, report) }
+func NewChecker(n *sim.Network, report func(error)) sim.Probe { return check.New(n, report) }

@@ -1,9 +1,9 @@
 package asic
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -13,15 +13,15 @@ type partner struct {
 	longest units.Bytes
 	served  units.VLMask // VLs that have credits and a turn, and VL15
 	queues  [16][]packet.Packet
-	offer   model.Offer
+	offer   sim.Offer
 	sent    int64
 }
 
-func newPartner(host int, link *model.Link, settings *model.PortSettings) *partner {
+func newPartner(host int, link *sim.Link, settings *sim.PortSettings) *partner {
 	arbiter := crossbar.NewVLArbiter(settings.VLArb.Within(link.VLs))
 	return &partner{
-		host: host, longest: link.MTU + model.MaxOverhead,
-		served: arbiter.Served() | units.VL15.Mask(), offer: model.Offer{Next: units.Never},
+		host: host, longest: link.MTU + sim.MaxOverhead,
+		served: arbiter.Served() | units.VL15.Mask(), offer: sim.Offer{Next: units.Never},
 	}
 }
 
@@ -46,7 +46,7 @@ func (p *partner) refresh(vl units.VL) {
 	}
 }
 
-func (p *partner) Offer() *model.Offer { return &p.offer }
+func (p *partner) Offer() *sim.Offer { return &p.offer }
 
 func (p *partner) Advance(units.Cycle) {}
 

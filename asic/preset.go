@@ -8,7 +8,7 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// Each pipeline is set so that the idle hop latency is the one in docs/presets.md.
+// Each pipeline is set so that the idle hop latency is the one in docs/reference/presets.md.
 var presets = []struct {
 	name     string
 	ports    int
@@ -32,7 +32,7 @@ func Presets() []string {
 	return names
 }
 
-// Preset returns a chip of a commercial class. docs/presets.md says which of its
+// Preset returns a chip of a commercial class. docs/reference/presets.md says which of its
 // figures are published and which are assumed.
 func Preset(name string) (Config, error) {
 	for _, p := range presets {

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -132,7 +132,7 @@ func TestCountersRiseAtEachHop(t *testing.T) {
 		for bad := range 4 { // the link into hop 0, 1 or 2, or into the receiver
 			var bers [4]float64
 			bers[bad] = ber
-			var engine model.Engine
+			var engine sim.Engine
 			r := simulateWith(t, spy(&engine), fmt.Sprintf(`
 chip: {preset: qdr36, ports: 2, forwarding: %s}
 fabric:
@@ -141,7 +141,7 @@ fabric:
 links: [{hosts: 0, ber: %[2]g}, {hosts: 1, ber: %[5]g}]
 traffic: [{from: 0, to: 1, load: 0.5, size: 1KiB, messages: %[6]d}]`, forwarding, bers[0], bers[1], bers[2], bers[3], packets))
 			stats := engine.Stats(r.Cycles)
-			inputs := []model.Counters{stats.Switches[0][0].Counters, stats.Switches[1][0].Counters, stats.Switches[2][1].Counters, stats.Hosts[1].Counters}
+			inputs := []sim.Counters{stats.Switches[0][0].Counters, stats.Switches[1][0].Counters, stats.Switches[2][1].Counters, stats.Hosts[1].Counters}
 			damaged, lost := uint64(r.Packets.Dropped), dropsByReason(r)["bad-header"]
 			name, rate, headers := fmt.Sprint(forwarding, ", link ", bad), 1-math.Pow(1-ber, 1052*10), 1-math.Pow(1-ber, 8*10)
 			assert.InDelta(t, packets*rate, damaged, fourSigma(packets, rate), name)
@@ -164,7 +164,7 @@ traffic: [{from: 0, to: 1, load: 0.5, size: 1KiB, messages: %[6]d}]`, forwarding
 				}, "%s, hop %d", name, hop)
 			}
 			// Damaged updates show at the other end of the bad link, and nowhere else.
-			for hop, got := range []model.Counters{stats.Hosts[0].Counters, stats.Switches[0][1].Counters, stats.Switches[1][1].Counters, stats.Switches[2][0].Counters} {
+			for hop, got := range []sim.Counters{stats.Hosts[0].Counters, stats.Switches[0][1].Counters, stats.Switches[1][1].Counters, stats.Switches[2][0].Counters} {
 				assert.Equal(t, hop == bad, got.PortRcvBadLinkPkts > 0, "%s, hop %d", name, hop)
 				assert.Equal(t, got.PortRcvBadLinkPkts, got.PortRcvErrors, "%s, hop %d", name, hop)
 			}
@@ -178,19 +178,19 @@ type creditLedger struct {
 	damaged, lostUpdates int64
 }
 
-func (l *creditLedger) Observe(e *model.Event) {
+func (l *creditLedger) Observe(e *sim.Event) {
 	p := &l.ports[e.Node][e.Port]
 	switch {
-	case e.Kind == model.Transmit:
+	case e.Kind == sim.Transmit:
 		p.sent += int64(units.BlocksOf(e.Packet.Length, 64))
-	case e.Kind == model.Drop:
+	case e.Kind == sim.Drop:
 		l.damaged++
 		if e.Reason == packet.DropBadHeader {
 			p.lost += int64(units.BlocksOf(e.Packet.Length, 64))
 		}
-	case e.Kind == model.CreditIn && e.Reason != packet.NotDropped:
+	case e.Kind == sim.CreditIn && e.Reason != packet.NotDropped:
 		l.lostUpdates++
-	case e.Kind == model.CreditIn:
+	case e.Kind == sim.CreditIn:
 		p.limit += (int64(e.FCCL) - p.limit) & 4095 // unwrapped, so that a leak of 4096 blocks would show
 		p.repaired += int64(e.Level / 64)
 	}
@@ -231,7 +231,7 @@ func TestRetransmissionDeliversEverythingAtItsCost(t *testing.T) {
 		{"ber: 1.6e-3, length: 30m", perCodeword * 4124 / 640, 32 * 12.8, 82.48, 19840},
 		{"speed: EDR, ber: 1e-5", 1e-5 * 4124 * 8.25, 79.04 + 10.24, 329.92, 988},
 	} {
-		var engine model.Engine
+		var engine sim.Engine
 		r := simulateWith(t, spy(&engine), fmt.Sprintf(`
 chip: {ports: 2, buffer: {per_vl: 128KiB}}
 links: [{hosts: 0, retransmission: true, %s}]

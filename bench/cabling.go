@@ -3,13 +3,13 @@ package bench
 import (
 	"iter"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // cabling finds the link on a port.
 type cabling struct {
-	net    *model.Network
+	net    *sim.Network
 	cables [][]cable // by node; element 0 is port 1
 
 	tiers       []*tier // of the switches, from the hosts upwards
@@ -19,11 +19,11 @@ type cabling struct {
 
 // cable is a link as seen from one end. A port with none has the zero value.
 type cable struct {
-	link *model.Link
-	peer model.End
+	link *sim.Link
+	peer sim.End
 }
 
-func newCabling(net *model.Network) *cabling {
+func newCabling(net *sim.Network) *cabling {
 	c := &cabling{net: net}
 	for i := range net.Switches {
 		c.cables = append(c.cables, make([]cable, len(net.Switches[i].Ports)))
@@ -41,23 +41,23 @@ func newCabling(net *model.Network) *cabling {
 	return c
 }
 
-func (c *cabling) cable(e model.End) cable { return c.cables[e.Node][e.Port-1] }
+func (c *cabling) cable(e sim.End) cable { return c.cables[e.Node][e.Port-1] }
 
 // portsOf yields the cabled ports of a node.
-func (c *cabling) portsOf(node model.Node) iter.Seq[model.End] {
-	return func(yield func(model.End) bool) {
+func (c *cabling) portsOf(node sim.NodeID) iter.Seq[sim.End] {
+	return func(yield func(sim.End) bool) {
 		for i, cable := range c.cables[node] {
-			if cable.link != nil && !yield(model.End{Node: node, Port: units.Port(i + 1)}) {
+			if cable.link != nil && !yield(sim.End{Node: node, Port: units.Port(i + 1)}) {
 				return
 			}
 		}
 	}
 }
 
-func (c *cabling) hostEnd(h int) model.End { return model.End{Node: c.net.HostNode(h), Port: 1} }
+func (c *cabling) hostEnd(h int) sim.End { return sim.End{Node: c.net.HostNode(h), Port: 1} }
 
-func (c *cabling) hostLinks() []*model.Link {
-	links := make([]*model.Link, len(c.net.Hosts))
+func (c *cabling) hostLinks() []*sim.Link {
+	links := make([]*sim.Link, len(c.net.Hosts))
 	for h := range links {
 		links[h] = c.cable(c.hostEnd(h)).link
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // tier is the switches of one kind, or the hosts.
@@ -23,7 +23,7 @@ func (t *tier) towards(other *tier) Direction {
 // isFabric reports whether there is more than one chip.
 func (c *cabling) isFabric() bool { return len(c.net.Switches) > 1 }
 
-func (c *cabling) tierOf(node model.Node) *tier {
+func (c *cabling) tierOf(node sim.NodeID) *tier {
 	if c.net.IsSwitch(node) {
 		return c.switchTiers[node]
 	}
@@ -33,8 +33,8 @@ func (c *cabling) tierOf(node model.Node) *tier {
 // findTiers groups the switches. Those with no named tier go by their height.
 func (c *cabling) findTiers() {
 	heights := make([]int, len(c.net.Switches))
-	var queue []model.Node
-	reach := func(from model.Node, height int) {
+	var queue []sim.NodeID
+	reach := func(from sim.NodeID, height int) {
 		for _, cable := range c.cables[from] {
 			if node := cable.peer.Node; cable.link != nil && c.net.IsSwitch(node) && heights[node] == 0 {
 				heights[node], queue = height, append(queue, node)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -34,7 +34,7 @@ const (
 // and all decisions are taken there. Strides follow the wall clock, and only
 // decide how soon a cancellation is seen.
 type clock struct {
-	engine model.Engine
+	engine sim.Engine
 	hosts  *host.Set
 	jobs   *collective.Set
 	now    units.Cycle // the next to be simulated
@@ -49,8 +49,8 @@ type clock struct {
 
 	samplers []sampler // none before the window
 
-	searchAt units.Cycle  // of the next search for a deadlock
-	deadlock []model.Lane // the cycle that a search found, which stops the clock
+	searchAt units.Cycle // of the next search for a deadlock
+	deadlock []sim.Lane  // the cycle that a search found, which stops the clock
 
 	progress   func(float64)
 	reported   float64
@@ -64,7 +64,7 @@ type sampler interface {
 	take()
 }
 
-func newClock(net *model.Network, engine model.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
+func newClock(net *sim.Network, engine sim.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
 	epoch, rate := longestEpoch, hosts.PeakRate()
 	if rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)

@@ -1,6 +1,6 @@
 package bench
 
-import "github.com/ibchip/ibchip/internal/packet"
+import "github.com/ibchip/ibchip/asic/sim/packet"
 
 // ControlResult is what congestion control did to one traffic entry in the window.
 type ControlResult struct {

@@ -4,13 +4,13 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -58,7 +58,7 @@ type routeUse struct {
 	resolved *scenario.Scenario
 }
 
-func (u routeUse) switchesOf(hosts ...int) (nodes []model.Node) {
+func (u routeUse) switchesOf(hosts ...int) (nodes []sim.NodeID) {
 	for _, h := range hosts {
 		nodes = append(nodes, u.resolved.Fabric.Attachment(h).Node)
 	}
@@ -135,7 +135,7 @@ func (u routeUse) addConnections(t *scenario.Traffic, from, to []int, path uint3
 func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bool) {
 	f, sources := &u.resolved.Fabric, u.switchesOf(from...)
 	// The hosts of a switch share their adaptive groups, so one stands for all.
-	alike, done := adaptive && len(to) > 1 && u.Chooses(sl), map[model.Node]bool{}
+	alike, done := adaptive && len(to) > 1 && u.Chooses(sl), map[sim.NodeID]bool{}
 	for _, h := range to {
 		if home := f.Attachment(h).Node; !done[home] {
 			done[home] = alike
@@ -145,7 +145,7 @@ func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bo
 }
 
 // addJob adds a collective's algorithm, and the one to which it may fall back.
-func (u routeUse) addJob(net *model.Network, job *collective.Spec) {
+func (u routeUse) addJob(net *sim.Network, job *collective.Spec) {
 	n := len(job.Ranks)
 	send := func(from, to int) {
 		u.Unicast(u.switchesOf(job.Ranks[from].Host), job.Ranks[to].LID, job.SL, false)
@@ -170,11 +170,11 @@ func (u routeUse) addJob(net *model.Network, job *collective.Spec) {
 
 // addTree adds the segments that wait in an input buffer until an engine has passed others on.
 // On a windowed tree an engine always has room, so only results that go by multicast wait.
-func (u routeUse) addTree(net *model.Network, tree *aggregation.Tree) {
+func (u routeUse) addTree(net *sim.Network, tree *aggregation.Tree) {
 	nodes := net.Switches[tree.Root.Node].Aggregator.Trees
-	t := nodes[slices.IndexFunc(nodes, func(t model.TreeNode) bool { return t.Tree == tree.Number })]
+	t := nodes[slices.IndexFunc(nodes, func(t sim.TreeNode) bool { return t.Tree == tree.Number })]
 	if t.Group != 0 {
-		u.Multicast([]model.Node{tree.Root.Node}, t.Group, t.DownSL)
+		u.Multicast([]sim.NodeID{tree.Root.Node}, t.Group, t.DownSL)
 	}
 	if tree.Windowed {
 		return
@@ -184,7 +184,7 @@ func (u routeUse) addTree(net *model.Network, tree *aggregation.Tree) {
 			if child.Children == nil {
 				continue
 			}
-			up, down := model.End{Node: child.Node, Port: child.Up}, model.End{Node: v.Node, Port: child.Down}
+			up, down := sim.End{Node: child.Node, Port: child.Up}, sim.End{Node: v.Node, Port: child.Down}
 			for _, below := range child.Children {
 				u.Turn(down, t.DownSL, below.Down, t.DownSL)
 			}

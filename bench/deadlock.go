@@ -3,7 +3,7 @@ package bench
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -34,7 +34,7 @@ func (c *clock) search() bool {
 			break
 		}
 	}
-	if sleeper, knows := c.engine.(model.Sleeper); knows {
+	if sleeper, knows := c.engine.(sim.Sleeper); knows {
 		from = max(from, min(sleeper.NextWake(), c.jobs.NextDecision()))
 	}
 	if c.quiet() {
@@ -45,8 +45,8 @@ func (c *clock) search() bool {
 }
 
 // deadlockCycle returns outputs that wait on each other in a circle, or nil.
-func deadlockCycle(blocked []model.Blockage) []model.Lane {
-	waits, waiters := map[model.Lane][]model.Lane{}, map[model.Lane][]model.Lane{}
+func deadlockCycle(blocked []sim.Blockage) []sim.Lane {
+	waits, waiters := map[sim.Lane][]sim.Lane{}, map[sim.Lane][]sim.Lane{}
 	for _, b := range blocked {
 		waits[b.Output] = b.WaitsFor
 		for _, lane := range b.WaitsFor {
@@ -54,7 +54,7 @@ func deadlockCycle(blocked []model.Blockage) []model.Lane {
 		}
 	}
 	// An output that waits for one that may move may move too.
-	var moving []model.Lane
+	var moving []sim.Lane
 	for lane := range waiters {
 		if waits[lane] == nil {
 			moving = append(moving, lane)
@@ -71,12 +71,12 @@ func deadlockCycle(blocked []model.Blockage) []model.Lane {
 		}
 	}
 
-	first := slices.IndexFunc(blocked, func(b model.Blockage) bool { return waits[b.Output] != nil })
+	first := slices.IndexFunc(blocked, func(b sim.Blockage) bool { return waits[b.Output] != nil })
 	if first < 0 {
 		return nil
 	}
-	var walk []model.Lane
-	for lane, place := blocked[first].Output, map[model.Lane]int{}; ; lane = waits[lane][0] {
+	var walk []sim.Lane
+	for lane, place := blocked[first].Output, map[sim.Lane]int{}; ; lane = waits[lane][0] {
 		if start, seen := place[lane]; seen {
 			return walk[start:]
 		}
@@ -84,7 +84,7 @@ func deadlockCycle(blocked []model.Blockage) []model.Lane {
 	}
 }
 
-func (c *cabling) deadlockHops(cycle []model.Lane) []DeadlockHop {
+func (c *cabling) deadlockHops(cycle []sim.Lane) []DeadlockHop {
 	hops := []DeadlockHop{}
 	for _, lane := range cycle {
 		peer := c.cable(lane.End).peer

@@ -4,17 +4,17 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Demands yields who sends how much to whom, for this module's tools. It covers
 // generated traffic on data VLs, and leaves out replayed and listed packets, reads and ACKs.
-func (s *Scenario) Demands() iter.Seq[model.Demand] {
-	return func(yield func(model.Demand) bool) {
+func (s *Scenario) Demands() iter.Seq[sim.Demand] {
+	return func(yield func(sim.Demand) bool) {
 		firstQPs := host.FirstQPs(s.resolved)
 		for i := range s.resolved.Traffic {
 			t := &s.resolved.Traffic[i]
@@ -26,7 +26,7 @@ func (s *Scenario) Demands() iter.Seq[model.Demand] {
 			for _, size := range t.Sizes {
 				payload = max(payload, min(size.Size, t.MTU))
 			}
-			d := model.Demand{Entry: t.Name, Load: t.Load, SL: t.SL, Length: plan.PacketLength(payload)}
+			d := sim.Demand{Entry: t.Name, Load: t.Load, SL: t.SL, Length: plan.PacketLength(payload)}
 			for _, spread := range plan.Spreads() {
 				d.From, d.To, d.Share = spread.From, spread.To, spread.Share
 				for _, part := range s.addressed(d, t, firstQPs[i]) {
@@ -41,10 +41,10 @@ func (s *Scenario) Demands() iter.Seq[model.Demand] {
 
 // addressed gives a demand its LIDs. With an LMC, each queue pair has its own
 // path, so it is split by path and by the queue pairs that a sender has on it.
-func (s *Scenario) addressed(d model.Demand, t *scenario.Traffic, firstQP int) (parts []model.Demand) {
+func (s *Scenario) addressed(d sim.Demand, t *scenario.Traffic, firstQP int) (parts []sim.Demand) {
 	if t.Pattern == scenario.Multicast {
 		d.Group = t.LID
-		return []model.Demand{d}
+		return []sim.Demand{d}
 	}
 	addresses, paths := s.resolved.Fabric.Addresses, 1
 	for _, to := range d.To {

@@ -3,9 +3,9 @@ package bench
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -71,8 +71,8 @@ func (m *measurement) lostAny(j *collective.Job) bool {
 }
 
 // firstOutage returns the earliest of the run at any of some ports.
-func (m *measurement) firstOutage(ports []model.End) (first model.Outage, found bool) {
-	among := map[model.End]bool{}
+func (m *measurement) firstOutage(ports []sim.End) (first sim.Outage, found bool) {
+	among := map[sim.End]bool{}
 	for _, e := range ports {
 		among[e] = true
 	}

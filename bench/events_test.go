@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/fabric"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -152,19 +152,19 @@ func TestTakeoverDelaysTheRerouteByJustItsTime(t *testing.T) {
 }
 
 func TestALinkWaitsForTheManager(t *testing.T) {
-	outages := func(events string) (times []model.Interval) {
+	outages := func(events string) (times []sim.Interval) {
 		net := failing(t, failingTree, "events=["+events+"]").Network()
 		for _, o := range net.Outages {
-			if ends := net.Links[o.Link].Ends; slices.Contains(ends[:], model.End{Node: 1, Port: 3}) {
+			if ends := net.Links[o.Link].Ends; slices.Contains(ends[:], sim.End{Node: 1, Port: 3}) {
 				times = append(times, o.Interval)
 			}
 		}
 		return times
 	}
-	assert.Equal(t, []model.Interval{{From: 1000, Until: 8000}}, outages("{at: 1us, link_down: leaf1/3}, {at: 5us, link_up: spine0/2}"))
-	assert.Equal(t, []model.Interval{{From: 1000, Until: 13000}},
+	assert.Equal(t, []sim.Interval{{From: 1000, Until: 8000}}, outages("{at: 1us, link_down: leaf1/3}, {at: 5us, link_up: spine0/2}"))
+	assert.Equal(t, []sim.Interval{{From: 1000, Until: 13000}},
 		outages("{at: 1us, link_down: leaf1/3}, {at: 2us, switch_down: spine0}, {at: 3us, link_up: leaf1/3}, {at: 10us, switch_up: spine0}"))
-	assert.Equal(t, []model.Interval{{From: 1000, Until: units.Never}},
+	assert.Equal(t, []sim.Interval{{From: 1000, Until: units.Never}},
 		outages("{at: 1us, link_down: [leaf1/3, leaf0/3, leaf0/4]}, {at: 5us, link_up: leaf1/3}"), "the master is cut off from it")
 }
 
@@ -225,7 +225,7 @@ func TestAnotherEngineIsNeverUsedSilently(t *testing.T) {
 
 func TestEveryPacketThatAnOutageLosesIsInACounter(t *testing.T) {
 	for _, adaptive := range []string{"false", "true"} {
-		var engine model.Engine
+		var engine sim.Engine
 		s := failing(t, failingTree, "fabric.adaptive="+adaptive, "traffic.u.stop=18us", "run.duration=30us",
 			"events=[{at: 2us, switch_down: spine0}, {at: 3us, link_down: host3}, {at: 7us, switch_down: leaf0}, {at: 9us, switch_up: [spine0, leaf0]}]")
 		r, err := bench.Run(t.Context(), s, spy(&engine))

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
@@ -73,8 +73,8 @@ func TestUnfinishedFlowsAreCounted(t *testing.T) {
 
 type sentPackets map[uint32][]packet.Packet
 
-func (s sentPackets) Observe(e *model.Event) {
-	if e.Kind == model.Transmit && e.Node == 0 {
+func (s sentPackets) Observe(e *sim.Event) {
+	if e.Kind == sim.Transmit && e.Node == 0 {
 		s[e.Packet.QP] = append(s[e.Packet.QP], e.Packet)
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -25,7 +25,7 @@ type measurement struct {
 	batches   *batches // nil too for a run until done
 
 	end         units.Cycle // of the window
-	deadlock    []model.Lane
+	deadlock    []sim.Lane
 	jammed      bool // nothing more can happen, and work is left
 	interrupted bool
 	gaveUp      bool // on finite work that endless traffic starves
@@ -36,22 +36,22 @@ type measurement struct {
 	transport []transport // by entry
 	inFlight  int64       // packets
 
-	stats    *model.Stats
+	stats    *sim.Stats
 	meter    *meter.Meter
 	entries  []*entryFigures
 	chipWait Wait
 
-	chosen   map[model.End]bool   // the ports that the Result shows; nil for all
-	down     map[*model.Link]bool // for most of the window; kept by asItRan
-	root     *Congestion          // if the verdict names one
-	rootEnd  model.End
+	chosen   map[sim.End]bool   // the ports that the Result shows; nil for all
+	down     map[*sim.Link]bool // for most of the window; kept by asItRan
+	root     *Congestion        // if the verdict names one
+	rootEnd  sim.End
 	busyness [][]float64 // by node and port, from port 1
 	byHost   [][]sender  // kept by sendersAt
 	loads    []float64   // kept by steadyLoads
 }
 
 // measureEntries works out the figures of the traffic entries, and the status.
-func (m *measurement) measureEntries(engine model.Engine) {
+func (m *measurement) measureEntries(engine sim.Engine) {
 	m.transport = m.transports(engine, m.end)
 	m.stats, m.meter = engine.Stats(m.end), m.hosts.Meter()
 	oldest, flying := m.hosts.Oldest(), make([][]flight, len(m.resolved.Traffic))
@@ -207,7 +207,7 @@ func (s SRAM) total() units.Bytes {
 	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation + s.Replay
 }
 
-func largestSRAM(net *model.Network) (largest SRAM) {
+func largestSRAM(net *sim.Network) (largest SRAM) {
 	for i := range net.Switches {
 		if chip := sramOf(&net.Switches[i]); chip.total() > largest.total() {
 			largest = chip
@@ -216,7 +216,7 @@ func largestSRAM(net *model.Network) (largest SRAM) {
 	return largest
 }
 
-func sramOf(s *model.Switch) SRAM {
+func sramOf(s *sim.Switch) SRAM {
 	chip := SRAM{ChipShared: s.Shared.Size}
 	if s.Aggregator != nil {
 		chip.Aggregation = s.Aggregator.Memory

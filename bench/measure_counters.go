@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -31,7 +31,7 @@ func mishaps(c *Counters) uint64 {
 		c.PortXmitConstraintErrors + c.PortRcvConstraintErrors + c.VL15Dropped + c.LinkDownedCounter + c.PortXmitReplays
 }
 
-func countersIn(stats *model.Stats, e model.End) *Counters {
+func countersIn(stats *sim.Stats, e sim.End) *Counters {
 	if switches := len(stats.Switches); int(e.Node) >= switches {
 		return &stats.Hosts[int(e.Node)-switches].Counters
 	}
@@ -39,10 +39,10 @@ func countersIn(stats *model.Stats, e model.End) *Counters {
 }
 
 // everyPort yields the ports of all nodes, with a cable or not.
-func (c *cabling) everyPort(yield func(model.End) bool) {
+func (c *cabling) everyPort(yield func(sim.End) bool) {
 	for node, cables := range c.cables {
 		for i := range cables {
-			if !yield(model.End{Node: model.Node(node), Port: units.Port(i + 1)}) {
+			if !yield(sim.End{Node: sim.NodeID(node), Port: units.Port(i + 1)}) {
 				return
 			}
 		}
@@ -50,8 +50,8 @@ func (c *cabling) everyPort(yield func(model.End) bool) {
 }
 
 // endWarmup keeps what the window's figures must leave out.
-func (m *measurement) endWarmup(stats *model.Stats) {
-	m.warmupDrops, m.warmupCounters = stats.Drops, map[model.End]Counters{}
+func (m *measurement) endWarmup(stats *sim.Stats) {
+	m.warmupDrops, m.warmupCounters = stats.Drops, map[sim.End]Counters{}
 	for e := range m.everyPort {
 		if c := countersIn(stats, e); mishaps(c)+c.PortXmitFECNMarks > 0 {
 			m.warmupCounters[e] = *c
@@ -60,7 +60,7 @@ func (m *measurement) endWarmup(stats *model.Stats) {
 }
 
 // rise returns how far some of a port's error counters rose in the window.
-func (m *measurement) rise(e model.End, counter func(*Counters) uint64) int64 {
+func (m *measurement) rise(e sim.End, counter func(*Counters) uint64) int64 {
 	now := counter(countersIn(m.stats, e))
 	if now == 0 {
 		return 0
@@ -70,7 +70,7 @@ func (m *measurement) rise(e model.End, counter func(*Counters) uint64) int64 {
 }
 
 // mostRisen returns the cabled port at which counters rose most in the window, and their rise there and in all.
-func (m *measurement) mostRisen(counter func(*Counters) uint64) (worst model.End, most, total int64) {
+func (m *measurement) mostRisen(counter func(*Counters) uint64) (worst sim.End, most, total int64) {
 	for e := range m.everyPort {
 		if m.cable(e).link != nil {
 			n := m.rise(e, counter)
@@ -85,7 +85,7 @@ func (m *measurement) mostRisen(counter func(*Counters) uint64) (worst model.End
 
 // errorCounters returns nil if nothing went wrong and no packet was marked.
 func (m *measurement) errorCounters() *ErrorCounters {
-	var ends []model.End
+	var ends []sim.End
 	var marks uint64
 	for e := range m.everyPort {
 		c := countersIn(m.stats, e)
@@ -105,7 +105,7 @@ func (m *measurement) errorCounters() *ErrorCounters {
 			totals.Field(i).SetUint(totals.Field(i).Uint() + counters.Field(i).Uint())
 		}
 	}
-	slices.SortStableFunc(ends, func(a, b model.End) int {
+	slices.SortStableFunc(ends, func(a, b sim.End) int {
 		return cmp.Compare(mishaps(countersIn(m.stats, b)), mishaps(countersIn(m.stats, a)))
 	})
 	if !m.allPorts && len(ends) > mostPorts {

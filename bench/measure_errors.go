@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -67,7 +67,7 @@ func (m *measurement) settingsOf(link int) *scenario.Port {
 	return m.resolved.Ports[int(far)-len(m.net.Switches)]
 }
 
-func expectedHits(lanes []model.LaneStats, e serdes.Errors) (packets float64) {
+func expectedHits(lanes []sim.LaneStats, e serdes.Errors) (packets float64) {
 	for i := range lanes {
 		if lane := &lanes[i]; lane.SentPackets > 0 {
 			packets += float64(lane.SentPackets) * e.Packet(lane.Sent/units.Bytes(lane.SentPackets))

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -24,11 +24,11 @@ const (
 // linkSum adds up links.
 type linkSum struct {
 	LinkFigures
-	waited [model.Causes]units.Cycle
+	waited [sim.Causes]units.Cycle
 }
 
 // link measures the link that starts at e.
-func (m *measurement) link(e model.End) linkSum {
+func (m *measurement) link(e sim.End) linkSum {
 	s := linkSum{LinkFigures: LinkFigures{Utilization: m.busy(e)}}
 	near, far := m.lanes(e), m.lanes(m.cable(e).peer)
 	for i := range near {
@@ -38,7 +38,7 @@ func (m *measurement) link(e model.End) linkSum {
 		s.Egress = Fill{max(s.Egress.Mean, out.Egress.Mean), max(s.Egress.Peak, out.Egress.Peak)}
 		s.Input = Fill{max(s.Input.Mean, in.Input.Mean), max(s.Input.Peak, in.Input.Peak)}
 		for cause, c := range out.Wait {
-			if model.Cause(cause) == model.HeadOfLine {
+			if sim.Cause(cause) == sim.HeadOfLine {
 				c = in.Wait[cause]
 			}
 			s.waited[cause] += c
@@ -62,7 +62,7 @@ func (s *linkSum) add(l *linkSum) {
 // heat ranks a link. One that lacks credit is in demand too, but of two links
 // that are always in demand the one that sends is the cause of the other.
 type heat struct {
-	from         model.End
+	from         sim.End
 	wanted, busy int32 // in heatSteps
 	wait         float64
 }
@@ -162,8 +162,8 @@ func (m *measurement) tierLinks(t TierLinks, sum *linkSum) TierLinks {
 // choosePorts keeps the switch ports at the ends of the hottest links, and the
 // one whose pool was fullest. It returns how many that leaves out.
 func (m *measurement) choosePorts(hottest []heat) (leftOut int) {
-	m.chosen = map[model.End]bool{}
-	var fullest model.End
+	m.chosen = map[sim.End]bool{}
+	var fullest sim.End
 	var peak units.Bytes
 	for e := range m.switchPorts() {
 		leftOut++
@@ -175,7 +175,7 @@ func (m *measurement) choosePorts(hottest []heat) (leftOut int) {
 		m.chosen[fullest] = true
 	}
 	for _, h := range hottest {
-		for _, e := range [...]model.End{h.from, m.cable(h.from).peer} {
+		for _, e := range [...]sim.End{h.from, m.cable(h.from).peer} {
 			if m.net.IsSwitch(e.Node) && len(m.chosen) < mostPorts {
 				m.chosen[e] = true
 			}
@@ -187,7 +187,7 @@ func (m *measurement) choosePorts(hottest []heat) (leftOut int) {
 func (m *measurement) tierSizes() []Tier {
 	sizes := make([]Tier, len(m.tiers))
 	for i := range m.net.Switches {
-		t := m.tierOf(model.Node(i))
+		t := m.tierOf(sim.NodeID(i))
 		sizes[t.index] = Tier{t.name, t.switches, max(sizes[t.index].SRAMBytes, sramOf(&m.net.Switches[i]).total())}
 	}
 	return sizes

@@ -3,12 +3,12 @@ package bench
 import (
 	"iter"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // lanes returns the figures of a port's VLs.
-func (m *measurement) lanes(e model.End) []model.LaneStats {
+func (m *measurement) lanes(e sim.End) []sim.LaneStats {
 	if m.net.IsSwitch(e.Node) {
 		return m.stats.Switches[e.Node][e.Port-1].Lanes
 	}
@@ -16,34 +16,34 @@ func (m *measurement) lanes(e model.End) []model.LaneStats {
 }
 
 // lane returns the figures of one VL, which are zero if the port lacks it.
-func (m *measurement) lane(e model.End, vl units.VL) model.LaneStats {
+func (m *measurement) lane(e sim.End, vl units.VL) sim.LaneStats {
 	lanes := m.lanes(e)
 	for i := range lanes {
 		if lanes[i].VL == vl {
 			return lanes[i]
 		}
 	}
-	return model.LaneStats{VL: vl}
+	return sim.LaneStats{VL: vl}
 }
 
 // utilization returns the share of the window that bytes sent from e take. A
 // packet counts whole in the window in which it starts, hence the cap.
-func (m *measurement) utilization(e model.End, sent units.Bytes) float64 {
+func (m *measurement) utilization(e sim.End, sent units.Bytes) float64 {
 	return min(1, ratio(wireTime(sent, m.cable(e).link.Rate), m.windowNS()))
 }
 
 // busy returns the share of the window for which e sent data packets.
-func (m *measurement) busy(e model.End) float64 { return m.busyness[e.Node][e.Port-1] }
+func (m *measurement) busy(e sim.End) float64 { return m.busyness[e.Node][e.Port-1] }
 
 // sumPorts notes how busy each port was, and returns the waiting in all switches.
 // The figures of a large fabric are far larger than the cache, so one pass does both.
 func (m *measurement) sumPorts() Wait {
-	var cycles [model.Causes]units.Cycle
+	var cycles [sim.Causes]units.Cycle
 	var packets int64
 	m.busyness = make([][]float64, len(m.cables))
 	for node := range m.cables {
 		m.busyness[node] = make([]float64, len(m.cables[node]))
-		for e := range m.portsOf(model.Node(node)) {
+		for e := range m.portsOf(sim.NodeID(node)) {
 			var sent units.Bytes
 			lanes := m.lanes(e)
 			for i := range lanes {
@@ -63,10 +63,10 @@ func (m *measurement) sumPorts() Wait {
 }
 
 // switchPorts yields the cabled ports of every switch.
-func (m *measurement) switchPorts() iter.Seq[model.End] {
-	return func(yield func(model.End) bool) {
+func (m *measurement) switchPorts() iter.Seq[sim.End] {
+	return func(yield func(sim.End) bool) {
 		for node := range m.net.Switches {
-			for e := range m.portsOf(model.Node(node)) {
+			for e := range m.portsOf(sim.NodeID(node)) {
 				if !yield(e) {
 					return
 				}
@@ -109,7 +109,7 @@ func (m *measurement) chipPools() []ChipPool {
 	return pools
 }
 
-func (m *measurement) vl(e model.End, out *model.LaneStats) VLResult {
+func (m *measurement) vl(e sim.End, out *sim.LaneStats) VLResult {
 	settings, in := m.net.Settings(e), m.lane(m.cable(e).peer, out.VL)
 	r := VLResult{
 		VL:        out.VL,
@@ -124,11 +124,11 @@ func (m *measurement) vl(e model.End, out *model.LaneStats) VLResult {
 }
 
 // wait shares waiting time out over packets. If none got through, it is the total.
-func (m *measurement) wait(cycles [model.Causes]units.Cycle, packets int64) Wait {
-	each := func(c model.Cause) float64 { return m.cyclesNS(cycles[c]) / float64(max(packets, 1)) }
+func (m *measurement) wait(cycles [sim.Causes]units.Cycle, packets int64) Wait {
+	each := func(c sim.Cause) float64 { return m.cyclesNS(cycles[c]) / float64(max(packets, 1)) }
 	return Wait{
-		NoCredit: each(model.NoCredit), HeadOfLine: each(model.HeadOfLine), Crossbar: each(model.Crossbar),
-		VLArbitration: each(model.VLArbitration), BusyWire: each(model.BusyWire),
+		NoCredit: each(sim.NoCredit), HeadOfLine: each(sim.HeadOfLine), Crossbar: each(sim.Crossbar),
+		VLArbitration: each(sim.VLArbitration), BusyWire: each(sim.BusyWire),
 	}
 }
 

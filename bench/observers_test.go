@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -18,7 +18,7 @@ import (
 
 // inspected is an engine that is stopped often, and asked all that can be asked of it.
 type inspected struct {
-	model.Engine
+	sim.Engine
 	now units.Cycle
 }
 
@@ -34,14 +34,14 @@ func (e *inspected) RunTo(end units.Cycle) {
 	}
 }
 
-func newInspected(s model.Setup) (model.Engine, error) {
+func newInspected(s sim.Setup) (sim.Engine, error) {
 	e, err := asic.NewEngine(s)
 	return &inspected{Engine: e}, err
 }
 
 type ignoringProbe struct{}
 
-func (ignoringProbe) Observe(*model.Event) {}
+func (ignoringProbe) Observe(*sim.Event) {}
 
 var (
 	runLine      = regexp.MustCompile(`(?m)^run: .*$`)

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -51,8 +51,8 @@ type creditWatch struct {
 	updates, backs int
 }
 
-func (w *creditWatch) Observe(e *model.Event) {
-	if e.Kind != model.CreditOut || e.Node != 0 {
+func (w *creditWatch) Observe(e *sim.Event) {
+	if e.Kind != sim.CreditOut || e.Node != 0 {
 		return
 	}
 	lane := [2]int{int(e.Port), int(e.VL)}
@@ -179,17 +179,17 @@ func (w *loanWatch) until(now units.Cycle) float64 {
 	return w.area + float64(now-w.since)*float64(max(w.held+64*units.Bytes((w.fccl-w.received)%4096)-w.reserve, 0))
 }
 
-func (w *loanWatch) Observe(e *model.Event) {
+func (w *loanWatch) Observe(e *sim.Event) {
 	if e.Node != 0 || e.Port != 1 {
 		return
 	}
 	w.area, w.since = w.until(e.Cycle), e.Cycle
 	switch e.Kind {
-	case model.Receive:
+	case sim.Receive:
 		w.held, w.received = e.Level, w.received+uint16(units.BlocksOf(e.Packet.Length, 64))
-	case model.Release:
+	case sim.Release:
 		w.held = e.Level
-	case model.CreditOut:
+	case sim.CreditOut:
 		w.fccl = e.FCCL
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -22,9 +22,9 @@ import (
 
 var randomScenarios = flag.Uint64("scenarios", 60, "random scenarios for each property test")
 
-type recorder []model.Event
+type recorder []sim.Event
 
-func (r *recorder) Observe(e *model.Event) { *r = append(*r, *e) }
+func (r *recorder) Observe(e *sim.Event) { *r = append(*r, *e) }
 
 // randomTexts returns scenarios of one switch, and a third as many of fabrics.
 func randomTexts() (texts []string) {
@@ -38,7 +38,7 @@ func randomTexts() (texts []string) {
 }
 
 // owner returns the host whose LIDs include one, which is the last whose own is not above it.
-func owner(n *model.Network, lid units.LID) model.Node {
+func owner(n *sim.Network, lid units.LID) sim.NodeID {
 	best := -1
 	for h := range n.Hosts {
 		if n.Hosts[h].LID <= lid && (best < 0 || n.Hosts[h].LID > n.Hosts[best].LID) {
@@ -56,7 +56,7 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 	}
 	type path struct {
 		source int32
-		sink   model.Node
+		sink   sim.NodeID
 		sl     units.SL
 		in     units.VL  // a directed packet need not take the VL of its SL
 		dlid   units.LID // in a fabric, each has its own route
@@ -78,10 +78,10 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 			p := &e.Packet
 			id := identity{p.Source, p.Seq}
 			switch {
-			case e.Kind == model.Transmit && !network.IsSwitch(e.Node):
+			case e.Kind == sim.Transmit && !network.IsSwitch(e.Node):
 				sent[id] = p.VL
 				multicast = multicast || p.DLID.Multicast()
-			case e.Kind == model.Deliver:
+			case e.Kind == sim.Deliver:
 				at := path{p.Source, e.Node, p.SL, sent[id], p.DLID}
 				if single {
 					at.dlid = 0
@@ -98,12 +98,12 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 				if !lid.Multicast() && owner(network, lid) != e.Node {
 					require.Fail(t, "misdelivered", "%+v\n%s", e, text)
 				}
-			case e.Kind == model.Drop && directed(p):
+			case e.Kind == sim.Drop && directed(p):
 				reasons[e.Reason] = true
-			case e.Kind == model.Drop && r.Traffic[p.Flow].Name == "blue":
+			case e.Kind == sim.Drop && r.Traffic[p.Flow].Name == "blue":
 				require.Contains(t, []string{"vl-mapping", "partition-in", "partition-out"}, e.Reason.String(), text)
 				reasons[e.Reason] = true
-			case e.Kind == model.Drop:
+			case e.Kind == sim.Drop:
 				require.Contains(t, []string{"vl-mapping", "vl15-full"}, e.Reason.String(), text)
 			}
 		}
@@ -156,8 +156,8 @@ traffic:
 run: {warmup: 0us, duration: %dus}`
 
 // spy lets a test go on clocking the engine of a run that has ended.
-func spy(engine *model.Engine) bench.Options {
-	return bench.Options{Engine: func(s model.Setup) (e model.Engine, err error) {
+func spy(engine *sim.Engine) bench.Options {
+	return bench.Options{Engine: func(s sim.Setup) (e sim.Engine, err error) {
 		*engine, err = asic.NewEngine(s)
 		return *engine, err
 	}}
@@ -165,7 +165,7 @@ func spy(engine *model.Engine) bench.Options {
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
 	for _, chip := range [][2]string{{"islip", "voq"}, {"pim", "fifo"}, {"wavefront", "voq"}, {"oldest-first", "voq"}} {
-		var engine model.Engine
+		var engine sim.Engine
 		r := simulateWith(t, spy(&engine), fmt.Sprintf(overloaded, chip[0], chip[1], 500))
 		now := r.Cycles
 		allocations := testing.AllocsPerRun(1, func() {

@@ -6,15 +6,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
 )
 
 // ledger follows the packets of a run by their events.
 type ledger struct {
-	net      *model.Network
+	net      *sim.Network
 	injected int64
 	copies   int64 // of multicast packets, beyond the first
 	damaged  int64 // arrivals at a switch
@@ -29,30 +29,30 @@ type sentPacket struct {
 
 type residence struct {
 	sentPacket
-	at model.End
+	at sim.End
 }
 
-func (l *ledger) Observe(e *model.Event) {
+func (l *ledger) Observe(e *sim.Event) {
 	id := sentPacket{e.Packet.Source, e.Packet.Seq}
-	here := residence{id, model.End{Node: e.Node, Port: e.Port}}
-	if !l.net.IsSwitch(e.Node) && (e.Kind == model.Transmit || e.Kind == model.Discard) {
+	here := residence{id, sim.End{Node: e.Node, Port: e.Port}}
+	if !l.net.IsSwitch(e.Node) && (e.Kind == sim.Transmit || e.Kind == sim.Discard) {
 		l.injected++
 		l.open[id]++
 	}
-	if e.Kind == model.Receive {
+	if e.Kind == sim.Receive {
 		delete(l.raised, here)
 		if l.net.IsSwitch(e.Node) && e.Packet.Flags&(packet.BadCRC|packet.BadEnd) != 0 {
 			l.damaged++
 		}
 	}
-	if e.Packet.DLID.Multicast() && (e.Kind == model.Request || e.Kind == model.Drop) {
+	if e.Packet.DLID.Multicast() && (e.Kind == sim.Request || e.Kind == sim.Drop) {
 		if l.raised[here] {
 			l.copies++
 			l.open[id]++
 		}
 		l.raised[here] = true
 	}
-	if e.Kind == model.Deliver || e.Kind == model.Drop || e.Kind == model.Discard {
+	if e.Kind == sim.Deliver || e.Kind == sim.Drop || e.Kind == sim.Discard {
 		l.open[id]--
 	}
 }
@@ -64,7 +64,7 @@ func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 		text := randscenario.Troubled(seed)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err, text)
-		var engine model.Engine
+		var engine sim.Engine
 		books := &ledger{net: s.Network(), raised: map[residence]bool{}, open: map[sentPacket]int{}}
 		options := spy(&engine)
 		options.Probe = books
@@ -102,7 +102,7 @@ func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 	}
 }
 
-func dropCounters(s *model.Stats) (sum int64) {
+func dropCounters(s *sim.Stats) (sum int64) {
 	for _, ports := range append(s.Switches, s.Hosts) {
 		for _, port := range ports {
 			c := &port.Counters

@@ -3,10 +3,10 @@ package bench
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -73,7 +73,7 @@ type transport struct {
 	lost int64 // messages
 }
 
-func (m *measurement) transports(engine model.Engine, end units.Cycle) []transport {
+func (m *measurement) transports(engine sim.Engine, end units.Cycle) []transport {
 	m.hosts.Settle(end)
 	m.hosts.Abandon(engine.InFlight())
 	all, compared := make([]transport, len(m.resolved.Traffic)), map[uint16]bool{}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -15,7 +15,7 @@ import (
 // each PSN once, in order, and holds the hosts to that: nothing may be acknowledged before it is taken.
 type psnJudge struct {
 	t        *testing.T
-	net      *model.Network
+	net      *sim.Network
 	firstPSN uint32
 	mtu      units.Bytes
 	window   int64
@@ -28,7 +28,7 @@ type psnJudge struct {
 }
 
 type connectionKey struct {
-	requester, responder model.Node
+	requester, responder sim.NodeID
 	qp                   uint32
 }
 
@@ -43,7 +43,7 @@ type judged struct {
 	nak       int64        // the PSN of the last one, plus 1
 }
 
-func newPSNJudge(t *testing.T, net *model.Network, firstPSN uint32, window int64) *psnJudge {
+func newPSNJudge(t *testing.T, net *sim.Network, firstPSN uint32, window int64) *psnJudge {
 	return &psnJudge{t: t, net: net, firstPSN: firstPSN, mtu: net.Links[0].MTU, window: window, lines: map[connectionKey]*judged{}}
 }
 
@@ -59,16 +59,16 @@ func (l *psnJudge) line(p *packet.Packet) *judged {
 }
 
 // must is cheaper than require on every packet.
-func (l *psnJudge) must(holds bool, e *model.Event, what string) {
+func (l *psnJudge) must(holds bool, e *sim.Event, what string) {
 	if !holds {
 		require.Failf(l.t, what, "%+v", *e)
 	}
 }
 
-func (l *psnJudge) Observe(e *model.Event) {
+func (l *psnJudge) Observe(e *sim.Event) {
 	p, op := &e.Packet, packetfmt.Opcode(e.Packet.Opcode)
-	sends := e.Kind == model.Transmit || e.Kind == model.Discard
-	if l.net.IsSwitch(e.Node) || !sends && e.Kind != model.Deliver || op > packetfmt.RCAcknowledge {
+	sends := e.Kind == sim.Transmit || e.Kind == sim.Discard
+	if l.net.IsSwitch(e.Node) || !sends && e.Kind != sim.Deliver || op > packetfmt.RCAcknowledge {
 		return
 	}
 	c, n := l.line(p), int64((p.PSN-l.firstPSN+1)%(1<<24))-1 // the tests send far fewer than 2^24 packets
@@ -113,7 +113,7 @@ func endsMessage(op packetfmt.Opcode) bool {
 		op == packetfmt.RCReadResponseLast || op == packetfmt.RCReadResponseOnly
 }
 
-func (l *psnJudge) take(e *model.Event, c *judged, p *packet.Packet) {
+func (l *psnJudge) take(e *sim.Event, c *judged, p *packet.Packet) {
 	op := packetfmt.Opcode(p.Opcode)
 	if p.PSN == 0 && c.taken != 0 {
 		l.wraps++
@@ -128,7 +128,7 @@ func (l *psnJudge) take(e *model.Event, c *judged, p *packet.Packet) {
 	}
 }
 
-func (l *psnJudge) acknowledge(e *model.Event, c *judged, n int64, sends bool) {
+func (l *psnJudge) acknowledge(e *sim.Event, c *judged, n int64, sends bool) {
 	p, reads := &e.Packet, c.answered != 0 || c.taken == 0
 	if p.Syndrome == packet.Ack {
 		n++

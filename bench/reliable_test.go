@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
@@ -69,7 +69,6 @@ run: {seed: %d}`, fabric, pick("1e-6", "4e-6"), c.latency, pick("false", "false"
 	c.text = strings.Replace(c.text, "reliable: {", fmt.Sprintf("reliable: {out_of_order: %t, ", c.anyOrder), 1)
 	return c
 }
-
 
 func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
@@ -259,14 +258,14 @@ func TestTheWayBackIsChecked(t *testing.T) {
 
 // assembler says from events which unreliable messages came whole and in order, by their senders' sequence numbers.
 type assembler struct {
-	net                       *model.Network
+	net                       *sim.Network
 	before                    map[[2]int64]int64 // by source and Seq: the Seq of the packet before it in its message
 	open                      map[[3]int64]int64 // by source, LID and queue pair: the last Seq sent of an unfinished message
 	last, latest              map[[3]int64]int64 // by source, receiver and queue pair: the last good Seq, and the highest
 	sent, whole, late, packet int64
 }
 
-func (a *assembler) Observe(e *model.Event) {
+func (a *assembler) Observe(e *sim.Event) {
 	p := &e.Packet
 	if a.net.IsSwitch(e.Node) {
 		return
@@ -274,13 +273,13 @@ func (a *assembler) Observe(e *model.Event) {
 	id, ends := [2]int64{int64(p.Source), p.Seq}, p.Flags&packet.EndOfMessage != 0
 	line := [3]int64{int64(p.Source), int64(p.DLID), int64(p.QP)}
 	switch e.Kind {
-	case model.Transmit, model.Discard:
+	case sim.Transmit, sim.Discard:
 		a.before[id], a.open[line] = a.open[line], p.Seq+1
 		if ends {
 			a.open[line] = 0
 			a.sent++
 		}
-	case model.Deliver:
+	case sim.Deliver:
 		a.packet++
 		if p.Seq < a.latest[line] {
 			a.late++

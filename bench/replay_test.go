@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -33,8 +33,8 @@ type crossing struct {
 // wires keeps the replayed packets that go into and out of the switch.
 type wires struct{ in, out []crossing }
 
-func (w *wires) Observe(e *model.Event) {
-	if e.Kind != model.Transmit || e.Packet.Raw == nil {
+func (w *wires) Observe(e *sim.Event) {
+	if e.Kind != sim.Transmit || e.Packet.Raw == nil {
 		return
 	}
 	c := crossing{e.Port, e.Head, frame.AppendRaw(nil, &e.Packet)}

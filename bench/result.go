@@ -3,14 +3,14 @@ package bench
 import (
 	"encoding/json"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // ResultVersion is the format of a Result in JSON. Adding a key does not change it.
 const ResultVersion = 1
 
-// Result is what a run measured; docs/results.md defines every key. The same
+// Result is what a run measured; docs/reference/results.md defines every key. The same
 // scenario gives the same Result, apart from Perf. Packets, Drops and the port
 // counters cover the whole run, and all else covers the window. No number is
 // NaN or infinite, and no list is nil.
@@ -253,7 +253,7 @@ func (w Wait) Total() float64 {
 }
 
 // Counters are a port's counters. Their JSON keys are perfquery's names.
-type Counters = model.Counters
+type Counters = sim.Counters
 
 // PortResult is the figures of one cabled port of a switch.
 type PortResult struct {

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -60,10 +60,10 @@ func TestTheDirectorIsThreeHops(t *testing.T) {
 	const hostPHYs, packet = 30, 28 * 0.25
 	want := 3*100.0 + hostPHYs + packet
 	for _, e := range events {
-		if e.Kind == model.Transmit {
+		if e.Kind == sim.Transmit {
 			links := s.Network().Links
-			at := model.End{Node: e.Node, Port: e.Port}
-			want += links[slices.IndexFunc(links, func(l model.Link) bool { return slices.Contains(l.Ends[:], at) })].Cable.Nanoseconds()
+			at := sim.End{Node: e.Node, Port: e.Port}
+			want += links[slices.IndexFunc(links, func(l sim.Link) bool { return slices.Contains(l.Ends[:], at) })].Cable.Nanoseconds()
 		}
 	}
 	t.Logf("%.2f ns, for %.2f", r.Traffic[0].NetworkLatency.Max, want)
@@ -142,7 +142,7 @@ func TestPacketsTakeIbtracertsRoutes(t *testing.T) {
 		want, got, hosts := map[uint32][]units.Port{}, map[uint32][]units.Port{}, s.Network().Hosts
 		scenario.WriteString("packets:\n")
 		for i, p := range paths {
-			from := slices.IndexFunc(hosts, func(h model.Host) bool { return h.LID == p.From })
+			from := slices.IndexFunc(hosts, func(h sim.Host) bool { return h.LID == p.From })
 			fmt.Fprintf(&scenario, "  - {from: %d, dlid: %d, psn: %d, size: 32}\n", from, p.To, i)
 			for k := 1; k < len(p.Hops); k++ {
 				want[uint32(i)] = append(want[uint32(i)], p.Hops[k-1].In, p.Hops[k].Out)
@@ -151,7 +151,7 @@ func TestPacketsTakeIbtracertsRoutes(t *testing.T) {
 		var events recorder
 		r := simulateWith(t, bench.Options{Probe: &events}, scenario.String())
 		for _, e := range events {
-			if e.Kind == model.Grant {
+			if e.Kind == sim.Grant {
 				got[e.Packet.PSN] = append(got[e.Packet.PSN], e.Port, e.Out)
 			}
 		}

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/cputime"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // Options says how to run a scenario. None of them changes a figure of the Result.
 type Options struct {
 	// Engine makes the model of the network. Nil is asic.NewEngine.
-	Engine model.NewEngine
+	Engine sim.NewEngine
 	// Probe, if not nil, sees every event.
-	Probe model.Probe
+	Probe sim.Probe
 	// Check asserts the model's invariants on every event. If one is broken, the run
 	// stops with an error that matches ErrCheck and names the cycle, port and VL.
 	Check bool
@@ -55,9 +55,9 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		o.Progress(1)
 	}
 	r := m.result()
-	if probe, ok := o.Probe.(model.MessageProbe); ok {
+	if probe, ok := o.Probe.(sim.MessageProbe); ok {
 		for i, e := range m.entries {
-			probe.Messages(i, model.Latencies{Arrived: m.meter.Flows[i].Message, WithPending: m.withPending(e, latency.New())})
+			probe.Messages(i, sim.Latencies{Arrived: m.meter.Flows[i].Message, WithPending: m.withPending(e, latency.New())})
 		}
 	}
 	if r.Scenario, err = m.resolved.MarshalJSON(); err != nil {
@@ -89,11 +89,11 @@ func measure(ctx context.Context, s *Scenario, o Options) (*measurement, error) 
 		}
 		s = fixed
 	}
-	sim, err := newSimulation(s, o)
+	run, err := newSimulation(s, o)
 	if err != nil {
 		return nil, err
 	}
-	return sim.measure(ctx, s)
+	return run.measure(ctx, s)
 }
 
 // FindWindow returns the scenario with times in place of a run.warmup and a run.duration that are auto.

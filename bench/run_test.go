@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -64,8 +64,8 @@ func measured(t *testing.T, text string, sets ...string) *bench.Result {
 }
 
 // editedEngine is the fast engine on a changed network.
-func editedEngine(edit func(*model.Network)) model.NewEngine {
-	return func(s model.Setup) (model.Engine, error) {
+func editedEngine(edit func(*sim.Network)) sim.NewEngine {
+	return func(s sim.Setup) (sim.Engine, error) {
 		edit(s.Network)
 		return asic.NewEngine(s)
 	}
@@ -73,7 +73,7 @@ func editedEngine(edit func(*model.Network)) model.NewEngine {
 
 // sluggishEngine makes Run shorten its strides.
 type sluggishEngine struct {
-	model.Engine
+	sim.Engine
 	calls int
 }
 
@@ -87,7 +87,7 @@ func (e *sluggishEngine) RunTo(end units.Cycle) {
 
 type eventCounter struct{ events int }
 
-func (c *eventCounter) Observe(*model.Event) { c.events++ }
+func (c *eventCounter) Observe(*sim.Event) { c.events++ }
 
 const everyKind = `traffic:
 - {name: bulk, load: 0.4, size: {64: 2, 10000: 1}, qps: 2, stop: 12us}
@@ -106,7 +106,7 @@ func TestOptionsChangeNoResult(t *testing.T) {
 			"wake all": {WakeAll: true},
 			"probe":    {Probe: probe},
 			"progress": {Progress: func(float64) {}},
-			"strides": {Engine: func(s model.Setup) (model.Engine, error) {
+			"strides": {Engine: func(s sim.Setup) (sim.Engine, error) {
 				e, err := asic.NewEngine(s)
 				return &sluggishEngine{Engine: e}, err
 			}},
@@ -149,8 +149,8 @@ func TestUntilDoneEndsWithTheLastDelivery(t *testing.T) {
 }
 
 func TestStuckPacketsAreADeadlock(t *testing.T) {
-	o := bench.Options{Engine: editedEngine(func(n *model.Network) {
-		n.Hosts[1].Withhold = []model.Withhold{{VLs: 1, Until: units.Never}}
+	o := bench.Options{Engine: editedEngine(func(n *sim.Network) {
+		n.Hosts[1].Withhold = []sim.Withhold{{VLs: 1, Until: units.Never}}
 	})}
 	for _, duration := range []string{"run.duration=until-done", "run.duration=1ms"} {
 		r := resultOf(t.Context(), t, smallChip(t, "traffic: [{from: 0, to: 1, messages: 500}]", duration), o)
@@ -167,7 +167,7 @@ func TestStuckPacketsAreADeadlock(t *testing.T) {
 func TestAnEnginesErrorIsReturned(t *testing.T) {
 	refusal := errors.New("no such feature")
 	_, err := bench.Run(t.Context(), smallChip(t, ""), bench.Options{
-		Engine: func(model.Setup) (model.Engine, error) { return nil, refusal },
+		Engine: func(sim.Setup) (sim.Engine, error) { return nil, refusal },
 	})
 	assert.ErrorIs(t, err, refusal)
 }
@@ -223,7 +223,7 @@ func TestCancellationIsPromptAfterAnIdleStretch(t *testing.T) {
 func TestIdleTimeCostsNothing(t *testing.T) {
 	var counted *sluggishEngine
 	r := resultOf(t.Context(), t, smallChip(t, "{traffic: [{from: 0, to: 1, messages: 3, start: 1s}], run: {duration: 3s}}"),
-		bench.Options{Engine: func(s model.Setup) (model.Engine, error) {
+		bench.Options{Engine: func(s sim.Setup) (sim.Engine, error) {
 			e, err := asic.NewEngine(s)
 			counted = &sluggishEngine{Engine: e}
 			return counted, err

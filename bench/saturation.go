@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/offered"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -180,7 +180,7 @@ func (m *measurement) mostOverloaded(loads *offered.Loads) (worst *offered.Way) 
 			w := &loads.Ways[i][j]
 			capacity := w.Link.Rate.Gbps()
 			if !m.net.IsSwitch(w.To.Node) {
-				if drain := m.net.Hosts[w.To.Node-model.Node(len(m.net.Switches))].Drain; drain.Bits != 0 {
+				if drain := m.net.Hosts[w.To.Node-sim.NodeID(len(m.net.Switches))].Drain; drain.Bits != 0 {
 					// Framing takes the wire but is not drained, which counts most if all packets are as short as can be.
 					capacity = min(capacity, drain.Gbps()*(1+float64(w.Link.Framing)/float64(shortest)))
 				}

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/internal/cputime"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 const halfLoad = "[{pattern: uniform, load: 0.5}]"
@@ -86,7 +86,7 @@ func costOf(b *testing.B, s *bench.Scenario) (c loopCost, r *bench.Result) {
 	var began time.Duration
 	r, err := bench.Run(b.Context(), s, bench.Options{
 		Workers: 1,
-		Engine: func(setup model.Setup) (model.Engine, error) {
+		Engine: func(setup sim.Setup) (sim.Engine, error) {
 			for i := range setup.Network.Switches {
 				c.ports += len(setup.Network.Switches[i].Ports)
 			}

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/fabric"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // MaxScenarioSize is the most bytes that the text of a scenario may have.
@@ -22,7 +22,7 @@ const MaxScenarioSize = document.MaxSize
 type ScenarioError = document.Error
 
 // Scenario is a checked description of a chip, its links, its traffic and a run;
-// docs/scenario.md lists the keys. It never changes, so goroutines may share it.
+// docs/reference/scenario.md lists the keys. It never changes, so goroutines may share it.
 // Get one from Load or Parse.
 type Scenario struct {
 	source      scenario.Source
@@ -170,7 +170,7 @@ func (s *Scenario) Keys() []string { return s.source.Keys() }
 func (s *Scenario) MarshalJSON() ([]byte, error) { return s.resolved.MarshalJSON() }
 
 // Network returns a new copy of the switches, hosts and links, for this module's engines and tools.
-func (s *Scenario) Network() *model.Network {
+func (s *Scenario) Network() *sim.Network {
 	net := fabric.Build(s.resolved)
 	if plan := s.collectives.plan; plan != nil {
 		plan.Install(net)

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/batch"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -203,7 +203,7 @@ func (j *windowJudge) rareEvents(e *entryFigures) *settling {
 	return nil
 }
 
-func longestLifetime(net *model.Network) (longest units.Duration) {
+func longestLifetime(net *sim.Network) (longest units.Duration) {
 	for i := range net.Switches {
 		for _, p := range net.Switches[i].Ports {
 			longest = max(longest, p.Lifetimes.Switch, p.Lifetimes.HeadOfQueue)

@@ -35,7 +35,7 @@ func (c *coverage) add(short, interval, long float64) {
 
 func (c coverage) share() float64 { return float64(c.within) / float64(c.all) }
 
-// Under IBCHIP_FULL this is the experiment of docs/testing.md. The sample takes scenarios that settle soon.
+// Under IBCHIP_FULL this is the experiment of docs/internals/testing.md. The sample takes scenarios that settle soon.
 func TestDefaultRunsAgreeWithLongOnes(t *testing.T) {
 	const times = 20 // as long a window, after a warm-up that is five times as long
 	seeds := []uint64{2, 3}

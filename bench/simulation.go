@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -23,9 +23,9 @@ type simulation struct {
 
 	// These are as they were at the start of the latest window, and zero before the first.
 	start           units.Cycle
-	warmupDrops     map[model.DropKey]model.DropCount
-	warmupTransport []transport            // by entry
-	warmupCounters  map[model.End]Counters // of the ports with errors or marks
+	warmupDrops     map[sim.DropKey]sim.DropCount
+	warmupTransport []transport          // by entry
+	warmupCounters  map[sim.End]Counters // of the ports with errors or marks
 
 	allPorts  bool
 	verdictOn string
@@ -39,42 +39,42 @@ func newSimulation(s *Scenario, o Options) (*simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	sim := &simulation{cabling: newCabling(net), workers: split.Workers, allPorts: o.AllPorts, verdictOn: o.VerdictOn}
+	run := &simulation{cabling: newCabling(net), workers: split.Workers, allPorts: o.AllPorts, verdictOn: o.VerdictOn}
 	if o.Check {
 		checker := asic.NewChecker(net, func(err error) {
-			sim.broken = fmt.Errorf("%w: %w", ErrCheck, err)
-			sim.stop()
+			run.broken = fmt.Errorf("%w: %w", ErrCheck, err)
+			run.stop()
 		})
 		if o.Probe == nil {
 			o.Probe = checker
 		} else {
-			o.Probe = model.Probes{checker, o.Probe}
+			o.Probe = sim.Probes{checker, o.Probe}
 		}
 	}
-	sim.hosts, err = host.New(s.resolved, sim.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, Unsure: net.Unsure()})
+	run.hosts, err = host.New(s.resolved, run.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, MayLoseOrReorder: net.MayLoseOrReorder()})
 	if err != nil {
 		return nil, err
 	}
 	if o.Engine == nil {
 		o.Engine = asic.NewEngine
 	}
-	endpoints := sim.hosts.Endpoints()
-	sim.jobs = collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, collective.Options{Groups: split.Host, Probed: o.Probe != nil})
-	engine, err := o.Engine(model.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll, Workers: workers})
+	endpoints := run.hosts.Endpoints()
+	run.jobs = collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, collective.Options{Groups: split.Host, Probed: o.Probe != nil})
+	engine, err := o.Engine(sim.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll, Workers: workers})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
-	sim.clock = newClock(net, engine, sim.hosts, sim.jobs, o.Progress)
-	return sim, nil
+	run.clock = newClock(net, engine, run.hosts, run.jobs, o.Progress)
+	return run, nil
 }
 
 // measure simulates up to the end of a scenario's window, which is not auto and does not start in the past.
-func (sim *simulation) measure(ctx context.Context, s *Scenario) (*measurement, error) {
-	ctx, sim.stop = context.WithCancel(ctx)
-	defer sim.stop()
-	c := sim.clock
+func (run *simulation) measure(ctx context.Context, s *Scenario) (*measurement, error) {
+	ctx, run.stop = context.WithCancel(ctx)
+	defer run.stop()
+	c := run.clock
 	c.samplers = nil
-	m := &measurement{simulation: sim, scenario: s, resolved: s.resolved, described: s.collectives, schedule: s.resolved.Schedule()}
+	m := &measurement{simulation: run, scenario: s, resolved: s.resolved, described: s.collectives, schedule: s.resolved.Schedule()}
 	if s.resolved.Run.UntilDone {
 		m.runUntilDone(ctx, c)
 	} else {
@@ -85,8 +85,8 @@ func (sim *simulation) measure(ctx context.Context, s *Scenario) (*measurement, 
 	} else {
 		m.deadlock = deadlockCycle(c.engine.Blocked())
 	}
-	if sim.broken != nil {
-		return nil, sim.broken
+	if run.broken != nil {
+		return nil, run.broken
 	}
 	m.measureEntries(c.engine)
 	m.settling = m.judge()
@@ -144,7 +144,7 @@ func (m *measurement) warmUp(ctx context.Context, c *clock, until units.Cycle) b
 }
 
 // stuck reports whether there are packets that will never move.
-func stuck(engine model.Engine, hosts *host.Set) bool {
+func stuck(engine sim.Engine, hosts *host.Set) bool {
 	if !engine.Quiet() {
 		return false
 	}

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -109,15 +109,15 @@ func (m *measurement) mayDrop() bool {
 func (c *cabling) troubled() bool {
 	for i := range c.net.Switches {
 		s := &c.net.Switches[i]
-		if len(s.Reroutes) > 0 || slices.ContainsFunc(s.Ports, func(p *model.PortSettings) bool { return p.Lifetimes != model.Lifetimes{} }) {
+		if len(s.Reroutes) > 0 || slices.ContainsFunc(s.Ports, func(p *sim.PortSettings) bool { return p.Lifetimes != sim.Lifetimes{} }) {
 			return true
 		}
 	}
-	return len(c.net.Outages) > 0 || slices.ContainsFunc(c.net.Links, func(l model.Link) bool { return l.Errors.Unit != 0 })
+	return len(c.net.Outages) > 0 || slices.ContainsFunc(c.net.Links, func(l sim.Link) bool { return l.Errors.Unit != 0 })
 }
 
 // droppedByEntry returns the packets that each traffic entry has lost in the window.
-func (m *measurement) droppedByEntry(drops map[model.DropKey]model.DropCount) []int64 {
+func (m *measurement) droppedByEntry(drops map[sim.DropKey]sim.DropCount) []int64 {
 	dropped := make([]int64, len(m.resolved.Traffic))
 	for key, count := range drops {
 		if int(key.Flow) < len(dropped) {

@@ -1,12 +1,12 @@
 package bench
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// The thresholds of the verdict. docs/verdict.md states how they are used.
+// The thresholds of the verdict. docs/reference/verdict.md states how they are used.
 const (
 	// fullWire is the utilization of a full wire. Credit updates take some of the rest.
 	fullWire   = 0.98
@@ -150,7 +150,7 @@ type sender struct {
 	host.Sender
 	entry    *entryFigures
 	position int
-	end      model.End
+	end      sim.End
 }
 
 // senderKey identifies a sender.
@@ -253,7 +253,7 @@ func (m *measurement) busiestSender() (sender, bool) {
 }
 
 // delivered returns the throughput of the host at e over all entries.
-func (m *measurement) delivered(e model.End) (throughput float64) {
+func (m *measurement) delivered(e sim.End) (throughput float64) {
 	for _, other := range m.sendersAt(e) {
 		if !other.entry.reads() {
 			throughput += other.source().Throughput
@@ -263,8 +263,8 @@ func (m *measurement) delivered(e model.End) (throughput float64) {
 }
 
 // credit returns the most bytes of credit that the port at e can have outstanding on a VL.
-func (m *measurement) credit(e model.End, vl units.VL) (buffer, limit units.Bytes) {
-	return m.net.Settings(e).Input[vl] + m.loanOf(e, vl).available, units.Bytes(model.CreditLimit) * m.cable(e).link.CreditBlock
+func (m *measurement) credit(e sim.End, vl units.VL) (buffer, limit units.Bytes) {
+	return m.net.Settings(e).Input[vl] + m.loanOf(e, vl).available, units.Bytes(sim.CreditLimit) * m.cable(e).link.CreditBlock
 }
 
 // inputWait returns the nanoseconds for which an output's packets stay in the
@@ -280,7 +280,7 @@ func (m *measurement) inputWait(o output) float64 {
 }
 
 // idleStay returns the nanoseconds for which a packet from a link stays in the input buffer of an idle switch.
-func (m *measurement) idleStay(node model.Node, length units.Bytes, link *model.Link) float64 {
+func (m *measurement) idleStay(node sim.NodeID, length units.Bytes, link *sim.Link) float64 {
 	chip, arrival := &m.net.Switches[node], wireTime(length, link.Rate)
 	idle := m.cyclesNS(chip.Pipeline+units.Cycle(chip.Iterations)) + min(arrival, m.cyclesNS(units.Cycle(length/chip.Datapath)))
 	if chip.StoreAndForward {
@@ -289,7 +289,7 @@ func (m *measurement) idleStay(node model.Node, length units.Bytes, link *model.
 	return max(idle, arrival)
 }
 
-func meanPacket(lane model.LaneStats, link *model.Link) (units.Bytes, units.Blocks) {
+func meanPacket(lane sim.LaneStats, link *sim.Link) (units.Bytes, units.Blocks) {
 	length := lane.Sent/units.Bytes(lane.SentPackets) - link.Framing
 	return length, units.BlocksOf(length, link.CreditBlock)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // adaptive reports whether packets may leave the paths of the forwarding tables.
@@ -29,12 +29,12 @@ func (m *measurement) sayAdaptiveWire(o output) (Cause, string) {
 
 // sayAdaptiveSwitch quotes the waits of all switches, since nothing records the ways that packets took.
 func (m *measurement) sayAdaptiveSwitch(s sender, cause Cause) (Cause, string) {
-	title, wait := "Contention for outputs", model.BusyWire
+	title, wait := "Contention for outputs", sim.BusyWire
 	switch cause {
 	case CauseHeadOfLine:
-		title, wait = "Head-of-line blocking", model.HeadOfLine
+		title, wait = "Head-of-line blocking", sim.HeadOfLine
 	case CauseCrossbar:
-		title, wait = "Crossbar contention", model.Crossbar
+		title, wait = "Crossbar contention", sim.Crossbar
 	default:
 	}
 	busiest := m.busiestBetweenSwitches()
@@ -42,7 +42,7 @@ func (m *measurement) sayAdaptiveSwitch(s sender, cause Cause) (Cause, string) {
 		title, formatTime(m.chipWait.byCause()[wait]), waitedFor[wait], percent(m.busy(busiest)), m.endName(busiest), gets(s.entry))
 }
 
-func (m *measurement) busiestBetweenSwitches() (busiest model.End) {
+func (m *measurement) busiestBetweenSwitches() (busiest sim.End) {
 	for e := range m.switchPorts() {
 		if m.net.IsSwitch(m.cable(e).peer.Node) && (busiest.Port == 0 || m.busy(e) > m.busy(busiest)) {
 			busiest = e

@@ -3,8 +3,8 @@ package bench
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -16,7 +16,7 @@ const (
 
 // rivalry is two VLs of a port, and the 4-byte words of their mean packets.
 type rivalry struct {
-	port  *model.PortSettings
+	port  *sim.PortSettings
 	vls   [2]units.VL
 	words [2]int
 }

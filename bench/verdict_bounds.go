@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -123,7 +123,7 @@ func (m *measurement) treeBounds(j *collective.Job, t *aggregation.Tree) []bound
 	return bounds
 }
 
-func (m *measurement) combining(node model.Node, payload units.Bytes) float64 {
+func (m *measurement) combining(node sim.NodeID, payload units.Bytes) float64 {
 	return m.cyclesNS(max(1, units.Cycle(units.BlocksOf(payload, m.net.Switches[node].Aggregator.Width))))
 }
 
@@ -132,7 +132,7 @@ func (m *measurement) combining(node model.Node, payload units.Bytes) float64 {
 func (m *measurement) roundTrip(v *aggregation.Vertex, payload units.Bytes) (fromHost, fromEngine float64) {
 	chip := &m.net.Switches[v.Node]
 	for _, child := range v.Children {
-		link := m.cable(model.End{Node: v.Node, Port: child.Down}).link
+		link := m.cable(sim.End{Node: v.Node, Port: child.Down}).link
 		cable := 2*(link.Delay().Nanoseconds()+wireTime(payload+packet.SegmentHeader, link.Rate)) + m.cyclesNS(chip.Pipeline)
 		if child.Children == nil {
 			fromHost = max(fromHost, cable)
@@ -147,16 +147,16 @@ func (m *measurement) roundTrip(v *aggregation.Vertex, payload units.Bytes) (fro
 }
 
 // wiresOf returns the ports by which a job's packets may leave: those of its tree, or of the routes between its hosts.
-func (m *measurement) wiresOf(j *collective.Job) (wires []model.End) {
+func (m *measurement) wiresOf(j *collective.Job) (wires []sim.End) {
 	if t := j.Trees[j.Used]; t != nil {
 		for v := range t.Root.Switches {
 			for _, child := range v.Children {
-				wires = append(wires, model.End{Node: v.Node, Port: child.Down}, model.End{Node: child.Node, Port: child.Up})
+				wires = append(wires, sim.End{Node: v.Node, Port: child.Down}, sim.End{Node: child.Node, Port: child.Up})
 			}
 		}
 		return wires
 	}
-	seen, n := map[model.End]bool{}, len(j.Ranks)
+	seen, n := map[sim.End]bool{}, len(j.Ranks)
 	route := func(from, to int) {
 		e := m.hostEnd(j.Ranks[from].Host)
 		for range len(m.net.Switches) + 1 {
@@ -168,10 +168,10 @@ func (m *measurement) wiresOf(j *collective.Job) (wires []model.End) {
 				return
 			}
 			exits := m.exits(node, j.Ranks[to].LID)
-			if len(exits) == 0 || m.cable(model.End{Node: node, Port: exits[0]}).link == nil {
+			if len(exits) == 0 || m.cable(sim.End{Node: node, Port: exits[0]}).link == nil {
 				return
 			}
-			e = model.End{Node: node, Port: exits[0]}
+			e = sim.End{Node: node, Port: exits[0]}
 		}
 	}
 	for rank := range n {

@@ -3,7 +3,7 @@ package bench
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // suspects is how many standing queues of a fabric are examined, the longest first.
@@ -54,13 +54,13 @@ func (m *measurement) hotHost(a aimed) (int, bool) {
 // trunk is the links that share a full link's job: all by which the lower of its
 // switches reaches the rest of the fabric, in the same direction.
 type trunk struct {
-	node        model.Node
+	node        sim.NodeID
 	inward      bool
-	links       []model.End
+	links       []sim.End
 	gbps, below float64 // its rate, and that of the switch's links towards its hosts
 }
 
-func (m *measurement) trunkOf(e model.End) trunk {
+func (m *measurement) trunkOf(e sim.End) trunk {
 	t, peer := trunk{node: e.Node}, m.cable(e).peer
 	if m.tierOf(e.Node).towards(m.tierOf(peer.Node)) == Down {
 		t.node, t.inward = peer.Node, true

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -21,12 +21,12 @@ import (
 type lift struct {
 	sets   []string
 	full   float64 // of the wire that is named
-	edit   func(*model.Network)
-	faster func(net *model.Network, from, to model.End) bool
+	edit   func(*sim.Network)
+	faster func(net *sim.Network, from, to sim.End) bool
 }
 
-func eachSwitch(edit func(*model.Switch)) lift {
-	return lift{edit: func(net *model.Network) {
+func eachSwitch(edit func(*sim.Switch)) lift {
+	return lift{edit: func(net *sim.Network) {
 		for i := range net.Switches {
 			edit(&net.Switches[i])
 		}
@@ -37,8 +37,8 @@ func eachSwitch(edit func(*model.Switch)) lift {
 // the credit block grows too, and the other buffers are made to hold as many full packets as before.
 func moreCredit(atSwitches bool) lift {
 	const block, limit = 64, 2048 * 64
-	return lift{edit: func(net *model.Network) {
-		lifted, coarse := map[*model.PortSettings]bool{}, false
+	return lift{edit: func(net *sim.Network) {
+		lifted, coarse := map[*sim.PortSettings]bool{}, false
 		for _, link := range net.Links {
 			for _, e := range link.Ends {
 				port := net.Settings(e)
@@ -61,9 +61,9 @@ func moreCredit(atSwitches bool) lift {
 	}}
 }
 
-func fromSwitch(net *model.Network, from, _ model.End) bool { return net.IsSwitch(from.Node) }
+func fromSwitch(net *sim.Network, from, _ sim.End) bool { return net.IsSwitch(from.Node) }
 
-func betweenSwitches(net *model.Network, from, to model.End) bool {
+func betweenSwitches(net *sim.Network, from, to sim.End) bool {
 	return net.IsSwitch(from.Node) && net.IsSwitch(to.Node)
 }
 
@@ -73,16 +73,16 @@ const hostBuffer = bench.CauseReceiver + " buffer"
 var lifts = map[bench.Cause]lift{
 	bench.CauseCreditLoop: moreCredit(true),
 	hostBuffer:            moreCredit(false),
-	bench.CauseReceiver: {edit: func(net *model.Network) {
+	bench.CauseReceiver: {edit: func(net *sim.Network) {
 		for h := range net.Hosts {
 			net.Hosts[h].Drain.Bits *= 4
 		}
 	}},
-	bench.CauseHeadOfLine:         eachSwitch(func(s *model.Switch) { s.FIFO = false }),
-	bench.CauseCrossbar:           eachSwitch(func(s *model.Switch) { s.Datapath *= 4 }),
+	bench.CauseHeadOfLine:         eachSwitch(func(s *sim.Switch) { s.FIFO = false }),
+	bench.CauseCrossbar:           eachSwitch(func(s *sim.Switch) { s.Datapath *= 4 }),
 	bench.CauseVLArbitration:      {sets: []string{"chip.vlarb=null"}},
 	bench.CauseWindow:             {sets: []string{"reliable={window: 4096, outstanding_reads: 255}"}},
-	bench.CauseSenderLink:         {faster: func(net *model.Network, from, _ model.End) bool { return !net.IsSwitch(from.Node) }},
+	bench.CauseSenderLink:         {faster: func(net *sim.Network, from, _ sim.End) bool { return !net.IsSwitch(from.Node) }},
 	bench.CauseOversubscribed:     {faster: fromSwitch},
 	bench.CauseOutputContention:   {faster: fromSwitch},
 	bench.CauseSharedLink:         {faster: betweenSwitches},
@@ -130,7 +130,7 @@ func (h heldBack) gains(t *testing.T, lifts ...lift) (worst, all float64) {
 	}
 	s, err := h.scenario.With(sets...)
 	require.NoError(t, err)
-	after, err := bench.Run(t.Context(), s, bench.Options{Workers: 1, Engine: editedEngine(func(net *model.Network) {
+	after, err := bench.Run(t.Context(), s, bench.Options{Workers: 1, Engine: editedEngine(func(net *sim.Network) {
 		for i := range net.Links {
 			link := &net.Links[i]
 			if slices.ContainsFunc(lifts, func(l lift) bool {
@@ -170,7 +170,7 @@ func (g *gain) add(before, after bench.SourceResult) {
 // share returns the gain as a share of what they had, or of a tenth of their offer if that is more.
 func (g *gain) share() float64 { return (g.has - g.had) / max(g.had, g.offered/10) }
 
-func (h heldBack) speedsUp(l lift, net *model.Network, from, to model.End) bool {
+func (h heldBack) speedsUp(l lift, net *sim.Network, from, to sim.End) bool {
 	return l.faster != nil && l.faster(net, from, to) && slices.ContainsFunc(h.before.Ports, func(p bench.PortResult) bool {
 		return p.Switch == net.Name(from.Node) && p.Port == from.Port && p.TxUtilization >= l.full-0.03 ||
 			p.Switch == net.Name(to.Node) && p.Port == to.Port && p.RxUtilization >= l.full-0.03
@@ -228,7 +228,7 @@ func (h heldBack) anyLiftGains(t *testing.T, least float64) bool {
 	return false
 }
 
-// TestLiftingTheNamedCauseHelps is the experiment of docs/verdict.md.
+// TestLiftingTheNamedCauseHelps is the experiment of docs/reference/verdict.md.
 func TestLiftingTheNamedCauseHelps(t *testing.T) {
 	const firstSeed = 2000000 // the rules were tuned on others
 	var verdicts, double, needed, tied, missed, useless int

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // resource is a kind of thing that a designer can have more of.
@@ -152,7 +152,7 @@ func (v *survey) ofLink(o output) limits {
 	during := func(share float64) float64 { return min(1, share*v.whileActive(o)) }
 	note := func(r resource, use float64) { all.note(r, use, o, output{}) }
 
-	wire := during(v.shared(o, func(lane model.LaneStats) float64 { return v.utilization(o.end, lane.Sent) }) + v.replaying(o.end))
+	wire := during(v.shared(o, func(lane sim.LaneStats) float64 { return v.utilization(o.end, lane.Sent) }) + v.replaying(o.end))
 	idle := during(min(stall, 1-v.busy(o.end))) // for want of credit, which a faster wire would not cure
 	switch {
 	case v.net.IsSwitch(o.end.Node): // it would still shorten the queue of packets that meet there
@@ -161,7 +161,7 @@ func (v *survey) ofLink(o output) limits {
 			wire = max(wire, during(v.busy(o.end)-stall))
 		}
 		note(outputWire, wire*(1-idle/3)*v.ifAwaited(o, w.BusyWire+w.VLArbitration, w))
-		crossing := v.shared(o, func(lane model.LaneStats) float64 { return v.crossingTime(o.end.Node, lane, c.link) })
+		crossing := v.shared(o, func(lane sim.LaneStats) float64 { return v.crossingTime(o.end.Node, lane, c.link) })
 		note(crossbarPort, during(crossing)*v.ifAwaited(o, w.Crossbar, w))
 	case v.overbooked(o.end):
 		note(senderWire, min(1, wire/v.busy(o.end)))
@@ -248,7 +248,7 @@ func (v *survey) ifAwaited(o output, ns float64, all Wait) float64 {
 
 // shared returns the use of a port's wire or crossbar output as one VL feels it, given what each VL takes.
 // Another VL counts as far as the arbitration tables let it keep that.
-func (v *survey) shared(o output, takes func(model.LaneStats) float64) (use float64) {
+func (v *survey) shared(o output, takes func(sim.LaneStats) float64) (use float64) {
 	own := takes(v.lane(o.end, o.vl))
 	for _, lane := range v.lanes(o.end) {
 		if lane.VL != o.vl && lane.SentPackets > 0 {

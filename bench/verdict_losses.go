@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -18,7 +18,7 @@ func (m *measurement) causeOfDrop(reason packet.Drop) Cause {
 	outages := len(m.net.Outages) > 0
 	switch reason {
 	case packet.DropBadHeader, packet.DropBadCRC, packet.DropBadEnd:
-		if slices.ContainsFunc(m.net.Links, func(l model.Link) bool { return l.Errors.Unit != 0 }) {
+		if slices.ContainsFunc(m.net.Links, func(l sim.Link) bool { return l.Errors.Unit != 0 }) {
 			return CauseBitErrors
 		} else if outages {
 			return CauseOutage
@@ -186,14 +186,14 @@ func (m *measurement) dropsOf(e *entryFigures) map[packet.Drop]int64 {
 }
 
 // endName is short, since a link takes two.
-func (m *measurement) endName(e model.End) string {
+func (m *measurement) endName(e sim.End) string {
 	if m.net.IsSwitch(e.Node) {
 		return fmt.Sprintf("%s/%d", m.net.Name(e.Node), e.Port)
 	}
 	return m.net.Name(e.Node)
 }
 
-func (m *measurement) linkName(from model.End) string {
+func (m *measurement) linkName(from sim.End) string {
 	return fmt.Sprintf("the link from %s to %s", m.endName(from), m.endName(m.cable(from).peer))
 }
 
@@ -210,19 +210,19 @@ func (m *measurement) bitErrorWords() string {
 }
 
 // during says when something holds, as far as the run saw it.
-func (m *measurement) during(t model.Interval) string {
+func (m *measurement) during(t sim.Interval) string {
 	if t.Until >= m.end {
 		return fmt.Sprintf("from %s on", formatTime(m.cyclesNS(t.From)))
 	}
 	return fmt.Sprintf("from %s to %s", formatTime(m.cyclesNS(t.From)), formatTime(m.cyclesNS(t.Until)))
 }
 
-func (m *measurement) overlap(t model.Interval) units.Cycle {
+func (m *measurement) overlap(t sim.Interval) units.Cycle {
 	return max(0, min(t.Until, m.end)-max(t.From, m.start))
 }
 
 // worstOutage returns the outage of the link that discarded most, and of those the longest in the window.
-func (m *measurement) worstOutage() (worst model.Outage, found bool) {
+func (m *measurement) worstOutage() (worst sim.Outage, found bool) {
 	most := int64(-1)
 	for _, o := range m.net.Outages {
 		if o.From >= m.end {
@@ -240,8 +240,8 @@ func (m *measurement) worstOutage() (worst model.Outage, found bool) {
 }
 
 // downIn returns the links that are down in a cycle.
-func (m *measurement) downIn(cycle units.Cycle) map[*model.Link]bool {
-	down := map[*model.Link]bool{}
+func (m *measurement) downIn(cycle units.Cycle) map[*sim.Link]bool {
+	down := map[*sim.Link]bool{}
 	for _, o := range m.net.Outages {
 		if o.From <= cycle && cycle < o.Until {
 			down[&m.net.Links[o.Link]] = true
@@ -260,7 +260,7 @@ func (m *measurement) outageWords() string {
 	what, others := fmt.Sprintf("the link between %s and %s", m.endName(ends[0]), m.endName(ends[1])), len(down)-1
 	for _, e := range ends {
 		ports := slices.Collect(m.portsOf(e.Node))
-		if len(ports) > 1 && !slices.ContainsFunc(ports, func(p model.End) bool { return !down[m.cable(p).link] }) {
+		if len(ports) > 1 && !slices.ContainsFunc(ports, func(p sim.End) bool { return !down[m.cable(p).link] }) {
 			what, others = "switch "+m.net.Name(e.Node), len(down)-len(ports)
 		}
 	}
@@ -287,7 +287,7 @@ func (m *measurement) rerouteAfter(cycle units.Cycle) (at units.Cycle, found boo
 func (m *measurement) rerouteWords() string {
 	o, found := m.worstOutage()
 	switch at, rerouted := m.rerouteAfter(o.From); {
-	case !found || slices.ContainsFunc(m.net.Links[o.Link].Ends[:], func(e model.End) bool { return !m.net.IsSwitch(e.Node) }):
+	case !found || slices.ContainsFunc(m.net.Links[o.Link].Ends[:], func(e sim.End) bool { return !m.net.IsSwitch(e.Node) }):
 		return "" // no route leads around a host's link
 	case rerouted && at < o.Until:
 		return ", and the tables change at " + formatTime(m.cyclesNS(at))

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -23,16 +23,16 @@ type loan struct {
 	others    units.Bytes // what they have borrowed
 	stranded  units.Bytes // the part of that which is credit that their senders do not use
 	recovered units.Bytes // what it could borrow if they gave that part back
-	idlest    model.Lane  // the one that strands the most
+	idlest    sim.Lane    // the one that strands the most
 }
 
-func (m *measurement) loanOf(e model.End, vl units.VL) (l loan) {
+func (m *measurement) loanOf(e sim.End, vl units.VL) (l loan) {
 	if vl == units.VL15 || !m.net.IsSwitch(e.Node) {
 		return l
 	}
 	l.held = units.Bytes(m.lane(e, vl).Borrowed)
 	var most float64
-	add := func(pool model.Pool, ports iter.Seq[model.End], share func(model.End) float64) {
+	add := func(pool sim.Pool, ports iter.Seq[sim.End], share func(sim.End) float64) {
 		var others, stranded float64
 		for p := range ports {
 			part := share(p)
@@ -43,7 +43,7 @@ func (m *measurement) loanOf(e model.End, vl units.VL) (l loan) {
 				idle := part * lane.Borrowed * m.unusedCredit(p, lane.VL)
 				others, stranded = others+part*lane.Borrowed, stranded+idle
 				if idle > most {
-					most, l.idlest = idle, model.Lane{End: p, VL: lane.VL}
+					most, l.idlest = idle, sim.Lane{End: p, VL: lane.VL}
 				}
 			}
 		}
@@ -54,16 +54,16 @@ func (m *measurement) loanOf(e model.End, vl units.VL) (l loan) {
 		l.recovered += pool.Most(m.cable(e).link.CreditBlock)
 	}
 	if pool := m.net.Settings(e).Shared; pool.Size > 0 {
-		add(pool, slices.Values([]model.End{e}), m.portPoolShare)
+		add(pool, slices.Values([]sim.End{e}), m.portPoolShare)
 	}
 	if pool := m.net.Switches[e.Node].Shared; pool.Size > 0 {
-		add(pool, m.portsOf(e.Node), func(p model.End) float64 { return 1 - m.portPoolShare(p) })
+		add(pool, m.portsOf(e.Node), func(p sim.End) float64 { return 1 - m.portPoolShare(p) })
 	}
 	return l
 }
 
 // portPoolShare returns the share of a port's loans that comes from its own pool, and not from the chip's.
-func (m *measurement) portPoolShare(e model.End) float64 {
+func (m *measurement) portPoolShare(e sim.End) float64 {
 	var borrowed float64
 	for _, lane := range m.lanes(e) {
 		borrowed += lane.Borrowed
@@ -73,7 +73,7 @@ func (m *measurement) portPoolShare(e model.End) float64 {
 
 // unusedCredit returns the share of a VL's buffer that is credit which its sender has no use for.
 // What is in use holds packets or is on its way round the link, and a stalled sender wants it all.
-func (m *measurement) unusedCredit(e model.End, vl units.VL) float64 {
+func (m *measurement) unusedCredit(e sim.End, vl units.VL) float64 {
 	c := m.cable(e)
 	in, out := m.lane(e, vl), m.lane(c.peer, vl)
 	trip := (2*c.link.Delay() + c.link.UpdateTimeout).Nanoseconds() + wireTime(c.link.MTU, c.link.Rate)
@@ -87,7 +87,7 @@ func (l loan) strands(buffer units.Bytes) bool {
 }
 
 // bindingPool says how the pools bound a VL's credit, or nothing if they do not.
-func (m *measurement) bindingPool(e model.End, vl units.VL) string {
+func (m *measurement) bindingPool(e sim.End, vl units.VL) string {
 	reserve, most := m.net.Settings(e).Input[vl], m.net.MostInput(m.cable(e).link, e, vl)
 	buffer, limit := m.credit(e, vl)
 	switch l := m.loanOf(e, vl); {

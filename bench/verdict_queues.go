@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,7 +15,7 @@ const standingQueue = 4
 
 // output is one VL of a port, seen by the packets that leave there.
 type output struct {
-	end model.End
+	end sim.End
 	vl  units.VL
 }
 
@@ -38,13 +38,13 @@ func (m *measurement) queuesOf(s sender) queues { return m.queuesBehind(s.output
 func (m *measurement) queues(outputs []output) queues {
 	q := queues{worst: outputs[0]}
 	var (
-		cycles      [model.Causes]units.Cycle
+		cycles      [sim.Causes]units.Cycle
 		packets     int64
 		total, most float64
 	)
 	for _, o := range outputs {
 		l := m.lane(o.end, o.vl)
-		l.Wait[model.HeadOfLine] = 0 // that belongs to the packets coming in
+		l.Wait[sim.HeadOfLine] = 0 // that belongs to the packets coming in
 		var waited float64
 		for cause, c := range l.Wait {
 			cycles[cause] += c
@@ -110,7 +110,7 @@ func (m *measurement) overloaded(o output) bool {
 
 // burstOver returns the periodic entry that aims most at a link, and how much while it is on.
 // It returns nil if there is none, or the entries with no period are too much by themselves.
-func (m *measurement) burstOver(e model.End) (burst *entryFigures, gbps float64) {
+func (m *measurement) burstOver(e sim.End) (burst *entryFigures, gbps float64) {
 	var others offer
 	periodic := make([]float64, len(m.entries))
 	for st := range m.streamsOver(e) {
@@ -146,17 +146,17 @@ func (m *measurement) steadyLoads() []float64 {
 // sink returns the host behind an output.
 func (m *measurement) sink(o output) int { return m.hostAt(m.cable(o.end).peer) }
 
-// byCause returns the waits in the order of model.Cause.
-func (w Wait) byCause() [model.Causes]float64 {
-	return [model.Causes]float64{
-		model.NoCredit: w.NoCredit, model.HeadOfLine: w.HeadOfLine, model.Crossbar: w.Crossbar,
-		model.VLArbitration: w.VLArbitration, model.BusyWire: w.BusyWire,
+// byCause returns the waits in the order of sim.Cause.
+func (w Wait) byCause() [sim.Causes]float64 {
+	return [sim.Causes]float64{
+		sim.NoCredit: w.NoCredit, sim.HeadOfLine: w.HeadOfLine, sim.Crossbar: w.Crossbar,
+		sim.VLArbitration: w.VLArbitration, sim.BusyWire: w.BusyWire,
 	}
 }
 
-func (w Wait) largest() model.Cause {
+func (w Wait) largest() sim.Cause {
 	waits := w.byCause()
-	return model.Cause(slices.Index(waits[:], slices.Max(waits[:])))
+	return sim.Cause(slices.Index(waits[:], slices.Max(waits[:])))
 }
 
 // victim returns the worst-off saturated entry that sends nothing to an output

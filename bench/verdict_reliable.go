@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -64,7 +64,7 @@ func (m *measurement) leastIdle(e *entryFigures) float64 {
 	idle := 1.0
 	for _, hosts := range [][]int{e.plan.From, e.plan.To} {
 		for _, h := range hosts {
-			for _, end := range []model.End{m.hostEnd(h), m.cable(m.hostEnd(h)).peer} {
+			for _, end := range []sim.End{m.hostEnd(h), m.cable(m.hostEnd(h)).peer} {
 				used := m.busy(end)
 				for _, l := range m.lanes(end) {
 					used += m.ofWindow(l.CreditStall)

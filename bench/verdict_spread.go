@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // congestion finds the links that lack credit because of a root: those whose
@@ -29,7 +29,7 @@ func (m *measurement) congestion(u usage, root output) *Congestion {
 			waiters[next] = append(waiters[next], o)
 		}
 	}
-	tree, links, hosts := map[output]bool{}, map[model.End]bool{}, map[model.Node]bool{}
+	tree, links, hosts := map[output]bool{}, map[sim.End]bool{}, map[sim.NodeID]bool{}
 	for front := waiters[root]; len(front) > 0; c.Hops++ {
 		var further []output
 		for _, o := range front {

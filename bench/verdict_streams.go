@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -78,7 +78,7 @@ func (m *measurement) destinations(s sender) []int {
 	return s.entry.plan.Destinations(s.position)
 }
 
-func (c *cabling) gbps(e model.End) float64 { return c.cable(e).link.Rate.Gbps() }
+func (c *cabling) gbps(e sim.End) float64 { return c.cable(e).link.Rate.Gbps() }
 
 func (s sender) multicasts() bool { return s.entry.plan.Pattern == scenario.Multicast }
 
@@ -112,7 +112,7 @@ func (m *measurement) dlid(st stream) units.LID {
 }
 
 // exits returns the ports by which a switch forwards to a LID.
-func (c *cabling) exits(node model.Node, lid units.LID) []units.Port {
+func (c *cabling) exits(node sim.NodeID, lid units.LID) []units.Port {
 	chip := &c.net.Switches[node]
 	if int(lid) >= len(chip.LFT) {
 		return chip.MFT[lid]
@@ -124,7 +124,7 @@ func (c *cabling) exits(node model.Node, lid units.LID) []units.Port {
 }
 
 // vlAt returns the VL on which a stream leaves a port.
-func (m *measurement) vlAt(st stream, e model.End) units.VL {
+func (m *measurement) vlAt(st stream, e sim.End) units.VL {
 	switch plan := st.entry.plan; {
 	case e == st.end || plan.Op == scenario.SMP:
 		return st.VL
@@ -143,7 +143,7 @@ func (m *measurement) vlAt(st stream, e model.End) units.VL {
 }
 
 // after yields the outputs that a stream takes from the switch behind the link at e.
-func (m *measurement) after(st stream, e model.End) iter.Seq[output] {
+func (m *measurement) after(st stream, e sim.End) iter.Seq[output] {
 	return func(yield func(output) bool) {
 		in := m.cable(e).peer
 		if !m.net.IsSwitch(in.Node) {
@@ -154,7 +154,7 @@ func (m *measurement) after(st stream, e model.End) iter.Seq[output] {
 			ports = choices[(st.choice+int(in.Node))%len(choices):][:1]
 		}
 		for _, port := range ports {
-			out := model.End{Node: in.Node, Port: port}
+			out := sim.End{Node: in.Node, Port: port}
 			if out != in && m.cable(out).link != nil && !yield(output{out, m.vlAt(st, out)}) {
 				return
 			}
@@ -184,7 +184,7 @@ func (m *measurement) walk(st stream, visit func(from, to output)) {
 
 // streamsOver yields all streams that the tables put on the link that starts at e.
 // It walks the tables backwards, so that it never looks at every pair of hosts.
-func (m *measurement) streamsOver(e model.End) iter.Seq[stream] {
+func (m *measurement) streamsOver(e sim.End) iter.Seq[stream] {
 	return func(yield func(stream) bool) {
 		if !m.net.IsSwitch(e.Node) {
 			for to := traffic.Group; to < len(m.net.Hosts); to++ {
@@ -227,7 +227,7 @@ type upstream struct {
 }
 
 // from yields the streams that leave by a port of a switch.
-func (u *upstream) from(out model.End) {
+func (u *upstream) from(out sim.End) {
 	m := u.m
 	if !slices.Contains(m.exits(out.Node, u.lid), out.Port) || u.seen[out.Node] == u.lid {
 		return
@@ -249,7 +249,7 @@ func (u *upstream) from(out model.End) {
 }
 
 // sendersAt returns the senders on the host at e.
-func (m *measurement) sendersAt(e model.End) []sender {
+func (m *measurement) sendersAt(e sim.End) []sender {
 	if m.byHost == nil {
 		m.byHost = make([][]sender, len(m.net.Hosts))
 		for _, entry := range m.entries {
@@ -261,7 +261,7 @@ func (m *measurement) sendersAt(e model.End) []sender {
 	return m.byHost[m.hostAt(e)]
 }
 
-func (c *cabling) hostAt(e model.End) int { return int(e.Node - c.net.HostNode(0)) }
+func (c *cabling) hostAt(e sim.End) int { return int(e.Node - c.net.HostNode(0)) }
 
 // aimed adds up streams.
 type aimed struct {
@@ -270,7 +270,7 @@ type aimed struct {
 	byHost  []float64 // by destination
 }
 
-func (m *measurement) aimedOver(links ...model.End) aimed {
+func (m *measurement) aimedOver(links ...sim.End) aimed {
 	a := aimed{senders: map[int]bool{}, byHost: make([]float64, len(m.net.Hosts))}
 	var all offer
 	flowBits := map[int]float64{}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -45,8 +45,8 @@ func (m *measurement) worstFault(least float64) (worst fault, found bool) {
 // pause is a host that stops draining, and the switch port that sends to it.
 type pause struct {
 	host int
-	model.Interval
-	port  model.End
+	sim.Interval
+	port  sim.End
 	stall float64 // of that port, as far as the pauses account for it
 }
 
@@ -93,7 +93,7 @@ func (m *measurement) pauseFault() fault {
 func replays(c *Counters) uint64 { return c.PortXmitReplays }
 
 // replaying returns the share of the window for which replays hold up the wire that starts at e.
-func (m *measurement) replaying(e model.End) float64 {
+func (m *measurement) replaying(e sim.End) float64 {
 	errors := &m.cable(e).link.Errors
 	if errors.Replay == 0 {
 		return 0
@@ -103,7 +103,7 @@ func (m *measurement) replaying(e model.End) float64 {
 
 // replayFault counts the replays of a wire as far as they leave it no time to spare.
 func (m *measurement) replayFault() (worst fault) {
-	var at model.End
+	var at sim.End
 	for e := range m.everyPort {
 		if m.cable(e).link == nil || m.replaying(e) <= worst.share {
 			continue
@@ -147,10 +147,10 @@ func (m *measurement) creditFault() (worst fault) {
 }
 
 // silent reports whether a link loses so many updates that an end gives up sending keep-alives.
-func (m *measurement) silent(e model.End) bool {
+func (m *measurement) silent(e sim.End) bool {
 	const updateBytes, fewErrors = 6, 2 // with fewer in an update, many get through
 	c := m.cable(e)
-	if max(countersIn(m.stats, e).PortRcvBadLinkPkts, countersIn(m.stats, c.peer).PortRcvBadLinkPkts) < model.MaxLostUpdates {
+	if max(countersIn(m.stats, e).PortRcvBadLinkPkts, countersIn(m.stats, c.peer).PortRcvBadLinkPkts) < sim.MaxLostUpdates {
 		return false
 	}
 	spans := wireTime(updateBytes+c.link.Framing, c.link.Rate) / m.ticksNS(float64(c.link.Errors.Unit))
@@ -176,7 +176,7 @@ func (m *measurement) awaitingRepair(o output) float64 {
 	}
 	if lane.SentPackets > 0 {
 		length, blocks := meanPacket(lane, c.link)
-		buffer, limit := m.net.MostInput(c.link, c.peer, o.vl), units.Bytes(model.CreditLimit)*c.link.CreditBlock
+		buffer, limit := m.net.MostInput(c.link, c.peer, o.vl), units.Bytes(sim.CreditLimit)*c.link.CreditBlock
 		packets, each := max(1, units.Blocks(min(buffer, limit)/c.link.CreditBlock)/blocks), wireTime(length, c.link.Rate)
 		byLoop := m.utilization(o.end, lane.Sent) * max(0, (loop+each)/(float64(packets)*each)-1)
 		stall -= byLoop
@@ -221,7 +221,7 @@ func (m *measurement) sayStuck(r *Result) (cause Cause, sentence string, found b
 }
 
 // waited returns the cycles for which a port's VLs lacked credit.
-func (m *measurement) waited(e model.End) (cycles units.Cycle) {
+func (m *measurement) waited(e sim.End) (cycles units.Cycle) {
 	for _, l := range m.lanes(e) {
 		cycles += l.CreditStall
 	}
@@ -239,7 +239,7 @@ func (m *measurement) asItRan() (restore func()) {
 	changed.Switches, m.busyness = slices.Clone(net.Switches), make([][]float64, len(busyness))
 	for node := range busyness {
 		m.busyness[node] = slices.Clone(busyness[node])
-		for e := range m.portsOf(model.Node(node)) {
+		for e := range m.portsOf(sim.NodeID(node)) {
 			m.busyness[node][e.Port-1] = min(1, m.busy(e)+m.replaying(e))
 		}
 	}
@@ -269,7 +269,7 @@ func (m *measurement) typicalCycle() (typical units.Cycle) {
 	slices.Sort(changes)
 	var longest units.Cycle
 	for i, until := range changes[1:] {
-		if length := m.overlap(model.Interval{From: changes[i], Until: until}); length > longest {
+		if length := m.overlap(sim.Interval{From: changes[i], Until: until}); length > longest {
 			typical, longest = changes[i], length
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -169,17 +169,17 @@ func (e *entryFigures) steady() bool {
 func (e *entryFigures) reads() bool { return e.plan.Op == scenario.RDMARead }
 
 // longestQueues returns the ports for which most packets wait, leaving out those that only pass on another's queue.
-func (m *measurement) longestQueues(n int) []model.End {
-	waited := map[model.End]units.Cycle{}
+func (m *measurement) longestQueues(n int) []sim.End {
+	waited := map[sim.End]units.Cycle{}
 	for e := range m.switchPorts() {
 		for _, l := range m.lanes(e) {
 			o := output{e, l.VL}
 			if l.SentPackets+int64(l.CreditStall) > 0 && (m.stall(o) < endlessStall || !m.net.IsSwitch(m.cable(e).peer.Node) || !m.waitingExplainsStall(o)) {
-				waited[e] += l.Wait[model.NoCredit] + l.Wait[model.Crossbar] + l.Wait[model.VLArbitration] + l.Wait[model.BusyWire]
+				waited[e] += l.Wait[sim.NoCredit] + l.Wait[sim.Crossbar] + l.Wait[sim.VLArbitration] + l.Wait[sim.BusyWire]
 			}
 		}
 	}
-	ports := slices.SortedFunc(maps.Keys(waited), func(a, b model.End) int {
+	ports := slices.SortedFunc(maps.Keys(waited), func(a, b sim.End) int {
 		return cmp.Or(cmp.Compare(waited[b], waited[a]), compareOutputs(output{end: a}, output{end: b}))
 	})
 	return ports[:min(n, len(ports))]

@@ -1,12 +1,12 @@
 package bench
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // crossingTime returns the share of the window for which a lane's packets hold a port of a switch's crossbar.
-func (m *measurement) crossingTime(node model.Node, lane model.LaneStats, link *model.Link) float64 {
+func (m *measurement) crossingTime(node sim.NodeID, lane sim.LaneStats, link *sim.Link) float64 {
 	if lane.SentPackets == 0 {
 		return 0
 	}
@@ -69,7 +69,7 @@ func (m *measurement) windowUse(st stream) float64 {
 }
 
 // overbooked reports whether a host loses more to offering above its link's rate than to anything in the network.
-func (m *measurement) overbooked(e model.End) bool {
+func (m *measurement) overbooked(e sim.End) bool {
 	delivered := m.delivered(e)
 	return delivered >= nearlyFull && m.steadyLoads()[m.hostAt(e)]-1 > max(tolerance, 1-delivered)
 }

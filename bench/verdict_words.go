@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -22,9 +22,9 @@ const (
 )
 
 // waitedFor completes "packets wait for".
-var waitedFor = [model.Causes]string{
-	model.NoCredit: "credit", model.HeadOfLine: "the packet ahead of them", model.Crossbar: "the crossbar",
-	model.VLArbitration: "other VLs", model.BusyWire: "a busy wire",
+var waitedFor = [sim.Causes]string{
+	sim.NoCredit: "credit", sim.HeadOfLine: "the packet ahead of them", sim.Crossbar: "the crossbar",
+	sim.VLArbitration: "other VLs", sim.BusyWire: "a busy wire",
 }
 
 func (m *measurement) sayNone(r *Result) (Cause, string) {
@@ -135,7 +135,7 @@ func (m *measurement) effectOnSenders(o output) (effect string) {
 }
 
 // fullWords says how full an overloaded wire is. Work with gaps fills it for only a part of the window.
-func (m *measurement) fullWords(e model.End) string {
+func (m *measurement) fullWords(e sim.End) string {
 	if m.busy(e) < nearlyFull {
 		return "full while its senders are active"
 	}
@@ -221,7 +221,7 @@ func (m *measurement) sayCreditLoop(o output) (Cause, string) {
 }
 
 // bindingCredit says what bounds the credit that the port at e gives.
-func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
+func (m *measurement) bindingCredit(e sim.End, vl units.VL) string {
 	if pool := m.bindingPool(e, vl); pool != "" {
 		return pool
 	}
@@ -229,7 +229,7 @@ func (m *measurement) bindingCredit(e model.End, vl units.VL) string {
 	if buffer < limit {
 		return fmt.Sprintf("the %s buffer binds", formatSize(buffer))
 	}
-	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", model.CreditLimit, formatSize(limit))
+	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", sim.CreditLimit, formatSize(limit))
 }
 
 // sayInsideChip is for head-of-line blocking, the crossbar, or contention for the outputs of a lone chip.
@@ -284,7 +284,7 @@ func gets(e *entryFigures) string {
 	return fmt.Sprintf("%s runs at %s of its senders' rate", e.Name, percent(e.Throughput))
 }
 
-func (m *measurement) portName(e model.End) string {
+func (m *measurement) portName(e sim.End) string {
 	if !m.net.IsSwitch(e.Node) {
 		return m.net.Name(e.Node)
 	}

@@ -43,7 +43,7 @@ type windowSearch struct {
 	run      *scenario.Run
 	schedule scenario.Schedule
 
-	sim      *simulation
+	attempt  *simulation
 	rate     float64 // of work: packets per picosecond
 	spent    float64 // packets
 	progress float64 // at the start of the window under way
@@ -58,10 +58,10 @@ func findWindow(ctx context.Context, s *Scenario, o Options) (*Scenario, *measur
 		w.options.Progress = func(fraction float64) { o.Progress(w.progress + (1-w.progress)*fraction/2) }
 	}
 	var err error
-	if w.sim, err = newSimulation(s, w.options); err != nil {
+	if w.attempt, err = newSimulation(s, w.options); err != nil {
 		return nil, nil, err
 	}
-	w.rate = w.idleRate() + offeredPackets(w.sim, s.resolved)
+	w.rate = w.idleRate() + offeredPackets(w.attempt, s.resolved)
 	next := w.first()
 	// Before an episode the warm-up is as long as it can be.
 	for more := w.run.AutoDuration || !w.schedule.HasEpisode; more; {
@@ -82,18 +82,18 @@ func findWindow(ctx context.Context, s *Scenario, o Options) (*Scenario, *measur
 }
 
 func (w *windowSearch) idleRate() float64 {
-	return float64(len(w.sim.net.Hosts)) / float64(w.sim.net.Clock.Duration(units.Cycle(idleCycles).Tick()))
+	return float64(len(w.attempt.net.Hosts)) / float64(w.attempt.net.Clock.Duration(units.Cycle(idleCycles).Tick()))
 }
 
 // offeredPackets returns about how many packets the traffic would deliver in a picosecond, if nothing held it up.
-func offeredPackets(sim *simulation, s *scenario.Scenario) (rate float64) {
+func offeredPackets(attempt *simulation, s *scenario.Scenario) (rate float64) {
 	for i := range s.Traffic {
-		plan := sim.hosts.Plan(i)
+		plan := attempt.hosts.Plan(i)
 		load := plan.Load
 		if plan.Period != 0 {
 			load *= float64(plan.Burst) / float64(plan.Period)
 		}
-		for _, sender := range sim.hosts.Senders(i, 0) {
+		for _, sender := range attempt.hosts.Senders(i, 0) {
 			packetTicks := min(sender.Pace.Mean, float64(sender.Pace.LongPacket)) * sender.Pace.TicksPerByte
 			rate += load * float64(plan.Copies(sender.Host)) / packetTicks
 		}
@@ -185,7 +185,7 @@ func (w *windowSearch) warmupAfter(last window) units.Duration {
 		return last.warmup
 	}
 	since := min(w.schedule.LastStart, last.warmup)
-	now := w.sim.net.Clock.Duration(w.sim.clock.now.Tick())
+	now := w.attempt.net.Clock.Duration(w.attempt.clock.now.Tick())
 	return since + roundUp(now-since, 0)
 }
 
@@ -194,19 +194,19 @@ func (w *windowSearch) measure(ctx context.Context, next window) (*measurement, 
 	if err != nil {
 		return nil, err
 	}
-	if clock := w.sim.net.Clock; clock.Cycles(next.warmup) < w.sim.clock.now {
-		if w.sim, err = newSimulation(s, w.options); err != nil {
+	if clock := w.attempt.net.Clock; clock.Cycles(next.warmup) < w.attempt.clock.now {
+		if w.attempt, err = newSimulation(s, w.options); err != nil {
 			return nil, err
 		}
 	}
-	from := max(w.sim.net.Clock.Duration(w.sim.clock.now.Tick()), min(w.schedule.FirstStart, next.warmup))
-	before := w.sim.packets()
-	m, err := w.sim.measure(ctx, s)
+	from := max(w.attempt.net.Clock.Duration(w.attempt.clock.now.Tick()), min(w.schedule.FirstStart, next.warmup))
+	before := w.attempt.packets()
+	m, err := w.attempt.measure(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	simulated := float64(next.warmup + next.duration - from)
-	w.rate = w.idleRate() + float64(w.sim.packets()-before)/simulated
+	w.rate = w.idleRate() + float64(w.attempt.packets()-before)/simulated
 	if !w.run.AutoWarmup { // what the scenario asks for is not the search's work
 		simulated = float64(next.duration)
 	}
@@ -215,7 +215,9 @@ func (w *windowSearch) measure(ctx context.Context, next window) (*measurement, 
 }
 
 // packets returns the work done so far. A multicast packet counts for each copy.
-func (sim *simulation) packets() int64 { return max(sim.hosts.Injected(), sim.hosts.Meter().Delivered) }
+func (attempt *simulation) packets() int64 {
+	return max(attempt.hosts.Injected(), attempt.hosts.Meter().Delivered)
+}
 
 // withWindow returns the scenario with a fixed window. Nothing else is worked out again.
 func (s *Scenario) withWindow(w window) (*Scenario, error) {

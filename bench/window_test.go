@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 const (
@@ -114,14 +114,14 @@ func TestAResultsScenarioRepeatsIt(t *testing.T) {
 // firstSends counts the packets that start before any other of their host, and notices time going back.
 type firstSends struct {
 	count    int
-	last     model.Event
+	last     sim.Event
 	wentBack bool
 }
 
-func (f *firstSends) Observe(e *model.Event) {
+func (f *firstSends) Observe(e *sim.Event) {
 	f.wentBack = f.wentBack || e.Cycle < f.last.Cycle-1000
 	f.last = *e
-	if e.Kind == model.Transmit && e.Node != 0 && e.Packet.Seq == 0 {
+	if e.Kind == sim.Transmit && e.Node != 0 && e.Packet.Seq == 0 {
 		f.count++
 	}
 }

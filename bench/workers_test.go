@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -32,7 +32,7 @@ func TestWorkersAreChosenAndReported(t *testing.T) {
 		runtime.GOMAXPROCS(c.cores)
 		s, err := bench.Parse("test", []byte(c.network+"\ntraffic: [{from: 0, to: 7, messages: 1}]"))
 		require.NoError(t, err)
-		r, err := bench.Run(t.Context(), s, bench.Options{Workers: c.asked, Engine: func(setup model.Setup) (model.Engine, error) {
+		r, err := bench.Run(t.Context(), s, bench.Options{Workers: c.asked, Engine: func(setup sim.Setup) (sim.Engine, error) {
 			assert.Equal(t, c.given, setup.Workers, c)
 			return asic.NewEngine(setup)
 		}})
@@ -50,7 +50,7 @@ func TestWorkersOutOfRangeAreRefused(t *testing.T) {
 
 // stopsEngine notes where each call of RunTo ends.
 type stopsEngine struct {
-	model.Engine
+	sim.Engine
 	stops []units.Cycle
 }
 
@@ -65,7 +65,7 @@ func TestALargeFabricWakesWithAShortStride(t *testing.T) {
 	s, err := bench.Parse("test", []byte("fabric: {topology: fat-tree, levels: 2, hosts: 512}\ntraffic: [{size: 8, messages: 1, start: 1ms}]"))
 	require.NoError(t, err)
 	engine := &stopsEngine{}
-	_, err = bench.Run(t.Context(), s, bench.Options{Engine: func(setup model.Setup) (_ model.Engine, err error) {
+	_, err = bench.Run(t.Context(), s, bench.Options{Engine: func(setup sim.Setup) (_ sim.Engine, err error) {
 		engine.Engine, err = asic.NewEngine(setup)
 		return engine, err
 	}})

@@ -1,10 +1,8 @@
 package buffers
 
-import "github.com/ibchip/ibchip/internal/model"
-
 // CreditLimit is the most blocks that a receiver has outstanding on a VL: half
 // the range of a Counter, so that "ahead" and "behind" can be told apart.
-const CreditLimit = model.CreditLimit
+const CreditLimit = Blocks(2048)
 
 // Counter is a count of blocks modulo 4096, as flow-control packets carry it.
 type Counter uint16

@@ -1,10 +1,23 @@
 package buffers
 
-import "github.com/ibchip/ibchip/internal/model"
+// SharedConfig describes a shared pool. The zero value is no pool.
+type SharedConfig struct {
+	Size  Bytes
+	Cap   Bytes // the most that one VL borrows; 0 for the dynamic threshold
+	Alpha int64 // the dynamic threshold: a VL borrows up to Alpha/AlphaOne times what stays free
+}
 
-// SharedConfig describes a shared pool: its Size, and either a static Cap on what
-// one VL borrows or, with Cap 0, a dynamic threshold of Alpha/1024 times what stays free.
-type SharedConfig = model.Pool
+// AlphaOne is the Alpha with which a VL borrows as much as stays free.
+const AlphaOne = 1024
+
+// Most returns what one VL may borrow, in whole blocks, while no other borrows.
+func (c SharedConfig) Most(block Bytes) Bytes {
+	most := min(c.Size, c.Cap)
+	if c.Cap == 0 {
+		most = c.Size * Bytes(c.Alpha) / Bytes(AlphaOne+c.Alpha)
+	}
+	return most / block * block
+}
 
 // Shared is memory that input buffers borrow beyond their reserve. They do so through a Loan.
 type Shared struct {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // AllocatorConfig describes a switch allocator. Its inputs and outputs count from 0.
@@ -50,11 +49,11 @@ type round struct {
 
 // NewAllocator returns an allocator with every pointer at 0.
 func NewAllocator(c AllocatorConfig) (*Allocator, error) {
-	if c.Ports < 1 || c.Ports > model.MaxPorts {
-		return nil, fmt.Errorf("ports is %d; it must be 1 to %d", c.Ports, model.MaxPorts)
+	if c.Ports < 1 || c.Ports > MaxPorts {
+		return nil, fmt.Errorf("ports is %d; it must be 1 to %d", c.Ports, MaxPorts)
 	}
-	if c.Iterations < 1 || c.Iterations > model.MaxIterations {
-		return nil, fmt.Errorf("iterations is %d; it must be 1 to %d", c.Iterations, model.MaxIterations)
+	if c.Iterations < 1 || c.Iterations > MaxIterations {
+		return nil, fmt.Errorf("iterations is %d; it must be 1 to %d", c.Iterations, MaxIterations)
 	}
 	a := &Allocator{round: round{
 		ports: c.Ports, everyone: mask.Below(c.Ports),

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // requests is one round's inputs and VL, by output.
@@ -88,7 +88,7 @@ func TestAllocatorContract(t *testing.T) {
 	for _, algorithm := range crossbar.Algorithms() {
 		for _, ports := range []int{1, 2, 3, 8, 15, 36, 63, 64, 65, 128, 129, 254} {
 			t.Run(fmt.Sprintf("%s/%d", algorithm, ports), func(t *testing.T) {
-				for _, iterations := range []int{1, 2, model.MaxIterations} {
+				for _, iterations := range []int{1, 2, sim.MaxIterations} {
 					testContract(t, algorithm, ports, iterations)
 				}
 			})

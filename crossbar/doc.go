@@ -3,7 +3,6 @@
 package crossbar
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -14,21 +13,23 @@ type (
 	VLMask = units.VLMask
 	// Cycle is a count of clock cycles.
 	Cycle = units.Cycle
-	// Algorithm names a switch allocator.
-	Algorithm = model.Allocator
-	// Tables is a port's VL arbitration: the lists High and Low of up to 64
-	// entries, and HighLimit in units of 4096 bytes, where 255 is no limit.
-	Tables = model.VLArb
-	// Entry is a VL and its Weight in units of 64 bytes. Weight 0 is skipped.
-	Entry = model.VLWeight
 )
 
-// The switch allocators.
+// Limits of an allocator.
 const (
-	ISLIP       = model.ISLIP
-	PIM         = model.PIM
-	Wavefront   = model.Wavefront
-	OldestFirst = model.OldestFirst
+	MaxPorts      = 254
+	MaxIterations = 16
+)
+
+// Algorithm names a switch allocator.
+type Algorithm string
+
+// The built-in allocators.
+const (
+	ISLIP       Algorithm = "islip"
+	PIM         Algorithm = "pim"
+	Wavefront   Algorithm = "wavefront"
+	OldestFirst Algorithm = "oldest-first"
 )
 
 // Algorithms lists the switch allocators.

@@ -1,10 +1,32 @@
 package crossbar
 
+import "slices"
+
 const (
 	wordsPerWeight    = 64 / 4
 	wordsPerHighLimit = 4096 / 4
 	noHighLimit       = 255
 )
+
+// Tables is a port's pair of VL arbitration tables, each of up to 64 entries.
+type Tables struct {
+	High, Low []Entry
+	HighLimit uint8 // in units of 4096 bytes; 255 is no limit
+}
+
+// Entry is an entry of an arbitration table. Weight is in units of 64 bytes, and 0 is skipped.
+type Entry struct {
+	VL     VL
+	Weight uint8
+}
+
+// Within returns the tables without their entries for VLs from vls on.
+func (t Tables) Within(vls int) Tables {
+	absent := func(e Entry) bool { return int(e.VL) >= vls }
+	t.High = slices.DeleteFunc(slices.Clone(t.High), absent)
+	t.Low = slices.DeleteFunc(slices.Clone(t.Low), absent)
+	return t
+}
 
 // VLArbiter picks the data VL that sends next, by InfiniBand's high and low
 // tables. A copy is an independent arbiter in the same state.

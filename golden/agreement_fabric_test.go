@@ -10,23 +10,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/reference"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // script is an endpoint that sends a list of packets, in order on each VL.
 type script struct {
-	offer  model.Offer
+	offer  sim.Offer
 	queues [16][]packet.Packet
 	sent   int64
 }
 
-func (s *script) Offer() *model.Offer { return &s.offer }
+func (s *script) Offer() *sim.Offer { return &s.offer }
 
 func (s *script) Advance(now units.Cycle) {
-	s.offer = model.Offer{Next: units.Never}
+	s.offer = sim.Offer{Next: units.Never}
 	for vl, q := range s.queues {
 		if len(q) == 0 {
 			continue
@@ -57,7 +57,7 @@ func (*script) Deliver(units.Cycle, units.Tick, *packet.Packet) {}
 // routed one way round, so it can deadlock.
 type wiring struct {
 	*rand.Rand
-	net     model.Network
+	net     sim.Network
 	scripts []script
 }
 
@@ -72,7 +72,7 @@ func (w *wiring) chance(n int) bool { return w.IntN(n) == 0 }
 
 func newWiring(seed uint64) *wiring {
 	w := &wiring{Rand: rand.New(rand.NewPCG(seed, 0xfab))}
-	w.net = model.Network{Seed: seed, Clock: oneOf(w, units.GHz, 625*units.MHz, 1333*units.MHz)}
+	w.net = sim.Network{Seed: seed, Clock: oneOf(w, units.GHz, 625*units.MHz, 1333*units.MHz)}
 	switches, perSwitch, vls, ring := 2+w.IntN(3), 1+w.IntN(3), 1+w.IntN(3), w.chance(3)
 	hosts := switches * perSwitch
 	for s := range switches {
@@ -96,14 +96,14 @@ func newWiring(seed uint64) *wiring {
 		}
 		w.net.Switches = append(w.net.Switches, chip)
 		if ring || s < switches-1 {
-			w.cable(vls, model.End{Node: model.Node(s), Port: nextSwitch},
-				model.End{Node: model.Node((s + 1) % switches), Port: previousSwitch})
+			w.cable(vls, sim.End{Node: sim.NodeID(s), Port: nextSwitch},
+				sim.End{Node: sim.NodeID((s + 1) % switches), Port: previousSwitch})
 		}
 	}
 	for h := range hosts {
 		w.host(h, hosts, vls)
-		w.cable(vls, model.End{Node: model.Node(h / perSwitch), Port: units.Port(3 + h%perSwitch)},
-			model.End{Node: w.net.HostNode(h), Port: 1})
+		w.cable(vls, sim.End{Node: sim.NodeID(h / perSwitch), Port: units.Port(3 + h%perSwitch)},
+			sim.End{Node: w.net.HostNode(h), Port: 1})
 	}
 	if w.chance(2) {
 		w.addPools()
@@ -136,11 +136,11 @@ func (w *wiring) addPartitions() {
 }
 
 func (w *wiring) addPools() {
-	pool := func() model.Pool {
+	pool := func() sim.Pool {
 		size := oneOf[units.Bytes](w, 1000, 6000, 40*units.KiB)
-		return oneOf(w, model.Pool{},
-			model.Pool{Size: size, Cap: oneOf[units.Bytes](w, 300, 4000, units.MiB)},
-			model.Pool{Size: size, Alpha: oneOf[int64](w, 300, model.AlphaOne, model.MaxAlpha)})
+		return oneOf(w, sim.Pool{},
+			sim.Pool{Size: size, Cap: oneOf[units.Bytes](w, 300, 4000, units.MiB)},
+			sim.Pool{Size: size, Alpha: oneOf[int64](w, 300, sim.AlphaOne, sim.MaxAlpha)})
 	}
 	for i := range w.net.Switches {
 		chip := &w.net.Switches[i]
@@ -151,11 +151,11 @@ func (w *wiring) addPools() {
 	}
 }
 
-func (w *wiring) chip(index, ports, vls int) model.Switch {
-	chip := model.Switch{
+func (w *wiring) chip(index, ports, vls int) sim.Switch {
+	chip := sim.Switch{
 		Name: fmt.Sprint("switch", index), Datapath: oneOf[units.Bytes](w, 13, 32, 64, 200),
 		Pipeline: oneOf[units.Cycle](w, 0, 3, 40), StoreAndForward: w.chance(4), FIFO: w.chance(3),
-		Allocator:  oneOf(w, model.ISLIP, model.PIM, model.Wavefront, model.OldestFirst),
+		Allocator:  oneOf(w, sim.ISLIP, sim.PIM, sim.Wavefront, sim.OldestFirst),
 		Iterations: 1 + w.IntN(3), ReadPorts: oneOf(w, 1, 1, 2), MFT: map[units.LID][]units.Port{},
 	}
 	for range ports {
@@ -164,12 +164,12 @@ func (w *wiring) chip(index, ports, vls int) model.Switch {
 	return chip
 }
 
-func (w *wiring) settings(vls int) *model.PortSettings {
-	s := &model.PortSettings{VLArb: model.VLArb{HighLimit: oneOf[uint8](w, 0, 1, 255)}}
+func (w *wiring) settings(vls int) *sim.PortSettings {
+	s := &sim.PortSettings{VLArb: sim.VLArb{HighLimit: oneOf[uint8](w, 0, 1, 255)}}
 	s.Input[units.VL15], s.Egress[units.VL15] = oneOf[units.Bytes](w, 320, 1024), 512
 	for vl := range units.VL(vls) {
 		s.Input[vl], s.Egress[vl] = oneOf[units.Bytes](w, 2304, 4608, 200*units.KiB), oneOf[units.Bytes](w, 2000, 2200, 9000)
-		entry := model.VLWeight{VL: vl, Weight: oneOf[uint8](w, 1, 16, 255)}
+		entry := sim.VLWeight{VL: vl, Weight: oneOf[uint8](w, 1, 16, 255)}
 		if w.chance(100) {
 			entry.Weight = 0
 		}
@@ -189,9 +189,9 @@ func (w *wiring) rate() units.Rate {
 	return oneOf(w, units.Rate{Bits: 400e9, Seconds: 1}, units.Rate{Bits: 100e9, Seconds: 1}, units.Rate{Bits: 600e9, Seconds: 11})
 }
 
-func (w *wiring) cable(vls int, a, b model.End) {
-	w.net.Links = append(w.net.Links, model.Link{
-		Ends: [2]model.End{a, b}, Rate: w.rate(), Framing: oneOf[units.Bytes](w, 0, 2, 11), VLs: vls,
+func (w *wiring) cable(vls int, a, b sim.End) {
+	w.net.Links = append(w.net.Links, sim.Link{
+		Ends: [2]sim.End{a, b}, Rate: w.rate(), Framing: oneOf[units.Bytes](w, 0, 2, 11), VLs: vls,
 		Cable: oneOf[units.Duration](w, 0, 4321, 150_000), PHY: oneOf[units.Duration](w, 0, 5501), FEC: oneOf[units.Duration](w, 0, 20_000),
 		MTU: oneOf[units.Bytes](w, 1024, 2048, 2048, 4096), CreditBlock: oneOf[units.Bytes](w, 64, 64, 256),
 		UpdateBlocks: oneOf[units.Blocks](w, 4, 16, 100), UpdateTimeout: oneOf[units.Duration](w, 0, 50_000, 400_000),
@@ -199,12 +199,12 @@ func (w *wiring) cable(vls int, a, b model.End) {
 }
 
 func (w *wiring) host(h, hosts, vls int) {
-	host := model.Host{Name: fmt.Sprint("host", h), LID: units.LID(h + 1), Port: w.settings(vls)}
+	host := sim.Host{Name: fmt.Sprint("host", h), LID: units.LID(h + 1), Port: w.settings(vls)}
 	if w.chance(3) {
 		host.Drain = w.rate()
 	}
 	if w.chance(5) {
-		host.Withhold = []model.Withhold{{VLs: units.VLMask(1 + w.IntN(7)), From: 100, Until: oneOf(w, 900, 2000, units.Never)}}
+		host.Withhold = []sim.Withhold{{VLs: units.VLMask(1 + w.IntN(7)), From: 100, Until: oneOf(w, 900, 2000, units.Never)}}
 	}
 	var s script
 	var at units.Tick
@@ -233,15 +233,15 @@ func (w *wiring) host(h, hosts, vls int) {
 
 // snapshot is all that an engine tells about itself between two stretches of a run.
 type snapshot struct {
-	Stats    *model.Stats
+	Stats    *sim.Stats
 	Quiet    bool
 	InFlight []packet.Packet
-	Blocked  map[units.Cycle][]model.Blockage // during the stretch
+	Blocked  map[units.Cycle][]sim.Blockage // during the stretch
 }
 
-func (w *wiring) start(t *testing.T, newEngine model.NewEngine, probe model.Probe) model.Engine {
+func (w *wiring) start(t *testing.T, newEngine sim.NewEngine, probe sim.Probe) sim.Engine {
 	t.Helper()
-	setup := model.Setup{Network: &w.net, Probe: probe}
+	setup := sim.Setup{Network: &w.net, Probe: probe}
 	for _, s := range w.scripts {
 		setup.Endpoints = append(setup.Endpoints, &s)
 	}
@@ -250,13 +250,13 @@ func (w *wiring) start(t *testing.T, newEngine model.NewEngine, probe model.Prob
 	return e
 }
 
-func (w *wiring) run(t *testing.T, newEngine model.NewEngine, probe model.Probe) (shots []snapshot) {
+func (w *wiring) run(t *testing.T, newEngine sim.NewEngine, probe sim.Probe) (shots []snapshot) {
 	t.Helper()
 	e, now := w.start(t, newEngine, probe), units.Cycle(200)
 	e.RunTo(now)
 	e.StartWindow()
 	for _, end := range []units.Cycle{777, 4000} {
-		blocked := map[units.Cycle][]model.Blockage{}
+		blocked := map[units.Cycle][]sim.Blockage{}
 		for ; now < end; now += 7 {
 			e.RunTo(now)
 			if b := e.Blocked(); len(b) > 0 {

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/golden/reference"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -28,16 +28,16 @@ var (
 // eventLog records the events of one model, and then holds the other to them.
 type eventLog struct {
 	t      *testing.T
-	events []model.Event
+	events []sim.Event
 	replay bool
 	next   int
 }
 
 // spareEvents saves each test from growing a log of its own.
-var spareEvents = sync.Pool{New: func() any { return new([]model.Event) }}
+var spareEvents = sync.Pool{New: func() any { return new([]sim.Event) }}
 
 func newEventLog(t *testing.T) *eventLog {
-	spare := spareEvents.Get().(*[]model.Event)
+	spare := spareEvents.Get().(*[]sim.Event)
 	l := &eventLog{t: t, events: (*spare)[:0]}
 	t.Cleanup(func() {
 		*spare = l.events
@@ -46,7 +46,7 @@ func newEventLog(t *testing.T) *eventLog {
 	return l
 }
 
-func (l *eventLog) Observe(e *model.Event) {
+func (l *eventLog) Observe(e *sim.Event) {
 	if !l.replay {
 		l.events = append(l.events, *e)
 		return
@@ -80,7 +80,7 @@ func requireAgreement(t *testing.T, s *bench.Scenario) {
 }
 
 // requireEnginesAgree compares events and results, and then the results of further runs of the fast engine.
-func requireEnginesAgree(t *testing.T, s *bench.Scenario, newFast, newSlow model.NewEngine, further []bench.Options) {
+func requireEnginesAgree(t *testing.T, s *bench.Scenario, newFast, newSlow sim.NewEngine, further []bench.Options) {
 	t.Helper()
 	log := newEventLog(t)
 	fast, err := bench.Run(t.Context(), s, bench.Options{Engine: newFast, Probe: log})

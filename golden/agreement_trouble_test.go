@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/reference"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -57,18 +57,18 @@ func TestModelsAgreeOnTroubledWirings(t *testing.T) {
 }
 
 // checkedEngine is the fast engine, with the checker beside any probe.
-func checkedEngine(t *testing.T) model.NewEngine {
-	return func(s model.Setup) (model.Engine, error) {
+func checkedEngine(t *testing.T) sim.NewEngine {
+	return func(s sim.Setup) (sim.Engine, error) {
 		if s.Probe != nil {
-			s.Probe = model.Probes{s.Probe, asic.NewChecker(s.Network, func(err error) { t.Fatal(err) })}
+			s.Probe = sim.Probes{s.Probe, asic.NewChecker(s.Network, func(err error) { t.Fatal(err) })}
 		}
 		return asic.NewEngine(s)
 	}
 }
 
-func (w *wiring) runFast(t *testing.T, o bench.Options) (e model.Engine, shots []snapshot) {
+func (w *wiring) runFast(t *testing.T, o bench.Options) (e sim.Engine, shots []snapshot) {
 	t.Helper()
-	shots = w.run(t, func(s model.Setup) (_ model.Engine, err error) {
+	shots = w.run(t, func(s sim.Setup) (_ sim.Engine, err error) {
 		s.Workers, s.WakeAll = o.Workers, o.WakeAll
 		e, err = checkedEngine(t)(s)
 		return e, err
@@ -77,7 +77,7 @@ func (w *wiring) runFast(t *testing.T, o bench.Options) (e model.Engine, shots [
 }
 
 // requireSameRun lets the models differ in how soon they know that all is quiet, but whichever says so must be right.
-func requireSameRun(t *testing.T, e model.Engine, fast, slow []snapshot) {
+func requireSameRun(t *testing.T, e sim.Engine, fast, slow []snapshot) {
 	t.Helper()
 	const afterAllTrouble = 8000
 	for i, shot := range fast {
@@ -91,7 +91,7 @@ func requireSameRun(t *testing.T, e model.Engine, fast, slow []snapshot) {
 	}
 }
 
-func counters(s *model.Stats) (all []model.Counters) {
+func counters(s *sim.Stats) (all []sim.Counters) {
 	for _, port := range append(slices.Concat(s.Switches...), s.Hosts...) {
 		port.Counters.PortXmitWait = 0 // stuck packets go on waiting
 		all = append(all, port.Counters)
@@ -119,7 +119,7 @@ func TestModelsAgreeOnTroubledFabrics(t *testing.T) {
 
 // addressee ignores what random routes bring to the wrong host, which could not answer a ping.
 type addressee struct {
-	model.Endpoint
+	sim.Endpoint
 	lid units.LID
 }
 
@@ -135,8 +135,8 @@ func agreeInTrouble(t *testing.T, generate func(seed uint64) string, seeds uint6
 		text := generate(seed)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err)
-		inTrouble := func(newEngine model.NewEngine) model.NewEngine {
-			return func(setup model.Setup) (model.Engine, error) {
+		inTrouble := func(newEngine sim.NewEngine) sim.NewEngine {
+			return func(setup sim.Setup) (sim.Engine, error) {
 				setup.Network = troubled(setup.Network, seed, strings.Contains(text, "duration:"))
 				if strings.Contains(text, "ping-pong") {
 					setup.Endpoints = slices.Clone(setup.Endpoints)

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // Check runs the scenario of the trace at path again, and compares each event as it comes.
@@ -47,12 +47,12 @@ func Check(ctx context.Context, path string, o bench.Options) (Summary, error) {
 // checker compares a run with a trace, and stops it at the first error.
 type checker struct {
 	*comparison
-	net  *model.Network
+	net  *sim.Network
 	stop func()
 	err  error
 }
 
-func (c *checker) Observe(m *model.Event) {
+func (c *checker) Observe(m *sim.Event) {
 	if c.err != nil {
 		return
 	}

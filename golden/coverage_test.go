@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 )
 
 // These tests read the corpus and run nothing. They keep -update from turning a
@@ -107,7 +107,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 	for _, a := range crossbar.Algorithms() {
 		want = append(want, string(a))
 	}
-	for kind := model.Receive; kind <= model.Emit; kind++ {
+	for kind := sim.Receive; kind <= sim.Emit; kind++ {
 		want = append(want, kind.String())
 	}
 	for _, word := range want {

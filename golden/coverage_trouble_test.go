@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 )
 
 func TestCorpusCoversErrorsFailuresAndCongestion(t *testing.T) {

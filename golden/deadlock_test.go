@@ -9,22 +9,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/reference"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // deadlocked strikes out blocked outputs as docs/timing.md says, and returns those that remain.
-func deadlocked(blocked []model.Blockage) map[model.Lane]bool {
-	remain := map[model.Lane]bool{}
+func deadlocked(blocked []sim.Blockage) map[sim.Lane]bool {
+	remain := map[sim.Lane]bool{}
 	for _, b := range blocked {
 		remain[b.Output] = true
 	}
 	for before := -1; before != len(remain); {
 		before = len(remain)
 		for _, b := range blocked {
-			if slices.ContainsFunc(b.WaitsFor, func(l model.Lane) bool { return !remain[l] }) {
+			if slices.ContainsFunc(b.WaitsFor, func(l sim.Lane) bool { return !remain[l] }) {
 				delete(remain, b.Output)
 			}
 		}
@@ -63,15 +63,15 @@ func newCrowdedRing(seed uint64) *wiring {
 type watch struct {
 	t      *testing.T
 	seed   uint64
-	doomed map[model.Lane]bool
+	doomed map[sim.Lane]bool
 	moved  bool // some other output has sent since
 }
 
-func (w *watch) Observe(e *model.Event) {
-	if e.Kind != model.Transmit {
+func (w *watch) Observe(e *sim.Event) {
+	if e.Kind != sim.Transmit {
 		return
 	}
-	if w.doomed[model.Lane{End: model.End{Node: e.Node, Port: e.Port}, VL: e.VL}] {
+	if w.doomed[sim.Lane{End: sim.End{Node: e.Node, Port: e.Port}, VL: e.VL}] {
 		w.t.Fatalf("seed %d: a deadlocked output sends: %+v", w.seed, *e)
 	}
 	w.moved = w.moved || len(w.doomed) > 0
@@ -92,9 +92,9 @@ func TestADeadlockAmidTroubleNeverMovesAgain(t *testing.T) {
 			switch {
 			case !w.net.IsSwitch(l.Ends[1].Node):
 			case seed%4 == 1:
-				w.net.Links[i].Errors = model.Errors{Unit: 12_800, Spacing: 40, KeepAlive: 2500}
+				w.net.Links[i].Errors = sim.Errors{Unit: 12_800, Spacing: 40, KeepAlive: 2500}
 			case i%2 == 0:
-				w.net.Outages = append(w.net.Outages, model.Outage{Link: i, Interval: model.Interval{From: 2500, Until: 2510}})
+				w.net.Outages = append(w.net.Outages, sim.Outage{Link: i, Interval: sim.Interval{From: 2500, Until: 2510}})
 			default:
 				w.net.Settings(l.Ends[0]).Lifetimes.HeadOfQueue = 2 * units.Microsecond
 			}
@@ -108,7 +108,7 @@ func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring
 	var deadlocks, amidTraffic, passing int
 	for i := range seeds {
 		seed := *agreementFirst + i
-		w, seen := newRing(seed), &watch{t: t, seed: seed, doomed: map[model.Lane]bool{}}
+		w, seen := newRing(seed), &watch{t: t, seed: seed, doomed: map[sim.Lane]bool{}}
 		fast, slow := w.start(t, asic.NewEngine, seen), w.start(t, reference.NewEngine, nil)
 		everBlocked := false
 		for now := range units.Cycle(3000) {
@@ -143,6 +143,6 @@ func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring
 	assert.Positive(t, passing)
 }
 
-func sameBlockage(a, b model.Blockage) bool {
+func sameBlockage(a, b sim.Blockage) bool {
 	return a.Output == b.Output && slices.Equal(a.WaitsFor, b.WaitsFor)
 }

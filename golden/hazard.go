@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // hazards is what makes the departures of two runs depend on their timing.
 type hazards struct {
 	adaptiveSLs uint16
-	switches    map[string]*model.Switch // if routing is adaptive
-	inner       map[port]bool            // ports that lead to a switch
-	excuses     []string                 // any of which can explain a difference
+	switches    map[string]*sim.Switch // if routing is adaptive
+	inner       map[port]bool          // ports that lead to a switch
+	excuses     []string               // any of which can explain a difference
 }
 
 const (
@@ -35,7 +35,7 @@ func hazardsOf(sides [2]*trace.Reader) *hazards {
 		}
 		net := s.Network()
 		for _, hazard := range net.Hazards() {
-			if hazard != model.AdaptiveRouting {
+			if hazard != sim.AdaptiveRouting {
 				h.excuse(string(hazard))
 			} else if h.switches == nil {
 				h.adapt(net)
@@ -51,8 +51,8 @@ func (h *hazards) excuse(why string) {
 	}
 }
 
-func (h *hazards) adapt(n *model.Network) {
-	h.switches, h.inner = map[string]*model.Switch{}, map[port]bool{}
+func (h *hazards) adapt(n *sim.Network) {
+	h.switches, h.inner = map[string]*sim.Switch{}, map[port]bool{}
 	for i := range n.Switches {
 		h.switches[n.Switches[i].Name] = &n.Switches[i]
 		h.adaptiveSLs |= n.Switches[i].Adaptive.SLs
@@ -67,7 +67,7 @@ func (h *hazards) adapt(n *model.Network) {
 // watch notes the losses of a trace, which may have no scenario to tell of them.
 func (h *hazards) watch(e *trace.Event) {
 	reason, _ := e.Get(trace.Reason)
-	if e.Kind == model.Discard || packet.Drop(reason) == packet.DropLinkDown || packet.Drop(reason) == packet.DropBadHeader {
+	if e.Kind == sim.Discard || packet.Drop(reason) == packet.DropLinkDown || packet.Drop(reason) == packet.DropBadHeader {
 		h.excuse(lostPackets)
 	}
 }
@@ -82,7 +82,7 @@ func (h *hazards) roams(e *trace.Event) bool {
 	dlid, hasDLID := e.Get(trace.DLID)
 	flags, _ := e.Get(trace.Flags)
 	if !hasSL || !hasDLID {
-		h.excuse(string(model.AdaptiveRouting) + " with lines that lack sl= or dlid=")
+		h.excuse(string(sim.AdaptiveRouting) + " with lines that lack sl= or dlid=")
 		return false
 	}
 	if e.VL == units.VL15 || units.LID(dlid).Multicast() || packet.Flags(flags)&packet.ByTable != 0 || h.adaptiveSLs>>sl&1 == 0 {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -41,8 +41,8 @@ func newReach(t *testing.T, runs uint64) *reach {
 	return r
 }
 
-func (r *reach) add(net *model.Network, events []model.Event, stats *model.Stats) {
-	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[model.End]int{}, lastFCCL: map[model.Lane]uint16{}, arrivals: map[arrival]*model.Event{}}
+func (r *reach) add(net *sim.Network, events []sim.Event, stats *sim.Stats) {
+	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[sim.End]int{}, lastFCCL: map[sim.Lane]uint16{}, arrivals: map[arrival]*sim.Event{}}
 	for i, l := range net.Links {
 		m.links[l.Ends[0]], m.links[l.Ends[1]] = i, i
 	}
@@ -54,7 +54,7 @@ func (r *reach) add(net *model.Network, events []model.Event, stats *model.Stats
 			c := port.Counters
 			m.note("replay", c.PortXmitReplays > 0)
 			m.note("marked", c.PortXmitFECNMarks > 0)
-			m.note("dead link falls silent", c.PortRcvBadLinkPkts >= model.MaxLostUpdates && c.PortRcvBadLinkPkts < model.MaxLostUpdates+50)
+			m.note("dead link falls silent", c.PortRcvBadLinkPkts >= sim.MaxLostUpdates && c.PortRcvBadLinkPkts < sim.MaxLostUpdates+50)
 			m.note("marked as a victim", c.PortXmitFECNMarks > 0 && c.PortXmitWait > 0 && net.Switches[s].Ports[p].Marking.Victims)
 		}
 	}
@@ -67,17 +67,17 @@ func (r *reach) add(net *model.Network, events []model.Event, stats *model.Stats
 
 // meeting finds the rules that one run meets.
 type meeting struct {
-	net      *model.Network
+	net      *sim.Network
 	met      map[string]bool
-	outages  map[int][]model.Interval
-	links    map[model.End]int
-	lastFCCL map[model.Lane]uint16
-	arrivals map[arrival]*model.Event
+	outages  map[int][]sim.Interval
+	links    map[sim.End]int
+	lastFCCL map[sim.Lane]uint16
+	arrivals map[arrival]*sim.Event
 }
 
 // arrival is a packet at an input.
 type arrival struct {
-	at     model.End
+	at     sim.End
 	source int32
 	seq    int64
 }
@@ -88,44 +88,44 @@ func (m *meeting) note(rule string, met bool) {
 	}
 }
 
-func (m *meeting) event(e *model.Event) {
-	end := model.End{Node: e.Node, Port: e.Port}
+func (m *meeting) event(e *sim.Event) {
+	end := sim.End{Node: e.Node, Port: e.Port}
 	link, outages := &m.net.Links[m.links[end]], m.outages[m.links[end]]
 	switch e.Kind {
-	case model.Drop:
+	case sim.Drop:
 		m.note("drop for "+e.Reason.String(), true)
-		down := slices.ContainsFunc(outages, func(t model.Interval) bool { return t.From <= e.Cycle && e.Cycle < t.Until })
+		down := slices.ContainsFunc(outages, func(t sim.Interval) bool { return t.From <= e.Cycle && e.Cycle < t.Until })
 		m.note("cut off, and seen after the outage", e.Reason == packet.DropLinkDown && !down)
-	case model.Discard:
+	case sim.Discard:
 		m.note("discard for "+e.Reason.String(), m.net.IsSwitch(e.Node))
 		m.note("host discards", !m.net.IsSwitch(e.Node))
 		m.note("down from cycle 0", e.Reason == packet.DropInactive && outages[0].From == 0)
-	case model.CreditIn:
+	case sim.CreditIn:
 		m.note("damaged update", e.Reason != packet.NotDropped)
 		m.note("replays exhausted", e.Reason != packet.NotDropped && link.Errors.Replay > 0)
 		m.note("credit repaired", e.Level > 0)
-	case model.CreditOut:
-		lane := model.Lane{End: end, VL: e.VL}
+	case sim.CreditOut:
+		lane := sim.Lane{End: end, VL: e.VL}
 		last, sent := m.lastFCCL[lane]
 		m.note("update without news", sent && last == e.FCCL && len(outages) == 0)
 		m.lastFCCL[lane] = e.FCCL
-	case model.Deliver:
+	case sim.Deliver:
 		host := &m.net.Hosts[int(e.Node)-len(m.net.Switches)]
 		for _, t := range host.Pauses {
 			m.note("paused", e.Cycle == t.Until && e.Tail == t.Until.Tick())
 			m.note("paused with a drain rate", host.Drain != units.Rate{} && e.Cycle > t.Until && e.Packet.Sent < t.From.Tick())
 		}
-	case model.Request:
+	case sim.Request:
 		m.request(e, link)
-	case model.Receive:
+	case sim.Receive:
 		m.arrivals[arrival{end, e.Packet.Source, e.Packet.Seq}] = e
-	case model.Grant:
+	case sim.Grant:
 		m.grant(e, m.arrivals[arrival{end, e.Packet.Source, e.Packet.Seq}])
 	}
 }
 
-func (m *meeting) grant(e, received *model.Event) {
-	out := model.End{Node: e.Node, Port: e.Out}
+func (m *meeting) grant(e, received *sim.Event) {
+	out := sim.End{Node: e.Node, Port: e.Out}
 	limit := m.net.Settings(out).Lifetimes.Switch
 	if limit == 0 || e.Cycle < received.Head.Edge()+m.net.Clock.Cycles(limit) {
 		return
@@ -135,12 +135,12 @@ func (m *meeting) grant(e, received *model.Event) {
 	m.note("over age on VL15", whole && management)
 	if whole && !management {
 		m.note("granted over age", true)
-		m.note("granted over age on a link that is down", model.Upcoming(m.outages[m.links[out]], e.Done).From <= e.Done)
+		m.note("granted over age on a link that is down", sim.Upcoming(m.outages[m.links[out]], e.Done).From <= e.Done)
 		m.note("multicast granted over age", e.Packet.DLID.Multicast())
 	}
 }
 
-func (m *meeting) request(e *model.Event, link *model.Link) {
+func (m *meeting) request(e *sim.Event, link *sim.Link) {
 	chip, dlid := &m.net.Switches[e.Node], e.Packet.DLID
 	const forwarded = packet.BadCRC | packet.BadEnd
 	m.note("damaged in passing", e.Packet.Flags&forwarded == forwarded && link.Errors.Unit > 0)
@@ -148,6 +148,6 @@ func (m *meeting) request(e *model.Event, link *model.Link) {
 		m.note("multicast rerouted", !slices.Contains(chip.MFT[dlid], e.Out))
 	} else if int(dlid) < len(chip.LFT) && chip.LFT[dlid] != e.Out {
 		m.note("adaptive choice", len(chip.Reroutes) == 0)
-		m.note("rerouted", slices.ContainsFunc(chip.Reroutes, func(r model.Reroute) bool { return r.LFT[dlid] == e.Out }))
+		m.note("rerouted", slices.ContainsFunc(chip.Reroutes, func(r sim.Reroute) bool { return r.LFT[dlid] == e.Out }))
 	}
 }

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // TimingRevision numbers the model's timing rules. Traces of one revision stay valid while it lasts.
-const TimingRevision = model.TimingRevision
+const TimingRevision = sim.TimingRevision
 
 // Summary describes a whole trace.
 type Summary struct {
@@ -49,7 +49,7 @@ func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Rec
 }
 
 // Observe writes an event.
-func (r *Recorder) Observe(e *model.Event) { r.inner.Observe(e) }
+func (r *Recorder) Observe(e *sim.Event) { r.inner.Observe(e) }
 
 // Close ends the trace with the result of the run. It leaves w open.
 func (r *Recorder) Close(result *bench.Result) (Summary, error) {
@@ -82,9 +82,9 @@ func Write(ctx context.Context, w io.Writer, path string, s *bench.Scenario, o b
 	return summary, err
 }
 
-func withProbe(o bench.Options, probe model.Probe) bench.Options {
+func withProbe(o bench.Options, probe sim.Probe) bench.Options {
 	if o.Probe != nil {
-		probe = model.Probes{o.Probe, probe}
+		probe = sim.Probes{o.Probe, probe}
 	}
 	o.Probe = probe
 	return o

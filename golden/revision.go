@@ -3,8 +3,8 @@ package golden
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // revisionNotes says what the timing revisions of a trace and of the other side have to do with a difference between them.
@@ -23,7 +23,7 @@ func revisionNotes(r *trace.Reader, other string, otherTiming int) []string {
 	}
 	s, err := r.Scenario()
 	if err != nil {
-		return []string{revisions + " The corrections between them are listed in docs/golden-traces.md."}
+		return []string{revisions + " The corrections between them are listed in docs/guide/golden-traces.md."}
 	}
 	corrections := correctionLines(s.Network(), older, newer)
 	if len(corrections) == 0 {
@@ -33,7 +33,7 @@ func revisionNotes(r *trace.Reader, other string, otherTiming int) []string {
 	return append(notes, "Record the older trace again to accept them.")
 }
 
-func correctionLines(net *model.Network, older, newer int) (lines []string) {
+func correctionLines(net *sim.Network, older, newer int) (lines []string) {
 	for _, c := range net.CorrectionsSince(older) {
 		if c.Revision <= newer {
 			lines = append(lines, fmt.Sprintf("  %s: %s", c.Name, c.Summary))

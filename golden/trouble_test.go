@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -14,7 +14,7 @@ const troubleSpan = 1500
 
 // troubled returns a copy of a network with random errors, outages, pauses, lifetimes, reroutes,
 // adaptive groups and marking. Its routes may go round in circles only if loops says so.
-func troubled(net *model.Network, seed uint64, loops bool) *model.Network {
+func troubled(net *sim.Network, seed uint64, loops bool) *sim.Network {
 	w := &wiring{Rand: rand.New(rand.NewPCG(seed, 0xbad)), net: *net}
 	n := &w.net
 	n.Links, n.Hosts, n.Switches = slices.Clone(n.Links), slices.Clone(n.Hosts), slices.Clone(n.Switches)
@@ -46,7 +46,7 @@ func (w *wiring) addErrors() {
 		if !w.chance(odds) {
 			continue
 		}
-		e := model.Errors{Unit: oneOf[units.Tick](w, 1, 777, 12_800), KeepAlive: oneOf[units.Cycle](w, 1, 7, 100, 900)}
+		e := sim.Errors{Unit: oneOf[units.Tick](w, 1, 777, 12_800), KeepAlive: oneOf[units.Cycle](w, 1, 7, 100, 900)}
 		ticksApart := oneOf(w, 3e3, 3e4, 1e5, 1e5, 1e6, 1e30)
 		e.Spacing = ticksApart / float64(e.Unit)
 		if w.chance(12) {
@@ -62,14 +62,14 @@ func (w *wiring) addErrors() {
 	}
 }
 
-func (w *wiring) intervals() (times []model.Interval) {
+func (w *wiring) intervals() (times []sim.Interval) {
 	from := oneOf(w, 0, units.Cycle(w.IntN(troubleSpan/4)), units.Cycle(w.IntN(troubleSpan)))
 	for range 1 + w.IntN(4) {
 		if w.chance(10) {
-			return append(times, model.Interval{From: from, Until: units.Never})
+			return append(times, sim.Interval{From: from, Until: units.Never})
 		}
 		until := from + 1 + units.Cycle(w.IntN(oneOf(w, 1, 10, 100, 700)))
-		times = append(times, model.Interval{From: from, Until: until})
+		times = append(times, sim.Interval{From: from, Until: until})
 		from = until + 1 + units.Cycle(w.IntN(oneOf(w, 1, 30, 500)))
 	}
 	return times
@@ -80,7 +80,7 @@ func (w *wiring) addOutages() {
 	for link := range w.net.Links {
 		if w.chance(odds) {
 			for _, t := range w.intervals() {
-				w.net.Outages = append(w.net.Outages, model.Outage{Link: link, Interval: t})
+				w.net.Outages = append(w.net.Outages, sim.Outage{Link: link, Interval: t})
 			}
 		}
 	}
@@ -95,7 +95,7 @@ func (w *wiring) addPauses() {
 }
 
 // someOutputs changes all, or about half, of the switches' ports.
-func (w *wiring) someOutputs(change func(*model.PortSettings)) {
+func (w *wiring) someOutputs(change func(*sim.PortSettings)) {
 	odds := oneOf(w, 1, 2)
 	for _, chip := range w.net.Switches {
 		for _, port := range chip.Ports {
@@ -107,8 +107,8 @@ func (w *wiring) someOutputs(change func(*model.PortSettings)) {
 }
 
 func (w *wiring) addLifetimes() {
-	w.someOutputs(func(s *model.PortSettings) {
-		s.Lifetimes = model.Lifetimes{
+	w.someOutputs(func(s *sim.PortSettings) {
+		s.Lifetimes = sim.Lifetimes{
 			Switch:      oneOf[units.Duration](w, 0, 0, 30_000, 150_500, 900_000),
 			HeadOfQueue: oneOf[units.Duration](w, 0, 1, 20_000, 90_500, 400_000), StallCount: oneOf(w, 0, 1, 2, 7),
 		}
@@ -116,8 +116,8 @@ func (w *wiring) addLifetimes() {
 }
 
 func (w *wiring) addMarking() {
-	w.someOutputs(func(s *model.PortSettings) {
-		s.Marking = model.Marking{
+	w.someOutputs(func(s *sim.PortSettings) {
+		s.Marking = sim.Marking{
 			Threshold: oneOf[units.Bytes](w, 1, 290, 2100, 9000), Shortest: oneOf[units.Bytes](w, 0, 0, 290),
 			Rate: oneOf(w, 0, 1, 5), Victims: w.chance(3),
 		}
@@ -127,8 +127,8 @@ func (w *wiring) addMarking() {
 // somePorts returns ports of a switch in ascending order. Without loops, none leads to another switch.
 func (w *wiring) somePorts(node int, loops bool) (ports []units.Port) {
 	for p := range w.net.Switches[node].Ports {
-		end := model.End{Node: model.Node(node), Port: units.Port(p + 1)}
-		trunk := func(l model.Link) bool {
+		end := sim.End{Node: sim.NodeID(node), Port: units.Port(p + 1)}
+		trunk := func(l sim.Link) bool {
 			return slices.Contains(l.Ends[:], end) && w.net.IsSwitch(l.Ends[0].Node) && w.net.IsSwitch(l.Ends[1].Node)
 		}
 		if w.chance(2) && (loops || !slices.ContainsFunc(w.net.Links, trunk)) {
@@ -138,8 +138,8 @@ func (w *wiring) somePorts(node int, loops bool) (ports []units.Port) {
 	return ports
 }
 
-func (w *wiring) groups(node int, loops bool) model.Adaptive {
-	a := model.Adaptive{SLs: oneOf(w, 0xffff, uint16(w.Uint32())), Groups: [][]units.Port{nil, w.somePorts(node, loops), w.somePorts(node, loops)}}
+func (w *wiring) groups(node int, loops bool) sim.Adaptive {
+	a := sim.Adaptive{SLs: oneOf(w, 0xffff, uint16(w.Uint32())), Groups: [][]units.Port{nil, w.somePorts(node, loops), w.somePorts(node, loops)}}
 	for range len(w.net.Switches[node].LFT) + w.IntN(3) - 1 {
 		a.Group = append(a.Group, uint16(w.IntN(len(a.Groups))))
 	}
@@ -158,7 +158,7 @@ func (w *wiring) addReroutes(loops bool) {
 	for i := range w.net.Switches {
 		chip := &w.net.Switches[i]
 		for _, t := range w.intervals()[w.IntN(2):] {
-			r := model.Reroute{At: t.From, LFT: slices.Clone(chip.LFT), MFT: map[units.LID][]units.Port{}}
+			r := sim.Reroute{At: t.From, LFT: slices.Clone(chip.LFT), MFT: map[units.LID][]units.Port{}}
 			ports := append(w.somePorts(i, loops), units.NoPort)
 			for lid := range r.LFT {
 				if w.chance(3) {

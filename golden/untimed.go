@@ -8,9 +8,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -118,7 +118,7 @@ func (u *untimed) exitOf(side int, d *departure) exit {
 // advance takes the next departure of a side.
 func (u *untimed) advance(ctx context.Context, side int) error {
 	r, d := u.sides[side], departure{}
-	for d.Kind != model.Transmit || d.Node == d.Packet.Source && !u.fromEngine(side, &d) {
+	for d.Kind != sim.Transmit || d.Node == d.Packet.Source && !u.fromEngine(side, &d) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 			return err
 		}
 		u.hazards.watch(&d.Event)
-		if d.Kind == model.Emit {
+		if d.Kind == sim.Emit {
 			u.engines[side][d.Node] = true
 		}
 	}
@@ -166,7 +166,7 @@ func (u *untimed) match(pair [2]departure) error {
 	for side, r := range u.sides {
 		if r.Header.Timing != 0 { // the model's silence means the default
 			said[side].Set(trace.PKey, int64(said[side].PKey()))
-			for _, f := range trace.Optional[model.Transmit] {
+			for _, f := range trace.Optional[sim.Transmit] {
 				value, _ := said[side].Get(f)
 				said[side].Set(f, value)
 			}

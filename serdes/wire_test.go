@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/serdes"
 )
 
@@ -57,7 +57,7 @@ func TestWireAgreesWithFractions(t *testing.T) {
 	links := everyLink()
 	rapid.Check(t, func(t *rapid.T) {
 		rate := rapid.SampledFrom(links).Draw(t, "link").DataRate()
-		clock := serdes.Frequency(rapid.Int64Range(int64(model.MinClock), int64(model.MaxClock)).Draw(t, "clock"))
+		clock := serdes.Frequency(rapid.Int64Range(int64(sim.MinClock), int64(sim.MaxClock)).Draw(t, "clock"))
 		wire, free := serdes.NewWire(rate, clock), new(big.Rat)
 		for range 20 {
 			n := serdes.Bytes(rapid.IntRange(1, 8446).Draw(t, "bytes"))
@@ -80,7 +80,7 @@ func TestNothingOverflowsWithinTheLimits(t *testing.T) {
 		rates = append(rates, l.DataRate())
 	}
 	for _, rate := range rates {
-		for _, clock := range []serdes.Frequency{model.MinClock, model.MinClock + 1, 12_499_999_999, model.MaxClock - 1, model.MaxClock} {
+		for _, clock := range []serdes.Frequency{sim.MinClock, sim.MinClock + 1, 12_499_999_999, sim.MaxClock - 1, sim.MaxClock} {
 			wire := serdes.NewWire(rate, clock)
 			assert.Equal(t, roundUp(exact(rate, clock, most)), wire.Time(most), "%v at %d Hz", rate, clock)
 			wire.Send(1<<62, most)

@@ -16,15 +16,13 @@ import (
 
 const module = "github.com/ibchip/ibchip/"
 
-// frame turns descriptors into bytes, so unlike the rest of internal it needs packetfmt.
-const frame = "internal/frame"
-
 // layers lists the folders from the bottom up. A folder imports only lower
 // layers, so the four plain blocks know nothing of each other.
 var layers = [][]string{
 	{"internal"},
 	{"packetfmt", "serdes", "buffers", "crossbar"},
-	{frame},
+	{"asic/sim"},
+	{"internal/frame", "internal/offered", "internal/closedform"},
 	{"asic"},
 	{"bench"},
 	{"golden"},
@@ -35,11 +33,13 @@ func layerOf(folder string) int {
 	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, folder) })
 }
 
-func folderOf(path string) string {
-	if strings.HasPrefix(path, frame) {
-		return frame
+// folderOf returns the longest folder of the layers that holds a path.
+func folderOf(path string) (folder string) {
+	for _, f := range slices.Concat(layers...) {
+		if strings.HasPrefix(path+"/", f+"/") && len(f) > len(folder) {
+			folder = f
+		}
 	}
-	folder, _, _ := strings.Cut(path, "/")
 	return folder
 }
 

@@ -37,7 +37,8 @@ func anchorsOf(prose string) (anchors []string) {
 
 func TestLinksResolve(t *testing.T) {
 	root := os.DirFS("..")
-	pages, err := fs.Glob(root, "docs/*.md")
+	pages, err := fs.Glob(root, "docs/*/*.md")
+	pages = append(pages, "docs/timing.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
 	prose, anchors := map[string]string{}, map[string][]string{}

@@ -17,10 +17,10 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// presetsTable returns the rows of the table of docs/presets.md whose heading starts as given.
+// presetsTable returns the rows of the table of docs/reference/presets.md whose heading starts as given.
 func presetsTable(t *testing.T, heading string) [][]string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/presets.md")
+	page, err := os.ReadFile("../docs/reference/presets.md")
 	require.NoError(t, err)
 	_, table, found := strings.Cut(string(page), "\n| "+heading+" |")
 	require.True(t, found, heading)

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/tools/internal/selection"
@@ -54,7 +54,7 @@ func runOn(t *testing.T, s *bench.Scenario, workers int, probed bool) (out outpu
 		ports, err := selection.Ports(net, "")
 		require.NoError(t, err)
 		pins := tap.New(&capture, net, tap.Options{Selection: selection.Selection{Ports: ports, Until: selection.Forever}, In: true, Credits: true})
-		o.Check, o.Probe = true, model.Probes{recorder, pins}
+		o.Check, o.Probe = true, sim.Probes{recorder, pins}
 		out.result, err = bench.Run(t.Context(), s, o)
 		require.NoError(t, err)
 		_, err = recorder.Close(out.result)

@@ -1,6 +1,6 @@
 // Package fabric answers questions about a fabric without simulating it: what it
 // is made of, which way a packet goes, and whether its routes can deadlock.
-// docs/fabrics.md describes the topologies, the routing engines and the files.
+// docs/guide/fabrics.md describes the topologies, the routing engines and the files.
 package fabric
 
 import (
@@ -14,12 +14,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/dump"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -47,7 +47,7 @@ type Fabric struct {
 	routing  string
 	// tables routes on first use, so that a fabric which cannot be routed can still be described.
 	tables   func() (topology.LFTs, error)
-	adaptive []model.Adaptive // by switch; nil for static routing
+	adaptive []sim.Adaptive // by switch; nil for static routing
 	warnings []string
 	files    []string
 }
@@ -157,7 +157,7 @@ func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
 	}
 	var roots []int
 	for _, root := range options.Roots {
-		node, err := find(t, root, model.Node(len(t.Switches)), "switch")
+		node, err := find(t, root, sim.NodeID(len(t.Switches)), "switch")
 		if err != nil {
 			return err
 		}

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -121,9 +121,9 @@ func lastName(t *topology.Topology) string { return t.Name(t.HostNode(len(t.Host
 
 // find returns the node below limit that has a name, or else the only one with
 // that GUID, description, or first word of its description, which is a server's name.
-func find(t *topology.Topology, text string, limit model.Node, kind string) (model.Node, error) {
+func find(t *topology.Topology, text string, limit sim.NodeID, kind string) (sim.NodeID, error) {
 	guid, isGUID := number(text)
-	var found []model.Node
+	var found []sim.NodeID
 	for node := range limit {
 		if t.Name(node) == text {
 			return node, nil

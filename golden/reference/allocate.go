@@ -3,7 +3,7 @@ package reference
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -129,7 +129,7 @@ func (r *round) grant(o *output, in int) {
 	}
 	t.from.transfers++
 	o.crossing, o.granted, o.picked, o.reserving = t, append(o.granted, t), nil, false
-	t.from.emit(model.Grant, t.packet.VL, model.Event{Packet: t.packet, Out: o.Port, OutVL: q.vl, Done: t.done, Level: q.taken})
+	t.from.emit(sim.Grant, t.packet.VL, sim.Event{Packet: t.packet, Out: o.Port, OutVL: q.vl, Done: t.done, Level: q.taken})
 }
 
 // guard updates the starvation guard of q, in which the request of an input, or none, is granted.

@@ -3,16 +3,16 @@ package reference
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var allocators = map[model.Allocator]func(*round){
-	model.ISLIP:       (*round).islip,
-	model.PIM:         (*round).pim,
-	model.OldestFirst: (*round).oldestFirst,
-	model.Wavefront:   (*round).wavefront,
+var allocators = map[sim.Allocator]func(*round){
+	sim.ISLIP:       (*round).islip,
+	sim.PIM:         (*round).pim,
+	sim.OldestFirst: (*round).oldestFirst,
+	sim.Wavefront:   (*round).wavefront,
 }
 
 // available reports whether the allocator can still match an output.

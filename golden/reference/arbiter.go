@@ -3,7 +3,7 @@ package reference
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 type table struct {
-	entries []model.VLWeight
+	entries []sim.VLWeight
 	current int
 	left    words
 }
@@ -29,7 +29,7 @@ func (t *table) load(entry int) {
 }
 
 func (t *table) lists(ready vlSet) bool {
-	return slices.ContainsFunc(t.entries, func(e model.VLWeight) bool { return ready[e.VL] })
+	return slices.ContainsFunc(t.entries, func(e sim.VLWeight) bool { return ready[e.VL] })
 }
 
 // arbiter is the VL arbiter.
@@ -48,9 +48,9 @@ type choice struct {
 	movedOn bool
 }
 
-func newArbiter(tables model.VLArb, vls int) arbiter {
+func newArbiter(tables sim.VLArb, vls int) arbiter {
 	a := arbiter{highLimit: tables.HighLimit, allowance: wordsPerLimit * words(tables.HighLimit)}
-	usable := func(entries []model.VLWeight) (t table) {
+	usable := func(entries []sim.VLWeight) (t table) {
 		for _, e := range entries {
 			if e.Weight > 0 && int(e.VL) < vls {
 				t.entries = append(t.entries, e)

@@ -3,11 +3,11 @@ package reference
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-func (e *engine) Blocked() (all []model.Blockage) {
+func (e *engine) Blocked() (all []sim.Blockage) {
 	for _, c := range e.chips {
 		each(c.outputs, func(o *output) {
 			if int(o.peer.Node) >= len(e.chips) {
@@ -16,7 +16,7 @@ func (e *engine) Blocked() (all []model.Blockage) {
 			next := e.chips[o.peer.Node].inputs[o.peer.Port-1]
 			for _, q := range o.queues {
 				if o.stuck(q) && o.starved(q) && next.settled(q.vl) {
-					all = append(all, model.Blockage{Output: model.Lane{End: o.End, VL: q.vl}, WaitsFor: next.requested(q.vl)})
+					all = append(all, sim.Blockage{Output: sim.Lane{End: o.End, VL: q.vl}, WaitsFor: next.requested(q.vl)})
 				}
 			}
 		})
@@ -50,11 +50,11 @@ func (in *input) settled(vl units.VL) bool {
 }
 
 // requested lists the output VLs in whose request queues the packets of a VL's buffer are.
-func (in *input) requested(vl units.VL) (lanes []model.Lane) {
+func (in *input) requested(vl units.VL) (lanes []sim.Lane) {
 	each(in.chip.outputs, func(o *output) {
 		for _, q := range o.queues {
 			if slices.ContainsFunc(q.requests[in.index], func(t *transfer) bool { return t.packet.VL == vl }) {
-				lanes = append(lanes, model.Lane{End: o.End, VL: q.vl})
+				lanes = append(lanes, sim.Lane{End: o.End, VL: q.vl})
 			}
 		}
 	})

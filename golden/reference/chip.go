@@ -3,37 +3,37 @@ package reference
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // chip is a switch. Its ports count from 0.
 type chip struct {
-	*model.Switch
+	*sim.Switch
 	e        *engine
 	inputs   []*input  // nil where there is no link
 	outputs  []*output // likewise
-	uncabled []model.Counters
+	uncabled []sim.Counters
 	pool     pool
-	reroutes []model.Reroute // still to come
+	reroutes []sim.Reroute // still to come
 
 	leadPointer         int
 	pimGrant, pimAccept draw.Stream
 	adaptive            draw.Stream
 }
 
-func newChip(e *engine, net *model.Network, node model.Node, cabled map[model.End]*port) *chip {
+func newChip(e *engine, net *sim.Network, node sim.NodeID, cabled map[sim.End]*port) *chip {
 	n := len(net.Switches[node].Ports)
 	c := &chip{
 		Switch: &net.Switches[node], e: e, pool: pool{Pool: net.Switches[node].Shared},
-		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]model.Counters, n),
+		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]sim.Counters, n),
 		pimGrant: draw.New(net.Seed, int(node), draw.PIMGrant), pimAccept: draw.New(net.Seed, int(node), draw.PIMAccept),
 		reroutes: net.Switches[node].Reroutes, adaptive: draw.New(net.Seed, int(node), draw.Adaptive),
 	}
 	for i := range n {
-		if p := cabled[model.End{Node: node, Port: units.Port(i + 1)}]; p != nil {
+		if p := cabled[sim.End{Node: node, Port: units.Port(i + 1)}]; p != nil {
 			p.usePools(&c.pool)
 			c.inputs[i], c.outputs[i] = &input{port: p, chip: c, index: i}, newOutput(p, c, i, net)
 		}
@@ -74,7 +74,7 @@ func each[P any](ports []*P, stage func(*P)) {
 
 func (c *chip) cross(length units.Bytes) units.Cycle { return units.Cycle(ceilDiv(length, c.Datapath)) }
 
-func (c *chip) counters(port int) *model.Counters {
+func (c *chip) counters(port int) *sim.Counters {
 	if in := c.inputs[port]; in != nil {
 		return &in.counters
 	}

@@ -3,8 +3,8 @@ package reference
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -121,7 +121,7 @@ func (p *port) applyUpdates() {
 	for len(p.updates) > 0 && edge(p.updates[0].tail) <= p.e.now {
 		u := p.updates[0]
 		p.updates = p.updates[1:]
-		l, event := p.byVL[u.vl], model.Event{FCCL: u.limit.field()}
+		l, event := p.byVL[u.vl], sim.Event{FCCL: u.limit.field()}
 		if u.damaged {
 			event.Reason = packet.DropBadCRC
 			count(event.Reason, &p.counters, nil)
@@ -132,7 +132,7 @@ func (p *port) applyUpdates() {
 			p.counters.PortRcvRepairedBlocks += uint64(n)
 			event.Level = units.Bytes(n) * l.block
 		}
-		p.emit(model.CreditIn, u.vl, event)
+		p.emit(sim.CreditIn, u.vl, event)
 	}
 }
 
@@ -140,7 +140,7 @@ func (p *port) applyUpdates() {
 func (p *port) withheldUntil(vl units.VL) units.Cycle {
 	c := p.e.now
 	for {
-		i := slices.IndexFunc(p.withhold, func(w model.Withhold) bool { return w.VLs.Has(vl) && w.From <= c && c < w.Until })
+		i := slices.IndexFunc(p.withhold, func(w sim.Withhold) bool { return w.VLs.Has(vl) && w.From <= c && c < w.Until })
 		if i < 0 {
 			return c
 		}
@@ -168,7 +168,7 @@ func (p *port) sendUpdate() bool {
 		if tail := s.tail + p.delay; edge(tail) < p.nextOutage() {
 			p.peer.updates = append(p.peer.updates, update{l.vl, l.granted, l.lost, tail, s.damaged})
 		}
-		p.emit(model.CreditOut, l.vl, model.Event{Head: s.head, Tail: s.tail, FCTBS: l.sent.field(), FCCL: l.granted.field()})
+		p.emit(sim.CreditOut, l.vl, sim.Event{Head: s.head, Tail: s.tail, FCTBS: l.sent.field(), FCCL: l.granted.field()})
 		return true
 	}
 	return false

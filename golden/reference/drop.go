@@ -1,8 +1,8 @@
 package reference
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -112,20 +112,20 @@ func (c *chip) target(out int, pk *packet.Packet) target {
 }
 
 // drop discards a packet that came in by p. Discards are counted in output.
-func (p *port) drop(pk *packet.Packet, reason packet.Drop, output *model.Counters) {
+func (p *port) drop(pk *packet.Packet, reason packet.Drop, output *sim.Counters) {
 	count(reason, &p.counters, output)
 	p.e.countDrop(pk, reason)
-	p.emit(model.Drop, pk.VL, model.Event{Packet: *pk, Reason: reason, Level: p.level(pk.VL)})
+	p.emit(sim.Drop, pk.VL, sim.Event{Packet: *pk, Reason: reason, Level: p.level(pk.VL)})
 }
 
 func (e *engine) countDrop(pk *packet.Packet, reason packet.Drop) {
-	key := model.DropKey{Flow: pk.Flow, Reason: reason}
+	key := sim.DropKey{Flow: pk.Flow, Reason: reason}
 	sum := e.drops[key]
-	e.drops[key] = model.DropCount{Packets: sum.Packets + 1, Bytes: sum.Bytes + pk.Length}
+	e.drops[key] = sim.DropCount{Packets: sum.Packets + 1, Bytes: sum.Bytes + pk.Length}
 	e.lastDrop = e.now
 }
 
-func count(reason packet.Drop, in, out *model.Counters) {
+func count(reason packet.Drop, in, out *sim.Counters) {
 	switch reason {
 	case packet.DropBadEnd:
 		in.PortRcvRemotePhysicalErrors++

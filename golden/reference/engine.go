@@ -8,29 +8,29 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 type engine struct {
 	now   units.Cycle // being simulated, or next to be
-	probe model.Probe
-	event model.Event
+	probe sim.Probe
+	event sim.Event
 	chips []*chip
 	hosts []*host
 	ports []*port // those with a link
 
 	windowStart units.Cycle
 	hop         *latency.Histogram
-	drops       map[model.DropKey]model.DropCount
+	drops       map[sim.DropKey]sim.DropCount
 	lastDrop    units.Cycle
 }
 
-// NewEngine is a model.NewEngine. It refuses, by name, any feature that the
+// NewEngine is a sim.NewEngine. It refuses, by name, any feature that the
 // reference model lacks.
-func NewEngine(s model.Setup) (model.Engine, error) {
+func NewEngine(s sim.Setup) (sim.Engine, error) {
 	net := s.Network
 	if err := net.Validate(); err != nil {
 		return nil, err
@@ -41,8 +41,8 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 	if len(s.Endpoints) != len(net.Hosts) {
 		return nil, fmt.Errorf("there are %d endpoints for %d hosts", len(s.Endpoints), len(net.Hosts))
 	}
-	e := &engine{probe: s.Probe, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}}
-	cabled := map[model.End]*port{}
+	e := &engine{probe: s.Probe, hop: latency.New(), drops: map[sim.DropKey]sim.DropCount{}}
+	cabled := map[sim.End]*port{}
 	outages := net.OutagesByLink()
 	for i := range net.Links {
 		link := &net.Links[i]
@@ -55,10 +55,10 @@ func NewEngine(s model.Setup) (model.Engine, error) {
 		e.ports = append(e.ports, a, b)
 	}
 	for i := range net.Switches {
-		e.chips = append(e.chips, newChip(e, net, model.Node(i), cabled))
+		e.chips = append(e.chips, newChip(e, net, sim.NodeID(i), cabled))
 	}
 	for i := range net.Hosts {
-		p := cabled[model.End{Node: net.HostNode(i), Port: 1}]
+		p := cabled[sim.End{Node: net.HostNode(i), Port: 1}]
 		e.hosts = append(e.hosts, newHost(p, &net.Hosts[i], s.Endpoints[i], net.Clock))
 	}
 	return e, nil

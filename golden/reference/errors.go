@@ -1,9 +1,9 @@
 package reference
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,13 +15,13 @@ const (
 
 // noise is the bit errors of one direction of a link.
 type noise struct {
-	model.Errors
+	sim.Errors
 	draws draw.Stream
 	gaps  uint64 // drawn so far
 	next  int64  // spoiled unit
 }
 
-func newNoise(errors model.Errors, seed uint64, from model.End) noise {
+func newNoise(errors sim.Errors, seed uint64, from sim.End) noise {
 	return noise{Errors: errors, draws: draw.New(seed, int(from.Node), draw.BitError).Sub(uint64(from.Port)), next: -1}
 }
 

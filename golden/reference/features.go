@@ -7,31 +7,31 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // modelled lists the settings that this model obeys. A setting that joins
-// package model is refused, whenever it is used, until it is listed here.
+// package sim is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
-	reflect.TypeFor[model.Network]():      "Clock Seed Switches Hosts Links Outages",
-	reflect.TypeFor[model.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
-	reflect.TypeFor[model.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
-	reflect.TypeFor[model.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Lifetimes Marking Replay",
-	reflect.TypeFor[model.Pool]():         "Size Cap Alpha",
-	reflect.TypeFor[model.VLArb]():        "High Low HighLimit",
-	reflect.TypeFor[model.Host]():         "Name LID Port Drain Withhold Pauses",
-	reflect.TypeFor[model.Withhold]():     "VLs From Until",
-	reflect.TypeFor[model.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
-	reflect.TypeFor[model.Errors]():       "Unit Spacing Replay KeepAlive",
-	reflect.TypeFor[model.Outage]():       "Link Interval",
-	reflect.TypeFor[model.Interval]():     "From Until",
-	reflect.TypeFor[model.Adaptive]():     "SLs Group Groups",
-	reflect.TypeFor[model.Reroute]():      "At LFT MFT Adaptive",
-	reflect.TypeFor[model.Lifetimes]():    "Switch HeadOfQueue StallCount",
-	reflect.TypeFor[model.Marking]():      "Threshold Shortest Rate Victims",
+	reflect.TypeFor[sim.Network]():      "Clock Seed Switches Hosts Links Outages",
+	reflect.TypeFor[sim.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
+	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
+	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Lifetimes Marking Replay",
+	reflect.TypeFor[sim.Pool]():         "Size Cap Alpha",
+	reflect.TypeFor[sim.VLArb]():        "High Low HighLimit",
+	reflect.TypeFor[sim.Host]():         "Name LID Port Drain Withhold Pauses",
+	reflect.TypeFor[sim.Withhold]():     "VLs From Until",
+	reflect.TypeFor[sim.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
+	reflect.TypeFor[sim.Errors]():       "Unit Spacing Replay KeepAlive",
+	reflect.TypeFor[sim.Outage]():       "Link Interval",
+	reflect.TypeFor[sim.Interval]():     "From Until",
+	reflect.TypeFor[sim.Adaptive]():     "SLs Group Groups",
+	reflect.TypeFor[sim.Reroute]():      "At LFT MFT Adaptive",
+	reflect.TypeFor[sim.Lifetimes]():    "Switch HeadOfQueue StallCount",
+	reflect.TypeFor[sim.Marking]():      "Threshold Shortest Rate Victims",
 }
 
-func refuseUnknown(net *model.Network) error {
+func refuseUnknown(net *sim.Network) error {
 	feature := unknownSetting(reflect.ValueOf(net), modelled)
 	for i := range net.Switches {
 		if a := net.Switches[i].Allocator; allocators[a] == nil {

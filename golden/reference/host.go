@@ -3,17 +3,17 @@ package reference
 import (
 	"cmp"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 type host struct {
 	*port
-	endpoint   model.Endpoint
-	offered    *model.Offer
+	endpoint   sim.Endpoint
+	offered    *sim.Offer
 	drain      *wire // nil if the host keeps up with its link
-	pauses     []model.Interval
+	pauses     []sim.Interval
 	deliveries []delivery
 }
 
@@ -23,7 +23,7 @@ type delivery struct {
 	never bool // an endless pause holds it up, and so all behind it
 }
 
-func newHost(p *port, config *model.Host, endpoint model.Endpoint, clock units.Frequency) *host {
+func newHost(p *port, config *sim.Host, endpoint sim.Endpoint, clock units.Frequency) *host {
 	h := &host{port: p, endpoint: endpoint, offered: endpoint.Offer(), pauses: config.Pauses}
 	p.withhold = config.Withhold
 	if config.Drain != (units.Rate{}) {
@@ -88,7 +88,7 @@ func (h *host) deliver() {
 		d := h.deliveries[0]
 		h.deliveries = h.deliveries[1:]
 		h.free(d.flight)
-		h.emit(model.Deliver, d.packet.VL, model.Event{Packet: d.packet, Tail: d.at, Level: h.level(d.packet.VL)})
+		h.emit(sim.Deliver, d.packet.VL, sim.Event{Packet: d.packet, Tail: d.at, Level: h.level(d.packet.VL)})
 		h.endpoint.Deliver(h.e.now, d.at, &d.packet)
 	}
 }

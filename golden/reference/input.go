@@ -3,8 +3,8 @@ package reference
 import (
 	"cmp"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -136,7 +136,7 @@ func (in *input) raise(r *resident) {
 		q.requests[in.index] = append(q.requests[in.index], &transfer{resident: r, queue: q})
 		q.waiting++
 		r.unfinished++
-		in.emit(model.Request, r.packet.VL, model.Event{Packet: r.packet, Out: o.Port, OutVL: t.vl})
+		in.emit(sim.Request, r.packet.VL, sim.Event{Packet: r.packet, Out: o.Port, OutVL: t.vl})
 	}
 }
 
@@ -150,5 +150,5 @@ func (in *input) finish(r *resident) {
 	vl := r.packet.VL
 	in.free(r.flight)
 	in.fifos[vl].head = nil
-	in.emit(model.Release, vl, model.Event{Packet: r.packet, Level: in.level(vl)})
+	in.emit(sim.Release, vl, sim.Event{Packet: r.packet, Level: in.level(vl)})
 }

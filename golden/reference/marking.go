@@ -3,7 +3,7 @@ package reference
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 

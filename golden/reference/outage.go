@@ -1,8 +1,8 @@
 package reference
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -44,5 +44,5 @@ func (p *port) downForEver() bool { return p.down && p.outages[0].Until == units
 func (p *port) discard(pk *packet.Packet, reason packet.Drop, level units.Bytes) {
 	count(reason, nil, &p.counters)
 	p.e.countDrop(pk, reason)
-	p.emit(model.Discard, pk.VL, model.Event{Packet: *pk, Reason: reason, Level: level})
+	p.emit(sim.Discard, pk.VL, sim.Event{Packet: *pk, Reason: reason, Level: level})
 }

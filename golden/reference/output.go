@@ -3,9 +3,9 @@ package reference
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -59,7 +59,7 @@ type transfer struct {
 	out                  stream
 }
 
-func newOutput(p *port, c *chip, index int, net *model.Network) *output {
+func newOutput(p *port, c *chip, index int, net *sim.Network) *output {
 	o := &output{port: p, chip: c, index: index, crossbarArbiter: newArbiter(p.settings.VLArb, p.link.VLs)}
 	o.switchLifetime = edge(ticksIn(p.settings.Lifetimes.Switch, net.Clock))
 	o.hoqLifetime = edge(ticksIn(p.settings.Lifetimes.HeadOfQueue, net.Clock))
@@ -106,7 +106,7 @@ func (o *output) vacateIfDue() {
 	if t := o.vacating; t != nil && t.vacate <= o.e.now {
 		o.vacating = nil
 		t.queue.taken -= t.packet.Length
-		o.emit(model.Vacate, t.queue.vl, model.Event{Level: t.queue.taken})
+		o.emit(sim.Vacate, t.queue.vl, sim.Event{Level: t.queue.taken})
 	}
 }
 

@@ -1,7 +1,7 @@
 package reference
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -9,7 +9,7 @@ const alphaUnit = 1024
 
 // pool is shared memory. One that does not exist has size 0.
 type pool struct {
-	model.Pool
+	sim.Pool
 	lent   units.Bytes
 	levels levels
 	users  []*receiver
@@ -62,7 +62,7 @@ func (p *pool) headStart(gap blocks) blocks {
 func (p *pool) sample() { p.levels.sample(p.lent) }
 
 // occupancy leaves out the cycles that were sampled after the window's end, in which nothing changed.
-func (p *pool) occupancy(window, after units.Cycle) model.Occupancy {
+func (p *pool) occupancy(window, after units.Cycle) sim.Occupancy {
 	o := p.levels.without(p.lent, after).occupancy(window)
 	o.P99 = 0
 	return o

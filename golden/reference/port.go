@@ -3,8 +3,8 @@ package reference
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -18,13 +18,13 @@ const (
 
 // port is the link layer at one end of a link, the same in a switch and a host.
 type port struct {
-	model.End
+	sim.End
 	e        *engine
 	name     string
-	link     *model.Link
-	settings *model.PortSettings
+	link     *sim.Link
+	settings *sim.PortSettings
 	peer     *port
-	withhold []model.Withhold
+	withhold []sim.Withhold
 
 	delay, transmitLatency, receiveLatency units.Tick
 	updateTimeout                          units.Cycle
@@ -37,7 +37,7 @@ type port struct {
 	unseen   []*flight // the receive stage has yet to see them
 	updates  []update
 
-	outages        []model.Interval // that are not over
+	outages        []sim.Interval // that are not over
 	down           bool
 	noise          noise
 	damagedUpdates int // in a row
@@ -45,7 +45,7 @@ type port struct {
 	wire     wire
 	arbiter  arbiter
 	lastVL   units.VL // of the last data packet sent
-	counters model.Counters
+	counters sim.Counters
 }
 
 // lane is one VL of a port, in both directions.
@@ -72,7 +72,7 @@ func (f *flight) usable() units.Bytes {
 	return min(f.in.passed, f.packet.Length-1)
 }
 
-func newPort(e *engine, net *model.Network, link *model.Link, end model.End) *port {
+func newPort(e *engine, net *sim.Network, link *sim.Link, end sim.End) *port {
 	p := &port{
 		End: end, e: e, name: net.Name(end.Node), link: link, settings: net.Settings(end),
 		delay:           ticksIn(link.PHY+link.FEC+link.Cable, net.Clock),
@@ -98,7 +98,7 @@ func newPort(e *engine, net *model.Network, link *model.Link, end model.End) *po
 
 func (p *port) dataLanes() []*lane { return p.lanes[:len(p.lanes)-1] }
 
-func (p *port) emit(kind model.Kind, vl units.VL, e model.Event) {
+func (p *port) emit(kind sim.Kind, vl units.VL, e sim.Event) {
 	if p.e.probe != nil {
 		e.Cycle, e.Node, e.Port, e.Kind, e.VL = p.e.now, p.Node, p.Port, kind, vl
 		p.e.event = e
@@ -140,7 +140,7 @@ func (p *port) offer(f *flight) bool {
 	}
 	l := p.byVL[pk.VL]
 	stored := l != nil && !lost(pk) && l.store(pk.Length, p.e.now)
-	p.emit(model.Receive, pk.VL, model.Event{Packet: *pk, Head: f.head, Tail: f.tail, Level: p.level(pk.VL)})
+	p.emit(sim.Receive, pk.VL, sim.Event{Packet: *pk, Head: f.head, Tail: f.tail, Level: p.level(pk.VL)})
 	return stored
 }
 

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -16,7 +16,7 @@ type laneMeter struct {
 	sentBytes                 units.Bytes
 	sentPackets               int64
 	stallCycles               units.Cycle
-	wait                      [model.Causes]units.Cycle
+	wait                      [sim.Causes]units.Cycle
 }
 
 // levels counts the cycles that ended at each level above 0.
@@ -41,7 +41,7 @@ func (l levels) without(level units.Bytes, cycles units.Cycle) levels {
 	return rest
 }
 
-func (l levels) occupancy(window units.Cycle) (o model.Occupancy) {
+func (l levels) occupancy(window units.Cycle) (o sim.Occupancy) {
 	var sum int64
 	var above units.Cycle
 	for _, level := range slices.Backward(slices.Sorted(maps.Keys(l))) {
@@ -88,7 +88,7 @@ func (in *input) sample() {
 			q := o.queue(t.vl)
 			q.wait[o.requestCause(q)] += alike
 		}
-		l.wait[model.HeadOfLine] += units.Cycle(len(f.behind)) - alike
+		l.wait[sim.HeadOfLine] += units.Cycle(len(f.behind)) - alike
 	}
 }
 
@@ -101,19 +101,19 @@ func (o *output) sample() {
 	}
 }
 
-func (o *output) cause(q *queue) model.Cause {
+func (o *output) cause(q *queue) sim.Cause {
 	switch {
 	case q.stalled:
-		return model.NoCredit
+		return sim.NoCredit
 	case o.lastVL != q.vl:
-		return model.VLArbitration
+		return sim.VLArbitration
 	}
-	return model.BusyWire
+	return sim.BusyWire
 }
 
-func (o *output) requestCause(q *queue) model.Cause {
+func (o *output) requestCause(q *queue) sim.Cause {
 	if o.open(q) {
-		return model.Crossbar
+		return sim.Crossbar
 	}
 	return o.cause(q)
 }
@@ -132,14 +132,14 @@ func (e *engine) StartWindow() {
 	}
 }
 
-func (e *engine) Drops() map[model.DropKey]model.DropCount { return maps.Clone(e.drops) }
+func (e *engine) Drops() map[sim.DropKey]sim.DropCount { return maps.Clone(e.drops) }
 
-func (e *engine) Stats(end units.Cycle) *model.Stats {
+func (e *engine) Stats(end units.Cycle) *sim.Stats {
 	window, after := end-e.windowStart, e.now-end
-	s := &model.Stats{Hop: latency.New(), Drops: maps.Clone(e.drops), LastDrop: e.lastDrop}
+	s := &sim.Stats{Hop: latency.New(), Drops: maps.Clone(e.drops), LastDrop: e.lastDrop}
 	s.Hop.Merge(e.hop)
 	for _, c := range e.chips {
-		ports := make([]model.PortStats, len(c.inputs))
+		ports := make([]sim.PortStats, len(c.inputs))
 		for i, in := range c.inputs {
 			if in == nil {
 				ports[i].Counters = c.uncabled[i]
@@ -156,12 +156,12 @@ func (e *engine) Stats(end units.Cycle) *model.Stats {
 	return s
 }
 
-func (p *port) stats(window, after units.Cycle) model.PortStats {
-	s := model.PortStats{Counters: p.counters, Pool: p.pool.occupancy(window, after)}
+func (p *port) stats(window, after units.Cycle) sim.PortStats {
+	s := sim.PortStats{Counters: p.counters, Pool: p.pool.occupancy(window, after)}
 	for _, l := range p.lanes {
 		egress := l.egressLevels.occupancy(window)
 		egress.P99 = 0
-		s.Lanes = append(s.Lanes, model.LaneStats{
+		s.Lanes = append(s.Lanes, sim.LaneStats{
 			VL: l.vl, Input: l.inputLevels.occupancy(window), Egress: egress,
 			Borrowed: l.loanLevels.without(l.borrowed(), after).occupancy(window).Mean,
 			Sent:     l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,

@@ -1,8 +1,8 @@
 package reference
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -77,7 +77,7 @@ func (p *port) launch(pk packet.Packet) passage {
 	} else {
 		p.counters.PortUnicastXmitPkts++
 	}
-	event := model.Event{Packet: pk, Head: s.head, Tail: s.tail}
+	event := sim.Event{Packet: pk, Head: s.head, Tail: s.tail}
 	if l := p.byVL[pk.VL]; l != nil {
 		l.sentBytes += size
 		l.sentPackets++
@@ -92,6 +92,6 @@ func (p *port) launch(pk packet.Packet) passage {
 			}
 		}
 	}
-	p.emit(model.Transmit, pk.VL, event)
+	p.emit(sim.Transmit, pk.VL, event)
 	return s
 }

@@ -3,8 +3,8 @@ package rtl
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,7 +20,7 @@ type account struct{ sent, limit blocks }
 // unwrap returns the count, within 2048 of the blocks sent, for which an FCCL stands.
 func (a *account) unwrap(fccl uint16) blocks {
 	ahead := (blocks(fccl) - a.sent) & (creditModulus - 1)
-	if ahead > blocks(model.CreditLimit) {
+	if ahead > blocks(sim.CreditLimit) {
 		ahead -= creditModulus
 	}
 	return a.sent + ahead
@@ -70,14 +70,14 @@ func (l *laneState) most(now units.Cycle) blocks {
 func (s *switchJudge) least(at lane) blocks {
 	var sum, worst units.Bytes
 	for out, b := range s.lane(at).waiting {
-		room := s.settings(out.port).Egress[out.vl] + s.links[out.port].MTU + model.MaxOverhead
+		room := s.settings(out.port).Egress[out.vl] + s.links[out.port].MTU + sim.MaxOverhead
 		sum += max(b.unicast-room, 0)
 		worst = max(worst, b.unicast+b.multicast-room) // copies share their room
 	}
 	return s.blocksOf(at.port, at.vl, max(sum, worst))
 }
 
-func (s *switchJudge) creditOut(e *model.Event) *Violation {
+func (s *switchJudge) creditOut(e *sim.Event) *Violation {
 	at := lane{e.Port, e.VL}
 	l := s.lane(at)
 	limit := l.in.unwrap(e.FCCL)
@@ -93,7 +93,7 @@ func (s *switchJudge) creditOut(e *model.Event) *Violation {
 	return s.checkPools(e)
 }
 
-func (s *switchJudge) creditIn(e *model.Event) {
+func (s *switchJudge) creditIn(e *sim.Event) {
 	out := &s.lane(lane{e.Port, e.VL}).out
 	out.limit = out.unwrap(e.FCCL)
 }

@@ -1,6 +1,6 @@
 // Package rtl serves those who build the chip with a pipeline of their own. It
 // exports stimulus for a Verilog test bench, and judges the trace that the test
-// bench writes. docs/rtl.md describes both.
+// bench writes. docs/guide/rtl.md describes both.
 package rtl
 
 import (
@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -103,7 +103,7 @@ type offered struct {
 	forced bool
 }
 
-func collect(ctx context.Context, s *bench.Scenario, net *model.Network) (*stimulus, error) {
+func collect(ctx context.Context, s *bench.Scenario, net *sim.Network) (*stimulus, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	c := newChip(net, 0)
@@ -120,9 +120,9 @@ func collect(ctx context.Context, s *bench.Scenario, net *model.Network) (*stimu
 	return in, nil
 }
 
-// Observe implements model.Probe.
-func (s *stimulus) Observe(e *model.Event) {
-	if e.Kind != model.Receive || e.Node != 0 || s.failed {
+// Observe implements sim.Probe.
+func (s *stimulus) Observe(e *sim.Event) {
+	if e.Kind != sim.Receive || e.Node != 0 || s.failed {
 		return
 	}
 	in := input{Packet: e.Packet, fate: s.chip.fateOf(e.Port, &e.Packet), at: e.Head.Cycle()}

@@ -7,7 +7,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -49,7 +49,7 @@ func writeTables(f *folder, c *chip) {
 	byPort("ports.hex", "data_vls[7:0] mtu[15:0] credit_block[31:0] high_limit[7:0], by port", func(w *bufio.Writer, p units.Port) {
 		l := c.links[p]
 		if l == nil {
-			l = &model.Link{}
+			l = &sim.Link{}
 		}
 		fmt.Fprintf(w, "%02x_%04x_%08x_%02x\n", l.VLs, l.MTU, l.CreditBlock, c.settings(p).VLArb.HighLimit)
 	})
@@ -59,9 +59,9 @@ func writeTables(f *folder, c *chip) {
 		}
 	})
 	byPort("vlarb.hex", "vl[3:0] weight[7:0], by port: 64 high entries, then 64 low", func(w *bufio.Writer, p units.Port) {
-		var entries [2 * model.MaxVLArbEntries]model.VLWeight
+		var entries [2 * sim.MaxVLArbEntries]sim.VLWeight
 		copy(entries[:], c.settings(p).VLArb.High)
-		copy(entries[model.MaxVLArbEntries:], c.settings(p).VLArb.Low)
+		copy(entries[sim.MaxVLArbEntries:], c.settings(p).VLArb.Low)
 		for _, e := range entries {
 			fmt.Fprintf(w, "%x_%02x\n", e.VL, e.Weight)
 		}

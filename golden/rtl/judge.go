@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// The rules, as docs/rtl.md names them.
+// The rules, as docs/guide/rtl.md names them.
 const (
 	ruleOverdrawn    = "credit-overdrawn"
 	ruleBeyondBuffer = "credit-beyond-buffer"
@@ -53,7 +53,7 @@ func broke(rule, format string, args ...any) *Violation {
 
 // sighting is an event at a port, with what its line leaves unsaid.
 type sighting struct {
-	model.Event
+	sim.Event
 	line  int
 	timed bool   // it has Head and Tail
 	name  string // of its packet, in the trace
@@ -87,7 +87,7 @@ type switchJudge struct {
 	busy   [][2]units.Tick // by port: the last tail in, and out
 }
 
-func newSwitchJudge(n *model.Network, node model.Node, r *Report) *switchJudge {
+func newSwitchJudge(n *sim.Network, node sim.NodeID, r *Report) *switchJudge {
 	c := newChip(n, node)
 	return &switchJudge{
 		chip: c, clock: n.Clock, report: r, busy: make([][2]units.Tick, len(c.links)),
@@ -109,20 +109,20 @@ func (s *switchJudge) judge(e *sighting) *Violation {
 	if int(e.Port) >= len(s.links) || s.links[e.Port] == nil {
 		return broke(rulePort, "the port has no link")
 	}
-	credit := e.Kind == model.CreditIn || e.Kind == model.CreditOut
+	credit := e.Kind == sim.CreditIn || e.Kind == sim.CreditOut
 	if credit && (e.VL == units.VL15 || !s.operational(e.Port, e.VL)) {
 		return broke(ruleVL, "credit is for the link's %d data VLs only", s.links[e.Port].VLs)
 	}
 	var v *Violation
 	switch e.Kind {
-	case model.Receive:
+	case sim.Receive:
 		v = s.receive(e)
-	case model.Transmit:
+	case sim.Transmit:
 		v = s.transmit(e)
-	case model.CreditOut:
+	case sim.CreditOut:
 		s.report.Updates++
 		v = s.creditOut(&e.Event)
-	case model.CreditIn:
+	case sim.CreditIn:
 		s.report.Updates++
 		s.creditIn(&e.Event)
 		return nil
@@ -142,8 +142,8 @@ func (s *switchJudge) wireTime(p units.Port, length units.Bytes) units.Tick {
 
 func (s *switchJudge) occupy(e *sighting) *Violation {
 	const updateLength = 6
-	busy, length := &s.busy[e.Port][bit(e.Kind != model.Receive)], e.Packet.Length
-	if e.Kind == model.CreditOut {
+	busy, length := &s.busy[e.Port][bit(e.Kind != sim.Receive)], e.Packet.Length
+	if e.Kind == sim.CreditOut {
 		length = updateLength
 	}
 	if e.Head < *busy {

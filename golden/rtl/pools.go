@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 func (c *chip) hasPools() bool {
-	return c.Shared.Size > 0 || slices.ContainsFunc(c.Ports, func(p *model.PortSettings) bool { return p.Shared.Size > 0 })
+	return c.Shared.Size > 0 || slices.ContainsFunc(c.Ports, func(p *sim.PortSettings) bool { return p.Shared.Size > 0 })
 }
 
 // mostCapacity is a data VL's reserve and all that it may borrow.
@@ -41,7 +41,7 @@ func (s *switchJudge) overlent() units.Bytes {
 
 // checkPools follows an update. What other VLs owed at their last update is
 // worked out anew only when it would be held against this one.
-func (s *switchJudge) checkPools(e *model.Event) *Violation {
+func (s *switchJudge) checkPools(e *sim.Event) *Violation {
 	at := lane{e.Port, e.VL}
 	l := s.lane(at)
 	l.owed = s.owes(at)
@@ -61,7 +61,7 @@ func (s *switchJudge) checkPools(e *model.Event) *Violation {
 
 func writePools(f *folder, c *chip) {
 	f.hex("pools.hex", "size[63:0] cap[63:0] alpha[31:0], for the chip and then by port", func(w *bufio.Writer) {
-		word := func(p model.Pool) { fmt.Fprintf(w, "%016x_%016x_%08x\n", p.Size, p.Cap, p.Alpha) }
+		word := func(p sim.Pool) { fmt.Fprintf(w, "%016x_%016x_%08x\n", p.Size, p.Cap, p.Alpha) }
 		word(c.Shared)
 		for _, p := range c.Ports {
 			word(p.Shared)

@@ -3,27 +3,27 @@ package rtl
 import (
 	"cmp"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 const (
 	vl15Block   = units.Bytes(64)
-	longestVL15 = 256 + model.MaxOverhead
+	longestVL15 = 256 + sim.MaxOverhead
 	damage      = packet.BadCRC | packet.BadEnd
 )
 
 // chip is what of a switch holds for any pipeline: its tables and its links.
 type chip struct {
-	*model.Switch
-	links   []*model.Link         // by port; nil without a cable
-	partner []*model.PortSettings // by port
+	*sim.Switch
+	links   []*sim.Link         // by port; nil without a cable
+	partner []*sim.PortSettings // by port
 }
 
-func newChip(n *model.Network, node model.Node) *chip {
+func newChip(n *sim.Network, node sim.NodeID) *chip {
 	c := &chip{Switch: &n.Switches[node]}
-	c.links, c.partner = make([]*model.Link, len(c.Ports)+1), make([]*model.PortSettings, len(c.Ports)+1)
+	c.links, c.partner = make([]*sim.Link, len(c.Ports)+1), make([]*sim.PortSettings, len(c.Ports)+1)
 	for i := range n.Links {
 		l := &n.Links[i]
 		for side, end := range l.Ends {
@@ -35,7 +35,7 @@ func newChip(n *model.Network, node model.Node) *chip {
 	return c
 }
 
-func (c *chip) settings(p units.Port) *model.PortSettings { return c.Ports[p-1] }
+func (c *chip) settings(p units.Port) *sim.PortSettings { return c.Ports[p-1] }
 
 func (c *chip) operational(p units.Port, vl units.VL) bool {
 	return vl == units.VL15 || int(vl) < c.links[p].VLs
@@ -62,7 +62,7 @@ func (c *chip) reserve(p units.Port, vl units.VL) blocks {
 
 // firstCredits returns the FCCL of a data VL at cycle 0: from the switch, and to it.
 func (c *chip) firstCredits(p units.Port, vl units.VL) (given, held blocks) {
-	const limit = blocks(model.CreditLimit)
+	const limit = blocks(sim.CreditLimit)
 	return min(c.reserve(p, vl), limit), min(blocks(c.partner[p].Input[vl]/c.block(p, vl)), limit)
 }
 
@@ -119,7 +119,7 @@ func (c *chip) malformed(in units.Port, p *packet.Packet) packet.Drop {
 	switch {
 	case p.Flags&packet.BadLVer != 0:
 		return packet.DropBadLVer
-	case p.Flags&packet.BadLength != 0 || p.Length > c.links[in].MTU+model.MaxOverhead:
+	case p.Flags&packet.BadLength != 0 || p.Length > c.links[in].MTU+sim.MaxOverhead:
 		return packet.DropBadLength
 	case p.DLID == 0:
 		return packet.DropBadDLID
@@ -177,7 +177,7 @@ func (c *chip) admits(out units.Port, p *packet.Packet) (units.VL, packet.Drop) 
 	}
 	vl, longest := units.VL15, longestVL15
 	if p.VL != units.VL15 {
-		vl, longest = c.settings(out).SL2VL[p.SL&15], c.links[out].MTU+model.MaxOverhead
+		vl, longest = c.settings(out).SL2VL[p.SL&15], c.links[out].MTU+sim.MaxOverhead
 		if vl == units.VL15 || !c.operational(out, vl) {
 			return 0, packet.DropVLMapping
 		}
@@ -194,7 +194,7 @@ func (c *chip) admits(out units.Port, p *packet.Packet) (units.VL, packet.Drop) 
 // served reports whether an output ever picks a VL.
 func (c *chip) served(out lane) bool {
 	tables := c.settings(out.port).VLArb
-	for _, table := range [][]model.VLWeight{tables.High, tables.Low} {
+	for _, table := range [][]sim.VLWeight{tables.High, tables.Low} {
 		for _, entry := range table {
 			if entry.VL == out.vl && entry.Weight != 0 {
 				return true

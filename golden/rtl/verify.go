@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -35,9 +35,9 @@ func Verify(path string) (Report, error) {
 
 type verifier struct {
 	reader   *trace.Reader
-	net      *model.Network
-	nodes    map[string]model.Node
-	far      map[model.End]model.End
+	net      *sim.Network
+	nodes    map[string]sim.NodeID
+	far      map[sim.End]sim.End
 	switches []*switchJudge
 	sent     map[crossing]trace.Event // the model tells a packet's fields only where it is sent
 	sawHost  bool
@@ -46,7 +46,7 @@ type verifier struct {
 
 // crossing is a packet on its way to a port.
 type crossing struct {
-	to     model.End
+	to     sim.End
 	packet trace.PacketID
 }
 
@@ -78,10 +78,10 @@ func verify(r *trace.Reader) (Report, error) {
 	}
 }
 
-func newVerifier(r *trace.Reader, net *model.Network) *verifier {
+func newVerifier(r *trace.Reader, net *sim.Network) *verifier {
 	v := &verifier{
 		reader: r, net: net,
-		nodes: map[string]model.Node{}, far: map[model.End]model.End{}, sent: map[crossing]trace.Event{},
+		nodes: map[string]sim.NodeID{}, far: map[sim.End]sim.End{}, sent: map[crossing]trace.Event{},
 	}
 	for node := range net.HostNode(len(net.Hosts)) {
 		v.nodes[net.Name(node)] = node
@@ -100,12 +100,12 @@ func (v *verifier) unreadable(format string, args ...any) error {
 }
 
 // needed is the least that a line at a switch must say. Kinds that are not here are not judged.
-var needed = map[model.Kind][]trace.Field{
-	model.Receive:   {trace.Len, trace.DLID, trace.SL},
-	model.Transmit:  {trace.Len, trace.DLID, trace.SL},
-	model.CreditIn:  {trace.FCCL},
-	model.CreditOut: {trace.FCCL},
-	model.Drop:      nil,
+var needed = map[sim.Kind][]trace.Field{
+	sim.Receive:   {trace.Len, trace.DLID, trace.SL},
+	sim.Transmit:  {trace.Len, trace.DLID, trace.SL},
+	sim.CreditIn:  {trace.FCCL},
+	sim.CreditOut: {trace.FCCL},
+	sim.Drop:      nil,
 }
 
 func (v *verifier) take(e *trace.Event) error {
@@ -113,30 +113,30 @@ func (v *verifier) take(e *trace.Event) error {
 	if !ok {
 		return v.unreadable("the scenario has no node %.40q; its first switch is %s", e.Node, v.net.Name(0))
 	}
-	here := model.End{Node: node, Port: e.Port}
-	if far, linked := v.far[here]; e.Kind == model.Transmit && linked && v.net.IsSwitch(far.Node) {
+	here := sim.End{Node: node, Port: e.Port}
+	if far, linked := v.far[here]; e.Kind == sim.Transmit && linked && v.net.IsSwitch(far.Node) {
 		v.sent[crossing{far, e.Packet}] = *e
 	}
 	if !v.net.IsSwitch(node) {
 		v.sawHost = true
 		return nil
 	}
-	if e.Kind == model.Absorb || e.Kind == model.Emit {
+	if e.Kind == sim.Absorb || e.Kind == sim.Emit {
 		return v.unreadable("%s is an aggregation engine's event, and the scenario uses no engine; leave it out", e.Kind)
 	}
-	if _, damaged := e.Get(trace.Reason); e.Kind == model.Discard || e.Kind == model.CreditIn && damaged {
+	if _, damaged := e.Get(trace.Reason); e.Kind == sim.Discard || e.Kind == sim.CreditIn && damaged {
 		return v.unreadable("this %s tells of an error, an outage or a lifetime, and the scenario has none; leave it out", e.Kind)
 	}
 	fields, judged := needed[e.Kind]
 	if !judged {
 		return nil
 	}
-	if e.Kind == model.Receive {
+	if e.Kind == sim.Receive {
 		v.complete(e, here)
 	}
 	for _, f := range fields {
 		if _, ok := e.Get(f); !ok {
-			return v.unreadable("%s needs %s=; docs/rtl.md lists what each line must have", e.Kind, f)
+			return v.unreadable("%s needs %s=; docs/guide/rtl.md lists what each line must have", e.Kind, f)
 		}
 	}
 	_, head := e.Get(trace.Head)
@@ -157,7 +157,7 @@ func (v *verifier) take(e *trace.Event) error {
 const longestLine = 60_000
 
 // complete gives a receive line the fields of the line that sent its packet.
-func (v *verifier) complete(e *trace.Event, at model.End) {
+func (v *verifier) complete(e *trace.Event, at sim.End) {
 	sent := v.sent[crossing{at, e.Packet}]
 	delete(v.sent, crossing{at, e.Packet})
 	for _, f := range trace.Content {
@@ -173,7 +173,7 @@ func sight(e *trace.Event, line int, timed bool) *sighting {
 		value, _ := e.Get(f)
 		return value
 	}
-	return &sighting{line: line, timed: timed, name: e.Packet.String(), text: *e, Event: model.Event{
+	return &sighting{line: line, timed: timed, name: e.Packet.String(), text: *e, Event: sim.Event{
 		Cycle: e.Cycle, Kind: e.Kind, Port: e.Port, VL: e.VL, Reason: packet.Drop(get(trace.Reason)),
 		FCCL: uint16(get(trace.FCCL)), Head: units.Tick(get(trace.Head)), Tail: units.Tick(get(trace.Tail)),
 		Packet: packet.Packet{

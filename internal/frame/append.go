@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -38,12 +38,12 @@ const (
 
 var (
 	be     = binary.BigEndian
-	filler = bytes.Repeat([]byte{0xA5}, int(model.MaxPacket))
+	filler = bytes.Repeat([]byte{0xA5}, int(sim.MaxPacket))
 )
 
 // Append appends the p.Length bytes of a packet, from the LRH to the VCRC, as they
 // are on the link that it crosses. Only the VL, FECN, BECN and the VCRC differ from
-// link to link. The length is from Shortest to model.MaxPacket.
+// link to link. The length is from Shortest to sim.MaxPacket.
 func Append(dst []byte, p *packet.Packet) []byte {
 	if p.Given() {
 		return AppendRaw(dst, p)

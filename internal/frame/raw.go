@@ -4,8 +4,8 @@ package frame
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -22,9 +22,9 @@ const Shortest = 10
 // Describe returns the descriptor of a packet given as bytes, from the LRH to the
 // VCRC, and keeps b. What a receiver would reject becomes a flag, not an error.
 func Describe(b []byte) (packet.Packet, error) {
-	if len(b) < Shortest || units.Bytes(len(b)) > model.MaxPacket {
+	if len(b) < Shortest || units.Bytes(len(b)) > sim.MaxPacket {
 		return packet.Packet{}, fmt.Errorf("a packet of %d bytes cannot be sent; it must have %d to %d",
-			len(b), Shortest, model.MaxPacket)
+			len(b), Shortest, sim.MaxPacket)
 	}
 	var lrh packetfmt.LRH
 	if err := lrh.Decode(b); err != nil {

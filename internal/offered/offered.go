@@ -4,7 +4,7 @@ package offered
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,16 +20,16 @@ func (o *Offer) add(gbps float64, length units.Bytes) {
 
 // Way is one direction of a link.
 type Way struct {
-	Link     *model.Link
-	settings *model.PortSettings // of the sender
-	From, To model.End
+	Link     *sim.Link
+	settings *sim.PortSettings // of the sender
+	From, To sim.End
 	All      Offer
 	Lanes    []Offer // by data VL
 }
 
 // Loads adds up demands on a network's links.
 type Loads struct {
-	net     *model.Network
+	net     *sim.Network
 	Ways    [][2]Way // by link and receiver
 	leaving [][]*Way // by node and port; nil without a cable
 
@@ -38,12 +38,12 @@ type Loads struct {
 }
 
 type arrival struct {
-	node model.Node
+	node sim.NodeID
 	gbps float64
 }
 
 // New returns the links of a network with nothing offered.
-func New(n *model.Network) *Loads {
+func New(n *sim.Network) *Loads {
 	l := &Loads{net: n, Ways: make([][2]Way, len(n.Links)), slot: make([]int, len(n.Switches))}
 	for i := range n.Switches {
 		l.leaving = append(l.leaving, make([]*Way, len(n.Switches[i].Ports)+1))
@@ -63,7 +63,7 @@ func New(n *model.Network) *Loads {
 }
 
 // carry adds to a way, which may be nil, and reports whether the packets get across.
-func (w *Way) carry(d *model.Demand, gbps float64) bool {
+func (w *Way) carry(d *sim.Demand, gbps float64) bool {
 	if w == nil || int(w.settings.SL2VL[d.SL]) >= len(w.Lanes) {
 		return false
 	}
@@ -72,7 +72,7 @@ func (w *Way) carry(d *model.Demand, gbps float64) bool {
 	return true
 }
 
-func (l *Loads) out(node model.Node, port units.Port) *Way {
+func (l *Loads) out(node sim.NodeID, port units.Port) *Way {
 	if int(port) >= len(l.leaving[node]) {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (l *Loads) out(node model.Node, port units.Port) *Way {
 // source is the senders of a demand on one switch. Tables do not tell them apart, so they
 // are routed as one, and the work grows with the tables' size and not with pairs of hosts.
 type source struct {
-	node   model.Node
+	node   sim.NodeID
 	gbps   float64 // to each destination
 	byPort map[units.Port]float64
 	sends  [256]bool // the keys of byPort, which is too slow to ask for every route
@@ -97,9 +97,9 @@ func (s *source) leavingBy(port units.Port) (gbps float64, sent bool) {
 }
 
 // Add adds a demand to each link that it crosses.
-func (l *Loads) Add(d *model.Demand) {
+func (l *Loads) Add(d *sim.Demand) {
 	var sources []*source
-	at := map[model.Node]*source{}
+	at := map[sim.NodeID]*source{}
 	for _, host := range d.From {
 		w, receivers := l.leaving[l.net.HostNode(host)][1], len(d.To)
 		if _, among := slices.BinarySearch(d.To, host); among {
@@ -130,7 +130,7 @@ func (l *Loads) Add(d *model.Demand) {
 	}
 }
 
-func (l *Loads) route(node model.Node, lid units.LID) units.Port {
+func (l *Loads) route(node sim.NodeID, lid units.LID) units.Port {
 	if table := l.net.Switches[node].LFT; int(lid) < len(table) {
 		return table[lid]
 	}
@@ -138,7 +138,7 @@ func (l *Loads) route(node model.Node, lid units.LID) units.Port {
 }
 
 // unicast moves all sources' traffic for a LID on a hop at a time, and merges it where it meets.
-func (l *Loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
+func (l *Loads) unicast(d *sim.Demand, sources []*source, lid units.LID) {
 	forward := func(w *Way, gbps float64) {
 		if w.carry(d, gbps) && l.net.IsSwitch(w.To.Node) {
 			if l.slot[w.To.Node] == 0 {
@@ -169,8 +169,8 @@ func (l *Loads) unicast(d *model.Demand, sources []*source, lid units.LID) {
 }
 
 // multicast follows the group's tree, on each link of which a packet is once.
-func (l *Loads) multicast(d *model.Demand, s *source) {
-	reached := map[model.Node]bool{s.node: true}
+func (l *Loads) multicast(d *sim.Demand, s *source) {
+	reached := map[sim.NodeID]bool{s.node: true}
 	var send func(w *Way, gbps float64)
 	send = func(w *Way, gbps float64) {
 		if !w.carry(d, gbps) || !l.net.IsSwitch(w.To.Node) || reached[w.To.Node] {

@@ -32,7 +32,7 @@ go() {
 }
 `
 
-// block is a fenced block of a page. docs/testing.md lists the words that may follow its language.
+// block is a fenced block of a page. docs/internals/testing.md lists the words that may follow its language.
 type block struct {
 	language   string
 	words      map[string]string
@@ -73,7 +73,8 @@ func TestDocs(t *testing.T) {
 	requireTool(t, "bash")
 	repository, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	pages, err := filepath.Glob(filepath.Join(repository, "docs", "*.md"))
+	pages, err := filepath.Glob(filepath.Join(repository, "docs", "*", "*.md"))
+	pages = append(pages, filepath.Join(repository, "docs", "timing.md"))
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
 	for _, page := range append(pages, filepath.Join(repository, "README.md")) {

@@ -1,5 +1,5 @@
 // Command ibchip simulates an InfiniBand switch chip, cycle by cycle.
-// docs/commands.md describes it.
+// docs/reference/commands.md describes it.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Package peers times ibchip beside other simulators. It holds only a benchmark,
-// which takes either peer or both and prints the table of docs/performance.md:
+// which takes either peer or both and prints the table of docs/reference/performance.md:
 //
 //	go test ./tools/peers -run '^$' -bench . -booksim /path/to/booksim -cnsim /path/to/cnsim
 //

@@ -47,7 +47,7 @@ func speeds(samples []sample) []float64 {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// table is the Markdown for docs/performance.md.
+// table is the Markdown for docs/reference/performance.md.
 func table(peers []peer, rows []row) string {
 	var text strings.Builder
 	line := func(cells []string) { text.WriteString("| " + strings.Join(cells, " | ") + " |\n") }

@@ -3,26 +3,26 @@ package check
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 type treeNode struct {
-	node model.Node
+	node sim.NodeID
 	tree uint16
 }
 
 // treeBooks counts the segments that one switch's part of a tree took in and gave out, by port.
 type treeBooks struct {
-	*model.TreeNode
+	*sim.TreeNode
 	absorbed, emitted [256]int64
 	nextIn, nextOut   [256]int64 // segment numbers, which run ahead of the counts after a loss
 }
 
 // noteLostSegment marks the tree of a packet that is dropped or discarded.
 func (c *Checker) noteLostSegment() {
-	if e := c.event; e.Kind == model.Drop || e.Kind == model.Discard {
+	if e := c.event; e.Kind == sim.Drop || e.Kind == sim.Discard {
 		if s := e.Packet.Segment(); s != nil && s.Way != packet.Across {
 			c.bereft[s.Tree] = true
 		}
@@ -44,7 +44,7 @@ func (c *Checker) books() (*treeBooks, *packet.Segment) {
 	}
 	key := treeNode{e.Node, s.Tree}
 	if c.trees[key] == nil {
-		i := slices.IndexFunc(a.Trees, func(t model.TreeNode) bool { return t.Tree == s.Tree })
+		i := slices.IndexFunc(a.Trees, func(t sim.TreeNode) bool { return t.Tree == s.Tree })
 		if i < 0 {
 			c.fail("tree %d does not pass this switch", s.Tree)
 			return nil, nil
@@ -64,7 +64,7 @@ func (t *treeBooks) least(counts *[256]int64) int64 {
 }
 
 func (t *treeBooks) hasChild(port units.Port) bool {
-	return slices.ContainsFunc(t.Children, func(b model.Branch) bool { return b.Port == port })
+	return slices.ContainsFunc(t.Children, func(b sim.Branch) bool { return b.Port == port })
 }
 
 func (c *Checker) absorb(stay *stay) {

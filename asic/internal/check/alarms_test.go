@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // sound runs a scenario on a changed network, and requires that the checker finds nothing.
-func sound(t *testing.T, text string, change trouble) (n *model.Network, es events) {
+func sound(t *testing.T, text string, change trouble) (n *sim.Network, es events) {
 	t.Helper()
 	s, err := bench.Parse("sound.yaml", []byte(text))
 	require.NoError(t, err)
@@ -26,7 +26,7 @@ func sound(t *testing.T, text string, change trouble) (n *model.Network, es even
 	if change != nil {
 		change(n)
 	}
-	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup model.Setup) (model.Engine, error) {
+	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup sim.Setup) (sim.Engine, error) {
 		setup.Network = n
 		return asic.NewEngine(setup)
 	}})
@@ -36,7 +36,7 @@ func sound(t *testing.T, text string, change trouble) (n *model.Network, es even
 }
 
 // spoiled returns a copy of the events with a change to the first that is picked.
-func spoiled(t *testing.T, es events, pick func(model.Event) bool, change func(*model.Event)) events {
+func spoiled(t *testing.T, es events, pick func(sim.Event) bool, change func(*sim.Event)) events {
 	t.Helper()
 	i := slices.IndexFunc(es, pick)
 	require.GreaterOrEqual(t, i, 0)
@@ -50,19 +50,19 @@ func TestAPacketGrantedOverAge(t *testing.T) {
 chip: {ports: 8, lifetimes: {switch: 500ns}}
 traffic: [{pattern: incast}]
 run: {warmup: 0ns, duration: 2us}`, nil)
-	granted := func(e model.Event) bool { return e.Kind == model.Grant && e.Done == e.Cycle+1 }
+	granted := func(e sim.Event) bool { return e.Kind == sim.Grant && e.Done == e.Cycle+1 }
 	i := slices.IndexFunc(es, granted)
 	require.GreaterOrEqual(t, i, 0)
-	discarded := func(e model.Event) bool {
-		return e.Kind == model.Discard && e.Packet.Source == es[i].Packet.Source && e.Packet.Seq == es[i].Packet.Seq
+	discarded := func(e sim.Event) bool {
+		return e.Kind == sim.Discard && e.Packet.Source == es[i].Packet.Source && e.Packet.Seq == es[i].Packet.Seq
 	}
 	for want, bad := range map[string]events{
-		"holds the crossbar until": spoiled(t, es, granted, func(e *model.Event) { e.Done += 100 }),
-		"not the packet that was":  spoiled(t, es, discarded, func(e *model.Event) { e.Packet.Seq++ }),
-		"discarded for inactive":   spoiled(t, es, discarded, func(e *model.Event) { e.Reason = packet.DropInactive }),
-		"said to hold":             spoiled(t, es, discarded, func(e *model.Event) { e.Level++ }),
-		"not discarded in cycle":   spoiled(t, es, discarded, func(e *model.Event) { e.Cycle++ }),
-		"faster than the datapath": spoiled(t, es, func(e model.Event) bool { return e.Kind == model.Grant }, func(e *model.Event) { e.Done = e.Cycle + 1 }),
+		"holds the crossbar until": spoiled(t, es, granted, func(e *sim.Event) { e.Done += 100 }),
+		"not the packet that was":  spoiled(t, es, discarded, func(e *sim.Event) { e.Packet.Seq++ }),
+		"discarded for inactive":   spoiled(t, es, discarded, func(e *sim.Event) { e.Reason = packet.DropInactive }),
+		"said to hold":             spoiled(t, es, discarded, func(e *sim.Event) { e.Level++ }),
+		"not discarded in cycle":   spoiled(t, es, discarded, func(e *sim.Event) { e.Cycle++ }),
+		"faster than the datapath": spoiled(t, es, func(e sim.Event) bool { return e.Kind == sim.Grant }, func(e *sim.Event) { e.Done = e.Cycle + 1 }),
 	} {
 		assert.ErrorContains(t, judge(n, bad), want)
 	}
@@ -73,7 +73,7 @@ func TestAPacketMayCatchUpWithItselfInALoop(t *testing.T) {
 chip: {preset: qdr36, ports: 4, mtu: 4096, vls: 1, buffer: {per_vl: 32KiB}}
 fabric: {topology: ring, switches: 3, hosts: 3}
 traffic: [{from: 0, to: 1, size: 4KiB, messages: 1}]
-run: {warmup: 0ns, duration: 5us}`, func(n *model.Network) {
+run: {warmup: 0ns, duration: 5us}`, func(n *sim.Network) {
 		for _, l := range n.Links {
 			for i, end := range l.Ends {
 				if far := l.Ends[1-i].Node; n.IsSwitch(end.Node) && far == (end.Node+1)%3 {
@@ -82,8 +82,8 @@ run: {warmup: 0ns, duration: 5us}`, func(n *model.Network) {
 			}
 		}
 	})
-	twice := func(e model.Event) bool { return e.Kind == model.Release && e.Level > e.Packet.Length }
-	assert.ErrorContains(t, judge(n, spoiled(t, es, twice, func(e *model.Event) { e.Cycle-- })), "it leaves the buffer with")
+	twice := func(e sim.Event) bool { return e.Kind == sim.Release && e.Level > e.Packet.Length }
+	assert.ErrorContains(t, judge(n, spoiled(t, es, twice, func(e *sim.Event) { e.Cycle-- })), "it leaves the buffer with")
 }
 
 func TestReplaysOfOneTick(t *testing.T) {
@@ -91,11 +91,11 @@ func TestReplaysOfOneTick(t *testing.T) {
 	n, es := sound(t, `
 chip: {preset: fdr36, ports: 2}
 traffic: [{from: 0, to: 1, size: 264, messages: 20}]
-run: {warmup: 0ns, duration: 2us}`, bitErrors(model.Errors{Unit: 1, Spacing: 100, Replay: 1, KeepAlive: 64}))
-	assert.True(t, slices.ContainsFunc(es, func(e model.Event) bool { return e.Reason == packet.DropBadCRC && e.Kind == model.Drop }))
-	sent := func(e model.Event) bool { return e.Kind == model.Transmit }
-	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *model.Event) { e.Tail += 2 })), "ticks on the wire")
-	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *model.Event) { e.Tail -= model.MaxReplays + 2 })), "ticks on the wire")
+run: {warmup: 0ns, duration: 2us}`, bitErrors(sim.Errors{Unit: 1, Spacing: 100, Replay: 1, KeepAlive: 64}))
+	assert.True(t, slices.ContainsFunc(es, func(e sim.Event) bool { return e.Reason == packet.DropBadCRC && e.Kind == sim.Drop }))
+	sent := func(e sim.Event) bool { return e.Kind == sim.Transmit }
+	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *sim.Event) { e.Tail += 2 })), "ticks on the wire")
+	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *sim.Event) { e.Tail -= sim.MaxReplays + 2 })), "ticks on the wire")
 }
 
 func TestOnlyATreeThatHasLostASegmentMaySkipOne(t *testing.T) {
@@ -103,29 +103,29 @@ func TestOnlyATreeThatHasLostASegmentMaySkipOne(t *testing.T) {
 chip: {preset: hdr40, ports: 4}
 collectives: [{hosts: 0-3, size: 260096, algorithm: sharp-sat}] # 64 whole segments
 `
-	renumber := func(kind model.Kind, es events, from, by int64) events {
-		pick := func(e model.Event) bool { return e.Kind == kind && e.Packet.Segment().Number >= from }
-		return spoiled(t, es, pick, func(e *model.Event) {
+	renumber := func(kind sim.Kind, es events, from, by int64) events {
+		pick := func(e sim.Event) bool { return e.Kind == kind && e.Packet.Segment().Number >= from }
+		return spoiled(t, es, pick, func(e *sim.Event) {
 			s := *e.Packet.Segment()
 			s.Number += by
 			e.Packet.Carry(&s)
 		})
 	}
 	n, es := sound(t, tree, nil)
-	for _, kind := range []model.Kind{model.Absorb, model.Emit} {
+	for _, kind := range []sim.Kind{sim.Absorb, sim.Emit} {
 		assert.ErrorContains(t, judge(n, renumber(kind, es, 3, 1)), "and 3 is next")
 	}
 	for _, change := range []trouble{
-		func(n *model.Network) {
-			n.Outages = []model.Outage{{Link: 0, Interval: model.Interval{From: 2000, Until: 3000}}}
+		func(n *sim.Network) {
+			n.Outages = []sim.Outage{{Link: 0, Interval: sim.Interval{From: 2000, Until: 3000}}}
 		},
-		bitErrors(model.Errors{Unit: 1, Spacing: float64(4000 * units.TicksPerCycle), KeepAlive: 64}),
+		bitErrors(sim.Errors{Unit: 1, Spacing: float64(4000 * units.TicksPerCycle), KeepAlive: 64}),
 	} {
 		n, es = sound(t, tree, change)
-		assert.ErrorContains(t, judge(n, renumber(model.Absorb, es, 60, -60)), "is next", "order still holds")
+		assert.ErrorContains(t, judge(n, renumber(sim.Absorb, es, 60, -60)), "is next", "order still holds")
 		intact := slices.Clone(es)
 		for i := range intact {
-			if e := &intact[i]; e.Kind == model.Drop || e.Kind == model.Discard {
+			if e := &intact[i]; e.Kind == sim.Drop || e.Kind == sim.Discard {
 				s := *e.Packet.Segment()
 				s.Tree++
 				e.Packet.Carry(&s)

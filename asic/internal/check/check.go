@@ -5,20 +5,20 @@ package check
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Checker is a model.Probe. It stops looking after the first failure.
+// Checker is a sim.Probe. It stops looking after the first failure.
 type Checker struct {
-	network  *model.Network
+	network  *sim.Network
 	ports    [][]*port                  // by node and port
-	chipLent map[model.Node]units.Bytes // what ports need beyond their own pools
+	chipLent map[sim.NodeID]units.Bytes // what ports need beyond their own pools
 	trees    map[treeNode]*treeBooks
 	bereft   map[uint16]bool // trees that have lost a segment
 	overdue  []overAge       // in the order of their grants
-	event    *model.Event
+	event    *sim.Event
 	cycle    units.Cycle
 	report   func(error)
 	failed   bool
@@ -31,11 +31,11 @@ func identify(p *packet.Packet) identity { return identity{int64(p.Source), p.Se
 
 // port is the books of one end of a link.
 type port struct {
-	link     *model.Link
-	settings *model.PortSettings
+	link     *sim.Link
+	settings *sim.PortSettings
 	peer     *port
 	delay    units.Tick
-	outages  []model.Interval
+	outages  []sim.Interval
 	lanes    [16]lane
 	crossbar
 
@@ -49,11 +49,11 @@ type port struct {
 }
 
 // New returns a checker for a run of the network from cycle 0.
-func New(n *model.Network, report func(error)) *Checker {
-	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, bereft: map[uint16]bool{}, chipLent: map[model.Node]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
+func New(n *sim.Network, report func(error)) *Checker {
+	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, bereft: map[uint16]bool{}, chipLent: map[sim.NodeID]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
 	for node := range c.ports {
 		c.ports[node] = make([]*port, 2)
-		if n.IsSwitch(model.Node(node)) {
+		if n.IsSwitch(sim.NodeID(node)) {
 			c.ports[node] = make([]*port, 1+len(n.Switches[node].Ports))
 		}
 	}
@@ -73,8 +73,8 @@ func New(n *model.Network, report func(error)) *Checker {
 	return c
 }
 
-// Observe implements model.Probe.
-func (c *Checker) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (c *Checker) Observe(e *sim.Event) {
 	if c.failed {
 		return
 	}
@@ -90,25 +90,25 @@ func (c *Checker) Observe(e *model.Event) {
 		return
 	}
 	switch e.Kind {
-	case model.Transmit:
+	case sim.Transmit:
 		c.transmit(p)
-	case model.CreditOut:
+	case sim.CreditOut:
 		c.creditOut(p)
-	case model.CreditIn:
+	case sim.CreditIn:
 		c.creditIn(p)
-	case model.Receive:
+	case sim.Receive:
 		c.receive(p)
-	case model.Request:
+	case sim.Request:
 		c.request(p)
-	case model.Grant:
+	case sim.Grant:
 		c.grant(p)
-	case model.Vacate:
+	case sim.Vacate:
 		c.vacate(p)
-	case model.Discard:
+	case sim.Discard:
 		c.discard(p)
-	case model.Emit:
+	case sim.Emit:
 		c.emit(p)
-	case model.Release, model.Deliver, model.Drop, model.Absorb:
+	case sim.Release, sim.Deliver, sim.Drop, sim.Absorb:
 		c.leave(p)
 	}
 	if c.borrows(p, e.VL) {

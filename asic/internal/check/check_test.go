@@ -10,8 +10,8 @@ import (
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/internal/check"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,13 +20,13 @@ chip: {ports: 3, vls: 2, buffer: {per_vl: 9KiB}}
 host: {buffer: 5KiB}
 traffic: [{from: 0-1, to: 2, messages: 6}, {from: 0, to: 1, messages: 3, sl: 1, size: 64}]`
 
-type events []model.Event
+type events []sim.Event
 
-func (es *events) Observe(e *model.Event) { *es = append(*es, *e) }
+func (es *events) Observe(e *sim.Event) { *es = append(*es, *e) }
 
 // nth returns an event of a kind at the switch.
-func (es *events) nth(n int, kind model.Kind) int {
-	return slices.IndexFunc(*es, func(e model.Event) bool {
+func (es *events) nth(n int, kind sim.Kind) int {
+	return slices.IndexFunc(*es, func(e sim.Event) bool {
 		if e.Kind == kind && e.Node == 0 && e.VL == 0 {
 			n--
 		}
@@ -48,43 +48,43 @@ func TestEachRuleCanFail(t *testing.T) {
 	_, err := bench.Run(context.Background(), parse(t), bench.Options{Probe: &good, Check: true})
 	require.NoError(t, err)
 
-	edit := func(n int, kind model.Kind, change func(*model.Event)) func(*events, *model.Network) {
-		return func(es *events, _ *model.Network) { change(&(*es)[es.nth(n, kind)]) }
+	edit := func(n int, kind sim.Kind, change func(*sim.Event)) func(*events, *sim.Network) {
+		return func(es *events, _ *sim.Network) { change(&(*es)[es.nth(n, kind)]) }
 	}
-	omit := func(kind model.Kind) func(*events, *model.Network) {
-		return func(es *events, _ *model.Network) { es.remove(es.nth(0, kind)) }
+	omit := func(kind sim.Kind) func(*events, *sim.Network) {
+		return func(es *events, _ *sim.Network) { es.remove(es.nth(0, kind)) }
 	}
-	rewire := func(change func(*model.Switch)) func(*events, *model.Network) {
-		return func(_ *events, n *model.Network) { change(&n.Switches[0]) }
+	rewire := func(change func(*sim.Switch)) func(*events, *sim.Network) {
+		return func(_ *events, n *sim.Network) { change(&n.Switches[0]) }
 	}
-	for want, spoil := range map[string]func(*events, *model.Network){
-		"blocks of credit and has":      omit(model.CreditIn),
-		"without a request":             omit(model.Request),
-		"said to hold":                  omit(model.Vacate),
-		"not in this buffer":            omit(model.Receive),
-		"credit is not conserved":       edit(0, model.CreditOut, func(e *model.Event) { e.FCCL++ }),
-		"where the next update has":     edit(0, model.CreditIn, func(e *model.Event) { e.FCCL++ }),
-		"FCTBS is":                      edit(0, model.Transmit, func(e *model.Event) { e.FCTBS-- }),
-		"on a wire that is busy":        edit(1, model.Transmit, func(e *model.Event) { e.Head = 0 }),
-		"ticks on the wire":             edit(0, model.Transmit, func(e *model.Event) { e.Tail-- }),
-		"front of the egress queue":     edit(0, model.Transmit, func(e *model.Event) { e.Packet.Seq++ }),
-		"next packet on the wire":       edit(0, model.Receive, func(e *model.Event) { e.Packet.DLID++ }),
-		"seen before its bytes":         edit(0, model.Receive, func(e *model.Event) { e.Cycle-- }),
-		"its packets take":              edit(0, model.Release, func(e *model.Event) { e.Level += 64 }),
-		"faster than the datapath":      edit(0, model.Grant, func(e *model.Event) { e.Done-- }),
-		"ahead of the crossbar":         edit(0, model.Grant, func(e *model.Event) { e.Done += 50 }),
-		"the last done in cycle":        edit(0, model.Grant, func(e *model.Event) { e.Done++ }),
-		"comes after one of cycle":      edit(1, model.Grant, func(e *model.Event) { e.Cycle = 0 }),
-		"port 9 has no link":            edit(0, model.Request, func(e *model.Event) { e.Out = 9 }),
-		"the table gives VL 0":          edit(0, model.Request, func(e *model.Event) { e.OutVL = 1 }),
-		"dropped after asking":          edit(0, model.Release, func(e *model.Event) { e.Kind = model.Drop }),
-		"ahead of the pipeline":         rewire(func(s *model.Switch) { s.StoreAndForward = true }),
-		"is not routed to port 3":       rewire(func(s *model.Switch) { s.LFT[3] = 2 }),
-		"with 0 read ports":             rewire(func(s *model.Switch) { s.ReadPorts = 0 }),
-		"holds 4122 of 4096 bytes, and": rewire(func(s *model.Switch) { s.Ports[2].Egress[0] = 4 * units.KiB }),
-		"carries another packet": func(es *events, _ *model.Network) {
-			second := (*es)[es.nth(1, model.Grant)]
-			first := es.nth(0, model.Grant)
+	for want, spoil := range map[string]func(*events, *sim.Network){
+		"blocks of credit and has":      omit(sim.CreditIn),
+		"without a request":             omit(sim.Request),
+		"said to hold":                  omit(sim.Vacate),
+		"not in this buffer":            omit(sim.Receive),
+		"credit is not conserved":       edit(0, sim.CreditOut, func(e *sim.Event) { e.FCCL++ }),
+		"where the next update has":     edit(0, sim.CreditIn, func(e *sim.Event) { e.FCCL++ }),
+		"FCTBS is":                      edit(0, sim.Transmit, func(e *sim.Event) { e.FCTBS-- }),
+		"on a wire that is busy":        edit(1, sim.Transmit, func(e *sim.Event) { e.Head = 0 }),
+		"ticks on the wire":             edit(0, sim.Transmit, func(e *sim.Event) { e.Tail-- }),
+		"front of the egress queue":     edit(0, sim.Transmit, func(e *sim.Event) { e.Packet.Seq++ }),
+		"next packet on the wire":       edit(0, sim.Receive, func(e *sim.Event) { e.Packet.DLID++ }),
+		"seen before its bytes":         edit(0, sim.Receive, func(e *sim.Event) { e.Cycle-- }),
+		"its packets take":              edit(0, sim.Release, func(e *sim.Event) { e.Level += 64 }),
+		"faster than the datapath":      edit(0, sim.Grant, func(e *sim.Event) { e.Done-- }),
+		"ahead of the crossbar":         edit(0, sim.Grant, func(e *sim.Event) { e.Done += 50 }),
+		"the last done in cycle":        edit(0, sim.Grant, func(e *sim.Event) { e.Done++ }),
+		"comes after one of cycle":      edit(1, sim.Grant, func(e *sim.Event) { e.Cycle = 0 }),
+		"port 9 has no link":            edit(0, sim.Request, func(e *sim.Event) { e.Out = 9 }),
+		"the table gives VL 0":          edit(0, sim.Request, func(e *sim.Event) { e.OutVL = 1 }),
+		"dropped after asking":          edit(0, sim.Release, func(e *sim.Event) { e.Kind = sim.Drop }),
+		"ahead of the pipeline":         rewire(func(s *sim.Switch) { s.StoreAndForward = true }),
+		"is not routed to port 3":       rewire(func(s *sim.Switch) { s.LFT[3] = 2 }),
+		"with 0 read ports":             rewire(func(s *sim.Switch) { s.ReadPorts = 0 }),
+		"holds 4122 of 4096 bytes, and": rewire(func(s *sim.Switch) { s.Ports[2].Egress[0] = 4 * units.KiB }),
+		"carries another packet": func(es *events, _ *sim.Network) {
+			second := (*es)[es.nth(1, sim.Grant)]
+			first := es.nth(0, sim.Grant)
 			second.Cycle = (*es)[first].Cycle
 			*es = append((*es)[:first+1], second)
 		},
@@ -104,7 +104,7 @@ func TestEachRuleCanFail(t *testing.T) {
 }
 
 func TestAFailedCheckEndsTheRun(t *testing.T) {
-	tooFast := func(s model.Setup) (model.Engine, error) {
+	tooFast := func(s sim.Setup) (sim.Engine, error) {
 		s.Network = parse(t).Network()
 		s.Network.Switches[0].Pipeline = 0
 		return asic.NewEngine(s)

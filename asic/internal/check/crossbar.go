@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -38,7 +38,7 @@ type crossbar struct {
 // one, so order on every path and every wire is order from end to end.
 type path uint32
 
-func pathOf(e *model.Event) path { return path(e.Port)<<16 | path(e.VL)<<8 | path(e.OutVL) }
+func pathOf(e *sim.Event) path { return path(e.Port)<<16 | path(e.VL)<<8 | path(e.OutVL) }
 
 type crossed struct {
 	id            identity

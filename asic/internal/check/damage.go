@@ -3,8 +3,8 @@ package check
 import (
 	"sort"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -24,7 +24,7 @@ type claim struct {
 	damaged, keepAlive bool
 }
 
-func (p *port) down(now units.Cycle) bool { return model.Upcoming(p.outages, now).From <= now }
+func (p *port) down(now units.Cycle) bool { return sim.Upcoming(p.outages, now).From <= now }
 
 // replays returns the most replays that fit in the ticks that something spends on the wire beyond the whole
 // ticks of its bytes. Its ends are rounded, so a replay of one tick may be counted that did not happen.
@@ -33,13 +33,13 @@ func (p *port) replays(extra units.Tick) int64 {
 	if replay == 0 {
 		return 0
 	}
-	return int64(min(max(extra/replay, 0), model.MaxReplays))
+	return int64(min(max(extra/replay, 0), sim.MaxReplays))
 }
 
 // risk returns the damage that bit errors may do to what was sent with so many replays.
 func (p *port) risk(replays int64) packet.Flags {
 	switch errors := &p.link.Errors; {
-	case errors.Unit == 0, errors.Replay > 0 && replays < model.MaxReplays:
+	case errors.Unit == 0, errors.Replay > 0 && replays < sim.MaxReplays:
 		return 0
 	case errors.Replay > 0:
 		return packet.BadCRC
@@ -54,7 +54,7 @@ func (c *Checker) launch(p *port, risk packet.Flags) flight {
 	if e.Packet.Flags&lost != 0 {
 		c.fail("it is lost before it has left")
 	}
-	switch outage := model.Upcoming(p.outages, e.Cycle).From; {
+	switch outage := sim.Upcoming(p.outages, e.Cycle).From; {
 	case f.tail.Edge() < outage:
 	case (f.head + c.wholeTicks(p, lrhLength)).Edge() >= outage:
 		f.packet.Flags |= packet.Cut
@@ -153,14 +153,14 @@ func lossReason(flags packet.Flags) packet.Drop {
 func (c *Checker) judgeEnd(s *stay) {
 	e := c.event
 	switch loss := lossReason(s.flags); {
-	case e.Kind == model.Drop && e.Reason != loss && (loss != packet.NotDropped || e.Reason == packet.DropLinkDown || e.Reason == packet.DropBadHeader):
+	case e.Kind == sim.Drop && e.Reason != loss && (loss != packet.NotDropped || e.Reason == packet.DropLinkDown || e.Reason == packet.DropBadHeader):
 		c.fail("it is dropped for %s, and what it lost on the wire is %s", e.Reason, loss)
-	case e.Kind == model.Drop && e.Reason == packet.DropBadCRC && s.flags&packet.BadCRC == 0:
+	case e.Kind == sim.Drop && e.Reason == packet.DropBadCRC && s.flags&packet.BadCRC == 0:
 		c.fail("it is dropped for its VCRC, which is right")
-	case e.Kind != model.Deliver || c.network.IsSwitch(e.Node):
+	case e.Kind != sim.Deliver || c.network.IsSwitch(e.Node):
 	case s.flags&(packet.BadCRC|packet.BadEnd) != 0:
 		c.fail("it is delivered damaged")
-	case model.Upcoming(c.network.Hosts[int(e.Node)-len(c.network.Switches)].Pauses, e.Cycle).From <= e.Cycle:
+	case sim.Upcoming(c.network.Hosts[int(e.Node)-len(c.network.Switches)].Pauses, e.Cycle).From <= e.Cycle:
 		c.fail("it is delivered in a pause")
 	}
 }

@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -124,6 +124,6 @@ func (c *Checker) discard(out *port) {
 	}
 	a.timeouts++
 	if a.timeouts == limits.StallCount {
-		a.timeouts, a.stalledUntil = 0, e.Cycle+model.StallLifetimes*c.network.Clock.Cycles(limits.HeadOfQueue)
+		a.timeouts, a.stalledUntil = 0, e.Cycle+sim.StallLifetimes*c.network.Clock.Cycles(limits.HeadOfQueue)
 	}
 }

@@ -3,8 +3,8 @@ package check
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -41,7 +41,7 @@ func (p *port) operational(vl units.VL) bool { return int(vl) < p.link.VLs || vl
 
 func (p *port) block(vl units.VL) units.Bytes {
 	if vl == units.VL15 {
-		return model.MinCreditBlock
+		return sim.MinCreditBlock
 	}
 	return p.link.CreditBlock
 }
@@ -55,7 +55,7 @@ func (p *port) capacity(vl units.VL) int64 { return int64(p.settings.Input[vl] /
 // owed returns the credit limit that a VL's free space stands for.
 func (p *port) owed(vl units.VL) int64 {
 	l := &p.lanes[vl]
-	return l.received + min(p.capacity(vl)-l.used, int64(model.CreditLimit))
+	return l.received + min(p.capacity(vl)-l.used, int64(sim.CreditLimit))
 }
 
 func (p *port) advertiseFirstCredit() {
@@ -144,7 +144,7 @@ func (c *Checker) creditOut(p *port) {
 		keepAlive = c.excuse(p, l.lastUpdate)
 	}
 	l.advertised, l.lastUpdate = owed, e.Cycle
-	if tail := e.Tail + p.delay; tail.Edge() < model.Upcoming(p.outages, e.Cycle).From {
+	if tail := e.Tail + p.delay; tail.Edge() < sim.Upcoming(p.outages, e.Cycle).From {
 		p.peer.updates.push(update{e.VL, owed, l.sent, tail, atRisk, keepAlive})
 	}
 }
@@ -220,19 +220,19 @@ func (c *Checker) leave(p *port) {
 	switch {
 	case s == nil:
 		return
-	case e.Kind == model.Drop && e.Packet.DLID.Multicast() && s.blocks > 0 && e.Level == units.Bytes(p.lanes[e.VL].used)*p.block(e.VL):
+	case e.Kind == sim.Drop && e.Packet.DLID.Multicast() && s.blocks > 0 && e.Level == units.Bytes(p.lanes[e.VL].used)*p.block(e.VL):
 		return // the packet stays for its other copies
-	case e.Kind == model.Drop && s.requests > 0:
+	case e.Kind == sim.Drop && s.requests > 0:
 		c.fail("it is dropped after asking for the crossbar")
-	case e.Kind == model.Release && (s.requests == 0 || s.grants < s.requests || s.done != e.Cycle):
+	case e.Kind == sim.Release && (s.requests == 0 || s.grants < s.requests || s.done != e.Cycle):
 		c.fail("it leaves the buffer with %d of %d copies granted, the last done in cycle %d", s.grants, s.requests, s.done)
-	case e.Kind != model.Drop && s.blocks == 0:
+	case e.Kind != sim.Drop && s.blocks == 0:
 		c.fail("it was never stored")
 	case s.blocks > 0 && e.Cycle < s.tail.Edge():
 		c.fail("it leaves the buffer before its tail is in, at tick %d", s.tail)
 	}
 	c.judgeEnd(s)
-	if e.Kind == model.Absorb {
+	if e.Kind == sim.Absorb {
 		c.absorb(s)
 	}
 	p.forget(identify(&e.Packet), s)

@@ -3,7 +3,7 @@ package check
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,10 +20,10 @@ func (c *Checker) borrowedCredit(p *port) int64 {
 	l := &p.lanes[e.VL]
 	least := max(p.owed(e.VL), l.advertised)
 	limit := least + (int64(e.FCCL)-least)&(counterRange-1)
-	if limit-l.received > int64(model.CreditLimit) {
+	if limit-l.received > int64(sim.CreditLimit) {
 		c.fail("FCCL %d takes credit back, withholds the VL's reserve, or is over the credit limit", e.FCCL)
 	}
-	if loop := max(l.loop, c.creditLoop(p, p.link.MTU+model.MaxOverhead)); limit-l.received > max(loop, p.capacity(e.VL)) {
+	if loop := max(l.loop, c.creditLoop(p, p.link.MTU+sim.MaxOverhead)); limit-l.received > max(loop, p.capacity(e.VL)) {
 		c.fail("FCCL %d borrows for %d blocks of credit, and the link's credit loop takes %d", e.FCCL, limit-l.received, loop)
 	}
 	return limit
@@ -31,7 +31,7 @@ func (c *Checker) borrowedCredit(p *port) int64 {
 
 // creditLoop returns the most credit, in blocks, that a VL may borrow for packets of one length.
 func (c *Checker) creditLoop(p *port, length units.Bytes) int64 {
-	longest := (c.wholeTicks(p, p.link.MTU+model.MaxOverhead+p.link.Framing) + 1).Edge()
+	longest := (c.wholeTicks(p, p.link.MTU+sim.MaxOverhead+p.link.Framing) + 1).Edge()
 	epoch := 2*p.delay.Edge() + longest + c.network.Clock.Cycles(p.link.UpdateTimeout)
 	packets := math.Ceil(float64(epoch.Tick())/float64(max(c.wholeTicks(p, length+p.link.Framing), 1))) + 1
 	return int64(packets) * int64(units.BlocksOf(length, p.link.CreditBlock))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 func TestAPoolLendsNoMoreThanItMay(t *testing.T) {
@@ -17,7 +17,7 @@ run: {warmup: 0ns, duration: 5us}`
 	n, es := sound(t, scenario, nil)
 	lastUpdate := 0
 	for i, e := range es {
-		if e.Kind == model.CreditOut && e.Node == 0 {
+		if e.Kind == sim.CreditOut && e.Node == 0 {
 			lastUpdate = i
 		}
 	}

@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -35,7 +35,7 @@ func (c *Checker) routed(in *port, s *stay) bool {
 // carries reports whether an output has a data VL and the room for a packet.
 func (p *port) carries(pk *packet.Packet) bool {
 	vl := p.settings.SL2VL[pk.SL]
-	return int(vl) < p.link.VLs && pk.Length <= min(p.link.MTU+model.MaxOverhead, p.settings.Egress[vl])
+	return int(vl) < p.link.VLs && pk.Length <= min(p.link.MTU+sim.MaxOverhead, p.settings.Egress[vl])
 }
 
 // mark judges the FECN of a packet that a switch sends, which came in with it or not.

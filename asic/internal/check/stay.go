@@ -1,8 +1,8 @@
 package check
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 )
 
 // stay returns that of the event's packet, or fails. A packet in a forwarding loop can come back
@@ -12,7 +12,7 @@ func (c *Checker) stay(p *port) (found *stay) {
 	for s := p.stored[identify(&e.Packet)]; s != nil; s = s.earlier {
 		switch {
 		case s.vl != e.VL:
-		case s.blocks == 0 && e.Kind == model.Drop:
+		case s.blocks == 0 && e.Kind == sim.Drop:
 			return s // what is not stored is dropped at once
 		case found == nil || c.fits(s):
 			found = s
@@ -27,12 +27,12 @@ func (c *Checker) stay(p *port) (found *stay) {
 // fits reports whether the event is one that can come next in a stay.
 func (c *Checker) fits(s *stay) bool {
 	switch e := c.event; e.Kind {
-	case model.Request:
+	case sim.Request:
 		return s.requests == 0 || e.Packet.DLID.Multicast() && s.askedAt == e.Cycle && s.lastOut < e.Out
-	case model.Grant:
+	case sim.Grant:
 		out := c.port(e.Out)
 		return out != nil && !out.waiting(pathOf(e)).empty() && *out.waiting(pathOf(e)).front() == s
-	case model.Release:
+	case sim.Release:
 		return s.requests > 0 && s.grants == s.requests && s.done == e.Cycle
 	default: // of two stays, a drop for damage is that of the damaged one
 		return s.requests == 0 && (e.Reason != packet.DropBadCRC || s.flags&packet.BadCRC != 0) &&

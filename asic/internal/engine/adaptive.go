@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -30,8 +30,8 @@ func (p *switchPort) unroute(t *transit) {
 }
 
 // adapts reports whether any of a switch's tables offers a choice.
-func adapts(s *model.Switch) bool {
-	return len(s.Adaptive.Group) != 0 || slices.ContainsFunc(s.Reroutes, func(r model.Reroute) bool { return len(r.Adaptive.Group) != 0 })
+func adapts(s *sim.Switch) bool {
+	return len(s.Adaptive.Group) != 0 || slices.ContainsFunc(s.Reroutes, func(r sim.Reroute) bool { return len(r.Adaptive.Group) != 0 })
 }
 
 // choose returns one of the least deep outputs that a packet may take, or else the table's.

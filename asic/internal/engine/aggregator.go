@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // aggregator is a chip's aggregation engine. tap.go joins it to the ports.
 type aggregator struct {
-	*model.Aggregator
+	*sim.Aggregator
 	trees          []*tree
 	byNumber       map[uint16]*tree
 	sharedUnit     units.Cycle // when the arithmetic unit of the low-latency trees is free
@@ -27,7 +27,7 @@ type aggregator struct {
 
 // tree is the state of one tree in one chip.
 type tree struct {
-	*model.TreeNode
+	*sim.TreeNode
 	branches []branch   // the children, then the parent
 	byPort   [256]uint8 // 1 + the branch on a port index
 	waiting  mask.Mask  // branches with a packet in the input buffer
@@ -40,7 +40,7 @@ type tree struct {
 }
 
 type branch struct {
-	*model.Branch
+	*sim.Branch
 	port    *switchPort
 	waiting queue
 	held    []result // in the engine's memory, in order of arrival
@@ -209,7 +209,7 @@ func (a *aggregator) restart(now units.Cycle) {
 	a.busy, a.segments = 0, 0
 }
 
-func (a *aggregator) stats(now, window units.Cycle) model.AggregatorStats {
+func (a *aggregator) stats(now, window units.Cycle) sim.AggregatorStats {
 	a.hold(now, 0)
-	return model.AggregatorStats{Memory: a.held.report(window, 0), Busy: a.busy, Segments: a.segments, Absorbed: a.absorbed, Emitted: a.made}
+	return sim.AggregatorStats{Memory: a.held.report(window, 0), Busy: a.busy, Segments: a.segments, Absorbed: a.absorbed, Emitted: a.made}
 }

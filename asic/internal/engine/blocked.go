@@ -1,14 +1,14 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Blocked implements model.Engine.
-func (e *Engine) Blocked() []model.Blockage {
-	var blocked []model.Blockage
+// Blocked implements sim.Engine.
+func (e *Engine) Blocked() []sim.Blockage {
+	var blocked []sim.Blockage
 	moving := map[*chip][]units.VLMask{}
 	for _, c := range e.chips {
 		if c.cells.unused() {
@@ -29,7 +29,7 @@ func (e *Engine) Blocked() []model.Blockage {
 					moving[next] = next.moving()
 				}
 				if waits := next.waitsOf(in, vl); waits != nil && !moving[next][in.index].Has(vl) {
-					blocked = append(blocked, model.Blockage{Output: model.Lane{End: out.at, VL: vl}, WaitsFor: waits})
+					blocked = append(blocked, sim.Blockage{Output: sim.Lane{End: out.at, VL: vl}, WaitsFor: waits})
 				}
 			}
 		}
@@ -67,7 +67,7 @@ func (c *chip) moving() []units.VLMask {
 }
 
 // waitsOf returns the output lanes that an input buffer's packets ask for.
-func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []model.Lane) {
+func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []sim.Lane) {
 	for i := range c.ports {
 		out := &c.ports[i]
 		for outVL := range out.requested.All {
@@ -76,7 +76,7 @@ func (c *chip) waitsOf(in *switchPort, vl units.VL) (waits []model.Lane) {
 			}
 			for cell := range c.voq(out, outVL, in.index).All {
 				if cell.Value.VL == vl {
-					waits = append(waits, model.Lane{End: out.at, VL: outVL})
+					waits = append(waits, sim.Lane{End: out.at, VL: outVL})
 					break
 				}
 			}

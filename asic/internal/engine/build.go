@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -18,20 +18,20 @@ import (
 // builder makes an engine. Ports with the same settings share what never changes.
 type builder struct {
 	*Engine
-	model.Setup
-	links    map[model.Link]*cable // keyed without the ends
+	sim.Setup
+	links    map[sim.Link]*cable // keyed without the ends
 	arbiters map[tables]crossbar.VLArbiter
 	gates    map[portKind]*gate
 	plugs    [][]plug // by switch
 }
 
 type portKind struct {
-	settings *model.PortSettings
+	settings *sim.PortSettings
 	cable    *cable
 }
 
 type tables struct {
-	settings *model.PortSettings
+	settings *sim.PortSettings
 	vls      int
 }
 
@@ -45,15 +45,15 @@ type cable struct {
 // plug is a cable in a port of a switch.
 type plug struct {
 	*cable
-	here, far model.End
-	errors    *model.Errors
-	outages   []model.Interval
+	here, far sim.End
+	errors    *sim.Errors
+	outages   []sim.Interval
 }
 
 func (p *plug) fails() bool { return p.errors.Unit != 0 || len(p.outages) != 0 }
 
 // New returns an engine at cycle 0.
-func New(s model.Setup) (*Engine, error) {
+func New(s sim.Setup) (*Engine, error) {
 	n := s.Network
 	if err := n.Validate(); err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func New(s model.Setup) (*Engine, error) {
 	}
 	b := builder{
 		Engine: &Engine{probe: s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never, hosts: make([]*host, len(n.Hosts))},
-		Setup:  s, links: map[model.Link]*cable{}, arbiters: map[tables]crossbar.VLArbiter{},
+		Setup:  s, links: map[sim.Link]*cable{}, arbiters: map[tables]crossbar.VLArbiter{},
 		gates: map[portKind]*gate{}, plugs: make([][]plug, len(n.Switches)),
 	}
 	outages := n.OutagesByLink()
@@ -89,10 +89,10 @@ func New(s model.Setup) (*Engine, error) {
 }
 
 // assign gives the chips to workers.
-func (b *builder) assign(split model.Split) {
+func (b *builder) assign(split sim.Split) {
 	b.workers = make([]*worker, split.Workers)
 	for i := range b.workers {
-		w := &worker{all: b.workers, hop: latency.New(), drops: map[model.DropKey]model.DropCount{}}
+		w := &worker{all: b.workers, hop: latency.New(), drops: map[sim.DropKey]sim.DropCount{}}
 		w.mail = [2][]mailbox{make([]mailbox, len(b.chips)), make([]mailbox, len(b.chips))}
 		b.workers[i] = w
 	}
@@ -112,8 +112,8 @@ func (b *builder) assign(split model.Split) {
 	b.collectMail()
 }
 
-func (b *builder) cable(l model.Link) *cable {
-	l.Ends = [2]model.End{}
+func (b *builder) cable(l sim.Link) *cable {
+	l.Ends = [2]sim.End{}
 	if c := b.links[l]; c != nil {
 		return c
 	}
@@ -121,10 +121,10 @@ func (b *builder) cable(l model.Link) *cable {
 	c := &cable{wire: serdes.NewWire(l.Rate, clock), vls: l.VLs}
 	c.link = link{
 		delay: clock.Ticks(l.Delay()), header: c.wire.Time(lrhBytes),
-		framing: l.Framing, longest: l.MTU + model.MaxOverhead,
+		framing: l.Framing, longest: l.MTU + sim.MaxOverhead,
 		updateTimeout: clock.Cycles(l.UpdateTimeout), updateBlocks: l.UpdateBlocks,
 		blockShift: uint8(bits.TrailingZeros64(uint64(l.CreditBlock))),
-		dataVLs:    uint8(l.VLs), mostBlocks: units.BlocksOf(model.MaxPacket, l.CreditBlock),
+		dataVLs:    uint8(l.VLs), mostBlocks: units.BlocksOf(sim.MaxPacket, l.CreditBlock),
 		receiveLatency: clock.Ticks(l.ReceiveLatency()), transmitLatency: clock.Ticks(l.TransmitLatency()),
 	}
 	if t, exact := c.wire.ByteTime(); exact {
@@ -143,7 +143,7 @@ func (b *builder) addChip(node int) (err error) {
 		hostsAt: units.Never, hostReach: units.Never, rebaseAt: rebaseEvery,
 		allocation: allocation{readable: mask.Below(n), idle: mask.Below(n), bar: patience * int32(n)},
 		chipRarities: chipRarities{
-			tables: []*model.Switch{config}, tieBreaks: draw.New(b.Network.Seed, node, draw.Adaptive), byPort: make([]queue, n),
+			tables: []*sim.Switch{config}, tieBreaks: draw.New(b.Network.Seed, node, draw.Adaptive), byPort: make([]queue, n),
 			node: int32(node), peers: make([]address, n), prefetching: len(b.Network.Links) >= prefetchFrom,
 			pool: newPool(config.Shared), portPools: make([]*pool, n), guards: make([]reservations, n),
 		},
@@ -156,13 +156,13 @@ func (b *builder) addChip(node int) (err error) {
 	}
 	rarities := make([]portRarities, n)
 	for i := range c.ports {
-		rarities[i].at = model.End{Node: model.Node(node), Port: units.Port(i + 1)}
+		rarities[i].at = sim.End{Node: sim.NodeID(node), Port: units.Port(i + 1)}
 		c.ports[i].port = newPort(c, uint8(i), &rarities[i])
 		c.ports[i].crossing.done = units.Never
 	}
 	b.plugIn(c)
 	c.startLoans()
-	if config.Allocator == model.ISLIP && n <= islip.MaxPorts {
+	if config.Allocator == sim.ISLIP && n <= islip.MaxPorts {
 		c.narrow = &islip.Allocator{Iterations: config.Iterations}
 	} else if c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
 		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations, Seed: b.Network.Seed, Node: node, Since: c.since,

@@ -1,13 +1,13 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/islip"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -22,7 +22,7 @@ type chip struct {
 	updates stock[update]
 	levels  inputLevels
 	worker  *worker
-	config  *model.Switch
+	config  *sim.Switch
 
 	latency   units.Cycle // from a header to its earliest grant
 	datapath  uint32
@@ -70,7 +70,7 @@ type chipRarities struct {
 	areas     []float64 // by lane number: the egress areas up to the last rebase
 	guards    []reservations
 
-	tables     []*model.Switch // config, as it has been so far
+	tables     []*sim.Switch // config, as it has been so far
 	tieBreaks  draw.Stream
 	candidates []units.Port // scratch
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"math/bits"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -93,7 +93,7 @@ func (c *chip) afterGrant(now units.Cycle, out *switchPort) {
 	}
 	if c.probing {
 		c.crossingPackets[out.index] = t.Packet
-		e := c.ports[t.in].packetEvent(now, model.Grant, t)
+		e := c.ports[t.in].packetEvent(now, sim.Grant, t)
 		e.Out, e.OutVL, e.Done, e.Level = out.at.Port, vl, out.crossing.done, l.room.Used()+leaving
 	}
 }
@@ -142,7 +142,7 @@ func (c *chip) released(now units.Cycle, in, out *switchPort) {
 		c.headLeft(now, in, c.fifo(in, vl))
 	}
 	if c.probing {
-		e := in.event(now, model.Release, vl)
+		e := in.event(now, sim.Release, vl)
 		e.Packet, e.Level = c.crossingPackets[out.index], in.level(vl)
 	}
 }

@@ -3,8 +3,8 @@ package engine
 import (
 	"cmp"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -61,7 +61,7 @@ func (p *port) drop(now units.Cycle, c *cell, reason packet.Drop, out *port) {
 func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *port) {
 	p.countLoss(now, t, reason, out)
 	if p.chip.probing {
-		e := p.packetEvent(now, model.Drop, t)
+		e := p.packetEvent(now, sim.Drop, t)
 		e.Reason, e.Level = reason, p.level(t.VL)
 	}
 }
@@ -70,20 +70,20 @@ func (p *port) dropped(now units.Cycle, t *transit, reason packet.Drop, out *por
 func (p *port) discarded(now units.Cycle, t *transit, reason packet.Drop, level units.Bytes) {
 	p.countLoss(now, t, reason, p)
 	if p.chip.probing {
-		e := p.packetEvent(now, model.Discard, t)
+		e := p.packetEvent(now, sim.Discard, t)
 		e.Reason, e.Level = reason, level
 	}
 }
 
 func (p *port) countLoss(now units.Cycle, t *transit, reason packet.Drop, out *port) {
 	countDrop(reason, &p.counters, &out.counters)
-	w, key := p.chip.worker, model.DropKey{Flow: t.Flow, Reason: reason}
+	w, key := p.chip.worker, sim.DropKey{Flow: t.Flow, Reason: reason}
 	count := w.drops[key]
-	w.drops[key] = model.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
+	w.drops[key] = sim.DropCount{Packets: count.Packets + 1, Bytes: count.Bytes + t.Length}
 	w.lastDrop = max(w.lastDrop, now)
 }
 
-func countDrop(reason packet.Drop, in, out *model.Counters) {
+func countDrop(reason packet.Drop, in, out *sim.Counters) {
 	switch reason {
 	case packet.DropBadCRC, packet.DropBadHeader, packet.DropLinkDown:
 		in.PortRcvErrors++

@@ -3,13 +3,13 @@ package engine
 import (
 	"math/bits"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // longestVL15 is the longest packet on VL15, whose MTU is 256.
-const longestVL15 = 256 + model.MaxOverhead
+const longestVL15 = 256 + sim.MaxOverhead
 
 // vacancy is the room that the last packet sent still holds in its egress queue. Giving it back
 // takes no step of its own, unless the lane is closed or a probe looks on.
@@ -49,7 +49,7 @@ func (c *chip) vacateWhenDue(now units.Cycle, out *switchPort) {
 	vl := out.lastVL
 	c.reopen(now, out, vl, 0)
 	if c.probing {
-		out.event(now, model.Vacate, vl).Level = out.output(vl).room.Used()
+		out.event(now, sim.Vacate, vl).Level = out.output(vl).room.Used()
 	}
 }
 

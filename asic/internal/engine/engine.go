@@ -3,11 +3,11 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Engine implements model.Engine.
+// Engine implements sim.Engine.
 //
 // Nothing that a chip does reaches another within lookAhead cycles, so each runs a
 // whole window on its own. Where the chips form two sides that are cabled only to
@@ -16,7 +16,7 @@ type Engine struct {
 	chips   []*chip
 	hosts   []*host
 	workers []*worker
-	probe   model.Probe
+	probe   sim.Probe
 	wakeAll bool
 
 	lookAhead units.Cycle
@@ -40,7 +40,7 @@ type turn struct {
 // probeWindow bounds the cycles whose events are held in memory.
 const probeWindow = 64
 
-// RunTo implements model.Engine.
+// RunTo implements sim.Engine.
 func (e *Engine) RunTo(end units.Cycle) {
 	defer e.crew.dismiss()
 	for e.now < end {
@@ -105,7 +105,7 @@ func (e *Engine) collectMail() {
 	}
 }
 
-// Quiet implements model.Engine.
+// Quiet implements sim.Engine.
 func (e *Engine) Quiet() bool {
 	for _, c := range e.chips {
 		if c.place.next != units.Never {
@@ -116,10 +116,10 @@ func (e *Engine) Quiet() bool {
 	return e.next() == units.Never
 }
 
-// NextWake implements model.Sleeper.
+// NextWake implements sim.Sleeper.
 func (e *Engine) NextWake() units.Cycle { return e.next() }
 
-// WakeHost implements model.Engine.
+// WakeHost implements sim.Engine.
 func (e *Engine) WakeHost(host int) {
 	h := e.hosts[host]
 	h.wakeTransmit(e.now)

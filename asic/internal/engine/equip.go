@@ -1,10 +1,10 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -60,7 +60,7 @@ func (b *builder) addHost(c *chip, p plug) {
 	if p.fails() {
 		h.addTrouble(b.Network.Seed, *p.errors, p.outages)
 	}
-	h.runsAhead = h.drain == nil && h.pauses == nil && !c.probing && !p.fails() && h.offer.Deaf
+	h.runsAhead = h.drain == nil && h.pauses == nil && !c.probing && !p.fails() && h.offer.OpenLoop
 	h.wakeReceive(h.changesAt())
 	h.wakeTransmit(0)
 	b.hosts[number], c.ports[h.index].host, c.hostReach = h, h, min(c.hostReach, earliest(p.link.delay))
@@ -88,7 +88,7 @@ func (b *builder) equip(p *port, plug plug) {
 }
 
 // arbiter returns a fresh VL arbiter that skips entries for VLs that the link lacks.
-func (b *builder) arbiter(settings *model.PortSettings, vls int) crossbar.VLArbiter {
+func (b *builder) arbiter(settings *sim.PortSettings, vls int) crossbar.VLArbiter {
 	a, known := b.arbiters[tables{settings, vls}]
 	if !known {
 		a = crossbar.NewVLArbiter(settings.VLArb.Within(vls))
@@ -127,7 +127,7 @@ func (b *builder) equipSwitchPort(c *chip, plug plug) *switchPort {
 	p.quick = !p.link.troubled && p.arbiter.Unopposed(0) && p.link.updateTimeout < wheelSize
 	c.lend(p, settings.Shared)
 	for vl := range (p.vls &^ vl15).All {
-		if l := p.lane(vl); settings.PKeys == nil && !c.adapts && !l.borrows && settings.Input[vl]>>l.shift <= units.Bytes(model.CreditLimit) {
+		if l := p.lane(vl); settings.PKeys == nil && !c.adapts && !l.borrows && settings.Input[vl]>>l.shift <= units.Bytes(sim.CreditLimit) {
 			p.plainVLs |= vl.Mask()
 		}
 	}

@@ -1,16 +1,16 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // bitErrors is the errors on one direction of a link. It draws the distance to the next.
 // That has no memory, so errors that fall on an idle wire need not be drawn at all.
 type bitErrors struct {
-	model.Errors
+	sim.Errors
 	gaps        draw.Stream
 	drawn       uint64
 	next        int64 // the next unit that is spoiled
@@ -38,7 +38,7 @@ func (p *port) meetErrors(head, tail units.Tick) (units.Tick, packet.Flags) {
 		if e.next > last {
 			return tail, 0
 		}
-		if e.Replay == 0 || replays == model.MaxReplays {
+		if e.Replay == 0 || replays == sim.MaxReplays {
 			break
 		}
 		first, last = e.next+e.Replay, last+e.Replay

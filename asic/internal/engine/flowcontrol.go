@@ -3,7 +3,7 @@ package engine
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -72,7 +72,7 @@ func (p *port) watchUpdate(now units.Cycle, u update, head, tail units.Tick) upd
 		tail = p.exposeUpdate(now, &u, head, tail)
 	}
 	if p.chip.probing {
-		e := p.event(now, model.CreditOut, u.vl)
+		e := p.event(now, sim.CreditOut, u.vl)
 		e.Head, e.Tail, e.FCTBS, e.FCCL = head, tail, uint16(p.lane(u.vl).credit.FCTBS), uint16(u.fccl)
 	}
 	return u

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -19,7 +19,7 @@ type gate struct {
 	plainBySL [16]units.Bytes // the longest packet that needs no further check; 0 where all do
 }
 
-func newGate(settings *model.PortSettings, vls int, cable *cable) *gate {
+func newGate(settings *sim.PortSettings, vls int, cable *cable) *gate {
 	g := &gate{sl2vl: settings.SL2VL, wire: cable.wire, framing: cable.link.framing, pKeys: settings.PKeys}
 	for i := range g.sl2vl {
 		if int(g.sl2vl[i]) >= vls {

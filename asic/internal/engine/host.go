@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -13,14 +13,14 @@ type host struct {
 	receiveAt, transmitAt units.Cycle
 
 	arrivals  queue // on the wire towards it
-	endpoint  model.Endpoint
-	offer     *model.Offer
+	endpoint  sim.Endpoint
+	offer     *sim.Offer
 	runsAhead bool // it has no drain, pause, trouble or probe, and what it receives does not change what it sends
 	withholds bool
 	port
 	drain    *serdes.Wire // nil if it keeps up with the link
 	draining queue
-	pauses   []model.Interval // that are not over
+	pauses   []sim.Interval // that are not over
 }
 
 func (h *host) wakeReceive(at units.Cycle) {
@@ -174,7 +174,7 @@ func (h *host) deliver(now units.Cycle, c *cell) {
 	t := &c.Value
 	h.free(now, t)
 	if h.chip.probing {
-		e := h.packetEvent(now, model.Deliver, t)
+		e := h.packetEvent(now, sim.Deliver, t)
 		e.Tail, e.Level = t.tail, h.level(t.VL)
 	}
 	h.endpoint.Deliver(now, t.tail, &t.Packet)

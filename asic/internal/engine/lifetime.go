@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -18,7 +18,7 @@ type lifetimes struct {
 	timeOuts     [16]uint8 // since the lane last sent a packet
 }
 
-func newLifetimes(l model.Lifetimes, clock units.Frequency) lifetimes {
+func newLifetimes(l sim.Lifetimes, clock units.Frequency) lifetimes {
 	cycles := func(d units.Duration) units.Cycle {
 		if d == 0 {
 			return units.Never
@@ -68,7 +68,7 @@ func (l *lifetimes) expiry(now units.Cycle, vl units.VL, tooOldAt units.Cycle) p
 	}
 	l.timeOuts[vl]++
 	if l.stallCount != 0 && l.timeOuts[vl] == l.stallCount {
-		l.timeOuts[vl], l.stalledUntil[vl] = 0, now+model.StallLifetimes*l.atHead
+		l.timeOuts[vl], l.stalledUntil[vl] = 0, now+sim.StallLifetimes*l.atHead
 	}
 	return packet.DropHOQLifetime
 }

@@ -1,15 +1,15 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // marker sets FECN at a switch output that is the root of congestion.
 type marker struct {
-	model.Marking
+	sim.Marking
 	draws       draw.Stream
 	eligible    uint64
 	roundTrip   units.Cycle

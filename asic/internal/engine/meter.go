@@ -3,7 +3,7 @@ package engine
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -39,8 +39,8 @@ func (l *level) set(now units.Cycle, value int64) {
 func (l *level) restart(now units.Cycle) { *l = level{value: l.value, since: now} }
 
 // report gives the figures of a window, for a value that counts units of 1<<shift bytes.
-func (l *level) report(window units.Cycle, shift uint8) model.Occupancy {
-	o := model.Occupancy{Peak: units.Bytes(l.peak) << shift}
+func (l *level) report(window units.Cycle, shift uint8) sim.Occupancy {
+	o := sim.Occupancy{Peak: units.Bytes(l.peak) << shift}
 	if window > 0 {
 		o.Mean = math.Ldexp(l.area, int(shift)) / float64(window)
 	}
@@ -49,7 +49,7 @@ func (l *level) report(window units.Cycle, shift uint8) model.Occupancy {
 
 // reportUntil is report for a count of bytes that need not be 0 when the window ends. It changes nothing.
 // The run may have gone beyond end, but the value has not changed since.
-func (l level) reportUntil(end, window units.Cycle) model.Occupancy {
+func (l level) reportUntil(end, window units.Cycle) sim.Occupancy {
 	l.set(end, l.value)
 	return l.report(window, 0)
 }
@@ -91,7 +91,7 @@ func (p *switchPort) areaAhead(now units.Cycle, vl units.VL) float64 {
 	return float64(int64(p.leavingBytes(now, vl)) * int64(p.leaving.at-now))
 }
 
-// cause is a model.Cause that an output can have.
+// cause is a sim.Cause that an output can have.
 type cause uint8
 
 const (
@@ -101,7 +101,7 @@ const (
 	forCredit
 )
 
-var causes = [...]model.Cause{forCrossbar: model.Crossbar, forWire: model.BusyWire, forArbitration: model.VLArbitration, forCredit: model.NoCredit}
+var causes = [...]sim.Cause{forCrossbar: sim.Crossbar, forWire: sim.BusyWire, forArbitration: sim.VLArbitration, forCredit: sim.NoCredit}
 
 func (l *outputLane) addAtInputs(now units.Cycle, n int32) {
 	l.atInputs += n

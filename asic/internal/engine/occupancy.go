@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -143,7 +143,7 @@ func (o *occupancy) binnedArea() (area float64) {
 	return area
 }
 
-func (o *occupancy) report(window units.Cycle, shift uint8) model.Occupancy {
+func (o *occupancy) report(window units.Cycle, shift uint8) sim.Occupancy {
 	if o.shift == 0 {
 		o.area = o.binnedArea()
 	}

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -117,7 +117,7 @@ func (h *host) deliveryTime(now units.Cycle, t *transit) units.Tick {
 			break
 		}
 		if pause.Until == units.Never {
-			h.pauses = []model.Interval{{Until: units.Never}}
+			h.pauses = []sim.Interval{{Until: units.Never}}
 			return units.Never.Tick()
 		}
 		if at.Edge() < pause.Until {

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -12,7 +12,7 @@ type pool struct {
 	lent level
 }
 
-func newPool(config model.Pool) *pool { return &pool{Shared: buffers.NewShared(config)} }
+func newPool(config sim.Pool) *pool { return &pool{Shared: buffers.NewShared(config)} }
 
 // loan is what a lane has borrowed from the pools of its port and its chip.
 type loan struct {
@@ -25,7 +25,7 @@ type loan struct {
 }
 
 // lend lets the data lanes of a port borrow, if there is a pool for them.
-func (c *chip) lend(p *switchPort, config model.Pool) {
+func (c *chip) lend(p *switchPort, config sim.Pool) {
 	if config.Size == 0 && c.config.Shared.Size == 0 {
 		return
 	}
@@ -66,7 +66,7 @@ func (c *chip) startLoans() {
 func (p *port) flowOf(length units.Bytes) buffers.Flow {
 	blocks, time := units.BlocksOf(length, 1<<p.link.blockShift), p.wire.Time(length+p.link.framing)
 	packets := int64((p.roundTrip().Tick()+time-1)/time) + 1
-	return buffers.Flow{Packet: blocks, Loop: units.Blocks(min(packets*int64(blocks), int64(model.CreditLimit)))}
+	return buffers.Flow{Packet: blocks, Loop: units.Blocks(min(packets*int64(blocks), int64(sim.CreditLimit)))}
 }
 
 func (l *loan) accept(now units.Cycle, in *port, length units.Bytes) bool {

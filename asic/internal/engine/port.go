@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -48,13 +48,13 @@ type portRarities struct {
 	overdrawn bool        // it has sent without credit, so an unread update may take credit away
 	wire      serdes.Wire // keeps the time only if a byte takes no whole number of ticks
 	idleFrom  units.Cycle // while blocked: the first cycle that PortXmitWait has not counted
-	withhold  []model.Withhold
+	withhold  []sim.Withhold
 	lane15    lane
 	output15  outputLane // of a switch
 	gate      *gate      // of a switch
 	original  *cell      // of a switch: the multicast packet whose copy is crossing to it
-	at        model.End
-	counters  model.Counters // those that the port and its lanes do not hold
+	at        sim.End
+	counters  sim.Counters // those that the port and its lanes do not hold
 }
 
 // link is the timing of a link in the clock's units.

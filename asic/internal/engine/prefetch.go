@@ -3,7 +3,7 @@ package engine
 import (
 	"unsafe"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -112,7 +112,7 @@ func (c *chip) prefetchHosts() {
 	}
 	c.warmHosts = false
 	for i := range c.hosts {
-		if p, ok := c.hosts[i].endpoint.(model.Prefetcher); ok {
+		if p, ok := c.hosts[i].endpoint.(sim.Prefetcher); ok {
 			p.Prefetch()
 		}
 	}

@@ -3,14 +3,14 @@ package engine
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // eventLog holds events until every node has passed their cycle.
 type eventLog struct {
-	events  []model.Event
+	events  []sim.Event
 	byCycle [][]uint64 // for each cycle of a window: node, then place in events
 }
 
@@ -24,7 +24,7 @@ func (e *Engine) flushEvents() {
 }
 
 // flush passes the events on by cycle and node. Each node logged its own in order.
-func (l *eventLog) flush(probe model.Probe) {
+func (l *eventLog) flush(probe sim.Probe) {
 	first, last := units.Never, units.Cycle(0)
 	for i := range l.events {
 		first, last = min(first, l.events[i].Cycle), max(last, l.events[i].Cycle)
@@ -51,26 +51,26 @@ func (l *eventLog) flush(probe model.Probe) {
 }
 
 // event logs an event for the caller to complete before it logs another.
-func (p *port) event(now units.Cycle, kind model.Kind, vl units.VL) *model.Event {
+func (p *port) event(now units.Cycle, kind sim.Kind, vl units.VL) *sim.Event {
 	l := &p.chip.worker.log
-	l.events = append(l.events, model.Event{Cycle: now, Node: p.at.Node, Port: p.at.Port, Kind: kind, VL: vl})
+	l.events = append(l.events, sim.Event{Cycle: now, Node: p.at.Node, Port: p.at.Port, Kind: kind, VL: vl})
 	return &l.events[len(l.events)-1]
 }
 
-func (p *port) packetEvent(now units.Cycle, kind model.Kind, t *transit) *model.Event {
+func (p *port) packetEvent(now units.Cycle, kind sim.Kind, t *transit) *sim.Event {
 	e := p.event(now, kind, t.VL)
 	e.Packet = t.Packet
 	return e
 }
 
 func (p *port) receiveEvent(now units.Cycle, t *transit, head units.Tick) {
-	e := p.packetEvent(now, model.Receive, t)
+	e := p.packetEvent(now, sim.Receive, t)
 	e.Head, e.Tail, e.Level = head, t.tail, p.level(t.VL)
 }
 
 // transmitEvent is for a packet that has the far end's times already.
 func (p *port) transmitEvent(now units.Cycle, t *transit) {
-	e := p.packetEvent(now, model.Transmit, t)
+	e := p.packetEvent(now, sim.Transmit, t)
 	e.Head, e.Tail = t.head-p.link.delay, t.tail-p.link.delay
 	if t.VL != units.VL15 && p.vls.Has(t.VL) {
 		credit := p.lane(t.VL).credit
@@ -79,7 +79,7 @@ func (p *port) transmitEvent(now units.Cycle, t *transit) {
 }
 
 func (p *port) creditInEvent(now units.Cycle, u credit, repaired units.Blocks) {
-	e := p.event(now, model.CreditIn, u.vl)
+	e := p.event(now, sim.CreditIn, u.vl)
 	e.FCCL, e.Level = uint16(u.fccl), units.Bytes(repaired)<<p.link.blockShift
 	if u.damaged {
 		e.Reason = packet.DropBadCRC

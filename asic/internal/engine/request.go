@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -96,7 +96,7 @@ func (c *chip) requested(now units.Cycle, out *switchPort, t *transit) {
 		out.trouble.requested[t.outVL&15] += t.Length
 	}
 	if c.probing {
-		e := c.ports[t.in].packetEvent(now, model.Request, t)
+		e := c.ports[t.in].packetEvent(now, sim.Request, t)
 		e.Out, e.OutVL = out.at.Port, t.outVL
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"iter"
 	"math/bits"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// StartWindow implements model.Engine.
+// StartWindow implements sim.Engine.
 func (e *Engine) StartWindow() {
 	e.windowStart = e.now
 	for _, w := range e.workers {
@@ -63,21 +63,21 @@ func (p *port) restart(now units.Cycle) {
 	}
 }
 
-// Drops implements model.Engine.
-func (e *Engine) Drops() map[model.DropKey]model.DropCount {
-	drops := map[model.DropKey]model.DropCount{}
+// Drops implements sim.Engine.
+func (e *Engine) Drops() map[sim.DropKey]sim.DropCount {
+	drops := map[sim.DropKey]sim.DropCount{}
 	for _, w := range e.workers {
 		for key, n := range w.drops {
-			drops[key] = model.DropCount{Packets: drops[key].Packets + n.Packets, Bytes: drops[key].Bytes + n.Bytes}
+			drops[key] = sim.DropCount{Packets: drops[key].Packets + n.Packets, Bytes: drops[key].Bytes + n.Bytes}
 		}
 	}
 	return drops
 }
 
-// Stats implements model.Engine.
-func (e *Engine) Stats(end units.Cycle) *model.Stats {
+// Stats implements sim.Engine.
+func (e *Engine) Stats(end units.Cycle) *sim.Stats {
 	window := end - e.windowStart
-	s := &model.Stats{Hop: latency.New(), Drops: e.Drops(), Hosts: make([]model.PortStats, len(e.hosts))}
+	s := &sim.Stats{Hop: latency.New(), Drops: e.Drops(), Hosts: make([]sim.PortStats, len(e.hosts))}
 	for _, w := range e.workers {
 		s.Hop.Merge(w.hop)
 		s.LastDrop = max(s.LastDrop, w.lastDrop)
@@ -86,11 +86,11 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 		c.settle(e.now)
 		if c.aggregator != nil {
 			if s.Aggregators == nil {
-				s.Aggregators = make([]model.AggregatorStats, len(e.chips))
+				s.Aggregators = make([]sim.AggregatorStats, len(e.chips))
 			}
 			s.Aggregators[node] = c.aggregator.stats(e.now, window)
 		}
-		ports := make([]model.PortStats, len(c.ports))
+		ports := make([]sim.PortStats, len(c.ports))
 		for i := range c.ports {
 			c.report(e.now, end, window, &c.ports[i], &ports[i])
 		}
@@ -102,7 +102,7 @@ func (e *Engine) Stats(end units.Cycle) *model.Stats {
 	return s
 }
 
-func (p *port) report(now units.Cycle, s *model.PortStats) {
+func (p *port) report(now units.Cycle, s *sim.PortStats) {
 	c := &s.Counters
 	*c = p.counters
 	c.PortXmitData, c.PortRcvPkts, c.PortRcvData = p.sentWords, p.got.packets, p.got.words
@@ -110,12 +110,12 @@ func (p *port) report(now units.Cycle, s *model.PortStats) {
 		c.PortXmitWait += uint64(max(now-p.idleFrom, 0))
 	}
 	if p.vls != 0 {
-		s.Lanes = make([]model.LaneStats, 0, bits.OnesCount16(uint16(p.vls)))
+		s.Lanes = make([]sim.LaneStats, 0, bits.OnesCount16(uint16(p.vls)))
 	}
 	for vl := range p.vls.All {
 		l := p.lane(vl)
 		c.PortXmitPkts += uint64(l.sent.packets)
-		s.Lanes = append(s.Lanes, model.LaneStats{
+		s.Lanes = append(s.Lanes, sim.LaneStats{
 			VL: vl, Sent: l.sent.length + units.Bytes(l.sent.packets)*p.link.framing, SentPackets: l.sent.packets,
 			CreditStall: units.Cycle(l.creditStall.until(now, oneIf[int64](p.stalled.Has(vl)))),
 		})
@@ -123,7 +123,7 @@ func (p *port) report(now units.Cycle, s *model.PortStats) {
 	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts-c.PortMulticastXmitPkts, c.PortRcvPkts-c.PortMulticastRcvPkts
 }
 
-func (c *chip) report(now, end, window units.Cycle, p *switchPort, s *model.PortStats) {
+func (c *chip) report(now, end, window units.Cycle, p *switchPort, s *sim.PortStats) {
 	p.report(now, s)
 	if pool := c.portPools[p.index]; pool != nil {
 		s.Pool = pool.lent.reportUntil(end, window)
@@ -142,12 +142,12 @@ func (c *chip) report(now, end, window units.Cycle, p *switchPort, s *model.Port
 		}
 		if c.fifos != nil {
 			f := &c.fifos[in.number]
-			r.Wait[model.HeadOfLine] = units.Cycle(f.headOfLine.until(now, int64(f.blocked)))
+			r.Wait[sim.HeadOfLine] = units.Cycle(f.headOfLine.until(now, int64(f.blocked)))
 		}
 	}
 }
 
-// InFlight implements model.Engine.
+// InFlight implements sim.Engine.
 func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
 	return func(yield func(*packet.Packet) bool) {
 		e.collectMail()

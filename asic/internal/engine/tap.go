@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -62,7 +62,7 @@ func (c *chip) absorb(now units.Cycle, t *tree) (moved bool) {
 			c.aggregator.absorbed++
 			c.free(now, in, p.VL, p.blocks)
 			if c.probing {
-				in.packetEvent(now, model.Absorb, p).Level = in.level(p.VL)
+				in.packetEvent(now, sim.Absorb, p).Level = in.level(p.VL)
 			}
 			p.Raw, moved = nil, true
 			c.cells.put(cell)
@@ -122,7 +122,7 @@ func (c *chip) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.
 	a.fed = append(a.fed, fedLane{out, vl})
 	c.calendar.wake(now, transmitStage, out.index)
 	if c.probing {
-		out.packetEvent(now, model.Emit, p).Level = l.room.Used() + leaving
+		out.packetEvent(now, sim.Emit, p).Level = l.room.Used() + leaving
 	}
 }
 

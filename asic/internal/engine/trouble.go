@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -11,7 +11,7 @@ import (
 // Such a port takes none of the short paths, and other ports pay nothing for it.
 type trouble struct {
 	bitErrors
-	outages []model.Interval // that have not ended
+	outages []sim.Interval // that have not ended
 	down    bool
 	harm    packet.Flags // that the data packet being sent will arrive with
 
@@ -24,7 +24,7 @@ type trouble struct {
 }
 
 // addTrouble takes a port off the short paths.
-func (p *port) addTrouble(seed uint64, errors model.Errors, outages []model.Interval) {
+func (p *port) addTrouble(seed uint64, errors sim.Errors, outages []sim.Interval) {
 	own := *p.link
 	own.plain, own.troubled = false, true
 	p.link, p.trouble, p.scarce = &own, &trouble{outages: outages}, ^units.VLMask(0)
@@ -88,7 +88,7 @@ func (p *port) exposeUpdate(now units.Cycle, u *update, head, tail units.Tick) u
 
 // keepAlive makes a lane's update due at the next point of the grid.
 func (p *port) keepAlive(now units.Cycle, vl units.VL) {
-	if t := p.trouble; t.lostUpdates < model.MaxLostUpdates {
+	if t := p.trouble; t.lostUpdates < sim.MaxLostUpdates {
 		p.forceUpdate((now/t.KeepAlive+1)*t.KeepAlive, vl)
 	}
 }

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,7 +20,7 @@ type worker struct {
 	hop      *latency.Histogram
 	hops     []units.Tick // of the running chip, not yet in hop
 	log      eventLog
-	drops    map[model.DropKey]model.DropCount
+	drops    map[sim.DropKey]sim.DropCount
 	lastDrop units.Cycle
 
 	prefetched byte // keeps the compiler from dropping the loads of prefetch

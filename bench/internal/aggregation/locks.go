@@ -1,17 +1,17 @@
 package aggregation
 
-import "github.com/ibchip/ibchip/internal/model"
+import "github.com/ibchip/ibchip/asic/sim"
 
 // Locks keeps count of the streaming trees that are in use during one run.
 type Locks struct {
 	plan     *Plan
-	onSwitch map[model.Node]int
-	onPort   map[model.End]int
+	onSwitch map[sim.NodeID]int
+	onPort   map[sim.End]int
 }
 
 // NewLocks returns the locks of a run, with none held.
 func (p *Plan) NewLocks() *Locks {
-	return &Locks{plan: p, onSwitch: map[model.Node]int{}, onPort: map[model.End]int{}}
+	return &Locks{plan: p, onSwitch: map[sim.NodeID]int{}, onPort: map[sim.End]int{}}
 }
 
 // Lock takes all of a streaming tree, or reports that some switch or port of it is used up.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -52,12 +52,12 @@ func QP(number uint16) uint32 { return 1<<24 - 2 - uint32(number) }
 const multicastOverhead = 48
 
 // NewPlan builds a tree for each request, in order, spreading them over roots and cables.
-func NewPlan(net *model.Network, engines []Engine, requests []Request) (*Plan, *Refusal) {
+func NewPlan(net *sim.Network, engines []Engine, requests []Request) (*Plan, *Refusal) {
 	plan, p := &Plan{requests: requests, engines: engines}, newPlanner(net, engines)
 	for i := range net.Switches {
 		plan.ports = append(plan.ports, len(net.Switches[i].Ports))
 	}
-	links := map[model.End]*model.Link{}
+	links := map[sim.End]*sim.Link{}
 	for i := range net.Links {
 		links[net.Links[i].Ends[0]], links[net.Links[i].Ends[1]] = &net.Links[i], &net.Links[i]
 	}
@@ -79,7 +79,7 @@ func NewPlan(net *model.Network, engines []Engine, requests []Request) (*Plan, *
 }
 
 // fit checks a tree against its chips and cables, and sets its payload and leaves.
-func (p *Plan) fit(net *model.Network, links map[model.End]*model.Link, t *Tree, r Request) (problem, remedy string) {
+func (p *Plan) fit(net *sim.Network, links map[sim.End]*sim.Link, t *Tree, r Request) (problem, remedy string) {
 	t.Leaves = map[int]units.LID{}
 	for v := range t.Root.Switches {
 		engine, name := p.engines[v.Node], net.Name(v.Node)
@@ -102,7 +102,7 @@ func (p *Plan) fit(net *model.Network, links map[model.End]*model.Link, t *Tree,
 	}
 	for v := range t.Root.Switches {
 		for _, child := range v.Children {
-			above, below := model.End{Node: v.Node, Port: child.Down}, model.End{Node: child.Node, Port: child.Up}
+			above, below := sim.End{Node: v.Node, Port: child.Down}, sim.End{Node: child.Node, Port: child.Up}
 			up, down := net.Settings(below).SL2VL[r.UpSL], net.Settings(above).SL2VL[r.DownSL]
 			length := packet.SegmentHeader + t.Payload + 26
 			if r.Group != 0 {
@@ -124,15 +124,15 @@ func (p *Plan) fit(net *model.Network, links map[model.End]*model.Link, t *Tree,
 
 // lane is one direction of a tree's cable.
 type lane struct {
-	from, to model.End
+	from, to sim.End
 	sl       units.SL
 	vl       units.VL
 }
 
-func (l lane) check(net *model.Network, link *model.Link, length units.Bytes) (problem, remedy string) {
+func (l lane) check(net *sim.Network, link *sim.Link, length units.Bytes) (problem, remedy string) {
 	sender, where := net.Settings(l.from), fmt.Sprintf("%s port %d", net.Name(l.from.Node), l.from.Port)
 	served := slices.ContainsFunc(slices.Concat(sender.VLArb.High, sender.VLArb.Low),
-		func(e model.VLWeight) bool { return e.VL == l.vl && e.Weight > 0 })
+		func(e sim.VLWeight) bool { return e.VL == l.vl && e.Weight > 0 })
 	need := units.Bytes(units.BlocksOf(length, link.CreditBlock)) * link.CreditBlock
 	switch {
 	case int(l.vl) >= link.VLs || !served:
@@ -146,7 +146,7 @@ func (l lane) check(net *model.Network, link *model.Link, length units.Bytes) (p
 
 // lockLimit returns the streaming trees that may use one port of a switch at once.
 // A chip with more than two has them one to a port.
-func (p *Plan) lockLimit(node model.Node) int {
+func (p *Plan) lockLimit(node sim.NodeID) int {
 	if trees := p.engines[node].Config.StreamingTrees; trees <= 2 {
 		return trees
 	}
@@ -155,9 +155,9 @@ func (p *Plan) lockLimit(node model.Node) int {
 
 // shareOut gives each tree the slots that its tightest port and engine allow. Every
 // port has an equal part of the memory, halved where both kinds of tree use it.
-func (p *Plan) shareOut(net *model.Network) *Refusal {
+func (p *Plan) shareOut(net *sim.Network) *Refusal {
 	type count struct{ lowLatency, streaming int }
-	onPort, onSwitch := map[model.End]count{}, map[model.Node]int{}
+	onPort, onSwitch := map[sim.End]count{}, map[sim.NodeID]int{}
 	for _, t := range p.Trees {
 		for end := range t.ports {
 			c := onPort[end]
@@ -201,10 +201,10 @@ func (p *Plan) shareOut(net *model.Network) *Refusal {
 }
 
 // Install gives the switches their engines and trees. It replaces each table that it adds to.
-func (p *Plan) Install(net *model.Network) {
+func (p *Plan) Install(net *sim.Network) {
 	for node, e := range p.engines {
 		if c := e.Config; c != nil {
-			net.Switches[node].Aggregator = &model.Aggregator{LID: e.LID, Memory: c.Memory, Width: c.Width, Latency: c.Latency}
+			net.Switches[node].Aggregator = &sim.Aggregator{LID: e.LID, Memory: c.Memory, Width: c.Width, Latency: c.Latency}
 		}
 	}
 	for i, t := range p.Trees {
@@ -213,14 +213,14 @@ func (p *Plan) Install(net *model.Network) {
 }
 
 // install adds v and the switches below it, and returns the hosts below v.
-func (p *Plan) install(net *model.Network, t *Tree, r Request, v *Vertex, parent units.LID) (hosts []int) {
-	node := model.TreeNode{
-		Tree: t.Number, Streaming: t.Streaming, Parent: model.Branch{Port: v.Up, LID: parent}, Slots: t.Slots,
+func (p *Plan) install(net *sim.Network, t *Tree, r Request, v *Vertex, parent units.LID) (hosts []int) {
+	node := sim.TreeNode{
+		Tree: t.Number, Streaming: t.Streaming, Parent: sim.Branch{Port: v.Up, LID: parent}, Slots: t.Slots,
 		UpSL: r.UpSL, DownSL: r.DownSL, QP: QP(t.Number), Partition: r.Partition, Group: r.Group,
 	}
 	var ports []units.Port
 	for _, child := range v.Children {
-		b := model.Branch{Port: child.Down}
+		b := sim.Branch{Port: child.Down}
 		if h := child.Host; child.Children == nil {
 			b.LID, b.Hosts = net.Hosts[h].LID, []int{h}
 		} else {

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -26,7 +26,7 @@ type Tree struct {
 
 // Vertex is a switch or a host of a tree.
 type Vertex struct {
-	Node     model.Node
+	Node     sim.NodeID
 	Host     int        // its number, if it is a host
 	Up       units.Port // its port to the parent; 0 at the root
 	Down     units.Port // the parent's port to it
@@ -54,13 +54,13 @@ func (v *Vertex) Depth() (depth int) {
 }
 
 // ports yields the switch ports that the tree uses.
-func (t *Tree) ports(yield func(model.End) bool) {
+func (t *Tree) ports(yield func(sim.End) bool) {
 	for v := range t.Root.Switches {
-		if v.Up != 0 && !yield(model.End{Node: v.Node, Port: v.Up}) {
+		if v.Up != 0 && !yield(sim.End{Node: v.Node, Port: v.Up}) {
 			return
 		}
 		for _, child := range v.Children {
-			if !yield(model.End{Node: v.Node, Port: child.Down}) {
+			if !yield(sim.End{Node: v.Node, Port: child.Down}) {
 				return
 			}
 		}
@@ -69,20 +69,20 @@ func (t *Tree) ports(yield func(model.End) bool) {
 
 // planner lays trees over a network, and remembers where earlier ones went.
 type planner struct {
-	net      *model.Network
+	net      *sim.Network
 	engines  []Engine
-	peers    [][]model.End // by node and port number
+	peers    [][]sim.End // by node and port number
 	onSwitch []int
-	onPort   map[model.End]int
+	onPort   map[sim.End]int
 }
 
-func newPlanner(net *model.Network, engines []Engine) *planner {
-	p := &planner{net: net, engines: engines, onSwitch: make([]int, len(net.Switches)), onPort: map[model.End]int{}}
+func newPlanner(net *sim.Network, engines []Engine) *planner {
+	p := &planner{net: net, engines: engines, onSwitch: make([]int, len(net.Switches)), onPort: map[sim.End]int{}}
 	for i := range net.Switches {
-		p.peers = append(p.peers, make([]model.End, 1+len(net.Switches[i].Ports)))
+		p.peers = append(p.peers, make([]sim.End, 1+len(net.Switches[i].Ports)))
 	}
 	for range net.Hosts {
-		p.peers = append(p.peers, make([]model.End, 2))
+		p.peers = append(p.peers, make([]sim.End, 2))
 	}
 	for _, l := range net.Links {
 		for side, end := range l.Ends {
@@ -95,13 +95,13 @@ func newPlanner(net *model.Network, engines []Engine) *planner {
 const unreachable = 1 << 30
 
 // distances returns the cables from a switch to each other one, through switches that have an engine.
-func (p *planner) distances(from model.Node) []int {
+func (p *planner) distances(from sim.NodeID) []int {
 	distance := slices.Repeat([]int{unreachable}, len(p.net.Switches))
 	if p.engines[from].Config == nil {
 		return distance
 	}
 	distance[from] = 0
-	for queue := []model.Node{from}; len(queue) > 0; queue = queue[1:] {
+	for queue := []sim.NodeID{from}; len(queue) > 0; queue = queue[1:] {
 		for _, peer := range p.peers[queue[0]] {
 			if peer.Port != 0 && p.net.IsSwitch(peer.Node) && p.engines[peer.Node].Config != nil && distance[peer.Node] == unreachable {
 				distance[peer.Node], queue = distance[queue[0]]+1, append(queue, peer.Node)
@@ -112,7 +112,7 @@ func (p *planner) distances(from model.Node) []int {
 }
 
 // chooseRoot returns the switch that makes the shallowest tree; of several, the least used.
-func (p *planner) chooseRoot(leaves []model.Node) (model.Node, error) {
+func (p *planner) chooseRoot(leaves []sim.NodeID) (sim.NodeID, error) {
 	depth := make([]int, len(p.net.Switches))
 	for _, leaf := range leaves {
 		for node, d := range p.distances(leaf) {
@@ -128,12 +128,12 @@ func (p *planner) chooseRoot(leaves []model.Node) (model.Node, error) {
 	if depth[root] == unreachable {
 		return 0, errors.New("no switches with aggregation engines join its hosts")
 	}
-	return model.Node(root), nil
+	return sim.NodeID(root), nil
 }
 
 // grow builds the shallowest tree over the hosts, joining paths as early as it can.
 func (p *planner) grow(hosts []int) (*Vertex, error) {
-	vertices := map[model.Node]*Vertex{}
+	vertices := map[sim.NodeID]*Vertex{}
 	adopt := func(child *Vertex) (parent *Vertex, isNew bool) {
 		end := p.peers[child.Node][child.Up]
 		parent = vertices[end.Node]
@@ -169,7 +169,7 @@ func (p *planner) grow(hosts []int) (*Vertex, error) {
 }
 
 // choosePort returns a port that leads nearer the root: to a switch of the tree if there is one, and then the least used.
-func (p *planner) choosePort(node model.Node, distance []int, inTree map[model.Node]*Vertex) (best units.Port) {
+func (p *planner) choosePort(node sim.NodeID, distance []int, inTree map[sim.NodeID]*Vertex) (best units.Port) {
 	var least []int
 	for port, peer := range p.peers[node] {
 		if peer.Port == 0 || !p.net.IsSwitch(peer.Node) || distance[peer.Node] != distance[node]-1 {

@@ -1,16 +1,16 @@
 package collective
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // endpoint adds a host's ranks to its other traffic. Within a VL they all take turns.
 type endpoint struct {
-	offer   model.Offer
-	traffic model.Endpoint
-	other   *model.Offer // of traffic
+	offer   sim.Offer
+	traffic sim.Endpoint
+	other   *sim.Offer   // of traffic
 	vls     units.VLMask // on which ranks send
 	lanes   [16]lane
 	byFlow  map[uint16]*Member
@@ -27,14 +27,14 @@ type lane struct {
 	turn, offered int
 }
 
-func (e *endpoint) Offer() *model.Offer { return &e.offer }
+func (e *endpoint) Offer() *sim.Offer { return &e.offer }
 
 func (e *endpoint) Advance(now units.Cycle) {
 	if e.other.Next <= now {
 		e.traffic.Advance(now)
 	}
 	e.offer = *e.other
-	e.offer.Deaf = false
+	e.offer.OpenLoop = false
 	for vl := range e.vls.All {
 		l := &e.lanes[vl]
 		l.offered = -1

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 

@@ -1,8 +1,8 @@
 package collective
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -23,7 +23,7 @@ type Options struct {
 
 // NewSet returns the jobs at cycle 0, and replaces the endpoints of the hosts that take part.
 // plan is nil if no job has a tree.
-func NewSet(specs []*Spec, plan *aggregation.Plan, net *model.Network, endpoints []model.Endpoint, o Options) *Set {
+func NewSet(specs []*Spec, plan *aggregation.Plan, net *sim.Network, endpoints []sim.Endpoint, o Options) *Set {
 	s := &Set{endpoints: map[int]*endpoint{}}
 	for _, spec := range specs {
 		j := newJob(spec, o.Groups)

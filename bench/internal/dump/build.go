@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -51,7 +51,7 @@ func (d *draft) build() (*topology.Topology, error) {
 	}
 
 	t := &topology.Topology{File: d.Name}
-	ends := map[*port]model.End{}
+	ends := map[*port]sim.End{}
 	claims := addresses{draft: d, lids: map[int]int{}, guids: map[topology.GUID]int{}}
 	for i, m := range switches {
 		n := m.node
@@ -63,7 +63,7 @@ func (d *draft) build() (*topology.Topology, error) {
 		for _, p := range n.cabled() {
 			engine := p.peer
 			if !engine.node.aggregates() {
-				ends[p] = model.End{Node: model.Node(i), Port: units.Port(p.number)}
+				ends[p] = sim.End{Node: sim.NodeID(i), Port: units.Port(p.number)}
 				continue
 			}
 			if s.Aggregation != nil {
@@ -89,7 +89,7 @@ func (d *draft) build() (*topology.Topology, error) {
 			return nil, d.ErrorAt(p.line, "%v has LMC %d; it can be from 0 to 7", p, p.lmc)
 		}
 		claims.guid(p.portGUID(), p.line)
-		ends[p] = model.End{Node: t.HostNode(i), Port: 1}
+		ends[p] = sim.End{Node: t.HostNode(i), Port: 1}
 		t.Hosts = append(t.Hosts, topology.Host{
 			Name: m.name, Description: p.node.description, GUID: p.node.guid, PortGUID: p.portGUID(), Port: units.Port(p.number),
 			Router: p.node.kind == router, LID: claims.lid(p.lid, p.lmc, p.line), LMC: uint8(p.lmc), Line: p.line,
@@ -166,7 +166,7 @@ func halves(n *node, ports int) []units.Port {
 	return narrow
 }
 
-func (d *draft) addCables(t *topology.Topology, switches []*member, ends map[*port]model.End) {
+func (d *draft) addCables(t *topology.Topology, switches []*member, ends map[*port]sim.End) {
 	var unrated []int
 	for _, m := range switches {
 		for _, p := range m.node.cabled() {
@@ -184,7 +184,7 @@ func (d *draft) addCables(t *topology.Topology, switches []*member, ends map[*po
 			if r == (rate{}) && !d.ordered {
 				unrated = append(unrated, p.line)
 			}
-			t.Cables = append(t.Cables, topology.Cable{Ends: [2]model.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
+			t.Cables = append(t.Cables, topology.Cable{Ends: [2]sim.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
 		}
 	}
 	if len(unrated) > 0 {

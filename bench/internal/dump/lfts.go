@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -28,7 +28,7 @@ var (
 type owner struct {
 	guid      topology.GUID
 	simulated topology.GUID // what ibsim makes of guid
-	node      model.Node    // an aggregation node's is its switch
+	node      sim.NodeID    // an aggregation node's is its switch
 	lid       units.LID
 	lmc       uint8
 	inside    units.Port // at which a switch delivers it: 0, or its aggregation node's
@@ -38,9 +38,9 @@ type owner struct {
 // owners returns every port that can have a LID, and their owners by LID.
 func owners(t *topology.Topology) (all, byLID []*owner) {
 	for i, s := range t.Switches {
-		all = append(all, &owner{guid: s.GUID, simulated: s.GUID, node: model.Node(i), lid: s.LID, line: s.Line})
+		all = append(all, &owner{guid: s.GUID, simulated: s.GUID, node: sim.NodeID(i), lid: s.LID, line: s.Line})
 		if a := s.Aggregation; a != nil {
-			all = append(all, &owner{guid: a.PortGUID, simulated: a.GUID + 1, node: model.Node(i), lid: a.LID, inside: a.Port, line: s.Line})
+			all = append(all, &owner{guid: a.PortGUID, simulated: a.GUID + 1, node: sim.NodeID(i), lid: a.LID, inside: a.Port, line: s.Line})
 		}
 	}
 	for i, h := range t.Hosts {
@@ -64,7 +64,7 @@ type tableReader struct {
 	lines.File
 	t        *topology.Topology
 	peers    topology.Peers
-	switches map[topology.GUID]model.Node
+	switches map[topology.GUID]sim.NodeID
 	byGUID   map[topology.GUID]*owner
 	byLID    []*owner
 	lfts     topology.LFTs
@@ -74,7 +74,7 @@ type tableReader struct {
 }
 
 type openTable struct {
-	node                  model.Node
+	node                  sim.NodeID
 	line, rows, last, top int
 }
 
@@ -84,7 +84,7 @@ func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFT
 	all, byLID := owners(t)
 	tr := &tableReader{
 		File: lines.File{Name: name}, t: t, peers: t.Peers(), byLID: byLID,
-		switches: map[topology.GUID]model.Node{}, byGUID: map[topology.GUID]*owner{}, warned: map[int]bool{},
+		switches: map[topology.GUID]sim.NodeID{}, byGUID: map[topology.GUID]*owner{}, warned: map[int]bool{},
 		lfts: make(topology.LFTs, len(t.Switches)), rowLines: make([][]int32, len(t.Switches)),
 	}
 	if len(byLID) == 0 {
@@ -94,7 +94,7 @@ func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFT
 		return nil, nil, tr.ErrorAt(0, "%d switches with %d LIDs need more than the limit of %d entries", len(t.Switches), len(byLID), maxEntries)
 	}
 	for i, s := range t.Switches {
-		tr.switches[s.GUID] = model.Node(i)
+		tr.switches[s.GUID] = sim.NodeID(i)
 	}
 	for _, o := range all {
 		tr.byGUID[o.guid] = o

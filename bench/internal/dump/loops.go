@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -26,7 +26,7 @@ func (tr *tableReader) check() error {
 		}
 		clear(walk)
 		for start := range tr.lfts {
-			node, onward := model.Node(start), true
+			node, onward := sim.NodeID(start), true
 			for onward && walk[node] == 0 {
 				walk[node] = start + 1
 				node, onward = tr.next(node, lid)
@@ -40,7 +40,7 @@ func (tr *tableReader) check() error {
 }
 
 // next returns the switch to which node forwards lid, if it is a switch.
-func (tr *tableReader) next(node model.Node, lid int) (model.Node, bool) {
+func (tr *tableReader) next(node sim.NodeID, lid int) (sim.NodeID, bool) {
 	if tr.lfts[node] == nil || tr.lfts[node][lid] == units.NoPort {
 		return 0, false
 	}
@@ -60,7 +60,7 @@ func (tr *tableReader) next(node model.Node, lid int) (model.Node, bool) {
 	return 0, false
 }
 
-func (tr *tableReader) loop(start model.Node, lid int) error {
+func (tr *tableReader) loop(start sim.NodeID, lid int) error {
 	var hops []string
 	for node := start; node != start || hops == nil; node, _ = tr.next(node, lid) {
 		hops = append(hops, fmt.Sprintf("%s port %d (%s)", tr.t.Name(node), tr.lfts[node][lid], tr.Place(int(tr.rowLines[node][lid]))))

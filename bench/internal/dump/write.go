@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -95,7 +95,7 @@ func recordsOf(t *topology.Topology) []*node {
 		p.node.size, p.node.notes.ports[p.number] = max(p.node.size, p.number), portNote{h.Name, i}
 		hosts[i] = p
 	}
-	at := func(end model.End) *port {
+	at := func(end sim.End) *port {
 		if t.IsSwitch(end.Node) {
 			return d.nodes[end.Node].port(int(end.Port))
 		}

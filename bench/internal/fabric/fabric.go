@@ -7,24 +7,24 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Build returns the network. Link i is cable i of the topology, and its first end is a switch's.
 // The networks of a fabric of several switches share its forwarding tables, which nobody may change.
-func Build(s *scenario.Scenario) *model.Network {
+func Build(s *scenario.Scenario) *sim.Network {
 	t, pool := s.Fabric.Layout, &settingsPool{}
-	n := &model.Network{Clock: s.Chip.Clock, Seed: s.Run.Seed, Links: make([]model.Link, len(t.Cables)), Hosts: make([]model.Host, len(t.Hosts))}
+	n := &sim.Network{Clock: s.Chip.Clock, Seed: s.Run.Seed, Links: make([]sim.Link, len(t.Cables)), Hosts: make([]sim.Host, len(t.Hosts))}
 	if s.Fabric.Topology == scenario.Single {
-		n.Switches = []model.Switch{newSwitch(&t.Switches[0], &s.Chip, pool)}
+		n.Switches = []sim.Switch{newSwitch(&t.Switches[0], &s.Chip, pool)}
 		routeSingle(&n.Switches[0], s)
 	} else {
 		addSwitches(n, s, pool)
 	}
-	links := map[*scenario.Port]model.Link{} // working out a rate is slow, and most cables are alike
+	links := map[*scenario.Port]sim.Link{} // working out a rate is slow, and most cables are alike
 	for i, cable := range t.Cables {
 		near, far := cable.Ends[0], cable.Ends[1]
 		var p *scenario.Port
@@ -38,7 +38,7 @@ func Build(s *scenario.Scenario) *model.Network {
 			if s.Fabric.PKeys != nil {
 				keys = s.Fabric.PKeys[h]
 			}
-			n.Hosts[h] = model.Host{
+			n.Hosts[h] = sim.Host{
 				Name: t.Hosts[h].Name, LID: t.Hosts[h].LID, Port: pool.ofHost(p), Drain: p.Host.Drain, Withhold: withholds(p.Host.Withhold, n.Clock),
 			}
 		}
@@ -56,7 +56,7 @@ func Build(s *scenario.Scenario) *model.Network {
 	return n
 }
 
-func addSwitches(n *model.Network, s *scenario.Scenario, pool *settingsPool) {
+func addSwitches(n *sim.Network, s *scenario.Scenario, pool *settingsPool) {
 	for i, c := range s.Switches {
 		node := &s.Fabric.Layout.Switches[i]
 		chip := newSwitch(node, c, pool)
@@ -71,7 +71,7 @@ func addSwitches(n *model.Network, s *scenario.Scenario, pool *settingsPool) {
 }
 
 // routeSingle fills in the tables of a switch with host h on port h+1.
-func routeSingle(chip *model.Switch, s *scenario.Scenario) {
+func routeSingle(chip *sim.Switch, s *scenario.Scenario) {
 	chip.LFT = []units.Port{units.NoPort}
 	for h := range s.Ports {
 		chip.LFT = append(chip.LFT, portOf(h))
@@ -86,19 +86,19 @@ func routeSingle(chip *model.Switch, s *scenario.Scenario) {
 	addRoutes(chip, s)
 }
 
-func withholds(list []scenario.Withhold, clock units.Frequency) (inCycles []model.Withhold) {
+func withholds(list []scenario.Withhold, clock units.Frequency) (inCycles []sim.Withhold) {
 	for _, w := range list {
 		until := units.Never
 		if w.Until != 0 {
 			until = clock.Cycles(w.Until)
 		}
-		inCycles = append(inCycles, model.Withhold{VLs: w.VLs, From: clock.Cycles(w.From), Until: until})
+		inCycles = append(inCycles, sim.Withhold{VLs: w.VLs, From: clock.Cycles(w.From), Until: until})
 	}
 	return inCycles
 }
 
 // addRoutes routes the LIDs that replays send to, and then those that the scenario lists.
-func addRoutes(chip *model.Switch, s *scenario.Scenario) {
+func addRoutes(chip *sim.Switch, s *scenario.Scenario) {
 	route := func(lid units.LID, port units.Port) {
 		for int(lid) >= len(chip.LFT) {
 			chip.LFT = append(chip.LFT, units.NoPort)
@@ -123,8 +123,8 @@ func addRoutes(chip *model.Switch, s *scenario.Scenario) {
 
 func portOf(host int) units.Port { return units.Port(host + 1) }
 
-func newSwitch(node *topology.Switch, c *scenario.Chip, pool *settingsPool) model.Switch {
-	return model.Switch{
+func newSwitch(node *topology.Switch, c *scenario.Chip, pool *settingsPool) sim.Switch {
+	return sim.Switch{
 		Name:            node.Name,
 		Datapath:        c.Datapath,
 		Pipeline:        c.Pipeline,
@@ -134,14 +134,14 @@ func newSwitch(node *topology.Switch, c *scenario.Chip, pool *settingsPool) mode
 		Iterations:      c.Iterations,
 		ReadPorts:       c.ReadPorts,
 		Shared:          c.Shared,
-		Ports:           slices.Repeat([]*model.PortSettings{pool.ofSwitch(&c.Lanes, nil)}, max(node.Ports, model.MinPorts)),
+		Ports:           slices.Repeat([]*sim.PortSettings{pool.ofSwitch(&c.Lanes, nil)}, max(node.Ports, sim.MinPorts)),
 		MFT:             map[units.LID][]units.Port{},
 	}
 }
 
-func newLink(p *scenario.Port) model.Link {
+func newLink(p *scenario.Port) sim.Link {
 	l := &p.Link
-	return model.Link{
+	return sim.Link{
 		Rate:          l.DataRate(),
 		Framing:       l.Framing,
 		Cable:         l.CableDelay(),
@@ -156,14 +156,14 @@ func newLink(p *scenario.Port) model.Link {
 }
 
 // tables copies the VL tables, so that a change to a network never reaches its scenario.
-func tables(l *scenario.Lanes) model.PortSettings {
-	return model.PortSettings{
+func tables(l *scenario.Lanes) sim.PortSettings {
+	return sim.PortSettings{
 		SL2VL: l.SL2VL,
-		VLArb: model.VLArb{High: slices.Clone(l.VLArb.High), Low: slices.Clone(l.VLArb.Low), HighLimit: l.VLArb.HighLimit},
+		VLArb: sim.VLArb{High: slices.Clone(l.VLArb.High), Low: slices.Clone(l.VLArb.Low), HighLimit: l.VLArb.HighLimit},
 	}
 }
 
-func switchSettings(l *scenario.Lanes) *model.PortSettings {
+func switchSettings(l *scenario.Lanes) *sim.PortSettings {
 	s := tables(l)
 	s.Shared, s.Lifetimes, s.Replay = l.Shared, l.ModelLifetimes(), l.Replay
 	copy(s.Input[:], l.Input)
@@ -172,7 +172,7 @@ func switchSettings(l *scenario.Lanes) *model.PortSettings {
 	return &s
 }
 
-func hostSettings(p *scenario.Port) *model.PortSettings {
+func hostSettings(p *scenario.Port) *sim.PortSettings {
 	s := tables(p.Sending())
 	for vl := range p.Lanes.VLs {
 		s.Input[vl] = p.Host.Buffer
@@ -183,8 +183,8 @@ func hostSettings(p *scenario.Port) *model.PortSettings {
 
 // A settingsPool keeps one copy of each distinct setting.
 type settingsPool struct {
-	byOrigin map[origin]*model.PortSettings
-	byValue  map[string]*model.PortSettings
+	byOrigin map[origin]*sim.PortSettings
+	byValue  map[string]*sim.PortSettings
 }
 
 // origin is what a setting is made from: a switch port's lanes and partitions, or a host's port.
@@ -194,28 +194,28 @@ type origin struct {
 	host  *scenario.Port
 }
 
-func (pool *settingsPool) ofHost(p *scenario.Port) *model.PortSettings {
-	return pool.share(origin{host: p}, func() *model.PortSettings { return hostSettings(p) })
+func (pool *settingsPool) ofHost(p *scenario.Port) *sim.PortSettings {
+	return pool.share(origin{host: p}, func() *sim.PortSettings { return hostSettings(p) })
 }
 
-func (pool *settingsPool) ofSwitch(l *scenario.Lanes, keys []uint16) *model.PortSettings {
+func (pool *settingsPool) ofSwitch(l *scenario.Lanes, keys []uint16) *sim.PortSettings {
 	o := origin{lanes: l}
 	if keys != nil {
 		o.keys = fmt.Sprint(keys)
 	}
-	return pool.share(o, func() *model.PortSettings {
+	return pool.share(o, func() *sim.PortSettings {
 		s := switchSettings(l)
 		s.PKeys = slices.Clone(keys)
 		return s
 	})
 }
 
-func (pool *settingsPool) share(o origin, build func() *model.PortSettings) *model.PortSettings {
+func (pool *settingsPool) share(o origin, build func() *sim.PortSettings) *sim.PortSettings {
 	if known := pool.byOrigin[o]; known != nil {
 		return known
 	}
 	if pool.byOrigin == nil {
-		pool.byOrigin, pool.byValue = map[origin]*model.PortSettings{}, map[string]*model.PortSettings{}
+		pool.byOrigin, pool.byValue = map[origin]*sim.PortSettings{}, map[string]*sim.PortSettings{}
 	}
 	s := build()
 	value := fmt.Sprintf("%#v", *s)

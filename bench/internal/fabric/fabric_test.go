@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -37,16 +37,16 @@ run: {seed: 7}`))
 	assert.Same(t, chip.Ports[0], chip.Ports[4])
 
 	require.Len(t, n.Links, 4)
-	assert.Equal(t, model.Link{
-		Ends: [2]model.End{{Node: 0, Port: 2}, {Node: 2, Port: 1}},
+	assert.Equal(t, sim.Link{
+		Ends: [2]sim.End{{Node: 0, Port: 2}, {Node: 2, Port: 1}},
 		Rate: units.Rate{Bits: 100e9, Seconds: 1}, Framing: 2, Cable: 513 * units.Nanosecond, PHY: s.Link.PHYLatency,
 		VLs: 2, MTU: 4096, CreditBlock: 64, UpdateBlocks: s.Link.UpdateBlocks, UpdateTimeout: s.Link.UpdateTimeout,
 	}, n.Links[1])
-	assert.Equal(t, model.Host{
+	assert.Equal(t, sim.Host{
 		Name: "host2", LID: 3, Drain: units.Rate{Bits: 10e9, Seconds: 1},
-		Port: &model.PortSettings{
+		Port: &sim.PortSettings{
 			Input: [16]units.Bytes{0: 256 * units.KiB, 15: 256 * units.KiB},
-			VLArb: model.VLArb{Low: []model.VLWeight{{VL: 0, Weight: 64}}},
+			VLArb: sim.VLArb{Low: []sim.VLWeight{{VL: 0, Weight: 64}}},
 		},
 	}, n.Hosts[2])
 }

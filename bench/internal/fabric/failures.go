@@ -3,13 +3,13 @@ package fabric
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // addFailures gives the network what the scenario's events lead to, and its adaptive groups.
-func addFailures(n *model.Network, s *scenario.Scenario) {
+func addFailures(n *sim.Network, s *scenario.Scenario) {
 	f := &s.Failures
 	n.Outages = slices.Clone(f.Outages)
 	for h, pauses := range f.Pauses {
@@ -33,9 +33,9 @@ func addFailures(n *model.Network, s *scenario.Scenario) {
 }
 
 // withoutLost returns a single switch's tables with no way to the hosts that a sweep did not find.
-func withoutLost(chip *model.Switch, found []bool) model.Reroute {
+func withoutLost(chip *sim.Switch, found []bool) sim.Reroute {
 	lost := func(port units.Port) bool { return port >= 1 && int(port) <= len(found) && !found[port-1] }
-	r := model.Reroute{LFT: slices.Clone(chip.LFT), MFT: map[units.LID][]units.Port{}}
+	r := sim.Reroute{LFT: slices.Clone(chip.LFT), MFT: map[units.LID][]units.Port{}}
 	for lid, port := range r.LFT {
 		if lost(port) {
 			r.LFT[lid] = units.NoPort

@@ -1,20 +1,20 @@
 package fabric
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // addMarking gives each cabled switch port its marking. Ports that were alike, and mark alike, still share their settings.
-func addMarking(n *model.Network, c *scenario.Congestion) {
+func addMarking(n *sim.Network, c *scenario.Congestion) {
 	if c == nil {
 		return
 	}
 	type variant struct {
-		plain   *model.PortSettings
-		marking model.Marking
+		plain   *sim.PortSettings
+		marking sim.Marking
 	}
-	made := map[variant]*model.PortSettings{}
+	made := map[variant]*sim.PortSettings{}
 	for i := range n.Links {
 		link := &n.Links[i]
 		for side, end := range link.Ends {

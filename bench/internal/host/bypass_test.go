@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -81,8 +81,8 @@ func TestPassingSendsEachMessageOnceHoweverOftenTheOfferIsMade(t *testing.T) {
 			pick("uc-send", "uc-send", "rdma-write", "rdma-read"), pick("uniform", "all-to-all", "hotspot, hot: 1, hot_share: 0.6"),
 			pick("1", "1", "3"), pick("1", "0.9", "0.3, arrivals: bursty"), pick("", "", ", period: 500ns, burst: 200ns"))
 		text, loses := fmt.Sprintf(bypassing, 1+random.IntN(8), keys), random.IntN(4) == 0
-		lazy := &wire{Set: newSet(t, text, Options{Unsure: true}), t: t, loses: loses}
-		eager := &wire{Set: newSet(t, text, Options{Unsure: true}), t: t, loses: loses, eager: true}
+		lazy := &wire{Set: newSet(t, text, Options{MayLoseOrReorder: true}), t: t, loses: loses}
+		eager := &wire{Set: newSet(t, text, Options{MayLoseOrReorder: true}), t: t, loses: loses, eager: true}
 		f := lazy.entries[0].senders[0]
 		want := stimulusOf(f.source)
 		for f.oldest() != traffic.Never {
@@ -131,7 +131,7 @@ func stimulusOf(s traffic.Source) stimulus {
 func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 	const keys = "pattern: hotspot, hot: 1, hot_share: 0.5, size: 200, load: "
 	for _, load := range []string{"0.4", "1"} {
-		w := &wire{Set: newSet(t, fmt.Sprintf(bypassing, 1, keys+load), Options{Unsure: true}), t: t}
+		w := &wire{Set: newSet(t, fmt.Sprintf(bypassing, 1, keys+load), Options{MayLoseOrReorder: true}), t: t}
 		for range 3000 {
 			w.step(5)
 		}

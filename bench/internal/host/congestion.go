@@ -3,9 +3,9 @@ package host
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -25,7 +25,7 @@ type Notices struct {
 // so that hosts without control do none of this work. It chooses among the host's open
 // messages itself, and puts notifications before them.
 type controlled struct {
-	offer   model.Offer
+	offer   sim.Offer
 	host    *host
 	sc      *scenario.Scenario
 	notices []Notices // by entry, shared with its group
@@ -48,7 +48,7 @@ type notification struct {
 }
 
 // control puts every host under the scenario's congestion control.
-func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
+func (s *Set) control(sc *scenario.Scenario, links []*sim.Link) {
 	s.controlled, s.notices = make([]controlled, len(s.hosts)), map[*group][]Notices{}
 	for id := range s.hosts {
 		h := &s.hosts[id]
@@ -57,7 +57,7 @@ func (s *Set) control(sc *scenario.Scenario, links []*model.Link) {
 		}
 		s.controlled[id] = controlled{
 			host: h, sc: sc, notices: s.notices[h.group], pacer: newPacer(sc, id, links[id]),
-			offer: model.Offer{Next: h.offer.Next}, pending: map[notification]bool{},
+			offer: sim.Offer{Next: h.offer.Next}, pending: map[notification]bool{},
 		}
 		for i := range h.flows {
 			f := &h.flows[i]
@@ -81,14 +81,14 @@ func (s *Set) Notices(entry int) (sum Notices) {
 	return sum
 }
 
-func (c *controlled) Offer() *model.Offer { return &c.offer }
+func (c *controlled) Offer() *sim.Offer { return &c.offer }
 
 func (c *controlled) Advance(now units.Cycle) {
 	h := c.host
 	if h.offer.Next <= now {
 		h.Advance(now)
 	}
-	c.offer = model.Offer{Next: h.offer.Next, Ready: c.owing}
+	c.offer = sim.Offer{Next: h.offer.Next, Ready: c.owing}
 	for vl := range c.owing.All {
 		c.offer.Length[vl] = cnpLength
 	}

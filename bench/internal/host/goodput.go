@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 

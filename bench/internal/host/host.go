@@ -4,15 +4,15 @@
 package host
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// host implements model.Endpoint and model.Prefetcher. It fills four cache lines, the last only for high VLs.
+// host implements sim.Endpoint and sim.Prefetcher. It fills four cache lines, the last only for high VLs.
 type host struct {
 	group      *group
 	latency    units.Tick
@@ -28,7 +28,7 @@ type host struct {
 	shortAt [16]uint8 // by VL; noShort for none
 	flows   []flow    // by VL, then in the order of the entries
 	pings   int32     // sent and not yet answered
-	offer   model.Offer
+	offer   sim.Offer
 }
 
 // cold is the part of a host that short flows seldom need.
@@ -63,7 +63,7 @@ type connection struct {
 
 const psnMask = 1<<24 - 1
 
-func (h *host) Offer() *model.Offer { return &h.offer }
+func (h *host) Offer() *sim.Offer { return &h.offer }
 
 func (h *host) Prefetch() {
 	h.prefetched = byte(h.offer.Length[0]) + prefetch.Slice(h.short) + prefetch.Slice(h.flows)

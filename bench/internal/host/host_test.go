@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -28,9 +28,9 @@ func newSet(t require.TestingT, text string, o Options) *Set {
 	require.NoError(t, err)
 	sc, err := source.Resolve()
 	require.NoError(t, err)
-	links := make([]*model.Link, sc.Fabric.Hosts)
+	links := make([]*sim.Link, sc.Fabric.Hosts)
 	for h := range links {
-		links[h] = &model.Link{Rate: units.Rate{Bits: 400e9, Seconds: 1}, Framing: 2}
+		links[h] = &sim.Link{Rate: units.Rate{Bits: 400e9, Seconds: 1}, Framing: 2}
 	}
 	s, err := New(sc, links, o)
 	require.NoError(t, err)

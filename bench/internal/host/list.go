@@ -1,10 +1,10 @@
 package host
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -29,7 +29,7 @@ type listed struct {
 	open []transfer // served in turn
 }
 
-func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*model.Link) {
+func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*sim.Link) {
 	for position, id := range e.plan.From {
 		all := &script{
 			Script: &e.plan.List.Scripts[position], plan: e.plan, port: sc.Ports[id], started: e.plan.Timeline.Start,

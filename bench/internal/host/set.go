@@ -4,23 +4,23 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Options changes no result, apart from Unsure.
+// Options changes no result, apart from MayLoseOrReorder.
 type Options struct {
 	// Groups is the group of each host, from 0, or nil for one group. Hosts of
 	// different groups share nothing mutable, so they may run at the same time.
 	Groups []int
 	// NumberPSNs numbers the packets of each connection, at the cost of a map.
 	NumberPSNs bool
-	// Unsure has receivers look for missing and reordered packets. It is needed where the network can have any.
-	Unsure bool
+	// MayLoseOrReorder has receivers look for missing and reordered packets. It is needed where the network can have any.
+	MayLoseOrReorder bool
 
 	noShortFlows bool // lets tests compare the two paths
 }
@@ -59,7 +59,7 @@ func FirstQPs(sc *scenario.Scenario) []int {
 
 // New returns the hosts of a scenario at cycle 0. Each link has the rate and the
 // framing that links gives for its host.
-func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
+func New(sc *scenario.Scenario, links []*sim.Link, o Options) (*Set, error) {
 	s := &Set{hosts: slab[host](len(links))[:len(links)], entries: make([]entry, len(sc.Traffic))}
 	first := FirstQPs(sc)
 	for i := range sc.Traffic {
@@ -75,7 +75,7 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 		s.addFlows(e, sc, links)
 		if e.reliable {
 			s.addStations(e, sc)
-		} else if o.Unsure {
+		} else if o.MayLoseOrReorder {
 			e.check()
 			o.NumberPSNs = o.NumberPSNs || e.assembled
 		}
@@ -93,7 +93,7 @@ func New(sc *scenario.Scenario, links []*model.Link, o Options) (*Set, error) {
 	deaf := !slices.ContainsFunc(s.entries, func(e entry) bool { return e.answered || e.reliable })
 	for id := range s.hosts {
 		h := &s.hosts[id]
-		h.offer.Deaf = deaf
+		h.offer.OpenLoop = deaf
 		h.id, h.group, h.cold = int32(id), &groups[groupOf[id]], &colds[id]
 		h.lid, h.latency = sc.Fabric.LID(id), sc.Chip.Clock.Ticks(sc.Ports[id].Host.Latency)
 		if o.NumberPSNs {
@@ -131,7 +131,7 @@ func (s *Set) newMeter() *meter.Meter {
 	return m
 }
 
-func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
+func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*sim.Link) {
 	if e.plan.Workload != nil {
 		s.addWorkload(e, sc, links)
 		return
@@ -168,8 +168,8 @@ func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*model.Link) {
 }
 
 // Endpoints returns the hosts as an engine sees them.
-func (s *Set) Endpoints() []model.Endpoint {
-	endpoints := make([]model.Endpoint, len(s.hosts))
+func (s *Set) Endpoints() []sim.Endpoint {
+	endpoints := make([]sim.Endpoint, len(s.hosts))
 	for i := range s.hosts {
 		endpoints[i] = &s.hosts[i]
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var _ model.Prefetcher = (*host)(nil)
+var _ sim.Prefetcher = (*host)(nil)
 
 func TestShortFlowsActAsGeneralOnes(t *testing.T) {
 	keys := rapid.SampledFrom([]string{

@@ -3,14 +3,14 @@ package host
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// station is both ends of the reliable connections that one flow serves; docs/reliable.md
+// station is both ends of the reliable connections that one flow serves; docs/guide/reliable.md
 // gives the protocol. Its flow has a count of 1 while it has a packet to send.
 //
 // Advance may come late. So arrivals and time-outs are worked off in the order of their own

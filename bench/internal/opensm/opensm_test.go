@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -56,7 +56,7 @@ func TestTablesEqualThoseOpenSMProgrammed(t *testing.T) {
 				assert.Equal(t, units.VL(vl), q.SL2VL[sl], "%s %s SL %d", name, port, sl)
 			}
 			var got [][]uint8
-			for _, table := range [][]model.VLWeight{q.Arb.Low, q.Arb.High} {
+			for _, table := range [][]sim.VLWeight{q.Arb.Low, q.Arb.High} {
 				vls, weights := make([]uint8, 8), make([]uint8, 8)
 				for i, e := range table {
 					vls[i], weights[i] = uint8(e.VL), e.Weight
@@ -76,12 +76,12 @@ func TestEachSettingResolvesOnItsOwn(t *testing.T) {
 	q := c.Port(SwitchPort, 15, 64)
 	assert.Equal(t, 4, q.VLs)
 	assert.Equal(t, [16]units.VL{1, 15, 2}, q.SL2VL)
-	assert.Equal(t, model.VLArb{High: []model.VLWeight{{VL: 2, Weight: 9}}, Low: []model.VLWeight{{VL: 1, Weight: 44}, {Weight: 2}}, HighLimit: 4}, q.Arb)
+	assert.Equal(t, sim.VLArb{High: []sim.VLWeight{{VL: 2, Weight: 9}}, Low: []sim.VLWeight{{VL: 1, Weight: 44}, {Weight: 2}}, HighLimit: 4}, q.Arb)
 	ca := c.Port(Adapter, 3, 64)
 	assert.Equal(t, 2, ca.VLs)
 	assert.Equal(t, q.Arb.Low, ca.Arb.Low)
 	assert.Equal(t, uint8(255), ca.Arb.HighLimit)
-	assert.Equal(t, model.VLWeight{Weight: 4}, ca.Arb.High[0])
+	assert.Equal(t, sim.VLWeight{Weight: 4}, ca.Arb.High[0])
 	assert.Equal(t, PortQoS{VLs: 8}, conf(t, "qos true\nqos_sl2vl 1").Port(Adapter, 8, 8))
 }
 

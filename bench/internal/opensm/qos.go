@@ -1,8 +1,8 @@
 package opensm
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/lines"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -29,7 +29,7 @@ type PortQoS struct {
 	VLs int // operational: 1, 2, 4, 8 or 15
 	// SL2VL and Arb are zero unless Conf.QoS is set. Arb leaves out the entries of 0:0 that pad it.
 	SL2VL    [sls]units.VL
-	Arb      model.VLArb
+	Arb      sim.VLArb
 	Warnings []string
 }
 
@@ -55,12 +55,12 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 		}
 		return units.VL(folded)
 	}
-	arb := func(what string) (table []model.VLWeight) {
+	arb := func(what string) (table []sim.VLWeight) {
 		s := c.setting(class, what)
 		for i := 0; i+1 < len(s.numbers); i += 2 {
 			weight := uint8(s.numbers[i+1])
 			if i/2 < min(entries, MaxArbEntries) {
-				table = append(table, model.VLWeight{VL: fold(s, s.numbers[i]%15, weight > 0), Weight: weight})
+				table = append(table, sim.VLWeight{VL: fold(s, s.numbers[i]%15, weight > 0), Weight: weight})
 			} else if weight > 0 && s.line > 0 {
 				f.WarnAt(s.line, "%s is cut to the %d entries that a port holds", s.key, len(table))
 				break
@@ -68,10 +68,10 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 		}
 		return table
 	}
-	q.Arb = model.VLArb{High: arb("vlarb_high"), Low: arb("vlarb_low"), HighLimit: uint8(c.setting(class, "high_limit").numbers[0])}
+	q.Arb = sim.VLArb{High: arb("vlarb_high"), Low: arb("vlarb_low"), HighLimit: uint8(c.setting(class, "high_limit").numbers[0])}
 
 	var served units.VLMask
-	for _, table := range [][]model.VLWeight{q.Arb.High, q.Arb.Low} {
+	for _, table := range [][]sim.VLWeight{q.Arb.High, q.Arb.Low} {
 		for _, e := range table {
 			if e.Weight > 0 {
 				served |= e.VL.Mask()

@@ -3,7 +3,7 @@ package scenario
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -26,12 +26,12 @@ func (r *resolver) adviseLinks() {
 			fastest = d
 		}
 		trip, block := r.roundTrip(d), d.Link.CreditBlock
-		lasts := func(block units.Bytes) float64 { return transferTime(units.Bytes(model.CreditLimit)*block, d.gbps) }
+		lasts := func(block units.Bytes) float64 { return transferTime(units.Bytes(sim.CreditLimit)*block, d.gbps) }
 		if lasts(block) >= trip {
 			continue
 		}
 		needed := block
-		for lasts(needed) < trip && needed < model.MaxCreditBlock {
+		for lasts(needed) < trip && needed < sim.MaxCreditBlock {
 			needed *= 2
 		}
 		remedy := "raise credit_block to " + quantity.FormatSize(needed) + " and the buffers with it, or spread the traffic over more VLs"
@@ -39,7 +39,7 @@ func (r *resolver) adviseLinks() {
 			remedy = "shorten the cable, or spread the traffic over more VLs"
 		}
 		d.origins["length"].warn(fmt.Sprintf("%s a credit round trip of about %s, too long for the limit of %d blocks (%s): one VL gets at most about %.2g%% of %.4g Gb/s, however large its buffer",
-			d.linksHave(), roughly(trip), model.CreditLimit, quantity.FormatSize(units.Bytes(model.CreditLimit)*block), min(99, 100*lasts(block)/trip), d.gbps), remedy)
+			d.linksHave(), roughly(trip), sim.CreditLimit, quantity.FormatSize(units.Bytes(sim.CreditLimit)*block), min(99, 100*lasts(block)/trip), d.gbps), remedy)
 	}
 	if crossbar(fastest) < fastest.gbps {
 		r.root.get("chip.datapath").warn(fmt.Sprintf("the crossbar moves %.4g Gb/s a port, but %s %.4g Gb/s", crossbar(fastest), fastest.linksHave(), fastest.gbps),

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -95,15 +95,15 @@ func errorUnit(span units.Duration, clock units.Frequency) units.Tick {
 }
 
 // ModelErrors returns the link's errors as an engine takes them.
-func (l *Link) ModelErrors(clock units.Frequency) model.Errors {
+func (l *Link) ModelErrors(clock units.Frequency) sim.Errors {
 	if l.BER == 0 {
-		return model.Errors{}
+		return sim.Errors{}
 	}
 	left := l.Errors(l.BER)
 	if left.PerSecond < negligible {
-		return model.Errors{}
+		return sim.Errors{}
 	}
-	e := model.Errors{Unit: errorUnit(left.Span, clock), KeepAlive: clock.Cycles(l.KeepAlive)}
+	e := sim.Errors{Unit: errorUnit(left.Span, clock), KeepAlive: clock.Cycles(l.KeepAlive)}
 	if l.KeepAlive == 0 {
 		e.KeepAlive = clock.Cycles(l.timeOf(keepAliveSymbols * units.Bytes(l.Width)))
 	}

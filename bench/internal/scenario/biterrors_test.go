@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 func TestBitErrorsAreLowered(t *testing.T) {
-	for link, want := range map[string]model.Errors{
+	for link, want := range map[string]sim.Errors{
 		"retransmission: true": {},
 		"ber: 1e-6":            {}, // far under one error in 30,000 years
 		"ber: 1":               {Unit: 12801, KeepAlive: 5243},
@@ -37,7 +37,7 @@ func TestErrorKeysReachTheirPortsAndRunAgain(t *testing.T) {
 	} {
 		s := mustLoad(t, text)
 		assert.True(t, s.anyPort(func(p *Port) bool { return p.Link.BER != 0 }), text)
-		assert.True(t, s.anyPort(func(p *Port) bool { return p.Lanes.ModelLifetimes() != model.Lifetimes{} }), text)
+		assert.True(t, s.anyPort(func(p *Port) bool { return p.Lanes.ModelLifetimes() != sim.Lifetimes{} }), text)
 		again := mustLoad(t, filledIn(t, s))
 		assert.Equal(t, s.Ports, again.Ports, text)
 		assert.Equal(t, s.Trunks, again.Trunks, text)

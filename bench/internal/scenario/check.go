@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -91,7 +91,7 @@ func (d *draft) checkLane(t *Traffic, entry value, sends, receives bool) {
 func (d *draft) checkRoom(t *Traffic, entry value, key string, vl units.VL, size units.Bytes) {
 	length, block := t.largestPacket(), d.Link.CreditBlock
 	if t.Op == SMP {
-		block = model.MinCreditBlock // VL15 has no credits, so the link's block does not matter
+		block = sim.MinCreditBlock // VL15 has no credits, so the link's block does not matter
 	}
 	at, has := d.origins[key], quantity.FormatSize(size)
 	if d.halfMemory && key != "host.buffer" {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -62,11 +62,11 @@ type Delay struct{ Shift, Multiplier int }
 func (d Delay) Packets() float64 { return float64(d.Multiplier) / float64(int(1)<<d.Shift) }
 
 // Marking returns the settings of a switch port.
-func (c *Congestion) Marking(port units.Port, mtu units.Bytes, facesHost bool) model.Marking {
+func (c *Congestion) Marking(port units.Port, mtu units.Bytes, facesHost bool) sim.Marking {
 	if c.Threshold == 0 {
-		return model.Marking{Rate: 1} // it marks nothing, but tells that congestion control is on
+		return sim.Marking{Rate: 1} // it marks nothing, but tells that congestion control is on
 	}
-	return model.Marking{
+	return sim.Marking{
 		Threshold: units.Bytes(maxThreshold+1-c.Threshold) * mtu, Shortest: c.PacketSize, Rate: c.MarkingRate,
 		Victims: c.victimWord == allPorts || c.victimWord == hostPorts && facesHost || has(c.victims, int(port)),
 	}
@@ -87,8 +87,8 @@ func (r *resolver) readCongestion() {
 	}
 	c := &Congestion{
 		Threshold:   r.migrated(v.get("threshold"), "congestion_control.threshold").count(r.defaultThreshold(), 0, maxThreshold),
-		PacketSize:  v.get("packet_size").size(0, 0, math.MaxUint8*model.MinCreditBlock),
-		MarkingRate: v.get("marking_rate").count(defaultMarkingRate, 0, model.MaxMarkingRate),
+		PacketSize:  v.get("packet_size").size(0, 0, math.MaxUint8*sim.MinCreditBlock),
+		MarkingRate: v.get("marking_rate").count(defaultMarkingRate, 0, sim.MaxMarkingRate),
 		Increase:    v.get("ccti_increase").count(defaultIncrease, 0, math.MaxUint8),
 		Timer:       r.readTimer(r.migrated(v.get("ccti_timer"), "congestion_control.ccti_timer")),
 		Table:       readDelays(v.get("table")),

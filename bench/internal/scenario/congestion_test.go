@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -70,7 +70,7 @@ Unicast lids [0-4] of switch Lid 4 guid 0x0200000100000001 ('b'):
 
 func TestCongestionControlDefaults(t *testing.T) {
 	c := mustLoad(t, controlOn).Congestion
-	assert.Equal(t, model.Marking{Threshold: 32 * units.KiB, Victims: true}, c.Marking(1, 4096, true))
+	assert.Equal(t, sim.Marking{Threshold: 32 * units.KiB, Victims: true}, c.Marking(1, 4096, true))
 	assert.False(t, c.Marking(1, 4096, false).Victims)
 	require.Len(t, c.Table, 128)
 	for i, d := range c.Table[1:] {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -162,7 +162,7 @@ func (r *resolver) readHeaders(v value, from int) packet.Packet {
 	if global {
 		p.Flags |= packet.GRH
 	}
-	size = v.get("size").size(size, 0, model.MaxPacket-units.Bytes(packetfmt.Length(op, global, 0)))
+	size = v.get("size").size(size, 0, sim.MaxPacket-units.Bytes(packetfmt.Length(op, global, 0)))
 	p.Opcode, p.QP = uint8(op), uint32(v.get("qp").count(qp, 0, max24))
 	p.Length, p.Pad = units.Bytes(packetfmt.Length(op, global, int(size))), uint8(-size&3)
 	return p

@@ -13,7 +13,7 @@ import (
 )
 
 func referencePage(t *testing.T) string {
-	page, err := os.ReadFile("../../../docs/scenario.md")
+	page, err := os.ReadFile("../../../docs/reference/scenario.md")
 	require.NoError(t, err)
 	return string(page)
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -33,10 +33,10 @@ func (r *resolver) readSharp() {
 		return
 	}
 	c.Memory = v.get("memory").size(c.Memory, largestElement, maxEngineMemory)
-	c.StreamingTrees = v.get("streaming_trees").count(c.StreamingTrees, 0, model.MaxPorts)
+	c.StreamingTrees = v.get("streaming_trees").count(c.StreamingTrees, 0, sim.MaxPorts)
 	c.Outstanding = v.get("outstanding").count(c.Outstanding, 1, maxOutstanding)
-	c.Width = v.get("width").size(c.Width, 1, model.MaxDatapath)
-	c.Latency = units.Cycle(v.get("latency").count(int(c.Latency), 0, int(model.MaxPipeline)))
+	c.Width = v.get("width").size(c.Width, 1, sim.MaxDatapath)
+	c.Latency = units.Cycle(v.get("latency").count(int(c.Latency), 0, int(sim.MaxPipeline)))
 	payload := v.get("payload")
 	c.Payload = payload.size(c.Payload, largestElement, maxMTU)
 	if c.Payload%largestElement != 0 {
@@ -124,7 +124,7 @@ func (r *resolver) addressEngines() {
 
 // Plan lays the collectives' trees over the scenario's network, and returns the jobs
 // with their trees. It is for a scenario with engines. Its error is a *document.Error.
-func (s *Scenario) Plan(net *model.Network) ([]*collective.Spec, *aggregation.Plan, error) {
+func (s *Scenario) Plan(net *sim.Network) ([]*collective.Spec, *aggregation.Plan, error) {
 	var requests []aggregation.Request
 	var owners []int // by request
 	specs := s.Specs()

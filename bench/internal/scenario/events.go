@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -41,10 +41,10 @@ var eventKeys = []string{"name", "at", string(LinkDown), string(LinkUp), string(
 // Failures is all that the events lead to. The zero value is no events.
 type Failures struct {
 	Timeline []Event // in order
-	Outages  []model.Outage
-	Pauses   map[int][]model.Interval // by host
-	Reroutes [][]model.Reroute        // by switch; nil for Single
-	Sweeps   []subnet.Step            // Single only: those that change which hosts have routes
+	Outages  []sim.Outage
+	Pauses   map[int][]sim.Interval // by host
+	Reroutes [][]sim.Reroute        // by switch; nil for Single
+	Sweeps   []subnet.Step          // Single only: those that change which hosts have routes
 
 	written object // the filled-in keys
 }
@@ -74,7 +74,7 @@ type listedEvent struct {
 type eventReader struct {
 	*resolver
 	switches *directory
-	cableAt  map[model.End]int
+	cableAt  map[sim.End]int
 }
 
 // readEvents comes when the routes and the run are known.
@@ -84,7 +84,7 @@ func (r *resolver) readEvents() {
 	if len(entries) == 0 && !r.root.get(managerName).given() {
 		return
 	}
-	er := &eventReader{r, switchDirectory(r.Fabric.Layout), map[model.End]int{}}
+	er := &eventReader{r, switchDirectory(r.Fabric.Layout), map[sim.End]int{}}
 	for c, cable := range r.Fabric.Layout.Cables {
 		er.cableAt[cable.Ends[0]], er.cableAt[cable.Ends[1]] = c, c
 	}
@@ -183,7 +183,7 @@ func (r *eventReader) readPort(v value, name, number string) (cables []int) {
 	}
 	for _, s := range r.switches.find(v, name) {
 		port := units.Port(v.part(number).count(1, 1, t.Switches[s].Ports))
-		c, cabled := r.cableAt[model.End{Node: model.Node(s), Port: port}]
+		c, cabled := r.cableAt[sim.End{Node: sim.NodeID(s), Port: port}]
 		if !cabled {
 			v.fail(fmt.Sprintf("port %d of %s has no cable", port, quantity.Quote(t.Switches[s].Name)), "name one that has; ibchip fabric export lists them")
 		}
@@ -195,7 +195,7 @@ func (r *eventReader) readPort(v value, name, number string) (cables []int) {
 // playEvents refuses contradictions, works out the hosts' pauses, and returns the changes that the managers see.
 func (r *resolver) playEvents(listed []listedEvent) (changes []subnet.Change) {
 	f := &r.Failures
-	f.Pauses = map[int][]model.Interval{}
+	f.Pauses = map[int][]sim.Interval{}
 	links, switches, hosts := map[int]*listedEvent{}, map[int]*listedEvent{}, map[int]*listedEvent{} // what is down, and by which event
 	for i := range listed {
 		e := &listed[i]
@@ -251,7 +251,7 @@ func (f *Failures) pause(h int, from, until units.Cycle) {
 	if list := f.Pauses[h]; len(list) > 0 && list[len(list)-1].Until == from {
 		list[len(list)-1].Until = until
 	} else if from < until {
-		f.Pauses[h] = append(list, model.Interval{From: from, Until: until})
+		f.Pauses[h] = append(list, sim.Interval{From: from, Until: until})
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -34,7 +34,7 @@ func schemaOf(keys ...string) *schema {
 type wiring struct {
 	topology.Topology
 	nodes map[string]int // by name: the switch, or -1 for a host
-	used  map[model.End]bool
+	used  map[sim.End]bool
 	keys  map[int]layer // by cable
 	from  []value       // by cable
 }
@@ -50,7 +50,7 @@ func (s *schema) section(item value) bool {
 
 // readExplicit gives out the ports that cables name, then the lowest free ones to hosts, then to the other cables.
 func (r *resolver) readExplicit(v value) *topology.Topology {
-	w := &wiring{nodes: map[string]int{}, used: map[model.End]bool{}, keys: map[int]layer{}}
+	w := &wiring{nodes: map[string]int{}, used: map[sim.End]bool{}, keys: map[int]layer{}}
 	list, cables := v.get("switches"), v.get("cables")
 	if !list.given() || list.node.Kind != document.List {
 		list.fail("an explicit fabric needs a list of switches", "write it like [{name: a, hosts: 2}, {name: b, hosts: 2}]")
@@ -70,7 +70,7 @@ func (r *resolver) readExplicit(v value) *topology.Topology {
 	between := len(w.Cables)
 	for s, item := range items {
 		if v.report.err == nil {
-			w.addHosts(model.Node(s), item.get("hosts"))
+			w.addHosts(sim.NodeID(s), item.get("hosts"))
 		}
 	}
 	for i := range between {
@@ -116,11 +116,11 @@ func (w *wiring) addSwitch(item value, ports int) {
 	w.claim(at, name, n)
 	w.Switches = append(w.Switches, topology.Switch{
 		Name: name, Description: name, GUID: explicitSwitchGUID + topology.GUID(n), Tier: choose(item.get("tier"), "", tiers...),
-		Ports: item.get("ports").count(ports, model.MinPorts, model.MaxPorts),
+		Ports: item.get("ports").count(ports, sim.MinPorts, sim.MaxPorts),
 	})
 }
 
-func (w *wiring) addHosts(s model.Node, v value) {
+func (w *wiring) addHosts(s sim.NodeID, v value) {
 	var names []string
 	if v.given() && v.node.Kind == document.List {
 		for _, item := range v.items() {
@@ -128,7 +128,7 @@ func (w *wiring) addHosts(s model.Node, v value) {
 			names = append(names, name)
 		}
 	} else {
-		for i := range v.count(0, 0, model.MaxPorts) {
+		for i := range v.count(0, 0, sim.MaxPorts) {
 			names = append(names, "host"+strconv.Itoa(len(w.Hosts)+i))
 		}
 	}
@@ -137,19 +137,19 @@ func (w *wiring) addHosts(s model.Node, v value) {
 		guid := explicitHostGUID + topology.GUID(2*h)
 		w.claim(v, name, -1)
 		w.Hosts = append(w.Hosts, topology.Host{Name: name, Description: name, GUID: guid, PortGUID: guid + 1, Port: 1})
-		w.Cables = append(w.Cables, topology.Cable{Ends: [2]model.End{w.freePort(s, v), {Node: w.HostNode(h), Port: 1}}})
+		w.Cables = append(w.Cables, topology.Cable{Ends: [2]sim.End{w.freePort(s, v), {Node: w.HostNode(h), Port: 1}}})
 	}
 }
 
-func (w *wiring) freePort(s model.Node, v value) model.End {
+func (w *wiring) freePort(s sim.NodeID, v value) sim.End {
 	for port := range w.Switches[s].Ports {
-		if end := (model.End{Node: s, Port: units.Port(port + 1)}); !w.used[end] {
+		if end := (sim.End{Node: s, Port: units.Port(port + 1)}); !w.used[end] {
 			w.used[end] = true
 			return end
 		}
 	}
 	v.fail(fmt.Sprintf("all %d ports of %s are taken", w.Switches[s].Ports, quantity.Quote(w.Name(s))), "give it more ports, or fewer hosts and cables")
-	return model.End{}
+	return sim.End{}
 }
 
 func (w *wiring) addCables(item value) {
@@ -164,23 +164,23 @@ func (w *wiring) addCables(item value) {
 		item.fail("a cable needs two ends", "write each like [a, b], [a/3, b/1] or {from: a, to: b, length: 30m}")
 		return
 	}
-	for i := range item.get("count").count(1, 1, model.MaxPorts) {
+	for i := range item.get("count").count(1, 1, sim.MaxPorts) {
 		if keys != nil {
 			w.keys[len(w.Cables)] = keys
 		}
-		w.Cables, w.from = append(w.Cables, topology.Cable{Ends: [2]model.End{w.end(ends[0], i), w.end(ends[1], i)}}), append(w.from, item)
+		w.Cables, w.from = append(w.Cables, topology.Cable{Ends: [2]sim.End{w.end(ends[0], i), w.end(ends[1], i)}}), append(w.from, item)
 	}
 }
 
 // end reads SWITCH or SWITCH/PORT. Parallel cables take the ports from that one on.
-func (w *wiring) end(v value, parallel int) model.End {
+func (w *wiring) end(v value, parallel int) sim.End {
 	text, _ := v.text()
 	name, port, numbered := strings.Cut(text, "/")
 	s, known := w.nodes[name]
 	if !known {
 		v.fail("no switch is named "+quantity.Quote(name), "list it in fabric.switches; hosts are cabled there, by each switch's hosts")
 	}
-	end := model.End{Node: model.Node(s)}
+	end := sim.End{Node: sim.NodeID(s)}
 	if !numbered || !known {
 		return end
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -44,8 +44,8 @@ type Fabric struct {
 	Addresses []Address  // by host
 	PKeys     [][]uint16 // by host; nil without partitions
 
-	AdaptiveSLs uint16           // bit n lets SL n choose its ports
-	Adaptive    []model.Adaptive // by switch, and shared; nil for static routing
+	AdaptiveSLs uint16         // bit n lets SL n choose its ports
+	Adaptive    []sim.Adaptive // by switch, and shared; nil for static routing
 
 	routed subnet.Tables // before replays add their LIDs
 	peers  topology.Peers
@@ -185,7 +185,7 @@ func (r *resolver) readShape(v value) (t *topology.Topology) {
 	case FatTree:
 		spec := topology.FatTreeSpec{
 			Ports: r.Chip.Ports, Hosts: count, Levels: v.get("levels").count(0, 2, 3), Oversubscription: readRatio(v.get("oversubscription")),
-			Parallel: v.get("parallel").count(1, 1, model.MaxPorts), Split: v.get("split").flag(false),
+			Parallel: v.get("parallel").count(1, 1, sim.MaxPorts), Split: v.get("split").flag(false),
 		}
 		if t, err = topology.FatTree(spec); err == nil {
 			spec.Levels = 2
@@ -237,7 +237,7 @@ func (r *resolver) readShape(v value) (t *topology.Topology) {
 	case Explicit:
 	default:
 		most := slices.MaxFunc(t.Switches, func(a, b topology.Switch) int { return a.Ports - b.Ports }).Ports
-		most = max(most, model.MinPorts)
+		most = max(most, sim.MinPorts)
 		if ports.given() && r.Chip.Ports != most {
 			ports.fail("the topology decides it, and its largest switch has "+counted(most, "port"), "remove the key")
 		}
@@ -251,9 +251,9 @@ func readRatio(v value) float64 {
 	text, _ := v.text()
 	down, up, paired := strings.Cut(text, ":")
 	if !paired {
-		return v.number(1, 1, model.MaxPorts)
+		return v.number(1, 1, sim.MaxPorts)
 	}
-	ratio := v.part(down).number(1, 1, model.MaxPorts) / v.part(up).number(1, 1, model.MaxPorts)
+	ratio := v.part(down).number(1, 1, sim.MaxPorts) / v.part(up).number(1, 1, sim.MaxPorts)
 	if ratio < 1 {
 		v.fail("the ratio is below 1:1", "put the bandwidth to hosts first, as in 2:1")
 	}

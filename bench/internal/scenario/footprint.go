@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -37,10 +37,10 @@ type Footprint struct {
 // MostWorkers returns how many workers keep a run within the limit.
 func (f Footprint) MostWorkers() int {
 	if f.meter == 0 {
-		return model.MaxWorkers
+		return sim.MaxWorkers
 	}
 	// Several workers have a meter each, and one more for their sum.
-	return int(min(max((maxFootprint-f.total)/f.meter, 1), model.MaxWorkers))
+	return int(min(max((maxFootprint-f.total)/f.meter, 1), sim.MaxWorkers))
 }
 
 // Footprint refuses a scenario that would need too much memory, before Resolve has

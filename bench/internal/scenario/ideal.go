@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/asic"
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,7 +15,7 @@ func (r *resolver) hops(from, to int, connection uint32) (way []*draft) {
 		return []*draft{r.byHost[to]}
 	}
 	if r.byEnd == nil {
-		r.byEnd = map[model.End]*draft{}
+		r.byEnd = map[sim.End]*draft{}
 		for i, ends := range r.byCable {
 			if ends[1] != nil {
 				r.byEnd[f.Layout.Cables[i].Ends[0]], r.byEnd[f.Layout.Cables[i].Ends[1]] = ends[0], ends[1]

@@ -3,7 +3,7 @@ package scenario
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -14,18 +14,18 @@ const (
 	stallCountKey     = "lifetimes.stall_count"
 )
 
-var defaultLifetimes = model.Lifetimes{StallCount: model.MaxStallCount}
+var defaultLifetimes = sim.Lifetimes{StallCount: sim.MaxStallCount}
 
 var lifetimeKeys = []portKey{
-	keyOf(switchLifetimeKey, timeOr(never, model.MaxLifetime), func(d *draft) *units.Duration { return &d.Lanes.Lifetimes.Switch }),
-	keyOf(headLifetimeKey, timeOr(never, model.MaxLifetime), func(d *draft) *units.Duration { return &d.Lanes.Lifetimes.HeadOfQueue }),
-	keyOf(stallCountKey, func(v value) int { return v.count(0, 0, model.MaxStallCount) }, func(d *draft) *int { return &d.Lanes.Lifetimes.StallCount }),
+	keyOf(switchLifetimeKey, timeOr(never, sim.MaxLifetime), func(d *draft) *units.Duration { return &d.Lanes.Lifetimes.Switch }),
+	keyOf(headLifetimeKey, timeOr(never, sim.MaxLifetime), func(d *draft) *units.Duration { return &d.Lanes.Lifetimes.HeadOfQueue }),
+	keyOf(stallCountKey, func(v value) int { return v.count(0, 0, sim.MaxStallCount) }, func(d *draft) *int { return &d.Lanes.Lifetimes.StallCount }),
 }
 
 // ModelLifetimes returns the port's lifetimes as an engine takes them: the zero value if it has none.
-func (l *Lanes) ModelLifetimes() model.Lifetimes {
+func (l *Lanes) ModelLifetimes() sim.Lifetimes {
 	if l.Lifetimes.HeadOfQueue == 0 {
-		return model.Lifetimes{Switch: l.Lifetimes.Switch}
+		return sim.Lifetimes{Switch: l.Lifetimes.Switch}
 	}
 	return l.Lifetimes
 }
@@ -54,7 +54,7 @@ func (r *resolver) adviseLifetimes() {
 }
 
 // withLifetimes fills in a port's keys under a prefix. They stay out while no port uses them.
-func (s *Scenario) withLifetimes(o object, prefix string, l model.Lifetimes) object {
+func (s *Scenario) withLifetimes(o object, prefix string, l sim.Lifetimes) object {
 	if !s.anyPort(func(p *Port) bool { return p.Lanes.Lifetimes != defaultLifetimes }) {
 		return o
 	}

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -55,7 +55,7 @@ func (l *Lanes) serves(vl units.VL) bool {
 }
 
 func (p *Port) holds(buffer, length units.Bytes) bool {
-	return units.BlocksOf(length, p.Link.CreditBlock) <= min(units.Blocks(buffer/p.Link.CreditBlock), model.CreditLimit)
+	return units.BlocksOf(length, p.Link.CreditBlock) <= min(units.Blocks(buffer/p.Link.CreditBlock), sim.CreditLimit)
 }
 
 // receivers returns the hosts to which the switch's tables send a LID.
@@ -126,7 +126,7 @@ func (r *resolver) newScript(entry value, host int, packets []*Listed) (s Script
 		if byVL[p.VL] > byVL[s.VL] {
 			s.VL = p.VL
 		}
-		enters := p.Flags&(packet.BadLVer|packet.BadLength) == 0 && p.Length <= in.Lanes.MTU+model.MaxOverhead &&
+		enters := p.Flags&(packet.BadLVer|packet.BadLength) == 0 && p.Length <= in.Lanes.MTU+sim.MaxOverhead &&
 			(p.VL == units.VL15 || units.Bytes(units.BlocksOf(p.Length, in.Link.CreditBlock))*in.Link.CreditBlock <= in.Lanes.Input[p.VL])
 		copies := 0
 		for _, h := range r.receivers(p.DLID) {
@@ -157,7 +157,7 @@ func (d *draft) exit(entry value, p *packet.Packet) (units.VL, bool) {
 	}
 	vl := d.Lanes.SL2VL[p.SL]
 	switch {
-	case int(vl) >= d.Lanes.VLs || p.Length > min(d.Lanes.Egress[vl], d.Lanes.MTU+model.MaxOverhead):
+	case int(vl) >= d.Lanes.VLs || p.Length > min(d.Lanes.Egress[vl], d.Lanes.MTU+sim.MaxOverhead):
 		return 0, false
 	case entry.report.err != nil:
 	case !d.Lanes.serves(vl):

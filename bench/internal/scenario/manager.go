@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -27,7 +27,7 @@ var managerKeys = []string{"master", "standby", "sweep_delay", "takeover_delay"}
 func (r *eventReader) readManagers() (subnet.Managers, object) {
 	v, t := r.root.get(managerName), r.Fabric.Layout
 	master, standby := v.get("master"), v.get("standby")
-	nodes := []model.Node{t.HostNode(0)}
+	nodes := []sim.NodeID{t.HostNode(0)}
 	switch {
 	case master.given():
 		nodes[0] = r.readManager(master)
@@ -62,7 +62,7 @@ func (r *eventReader) readManagers() (subnet.Managers, object) {
 }
 
 // readManager reads one host or switch. A name wins over a host's number, since names are what is filled in.
-func (r *eventReader) readManager(v value) model.Node {
+func (r *eventReader) readManager(v value) sim.NodeID {
 	t, hosts := r.Fabric.Layout, v.report.hosts
 	text, _ := v.text()
 	if hosts.names[text] == nil && r.switches.names[text] == nil && !hosts.named(text) {
@@ -76,12 +76,12 @@ func (r *eventReader) readManager(v value) model.Node {
 	})
 	found := slices.Compact(slices.Sorted(slices.Values(both.find(v, text))))
 	if len(found) > 1 {
-		v.fail(fmt.Sprintf("%s stands for %d nodes", quantity.Quote(text), len(found)), "name one, such as "+quantity.Quote(t.Name(model.Node(found[0]))))
+		v.fail(fmt.Sprintf("%s stands for %d nodes", quantity.Quote(text), len(found)), "name one, such as "+quantity.Quote(t.Name(sim.NodeID(found[0]))))
 	}
 	if len(found) == 0 {
 		return 0
 	}
-	return model.Node(found[0])
+	return sim.NodeID(found[0])
 }
 
 // manage works out the outages, and what the managers do about them.
@@ -146,7 +146,7 @@ func (r *resolver) maxSweeps() int {
 		entries *= 3
 	}
 	entries += perCable * int64(len(f.Layout.Cables)) * int64(1+len(r.Trees)+len(r.Groups))
-	return int(min(max(rerouteBudget/entries, 1), model.MaxReroutes))
+	return int(min(max(rerouteBudget/entries, 1), sim.MaxReroutes))
 }
 
 // newRerouter returns what takes the sweeps in turn, and notes the outcome of each in its event.
@@ -164,9 +164,9 @@ func (r *resolver) newRerouter(v value) func(subnet.Step, *Event) {
 	if err != nil {
 		v.refuse(err, "change the routing")
 	}
-	r.Failures.Reroutes = make([][]model.Reroute, len(f.Tables))
+	r.Failures.Reroutes = make([][]sim.Reroute, len(f.Tables))
 	store := newTableStore()
-	current := make([]model.Reroute, len(f.Tables))
+	current := make([]sim.Reroute, len(f.Tables))
 	for s := range current {
 		current[s] = store.share(tablesOf(s, subnet.Tables{LFTs: f.Tables, Adaptive: f.Adaptive}, r.Trees))
 	}

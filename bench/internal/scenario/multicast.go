@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -56,8 +56,8 @@ func (r *resolver) tree(entry value, lid units.LID, senders, members []int) [][]
 func (f *Fabric) prune(ports [][]units.Port, members []int) [][]units.Port {
 	kept := make([][]units.Port, len(ports))
 	// below returns the members at and under a node that is entered by a port.
-	var below func(model.End) int
-	below = func(in model.End) (count int) {
+	var below func(sim.End) int
+	below = func(in sim.End) (count int) {
 		if !f.Layout.IsSwitch(in.Node) {
 			if has(members, int(in.Node)-len(ports)) {
 				return 1

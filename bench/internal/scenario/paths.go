@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -25,7 +25,7 @@ func (a Address) Path(connection uint32) units.LID { return a.Base + units.LID(c
 func (f *Fabric) LID(h int) units.LID { return f.Addresses[h].Base }
 
 // Attachment returns the switch port of host h.
-func (f *Fabric) Attachment(h int) model.End { return f.peers[f.Layout.HostNode(h)][1] }
+func (f *Fabric) Attachment(h int) sim.End { return f.peers[f.Layout.HostNode(h)][1] }
 
 // owner returns the host that has a LID, or NoHost.
 func (f *Fabric) owner(lid units.LID) int {
@@ -54,11 +54,11 @@ func (f *Fabric) adopt(t *topology.Topology, tables subnet.Tables) {
 
 // exits yields the port by which a packet leaves each switch, until it is at a
 // host, has no route or has gone round a loop.
-func (f *Fabric) exits(at model.Node, lid units.LID) iter.Seq[model.End] {
-	return func(yield func(model.End) bool) {
+func (f *Fabric) exits(at sim.NodeID, lid units.LID) iter.Seq[sim.End] {
+	return func(yield func(sim.End) bool) {
 		for range f.Tables {
 			table, peers := f.Tables[at], f.peers[at]
-			if int(lid) >= len(table) || int(table[lid]) >= len(peers) || peers[table[lid]].Port == 0 || !yield(model.End{Node: at, Port: table[lid]}) {
+			if int(lid) >= len(table) || int(table[lid]) >= len(peers) || peers[table[lid]].Port == 0 || !yield(sim.End{Node: at, Port: table[lid]}) {
 				return
 			}
 			at = peers[table[lid]].Node
@@ -70,8 +70,8 @@ func (f *Fabric) exits(at model.Node, lid units.LID) iter.Seq[model.End] {
 }
 
 // leads reports whether the tables take a LID from a switch to a host.
-func (f *Fabric) leads(from model.Node, lid units.LID, host int) bool {
-	var last model.End
+func (f *Fabric) leads(from sim.NodeID, lid units.LID, host int) bool {
+	var last sim.End
 	for last = range f.exits(from, lid) { //nolint:revive // only the last is wanted
 	}
 	return last == f.Attachment(host)
@@ -195,7 +195,7 @@ func (r *resolver) withReplays(tables subnet.Tables) subnet.Tables {
 // connected reports whether cables join all hosts.
 func (f *Fabric) connected() bool {
 	seen, hosts := make([]bool, len(f.peers)), 0
-	for queue := []model.Node{f.Attachment(0).Node}; len(queue) > 0; queue = queue[1:] {
+	for queue := []sim.NodeID{f.Attachment(0).Node}; len(queue) > 0; queue = queue[1:] {
 		for _, peer := range f.peers[queue[0]] {
 			if peer.Port == 0 || seen[peer.Node] {
 				continue

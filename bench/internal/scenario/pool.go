@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -17,29 +17,29 @@ const (
 	capSuffix   = "_cap"
 	alphaSuffix = "_alpha"
 
-	defaultAlpha = 4 * model.AlphaOne
+	defaultAlpha = 4 * sim.AlphaOne
 )
 
 func poolKey(pool, suffix string) string { return "buffer." + pool + suffix }
 
 // poolKeys returns the keys of a pool. A limit replaces one of the other kind in the layers below.
-func poolKeys(name string, pool func(*draft) *model.Pool) []portKey {
+func poolKeys(name string, pool func(*draft) *sim.Pool) []portKey {
 	return []portKey{
-		keyOf(poolKey(name, ""), sizeIn(0, model.MaxPool), func(d *draft) *units.Bytes { return &pool(d).Size }),
+		keyOf(poolKey(name, ""), sizeIn(0, sim.MaxPool), func(d *draft) *units.Bytes { return &pool(d).Size }),
 		{poolKey(name, capSuffix), func(v value) func(*draft) {
-			most := sizeIn(minBuffer, model.MaxPool)(v)
+			most := sizeIn(minBuffer, sim.MaxPool)(v)
 			return func(d *draft) { pool(d).Cap, pool(d).Alpha = most, 0 }
 		}},
 		{poolKey(name, alphaSuffix), func(v value) func(*draft) {
-			alpha := int64(math.Round(model.AlphaOne * v.number(1, 1.0/model.AlphaOne, model.MaxAlpha/model.AlphaOne)))
+			alpha := int64(math.Round(sim.AlphaOne * v.number(1, 1.0/sim.AlphaOne, sim.MaxAlpha/sim.AlphaOne)))
 			return func(d *draft) { pool(d).Cap, pool(d).Alpha = 0, alpha }
 		}},
 	}
 }
 
 var (
-	portPoolKeys = poolKeys(portPool, func(d *draft) *model.Pool { return &d.Lanes.Shared })
-	chipPoolKeys = poolKeys(chipPool, func(d *draft) *model.Pool { return &d.chipPool })
+	portPoolKeys = poolKeys(portPool, func(d *draft) *sim.Pool { return &d.Lanes.Shared })
+	chipPoolKeys = poolKeys(chipPool, func(d *draft) *sim.Pool { return &d.chipPool })
 )
 
 // finishPools runs once every port is laid out.
@@ -57,7 +57,7 @@ func (r *resolver) finishPools() {
 	}
 	for _, section := range append(sections, r.root.get("links").entries()...) {
 		checkLimit(section, portPool, func(limit value) bool {
-			return section.get(poolKey(portPool, "")).size(0, 0, model.MaxPool) > 0 || slices.ContainsFunc(r.drafts, func(d *draft) bool {
+			return section.get(poolKey(portPool, "")).size(0, 0, sim.MaxPool) > 0 || slices.ContainsFunc(r.drafts, func(d *draft) bool {
 				return d.Lanes.Shared.Size > 0 &&
 					(d.origins[poolKey(portPool, capSuffix)].node == limit.node || d.origins[poolKey(portPool, alphaSuffix)].node == limit.node)
 			})
@@ -72,9 +72,9 @@ func (r *resolver) finishPools() {
 	}
 }
 
-func settled(p model.Pool) model.Pool {
+func settled(p sim.Pool) sim.Pool {
 	if p.Size == 0 {
-		return model.Pool{}
+		return sim.Pool{}
 	}
 	if p.Cap == 0 && p.Alpha == 0 {
 		p.Alpha = defaultAlpha
@@ -96,7 +96,7 @@ func checkLimit(section value, pool string, used func(limit value) bool) {
 }
 
 // advisePool warns of a pool that costs memory and can never lend any.
-func (d *draft) advisePool(name string, p model.Pool) {
+func (d *draft) advisePool(name string, p sim.Pool) {
 	if block := d.Link.CreditBlock; p.Size > 0 && p.Most(block) == 0 {
 		d.origins[poolKey(name, "")].warn(fmt.Sprintf("one VL may borrow less than a credit block of %s, so the pool lends nothing", quantity.FormatSize(block)),
 			"raise its size or its limit")
@@ -104,13 +104,13 @@ func (d *draft) advisePool(name string, p model.Pool) {
 }
 
 // poolMembers leaves out the limit of a pool that does not exist.
-func poolMembers(name string, p model.Pool) object {
+func poolMembers(name string, p sim.Pool) object {
 	o := object{{name, quantity.FormatSize(p.Size)}}
 	switch {
 	case p.Cap != 0:
 		o = append(o, member{name + capSuffix, quantity.FormatSize(p.Cap)})
 	case p.Alpha != 0:
-		o = append(o, member{name + alphaSuffix, float64(p.Alpha) / model.AlphaOne})
+		o = append(o, member{name + alphaSuffix, float64(p.Alpha) / sim.AlphaOne})
 	}
 	return o
 }

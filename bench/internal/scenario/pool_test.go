@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 func TestPoolLimitsAreLaidOverEachOther(t *testing.T) {
@@ -14,9 +14,9 @@ func TestPoolLimitsAreLaidOverEachOther(t *testing.T) {
 chip: {buffer: {shared_alpha: 0.3, chip_shared: 4096B}}
 links: [{hosts: 0-1, buffer: {shared: 2048B}}, {hosts: 1, buffer: {shared_cap: 512B}}]`)
 	assert.Empty(t, s.Warnings)
-	assert.Equal(t, model.Pool{Size: 4096, Alpha: 4 * model.AlphaOne}, s.Chip.Shared)
-	assert.Equal(t, model.Pool{Size: 2048, Alpha: 307}, s.Ports[0].Lanes.Shared)
-	assert.Equal(t, model.Pool{Size: 2048, Cap: 512}, s.Ports[1].Lanes.Shared)
+	assert.Equal(t, sim.Pool{Size: 4096, Alpha: 4 * sim.AlphaOne}, s.Chip.Shared)
+	assert.Equal(t, sim.Pool{Size: 2048, Alpha: 307}, s.Ports[0].Lanes.Shared)
+	assert.Equal(t, sim.Pool{Size: 2048, Cap: 512}, s.Ports[1].Lanes.Shared)
 	assert.Zero(t, s.Ports[2].Lanes.Shared)
 
 	text, err := s.MarshalJSON()

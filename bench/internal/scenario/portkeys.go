@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -15,7 +15,7 @@ import (
 const (
 	minMTU    units.Bytes = 256
 	maxMTU                = 4 * units.KiB
-	minBuffer             = model.MinCreditBlock
+	minBuffer             = sim.MinCreditBlock
 	maxDelay              = units.Second // of a credit update or a host
 	minDrain              = 1e6          // bits per second, like maxDrain
 	maxDrain              = 100e12
@@ -59,7 +59,7 @@ var linkKeys = append([]portKey{
 	keyOf("medium", readMedium, func(d *draft) *serdes.Medium { return &d.Link.Medium }),
 	keyOf("fec", readFEC, func(d *draft) *serdes.FEC { return &d.Link.FEC }),
 	keyOf("phy_latency", timeUpTo(serdes.MaxPHYLatency), func(d *draft) *units.Duration { return &d.Link.PHYLatency }),
-	keyOf("framing", sizeIn(0, model.MaxFraming), func(d *draft) *units.Bytes { return &d.Link.Framing }),
+	keyOf("framing", sizeIn(0, sim.MaxFraming), func(d *draft) *units.Bytes { return &d.Link.Framing }),
 	keyOf("credit_block", readCreditBlock, func(d *draft) *units.Bytes { return &d.Link.CreditBlock }),
 	keyOf("credit_update.blocks", readUpdateBlocks, func(d *draft) *units.Blocks { return &d.Link.UpdateBlocks }),
 	keyOf("credit_update.timeout", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Link.UpdateTimeout }),
@@ -70,16 +70,16 @@ var laneKeys = append([]portKey{
 	keyOf("mtu", readMTU, func(d *draft) *units.Bytes { return &d.Lanes.MTU }),
 	keyOf("buffer.per_vl", readSizesByVL, func(d *draft) *[]units.Bytes { return &d.Lanes.Input }),
 	keyOf("buffer.egress", readSizesByVL, func(d *draft) *[]units.Bytes { return &d.Lanes.Egress }),
-	keyOf("buffer.vl15", sizeIn(minBuffer, model.MaxBuffer), func(d *draft) *units.Bytes { return &d.Lanes.VL15 }),
+	keyOf("buffer.vl15", sizeIn(minBuffer, sim.MaxBuffer), func(d *draft) *units.Bytes { return &d.Lanes.VL15 }),
 	keyOf("sl2vl", readSL2VL, func(d *draft) *[]units.VL { return &d.sl2vl }),
-	keyOf("vlarb.high", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.High }),
-	keyOf("vlarb.low", readVLArb, func(d *draft) *[]model.VLWeight { return &d.Lanes.VLArb.Low }),
+	keyOf("vlarb.high", readVLArb, func(d *draft) *[]sim.VLWeight { return &d.Lanes.VLArb.High }),
+	keyOf("vlarb.low", readVLArb, func(d *draft) *[]sim.VLWeight { return &d.Lanes.VLArb.Low }),
 	keyOf("vlarb.high_limit", readHighLimit, func(d *draft) *uint8 { return &d.Lanes.VLArb.HighLimit }),
 }, slices.Concat(portPoolKeys, lifetimeKeys)...)
 
 var hostKeys = []portKey{
 	keyOf("host.latency", timeUpTo(maxDelay), func(d *draft) *units.Duration { return &d.Host.Latency }),
-	keyOf("host.buffer", sizeIn(minBuffer, model.MaxBuffer), func(d *draft) *units.Bytes { return &d.Host.Buffer }),
+	keyOf("host.buffer", sizeIn(minBuffer, sim.MaxBuffer), func(d *draft) *units.Bytes { return &d.Host.Buffer }),
 	keyOf("host.drain", readDrain, func(d *draft) *units.Rate { return &d.Host.Drain }),
 	keyOf("host.withhold", readWithholds, func(d *draft) *[]Withhold { return &d.Host.Withhold }),
 }
@@ -90,16 +90,16 @@ func readSpeed(v value) serdes.Speed { return choose(v, serdes.NDR, serdes.Speed
 
 func readFEC(v value) serdes.FEC { return choose(v, serdes.AutoFEC, codes...) }
 
-func readVLs(v value) int { return v.count(1, 1, model.MaxDataVLs) }
+func readVLs(v value) int { return v.count(1, 1, sim.MaxDataVLs) }
 
 func readMTU(v value) units.Bytes { return v.powerOfTwo(minMTU, maxMTU) }
 
 func readCreditBlock(v value) units.Bytes {
-	return v.powerOfTwo(model.MinCreditBlock, model.MaxCreditBlock)
+	return v.powerOfTwo(sim.MinCreditBlock, sim.MaxCreditBlock)
 }
 
 func readUpdateBlocks(v value) units.Blocks {
-	return units.Blocks(v.count(0, int(model.MinUpdateBlocks), int(model.CreditLimit)))
+	return units.Blocks(v.count(0, int(sim.MinUpdateBlocks), int(sim.CreditLimit)))
 }
 
 func readLength(v value) units.Length {
@@ -141,8 +141,8 @@ func readDrain(v value) units.Rate {
 // readSizesByVL reads one size for every VL, or a list of them.
 func readSizesByVL(v value) []units.Bytes {
 	items := v.items()
-	if len(items) > model.MaxDataVLs {
-		v.fail(fmt.Sprintf("it lists %d sizes, and there are at most %d data VLs", len(items), model.MaxDataVLs), "give one size for each VL")
+	if len(items) > sim.MaxDataVLs {
+		v.fail(fmt.Sprintf("it lists %d sizes, and there are at most %d data VLs", len(items), sim.MaxDataVLs), "give one size for each VL")
 		return nil
 	}
 	for i := 1; i < len(items); i++ {
@@ -152,7 +152,7 @@ func readSizesByVL(v value) []units.Bytes {
 	}
 	sizes := make([]units.Bytes, len(items))
 	for i, item := range items {
-		sizes[i] = item.size(minBuffer, minBuffer, model.MaxBuffer)
+		sizes[i] = item.size(minBuffer, minBuffer, sim.MaxBuffer)
 	}
 	return sizes
 }

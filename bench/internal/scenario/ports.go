@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -19,7 +19,7 @@ type draft struct {
 	hosts   []int
 	gbps    float64 // the data rate, for estimates
 
-	chipPool model.Pool // as written; the same in every draft of a switch
+	chipPool sim.Pool // as written; the same in every draft of a switch
 
 	chip                  *Chip
 	peer                  *draft // the far end of a cable between switches
@@ -153,7 +153,7 @@ func (d *draft) finish() {
 	}
 	d.gbps, d.Lanes.Replay = d.Link.DataRate().Gbps(), d.Link.replayBuffer()
 	if d.Host.Buffer == 0 {
-		d.Host.Buffer = units.Bytes(model.CreditLimit) * d.Link.CreditBlock
+		d.Host.Buffer = units.Bytes(sim.CreditLimit) * d.Link.CreditBlock
 	}
 	d.Lanes.Input = d.byVL("buffer.per_vl", d.Lanes.Input)
 	d.Lanes.Egress = d.byVL("buffer.egress", d.Lanes.Egress)
@@ -202,7 +202,7 @@ func (l *Lanes) trimTables(beyond func(key string, vl int, outcome string)) {
 			l.SL2VL[sl] = units.VL15
 		}
 	}
-	trim := func(key string, table []model.VLWeight) (kept []model.VLWeight) {
+	trim := func(key string, table []sim.VLWeight) (kept []sim.VLWeight) {
 		for _, e := range table {
 			if int(e.VL) < l.VLs {
 				kept = append(kept, e)

@@ -3,8 +3,8 @@ package scenario
 import (
 	"io"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // managerHost is where the subnet manager is taken to run, for SELF in partitions.conf.
@@ -43,7 +43,7 @@ func (q *qos) program(d *draft) {
 		}
 	}
 	set := func(d *draft, class opensm.Class) {
-		p, arb := q.Port(class, vls, model.MaxVLArbEntries), &d.Lanes.VLArb
+		p, arb := q.Port(class, vls, sim.MaxVLArbEntries), &d.Lanes.VLArb
 		q.key.relay(p.Warnings)
 		d.Lanes.VLs = p.VLs
 		if !q.QoS {
@@ -56,7 +56,7 @@ func (q *qos) program(d *draft) {
 			arb.High = p.Arb.High
 		}
 		if !own["vlarb.low"] {
-			arb.Low = append([]model.VLWeight{}, p.Arb.Low...) // nil would ask for the default
+			arb.Low = append([]sim.VLWeight{}, p.Arb.Low...) // nil would ask for the default
 		}
 		if !own["vlarb.high_limit"] {
 			arb.HighLimit = p.Arb.HighLimit

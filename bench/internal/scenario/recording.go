@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt/capture"
@@ -122,7 +122,7 @@ var skipRemarks = [...]remark{
 	leaving:     {"that left a switch port, since only what went in is replayed", "capture the in direction alone to leave them out"},
 	flowControl: {"of flow control, since the links make their own", "capture without them"},
 	snapped:     {"that the capture cut short", "capture whole packets"},
-	unsendable:  {fmt.Sprintf("of under %d or over %d bytes, which no link can send", frame.Shortest, model.MaxPacket), "look at them with ibchip decode"},
+	unsendable:  {fmt.Sprintf("of under %d or over %d bytes, which no link can send", frame.Shortest, sim.MaxPacket), "look at them with ibchip decode"},
 }
 
 func (r *recording) read(reader *capture.Reader) *remark {

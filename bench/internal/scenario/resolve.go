@@ -3,10 +3,10 @@ package scenario
 import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -34,9 +34,9 @@ type resolver struct {
 	complete   bool          // the tables are known to join all hosts
 	cableKeys  map[int]layer // by cable of an explicit fabric
 	classes    []*class
-	trunks     []*draft             // the distinct ports between switches
-	byCable    [][2]*draft          // between switches
-	byEnd      map[model.End]*draft // the same; made when it is needed
+	trunks     []*draft           // the distinct ports between switches
+	byCable    [][2]*draft        // between switches
+	byEnd      map[sim.End]*draft // the same; made when it is needed
 }
 
 func (s Source) newResolver() *resolver {
@@ -86,8 +86,8 @@ func (r *resolver) readChip() {
 	r.preset = p
 	r.Chip = Chip{
 		Preset:   name,
-		Ports:    v.get("ports").count(p.Ports, model.MinPorts, model.MaxPorts),
-		Clock:    bounded(v.get("clock"), p.Clock, model.MinClock, model.MaxClock, quantity.ParseFrequency, quantity.FormatFrequency),
+		Ports:    v.get("ports").count(p.Ports, sim.MinPorts, sim.MaxPorts),
+		Clock:    bounded(v.get("clock"), p.Clock, sim.MinClock, sim.MaxClock, quantity.ParseFrequency, quantity.FormatFrequency),
 		Datapath: p.Datapath, Forwarding: p.Forwarding, Queueing: p.Queueing, Allocator: p.Allocator,
 		Iterations: p.Iterations, ReadPorts: p.ReadPorts, Pipeline: p.Pipeline,
 	}
@@ -96,13 +96,13 @@ func (r *resolver) readChip() {
 
 // readCore reads the keys in which the switches of a fabric may differ, apart from those of ports.
 func (c *Chip) readCore(v value) {
-	c.Datapath = v.get("datapath").size(c.Datapath, 1, model.MaxDatapath)
+	c.Datapath = v.get("datapath").size(c.Datapath, 1, sim.MaxDatapath)
 	c.Forwarding = choose(v.get("forwarding"), c.Forwarding, asic.CutThrough, asic.StoreAndForward)
 	c.Queueing = choose(v.get("queueing"), c.Queueing, asic.VOQ, asic.FIFO)
 	c.Allocator = choose(v.get("allocator"), c.Allocator, crossbar.Algorithms()...)
-	c.Iterations = v.get("iterations").count(c.Iterations, 1, model.MaxIterations)
-	c.ReadPorts = v.get("read_ports").count(c.ReadPorts, 1, model.MaxReadPorts)
-	c.Pipeline = units.Cycle(v.get("pipeline").count(int(c.Pipeline), 0, int(model.MaxPipeline)))
+	c.Iterations = v.get("iterations").count(c.Iterations, 1, sim.MaxIterations)
+	c.ReadPorts = v.get("read_ports").count(c.ReadPorts, 1, sim.MaxReadPorts)
+	c.Pipeline = units.Cycle(v.get("pipeline").count(int(c.Pipeline), 0, int(sim.MaxPipeline)))
 }
 
 func (r *resolver) allHosts() []int {

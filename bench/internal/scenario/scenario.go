@@ -1,12 +1,12 @@
 // Package scenario reads a scenario file and resolves it: every default filled
-// in, every value typed and checked. docs/scenario.md describes the keys.
+// in, every value typed and checked. docs/reference/scenario.md describes the keys.
 package scenario
 
 import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -57,12 +57,12 @@ type Chip struct {
 	Datapath   units.Bytes
 	Forwarding asic.Forwarding
 	Queueing   asic.Queueing
-	Allocator  model.Allocator
+	Allocator  sim.Allocator
 	Iterations int
 	ReadPorts  int
 	Pipeline   units.Cycle
-	Shared     model.Pool // for all ports
-	Lanes      Lanes      // of the ports that no exception covers
+	Shared     sim.Pool // for all ports
+	Lanes      Lanes    // of the ports that no exception covers
 }
 
 // Lanes is the memory and the VL tables of a switch port.
@@ -72,11 +72,11 @@ type Lanes struct {
 	Input  []units.Bytes // by data VL
 	Egress []units.Bytes // by data VL
 	VL15   units.Bytes
-	Shared model.Pool
+	Shared sim.Pool
 	SL2VL  [16]units.VL
-	VLArb  model.VLArb
+	VLArb  sim.VLArb
 
-	Lifetimes model.Lifetimes
+	Lifetimes sim.Lifetimes
 	Replay    units.Bytes // the buffer of its link's retransmission
 }
 

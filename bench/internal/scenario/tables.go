@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -53,7 +53,7 @@ func readSL2VL(v value) []units.VL {
 }
 
 // readVLArb returns a table, which is nil only for the default.
-func readVLArb(v value) []model.VLWeight {
+func readVLArb(v value) []sim.VLWeight {
 	const remedy = `write VL:weight pairs in quotes, as in "0:64,1:192"`
 	if v.is(openSMUnset) {
 		return nil
@@ -62,18 +62,18 @@ func readVLArb(v value) []model.VLWeight {
 		v.fail("expected a table, but found keys", remedy)
 	}
 	texts := fields(v)
-	if len(texts) > model.MaxVLArbEntries {
-		v.fail(fmt.Sprintf("it has %d entries", len(texts)), fmt.Sprintf("use at most %d", model.MaxVLArbEntries))
+	if len(texts) > sim.MaxVLArbEntries {
+		v.fail(fmt.Sprintf("it has %d entries", len(texts)), fmt.Sprintf("use at most %d", sim.MaxVLArbEntries))
 		return nil
 	}
-	table := make([]model.VLWeight, len(texts))
+	table := make([]sim.VLWeight, len(texts))
 	for i, text := range texts {
 		vl, weight, paired := strings.Cut(text, ":")
 		if !paired {
 			v.fail(quantity.Quote(text)+" is not a VL and a weight", remedy)
 		}
-		table[i] = model.VLWeight{
-			VL:     units.VL(v.part(vl).count(0, 0, model.MaxDataVLs-1)),
+		table[i] = sim.VLWeight{
+			VL:     units.VL(v.part(vl).count(0, 0, sim.MaxDataVLs-1)),
 			Weight: uint8(v.part(weight).count(0, 0, math.MaxUint8)),
 		}
 	}
@@ -87,7 +87,7 @@ func readHighLimit(v value) uint8 {
 	return uint8(v.count(0, 0, math.MaxUint8))
 }
 
-func formatVLArb(table []model.VLWeight) string {
+func formatVLArb(table []sim.VLWeight) string {
 	pairs := make([]string, len(table))
 	for i, e := range table {
 		pairs[i] = fmt.Sprintf("%d:%d", e.VL, e.Weight)
@@ -96,7 +96,7 @@ func formatVLArb(table []model.VLWeight) string {
 }
 
 // served returns the VLs that have weight in a table.
-func served(table []model.VLWeight) units.VLMask {
+func served(table []sim.VLWeight) units.VLMask {
 	var mask units.VLMask
 	for _, e := range table {
 		if e.Weight > 0 {
@@ -120,7 +120,7 @@ func (d *draft) fillTables() {
 	}
 	for vl := range units.VL(l.VLs) {
 		if !served(l.VLArb.High).Has(vl) {
-			l.VLArb.Low = append(l.VLArb.Low, model.VLWeight{VL: vl, Weight: defaultWeight})
+			l.VLArb.Low = append(l.VLArb.Low, sim.VLWeight{VL: vl, Weight: defaultWeight})
 		}
 	}
 }

@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // tablesOf returns the tables of switch s.
-func tablesOf(s int, tables subnet.Tables, trees map[units.LID][][]units.Port) model.Reroute {
-	r := model.Reroute{LFT: tables.LFTs[s]}
+func tablesOf(s int, tables subnet.Tables, trees map[units.LID][][]units.Port) sim.Reroute {
+	r := sim.Reroute{LFT: tables.LFTs[s]}
 	if tables.Adaptive != nil {
 		r.Adaptive = tables.Adaptive[s]
 	}
@@ -28,7 +28,7 @@ func tablesOf(s int, tables subnet.Tables, trees map[units.LID][][]units.Port) m
 	return r
 }
 
-func sameTables(a, b *model.Reroute) bool {
+func sameTables(a, b *sim.Reroute) bool {
 	return slices.Equal(a.LFT, b.LFT) && maps.EqualFunc(a.MFT, b.MFT, slices.Equal) &&
 		slices.Equal(a.Adaptive.Group, b.Adaptive.Group) && slices.EqualFunc(a.Adaptive.Groups, b.Adaptive.Groups, slices.Equal)
 }
@@ -41,7 +41,7 @@ type tableStore struct {
 
 func newTableStore() *tableStore { return &tableStore{copies[units.Port]{}, copies[uint16]{}} }
 
-func (ts *tableStore) share(r model.Reroute) model.Reroute {
+func (ts *tableStore) share(r sim.Reroute) sim.Reroute {
 	r.LFT, r.Adaptive.Group = ts.lfts.share(r.LFT), ts.groups.share(r.Adaptive.Group)
 	return r
 }

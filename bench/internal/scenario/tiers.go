@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -191,7 +191,7 @@ func (d *draft) splitMemory() {
 	if !d.halfMemory {
 		return
 	}
-	half := func(size units.Bytes) units.Bytes { return max(size/2, min(size, model.MinCreditBlock)) }
+	half := func(size units.Bytes) units.Bytes { return max(size/2, min(size, sim.MinCreditBlock)) }
 	l := &d.Lanes
 	l.Input, l.Egress = slices.Clone(l.Input), slices.Clone(l.Egress)
 	for _, sizes := range [][]units.Bytes{l.Input, l.Egress} {
@@ -222,7 +222,7 @@ func (r *resolver) trunksOf(sets ...[]int) []*draft {
 	if len(r.trunks) == 0 {
 		return nil
 	}
-	first := model.Node(-1)
+	first := sim.NodeID(-1)
 	for _, hosts := range sets {
 		for _, h := range hosts {
 			if at := r.Fabric.Attachment(h).Node; first < 0 {

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 const (
 	maxWithholds = 64
-	allDataVLs   = units.VLMask(1<<model.MaxDataVLs - 1)
+	allDataVLs   = units.VLMask(1<<sim.MaxDataVLs - 1)
 )
 
 // Withhold is a time in which a host sends no credit updates for some VLs.
@@ -62,7 +62,7 @@ func readVLSet(v value) (mask units.VLMask) {
 		return allDataVLs
 	}
 	text := v.commaList()
-	vls, err := quantity.ParseHosts(text, model.MaxDataVLs)
+	vls, err := quantity.ParseHosts(text, sim.MaxDataVLs)
 	if err != nil {
 		v.fail(quantity.Quote(text)+" is not a set of data VLs", "use VLs from 0 to 14, as in 0-2,5, or all; VL15 has no credits")
 	}

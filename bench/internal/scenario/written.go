@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // following lists the keys whose filled-in value follows from others, which the layers of a fabric may change.
@@ -70,7 +70,7 @@ func (r *resolver) keepLayers() {
 			keep(key)
 		}
 	}
-	for i, pool := range []model.Pool{r.Chip.Lanes.Shared, r.Chip.Shared} {
+	for i, pool := range []sim.Pool{r.Chip.Lanes.Shared, r.Chip.Shared} {
 		for _, suffix := range []string{capSuffix, alphaSuffix} {
 			if pool.Size == 0 {
 				keep("chip." + poolKey([]string{portPool, chipPool}[i], suffix))

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -14,7 +14,7 @@ type Tables struct {
 	LFTs topology.LFTs
 	// Adaptive is by switch, or nil for static routing. A switch's group 0 is empty,
 	// and any other holds the port of the forwarding table.
-	Adaptive []model.Adaptive
+	Adaptive []sim.Adaptive
 }
 
 // RouteAdaptive is Route with a choice, for the SLs in a mask, among all the
@@ -43,7 +43,7 @@ func (g *graph) gainsLoop(tables Tables) bool {
 
 // grouper collects the groups of equal-cost ports.
 type grouper struct {
-	tables []model.Adaptive
+	tables []sim.Adaptive
 	known  []map[portSet]uint16
 	size   int
 	sls    uint16
@@ -56,7 +56,7 @@ func (gr *grouper) add(s int32, choices []link, targets []target) {
 	}
 	a := &gr.tables[s]
 	if a.Group == nil {
-		*a, gr.known[s] = model.Adaptive{SLs: gr.sls, Group: make([]uint16, gr.size), Groups: [][]units.Port{nil}}, map[portSet]uint16{}
+		*a, gr.known[s] = sim.Adaptive{SLs: gr.sls, Group: make([]uint16, gr.size), Groups: [][]units.Port{nil}}, map[portSet]uint16{}
 	}
 	var set portSet
 	for _, l := range choices {

@@ -3,7 +3,7 @@ package subnet
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -12,7 +12,7 @@ const vlNumbers = int(units.VL15) + 1
 // Dependencies is the channel dependency graph of some traffic, VL by VL. Check
 // builds that of all pairs on one VL; this one holds only what it is told of.
 type Dependencies struct {
-	switches []model.Switch
+	switches []sim.Switch
 	cables   [][]trunkCable // by switch and port
 	visits   []visit        // by switch
 	search   int            // numbers the calls of Unicast, from 1
@@ -20,7 +20,7 @@ type Dependencies struct {
 
 // trunkCable is the cable from a port to another switch. Any other port has the zero value.
 type trunkCable struct {
-	peer  model.End
+	peer  sim.End
 	vls   int
 	sl2vl *[16]units.VL
 	turns []turn
@@ -39,7 +39,7 @@ type visit struct {
 }
 
 // NewDependencies returns an empty graph for a network, with the tables that its switches have in a cycle.
-func NewDependencies(net *model.Network, at units.Cycle) *Dependencies {
+func NewDependencies(net *sim.Network, at units.Cycle) *Dependencies {
 	d := &Dependencies{switches: slices.Clone(net.Switches), visits: make([]visit, len(net.Switches))}
 	for s := range net.Switches {
 		chip := &net.Switches[s]
@@ -62,7 +62,7 @@ func NewDependencies(net *model.Network, at units.Cycle) *Dependencies {
 }
 
 // cable returns the cable that takes an SL from a port to another switch, or nil.
-func (d *Dependencies) cable(e model.End, sl units.SL) *trunkCable {
+func (d *Dependencies) cable(e sim.End, sl units.SL) *trunkCable {
 	cables := d.cables[e.Node]
 	if int(e.Port) >= len(cables) {
 		return nil
@@ -84,7 +84,7 @@ func (c *trunkCable) waitsFor(in, out units.SL) *portSet {
 }
 
 // Turn adds packets that leave one switch by a port with an SL, and wait to leave the next by another port with nextSL.
-func (d *Dependencies) Turn(from model.End, sl units.SL, next units.Port, nextSL units.SL) {
+func (d *Dependencies) Turn(from sim.End, sl units.SL, next units.Port, nextSL units.SL) {
 	if c := d.cable(from, sl); c != nil {
 		c.waitsFor(sl, nextSL).add(next)
 	}
@@ -92,11 +92,11 @@ func (d *Dependencies) Turn(from model.End, sl units.SL, next units.Port, nextSL
 
 // Chooses reports whether adaptive routing gives an SL a choice of ports anywhere.
 func (d *Dependencies) Chooses(sl units.SL) bool {
-	return slices.ContainsFunc(d.switches, func(s model.Switch) bool { return s.Adaptive.SLs>>sl&1 != 0 })
+	return slices.ContainsFunc(d.switches, func(s sim.Switch) bool { return s.Adaptive.SLs>>sl&1 != 0 })
 }
 
 // Unicast adds packets from some switches to a LID. If they are adaptive, it adds every way that they may choose.
-func (d *Dependencies) Unicast(from []model.Node, lid units.LID, sl units.SL, adaptive bool) {
+func (d *Dependencies) Unicast(from []sim.NodeID, lid units.LID, sl units.SL, adaptive bool) {
 	d.search++
 	for _, s := range from {
 		d.follow(s, lid, sl, adaptive)
@@ -104,7 +104,7 @@ func (d *Dependencies) Unicast(from []model.Node, lid units.LID, sl units.SL, ad
 }
 
 // follow adds the ways from a switch on, unless this search has been there, and returns its exits.
-func (d *Dependencies) follow(s model.Node, lid units.LID, sl units.SL, adaptive bool) *portSet {
+func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive bool) *portSet {
 	v, chip := &d.visits[s], &d.switches[s]
 	if v.search == d.search {
 		return &v.exits
@@ -118,7 +118,7 @@ func (d *Dependencies) follow(s model.Node, lid units.LID, sl units.SL, adaptive
 		ports = chip.LFT[lid:][:1]
 	}
 	for _, port := range ports {
-		if c := d.cable(model.End{Node: s, Port: port}, sl); c != nil {
+		if c := d.cable(sim.End{Node: s, Port: port}, sl); c != nil {
 			v.exits.add(port)
 			next := d.follow(c.peer.Node, lid, sl, adaptive)
 			c.waitsFor(sl, sl).addAll(next)
@@ -128,15 +128,15 @@ func (d *Dependencies) follow(s model.Node, lid units.LID, sl units.SL, adaptive
 }
 
 // Multicast adds packets from hosts on some switches to a group.
-func (d *Dependencies) Multicast(from []model.Node, lid units.LID, sl units.SL) {
-	var queue []model.End // the ports by which copies come in
+func (d *Dependencies) Multicast(from []sim.NodeID, lid units.LID, sl units.SL) {
+	var queue []sim.End // the ports by which copies come in
 	for _, s := range from {
-		queue = append(queue, model.End{Node: s})
+		queue = append(queue, sim.End{Node: s})
 	}
-	for seen := map[model.End]bool{}; len(queue) > 0; queue = queue[1:] {
+	for seen := map[sim.End]bool{}; len(queue) > 0; queue = queue[1:] {
 		in := queue[0]
 		for _, port := range d.switches[in.Node].MFT[lid] {
-			out := model.End{Node: in.Node, Port: port}
+			out := sim.End{Node: in.Node, Port: port}
 			c := d.cable(out, sl)
 			if c == nil || out == in || seen[out] {
 				continue
@@ -150,16 +150,16 @@ func (d *Dependencies) Multicast(from []model.Node, lid units.LID, sl units.SL) 
 }
 
 // Loop returns output VLs of which each waits for the next and the last for the first, or nil.
-func (d *Dependencies) Loop() (loop []model.Lane) {
+func (d *Dependencies) Loop() (loop []sim.Lane) {
 	for _, n := range findCycle(len(d.cables)*portNumbers*vlNumbers, d.after) {
 		loop = append(loop, laneNumbered(n))
 	}
 	return loop
 }
 
-func laneNumbered(n int) model.Lane {
+func laneNumbered(n int) sim.Lane {
 	c := channelNumbered(n / vlNumbers)
-	return model.Lane{End: model.End{Node: model.Node(c.Switch), Port: c.Port}, VL: units.VL(n % vlNumbers)}
+	return sim.Lane{End: sim.End{Node: sim.NodeID(c.Switch), Port: c.Port}, VL: units.VL(n % vlNumbers)}
 }
 
 func (d *Dependencies) after(n int, visit func(int)) {
@@ -174,7 +174,7 @@ func (d *Dependencies) after(n int, visit func(int)) {
 		}
 		for port := range t.ports.all {
 			// A switch sends no packet back by the port on which it came, but its aggregation engine answers there with another SL.
-			if next := d.cable(model.End{Node: c.peer.Node, Port: port}, t.out); next != nil && (port != c.peer.Port || t.in != t.out) {
+			if next := d.cable(sim.End{Node: c.peer.Node, Port: port}, t.out); next != nil && (port != c.peer.Port || t.in != t.out) {
 				visit(Channel{int(c.peer.Node), port}.number()*vlNumbers + int(next.sl2vl[t.out]))
 			}
 		}

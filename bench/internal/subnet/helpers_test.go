@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -28,16 +28,16 @@ func cabled(switches int, homes []int, cables ...[2]int) *topology.Topology {
 	for s := range switches {
 		t.Switches = append(t.Switches, topology.Switch{Name: fmt.Sprint("s", s)})
 	}
-	plug := func(s int) model.End {
+	plug := func(s int) sim.End {
 		t.Switches[s].Ports++
-		return model.End{Node: model.Node(s), Port: units.Port(t.Switches[s].Ports)}
+		return sim.End{Node: sim.NodeID(s), Port: units.Port(t.Switches[s].Ports)}
 	}
 	for h, s := range homes {
 		t.Hosts = append(t.Hosts, topology.Host{Name: fmt.Sprint("h", h)})
-		t.Cables = append(t.Cables, topology.Cable{Ends: [2]model.End{plug(s), {Node: t.HostNode(h), Port: 1}}})
+		t.Cables = append(t.Cables, topology.Cable{Ends: [2]sim.End{plug(s), {Node: t.HostNode(h), Port: 1}}})
 	}
 	for _, c := range cables {
-		t.Cables = append(t.Cables, topology.Cable{Ends: [2]model.End{plug(c[0]), plug(c[1])}})
+		t.Cables = append(t.Cables, topology.Cable{Ends: [2]sim.End{plug(c[0]), plug(c[1])}})
 	}
 	return t
 }
@@ -64,7 +64,7 @@ func routed(tb testing.TB, t *topology.Topology, engine Engine, lmc uint8) topol
 }
 
 // walk returns the output ports from a host towards a LID, without the code under test.
-func walk(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, source int, lid units.LID) (path []Channel, last model.Node) {
+func walk(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, source int, lid units.LID) (path []Channel, last sim.NodeID) {
 	at := peers[t.HostNode(source)][1]
 	for at.Port != 0 && t.IsSwitch(at.Node) && len(path) <= len(t.Switches) {
 		out := lfts[at.Node][lid]
@@ -78,10 +78,10 @@ func walk(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, source
 }
 
 // distances returns the cables from a node to each node, or -1.
-func distances(peers topology.Peers, from model.Node) []int {
+func distances(peers topology.Peers, from sim.NodeID) []int {
 	dist := slices.Repeat([]int{-1}, len(peers))
 	dist[from] = 0
-	for queue := []model.Node{from}; len(queue) > 0; queue = queue[1:] {
+	for queue := []sim.NodeID{from}; len(queue) > 0; queue = queue[1:] {
 		for _, end := range peers[queue[0]] {
 			if end.Port != 0 && dist[end.Node] < 0 {
 				dist[end.Node] = dist[queue[0]] + 1

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -23,7 +23,7 @@ func sweptAfter(t *testing.T, top *topology.Topology, engine Engine, changes ...
 	require.NoError(t, err)
 	router, err := NewRouter(top, tables, engine, nil, everySL)
 	require.NoError(t, err)
-	steps, _, err := Timeline(top, changes, Managers{Nodes: []model.Node{top.HostNode(0)}}, 1)
+	steps, _, err := Timeline(top, changes, Managers{Nodes: []sim.NodeID{top.HostNode(0)}}, 1)
 	require.NoError(t, err)
 	view, left := steps[0].View, *top
 	left.Cables = nil
@@ -103,9 +103,9 @@ func TestTimelineStopsAtItsLimit(t *testing.T) {
 	for i := range units.Cycle(4) {
 		changes = append(changes, Change{At: 10 * i, Down: i%2 == 0})
 	}
-	_, outages, err := Timeline(top, changes, Managers{Nodes: []model.Node{0}, SweepDelay: 1}, 4)
+	_, outages, err := Timeline(top, changes, Managers{Nodes: []sim.NodeID{0}, SweepDelay: 1}, 4)
 	require.NoError(t, err)
-	assert.Equal(t, []model.Outage{{Interval: model.Interval{From: 0, Until: 11}}, {Interval: model.Interval{From: 20, Until: 31}}}, outages)
-	_, _, err = Timeline(top, changes, Managers{Nodes: []model.Node{0}, SweepDelay: 1}, 3)
+	assert.Equal(t, []sim.Outage{{Interval: sim.Interval{From: 0, Until: 11}}, {Interval: sim.Interval{From: 20, Until: 31}}}, outages)
+	_, _, err = Timeline(top, changes, Managers{Nodes: []sim.NodeID{0}, SweepDelay: 1}, 3)
 	assert.ErrorIs(t, err, ErrTooManySweeps)
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -50,7 +50,7 @@ func (g *graph) route(engine Engine, sl *slope, size int, sls uint16) Tables {
 	}
 	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached()}
 	if sls != 0 {
-		w.groups = grouper{make([]model.Adaptive, len(lfts)), make([]map[portSet]uint16, len(lfts)), size, sls}
+		w.groups = grouper{make([]sim.Adaptive, len(lfts)), make([]map[portSet]uint16, len(lfts)), size, sls}
 	}
 	if sl != nil {
 		w.above = sl.parents()

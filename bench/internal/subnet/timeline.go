@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -19,7 +19,7 @@ type Change struct {
 
 // Managers is where the subnet managers sit, and how long they take.
 type Managers struct {
-	Nodes                     []model.Node // the master, then the standbys in order of priority
+	Nodes                     []sim.NodeID // the master, then the standbys in order of priority
 	SweepDelay, TakeoverDelay units.Cycle
 }
 
@@ -37,7 +37,7 @@ const (
 type Step struct {
 	At      units.Cycle
 	Action  Action
-	Manager model.Node // the master, once the step is taken
+	Manager sim.NodeID // the master, once the step is taken
 
 	View      View // of a sweep
 	Activated int  // the links that a sweep puts back in use
@@ -53,7 +53,7 @@ var ErrTooManySweeps = errors.New("too many sweeps")
 
 // Timeline plays changes, which are in order of time, against the managers. It
 // returns what those do, and the times in which each cable carries no traffic.
-func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int) ([]Step, []model.Outage, error) {
+func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int) ([]Step, []sim.Outage, error) {
 	p := newPlay(t, m)
 	for sweeps := 0; ; {
 		now := p.takeover
@@ -101,14 +101,14 @@ type play struct {
 	cut, dead []bool        // by cable and by node, as the changes have left them
 	since     []units.Cycle // by cable: the start of its outage, or Never while it is in use
 
-	master    model.Node
+	master    sim.NodeID
 	unmanaged bool
 	news      bool          // something has changed since the last sweep
 	due       []units.Cycle // the master's sweeps, ascending
 	takeover  units.Cycle   // or Never
 
 	steps   []Step
-	outages []model.Outage
+	outages []sim.Outage
 }
 
 func newPlay(t *topology.Topology, m Managers) *play {
@@ -131,7 +131,7 @@ func (p *play) lit(c int) bool {
 	return !p.cut[c] && !p.dead[ends[0].Node] && !p.dead[ends[1].Node]
 }
 
-func (p *play) alive(manager model.Node) bool {
+func (p *play) alive(manager sim.NodeID) bool {
 	if p.IsSwitch(manager) {
 		return !p.dead[manager]
 	}
@@ -181,7 +181,7 @@ func (p *play) sweep(now units.Cycle) {
 	nodes, cables := make([]bool, len(p.dead)), make([]bool, len(p.cut))
 	step := Step{At: now, Action: Sweep, Manager: p.master, View: View{nodes[:len(p.Switches)], nodes[len(p.Switches):], cables}}
 	nodes[p.master] = true
-	for queue := []model.Node{p.master}; len(queue) > 0; queue = queue[1:] {
+	for queue := []sim.NodeID{p.master}; len(queue) > 0; queue = queue[1:] {
 		for _, c := range p.cablesOf[queue[0]] {
 			if cables[c] || !p.lit(c) {
 				continue
@@ -203,7 +203,7 @@ func (p *play) sweep(now units.Cycle) {
 
 func (p *play) endOutage(c int, until units.Cycle) {
 	if p.since[c] < until {
-		p.outages = append(p.outages, model.Outage{Link: c, Interval: model.Interval{From: p.since[c], Until: until}})
+		p.outages = append(p.outages, sim.Outage{Link: c, Interval: sim.Interval{From: p.since[c], Until: until}})
 	}
 	p.since[c] = units.Never
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -57,7 +57,7 @@ func trace(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, slid,
 		switch {
 		case out == units.NoPort:
 			why = "has no entry for it"
-		case goal == model.End{Node: at.Node, Port: out}:
+		case goal == sim.End{Node: at.Node, Port: out}:
 			return hops, nil
 		case out == units.ManagementPort:
 			why = "sends it to port 0, which is the switch itself"
@@ -81,10 +81,10 @@ func lookUp(lfts topology.LFTs, s int, lid units.LID) units.Port {
 }
 
 // locate returns the switch port behind which a LID is.
-func locate(t *topology.Topology, peers topology.Peers, lid units.LID) (model.End, error) {
+func locate(t *topology.Topology, peers topology.Peers, lid units.LID) (sim.End, error) {
 	unknown := fmt.Errorf("%w: no host or switch has LID %d", ErrUnknownLID, lid)
 	if !assigned(lid) {
-		return model.End{}, unknown
+		return sim.End{}, unknown
 	}
 	for i := range t.Hosts {
 		if h := &t.Hosts[i]; assigned(h.LID) && lid >= h.LID && int(lid-h.LID) < 1<<h.LMC {
@@ -97,10 +97,10 @@ func locate(t *topology.Topology, peers topology.Peers, lid units.LID) (model.En
 	}
 	for i := range t.Switches {
 		if s := &t.Switches[i]; s.LID == lid {
-			return model.End{Node: model.Node(i)}, nil
+			return sim.End{Node: sim.NodeID(i)}, nil
 		} else if s.Aggregation != nil && s.Aggregation.LID == lid {
-			return model.End{Node: model.Node(i), Port: s.Aggregation.Port}, nil
+			return sim.End{Node: sim.NodeID(i), Port: s.Aggregation.Port}, nil
 		}
 	}
-	return model.End{}, unknown
+	return sim.End{}, unknown
 }

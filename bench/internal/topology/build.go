@@ -3,7 +3,7 @@ package topology
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -28,10 +28,10 @@ type builder struct {
 }
 
 // addSwitches adds prefix0, prefix1 and so on, and returns their nodes.
-func (b *builder) addSwitches(prefix string, tier Tier, count, ports int) []model.Node {
-	nodes := make([]model.Node, count)
+func (b *builder) addSwitches(prefix string, tier Tier, count, ports int) []sim.NodeID {
+	nodes := make([]sim.NodeID, count)
 	for i := range nodes {
-		nodes[i] = model.Node(len(b.Switches))
+		nodes[i] = sim.NodeID(len(b.Switches))
 		name := fmt.Sprint(prefix, i)
 		b.Switches = append(b.Switches, Switch{
 			Name: name, Description: name, Tier: tier, Ports: ports,
@@ -42,38 +42,38 @@ func (b *builder) addSwitches(prefix string, tier Tier, count, ports int) []mode
 	return nodes
 }
 
-func (b *builder) addTier(tier Tier, count, ports int) []model.Node {
+func (b *builder) addTier(tier Tier, count, ports int) []sim.NodeID {
 	return b.addSwitches(string(tier), tier, count, ports)
 }
 
-func (b *builder) nextPort(sw model.Node) model.End {
+func (b *builder) nextPort(sw sim.NodeID) sim.End {
 	b.taken[sw]++
-	return model.End{Node: sw, Port: b.taken[sw]}
+	return sim.End{Node: sw, Port: b.taken[sw]}
 }
 
 // addHosts puts hosts on a switch and keeps its first slots ports for hosts,
 // so that a part-filled leaf has its uplinks where the others have theirs.
-func (b *builder) addHosts(sw model.Node, hosts, slots int) {
+func (b *builder) addHosts(sw sim.NodeID, hosts, slots int) {
 	for range hosts {
 		h := len(b.Hosts)
 		name, guid := fmt.Sprint("host", h), firstHostGUID+GUID(h)*guidStep
 		b.Hosts = append(b.Hosts, Host{Name: name, Description: name, GUID: guid, PortGUID: guid + 1, Port: 1})
-		b.Cables = append(b.Cables, Cable{Ends: [2]model.End{b.nextPort(sw), {Node: b.HostNode(h), Port: 1}}})
+		b.Cables = append(b.Cables, Cable{Ends: [2]sim.End{b.nextPort(sw), {Node: b.HostNode(h), Port: 1}}})
 	}
 	b.taken[sw] = units.Port(slots)
 }
 
 // join lays parallel cables from a switch to each of some others.
-func (b *builder) join(from model.Node, to []model.Node, parallel int) {
+func (b *builder) join(from sim.NodeID, to []sim.NodeID, parallel int) {
 	for _, other := range to {
 		for range parallel {
-			b.Cables = append(b.Cables, Cable{Ends: [2]model.End{b.nextPort(from), b.nextPort(other)}})
+			b.Cables = append(b.Cables, Cable{Ends: [2]sim.End{b.nextPort(from), b.nextPort(other)}})
 		}
 	}
 }
 
 // group returns the i-th run of size nodes.
-func group(nodes []model.Node, i, size int) []model.Node { return nodes[i*size : (i+1)*size] }
+func group(nodes []sim.NodeID, i, size int) []sim.NodeID { return nodes[i*size : (i+1)*size] }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 

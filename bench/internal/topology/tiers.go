@@ -3,7 +3,7 @@ package topology
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // Detached is the tier of a switch that no host can reach.
@@ -14,8 +14,8 @@ const Detached Tier = "detached"
 func (t *Topology) InferTiers() {
 	peers := t.Peers()
 	distance := make([]int, len(t.Switches)) // 0 until reached
-	var queue []model.Node
-	visit := func(from model.Node, d int) {
+	var queue []sim.NodeID
+	visit := func(from sim.NodeID, d int) {
 		for _, far := range peers[from] {
 			if far.Port != 0 && t.IsSwitch(far.Node) && distance[far.Node] == 0 {
 				distance[far.Node] = d

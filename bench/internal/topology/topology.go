@@ -2,13 +2,13 @@
 package topology
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
 
 // Topology is switches, hosts and cables. Nodes are numbered as in a
-// model.Network: the switches from 0, and the hosts after them.
+// sim.Network: the switches from 0, and the hosts after them.
 type Topology struct {
 	Switches []Switch
 	Hosts    []Host
@@ -66,20 +66,20 @@ type Host struct {
 // Cable joins two ports, which may be on one switch. At least one is on a
 // switch, and that one is first.
 type Cable struct {
-	Ends  [2]model.End
+	Ends  [2]sim.End
 	Speed serdes.Speed // "" leaves it to the scenario
 	Width serdes.Width // 0 likewise
 	Line  int
 }
 
 // HostNode returns the node of host h.
-func (t *Topology) HostNode(h int) model.Node { return model.Node(len(t.Switches) + h) }
+func (t *Topology) HostNode(h int) sim.NodeID { return sim.NodeID(len(t.Switches) + h) }
 
 // IsSwitch reports whether node is a switch.
-func (t *Topology) IsSwitch(node model.Node) bool { return int(node) < len(t.Switches) }
+func (t *Topology) IsSwitch(node sim.NodeID) bool { return int(node) < len(t.Switches) }
 
 // Name returns the name of a node.
-func (t *Topology) Name(node model.Node) string {
+func (t *Topology) Name(node sim.NodeID) string {
 	if t.IsSwitch(node) {
 		return t.Switches[node].Name
 	}
@@ -87,7 +87,7 @@ func (t *Topology) Name(node model.Node) string {
 }
 
 // Peers holds the far end of each port's cable, by node and port number. Port 0 means no cable.
-type Peers [][]model.End
+type Peers [][]sim.End
 
 // Peers returns the cables as seen from each port.
 func (t *Topology) Peers() Peers {
@@ -97,7 +97,7 @@ func (t *Topology) Peers() Peers {
 		if node < len(t.Switches) {
 			ports = t.Switches[node].Ports
 		}
-		peers[node] = make([]model.End, 1+ports)
+		peers[node] = make([]sim.End, 1+ports)
 	}
 	for _, c := range t.Cables {
 		for side, end := range c.Ends {

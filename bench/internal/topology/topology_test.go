@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -40,18 +40,18 @@ func of(t *Topology, err error) built { return built{t, err} }
 func requireTree(t *testing.T, top *Topology) {
 	t.Helper()
 	require.NoError(t, top.Validate())
-	parents := make([][]model.Node, len(top.Switches))
+	parents := make([][]sim.NodeID, len(top.Switches))
 	for _, c := range top.Cables[len(top.Hosts):] {
 		parents[c.Ends[0].Node] = append(parents[c.Ends[0].Node], c.Ends[1].Node)
 	}
-	root := func(node model.Node) model.Node {
+	root := func(node sim.NodeID) sim.NodeID {
 		for len(parents[node]) > 0 {
 			node = parents[node][0]
 		}
 		return node
 	}
 	for node, sw := range top.Switches {
-		if sw.Tier == Leaf && root(model.Node(node)) != root(0) {
+		if sw.Tier == Leaf && root(sim.NodeID(node)) != root(0) {
 			t.Fatalf("%s and leaf0 climb to different roots", sw.Name)
 		}
 	}
@@ -149,7 +149,7 @@ func TestRingClosesAndSpreadsItsHosts(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, top.Validate())
 	for sw, ports := range top.Peers()[:5] {
-		assert.Equal(t, model.End{Node: model.Node(sw+1) % 5, Port: 4}, ports[3])
+		assert.Equal(t, sim.End{Node: sim.NodeID(sw+1) % 5, Port: 4}, ports[3])
 		assert.Equal(t, sw < 2, ports[2].Port != 0)
 	}
 	assert.Len(t, top.Hosts, 7)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // Validate returns the first contradiction in t, with the lines involved if it
@@ -26,7 +26,7 @@ func (t *Topology) Validate() error {
 
 func (t *Topology) validateNodes() error {
 	nodes := t.HostNode(len(t.Hosts))
-	names, guids := make(map[string]model.Node, nodes), make(map[GUID]model.Node, nodes)
+	names, guids := make(map[string]sim.NodeID, nodes), make(map[GUID]sim.NodeID, nodes)
 	for node := range nodes {
 		name := t.Name(node)
 		line, guid := t.identity(node)
@@ -57,7 +57,7 @@ func (t *Topology) validateNodes() error {
 }
 
 // identity returns where a node is defined, and the GUID that no other may have.
-func (t *Topology) identity(node model.Node) (line int, guid GUID) {
+func (t *Topology) identity(node sim.NodeID) (line int, guid GUID) {
 	if t.IsSwitch(node) {
 		return t.Switches[node].Line, t.Switches[node].GUID
 	}

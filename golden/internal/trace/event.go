@@ -1,13 +1,13 @@
 // Package trace writes and reads the text of golden traces, one event at a
-// time. docs/golden-traces.md states the format.
+// time. docs/guide/golden-traces.md states the format.
 package trace
 
 import (
 	"hash/crc32"
 	"strconv"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -32,7 +32,7 @@ type Event struct {
 	Node   string
 	Port   units.Port
 	VL     units.VL
-	Kind   model.Kind
+	Kind   sim.Kind
 	Packet PacketID
 
 	has    uint64 // by Field
@@ -74,12 +74,12 @@ func (e *Event) appendTo(b []byte) []byte {
 }
 
 // hasPacket reports whether events of a kind are about a packet.
-func hasPacket(k model.Kind) bool {
-	return k != model.CreditIn && k != model.CreditOut && k != model.Vacate
+func hasPacket(k sim.Kind) bool {
+	return k != sim.CreditIn && k != sim.CreditOut && k != sim.Vacate
 }
 
 // FromModel returns the line for an event of a run on net.
-func FromModel(net *model.Network, m *model.Event) Event {
+func FromModel(net *sim.Network, m *sim.Event) Event {
 	p := &m.Packet
 	e := Event{Cycle: m.Cycle, Node: net.Name(m.Node), Port: m.Port, VL: m.VL, Kind: m.Kind}
 	if hasPacket(m.Kind) {
@@ -100,19 +100,19 @@ func FromModel(net *model.Network, m *model.Event) Event {
 			e.Set(f, all[f])
 		}
 	}
-	if m.Kind == model.Receive && p.Flags&(packet.BadHeader|packet.Cut) != 0 {
+	if m.Kind == sim.Receive && p.Flags&(packet.BadHeader|packet.Cut) != 0 {
 		e.Set(Flags, all[Flags])
 	}
 	for _, f := range fieldsOf[m.Kind] {
 		e.Set(f, all[f])
 	}
-	if key := p.Partition.PKey(); m.Kind == model.Transmit && key != DefaultPKey {
+	if key := p.Partition.PKey(); m.Kind == sim.Transmit && key != DefaultPKey {
 		e.Set(PKey, int64(key))
 	}
-	if m.Kind == model.Transmit && p.Given() {
+	if m.Kind == sim.Transmit && p.Given() {
 		e.Set(Raw, int64(crc32.ChecksumIEEE(p.Raw.Bytes)))
 	}
-	if s := p.Segment(); s != nil && m.Kind == model.Transmit {
+	if s := p.Segment(); s != nil && m.Kind == sim.Transmit {
 		e.setSegment(s)
 	}
 	return e

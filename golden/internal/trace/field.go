@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 )
 
 // Field is the key of a key=value on an event's line.
@@ -81,25 +81,25 @@ var Content = []Field{Len, SLID, DLID, SL, Op, QP, PSN, Pad, AckReq, Syndrome, C
 
 // fieldsOf is what the model writes for each kind. Changing a row makes a new Version.
 var fieldsOf = [...][]Field{
-	model.Receive:   {Head, Tail, Level, Len},
-	model.CreditIn:  {FCCL},
-	model.Release:   {Level},
-	model.Deliver:   {Tail, Level, Created, Sent},
-	model.Drop:      {Reason, Level},
-	model.Request:   {Out, OutVL},
-	model.Grant:     {Out, OutVL, Done, Level},
-	model.Transmit:  {Head, Tail, FCTBS, FCCL, Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Flow},
-	model.CreditOut: {Head, Tail, FCTBS, FCCL},
-	model.Vacate:    {Level},
-	model.Absorb:    {Level},
-	model.Emit:      {Level},
-	model.Discard:   {Reason, Level, Len},
+	sim.Receive:   {Head, Tail, Level, Len},
+	sim.CreditIn:  {FCCL},
+	sim.Release:   {Level},
+	sim.Deliver:   {Tail, Level, Created, Sent},
+	sim.Drop:      {Reason, Level},
+	sim.Request:   {Out, OutVL},
+	sim.Grant:     {Out, OutVL, Done, Level},
+	sim.Transmit:  {Head, Tail, FCTBS, FCCL, Len, SLID, DLID, SL, Op, QP, PSN, Pad, Flags, Flow},
+	sim.CreditOut: {Head, Tail, FCTBS, FCCL},
+	sim.Vacate:    {Level},
+	sim.Absorb:    {Level},
+	sim.Emit:      {Level},
+	sim.Discard:   {Reason, Level, Len},
 }
 
 // Optional is what the model writes for a kind unless it is 0.
 var Optional = [len(fieldsOf)][]Field{
-	model.CreditIn: {Reason, Level},
-	model.Transmit: {AckReq, Syndrome, Count},
+	sim.CreditIn: {Reason, Level},
+	sim.Transmit: {AckReq, Syndrome, Count},
 }
 
 // flagNames is by bit of packet.Flags.
@@ -112,7 +112,7 @@ const noFlags = "none"
 
 var (
 	fieldByName = byName(numFields - 1)
-	kindByName  = byName(model.Kind(len(fieldsOf) - 1))
+	kindByName  = byName(sim.Kind(len(fieldsOf) - 1))
 	dropByName  = byName(packet.DropVLStalled)
 	codeByName  = [numFields]map[string]int64{Way: codes(packet.Across), Reduce: codes(sharp.Xor), DType: codes(sharp.Float64)}
 )
@@ -183,7 +183,7 @@ func (f Field) parse(text string) (int64, error) {
 		if code, ok := codeByName[f][text]; ok {
 			return code, nil
 		}
-		return 0, fmt.Errorf("%.40q is not a value of %s; docs/golden-traces.md lists them", text, f)
+		return 0, fmt.Errorf("%.40q is not a value of %s; docs/guide/golden-traces.md lists them", text, f)
 	}
 	return parseNumber(f.String(), text, fields[f].most)
 }

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -86,7 +86,7 @@ func NewHeader(s *bench.Scenario, path string) (Header, error) {
 		return Header{}, err
 	}
 	err = encoder.Close()
-	return Header{Timing: model.TimingRevision, Scenario: text.Bytes()}, err
+	return Header{Timing: sim.TimingRevision, Scenario: text.Bytes()}, err
 }
 
 // restyle puts each section and each entry of a list on one line. It reports whether n takes several.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 )
 
 // version1 must read in every release.
@@ -98,8 +98,8 @@ func TestEveryFlagHasAName(t *testing.T) {
 func TestDocsStateTheRevisionAndEveryField(t *testing.T) {
 	timing, err := os.ReadFile("../../../docs/timing.md")
 	require.NoError(t, err)
-	assert.Contains(t, string(timing), fmt.Sprintf("**timing revision %d**", model.TimingRevision))
-	page, err := os.ReadFile("../../../docs/golden-traces.md")
+	assert.Contains(t, string(timing), fmt.Sprintf("**timing revision %d**", sim.TimingRevision))
+	page, err := os.ReadFile("../../../docs/guide/golden-traces.md")
 	require.NoError(t, err)
 	for f := range Fields {
 		assert.Contains(t, string(page), "`"+f.String()+"`")

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // Writer writes a trace. Its first error sticks, and Close returns it.
@@ -68,7 +68,7 @@ func (w *Writer) Close(end End) error {
 // Recorder is a probe that writes the trace of a run.
 type Recorder struct {
 	writer *Writer
-	net    *model.Network
+	net    *sim.Network
 	stop   func()
 }
 
@@ -83,8 +83,8 @@ func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Rec
 	return &Recorder{NewWriter(w, path, header), s.Network(), stop}, nil
 }
 
-// Observe implements model.Probe.
-func (r *Recorder) Observe(m *model.Event) {
+// Observe implements sim.Probe.
+func (r *Recorder) Observe(m *sim.Event) {
 	e := FromModel(r.net, m)
 	if r.writer.Write(&e) != nil {
 		r.stop()

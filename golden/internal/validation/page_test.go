@@ -16,10 +16,10 @@ import (
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
-var update = flag.Bool("update", false, "measure every row and rewrite the tables of docs/validation.md")
+var update = flag.Bool("update", false, "measure every row and rewrite the tables of docs/reference/validation.md")
 
 const (
-	pagePath   = "../../../docs/validation.md"
+	pagePath   = "../../../docs/reference/validation.md"
 	readmePath = "../../../README.md"
 	remedy     = "if the change is meant, run go test ./golden/internal/validation -update"
 )

@@ -6,14 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/golden/reference"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // engineName is the value of --engine.
 type engineName string
 
-var engines = map[engineName]model.NewEngine{"fast": asic.NewEngine, "reference": reference.NewEngine}
+var engines = map[engineName]sim.NewEngine{"fast": asic.NewEngine, "reference": reference.NewEngine}
 
 func (n *engineName) register(cmd *cobra.Command) {
 	*n = "fast"

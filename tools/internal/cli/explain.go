@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/explain"
@@ -42,7 +42,7 @@ func (x *explainer) register(cmd *cobra.Command) {
 
 func (*explainer) flags() string { return "--worst and --follow" }
 
-func (x *explainer) start(r *recording) (model.Probe, error) {
+func (x *explainer) start(r *recording) (sim.Probe, error) {
 	switch {
 	case r.cmd.Flags().Changed("worst") && (x.worst < 1 || x.worst > maxExplained):
 		return nil, fmt.Errorf("--worst %d is out of range; give a number of packets from 1 to %d", x.worst, maxExplained)
@@ -92,7 +92,7 @@ func (x *explainer) finish(r *recording, _ *bench.Result) error {
 	return tables.WriteJourneys(r.text, x.report)
 }
 
-func packetNamed(n *model.Network, text string) (explain.ID, error) {
+func packetNamed(n *sim.Network, text string) (explain.ID, error) {
 	colon := strings.LastIndex(text, ":") // a name may hold one too
 	sender, number := text[:max(colon, 0)], text[colon+1:]
 	seq, err := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
@@ -101,10 +101,10 @@ func packetNamed(n *model.Network, text string) (explain.ID, error) {
 	}
 	asInTrace, _ := strconv.Unquote(strings.TrimSpace(sender))
 	for _, name := range []string{sender, strings.TrimSpace(sender), asInTrace} {
-		if host := slices.IndexFunc(n.Hosts, func(h model.Host) bool { return h.Name == name }); host >= 0 {
+		if host := slices.IndexFunc(n.Hosts, func(h sim.Host) bool { return h.Name == name }); host >= 0 {
 			return explain.ID{Host: int32(host), Seq: seq}, nil
 		}
-		if node := slices.IndexFunc(n.Switches, func(s model.Switch) bool { return s.Name == name && s.Aggregator != nil }); node >= 0 {
+		if node := slices.IndexFunc(n.Switches, func(s sim.Switch) bool { return s.Name == name && s.Aggregator != nil }); node >= 0 {
 			return explain.ID{Host: int32(-1 - node), Seq: seq}, nil
 		}
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/tools/internal/explain"
 )
 
 func TestFollowTakesNamesAsDumpsAndTracesWriteThem(t *testing.T) {
-	n := &model.Network{Hosts: []model.Host{{Name: "rack"}, {Name: `rack:1 "a"`}}}
+	n := &sim.Network{Hosts: []sim.Host{{Name: "rack"}, {Name: `rack:1 "a"`}}}
 	for text, want := range map[string]explain.ID{
 		"rack:1": {Seq: 1}, `rack:1 "a":7`: {Host: 1, Seq: 7}, `"rack:1 \"a\"":7`: {Host: 1, Seq: 7},
 	} {

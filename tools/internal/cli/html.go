@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/tools/internal/report"
 )
 
@@ -21,7 +21,7 @@ func (h *htmlRecorder) register(cmd *cobra.Command) {
 
 func (*htmlRecorder) flags() string { return "--html" }
 
-func (h *htmlRecorder) start(r *recording) (probe model.Probe, err error) {
+func (h *htmlRecorder) start(r *recording) (probe sim.Probe, err error) {
 	if !r.cmd.Flags().Changed("html") {
 		return nil, nil
 	}

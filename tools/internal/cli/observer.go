@@ -3,28 +3,28 @@ package cli
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // observer stands between a run and a recorder that has started, so that a bug
 // in the recorder costs its own output and not the run's result.
 type observer struct {
 	recorder
-	probe model.Probe
+	probe sim.Probe
 	fault error // the recorder's panic, after which it is left alone
 }
 
-// Observe implements model.Probe.
-func (o *observer) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (o *observer) Observe(e *sim.Event) {
 	if o.fault == nil {
 		defer o.catch()
 		o.probe.Observe(e)
 	}
 }
 
-// Messages implements model.MessageProbe.
-func (o *observer) Messages(entry int, latencies model.Latencies) {
-	if probe, ok := o.probe.(model.MessageProbe); ok {
+// Messages implements sim.MessageProbe.
+func (o *observer) Messages(entry int, latencies sim.Latencies) {
+	if probe, ok := o.probe.(sim.MessageProbe); ok {
 		o.try(func() { probe.Messages(entry, latencies) })
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // buggy is a recorder that panics at one step of its work.
@@ -23,9 +23,9 @@ func (b buggy) step(name string) {
 
 func (buggy) register(*cobra.Command)                  {}
 func (buggy) flags() string                            { return "--buggy" }
-func (b buggy) start(*recording) (model.Probe, error)  { return b, nil }
-func (b buggy) Observe(*model.Event)                   { b.step("Observe") }
-func (b buggy) Messages(int, model.Latencies)          { b.step("Messages") }
+func (b buggy) start(*recording) (sim.Probe, error)    { return b, nil }
+func (b buggy) Observe(*sim.Event)                     { b.step("Observe") }
+func (b buggy) Messages(int, sim.Latencies)            { b.step("Messages") }
 func (b buggy) finish(*recording, *bench.Result) error { b.step("finish"); return nil }
 
 // runBeside runs a small scenario with --worst and one more recorder.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/tools/internal/tap"
 )
 
@@ -40,7 +40,7 @@ func (p *pcapRecorder) register(cmd *cobra.Command) {
 
 func (*pcapRecorder) flags() string { return "--pcap" }
 
-func (p *pcapRecorder) start(r *recording) (model.Probe, error) {
+func (p *pcapRecorder) start(r *recording) (sim.Probe, error) {
 	if flags := r.cmd.Flags(); !flags.Changed("pcap") {
 		for _, name := range []string{"pcap-direction", "pcap-limit", "pcap-credits"} {
 			if flags.Changed(name) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/selection"
@@ -22,7 +22,7 @@ type recorder interface {
 	// flags names the recorder in messages.
 	flags() string
 	// start refuses bad flags and paths before the run. It returns nil if it was not asked for.
-	start(r *recording) (model.Probe, error)
+	start(r *recording) (sim.Probe, error)
 	// finish completes the output of a recorder that started, also after an interruption.
 	finish(r *recording, result *bench.Result) error
 }
@@ -32,7 +32,7 @@ type recording struct {
 	cmd      *cobra.Command
 	title    string
 	scenario *bench.Scenario
-	network  *model.Network
+	network  *sim.Network
 	json     bool // the result goes to standard output as JSON
 
 	// text is where tables go: standard output, unless a recorder has taken that.
@@ -65,8 +65,8 @@ func (r *recording) register(cmd *cobra.Command, recorders ...recorder) {
 }
 
 // start returns the probe for the run, or nil if nothing is recorded.
-func (r *recording) start() (model.Probe, error) {
-	var probes model.Probes
+func (r *recording) start() (sim.Probe, error) {
+	var probes sim.Probes
 	for _, rec := range r.recorders {
 		probe, err := rec.start(r)
 		if err != nil {

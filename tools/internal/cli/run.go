@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/tools/internal/plain"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
@@ -124,7 +124,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	return cmp.Or(err, outcome(result.Status))
 }
 
-func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, probe model.Probe) (*bench.Result, error) {
+func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, probe sim.Probe) (*bench.Result, error) {
 	stderr := cmd.ErrOrStderr()
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
-	"github.com/ibchip/ibchip/internal/model"
 )
 
 // traceRecorder is --trace.
@@ -21,7 +21,7 @@ func (t *traceRecorder) register(cmd *cobra.Command) {
 
 func (*traceRecorder) flags() string { return "--trace" }
 
-func (t *traceRecorder) start(r *recording) (probe model.Probe, err error) {
+func (t *traceRecorder) start(r *recording) (probe sim.Probe, err error) {
 	if !r.cmd.Flags().Changed("trace") {
 		return nil, nil
 	}

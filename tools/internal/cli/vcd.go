@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/tools/internal/wave"
 )
@@ -31,7 +31,7 @@ func (v *vcdRecorder) register(cmd *cobra.Command) {
 
 func (*vcdRecorder) flags() string { return "--vcd" }
 
-func (v *vcdRecorder) start(r *recording) (model.Probe, error) {
+func (v *vcdRecorder) start(r *recording) (sim.Probe, error) {
 	if !r.cmd.Flags().Changed("vcd") {
 		if r.cmd.Flags().Changed("vcd-limit") {
 			return nil, errors.New("--vcd-limit would do nothing; add --vcd")

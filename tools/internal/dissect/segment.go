@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sharp"
+	descriptor "github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/frame"
-	descriptor "github.com/ibchip/ibchip/internal/packet"
 )
 
 // segment returns the piece of a collective that a whole packet carries.

@@ -1,8 +1,8 @@
 package explain
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -13,7 +13,7 @@ func (v *visit) forEngine() bool {
 }
 
 // emit starts the way of a packet that an engine has put in an egress queue.
-func (t *Tracker) emit(e *model.Event, out *port, id ID) {
+func (t *Tracker) emit(e *sim.Event, out *port, id ID) {
 	v := &visit{packet: e.Packet, in: out, emitted: true}
 	l := &leg{from: v, out: out, vl: e.VL, queuedAt: e.Cycle}
 	v.legs = []*leg{l}

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/tools/internal/examples"
@@ -30,7 +30,7 @@ func parse(t *testing.T, text string, sets ...string) *bench.Scenario {
 	return s
 }
 
-func run(t *testing.T, s *bench.Scenario, probe model.Probe) *bench.Result {
+func run(t *testing.T, s *bench.Scenario, probe sim.Probe) *bench.Result {
 	t.Helper()
 	r, err := bench.Run(context.Background(), s, bench.Options{Probe: probe})
 	require.NoError(t, err)
@@ -40,12 +40,12 @@ func run(t *testing.T, s *bench.Scenario, probe model.Probe) *bench.Result {
 
 // census lists the packets of a run.
 type census struct {
-	net *model.Network
+	net *sim.Network
 	ids []ID
 }
 
-func (c *census) Observe(e *model.Event) {
-	if e.Kind == model.Emit || (e.Kind == model.Transmit || e.Kind == model.Discard) && !c.net.IsSwitch(e.Node) {
+func (c *census) Observe(e *sim.Event) {
+	if e.Kind == sim.Emit || (e.Kind == sim.Transmit || e.Kind == sim.Discard) && !c.net.IsSwitch(e.Node) {
 		c.ids = append(c.ids, ID{e.Packet.Source, e.Packet.Seq})
 	}
 }
@@ -102,7 +102,7 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 		for _, stage := range j.Stages {
 			seen[string(stage.Step)]++
 			for _, w := range stage.Waits {
-				if !slices.Contains(causeKeys[:model.Causes], w.Cause) {
+				if !slices.Contains(causeKeys[:sim.Causes], w.Cause) {
 					seen[w.Cause]++
 				}
 			}
@@ -149,7 +149,7 @@ func TestWaitsAddUpToTheEngines(t *testing.T) {
 	for seed := range *randomScenarios / 3 {
 		t.Run(fmt.Sprint("fabric", seed), func(t *testing.T) { checkAgainstEngine(t, parse(t, randscenario.Fabric(seed), "run.warmup=0"), seen) })
 	}
-	for _, key := range append(causeKeys[:model.Causes:model.Causes], string(Delivered), string(Dropped), string(InFlight)) {
+	for _, key := range append(causeKeys[:sim.Causes:sim.Causes], string(Delivered), string(Dropped), string(InFlight)) {
 		assert.Positive(t, seen[key], "no scenario had %s", key)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -23,7 +23,7 @@ func (h held) remove(id ID, v *visit) {
 }
 
 // subject returns the visit that an event at this input is about.
-func (h held) subject(e *model.Event, id ID) *visit {
+func (h held) subject(e *sim.Event, id ID) *visit {
 	visits := h[id]
 	first, last := visits[0], visits[len(visits)-1]
 	if first == last {
@@ -31,15 +31,15 @@ func (h held) subject(e *model.Event, id ID) *visit {
 	}
 	var fits func(v *visit) bool
 	switch {
-	case e.Kind == model.Release:
+	case e.Kind == sim.Release:
 		return slices.MinFunc(visits, func(a, b *visit) int { return cmp.Compare(a.crossedAt(), b.crossedAt()) })
-	case e.Kind == model.Drop && (last.in.chip == nil || last.lost || slices.Contains(noRoom, e.Reason)):
+	case e.Kind == sim.Drop && (last.in.chip == nil || last.lost || slices.Contains(noRoom, e.Reason)):
 		return last // it is dropped as it arrives
-	case e.Kind == model.Grant:
+	case e.Kind == sim.Grant:
 		fits = func(v *visit) bool {
 			return slices.ContainsFunc(v.legs, func(l *leg) bool { return l.out.at.Port == e.Out && l.grantedAt == units.Never })
 		}
-	case e.Kind == model.Drop && slices.ContainsFunc(visits, dueToDrop(e.Cycle)):
+	case e.Kind == sim.Drop && slices.ContainsFunc(visits, dueToDrop(e.Cycle)):
 		fits = dueToDrop(e.Cycle)
 	default: // the copies of one visit are requested, or refused, in one cycle
 		fits = func(v *visit) bool { return !v.dropping && (len(v.legs) == 0 || v.legs[0].requestedAt == e.Cycle) }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/randscenario"
 )
 
@@ -27,9 +27,9 @@ type twins struct {
 	count int
 }
 
-func (w *twins) Observe(e *model.Event) {
+func (w *twins) Observe(e *sim.Event) {
 	w.Tracker.Observe(e)
-	if e.Kind == model.Receive && len(w.ports[e.Node][e.Port].held[ID{e.Packet.Source, e.Packet.Seq}]) > 1 {
+	if e.Kind == sim.Receive && len(w.ports[e.Node][e.Port].held[ID{e.Packet.Source, e.Packet.Seq}]) > 1 {
 		w.count++
 	}
 }

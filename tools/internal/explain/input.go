@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -48,13 +48,13 @@ type requestQueue struct {
 func (p *port) buffer(vl units.VL) *buffer {
 	if p.buffers[vl] == nil {
 		p.buffers[vl] = &buffer{obstacle: obstacle{role: creditLoop}}
-		p.buffers[vl].credit.FCCL = buffers.Counter(min(p.settings.Input[vl]/p.link.CreditBlock, units.Bytes(model.CreditLimit)))
+		p.buffers[vl].credit.FCCL = buffers.Counter(min(p.settings.Input[vl]/p.link.CreditBlock, units.Bytes(sim.CreditLimit)))
 	}
 	return p.buffers[vl]
 }
 
 // hold adds a packet's bytes to a buffer, or takes them off.
-func (p *port) hold(e *model.Event, bytes units.Bytes) {
+func (p *port) hold(e *sim.Event, bytes units.Bytes) {
 	b, f := p.buffer(e.VL), flowOf(&e.Packet)
 	i := slices.IndexFunc(b.holders, func(h holder) bool { return h.flow == f })
 	if i < 0 {
@@ -73,10 +73,10 @@ func (p *port) hold(e *model.Event, bytes units.Bytes) {
 }
 
 // blame decides who is to blame for a lack of credit. Credit that the buffer does not hold is on its way round the loop.
-func (p *port) blame(e *model.Event) {
+func (p *port) blame(e *sim.Event) {
 	b := p.buffer(e.VL)
 	by, room := obstacle{role: creditLoop}, p.room(e.VL)
-	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(model.CreditLimit)*p.link.CreditBlock {
+	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(sim.CreditLimit)*p.link.CreditBlock {
 		by = obstacle{slices.MaxFunc(b.holders, func(x, y holder) int { return cmp.Compare(x.bytes, y.bytes) }).flow, filledBuffer}
 	}
 	if by == b.obstacle {
@@ -96,7 +96,7 @@ func (p *port) settleRequest(now units.Cycle, q *requestQueue) {
 		by = obstacle{p.reading[len(p.reading)-1].flow, heldInput}
 	}
 	idle := q.out.lane(q.vl).idle
-	q.ledger.note(share{idle - q.idle, by, model.Crossbar})
+	q.ledger.note(share{idle - q.idle, by, sim.Crossbar})
 	q.idle = idle
 }
 
@@ -138,7 +138,7 @@ func (p *port) settleFIFO(now units.Cycle, b *buffer) *requestQueue {
 	if b.head == nil {
 		return nil
 	}
-	b.blocked.note(share{cycles, obstacle{flowOf(&b.head.packet), atHead}, model.HeadOfLine})
+	b.blocked.note(share{cycles, obstacle{flowOf(&b.head.packet), atHead}, sim.HeadOfLine})
 	if b.head.out == nil {
 		return nil
 	}

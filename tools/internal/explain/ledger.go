@@ -3,8 +3,8 @@ package explain
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -26,7 +26,7 @@ type obstacle struct {
 type share struct {
 	cycles units.Cycle
 	by     obstacle
-	cause  model.Cause
+	cause  sim.Cause
 }
 
 // tally holds one share for each cause and obstacle.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -22,7 +22,7 @@ func (t *Tracker) Report(result *bench.Result) Report {
 		t.startWindow()
 	}
 	var r Report
-	n := narrator{Tracker: t, result: result, marks: slices.Contains(t.net.Hazards(), model.CongestionMarking)}
+	n := narrator{Tracker: t, result: result, marks: slices.Contains(t.net.Hazards(), sim.CongestionMarking)}
 	if t.options.Worst > 0 {
 		r.Worst = []Journey{}
 	}

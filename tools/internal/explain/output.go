@@ -3,8 +3,8 @@ package explain
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -16,12 +16,12 @@ const (
 
 // port mirrors one end of a link, as far as its events and docs/timing.md give it away.
 type port struct {
-	at       model.End
-	chip     *model.Switch // nil at a host
-	link     *model.Link
-	settings *model.PortSettings
+	at       sim.End
+	chip     *sim.Switch // nil at a host
+	link     *sim.Link
+	settings *sim.PortSettings
 	peer     *port
-	outages  []model.Interval
+	outages  []sim.Interval
 	input
 
 	wire    serdes.Wire
@@ -65,9 +65,9 @@ func (p *port) operational(vl units.VL) bool { return vl == units.VL15 || int(vl
 
 func (p *port) longest(vl units.VL) units.Bytes {
 	if vl == units.VL15 {
-		return vl15MTU + model.MaxOverhead
+		return vl15MTU + sim.MaxOverhead
 	}
-	return p.link.MTU + model.MaxOverhead
+	return p.link.MTU + sim.MaxOverhead
 }
 
 func (p *port) wireCycles(length units.Bytes) units.Cycle {
@@ -76,13 +76,13 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 
 func (p *port) lane(vl units.VL) *lane {
 	if p.lanes[vl] == nil {
-		lists := func(e model.VLWeight) bool { return e.VL == vl && e.Weight > 0 }
+		lists := func(e sim.VLWeight) bool { return e.VL == vl && e.Weight > 0 }
 		tables := &p.settings.VLArb
 		p.lanes[vl] = &lane{
 			room:   buffers.NewEgress(p.settings.Egress[vl], p.longest(vl)),
 			served: vl == units.VL15 || slices.ContainsFunc(tables.High, lists) || slices.ContainsFunc(tables.Low, lists),
 			credit: buffers.Credit{
-				FCCL: buffers.Counter(min(p.peer.settings.Input[vl]/p.link.CreditBlock, units.Bytes(model.CreditLimit))),
+				FCCL: buffers.Counter(min(p.peer.settings.Input[vl]/p.link.CreditBlock, units.Bytes(sim.CreditLimit))),
 			},
 		}
 	}
@@ -107,7 +107,7 @@ func (p *port) settle(now units.Cycle) {
 			// The wire was left free, so no queued packet had credit.
 			p.stalled = p.queued
 		}
-		if outage := model.Upcoming(p.outages, p.settled); outage.From > p.settled {
+		if outage := sim.Upcoming(p.outages, p.settled); outage.From > p.settled {
 			until = min(until, outage.From)
 		} else {
 			p.stalled = 0
@@ -139,13 +139,13 @@ func (p *port) charge(vl units.VL, cycles units.Cycle) {
 		p.waited &^= vl.Mask()
 		return
 	}
-	s := share{cycles, p.onWire, model.BusyWire}
+	s := share{cycles, p.onWire, sim.BusyWire}
 	if p.lastVL != vl {
-		s.cause = model.VLArbitration
+		s.cause = sim.VLArbitration
 	}
 	switch {
 	case p.stalled.Has(vl):
-		s.cause, s.by = model.NoCredit, p.peer.buffer(vl).obstacle
+		s.cause, s.by = sim.NoCredit, p.peer.buffer(vl).obstacle
 	case !l.served:
 		s.by = obstacle{role: noTableEntry}
 	case p.wire.Free().Cycle() <= p.settled:
@@ -156,7 +156,7 @@ func (p *port) charge(vl units.VL, cycles units.Cycle) {
 	case !l.served || !l.room.Open():
 		l.atInputs.note(s)
 	case p.crossing.done > p.settled:
-		l.atInputs.note(share{cycles, obstacle{p.crossing.flow, heldOutput}, model.Crossbar})
+		l.atInputs.note(share{cycles, obstacle{p.crossing.flow, heldOutput}, sim.Crossbar})
 	default:
 		l.idle += cycles
 	}
@@ -175,7 +175,7 @@ func (p *port) arbitrate() {
 
 // occupy puts a packet on the wire. Events round its end, which is not enough to tell when the wire is free.
 // It returns the time that replays added.
-func (p *port) occupy(e *model.Event, length units.Bytes, by obstacle) (replays units.Tick) {
+func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays units.Tick) {
 	if _, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing); e.Tail > tail {
 		replays = e.Tail - tail
 		p.wire.Hold(replays)
@@ -188,7 +188,7 @@ func (p *port) occupy(e *model.Event, length units.Bytes, by obstacle) (replays 
 }
 
 // dequeue takes the packet that a switch sends from its egress queue.
-func (p *port) dequeue(e *model.Event) *leg {
+func (p *port) dequeue(e *sim.Event) *leg {
 	lane := p.lane(e.VL)
 	if e.VL != units.VL15 {
 		p.arbitrate()

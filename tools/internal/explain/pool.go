@@ -1,12 +1,12 @@
 package explain
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-const creditModulus = 2 * buffers.Counter(model.CreditLimit)
+const creditModulus = 2 * buffers.Counter(sim.CreditLimit)
 
 func (p *port) borrows(vl units.VL) bool {
 	return p.chip != nil && vl != units.VL15 && p.chip.Shared.Size+p.settings.Shared.Size > 0
@@ -24,7 +24,7 @@ func (p *port) room(vl units.VL) units.Bytes {
 }
 
 // advertise notes an update that the port sends.
-func (p *port) advertise(e *model.Event) {
+func (p *port) advertise(e *sim.Event) {
 	if p.borrows(e.VL) {
 		p.buffer(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
 		p.blame(e)

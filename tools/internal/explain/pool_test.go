@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // culprits counts, over the packets that host0 sends, what stands in the way of its credit.
@@ -16,9 +16,9 @@ type culprits struct {
 	filled, loop int
 }
 
-func (c *culprits) Observe(e *model.Event) {
+func (c *culprits) Observe(e *sim.Event) {
 	c.Tracker.Observe(e)
-	if e.Kind != model.Receive || e.Node != 0 || e.Port != 1 {
+	if e.Kind != sim.Receive || e.Node != 0 || e.Port != 1 {
 		return
 	}
 	if c.ports[0][1].buffer(e.VL).obstacle.role == filledBuffer {

@@ -1,11 +1,11 @@
 package explain
 
 import (
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Report is the explanations of a run; docs/slow-packets.md defines every key.
+// Report is the explanations of a run; docs/guide/slow-packets.md defines every key.
 // A list is nil if it was not asked for.
 type Report struct {
 	Worst    []Journey `json:"worst,omitzero"`
@@ -100,7 +100,7 @@ type Culprit struct {
 }
 
 // backlog is the part of a wait at the sender that lies too far back to be traced.
-const backlog = model.Causes
+const backlog = sim.Causes
 
 // noSlot is a wait in an input buffer for room in the aggregation engine.
 const noSlot = backlog + 1
@@ -113,8 +113,8 @@ const (
 )
 
 var causeKeys = [...]string{
-	model.NoCredit: "no_credit", model.HeadOfLine: "head_of_line", model.Crossbar: "crossbar",
-	model.VLArbitration: "vl_arbitration", model.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
+	sim.NoCredit: "no_credit", sim.HeadOfLine: "head_of_line", sim.Crossbar: "crossbar",
+	sim.VLArbitration: "vl_arbitration", sim.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
 	replay: "replay", pause: "pause", heldBack: "held_back",
 }
 

@@ -1,9 +1,9 @@
 package explain
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -77,7 +77,7 @@ func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.
 // doomed reports whether a routed packet, which arrived with these flags, will be dropped at its input.
 func (v *visit) doomed(flags packet.Flags) bool {
 	p := &v.packet
-	return flags&(packet.BadLVer|packet.BadLength) != 0 || p.Length > v.in.link.MTU+model.MaxOverhead || p.DLID == 0 ||
+	return flags&(packet.BadLVer|packet.BadLength) != 0 || p.Length > v.in.link.MTU+sim.MaxOverhead || p.DLID == 0 ||
 		p.VL == units.VL15 && flags&(packet.GRH|packet.NoBTH) != 0 ||
 		flags&(packet.BadCRC|packet.BadEnd) != 0 && v.routedAt >= v.tail.Edge()
 }

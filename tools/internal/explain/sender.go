@@ -1,8 +1,8 @@
 package explain
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -40,7 +40,7 @@ type departure struct {
 	sends, buffer, credits history
 }
 
-func (p *port) departure(e *model.Event) *departure {
+func (p *port) departure(e *sim.Event) *departure {
 	return &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past, p.credits}
 }
 
@@ -54,7 +54,7 @@ func (p *port) credit() (blocks [units.VL15]buffers.Counter) {
 }
 
 // noteCredit notes what a host can send until an update takes effect.
-func (p *port) noteCredit(e *model.Event) {
+func (p *port) noteCredit(e *sim.Event) {
 	if p.chip == nil {
 		p.credits.add(mark{from: e.Cycle, credit: p.credit()})
 	}
@@ -74,14 +74,14 @@ func (d *departure) lacksCreditUntil(now units.Cycle, next *mark, vl units.VL, n
 }
 
 // remember notes a packet that a host has put on its wire.
-func (p *port) remember(e *model.Event) {
+func (p *port) remember(e *sim.Event) {
 	m := mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
-	if int(e.VL) < p.link.VLs && e.Kind == model.Transmit {
+	if int(e.VL) < p.link.VLs && e.Kind == sim.Transmit {
 		p.lane(e.VL).credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
-	if e.Kind == model.Discard { // it goes on as if it had credit
+	if e.Kind == sim.Discard { // it goes on as if it had credit
 		for vl := range m.credit {
-			m.credit[vl] = buffers.Counter(model.CreditLimit)
+			m.credit[vl] = buffers.Counter(sim.CreditLimit)
 		}
 	}
 	p.sends.add(m)
@@ -118,7 +118,7 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, thrott
 			if len(changes) > 0 {
 				next = min(end, changes[0].from)
 			}
-			t, now = t.plus(share{next - now, by, model.NoCredit}), next
+			t, now = t.plus(share{next - now, by, sim.NoCredit}), next
 		}
 	}
 	idleUntil := func(next *mark) {
@@ -133,9 +133,9 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, thrott
 		if m.stalls(vl, n) {
 			stallUntil(m.until)
 		}
-		cause := model.BusyWire
+		cause := sim.BusyWire
 		if m.vl != vl && m.by.role == heldWire {
-			cause = model.VLArbitration
+			cause = sim.VLArbitration
 		}
 		if m.until > now {
 			t, now = t.plus(share{m.until - now, m.by, cause}), m.until

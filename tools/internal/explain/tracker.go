@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -82,7 +82,7 @@ type alarm struct {
 
 // Tracker is the probe that gathers explanations.
 type Tracker struct {
-	net      *model.Network
+	net      *sim.Network
 	options  Options
 	ports    [][]*port // by node and port; nil where there is no link
 	alarms   []alarm   // in order of time
@@ -93,7 +93,7 @@ type Tracker struct {
 }
 
 // New returns a tracker for one run of a network.
-func New(n *model.Network, o Options) *Tracker {
+func New(n *sim.Network, o Options) *Tracker {
 	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: map[int32]int64{}}
 	for i := range n.Switches {
 		t.ports = append(t.ports, make([]*port, len(n.Switches[i].Ports)+1))
@@ -120,32 +120,32 @@ func New(n *model.Network, o Options) *Tracker {
 	return t
 }
 
-// Observe implements model.Probe.
-func (t *Tracker) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (t *Tracker) Observe(e *sim.Event) {
 	t.ring(e.Cycle)
 	p, id := t.ports[e.Node][e.Port], ID{e.Packet.Source, e.Packet.Seq}
 	switch e.Kind {
-	case model.Receive:
+	case sim.Receive:
 		t.receive(e, p, id)
-	case model.Request:
+	case sim.Request:
 		t.request(e, p, p.held.subject(e, id))
-	case model.Grant:
+	case sim.Grant:
 		t.grant(e, p, p.held.subject(e, id))
-	case model.Transmit:
+	case sim.Transmit:
 		t.transmit(e, p, id)
-	case model.Emit:
+	case sim.Emit:
 		t.emit(e, p, id)
-	case model.Release, model.Deliver, model.Drop, model.Absorb:
+	case sim.Release, sim.Deliver, sim.Drop, sim.Absorb:
 		t.remove(e, p, id)
-	case model.CreditIn:
+	case sim.CreditIn:
 		p.creditIn(e)
-	case model.Discard:
+	case sim.Discard:
 		t.discard(e, p, id)
-	case model.CreditOut:
+	case sim.CreditOut:
 		p.settle(e.Cycle)
 		p.occupy(e, updateLength, obstacle{role: creditUpdate})
 		p.advertise(e)
-	case model.Vacate:
+	case sim.Vacate:
 		p.settle(e.Cycle)
 		p.lane(e.VL).setLevel(e.Level)
 	}
@@ -170,7 +170,7 @@ func (t *Tracker) ring(now units.Cycle) {
 	}
 }
 
-func (t *Tracker) transmit(e *model.Event, p *port, id ID) {
+func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 	v := &visit{packet: e.Packet, in: p.peer, sent: e.Head}
 	if p.chip != nil {
 		p.settle(e.Cycle)
@@ -193,7 +193,7 @@ func (t *Tracker) begin(id ID, v *visit) {
 	}
 }
 
-func (t *Tracker) receive(e *model.Event, p *port, id ID) {
+func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 	v := pop(&p.peer.flying)
 	v.arrived, v.head, v.tail = true, e.Head, e.Tail
 	p.held.add(id, v)
@@ -224,7 +224,7 @@ func (t *Tracker) receive(e *model.Event, p *port, id ID) {
 	}
 }
 
-func (t *Tracker) request(e *model.Event, p *port, v *visit) {
+func (t *Tracker) request(e *sim.Event, p *port, v *visit) {
 	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never, crossedAt: units.Never}
 	v.legs = append(v.legs, l)
 	p.request(e.Cycle, l.out, l.vl).seat(&l.seats, &l.forGrant)
@@ -234,7 +234,7 @@ func (t *Tracker) request(e *model.Event, p *port, v *visit) {
 	}
 }
 
-func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
+func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
 	out := t.ports[e.Node][e.Out]
 	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
 	p.settleRequests(e.Cycle)
@@ -258,7 +258,7 @@ func (t *Tracker) grant(e *model.Event, p *port, v *visit) {
 var refusals = []packet.Drop{packet.DropInactive, packet.DropVLMapping, packet.DropNeighborMTU, packet.DropPartitionOut}
 
 // remove handles the events by which a packet leaves an input buffer.
-func (t *Tracker) remove(e *model.Event, p *port, id ID) {
+func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 	v := p.held.subject(e, id)
 	if v.routable && slices.Contains(refusals, e.Reason) {
 		v.refusals, v.refusedAt = append(v.refusals, e.Reason), e.Cycle
@@ -269,14 +269,14 @@ func (t *Tracker) remove(e *model.Event, p *port, id ID) {
 		p.hold(e, -e.Packet.Length)
 	}
 	switch e.Kind {
-	case model.Release:
+	case sim.Release:
 		p.settleRequests(e.Cycle)
 		if p.chip.FIFO {
 			p.setHead(e.Cycle, p.buffer(e.VL), nil)
 		}
-	case model.Absorb:
+	case sim.Absorb:
 		v.ended, v.absorbed, v.endAt = true, true, e.Cycle.Tick()
-	case model.Drop:
+	case sim.Drop:
 		v.uncount()
 		p.leaveFIFO(e.Cycle, v)
 		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, account{}

@@ -1,13 +1,13 @@
 package explain
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-func (p *port) down(now units.Cycle) bool { return model.Upcoming(p.outages, now).From <= now }
+func (p *port) down(now units.Cycle) bool { return sim.Upcoming(p.outages, now).From <= now }
 
 // overAge reports whether a packet was granted after its switch lifetime, and so never joins the egress queue.
 func (t *Tracker) overAge(l *leg) bool {
@@ -16,7 +16,7 @@ func (t *Tracker) overAge(l *leg) bool {
 }
 
 // discard ends the way of a packet at an output.
-func (t *Tracker) discard(e *model.Event, p *port, id ID) {
+func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
 	if p.chip != nil {
 		p.settle(e.Cycle)
 		l := p.expiring
@@ -36,7 +36,7 @@ func (t *Tracker) discard(e *model.Event, p *port, id ID) {
 }
 
 // creditIn applies an update, unless it is damaged.
-func (p *port) creditIn(e *model.Event) {
+func (p *port) creditIn(e *sim.Event) {
 	if e.Reason != packet.NotDropped {
 		return
 	}

@@ -7,18 +7,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
 // arrivals adds up the ticks for which each input VL receives.
-type arrivals map[model.Lane]units.Tick
+type arrivals map[sim.Lane]units.Tick
 
-func (a arrivals) Observe(e *model.Event) {
-	if e.Kind == model.Receive {
-		a[model.Lane{End: model.End{Node: e.Node, Port: e.Port}, VL: e.VL}] += e.Tail - e.Head
+func (a arrivals) Observe(e *sim.Event) {
+	if e.Kind == sim.Receive {
+		a[sim.Lane{End: sim.End{Node: e.Node, Port: e.Port}, VL: e.VL}] += e.Tail - e.Head
 	}
 }
 
@@ -43,7 +43,7 @@ run: {warmup: 0us, duration: 300us}`, lmc, traffic))
 		hops := loop.Hops(s.Network(), s.Demands())
 		assert.Len(t, hops, len(seen), traffic)
 		for _, h := range hops {
-			busy := float64(seen[model.Lane{End: h.Receiver, VL: h.VL}]) / float64(r.Cycles.Tick())
+			busy := float64(seen[sim.Lane{End: h.Receiver, VL: h.VL}]) / float64(r.Cycles.Tick())
 			assert.Positive(t, busy, "%s: %s", traffic, h.Name)
 			assert.InDelta(t, busy, h.Load, 0.035, "%s: %s", traffic, h.Name)
 		}

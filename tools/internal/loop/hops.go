@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/offered"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -25,7 +25,7 @@ func (h Hop) Need() (units.Bytes, bool) { return h.Buffer(h.Load) }
 // Hops follows the demands through the forwarding tables, and returns the hops
 // that they use, in the order of the links. VLs that ask too much of a link
 // share it in proportion.
-func Hops(n *model.Network, demands iter.Seq[model.Demand]) (hops []Hop) {
+func Hops(n *sim.Network, demands iter.Seq[sim.Demand]) (hops []Hop) {
 	l := offered.New(n)
 	for d := range demands {
 		l.Add(&d)
@@ -49,7 +49,7 @@ func Hops(n *model.Network, demands iter.Seq[model.Demand]) (hops []Hop) {
 	return hops
 }
 
-func endName(n *model.Network, e model.End) string {
+func endName(n *sim.Network, e sim.End) string {
 	if n.IsSwitch(e.Node) {
 		return fmt.Sprintf("%s port %d", n.Name(e.Node), e.Port)
 	}

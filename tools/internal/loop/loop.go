@@ -7,7 +7,7 @@ package loop
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -31,8 +31,8 @@ func (t Terms) Total() float64 { return t.Cable + t.PHY + t.Packet + t.Pipeline 
 // Loop is the credit loop of one direction of a link, for packets of one length.
 type Loop struct {
 	Terms
-	Link     *model.Link
-	Receiver model.End
+	Link     *sim.Link
+	Receiver sim.End
 	Length   units.Bytes // of a packet, from LRH to VCRC
 	PacketNS float64     // its time on the wire
 
@@ -42,7 +42,7 @@ type Loop struct {
 }
 
 // Of returns the loop into one end (0 or 1) of a link whose way back is idle.
-func Of(n *model.Network, link *model.Link, receiver int, length units.Bytes) Loop {
+func Of(n *sim.Network, link *sim.Link, receiver int, length units.Bytes) Loop {
 	byteNS, cycleNS := 8/link.Rate.Gbps(), float64(units.GHz)/float64(n.Clock)
 	l := Loop{Link: link, Receiver: link.Ends[receiver], Length: length, PacketNS: float64(length+link.Framing) * byteNS}
 	l.Cable, l.PHY = 2*link.Cable.Nanoseconds(), 2*(link.PHY+link.FEC).Nanoseconds()
@@ -82,7 +82,7 @@ func (l Loop) blocks() units.Blocks { return units.BlocksOf(l.Length, l.Link.Cre
 func (l Loop) Footprint() units.Bytes { return units.Bytes(l.blocks()) * l.Link.CreditBlock }
 
 // Limit returns the most credit that a VL can have outstanding.
-func (l Loop) Limit() units.Bytes { return units.Bytes(model.CreditLimit) * l.Link.CreditBlock }
+func (l Loop) Limit() units.Bytes { return units.Bytes(sim.CreditLimit) * l.Link.CreditBlock }
 
 // Ceiling returns the share of the link's rate that the credit limit allows, however large the buffer.
 func (l Loop) Ceiling() float64 {

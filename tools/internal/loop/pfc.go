@@ -3,7 +3,7 @@ package loop
 import (
 	"math"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -34,7 +34,7 @@ func (h Headroom) Total() units.Bytes { return h.Cable + h.PHY + h.Frames + h.Re
 
 // PFCHeadroom returns what Ethernet would need on a link. A rate between those
 // of the standard takes the response time of the next one up, or of the fastest.
-func PFCHeadroom(link *model.Link) Headroom {
+func PFCHeadroom(link *sim.Link) Headroom {
 	gbps := link.Rate.Gbps()
 	bytesIn := func(ns float64) units.Bytes { return units.Bytes(math.Round(ns * gbps / 8)) }
 	var responseNS float64

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/loop"
@@ -98,7 +98,7 @@ func bindingHop(c curve) (loop.Hop, bool) {
 }
 
 func entryHops(s *bench.Scenario, entry string) []loop.Hop {
-	return loop.Hops(s.Network(), func(yield func(model.Demand) bool) {
+	return loop.Hops(s.Network(), func(yield func(sim.Demand) bool) {
 		for d := range s.Demands() {
 			if d.Entry == entry && !yield(d) {
 				return
@@ -108,6 +108,6 @@ func entryHops(s *bench.Scenario, entry string) []loop.Hop {
 }
 
 // pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
-func pooled(n *model.Network, h loop.Hop) bool {
+func pooled(n *sim.Network, h loop.Hop) bool {
 	return h.AtSwitch && (n.Settings(h.Receiver).Shared.Size > 0 || n.Switches[h.Receiver.Node].Shared.Size > 0)
 }

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -15,16 +15,16 @@ const lanesPerPort = int(units.VL15) + 1
 // Recorder is the probe that keeps what the page of a run needs beyond the Result.
 // Its memory does not grow with the length of the run.
 type Recorder struct {
-	network       *model.Network
+	network       *sim.Network
 	firstPort     []int // by switch, counting all ports from 0
 	input, egress *history
 
-	messages map[uint16]model.Latencies // by traffic entry
+	messages map[uint16]sim.Latencies // by traffic entry
 }
 
 // NewRecorder returns a probe for one run of a scenario.
 func NewRecorder(s *bench.Scenario) (*Recorder, error) {
-	r := &Recorder{network: s.Network(), messages: map[uint16]model.Latencies{}}
+	r := &Recorder{network: s.Network(), messages: map[uint16]sim.Latencies{}}
 	expected, err := r.leastLength(s)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario for the report: %w", err)
@@ -56,28 +56,28 @@ func (r *Recorder) leastLength(s *bench.Scenario) (units.Cycle, error) {
 	return clock.Cycles(warmup) + clock.Cycles(duration), nil
 }
 
-// Observe implements model.Probe.
-func (r *Recorder) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (r *Recorder) Observe(e *sim.Event) {
 	if !r.network.IsSwitch(e.Node) {
 		return
 	}
 	switch e.Kind {
-	case model.Receive, model.Release, model.Drop, model.Absorb:
+	case sim.Receive, sim.Release, sim.Drop, sim.Absorb:
 		r.input.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
-	case model.Grant:
+	case sim.Grant:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
-	case model.Vacate, model.Emit, model.Discard:
+	case sim.Vacate, sim.Emit, sim.Discard:
 		r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	default:
 	}
 }
 
-func (r *Recorder) lane(node model.Node, port units.Port, vl units.VL) int {
+func (r *Recorder) lane(node sim.NodeID, port units.Port, vl units.VL) int {
 	return (r.firstPort[node]+int(port)-1)*lanesPerPort + int(vl)
 }
 
-// Messages implements model.MessageProbe.
-func (r *Recorder) Messages(entry int, h model.Latencies) {
+// Messages implements sim.MessageProbe.
+func (r *Recorder) Messages(entry int, h sim.Latencies) {
 	if h.Arrived.Count() > 0 {
 		r.messages[uint16(entry)] = h
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -90,7 +90,7 @@ func (r *Recorder) distribution(result *bench.Result) []figure {
 }
 
 // percentiles returns latency against nines, in two parts that meet where ten samples are left.
-func (r *Recorder) percentiles(h model.Latencies) (sound, rare []chart.Point) {
+func (r *Recorder) percentiles(h sim.Latencies) (sound, rare []chart.Point) {
 	const perNine = 25
 	last := math.Log10(float64(h.Arrived.Count()))
 	sound = []chart.Point{{Y: r.nanoseconds(h.Arrived.Min())}}

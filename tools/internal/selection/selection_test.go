@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -36,15 +36,15 @@ func TestPorts(t *testing.T) {
 }
 
 func TestPortsTakeNamesFromDumps(t *testing.T) {
-	end := func(node model.Node, port units.Port) model.End { return model.End{Node: node, Port: port} }
-	n := &model.Network{
-		Switches: []model.Switch{{Name: "MF0;sw:SX6036/U1"}, {Name: `row 2, "top"`}},
-		Hosts:    []model.Host{{Name: "row 2"}, {Name: "n7 HCA-1"}},
-		Links: []model.Link{
-			{Ends: [2]model.End{end(0, 1), end(1, 3)}}, {Ends: [2]model.End{end(0, 2), end(2, 1)}}, {Ends: [2]model.End{end(3, 1), end(1, 4)}},
+	end := func(node sim.NodeID, port units.Port) sim.End { return sim.End{Node: node, Port: port} }
+	n := &sim.Network{
+		Switches: []sim.Switch{{Name: "MF0;sw:SX6036/U1"}, {Name: `row 2, "top"`}},
+		Hosts:    []sim.Host{{Name: "row 2"}, {Name: "n7 HCA-1"}},
+		Links: []sim.Link{
+			{Ends: [2]sim.End{end(0, 1), end(1, 3)}}, {Ends: [2]sim.End{end(0, 2), end(2, 1)}}, {Ends: [2]sim.End{end(3, 1), end(1, 4)}},
 		},
 	}
-	for list, want := range map[string][]model.End{
+	for list, want := range map[string][]sim.End{
 		"MF0;sw:SX6036/U1":                   {end(0, 1), end(0, 2)},
 		`row 2, "top"`:                       {end(1, 3), end(1, 4)},
 		`row 2, "top"/3, MF0;sw:SX6036/U1/1`: {end(0, 1), end(1, 3)},

@@ -150,7 +150,7 @@ run: {warmup: 50us, duration: 200us}`
 	assert.Greater(t, a.FreshSeeds[0], a.Seeds[2])
 }
 
-// Under IBCHIP_FULL this is the experiment of docs/testing.md. Each question's bound
+// Under IBCHIP_FULL this is the experiment of docs/internals/testing.md. Each question's bound
 // lies near what a middling buffer gives, so that the answer depends on it.
 func TestAnswersHoldOnFreshSeeds(t *testing.T) {
 	const fresh = 10

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/loop"
@@ -159,7 +159,7 @@ func checkEntry(t Target, entries []entry) error {
 }
 
 // asked returns the load that the targets need of a sender: its own, unless they bound its rate.
-func (p *Plan) asked(d model.Demand) float64 {
+func (p *Plan) asked(d sim.Demand) float64 {
 	var load float64
 	for _, t := range p.Targets {
 		switch {
@@ -174,9 +174,9 @@ func (p *Plan) asked(d model.Demand) float64 {
 }
 
 // findHops returns the footprint of the longest packet, and the hops that some entries use.
-func (p *Plan) findHops(net *model.Network, wanted func(entry string) bool) (step units.Bytes, used []loop.Hop) {
+func (p *Plan) findHops(net *sim.Network, wanted func(entry string) bool) (step units.Bytes, used []loop.Hop) {
 	hops := func(all bool) []loop.Hop {
-		return loop.Hops(net, func(yield func(model.Demand) bool) {
+		return loop.Hops(net, func(yield func(sim.Demand) bool) {
 			for d := range p.scenario.Demands() {
 				d.Load = p.asked(d)
 				if (all || wanted(d.Entry)) && !yield(d) {
@@ -203,20 +203,20 @@ func (p *Plan) setting(steps int) string { return p.Knob + "=" + quantity.Format
 func (p *Plan) at(steps int) (*bench.Scenario, error) { return p.scenario.With(p.setting(steps)) }
 
 // findRange settles the sizes to try, and finds the hops that the knob sizes.
-func (p *Plan) findRange(net *model.Network) error {
+func (p *Plan) findRange(net *sim.Network) error {
 	var block, full units.Bytes
 	for _, l := range net.Links {
 		block = max(block, l.CreditBlock)
-		full = max(full, units.Bytes(units.BlocksOf(l.MTU+model.MaxOverhead, l.CreditBlock))*l.CreditBlock)
+		full = max(full, units.Bytes(units.BlocksOf(l.MTU+sim.MaxOverhead, l.CreditBlock))*l.CreditBlock)
 	}
 	p.step = cmp.Or(p.step, full) // listed packets and collectives' may have any length
 
 	// Credit stops at the limit, so memory far beyond it only holds backlog.
 	const beyondLimit = 8
-	most := min(beyondLimit*units.Bytes(model.CreditLimit)*block, model.MaxBuffer)
+	most := min(beyondLimit*units.Bytes(sim.CreditLimit)*block, sim.MaxBuffer)
 	switch {
 	case strings.HasSuffix(p.Knob, ".chip_shared"):
-		most = min(most*units.Bytes(len(net.Switches[0].Ports)), model.MaxPool)
+		most = min(most*units.Bytes(len(net.Switches[0].Ports)), sim.MaxPool)
 	case strings.HasSuffix(p.Knob, ".shared"):
 		most *= 4
 	case IsEngineMemory(p.Knob):

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ibchip/ibchip/internal/model"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/outfile"
 )
 
@@ -45,7 +45,7 @@ type manifest struct {
 }
 
 func (p *Plan) manifest() manifest {
-	m := manifest{Version: Version, TimingRevision: model.TimingRevision}
+	m := manifest{Version: Version, TimingRevision: sim.TimingRevision}
 	for _, axis := range p.axes {
 		words := []string{axis.Key}
 		for _, v := range axis.Values {

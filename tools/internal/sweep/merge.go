@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -18,7 +18,7 @@ import (
 func (f *Folder) Results(title string) (*Results, error) {
 	p := f.plan
 	results := &Results{
-		Version: Version, TimingRevision: model.TimingRevision,
+		Version: Version, TimingRevision: sim.TimingRevision,
 		Title: title, Scenario: p.base, Seeds: p.seeds, Axes: p.axes,
 	}
 	for i := range p.points {

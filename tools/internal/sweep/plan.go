@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
@@ -153,7 +153,7 @@ func (pt *point) identify(files fileDigests) error {
 		return fmt.Errorf("reading the scenario's seed: %w", err)
 	}
 	pt.seed = keys.Run.Seed
-	pt.digest, err = files.identify(model.TimingRevision, document, pt.scenario)
+	pt.digest, err = files.identify(sim.TimingRevision, document, pt.scenario)
 	return err
 }
 

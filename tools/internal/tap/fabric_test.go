@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt/capture"
 )
@@ -36,7 +36,7 @@ func TestACableBetweenSwitchesShowsTheSameAtBothEnds(t *testing.T) {
 			byName[c.InterfaceName] = append(byName[c.InterfaceName], c)
 		}
 	}
-	at := func(e model.End, way string) []capture.Record {
+	at := func(e sim.End, way string) []capture.Record {
 		return byName[fmt.Sprintf("%s/%d:%s", net.Name(e.Node), e.Port, way)]
 	}
 	crossed := 0
@@ -59,7 +59,7 @@ func TestACableBetweenSwitchesShowsTheSameAtBothEnds(t *testing.T) {
 
 func TestWiresharkNamesThousandsOfInterfacesAndReadsTheirAddresses(t *testing.T) {
 	s := fatTree(t, "chip.ports=32", "fabric.hosts=512", "traffic.bulk.from=500-511", "traffic.bulk.messages=2", "traffic.group.to=2,511")
-	net, hostAt := s.Network(), map[string]model.Host{}
+	net, hostAt := s.Network(), map[string]sim.Host{}
 	for _, l := range net.Links {
 		for side, end := range l.Ends {
 			if far := l.Ends[1-side]; !net.IsSwitch(end.Node) {

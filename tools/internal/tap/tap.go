@@ -11,9 +11,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
@@ -68,7 +68,7 @@ type port struct {
 
 	// Of a port that has a peer point.
 	delay   units.Tick
-	outages []model.Interval
+	outages []sim.Interval
 	noisy   bool
 	far     *port
 
@@ -90,7 +90,7 @@ type Summary struct {
 }
 
 // New starts a capture on w.
-func New(w io.Writer, n *model.Network, o Options) *Tap {
+func New(w io.Writer, n *sim.Network, o Options) *Tap {
 	t := &Tap{options: o, clock: n.Clock, from: n.Clock.Ticks(o.From), until: n.Clock.Ticks(o.Until)}
 	if names := t.attach(n); o.Classic {
 		t.writer = capture.NewClassicWriter(w)
@@ -101,9 +101,9 @@ func New(w io.Writer, n *model.Network, o Options) *Tap {
 }
 
 // attach returns the names of the interfaces.
-func (t *Tap) attach(n *model.Network) (names []string) {
+func (t *Tap) attach(n *sim.Network) (names []string) {
 	t.ports = make([][]port, len(n.Switches)+len(n.Hosts))
-	links, outages := map[model.End]int{}, n.OutagesByLink()
+	links, outages := map[sim.End]int{}, n.OutagesByLink()
 	for i := range n.Links {
 		for _, end := range n.Links[i].Ends {
 			links[end] = i
@@ -137,8 +137,8 @@ func (t *Tap) attach(n *model.Network) (names []string) {
 	return names
 }
 
-// Observe implements model.Probe.
-func (t *Tap) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (t *Tap) Observe(e *sim.Event) {
 	if t.done {
 		return
 	}
@@ -147,14 +147,14 @@ func (t *Tap) Observe(e *model.Event) {
 		t.writeBefore(t.now.Tick() - t.lag)
 	}
 	switch {
-	case e.Kind == model.Receive && e.Packet.Flags&packet.Cut == 0:
+	case e.Kind == sim.Receive && e.Packet.Flags&packet.Cut == 0:
 		t.hold(e, t.ports[e.Node][e.Port].in, false)
-	case e.Kind == model.Transmit:
+	case e.Kind == sim.Transmit:
 		t.hold(e, t.ports[e.Node][e.Port].out, false)
-	case e.Kind == model.CreditOut && t.options.Credits:
+	case e.Kind == sim.CreditOut && t.options.Credits:
 		t.hold(e, t.ports[e.Node][e.Port].out, false)
 		t.foresee(e, &t.ports[e.Node][e.Port])
-	case e.Kind == model.CreditIn:
+	case e.Kind == sim.CreditIn:
 		t.ports[e.Node][e.Port].arrive(e)
 	}
 	if t.events%eventsPerLook == 0 && time.Since(t.flushedAt) >= flushInterval {
@@ -164,8 +164,8 @@ func (t *Tap) Observe(e *model.Event) {
 }
 
 // foresee holds an update for the far end of its cable, unless an outage will cut it off.
-func (t *Tap) foresee(e *model.Event, p *port) {
-	if !p.peer.on || (e.Tail+p.delay).Edge() >= model.Upcoming(p.outages, e.Cycle).From {
+func (t *Tap) foresee(e *sim.Event, p *port) {
+	if !p.peer.on || (e.Tail+p.delay).Edge() >= sim.Upcoming(p.outages, e.Cycle).From {
 		return
 	}
 	s := t.hold(e, p.peer, true)
@@ -178,7 +178,7 @@ func (t *Tap) foresee(e *model.Event, p *port) {
 }
 
 // arrive settles whether the next update on a link with errors was damaged.
-func (p *port) arrive(e *model.Event) {
+func (p *port) arrive(e *sim.Event) {
 	if len(p.updates) == 0 {
 		return
 	}
@@ -189,7 +189,7 @@ func (p *port) arrive(e *model.Event) {
 }
 
 // hold returns nil if the event is not captured.
-func (t *Tap) hold(e *model.Event, at point, foreseen bool) *sighting {
+func (t *Tap) hold(e *sim.Event, at point, foreseen bool) *sighting {
 	pins := e.Head + at.toPins
 	if !at.on || pins < t.from || pins >= t.until {
 		return nil
@@ -202,7 +202,7 @@ func (t *Tap) hold(e *model.Event, at point, foreseen bool) *sighting {
 	}
 	*s = sighting{
 		at: pins, order: t.seen, index: at.index, foreseen: foreseen, packet: e.Packet,
-		link: e.Kind == model.CreditOut, credit: packetfmt.FlowControl{VL: e.VL, FCTBS: e.FCTBS, FCCL: e.FCCL},
+		link: e.Kind == sim.CreditOut, credit: packetfmt.FlowControl{VL: e.VL, FCTBS: e.FCTBS, FCCL: e.FCCL},
 	}
 	t.seen++
 	heap.Push(&t.waiting, s)

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -95,7 +95,7 @@ func TestCaptureAgreesWithCountersAndChangesNoResult(t *testing.T) {
 		r := record(t, s, everything(t, s))
 		require.True(t, slices.IsSortedFunc(r.records, func(a, b capture.Record) int { return a.Time.Compare(b.Time) }))
 		packets, words := map[string]uint64{}, map[string]uint64{}
-		noisy := slices.Contains(s.Network().Hazards(), model.BitErrors) // TestDamageShowsOnArrivalAlone counts its wrong CRCs
+		noisy := slices.Contains(s.Network().Hazards(), sim.BitErrors) // TestDamageShowsOnArrivalAlone counts its wrong CRCs
 		for _, c := range r.records {
 			if !c.Link {
 				require.True(t, packetfmt.CheckICRC(c.Data) && (noisy || packetfmt.CheckVCRC(c.Data)))
@@ -183,12 +183,12 @@ func TestALiveReaderNeedNotWaitForAFullBuffer(t *testing.T) {
 	s := mixed(t)
 	var pipe bytes.Buffer
 	tap := New(&pipe, s.Network(), everything(t, s))
-	tap.Observe(&model.Event{Kind: model.CreditOut, Port: 1})
+	tap.Observe(&sim.Event{Kind: sim.CreditOut, Port: 1})
 	header := pipe.Len()
 	require.Positive(t, header)
 	tap.flushedAt = time.Now().Add(-flushInterval)
 	for range eventsPerLook {
-		tap.Observe(&model.Event{Kind: model.Vacate, Port: 1, Cycle: units.Cycle(1000)})
+		tap.Observe(&sim.Event{Kind: sim.Vacate, Port: 1, Cycle: units.Cycle(1000)})
 	}
 	assert.Greater(t, pipe.Len(), header)
 }

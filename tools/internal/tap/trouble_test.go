@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/frame"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
 )

@@ -3,8 +3,8 @@ package wave
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -15,7 +15,7 @@ const lrhBytes = 8
 type port struct {
 	delay   units.Tick // of its link
 	header  units.Tick // the time of an LRH
-	outages []model.Interval
+	outages []sim.Interval
 	rx, tx  wire
 
 	reads         *signal // the outputs that this input is feeding
@@ -34,8 +34,8 @@ type lane struct {
 }
 
 // declare writes the scope tree and sets the values of cycle 0.
-func (r *Recorder) declare(n *model.Network, ends []model.End) {
-	links, outages := map[model.End]int{}, n.OutagesByLink()
+func (r *Recorder) declare(n *sim.Network, ends []sim.End) {
+	links, outages := map[sim.End]int{}, n.OutagesByLink()
 	for i := range n.Links {
 		for _, end := range n.Links[i].Ends {
 			links[end] = i
@@ -59,7 +59,7 @@ func (r *Recorder) declare(n *model.Network, ends []model.End) {
 	r.vcd.endDefinitions()
 }
 
-func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link, outages []model.Interval) {
+func (r *Recorder) declarePort(n *sim.Network, end sim.End, link *sim.Link, outages []sim.Interval) {
 	peer := link.Ends[0]
 	if peer == end {
 		peer = link.Ends[1]
@@ -93,14 +93,14 @@ func (r *Recorder) declarePort(n *model.Network, end model.End, link *model.Link
 			l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
 			if vl != units.VL15 {
 				l.credits = v.number("credit_blocks")
-				l.fccl = uint16(min(n.Settings(peer).Input[vl]/link.CreditBlock, units.Bytes(model.CreditLimit)))
+				l.fccl = uint16(min(n.Settings(peer).Input[vl]/link.CreditBlock, units.Bytes(sim.CreditLimit)))
 				v.set(l.credits, l.credit())
 			}
 		})
 	})
 }
 
-func (r *Recorder) declareLinkUp(outages []model.Interval) {
+func (r *Recorder) declareLinkUp(outages []sim.Interval) {
 	up := r.vcd.flag("link_up")
 	r.vcd.set(up, mask.Mask{1})
 	for _, o := range outages {

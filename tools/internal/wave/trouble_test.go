@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/tools/internal/selection"
 )
 
@@ -42,10 +42,10 @@ func TestADamagedUpdateBringsNoCredit(t *testing.T) {
 	s, err := bench.Parse("wave.yaml", []byte("chip: {ports: 2}\ntraffic: [{messages: 1}]"))
 	require.NoError(t, err)
 	o, dump := window(0, selection.Forever), new(bytes.Buffer)
-	o.Ports = []model.End{{Port: 1}}
+	o.Ports = []sim.End{{Port: 1}}
 	r := New(dump, s.Network(), o)
-	r.Observe(&model.Event{Cycle: 5, Port: 1, Kind: model.CreditIn, FCCL: 0x810, Reason: packet.DropBadCRC})
-	r.Observe(&model.Event{Cycle: 9, Port: 1, Kind: model.CreditIn, FCCL: 0x820, Level: 640})
+	r.Observe(&sim.Event{Cycle: 5, Port: 1, Kind: sim.CreditIn, FCCL: 0x810, Reason: packet.DropBadCRC})
+	r.Observe(&sim.Event{Cycle: 9, Port: 1, Kind: sim.CreditIn, FCCL: 0x820, Level: 640})
 	_, err = r.Close(20)
 	require.NoError(t, err)
 	steps, _ := parse(t, dump.Bytes())

@@ -5,9 +5,9 @@ import (
 	"container/heap"
 	"io"
 
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/mask"
-	"github.com/ibchip/ibchip/internal/model"
-	"github.com/ibchip/ibchip/internal/packet"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/selection"
 )
@@ -18,13 +18,13 @@ type Options struct {
 	Limit units.Bytes // the dump ends when it is this long; 0 for no limit
 }
 
-// Recorder is a model.Probe that writes the dump as the run goes.
+// Recorder is a sim.Probe that writes the dump as the run goes.
 type Recorder struct {
 	Options
 	vcd    *vcd
 	clock  units.Frequency
-	ports  map[model.End]*port
-	facing map[model.End]*port // by the far end of its link
+	ports  map[sim.End]*port
+	facing map[sim.End]*port // by the far end of its link
 	queued map[request]int32
 
 	pending changes
@@ -42,27 +42,27 @@ type request struct {
 }
 
 // New writes the declarations and returns a recorder at time zero.
-func New(w io.Writer, n *model.Network, o Options) *Recorder {
+func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 	r := &Recorder{
 		Options: o, vcd: newVCD(w), clock: n.Clock,
-		ports: map[model.End]*port{}, facing: map[model.End]*port{}, queued: map[request]int32{},
+		ports: map[sim.End]*port{}, facing: map[sim.End]*port{}, queued: map[request]int32{},
 	}
 	r.declare(n, o.Ports)
 	return r
 }
 
-// Observe implements model.Probe.
-func (r *Recorder) Observe(e *model.Event) {
+// Observe implements sim.Probe.
+func (r *Recorder) Observe(e *sim.Event) {
 	r.advance(e.Cycle.Tick())
 	if r.ended {
 		return
 	}
-	at := model.End{Node: e.Node, Port: e.Port}
+	at := sim.End{Node: e.Node, Port: e.Port}
 	switch e.Kind {
-	case model.Request, model.Grant:
-		r.crossbar(e, r.ports[at], r.ports[model.End{Node: e.Node, Port: e.Out}])
+	case sim.Request, sim.Grant:
+		r.crossbar(e, r.ports[at], r.ports[sim.End{Node: e.Node, Port: e.Out}])
 		return
-	case model.Transmit, model.CreditOut:
+	case sim.Transmit, sim.CreditOut:
 		if p := r.facing[at]; p != nil && p.reachedBy(e) {
 			r.occupy(&p.rx, e, p.delay)
 		}
@@ -75,18 +75,18 @@ func (r *Recorder) Observe(e *model.Event) {
 	}
 }
 
-func (r *Recorder) levels(e *model.Event, l *lane) {
+func (r *Recorder) levels(e *sim.Event, l *lane) {
 	switch e.Kind {
-	case model.Receive, model.Release, model.Drop, model.Absorb:
+	case sim.Receive, sim.Release, sim.Drop, sim.Absorb:
 		r.vcd.set(l.occupancy, number(e.Level))
-	case model.Vacate, model.Emit, model.Discard:
+	case sim.Vacate, sim.Emit, sim.Discard:
 		r.vcd.set(l.egress, number(e.Level))
-	case model.CreditIn:
+	case sim.CreditIn:
 		if e.Reason == packet.NotDropped {
 			l.fccl = e.FCCL
 			r.vcd.set(l.credits, l.credit())
 		}
-	case model.Transmit:
+	case sim.Transmit:
 		l.fctbs = e.FCTBS
 		if l.credits != nil {
 			r.vcd.set(l.credits, l.credit())
@@ -99,17 +99,17 @@ func number[T ~uint8 | ~uint16 | ~int64](n T) mask.Mask { return mask.Mask{uint6
 func (l *lane) credit() mask.Mask { return number((l.fccl - l.fctbs) % 4096) }
 
 // reachedBy reports whether what the far end sends arrives, or is cut off by an outage.
-func (p *port) reachedBy(e *model.Event) bool {
+func (p *port) reachedBy(e *sim.Event) bool {
 	seen := e.Head + p.header
-	if e.Kind == model.CreditOut {
+	if e.Kind == sim.CreditOut {
 		seen = e.Tail
 	}
-	return (seen + p.delay).Edge() < model.Upcoming(p.outages, e.Cycle).From
+	return (seen + p.delay).Edge() < sim.Upcoming(p.outages, e.Cycle).From
 }
 
-func (r *Recorder) occupy(w *wire, e *model.Event, delay units.Tick) {
+func (r *Recorder) occupy(w *wire, e *sim.Event, delay units.Tick) {
 	busy := w.data
-	if e.Kind == model.CreditOut {
+	if e.Kind == sim.CreditOut {
 		busy = w.update
 	}
 	r.later(change{at: e.Head + delay, signal: w.vl, value: number(e.VL)})
@@ -118,9 +118,9 @@ func (r *Recorder) occupy(w *wire, e *model.Event, delay units.Tick) {
 }
 
 // crossbar draws a request or a grant at its input and its output, either of which may be nil.
-func (r *Recorder) crossbar(e *model.Event, in, out *port) {
+func (r *Recorder) crossbar(e *sim.Event, in, out *port) {
 	step := int32(1)
-	if e.Kind == model.Grant {
+	if e.Kind == sim.Grant {
 		step = -1
 	}
 	if in != nil {
@@ -129,7 +129,7 @@ func (r *Recorder) crossbar(e *model.Event, in, out *port) {
 	if out != nil {
 		r.count(out.lanes[e.OutVL].askedBy, e.Port, step)
 	}
-	if e.Kind != model.Grant {
+	if e.Kind != sim.Grant {
 		return
 	}
 	if in != nil {

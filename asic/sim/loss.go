@@ -1,0 +1,8 @@
+package sim
+
+import "slices"
+
+// MayLoseOrReorder reports whether the network may lose or reorder some packets of a connection and deliver others.
+func (n *Network) MayLoseOrReorder() bool {
+	return slices.ContainsFunc(n.Hazards(), func(h Hazard) bool { return h != CongestionMarking })
+}

@@ -1,0 +1,45 @@
+package sim
+
+import "slices"
+
+// TimingRevision numbers the rules of docs/timing.md, which states it too. A change that moves
+// an event of a scenario that an earlier release ran raises it, and adds to the corrections.
+const TimingRevision = 2
+
+// Correction is a change of the timing rules that can move the events of an older run.
+type Correction struct {
+	Revision int // the first that has it
+	Name     string
+	Summary  string // one sentence
+
+	applies func(*Network) bool // false if it cannot change any run of the network
+}
+
+// corrections is listed in docs/guide/golden-traces.md too.
+var corrections = []Correction{
+	{2, "pool-lending", "A shared pool lends a VL at most one credit loop, whole packets when it is short, and a head start when it has a surplus.", (*Network).hasPools},
+	{2, "codeword-phase", "FEC codewords drift against the core clock, so packets meet bit errors at the right rate.", (*Network).hasCodewordErrors},
+	{2, "congestion-pacing", "A queue pair that congestion control pauses no longer holds up its host's other destinations.", (*Network).marksCongestion},
+}
+
+// CorrectionsSince returns the corrections after a revision that can change a run of the network.
+// If there are none, a run under that revision and one under today's have the same events.
+func (n *Network) CorrectionsSince(revision int) []Correction {
+	return slices.DeleteFunc(slices.Clone(corrections), func(c Correction) bool { return c.Revision <= revision || !c.applies(n) })
+}
+
+func (n *Network) hasPools() bool {
+	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
+		return s.Shared.Size > 0 || slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return p.Shared.Size > 0 })
+	})
+}
+
+func (n *Network) hasCodewordErrors() bool {
+	return slices.ContainsFunc(n.Links, func(l Link) bool { return l.Errors.Unit > 1 })
+}
+
+func (n *Network) marksCongestion() bool {
+	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
+		return slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return p.Marking != Marking{} })
+	})
+}
