@@ -73,6 +73,7 @@ func (n *Network) Settings(e End) *PortSettings {
 type Switch struct {
 	Name            string
 	Tier            string      // such as "leaf"; for reports alone
+	Model           string      // the name of a registered node that stands in for the built-in chip, or ""
 	Datapath        units.Bytes // per crossbar port and cycle
 	Pipeline        units.Cycle // from header to request
 	StoreAndForward bool
