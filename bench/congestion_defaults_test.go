@@ -9,7 +9,7 @@ import (
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
-// The tests in this file measure the tables of docs/guide/congestion.md. Run them with -v to see the figures.
+// The tests in this file measure the tables of docs/reference/congestion.md. Run them with -v to see the figures.
 
 const controlOff = "congestion_control.enabled=false"
 

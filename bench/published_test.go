@@ -12,7 +12,7 @@ import (
 
 // Host overheads are fitted to the published 8 B times alone, so the 4096 B times are predictions.
 func TestThePageGivesThePredictionsForPublishedAllreduces(t *testing.T) {
-	page, err := os.ReadFile("../docs/guide/aggregation.md")
+	page, err := os.ReadFile("../docs/reference/aggregation.md")
 	require.NoError(t, err)
 	for _, c := range []struct {
 		algorithm           string

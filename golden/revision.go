@@ -23,7 +23,7 @@ func revisionNotes(r *trace.Reader, other string, otherTiming int) []string {
 	}
 	s, err := r.Scenario()
 	if err != nil {
-		return []string{revisions + " The corrections between them are listed in docs/guide/golden-traces.md."}
+		return []string{revisions + " The corrections between them are listed in docs/reference/traces.md."}
 	}
 	corrections := correctionLines(s.Network(), older, newer)
 	if len(corrections) == 0 {

@@ -18,7 +18,7 @@ import (
 const revision1 = "testdata/revision1"
 
 func TestOldTracesNameTheirCorrection(t *testing.T) {
-	manual, err := os.ReadFile("../docs/guide/golden-traces.md")
+	manual, err := os.ReadFile("../docs/reference/traces.md")
 	require.NoError(t, err)
 	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing"} {
 		t.Run(name, func(t *testing.T) {

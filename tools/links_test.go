@@ -19,6 +19,7 @@ var (
 	linkTarget  = regexp.MustCompile(`\]\(([^)\s]+)\)`)
 	headingText = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+	pagePath    = regexp.MustCompile(`\bdocs/[\w/-]+\.md\b`)
 )
 
 // anchorsOf names a page's headings as GitHub does.
@@ -35,21 +36,46 @@ func anchorsOf(prose string) (anchors []string) {
 	return anchors
 }
 
+// filesUnder lists the repository's files in a folder, and in those below it, whose names end as given.
+func filesUnder(t *testing.T, folder, ending string) (files []string) {
+	t.Helper()
+	require.NoError(t, fs.WalkDir(os.DirFS(".."), folder, func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, ending) {
+			files = append(files, name)
+		}
+		return err
+	}))
+	require.NotEmpty(t, files)
+	return files
+}
+
+func TestTheIndexListsEveryPage(t *testing.T) {
+	index, err := os.ReadFile("../docs/README.md")
+	require.NoError(t, err)
+	for _, page := range filesUnder(t, "docs", ".md") {
+		link := "](" + strings.TrimPrefix(page, "docs/") + ")"
+		assert.True(t, page == "docs/README.md" || strings.Contains(string(index), link), "docs/README.md does not list %s", page)
+	}
+}
+
+func TestPagesThatGoFilesNameExist(t *testing.T) {
+	for _, file := range filesUnder(t, ".", ".go") {
+		source, err := os.ReadFile(path.Join("..", file))
+		require.NoError(t, err)
+		for _, page := range pagePath.FindAllString(string(source), -1) {
+			assert.FileExists(t, path.Join("..", page), "%s names it", file)
+		}
+	}
+}
+
 func TestLinksResolve(t *testing.T) {
 	root := os.DirFS("..")
-	pages, err := fs.Glob(root, "docs/*/*.md")
-	pages = append(pages, "docs/timing.md")
-	require.NoError(t, err)
-	require.NotEmpty(t, pages)
 	prose, anchors := map[string]string{}, map[string][]string{}
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(filesUnder(t, "docs", ".md"), "README.md", "CHANGELOG.md") {
 		text, err := fs.ReadFile(root, page)
 		require.NoError(t, err)
 		prose[page] = fencedCode.ReplaceAllString(string(text), "")
 		anchors[page] = anchorsOf(prose[page])
-	}
-	for _, page := range pages {
-		assert.Contains(t, prose["README.md"], "]("+page+")", "the README lists every page")
 	}
 	for page, text := range prose {
 		for _, link := range linkTarget.FindAllStringSubmatch(inlineCode.ReplaceAllString(text, ""), -1) {

@@ -1,5 +1,5 @@
 // Package sharp is the arithmetic of a SHARP-style aggregation engine, and what
-// each chip generation's engine can do. docs/guide/aggregation.md describes the trees.
+// each chip generation's engine can do. docs/reference/aggregation.md describes the trees.
 package sharp
 
 import (

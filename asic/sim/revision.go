@@ -15,7 +15,7 @@ type Correction struct {
 	applies func(*Network) bool // false if it cannot change any run of the network
 }
 
-// corrections is listed in docs/guide/golden-traces.md too.
+// corrections is listed in docs/reference/traces.md too.
 var corrections = []Correction{
 	{2, "pool-lending", "A shared pool lends a VL at most one credit loop, whole packets when it is short, and a head start when it has a surplus.", (*Network).hasPools},
 	{2, "codeword-phase", "FEC codewords drift against the core clock, so packets meet bit errors at the right rate.", (*Network).hasCodewordErrors},

@@ -1,6 +1,6 @@
 // Package fabric answers questions about a fabric without simulating it: what it
 // is made of, which way a packet goes, and whether its routes can deadlock.
-// docs/guide/fabrics.md describes the topologies, the routing engines and the files.
+// docs/reference/fabrics.md describes the topologies, the routing engines and the files.
 package fabric
 
 import (

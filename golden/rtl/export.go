@@ -1,6 +1,6 @@
 // Package rtl serves those who build the chip with a pipeline of their own. It
 // exports stimulus for a Verilog test bench, and judges the trace that the test
-// bench writes. docs/guide/rtl.md describes both.
+// bench writes. docs/reference/rtl.md describes both.
 package rtl
 
 import (

@@ -11,7 +11,7 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// The rules, as docs/guide/rtl.md names them.
+// The rules, as docs/reference/rtl.md names them.
 const (
 	ruleOverdrawn    = "credit-overdrawn"
 	ruleBeyondBuffer = "credit-beyond-buffer"

@@ -136,7 +136,7 @@ func (v *verifier) take(e *trace.Event) error {
 	}
 	for _, f := range fields {
 		if _, ok := e.Get(f); !ok {
-			return v.unreadable("%s needs %s=; docs/guide/rtl.md lists what each line must have", e.Kind, f)
+			return v.unreadable("%s needs %s=; docs/reference/rtl.md lists what each line must have", e.Kind, f)
 		}
 	}
 	_, head := e.Get(trace.Head)

@@ -13,7 +13,7 @@ import (
 //go:embed aggregation.lua
 var Dissector string
 
-// The aggregation header is this model's own; docs/guide/wireshark.md lays it out. Wireshark's
+// The aggregation header is this model's own; docs/reference/captures.md lays it out. Wireshark's
 // heuristics look at bytes 0 to 3 and 12 to 15, so the magic and the guard stand there.
 const (
 	segmentMagic = "IBAG"

@@ -10,7 +10,7 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// station is both ends of the reliable connections that one flow serves; docs/guide/reliable.md
+// station is both ends of the reliable connections that one flow serves; docs/reference/reliable.md
 // gives the protocol. Its flow has a count of 1 while it has a packet to send.
 //
 // Advance may come late. So arrivals and time-outs are worked off in the order of their own

@@ -1,5 +1,5 @@
 // Package trace writes and reads the text of golden traces, one event at a
-// time. docs/guide/golden-traces.md states the format.
+// time. docs/reference/traces.md states the format.
 package trace
 
 import (

@@ -183,7 +183,7 @@ func (f Field) parse(text string) (int64, error) {
 		if code, ok := codeByName[f][text]; ok {
 			return code, nil
 		}
-		return 0, fmt.Errorf("%.40q is not a value of %s; docs/guide/golden-traces.md lists them", text, f)
+		return 0, fmt.Errorf("%.40q is not a value of %s; docs/reference/traces.md lists them", text, f)
 	}
 	return parseNumber(f.String(), text, fields[f].most)
 }

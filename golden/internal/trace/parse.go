@@ -63,7 +63,7 @@ func (e *Event) parse(line string) error {
 	}
 	kind, ok := kindByName[kindText]
 	if !ok {
-		return fmt.Errorf("%.40q is not an event; docs/guide/golden-traces.md lists them", kindText)
+		return fmt.Errorf("%.40q is not an event; docs/reference/traces.md lists them", kindText)
 	}
 	*e = Event{Cycle: units.Cycle(cycle), Node: node, Port: units.Port(port), VL: units.VL(vl), Kind: kind}
 	if rest, err = e.parsePacket(rest); err != nil {
@@ -105,7 +105,7 @@ func (e *Event) parseFields(text string) error {
 		key, valueText, rest := pair(text)
 		f, ok := fieldByName[key]
 		if !ok {
-			return fmt.Errorf("%.40q is not a field; docs/guide/golden-traces.md lists them", key)
+			return fmt.Errorf("%.40q is not a field; docs/reference/traces.md lists them", key)
 		}
 		if _, twice := e.Get(f); twice {
 			return fmt.Errorf("%s is there twice; keep one", f)

@@ -99,7 +99,7 @@ func TestDocsStateTheRevisionAndEveryField(t *testing.T) {
 	timing, err := os.ReadFile("../../../docs/timing.md")
 	require.NoError(t, err)
 	assert.Contains(t, string(timing), fmt.Sprintf("**timing revision %d**", sim.TimingRevision))
-	page, err := os.ReadFile("../../../docs/guide/golden-traces.md")
+	page, err := os.ReadFile("../../../docs/reference/traces.md")
 	require.NoError(t, err)
 	for f := range Fields {
 		assert.Contains(t, string(page), "`"+f.String()+"`")

@@ -20,7 +20,7 @@ func newGoldenExport() *cobra.Command {
 		Short: "Write tables, packets and expected queues for a Verilog test bench",
 		Long: `Write tables, packets and expected queues in hex that $readmemh loads.
 
-DIR is new, empty or an unchanged export. docs/guide/rtl.md describes the files.`,
+DIR is new, empty or an unchanged export. docs/reference/rtl.md describes the files.`,
 		Example: "  ibchip golden export incast vectors --set run.warmup=0us --set run.duration=2us",
 		Args:    exactly(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -66,7 +66,7 @@ func newGoldenVerify() *cobra.Command {
 		Short: "Judge a trace of port events on legality alone",
 		Long: `Judge the packets and credit updates at the switch ports, whatever the pipeline.
 
-The status is 1 at the first broken rule. docs/guide/rtl.md lists the rules, and what
+The status is 1 at the first broken rule. docs/reference/rtl.md lists the rules, and what
 a test bench must write.`,
 		Example: "  ibchip golden verify rtl.trace",
 		Args:    exactly(1),

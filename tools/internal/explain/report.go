@@ -5,7 +5,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Report is the explanations of a run; docs/guide/slow-packets.md defines every key.
+// Report is the explanations of a run; docs/reference/explanations.md defines every key.
 // A list is nil if it was not asked for.
 type Report struct {
 	Worst    []Journey `json:"worst,omitzero"`

@@ -18,7 +18,7 @@ const (
 	Interrupted Status = "interrupted"
 )
 
-// Answer is the outcome of one search; docs/guide/buffer-sizing.md defines its keys.
+// Answer is the outcome of one search; docs/reference/sizing.md defines its keys.
 type Answer struct {
 	Knob    string   `json:"knob"`
 	Targets []Target `json:"targets"`

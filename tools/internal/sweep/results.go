@@ -1,5 +1,5 @@
 // Package sweep runs a scenario over a cross product of values, in a folder that
-// keeps every finished run. docs/guide/sweeps.md describes its files.
+// keeps every finished run. docs/reference/sweeps.md describes its files.
 package sweep
 
 import (
