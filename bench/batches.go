@@ -127,10 +127,10 @@ func (b *batches) intervals(e *entryFigures, messages *latency.Histogram) *Inter
 	c := &Intervals{Throughput: intervalOf(b.series(e.index, throughputOf))}
 	c.GoodputGbps = e.GoodputGbps * ratio(c.Throughput, e.Throughput)
 	if e.NetworkLatency.Samples > 0 {
-		c.NetworkLatency = &MeanInterval{ns(networkLatencyOf)}
+		c.NetworkLatency = &MeanInterval{Mean: ns(networkLatencyOf)}
 	}
 	if e.Latency.Samples > 0 && !e.backlogGrows() {
-		c.Latency = &LatencyIntervals{ns(latencyOf), b.m.ticksNS(float64(b.p99Interval(e.index, messages)))}
+		c.Latency = &LatencyIntervals{Mean: ns(latencyOf), P99: b.m.ticksNS(float64(b.p99Interval(e.index, messages)))}
 	}
 	return c
 }

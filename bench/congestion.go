@@ -2,17 +2,6 @@ package bench
 
 import "github.com/ibchip/ibchip/asic/sim/packet"
 
-// ControlResult is what congestion control did to one traffic entry in the window.
-type ControlResult struct {
-	Marks         int64   `json:"marks"`         // its packets that arrived with FECN
-	Notifications int64   `json:"notifications"` // CNPs that reached its senders
-	MeanIndex     float64 `json:"mean_index"`    // into the table of delays, over the packets sent
-	PeakIndex     int     `json:"peak_index"`
-	// Paused is the share of the window for which a link was idle while its host
-	// held a packet of the entry back, summed and divided by the number of senders.
-	Paused float64 `json:"paused"`
-}
-
 func (m *measurement) control(entry int) *ControlResult {
 	if m.resolved.Congestion == nil {
 		return nil

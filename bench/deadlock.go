@@ -10,17 +10,6 @@ import (
 // deadlockInterval is the cycles between two searches for a deadlock.
 const deadlockInterval = units.Cycle(2048)
 
-// DeadlockHop is one buffer of a cycle of buffers that wait on each other: an
-// output that lacks credit, and the full input buffer at the far end of its cable.
-// That buffer's packets wait for the output of the next hop.
-type DeadlockHop struct {
-	Switch   string     `json:"switch"`
-	Port     units.Port `json:"port"`
-	VL       units.VL   `json:"vl"`
-	Peer     string     `json:"peer"`
-	PeerPort units.Port `json:"peer_port"`
-}
-
 // search looks for a deadlock, and sets the time of the next search that could find one.
 func (c *clock) search() bool {
 	c.deadlock = deadlockCycle(c.engine.Blocked())
@@ -88,7 +77,7 @@ func (c *cabling) deadlockHops(cycle []sim.Lane) []DeadlockHop {
 	hops := []DeadlockHop{}
 	for _, lane := range cycle {
 		peer := c.cable(lane.End).peer
-		hops = append(hops, DeadlockHop{c.net.Name(lane.Node), lane.Port, lane.VL, c.net.Name(peer.Node), peer.Port})
+		hops = append(hops, DeadlockHop{Switch: c.net.Name(lane.Node), Port: lane.Port, VL: lane.VL, Peer: c.net.Name(peer.Node), PeerPort: peer.Port})
 	}
 	return hops
 }

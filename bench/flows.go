@@ -9,54 +9,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// FlowsResult is the completion times of an entry with flows. It covers the whole run.
-type FlowsResult struct {
-	FlowSummary
-	// BySize has the classes that hold a flow, from the smallest.
-	BySize []FlowClass `json:"by_size"`
-	// Each has every flow, in the order of the file. It is left out of the JSON.
-	Each []Flow `json:"-"`
-}
-
-// FlowSummary sums up some flows. The percentiles and the maximum of Completion count those under way at their age.
-type FlowSummary struct {
-	Finished   int64    `json:"finished"`
-	Unfinished int64    `json:"unfinished"`
-	Completion Latency  `json:"completion_ns"`
-	Slowdown   Slowdown `json:"slowdown"`
-}
-
-// Slowdown sums up completion times over ideal times. It has the samples of Completion.
-type Slowdown struct {
-	Mean float64 `json:"mean"`
-	P50  float64 `json:"p50"`
-	P99  float64 `json:"p99"`
-	Max  float64 `json:"max"`
-}
-
-// FlowClass sums up the flows with sizes from MinBytes to MaxBytes.
-type FlowClass struct {
-	MinBytes units.Bytes `json:"min_bytes"`
-	MaxBytes units.Bytes `json:"max_bytes"`
-	FlowSummary
-}
-
-// Flow is one row of a flows file, and what became of it.
-type Flow struct {
-	Line                int
-	ID                  string // empty if the file has no such column
-	Source, Destination int
-	Size                units.Bytes
-	SL                  units.SL
-	Finished            bool
-	StartNS             float64 // from time zero
-	CompletionNS        float64 // from its start to the delivery of its last byte; 0 unless Finished
-	IdealNS             float64 // the same, if only the wires and the pipeline held it up
-}
-
-// Slowdown returns the completion time over the ideal time, or 0 for an unfinished flow.
-func (f *Flow) Slowdown() float64 { return ratio(f.CompletionNS, f.IdealNS) }
-
 var classTops = []units.Bytes{4 * units.KiB, 64 * units.KiB, units.MiB, 16 * units.MiB, 2 * units.GiB}
 
 func (m *measurement) flows(index int, plan *traffic.Plan) *FlowsResult {
@@ -73,7 +25,7 @@ func (m *measurement) flows(index int, plan *traffic.Plan) *FlowsResult {
 	var least units.Bytes
 	for _, most := range classTops {
 		if s := summarize(r.Each, least, most, m.cyclesNS(m.end)); s.Finished+s.Unfinished != 0 {
-			r.BySize = append(r.BySize, FlowClass{least, most, s})
+			r.BySize = append(r.BySize, FlowClass{MinBytes: least, MaxBytes: most, FlowSummary: s})
 		}
 		least = most + 1
 	}
@@ -95,8 +47,8 @@ func summarize(flows []Flow, least, most units.Bytes, endNS float64) (s FlowSumm
 		}
 	}
 	slow := exactly(slowdowns)
-	s.Finished, s.Completion, s.Slowdown = int64(len(times)), exactly(times), Slowdown{slow.Mean, slow.P50, slow.P99, slow.Max}
-	s.Completion.raiseTo(exactly(append(times, ages...)))
+	s.Finished, s.Completion, s.Slowdown = int64(len(times)), exactly(times), Slowdown{Mean: slow.Mean, P50: slow.P50, P99: slow.P99, Max: slow.Max}
+	raiseTo(&s.Completion, exactly(append(times, ages...)))
 	return s
 }
 
@@ -104,7 +56,7 @@ func summarize(flows []Flow, least, most units.Bytes, endNS float64) (s FlowSumm
 func exactly(samples []float64) Latency {
 	n := len(samples)
 	l := Latency{Samples: int64(n), TooFewSamples: []string{}}
-	for _, p := range l.percentiles() {
+	for _, p := range percentiles(&l) {
 		if !l.Supports(p.percent) {
 			l.TooFewSamples = append(l.TooFewSamples, p.key)
 		}

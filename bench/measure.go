@@ -10,6 +10,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -90,7 +91,7 @@ func (m *measurement) measureEntries(engine sim.Engine) {
 func (m *measurement) result() *Result {
 	m.chipWait = m.sumPorts()
 	r := &Result{
-		Version: ResultVersion, Status: m.status, Cycles: m.end,
+		Version: result.Version, Status: m.status, Cycles: m.end,
 		Settled: m.settling.settled, Unsettled: m.settling.reason,
 		Window: Window{
 			StartNS: m.cyclesNS(m.start), LengthNS: m.windowNS(), Cycles: m.end - m.start, InWarmup: m.inWarmup, Steady: m.settling.steady, Creeping: m.settling.creeping,
@@ -113,7 +114,7 @@ func (m *measurement) result() *Result {
 		r.Packets.Emitted += engine.Emitted
 	}
 	r.Collectives, r.Engines = m.collectives(), m.engines()
-	r.SRAMBytes, r.LinkErrors = r.SRAM.total(), m.linkErrors()
+	r.SRAMBytes, r.LinkErrors = r.SRAM.Total(), m.linkErrors()
 	r.Drops, r.Packets.Dropped = listDrops(m.allDrops())
 
 	scratch := latency.New()
@@ -185,7 +186,7 @@ func (m *measurement) latency(h *latency.Histogram) Latency {
 		Min: m.ticksNS(float64(h.Min())), Mean: m.ticksNS(h.Mean()), Max: m.ticksNS(float64(h.Max())),
 		Samples: h.Count(), TooFewSamples: []string{},
 	}
-	for _, p := range l.percentiles() {
+	for _, p := range percentiles(&l) {
 		*p.figure = m.ticksNS(float64(h.Percentile(p.percent)))
 		if !l.Supports(p.percent) {
 			l.TooFewSamples = append(l.TooFewSamples, p.key)
@@ -197,19 +198,15 @@ func (m *measurement) latency(h *latency.Histogram) Latency {
 func listDrops(byReason map[packet.Drop]int64) (drops []Drop, total int64) {
 	drops = []Drop{}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		drops = append(drops, Drop{reason.String(), byReason[reason]})
+		drops = append(drops, Drop{Reason: reason.String(), Packets: byReason[reason]})
 		total += byReason[reason]
 	}
 	return drops, total
 }
 
-func (s SRAM) total() units.Bytes {
-	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation + s.Replay
-}
-
 func largestSRAM(net *sim.Network) (largest SRAM) {
 	for i := range net.Switches {
-		if chip := sramOf(&net.Switches[i]); chip.total() > largest.total() {
+		if chip := sramOf(&net.Switches[i]); chip.Total() > largest.Total() {
 			largest = chip
 		}
 	}

@@ -9,22 +9,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// ErrorCounters accounts for what went wrong in the whole run, at the ports of switches and hosts alike.
-type ErrorCounters struct {
-	Totals Counters `json:"totals"` // over all ports, listed or not
-	// Ports has those with an error, a discard or a replay, the one with the most first.
-	Ports        []ErrorPort `json:"ports"`
-	PortsLeftOut int         `json:"ports_left_out"` // see Options.AllPorts
-}
-
-// ErrorPort is the counters of a port of a switch or a host.
-type ErrorPort struct {
-	Node     string     `json:"node"`
-	Port     units.Port `json:"port"`
-	Peer     string     `json:"peer"` // empty if it has no cable
-	Counters Counters   `json:"counters"`
-}
-
 // mishaps adds up the counters that are no detail of another.
 func mishaps(c *Counters) uint64 {
 	return c.PortRcvErrors + c.PortRcvRemotePhysicalErrors + c.PortRcvSwitchRelayErrors + c.PortXmitDiscards +

@@ -11,26 +11,6 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// LinkErrors is the closed form for the links that share a bit error rate and a wire. Its rates are
-// those of one link, before any retransmission.
-type LinkErrors struct {
-	Links          int          `json:"links"`
-	Speed          serdes.Speed `json:"speed"`
-	Lanes          serdes.Width `json:"lanes"`
-	FEC            serdes.FEC   `json:"fec"`
-	BER            float64      `json:"ber"`
-	Retransmission bool         `json:"retransmission"`
-
-	CodewordErrorRate float64 `json:"codeword_error_rate"`
-	ResidualBER       float64 `json:"residual_ber"`
-	// PacketErrorRate is that of a full uc-send packet, which takes PacketBytes on the wire.
-	PacketErrorRate float64     `json:"packet_error_rate"`
-	PacketBytes     units.Bytes `json:"packet_bytes"`
-	// ExpectedPackets is how many of the data packets that these links carried in the window
-	// should have met an error, by their mean length on each VL.
-	ExpectedPackets float64 `json:"expected_packets"`
-}
-
 // linkErrors returns the kinds of link with a bit error rate, the worst first.
 func (m *measurement) linkErrors() (kinds []LinkErrors) {
 	index, left := map[LinkErrors]int{}, []serdes.Errors{}

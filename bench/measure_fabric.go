@@ -35,8 +35,8 @@ func (m *measurement) link(e sim.End) linkSum {
 		out, in := &near[i], &far[i]
 		s.Packets += out.SentPackets
 		s.CreditStall = max(s.CreditStall, m.ofWindow(out.CreditStall))
-		s.Egress = Fill{max(s.Egress.Mean, out.Egress.Mean), max(s.Egress.Peak, out.Egress.Peak)}
-		s.Input = Fill{max(s.Input.Mean, in.Input.Mean), max(s.Input.Peak, in.Input.Peak)}
+		s.Egress = Fill{Mean: max(s.Egress.Mean, out.Egress.Mean), Peak: max(s.Egress.Peak, out.Egress.Peak)}
+		s.Input = Fill{Mean: max(s.Input.Mean, in.Input.Mean), Peak: max(s.Input.Peak, in.Input.Peak)}
 		for cause, c := range out.Wait {
 			if sim.Cause(cause) == sim.HeadOfLine {
 				c = in.Wait[cause]
@@ -52,8 +52,8 @@ func (s *linkSum) add(l *linkSum) {
 	s.Utilization += l.Utilization
 	s.CreditStall += l.CreditStall
 	s.Packets += l.Packets
-	s.Egress = Fill{s.Egress.Mean + l.Egress.Mean, max(s.Egress.Peak, l.Egress.Peak)}
-	s.Input = Fill{s.Input.Mean + l.Input.Mean, max(s.Input.Peak, l.Input.Peak)}
+	s.Egress = Fill{Mean: s.Egress.Mean + l.Egress.Mean, Peak: max(s.Egress.Peak, l.Egress.Peak)}
+	s.Input = Fill{Mean: s.Input.Mean + l.Input.Mean, Peak: max(s.Input.Peak, l.Input.Peak)}
 	for cause, c := range l.waited {
 		s.waited[cause] += c
 	}
@@ -134,7 +134,7 @@ func (m *measurement) fabric() *FabricResult {
 	for _, h := range shown {
 		c := m.cable(h.from)
 		f.Links = append(f.Links, LinkResult{
-			m.net.Name(h.from.Node), h.from.Port, m.net.Name(c.peer.Node), c.peer.Port, c.link.Rate.Gbps(), m.link(h.from).LinkFigures,
+			From: m.net.Name(h.from.Node), FromPort: h.from.Port, To: m.net.Name(c.peer.Node), ToPort: c.peer.Port, Gbps: c.link.Rate.Gbps(), LinkFigures: m.link(h.from).LinkFigures,
 		})
 	}
 	return f
@@ -188,7 +188,7 @@ func (m *measurement) tierSizes() []Tier {
 	sizes := make([]Tier, len(m.tiers))
 	for i := range m.net.Switches {
 		t := m.tierOf(sim.NodeID(i))
-		sizes[t.index] = Tier{t.name, t.switches, max(sizes[t.index].SRAMBytes, sramOf(&m.net.Switches[i]).total())}
+		sizes[t.index] = Tier{Name: t.name, Switches: t.switches, SRAMBytes: max(sizes[t.index].SRAMBytes, sramOf(&m.net.Switches[i]).Total())}
 	}
 	return sizes
 }

@@ -92,7 +92,7 @@ func (m *measurement) ports() []PortResult {
 		}
 		if size := m.net.Settings(e).Shared.Size; size > 0 {
 			lent := m.stats.Switches[e.Node][e.Port-1].Pool
-			port.Pool = &PoolOccupancy{size, lent.Mean, lent.Peak}
+			port.Pool = &PoolOccupancy{Capacity: size, Mean: lent.Mean, Peak: lent.Peak}
 		}
 		ports = append(ports, port)
 	}
@@ -103,7 +103,7 @@ func (m *measurement) chipPools() []ChipPool {
 	pools := []ChipPool{}
 	for i := range m.net.Switches {
 		if s := &m.net.Switches[i]; s.Shared.Size > 0 {
-			pools = append(pools, ChipPool{s.Name, PoolOccupancy{s.Shared.Size, m.stats.Pools[i].Mean, m.stats.Pools[i].Peak}})
+			pools = append(pools, ChipPool{Switch: s.Name, Pool: PoolOccupancy{Capacity: s.Shared.Size, Mean: m.stats.Pools[i].Mean, Peak: m.stats.Pools[i].Peak}})
 		}
 	}
 	return pools
@@ -113,8 +113,8 @@ func (m *measurement) vl(e sim.End, out *sim.LaneStats) VLResult {
 	settings, in := m.net.Settings(e), m.lane(m.cable(e).peer, out.VL)
 	r := VLResult{
 		VL:        out.VL,
-		Input:     Occupancy{m.net.MostInput(m.cable(e).link, e, out.VL), settings.Input[out.VL], out.Input.Mean, out.Input.P99, out.Input.Peak},
-		Egress:    EgressOccupancy{settings.Egress[out.VL], out.Egress.Mean, out.Egress.Peak},
+		Input:     Occupancy{Capacity: m.net.MostInput(m.cable(e).link, e, out.VL), Reserve: settings.Input[out.VL], Mean: out.Input.Mean, P99: out.Input.P99, Peak: out.Input.Peak},
+		Egress:    EgressOccupancy{Capacity: settings.Egress[out.VL], Mean: out.Egress.Mean, Peak: out.Egress.Peak},
 		RxPackets: in.SentPackets, TxPackets: out.SentPackets, TxUtilization: m.utilization(e, out.Sent),
 		CreditStall: m.ofWindow(out.CreditStall), PeerCreditStall: m.ofWindow(in.CreditStall),
 		Wait: m.wait(out.Wait, out.SentPackets),

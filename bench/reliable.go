@@ -13,60 +13,6 @@ import (
 // listedFailures is the most connections in error that an entry's result names.
 const listedFailures = 100
 
-// Delivery is what loss and reordering did to an entry in the window.
-type Delivery struct {
-	// ReorderedPackets arrived after a packet of their connection that was sent later.
-	ReorderedPackets int64   `json:"reordered_packets"`
-	ReorderedShare   float64 `json:"reordered_share"` // of the packets with payload that arrived
-	// LostMessages are unreliable messages that will never complete. Their receivers
-	// threw away DiscardedMessages of them when the last packet came; the others lost that packet.
-	LostMessages      int64 `json:"lost_messages"`
-	DiscardedMessages int64 `json:"discarded_messages"`
-	// KeptToTables says that routing is adaptive on the entry's SL, and that its packets
-	// followed the forwarding tables all the same, so as to stay in order.
-	KeptToTables bool `json:"kept_to_tables,omitempty"`
-}
-
-// ReliableResult is the work of an entry's reliable connections.
-type ReliableResult struct {
-	// These cover the window.
-	ArrivedPackets       int64 `json:"arrived_packets"` // of every kind, accepted or not
-	ACKs                 int64 `json:"acks"`
-	NAKs                 int64 `json:"naks"`
-	Timeouts             int64 `json:"timeouts"`
-	DuplicatePackets     int64 `json:"duplicate_packets"`
-	OutOfSequencePackets int64 `json:"out_of_sequence_packets"`
-
-	// These cover the whole run.
-	Connections       int64 `json:"connections"`
-	FailedConnections int64 `json:"failed_connections"`
-	FlushedMessages   int64 `json:"flushed_messages"`
-	// Failures is the first hundred.
-	Failures []ConnectionFailure `json:"failures"`
-}
-
-// ConnectionFailure is a connection that ran out of retries.
-type ConnectionFailure struct {
-	Host  int     `json:"host"` // the requester
-	Peer  int     `json:"peer"`
-	QP    uint32  `json:"qp"`
-	AtNS  float64 `json:"at_ns"`
-	Cause string  `json:"cause"` // of the last retry: timeout or sequence-error
-}
-
-// ShareOfPackets returns some dropped packets as a share of the entry's that arrived or were dropped.
-// Drops include ACKs, read requests and CNPs, so those that arrived count too.
-func (t *TrafficResult) ShareOfPackets(dropped int64) float64 {
-	arrived := t.Packets
-	if t.Reliable != nil {
-		arrived = t.Reliable.ArrivedPackets
-	}
-	if t.CongestionControl != nil {
-		arrived += t.CongestionControl.Notifications
-	}
-	return ratio(float64(dropped), float64(arrived+t.DroppedPackets))
-}
-
 // transport is an entry's counts from time zero.
 type transport struct {
 	host.Counts
@@ -126,7 +72,7 @@ func (m *measurement) countTransport(e *entryFigures, index int) {
 		if f.TimedOut {
 			cause = "timeout"
 		}
-		e.Reliable.Failures = append(e.Reliable.Failures, ConnectionFailure{f.Host, f.Peer, f.QP, m.ticksNS(float64(f.At)), cause})
+		e.Reliable.Failures = append(e.Reliable.Failures, ConnectionFailure{Host: f.Host, Peer: f.Peer, QP: f.QP, AtNS: m.ticksNS(float64(f.At)), Cause: cause})
 	}
 }
 

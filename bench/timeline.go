@@ -10,25 +10,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Timeline is the window cut into slices. The first starts with the window.
-type Timeline struct {
-	// IntervalNS is the length of a slice. The last may be up to half as long again, or shorter.
-	IntervalNS float64         `json:"interval_ns"`
-	EndsNS     []float64       `json:"ends_ns"` // of each slice, from time zero
-	Traffic    []TimelineEntry `json:"traffic"` // in the order of Result.Traffic
-}
-
-// TimelineEntry holds, for each slice, figures that TrafficResult has for the window.
-type TimelineEntry struct {
-	Name           string    `json:"name"`
-	Throughput     []float64 `json:"throughput"`
-	Packets        []int64   `json:"packets"`
-	DroppedPackets []int64   `json:"dropped_packets"`
-	// LatencyNS is the mean over the Messages that arrived in the slice, or 0.
-	Messages  []int64   `json:"messages"`
-	LatencyNS []float64 `json:"mean_latency_ns"`
-}
-
 // The slices of a run with no run.interval.
 const (
 	fixedSlices = 40

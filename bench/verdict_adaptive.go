@@ -39,7 +39,7 @@ func (m *measurement) sayAdaptiveSwitch(s sender, cause Cause) (Cause, string) {
 	}
 	busiest := m.busiestBetweenSwitches()
 	return cause, fmt.Sprintf("%s under adaptive routing: packets wait %s a hop for %s, the busiest link between switches is %s full (%s), and %s.",
-		title, formatTime(m.chipWait.byCause()[wait]), waitedFor[wait], percent(m.busy(busiest)), m.endName(busiest), gets(s.entry))
+		title, formatTime(byCause(m.chipWait)[wait]), waitedFor[wait], percent(m.busy(busiest)), m.endName(busiest), gets(s.entry))
 }
 
 func (m *measurement) busiestBetweenSwitches() (busiest sim.End) {

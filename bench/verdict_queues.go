@@ -147,15 +147,15 @@ func (m *measurement) steadyLoads() []float64 {
 func (m *measurement) sink(o output) int { return m.hostAt(m.cable(o.end).peer) }
 
 // byCause returns the waits in the order of sim.Cause.
-func (w Wait) byCause() [sim.Causes]float64 {
+func byCause(w Wait) [sim.Causes]float64 {
 	return [sim.Causes]float64{
 		sim.NoCredit: w.NoCredit, sim.HeadOfLine: w.HeadOfLine, sim.Crossbar: w.Crossbar,
 		sim.VLArbitration: w.VLArbitration, sim.BusyWire: w.BusyWire,
 	}
 }
 
-func (w Wait) largest() sim.Cause {
-	waits := w.byCause()
+func largest(w Wait) sim.Cause {
+	waits := byCause(w)
 	return sim.Cause(slices.Index(waits[:], slices.Max(waits[:])))
 }
 

@@ -10,9 +10,6 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// CauseWindow is for reliable connections that may have too little outstanding.
-const CauseWindow Cause = "transport-window"
-
 // windowBound returns an entry that wants more, whose windows keep shutting and whose hosts' links are all idle at times, or nil.
 func (m *measurement) windowBound() *entryFigures {
 	for _, e := range m.entries {

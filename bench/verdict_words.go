@@ -45,7 +45,7 @@ func (m *measurement) sayNone(r *Result) (Cause, string) {
 	}
 	waiting := waits("packets", r.Wait)
 	if r.Wait.Total() >= 1 {
-		waiting += ", longest for " + waitedFor[r.Wait.largest()]
+		waiting += ", longest for " + waitedFor[largest(r.Wait)]
 	}
 	limit := "Nothing limits the traffic"
 	for _, e := range m.entries {
@@ -68,7 +68,7 @@ func waits(who string, w Wait) string {
 // are in the tables, so they are preferred where they tell the same story.
 func (m *measurement) quoted(link output, q queues) (string, Wait) {
 	chip, own := m.chipWait, q.wait.Total()
-	if math.Abs(chip.Total()-own) <= max(1, typicalWait*own) && (own < 1 || chip.largest() == q.wait.largest()) {
+	if math.Abs(chip.Total()-own) <= max(1, typicalWait*own) && (own < 1 || largest(chip) == largest(q.wait)) {
 		return "packets", chip
 	}
 	return "packets on the paths of " + m.net.Name(link.end.Node), q.wait

@@ -10,7 +10,7 @@ func init() {
 }
 
 var measurementFaults = []fault{
-	{"p99.9 is computed as p99.5", "bench/result.go", `"p999", 99.9,`, `"p999", 99.5,`},
+	{"p99.9 is computed as p99.5", "bench/undelivered.go", `"p999", 99.9,`, `"p999", 99.5,`},
 	{"messages at their hosts are left out", "bench/undelivered.go", "m.hosts.Pending(e.index, end, pending)", "_ = end"},
 	{"a long backlog is cut off", "bench/internal/traffic/pending.go", "if from >= end {", "if from >= 0 {"},
 	{"lost messages do not move a percentile", "bench/undelivered.go", "(1 + float64(e.LostMessages)/float64(h.Count()))", "1"},

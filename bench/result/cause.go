@@ -1,4 +1,4 @@
-package bench
+package result
 
 // Cause is the kind of a bottleneck.
 type Cause string
@@ -16,6 +16,7 @@ const (
 	CauseCrossbar           Cause = "crossbar"
 	CauseCreditLoop         Cause = "credit-loop"
 	CauseReceiver           Cause = "receiver"
+	CauseWindow             Cause = "transport-window"
 	CauseVLArbitration      Cause = "vl-arbitration"
 	CauseDrops              Cause = "drops"
 	CauseDeadlock           Cause = "deadlock"

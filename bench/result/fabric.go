@@ -1,6 +1,6 @@
-package bench
+package result
 
-import "github.com/ibchip/ibchip/internal/units"
+import "github.com/ibchip/ibchip/asic/sim"
 
 // FabricResult is what a run of several switches measured, by tier and by link.
 // A link is one direction of a cable.
@@ -8,7 +8,7 @@ type FabricResult struct {
 	Switches int `json:"switches"`
 	Hosts    int `json:"hosts"`
 	Cables   int `json:"cables"`
-	// PortsLeftOut is how many cabled switch ports Result.Ports lacks; see Options.AllPorts.
+	// PortsLeftOut is how many cabled switch ports Result.Ports lacks; see bench.Options.AllPorts.
 	PortsLeftOut int `json:"ports_left_out"`
 
 	Tiers []Tier `json:"tiers"` // from the hosts upwards
@@ -22,9 +22,9 @@ type FabricResult struct {
 
 // Tier is the switches of one kind, such as the leaves.
 type Tier struct {
-	Name      string      `json:"name"`
-	Switches  int         `json:"switches"`
-	SRAMBytes units.Bytes `json:"sram_bytes"` // of its largest chip
+	Name      string    `json:"name"`
+	Switches  int       `json:"switches"`
+	SRAMBytes sim.Bytes `json:"sram_bytes"` // of its largest chip
 }
 
 // Direction says where a link leads.
@@ -56,11 +56,11 @@ type TierLinks struct {
 
 // LinkResult is the figures of one direction of a cable.
 type LinkResult struct {
-	From     string     `json:"from"`
-	FromPort units.Port `json:"from_port"`
-	To       string     `json:"to"`
-	ToPort   units.Port `json:"to_port"`
-	Gbps     float64    `json:"gbps"`
+	From     string   `json:"from"`
+	FromPort sim.Port `json:"from_port"`
+	To       string   `json:"to"`
+	ToPort   sim.Port `json:"to_port"`
+	Gbps     float64  `json:"gbps"`
 	LinkFigures
 }
 
@@ -78,16 +78,16 @@ type LinkFigures struct {
 
 // Fill is how many bytes a buffer held.
 type Fill struct {
-	Mean float64     `json:"mean"`
-	Peak units.Bytes `json:"peak"`
+	Mean float64   `json:"mean"`
+	Peak sim.Bytes `json:"peak"`
 }
 
 // Congestion is the output at which back-pressure starts, and what it holds up.
 type Congestion struct {
-	Switch string     `json:"switch"`
-	Port   units.Port `json:"port"`
-	VL     units.VL   `json:"vl"`
-	Peer   string     `json:"peer"`
+	Switch string   `json:"switch"`
+	Port   sim.Port `json:"port"`
+	VL     sim.VL   `json:"vl"`
+	Peer   string   `json:"peer"`
 	// Links is how many links lack credit because of the root, and Hops is the longest chain of them.
 	Links int `json:"links"`
 	Hops  int `json:"hops"`
