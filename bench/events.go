@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // events returns the timeline up to the end of the run.
@@ -29,7 +30,7 @@ func (m *measurement) eventWarnings(r *Result) (warnings []string) {
 	}
 	if late > 0 && m.resolved.Run.UntilDone && !m.interrupted {
 		warnings = append(warnings, fmt.Sprintf("the run ended at %s, before %d of its events; give earlier times, or more work",
-			formatTime(m.cyclesNS(m.end)), late))
+			text.Duration(m.cyclesNS(m.end)), late))
 	}
 	return append(warnings, m.severedWarnings()...)
 }

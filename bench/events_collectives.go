@@ -6,6 +6,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -55,7 +56,7 @@ func (m *measurement) severedWarnings() (warnings []string) {
 			ends := m.net.Links[o.Link].Ends
 			warnings = append(warnings, fmt.Sprintf("collective %s cannot finish: its tree has the link from port %d of %s to %s, which went down at %s. "+
 				"Aggregation trees are not rebuilt, and a lost packet is not sent again",
-				m.described.names[i], ends[0].Port, m.net.Name(ends[0].Node), m.net.Name(ends[1].Node), formatTime(m.cyclesNS(o.From))))
+				m.described.names[i], ends[0].Port, m.net.Name(ends[0].Node), m.net.Name(ends[1].Node), text.Duration(m.cyclesNS(o.From))))
 		}
 	}
 	return warnings

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -63,7 +64,7 @@ func (m *measurement) starvationWarning() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the run gave up: none of its finite work was delivered for %s, so the endless traffic starves it",
-		formatTime(starvedAfter.Nanoseconds()))}
+		text.Duration(starvedAfter.Nanoseconds()))}
 }
 
 // leaveOutIdleTime takes the rates of finite work from its start on. An entry with a stop

@@ -12,6 +12,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -143,11 +144,11 @@ func (m *measurement) warnings() []string {
 	var warnings []string
 	if m.inWarmup && !m.interrupted {
 		warnings = append(warnings, fmt.Sprintf(
-			"the run deadlocked during its warm-up: the figures cover its first %s, from an empty network", formatTime(m.windowNS())))
+			"the run deadlocked during its warm-up: the figures cover its first %s, from an empty network", text.Duration(m.windowNS())))
 	} else if m.inWarmup {
 		warnings = append(warnings, fmt.Sprintf(
 			"the run was interrupted during its warm-up: the figures cover its first %s, from an empty network",
-			formatTime(m.windowNS())))
+			text.Duration(m.windowNS())))
 	}
 	for _, e := range m.entries {
 		if e.Latency.Samples == 0 && e.DroppedPackets == 0 && !m.interrupted {

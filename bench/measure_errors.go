@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -72,8 +73,8 @@ func (m *measurement) rareErrorsWarning(kinds []LinkErrors) []string {
 	}
 	remedy := "raise ber, as no run of this traffic is long enough"
 	if 2*enough*m.windowNS() < expected*longestNS {
-		remedy = fmt.Sprintf("raise ber, or measure this traffic for %s or more", formatTime(2*enough*m.windowNS()/expected))
+		remedy = fmt.Sprintf("raise ber, or measure this traffic for %s or more", text.Duration(2*enough*m.windowNS()/expected))
 	}
 	return []string{fmt.Sprintf("ber: errors should hit only %.2g packets in the window of %s, too few to show what they do; %s",
-		expected, formatTime(m.windowNS()), remedy)}
+		expected, text.Duration(m.windowNS()), remedy)}
 }

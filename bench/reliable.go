@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -113,10 +114,10 @@ func (m *measurement) lossWarnings(r *Result) (warnings []string) {
 		case c != nil && c.FailedConnections != 0:
 			f := c.Failures[0]
 			warn("traffic.%s: %d of %d connections ran out of retries, the first from host %d to host %d at %s (%s); messages flushed: %d",
-				e.Name, c.FailedConnections, c.Connections, f.Host, f.Peer, formatTime(f.AtNS), f.Cause, c.FlushedMessages)
+				e.Name, c.FailedConnections, c.Connections, f.Host, f.Peer, text.Duration(f.AtNS), f.Cause, c.FlushedMessages)
 		case c != nil && disturbed != 0 && e.waitingSince < ((m.start+m.end)/2).Tick() && !m.interrupted:
 			warn("traffic.%s: a connection has had no response for %s, and sends again only after reliable.timeout, %s; lower that, or run for longer",
-				e.Name, formatTime(m.ticksNS(float64(m.end.Tick()-e.waitingSince))), formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
+				e.Name, text.Duration(m.ticksNS(float64(m.end.Tick()-e.waitingSince))), text.Duration(m.resolved.Reliable.Timeout.Nanoseconds()))
 		case c != nil && disturbed == 0 && m.transport[i].Timeouts != 0:
 			warn("traffic.%s: connections timed out though no packet was lost; raise reliable.timeout", e.Name)
 		case c == nil && e.plan.Pattern == scenario.PingPong && dropped[i]+m.transport[i].Discarded != 0:

@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/batch"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -87,7 +88,7 @@ func (m *measurement) judgeBystanders() settling {
 	for _, e := range m.entries {
 		e.TooBrief = !e.plan.Finite() && (m.windowNS() < leastCrossings*e.transitNS || e.Packets+e.DroppedPackets < leastMessages && !e.Saturated)
 		if e.TooBrief && s.settled {
-			s = *changing("the finite work ends after %s, too soon to measure %s, which is endless", formatTime(m.windowNS()), e.Name)
+			s = *changing("the finite work ends after %s, too soon to measure %s, which is endless", text.Duration(m.windowNS()), e.Name)
 		}
 	}
 	return s
@@ -117,7 +118,7 @@ func (m *measurement) lasts(e *entryFigures) bool {
 
 func (j *windowJudge) fitsSchedule() *settling {
 	run, c, batches := &j.resolved.Run, &j.schedule, j.batches.count()-j.first
-	at := func(t units.Duration) string { return formatTime(t.Nanoseconds()) }
+	at := func(t units.Duration) string { return text.Duration(t.Nanoseconds()) }
 	switch {
 	case c.HasEpisode && c.EpisodeEnd > run.Warmup+run.Duration/2:
 		return changing("the scenario changes at %s, too late for the window to show what follows", at(c.EpisodeEnd))
@@ -145,10 +146,10 @@ func (j *windowJudge) length(e *entryFigures) *settling {
 	var s *settling
 	switch need := max(leastCrossings*e.transitNS, leastStays*stay); {
 	case window < need:
-		s = changing("the window is short beside the %s that %s takes to get through", formatTime(max(stay, e.transitNS)), e.Name)
+		s = changing("the window is short beside the %s that %s takes to get through", text.Duration(max(stay, e.transitNS)), e.Name)
 		s.longer = need / window
 	case j.first == 0 && warmup < stay && window < ampleStays*stay:
-		s = changing("the warm-up is shorter than the %s that %s takes to get through", formatTime(stay), e.Name)
+		s = changing("the warm-up is shorter than the %s that %s takes to get through", text.Duration(stay), e.Name)
 	}
 	return s
 }
@@ -176,7 +177,7 @@ func (j *windowJudge) timers(e *entryFigures) *settling {
 		what, timer = "packets of "+e.Name+" wait for a lifetime", longestLifetime(j.net)
 	}
 	if need := leastStays * timer.Nanoseconds(); need > j.windowNS() {
-		return &settling{reason: what + " of " + formatTime(timer.Nanoseconds()), longer: need / j.windowNS()}
+		return &settling{reason: what + " of " + text.Duration(timer.Nanoseconds()), longer: need / j.windowNS()}
 	}
 	return nil
 }

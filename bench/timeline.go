@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -162,7 +163,7 @@ func (m *measurement) timelineEntry(i int, marks []mark) TimelineEntry {
 func (m *measurement) timelineWarning() []string {
 	if s := m.slicer; s != nil && m.resolved.Run.Interval != 0 && s.span != s.first {
 		return []string{fmt.Sprintf("run.interval: the run is longer than %d such slices, so those of the timeline last %s",
-			scenario.MaxSlices, formatTime(m.cyclesNS(s.span)))}
+			scenario.MaxSlices, text.Duration(m.cyclesNS(s.span)))}
 	}
 	return nil
 }

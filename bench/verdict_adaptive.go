@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // adaptive reports whether packets may leave the paths of the forwarding tables.
@@ -20,11 +21,11 @@ func (m *measurement) sayAdaptiveWire(o output) (Cause, string) {
 	if m.net.IsSwitch(m.cable(o.end).peer.Node) {
 		t := m.trunkOf(o.end)
 		return CauseOversubscribedTier, fmt.Sprintf("The %s tier is oversubscribed %.3g:1: adaptive routing fills the %s to %s on average.",
-			m.tierOf(t.node).name, t.below/t.gbps, m.trunkName(t), percent(m.meanBusy(t)))
+			m.tierOf(t.node).name, t.below/t.gbps, m.trunkName(t), text.RoughPercent(m.meanBusy(t)))
 	}
 	cause, why := m.whyFull(o)
 	return cause, fmt.Sprintf("%s, which adaptive routing cannot help; the root is %s, whose wire is %s and where packets wait %s.",
-		why, m.portName(o.end), m.fullWords(o.end), formatTime(m.waitAt(o)))
+		why, m.portName(o.end), m.fullWords(o.end), text.Duration(m.waitAt(o)))
 }
 
 // sayAdaptiveSwitch quotes the waits of all switches, since nothing records the ways that packets took.
@@ -39,7 +40,7 @@ func (m *measurement) sayAdaptiveSwitch(s sender, cause Cause) (Cause, string) {
 	}
 	busiest := m.busiestBetweenSwitches()
 	return cause, fmt.Sprintf("%s under adaptive routing: packets wait %s a hop for %s, the busiest link between switches is %s full (%s), and %s.",
-		title, formatTime(byCause(m.chipWait)[wait]), waitedFor[wait], percent(m.busy(busiest)), m.endName(busiest), gets(s.entry))
+		title, text.Duration(byCause(m.chipWait)[wait]), waitedFor[wait], text.RoughPercent(m.busy(busiest)), m.endName(busiest), gets(s.entry))
 }
 
 func (m *measurement) busiestBetweenSwitches() (busiest sim.End) {

@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -37,7 +38,7 @@ func (m *measurement) workBound(c *CollectiveResult, j *collective.Job, work flo
 		busy := min(m.busy(e)*scale, work)
 		if busy > muchMore*own.ns && busy > b.ns {
 			b = bound{CauseSharedLink, busy, "A shared or slower link", fmt.Sprintf("%s is %s full, and its own packets take %s of a host's link",
-				way, percent(m.busy(e)), formatTime(own.ns))}
+				way, text.RoughPercent(m.busy(e)), text.Duration(own.ns))}
 		}
 		for _, l := range m.lanes(e) {
 			o := output{e, l.VL}
@@ -45,7 +46,7 @@ func (m *measurement) workBound(c *CollectiveResult, j *collective.Job, work flo
 			if m.stall(o) < endlessStall*(m.stall(o)+m.busy(e)) || held <= muchMore*b.ns {
 				continue
 			}
-			lacks := fmt.Sprintf("%s lacks credit on VL %d for %s of the time", way, l.VL, percent(m.stall(o)))
+			lacks := fmt.Sprintf("%s lacks credit on VL %d for %s of the time", way, l.VL, text.RoughPercent(m.stall(o)))
 			peer := m.cable(e).peer
 			switch {
 			case !m.net.IsSwitch(peer.Node):
@@ -56,7 +57,7 @@ func (m *measurement) workBound(c *CollectiveResult, j *collective.Job, work flo
 		}
 	}
 	if max(b.ns, idle) < explains*work {
-		return bound{cause: CauseUnknown, with: fmt.Sprintf("its packets take %s of a host's link, and %s", formatTime(own.ns), waits("packets", m.chipWait))}
+		return bound{cause: CauseUnknown, with: fmt.Sprintf("its packets take %s of a host's link, and %s", text.Duration(own.ns), waits("packets", m.chipWait))}
 	}
 	return b
 }
@@ -71,7 +72,7 @@ func (m *measurement) linkBound(j *collective.Job) bound {
 			most, host = ns, h
 		}
 	}
-	return bound{CauseSenderLink, most, "The links' rate", fmt.Sprintf("its packets hold the link of %s for %s", m.net.Hosts[host].Name, formatTime(most))}
+	return bound{CauseSenderLink, most, "The links' rate", fmt.Sprintf("its packets hold the link of %s for %s", m.net.Hosts[host].Name, text.Duration(most))}
 }
 
 // overhead returns the most that a host of the job spends on a step.
@@ -97,7 +98,7 @@ func (m *measurement) stepBound(j *collective.Job) bound {
 	}
 	link := m.cable(m.hostEnd(j.Ranks[0].Host)).link
 	step := m.overhead(j) + 2*link.Delay().Nanoseconds() + m.cyclesNS(m.net.Switches[m.cable(m.hostEnd(j.Ranks[0].Host)).peer.Node].Pipeline)
-	return bound{CauseLatency, steps * step, "Latency", fmt.Sprintf("it has %s of at least %s each", counted(int64(steps), "step"), formatTime(step))}
+	return bound{CauseLatency, steps * step, "Latency", fmt.Sprintf("it has %s of at least %s each", counted(int64(steps), "step"), text.Duration(step))}
 }
 
 // treeBounds are what a tree would take if only its latency (the first), its slots or its arithmetic held it back.
@@ -109,16 +110,16 @@ func (m *measurement) treeBounds(j *collective.Job, t *aggregation.Tree) []bound
 		loop = trip
 	}
 	bounds := []bound{{CauseLatency, trip + m.overhead(j), "Latency", fmt.Sprintf("a segment goes up its tree of depth %d and back in %s, and a host adds %s",
-		t.Root.Depth(), formatTime(trip), formatTime(m.overhead(j)))}}
+		t.Root.Depth(), text.Duration(trip), text.Duration(m.overhead(j)))}}
 	if slots := float64(t.Slots); segments > slots {
 		bounds = append(bounds, bound{CauseEngineSlots, segments / slots * loop, "The engines' room", fmt.Sprintf(
-			"its %.0f segments have %s, and each holds one for a round trip of at least %s", segments, counted(int64(t.Slots), "slot"), formatTime(loop))})
+			"its %.0f segments have %s, and each holds one for a round trip of at least %s", segments, counted(int64(t.Slots), "slot"), text.Duration(loop))})
 	}
 	for v := range t.Root.Switches {
 		a := m.net.Switches[v.Node].Aggregator
 		ns := float64(j.VectorSize()) / float64(max(payload, 1)) * m.combining(v.Node, payload)
 		bounds = append(bounds, bound{CauseEngineWidth, ns, "The engine's width", fmt.Sprintf("at %s a cycle, %s combines for %s",
-			formatSize(a.Width), m.net.Name(v.Node), formatTime(ns))})
+			text.ExactSize(a.Width), m.net.Name(v.Node), text.Duration(ns))})
 	}
 	return bounds
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -41,7 +42,7 @@ func (m *measurement) measuredVerdict(r *Result) (Cause, string) {
 		}
 		traffic := sentence
 		if f, found := m.worstFault(jobFault); found {
-			return f.cause, m.ifWrong(r, fmt.Sprintf("Collective %s takes %s. %s", r.Collectives[slowest].Name, formatTime(r.Collectives[slowest].TimeNS), f.sentence))
+			return f.cause, m.ifWrong(r, fmt.Sprintf("Collective %s takes %s. %s", r.Collectives[slowest].Name, text.Duration(r.Collectives[slowest].TimeNS), f.sentence))
 		}
 		cause, sentence = m.diagnoseJob(&r.Collectives[slowest], m.jobs.Jobs[slowest])
 		sentence = strings.TrimSpace(sentence + " " + traffic)
@@ -66,7 +67,7 @@ func (m *measurement) sayUnfinished(r *Result, job int) string {
 	case r.Packets.Dropped > 0:
 		why = fmt.Sprintf(" and %s dropped", counted(r.Packets.Dropped, "packet"))
 	}
-	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s.", r.Collectives[job].Name, percent(j.Progress()), why)
+	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s.", r.Collectives[job].Name, text.RoughPercent(j.Progress()), why)
 }
 
 // bound is the time of one repeat that a cause accounts for, and the words that say so.
@@ -86,16 +87,16 @@ func (m *measurement) diagnoseJob(c *CollectiveResult, j *collective.Job) (Cause
 	late := m.lateness(j)
 	work := max(c.TimeNS-waited-late.ns, 0)
 	b := longest([]bound{
-		{CauseTreeWait, waited, "Waiting for a streaming tree", fmt.Sprintf("other jobs held the locks for %s", formatTime(c.WaitedNS))},
+		{CauseTreeWait, waited, "Waiting for a streaming tree", fmt.Sprintf("other jobs held the locks for %s", text.Duration(c.WaitedNS))},
 		late,
 	})
 	if b.ns < nearlyFull*work {
 		b = m.workBound(c, j, work)
 	}
 	if b.cause == CauseUnknown {
-		return b.cause, fmt.Sprintf("No single cause bounds %s, which takes %s: %s.", c.Name, formatTime(c.TimeNS), b.with)
+		return b.cause, fmt.Sprintf("No single cause bounds %s, which takes %s: %s.", c.Name, text.Duration(c.TimeNS), b.with)
 	}
-	return b.cause, fmt.Sprintf("%s bounds %s, which takes %s: %s.", b.by, c.Name, formatTime(c.TimeNS), b.with)
+	return b.cause, fmt.Sprintf("%s bounds %s, which takes %s: %s.", b.by, c.Name, text.Duration(c.TimeNS), b.with)
 }
 
 func (m *measurement) lateness(j *collective.Job) bound {
@@ -103,8 +104,8 @@ func (m *measurement) lateness(j *collective.Job) bound {
 	n, delay, skew := float64(len(j.Ranks)), m.ticksNS(float64(last.Delay)), m.ticksNS(float64(j.Skew))
 	// The latest of n even draws comes at n/(n+1) of their range, on average.
 	return longest([]bound{
-		{CauseStraggler, delay, "A straggler", fmt.Sprintf("%s starts %s late", m.net.Hosts[last.Host].Name, formatTime(delay))},
-		{CauseStraggler, skew * n / (n + 1), "Skew", fmt.Sprintf("its hosts start up to %s apart", formatTime(skew))},
+		{CauseStraggler, delay, "A straggler", fmt.Sprintf("%s starts %s late", m.net.Hosts[last.Host].Name, text.Duration(delay))},
+		{CauseStraggler, skew * n / (n + 1), "Skew", fmt.Sprintf("its hosts start up to %s apart", text.Duration(skew))},
 	})
 }
 
@@ -153,7 +154,7 @@ func (m *measurement) sayEngineBlocks(s sender) (Cause, string) {
 	return CauseEngineBackPressure, fmt.Sprintf(
 		"Packets of %s wait for the aggregation engine in the input buffer that %s shares: its %s per port fill up%s, and %s lacks credit on VL %d for %s of the time.",
 		m.described.names[job], s.entry.Name, counted(int64(j.Trees[j.Used].Slots), "slot"), why,
-		m.net.Name(s.end.Node), s.VL, percent(s.source().CreditStall))
+		m.net.Name(s.end.Node), s.VL, text.RoughPercent(s.source().CreditStall))
 }
 
 // sharesLinkWithJob reports whether the sender's link is full, and a collective's packets take some of it.
@@ -165,5 +166,5 @@ func (m *measurement) sharesLinkWithJob(s sender) bool {
 
 func (m *measurement) saySharedWithJob(s sender) (Cause, string) {
 	return CauseSenderLink, fmt.Sprintf("The link of %s is %s full, and its traffic shares it with collectives: %s.",
-		m.net.Name(s.end.Node), percent(m.busy(s.end)), gets(s.entry))
+		m.net.Name(s.end.Node), text.RoughPercent(m.busy(s.end)), gets(s.entry))
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -24,7 +25,7 @@ func (m *measurement) withSpread(sentence string, u usage, root output) string {
 		if len(v.Hosts) > 1 {
 			who = counted(int64(len(v.Hosts)), "sender")
 		}
-		effect += fmt.Sprintf(", and %s from %s runs at %s of the link rate although it does not cross the root", v.Name, who, percent(v.Throughput))
+		effect += fmt.Sprintf(", and %s from %s runs at %s of the link rate although it does not cross the root", v.Name, who, text.RoughPercent(v.Throughput))
 		if len(c.Victims) > 1 {
 			effect += fmt.Sprintf(" (the worst of %d such entries)", len(c.Victims))
 		}
@@ -45,7 +46,7 @@ func (m *measurement) sayFullWire(o output) (Cause, string) {
 	}
 	cause, why := m.whyFull(o)
 	return cause, fmt.Sprintf("%s; the root is %s, whose wire is %s and where packets wait %s.",
-		why, m.portName(o.end), m.fullWords(o.end), formatTime(m.waitAt(o)))
+		why, m.portName(o.end), m.fullWords(o.end), text.Duration(m.waitAt(o)))
 }
 
 func (m *measurement) whyFull(o output) (Cause, string) {
@@ -58,20 +59,20 @@ func (m *measurement) whyFull(o output) (Cause, string) {
 		last := m.cable(m.hostEnd(h)).peer
 		a = m.aimedOver(last)
 		return CauseOversubscribed, fmt.Sprintf("A hot host: %s is offered %s of its link's rate by %s",
-			m.net.Hosts[h].Name, percent(a.gbps/m.gbps(last)), counted(int64(len(a.senders)), "sender"))
+			m.net.Hosts[h].Name, text.RoughPercent(a.gbps/m.gbps(last)), counted(int64(len(a.senders)), "sender"))
 	}
 	t := m.trunkOf(o.end)
 	trunk := m.trunkName(t)
 	if usable := m.usable(t); exceeds(t.below, t.gbps) && exceeds(usable, t.gbps) {
 		return CauseOversubscribedTier, fmt.Sprintf(
 			"The %s tier is oversubscribed %.3g:1: %s of their rate is aimed at the %s, which no routing can carry",
-			m.tierOf(t.node).name, t.below/t.gbps, percent(usable/t.gbps), trunk)
+			m.tierOf(t.node).name, t.below/t.gbps, text.RoughPercent(usable/t.gbps), trunk)
 	}
 	if len(a.senders) == 1 {
 		return CauseOversubscribed, fmt.Sprintf("A slow link: one sender aims %.4g Gb/s at its %.4g Gb/s", a.gbps, m.gbps(o.end))
 	}
 	return CauseSharedLink, fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
-		counted(int64(len(a.senders)), "sender"), percent(a.gbps/m.gbps(o.end)), trunk, percent(m.meanBusy(t)))
+		counted(int64(len(a.senders)), "sender"), text.RoughPercent(a.gbps/m.gbps(o.end)), trunk, text.RoughPercent(m.meanBusy(t)))
 }
 
 func (m *measurement) meanBusy(t trunk) (busy float64) {
@@ -94,7 +95,7 @@ func (m *measurement) sayLongCable(o output) (Cause, string) {
 	buffer, _ := m.credit(c.peer, o.vl)
 	return CauseCreditLoop, fmt.Sprintf("The credit loop between two switches is too long for its credit: the root is %s, "+
 		"which lacks credit on VL %d for %s while the buffer behind its %s of cable is %s full on average (%s).",
-		m.portName(o.end), o.vl, m.stallWords(o), formatTime(float64(c.link.Cable)/float64(units.Nanosecond)),
+		m.portName(o.end), o.vl, m.stallWords(o), text.Duration(float64(c.link.Cable)/float64(units.Nanosecond)),
 		m.meanwhile(o, m.lane(c.peer, o.vl).Input.Mean/float64(buffer)), m.bindingCredit(c.peer, o.vl))
 }
 
@@ -116,5 +117,5 @@ func (m *measurement) sayInsideSwitch(s sender, cause Cause, l limit) (Cause, st
 	default:
 	}
 	return cause, fmt.Sprintf("%s: packets from %s wait %s %s while their outputs are %s full, and %s; the root is %s.",
-		title, m.net.Name(l.from.end.Node), formatTime(wait), what, percent(q.busy), gets(s.entry), m.portName(l.at.end))
+		title, m.net.Name(l.from.end.Node), text.Duration(wait), what, text.RoughPercent(q.busy), gets(s.entry), m.portName(l.at.end))
 }

@@ -3,6 +3,8 @@ package bench
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // controlFault finds the entry that congestion control slows most, of those that would send more.
@@ -36,7 +38,7 @@ func (m *measurement) controlFault() (worst fault) {
 	}
 	why := "no port marked a packet in the window"
 	if root, most, total := m.mostRisen(func(c *Counters) uint64 { return c.PortXmitFECNMarks }); most > 0 {
-		why = fmt.Sprintf("%s of the marks are set at %s, whose wire is %s full", percent(float64(most)/float64(total)), m.portName(root), percent(m.busy(root)))
+		why = fmt.Sprintf("%s of the marks are set at %s, whose wire is %s full", text.RoughPercent(float64(most)/float64(total)), m.portName(root), text.RoughPercent(m.busy(root)))
 	}
 	return fault{worst.share, CauseCongestionControl, fmt.Sprintf("Congestion control holds senders back: %s, at a mean index of %.3g after %s; %s.",
 		gets(slowed), slowed.CongestionControl.MeanIndex, counted(slowed.CongestionControl.Notifications, "notification"), why)}
@@ -88,7 +90,7 @@ func (m *measurement) whyRetried(e *entryFigures) string {
 			return "no packet is lost, but " + m.pauseWords(pause{host: h, Interval: pauses[0]})
 		}
 	}
-	return fmt.Sprintf("no packet is lost, but responses take longer than reliable.timeout, %s", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
+	return fmt.Sprintf("no packet is lost, but responses take longer than reliable.timeout, %s", text.Duration(m.resolved.Reliable.Timeout.Nanoseconds()))
 }
 
 func (m *measurement) sayFailed(r *Result, e *entryFigures) (Cause, string) {
@@ -99,7 +101,7 @@ func (m *measurement) sayFailed(r *Result, e *entryFigures) (Cause, string) {
 	}
 	return CauseConnectionFailed, fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s.%s",
 		e.Name, e.Reliable.FailedConnections, e.Reliable.Connections, m.net.Hosts[first.Host].Name, m.net.Hosts[first.Peer].Name,
-		formatTime(first.AtNS), m.whyRetried(e), stuck)
+		text.Duration(first.AtNS), m.whyRetried(e), stuck)
 }
 
 // retryFault finds the reliable entry that loses most to sending packets again, and to waiting for time-outs.
@@ -115,7 +117,7 @@ func (m *measurement) retryFault() (worst fault) {
 		}
 		if disturbed := len(m.dropsOf(e)) > 0 || e.Delivery.ReorderedPackets > 0; disturbed && m.standstill(e) > share && m.awaitsTimeouts(e) {
 			share = m.standstill(e)
-			what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", formatTime(m.resolved.Reliable.Timeout.Nanoseconds()))
+			what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", text.Duration(m.resolved.Reliable.Timeout.Nanoseconds()))
 		}
 		if share > worst.share {
 			worst = fault{share, CauseRetransmission, fmt.Sprintf("Retransmission: %s, and %s; %s.", gets(e), what, m.whyRetried(e))}

@@ -10,6 +10,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -81,10 +82,10 @@ func lossWords(e *entryFigures) string {
 	var parts []string
 	packets := e.ShareOfPackets(e.DroppedPackets)
 	if e.DroppedPackets > 0 {
-		parts = append(parts, fmt.Sprintf("%s (%s)", counted(e.DroppedPackets, "packet"), percent(packets)))
+		parts = append(parts, fmt.Sprintf("%s (%s)", counted(e.DroppedPackets, "packet"), text.RoughPercent(packets)))
 	}
 	if share := e.lostMessages(); share > muchMore*packets {
-		parts = append(parts, fmt.Sprintf("%s (%s)", counted(max(e.Delivery.LostMessages, e.Delivery.DiscardedMessages), "message"), percent(share)))
+		parts = append(parts, fmt.Sprintf("%s (%s)", counted(max(e.Delivery.LostMessages, e.Delivery.DiscardedMessages), "message"), text.RoughPercent(share)))
 	}
 	return strings.Join(parts, " and ")
 }
@@ -99,7 +100,7 @@ func (m *measurement) reorderWords(e *entryFigures) string {
 	if m.adapts(e) {
 		by = "adaptive routing"
 	}
-	return fmt.Sprintf("%s reorders %s of its packets", by, percent(e.Delivery.ReorderedShare))
+	return fmt.Sprintf("%s reorders %s of its packets", by, text.RoughPercent(e.Delivery.ReorderedShare))
 }
 
 func (m *measurement) sayLoss(e *entryFigures) (Cause, string) {
@@ -118,7 +119,7 @@ func (m *measurement) sayLoss(e *entryFigures) (Cause, string) {
 	case cause == CauseDrops:
 		return cause, fmt.Sprintf("Drops: %s, the commonest reason being %s.", loses, commonest(drops))
 	case e.Saturated:
-		loses += fmt.Sprintf(" and gets %s of what it offers", percent(e.DeliveredShare))
+		loses += fmt.Sprintf(" and gets %s of what it offers", text.RoughPercent(e.DeliveredShare))
 	}
 	return cause, fmt.Sprintf("%s: %s; %s.", lossTitles[cause], loses, why)
 }
@@ -149,7 +150,7 @@ func (m *measurement) withLoss(sentence string, e *entryFigures) string {
 	case e.lostMessages() > muchMore*packets:
 		return continued(sentence, fmt.Sprintf("; %s also loses %s", e.Name, lossWords(e)))
 	}
-	return continued(sentence, fmt.Sprintf("; %s also loses %s of its packets, most as %s", e.Name, percent(packets), e.dropReason))
+	return continued(sentence, fmt.Sprintf("; %s also loses %s of its packets, most as %s", e.Name, text.RoughPercent(packets), e.dropReason))
 }
 
 // sayLostPing is for ping-pong that a loss before the window has silenced.
@@ -212,9 +213,9 @@ func (m *measurement) bitErrorWords() string {
 // during says when something holds, as far as the run saw it.
 func (m *measurement) during(t sim.Interval) string {
 	if t.Until >= m.end {
-		return fmt.Sprintf("from %s on", formatTime(m.cyclesNS(t.From)))
+		return fmt.Sprintf("from %s on", text.Duration(m.cyclesNS(t.From)))
 	}
-	return fmt.Sprintf("from %s to %s", formatTime(m.cyclesNS(t.From)), formatTime(m.cyclesNS(t.Until)))
+	return fmt.Sprintf("from %s to %s", text.Duration(m.cyclesNS(t.From)), text.Duration(m.cyclesNS(t.Until)))
 }
 
 func (m *measurement) overlap(t sim.Interval) units.Cycle {
@@ -290,7 +291,7 @@ func (m *measurement) rerouteWords() string {
 	case !found || slices.ContainsFunc(m.net.Links[o.Link].Ends[:], func(e sim.End) bool { return !m.net.IsSwitch(e.Node) }):
 		return "" // no route leads around a host's link
 	case rerouted && at < o.Until:
-		return ", and the tables change at " + formatTime(m.cyclesNS(at))
+		return ", and the tables change at " + text.Duration(m.cyclesNS(at))
 	}
 	return ", with no reroute in that time"
 }
@@ -302,9 +303,9 @@ func (m *measurement) noRouteWords() string {
 	if !rerouted {
 		return words + ", and the tables lack their destinations"
 	}
-	words += fmt.Sprintf(", and the tables lack their destinations from the reroute at %s", formatTime(m.cyclesNS(at)))
+	words += fmt.Sprintf(", and the tables lack their destinations from the reroute at %s", text.Duration(m.cyclesNS(at)))
 	if back, found := m.rerouteAfter(o.Until); found {
-		words += " until that at " + formatTime(m.cyclesNS(back))
+		words += " until that at " + text.Duration(m.cyclesNS(back))
 	}
 	return words
 }
@@ -319,9 +320,9 @@ func (m *measurement) lifetimeWords() (Cause, string) {
 		return CauseStalledHost, m.pauseWords(p) + ", and lifetimes discard what waits for it"
 	}
 	words := fmt.Sprintf("%s of what waited too long was discarded at %s, whose wire is %s full",
-		percent(float64(most)/float64(total)), m.portName(worst), percent(m.busy(worst)))
+		text.RoughPercent(float64(most)/float64(total)), m.portName(worst), text.RoughPercent(m.busy(worst)))
 	if stall := m.link(worst).CreditStall; stall >= tolerance {
-		words += fmt.Sprintf(" and which lacks credit %s of the time", percent(stall))
+		words += fmt.Sprintf(" and which lacks credit %s of the time", text.RoughPercent(stall))
 	} else if m.busy(worst) < nearlyFull {
 		words += ", as packets are too old by the time they reach it"
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -94,16 +95,14 @@ func (m *measurement) bindingPool(e sim.End, vl units.VL) string {
 	case most == reserve || reserve >= limit:
 		return ""
 	case 2*(reserve+l.held) < min(buffer, limit):
-		return fmt.Sprintf("the %s reserve binds, since a VL borrows only for credit that it has lately used", formatSize(reserve))
+		return fmt.Sprintf("the %s reserve binds, since a VL borrows only for credit that it has lately used", text.ExactSize(reserve))
 	case buffer >= limit:
 		return ""
 	case l.strands(buffer):
 		return fmt.Sprintf("stranded credit binds: other VLs, most of all VL %d of %s, keep %s of the pool as credit that they do not use "+
-			"and cannot give back, which leaves it %s to borrow", l.idlest.VL, m.portName(l.idlest.End), roughSize(l.stranded), roughSize(l.available))
+			"and cannot give back, which leaves it %s to borrow", l.idlest.VL, m.portName(l.idlest.End), text.RoughSize(l.stranded), text.RoughSize(l.available))
 	case buffer == most:
-		return fmt.Sprintf("the %s reserve and the %s that one VL may borrow bind", formatSize(reserve), roughSize(most-reserve))
+		return fmt.Sprintf("the %s reserve and the %s that one VL may borrow bind", text.ExactSize(reserve), text.RoughSize(most-reserve))
 	}
-	return fmt.Sprintf("the %s reserve binds, with about %s that other VLs leave it to borrow", formatSize(reserve), roughSize(buffer-reserve))
+	return fmt.Sprintf("the %s reserve binds, with about %s that other VLs leave it to borrow", text.ExactSize(reserve), text.RoughSize(buffer-reserve))
 }
-
-func roughSize(size units.Bytes) string { return scaled(float64(size), 1024, "B", "KiB", "MiB", "GiB") }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -27,7 +28,7 @@ func (m *measurement) windowWords(e *entryFigures) string {
 	}
 	effect := gets(e)
 	if idle := m.leastIdle(e); idle > 1-nearlyFull {
-		effect = fmt.Sprintf("its hosts' links are idle for %s of the time or more", percent(idle))
+		effect = fmt.Sprintf("its hosts' links are idle for %s of the time or more", text.RoughPercent(idle))
 	}
 	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so %s.", e.Name, most, effect)
 }
@@ -45,7 +46,7 @@ func (m *measurement) sayAcks(s sender) (cause Cause, sentence string, found boo
 		return "", "", false
 	}
 	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time, and ACKs take about %s of its link, so %s.",
-		m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(share), gets(s.entry)), true
+		m.net.Name(s.end.Node), text.RoughPercent(m.busy(s.end)), text.RoughPercent(share), gets(s.entry)), true
 }
 
 // windowChances returns about how often the entry's windows would shut if they were its only limit.

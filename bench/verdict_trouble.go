@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -87,7 +88,7 @@ func (m *measurement) pauseFault() fault {
 		return fault{}
 	}
 	return fault{p.stall, CauseStalledHost, fmt.Sprintf("A stalled host: %s, so %s is blocked for %s of the time, and senders lack credit for %s of it on average.",
-		m.pauseWords(p), m.portName(p.port), percent(p.stall), percent(m.senderCreditStall()))}
+		m.pauseWords(p), m.portName(p.port), text.RoughPercent(p.stall), text.RoughPercent(m.senderCreditStall()))}
 }
 
 func replays(c *Counters) uint64 { return c.PortXmitReplays }
@@ -118,7 +119,7 @@ func (m *measurement) replayFault() (worst fault) {
 	}
 	if worst.share > 0 {
 		worst.cause, worst.sentence = CauseReplays, fmt.Sprintf("Link-level retransmission: %s after bit errors hold up %s for %s of the time.",
-			counted(m.rise(at, replays), "replay"), m.linkName(at), percent(worst.share))
+			counted(m.rise(at, replays), "replay"), m.linkName(at), text.RoughPercent(worst.share))
 	}
 	return worst
 }
@@ -135,10 +136,10 @@ func (m *measurement) creditFault() (worst fault) {
 			if share := m.awaitingRepair(o); share > worst.share {
 				worst = fault{share, CauseLostCredit, fmt.Sprintf(
 					"Credit lost to bit errors: %s lacks it on VL %d for %s of the time, and waits for a keep-alive, which comes every %s.",
-					m.linkName(e), o.vl, percent(m.stall(o)), formatTime(m.cyclesNS(c.link.Errors.KeepAlive)))}
+					m.linkName(e), o.vl, text.RoughPercent(m.stall(o)), text.Duration(m.cyclesNS(c.link.Errors.KeepAlive)))}
 				if m.silent(e) {
 					worst.sentence = fmt.Sprintf("A dead link: bit errors spoil the credit updates of %s, which lacks credit on VL %d for %s of the time.",
-						m.linkName(e), o.vl, percent(m.stall(o)))
+						m.linkName(e), o.vl, text.RoughPercent(m.stall(o)))
 				}
 			}
 		}
@@ -212,7 +213,7 @@ func (m *measurement) sayStuck(r *Result) (cause Cause, sentence string, found b
 	}
 	if stalled != nil && r.Packets.InFlight > 0 {
 		return say(CauseStalledHost, fmt.Sprintf("%s stops taking packets at %s and never resumes",
-			m.net.Hosts[stalled.host].Name, formatTime(m.cyclesNS(stalled.From))))
+			m.net.Hosts[stalled.host].Name, text.Duration(m.cyclesNS(stalled.From))))
 	}
 	if cause, why := m.whyLost(m.allDrops()); cause != CauseDrops && r.Packets.InFlight == 0 && m.hosts.Offering() == 0 {
 		return cause, fmt.Sprintf("Stuck, but not in a credit loop: a collective never sends a lost packet again (%s: %s).", strings.ToLower(lossTitles[cause]), why), true

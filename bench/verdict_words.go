@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -39,7 +38,7 @@ func (m *measurement) sayNone(r *Result) (Cause, string) {
 	}
 	switch {
 	case delivered == 0 && pending > 0:
-		return CauseUnknown, fmt.Sprintf("No bottleneck can be named: no packet arrived in the window of %s.", formatTime(m.windowNS()))
+		return CauseUnknown, fmt.Sprintf("No bottleneck can be named: no packet arrived in the window of %s.", text.Duration(m.windowNS()))
 	case delivered == 0:
 		return CauseNone, "Nothing limits the traffic: there was none in the window."
 	}
@@ -54,14 +53,14 @@ func (m *measurement) sayNone(r *Result) (Cause, string) {
 			break
 		}
 	}
-	return CauseNone, fmt.Sprintf("%s: the busiest wire is %s full and %s.", limit, percent(busiest), waiting)
+	return CauseNone, fmt.Sprintf("%s: the busiest wire is %s full and %s.", limit, text.RoughPercent(busiest), waiting)
 }
 
 func waits(who string, w Wait) string {
 	if w.Total() < leastWait {
 		return who + " do not wait in the chip"
 	}
-	return fmt.Sprintf("%s wait %s in the chip", who, formatTime(w.Total()))
+	return fmt.Sprintf("%s wait %s in the chip", who, text.Duration(w.Total()))
 }
 
 // quoted returns the waits to quote for a sender, and whose they are. The chip's
@@ -77,7 +76,7 @@ func (m *measurement) quoted(link output, q queues) (string, Wait) {
 func (m *measurement) sayUnknown(s sender, q queues) (Cause, string) {
 	return CauseUnknown, fmt.Sprintf(
 		"No single cause stands out: %s, though the link of %s is %s full, it lacks credit %s of the time and %s.",
-		gets(s.entry), m.net.Name(s.end.Node), percent(m.busy(s.end)), percent(s.source().CreditStall), waits(m.quoted(s.output(), q)))
+		gets(s.entry), m.net.Name(s.end.Node), text.RoughPercent(m.busy(s.end)), text.RoughPercent(s.source().CreditStall), waits(m.quoted(s.output(), q)))
 }
 
 func (m *measurement) saySenderLink(o output) (Cause, string) {
@@ -89,7 +88,7 @@ func (m *measurement) saySenderLink(o output) (Cause, string) {
 	}
 	excess := ""
 	if offered > 1+tolerance {
-		excess = fmt.Sprintf(" and is offered %s of its link's rate", percent(offered))
+		excess = fmt.Sprintf(" and is offered %s of its link's rate", text.RoughPercent(offered))
 	}
 	for st := range m.streamsOver(o.end) {
 		if st.entry.reads() {
@@ -98,23 +97,23 @@ func (m *measurement) saySenderLink(o output) (Cause, string) {
 		}
 	}
 	return CauseSenderLink, fmt.Sprintf("The senders' own links are full: %s sends %s of the time%s, while %s.",
-		m.net.Name(o.end.Node), percent(m.busy(o.end)), excess, waits(m.quoted(o, m.queuesBehind(o))))
+		m.net.Name(o.end.Node), text.RoughPercent(m.busy(o.end)), excess, waits(m.quoted(o, m.queuesBehind(o))))
 }
 
 func (m *measurement) sayOversubscribed(o output) (Cause, string) {
 	lane := ""
 	if own := m.utilization(o.end, m.lane(o.end, o.vl).Sent); own < nearlyFull*m.busy(o.end) {
-		lane = fmt.Sprintf(" on VL %d, which has %s of it", o.vl, percent(own))
+		lane = fmt.Sprintf(" on VL %d, which has %s of it", o.vl, text.RoughPercent(own))
 	}
 	return CauseOversubscribed, fmt.Sprintf("Output %s is oversubscribed: its wire is %s and packets wait %s for it%s%s.",
-		m.portName(o.end), m.fullWords(o.end), formatTime(m.waitAt(o)), lane, m.effectOnSenders(o))
+		m.portName(o.end), m.fullWords(o.end), text.Duration(m.waitAt(o)), lane, m.effectOnSenders(o))
 }
 
 func (m *measurement) sayBurst(e *entryFigures, gbps float64, o output) (Cause, string) {
 	line := &e.plan.Timeline
 	return CauseBurst, fmt.Sprintf("A periodic burst: for %s in every %s, %s aims %s of a link's rate at %s, so packets wait %s for a wire that has room between bursts%s.",
-		formatTime(m.ticksNS(float64(line.Burst))), formatTime(m.ticksNS(float64(line.Period))), e.Name,
-		percent(gbps/m.gbps(o.end)), m.portName(o.end), formatTime(m.waitAt(o)), m.effectOnSenders(o))
+		text.Duration(m.ticksNS(float64(line.Burst))), text.Duration(m.ticksNS(float64(line.Period))), e.Name,
+		text.RoughPercent(gbps/m.gbps(o.end)), m.portName(o.end), text.Duration(m.waitAt(o)), m.effectOnSenders(o))
 }
 
 // effectOnSenders says who is held back by an output of a lone chip.
@@ -139,7 +138,7 @@ func (m *measurement) fullWords(e sim.End) string {
 	if m.busy(e) < nearlyFull {
 		return "full while its senders are active"
 	}
-	return percent(m.busy(e)) + " full"
+	return text.RoughPercent(m.busy(e)) + " full"
 }
 
 func (m *measurement) stallWords(o output) string {
@@ -149,9 +148,9 @@ func (m *measurement) stallWords(o output) string {
 // shareOfTime words a share of the window. For a link that is mostly idle, it leaves the idle time out.
 func shareOfTime(share, active float64) string {
 	if active < mostlyIdle {
-		return percent(ratio(share, active)) + " of the time spent active"
+		return text.RoughPercent(ratio(share, active)) + " of the time spent active"
 	}
-	return percent(share) + " of the time"
+	return text.RoughPercent(share) + " of the time"
 }
 
 // meanwhile words a mean over the window for the same time as stallWords.
@@ -159,16 +158,16 @@ func (m *measurement) meanwhile(o output, mean float64) string {
 	if active := m.stall(o) + m.busy(o.end); active < mostlyIdle {
 		mean = min(1, ratio(mean, active))
 	}
-	return percent(mean)
+	return text.RoughPercent(mean)
 }
 
 // limitName names a limit that is not the verdict's subject.
 func (m *measurement) limitName(l limit) string {
 	switch l.resource {
 	case senderWire:
-		return fmt.Sprintf("the link of %s, which is %s full", m.net.Name(l.at.end.Node), percent(m.busy(l.at.end)))
+		return fmt.Sprintf("the link of %s, which is %s full", m.net.Name(l.at.end.Node), text.RoughPercent(m.busy(l.at.end)))
 	case outputWire:
-		return fmt.Sprintf("the wire of %s, which is %s full", m.portName(l.at.end), percent(m.busy(l.at.end)))
+		return fmt.Sprintf("the wire of %s, which is %s full", m.portName(l.at.end), text.RoughPercent(m.busy(l.at.end)))
 	case crossbarPort:
 		return "the crossbar of " + m.net.Name(l.at.end.Node)
 	case switchCredit:
@@ -192,7 +191,7 @@ func continued(sentence, clause string) string {
 func (m *measurement) sayStarved(s sender, o output) (Cause, string) {
 	e, vl := o.end, o.vl
 	return CauseVLArbitration, fmt.Sprintf("VL arbitration starves VL %d at %s: it has %s of a wire that is %s full, and %s.",
-		vl, m.portName(e), percent(m.utilization(e, m.lane(e, vl).Sent)), percent(m.busy(e)), gets(s.entry))
+		vl, m.portName(e), text.RoughPercent(m.utilization(e, m.lane(e, vl).Sent)), text.RoughPercent(m.busy(e)), gets(s.entry))
 }
 
 func (m *measurement) sayReceiver(o output, drains bool) (Cause, string) {
@@ -208,7 +207,7 @@ func (m *measurement) sayReceiver(o output, drains bool) (Cause, string) {
 	}
 	return CauseReceiver, fmt.Sprintf("Receiver %s %s: %s lacks credit on VL %d for %s, its wire is %s full and packets wait %s for credit.",
 		receiver, reason, port, o.vl, m.stallWords(o), m.meanwhile(o, busy),
-		formatTime(m.queues([]output{o}).wait.NoCredit))
+		text.Duration(m.queues([]output{o}).wait.NoCredit))
 }
 
 func (m *measurement) sayCreditLoop(o output) (Cause, string) {
@@ -227,9 +226,9 @@ func (m *measurement) bindingCredit(e sim.End, vl units.VL) string {
 	}
 	buffer, limit := m.credit(e, vl)
 	if buffer < limit {
-		return fmt.Sprintf("the %s buffer binds", formatSize(buffer))
+		return fmt.Sprintf("the %s buffer binds", text.ExactSize(buffer))
 	}
-	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", sim.CreditLimit, formatSize(limit))
+	return fmt.Sprintf("the %d-block limit of %s binds, so more memory will hardly help", sim.CreditLimit, text.ExactSize(limit))
 }
 
 // sayInsideChip is for head-of-line blocking, the crossbar, or contention for the outputs of a lone chip.
@@ -238,13 +237,13 @@ func (m *measurement) sayInsideChip(s sender, cause Cause, from output, q queues
 	switch cause {
 	case CauseHeadOfLine:
 		return cause, fmt.Sprintf("Head-of-line blocking: %s spend %s of their %s in the chip's queues behind one bound for another output, and %s.",
-			who, formatTime(wait.HeadOfLine), formatTime(wait.Total()), gets(s.entry))
+			who, text.Duration(wait.HeadOfLine), text.Duration(wait.Total()), gets(s.entry))
 	case CauseCrossbar:
 		return cause, fmt.Sprintf("Crossbar contention: %s wait %s for the crossbar%s while their outputs are %s full, and %s.",
-			who, formatTime(wait.Crossbar), m.whyCrossbar(s, from), percent(q.busy), gets(s.entry))
+			who, text.Duration(wait.Crossbar), m.whyCrossbar(s, from), text.RoughPercent(q.busy), gets(s.entry))
 	default:
 		return cause, fmt.Sprintf("Contention for outputs: %s wait %s for wires that are %s full on average, which holds back their senders, and %s.",
-			who, formatTime(wait.BusyWire+wait.VLArbitration+wait.NoCredit), percent(q.busy), gets(s.entry))
+			who, text.Duration(wait.BusyWire+wait.VLArbitration+wait.NoCredit), text.RoughPercent(q.busy), gets(s.entry))
 	}
 }
 
@@ -253,7 +252,7 @@ func (m *measurement) whyCrossbar(s sender, from output) string {
 	c, lane := m.cable(from.end), m.lane(from.end, from.vl)
 	datapath := m.net.Switches[c.peer.Node].Datapath
 	if speedUp := wireTime(datapath, c.link.Rate) / m.cyclesNS(1); speedUp < fullWire {
-		return fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
+		return fmt.Sprintf(", whose datapath has %s of the link's rate,", text.RoughPercent(speedUp))
 	}
 	if copies := s.entry.plan.FanOut(s.Host); copies > 1 {
 		return fmt.Sprintf(", which each of their %d copies crosses,", copies)
@@ -266,7 +265,7 @@ func (m *measurement) whyCrossbar(s sender, from output) string {
 	if crossing*fullWire <= sending {
 		return ""
 	}
-	return fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,", length, formatTime(crossing), formatTime(sending))
+	return fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,", length, text.Duration(crossing), text.Duration(sending))
 }
 
 func counted(n int64, noun string) string {
@@ -279,9 +278,9 @@ func counted(n int64, noun string) string {
 // gets says how an entry fares.
 func gets(e *entryFigures) string {
 	if e.Saturated {
-		return fmt.Sprintf("%s gets %s of what it offers", e.Name, percent(e.DeliveredShare))
+		return fmt.Sprintf("%s gets %s of what it offers", e.Name, text.RoughPercent(e.DeliveredShare))
 	}
-	return fmt.Sprintf("%s runs at %s of its senders' rate", e.Name, percent(e.Throughput))
+	return fmt.Sprintf("%s runs at %s of its senders' rate", e.Name, text.RoughPercent(e.Throughput))
 }
 
 func (m *measurement) portName(e sim.End) string {
@@ -293,45 +292,4 @@ func (m *measurement) portName(e sim.End) string {
 		name += " of " + m.net.Name(e.Node)
 	}
 	return name
-}
-
-// percent keeps a digit after the point where rounding would claim none or all.
-func percent(share float64) string {
-	switch x := 100 * share; {
-	case x > 0 && x < 0.1:
-		return "under 0.1%"
-	case x > 0 && x < 10, x > 99 && x < 99.95:
-		return fmt.Sprintf("%.1f%%", x)
-	default:
-		return fmt.Sprintf("%.0f%%", x)
-	}
-}
-
-// formatTime writes nanoseconds as the tables do, so that a reader finds the figure there.
-func formatTime(ns float64) string {
-	if ns < leastWait {
-		return "0 ns"
-	}
-	return scaled(ns, 1000, "ns", "µs", "ms", "s")
-}
-
-// formatSize writes a size exactly, with the tables' space before the unit.
-func formatSize(size units.Bytes) string {
-	text := quantity.FormatSize(size)
-	number := strings.TrimRightFunc(text, unicode.IsLetter)
-	return number + " " + text[len(number):]
-}
-
-// scaled gives three significant digits in the first unit in which v is less than a step.
-func scaled(v, step float64, names ...string) string {
-	for len(names) > 1 && math.Round(v) >= step {
-		v, names = v/step, names[1:]
-	}
-	decimals := 0
-	if v < 9.995 {
-		decimals = 2
-	} else if v < 99.95 {
-		decimals = 1
-	}
-	return fmt.Sprintf("%.*f %s", decimals, v, names[0])
 }

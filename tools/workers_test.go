@@ -17,8 +17,8 @@ import (
 	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
+	"github.com/ibchip/ibchip/tools/internal/pcap"
 	"github.com/ibchip/ibchip/tools/internal/selection"
-	"github.com/ibchip/ibchip/tools/internal/tap"
 )
 
 // .ci/run also runs every test whose name starts with TestWorkers under the race detector.
@@ -53,7 +53,7 @@ func runOn(t *testing.T, s *bench.Scenario, workers int, probed bool) (out outpu
 		net := s.Network()
 		ports, err := selection.Ports(net, "")
 		require.NoError(t, err)
-		pins := tap.New(&capture, net, tap.Options{Selection: selection.Selection{Ports: ports, Until: selection.Forever}, In: true, Credits: true})
+		pins := pcap.New(&capture, net, pcap.Options{Selection: selection.Selection{Ports: ports, Until: selection.Forever}, In: true, Credits: true})
 		o.Check, o.Probe = true, sim.Probes{recorder, pins}
 		out.result, err = bench.Run(t.Context(), s, o)
 		require.NoError(t, err)

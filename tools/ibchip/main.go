@@ -2,10 +2,6 @@
 // docs/reference/commands.md describes it.
 package main
 
-import (
-	"os"
+import "github.com/ibchip/ibchip/tools/command"
 
-	"github.com/ibchip/ibchip/tools/internal/cli"
-)
-
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { command.Main() }

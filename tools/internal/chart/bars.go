@@ -46,7 +46,7 @@ func (b *Bars) SVG(title string) string {
 		for j, v := range bar.Values {
 			length := s.share(v) * (right - left)
 			c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%d" fill="%s"><title>%s</title></rect>`,
-				x, y-thickness/2, length, thickness, Colour(j), escape(bar.Tips[j]))
+				x, y-thickness/2, length, thickness, Colour(j), escapeXML(bar.Tips[j]))
 			x += length
 		}
 		c.add(`</g>`)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // The width of every drawing, and the room that a letter takes, in pixels.
@@ -45,16 +45,16 @@ type canvas struct{ strings.Builder }
 
 func (c *canvas) add(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
-// escape is the only way by which a caller's text enters a drawing.
-func escape(text string) string {
+// escapeXML is the only way by which a caller's text enters a drawing.
+func escapeXML(text string) string {
 	var b strings.Builder
-	_ = xml.EscapeText(&b, []byte(plain.Text(text))) // a Builder does not fail
+	_ = xml.EscapeText(&b, []byte(escape.Text(text))) // a Builder does not fail
 	return b.String()
 }
 
 // clip cuts from the middle, because long names tend to differ at one end.
 func clip(text string, letters int) string {
-	runes := []rune(plain.Text(text))
+	runes := []rune(escape.Text(text))
 	letters = max(letters, 5)
 	if len(runes) <= letters {
 		return string(runes)
@@ -65,7 +65,7 @@ func clip(text string, letters int) string {
 func textWidth(text string) float64 { return letter * float64(utf8.RuneCountInString(text)) }
 
 func (c *canvas) text(x, y float64, anchor string, colour Colour, text string) {
-	c.add(`<text x="%.1f" y="%.1f" text-anchor="%s" fill="%s">%s</text>`, x, y, anchor, colour, escape(text))
+	c.add(`<text x="%.1f" y="%.1f" text-anchor="%s" fill="%s">%s</text>`, x, y, anchor, colour, escapeXML(text))
 }
 
 func (c *canvas) line(x1, y1, x2, y2 float64, colour Colour, attributes string) {
@@ -122,5 +122,5 @@ const footer = 50
 func (c *canvas) document(title string, height float64) string {
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" width="%[1]g" role="img" aria-label="%[3]s" `+
 		`color="#788290" font-family="system-ui,Helvetica,Arial,sans-serif" font-size="13">%[4]s</svg>`,
-		width, height, escape(title), c.String())
+		width, height, escapeXML(title), c.String())
 }

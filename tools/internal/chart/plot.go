@@ -219,7 +219,7 @@ func (f *frame) series(s Series) {
 
 func (c *canvas) mark(x, y, r float64, m Mark, colour Colour, tip string) {
 	if tip != "" {
-		tip = "<title>" + escape(tip) + "</title>"
+		tip = "<title>" + escapeXML(tip) + "</title>"
 	}
 	switch m {
 	case Dot:

@@ -43,7 +43,7 @@ func (t *Tree) SVG(title string) string {
 			c.add(`<path d="M%.1f %.1fH%.1fV%.1fH%.1f" fill="none" stroke="%s"/>`, x+box, y, x+(box+column)/2, end, x+column, Neutral)
 		}
 		paint := fmt.Sprintf(`fill="%s" fill-opacity=".12" stroke="%[1]s"`, n.Colour)
-		c.add(`<g class="series"><title>%s</title><rect x="%.1f" y="%.1f" width="%.1f" height="%g" rx="4" %s/>`, escape(n.Tip), x, y-height/2, box, height, paint)
+		c.add(`<g class="series"><title>%s</title><rect x="%.1f" y="%.1f" width="%.1f" height="%g" rx="4" %s/>`, escapeXML(n.Tip), x, y-height/2, box, height, paint)
 		c.text(x+box/2, y+4.5, "middle", Neutral, clip(n.Label, int(box/letter)))
 		c.add(`</g>`)
 		return y

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ibchip/ibchip/tools/internal/dissect"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newDecode() *cobra.Command {
@@ -65,7 +65,7 @@ func decodeCapture(cmd *cobra.Command, name string, format dissect.Format) error
 	}
 	if at := summary.TruncatedAt; at != nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "ibchip: warning: %s is truncated: the record at offset %d is incomplete; whole packets before it: %d\n",
-			plain.Text(name), *at, summary.Packets)
+			escape.Text(name), *at, summary.Packets)
 	}
 	return nil
 }

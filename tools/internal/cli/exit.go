@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 const (
@@ -42,7 +42,7 @@ func complain(stderr io.Writer, err error) int {
 	}
 	prefix := "ibchip: "
 	for line := range strings.Lines(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ")) {
-		fmt.Fprintln(stderr, prefix+plain.Text(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(stderr, prefix+escape.Text(strings.TrimSuffix(line, "\n")))
 		prefix = ""
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {

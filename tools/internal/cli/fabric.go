@@ -9,7 +9,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench/fabric"
 	"github.com/ibchip/ibchip/internal/outfile"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
@@ -67,7 +67,7 @@ func (a *fabricAnswer[T]) print(cmd *cobra.Command, result T, asTables func(io.W
 	if !a.asJSON {
 		return unlessClosedPipe(asTables(cmd.OutOrStdout()))
 	}
-	document, err := plain.JSON(result)
+	document, err := escape.JSON(result)
 	if err == nil {
 		_, err = cmd.OutOrStdout().Write(document)
 	}
@@ -93,7 +93,7 @@ func newFabricRoute() *cobra.Command {
 			}
 			err = answer.print(cmd, route, func(w io.Writer) error { return tables.FabricRoute(w, route) })
 			if err == nil && route.Problem != "" {
-				return &exitError{exitFailed, plain.Text(route.Problem)}
+				return &exitError{exitFailed, escape.Text(route.Problem)}
 			}
 			return err
 		}))

@@ -14,8 +14,8 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/fabric"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/examples"
-	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
 // fabricFlags gives a command its FABRIC argument and the flags that say how it is routed.
@@ -72,7 +72,7 @@ func (f *fabricFlags) load(cmd *cobra.Command, name string) (fabricSource, error
 
 func warnOfFabric(cmd *cobra.Command, warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "ibchip: warning:", plain.Text(warning))
+		fmt.Fprintln(cmd.ErrOrStderr(), "ibchip: warning:", escape.Text(warning))
 	}
 }
 

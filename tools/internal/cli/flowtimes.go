@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // saveFlowTimes writes a row for each flow, if there is a file for them.
@@ -42,7 +42,7 @@ func saveFlowTimes(file *output, result *bench.Result) error {
 
 // textCell keeps a spreadsheet from taking a name for a formula.
 func textCell(s string) string {
-	s = plain.Text(s)
+	s = escape.Text(s)
 	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
 		return "'" + s
 	}

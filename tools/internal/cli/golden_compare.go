@@ -11,7 +11,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newGoldenCheck() *cobra.Command {
@@ -55,7 +55,7 @@ func checkTraces(cmd *cobra.Command, paths []string, options bench.Options) erro
 		case err != nil:
 			failed, worst = failed+1, max(worst, complain(stderr, err))
 		default:
-			fmt.Fprintf(out, "%s: ok, %s\n", plain.Text(path), summary)
+			fmt.Fprintf(out, "%s: ok, %s\n", escape.Text(path), summary)
 		}
 	}
 	if failed > 0 {
@@ -69,7 +69,7 @@ func printMismatch(w io.Writer, err error) bool {
 	mismatch, ok := errors.AsType[*golden.Mismatch](err)
 	if ok {
 		for line := range strings.SplitSeq(mismatch.Error(), "\n") {
-			fmt.Fprintln(w, plain.Text(line))
+			fmt.Fprintln(w, escape.Text(line))
 		}
 	}
 	return ok

@@ -10,7 +10,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/internal/outfile"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newGoldenRecord() *cobra.Command {
@@ -69,7 +69,7 @@ func recordTrace(cmd *cobra.Command, src source, path string) error {
 	if err := file.Commit(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s: recorded %s\n", plain.Text(path), summary)
+	fmt.Fprintf(out, "%s: recorded %s\n", escape.Text(path), summary)
 	if summary.Deadlock {
 		return errDeadlock
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/golden/rtl"
 	"github.com/ibchip/ibchip/internal/outfile"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newGoldenExport() *cobra.Command {
@@ -41,7 +41,7 @@ DIR is new, empty or an unchanged export. docs/reference/rtl.md describes the fi
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d packets in (%d bytes, %d without a tag), %d expected out, %d drops demanded, %d allowed\n",
-				plain.Text(args[1]), s.Packets, s.Bytes, s.Untagged, s.Expected, s.Drops, s.MayDrop)
+				escape.Text(args[1]), s.Packets, s.Bytes, s.Untagged, s.Expected, s.Drops, s.MayDrop)
 			return err
 		},
 	}
@@ -79,7 +79,7 @@ a test bench must write.`,
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: legal: %d packets in, %d out, %d dropped, %d in flight; %d credit updates\n"+
 				"Of the packets out, %d had a sum to compare and %d had times.\n",
-				plain.Text(args[0]), r.In, r.Out, r.Dropped, r.InFlight, r.Updates, r.Summed, r.Timed)
+				escape.Text(args[0]), r.In, r.Out, r.Dropped, r.InFlight, r.Updates, r.Summed, r.Timed)
 			return err
 		},
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/tap"
+	"github.com/ibchip/ibchip/tools/internal/pcap"
 )
 
 // defaultPcapLimit keeps a capture of full packets to about 420 MB.
@@ -25,7 +25,7 @@ type pcapRecorder struct {
 	credits         bool
 
 	file *output
-	tap  *tap.Tap
+	tap  *pcap.Tap
 }
 
 func (p *pcapRecorder) register(cmd *cobra.Command) {
@@ -50,7 +50,7 @@ func (p *pcapRecorder) start(r *recording) (sim.Probe, error) {
 		return nil, nil
 	}
 	extension := strings.ToLower(filepath.Ext(p.path))
-	o := tap.Options{
+	o := pcap.Options{
 		In: p.direction == "in" || p.direction == "both", Out: p.direction == "out" || p.direction == "both",
 		Credits: p.credits, Limit: p.limit, Classic: extension == ".pcap",
 	}
@@ -74,7 +74,7 @@ func (p *pcapRecorder) start(r *recording) (sim.Probe, error) {
 	if p.file.IsStdout() && term.IsTerminal(int(os.Stdout.Fd())) {
 		return nil, errors.New("--pcap would write binary data to the terminal; name a file, or add | wireshark -k -i -")
 	}
-	p.tap = tap.New(p.file, r.network, o)
+	p.tap = pcap.New(p.file, r.network, o)
 	return p.tap, nil
 }
 

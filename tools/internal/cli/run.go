@@ -12,7 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
@@ -154,7 +154,7 @@ func (c *runCommand) simulate(cmd *cobra.Command, scenario *bench.Scenario, prob
 
 func warn(stderr io.Writer, warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(stderr, "ibchip: warning:", plain.Text(warning))
+		fmt.Fprintln(stderr, "ibchip: warning:", escape.Text(warning))
 	}
 }
 
@@ -176,7 +176,7 @@ func save(file *output, result runDocument) error {
 }
 
 func writeJSON[T any](w io.Writer, v T) error {
-	document, err := plain.JSON(v)
+	document, err := escape.JSON(v)
 	if err == nil {
 		_, err = w.Write(document)
 	}

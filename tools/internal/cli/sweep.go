@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/internal/outfile"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/report"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -132,7 +132,7 @@ func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if folder.Earlier != "" {
-		fmt.Fprintf(cmd.ErrOrStderr(), "ibchip: an earlier release began this sweep. Its runs are done again, and its own figures are kept in %s\n", plain.Text(folder.Earlier))
+		fmt.Fprintf(cmd.ErrOrStderr(), "ibchip: an earlier release began this sweep. Its runs are done again, and its own figures are kept in %s\n", escape.Text(folder.Earlier))
 	}
 	plan = folder.Plan()
 	warn(cmd.ErrOrStderr(), plan.Warnings())
@@ -195,7 +195,7 @@ func (c *sweepCommand) submit(ctx context.Context, stderr io.Writer, scenario st
 		Stdin:   c.stdin.Bytes(), Shards: c.shards, Sbatch: c.sbatch, Progress: bar.update,
 		Submitted: func(job string, shards int) {
 			bar.clear()
-			fmt.Fprintf(stderr, "ibchip: waiting for Slurm job %s (runs: %d, shards: %d); Ctrl-C cancels it\n", plain.Text(job), len(runs), shards)
+			fmt.Fprintf(stderr, "ibchip: waiting for Slurm job %s (runs: %d, shards: %d); Ctrl-C cancels it\n", escape.Text(job), len(runs), shards)
 		},
 	}
 	for _, set := range c.scenario.sets {
@@ -224,7 +224,7 @@ func (c *sweepCommand) publish(cmd *cobra.Command, src source, folder *sweep.Fol
 		if err := outfile.Write(folder.Path(file.name), guardOf(src.files), file.write); err != nil {
 			return err
 		}
-		paths = append(paths, plain.Text(folder.Path(file.name)))
+		paths = append(paths, escape.Text(folder.Path(file.name)))
 	}
 	warn(cmd.ErrOrStderr(), firstWarnings(results))
 	err := tables.WriteSweep(cmd.OutOrStdout(), results)

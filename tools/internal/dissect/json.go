@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ibchip/ibchip/packetfmt"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // JSON returns the format of one document, with a line for each packet.
@@ -32,7 +32,7 @@ func (d *document) row(w *bufio.Writer, p *packet) error {
 		fmt.Fprintf(w, `,"time":"%s","time_ns":%d`, p.Time.Format("2006-01-02T15:04:05.000000000Z"), ns)
 	}
 	if d.quoted == nil || d.name != p.InterfaceName {
-		quoted, err := plain.JSON(p.InterfaceName)
+		quoted, err := escape.JSON(p.InterfaceName)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ibchip/ibchip/packetfmt"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // Table returns the format for people. It streams, so it cannot size its columns in advance.
@@ -23,7 +23,7 @@ type table struct {
 const rowLayout = "%6v %13v  %-*v %5v %5v %2v %2v %5v %8v %8v  %-4v %-4v %v\n"
 
 func (t *table) row(w *bufio.Writer, p *packet) error {
-	name := cmp.Or(plain.Text(p.InterfaceName), strconv.Itoa(p.Interface))
+	name := cmp.Or(escape.Text(p.InterfaceName), strconv.Itoa(p.Interface))
 	t.nameWidth = max(t.nameWidth, len(name), 12)
 	if p.number == 1 {
 		fmt.Fprintf(w, rowLayout, "No.", "Time (s)", t.nameWidth, "Interface", "SLID", "DLID", "VL", "SL", "Bytes", "QP", "PSN", "ICRC", "VCRC", "Packet")

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -11,7 +12,7 @@ import (
 var (
 	jobTime = &measure{
 		name: "Time", caption: "From a collective's start to its last host's result, per repeat. One that is unfinished or wrong is marked as failed.",
-		axis: chart.Axis{Label: "Time", Unit: chart.Nanoseconds, Log: true}, format: tables.Duration,
+		axis: chart.Axis{Label: "Time", Unit: chart.Nanoseconds, Log: true}, format: text.Duration,
 		ofJob: func(c *sweep.Collective) *sweep.Estimate { return c.TimeNS },
 	}
 	jobRate = &measure{
@@ -42,7 +43,7 @@ func (s *study) jobPoints() section {
 	out := section{Section: tables.Section{Title: "Collectives"}}
 	for i := range s.Rows {
 		if len(t.Rows) >= maxTableRows {
-			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", tables.Count(i), counted(len(s.Rows), "point"))
+			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", text.Count(i), counted(len(s.Rows), "point"))
 			break
 		}
 		row := &s.Rows[i]

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
-	"github.com/ibchip/ibchip/tools/internal/tables"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -90,7 +90,7 @@ func (s *study) panels(groups []curve, all []string) []panel {
 	entries, remark := all, ""
 	together := len(groups) == 1 && len(entries) <= chart.Colours
 	if len(groups) > chart.Colours {
-		remark = fmt.Sprintf(" Only %d of the %s combinations of the other keys are drawn.", chart.Colours, tables.Count(len(groups)))
+		remark = fmt.Sprintf(" Only %d of the %s combinations of the other keys are drawn.", chart.Colours, text.Count(len(groups)))
 	}
 	if !together && len(entries) > maxEntries {
 		remark += fmt.Sprintf(" Only the first %d of %d entries have plots.", maxEntries, len(entries))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
@@ -61,7 +62,7 @@ func addUse(bars *chart.Bars, label string, l *bench.LinkFigures) {
 	// One VL can lack credit while another sends, but a bar is one window long.
 	bars.Rows = append(bars.Rows, chart.Bar{
 		Label: label, Values: []float64{l.Utilization, min(l.CreditStall, 1-l.Utilization)},
-		Tips: []string{"sending: " + tables.Percent(l.Utilization), "without credit: " + tables.Percent(l.CreditStall)},
+		Tips: []string{"sending: " + text.Percent(l.Utilization), "without credit: " + text.Percent(l.CreditStall)},
 	})
 }
 
@@ -71,5 +72,5 @@ func amongShown(r *bench.Result) string {
 		return ""
 	}
 	return fmt.Sprintf(" Only the %s ports on the hottest links are looked at; --ports adds the other %s.",
-		tables.Count(len(r.Ports)), tables.Count(r.Fabric.PortsLeftOut))
+		text.Count(len(r.Ports)), text.Count(r.Fabric.PortsLeftOut))
 }

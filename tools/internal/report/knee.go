@@ -7,11 +7,11 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/loop"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
-	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
 // markBuffers adds each curve's knee and closed form, and returns the caption's words for them.
@@ -20,7 +20,7 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	for i, c := range curves {
 		series := plot.Series[i]
 		if p, found := knee(series.Points); found {
-			ring := chart.Ring{X: p.X, Y: p.Y, Colour: series.Colour, Label: tables.Size(p.X)}
+			ring := chart.Ring{X: p.X, Y: p.Y, Colour: series.Colour, Label: text.Size(p.X)}
 			if j := slices.IndexFunc(plot.Rings, func(r chart.Ring) bool { return r.X == p.X && math.Abs(r.Y-p.Y) < 0.01*p.Y }); j >= 0 {
 				plot.Rings[j].Colour = chart.Neutral
 			} else {
@@ -32,10 +32,10 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 			continue
 		}
 		need, enough := hop.Need()
-		label := tables.Size(float64(need))
+		label := text.Size(float64(need))
 		if !enough {
 			need = hop.Limit()
-			label = fmt.Sprintf("credit limit: at most %s", tables.Percent(hop.Ceiling()))
+			label = fmt.Sprintf("credit limit: at most %s", text.Percent(hop.Ceiling()))
 		}
 		if j := slices.IndexFunc(plot.Rules, func(r chart.Rule) bool { return r.Label == label }); j >= 0 {
 			plot.Rules[j].Colour = chart.Neutral

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
-	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
 // A measure is a figure of a traffic entry or collective that a sweep can plot.
@@ -22,7 +22,7 @@ type measure struct {
 var (
 	throughput = &measure{
 		name: "Throughput", caption: "Wire bytes delivered, as a mean over the senders.",
-		axis: chart.Axis{Label: "Share of link rate", Unit: chart.Share}, format: tables.Percent,
+		axis: chart.Axis{Label: "Share of link rate", Unit: chart.Share}, format: text.Percent,
 		of: func(t *sweep.Traffic) *sweep.Estimate { return &t.Throughput },
 	}
 	goodput = &measure{
@@ -37,7 +37,7 @@ var (
 func latencyAt(percentile string, of func(*sweep.Latency) *sweep.Estimate) *measure {
 	name := percentile + " latency"
 	return &measure{
-		name: name, percentile: percentile, format: tables.Duration,
+		name: name, percentile: percentile, format: text.Duration,
 		caption: "From a message's creation to the delivery of its last byte. At a saturated point it may grow with the length of the run.",
 		axis:    chart.Axis{Label: name, Unit: chart.Nanoseconds, Log: true},
 		of: func(t *sweep.Traffic) *sweep.Estimate {

@@ -8,7 +8,7 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
@@ -50,12 +50,12 @@ func (p *page) add(title string, figures []figure) {
 }
 
 func (p *page) write(w io.Writer, scenario json.RawMessage) error {
-	text, err := plain.JSON(scenario)
+	text, err := escape.JSON(scenario)
 	if err != nil {
 		return err
 	}
 	p.Scenario = string(text)
-	t, err := template.New("page").Funcs(template.FuncMap{"text": plain.Text}).Parse(layout)
+	t, err := template.New("page").Funcs(template.FuncMap{"text": escape.Text}).Parse(layout)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -47,7 +48,7 @@ func byPort(ports []bench.PortResult, y chart.Axis, format func(float64) string,
 
 func utilisation(r *bench.Result) []figure {
 	return []figure{draw("Utilisation by port", "The share of the window for which each wire carried data. Point at a mark for its port."+amongShown(r),
-		byPort(r.Ports, chart.Axis{Label: "Utilisation", Unit: chart.Share}, tables.Percent,
+		byPort(r.Ports, chart.Axis{Label: "Utilisation", Unit: chart.Share}, text.Percent,
 			portFigure{"into the switch", func(p *bench.PortResult) float64 { return p.RxUtilization }},
 			portFigure{"out of the switch", func(p *bench.PortResult) float64 { return p.TxUtilization }}))}
 }
@@ -62,7 +63,7 @@ func occupancyByPort(r *bench.Result) []figure {
 		}}
 	}
 	return []figure{draw("Input occupancy by port", "Each figure is the highest among the port's VLs. Where marks coincide, the later in the legend shows."+amongShown(r),
-		byPort(r.Ports, chart.Axis{Label: "Held in one VL", Unit: chart.Bytes}, tables.Size,
+		byPort(r.Ports, chart.Axis{Label: "Held in one VL", Unit: chart.Bytes}, text.Size,
 			highest("peak", func(o bench.Occupancy) float64 { return float64(o.Peak) }),
 			highest("p99", func(o bench.Occupancy) float64 { return float64(o.P99) }),
 			highest("mean", func(o bench.Occupancy) float64 { return o.Mean })))}
@@ -92,10 +93,10 @@ func waiting(r *bench.Result) []figure {
 	}
 	bars := chart.Bars{X: chart.Axis{Label: "Mean wait per packet", Unit: chart.Nanoseconds}}
 	add := func(label string, w bench.Wait) {
-		bar := chart.Bar{Label: label, Total: tables.Duration(w.Total())}
+		bar := chart.Bar{Label: label, Total: text.Duration(w.Total())}
 		bars.Parts, bar.Values = tables.Waits(w)
 		for i, ns := range bar.Values {
-			bar.Tips = append(bar.Tips, bars.Parts[i]+": "+tables.Duration(ns))
+			bar.Tips = append(bar.Tips, bars.Parts[i]+": "+text.Duration(ns))
 		}
 		bars.Rows = append(bars.Rows, bar)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -72,7 +73,7 @@ func (r *Recorder) distribution(result *bench.Result) []figure {
 	}
 	caption := "Each step to the right is ten times rarer. Pending messages count at their age. A curve ends at its slowest message, and is dashed where fewer than ten messages lie beyond."
 	if len(entries) > chart.Colours {
-		caption += fmt.Sprintf(" Of %s entries, the %d with the highest p99 are drawn.", tables.Count(len(entries)), chart.Colours)
+		caption += fmt.Sprintf(" Of %s entries, the %d with the highest p99 are drawn.", text.Count(len(entries)), chart.Colours)
 		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(result.Traffic[b].Latency.P99, result.Traffic[a].Latency.P99) })
 		entries = entries[:chart.Colours]
 	}
@@ -126,7 +127,7 @@ func (r *Recorder) overTime(result *bench.Result) []figure {
 		}
 		fullest.Series, total.Series = append(fullest.Series, peaks), append(total.Series, means)
 	}
-	step := tables.Duration(r.nanoseconds(r.input.width.Tick()))
+	step := text.Duration(r.nanoseconds(r.input.width.Tick()))
 	return []figure{
 		draw("Total occupancy over time", "The mean in each "+step+". If it still climbs at the end, the run had not settled.", &total),
 		draw("The fullest buffer over time", "The most that any one buffer held in each "+step+".", &fullest),

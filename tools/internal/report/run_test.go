@@ -11,9 +11,9 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/randscenario"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
-	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
 const busy = `
@@ -118,7 +118,7 @@ func TestPortsOfManySwitchesAreRanked(t *testing.T) {
 		ports[i] = bench.PortResult{Switch: fmt.Sprint("leaf", i/64), Port: units.Port(i%64 + 1), Peer: "spine"}
 	}
 	ports[3333].TxUtilization = 0.9
-	points := byPort(ports, chart.Axis{}, tables.Percent, portFigure{"", func(p *bench.PortResult) float64 { return p.TxUtilization }}).Series[0].Points
+	points := byPort(ports, chart.Axis{}, text.Percent, portFigure{"", func(p *bench.PortResult) float64 { return p.TxUtilization }}).Series[0].Points
 	assert.Len(t, points, 400)
 	assert.Equal(t, chart.Point{X: 1, Y: 0.9, Tip: "leaf52/6 (spine): 90.0%"}, points[0])
 }

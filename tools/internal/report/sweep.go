@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 	"github.com/ibchip/ibchip/tools/internal/tables"
@@ -82,7 +83,7 @@ func counted(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return tables.Count(n) + " " + noun
+	return text.Count(n) + " " + noun
 }
 
 func (s *study) summarise(p *page) {
@@ -93,7 +94,7 @@ func (s *study) summarise(p *page) {
 	var parts []string
 	for _, status := range []string{"ok", "not settled", "saturated", "failed", "deadlock", "invalid"} {
 		if counts[status] > 0 {
-			parts = append(parts, tables.Count(counts[status])+" "+status)
+			parts = append(parts, text.Count(counts[status])+" "+status)
 		}
 	}
 	p.Status, p.Trouble = counted(len(s.Rows), "point")+": "+strings.Join(parts, ", "), counts["ok"] < len(s.Rows)
@@ -162,7 +163,7 @@ func (s *study) flagged() section {
 	}
 	out, rows := section{Section: tables.Section{Title: "Failed and unsettled points"}}, slices.Concat(failed, unsettled)
 	if len(rows) > maxFlagged {
-		out.Lead = fmt.Sprintf("The first %d of %s; results.csv has them all.", maxFlagged, tables.Count(len(rows)))
+		out.Lead = fmt.Sprintf("The first %d of %s; results.csv has them all.", maxFlagged, text.Count(len(rows)))
 		rows = rows[:maxFlagged]
 	}
 	if header := s.header("Status", "Why"); len(rows) > 0 {
@@ -179,7 +180,7 @@ func (s *study) points() section {
 	out := section{Section: tables.Section{Title: "Points"}}
 	for i := range s.Rows {
 		if len(t.Rows) >= maxTableRows {
-			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", tables.Count(i), counted(len(s.Rows), "point"))
+			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", text.Count(i), counted(len(s.Rows), "point"))
 			break
 		}
 		row := &s.Rows[i]
@@ -188,8 +189,8 @@ func (s *study) points() section {
 		}
 		for j := range row.Traffic {
 			e := &row.Traffic[j]
-			t.Rows = append(t.Rows, cells(row, statusOf(row), string(row.Cause), e.Name, tables.Size(float64(row.SRAMBytes)),
-				throughput.text(e), tables.Percent(e.MinThroughput.Mean), median.text(e), tail.text(e)))
+			t.Rows = append(t.Rows, cells(row, statusOf(row), string(row.Cause), e.Name, text.Size(float64(row.SRAMBytes)),
+				throughput.text(e), text.Percent(e.MinThroughput.Mean), median.text(e), tail.text(e)))
 		}
 	}
 	out.Tables = []tables.Table{t}

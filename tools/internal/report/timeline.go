@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
-	"github.com/ibchip/ibchip/tools/internal/plain"
-	"github.com/ibchip/ibchip/tools/internal/tables"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 const (
@@ -23,20 +23,20 @@ func timeline(r *bench.Result) []figure {
 	if len(t.Traffic) == 0 || r.Window.LengthNS == 0 {
 		return nil
 	}
-	step, entries := tables.Duration(t.IntervalNS), make([]int, len(t.Traffic))
+	step, entries := text.Duration(t.IntervalNS), make([]int, len(t.Traffic))
 	for i := range entries {
 		entries[i] = i
 	}
 	remark := ""
 	if len(entries) > chart.Colours {
-		remark = fmt.Sprintf(" Of %s entries, the %d that get least of what they offer are drawn.", tables.Count(len(entries)), chart.Colours)
+		remark = fmt.Sprintf(" Of %s entries, the %d that get least of what they offer are drawn.", text.Count(len(entries)), chart.Colours)
 		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(r.Traffic[a].DeliveredShare, r.Traffic[b].DeliveredShare) })
 		entries = entries[:chart.Colours]
 	}
 	time := chart.Axis{Label: "Time", Unit: chart.Nanoseconds, Tight: true}
 	rules, leftOut := eventRules(r)
 	if leftOut > 0 {
-		remark += fmt.Sprintf(" The last %s events are not marked.", tables.Count(leftOut))
+		remark += fmt.Sprintf(" The last %s events are not marked.", text.Count(leftOut))
 	}
 	rates := chart.Plot{X: time, Y: chart.Axis{Label: "Delivered, of a sender's link rate", Unit: chart.Share}, Rules: rules}
 	drops := chart.Plot{X: time, Y: chart.Axis{Label: "Packets dropped", Unit: chart.Whole}, Rules: rules}
@@ -71,7 +71,7 @@ func eventRules(r *bench.Result) (rules []chart.Rule, leftOut int) {
 		}
 		label := []rune(strings.NewReplacer("_", " ", "-", " ").Replace(string(e.Kind)))
 		if e.Kind != bench.EventReroute && e.Target != "" {
-			label = append(label, []rune(": "+plain.Text(e.Target))...)
+			label = append(label, []rune(": "+escape.Text(e.Target))...)
 		}
 		if len(label) > labelLength {
 			label = append(label[:labelLength-1], '…')

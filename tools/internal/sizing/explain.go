@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/loop"
-	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
 // The causes that a search finds for itself. Any other is a bench.Cause.
@@ -44,7 +44,7 @@ func (a *Answer) note(format string, args ...any) {
 	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *search) label(steps int) string { return plain.Size(s.size(steps)) }
+func (s *search) label(steps int) string { return text.Size(s.size(steps)) }
 
 func (s *search) explainAnswer(a *Answer, found int) {
 	trials := s.points[found].trials
@@ -62,7 +62,7 @@ func (s *search) explainAnswer(a *Answer, found int) {
 	if result.Fabric != nil {
 		var tiers []string
 		for _, t := range result.Fabric.Tiers {
-			tiers = append(tiers, t.Name+" "+plain.Size(t.SRAMBytes))
+			tiers = append(tiers, t.Name+" "+text.Size(t.SRAMBytes))
 		}
 		a.note("SRAM is that of the fabric's largest chip, which the knob may not size. By tier: %s.", strings.Join(tiers, ", "))
 	}
@@ -253,7 +253,7 @@ func (s *search) creditReason(entry string) (cause, sentence string) {
 	for _, h := range hops {
 		if _, possible := h.Need(); !possible {
 			return causeCreditLimit, fmt.Sprintf("The credit limit of %s holds %s to %s of its rate, whatever the buffer. "+
-				"Raise link.credit_block, shorten the cable, or spread the traffic over more VLs.", plain.Size(h.Limit()), h.Name, Share.Format(h.Ceiling()))
+				"Raise link.credit_block, shorten the cable, or spread the traffic over more VLs.", text.Size(h.Limit()), h.Name, Share.Format(h.Ceiling()))
 		}
 	}
 	largest, err := s.at(s.most)
@@ -267,11 +267,11 @@ func (s *search) creditReason(entry string) (cause, sentence string) {
 		need, _ := h.Need()
 		if s.sized[h.Name] && !pooled && port.Input[h.VL] < need {
 			return causeMax, fmt.Sprintf("The credit loop from %s needs %s by the closed form, and the search ends at %s. Raise --max.",
-				h.Name, plain.Size(need), s.label(s.most))
+				h.Name, text.Size(need), s.label(s.most))
 		}
 		if !s.sized[h.Name] && !pooled && h.Capacity < need {
 			return causeOtherBuffer, fmt.Sprintf("%s does not set the buffer of %s, which has %s and needs %s by the closed form. Raise that one, or make it the --knob.",
-				s.Knob, h.Name, plain.Size(h.Capacity), plain.Size(need))
+				s.Knob, h.Name, text.Size(h.Capacity), text.Size(need))
 		}
 	}
 	return "", ""

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -135,4 +135,4 @@ func number(f float64) string { return strconv.FormatFloat(f, 'g', 10, 64) }
 var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@])`)
 
 // asText puts an apostrophe before whatever a spreadsheet would take for a formula.
-func asText(s string) string { return formula.ReplaceAllString(plain.Text(s), "$1'$2") }
+func asText(s string) string { return formula.ReplaceAllString(escape.Text(s), "$1'$2") }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // linkErrors gives a line to each of the worst kinds of link.
@@ -14,14 +15,14 @@ func (p *page) linkErrors(kinds []bench.LinkErrors) {
 		if k.FEC == "none" {
 			code = "with no FEC"
 		}
-		text := fmt.Sprintf("BER %.3g %s on %s: packet error rate %.3g at %s bytes", k.BER, code,
-			plural(value(count(k.Links)), "link"), k.PacketErrorRate, count(k.PacketBytes))
+		words := fmt.Sprintf("BER %.3g %s on %s: packet error rate %.3g at %s bytes", k.BER, code,
+			plural(value(text.Count(k.Links)), "link"), k.PacketErrorRate, text.Count(k.PacketBytes))
 		if k.Retransmission {
-			text += ", before replays"
+			words += ", before replays"
 		}
 		if i == most-1 && len(kinds) > most {
-			text += fmt.Sprintf("; --json has %d more", len(kinds)-most)
+			words += fmt.Sprintf("; --json has %d more", len(kinds)-most)
 		}
-		p.field("Errors", text)
+		p.field("Errors", words)
 	}
 }

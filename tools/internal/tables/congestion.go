@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 func (p *page) congestionControl(r *bench.Result) {
@@ -11,8 +12,8 @@ func (p *page) congestionControl(r *bench.Result) {
 	for _, t := range r.Traffic {
 		if c := t.CongestionControl; c != nil {
 			rows = append(rows, []string{
-				name(t.Name), count(c.Marks), count(c.Notifications),
-				strconv.FormatFloat(c.MeanIndex, 'f', 1, 64), strconv.Itoa(c.PeakIndex), percent(c.Paused),
+				name(t.Name), text.Count(c.Marks), text.Count(c.Notifications),
+				strconv.FormatFloat(c.MeanIndex, 'f', 1, 64), strconv.Itoa(c.PeakIndex), text.Percent(c.Paused),
 			})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // errorCounts visits the counters that are not zero and count no ordinary traffic.
@@ -24,14 +25,14 @@ func (p *page) errorTotals(e *bench.ErrorCounters) {
 		return
 	}
 	var parts []string
-	errorCounts(e.Totals, func(counter string, n uint64) { parts = append(parts, count(n)+" "+counter) })
-	text := strings.Join(parts, ", ")
+	errorCounts(e.Totals, func(counter string, n uint64) { parts = append(parts, text.Count(n)+" "+counter) })
+	words := strings.Join(parts, ", ")
 	if ports := len(e.Ports) + e.PortsLeftOut; ports == 1 {
-		text += "; errors at " + errorPort(&e.Ports[0])
+		words += "; errors at " + errorPort(&e.Ports[0])
 	} else if ports > 1 {
-		text += fmt.Sprintf("; errors at %s ports, most at %s", count(ports), errorPort(&e.Ports[0]))
+		words += fmt.Sprintf("; errors at %s ports, most at %s", text.Count(ports), errorPort(&e.Ports[0]))
 	}
-	p.field("Counters", text)
+	p.field("Counters", words)
 }
 
 func errorPort(port *bench.ErrorPort) string { return elide(port.Node, 24) + "/" + number(port.Port) }
@@ -48,7 +49,7 @@ func (p *page) unlistedErrors(r *bench.Result) {
 	var rows [][]string
 	for i := range r.Errors.Ports {
 		if port := &r.Errors.Ports[i]; !listed[bench.ErrorPort{Node: port.Node, Port: port.Port}] {
-			errorCounts(port.Counters, func(counter string, n uint64) { rows = append(rows, []string{errorPort(port), counter, count(n)}) })
+			errorCounts(port.Counters, func(counter string, n uint64) { rows = append(rows, []string{errorPort(port), counter, text.Count(n)}) })
 		}
 	}
 	p.detail("Error counters of hosts, and of ports with no cable", 2, []string{"Port", "Counter", "Count"}, rows)
@@ -58,7 +59,7 @@ func (p *page) unlistedErrors(r *bench.Result) {
 func dropRows(r *bench.Result) (rows [][]string) {
 	for _, t := range r.Traffic {
 		for _, d := range t.Drops {
-			rows = append(rows, []string{name(t.Name), d.Reason, count(d.Packets), percent(t.ShareOfPackets(d.Packets))})
+			rows = append(rows, []string{name(t.Name), d.Reason, text.Count(d.Packets), text.Percent(t.ShareOfPackets(d.Packets))})
 		}
 	}
 	return rows

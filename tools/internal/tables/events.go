@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // summaryEvents is the most lines that the summary gives to events.
@@ -19,10 +20,10 @@ func (p *page) events(events []bench.Event, all bool) {
 	skip := len(events) - (summaryEvents - 1)
 	for i := 0; i < len(events); i++ {
 		if !all && len(events) > summaryEvents && i == summaryEvents/2 {
-			p.field("…", count(skip)+" more; --ports lists them all")
+			p.field("…", text.Count(skip)+" more; --ports lists them all")
 			i += skip
 		}
-		p.field(duration(events[i].AtNS), eventWords(&events[i]))
+		p.field(text.Duration(events[i].AtNS), eventWords(&events[i]))
 	}
 }
 
@@ -45,7 +46,7 @@ func rerouteOutcome(e *bench.Event) string {
 		if n == 1 {
 			return "1 " + one
 		}
-		return count(n) + " " + many
+		return text.Count(n) + " " + many
 	}
 	parts := []string{"no table changes"}
 	if e.SwitchesChanged > 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -22,24 +23,24 @@ const nodeWidth = 20
 func fabricText(s *setup, f *bench.FabricResult) string {
 	tiers := make([]string, len(f.Tiers))
 	for i, t := range f.Tiers {
-		tiers[i] = count(t.Switches) + " " + name(t.Name)
+		tiers[i] = text.Count(t.Switches) + " " + name(t.Name)
 	}
-	text := fmt.Sprintf("%s hosts, %s switches", count(f.Hosts), count(f.Switches))
+	words := fmt.Sprintf("%s hosts, %s switches", text.Count(f.Hosts), text.Count(f.Switches))
 	if len(tiers) > 1 {
-		text += " (" + strings.Join(tiers, ", ") + ")"
+		words += " (" + strings.Join(tiers, ", ") + ")"
 	}
-	text += ", " + count(f.Cables) + " cables"
+	words += ", " + text.Count(f.Cables) + " cables"
 	if given := s.Fabric; given.File != "" {
-		text = baseName(given.File) + ": " + text
+		words = baseName(given.File) + ": " + words
 	} else if given.Topology != "" {
-		text = string(given.Topology) + ": " + text
+		words = string(given.Topology) + ": " + words
 	}
 	if given := s.Fabric; given.LFTs != "" {
-		text += "; tables from " + baseName(given.LFTs)
+		words += "; tables from " + baseName(given.LFTs)
 	} else if given.Routing != "" {
-		text += "; " + string(given.Routing) + " routing"
+		words += "; " + string(given.Routing) + " routing"
 	}
-	return text
+	return words
 }
 
 // baseName takes either separator, since a result may come from another system.
@@ -53,13 +54,13 @@ func fabricLinks(s *setup, f *bench.FabricResult) string {
 	for _, t := range f.TierLinks {
 		least, most = min(least, t.MinGbps), max(most, t.MaxGbps)
 	}
-	rates := rate(most)
+	rates := text.Rate(most)
 	if least != most {
-		rates = rate(least) + " to " + rates
+		rates = text.Rate(least) + " to " + rates
 	}
-	text := fmt.Sprintf("%s; by default %s", rates, s.Link.cable())
+	words := fmt.Sprintf("%s; by default %s", rates, s.Link.cable())
 	if s.Fabric.File != "" {
-		text = fmt.Sprintf("%s; by default %s of %s", rates, s.Link.Length, s.Link.Medium)
+		words = fmt.Sprintf("%s; by default %s of %s", rates, s.Link.Length, s.Link.Medium)
 	}
 	var own []string
 	for _, tier := range slices.Sorted(maps.Keys(s.Tiers)) {
@@ -72,9 +73,9 @@ func fabricLinks(s *setup, f *bench.FabricResult) string {
 		own = append(own, "links")
 	}
 	if len(own) > 0 {
-		text += "; exceptions in " + strings.Join(own, ", ")
+		words += "; exceptions in " + strings.Join(own, ", ")
 	}
-	return text
+	return words
 }
 
 // TierName labels the links from one tier to another.
@@ -92,13 +93,13 @@ func (p *page) tiers(f *bench.FabricResult) {
 	var rows [][]string
 	for i := range f.TierLinks {
 		t := &f.TierLinks[i]
-		mean, peak := size(t.Input.Mean), size(t.Input.Peak)
+		mean, peak := text.Size(t.Input.Mean), text.Size(t.Input.Peak)
 		if t.To == "host" {
 			mean, peak = none, none
 		}
 		rows = append(rows, []string{
-			TierName(t), string(t.Direction), count(t.Links), percent(t.Utilization), percent(t.MaxUtilization),
-			percent(t.CreditStall), percent(t.MaxCreditStall), mean, peak, duration(t.Wait.Total()),
+			TierName(t), string(t.Direction), text.Count(t.Links), text.Percent(t.Utilization), text.Percent(t.MaxUtilization),
+			text.Percent(t.CreditStall), text.Percent(t.MaxCreditStall), mean, peak, text.Duration(t.Wait.Total()),
 		})
 	}
 	p.table(2, []string{"Tier", "Way", "Links", "Used", "max", "No credit", "max", "Input mean", "peak", "Wait"}, rows)
@@ -112,11 +113,11 @@ func linkRows(links []bench.LinkResult) (rows [][]string) {
 		if l.Packets == 0 && l.CreditStall == 0 {
 			continue
 		}
-		mean, peak := size(l.Input.Mean), size(l.Input.Peak)
+		mean, peak := text.Size(l.Input.Mean), text.Size(l.Input.Peak)
 		if l.Input.Peak == 0 { // a host's buffer
 			mean, peak = none, none
 		}
-		rows = append(rows, []string{LinkName(l), percent(l.Utilization), percent(l.CreditStall), mean, peak, duration(l.Wait.Total())})
+		rows = append(rows, []string{LinkName(l), text.Percent(l.Utilization), text.Percent(l.CreditStall), mean, peak, text.Duration(l.Wait.Total())})
 	}
 	return rows
 }
@@ -145,7 +146,7 @@ func (p *page) victims(c *bench.Congestion) {
 		if len(hosts) < len(v.Hosts) {
 			hosts = append(hosts, "…")
 		}
-		rows = append(rows, []string{name(v.Name), strings.Join(hosts, ","), count(len(v.Hosts)), percent(v.Offered), percent(v.Throughput)})
+		rows = append(rows, []string{name(v.Name), strings.Join(hosts, ","), text.Count(len(v.Hosts)), text.Percent(v.Offered), text.Percent(v.Throughput)})
 	}
 	p.detail("Victims: senders held up by "+end(c.Switch, c.Port)+", through which they send nothing",
 		2, []string{"Traffic", "Hosts", "Senders", "Offered", "Delivered"}, rows)

@@ -2,7 +2,7 @@ package tables
 
 import (
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 func (p *page) flows(r *bench.Result) {
@@ -13,10 +13,10 @@ func (p *page) flows(r *bench.Result) {
 	add := func(entry, sizes string, s bench.FlowSummary) {
 		l, mean, tail := s.Completion, none, none
 		if s.Finished != 0 {
-			mean, tail = plain.Significant(s.Slowdown.Mean), plain.Significant(s.Slowdown.P99)
+			mean, tail = text.Significant(s.Slowdown.Mean), text.Significant(s.Slowdown.P99)
 		}
 		rows = append(rows, []string{
-			entry, sizes, count(s.Finished), count(s.Unfinished),
+			entry, sizes, text.Count(s.Finished), text.Count(s.Unfinished),
 			f.percentile(l, 50, l.P50), f.percentile(l, 99, l.P99), f.exact(l, l.Max), mean, tail,
 		})
 	}
@@ -27,7 +27,7 @@ func (p *page) flows(r *bench.Result) {
 		add(name(t.Name), "all", t.Flows.FlowSummary)
 		if len(t.Flows.BySize) > 1 {
 			for _, class := range t.Flows.BySize {
-				add("", "to "+size(class.MaxBytes), class.FlowSummary)
+				add("", "to "+text.Size(class.MaxBytes), class.FlowSummary)
 			}
 		}
 	}

@@ -6,8 +6,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/explain"
-	"github.com/ibchip/ibchip/tools/internal/plain"
 )
 
 // shownCulprits is how many culprits of one wait get a line. The JSON has them all.
@@ -78,15 +79,15 @@ func (p *page) journey(title string, j explain.Journey) {
 	if j.Multicast {
 		kind = "Copy"
 	}
-	p.field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
+	p.field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), text.Count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
 	if path := switchesOf(j.Stages); len(path) > 1 { // in full, since the table cuts names short
 		p.field("Path", strings.Join(path, " → "))
 	}
-	p.field("Time", fmt.Sprintf("%s in the network, after %s at the sender", duration(j.NetworkNS), duration(j.SenderNS)))
+	p.field("Time", fmt.Sprintf("%s in the network, after %s at the sender", text.Duration(j.NetworkNS), text.Duration(j.SenderNS)))
 	p.field("Waited", waitedInSwitches(j.Stages))
 	fmt.Fprintf(p, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
 	for i, s := range j.Stages {
-		took := duration(s.TookNS)
+		took := text.Duration(s.TookNS)
 		if i == 0 {
 			took = ""
 		}
@@ -96,7 +97,7 @@ func (p *page) journey(title string, j explain.Journey) {
 		}
 	}
 	// The options stay whole, so that they can be pasted.
-	options := plain.Text(j.Capture)
+	options := escape.Text(j.Capture)
 	if len(options) > screenWidth-2 {
 		options = strings.Replace(options, " --record-from", " \\\n  --record-from", 1)
 	}
@@ -106,8 +107,8 @@ func (p *page) journey(title string, j explain.Journey) {
 func (p *page) wait(w explain.Wait) {
 	const margin = 27
 	indent := strings.Repeat(" ", margin)
-	fmt.Fprintf(p, "%s└ %s: %s\n", indent, causeWords[w.Cause], duration(w.NS))
-	line := func(ns float64, text string) { p.wrap(fmt.Sprintf("%s  %9s  ", indent, duration(ns)), text) }
+	fmt.Fprintf(p, "%s└ %s: %s\n", indent, causeWords[w.Cause], text.Duration(w.NS))
+	line := func(ns float64, words string) { p.wrap(fmt.Sprintf("%s  %9s  ", indent, text.Duration(ns)), words) }
 	shown, rest := w.InTheWay, 0.0
 	if len(shown) > shownCulprits+1 {
 		shown = shown[:shownCulprits]
@@ -170,7 +171,7 @@ func waitedInSwitches(stages []explain.Stage) string {
 	if total == 0 {
 		return "in no queue of a switch"
 	}
-	return fmt.Sprintf("%s in queues, %s of it for %s", duration(total), percent(byCause[most]/total), causeWords[most])
+	return fmt.Sprintf("%s in queues, %s of it for %s", text.Duration(total), text.Percent(byCause[most]/total), causeWords[most])
 }
 
 func place(s explain.Stage) string {
@@ -183,5 +184,5 @@ func place(s explain.Stage) string {
 // instant gives a time since the start of the run to a tenth of a nanosecond.
 func instant(ns float64) string {
 	tenths := int64(math.Round(ns * 10))
-	return fmt.Sprintf("%s.%d", count(tenths/10), tenths%10)
+	return fmt.Sprintf("%s.%d", text.Count(tenths/10), tenths%10)
 }

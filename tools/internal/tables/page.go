@@ -10,7 +10,7 @@ import (
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/tw"
 
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // The screen that the summary is laid out for.
@@ -60,7 +60,7 @@ func (p *page) wrap(prefix, text string) {
 	indent := utf8.RuneCountInString(prefix)
 	p.WriteString(prefix)
 	column := indent
-	for i, word := range strings.Fields(plain.Text(text)) {
+	for i, word := range strings.Fields(escape.Text(text)) {
 		length := utf8.RuneCountInString(word)
 		switch {
 		case i == 0:

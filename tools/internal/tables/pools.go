@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 var poolHeader = []string{"Pool", "size", "mean", "peak"}
 
 func poolRow(label string, o bench.PoolOccupancy) []string {
-	return []string{label, size(o.Capacity), size(o.Mean), size(o.Peak)}
+	return []string{label, text.Size(o.Capacity), text.Size(o.Mean), text.Size(o.Peak)}
 }
 
 func (p *page) portPoolRow(port bench.PortResult) []string {
@@ -53,12 +54,12 @@ func (p *page) portPools(r *bench.Result) {
 }
 
 // poolMemory continues the list of the chip's SRAM.
-func poolMemory(s bench.SRAM) (text string) {
+func poolMemory(s bench.SRAM) (words string) {
 	if s.Shared > 0 {
-		text += ", " + size(s.Shared) + " of port pools"
+		words += ", " + text.Size(s.Shared) + " of port pools"
 	}
 	if s.ChipShared > 0 {
-		text += ", " + size(s.ChipShared) + " of chip pool"
+		words += ", " + text.Size(s.ChipShared) + " of chip pool"
 	}
-	return text
+	return words
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // ports prints the tables by sender, port and VL. They leave out what was idle.
@@ -41,7 +42,7 @@ func (p *page) senders(r *bench.Result) {
 	var rows [][]string
 	for _, t := range r.Traffic {
 		for _, s := range t.Sources {
-			rows = append(rows, []string{name(t.Name), number(s.Host), percent(s.Offered), percent(s.Throughput), percent(s.CreditStall)})
+			rows = append(rows, []string{name(t.Name), number(s.Host), text.Percent(s.Offered), text.Percent(s.Throughput), text.Percent(s.CreditStall)})
 		}
 	}
 	p.detail("Senders: wire bytes as a share of the link rate, and the share of the time without credit",
@@ -56,7 +57,7 @@ func (p *page) portThroughput(ports []bench.PortResult) {
 			in, out = in+vl.RxPackets, out+vl.TxPackets
 		}
 		rows = append(rows, []string{
-			p.portLabel(&port), name(port.Peer), percent(port.RxUtilization), percent(port.TxUtilization), count(in), count(out),
+			p.portLabel(&port), name(port.Peer), text.Percent(port.RxUtilization), text.Percent(port.TxUtilization), text.Count(in), text.Count(out),
 		})
 	}
 	p.detail("Throughput by port: the share of the time for which each wire carried data",
@@ -75,11 +76,11 @@ func (p *page) portBuffers(used []lane) {
 func (p *page) portWaits(used []lane) {
 	var rows [][]string
 	for _, l := range used {
-		row := []string{p.portLabel(l.port), number(l.VL), percent(l.TxUtilization)}
+		row := []string{p.portLabel(l.port), number(l.VL), text.Percent(l.TxUtilization)}
 		for _, wait := range causes(l.Wait) {
-			row = append(row, duration(wait))
+			row = append(row, text.Duration(wait))
 		}
-		rows = append(rows, append(row, percent(l.CreditStall)))
+		rows = append(rows, append(row, text.Percent(l.CreditStall)))
 	}
 	stall := "Time without credit"
 	if p.onFabric { // the switch's name needs the room
@@ -99,7 +100,7 @@ func (p *page) counters(ports []bench.PortResult) {
 	for _, port := range ports {
 		row := []string{p.portLabel(&port)}
 		for _, counter := range trafficCounters {
-			row = append(row, count(reflect.ValueOf(port.Counters).FieldByName(counter).Uint()))
+			row = append(row, text.Count(reflect.ValueOf(port.Counters).FieldByName(counter).Uint()))
 		}
 		rows = append(rows, row)
 	}
@@ -113,7 +114,7 @@ func (p *page) otherCounters(ports []bench.PortResult) {
 	for _, port := range ports {
 		for field, v := range reflect.ValueOf(port.Counters).Fields() {
 			if !v.IsZero() && !slices.Contains(trafficCounters, field.Name) && !slices.Contains(unicastCounters, field.Name) {
-				rows = append(rows, []string{p.portLabel(&port), field.Name, count(v.Uint())})
+				rows = append(rows, []string{p.portLabel(&port), field.Name, text.Count(v.Uint())})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // transport shows what loss and reordering did to each entry, and how reliable connections answered.
@@ -20,22 +21,22 @@ func (p *page) transport(r *bench.Result) {
 		if d.KeptToTables {
 			byTable = append(byTable, name(t.Name))
 		}
-		reordered := count(d.ReorderedPackets)
+		reordered := text.Count(d.ReorderedPackets)
 		if d.ReorderedPackets != 0 {
-			reordered += " (" + percent(d.ReorderedShare) + ")"
+			reordered += " (" + text.Percent(d.ReorderedShare) + ")"
 		}
 		if c := t.Reliable; c != nil {
 			reliable = append(reliable, []string{
-				name(t.Name), count(t.MessagesCompleted), count(c.ACKs), count(c.NAKs), count(c.Timeouts),
-				count(t.RetransmittedPackets), reordered, count(c.FailedConnections), count(c.FlushedMessages),
+				name(t.Name), text.Count(t.MessagesCompleted), text.Count(c.ACKs), text.Count(c.NAKs), text.Count(c.Timeouts),
+				text.Count(t.RetransmittedPackets), reordered, text.Count(c.FailedConnections), text.Count(c.FlushedMessages),
 			})
 			if len(c.Failures) != 0 && failures == "" {
 				f := c.Failures[0]
 				failures = fmt.Sprintf("Failed: connections that ran out of retries; the first of %s, from host %d to host %d, at %s (%s). Flushed: their messages.",
-					name(t.Name), f.Host, f.Peer, duration(f.AtNS), f.Cause)
+					name(t.Name), f.Host, f.Peer, text.Duration(f.AtNS), f.Cause)
 			}
 		} else if d.LostMessages+d.ReorderedPackets != 0 {
-			others = append(others, []string{name(t.Name), count(t.MessagesCompleted), count(d.LostMessages), count(d.DiscardedMessages), reordered})
+			others = append(others, []string{name(t.Name), text.Count(t.MessagesCompleted), text.Count(d.LostMessages), text.Count(d.DiscardedMessages), reordered})
 		}
 	}
 	if byTable != nil {

@@ -38,17 +38,5 @@ func (p *page) current() *Section {
 	return &p.sections[len(p.sections)-1]
 }
 
-// Duration writes nanoseconds as the tables do.
-func Duration(ns float64) string { return duration(ns) }
-
-// Size writes bytes as the tables do.
-func Size(bytes float64) string { return size(bytes) }
-
-// Percent writes a share as the tables do.
-func Percent(share float64) string { return percent(share) }
-
-// Count writes a number that is not negative as the tables do.
-func Count(n int) string { return count(n) }
-
 // Waits returns the names of the causes of waiting, and the nanoseconds of each.
 func Waits(w bench.Wait) (names []string, ns []float64) { return waitHeader, causes(w) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -82,17 +83,17 @@ func (p *page) setup(s *setup, r *bench.Result) {
 		p.field("SRAM", sram)
 	}
 	p.linkErrors(r.LinkErrors)
-	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, count(r.Cycles), r.Perf.WallSeconds))
+	p.field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, text.Count(r.Cycles), r.Perf.WallSeconds))
 	packets := fmt.Sprintf("%s injected, %s delivered, %s dropped, %s still in flight",
-		count(r.Packets.Injected), count(r.Packets.Delivered), count(r.Packets.Dropped), count(r.Packets.InFlight))
+		text.Count(r.Packets.Injected), text.Count(r.Packets.Delivered), text.Count(r.Packets.Dropped), text.Count(r.Packets.InFlight))
 	if len(r.Engines) > 0 {
-		packets += fmt.Sprintf("; engines absorbed %s and emitted %s", count(r.Packets.Absorbed), count(r.Packets.Emitted))
+		packets += fmt.Sprintf("; engines absorbed %s and emitted %s", text.Count(r.Packets.Absorbed), text.Count(r.Packets.Emitted))
 	}
 	p.field("Packets", packets)
 	if len(r.Drops) > 0 {
 		reasons := make([]string, len(r.Drops))
 		for i, d := range r.Drops {
-			reasons[i] = count(d.Packets) + " " + d.Reason
+			reasons[i] = text.Count(d.Packets) + " " + d.Reason
 		}
 		p.field("Drops", strings.Join(reasons, ", "))
 	}
@@ -100,15 +101,15 @@ func (p *page) setup(s *setup, r *bench.Result) {
 }
 
 func sramText(total units.Bytes, s bench.SRAM) string {
-	text := fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
-		size(total), size(s.Input), poolMemory(s), size(s.Egress), size(s.VL15))
+	words := fmt.Sprintf("%s: %s of input buffers%s, %s of egress queues, %s for VL15",
+		text.Size(total), text.Size(s.Input), poolMemory(s), text.Size(s.Egress), text.Size(s.VL15))
 	if s.Aggregation > 0 {
-		text += ", " + size(s.Aggregation) + " for aggregation"
+		words += ", " + text.Size(s.Aggregation) + " for aggregation"
 	}
 	if s.Replay > 0 {
-		text += ", " + size(s.Replay) + " of replay buffers"
+		words += ", " + text.Size(s.Replay) + " of replay buffers"
 	}
-	return text
+	return words
 }
 
 func (s *setup) links() string {
@@ -134,14 +135,14 @@ func (s *setup) links() string {
 }
 
 func window(r *bench.Result) string {
-	measured := duration(r.Window.LengthNS)
+	measured := text.Duration(r.Window.LengthNS)
 	switch {
 	case r.Window.InWarmup:
 		return measured + " of the warm-up measured"
 	case r.Window.StartNS == 0:
 		return measured + " measured, with no warm-up"
 	default:
-		return measured + " measured after " + duration(r.Window.StartNS) + " of warm-up"
+		return measured + " measured after " + text.Duration(r.Window.StartNS) + " of warm-up"
 	}
 }
 

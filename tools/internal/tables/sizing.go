@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 )
@@ -17,7 +18,7 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 	p.question(title, a)
 	switch a.Status {
 	case sizing.Met:
-		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, size(*a.Bytes), count(*a.Bytes), stepCount(a)))
+		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, text.Size(*a.Bytes), text.Count(*a.Bytes), stepCount(a)))
 		p.field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
 		p.field("Checked", checked(a))
 		p.field("Use", "--set "+strings.Join(a.Use, " --set "))
@@ -25,7 +26,7 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 		if a.Best == nil {
 			p.field("Answer", "None.")
 		} else {
-			p.field("Answer", fmt.Sprintf("None up to %s. %s", size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
+			p.field("Answer", fmt.Sprintf("None up to %s. %s", text.Size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
 		}
 		p.field("Reason", a.Reason)
 	case sizing.Interrupted:
@@ -44,14 +45,14 @@ func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
 
 // checked says how sure an answer is.
 func checked(a *sizing.Answer) string {
-	text := fmt.Sprintf("It holds on %d fresh seeds.", len(a.FreshSeeds))
+	words := fmt.Sprintf("It holds on %d fresh seeds.", len(a.FreshSeeds))
 	switch {
 	case a.Range.Low < a.Range.High:
-		return text + fmt.Sprintf(" The runs cannot tell sizes from %s to %s apart.", size(a.Range.Low), size(a.Range.High))
+		return words + fmt.Sprintf(" The runs cannot tell sizes from %s to %s apart.", text.Size(a.Range.Low), text.Size(a.Range.High))
 	case a.Runs[0].Bytes < *a.Bytes:
-		return text + " One step less does not."
+		return words + " One step less does not."
 	}
-	return text
+	return words
 }
 
 // WriteSizings prints a row for each search. labels holds each one's values of the keys.
@@ -68,7 +69,7 @@ func WriteSizings(w io.Writer, title string, keys []string, labels [][]string, a
 		own := a.Notes
 		switch a.Status {
 		case sizing.Met:
-			row[0], row[1], row[2] = size(*a.Bytes), count(*a.Bytes/a.Step), size(*a.SRAMBytes)
+			row[0], row[1], row[2] = text.Size(*a.Bytes), text.Count(*a.Bytes/a.Step), text.Size(*a.SRAMBytes)
 			if a.Range.Low < a.Range.High {
 				own = append([]string{checked(a)}, own...)
 			}
@@ -77,7 +78,7 @@ func WriteSizings(w io.Writer, title string, keys []string, labels [][]string, a
 		case sizing.Interrupted:
 		}
 		if c := a.ClosedForm; c != nil {
-			row[3], row[4], row[5] = duration(c.LoopNS), size(c.Bytes), size(a.PFC.Bytes)
+			row[3], row[4], row[5] = text.Duration(c.LoopNS), text.Size(c.Bytes), text.Size(a.PFC.Bytes)
 		}
 		var names []string
 		for _, label := range labels[i] {
@@ -135,7 +136,7 @@ func stepName(a *sizing.Answer) string {
 
 func stepCount(a *sizing.Answer) string {
 	if sizing.IsEngineMemory(a.Knob) {
-		return count(*a.Bytes/a.Step) + " KiB a port"
+		return text.Count(*a.Bytes/a.Step) + " KiB a port"
 	}
 	return packetCount(*a.Bytes / a.Step)
 }
@@ -144,7 +145,7 @@ func packetCount[T ~int | ~int64](n T) string {
 	if n == 1 {
 		return "1 packet"
 	}
-	return count(n) + " packets"
+	return text.Count(n) + " packets"
 }
 
 func nearestMiss(a *sizing.Answer) string {
@@ -160,7 +161,7 @@ func nearestMiss(a *sizing.Answer) string {
 	if len(figures) == 0 {
 		return "No run gave a figure."
 	}
-	return fmt.Sprintf("The best is %s, at %s.", strings.Join(figures, " and "), size(a.Best.Bytes))
+	return fmt.Sprintf("The best is %s, at %s.", strings.Join(figures, " and "), text.Size(a.Best.Bytes))
 }
 
 // sizingRuns shows the neighbours of an answer and the doublings of the scan, or without an answer every size.
@@ -196,7 +197,7 @@ func (p *page) sizingRuns(a *sizing.Answer) {
 		} else if a.Best != nil && r.Bytes == a.Best.Bytes {
 			mark = "← best"
 		}
-		row := []string{size(r.Bytes), count(r.Bytes / a.Step), size(r.SRAMBytes)}
+		row := []string{text.Size(r.Bytes), text.Count(r.Bytes / a.Step), text.Size(r.SRAMBytes)}
 		for j, v := range r.Values {
 			row = append(row, valueRange(a.Targets[j].Unit, v))
 		}
@@ -219,35 +220,35 @@ func valueRange(unit sizing.Unit, v sizing.Value) string {
 func (p *page) closedForm(a *sizing.Answer) {
 	c := a.ClosedForm
 	p.section("Closed form: the credit loop from " + elide(c.Link, 60))
-	times, bytes := []string{"Time"}, []string{"At " + rate(c.Gbps)}
+	times, bytes := []string{"Time"}, []string{"At " + text.Rate(c.Gbps)}
 	for _, ns := range []float64{c.Terms.Cable, c.Terms.PHY, c.Terms.Packet, c.Terms.Pipeline, c.Terms.Update, c.LoopNS} {
-		times, bytes = append(times, fmt.Sprintf("%.1f ns", ns)), append(bytes, size(math.Round(ns*c.Gbps/8)))
+		times, bytes = append(times, fmt.Sprintf("%.1f ns", ns)), append(bytes, text.Size(math.Round(ns*c.Gbps/8)))
 	}
 	p.table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Packet", "Pipeline", "Update wait", "Loop"}, [][]string{times, bytes})
-	text := fmt.Sprintf("To fill %s of the loop takes %s of %s bytes: %s in whole credit blocks.", percent(c.Load), packetCount(c.Packets), count(c.PacketBytes), size(c.Bytes))
+	words := fmt.Sprintf("To fill %s of the loop takes %s of %s bytes: %s in whole credit blocks.", text.Percent(c.Load), packetCount(c.Packets), text.Count(c.PacketBytes), text.Size(c.Bytes))
 	var more units.Bytes
 	if a.Bytes != nil {
 		more = (*a.Bytes - c.Bytes) / a.Step
 	}
 	switch {
 	case c.Load > c.Ceiling:
-		text += fmt.Sprintf(" The credit limit allows only %s.", percent(c.Ceiling))
+		words += fmt.Sprintf(" The credit limit allows only %s.", text.Percent(c.Ceiling))
 	case !c.IsKnob:
-		text += " That is the credit of one VL, not a value of the knob."
+		words += " That is the credit of one VL, not a value of the knob."
 	case a.Bytes == nil:
 	case more == 0:
-		text += " The search agrees."
+		words += " The search agrees."
 	case more > 0:
-		text += fmt.Sprintf(" The search needs %s more; the formula leaves out bursts and waiting for an output.", packetCount(more))
+		words += fmt.Sprintf(" The search needs %s more; the formula leaves out bursts and waiting for an output.", packetCount(more))
 	default:
-		text += fmt.Sprintf(" The search needs %s less.", packetCount(-more))
+		words += fmt.Sprintf(" The search needs %s less.", packetCount(-more))
 	}
-	p.note(text)
+	p.note(words)
 }
 
 func (p *page) pfc(f *sizing.PFC) {
 	p.section("Ethernet PFC on the same link")
 	p.table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Frames", "Response", "Total"},
-		[][]string{{"Headroom", size(f.Terms.Cable), size(f.Terms.PHY), size(f.Terms.Frames), size(f.Terms.Response), size(f.Bytes)}})
+		[][]string{{"Headroom", text.Size(f.Terms.Cable), text.Size(f.Terms.PHY), text.Size(f.Terms.Frames), text.Size(f.Terms.Response), text.Size(f.Bytes)}})
 	p.note(f.Assumptions)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -101,15 +102,15 @@ func (p *page) throughput(s *setup, r *bench.Result) {
 			e.Pattern, e.SL, e.Size = "replay", none, none
 		}
 		rows = append(rows, []string{
-			name(t.Name), name(string(e.Pattern)), name(string(e.SL)), name(string(e.Size)), count(len(t.Sources)),
-			percent(t.Offered), percent(t.Throughput), throughputInterval(t.CI95), percent(t.MinThroughput), rate(t.GoodputGbps),
+			name(t.Name), name(string(e.Pattern)), name(string(e.SL)), name(string(e.Size)), text.Count(len(t.Sources)),
+			text.Percent(t.Offered), text.Percent(t.Throughput), throughputInterval(t.CI95), text.Percent(t.MinThroughput), text.Rate(t.GoodputGbps),
 		})
 	}
 	p.table(2, []string{"Traffic", "Pattern", "SL", "Size", "Senders", "Offered", "Delivered", "±", "Slowest", "Goodput"}, rows)
 	for _, t := range r.Traffic {
 		if t.LostMessages > 0 {
 			p.note(fmt.Sprintf("%s lost %s of its messages. Delivered includes their packets that arrived, and goodput does not.",
-				name(t.Name), count(t.LostMessages)))
+				name(t.Name), text.Count(t.LostMessages)))
 		}
 	}
 }
@@ -129,7 +130,7 @@ func (*figures) exact(l bench.Latency, ns float64) string {
 	if l.Samples == 0 {
 		return none + " "
 	}
-	return duration(ns) + " "
+	return text.Duration(ns) + " "
 }
 
 func (f *figures) percentile(l bench.Latency, percentile, ns float64) string {
@@ -137,7 +138,7 @@ func (f *figures) percentile(l bench.Latency, percentile, ns float64) string {
 		return f.exact(l, ns)
 	}
 	f.marked = true
-	return duration(ns) + "*"
+	return text.Duration(ns) + "*"
 }
 
 func (f *figures) row(label string, l bench.Latency, c *bench.Intervals) []string {
@@ -182,7 +183,7 @@ func (p *page) latency(r *bench.Result) {
 	}
 	if pending.Latency.OldestPending > 0 {
 		legend += fmt.Sprintf(" Percentiles count pending messages at their age; the oldest (%s) has waited %s.",
-			name(pending.Name), duration(pending.Latency.OldestPending))
+			name(pending.Name), text.Duration(pending.Latency.OldestPending))
 	}
 	p.note(legend)
 }
@@ -249,11 +250,11 @@ func (p *page) buffers(r *bench.Result) {
 func number[T units.VL | units.Port | int](n T) string { return strconv.Itoa(int(n)) }
 
 func inputCells(o bench.Occupancy) []string {
-	return []string{size(o.Capacity), size(o.Mean), size(o.P99), size(o.Peak)}
+	return []string{text.Size(o.Capacity), text.Size(o.Mean), text.Size(o.P99), text.Size(o.Peak)}
 }
 
 func egressCells(o bench.EgressOccupancy) []string {
-	return []string{size(o.Capacity), size(o.Mean), size(o.Peak)}
+	return []string{text.Size(o.Capacity), text.Size(o.Mean), text.Size(o.Peak)}
 }
 
 var waitHeader = []string{"No credit", "Head-of-line", "Crossbar", "VL arbitration", "Busy wire"}
@@ -268,14 +269,14 @@ func (p *page) waiting(r *bench.Result) {
 		title = "Waiting in a chip, per packet and hop"
 	}
 	if r.SenderCreditStall > 0 {
-		title += "; outside it, senders lacked credit for " + percent(r.SenderCreditStall) + " of the time"
+		title += "; outside it, senders lacked credit for " + text.Percent(r.SenderCreditStall) + " of the time"
 	}
 	p.section(title)
 	total := r.Wait.Total()
-	row := []string{duration(total)}
+	row := []string{text.Duration(total)}
 	for _, wait := range causes(r.Wait) {
-		cell := duration(wait)
-		if wait >= leastTime {
+		cell := text.Duration(wait)
+		if wait >= text.LeastDuration {
 			cell += fmt.Sprintf(" (%.0f%%)", 100*wait/total)
 		}
 		row = append(row, cell)

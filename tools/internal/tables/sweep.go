@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 )
 
@@ -43,12 +44,12 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 		for _, t := range row.Traffic {
 			p99 := "-"
 			if t.Latency != nil {
-				p99 = withInterval(t.Latency.P99, duration)
+				p99 = withInterval(t.Latency.P99, text.Duration)
 				if slices.Contains(t.Latency.TooFewSamples, "p99") {
 					p99, scarce = "*"+p99, true
 				}
 			}
-			lines = append(lines, slices.Concat(labels, []string{status, name(t.Name), withInterval(t.Throughput, percent), p99, size(row.SRAMBytes)}))
+			lines = append(lines, slices.Concat(labels, []string{status, name(t.Name), withInterval(t.Throughput, text.Percent), p99, text.Size(row.SRAMBytes)}))
 		}
 	}
 	var p page
@@ -81,7 +82,7 @@ func (p *page) sweepTable(labels int, header []string, lines [][]string) {
 		p.table(labels, header, lines[:min(len(lines), sweepLines)])
 	}
 	if len(lines) > sweepLines {
-		p.note(count(len(lines)-sweepLines) + " more lines are in " + sweep.CSVName + ".")
+		p.note(text.Count(len(lines)-sweepLines) + " more lines are in " + sweep.CSVName + ".")
 	}
 }
 
@@ -96,7 +97,7 @@ func JobCells(c *sweep.Collective) []string {
 	case c.FellBack:
 		outcome = "correct, fell back"
 	}
-	return []string{withInterval(*c.TimeNS, duration), withInterval(*c.AlgbwGbps, rate), withInterval(*c.BusbwGbps, rate), outcome}
+	return []string{withInterval(*c.TimeNS, text.Duration), withInterval(*c.AlgbwGbps, text.Rate), withInterval(*c.BusbwGbps, text.Rate), outcome}
 }
 
 func withInterval(e sweep.Estimate, format func(float64) string) string {

@@ -12,18 +12,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 func TestFormats(t *testing.T) {
 	for want, got := range map[string]string{
-		"0 ns": duration(0), "90.0 ns": duration(90), "999 ns": duration(999.4), "1.00 µs": duration(999.6),
-		"12.3 ms": duration(12.34e6), "7200 s": duration(7.2e12),
-		"0 B": size(0.2), "64 B": size(units.Bytes(64)), "1000 B": size(1000.0), "64 KiB": size(64 * units.KiB),
-		"4.03 KiB": size(4122.0), "4.00 KiB": size(4097.0), "100 KiB": size(100 * units.KiB), "20 MiB": size(20 * units.MiB),
-		"0 Gb/s": rate(0), "397 Gb/s": rate(397.2), "20.3 Tb/s": rate(20340), "500 Mb/s": rate(0.5),
-		"0.0%": percent(0), "<0.01%": percent(1e-6), "0.25%": percent(0.0025), "58.6%": percent(0.586),
-		"0": count(0), "999": count(999), "1,000": count(1000), "123,456,789": count(123456789),
+		"0 ns": text.Duration(0), "90.0 ns": text.Duration(90), "999 ns": text.Duration(999.4), "1.00 µs": text.Duration(999.6),
+		"12.3 ms": text.Duration(12.34e6), "7200 s": text.Duration(7.2e12),
+		"0 B": text.Size(0.2), "64 B": text.Size(units.Bytes(64)), "1000 B": text.Size(1000.0), "64 KiB": text.Size(64 * units.KiB),
+		"4.03 KiB": text.Size(4122.0), "4.00 KiB": text.Size(4097.0), "100 KiB": text.Size(100 * units.KiB), "20 MiB": text.Size(20 * units.MiB),
+		"0 Gb/s": text.Rate(0), "397 Gb/s": text.Rate(397.2), "20.3 Tb/s": text.Rate(20340), "500 Mb/s": text.Rate(0.5),
+		"0.0%": text.Percent(0), "<0.01%": text.Percent(1e-6), "0.25%": text.Percent(0.0025), "58.6%": text.Percent(0.586),
+		"0": text.Count(0), "999": text.Count(999), "1,000": text.Count(1000), "123,456,789": text.Count(123456789),
 		"a-very-lo…f-them-1": name("a-very-long-name-for-one-of-them-1"),
 	} {
 		assert.Equal(t, want, got)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 const (
@@ -61,7 +62,7 @@ func (s strip) rates(figure func(slice int) float64, counts bool) (columns []flo
 			}
 			from = s.ends[i]
 		}
-		columns = append(columns, sum/max(from-began, leastTime))
+		columns = append(columns, sum/max(from-began, text.LeastDuration))
 	}
 	return columns
 }
@@ -119,7 +120,7 @@ func (p *page) timeline(r *bench.Result) {
 	}
 	s := strip{r.Window.StartNS, t.EndsNS, (len(t.EndsNS) + stripWidth - 1) / stripWidth}
 	title := fmt.Sprintf("Over time: %s to %s in steps of %s, each row from zero to its most",
-		duration(s.start), duration(s.ends[len(s.ends)-1]), duration(t.IntervalNS*float64(s.joined)))
+		text.Duration(s.start), text.Duration(s.ends[len(s.ends)-1]), text.Duration(t.IntervalNS*float64(s.joined)))
 	if len(shown) > stripEntries {
 		title += fmt.Sprintf("; %d of %d entries", stripEntries, len(shown))
 		shown = shown[:stripEntries]
@@ -128,7 +129,7 @@ func (p *page) timeline(r *bench.Result) {
 	var rows [][]string
 	for _, i := range shown {
 		columns := s.rates(func(slice int) float64 { return t.Traffic[i].Throughput[slice] }, false)
-		rows = append(rows, []string{name(t.Traffic[i].Name), drawBars(columns), percent(slices.Min(columns)), percent(slices.Max(columns))})
+		rows = append(rows, []string{name(t.Traffic[i].Name), drawBars(columns), text.Percent(slices.Min(columns)), text.Percent(slices.Max(columns))})
 	}
 	drops := s.rates(func(slice int) (packets float64) {
 		for i := range t.Traffic {

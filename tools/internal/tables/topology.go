@@ -8,29 +8,30 @@ import (
 
 	"github.com/ibchip/ibchip/bench/fabric"
 	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/tools/internal/plain"
+	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // FabricInfo prints what a fabric is made of.
 func FabricInfo(w io.Writer, title string, info fabric.Info) error {
 	var p page
 	p.section(elide(title, screenWidth-8))
-	p.field("Switches", count(info.Switches))
-	p.field("Hosts", count(info.Hosts))
-	links := count(info.Links)
+	p.field("Switches", text.Count(info.Switches))
+	p.field("Hosts", text.Count(info.Hosts))
+	links := text.Count(info.Links)
 	if info.AggregationNodes > 0 {
-		links += fmt.Sprintf(", with %s to aggregation nodes inside the switches", count(info.AggregationNodes))
+		links += fmt.Sprintf(", with %s to aggregation nodes inside the switches", text.Count(info.AggregationNodes))
 	}
 	p.field("Links", links)
 	var rows [][]string
 	for _, t := range info.Tiers {
-		rows = append(rows, []string{name(t.Name), count(t.Switches), count(t.HostPorts), count(t.SwitchPorts), count(t.FreePorts)})
+		rows = append(rows, []string{name(t.Name), text.Count(t.Switches), text.Count(t.HostPorts), text.Count(t.SwitchPorts), text.Count(t.FreePorts)})
 	}
 	p.section("Tiers")
 	p.table(1, []string{"Tier", "Switches", "Ports to hosts", "to switches", "free"}, rows)
 	rows = nil
 	for _, r := range info.Rates {
-		rows = append(rows, []string{r.Rate, count(r.Cables)})
+		rows = append(rows, []string{r.Rate, text.Count(r.Cables)})
 	}
 	p.section("Rates")
 	p.table(1, []string{"Rate", "Cables"}, rows)
@@ -64,13 +65,13 @@ func FabricCheck(w io.Writer, title string, check fabric.Check) error {
 		check.Routing += ", adaptive: every choice of port is checked"
 	}
 	p.field("Routing", check.Routing)
-	p.field("Pairs", fmt.Sprintf("%s of hosts, %s unreachable", count(check.Pairs), count(check.Unreachable)))
+	p.field("Pairs", fmt.Sprintf("%s of hosts, %s unreachable", text.Count(check.Pairs), text.Count(check.Unreachable)))
 	loops := "no credit loop"
 	if check.CreditLoop {
 		loops = "a credit loop, so traffic on one VL can deadlock"
 	}
 	if check.ForwardingLoops > 0 {
-		loops += "; LIDs with a forwarding loop: " + count(check.ForwardingLoops)
+		loops += "; LIDs with a forwarding loop: " + text.Count(check.ForwardingLoops)
 	}
 	p.field("Loops", loops)
 	if check.CreditLoop {
@@ -78,7 +79,7 @@ func FabricCheck(w io.Writer, title string, check fabric.Check) error {
 		p.hops(check.Cycle)
 	}
 	if check.Unreachable > 0 {
-		p.section(fmt.Sprintf("Unreachable: %d of %s pairs", len(check.UnreachableSamples), count(check.Unreachable)))
+		p.section(fmt.Sprintf("Unreachable: %d of %s pairs", len(check.UnreachableSamples), text.Count(check.Unreachable)))
 		for _, route := range check.UnreachableSamples {
 			p.note(fmt.Sprintf("%s to %s: %s", route.Source.Name, route.Destination.Name, route.Problem))
 		}
@@ -92,7 +93,7 @@ func address(a fabric.Address) string { return fmt.Sprintf("%s, LID %d", a.Name,
 func (p *page) hops(hops []fabric.Hop) {
 	var rows [][]string
 	for _, h := range hops {
-		rows = append(rows, []string{plain.Text(h.Name), h.GUID, strconv.Itoa(h.InPort), strconv.Itoa(h.OutPort)})
+		rows = append(rows, []string{escape.Text(h.Name), h.GUID, strconv.Itoa(h.InPort), strconv.Itoa(h.OutPort)})
 	}
 	if rows != nil {
 		p.table(2, []string{"Switch", "GUID", "In", "Out"}, rows)

@@ -1,4 +1,4 @@
-package tap
+package pcap
 
 import (
 	"fmt"

@@ -1,9 +1,9 @@
-// Package tap captures the packets that cross the pins of switch ports.
+// Package pcap captures the packets that cross the pins of switch ports.
 //
 // A data packet is taken from the event in which its port counts it, Receive or
 // Transmit at the switch, so a capture agrees with the counters wherever a run ends,
 // but for packets that an outage cut off, which never reach the pins.
-package tap
+package pcap
 
 import (
 	"container/heap"

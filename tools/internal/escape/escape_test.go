@@ -1,4 +1,4 @@
-package plain
+package escape
 
 import (
 	"encoding/json"
