@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
@@ -55,7 +56,7 @@ func (s *Scenario) mayLoop() bool {
 // routeUse tells a dependency graph who sends to whom.
 type routeUse struct {
 	*subnet.Dependencies
-	resolved *scenario.Scenario
+	resolved *plan.Plan
 }
 
 func (u routeUse) switchesOf(hosts ...int) (nodes []sim.NodeID) {
@@ -66,7 +67,7 @@ func (u routeUse) switchesOf(hosts ...int) (nodes []sim.NodeID) {
 	return slices.Compact(nodes)
 }
 
-func (u routeUse) addEntry(t *scenario.Traffic, firstQP int) {
+func (u routeUse) addEntry(t *plan.Traffic, firstQP int) {
 	switch {
 	case t.Workload != nil:
 		for position, flows := range t.Workload.BySender {
@@ -96,7 +97,7 @@ func (u routeUse) addEntry(t *scenario.Traffic, firstQP int) {
 }
 
 // addPattern adds generated traffic. With an LMC, its queue pairs take a host's LIDs in turn.
-func (u routeUse) addPattern(t *scenario.Traffic, firstQP int) {
+func (u routeUse) addPattern(t *plan.Traffic, firstQP int) {
 	paths := 1
 	for _, a := range u.resolved.Fabric.Addresses {
 		paths = max(paths, int(a.Mask)+1)
@@ -122,7 +123,7 @@ func (u routeUse) addPattern(t *scenario.Traffic, firstQP int) {
 }
 
 // addConnections adds an entry's packets from each of some hosts to each of others, and what comes back.
-func (u routeUse) addConnections(t *scenario.Traffic, from, to []int, path uint32, sl units.SL) {
+func (u routeUse) addConnections(t *plan.Traffic, from, to []int, path uint32, sl units.SL) {
 	u.addPairs(from, to, path, sl, !t.ByTable)
 	if t.Op.Reliable() { // ACKs and read responses
 		u.addPairs(to, from, path, sl, !t.ByTable)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -41,7 +42,7 @@ func (s *Scenario) Demands() iter.Seq[sim.Demand] {
 
 // addressed gives a demand its LIDs. With an LMC, each queue pair has its own
 // path, so it is split by path and by the queue pairs that a sender has on it.
-func (s *Scenario) addressed(d sim.Demand, t *scenario.Traffic, firstQP int) (parts []sim.Demand) {
+func (s *Scenario) addressed(d sim.Demand, t *plan.Traffic, firstQP int) (parts []sim.Demand) {
 	if t.Pattern == scenario.Multicast {
 		d.Group = t.LID
 		return []sim.Demand{d}

@@ -9,7 +9,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/host"
 	"github.com/ibchip/ibchip/bench/internal/meter"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/text"
@@ -20,8 +20,8 @@ import (
 type measurement struct {
 	*simulation
 	scenario  *Scenario // with the window that was used
-	resolved  *scenario.Scenario
-	schedule  scenario.Schedule
+	resolved  *plan.Plan
+	schedule  plan.Schedule
 	described collectives
 	slicer    *slicer  // nil if the run ended in its warm-up
 	batches   *batches // nil too for a run until done

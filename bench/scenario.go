@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/bench/internal/fabric"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 )
 
@@ -26,9 +26,9 @@ type ScenarioError = document.Error
 // Get one from Load or Parse.
 type Scenario struct {
 	source      scenario.Source
-	resolved    *scenario.Scenario
+	resolved    *plan.Plan
 	collectives collectives
-	footprint   scenario.Footprint
+	cache       *plan.Cache
 }
 
 // Load reads a scenario from a YAML or JSON file, and applies sets as With does.
@@ -55,7 +55,7 @@ func ParseAt(path string, data []byte, sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, &ScenarioError{File: path, Problem: err.Error(), Remedy: "give its absolute path", Err: err}
 	}
-	return (&Scenario{source: source.In(dir)}).With(sets...)
+	return (&Scenario{source: source.In(dir), cache: &plan.Cache{}}).With(sets...)
 }
 
 // readScenario reads one byte beyond the limit at most, which is enough for Parse to refuse it.
@@ -95,7 +95,7 @@ func Parse(name string, data []byte, sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&Scenario{source: source}).With(sets...)
+	return (&Scenario{source: source, cache: &plan.Cache{}}).With(sets...)
 }
 
 // With returns the scenario with each KEY=VALUE applied in turn. KEY is a dotted
@@ -106,31 +106,15 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	footprint, err := source.Footprint()
+	p, err := plan.New(source, s.cache)
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := source.Resolve()
-	if err != nil {
-		return nil, err
+	jobs := collectives{specs: p.Jobs, plan: p.Aggregation}
+	for i := range p.Collectives {
+		jobs.names, jobs.outputs = append(jobs.names, p.Collectives[i].Name), append(jobs.outputs, p.Collectives[i].OutputFile)
 	}
-	jobs, err := planCollectives(resolved)
-	if err != nil {
-		return nil, err
-	}
-	return &Scenario{source: source, resolved: resolved, collectives: jobs, footprint: footprint}, nil
-}
-
-func planCollectives(s *scenario.Scenario) (c collectives, err error) {
-	for i := range s.Collectives {
-		c.names, c.outputs = append(c.names, s.Collectives[i].Name), append(c.outputs, s.Collectives[i].OutputFile)
-	}
-	if s.Sharp == nil {
-		c.specs = s.Specs()
-	} else {
-		c.specs, c.plan, err = s.Plan(fabric.Build(s))
-	}
-	return c, err
+	return &Scenario{source: source, resolved: p, collectives: jobs, cache: s.cache}, nil
 }
 
 // Outputs lists the absolute path of each collective's output file, or "" where it names none.
@@ -146,7 +130,7 @@ func (s *Scenario) Files() []string { return s.resolved.Files() }
 
 // HasFlows reports whether some traffic entry has a flows file.
 func (s *Scenario) HasFlows() bool {
-	return slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return t.Workload != nil })
+	return slices.ContainsFunc(s.resolved.Traffic, func(t plan.Traffic) bool { return t.Workload != nil })
 }
 
 // Version returns the format that the scenario was written in. MarshalJSON always writes the latest.
@@ -157,11 +141,11 @@ func (s *Scenario) UntilDone() bool { return s.resolved.Run.UntilDone }
 
 // Drains reports whether a run lasts until nothing can move: it is UntilDone, and has no endless traffic.
 func (s *Scenario) Drains() bool {
-	return s.UntilDone() && !slices.ContainsFunc(s.resolved.Traffic, func(t scenario.Traffic) bool { return !t.Finite() })
+	return s.UntilDone() && !slices.ContainsFunc(s.resolved.Traffic, func(t plan.Traffic) bool { return !t.Finite() })
 }
 
 // MostWorkers returns how many workers keep a run within the limit on memory. Each has histograms of its own for every traffic entry.
-func (s *Scenario) MostWorkers() int { return s.footprint.MostWorkers() }
+func (s *Scenario) MostWorkers() int { return s.resolved.Footprint.MostWorkers() }
 
 // Keys lists the keys that With takes, with this scenario's names for list entries.
 func (s *Scenario) Keys() []string { return s.source.Keys() }
@@ -170,10 +154,4 @@ func (s *Scenario) Keys() []string { return s.source.Keys() }
 func (s *Scenario) MarshalJSON() ([]byte, error) { return s.resolved.MarshalJSON() }
 
 // Network returns a new copy of the switches, hosts and links, for this module's engines and tools.
-func (s *Scenario) Network() *sim.Network {
-	net := fabric.Build(s.resolved)
-	if plan := s.collectives.plan; plan != nil {
-		plan.Install(net)
-	}
-	return net
-}
+func (s *Scenario) Network() *sim.Network { return s.resolved.Network() }

@@ -9,7 +9,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/host"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -113,7 +113,7 @@ func (m *measurement) runUntilDone(ctx context.Context, c *clock) {
 		return
 	}
 	m.startSlices(c, 0)
-	if slices.ContainsFunc(m.resolved.Traffic, func(t scenario.Traffic) bool { return !t.Finite() }) {
+	if slices.ContainsFunc(m.resolved.Traffic, func(t plan.Traffic) bool { return !t.Finite() }) {
 		m.runBesideEndless(ctx, c)
 		return
 	}

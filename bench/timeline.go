@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
@@ -84,7 +85,7 @@ func (s *slicer) take() {
 // The scenario warns of generated traffic that its tables drop.
 func (m *measurement) mayDrop() bool {
 	return m.troubled() || len(m.resolved.Warnings) > 0 ||
-		slices.ContainsFunc(m.resolved.Traffic, func(t scenario.Traffic) bool { return t.List != nil || t.Op == scenario.SMP })
+		slices.ContainsFunc(m.resolved.Traffic, func(t plan.Traffic) bool { return t.List != nil || t.Op == scenario.SMP })
 }
 
 // troubled reports whether the network has bit errors, outages, reroutes or lifetimes.

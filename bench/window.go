@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/batch"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -41,7 +42,7 @@ type windowSearch struct {
 	scenario *Scenario
 	options  Options
 	run      *scenario.Run
-	schedule scenario.Schedule
+	schedule plan.Schedule
 
 	attempt  *simulation
 	rate     float64 // of work: packets per picosecond
@@ -86,7 +87,7 @@ func (w *windowSearch) idleRate() float64 {
 }
 
 // offeredPackets returns about how many packets the traffic would deliver in a picosecond, if nothing held it up.
-func offeredPackets(attempt *simulation, s *scenario.Scenario) (rate float64) {
+func offeredPackets(attempt *simulation, s *plan.Plan) (rate float64) {
 	for i := range s.Traffic {
 		plan := attempt.hosts.Plan(i)
 		load := plan.Load

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -27,7 +28,7 @@ type Notices struct {
 type controlled struct {
 	offer   sim.Offer
 	host    *host
-	sc      *scenario.Scenario
+	sc      *plan.Plan
 	notices []Notices // by entry, shared with its group
 	pacer   pacer
 	picks   [16]pick
@@ -48,7 +49,7 @@ type notification struct {
 }
 
 // control puts every host under the scenario's congestion control.
-func (s *Set) control(sc *scenario.Scenario, links []*sim.Link) {
+func (s *Set) control(sc *plan.Plan, links []*sim.Link) {
 	s.controlled, s.notices = make([]controlled, len(s.hosts)), map[*group][]Notices{}
 	for id := range s.hosts {
 		h := &s.hosts[id]

@@ -2,6 +2,7 @@ package host
 
 import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -41,9 +42,9 @@ type entry struct {
 	assembled     bool   // and some of its messages have several packets
 	firstQP       uint32 // of the sender at position 0, if each has its own
 	plan          *traffic.Plan
-	addresses     []scenario.Address // by host
-	senders       []*flow            // by position in From; nil for a short flow
-	ends          []units.Tick       // of a workload's flows
+	addresses     []plan.Address // by host
+	senders       []*flow        // by position in From; nil for a short flow
+	ends          []units.Tick   // of a workload's flows
 }
 
 func newEntry(index int, plan *traffic.Plan) entry {

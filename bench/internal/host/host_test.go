@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 func newSet(t require.TestingT, text string, o Options) *Set {
 	source, err := scenario.Parse("test", []byte(text))
 	require.NoError(t, err)
-	sc, err := source.Resolve()
+	sc, err := plan.New(source, &plan.Cache{})
 	require.NoError(t, err)
 	links := make([]*sim.Link, sc.Fabric.Hosts)
 	for h := range links {

@@ -3,6 +3,7 @@ package host
 import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -11,14 +12,14 @@ import (
 
 // script is how far one host has come with an entry's listed packets.
 type script struct {
-	*scenario.Script
+	*plan.Script
 	plan        *traffic.Plan
 	pace        *traffic.Pace
 	port        *scenario.Port
-	flows       []*flow            // one for each VL that it uses
-	workload    *scenario.Workload // takes the place of Packets
-	sent, total int                // packets
-	started     units.Tick         // the latest packet, or else the entry
+	flows       []*flow        // one for each VL that it uses
+	workload    *plan.Workload // takes the place of Packets
+	sent, total int            // packets
+	started     units.Tick     // the latest packet, or else the entry
 }
 
 // listed is the part of a script that takes one VL. Its flow has a count of 1
@@ -29,7 +30,7 @@ type listed struct {
 	open []transfer // served in turn
 }
 
-func (s *Set) addLists(e *entry, sc *scenario.Scenario, links []*sim.Link) {
+func (s *Set) addLists(e *entry, sc *plan.Plan, links []*sim.Link) {
 	for position, id := range e.plan.From {
 		all := &script{
 			Script: &e.plan.List.Scripts[position], plan: e.plan, port: sc.Ports[id], started: e.plan.Timeline.Start,

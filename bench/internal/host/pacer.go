@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/units"
@@ -28,7 +29,7 @@ type throttle struct {
 	release units.Tick // of the next packet
 }
 
-func newPacer(sc *scenario.Scenario, id int, link *sim.Link) pacer {
+func newPacer(sc *plan.Plan, id int, link *sim.Link) pacer {
 	clock := sc.Chip.Clock
 	period := clock.Ticks(units.Duration(sc.Congestion.Timer) * scenario.TimerUnit)
 	// Adapters' timers are not in step.

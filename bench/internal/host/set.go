@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -45,7 +46,7 @@ type Set struct {
 
 // FirstQPs returns the first queue pair of each traffic entry, and then the first that is unused.
 // An entry's senders take theirs in turn.
-func FirstQPs(sc *scenario.Scenario) []int {
+func FirstQPs(sc *plan.Plan) []int {
 	first := []int{firstQP}
 	for i := range sc.Traffic {
 		t := &sc.Traffic[i]
@@ -59,7 +60,7 @@ func FirstQPs(sc *scenario.Scenario) []int {
 
 // New returns the hosts of a scenario at cycle 0. Each link has the rate and the
 // framing that links gives for its host.
-func New(sc *scenario.Scenario, links []*sim.Link, o Options) (*Set, error) {
+func New(sc *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	s := &Set{hosts: slab[host](len(links))[:len(links)], entries: make([]entry, len(sc.Traffic))}
 	first := FirstQPs(sc)
 	for i := range sc.Traffic {
@@ -131,7 +132,7 @@ func (s *Set) newMeter() *meter.Meter {
 	return m
 }
 
-func (s *Set) addFlows(e *entry, sc *scenario.Scenario, links []*sim.Link) {
+func (s *Set) addFlows(e *entry, sc *plan.Plan, links []*sim.Link) {
 	if e.plan.Workload != nil {
 		s.addWorkload(e, sc, links)
 		return

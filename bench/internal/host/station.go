@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -47,7 +48,7 @@ type station struct {
 }
 
 // addStations makes the flows of a reliable entry into stations, and adds those of hosts that only respond.
-func (s *Set) addStations(e *entry, sc *scenario.Scenario) {
+func (s *Set) addStations(e *entry, sc *plan.Plan) {
 	serve := func(id int, sl units.SL) {
 		h, vl := &s.hosts[id], sc.Ports[id].SendingVL(sl)
 		mine := func(f flow) bool { return f.entry == e && f.vl == vl }
@@ -75,7 +76,7 @@ func (s *Set) addStations(e *entry, sc *scenario.Scenario) {
 	}
 }
 
-func newStation(h *host, f *flow, sc *scenario.Scenario) *station {
+func newStation(h *host, f *flow, sc *plan.Plan) *station {
 	s := &station{
 		Reliable: sc.Reliable, host: h, entry: f.entry, timeout: sc.Chip.Clock.Cycles(sc.Reliable.Timeout), slots: len(f.open),
 		requesters: map[connection]*requester{}, responders: map[connection]*responder{},

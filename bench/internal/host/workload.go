@@ -3,7 +3,7 @@ package host
 import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -15,7 +15,7 @@ type transfer struct {
 	left  units.Bytes
 }
 
-func (s *Set) addWorkload(e *entry, sc *scenario.Scenario, links []*sim.Link) {
+func (s *Set) addWorkload(e *entry, sc *plan.Plan, links []*sim.Link) {
 	w := e.plan.Workload
 	e.ends = make([]units.Tick, len(w.Flows))
 	for position, id := range e.plan.From {

@@ -9,11 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
-	"github.com/ibchip/ibchip/bench/internal/fabric"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 )
 
-func resolve(data []byte, sets ...string) (*scenario.Scenario, error) {
+func resolve(data []byte, sets ...string) (*plan.Plan, error) {
 	source, err := scenario.Parse("s.yaml", data)
 	if err == nil {
 		source, err = source.With(sets...)
@@ -21,7 +21,7 @@ func resolve(data []byte, sets ...string) (*scenario.Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return source.Resolve()
+	return plan.New(source, &plan.Cache{})
 }
 
 // refusedOrSound requires a one-line error with a remedy, or else a scenario that
@@ -35,7 +35,7 @@ func refusedOrSound(t require.TestingT, data []byte, sets ...string) (sound bool
 		require.NotContains(t, e.Error(), "\n")
 		return false
 	}
-	require.NoError(t, fabric.Build(s).Validate())
+	require.NoError(t, s.Network().Validate())
 	text, err := s.MarshalJSON()
 	require.NoError(t, err)
 	again, err := resolve(text)

@@ -4,12 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Due returns the time that a listed packet was given.
-func (p *Plan) Due(l *scenario.Listed) units.Tick { return p.Timeline.Start + p.clock.Ticks(l.At) }
+func (p *Plan) Due(l *plan.Listed) units.Tick { return p.Timeline.Start + p.clock.Ticks(l.At) }
 
 // ListPace returns the sizes of the listed packets of the sender at a position in From.
 func (p *Plan) ListPace(position int, rate units.Rate, framing units.Bytes) *Pace {

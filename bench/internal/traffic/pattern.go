@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/draw"
 )
@@ -28,7 +29,7 @@ var routes = map[scenario.Pattern]route{
 
 // routeOf gives all-to-all senders one order only if they are to be in step. Different starting
 // points would not do: senders that meet hold each other up until they no longer meet.
-func routeOf(t *scenario.Traffic) route {
+func routeOf(t *plan.Traffic) route {
 	if t.Pattern == scenario.AllToAll && t.InStep {
 		return inTurn
 	}

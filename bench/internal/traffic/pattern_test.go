@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-func destinations(e *scenario.Traffic, position, n int) (hosts []int) {
+func destinations(e *plan.Traffic, position, n int) (hosts []int) {
 	for _, m := range take(source(e, position), n) {
 		hosts = append(hosts, int(m.Destination))
 	}
@@ -32,7 +33,7 @@ func TestFixedPatterns(t *testing.T) {
 		"incast among sinks": {scenario.Incast, 0, hostRange(0, 3), []int{0, 1}, []int{1, 0, 0, 1}},
 		"multicast":          {scenario.Multicast, 0, []int{0}, hostRange(0, 3), []int{Group}},
 	} {
-		e := entry(func(e *scenario.Traffic) { e.Pattern, e.Offset, e.From, e.To = c.pattern, c.offset, c.from, c.to })
+		e := entry(func(e *plan.Traffic) { e.Pattern, e.Offset, e.From, e.To = c.pattern, c.offset, c.from, c.to })
 		for position, want := range c.want {
 			assert.Equal(t, []int{want, want, want}, destinations(e, position, 3), name)
 		}
@@ -40,7 +41,7 @@ func TestFixedPatterns(t *testing.T) {
 }
 
 func TestAllToAllInStepStartsAfterTheSender(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) {
+	e := entry(func(e *plan.Traffic) {
 		e.Pattern, e.From, e.To, e.InStep = scenario.AllToAll, []int{1, 3, 8, 9}, hostRange(0, 3), true
 	})
 	assert.Equal(t, []int{2, 3, 0, 2, 3}, destinations(e, 0, 5))
@@ -52,7 +53,7 @@ func TestAllToAllInStepStartsAfterTheSender(t *testing.T) {
 func TestAllToAllVisitsEachHostOnceARoundAndMeetsOthersByChance(t *testing.T) {
 	const rounds = 400
 	for _, hosts := range []int{2, 3, 4, 6, 9, 17, 18, 64} {
-		e := entry(func(e *scenario.Traffic) {
+		e := entry(func(e *plan.Traffic) {
 			e.Pattern, e.From, e.To = scenario.AllToAll, []int{100, 101}, hostRange(0, hosts-1)
 		})
 		a, b := destinations(e, 0, rounds*hosts), destinations(e, 1, rounds*hosts)
@@ -88,7 +89,7 @@ func TestRandomPatternsHaveTheirShares(t *testing.T) {
 		"from a hot host":      {scenario.Hotspot, 0, []int{0, 1}, []float64{0, 0.55, 0.15, 0.15, 0.15}},
 		"from the hot host":    {scenario.Hotspot, 0, []int{0}, []float64{0, 0.25, 0.25, 0.25, 0.25}},
 	} {
-		e := entry(func(e *scenario.Traffic) { e.Pattern, e.To, e.Hot, e.HotShare = c.pattern, hostRange(0, 4), c.hot, 0.4 })
+		e := entry(func(e *plan.Traffic) { e.Pattern, e.To, e.Hot, e.HotShare = c.pattern, hostRange(0, 4), c.hot, 0.4 })
 		got := make([]float64, len(c.want))
 		for _, h := range destinations(e, c.sender, n) {
 			require.NotEqual(t, c.sender, h, name)
@@ -102,7 +103,7 @@ func TestRandomPatternsHaveTheirShares(t *testing.T) {
 }
 
 func TestEveryDerangementIsEquallyLikely(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) {
+	e := entry(func(e *plan.Traffic) {
 		e.Pattern, e.From, e.To = scenario.Permutation, hostRange(0, 3), hostRange(0, 3)
 	})
 	seen := map[string]int{}
@@ -121,7 +122,7 @@ func TestEveryDerangementIsEquallyLikely(t *testing.T) {
 }
 
 func TestAPermutationOntoFewerHostsIsEven(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) { e.Pattern, e.To = scenario.Permutation, []int{0, 2} })
+	e := entry(func(e *plan.Traffic) { e.Pattern, e.To = scenario.Permutation, []int{0, 2} })
 	got := map[int]int{}
 	for sender := range e.From {
 		h := destinations(e, sender, 1)[0]

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/units"
@@ -18,7 +19,7 @@ const Never = units.Tick(units.Never) * units.TicksPerCycle
 
 // Plan is what the senders of one entry share. Nothing changes it during a run.
 type Plan struct {
-	*scenario.Traffic
+	*plan.Traffic
 	Timeline Timeline
 
 	seed, key uint64 // key stands for the name, so an entry's draws do not depend on its place in the list
@@ -39,7 +40,7 @@ type Plan struct {
 }
 
 // NewPlan prepares an entry for a run.
-func NewPlan(t *scenario.Traffic, clock units.Frequency, seed uint64) *Plan {
+func NewPlan(t *plan.Traffic, clock units.Frequency, seed uint64) *Plan {
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(t.Name)) // a hash never fails
 	p := &Plan{

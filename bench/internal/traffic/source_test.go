@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -29,8 +30,8 @@ func hostRange(first, last int) (hosts []int) {
 }
 
 // entry returns Poisson uniform traffic among 8 hosts, as changed by edit.
-func entry(edit func(*scenario.Traffic)) *scenario.Traffic {
-	t := &scenario.Traffic{
+func entry(edit func(*plan.Traffic)) *plan.Traffic {
+	t := &plan.Traffic{
 		Name: "bulk", Pattern: scenario.Uniform, From: hostRange(0, 7), To: hostRange(0, 7), Load: 0.5, QPs: 1,
 		Sizes: []scenario.WeightedSize{{Size: 4096, Weight: 1}}, Op: scenario.UCSend, Arrivals: scenario.Poisson, MTU: 4096,
 	}
@@ -38,7 +39,7 @@ func entry(edit func(*scenario.Traffic)) *scenario.Traffic {
 	return t
 }
 
-func source(t *scenario.Traffic, position int) Source {
+func source(t *plan.Traffic, position int) Source {
 	return NewPlan(t, units.GHz, 1).Source(position, ndr, framing)
 }
 
@@ -59,7 +60,7 @@ func times(messages []Message) (created []units.Tick) {
 
 func TestEveryProcessKeepsTheMeanLoad(t *testing.T) {
 	for _, arrivals := range []scenario.Arrivals{scenario.Poisson, scenario.Constant, scenario.Bursty} {
-		e := entry(func(e *scenario.Traffic) {
+		e := entry(func(e *plan.Traffic) {
 			e.Arrivals, e.BurstMessages, e.Load = arrivals, 4, 0.3
 			e.Sizes = []scenario.WeightedSize{{Size: 1, Weight: 6}, {Size: 4096, Weight: 3}, {Size: 10000, Weight: 1}}
 		})
@@ -76,7 +77,7 @@ func TestEveryProcessKeepsTheMeanLoad(t *testing.T) {
 }
 
 func TestPoissonGapsAreExponential(t *testing.T) {
-	created := times(take(source(entry(func(*scenario.Traffic) {}), 0), 100_000))
+	created := times(take(source(entry(func(*plan.Traffic) {}), 0), 100_000))
 	assert.Positive(t, created[0], "the first message has a gap too")
 	for _, means := range []float64{0.1, 1, 3} {
 		var longer float64
@@ -90,7 +91,7 @@ func TestPoissonGapsAreExponential(t *testing.T) {
 }
 
 func TestConstantArrivalsCarryTheirFraction(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) { e.Arrivals, e.Load, e.Start = scenario.Constant, 0.7, units.Microsecond })
+	e := entry(func(e *plan.Traffic) { e.Arrivals, e.Load, e.Start = scenario.Constant, 0.7, units.Microsecond })
 	e.InStep = true
 	created := times(take(source(e, 0), 700_001))
 	assert.Equal(t, []units.Tick{micro, micro + 117829, micro + 235657}, created[:3])
@@ -98,7 +99,7 @@ func TestConstantArrivalsCarryTheirFraction(t *testing.T) {
 }
 
 func TestConstantArrivalsSpreadTheirSendersOverAGap(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) { e.Arrivals, e.From = scenario.Constant, hostRange(0, 3999) })
+	e := entry(func(e *plan.Traffic) { e.Arrivals, e.From = scenario.Constant, hostRange(0, 3999) })
 	var quarters [4]int
 	for position := range e.From {
 		created := times(take(source(e, position), 2))
@@ -112,7 +113,7 @@ func TestConstantArrivalsSpreadTheirSendersOverAGap(t *testing.T) {
 }
 
 func TestBurstsAreGeometric(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) { e.Arrivals, e.BurstMessages = scenario.Bursty, 5 })
+	e := entry(func(e *plan.Traffic) { e.Arrivals, e.BurstMessages = scenario.Bursty, 5 })
 	lengths := map[units.Tick]int{}
 	for _, m := range take(source(e, 0), 100_000) {
 		lengths[m.Created]++
@@ -128,7 +129,7 @@ func TestBurstsAreGeometric(t *testing.T) {
 }
 
 func TestTheProcessRunsOnlyWhileTheEntryIsOn(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) {
+	e := entry(func(e *plan.Traffic) {
 		e.Start, e.Stop = 3*units.Microsecond, 10_004*units.Microsecond
 		e.Period, e.Burst = 10*units.Microsecond, 2*units.Microsecond
 	})
@@ -144,7 +145,7 @@ func TestTheProcessRunsOnlyWhileTheEntryIsOn(t *testing.T) {
 }
 
 func TestMessagesEndTheSource(t *testing.T) {
-	s := source(entry(func(e *scenario.Traffic) { e.Messages = 3 }), 0)
+	s := source(entry(func(e *plan.Traffic) { e.Messages = 3 }), 0)
 	for range 3 {
 		require.False(t, s.Done())
 		s.Pop()
@@ -154,7 +155,7 @@ func TestMessagesEndTheSource(t *testing.T) {
 }
 
 func TestAtLoadOneAMessageWaitsForRelease(t *testing.T) {
-	s := source(entry(func(e *scenario.Traffic) {
+	s := source(entry(func(e *plan.Traffic) {
 		e.Load, e.Start, e.Stop = 1, units.Microsecond, 25*units.Microsecond
 		e.Period, e.Burst = 10*units.Microsecond, 2*units.Microsecond
 	}), 0)
@@ -171,7 +172,7 @@ func TestAtLoadOneAMessageWaitsForRelease(t *testing.T) {
 }
 
 func TestAPingWaitsForItsAnswerAndItsTime(t *testing.T) {
-	s := source(entry(func(e *scenario.Traffic) {
+	s := source(entry(func(e *plan.Traffic) {
 		e.Pattern, e.Offset, e.Arrivals, e.InStep = scenario.PingPong, 1, scenario.Constant, true
 	}), 0)
 	s.Pop()
@@ -183,7 +184,7 @@ func TestAPingWaitsForItsAnswerAndItsTime(t *testing.T) {
 }
 
 func TestAnEndlessGapSaturates(t *testing.T) {
-	e := entry(func(e *scenario.Traffic) {
+	e := entry(func(e *plan.Traffic) {
 		e.Arrivals, e.BurstMessages, e.Load, e.Sizes[0].Size = scenario.Bursty, 1e6, 1e-6, 2*units.GiB
 	})
 	for position := range e.From {
@@ -193,9 +194,9 @@ func TestAnEndlessGapSaturates(t *testing.T) {
 }
 
 func TestDrawsFollowSeedHostAndName(t *testing.T) {
-	plain, renamed := entry(func(*scenario.Traffic) {}), entry(func(e *scenario.Traffic) { e.Name = "other" })
+	plain, renamed := entry(func(*plan.Traffic) {}), entry(func(e *plan.Traffic) { e.Name = "other" })
 	want := take(source(plain, 3), 20)
-	assert.Equal(t, want, take(source(entry(func(e *scenario.Traffic) { e.From = []int{3} }), 0), 20))
+	assert.Equal(t, want, take(source(entry(func(e *plan.Traffic) { e.From = []int{3} }), 0), 20))
 	assert.NotEqual(t, times(want), times(take(source(plain, 4), 20)))
 	assert.NotEqual(t, times(want), times(take(source(renamed, 3), 20)))
 	assert.NotEqual(t, times(want), times(take(NewPlan(plain, units.GHz, 2).Source(3, ndr, framing), 20)))
@@ -203,7 +204,7 @@ func TestDrawsFollowSeedHostAndName(t *testing.T) {
 
 func TestBacklogCountsThenEstimates(t *testing.T) {
 	for _, messages := range []int64{0, 40_000} {
-		s := source(entry(func(e *scenario.Traffic) { e.Messages = messages }), 0)
+		s := source(entry(func(e *plan.Traffic) { e.Messages = messages }), 0)
 		before, from, to := s, 2000*micro, 9000*micro
 		var want float64
 		for _, m := range take(s, 100_000) {
@@ -219,7 +220,7 @@ func TestBacklogCountsThenEstimates(t *testing.T) {
 
 func TestPlainTrafficIsWhatTheGeneralStepGives(t *testing.T) {
 	for _, load := range []float64{0.9, 0.37, 1e-4} {
-		e := entry(func(e *scenario.Traffic) { e.Load = load })
+		e := entry(func(e *plan.Traffic) { e.Load = load })
 		plain, general := source(e, 3), source(e, 3)
 		require.NotZero(t, plain.pace.plainGap)
 		general.pace.plainGap = 0

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -64,7 +64,7 @@ type Timeline struct {
 	Period, Burst units.Tick
 }
 
-func newTimeline(t *scenario.Traffic, clock units.Frequency) Timeline {
+func newTimeline(t *plan.Traffic, clock units.Frequency) Timeline {
 	line := Timeline{Start: clock.Ticks(t.Start), Stop: Never}
 	if t.Stop != 0 {
 		line.Stop = clock.Ticks(t.Stop)

@@ -1,4 +1,4 @@
-package fabric
+package plan
 
 import (
 	"github.com/ibchip/ibchip/asic/sim"

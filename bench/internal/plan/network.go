@@ -1,6 +1,4 @@
-// Package fabric builds the network that a scenario describes: switches, hosts,
-// cables, addresses, forwarding tables, outages and reroutes.
-package fabric
+package plan
 
 import (
 	"fmt"
@@ -13,9 +11,9 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Build returns the network. Link i is cable i of the topology, and its first end is a switch's.
+// build returns the network. Link i is cable i of the topology, and its first end is a switch's.
 // The networks of a fabric of several switches share its forwarding tables, which nobody may change.
-func Build(s *scenario.Scenario) *sim.Network {
+func build(s *scenario.Scenario) *sim.Network {
 	t, pool := s.Fabric.Layout, &settingsPool{}
 	n := &sim.Network{Clock: s.Chip.Clock, Seed: s.Run.Seed, Links: make([]sim.Link, len(t.Cables)), Hosts: make([]sim.Host, len(t.Hosts))}
 	if s.Fabric.Topology == scenario.Single {

@@ -1,4 +1,4 @@
-package fabric
+package plan
 
 import (
 	"testing"
@@ -21,9 +21,9 @@ links:
 traffic: [{pattern: multicast, to: "1,3"}, {}, {pattern: multicast, to: 0}]
 run: {seed: 7}`))
 	require.NoError(t, err)
-	s, err := source.Resolve()
+	s, err := New(source, &Cache{})
 	require.NoError(t, err)
-	n := Build(s)
+	n := s.Network()
 	require.NoError(t, n.Validate())
 
 	chip := n.Switches[0]
