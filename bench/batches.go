@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/bench/internal/batch"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -16,16 +16,16 @@ const windowBatches = fixedSlices
 type batches struct {
 	m       *measurement
 	ends    []units.Cycle
-	totals  func() []host.Running
+	totals  func() []hca.Running
 	samples [][]sample // at the window's start and at each end so far, by entry
 	halfway [][]int64  // by entry and sender: the packets delivered in the first half
 }
 
 // sample is an entry's totals for the window so far.
 type sample struct {
-	host.Running
+	hca.Running
 	latencies latency.Sketch
-	control   host.Notices
+	control   hca.Notices
 	lag       units.Tick // the age of the oldest message that is not yet sent, or not acknowledged
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -35,7 +35,7 @@ const (
 // decide how soon a cancellation is seen.
 type clock struct {
 	engine sim.Engine
-	hosts  *host.Set
+	hosts  *hca.Set
 	jobs   *collective.Set
 	now    units.Cycle // the next to be simulated
 	total  units.Cycle // of the run; 0 if it lasts until done
@@ -64,7 +64,7 @@ type sampler interface {
 	take()
 }
 
-func newClock(net *sim.Network, engine sim.Engine, hosts *host.Set, jobs *collective.Set, progress func(float64)) *clock {
+func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *collective.Set, progress func(float64)) *clock {
 	epoch, rate := longestEpoch, hosts.PeakRate()
 	if rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)

@@ -7,7 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
@@ -32,7 +32,7 @@ func (s *Scenario) CreditLoop() []DeadlockHop {
 	slices.Sort(changes)
 	for _, at := range slices.Compact(changes) {
 		u := routeUse{subnet.NewDependencies(net, at), s.resolved}
-		for i, firstQP := range host.FirstQPs(s.resolved)[:len(s.resolved.Traffic)] {
+		for i, firstQP := range hca.FirstQPs(s.resolved)[:len(s.resolved.Traffic)] {
 			u.addEntry(&s.resolved.Traffic[i], firstQP)
 		}
 		for _, job := range s.collectives.specs {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
@@ -16,7 +16,7 @@ import (
 // generated traffic on data VLs, and leaves out replayed and listed packets, reads and ACKs.
 func (s *Scenario) Demands() iter.Seq[sim.Demand] {
 	return func(yield func(sim.Demand) bool) {
-		firstQPs := host.FirstQPs(s.resolved)
+		firstQPs := hca.FirstQPs(s.resolved)
 		for i := range s.resolved.Traffic {
 			t := &s.resolved.Traffic[i]
 			if t.List != nil || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {

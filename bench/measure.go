@@ -7,7 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/result"
@@ -67,7 +67,7 @@ func (m *measurement) measureEntries(engine sim.Engine) {
 			oldest[p.Flow] = min(oldest[p.Flow], p.Created)
 		}
 	}
-	firstQPs := host.FirstQPs(m.resolved)
+	firstQPs := hca.FirstQPs(m.resolved)
 	for i, created := range oldest {
 		e := m.entry(i, firstQPs[i], created)
 		e.flying, m.entries = flying[i], append(m.entries, e)

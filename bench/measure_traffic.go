@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -14,7 +14,7 @@ import (
 type entryFigures struct {
 	TrafficResult
 	plan    *traffic.Plan
-	senders []host.Sender // in the order of Sources
+	senders []hca.Sender // in the order of Sources
 	firstQP int
 	shares  []flowShares // kept by flowShares
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
@@ -16,7 +16,7 @@ const listedFailures = 100
 
 // transport is an entry's counts from time zero.
 type transport struct {
-	host.Counts
+	hca.Counts
 	lost int64 // messages
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -16,7 +16,7 @@ import (
 // simulation is a network with its hosts, and the clock that drives them. It can measure one window after another.
 type simulation struct {
 	*cabling
-	hosts   *host.Set
+	hosts   *hca.Set
 	jobs    *collective.Set
 	clock   *clock
 	workers int
@@ -51,7 +51,7 @@ func newSimulation(s *Scenario, o Options) (*simulation, error) {
 			o.Probe = sim.Probes{checker, o.Probe}
 		}
 	}
-	run.hosts, err = host.New(s.resolved, run.hostLinks(), host.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, MayLoseOrReorder: net.MayLoseOrReorder()})
+	run.hosts, err = hca.New(s.resolved, run.hostLinks(), hca.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, MayLoseOrReorder: net.MayLoseOrReorder()})
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (m *measurement) warmUp(ctx context.Context, c *clock, until units.Cycle) b
 }
 
 // stuck reports whether there are packets that will never move.
-func stuck(engine sim.Engine, hosts *host.Set) bool {
+func stuck(engine sim.Engine, hosts *hca.Set) bool {
 	if !engine.Quiet() {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/text"
@@ -23,7 +23,7 @@ const (
 // mark is the totals of the window at the end of a slice.
 type mark struct {
 	at      units.Cycle
-	totals  []host.Running
+	totals  []hca.Running
 	dropped []int64 // nil if none were
 }
 
@@ -37,7 +37,7 @@ type slicer struct {
 	taken, most units.Cycle // slices of that length; at most, they double
 	first       units.Cycle // span before any doubling
 
-	totals func() []host.Running
+	totals func() []hca.Running
 	drops  func() []int64
 }
 
@@ -143,7 +143,7 @@ func (m *measurement) timeline() Timeline {
 
 func (m *measurement) timelineEntry(i int, marks []mark) TimelineEntry {
 	e := TimelineEntry{Name: m.resolved.Traffic[i].Name}
-	var before host.Running
+	var before hca.Running
 	var droppedBefore int64
 	from := m.start
 	for _, k := range marks {

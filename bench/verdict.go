@@ -2,7 +2,7 @@ package bench
 
 import (
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/host"
+	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -147,7 +147,7 @@ func (m *measurement) sayLimit(s sender, l limit) (Cause, string) {
 
 // sender is one sender of one entry.
 type sender struct {
-	host.Sender
+	hca.Sender
 	entry    *entryFigures
 	position int
 	end      sim.End

@@ -1,7 +1,7 @@
 package faults
 
 const (
-	hostsDir    = "bench/internal/host/"
+	hostsDir    = "bench/internal/hca/"
 	stimulusDir = "bench/internal/traffic/"
 	defaultsDir = "bench/internal/scenario/"
 )

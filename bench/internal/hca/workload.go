@@ -1,4 +1,4 @@
-package host
+package hca
 
 import (
 	"github.com/ibchip/ibchip/asic/sim"

@@ -1,4 +1,4 @@
-package host
+package hca
 
 // queue is a first-in, first-out ring that grows when it is full.
 type queue[T any] struct {

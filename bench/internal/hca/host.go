@@ -1,7 +1,7 @@
-// Package host is the adapters above their link layer: they cut the stimulus
+// Package hca is the adapters above their link layer: they cut the stimulus
 // into packets, keep reliable connections, slow down for congestion, answer
 // pings, and record what arrives.
-package host
+package hca
 
 import (
 	"github.com/ibchip/ibchip/asic/sim"
