@@ -8,27 +8,25 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// decoder reads UTF-8, or UTF-16 after its byte-order mark. Any other byte becomes U+FFFD, which Garbled finds.
-func decoder() transform.Transformer {
-	return transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder())
-}
+// decode reads UTF-8, or UTF-16 after its byte-order mark. It leaves other bytes as they are.
+func decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // Decode returns the text of a file as UTF-8.
 func Decode(data []byte) []byte {
-	decoded, _, _ := transform.Bytes(decoder(), data) // it replaces bad bytes, and so never fails
-	return decoded
+	decoded := bytes.NewBuffer(make([]byte, 0, len(data)+bytes.MinRead))
+	_, _ = decoded.ReadFrom(decode(bytes.NewReader(data))) // neither the source nor the decoder can fail
+	return decoded.Bytes()
 }
 
-// Garbled reports whether decoded text had a byte that was not UTF-8. Readers
+// Garbled reports whether decoded text has a byte that is not UTF-8. Readers
 // ask this of values and names, and so let such a byte pass in a comment.
-func Garbled(s string) bool { return strings.ContainsRune(s, utf8.RuneError) }
+func Garbled(s string) bool { return !utf8.ValidString(s) }
 
 // The problem and the remedy of a message about text that is Garbled.
 const (
@@ -50,7 +48,7 @@ func NewReader(r io.Reader) (io.Reader, error) {
 			return nil, err
 		}
 	}
-	return transform.NewReader(r, decoder()), nil
+	return decode(r), nil
 }
 
 // ScanLines is bufio.ScanLines, but a CR alone also ends a line. Several CRs

@@ -21,9 +21,9 @@ func TestDecoding(t *testing.T) {
 		"\ufeff5µs":             "5µs",
 		"\xff\xfe5\x00\xb5\x00": "5µ",
 		"\xfe\xff\x005\x00\xb5": "5µ",
-		"5\xb5s":                "5\ufffds",
-		"\ufeff5\xb5s":          "5\ufffds",
-		"cut \xc2":              "cut \ufffd",
+		"5\xb5s":                "5\xb5s",
+		"\ufeff5\xb5s":          "5\xb5s",
+		"cut \xc2":              "cut \xc2",
 		"\xff\xfe5\x00\xb5":     "5\ufffd",
 	} {
 		assert.Equal(t, want, string(Decode([]byte(saved))))
@@ -36,7 +36,7 @@ func TestDecoding(t *testing.T) {
 	assert.True(t, Garbled(string(Decode([]byte("5\xb5s")))))
 	assert.False(t, Garbled("5µs"))
 	long := bytes.Repeat([]byte("µ\xb5"), 10_000)
-	assert.Equal(t, strings.Repeat("µ\ufffd", 10_000), string(Decode(long)))
+	assert.Equal(t, long, Decode(long))
 }
 
 func TestLineEnds(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // Limits on a document with its aliases expanded. Each node counts as its text and nodeCost.
@@ -74,7 +75,7 @@ func (c *converter) convert(y *yaml.Node, path string, depth int) (*Node, error)
 	case plain(y) && y.ShortTag() == "!!null":
 		n.Kind = Null
 	case strings.ContainsRune(y.Value, utf8.RuneError):
-		return nil, n.At.Refuse(path, quantity.Quote(y.Value)+" has a character that is not UTF-8", "save the file as UTF-8")
+		return nil, n.At.Refuse(path, quantity.Quote(y.Value)+" "+text.NotUTF8, text.SaveAsUTF8)
 	default:
 		n.Kind, n.Text = Scalar, y.Value
 	}
@@ -105,6 +106,9 @@ func (c *converter) fillMapping(n *Node, y *yaml.Node, path string, depth int) e
 		at := c.at(key.Line)
 		if key.Kind != yaml.ScalarNode {
 			return at.Refuse(path, "a key is not a plain word", "write key: value, and check for doubled braces")
+		}
+		if strings.ContainsRune(key.Value, utf8.RuneError) {
+			return at.Refuse(path, quantity.Quote(key.Value)+" "+text.NotUTF8, text.SaveAsUTF8)
 		}
 		c.expanded += len(key.Value)
 		if first, repeated := lines[key.Value]; repeated {

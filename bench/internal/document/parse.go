@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // MaxSize is the most bytes that a file may have.
@@ -32,19 +33,20 @@ func parse(c *converter, key string, data []byte) (*Node, error) {
 	if len(data) > MaxSize {
 		return nil, c.at(0).Refuse(key, fmt.Sprintf("it is larger than the limit of %d MiB", MaxSize>>20), "check that this is a scenario")
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+	// YAML refuses a stray byte even in a comment. Its replacement is refused only in a key or a value.
+	source := bytes.ToValidUTF8(text.Decode(data), []byte(string(utf8.RuneError)))
+	if bytes.IndexByte(source, 0) >= 0 {
 		return nil, c.at(0).Refuse(key, "it is not text", "give a YAML or JSON file in UTF-8, or in UTF-16 with a byte order mark")
 	}
 	// An override with no string in it is left to YAML, which can tell [1,500] from [1, 500].
-	if json.Valid(text) && (c.numbered || bytes.ContainsRune(text, '"')) {
-		y, err := readJSON(text)
+	if json.Valid(source) && (c.numbered || bytes.ContainsRune(source, '"')) {
+		y, err := readJSON(source)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", c.file, err)
 		}
 		return c.convert(y, key, 0)
 	}
-	loader, err := yaml.NewLoader(bytes.NewReader(text))
+	loader, err := yaml.NewLoader(bytes.NewReader(source))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", c.file, err)
 	}
@@ -54,9 +56,9 @@ func parse(c *converter, key string, data []byte) (*Node, error) {
 		if err := loader.Load(&doc); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil && c.numbered && strings.EqualFold(filepath.Ext(c.file), ".json") {
-			return nil, c.jsonError(text)
+			return nil, c.jsonError(source)
 		} else if err != nil {
-			return nil, c.syntaxError(key, text, err)
+			return nil, c.syntaxError(key, source, err)
 		}
 		// A stray --- before or after the content makes an empty document, which does no harm.
 		if len(doc.Content) == 0 || blank(doc.Content[0]) {

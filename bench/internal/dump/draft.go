@@ -3,6 +3,7 @@
 package dump
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -90,6 +92,9 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 		if len(d.nodes) > maxNodes {
 			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
 		}
+		if text.Garbled(line) && text.Garbled(dataOf(line)) {
+			return d.CheckUTF8(line)
+		}
 		if reportLine().MatchString(line) {
 			return d.report(line)
 		}
@@ -101,16 +106,32 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 	return d.build()
 }
 
+// dataOf returns the part of a line that may hold names and values. ibnetdiscover puts some after a #, with a quoted description.
+func dataOf(line string) string {
+	data, comment, _ := strings.Cut(line, "#")
+	switch {
+	case strings.HasPrefix(line, notePrefix) || reportLine().MatchString(line):
+		return line
+	case !dataStart().MatchString(line):
+		return ""
+	case strings.Count(comment, `"`) > 1:
+		return line
+	}
+	return data
+}
+
+var dataStart = pattern(`^(?:\[|(?:Switch|Ca|Hca|Rt)\W*\d|\w+=)`)
+
 var firstSign = pattern(`(?:^|[\r\n])[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
 
 // IsTopology reports whether a file that starts with head is one for
 // ReadTopology. Give it 4 KiB or more, as a banner may come first.
 func IsTopology(head []byte) bool {
-	text, err := lines.Text(strings.NewReader(string(head)))
+	decoded, err := text.NewReader(bytes.NewReader(head))
 	if err != nil {
 		return false
 	}
-	start, _ := io.ReadAll(io.LimitReader(text, 1<<20)) // a gzipped head ends too early
+	start, _ := io.ReadAll(io.LimitReader(decoded, 1<<20)) // a gzipped head ends too early
 	return firstSign().Match(start)
 }
 

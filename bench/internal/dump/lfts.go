@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -123,6 +124,9 @@ func (tr *tableReader) line(line string) error {
 		}
 		tr.open = nil
 		return nil
+	}
+	if strings.HasPrefix(line, "0x") && text.Garbled(line) {
+		return tr.CheckUTF8(line)
 	}
 	if strings.Contains(line, "Unicast lids") {
 		// Skipping it would give its rows to the switch before.

@@ -10,13 +10,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -68,12 +64,8 @@ func Read(data []byte) (*Table, *Remark) {
 	if units.Bytes(len(data)) > MaxFileSize {
 		return nil, &Remark{0, "it is larger than the limit of " + quantity.FormatSize(MaxFileSize), "remove columns, or split it over several entries"}
 	}
-	var unmarked transform.Transformer = transform.Nop
-	if !utf8.Valid(data) {
-		unmarked = charmap.Windows1252.NewDecoder() // Excel's plain CSV, which matters for the µ of µs
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+	data = text.Decode(data)
+	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, &Remark{0, "it is not text", "save it as CSV in UTF-8"}
 	}
 	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -160,27 +152,29 @@ func (r *reader) survey(_ int, row []string) *Remark {
 func (r *reader) add(line int, row []string) *Remark {
 	f := Flow{Line: line, ID: strings.Clone(r.cell(row, id))}
 	var names [2]string
-	for c := range id {
-		text := r.cell(row, c)
+	for c := range columns {
+		cell := r.cell(row, c)
 		var bad *Remark
 		switch {
-		case text == "" && c == sl:
-		case text == "":
+		case text.Garbled(cell):
+			bad = refuse(text.NotUTF8, text.SaveAsUTF8)
+		case c == id || cell == "" && c == sl:
+		case cell == "":
 			return &Remark{line, "the " + c.String() + " is missing", "fill it in, or remove the row"}
 		case c == start:
-			f.Start, bad = r.start(text)
+			f.Start, bad = r.start(cell)
 		case c == source:
-			f.From, names[0], bad = r.end(text)
+			f.From, names[0], bad = r.end(cell)
 		case c == destination:
-			f.To, names[1], bad = r.end(text)
+			f.To, names[1], bad = r.end(cell)
 		case c == size:
-			f.Size, bad = r.size(line, text)
+			f.Size, bad = r.size(line, cell)
 		default:
-			f.SL, bad = serviceLevel(text)
+			f.SL, bad = serviceLevel(cell)
 			f.HasSL = true
 		}
 		if bad != nil {
-			return &Remark{line, fmt.Sprintf("the %s %s %s", c, quantity.Quote(text), bad.Problem), bad.Remedy}
+			return &Remark{line, fmt.Sprintf("the %s %s %s", c, quantity.Quote(cell), bad.Problem), bad.Remedy}
 		}
 	}
 	if names != [2]string{} {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 // The columns, in the order of a file with no header.
@@ -64,7 +65,8 @@ func (l *layout) cell(row []string, c column) string {
 	return ""
 }
 
-var word = regexp.MustCompile(`[\pL\d]+`)
+// A byte that is not UTF-8 matches as U+FFFD. It stays in its word, or a garbled µs would read as s.
+var word = regexp.MustCompile(`[\pL\d\x{fffd}]+`)
 
 // title returns the column that a header cell names, with its unit and its place in spellings.
 func title(cell string) (c column, unit string, rank int, ok bool) {
@@ -135,6 +137,10 @@ func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 		} else if _, _, known := scaleOf(c, l.unit[c]); l.unit[c] != "" && !known {
 			bad = &Remark{l.line, "the unit of the column " + cell + " is not known", unitRemedy(c)}
 		}
+	}
+	// Such a byte may be why a column was not understood.
+	if i := slices.IndexFunc(row, text.Garbled); i >= 0 && bad != nil {
+		bad = &Remark{l.line, "the column " + quantity.Quote(row[i]) + " " + text.NotUTF8, text.SaveAsUTF8}
 	}
 	return found, bad
 }

@@ -3,8 +3,6 @@ package lines
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -36,36 +32,20 @@ type File struct {
 	parts           []part // of a Joined, so far
 }
 
-// Text returns what r holds as UTF-8, unpacked if it is gzipped.
-func Text(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if string(magic) == "\x1f\x8b" {
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
-}
-
 // Each passes on every line that is not empty, without the white space around
 // it. It refuses more than limit bytes of text.
 func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) error) error {
 	if joined, ok := r.(*Joined); ok {
 		return f.eachOf(joined, limit, visit)
 	}
-	text, err := Text(r)
+	decoded, err := text.NewReader(r)
 	if err != nil {
 		return f.unreadable(err)
 	}
-	limited := &io.LimitedReader{R: text, N: int64(limit) + 1}
+	limited := &io.LimitedReader{R: decoded, N: int64(limit) + 1}
 	scanner := bufio.NewScanner(limited)
 	scanner.Buffer(nil, maxLine)
-	scanner.Split(splitLine)
+	scanner.Split(text.ScanLines)
 	for empty := 0; scanner.Scan() && scanner.Err() == nil && limited.N > 0; {
 		f.Line++
 		line := clean(scanner.Text())
@@ -90,19 +70,6 @@ func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) erro
 		return f.unreadable(err)
 	}
 	return nil
-}
-
-// splitLine ends a line at LF or a lone CR. Terminal logs may have several CRs before an LF.
-func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	text := line
-	if advance == 0 {
-		text = data
-	}
-	if cr := bytes.IndexByte(bytes.TrimRight(text, "\r"), '\r'); cr >= 0 {
-		return cr + 1, data[:cr], nil
-	}
-	return advance, line, err
 }
 
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
@@ -135,6 +102,14 @@ func (f *File) ErrorAt(line int, format string, args ...any) error {
 
 // Errorf returns an error about the line being read.
 func (f *File) Errorf(format string, args ...any) error { return f.ErrorAt(f.Line, format, args...) }
+
+// CheckUTF8 refuses a byte that is not UTF-8 in data, the part of the line being read that is no comment.
+func (f *File) CheckUTF8(data string) error {
+	if text.Garbled(data) {
+		return f.Errorf("%s %s; %s", Quote(data), text.NotUTF8, text.SaveAsUTF8)
+	}
+	return nil
+}
 
 // WarnAt notes a warning about a line, or about the whole file for line 0.
 func (f *File) WarnAt(line int, format string, args ...any) {

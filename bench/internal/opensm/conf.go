@@ -68,8 +68,8 @@ func ReadConf(name string, r io.Reader) (*Conf, error) {
 func (cr *confReader) line(line string) error {
 	text, _, _ := strings.Cut(line, "#")
 	fields := strings.Fields(text)
-	if len(fields) == 0 {
-		return nil
+	if err := cr.CheckUTF8(text); err != nil || len(fields) == 0 {
+		return err
 	}
 	key := fields[0]
 	value := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), key))

@@ -177,6 +177,13 @@ func TestPartitionSyntaxErrors(t *testing.T) {
 	}
 }
 
+func TestAStrayByteIsHarmlessOnlyInAComment(t *testing.T) {
+	_, err := ReadConf("f", strings.NewReader("qos TRUE # \xb5\nqos_sl2vl 0,\xa01"))
+	assert.Regexp(t, "^f:2: .* not UTF-8; save", err)
+	_, err = ReadPartitions("f", strings.NewReader("# \xb5\nGr\xfcn=0x10 : ALL ;"))
+	assert.Regexp(t, "^f:2: .* not UTF-8; save", err)
+}
+
 func FuzzReadConf(f *testing.F) {
 	f.Add("qos TRUE\nmax_op_vls 3\nqos_high_limit 1\nqos_ca_vlarb_low 0:1,9:300\nqos_sl2vl \"0,7,15\"\n", uint8(8))
 	f.Fuzz(func(t *testing.T, text string, vls uint8) {

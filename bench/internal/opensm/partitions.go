@@ -58,6 +58,9 @@ func ReadPartitions(name string, r io.Reader) (*Partitions, error) {
 	open := false
 	err := p.file.Each(r, MaxSize, func(line string) error {
 		line, _, _ = strings.Cut(line, "#")
+		if err := p.file.CheckUTF8(line); err != nil {
+			return err
+		}
 		for more := true; more; open = open && !more {
 			var text string
 			text, line, more = strings.Cut(line, ";")

@@ -1,12 +1,11 @@
 package trace
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
@@ -79,14 +78,8 @@ func NewHeader(s *bench.Scenario, path string) (Header, error) {
 	root := document.Content[0]
 	restyle(root, s.Files(), dir)
 	root.Style = 0
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(root); err != nil {
-		return Header{}, err
-	}
-	err = encoder.Close()
-	return Header{Timing: sim.TimingRevision, Scenario: text.Bytes()}, err
+	scenario, err := yaml.Dump(root, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
+	return Header{Timing: sim.TimingRevision, Scenario: scenario}, err
 }
 
 // restyle puts each section and each entry of a list on one line. It reports whether n takes several.

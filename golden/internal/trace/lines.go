@@ -2,16 +2,13 @@ package trace
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/ibchip/ibchip/internal/text"
 )
 
 const (
@@ -26,34 +23,15 @@ type lines struct {
 	onComment func(string)
 }
 
-// newLines knows gzip by its content, so that a renamed file or a pipe reads too.
 func newLines(r io.Reader) (*lines, error) {
-	buffered := bufio.NewReaderSize(r, 1<<16)
-	r = buffered
-	if start, _ := buffered.Peek(2); bytes.Equal(start, []byte{0x1f, 0x8b}) {
-		zip, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, err
-		}
-		r = zip
+	decoded, err := text.NewReader(r)
+	if err != nil {
+		return nil, err
 	}
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(decoded)
 	scanner.Buffer(make([]byte, 1<<16), maxLine)
-	scanner.Split(splitLines)
+	scanner.Split(text.ScanLines)
 	return &lines{scanner: scanner}, nil
-}
-
-// splitLines is bufio.ScanLines, but a CR alone also ends a line.
-func splitLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	text := line
-	if advance == 0 && len(data) > 0 {
-		text = data[:len(data)-1] // a CR at the end may be half of a CRLF
-	}
-	if i := bytes.IndexByte(text, '\r'); i >= 0 {
-		return i + 1, data[:i], nil
-	}
-	return advance, line, err
 }
 
 // next returns a line with its indent but no trailing space, or io.EOF.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -30,7 +31,10 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-var errTruncated = errors.New("the trace is cut short: it has no end line; restore it or record it again")
+var (
+	errTruncated = errors.New("the trace is cut short: it has no end line; restore it or record it again")
+	errNotUTF8   = errors.New("the line " + text.NotUTF8 + "; " + text.SaveAsUTF8)
+)
 
 // Reader reads a trace. Its errors are of type *Error, but for io.EOF.
 type Reader struct {
@@ -72,7 +76,7 @@ func Open(path string) (*Reader, error) {
 func NewReader(in io.Reader, name string) (*Reader, error) {
 	lines, err := newLines(in)
 	if err != nil {
-		return nil, &Error{File: name, Err: fmt.Errorf("its compression is damaged (%w); restore it or record it again", err)}
+		return nil, &Error{File: name, Err: fmt.Errorf("it cannot be read (%w); restore it or record it again", err)}
 	}
 	r := &Reader{Name: name, in: lines}
 	if err := r.readHeader(); err != nil {
@@ -146,6 +150,8 @@ func (r *Reader) readHeader() error {
 			h.Timing, inScenario = int(n), false
 		case key == "scenario" && rest == "" && r.scenarioLine == 0:
 			r.scenarioLine, inScenario = r.Line(), true
+		case text.Garbled(line):
+			return errNotUTF8
 		default:
 			return fmt.Errorf("%.40q does not belong here; a header has timing, scenario and then the line %q", line, columns)
 		}
@@ -176,6 +182,9 @@ func (r *Reader) Next(e *Event) error {
 	}
 	if err != nil {
 		return r.fail(err)
+	}
+	if text.Garbled(line) {
+		return r.fail(errNotUTF8)
 	}
 	if first, rest := word(line); first == "end" {
 		if err := r.readEnd(rest); err != nil {

@@ -54,7 +54,7 @@ func TestOrdinarySpellingsReadAlike(t *testing.T) {
 	for _, text := range []string{
 		version1, zipped, "\ufeff" + strings.ReplaceAll(version1, "\n", "\r\n"), strings.TrimSpace(version1),
 		strings.ReplaceAll(version1, "\n", "\r"), strings.ReplaceAll(version1, "3 switch0", "3\u00a0switch0"),
-		strings.ReplaceAll(version1, "\n3 switch0 ", "\n\n # note\n   3\tswitch0   "),
+		strings.ReplaceAll(version1, "\n3 switch0 ", "\n\n # n\xf6te\n   3\tswitch0   "),
 		strings.NewReplacer("fccl=4095", "fccl=  0xfff", "host0:0", "host0:  0").Replace(version1),
 	} {
 		got, err := rewrite(text, "t")
@@ -78,6 +78,7 @@ func TestFaultsAreNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"trace 1", "trace 2", "t:1: the trace has format version 2"},
 		{"fccl=4095", "fccl=4096", "t:8: fccl is \"4096\""},
+		{"3 switch0 2", "3 sw\xeftch0 2", "t:8: the line has a character that is not UTF-8; save"},
 		{"level=0", "lvl=0", `"lvl" is not a field`},
 		{"level=0", "level=0 level=0", "twice"},
 		{"3 switch0 2", "2 switch0 2", "order of time"},

@@ -56,9 +56,15 @@ connection, an unmet target or a failed check; 2 bad usage or input; 130 interru
 
 // version is what the Go tool recorded: a release, or a commit when it knew of one.
 func version() string {
+	const module = "github.com/ibchip/ibchip"
 	release := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		release = info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		// In a build with extensions, ibchip is a dependency of the user's module.
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module && m.Version != "" {
+				release = m.Version
+			}
+		}
 	}
 	return release + " " + runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH
 }

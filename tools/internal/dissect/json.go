@@ -3,137 +3,231 @@ package dissect
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
-	"fmt"
+	"encoding/hex"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/internal/frame"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // JSON returns the format of one document, with a line for each packet.
-func JSON() Format { return &document{} }
+func JSON() Format { return document{} }
 
-type document struct {
-	name   string // the last interface name, and its JSON
-	quoted []byte
-}
+// document writes the brackets round the packets itself, because a live capture has no end to wait for.
+type document struct{}
 
 const documentStart = "{\"packets\": [\n"
 
-func (d *document) row(w *bufio.Writer, p *packet) error {
+func (document) row(w *bufio.Writer, p *packet) error {
 	separator := ",\n"
 	if p.number == 1 {
 		separator = documentStart
 	}
-	fmt.Fprintf(w, `%s{"number":%d`, separator, p.number)
+	return writeValue(w, separator, recordOf(p), "")
+}
+
+func (document) end(w *bufio.Writer, s *Summary) error {
+	before := "\n],\n\"summary\": "
+	if s.Packets == 0 {
+		before = documentStart + before
+	}
+	return writeValue(w, before, s, "}\n")
+}
+
+func writeValue[T any](w *bufio.Writer, before string, value T, after string) error {
+	line, err := escape.JSONLine(value)
+	if err != nil {
+		return err
+	}
+	_, err = w.WriteString(before + string(bytes.TrimSpace(line)) + after)
+	return err
+}
+
+// record is a packet in JSON. The keys of a nil part are left out.
+type record struct {
+	Number         int64  `json:"number"`
+	Time           string `json:"time,omitzero"`
+	TimeNS         *int64 `json:"time_ns,omitzero"`
+	Interface      int    `json:"interface"`
+	InterfaceName  string `json:"interface_name"`
+	Length         int    `json:"length"`
+	CapturedLength *int   `json:"captured_length,omitzero"`
+	Kind           string `json:"kind"`
+	*linkKeys
+	*dataKeys
+	Error string `json:"error,omitzero"`
+}
+
+type linkKeys struct {
+	*flowControlKeys
+	LPCRCOK *bool `json:"lpcrc_ok"`
+}
+
+type flowControlKeys struct {
+	Op    uint8        `json:"op"`
+	FCTBS uint16       `json:"fctbs"`
+	VL    packetfmt.VL `json:"vl"`
+	FCCL  uint16       `json:"fccl"`
+	LPCRC string       `json:"lpcrc"`
+}
+
+type dataKeys struct {
+	LRH           *lrhKeys         `json:"lrh,omitzero"`
+	RWH           fields           `json:"rwh,omitzero"`
+	GRH           *grhKeys         `json:"grh,omitzero"`
+	Operation     string           `json:"operation,omitzero"`
+	BTH           *bthKeys         `json:"bth,omitzero"`
+	RDETH         fields           `json:"rdeth,omitzero"`
+	DETH          fields           `json:"deth,omitzero"`
+	XRCETH        fields           `json:"xrceth,omitzero"`
+	RETH          fields           `json:"reth,omitzero"`
+	AtomicETH     fields           `json:"atomiceth,omitzero"`
+	AETH          fields           `json:"aeth,omitzero"`
+	AtomicAckETH  fields           `json:"atomicacketh,omitzero"`
+	ImmDt         fields           `json:"immdt,omitzero"`
+	IETH          fields           `json:"ieth,omitzero"`
+	Aggregation   *aggregationKeys `json:"aggregation,omitzero"`
+	ICRC          string           `json:"icrc,omitzero"`
+	VCRC          string           `json:"vcrc,omitzero"`
+	PayloadOffset *int             `json:"payload_offset,omitzero"`
+	PayloadLen    *int             `json:"payload_len,omitzero"`
+	ICRCOK        *bool            `json:"icrc_ok"`
+	VCRCOK        *bool            `json:"vcrc_ok"`
+}
+
+// fields is a short header, by the names of its fields.
+type fields map[string]uint64
+
+type lrhKeys struct {
+	VL     packetfmt.VL  `json:"vl"`
+	LVer   uint8         `json:"lver"`
+	SL     packetfmt.SL  `json:"sl"`
+	LNH    packetfmt.LNH `json:"lnh"`
+	DLID   packetfmt.LID `json:"dlid"`
+	PktLen uint16        `json:"pkt_len"`
+	SLID   packetfmt.LID `json:"slid"`
+}
+
+type grhKeys struct {
+	IPVer     uint8  `json:"ip_ver"`
+	TClass    uint8  `json:"tclass"`
+	FlowLabel uint32 `json:"flow_label"`
+	PayLen    uint16 `json:"pay_len"`
+	NxtHdr    uint8  `json:"next_hdr"`
+	HopLmt    uint8  `json:"hop_limit"`
+	SGID      string `json:"sgid"`
+	DGID      string `json:"dgid"`
+}
+
+type bthKeys struct {
+	Opcode uint8  `json:"opcode"`
+	SE     int64  `json:"se"`
+	MigReq int64  `json:"m"`
+	PadCnt uint8  `json:"pad_cnt"`
+	TVer   uint8  `json:"tver"`
+	PKey   uint16 `json:"p_key"`
+	FECN   int64  `json:"fecn"`
+	BECN   int64  `json:"becn"`
+	DestQP uint32 `json:"dest_qp"`
+	AckReq int64  `json:"ack_req"`
+	PSN    uint32 `json:"psn"`
+}
+
+type aggregationKeys struct {
+	Version  int    `json:"version"`
+	Way      string `json:"way"`
+	Operator string `json:"operator"`
+	Type     string `json:"type"`
+	Target   int    `json:"target"`
+	Tree     int    `json:"tree"`
+	Number   int64  `json:"number"`
+	Offset   int64  `json:"offset"`
+	DataLen  int    `json:"data_len"`
+}
+
+func recordOf(p *packet) *record {
+	r := &record{Number: p.number, Interface: p.Interface, InterfaceName: p.InterfaceName, Length: p.Length}
 	// A stamp that 64 bits of nanoseconds cannot hold is absent or damaged.
 	if ns := p.Time.UnixNano(); time.Unix(0, ns).Equal(p.Time) {
-		fmt.Fprintf(w, `,"time":"%s","time_ns":%d`, p.Time.Format("2006-01-02T15:04:05.000000000Z"), ns)
+		r.Time, r.TimeNS = p.Time.Format("2006-01-02T15:04:05.000000000Z"), &ns
 	}
-	if d.quoted == nil || d.name != p.InterfaceName {
-		quoted, err := escape.JSON(p.InterfaceName)
-		if err != nil {
-			return err
-		}
-		d.name, d.quoted = p.InterfaceName, bytes.TrimSpace(quoted)
-	}
-	fmt.Fprintf(w, `,"interface":%d,"interface_name":%s,"length":%d`, p.Interface, d.quoted, p.Length)
 	if p.snapped() {
-		fmt.Fprintf(w, `,"captured_length":%d`, len(p.Data))
-	}
-	if p.Link {
-		linkKeys(w, p)
-	} else {
-		dataKeys(w, p)
+		r.CapturedLength = new(len(p.Data))
 	}
 	if p.malformed != nil {
-		fmt.Fprintf(w, `,"error":%q`, p.malformed) // our own words, all ASCII
+		r.Error = p.malformed.Error()
 	}
-	return w.WriteByte('}')
-}
-
-func linkKeys(w *bufio.Writer, p *packet) {
-	fmt.Fprint(w, `,"kind":"link"`)
+	if !p.Link {
+		r.Kind, r.dataKeys = "data", dataKeysOf(p)
+		return r
+	}
+	r.Kind, r.linkKeys = "link", &linkKeys{LPCRCOK: p.vcrc.ok()}
 	if f := p.flow; p.hasFlow {
-		fmt.Fprintf(w, `,"op":%d,"fctbs":%d,"vl":%d,"fccl":%d,"lpcrc":"%x"`, f.Op, f.FCTBS, f.VL, f.FCCL, p.Data[4:])
+		r.flowControlKeys = &flowControlKeys{uint8(f.Op), f.FCTBS, f.VL, f.FCCL, hex.EncodeToString(p.Data[4:])}
 	}
-	fmt.Fprintf(w, `,"lpcrc_ok":%s`, p.vcrc.json())
+	return r
 }
 
-func dataKeys(w *bufio.Writer, p *packet) {
-	fmt.Fprint(w, `,"kind":"data"`)
+func dataKeysOf(p *packet) *dataKeys {
+	k := &dataKeys{ICRCOK: p.icrc.ok(), VCRCOK: p.vcrc.ok()}
 	if h := &p.LRH; p.hasLRH {
-		fmt.Fprintf(w, `,"lrh":{"vl":%d,"lver":%d,"sl":%d,"lnh":%d,"dlid":%d,"pkt_len":%d,"slid":%d}`,
-			h.VL, h.LVer, h.SL, h.LNH, h.DLID, h.PktLen, h.SLID)
+		k.LRH = &lrhKeys{h.VL, h.LVer, h.SL, h.LNH, h.DLID, h.PktLen, h.SLID}
 	}
 	if p.hasRWH {
-		fmt.Fprintf(w, `,"rwh":{"ether_type":%d}`, p.RWH.EtherType)
+		k.RWH = fields{"ether_type": uint64(p.RWH.EtherType)}
 	}
 	if h := &p.GRH; p.hasGRH {
-		fmt.Fprintf(w, `,"grh":{"ip_ver":%d,"tclass":%d,"flow_label":%d,"pay_len":%d,"next_hdr":%d,"hop_limit":%d,"sgid":"%x","dgid":"%x"}`,
-			h.IPVer, h.TClass, h.FlowLabel, h.PayLen, h.NxtHdr, h.HopLmt, h.SGID[:], h.DGID[:])
+		k.GRH = &grhKeys{h.IPVer, h.TClass, h.FlowLabel, h.PayLen, h.NxtHdr, h.HopLmt, hex.EncodeToString(h.SGID[:]), hex.EncodeToString(h.DGID[:])}
 	}
 	if h := &p.BTH; p.hasBTH {
-		fmt.Fprintf(w, `,"operation":"%s","bth":{"opcode":%d,"se":%d,"m":%d,"pad_cnt":%d,"tver":%d,"p_key":%d,`,
-			h.Opcode, h.Opcode, bit(h.SE), bit(h.MigReq), h.PadCnt, h.TVer, h.PKey)
-		fmt.Fprintf(w, `"fecn":%d,"becn":%d,"dest_qp":%d,"ack_req":%d,"psn":%d}`, bit(h.FECN), bit(h.BECN), h.DestQP, bit(h.AckReq), h.PSN)
+		k.Operation = h.Opcode.String()
+		k.BTH = &bthKeys{uint8(h.Opcode), bit(h.SE), bit(h.MigReq), h.PadCnt, h.TVer, h.PKey, bit(h.FECN), bit(h.BECN), h.DestQP, bit(h.AckReq), h.PSN}
 	}
-	extensionKeys(w, p)
+	k.setExtensions(p)
 	if s, found := p.segment(); found {
-		segmentKeys(w, &s)
+		k.Aggregation = &aggregationKeys{frame.SegmentVersion, s.Way.String(), sharp.Operator(s.Operator).String(), sharp.Type(s.Type).String(),
+			int(s.Target), int(s.Tree), s.Number, int64(s.Offset), len(s.Data)}
 	}
 	if p.whole {
 		vcrc := len(p.Data) - 2
 		icrc := vcrc
 		if p.hasBTH {
 			icrc -= 4
-			fmt.Fprintf(w, `,"icrc":"%x"`, p.Data[icrc:vcrc])
 		}
-		fmt.Fprintf(w, `,"vcrc":"%x","payload_offset":%d,"payload_len":%d`,
-			p.Data[vcrc:], icrc-int(p.BTH.PadCnt)-len(p.Payload), len(p.Payload))
+		k.ICRC, k.VCRC = hex.EncodeToString(p.Data[icrc:vcrc]), hex.EncodeToString(p.Data[vcrc:])
+		k.PayloadOffset, k.PayloadLen = new(icrc-int(p.BTH.PadCnt)-len(p.Payload)), new(len(p.Payload))
 	}
-	fmt.Fprintf(w, `,"icrc_ok":%s,"vcrc_ok":%s`, p.icrc.json(), p.vcrc.json())
+	return k
 }
 
-func extensionKeys(w *bufio.Writer, p *packet) {
+func (k *dataKeys) setExtensions(p *packet) {
 	if p.has(packetfmt.ExtRDETH) {
-		fmt.Fprintf(w, `,"rdeth":{"ee_context":%d}`, p.RDETH.EEContext)
+		k.RDETH = fields{"ee_context": uint64(p.RDETH.EEContext)}
 	}
-	if p.has(packetfmt.ExtDETH) {
-		fmt.Fprintf(w, `,"deth":{"q_key":%d,"src_qp":%d}`, p.DETH.QKey, p.DETH.SrcQP)
+	if h := &p.DETH; p.has(packetfmt.ExtDETH) {
+		k.DETH = fields{"q_key": uint64(h.QKey), "src_qp": uint64(h.SrcQP)}
 	}
 	if p.has(packetfmt.ExtXRCETH) {
-		fmt.Fprintf(w, `,"xrceth":{"srq":%d}`, p.XRCETH.SRQ)
+		k.XRCETH = fields{"srq": uint64(p.XRCETH.SRQ)}
 	}
-	if p.has(packetfmt.ExtRETH) {
-		fmt.Fprintf(w, `,"reth":{"va":%d,"r_key":%d,"dma_len":%d}`, p.RETH.VA, p.RETH.RKey, p.RETH.DMALen)
+	if h := &p.RETH; p.has(packetfmt.ExtRETH) {
+		k.RETH = fields{"va": h.VA, "r_key": uint64(h.RKey), "dma_len": uint64(h.DMALen)}
 	}
 	if h := &p.AtomicETH; p.has(packetfmt.ExtAtomicETH) {
-		fmt.Fprintf(w, `,"atomiceth":{"va":%d,"r_key":%d,"swap_add":%d,"compare":%d}`, h.VA, h.RKey, h.SwapOrAdd, h.Compare)
+		k.AtomicETH = fields{"va": h.VA, "r_key": uint64(h.RKey), "swap_add": h.SwapOrAdd, "compare": h.Compare}
 	}
-	if p.has(packetfmt.ExtAETH) {
-		fmt.Fprintf(w, `,"aeth":{"syndrome":%d,"msn":%d}`, p.AETH.Syndrome, p.AETH.MSN)
+	if h := &p.AETH; p.has(packetfmt.ExtAETH) {
+		k.AETH = fields{"syndrome": uint64(h.Syndrome), "msn": uint64(h.MSN)}
 	}
 	if p.has(packetfmt.ExtAtomicAckETH) {
-		fmt.Fprintf(w, `,"atomicacketh":{"original":%d}`, p.AtomicAckETH.Original)
+		k.AtomicAckETH = fields{"original": p.AtomicAckETH.Original}
 	}
 	if p.has(packetfmt.ExtImmDt) {
-		fmt.Fprintf(w, `,"immdt":{"value":%d}`, p.ImmDt.Value)
+		k.ImmDt = fields{"value": uint64(p.ImmDt.Value)}
 	}
 	if p.has(packetfmt.ExtIETH) {
-		fmt.Fprintf(w, `,"ieth":{"r_key":%d}`, p.IETH.RKey)
+		k.IETH = fields{"r_key": uint64(p.IETH.RKey)}
 	}
-}
-
-func (*document) end(w *bufio.Writer, s *Summary) error {
-	if s.Packets == 0 {
-		fmt.Fprint(w, documentStart)
-	}
-	summary, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "\n],\n\"summary\": %s}\n", summary)
-	return err
 }

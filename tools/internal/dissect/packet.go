@@ -26,7 +26,14 @@ func verdictOf(ok bool) verdict {
 }
 
 func (v verdict) String() string { return [...]string{"-", "ok", "BAD"}[v] }
-func (v verdict) json() string   { return [...]string{"null", "true", "false"}[v] }
+
+// ok returns nil if the CRC was not checked.
+func (v verdict) ok() *bool {
+	if v == unchecked {
+		return nil
+	}
+	return new(v == good)
+}
 
 // packet is as much of a record as can be read.
 type packet struct {

@@ -1,7 +1,6 @@
 package dissect
 
 import (
-	"bufio"
 	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sharp"
@@ -24,9 +23,4 @@ func describeSegment(s *descriptor.Segment) string {
 		text += fmt.Sprintf(" for host %d", s.Target)
 	}
 	return text
-}
-
-func segmentKeys(w *bufio.Writer, s *descriptor.Segment) {
-	fmt.Fprintf(w, `,"aggregation":{"version":%d,"way":"%s","operator":"%s","type":"%s","target":%d,"tree":%d,"number":%d,"offset":%d,"data_len":%d}`,
-		frame.SegmentVersion, s.Way, sharp.Operator(s.Operator), sharp.Type(s.Type), s.Target, s.Tree, s.Number, s.Offset, len(s.Data))
 }
