@@ -6,7 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
-	"github.com/ibchip/ibchip/internal/offered"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -124,7 +124,7 @@ func (m *measurement) overloader() *entryFigures {
 	if len(m.resolved.Failures.Timeline) > 0 {
 		return nil // the links and the tables change
 	}
-	loads, byName := offered.New(m.net), map[string]*entryFigures{}
+	loads, byName := closedform.NewLoads(m.net), map[string]*entryFigures{}
 	for _, e := range m.entries {
 		line := &e.plan.Timeline
 		lasts := e.plan.Messages == 0 && line.Start < m.end.Tick() && line.Stop >= m.end.Tick()
@@ -169,7 +169,7 @@ func (e *entryFigures) lastingLoad() float64 {
 	return load
 }
 
-func (m *measurement) mostOverloaded(loads *offered.Loads) (worst *offered.Way) {
+func (m *measurement) mostOverloaded(loads *closedform.Loads) (worst *closedform.Way) {
 	most, shortest := 1.0, units.Bytes(math.MaxInt64)
 	for _, e := range m.entries {
 		pace := e.senders[0].Pace

@@ -1,10 +1,9 @@
 package scenario
 
 import (
-	"math"
-
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -34,29 +33,17 @@ func (r *resolver) hops(from, to int, connection uint32) (way []*draft) {
 
 // idealTime returns how long a message takes if only the wires and the pipelines hold it up.
 func (r *resolver) idealTime(t *Traffic, size units.Bytes, in *draft, way []*draft) units.Duration {
-	wire := func(payload units.Bytes, d *draft) float64 {
-		return transferTime(t.PacketLength(payload)+d.Link.Framing, d.gbps)
+	wire := func(d *draft) closedform.Wire {
+		l := &d.Link
+		return closedform.Wire{Gbps: d.gbps, Framing: l.Framing, Delay: l.CableDelay() + l.PHYLatency + l.FECLatency()}
 	}
-	delay := func(l *Link) units.Duration { return l.CableDelay() + l.PHYLatency + l.FECLatency() }
+	path, last := closedform.Path{First: wire(in)}, in
+	for _, last = range way {
+		c := last.chip
+		chip := closedform.Chip{Clock: r.Chip.Clock, Pipeline: c.Pipeline, Iterations: c.Iterations, StoreAndForward: c.Forwarding == asic.StoreAndForward}
+		path.Legs = append(path.Legs, closedform.Leg{Chip: chip, Out: wire(last)})
+	}
 	full := max(0, size-1) / t.MTU
-	rest := size - full*t.MTU
-	// The first and the last packet start on the latest link at these times,
-	// cables aside. The full packets are spaced by the slowest link so far.
-	spacing, fixed := wire(t.MTU, in), delay(&in.Link)
-	first, last := 0.0, float64(full)*spacing
-	for _, out := range way {
-		pipeline := float64(r.Chip.Clock.Duration((out.chip.Pipeline + units.Cycle(out.chip.Iterations)).Tick()))
-		through := func(payload units.Bytes) float64 {
-			if out.chip.Forwarding == asic.CutThrough {
-				return max(transferTime(lrh, in.gbps)+pipeline, wire(payload, in)-wire(payload, out))
-			}
-			return wire(payload, in) + pipeline
-		}
-		first, last, spacing = first+through(t.MTU), last+through(rest), max(spacing, wire(t.MTU, out))
-		if full > 0 {
-			last = max(last, first+float64(full-1)*spacing+wire(t.MTU, out))
-		}
-		in, fixed = out, fixed+delay(&out.Link)
-	}
-	return units.Duration(math.Round(last+wire(rest, in))) + fixed + in.Host.Latency
+	message := closedform.Message{FullPackets: int64(full), FullLength: t.PacketLength(t.MTU), LastLength: t.PacketLength(size - full*t.MTU)}
+	return path.Time(message) + last.Host.Latency
 }

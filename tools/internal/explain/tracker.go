@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -205,7 +206,7 @@ func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 		v.late = v.replays.Cycle()
 		return
 	}
-	wire, pipeline := t.route(e.Cycle, v), p.chip.Pipeline+units.Cycle(p.chip.Iterations)
+	wire, pipeline := t.route(e.Cycle, v), closedform.ChipOf(t.net.Clock, p.chip).HeaderToGrant()
 	leaves := func(tail units.Tick) units.Cycle {
 		if p.chip.StoreAndForward {
 			return tail.Edge() + pipeline

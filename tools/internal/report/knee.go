@@ -7,10 +7,10 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 )
 
@@ -55,7 +55,7 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 func caveat(curves []curve) string {
 	for _, c := range curves {
 		if i := slices.IndexFunc(c.rows, func(r *sweep.Row) bool { return r.Scenario != nil }); i >= 0 {
-			if text := loop.Caveat(c.rows[i].Scenario.Network()); text != "" {
+			if text := closedform.Caveat(c.rows[i].Scenario.Network()); text != "" {
 				return " " + text
 			}
 		}
@@ -80,10 +80,10 @@ func knee(points []chart.Point) (chart.Point, bool) {
 }
 
 // bindingHop returns the neediest of the hops that the curve's entry uses and whose buffer the key changes.
-func bindingHop(c curve) (loop.Hop, bool) {
+func bindingHop(c curve) (closedform.Hop, bool) {
 	rows := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return r.Scenario == nil })
 	if len(rows) < 2 {
-		return loop.Hop{}, false
+		return closedform.Hop{}, false
 	}
 	small, large := rows[0].Scenario, rows[len(rows)-1].Scenario
 	before := map[string]units.Bytes{}
@@ -91,14 +91,14 @@ func bindingHop(c curve) (loop.Hop, bool) {
 		before[h.Name] = h.Capacity
 	}
 	network := large.Network()
-	return loop.Binding(loop.Hops(network, large.Demands()), func(h loop.Hop) bool {
+	return closedform.Binding(closedform.Hops(network, large.Demands()), func(h closedform.Hop) bool {
 		capacity, used := before[h.Name]
 		return used && capacity != h.Capacity && !pooled(network, h)
 	})
 }
 
-func entryHops(s *bench.Scenario, entry string) []loop.Hop {
-	return loop.Hops(s.Network(), func(yield func(sim.Demand) bool) {
+func entryHops(s *bench.Scenario, entry string) []closedform.Hop {
+	return closedform.Hops(s.Network(), func(yield func(sim.Demand) bool) {
 		for d := range s.Demands() {
 			if d.Entry == entry && !yield(d) {
 				return
@@ -108,6 +108,6 @@ func entryHops(s *bench.Scenario, entry string) []loop.Hop {
 }
 
 // pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
-func pooled(n *sim.Network, h loop.Hop) bool {
+func pooled(n *sim.Network, h closedform.Hop) bool {
 	return h.AtSwitch && (n.Settings(h.Receiver).Shared.Size > 0 || n.Switches[h.Receiver.Node].Shared.Size > 0)
 }

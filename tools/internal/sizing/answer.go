@@ -4,8 +4,8 @@ package sizing
 
 import (
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
 // Status says how a search ended.
@@ -79,22 +79,22 @@ type Value struct {
 
 // ClosedForm is the credit loop of the link that needs the most buffer.
 type ClosedForm struct {
-	Link        string      `json:"link"`
-	Gbps        float64     `json:"gbps"`
-	Load        float64     `json:"load"` // that the targets ask of it
-	PacketBytes units.Bytes `json:"packet_bytes"`
-	Terms       loop.Terms  `json:"terms"`
-	LoopNS      float64     `json:"loop_ns"`
-	Packets     int         `json:"packets"`
-	Bytes       units.Bytes `json:"bytes"`
-	Ceiling     float64     `json:"ceiling"` // the throughput that the credit limit allows
+	Link        string           `json:"link"`
+	Gbps        float64          `json:"gbps"`
+	Load        float64          `json:"load"` // that the targets ask of it
+	PacketBytes units.Bytes      `json:"packet_bytes"`
+	Terms       closedform.Terms `json:"terms"`
+	LoopNS      float64          `json:"loop_ns"`
+	Packets     int              `json:"packets"`
+	Bytes       units.Bytes      `json:"bytes"`
+	Ceiling     float64          `json:"ceiling"` // the throughput that the credit limit allows
 	// IsKnob is set if the knob is this link's buffer, so that Bytes predicts the answer.
 	IsKnob bool `json:"is_knob"`
 }
 
 // PFC is the headroom that Ethernet would need on the link of the closed form.
 type PFC struct {
-	Bytes       units.Bytes   `json:"bytes"`
-	Terms       loop.Headroom `json:"terms"`
-	Assumptions string        `json:"assumptions"`
+	Bytes       units.Bytes         `json:"bytes"`
+	Terms       closedform.Headroom `json:"terms"`
+	Assumptions string              `json:"assumptions"`
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/text"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
 // The causes that a search finds for itself. Any other is a bench.Cause.
@@ -24,20 +24,20 @@ const (
 )
 
 func (p *Plan) formulas() (*ClosedForm, *PFC) {
-	h, isKnob := loop.Binding(p.hops, func(h loop.Hop) bool { return p.sized[h.Name] })
+	h, isKnob := closedform.Binding(p.hops, func(h closedform.Hop) bool { return p.sized[h.Name] })
 	if !isKnob {
 		var found bool
-		h, found = loop.Binding(p.hops, loop.IntoSwitch)
+		h, found = closedform.Binding(p.hops, closedform.IntoSwitch)
 		if !found {
 			return nil, nil
 		}
 	}
 	need, _ := h.Need()
-	headroom := loop.PFCHeadroom(h.Link)
+	headroom := closedform.PFCHeadroom(h.Link)
 	return &ClosedForm{
 		Link: h.Name, Gbps: h.Link.Rate.Gbps(), Load: h.Load, PacketBytes: h.Length, Terms: h.Terms, LoopNS: h.Total(),
 		Packets: int(need / h.Footprint()), Bytes: need, Ceiling: h.Ceiling(), IsKnob: isKnob,
-	}, &PFC{Bytes: headroom.Total(), Terms: headroom, Assumptions: loop.PFCAssumptions}
+	}, &PFC{Bytes: headroom.Total(), Terms: headroom, Assumptions: closedform.PFCAssumptions}
 }
 
 func (a *Answer) note(format string, args ...any) {

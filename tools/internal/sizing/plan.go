@@ -9,9 +9,9 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
 // DefaultKnob is the size that is searched unless another is named.
@@ -42,9 +42,9 @@ type Plan struct {
 	seeds       []uint64
 	step        units.Bytes
 	least, most int
-	hops        []loop.Hop      // that the targets depend on, at the loads that they ask
-	sized       map[string]bool // by name, the hops whose own buffer is the knob
-	guards      []entry         // that must not be throttled
+	hops        []closedform.Hop // that the targets depend on, at the loads that they ask
+	sized       map[string]bool  // by name, the hops whose own buffer is the knob
+	guards      []entry          // that must not be throttled
 	notes       []string
 
 	given       window  // by the scenario
@@ -119,7 +119,7 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	p.step, p.hops = p.findHops(net, func(entry string) bool {
 		return slices.ContainsFunc(p.Targets, func(t Target) bool { return t.covers(entry) })
 	})
-	if caveat := loop.Caveat(net); caveat != "" && len(p.hops) > 0 {
+	if caveat := closedform.Caveat(net); caveat != "" && len(p.hops) > 0 {
 		p.notes = append(p.notes, caveat)
 	}
 	if err := p.findRange(net); err != nil {
@@ -174,9 +174,9 @@ func (p *Plan) asked(d sim.Demand) float64 {
 }
 
 // findHops returns the footprint of the longest packet, and the hops that some entries use.
-func (p *Plan) findHops(net *sim.Network, wanted func(entry string) bool) (step units.Bytes, used []loop.Hop) {
-	hops := func(all bool) []loop.Hop {
-		return loop.Hops(net, func(yield func(sim.Demand) bool) {
+func (p *Plan) findHops(net *sim.Network, wanted func(entry string) bool) (step units.Bytes, used []closedform.Hop) {
+	hops := func(all bool) []closedform.Hop {
+		return closedform.Hops(net, func(yield func(sim.Demand) bool) {
 			for d := range p.scenario.Demands() {
 				d.Load = p.asked(d)
 				if (all || wanted(d.Entry)) && !yield(d) {
@@ -193,7 +193,7 @@ func (p *Plan) findHops(net *sim.Network, wanted func(entry string) bool) (step 
 	for _, h := range all {
 		step = max(step, h.Footprint())
 	}
-	return step, slices.DeleteFunc(all, func(h loop.Hop) bool { return !targeted[h.Name] })
+	return step, slices.DeleteFunc(all, func(h closedform.Hop) bool { return !targeted[h.Name] })
 }
 
 func (p *Plan) size(steps int) units.Bytes { return units.Bytes(steps) * p.step }

@@ -1,4 +1,4 @@
-package loop_test
+package closedform_test
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
 // arrivals adds up the ticks for which each input VL receives.
@@ -40,7 +40,7 @@ run: {warmup: 0us, duration: 300us}`, lmc, traffic))
 		seen := arrivals{}
 		r, err := bench.Run(t.Context(), s, bench.Options{Probe: seen})
 		require.NoError(t, err)
-		hops := loop.Hops(s.Network(), s.Demands())
+		hops := closedform.Hops(s.Network(), s.Demands())
 		assert.Len(t, hops, len(seen), traffic)
 		for _, h := range hops {
 			busy := float64(seen[sim.Lane{End: h.Receiver, VL: h.VL}]) / float64(r.Cycles.Tick())
@@ -55,6 +55,6 @@ func BenchmarkHopsOfUniformTraffic(b *testing.B) {
 	require.NoError(b, err)
 	net := s.Network()
 	for b.Loop() {
-		loop.Hops(net, s.Demands())
+		closedform.Hops(net, s.Demands())
 	}
 }

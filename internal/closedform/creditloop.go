@@ -1,8 +1,4 @@
-// Package loop is the closed form of a link's credit loop, as the end of
-// docs/timing.md states it, and of the headroom that Ethernet PFC would need.
-// It knows nothing of contention: a packet that waits for its output holds its
-// credit longer than this.
-package loop
+package closedform
 
 import (
 	"math"
@@ -11,10 +7,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-const (
-	headerBytes = 8 // the LRH, on which a switch acts
-	updateBytes = 6
-)
+// UpdateBytes is the length of a credit update.
+const UpdateBytes = 6
 
 // Terms is the time from sending a packet to having its credit back, in nanoseconds.
 type Terms struct {
@@ -28,75 +22,76 @@ type Terms struct {
 // Total returns the whole loop.
 func (t Terms) Total() float64 { return t.Cable + t.PHY + t.Packet + t.Pipeline + t.Update }
 
-// Loop is the credit loop of one direction of a link, for packets of one length.
-type Loop struct {
+// CreditLoop is the credit loop of one direction of a link, for packets of one length. It knows
+// nothing of contention: a packet that waits for its output holds its credit for longer.
+type CreditLoop struct {
 	Terms
 	Link     *sim.Link
 	Receiver sim.End
 	Length   units.Bytes // of a packet, from LRH to VCRC
 	PacketNS float64     // its time on the wire
 
-	// early is the loop of credit that is topped up when a packet is seen, as a
-	// buffer beyond the credit limit does.
-	early float64
+	// atLimit is the shorter loop of a buffer that exceeds the credit limit. It
+	// grants new credit as soon as it sees a packet, and need not wait for it to leave.
+	atLimit float64
 }
 
-// Of returns the loop into one end (0 or 1) of a link whose way back is idle.
-func Of(n *sim.Network, link *sim.Link, receiver int, length units.Bytes) Loop {
-	byteNS, cycleNS := 8/link.Rate.Gbps(), float64(units.GHz)/float64(n.Clock)
-	l := Loop{Link: link, Receiver: link.Ends[receiver], Length: length, PacketNS: float64(length+link.Framing) * byteNS}
+// CreditLoopInto returns the loop into one end of a link whose way back is idle.
+func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length units.Bytes) CreditLoop {
+	byteNS := 8 / link.Rate.Gbps()
+	l := CreditLoop{Link: link, Receiver: receiver, Length: length, PacketNS: float64(length+link.Framing) * byteNS}
 	l.Cable, l.PHY = 2*link.Cable.Nanoseconds(), 2*(link.PHY+link.FEC).Nanoseconds()
 
 	// Short packets share an update, which waits for the last of them or for the timer.
 	batch := math.Ceil(float64(link.UpdateBlocks) / float64(l.blocks()))
-	l.Update = min((batch-1)*l.PacketNS, link.UpdateTimeout.Nanoseconds()) + float64(updateBytes+link.Framing)*byteNS
+	l.Update = min((batch-1)*l.PacketNS, link.UpdateTimeout.Nanoseconds()) + float64(UpdateBytes+link.Framing)*byteNS
 
 	l.Packet = l.PacketNS
 	seen := l.PacketNS
-	if n.IsSwitch(l.Receiver.Node) {
-		chip := &n.Switches[l.Receiver.Node]
-		crossing := float64((length+chip.Datapath-1)/chip.Datapath) * cycleNS
+	if n.IsSwitch(receiver.Node) {
+		chip := ChipOf(n.Clock, &n.Switches[receiver.Node])
+		crossing := chip.ns(chip.Crossing(length))
 		seen = headerBytes * byteNS
-		l.Pipeline = float64(chip.Pipeline+units.Cycle(chip.Iterations)) * cycleNS
-		l.Packet = max(seen+crossing, l.PacketNS+cycleNS-l.Pipeline)
+		l.Pipeline = chip.ns(chip.HeaderToGrant())
+		l.Packet = max(seen+crossing, l.PacketNS+chip.ns(1)-l.Pipeline)
 		if chip.StoreAndForward {
 			l.Packet = l.PacketNS + crossing
 		}
 	}
-	l.early = l.Cable + l.PHY + seen + l.Update
+	l.atLimit = l.Cable + l.PHY + seen + l.Update
 	return l
 }
 
 // Behind returns the loop when packets of some length fill a share of the way
 // back. An update then waits for half of one, on average.
-func (l Loop) Behind(share float64, length units.Bytes) Loop {
+func (l CreditLoop) Behind(share float64, length units.Bytes) CreditLoop {
 	wait := min(share, 1) * float64(length+l.Link.Framing) * 8 / l.Link.Rate.Gbps() / 2
 	l.Update += wait
-	l.early += wait
+	l.atLimit += wait
 	return l
 }
 
-func (l Loop) blocks() units.Blocks { return units.BlocksOf(l.Length, l.Link.CreditBlock) }
+func (l CreditLoop) blocks() units.Blocks { return units.BlocksOf(l.Length, l.Link.CreditBlock) }
 
 // Footprint returns the buffer that one packet takes: whole credit blocks.
-func (l Loop) Footprint() units.Bytes { return units.Bytes(l.blocks()) * l.Link.CreditBlock }
+func (l CreditLoop) Footprint() units.Bytes { return units.Bytes(l.blocks()) * l.Link.CreditBlock }
 
 // Limit returns the most credit that a VL can have outstanding.
-func (l Loop) Limit() units.Bytes { return units.Bytes(sim.CreditLimit) * l.Link.CreditBlock }
+func (l CreditLoop) Limit() units.Bytes { return units.Bytes(sim.CreditLimit) * l.Link.CreditBlock }
 
 // Ceiling returns the share of the link's rate that the credit limit allows, however large the buffer.
-func (l Loop) Ceiling() float64 {
-	return min(1, float64(l.Limit()/l.Footprint())*l.PacketNS/l.early)
+func (l CreditLoop) Ceiling() float64 {
+	return min(1, float64(l.Limit()/l.Footprint())*l.PacketNS/l.atLimit)
 }
 
 // Throughput returns the share of the link's rate that a buffer allows.
-func (l Loop) Throughput(buffer units.Bytes) float64 {
+func (l CreditLoop) Throughput(buffer units.Bytes) float64 {
 	return min(l.Ceiling(), float64(buffer/l.Footprint())*l.PacketNS/l.Total())
 }
 
 // Buffer returns the least buffer, in whole packets, for a share of the link's
 // rate. If that share is above the Ceiling no buffer will do, and ok is false.
-func (l Loop) Buffer(throughput float64) (size units.Bytes, ok bool) {
+func (l CreditLoop) Buffer(throughput float64) (size units.Bytes, ok bool) {
 	const rounding = 1e-9
 	packets := max(1, math.Ceil(throughput*l.Total()/l.PacketNS-rounding))
 	return units.Bytes(packets) * l.Footprint(), throughput <= l.Ceiling()+rounding

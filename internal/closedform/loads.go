@@ -1,5 +1,4 @@
-// Package offered follows traffic through the forwarding tables, and adds up what it asks of each link.
-package offered
+package closedform
 
 import (
 	"slices"
@@ -27,7 +26,7 @@ type Way struct {
 	Lanes    []Offer // by data VL
 }
 
-// Loads adds up demands on a network's links.
+// Loads follows traffic through the forwarding tables, and adds up what it asks of each link.
 type Loads struct {
 	net     *sim.Network
 	Ways    [][2]Way // by link and receiver
@@ -42,8 +41,8 @@ type arrival struct {
 	gbps float64
 }
 
-// New returns the links of a network with nothing offered.
-func New(n *sim.Network) *Loads {
+// NewLoads returns the links of a network with nothing offered.
+func NewLoads(n *sim.Network) *Loads {
 	l := &Loads{net: n, Ways: make([][2]Way, len(n.Links)), slot: make([]int, len(n.Switches))}
 	for i := range n.Switches {
 		l.leaving = append(l.leaving, make([]*Way, len(n.Switches[i].Ports)+1))

@@ -1,4 +1,4 @@
-package loop_test
+package closedform_test
 
 import (
 	"testing"
@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/loop"
 )
 
-func oneFlow(t *testing.T, sets ...string) (*bench.Scenario, loop.Hop) {
+func oneFlow(t *testing.T, sets ...string) (*bench.Scenario, closedform.Hop) {
 	t.Helper()
 	s, err := bench.Parse("test", []byte(`
 chip: {ports: 4}
@@ -19,7 +19,7 @@ links: [{name: long, hosts: 2, length: 100m, medium: fibre}]
 traffic: [{from: 2, to: 1, load: 1, size: 4096}]
 run: {warmup: 50us, duration: 2ms}`), sets...)
 	require.NoError(t, err)
-	hop, found := loop.Binding(loop.Hops(s.Network(), s.Demands()), loop.IntoSwitch)
+	hop, found := closedform.Binding(closedform.Hops(s.Network(), s.Demands()), closedform.IntoSwitch)
 	require.True(t, found)
 	return s, hop
 }
@@ -57,7 +57,7 @@ func TestBufferIsTheLeastThatGivesAThroughput(t *testing.T) {
 func TestPFCHeadroomAddsUpTheStandardsTerms(t *testing.T) {
 	_, hop := oneFlow(t)
 	// 50 bytes a nanosecond; 513 ns of fibre and 55.6 ns of PHY and FEC each way.
-	want := loop.Headroom{Cable: 51300, PHY: 5560, Frames: 2*4182 + 84, Response: 463360 / 8}
-	assert.Equal(t, want, loop.PFCHeadroom(hop.Link))
+	want := closedform.Headroom{Cable: 51300, PHY: 5560, Frames: 2*4182 + 84, Response: 463360 / 8}
+	assert.Equal(t, want, closedform.PFCHeadroom(hop.Link))
 	assert.Equal(t, units.Bytes(123228), want.Total())
 }

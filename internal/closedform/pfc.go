@@ -1,4 +1,4 @@
-package loop
+package closedform
 
 import (
 	"math"

@@ -1,17 +1,18 @@
-package loop
+package closedform
 
 import (
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/internal/offered"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Hop is one VL of one direction of a link that traffic uses.
 type Hop struct {
-	Loop
+	CreditLoop
 	Name     string // as in "host0 to switch0 port 1, VL0"
 	VL       units.VL
 	AtSwitch bool        // the receiver is a switch
@@ -26,7 +27,7 @@ func (h Hop) Need() (units.Bytes, bool) { return h.Buffer(h.Load) }
 // that they use, in the order of the links. VLs that ask too much of a link
 // share it in proportion.
 func Hops(n *sim.Network, demands iter.Seq[sim.Demand]) (hops []Hop) {
-	l := offered.New(n)
+	l := NewLoads(n)
 	for d := range demands {
 		l.Add(&d)
 	}
@@ -38,9 +39,9 @@ func Hops(n *sim.Network, demands iter.Seq[sim.Demand]) (hops []Hop) {
 					continue
 				}
 				hops = append(hops, Hop{
-					Loop: Of(n, w.Link, receiver, lane.Length).Behind(back.All.Gbps/rate, back.All.Length),
-					Name: fmt.Sprintf("%s to %s, VL%d", endName(n, w.From), endName(n, w.To), vl),
-					VL:   units.VL(vl), AtSwitch: n.IsSwitch(w.To.Node),
+					CreditLoop: CreditLoopInto(n, w.Link, w.To, lane.Length).Behind(back.All.Gbps/rate, back.All.Length),
+					Name:       fmt.Sprintf("%s to %s, VL%d", endName(n, w.From), endName(n, w.To), vl),
+					VL:         units.VL(vl), AtSwitch: n.IsSwitch(w.To.Node),
 					Load: lane.Gbps / max(rate, w.All.Gbps), Capacity: n.Settings(w.To).Input[vl],
 				})
 			}
@@ -70,3 +71,25 @@ func Binding(hops []Hop, keep func(Hop) bool) (binding Hop, found bool) {
 
 // IntoSwitch accepts the hops whose buffer is a chip's.
 func IntoSwitch(h Hop) bool { return h.AtSwitch }
+
+// Caveat is a sentence on what a network has and the closed form of the credit loop leaves out, or "" if there is nothing.
+func Caveat(n *sim.Network) string {
+	var ignored []string
+	add := func(has bool, what string) {
+		if has {
+			ignored = append(ignored, what)
+		}
+	}
+	add(slices.ContainsFunc(n.Links, func(l sim.Link) bool { return l.Errors.Unit != 0 && l.Errors.Replay == 0 }), "credit lost to bit errors")
+	add(slices.ContainsFunc(n.Links, func(l sim.Link) bool { return l.Errors.Replay != 0 }), "link-level replays")
+	add(len(n.Outages) > 0, "outages and reroutes")
+	add(slices.ContainsFunc(n.Hosts, func(h sim.Host) bool { return len(h.Pauses) > 0 }), "stalled hosts")
+	add(slices.ContainsFunc(n.Switches, func(s sim.Switch) bool { return len(s.Adaptive.Group) > 0 }), "adaptive routing")
+	add(slices.ContainsFunc(n.Switches, func(s sim.Switch) bool {
+		return slices.ContainsFunc(s.Ports, func(p *sim.PortSettings) bool { return p.Marking.Threshold > 0 })
+	}), "congestion control")
+	if len(ignored) == 0 {
+		return ""
+	}
+	return "The closed form is for perfect links and the first tables. It leaves out this scenario's " + strings.Join(ignored, "; ") + "."
+}

@@ -1,0 +1,100 @@
+package closedform
+
+import (
+	"math"
+
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// headerBytes is the length of the LRH, which a switch needs to route a packet.
+const headerBytes = 8
+
+// WireTime returns the time that n bytes take at a rate.
+func WireTime(n units.Bytes, gbps float64) float64 { return 8 * float64(n) / gbps }
+
+// Wire is what the idle latency of a link depends on.
+type Wire struct {
+	Gbps    float64
+	Framing units.Bytes
+	Delay   units.Duration // PHY, FEC and cable
+}
+
+// WireOf returns the Wire of a link.
+func WireOf(l *sim.Link) Wire { return Wire{l.Rate.Gbps(), l.Framing, l.Delay()} }
+
+// Packet returns the time for which a packet of some length holds the wire.
+func (w Wire) Packet(length units.Bytes) float64 { return WireTime(length+w.Framing, w.Gbps) }
+
+// Chip is what the idle latency of a switch depends on.
+type Chip struct {
+	Clock           units.Frequency
+	Pipeline        units.Cycle
+	Iterations      int // of the allocator
+	Datapath        units.Bytes
+	StoreAndForward bool
+}
+
+// ChipOf returns the Chip of a switch.
+func ChipOf(clock units.Frequency, s *sim.Switch) Chip {
+	return Chip{clock, s.Pipeline, s.Iterations, s.Datapath, s.StoreAndForward}
+}
+
+// HeaderToGrant returns L of docs/timing.md. The allocator is pipelined, so each of its iterations adds a cycle.
+func (c Chip) HeaderToGrant() units.Cycle { return c.Pipeline + units.Cycle(c.Iterations) }
+
+// Crossing returns the cycles for which a packet holds a port of the crossbar.
+func (c Chip) Crossing(length units.Bytes) units.Cycle {
+	return units.Cycle(units.BlocksOf(length, c.Datapath))
+}
+
+func (c Chip) ns(cycles units.Cycle) float64 {
+	return float64(cycles) * (float64(units.GHz) / float64(c.Clock))
+}
+
+// Forwarding returns the least time from the arrival of a packet's first bit to its departure.
+// Under cut-through, a packet from a slower link waits until it can leave at the faster rate.
+func (c Chip) Forwarding(length units.Bytes, in, out Wire) float64 {
+	pipeline := c.Clock.Duration(c.HeaderToGrant().Tick()).Nanoseconds()
+	if c.StoreAndForward {
+		return in.Packet(length) + pipeline
+	}
+	return max(WireTime(headerBytes, in.Gbps)+pipeline, in.Packet(length)-out.Packet(length))
+}
+
+// Path is the way from one host to another: the sender's link, and then each switch with the link that leaves it.
+type Path struct {
+	First Wire
+	Legs  []Leg
+}
+
+// Leg is a switch on a Path, and the link by which the path leaves it.
+type Leg struct {
+	Chip Chip
+	Out  Wire
+}
+
+// Message is some packets of equal length, and then a last one.
+type Message struct {
+	FullPackets            int64
+	FullLength, LastLength units.Bytes
+}
+
+// Time returns how long a message takes from its first bit to the arrival of
+// its last, if only the wires and the pipelines hold it up.
+func (p Path) Time(m Message) units.Duration {
+	// first and last are when those packets start on the link that they have come to, delays aside.
+	// The full packets are spaced by the slowest link so far.
+	in, delays, spacing := p.First, p.First.Delay, p.First.Packet(m.FullLength)
+	first, last := 0.0, float64(m.FullPackets)*spacing
+	for _, leg := range p.Legs {
+		first += leg.Chip.Forwarding(m.FullLength, in, leg.Out)
+		last += leg.Chip.Forwarding(m.LastLength, in, leg.Out)
+		spacing = max(spacing, leg.Out.Packet(m.FullLength))
+		if m.FullPackets > 0 {
+			last = max(last, first+float64(m.FullPackets-1)*spacing+leg.Out.Packet(m.FullLength))
+		}
+		in, delays = leg.Out, delays+leg.Out.Delay
+	}
+	return units.Duration(math.Round((last+in.Packet(m.LastLength))*float64(units.Nanosecond))) + delays
+}
