@@ -16,15 +16,15 @@ import (
 )
 
 // sound runs a scenario on a changed network, and requires that the checker finds nothing.
-func sound(t *testing.T, text string, change trouble) (n *sim.Network, es events) {
+func sound(t *testing.T, text string, alter change) (n *sim.Network, es events) {
 	t.Helper()
 	s, err := bench.Parse("sound.yaml", []byte(text))
 	require.NoError(t, err)
 	other, err := bench.Parse("sound.yaml", []byte(text))
 	require.NoError(t, err)
 	n = other.Network()
-	if change != nil {
-		change(n)
+	if alter != nil {
+		alter(n)
 	}
 	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup sim.Setup) (sim.Engine, error) {
 		setup.Network = n
@@ -115,13 +115,13 @@ collectives: [{hosts: 0-3, size: 260096, algorithm: sharp-sat}] # 64 whole segme
 	for _, kind := range []sim.Kind{sim.Absorb, sim.Emit} {
 		assert.ErrorContains(t, judge(n, renumber(kind, es, 3, 1)), "and 3 is next")
 	}
-	for _, change := range []trouble{
+	for _, alter := range []change{
 		func(n *sim.Network) {
 			n.Outages = []sim.Outage{{Link: 0, Interval: sim.Interval{From: 2000, Until: 3000}}}
 		},
 		bitErrors(sim.Errors{Unit: 1, Spacing: float64(4000 * units.TicksPerCycle), KeepAlive: 64}),
 	} {
-		n, es = sound(t, tree, change)
+		n, es = sound(t, tree, alter)
 		assert.ErrorContains(t, judge(n, renumber(sim.Absorb, es, 60, -60)), "is next", "order still holds")
 		intact := slices.Clone(es)
 		for i := range intact {

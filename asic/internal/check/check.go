@@ -1,5 +1,9 @@
-// Package check asserts the model's invariants on every event of a run. It keeps
-// books of its own from the events alone, so it can judge any engine.
+// Package check asserts the model's invariants on every event of a run. It
+// rebuilds the state that it needs from the events alone, so it can judge any engine.
+//
+// The rules of a link hold for every node, and are methods of port: the wire
+// (wire.go), credit (credit.go, pool.go) and the input buffer (buffer.go).
+// The rules of what lies between a node's ports are behind the interface core.
 package check
 
 import (
@@ -12,65 +16,86 @@ import (
 
 // Checker is a sim.Probe. It stops looking after the first failure.
 type Checker struct {
-	network  *sim.Network
-	ports    [][]*port                  // by node and port
-	chipLent map[sim.NodeID]units.Bytes // what ports need beyond their own pools
-	trees    map[treeNode]*treeBooks
-	bereft   map[uint16]bool // trees that have lost a segment
-	overdue  []overAge       // in the order of their grants
-	event    *sim.Event
-	cycle    units.Cycle
-	report   func(error)
-	failed   bool
+	run
+	nodes     []*node
+	crossbars crossbars
+	cycle     units.Cycle // of the latest event
 }
 
-// identity has no padding, so that a map hashes it in one step.
+// run is what every rule needs: the event to judge, and a way to fail.
+type run struct {
+	network *sim.Network
+	event   *sim.Event
+	report  func(error)
+	failed  bool
+}
+
+// node is a switch or a host.
+type node struct {
+	*run
+	chip     *sim.Switch // nil for a host
+	ports    []*port     // by number; nil where there is no link
+	core     core
+	borrowed units.Bytes // by all ports, from the chip's pool
+}
+
+// port is one end of a link.
+type port struct {
+	*run
+	node     *node
+	peer     *port
+	link     *sim.Link
+	settings *sim.PortSettings
+	delay    units.Tick
+	outages  []sim.Interval
+	lanes    [16]lane
+
+	wireFree units.Tick
+	inbound  queue[flight]      // data packets on the wire towards this port
+	updates  queue[update]      // credit updates on that wire
+	stored   map[identity]*stay // the latest, if a packet is here more than once
+	arrivals int64
+	borrowed units.Bytes // from the chip's pool
+}
+
+// identity names a packet. It has no padding, so that a map hashes it in one step.
 type identity struct{ source, seq int64 }
 
 func identify(p *packet.Packet) identity { return identity{int64(p.Source), p.Seq} }
 
-// port is the books of one end of a link.
-type port struct {
-	link     *sim.Link
-	settings *sim.PortSettings
-	peer     *port
-	delay    units.Tick
-	outages  []sim.Interval
-	lanes    [16]lane
-	crossbar
-
-	wireFree units.Tick
-	inbound  queue[flight]      // data packets on the wire towards it
-	updates  queue[update]      // likewise
-	stored   map[identity]*stay // the latest, if a packet is here more than once
-	fromChip units.Bytes
-	arrivals int64
-	nextSeq  int64 // of a host
-}
-
 // New returns a checker for a run of the network from cycle 0.
 func New(n *sim.Network, report func(error)) *Checker {
-	c := &Checker{network: n, report: report, trees: map[treeNode]*treeBooks{}, bereft: map[uint16]bool{}, chipLent: map[sim.NodeID]units.Bytes{}, ports: make([][]*port, n.HostNode(len(n.Hosts)))}
-	for node := range c.ports {
-		c.ports[node] = make([]*port, 2)
-		if n.IsSwitch(sim.NodeID(node)) {
-			c.ports[node] = make([]*port, 1+len(n.Switches[node].Ports))
-		}
+	c := &Checker{run: run{network: n, report: report}}
+	c.crossbars = crossbars{run: &c.run, lossyTrees: map[uint16]bool{}}
+	for i := range n.Switches {
+		c.nodes = append(c.nodes, &node{run: &c.run, chip: &n.Switches[i], ports: make([]*port, 1+len(n.Switches[i].Ports))})
+	}
+	for range n.Hosts {
+		c.nodes = append(c.nodes, &node{run: &c.run, ports: make([]*port, 2)})
 	}
 	outages := n.OutagesByLink()
 	for i := range n.Links {
-		l := &n.Links[i]
-		var ends [2]*port
-		for j, end := range l.Ends {
-			ends[j] = &port{link: l, settings: n.Settings(end), delay: n.Clock.Ticks(l.Delay()), outages: outages[i], stored: map[identity]*stay{}}
-			c.ports[end.Node][end.Port] = ends[j]
-		}
-		for j, p := range ends {
-			p.peer = ends[1-j]
-			p.advertiseFirstCredit()
-		}
+		c.connect(&n.Links[i], outages[i])
+	}
+	for id := range c.nodes {
+		c.nodes[id].core = c.coreOf(sim.NodeID(id))
 	}
 	return c
+}
+
+func (c *Checker) connect(l *sim.Link, outages []sim.Interval) {
+	var ends [2]*port
+	for i, end := range l.Ends {
+		ends[i] = &port{
+			run: &c.run, node: c.nodes[end.Node], link: l, settings: c.network.Settings(end),
+			delay: c.network.Clock.Ticks(l.Delay()), outages: outages, stored: map[identity]*stay{},
+		}
+		c.nodes[end.Node].ports[end.Port] = ends[i]
+	}
+	for i, p := range ends {
+		p.peer = ends[1-i]
+		p.advertiseFirstCredit()
+	}
 }
 
 // Observe implements sim.Probe.
@@ -83,56 +108,48 @@ func (c *Checker) Observe(e *sim.Event) {
 		c.fail("the event comes after one of cycle %d", c.cycle)
 	}
 	c.cycle = e.Cycle
-	c.awaitOverAge()
-	c.noteLostSegment()
-	p := c.port(e.Port)
+	c.crossbars.observe()
+	p := c.nodes[e.Node].port(e.Port)
 	if p == nil {
 		return
 	}
 	switch e.Kind {
 	case sim.Transmit:
-		c.transmit(p)
+		p.transmit()
 	case sim.CreditOut:
-		c.creditOut(p)
+		p.creditOut()
 	case sim.CreditIn:
-		c.creditIn(p)
+		p.creditIn()
 	case sim.Receive:
-		c.receive(p)
-	case sim.Request:
-		c.request(p)
-	case sim.Grant:
-		c.grant(p)
-	case sim.Vacate:
-		c.vacate(p)
-	case sim.Discard:
-		c.discard(p)
-	case sim.Emit:
-		c.emit(p)
+		p.receive()
 	case sim.Release, sim.Deliver, sim.Drop, sim.Absorb:
-		c.leave(p)
+		p.leave()
+	default:
+		p.node.core.observe(p)
 	}
-	if c.borrows(p, e.VL) {
-		c.checkPools(p)
+	if p.borrows(e.VL) {
+		p.checkPools()
 	}
 }
 
-// port returns a port of the event's node, or fails.
-func (c *Checker) port(number units.Port) *port {
-	if ports := c.ports[c.event.Node]; int(number) < len(ports) && ports[number] != nil {
-		return ports[number]
+// port returns a port by its number, or fails.
+func (n *node) port(number units.Port) *port {
+	if int(number) < len(n.ports) && n.ports[number] != nil {
+		return n.ports[number]
 	}
-	c.fail("port %d has no link", number)
+	n.fail("port %d has no link", number)
 	return nil
 }
 
-func (c *Checker) fail(format string, args ...any) {
-	if c.failed {
+// fail reports a broken rule at the event being judged, unless an earlier one was reported.
+func (r *run) fail(format string, args ...any) {
+	if r.failed {
 		return
 	}
-	e, problem := c.event, fmt.Sprintf(format, args...)
+	e, problem := r.event, fmt.Sprintf(format, args...)
 	if e.Packet.Length != 0 {
-		problem = fmt.Sprintf("%s of packet %s:%d: %s", e.Kind, c.network.SourceName(e.Packet.Source), e.Packet.Seq, problem)
+		problem = fmt.Sprintf("%s of packet %s:%d: %s", e.Kind, r.network.SourceName(e.Packet.Source), e.Packet.Seq, problem)
 	}
-	c.failed = true
-	c.report(fmt.Errorf("cycle %d, %s port %d, VL %d: %s", e.Cycle, c.network.Name(e.Node), e.Port, e.VL, problem))
+	r.failed = true
+	r.report(fmt.Errorf("cycle %d, %s port %d, VL %d: %s", e.Cycle, r.network.Name(e.Node), e.Port, e.VL, problem))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/internal/check"
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -112,4 +113,25 @@ func TestAFailedCheckEndsTheRun(t *testing.T) {
 	_, err := bench.Run(context.Background(), parse(t), bench.Options{Engine: tooFast, Check: true})
 	require.ErrorIs(t, err, bench.ErrCheck)
 	assert.ErrorContains(t, err, "cycle 68, switch0 port 1, VL 0: request of packet host0:0: it is ahead of the pipeline")
+}
+
+func TestAUsersSwitchIsHeldToTheLinkRulesAlone(t *testing.T) {
+	n, es := sound(t, scenario, nil)
+	es = slices.DeleteFunc(es, func(e sim.Event) bool { return e.Kind == sim.Request || e.Kind == sim.Grant || e.Kind == sim.Vacate })
+	require.Error(t, judge(n, es), "the crossbar's rules miss its events")
+	n.Switches[0].Model = "theirs"
+	require.NoError(t, judge(n, es))
+
+	at := func(kind sim.Kind) func(sim.Event) bool {
+		return func(e sim.Event) bool { return e.Kind == kind && e.Node == 0 }
+	}
+	for want, bad := range map[string]events{
+		"credit is not conserved": spoiled(t, es, at(sim.CreditOut), func(e *sim.Event) { e.FCCL++ }),
+		"ticks on the wire":       spoiled(t, es, at(sim.Transmit), func(e *sim.Event) { e.Tail-- }),
+		"next packet on the wire": spoiled(t, es, at(sim.Receive), func(e *sim.Event) { e.Packet.Seq++ }),
+		"its packets take":        spoiled(t, es, at(sim.Release), func(e *sim.Event) { e.Level += 64 }),
+		"which is right":          spoiled(t, es, at(sim.Release), func(e *sim.Event) { e.Kind, e.Reason = sim.Drop, packet.DropBadCRC }),
+	} {
+		assert.ErrorContains(t, judge(n, bad), want)
+	}
 }

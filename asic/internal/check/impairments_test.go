@@ -22,10 +22,10 @@ host: {buffer: 5KiB}
 traffic: [{from: 0-1, to: 2, messages: 150, size: 256}]
 run: {warmup: 0ns, duration: 8us}`
 
-// trouble changes a network.
-type trouble func(*sim.Network)
+// change alters a network.
+type change func(*sim.Network)
 
-func bitErrors(e sim.Errors) trouble {
+func bitErrors(e sim.Errors) change {
 	return func(n *sim.Network) {
 		for i := range n.Links {
 			n.Links[i].Errors = e
@@ -33,7 +33,7 @@ func bitErrors(e sim.Errors) trouble {
 	}
 }
 
-func outputs(change func(*sim.PortSettings)) trouble {
+func outputs(change func(*sim.PortSettings)) change {
 	return func(n *sim.Network) {
 		for _, p := range n.Switches[0].Ports {
 			change(p)
@@ -47,16 +47,16 @@ func outages(n *sim.Network) {
 
 func pause(n *sim.Network) { n.Hosts[2].Pauses = []sim.Interval{{From: 300, Until: 4000}} }
 
-func lifetimes(l sim.Lifetimes) trouble {
+func lifetimes(l sim.Lifetimes) change {
 	return func(n *sim.Network) {
 		pause(n)
 		outputs(func(p *sim.PortSettings) { p.Lifetimes = l })(n)
 	}
 }
 
-func marking(m sim.Marking) trouble { return outputs(func(p *sim.PortSettings) { p.Marking = m }) }
+func marking(m sim.Marking) change { return outputs(func(p *sim.PortSettings) { p.Marking = m }) }
 
-func reroute(at units.Cycle) trouble {
+func reroute(at units.Cycle) change {
 	return func(n *sim.Network) {
 		lft := slices.Clone(n.Switches[0].LFT)
 		lft[3] = 4
@@ -64,27 +64,27 @@ func reroute(at units.Cycle) trouble {
 	}
 }
 
-func adaptive(group ...units.Port) trouble {
+func adaptive(group ...units.Port) change {
 	return func(n *sim.Network) {
 		n.Switches[0].Adaptive = sim.Adaptive{SLs: 1, Group: []uint16{0, 0, 0, 1}, Groups: [][]units.Port{nil, group}}
 	}
 }
 
-func troubled(t *testing.T, change trouble) *sim.Network {
+func changed(t *testing.T, alter change) *sim.Network {
 	t.Helper()
-	s, err := bench.Parse("trouble.yaml", []byte(incast))
+	s, err := bench.Parse("incast.yaml", []byte(incast))
 	require.NoError(t, err)
 	n := s.Network()
-	change(n)
+	alter(n)
 	return n
 }
 
-func eventsOf(t *testing.T, change trouble) (es events) {
+func eventsOf(t *testing.T, alter change) (es events) {
 	t.Helper()
-	s, err := bench.Parse("trouble.yaml", []byte(incast))
+	s, err := bench.Parse("incast.yaml", []byte(incast))
 	require.NoError(t, err)
 	_, err = bench.Run(context.Background(), s, bench.Options{Probe: &es, Engine: func(setup sim.Setup) (sim.Engine, error) {
-		setup.Network = troubled(t, change)
+		setup.Network = changed(t, alter)
 		return asic.NewEngine(setup)
 	}})
 	require.NoError(t, err)
@@ -108,7 +108,7 @@ func TestARunFailsTheRulesOfAnotherNetwork(t *testing.T) {
 	none := func(*sim.Network) {}
 	hoq := sim.Lifetimes{HeadOfQueue: 100 * units.Nanosecond, StallCount: 2}
 	for _, c := range []struct {
-		ran, judged trouble
+		ran, judged change
 		want        string
 	}{
 		{bitErrors(noisy), none, "brings no new credit"},
@@ -136,12 +136,12 @@ func TestARunFailsTheRulesOfAnotherNetwork(t *testing.T) {
 		{marking(sim.Marking{Threshold: 1000}), marking(sim.Marking{Threshold: 2000}), "under the threshold of 2000"},
 	} {
 		es := eventsOf(t, c.ran)
-		require.NoError(t, judge(troubled(t, c.ran), es), c.want)
-		assert.Regexp(t, c.want, judge(troubled(t, c.judged), es))
+		require.NoError(t, judge(changed(t, c.ran), es), c.want)
+		assert.Regexp(t, c.want, judge(changed(t, c.judged), es))
 	}
 }
 
-func TestEachRuleOfTroubleCanFail(t *testing.T) {
+func TestEachRuleOfErrorsAndOutagesCanFail(t *testing.T) {
 	type pick = func(*sim.Event) bool
 	repairs := func(e *sim.Event) bool { return e.Kind == sim.CreditIn && e.Level > 0 }
 	damaged := func(e *sim.Event) bool { return e.Kind == sim.CreditIn && e.Reason != packet.NotDropped }
@@ -152,7 +152,7 @@ func TestEachRuleOfTroubleCanFail(t *testing.T) {
 	switchDiscard := func(e *sim.Event) bool { return e.Kind == sim.Discard && e.Node == 0 }
 	errs := bitErrors(noisy)
 	for _, c := range []struct {
-		ran   trouble
+		ran   change
 		first pick
 		spoil func(*sim.Event)
 		want  string
@@ -180,7 +180,7 @@ func TestEachRuleOfTroubleCanFail(t *testing.T) {
 		i := slices.IndexFunc(es, func(e sim.Event) bool { return c.first(&e) })
 		require.GreaterOrEqual(t, i, 0, c.want)
 		c.spoil(&es[i])
-		assert.Regexp(t, c.want, judge(troubled(t, c.ran), es))
+		assert.Regexp(t, c.want, judge(changed(t, c.ran), es))
 	}
 }
 
@@ -191,5 +191,5 @@ func TestFECNStays(t *testing.T) {
 			e.Packet.Flags |= packet.FECN
 		}
 	}
-	assert.ErrorContains(t, judge(troubled(t, pause), es), "lost its FECN")
+	assert.ErrorContains(t, judge(changed(t, pause), es), "lost its FECN")
 }
