@@ -59,7 +59,7 @@ func TestNoObserverChangesAnyFigure(t *testing.T) {
 	var lending int
 	for seed := range testenv.Pick[uint64](8, 100) {
 		for _, text := range []string{
-			randscenario.YAML(seed), untilDone(randscenario.YAML(seed), seed), untilDone(randscenario.Troubled(seed), seed), randscenario.Fabric(seed),
+			randscenario.YAML(seed), untilDone(randscenario.YAML(seed), seed), untilDone(randscenario.Impaired(seed), seed), randscenario.Fabric(seed),
 		} {
 			want := simulateWith(t, bench.Options{}, text)
 			for _, options := range []bench.Options{{Check: true}, {Probe: ignoringProbe{}}, {Engine: newInspected}} {

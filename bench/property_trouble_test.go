@@ -61,7 +61,7 @@ func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 	t.Parallel()
 	reasons := map[string]int64{}
 	for seed := range *randomScenarios / 2 {
-		text := randscenario.Troubled(seed)
+		text := randscenario.Impaired(seed)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err, text)
 		var engine sim.Engine

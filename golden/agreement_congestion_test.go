@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/reference"
 )
@@ -31,6 +30,6 @@ run: {warmup: 1us, duration: 2us}`
 		for _, entry := range r.Traffic {
 			require.Positive(t, entry.CongestionControl.Notifications, entry.Name)
 		}
-		requireEnginesAgree(t, s, asic.NewEngine, reference.NewEngine, []bench.Options{{WakeAll: true}, {Workers: 2}, {Workers: 3}})
+		requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, []bench.Options{{WakeAll: true}, {Workers: 2}, {Workers: 3}})
 	}
 }

@@ -303,7 +303,7 @@ func TestModelsAgreeOnWiredFabrics(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			w, log := newWiring(seed), newEventLog(t)
-			fast := w.run(t, asic.NewEngine, log)
+			fast := w.run(t, checkedEngine(t), log)
 			log.replay = true
 			slow := w.run(t, reference.NewEngine, log)
 			log.requireAllSeen()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
@@ -76,7 +75,7 @@ func requireP99Bound(t *testing.T, fast, exact, peak units.Bytes) {
 
 func requireAgreement(t *testing.T, s *bench.Scenario) {
 	t.Helper()
-	requireEnginesAgree(t, s, asic.NewEngine, reference.NewEngine, nil)
+	requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, nil)
 }
 
 // requireEnginesAgree compares events and results, and then the results of further runs of the fast engine.

@@ -81,11 +81,11 @@ func TestADeadlockNeverMovesAgain(t *testing.T) {
 	deadlocksLast(t, (*agreementSeeds+9)/10, newCrowdedRing)
 }
 
-func TestADeadlockAmidTroubleNeverMovesAgain(t *testing.T) {
+func TestADeadlockAmidImpairmentsNeverMovesAgain(t *testing.T) {
 	deadlocksLast(t, (*agreementSeeds+19)/20, func(seed uint64) *wiring {
 		w := newCrowdedRing(seed)
 		if seed%2 == 0 {
-			w.net = *troubled(&w.net, seed, false)
+			w.net = *impaired(&w.net, seed, false)
 			return w
 		}
 		for i, l := range w.net.Links { // each of these frees an output late

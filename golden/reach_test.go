@@ -12,8 +12,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// troubleRules is what the random trouble must bring about, since agreement says nothing about the rest.
-var troubleRules = []string{
+// impairmentRules is what the random impairments must bring about, since agreement says nothing about the rest.
+var impairmentRules = []string{
 	"replay", "replays exhausted", "drop for bad-header", "drop for link-down", "damaged in passing", "damaged update",
 	"update without news", "dead link falls silent", "credit repaired", "cut off, and seen after the outage", "down from cycle 0",
 	"host discards", "discard for inactive", "discard for switch-lifetime", "discard for hoq-lifetime", "discard for vl-stalled",
@@ -31,9 +31,9 @@ type reach struct {
 func newReach(t *testing.T, runs uint64) *reach {
 	r := &reach{runs: map[string]int{}}
 	t.Cleanup(func() {
-		for _, rule := range troubleRules {
+		for _, rule := range impairmentRules {
 			t.Logf("%5d of %d runs: %s", r.runs[rule], runs, rule)
-			if runs >= troubledWirings && *agreementFirst == 0 && r.runs[""] == int(runs) {
+			if runs >= impairedWirings && *agreementFirst == 0 && r.runs[""] == int(runs) {
 				assert.Positive(t, r.runs[rule], rule)
 			}
 		}

@@ -37,6 +37,9 @@ func refuseUnknown(net *sim.Network) error {
 		if a := net.Switches[i].Allocator; allocators[a] == nil {
 			feature = cmp.Or(feature, fmt.Sprintf("the allocator %q", a))
 		}
+		if model := net.Switches[i].Model; model != "" {
+			feature = fmt.Sprintf("the switch model %q", model)
+		}
 	}
 	if net.Aggregates() {
 		feature = "aggregation engines, which the sharp algorithms need"

@@ -61,6 +61,9 @@ func TestRefusesByNameWhatItLacks(t *testing.T) {
 	net.Switches[1].Allocator = "lottery"
 	_, err := NewEngine(sim.Setup{Network: net})
 	require.ErrorContains(t, err, `lacks the allocator "lottery"`)
+	net.Switches[1].Model = "theirs"
+	require.ErrorContains(t, refuseUnknown(net), `lacks the switch model "theirs"`)
+	net.Switches[1].Model = ""
 
 	known := maps.Clone(modelled)
 	known[reflect.TypeFor[sim.VLArb]()] = "High Low"

@@ -47,11 +47,8 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 	if name := net.Name(0); name != benchSwitch {
 		return Summary{}, fmt.Errorf("an export is for one chip named %s, and this scenario's is %.40q; leave out its fabric", benchSwitch, name)
 	}
-	if net.Aggregates() {
-		return Summary{}, errors.New("an export has no rules for aggregation engines, which the sharp algorithms need; use ring or recursive-doubling")
-	}
-	if hazards := net.Hazards(); hazards != nil {
-		return Summary{}, fmt.Errorf("an export has no rules for %s, under which a packet's fate depends on timing; leave that out of the scenario", hazards[0])
+	if what := withoutRules(net); what != "" {
+		return Summary{}, fmt.Errorf("an export has no rules for %s; leave that out of the scenario", what)
 	}
 	f, err := newFolder(dir)
 	if err != nil {

@@ -36,3 +36,10 @@ func TestReliableConnectionsAndStalledHostsAreJudged(t *testing.T) {
 	assert.Greater(t, summary.Packets, 3, "acknowledgements are packets too")
 	assert.EqualValues(t, summary.Packets, report.Out)
 }
+
+func TestAUsersSwitchIsRefusedByName(t *testing.T) {
+	n := parse(t, "chip: {ports: 2}"+threeMessages).Network()
+	require.Empty(t, withoutRules(n))
+	n.Switches[0].Model = "theirs"
+	assert.Contains(t, withoutRules(n), `the switch model "theirs"`)
+}

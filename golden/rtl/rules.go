@@ -2,6 +2,7 @@ package rtl
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
@@ -14,7 +15,23 @@ const (
 	damage      = packet.BadCRC | packet.BadEnd
 )
 
-// chip is what of a switch holds for any pipeline: its tables and its links.
+// withoutRules names the first thing in a network that the rules here cannot judge, or returns "".
+func withoutRules(n *sim.Network) string {
+	if n.Aggregates() {
+		return "aggregation engines, which the sharp algorithms need"
+	}
+	if hazards := n.Hazards(); hazards != nil {
+		return fmt.Sprintf("%s, under which a packet's fate depends on timing", hazards[0])
+	}
+	for i := range n.Switches {
+		if model := n.Switches[i].Model; model != "" {
+			return fmt.Sprintf("the switch model %q, whose buffers and drops are its own", model)
+		}
+	}
+	return ""
+}
+
+// chip is the part of a switch that is the same for any pipeline: its tables and its links.
 type chip struct {
 	*sim.Switch
 	links   []*sim.Link         // by port; nil without a cable

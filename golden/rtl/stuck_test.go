@@ -46,7 +46,7 @@ func TestFiniteWorkBesideEndlessTrafficLeavesPacketsInFlight(t *testing.T) {
 	assert.Positive(t, r.InFlight)
 }
 
-// The trouble that verify refuses by name is taken out, and hosts that stall are put in.
+// The impairments that verify refuses by name are taken out, and hosts that stall are put in.
 func TestOwnTracesOfStallsAndReliableConnectionsAreLegal(t *testing.T) {
 	t.Parallel()
 	hazards := regexp.MustCompile(`(?m), ber: [\w-]+|, retransmission: true|, adaptive: true, adaptive_sls: [\w-]+|` +
@@ -58,7 +58,7 @@ func TestOwnTracesOfStallsAndReliableConnectionsAreLegal(t *testing.T) {
 		chosen = append(chosen, seed)
 	}
 	for _, seed := range chosen {
-		text := hazards.ReplaceAllString(randscenario.Troubled(seed), "")
+		text := hazards.ReplaceAllString(randscenario.Impaired(seed), "")
 		if seed%3 != 0 { // until done
 			text = window.ReplaceAllString(entry.ReplaceAllString(text, "$1, messages: 8$3}"), "")
 		}

@@ -55,15 +55,12 @@ func verify(r *trace.Reader) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if scenario.Network().Aggregates() {
-		return Report{}, &trace.Error{File: r.Name, Err: errors.New(
-			"verify has no rules for aggregation engines, which the sharp algorithms need; use 'golden diff --ignore-timing'")}
-	}
-	if hazards := scenario.Network().Hazards(); hazards != nil {
+	net := scenario.Network()
+	if what := withoutRules(net); what != "" {
 		return Report{}, &trace.Error{File: r.Name, Err: fmt.Errorf(
-			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' on the model's own trace", hazards[0])}
+			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' or 'golden diff --ignore-timing'", what)}
 	}
-	v := newVerifier(r, scenario.Network())
+	v := newVerifier(r, net)
 	var e trace.Event
 	for {
 		if err := r.Next(&e); errors.Is(err, io.EOF) {

@@ -30,7 +30,7 @@ func record(t *testing.T, s *bench.Scenario) string {
 	var text bytes.Buffer
 	recorder, err := trace.NewRecorder(&text, "-", s, func() {})
 	require.NoError(t, err)
-	result, err := bench.Run(t.Context(), s, bench.Options{Probe: recorder})
+	result, err := bench.Run(t.Context(), s, bench.Options{Probe: recorder, Check: true})
 	require.NoError(t, err)
 	_, err = recorder.Close(result)
 	require.NoError(t, err)

@@ -10,8 +10,8 @@ import (
 // milliseconds. Those on rings with minhop routing may deadlock.
 func Fabric(seed uint64) string { return fabric(seed, nil) }
 
-func fabric(seed uint64, trouble *generator) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1, trouble: trouble}
+func fabric(seed uint64, impairments *generator) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1, impairments: impairments}
 	g.choosePools()
 	g.vls = 1 + g.IntN(4)
 	shape, ports, tiers, split := g.shape()
@@ -49,7 +49,7 @@ func fabric(seed uint64, trouble *generator) string {
 		g.line("  - {name: blue, partition: blue, load: 0.3, size: 300B, messages: 20}")
 		g.line("packets: [{from: 0, to: 1, pkey: %s, size: 100B, at: 300ns}]", g.pick("0x10 0x8010 0x8020 0x7fff"))
 	}
-	g.troubleSections(breakable(shape))
+	g.impairedSections(breakable(shape))
 	if finite && g.chance(2) {
 		g.line("run: {seed: %d}", seed)
 	} else {

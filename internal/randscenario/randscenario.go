@@ -18,16 +18,16 @@ type generator struct {
 	pools                *generator
 	portPools, chipPools bool
 
-	trouble  *generator // nil for none
-	reliable bool       // some entry is
-	adapts   bool       // the fabric routes adaptively
+	impairments *generator // nil for none
+	reliable    bool       // some entry is
+	adapts      bool       // the fabric routes adaptively
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.
 func YAML(seed uint64) string { return oneSwitch(seed, nil) }
 
-func oneSwitch(seed uint64, trouble *generator) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}, trouble: trouble}
+func oneSwitch(seed uint64, impairments *generator) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}, impairments: impairments}
 	g.choosePools()
 	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
 	if g.chance(12) {
@@ -58,7 +58,7 @@ func oneSwitch(seed uint64, trouble *generator) string {
 	if g.directed {
 		g.packets()
 	}
-	g.troubleSections("", "switch0")
+	g.impairedSections("", "switch0")
 	switch {
 	case finite && !wide && g.chance(2):
 		g.line("run: {seed: %d}", seed)
@@ -173,7 +173,7 @@ func (g *generator) entry(i int, finite bool) {
 	if op != "smp" {
 		add("size: %s", g.pick("0B 1B 36B 228B 1000B 4096B 4096B 10000B {36B:3,4096B:1}"))
 	}
-	if g.adapts && g.trouble.chance(2) {
+	if g.adapts && g.impairments.chance(2) {
 		add("adaptive: true")
 	}
 	load := g.pick("0.05 0.3 0.6 0.9 1 1 1")

@@ -69,7 +69,9 @@ func (x *explainer) start(r *recording) (sim.Probe, error) {
 		return nil, err
 	}
 	o.Window = r.network.Clock.Cycles(warmup)
-	x.tracker = explain.New(r.network, o)
+	if x.tracker, err = explain.New(r.network, o); err != nil {
+		return nil, fmt.Errorf("%s: %w", x.flags(), err)
+	}
 	return x.tracker, nil
 }
 

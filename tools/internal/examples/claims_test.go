@@ -242,7 +242,7 @@ func run(t *testing.T, example Example, sets ...string) *bench.Result {
 	t.Helper()
 	scenario, err := bench.Parse(example.Name, example.Text, sets...)
 	require.NoError(t, err)
-	result, err := bench.Run(t.Context(), scenario, bench.Options{})
+	result, err := bench.Run(t.Context(), scenario, bench.Options{Check: true})
 	require.NoError(t, err)
 	return result
 }

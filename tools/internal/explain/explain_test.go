@@ -38,6 +38,20 @@ func run(t *testing.T, s *bench.Scenario, probe sim.Probe) *bench.Result {
 	return r
 }
 
+func track(t *testing.T, n *sim.Network, o Options) *Tracker {
+	t.Helper()
+	tracker, err := New(n, o)
+	require.NoError(t, err)
+	return tracker
+}
+
+func TestAUsersSwitchIsRefused(t *testing.T) {
+	n := parse(t, "chip: {ports: 2}").Network()
+	n.Switches[0].Model = "theirs"
+	_, err := New(n, Options{Worst: 1})
+	assert.ErrorContains(t, err, `switch0 is the model "theirs"`)
+}
+
 // census lists the packets of a run.
 type census struct {
 	net *sim.Network
@@ -54,7 +68,7 @@ func followAll(t *testing.T, s *bench.Scenario) (*bench.Result, []Journey) {
 	t.Helper()
 	c := census{net: s.Network()}
 	run(t, s, &c)
-	tracker := New(c.net, Options{Follow: c.ids})
+	tracker := track(t, c.net, Options{Follow: c.ids})
 	r := run(t, s, tracker)
 	return r, tracker.Report(r).Followed
 }
@@ -62,7 +76,7 @@ func followAll(t *testing.T, s *bench.Scenario) (*bench.Result, []Journey) {
 func worst(t *testing.T, s *bench.Scenario, n int) (*bench.Result, []Journey) {
 	t.Helper()
 	untracked, net := run(t, s, nil), s.Network()
-	tracker := New(net, Options{Worst: n, Window: untracked.Cycles - untracked.Window.Cycles})
+	tracker := track(t, net, Options{Worst: n, Window: untracked.Cycles - untracked.Window.Cycles})
 	r := run(t, s, tracker)
 	require.Equal(t, untracked, r, "tracking changed the result")
 	return r, tracker.Report(r).Worst
@@ -260,7 +274,7 @@ run: {warmup: 0, duration: 100us}`), 1)
 func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {
 	held := func(duration string) int64 {
 		s := parse(t, "incast", "run.duration="+duration)
-		tracker := New(s.Network(), Options{Worst: 3})
+		tracker := track(t, s.Network(), Options{Worst: 3})
 		run(t, s, tracker)
 		var with, without runtime.MemStats
 		runtime.GC()

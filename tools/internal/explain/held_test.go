@@ -56,7 +56,7 @@ run: {warmup: 0ns, duration: 3us, seed: %[12]d}`,
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := parse(t, text)
 			checkAgainstEngine(t, s, map[string]float64{})
-			w := &twins{Tracker: New(s.Network(), Options{})}
+			w := &twins{Tracker: track(t, s.Network(), Options{})}
 			run(t, s, w)
 			seen += w.count
 		})
@@ -64,11 +64,11 @@ run: {warmup: 0ns, duration: 3us, seed: %[12]d}`,
 	assert.Positive(t, seen)
 }
 
-func TestTheWorstOfRandomTroubleIsTheResultsMaximum(t *testing.T) {
+func TestTheWorstOfImpairedScenariosIsTheResultsMaximum(t *testing.T) {
 	t.Parallel()
 	for seed := range *randomScenarios / 2 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			r, journeys := worst(t, parse(t, randscenario.Troubled(1000+seed)), 3)
+			r, journeys := worst(t, parse(t, randscenario.Impaired(1000+seed)), 3)
 			var most float64
 			for _, entry := range r.Traffic {
 				most = max(most, entry.NetworkLatency.Max)

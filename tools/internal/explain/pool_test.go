@@ -32,7 +32,7 @@ func TestBorrowedRoomIsNotTakenForAFullBuffer(t *testing.T) {
 	count := func(length, traffic string) *culprits {
 		s := parse(t, fmt.Sprintf(`{chip: {ports: 4, buffer: {per_vl: 4160B, shared: 48KiB, shared_cap: 48KiB}},
 link: {length: %s}, traffic: [{%s, load: 1}], run: {duration: 50us}}`, length, traffic))
-		c := &culprits{Tracker: New(s.Network(), Options{Worst: 1})}
+		c := &culprits{Tracker: track(t, s.Network(), Options{Worst: 1})}
 		run(t, s, c)
 		require.Greater(t, c.filled+c.loop, 100)
 		return c

@@ -5,6 +5,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -93,10 +94,13 @@ type Tracker struct {
 	sent     map[int32]int64 // packets, by source
 }
 
-// New returns a tracker for one run of a network.
-func New(n *sim.Network, o Options) *Tracker {
+// New returns a tracker for one run of a network. It needs the crossbar's events, which only the built-in chip reports.
+func New(n *sim.Network, o Options) (*Tracker, error) {
 	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: map[int32]int64{}}
 	for i := range n.Switches {
+		if s := &n.Switches[i]; s.Model != "" {
+			return nil, fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
+		}
 		t.ports = append(t.ports, make([]*port, len(n.Switches[i].Ports)+1))
 	}
 	for range n.Hosts {
@@ -118,7 +122,7 @@ func New(n *sim.Network, o Options) *Tracker {
 	for _, id := range o.Follow {
 		t.followed[id] = nil
 	}
-	return t
+	return t, nil
 }
 
 // Observe implements sim.Probe.

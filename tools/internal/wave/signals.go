@@ -18,6 +18,7 @@ type port struct {
 	outages []sim.Interval
 	rx, tx  wire
 
+	crossbar      bool    // it has the signals below, and those of requests and egress queues
 	reads         *signal // the outputs that this input is feeding
 	grant, source *signal // of the output
 	lanes         [16]*lane
@@ -81,16 +82,29 @@ func (r *Recorder) declarePort(n *sim.Network, end sim.End, link *sim.Link, outa
 	}
 	declareWire := func() wire { return wire{v.flag("wire_data"), v.flag("wire_credit_update"), v.number("wire_vl")} }
 
+	// A user's own switch reports only its links, so it gets no signals of a crossbar.
+	p.crossbar = n.Switches[end.Node].Model == ""
 	v.scope("in", func() {
-		p.rx, p.reads = declareWire(), v.ports("crossing_to", ports)
+		p.rx = declareWire()
+		if p.crossbar {
+			p.reads = v.ports("crossing_to", ports)
+		}
 		eachLane(func(_ units.VL, l *lane) {
-			l.occupancy, l.asksFor = v.number("occupancy_bytes"), v.ports("requests_to", ports)
+			l.occupancy = v.number("occupancy_bytes")
+			if p.crossbar {
+				l.asksFor = v.ports("requests_to", ports)
+			}
 		})
 	})
 	v.scope("out", func() {
-		p.grant, p.source, p.tx = v.flag("grant"), v.number("crossing_from"), declareWire()
+		if p.crossbar {
+			p.grant, p.source = v.flag("grant"), v.number("crossing_from")
+		}
+		p.tx = declareWire()
 		eachLane(func(vl units.VL, l *lane) {
-			l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
+			if p.crossbar {
+				l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
+			}
 			if vl != units.VL15 {
 				l.credits = v.number("credit_blocks")
 				l.fccl = uint16(min(n.Settings(peer).Input[vl]/link.CreditBlock, units.Bytes(sim.CreditLimit)))

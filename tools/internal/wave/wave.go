@@ -80,7 +80,9 @@ func (r *Recorder) levels(e *sim.Event, l *lane) {
 	case sim.Receive, sim.Release, sim.Drop, sim.Absorb:
 		r.vcd.set(l.occupancy, number(e.Level))
 	case sim.Vacate, sim.Emit, sim.Discard:
-		r.vcd.set(l.egress, number(e.Level))
+		if l.egress != nil {
+			r.vcd.set(l.egress, number(e.Level))
+		}
 	case sim.CreditIn:
 		if e.Reason == packet.NotDropped {
 			l.fccl = e.FCCL

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"math/big"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -184,4 +188,35 @@ func TestWindowAndLimit(t *testing.T) {
 
 func TestNamesStayNames(t *testing.T) {
 	assert.Equal(t, "a__end__1_b", identifier("a $end\n#1.b"))
+}
+
+// linksOnly passes on the events that a user's own switch reports.
+type linksOnly struct{ sim.Probe }
+
+func (p linksOnly) Observe(e *sim.Event) {
+	if e.Kind != sim.Request && e.Kind != sim.Grant && e.Kind != sim.Vacate {
+		p.Probe.Observe(e)
+	}
+}
+
+func TestAUsersSwitchHasOnlyTheSignalsOfItsLinks(t *testing.T) {
+	whole, _, _ := record(t, busy, "1", window(0, 5*units.Microsecond))
+	want, _ := parse(t, whole)
+	maps.DeleteFunc(want, func(name string, _ []step) bool {
+		return regexp.MustCompile("crossing_|requests_|grant|egress_").MatchString(name)
+	})
+
+	s, err := bench.Parse("wave.yaml", []byte(busy))
+	require.NoError(t, err)
+	n, o := *s.Network(), window(0, 5*units.Microsecond)
+	n.Switches = slices.Clone(n.Switches)
+	n.Switches[0].Model, o.Ports = "theirs", []sim.End{{Port: 1}}
+	var dump bytes.Buffer
+	r := New(&dump, &n, o)
+	result, err := bench.Run(t.Context(), s, bench.Options{Probe: linksOnly{r}})
+	require.NoError(t, err)
+	_, err = r.Close(result.Cycles)
+	require.NoError(t, err)
+	got, _ := parse(t, dump.Bytes())
+	assert.Equal(t, want, got)
 }

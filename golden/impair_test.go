@@ -9,12 +9,12 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// troubleSpan is the cycles in which random trouble starts: those in which the random networks are busy.
-const troubleSpan = 1500
+// impairmentSpan is the cycles in which random impairments start: those in which the random networks are busy.
+const impairmentSpan = 1500
 
-// troubled returns a copy of a network with random errors, outages, pauses, lifetimes, reroutes,
+// impaired returns a copy of a network with random errors, outages, pauses, lifetimes, reroutes,
 // adaptive groups and marking. Its routes may go round in circles only if loops says so.
-func troubled(net *sim.Network, seed uint64, loops bool) *sim.Network {
+func impaired(net *sim.Network, seed uint64, loops bool) *sim.Network {
 	w := &wiring{Rand: rand.New(rand.NewPCG(seed, 0xbad)), net: *net}
 	n := &w.net
 	n.Links, n.Hosts, n.Switches = slices.Clone(n.Links), slices.Clone(n.Hosts), slices.Clone(n.Switches)
@@ -63,7 +63,7 @@ func (w *wiring) addErrors() {
 }
 
 func (w *wiring) intervals() (times []sim.Interval) {
-	from := oneOf(w, 0, units.Cycle(w.IntN(troubleSpan/4)), units.Cycle(w.IntN(troubleSpan)))
+	from := oneOf(w, 0, units.Cycle(w.IntN(impairmentSpan/4)), units.Cycle(w.IntN(impairmentSpan)))
 	for range 1 + w.IntN(4) {
 		if w.chance(10) {
 			return append(times, sim.Interval{From: from, Until: units.Never})

@@ -17,8 +17,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// troubledWirings is how many wired fabrics it takes to meet every rule.
-const troubledWirings = 50
+// impairedWirings is how many wired fabrics it takes to meet every rule.
+const impairedWirings = 50
 
 // unwatched are ways to run the fast engine without a probe, in each of which it takes other paths.
 var unwatched = []bench.Options{{Workers: 1}, {Workers: 3}, {Workers: 1, WakeAll: true}}
@@ -35,12 +35,12 @@ func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64)) 
 	}
 }
 
-func TestModelsAgreeOnTroubledWirings(t *testing.T) {
+func TestModelsAgreeOnImpairedWirings(t *testing.T) {
 	seeds := (*agreementSeeds + 2) / 3
 	reached := newReach(t, seeds)
 	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
 		w, log := newWiring(seed), newEventLog(t)
-		w.net = *troubled(&w.net, seed, true)
+		w.net = *impaired(&w.net, seed, true)
 		watched, shots := w.runFast(t, bench.Options{Workers: 1 + int(seed%2), Probe: log})
 		log.replay = true
 		slow := w.run(t, reference.NewEngine, log)
@@ -79,12 +79,12 @@ func (w *wiring) runFast(t *testing.T, o bench.Options) (e sim.Engine, shots []s
 // requireSameRun lets the models differ in how soon they know that all is quiet, but whichever says so must be right.
 func requireSameRun(t *testing.T, e sim.Engine, fast, slow []snapshot) {
 	t.Helper()
-	const afterAllTrouble = 8000
+	const afterAllImpairments = 8000
 	for i, shot := range fast {
 		if shot.Quiet || slow[i].Quiet {
-			e.RunTo(afterAllTrouble)
+			e.RunTo(afterAllImpairments)
 			require.True(t, e.Quiet())
-			require.Equal(t, counters(shot.Stats), counters(e.Stats(afterAllTrouble)), "all was said to be quiet")
+			require.Equal(t, counters(shot.Stats), counters(e.Stats(afterAllImpairments)), "all was said to be quiet")
 		}
 		shot.Quiet = slow[i].Quiet
 		requireSameSnapshot(t, shot, slow[i])
@@ -99,9 +99,9 @@ func counters(s *sim.Stats) (all []sim.Counters) {
 	return all
 }
 
-func TestModelsAgreeOnTroubledScenarios(t *testing.T) {
+func TestModelsAgreeOnImpairedScenarios(t *testing.T) {
 	forSeeds(t, (*agreementSeeds+19)/20, func(t *testing.T, seed uint64) {
-		text := randscenario.Troubled(seed)
+		text := randscenario.Impaired(seed)
 		t.Log("\n" + text)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err)
@@ -109,12 +109,12 @@ func TestModelsAgreeOnTroubledScenarios(t *testing.T) {
 	})
 }
 
-func TestModelsAgreeOnTroubledChips(t *testing.T) {
-	agreeInTrouble(t, randscenario.YAML, (*agreementSeeds+19)/20)
+func TestModelsAgreeOnImpairedChips(t *testing.T) {
+	agreeWhenImpaired(t, randscenario.YAML, (*agreementSeeds+19)/20)
 }
 
-func TestModelsAgreeOnTroubledFabrics(t *testing.T) {
-	agreeInTrouble(t, randscenario.Fabric, (*agreementSeeds+49)/50)
+func TestModelsAgreeOnImpairedFabrics(t *testing.T) {
+	agreeWhenImpaired(t, randscenario.Fabric, (*agreementSeeds+49)/50)
 }
 
 // addressee ignores what random routes bring to the wrong host, which could not answer a ping.
@@ -129,15 +129,15 @@ func (a addressee) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 	}
 }
 
-func agreeInTrouble(t *testing.T, generate func(seed uint64) string, seeds uint64) {
+func agreeWhenImpaired(t *testing.T, generate func(seed uint64) string, seeds uint64) {
 	t.Helper()
 	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
 		text := generate(seed)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err)
-		inTrouble := func(newEngine sim.NewEngine) sim.NewEngine {
+		withImpairments := func(newEngine sim.NewEngine) sim.NewEngine {
 			return func(setup sim.Setup) (sim.Engine, error) {
-				setup.Network = troubled(setup.Network, seed, strings.Contains(text, "duration:"))
+				setup.Network = impaired(setup.Network, seed, strings.Contains(text, "duration:"))
 				if strings.Contains(text, "ping-pong") {
 					setup.Endpoints = slices.Clone(setup.Endpoints)
 					for h, e := range setup.Endpoints {
@@ -147,6 +147,6 @@ func agreeInTrouble(t *testing.T, generate func(seed uint64) string, seeds uint6
 				return newEngine(setup)
 			}
 		}
-		requireEnginesAgree(t, s, inTrouble(checkedEngine(t)), inTrouble(reference.NewEngine), unwatched)
+		requireEnginesAgree(t, s, withImpairments(checkedEngine(t)), withImpairments(reference.NewEngine), unwatched)
 	})
 }

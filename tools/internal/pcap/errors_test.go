@@ -18,7 +18,7 @@ import (
 // census counts a capture's records as "interface kind state".
 func census(t *testing.T, text string) (map[string]uint64, *bench.Result) {
 	t.Helper()
-	s, err := bench.Parse("trouble.yaml", []byte(text))
+	s, err := bench.Parse("errors.yaml", []byte(text))
 	require.NoError(t, err)
 	r, counts := record(t, s, everything(t, s)), map[string]uint64{}
 	require.True(t, slices.IsSortedFunc(r.records, func(a, b capture.Record) int { return a.Time.Compare(b.Time) }))

@@ -9,7 +9,7 @@ import (
 	"github.com/ibchip/ibchip/internal/randscenario"
 )
 
-func TestWaitsAddUpThroughTrouble(t *testing.T) {
+func TestWaitsAddUpThroughErrorsAndOutages(t *testing.T) {
 	t.Parallel()
 	const chip = "chip: {preset: edr36, ports: 4, vls: 2, buffer: {per_vl: 9KiB}}\nhost: {buffer: 9KiB}\n"
 	const incast = "traffic: [{from: 0-1, to: 2, size: 512}, {from: 0, to: 2-3, sl: 1, size: 200, load: 0.3}]\n"
@@ -66,11 +66,11 @@ run: {warmup: 0ns, duration: 3us}`))
 	assert.Positive(t, before[StepQueued])
 }
 
-func TestWaitsAddUpThroughRandomTrouble(t *testing.T) {
+func TestWaitsAddUpInImpairedScenarios(t *testing.T) {
 	t.Parallel()
 	for seed := range *randomScenarios / 2 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			checkAgainstEngine(t, parse(t, randscenario.Troubled(seed), "run.warmup=0"), map[string]float64{})
+			checkAgainstEngine(t, parse(t, randscenario.Impaired(seed), "run.warmup=0"), map[string]float64{})
 		})
 	}
 }

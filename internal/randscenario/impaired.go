@@ -7,25 +7,25 @@ import (
 	"strings"
 )
 
-// Troubled returns a scenario like that of YAML, or for every second seed of Fabric, with bit errors, events,
+// Impaired returns a scenario like that of YAML, or for every second seed of Fabric, with bit errors, events,
 // lifetimes, adaptive routing, reliable connections and congestion control. It may lose and reorder any packet.
-func Troubled(seed uint64) string {
-	trouble := &generator{Rand: rand.New(rand.NewPCG(seed, 0xbad))}
+func Impaired(seed uint64) string {
+	impairments := &generator{Rand: rand.New(rand.NewPCG(seed, 0xbad))}
 	if seed%2 == 0 {
-		return oneSwitch(seed/2, trouble)
+		return oneSwitch(seed/2, impairments)
 	}
-	return fabric(seed/2, trouble)
+	return fabric(seed/2, impairments)
 }
 
-// troubled is true one time in n if the scenario has trouble. That has a stream of its own, like the pools.
-func (g *generator) troubled(n int) bool { return g.trouble != nil && g.trouble.chance(n) }
+// impaired is true one time in n if the scenario is impaired. Impairments draw from a stream of their own, so they change nothing else in it.
+func (g *generator) impaired(n int) bool { return g.impairments != nil && g.impairments.chance(n) }
 
 // errors returns a link's keys for bit errors, and its keep-alive. Each follows a comma.
 func (g *generator) errors(speed string) (keys, keepAlive string) {
-	if !g.troubled(2) {
+	if !g.impaired(2) {
 		return "", ""
 	}
-	t, rates := g.trouble, "1e-7 3e-6 3e-5"
+	t, rates := g.impairments, "1e-7 3e-6 3e-5"
 	if speed != "QDR" && speed != "FDR" { // FEC hides lower rates
 		rates = "1e-5 3e-4 1e-3 2e-3"
 	}
@@ -37,50 +37,50 @@ func (g *generator) errors(speed string) (keys, keepAlive string) {
 }
 
 func (g *generator) lifetimes() {
-	if t := g.trouble; g.troubled(3) {
+	if t := g.impairments; g.impaired(3) {
 		g.line("  lifetimes: {switch: %s, head_of_queue: %s, stall_count: %s}", t.pick("never 300ns 1us"), t.pick("never 30ns 400ns"), t.pick("0 1 7"))
 	}
 }
 
 // adaptive returns keys of a fabric, after a comma.
 func (g *generator) adaptive() string {
-	if !g.troubled(2) {
+	if !g.impaired(2) {
 		return ""
 	}
 	g.adapts = true
-	return ", adaptive: true, adaptive_sls: " + g.trouble.pick("all all 0-7")
+	return ", adaptive: true, adaptive_sls: " + g.impairments.pick("all all 0-7")
 }
 
 // reliableOp may replace an entry's op by a reliable one.
 func (g *generator) reliableOp(op, pattern string) string {
-	if op != "uc-send" || !g.troubled(2) {
+	if op != "uc-send" || !g.impaired(2) {
 		return op
 	}
 	g.reliable = true
 	if pattern == "ping-pong" {
-		return g.trouble.pick("send rdma-write")
+		return g.impairments.pick("send rdma-write")
 	}
-	return g.trouble.pick("send rdma-write rdma-read")
+	return g.impairments.pick("send rdma-write rdma-read")
 }
 
-// troubleSections writes the sections that only trouble has. It may take down any of trunks and switches.
-func (g *generator) troubleSections(trunks, switches string) {
-	t := g.trouble
+// impairedSections writes the sections that only an impaired scenario has. It may take down any of trunks and switches.
+func (g *generator) impairedSections(trunks, switches string) {
+	t := g.impairments
 	if g.reliable {
 		g.line("reliable: {timeout: %s, retries: %s, ack_every: %s, window: %s, outstanding_reads: %s, first_psn: %s, out_of_order: %t}",
 			t.pick("400ns 1500ns 4us"), t.pick("0 2 7"), t.pick("1 2 16"), t.pick("2 16 4096"), t.pick("1 16"), t.pick("0 0xFFFFFA"), g.adapts && g.vls%2 == 0)
 	}
-	if g.troubled(2) {
+	if g.impaired(2) {
 		g.line("congestion_control: {enabled: true, threshold: %s, marking_rate: %s, victim_mask: %s, ccti_increase: %s, ccti_timer: %s, control: %s}",
 			t.pick("12 15 15"), t.pick("0 1 5"), t.pick("hosts all none"), t.pick("1 8"), t.pick("1 3"), t.pick("qp sl"))
 	}
-	if !g.troubled(3) && t != nil {
+	if !g.impaired(3) && t != nil {
 		g.events(trunks, switches)
 	}
 }
 
 func (g *generator) events(trunks, switches string) {
-	t := g.trouble
+	t := g.impairments
 	g.line("subnet_manager: {sweep_delay: %s, takeover_delay: %s}", t.pick("10ns 200ns 700ns"), t.pick("100ns 500ns"))
 	g.line("events:")
 	var used []string
