@@ -27,12 +27,12 @@ var measurementFaults = []fault{
 const sizing = "tools/internal/sizing/"
 
 var sizingFaults = []fault{
-	{"a p999 target reads p99", sizing + "figure.go", "l.P99, l.P999, l.Max}", "l.P99, l.P99, l.Max}"},
-	{"a deadlocked run is accepted", sizing + "target.go", "case r.Status == bench.StatusDeadlock:", "case false:"},
-	{"lost messages overturn nothing", sizing + "figure.go", "if !bounded {", "if !bounded && false {"},
+	{"a p999 target reads p99", "bench/figure/distribution.go", "Reading{Value: t.P999}", "Reading{Value: t.P99}"},
+	{"a deadlocked run is accepted", sizing + "evidence.go", "case r.Status == bench.StatusDeadlock:", "case false:"},
+	{"lost messages overturn nothing", sizing + "evidence.go", "if !bounded {", "if !bounded && false {"},
 	{"a credit loop is accepted", sizing + "search.go", "CreditLoop(); loop != nil", "CreditLoop(); len(loop) < 0"},
-	{"throttling meets a target", sizing + "throttle.go", "if len(s.guards) == 0 {", "if len(s.guards) >= 0 {"},
-	{"a size passes with no margin", sizing + "decide.go", "held && mean >= safeDeviations*noise", "held"},
-	{"the answer is not confirmed", sizing + "search.go", "s.before(confirmed, answer)", "s.before(decided, answer)"},
+	{"throttling meets a target", sizing + "throttle.go", "if len(t.protected) == 0 {", "if len(t.protected) >= 0 {"},
+	{"a size passes with no margin", sizing + "judge.go", "held && mean >= safeDeviations*stdDev", "held"},
+	{"the answer is not confirmed", sizing + "survey.go", "s.shortOf(confirmed, answer)", "s.shortOf(decided, answer)"},
 	{"the reason is another entry's", sizing + "trial.go", "VerdictOn: about}", `VerdictOn: about[:0]}`},
 }

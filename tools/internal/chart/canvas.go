@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ibchip/ibchip/tools/internal/escape"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 // The width of every drawing, and the room that a letter takes, in pixels.
@@ -52,15 +53,8 @@ func escapeXML(text string) string {
 	return b.String()
 }
 
-// clip cuts from the middle, because long names tend to differ at one end.
-func clip(text string, letters int) string {
-	runes := []rune(escape.Text(text))
-	letters = max(letters, 5)
-	if len(runes) <= letters {
-		return string(runes)
-	}
-	return string(runes[:letters/2]) + "…" + string(runes[len(runes)-(letters-1)/2:])
-}
+// clip fits a text into so many letters, and no fewer than five.
+func clip(text string, letters int) string { return layout.Elide(text, max(letters, 5)) }
 
 func textWidth(text string) float64 { return letter * float64(utf8.RuneCountInString(text)) }
 

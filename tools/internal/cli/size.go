@@ -71,6 +71,8 @@ If no size meets the targets, it prints the best and the reason, and exits with 
 	flags.StringVar(&c.max, "max", "", "try no more than `SIZE` (default 8 times the credit limit, more for a pool)")
 	flags.IntVar(&c.jobs, "jobs", 0, "simulate `N` runs at a time (default one for each core)")
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
+	cobra.CheckErr(errors.Join(cmd.RegisterFlagCompletionFunc("target", completeFigures(cobra.ShellCompDirectiveNoSpace)),
+		cmd.RegisterFlagCompletionFunc("vary", completeKeys)))
 	return cmd
 }
 
@@ -82,12 +84,12 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	keys, labels, err := c.combinations()
+	grid, err := c.grid()
 	if err != nil {
 		return err
 	}
 	// The scenario's own value of the knob plays no part, so a --set of it would be lost.
-	for _, set := range slices.Concat(c.scenario.sets, keys) {
+	for _, set := range slices.Concat(c.scenario.sets, grid.Keys()) {
 		if key, _, _ := strings.Cut(set, "="); strings.TrimSpace(key) == c.knob {
 			return fmt.Errorf("the search sets %s, so --set and --vary cannot; leave it out, or name another --knob", c.knob)
 		}
@@ -96,7 +98,7 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	plans, err := planSizes(src.scenario, question, keys, labels)
+	plans, err := planSizes(src.scenario, question, grid)
 	if err != nil {
 		return err
 	}
@@ -125,7 +127,7 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	warn(cmd.ErrOrStderr(), warnings)
-	if err := unlessClosedPipe(c.print(cmd.OutOrStdout(), src.title, keys, labels, answers)); err != nil {
+	if err := unlessClosedPipe(c.print(cmd.OutOrStdout(), src.title, grid, answers)); err != nil {
 		return err
 	}
 	return failure
@@ -166,37 +168,25 @@ func (c *sizeCommand) question(cmd *cobra.Command) (sizing.Question, error) {
 	return q, nil
 }
 
-// combinations returns the varied keys and each search's values of them, the last key changing fastest.
-func (c *sizeCommand) combinations() (keys []string, labels [][]string, err error) {
-	labels = [][]string{nil}
-	for _, argument := range c.vary {
-		axis, err := vary.Parse(argument)
+// grid reads --vary, which asks for a search at each point.
+func (c *sizeCommand) grid() (vary.Grid, error) {
+	grid, err := vary.ParseGrid(c.vary)
+	searches := 1
+	for i, axis := range grid {
+		searches *= len(axis.Values)
 		switch {
-		case err != nil:
-			return nil, nil, err
-		case slices.Contains(keys, axis.Key):
-			return nil, nil, fmt.Errorf("--vary names %s twice; list all its values in one", quantity.Quote(axis.Key))
-		case len(labels)*len(axis.Values) > maxSearches:
-			return nil, nil, fmt.Errorf("--vary asks for %d searches or more, and the limit is %d; list fewer values", len(labels)*len(axis.Values), maxSearches)
+		case slices.Contains(grid[:i].Keys(), axis.Key):
+			return nil, fmt.Errorf("--vary names %s twice; list all its values in one", quantity.Quote(axis.Key))
+		case searches > maxSearches:
+			return nil, fmt.Errorf("--vary asks for %d searches or more, and the limit is %d; list fewer values", searches, maxSearches)
 		}
-		var longer [][]string
-		for _, label := range labels {
-			for _, v := range axis.Values {
-				longer = append(longer, append(slices.Clone(label), v.Text))
-			}
-		}
-		keys, labels = append(keys, axis.Key), longer
 	}
-	return keys, labels, nil
+	return grid, err
 }
 
-func planSizes(base *bench.Scenario, q sizing.Question, keys []string, labels [][]string) (plans []*sizing.Plan, err error) {
-	for _, values := range labels {
-		var sets []string
-		for i, key := range keys {
-			sets = append(sets, key+"="+values[i])
-		}
-		scenario, err := base.With(sets...)
+func planSizes(base *bench.Scenario, q sizing.Question, grid vary.Grid) (plans []*sizing.Plan, err error) {
+	for _, point := range grid.Points() {
+		scenario, err := base.With(grid.Sets(point)...)
 		if err != nil {
 			return nil, fmt.Errorf("--vary: %w", err)
 		}
@@ -209,22 +199,22 @@ func planSizes(base *bench.Scenario, q sizing.Question, keys []string, labels []
 	return plans, nil
 }
 
-func (c *sizeCommand) print(w io.Writer, title string, keys []string, labels [][]string, answers []sizing.Answer) error {
+func (c *sizeCommand) print(w io.Writer, title string, grid vary.Grid, answers []sizing.Answer) error {
 	switch {
-	case len(keys) == 0 && c.json:
+	case len(grid) == 0 && c.json:
 		return writeJSON(w, answers[0])
-	case len(keys) == 0:
+	case len(grid) == 0:
 		return tables.WriteSizing(w, title, &answers[0])
 	case !c.json:
-		return tables.WriteSizings(w, title, keys, labels, answers)
+		return tables.WriteSizings(w, title, grid, answers)
 	}
-	document := variedSizes{Knob: c.knob, Vary: keys}
-	for i, a := range answers {
+	document := variedSizes{Knob: c.knob, Vary: grid.Keys()}
+	for i, point := range grid.Points() {
 		values := map[string]string{}
-		for j, key := range keys {
-			values[key] = labels[i][j]
+		for j, axis := range grid {
+			values[axis.Key] = point[j].Text
 		}
-		document.Answers = append(document.Answers, variedSize{values, a})
+		document.Answers = append(document.Answers, variedSize{values, answers[i]})
 	}
 	return writeJSON(w, document)
 }

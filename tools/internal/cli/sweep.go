@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/outfile"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/report"
@@ -26,6 +27,7 @@ import (
 type sweepCommand struct {
 	scenario    scenarioFlags
 	vary        []string
+	figures     []string
 	out         string
 	seeds, jobs int
 	slurm       bool
@@ -59,12 +61,14 @@ so after an interruption the same command goes on where it stopped.`,
 	flags.StringVar(&c.out, "out", "", "keep the runs and results in the folder `DIR`")
 	c.scenario.register(cmd)
 	flags.IntVar(&c.seeds, "seeds", 1, "run each point with `N` seeds; two or more give confidence intervals")
+	flags.StringArrayVar(&c.figures, "figure", nil, "also tabulate and plot the figure `NAME`; may be repeated")
 	flags.IntVar(&c.jobs, "jobs", 0, "do `N` runs at once (default all cores, or one in each Slurm task)")
 	flags.BoolVar(&c.slurm, "slurm", false, "submit the runs as a Slurm job array, and wait for it")
 	flags.StringArrayVar(&c.sbatch, "sbatch", nil, "pass `OPTION` to sbatch, as in --sbatch=--time=30; may be repeated")
 	flags.IntVar(&c.shards, "shards", 32, "deal the runs out to `N` Slurm tasks")
 	flags.StringVar(&c.shard, "shard", "", "do only shard `I/N`, counted from 0, and merge nothing")
-	cobra.CheckErr(errors.Join(cmd.RegisterFlagCompletionFunc("vary", completeKeys), cmd.MarkFlagDirname("out")))
+	cobra.CheckErr(errors.Join(cmd.RegisterFlagCompletionFunc("vary", completeKeys), cmd.MarkFlagDirname("out"),
+		cmd.RegisterFlagCompletionFunc("figure", completeFigures(cobra.ShellCompDirectiveDefault))))
 	return cmd
 }
 
@@ -109,12 +113,10 @@ func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.checkFlags(cmd, args); err != nil {
 		return err
 	}
-	axes := make([]vary.Axis, len(c.vary))
-	for i, argument := range c.vary {
-		var err error
-		if axes[i], err = vary.Parse(argument); err != nil {
-			return err
-		}
+	axes, axesErr := vary.ParseGrid(c.vary)
+	figures, err := namedFigures(c.figures)
+	if err := cmp.Or(axesErr, err); err != nil {
+		return err
 	}
 	if c.slurm {
 		cmd.SetIn(io.TeeReader(cmd.InOrStdin(), &c.stdin))
@@ -123,7 +125,7 @@ func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	plan, err := sweep.NewPlan(src.scenario, axes, c.seeds)
+	plan, err := sweep.NewPlan(src.scenario, sweep.Question{Axes: axes, Seeds: c.seeds, Figures: figures})
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (c *sweepCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	plan = folder.Plan()
 	warn(cmd.ErrOrStderr(), plan.Warnings())
-	if err := c.complete(cmd, args[0], folder, plan.Runs()); err != nil || c.shard != "" {
+	if err := c.complete(cmd, args[0], folder, len(plan.Runs())); err != nil || c.shard != "" {
 		return err
 	}
 	results, err := folder.Results(src.title)
@@ -204,6 +206,9 @@ func (c *sweepCommand) submit(ctx context.Context, stderr io.Writer, scenario st
 	for _, argument := range c.vary {
 		array.Command = append(array.Command, "--vary="+argument)
 	}
+	for _, name := range c.figures {
+		array.Command = append(array.Command, "--figure="+name)
+	}
 	if c.jobs != 0 {
 		array.Sbatch = append([]string{"--cpus-per-task=" + strconv.Itoa(c.jobs)}, c.sbatch...)
 	}
@@ -231,13 +236,13 @@ func (c *sweepCommand) publish(cmd *cobra.Command, src source, folder *sweep.Fol
 	if err == nil {
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%-9s %s\n", "Files", strings.Join(paths, ", "))
 	}
-	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return r.Status == sweep.StatusDeadlock }) {
+	switch {
+	case unlessClosedPipe(err) != nil:
+	case results.Count(bench.StatusDeadlock) > 0:
 		return &exitError{exitFailed, "the sweep is complete, but some points ended in a deadlock; their rows are marked"}
-	}
-	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return r.Status == sweep.StatusFailed }) {
+	case results.Count(bench.StatusFailed) > 0:
 		return &exitError{exitFailed, "the sweep is complete, but at some points a reliable connection ran out of retries; their rows are marked"}
-	}
-	if unlessClosedPipe(err) == nil && slices.ContainsFunc(results.Rows, func(r sweep.Row) bool { return slices.ContainsFunc(r.Collectives, sweep.Collective.Wrong) }) {
+	case results.Wrong():
 		return errWrongResult
 	}
 	return err

@@ -42,7 +42,7 @@ func TestPagesInChromium(t *testing.T) {
 	require.NoError(t, r.Write(&run, markup, result))
 	for name, text := range map[string]string{
 		"index.html": inspector, "run.html": run.String(),
-		"sweep.html": sweepPage(t, invented(t, markup, "chip.buffer.per_vl=8KiB..128KiB:x2")),
+		"sweep.html": pageOf(t, invented(t, markup, "chip.buffer.per_vl=8KiB..128KiB:x2")),
 		// A page that pastes the name in shows that the inspector would notice.
 		"control.html": strings.Replace(run.String(), "<h1>", "<h1>"+markup, 1),
 	} {

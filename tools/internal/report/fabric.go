@@ -12,7 +12,7 @@ import (
 // drawnLinks is how many of the hottest links get a bar.
 const drawnLinks = 12
 
-func byTier(f *bench.FabricResult) []figure {
+func byTier(f *bench.FabricResult) []picture {
 	ranked := chart.Plot{
 		X: chart.Axis{Label: "Links of the tier, from the busiest to the idlest", Unit: chart.Share, Tight: true},
 		Y: chart.Axis{Label: "Utilisation", Unit: chart.Share},
@@ -38,20 +38,20 @@ func byTier(f *bench.FabricResult) []figure {
 	if len(f.TierLinks) > chart.Colours {
 		caption += fmt.Sprintf(" The table's first %d rows are drawn.", chart.Colours)
 	}
-	return []figure{
+	return []picture{
 		draw("Use by tier", "Means over the links. Back-pressure starts where time without credit gives way to time sending.", use),
 		draw("Balance within each tier", caption, &ranked),
 	}
 }
 
-func byLink(f *bench.FabricResult) []figure {
+func byLink(f *bench.FabricResult) []picture {
 	use := useBars()
 	for i := range f.Links[:min(len(f.Links), drawnLinks)] {
 		if l := &f.Links[i]; l.Utilization+l.CreditStall > 0 {
 			addUse(use, tables.LinkName(l), &l.LinkFigures)
 		}
 	}
-	return []figure{draw("Use of the hottest links", "A link that sends all the time may be a root; one that lacks credit is held up from further on, or by its own length.", use)}
+	return []picture{draw("Use of the hottest links", "A link that sends all the time may be a root; one that lacks credit is held up from further on, or by its own length.", use)}
 }
 
 func useBars() *chart.Bars {
@@ -66,7 +66,7 @@ func addUse(bars *chart.Bars, label string, l *bench.LinkFigures) {
 	})
 }
 
-// amongShown warns a figure's reader that a large fabric's result holds only some ports.
+// amongShown is the sentence for a caption that says that a large fabric's result holds only some ports, or "".
 func amongShown(r *bench.Result) string {
 	if r.Fabric == nil || r.Fabric.PortsLeftOut == 0 {
 		return ""

@@ -9,7 +9,7 @@ import (
 // maxSlots bounds a history. When a run outgrows it, neighbouring slots merge.
 const maxSlots = 512
 
-// history follows a set of buffers over time. As in a Result, a level that lasts less than a cycle is not seen.
+// history records how full a set of buffers was, in slots of time. As in a Result, a level that lasts less than a cycle is not seen.
 type history struct {
 	levels  []units.Bytes
 	changed []int // the buffers set in cycle now
@@ -34,7 +34,7 @@ func (h *history) set(now units.Cycle, buffer int, level units.Bytes) {
 	h.levels[buffer], h.changed = level, append(h.changed, buffer)
 }
 
-// advance accounts for the cycles before end, in which the levels held.
+// advance adds the present levels to the slots, for each cycle from now up to end.
 func (h *history) advance(end units.Cycle) {
 	if end <= h.now {
 		return

@@ -11,10 +11,11 @@ import (
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/sizing"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 )
 
-// markBuffers adds each curve's knee and closed form, and returns the caption's words for them.
+// markBuffers marks each curve's knee and closed form, and returns the sentences that explain them. Marks that coincide become one, in grey.
 func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	plot.RingName, plot.RuleName = "knee", "closed form"
 	for i, c := range curves {
@@ -79,7 +80,7 @@ func knee(points []chart.Point) (chart.Point, bool) {
 	return bend, (last.Y-bend.Y)/(last.X-bend.X) < (bend.Y-first.Y)/(bend.X-first.X)/2
 }
 
-// bindingHop returns the neediest of the hops that the curve's entry uses and whose buffer the key changes.
+// bindingHop returns the hop that needs the most buffer, among those that the curve's entry uses and whose buffer the key changes.
 func bindingHop(c curve) (closedform.Hop, bool) {
 	rows := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return r.Scenario == nil })
 	if len(rows) < 2 {
@@ -93,7 +94,7 @@ func bindingHop(c curve) (closedform.Hop, bool) {
 	network := large.Network()
 	return closedform.Binding(closedform.Hops(network, large.Demands()), func(h closedform.Hop) bool {
 		capacity, used := before[h.Name]
-		return used && capacity != h.Capacity && !pooled(network, h)
+		return used && capacity != h.Capacity && !sizing.Pooled(network, h)
 	})
 }
 
@@ -105,9 +106,4 @@ func entryHops(s *bench.Scenario, entry string) []closedform.Hop {
 			}
 		}
 	})
-}
-
-// pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
-func pooled(n *sim.Network, h closedform.Hop) bool {
-	return h.AtSwitch && (n.Settings(h.Receiver).Shared.Size > 0 || n.Switches[h.Receiver.Node].Shared.Size > 0)
 }

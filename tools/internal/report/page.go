@@ -9,43 +9,44 @@ import (
 	"io"
 
 	"github.com/ibchip/ibchip/tools/internal/escape"
-	"github.com/ibchip/ibchip/tools/internal/tables"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 //go:embed page.html
-var layout string
+var pageTemplate string
 
 type page struct {
 	Kind, Title string
 	Status      string
-	Trouble     bool
+	Alarming    bool // the status calls for attention
 	Verdict     []string
-	Fields      []tables.Field
+	Fields      []layout.Field
 	Sections    []section
 	Scenario    string
 }
 
 type section struct {
-	tables.Section
-	Lead    string
-	Figures []figure
+	layout.Section
+	Lead     string // a sentence under the title
+	Pictures []picture
 }
 
-type figure struct {
+// A picture is a drawing with its title and caption.
+type picture struct {
 	Title, Caption string
 	SVG            template.HTML
 }
 
 type drawing interface{ SVG(title string) string }
 
-func draw(title, caption string, d drawing) figure {
-	return figure{title, caption, template.HTML(d.SVG(title))} // package chart escapes all text
+func draw(title, caption string, d drawing) picture {
+	return picture{title, caption, template.HTML(d.SVG(title))} // package chart escapes all text
 }
 
-// add appends a section of figures, if there are any.
-func (p *page) add(title string, figures []figure) {
-	if len(figures) > 0 {
-		p.Sections = append(p.Sections, section{Section: tables.Section{Title: title}, Figures: figures})
+// add appends a section of pictures, if there are any.
+func (p *page) add(title string, pictures []picture) {
+	if len(pictures) > 0 {
+		p.Sections = append(p.Sections, section{Section: layout.Section{Title: title}, Pictures: pictures})
 	}
 }
 
@@ -55,7 +56,7 @@ func (p *page) write(w io.Writer, scenario json.RawMessage) error {
 		return err
 	}
 	p.Scenario = string(text)
-	t, err := template.New("page").Funcs(template.FuncMap{"text": escape.Text}).Parse(layout)
+	t, err := template.New("page").Funcs(template.FuncMap{"text": escape.Text}).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}

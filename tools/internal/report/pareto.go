@@ -5,27 +5,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 )
 
 // tradeOff draws p99 against SRAM, if the points differ in SRAM.
-func (s *study) tradeOff() []figure {
+func tradeOff(s *sweep.Results) []picture {
+	p99 := figure.Latency.P99
 	// Only designs compete: a lighter load or a shorter cable would win for free.
-	groups := s.group(func(axis int) bool {
+	groups := group(s, func(axis int) bool {
 		a := &s.Axes[axis]
 		return !strings.HasPrefix(a.Key, "chip.") && roleOf(a) != bufferRole
 	})
 	if !slices.ContainsFunc(groups, differInSRAM) {
 		return nil
 	}
-	var figures []figure
-	for _, panel := range s.panels(groups, s.entries) {
-		plot := chart.Plot{X: chart.Axis{Label: "SRAM of the chip", Unit: chart.Bytes, Log: true}, Y: tail.axis, RingName: "Pareto front"}
+	var pictures []picture
+	for _, panel := range panels(groups, s.Names(p99.Scope)) {
+		plot := chart.Plot{X: chart.Axis{Label: "SRAM of the chip", Unit: chart.Bytes, Log: true}, Y: axisOf(p99), RingName: "Pareto front"}
 		for i, c := range panel.curves {
 			all := chart.Series{Name: c.name, Colour: chart.Colour(i), Style: chart.Scatter}
 			for _, row := range c.rows {
-				if p, ok := tail.point(float64(row.SRAMBytes), row, c.entry); ok && p.Mark != chart.Failed {
+				if p, ok := point(float64(row.SRAMBytes), row, c.entry, p99); ok && p.Mark != chart.Failed {
 					all.Points = append(all.Points, p)
 				}
 			}
@@ -44,11 +46,11 @@ func (s *study) tradeOff() []figure {
 			}
 			plot.Series = append(plot.Series, steps, all)
 		}
-		figures = append(figures, draw("p99 latency against SRAM"+panel.title,
+		pictures = append(pictures, draw(p99.Title+" against SRAM"+panel.title,
 			"A design is on the front if no other of its colour is as good in both and better in one. "+
 				"Saturated and unsettled points do not compete. Point at a mark for its values."+panel.remark, &plot))
 	}
-	return figures
+	return pictures
 }
 
 func differInSRAM(c curve) bool {
@@ -56,7 +58,7 @@ func differInSRAM(c curve) bool {
 	return slices.ContainsFunc(rows, func(r *sweep.Row) bool { return r.SRAMBytes != rows[0].SRAMBytes })
 }
 
-// front returns, by rising X, the sound points that no other beats in both X and Y.
+// front returns, by rising X, the settled, unsaturated points that no other beats in both X and Y.
 func front(points []chart.Point) []chart.Point {
 	var best []chart.Point
 	for _, p := range slices.SortedStableFunc(slices.Values(points), func(a, b chart.Point) int {

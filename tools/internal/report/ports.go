@@ -24,7 +24,7 @@ type portFigure struct {
 	of   func(*bench.PortResult) float64
 }
 
-// byPort plots one chip's ports by number. Those of several chips are ranked, and marks give way to curves.
+// byPort plots one chip's ports by number. With several chips it ranks the ports instead, and joins the marks.
 func byPort(ports []bench.PortResult, y chart.Axis, format func(float64) string, figures ...portFigure) *chart.Plot {
 	ranked := slices.ContainsFunc(ports, func(p bench.PortResult) bool { return p.Switch != ports[0].Switch })
 	plot := &chart.Plot{X: chart.Axis{Label: "Port", Unit: chart.Whole, Tight: true}, Y: y}
@@ -46,14 +46,14 @@ func byPort(ports []bench.PortResult, y chart.Axis, format func(float64) string,
 	return plot
 }
 
-func utilisation(r *bench.Result) []figure {
-	return []figure{draw("Utilisation by port", "The share of the window for which each wire carried data. Point at a mark for its port."+amongShown(r),
+func utilisation(r *bench.Result) []picture {
+	return []picture{draw("Utilisation by port", "The share of the window for which each wire carried data. Point at a mark for its port."+amongShown(r),
 		byPort(r.Ports, chart.Axis{Label: "Utilisation", Unit: chart.Share}, text.Percent,
 			portFigure{"into the switch", func(p *bench.PortResult) float64 { return p.RxUtilization }},
 			portFigure{"out of the switch", func(p *bench.PortResult) float64 { return p.TxUtilization }}))}
 }
 
-func occupancyByPort(r *bench.Result) []figure {
+func occupancyByPort(r *bench.Result) []picture {
 	highest := func(name string, of func(bench.Occupancy) float64) portFigure {
 		return portFigure{name, func(p *bench.PortResult) (most float64) {
 			for i := range p.VLs {
@@ -62,7 +62,7 @@ func occupancyByPort(r *bench.Result) []figure {
 			return most
 		}}
 	}
-	return []figure{draw("Input occupancy by port", "Each figure is the highest among the port's VLs. Where marks coincide, the later in the legend shows."+amongShown(r),
+	return []picture{draw("Input occupancy by port", "Each figure is the highest among the port's VLs. Where marks coincide, the later in the legend shows."+amongShown(r),
 		byPort(r.Ports, chart.Axis{Label: "Held in one VL", Unit: chart.Bytes}, text.Size,
 			highest("peak", func(o bench.Occupancy) float64 { return float64(o.Peak) }),
 			highest("p99", func(o bench.Occupancy) float64 { return float64(o.P99) }),
@@ -87,14 +87,13 @@ func meanWait(lanes []bench.VLResult) (mean bench.Wait) {
 	return mean
 }
 
-func waiting(r *bench.Result) []figure {
+func waiting(r *bench.Result) []picture {
 	if r.Wait.Total() == 0 {
 		return nil
 	}
-	bars := chart.Bars{X: chart.Axis{Label: "Mean wait per packet", Unit: chart.Nanoseconds}}
+	bars := chart.Bars{X: chart.Axis{Label: "Mean wait per packet", Unit: chart.Nanoseconds}, Parts: tables.WaitCauses}
 	add := func(label string, w bench.Wait) {
-		bar := chart.Bar{Label: label, Total: text.Duration(w.Total())}
-		bars.Parts, bar.Values = tables.Waits(w)
+		bar := chart.Bar{Label: label, Total: text.Duration(w.Total()), Values: tables.Waits(w)}
 		for i, ns := range bar.Values {
 			bar.Tips = append(bar.Tips, bars.Parts[i]+": "+text.Duration(ns))
 		}
@@ -129,6 +128,6 @@ func waiting(r *bench.Result) []figure {
 			add(portName(&r.Ports[i]), waits[i])
 		}
 	}
-	return []figure{draw("Where waiting time went",
+	return []picture{draw("Where waiting time went",
 		"The ports shown are those with the longest waits. Head-of-line waiting counts at a packet's input, and the rest at its output."+amongShown(r), &bars)}
 }

@@ -1,13 +1,12 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/runs"
 )
 
 const lanesPerPort = int(units.VL15) + 1
@@ -19,16 +18,18 @@ type Recorder struct {
 	firstPort     []int // by switch, counting all ports from 0
 	input, egress *history
 
-	messages map[uint16]sim.Latencies // by traffic entry
+	messages map[int]sim.Latencies // by traffic entry
 }
 
 // NewRecorder returns a probe for one run of a scenario.
 func NewRecorder(s *bench.Scenario) (*Recorder, error) {
-	r := &Recorder{network: s.Network(), messages: map[uint16]sim.Latencies{}}
-	expected, err := r.leastLength(s)
+	r := &Recorder{network: s.Network(), messages: map[int]sim.Latencies{}}
+	settings, err := runs.SettingsOf(s)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario for the report: %w", err)
 	}
+	warmup, duration := settings.Times()
+	expected := r.network.Clock.Cycles(warmup) + r.network.Clock.Cycles(duration)
 	ports := 0
 	for i := range r.network.Switches {
 		r.firstPort = append(r.firstPort, ports)
@@ -36,24 +37,6 @@ func NewRecorder(s *bench.Scenario) (*Recorder, error) {
 	}
 	r.input, r.egress = newHistory(ports*lanesPerPort, expected), newHistory(ports*lanesPerPort, expected)
 	return r, nil
-}
-
-// leastLength returns the least length of the run.
-func (r *Recorder) leastLength(s *bench.Scenario) (units.Cycle, error) {
-	var doc struct {
-		Run struct{ Warmup, Duration string }
-	}
-	text, err := s.MarshalJSON()
-	if err != nil {
-		return 0, err
-	}
-	if err := json.Unmarshal(text, &doc); err != nil {
-		return 0, err
-	}
-	clock := r.network.Clock
-	warmup, _ := quantity.ParseDuration(doc.Run.Warmup)     // 0 for auto
-	duration, _ := quantity.ParseDuration(doc.Run.Duration) // and for a run until done
-	return clock.Cycles(warmup) + clock.Cycles(duration), nil
 }
 
 // Observe implements sim.Probe.
@@ -79,14 +62,8 @@ func (r *Recorder) lane(node sim.NodeID, port units.Port, vl units.VL) int {
 // Messages implements sim.MessageProbe.
 func (r *Recorder) Messages(entry int, h sim.Latencies) {
 	if h.Arrived.Count() > 0 {
-		r.messages[uint16(entry)] = h
+		r.messages[entry] = h
 	}
-}
-
-// finish closes the records at the end of the run.
-func (r *Recorder) finish(result *bench.Result) {
-	r.input.advance(result.Cycles)
-	r.egress.advance(result.Cycles)
 }
 
 func (r *Recorder) nanoseconds(t units.Tick) float64 {

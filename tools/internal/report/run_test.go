@@ -47,7 +47,7 @@ func requireFinite(t *testing.T, page string) {
 func assertAgreement(t *testing.T, r *Recorder, result *bench.Result) {
 	t.Helper()
 	for i, entry := range result.Traffic {
-		h := r.messages[uint16(i)]
+		h := r.messages[i]
 		if h.Arrived == nil {
 			assert.Zero(t, entry.Latency.Samples)
 			continue

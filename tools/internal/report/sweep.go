@@ -8,13 +8,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 	"github.com/ibchip/ibchip/tools/internal/tables"
+	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
-// What a page holds at most, so that it opens at once. It says what it leaves out.
+// Limits that keep a page quick to open. The page says what it leaves out.
 const (
 	maxTableRows = 2000
 	maxFlagged   = 50
@@ -23,54 +26,19 @@ const (
 
 // Sweep writes the page of a sweep. The same results give the same bytes.
 func Sweep(w io.Writer, results *sweep.Results) error {
-	s := newStudy(results)
-	p := page{Kind: "sweep", Title: results.Title}
-	s.summarise(&p)
-	for _, axis := range s.plotted() {
-		p.add("Against "+s.Axes[axis].Key, s.against(axis))
+	s := sweepPage{results}
+	p := s.heading()
+	for _, axis := range plottedAxes(s.Axes) {
+		p.add("Against "+s.Axes[axis].Key, against(results, axis))
 	}
-	p.add("SRAM and latency", s.tradeOff())
-	if flagged := s.flagged(); len(flagged.Tables) > 0 {
-		p.Sections = append(p.Sections, flagged)
-	}
-	if len(s.jobs) > 0 {
-		p.Sections = append(p.Sections, s.jobPoints())
-	}
-	if len(s.jobs) == 0 || len(s.entries) > 0 {
-		p.Sections = append(p.Sections, s.points())
-	}
+	p.add("SRAM and latency", tradeOff(results))
+	p.Sections = append(p.Sections, s.flagged(), s.requested(), s.collectives(), s.traffic())
+	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Empty() && s.Pictures == nil })
 	return p.write(w, results.Scenario)
 }
 
-type study struct {
-	*sweep.Results
-	entries []string // the names of the traffic entries of any point
-	jobs    []string // and of the collectives
-}
-
-func newStudy(results *sweep.Results) *study {
-	s, seen := &study{Results: results, jobs: results.CollectiveNames()}, map[string]bool{}
-	for _, row := range results.Rows {
-		for _, t := range row.Traffic {
-			if !seen[t.Name] {
-				seen[t.Name], s.entries = true, append(s.entries, t.Name)
-			}
-		}
-	}
-	return s
-}
-
-func markOf(row *sweep.Row) chart.Mark {
-	switch {
-	case row.Status == sweep.StatusSaturated:
-		return chart.Saturated
-	case row.Status != sweep.StatusOK:
-		return chart.Failed
-	case !row.Settled:
-		return chart.Unsettled
-	}
-	return chart.Dot
-}
+// sweepPage makes the parts of a sweep's page that are words and tables.
+type sweepPage struct{ *sweep.Results }
 
 func statusOf(row *sweep.Row) string {
 	if markOf(row) == chart.Unsettled {
@@ -79,14 +47,9 @@ func statusOf(row *sweep.Row) string {
 	return string(row.Status)
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return text.Count(n) + " " + noun
-}
-
-func (s *study) summarise(p *page) {
+// heading returns a page with the counts of the statuses, and the values of each key.
+func (s sweepPage) heading() *page {
+	p := &page{Kind: "sweep", Title: s.Title}
 	counts := map[string]int{}
 	for i := range s.Rows {
 		counts[statusOf(&s.Rows[i])]++
@@ -97,63 +60,47 @@ func (s *study) summarise(p *page) {
 			parts = append(parts, text.Count(counts[status])+" "+status)
 		}
 	}
-	p.Status, p.Trouble = counted(len(s.Rows), "point")+": "+strings.Join(parts, ", "), counts["ok"] < len(s.Rows)
+	p.Status, p.Alarming = layout.Counted(len(s.Rows), "point")+": "+strings.Join(parts, ", "), counts["ok"] < len(s.Rows)
 	if s.Seeds > 1 {
 		p.Verdict = []string{fmt.Sprintf("Each figure is a mean over %d seeds. Whiskers and ± give its 95%% confidence interval.", s.Seeds)}
 	} else {
 		p.Verdict = []string{"Each point ran with one seed, so there are no confidence intervals; --seeds adds them."}
 	}
-	if slices.ContainsFunc(s.Rows, func(r sweep.Row) bool { return slices.ContainsFunc(r.Collectives, sweep.Collective.Wrong) }) {
-		p.Trouble, p.Verdict = true, append(p.Verdict, "At some points a collective left a host with a wrong vector.")
+	if s.Wrong() {
+		p.Alarming, p.Verdict = true, append(p.Verdict, "At some points a collective left a host with a wrong vector.")
 	}
 	for _, axis := range s.Axes {
-		var values []string
-		for _, v := range axis.Values {
-			values = append(values, v.Text)
-		}
+		values := vary.Point(axis.Values).Texts()
 		if n := len(values); n > 12 {
-			values = []string{values[0], values[1], values[2], "…", values[n-1] + " (" + counted(n, "value") + ")"}
+			values = []string{values[0], values[1], values[2], "…", values[n-1] + " (" + layout.Counted(n, "value") + ")"}
 		}
-		p.Fields = append(p.Fields, tables.Field{Label: axis.Key, Text: strings.Join(values, ", ")})
+		p.Fields = append(p.Fields, layout.Field{Label: axis.Key, Text: strings.Join(values, ", ")})
 	}
-	p.Fields = append(p.Fields, tables.Field{Label: "Model", Text: "timing revision " + strconv.Itoa(s.TimingRevision)})
+	p.Fields = append(p.Fields, layout.Field{Label: "Model", Text: "timing revision " + strconv.Itoa(s.TimingRevision)})
+	return p
 }
 
 // header returns the varied keys, followed by more columns.
-func (s *study) header(more ...string) []string {
+func (s sweepPage) header(more ...string) []string {
 	var keys []string
 	for i := range s.Axes {
-		keys = append(keys, s.shortKey(i))
+		keys = append(keys, shortKey(s.Axes, i))
 	}
 	return append(keys, more...)
 }
 
-// shortKey returns the last word of a key, unless another key ends alike.
-func (s *study) shortKey(axis int) string {
-	key := s.Axes[axis].Key
-	last := key[strings.LastIndexByte(key, '.')+1:]
-	for i, other := range s.Axes {
-		if i != axis && strings.HasSuffix(other.Key, "."+last) {
-			return key
-		}
-	}
-	return last
-}
-
+// cells returns a row's values and status, followed by more cells.
 func cells(row *sweep.Row, more ...string) []string {
-	var texts []string
-	for _, v := range row.Values {
-		texts = append(texts, v.Text)
-	}
-	return append(texts, more...)
+	return slices.Concat(row.Values.Texts(), []string{statusOf(row)}, more)
 }
 
 // flagged lists the points that failed, and then those that had not settled.
-func (s *study) flagged() section {
+func (s sweepPage) flagged() section {
 	var failed, unsettled [][]string
 	for i := range s.Rows {
 		row := &s.Rows[i]
-		switch line := cells(row, statusOf(row), cmp.Or(row.Note, row.Bottleneck)); markOf(row) {
+		line := cells(row, cmp.Or(row.Note, row.Bottleneck))
+		switch markOf(row) {
 		case chart.Failed:
 			failed = append(failed, line)
 		case chart.Unsettled:
@@ -161,39 +108,73 @@ func (s *study) flagged() section {
 		default:
 		}
 	}
-	out, rows := section{Section: tables.Section{Title: "Failed and unsettled points"}}, slices.Concat(failed, unsettled)
+	out, rows := section{Section: layout.Section{Title: "Failed and unsettled points"}}, slices.Concat(failed, unsettled)
 	if len(rows) > maxFlagged {
 		out.Lead = fmt.Sprintf("The first %d of %s; results.csv has them all.", maxFlagged, text.Count(len(rows)))
 		rows = rows[:maxFlagged]
 	}
-	if header := s.header("Status", "Why"); len(rows) > 0 {
-		out.Tables = []tables.Table{{Labels: len(header), Header: header, Rows: rows}}
+	header := s.header("Status", "Why")
+	out.Table(len(header), header, rows)
+	return out
+}
+
+// requested shows the figures that --figure named.
+func (s sweepPage) requested() section {
+	out := section{Section: layout.Section{Title: "Requested figures"}}
+	for _, t := range tables.RequestedTables(s.Results) {
+		if len(t.Rows) > maxTableRows {
+			out.Lead = fmt.Sprintf("The first %s rows; results.csv has them all.", text.Count(maxTableRows))
+		}
+		out.Table(t.Labels, t.Header, t.Rows[:min(len(t.Rows), maxTableRows)])
+		out.Notes = []string{"*Too few samples to trust."}
 	}
 	return out
 }
 
-func (s *study) points() section {
-	t := tables.Table{
-		Labels: len(s.Axes) + 3,
-		Header: s.header("Status", "Limit", "Traffic", "SRAM", "Delivered", "Slowest", "p50", "p99"),
-	}
-	out := section{Section: tables.Section{Title: "Points"}}
+// table returns a section with some lines for each point, up to maxTableRows.
+func (s sweepPage) table(title string, header []string, linesOf func(*sweep.Row) [][]string) section {
+	out := section{Section: layout.Section{Title: title}}
+	var lines [][]string
 	for i := range s.Rows {
-		if len(t.Rows) >= maxTableRows {
-			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", text.Count(i), counted(len(s.Rows), "point"))
+		if len(lines) >= maxTableRows {
+			out.Lead = fmt.Sprintf("The first %s of %s; results.csv has them all.", text.Count(i), layout.Counted(len(s.Rows), "point"))
 			break
 		}
-		row := &s.Rows[i]
-		if len(row.Traffic) == 0 {
-			t.Rows = append(t.Rows, cells(row, statusOf(row), string(row.Cause), "-", "-", "-", "-", "-", "-"))
-		}
-		for j := range row.Traffic {
-			e := &row.Traffic[j]
-			t.Rows = append(t.Rows, cells(row, statusOf(row), string(row.Cause), e.Name, text.Size(float64(row.SRAMBytes)),
-				throughput.text(e), text.Percent(e.MinThroughput.Mean), median.text(e), tail.text(e)))
+		for _, line := range linesOf(&s.Rows[i]) {
+			lines = append(lines, append(cells(&s.Rows[i], string(s.Rows[i].Cause)), line...))
 		}
 	}
-	out.Tables = []tables.Table{t}
-	out.Notes = []string{"Delivered and Slowest are shares of a sender's link rate; p50 and p99 are of message latency. *Too few samples to trust."}
+	out.Table(len(s.Axes)+3, append(s.header("Status", "Limit"), header...), lines)
+	return out
+}
+
+func (s sweepPage) collectives() section {
+	return s.table("Collectives", tables.CollectiveHeader, func(row *sweep.Row) (lines [][]string) {
+		for _, c := range row.Collectives {
+			lines = append(lines, append([]string{c.Name}, tables.CollectiveCells(c)...))
+		}
+		return lines
+	})
+}
+
+// traffic lists every point, unless the sweep has nothing but collectives.
+func (s sweepPage) traffic() section {
+	if s.Names(figure.Traffic) == nil && s.Names(figure.Collective) != nil {
+		return section{}
+	}
+	header := []string{"Traffic", "SRAM", "Delivered", "Slowest", "p50", "p99"}
+	out := s.table("Points", header, func(row *sweep.Row) (lines [][]string) {
+		for _, e := range row.Traffic {
+			lines = append(lines, []string{
+				e.Name, text.Size(row.SRAMBytes), estimate(e, figure.Throughput), text.Percent(e.Figures[figure.MinThroughput].Mean),
+				estimate(e, figure.Latency.P50), estimate(e, figure.Latency.P99),
+			})
+		}
+		if lines == nil {
+			return [][]string{slices.Repeat([]string{layout.None}, len(header))}
+		}
+		return lines
+	})
+	out.Note("Delivered and Slowest are shares of a sender's link rate; p50 and p99 are of message latency. *Too few samples to trust.")
 	return out
 }

@@ -9,40 +9,37 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
+type estimates = map[*figure.Figure]*figure.Estimate
+
 // invented returns results with made-up figures: throughput rises with the first key until its third value.
 func invented(t *testing.T, entry string, arguments ...string) *sweep.Results {
 	t.Helper()
-	r := &sweep.Results{Title: entry, Scenario: []byte("{}"), Seeds: 3, Rows: []sweep.Row{{}}}
-	for _, argument := range arguments {
-		axis, err := vary.Parse(argument)
-		require.NoError(t, err)
-		var rows []sweep.Row
-		for _, row := range r.Rows {
-			for _, v := range axis.Values {
-				rows = append(rows, sweep.Row{Values: append(append([]vary.Value{}, row.Values...), v)})
-			}
-		}
-		r.Axes, r.Rows = append(r.Axes, axis), rows
+	grid, err := vary.ParseGrid(arguments)
+	require.NoError(t, err)
+	r := &sweep.Results{Title: entry, Scenario: []byte("{}"), Seeds: 3, Axes: grid}
+	for _, values := range grid.Points() {
+		r.Rows = append(r.Rows, sweep.Row{Values: values})
 	}
 	interval := 0.05
 	for i := range r.Rows {
 		step, row := 1+i*len(r.Axes[0].Values)/len(r.Rows), &r.Rows[i]
-		row.Status, row.Settled, row.SRAMBytes = sweep.StatusOK, true, units.Bytes(step)*units.MiB
-		row.Traffic = []sweep.Traffic{{
-			Name: entry, Throughput: sweep.Estimate{Mean: min(float64(step)/3, 1), CI95: &interval},
-			Latency: &sweep.Latency{P99: sweep.Estimate{Mean: 300 + 5000/float64(step)}},
-		}}
+		row.Status, row.Settled, row.SRAMBytes = bench.StatusOK, true, units.Bytes(step)*units.MiB
+		row.Traffic = []sweep.Entry{{Name: entry, Figures: estimates{
+			figure.Throughput: {Mean: min(float64(step)/3, 1), CI95: &interval}, figure.Latency.P99: {Mean: 300 + 5000/float64(step)},
+			figure.MinThroughput: {}, figure.DeliveredShare: {}, figure.Goodput: {}, figure.Latency.P50: {},
+		}}}
 	}
 	return r
 }
 
-func sweepPage(t *testing.T, r *sweep.Results) string {
+func pageOf(t *testing.T, r *sweep.Results) string {
 	t.Helper()
 	var page strings.Builder
 	require.NoError(t, Sweep(&page, r))
@@ -59,7 +56,7 @@ func TestPlotsFollowFromKeys(t *testing.T) {
 		"chip.allocator=islip,pim":           {"Throughput against chip.allocator", ">pim</text>"},
 		"chip.pipeline=0":                    {"1 point: 1 ok", "<circle"},
 	} {
-		page := sweepPage(t, invented(t, "bulk", argument))
+		page := pageOf(t, invented(t, "bulk", argument))
 		for _, text := range want {
 			assert.Contains(t, page, text, argument)
 		}
@@ -68,14 +65,14 @@ func TestPlotsFollowFromKeys(t *testing.T) {
 
 func TestTroubleIsMarked(t *testing.T) {
 	r := invented(t, "bulk", "traffic.load=0.1..0.4:0.1")
-	r.Rows[1].Settled, r.Rows[2].Status = false, sweep.StatusSaturated
+	r.Rows[1].Settled, r.Rows[2].Status = false, bench.StatusSaturated
 	r.Rows[3] = sweep.Row{Values: r.Rows[3].Values, Status: sweep.StatusInvalid, Note: "no such load"}
-	page := sweepPage(t, r)
+	page := pageOf(t, r)
 	for _, text := range []string{"1 ok, 1 not settled, 1 saturated, 1 invalid", "no such load", `"unsettled"`, `"saturated"`, `"failed"`} {
 		assert.Contains(t, page, text)
 	}
 	r.Rows = r.Rows[3:]
-	assert.Contains(t, sweepPage(t, r), "no such load")
+	assert.Contains(t, pageOf(t, r), "no such load")
 }
 
 func TestClosedFormIsThatOfTheEntrysLink(t *testing.T) {
@@ -85,17 +82,17 @@ func TestClosedFormIsThatOfTheEntrysLink(t *testing.T) {
 	for entry, want := range map[string]string{"far": "65 KiB", "near": "16.2 KiB"} {
 		r := invented(t, entry, "chip.buffer.per_vl=8KiB..128KiB:x2")
 		for i := range r.Rows {
-			r.Rows[i].Scenario, err = base.With(r.Axes[0].Set(r.Rows[i].Values[0]))
+			r.Rows[i].Scenario, err = base.With(r.Axes.Sets(r.Rows[i].Values)...)
 			require.NoError(t, err)
 		}
-		rule := regexp.MustCompile(`stroke="#\w+" stroke-dasharray[^>]*><text[^>]*>([^<]*)`).FindStringSubmatch(sweepPage(t, r))
+		rule := regexp.MustCompile(`stroke="#\w+" stroke-dasharray[^>]*><text[^>]*>([^<]*)`).FindStringSubmatch(pageOf(t, r))
 		require.NotNil(t, rule)
 		assert.Equal(t, want, rule[1])
 	}
 }
 
 func TestLargeSweepMakesASmallPage(t *testing.T) {
-	page := sweepPage(t, invented(t, "bulk", "chip.buffer.per_vl=8KiB..107KiB:1KiB", "traffic.load=0.01..1:0.01"))
+	page := pageOf(t, invented(t, "bulk", "chip.buffer.per_vl=8KiB..107KiB:1KiB", "traffic.load=0.01..1:0.01"))
 	assert.Less(t, len(page), 3<<20)
 	assert.Contains(t, page, "The first 2,000 of 10,000 points")
 	assert.Contains(t, page, "Only 8 of the 100 combinations")
@@ -111,11 +108,12 @@ func TestStraightRiseHasNoKnee(t *testing.T) {
 }
 
 func TestProbeBesideSaturatedBulkIsNotMarked(t *testing.T) {
-	row := &sweep.Row{Status: sweep.StatusSaturated, Settled: true, Traffic: []sweep.Traffic{
-		{Name: "bulk", DeliveredShare: sweep.Estimate{Mean: 0.5}}, {Name: "probe", DeliveredShare: sweep.Estimate{Mean: 1}},
+	row := &sweep.Row{Status: bench.StatusSaturated, Settled: true, Traffic: []sweep.Entry{
+		{Name: "bulk", Figures: estimates{figure.Throughput: {}, figure.DeliveredShare: {Mean: 0.5}}},
+		{Name: "probe", Figures: estimates{figure.Throughput: {}, figure.DeliveredShare: {Mean: 1}}},
 	}}
 	for entry, want := range map[string]chart.Mark{"bulk": chart.Saturated, "probe": chart.Dot} {
-		p, _ := throughput.point(0, row, entry)
+		p, _ := point(0, row, entry, figure.Throughput)
 		assert.Equal(t, want, p.Mark, entry)
 	}
 }

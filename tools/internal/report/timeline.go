@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 )
@@ -17,8 +18,10 @@ const (
 	labelLength = 32
 )
 
+var timeAxis = chart.Axis{Label: "Time", Unit: chart.Nanoseconds, Tight: true}
+
 // timeline draws each entry's throughput over time, and its drops if there are any.
-func timeline(r *bench.Result) []figure {
+func timeline(r *bench.Result) []picture {
 	t := &r.Timeline
 	if len(t.Traffic) == 0 || r.Window.LengthNS == 0 {
 		return nil
@@ -33,13 +36,12 @@ func timeline(r *bench.Result) []figure {
 		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(r.Traffic[a].DeliveredShare, r.Traffic[b].DeliveredShare) })
 		entries = entries[:chart.Colours]
 	}
-	time := chart.Axis{Label: "Time", Unit: chart.Nanoseconds, Tight: true}
 	rules, leftOut := eventRules(r)
 	if leftOut > 0 {
 		remark += fmt.Sprintf(" The last %s events are not marked.", text.Count(leftOut))
 	}
-	rates := chart.Plot{X: time, Y: chart.Axis{Label: "Delivered, of a sender's link rate", Unit: chart.Share}, Rules: rules}
-	drops := chart.Plot{X: time, Y: chart.Axis{Label: "Packets dropped", Unit: chart.Whole}, Rules: rules}
+	rates := chart.Plot{X: timeAxis, Y: chart.Axis{Label: "Delivered, of a sender's link rate", Unit: chart.Share}, Rules: rules}
+	drops := chart.Plot{X: timeAxis, Y: chart.Axis{Label: "Packets dropped", Unit: chart.Whole}, Rules: rules}
 	for colour, i := range entries {
 		e := &t.Traffic[i]
 		rate := chart.Series{Name: e.Name, Colour: chart.Colour(colour), Style: chart.Curve}
@@ -56,11 +58,11 @@ func timeline(r *bench.Result) []figure {
 			drops.Series = append(drops.Series, lost)
 		}
 	}
-	figures := []figure{draw("Throughput over time", "The mean per sender in each "+step+"."+remark, &rates)}
+	pictures := []picture{draw("Throughput over time", "The mean per sender in each "+step+"."+remark, &rates)}
 	if len(drops.Series) > 0 {
-		figures = append(figures, draw("Drops over time", "The packets lost in each "+step+"."+remark, &drops))
+		pictures = append(pictures, draw("Drops over time", "The packets lost in each "+step+"."+remark, &drops))
 	}
-	return figures
+	return pictures
 }
 
 // eventRules marks the first events of the window.
@@ -79,4 +81,32 @@ func eventRules(r *bench.Result) (rules []chart.Rule, leftOut int) {
 		rules = append(rules, chart.Rule{X: e.AtNS, Label: string(label), Colour: chart.Neutral})
 	}
 	return rules[:min(len(rules), mostRules)], max(0, len(rules)-mostRules)
+}
+
+// occupancyOverTime plots the recorded histories of the buffers.
+func occupancyOverTime(r *Recorder, result *bench.Result) []picture {
+	fullest := chart.Plot{X: timeAxis, Y: chart.Axis{Label: "Held in one VL of one port", Unit: chart.Bytes}}
+	if result.Window.StartNS > 0 {
+		fullest.Rules = []chart.Rule{{X: result.Window.StartNS, Label: "end of warm-up", Colour: chart.Neutral}}
+	}
+	total := chart.Plot{X: timeAxis, Y: chart.Axis{Label: "Held in all ports", Unit: chart.Bytes}, Rules: fullest.Rules}
+	for colour, h := range []*history{r.input, r.egress} {
+		peaks := chart.Series{Name: [...]string{"input buffers", "egress queues"}[colour], Colour: chart.Colour(colour), Style: chart.Curve}
+		means := peaks
+		means.Style = chart.Area
+		for i, s := range h.slots {
+			start, length := h.span(i)
+			for _, cycle := range []units.Cycle{start, start + length} {
+				x := r.nanoseconds(cycle.Tick())
+				peaks.Points = append(peaks.Points, chart.Point{X: x, Y: float64(s.peak)})
+				means.Points = append(means.Points, chart.Point{X: x, Y: s.area / float64(length)})
+			}
+		}
+		fullest.Series, total.Series = append(fullest.Series, peaks), append(total.Series, means)
+	}
+	step := text.Duration(r.nanoseconds(r.input.width.Tick()))
+	return []picture{
+		draw("Total occupancy over time", "The mean in each "+step+". If it still climbs at the end, the run had not settled.", &total),
+		draw("The fullest buffer over time", "The most that any one buffer held in each "+step+".", &fullest),
+	}
 }

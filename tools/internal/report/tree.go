@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/tools/internal/chart"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 const (
@@ -19,13 +20,13 @@ const (
 	hostColour   chart.Colour = 2
 )
 
-func trees(r *bench.Result) (figures []figure) {
+func trees(r *bench.Result) (pictures []picture) {
 	for _, c := range r.Collectives {
 		if c.Tree == nil {
 			continue
 		}
-		if len(figures) == drawnTrees {
-			figures[drawnTrees-1].Caption += fmt.Sprintf(" Only the first %d trees are drawn; the JSON has them all.", drawnTrees)
+		if len(pictures) == drawnTrees {
+			pictures[drawnTrees-1].Caption += fmt.Sprintf(" Only the first %d trees are drawn; the JSON has them all.", drawnTrees)
 			break
 		}
 		s := shape{}
@@ -33,10 +34,10 @@ func trees(r *bench.Result) (figures []figure) {
 			s[sw.Name] = sw.Children
 		}
 		caption := fmt.Sprintf("%s under %s. Contributions go left and results right; children are combined from the top down. Point at a box for its children.",
-			counted(c.Hosts, "host"), c.Tree.Switches[0].Name)
-		figures = append(figures, draw("The tree of "+c.Name, caption, &chart.Tree{Root: s.node(c.Tree.Switches[0].Name, treeRows)}))
+			layout.Counted(c.Hosts, "host"), c.Tree.Switches[0].Name)
+		pictures = append(pictures, draw("The tree of "+c.Name, caption, &chart.Tree{Root: s.node(c.Tree.Switches[0].Name, treeRows)}))
 	}
-	return figures
+	return pictures
 }
 
 // shape holds the children of each switch of a tree.
@@ -52,7 +53,7 @@ func (s shape) hostsBelow(names []string) (hosts int) {
 	return hosts
 }
 
-// node draws a switch in about so many rows. Neighbouring hosts share a box, as do the children that find no row.
+// node draws a switch and all below it in about so many rows. Neighbouring hosts share a box, and so do the children for which no row is left.
 func (s shape) node(name string, rows int) *chart.Node {
 	n := &chart.Node{Label: name, Tip: listed(s[name]), Colour: switchColour}
 	var runs [][]string
@@ -75,11 +76,11 @@ func (s shape) node(name string, rows int) *chart.Node {
 		case len(run) == 1:
 			n.Children = append(n.Children, &chart.Node{Label: run[0], Tip: run[0], Colour: hostColour})
 		default:
-			n.Children = append(n.Children, &chart.Node{Label: counted(len(run), "host") + " from " + run[0], Tip: listed(run), Colour: hostColour})
+			n.Children = append(n.Children, &chart.Node{Label: layout.Counted(len(run), "host") + " from " + run[0], Tip: listed(run), Colour: hostColour})
 		}
 	}
 	if len(rest) > 0 {
-		label := fmt.Sprintf("%d more: %s", len(rest), counted(s.hostsBelow(rest), "host"))
+		label := fmt.Sprintf("%d more: %s", len(rest), layout.Counted(s.hostsBelow(rest), "host"))
 		n.Children = append(n.Children, &chart.Node{Label: label, Tip: listed(rest), Colour: chart.Neutral})
 	}
 	return n

@@ -1,5 +1,7 @@
-// Package sizing finds the least value of a size in a scenario that meets some
-// targets, and gathers the evidence for it.
+// Package sizing finds the least size of a memory that meets some targets, and gathers the evidence for it.
+//
+// A Plan checks the question. A tester then runs the sizes that a survey asks for, a judge decides
+// what their runs show, and an explainer writes the Answer.
 package sizing
 
 import (
@@ -70,11 +72,11 @@ type Run struct {
 
 // Value is a target's figure for its worst entry, in the worst and the best seed.
 type Value struct {
-	Entry string  `json:"entry"`
-	Worst float64 `json:"worst"`
-	Best  float64 `json:"best"`
-	Met   bool    `json:"met"`
-	Void  string  `json:"void,omitempty"` // why Worst proves nothing
+	Entry    string  `json:"entry"`
+	Worst    float64 `json:"worst"`
+	Best     float64 `json:"best"`
+	Met      bool    `json:"met"`
+	Unusable string  `json:"void,omitempty"` // why Worst proves nothing
 }
 
 // ClosedForm is the credit loop of the link that needs the most buffer.

@@ -22,22 +22,7 @@ const longCables = "{chip: {ports: 4}, link: {length: 100m, medium: fibre}, traf
 // answer asks with the command's defaults, but for those fields of the question that are set.
 func answer(t *testing.T, text string, q sizing.Question, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
 	t.Helper()
-	s, err := bench.Parse("test", []byte(text), sets...)
-	require.NoError(t, err)
-	q.Seeds = 3
-	if q.Knob == "" {
-		q.Knob = sizing.DefaultKnob
-	}
-	for text := range strings.FieldsSeq(targets) {
-		target, err := sizing.ParseTarget(text)
-		require.NoError(t, err)
-		q.Targets = append(q.Targets, target)
-	}
-	plan, err := sizing.NewPlan(s, q)
-	require.NoError(t, err)
-	answers, err := sizing.Search(t.Context(), []*sizing.Plan{plan}, runtime.GOMAXPROCS(0), func(float64) {})
-	require.NoError(t, err)
-	return s, answers[0]
+	return search(t.Context(), t, runtime.GOMAXPROCS(0), text, q, targets, sets...)
 }
 
 // atAnswer runs an answer's settings with a seed that no search uses.

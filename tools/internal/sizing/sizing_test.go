@@ -1,6 +1,7 @@
 package sizing_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -25,11 +26,17 @@ traffic: [{name: bulk, pattern: shift, load: 1}]
 run: {warmup: 10us, duration: 80us, max_packets: 200000}`
 )
 
+// ask asks about the scenario shift.
 func ask(ctx context.Context, tb testing.TB, jobs int, knob, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
 	tb.Helper()
-	s, err := bench.Parse("test", []byte(shift), sets...)
+	return search(ctx, tb, jobs, shift, sizing.Question{Knob: knob}, targets, sets...)
+}
+
+func search(ctx context.Context, tb testing.TB, jobs int, scenario string, q sizing.Question, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
+	tb.Helper()
+	s, err := bench.Parse("test", []byte(scenario), sets...)
 	require.NoError(tb, err)
-	q := sizing.Question{Knob: knob, Seeds: 3}
+	q.Knob, q.Seeds = cmp.Or(q.Knob, sizing.DefaultKnob), 3
 	for text := range strings.FieldsSeq(targets) {
 		target, err := sizing.ParseTarget(text)
 		require.NoError(tb, err)

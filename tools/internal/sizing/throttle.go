@@ -3,95 +3,89 @@ package sizing
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/figure"
 )
 
-// enoughOfMost is the share of the most that any size gives an entry which counts as not throttled.
-const enoughOfMost = 0.99
+// A small buffer keeps packets out of the network, and so makes those that get in look fast.
+// This file adds a target of the search's own, so that no latency target is met in that way.
 
-// guarded lists the entries that a small buffer could throttle to meet a latency
-// target: all but those whose rate a target bounds, and finite work whose wait at its source counts.
-func (p *Plan) guarded(traffic []entry) (guarded []entry) {
+// enoughOfBest is the share of its best throughput, at any size, that an entry must get to count as not throttled.
+const enoughOfBest = 0.99
+
+// protected lists the entries that must not be throttled. It leaves out those whose rate
+// a target bounds, and finite work whose wait at its source counts in the latency.
+func protected(traffic []entry, targets []Target) (all []entry) {
 	var anyLatency, inNetwork bool
-	for _, t := range p.Targets {
-		if t.figure.list == "traffic" && t.Unit == Nanoseconds && !t.atLeast() && !strings.HasPrefix(t.Figure, flowCompletion) {
-			anyLatency, inNetwork = true, inNetwork || strings.HasPrefix(t.Figure, networkLatency)
+	for _, t := range targets {
+		if d := t.figure.Distribution; t.figure.Scope == figure.Traffic && t.boundsTime() && d != figure.FlowCompletion {
+			anyLatency, inNetwork = true, inNetwork || d == figure.NetworkLatency
 		}
 	}
 	for _, e := range traffic {
-		bounded := slices.ContainsFunc(p.Targets, func(t Target) bool { return t.figure.isRate && t.atLeast() && t.covers(e.Name) })
+		bounded := slices.ContainsFunc(targets, func(t Target) bool { return t.boundsRate() && t.covers(e.Name) })
 		if anyLatency && !bounded && (e.endless() || e.closedLoop() || inNetwork) {
-			guarded = append(guarded, e)
+			all = append(all, e)
 		}
 	}
-	return guarded
+	return all
 }
 
-// forbidThrottling adds the check that each guarded entry carries what it offers or, if no size
-// of the scan lets it, nearly the most that any does.
-func (s *search) forbidThrottling(ctx context.Context) error {
-	if len(s.guards) == 0 {
+// forbidThrottling adds the check that each protected entry carries what it offers or, if no size
+// of the scan lets it, nearly the most that any does. It may replace a point's trials by longer ones.
+func forbidThrottling(ctx context.Context, t *tester, scan map[int]point, sizes []int) error {
+	if len(t.protected) == 0 {
 		return nil
 	}
-	most := map[string]float64{} // 0 if it must keep up with its offer
-	for _, e := range s.guards {
-		var best point
-		var highest *bench.TrafficResult
+	best := map[string]float64{} // throughput by entry, or 0 if it must keep up with its offer
+	for _, e := range t.protected {
+		var top point // the one with the highest throughput, preferring a steady one
+		assured := func(p point) float64 { return assuredThroughput(p.trials[0].traffic(e.Name)) }
 		keepsUp := false
-		for _, steps := range s.tried() {
-			p := s.points[steps]
-			t := trafficOf(p.trials[0].result, e.Name)
-			keepsUp = keepsUp || !t.Saturated && p.trials[0].result.Window.Steady
-			if highest == nil || surely(t) > surely(highest) && (steady(p.trials) || !steady(best.trials)) {
-				best, highest = p, t
+		for _, steps := range sizes {
+			p := scan[steps]
+			keepsUp = keepsUp || !p.trials[0].traffic(e.Name).Saturated && p.trials[0].result.Window.Steady
+			if top.trials == nil || assured(p) > assured(top) && (p.steady() || !top.steady()) {
+				top = p
 			}
 		}
 		if keepsUp && e.endless() && !e.closedLoop() {
-			most[e.Name] = 0
+			best[e.Name] = 0
 			continue
 		}
-		// Noise in the yardstick would add to the margin, so it is measured for longer.
-		const sharp = 1 - (1-enoughOfMost)/4
-		for w, possible := s.longer(best); possible && surely(highest) < sharp*highest.Throughput; w, possible = s.longer(best) {
-			var err error
-			if best.trials, err = s.run(ctx, best.steps, w, s.seeds[0]); err != nil {
+		// Noise in the best throughput would widen the margin, so it is measured for longer.
+		const precise = 1 - (1-enoughOfBest)/4
+		for assured(top) < precise*top.trials[0].traffic(e.Name).Throughput {
+			w, possible := t.judge.longer(top)
+			if !possible {
+				break
+			}
+			longer, err := t.run(ctx, top.steps, w, t.seeds[0])
+			if err != nil {
 				return err
 			}
-			highest, s.points[best.steps] = trafficOf(best.trials[0].result, e.Name), best
+			top.trials = longer
+			scan[top.steps] = top
 		}
-		if surely(highest) > 0 {
-			most[e.Name] = surely(highest)
+		if assured(top) > 0 {
+			best[e.Name] = assured(top)
 		}
 	}
-	s.checks = append(s.checks, Target{Op: ">=", Bound: enoughOfMost, Unit: Share, Figure: "the share of its best throughput", figure: carried(most)})
+	t.judge.checks = append(t.judge.checks, againstThrottling(best))
 	return nil
 }
 
-func trafficOf(r *bench.Result, name string) *bench.TrafficResult {
-	return &r.Traffic[slices.IndexFunc(r.Traffic, func(t bench.TrafficResult) bool { return t.Name == name })]
-}
-
-// surely returns the lower end of the interval of an entry's throughput.
-func surely(t *bench.TrafficResult) float64 {
-	if t.CI95 == nil {
-		return t.Throughput
-	}
-	return t.Throughput - t.CI95.Throughput
-}
-
-// carried is the figure of that check.
-func carried(most map[string]float64) *figure {
-	f := ofTraffic("", Share, func(t *bench.TrafficResult) reading {
-		switch best, guarded := most[t.Name]; {
-		case best > 0:
-			return reading{value: t.Throughput / best}
-		case guarded && t.Saturated:
-			return reading{void: "it cannot carry what it offers"}
+func againstThrottling(best map[string]float64) Target {
+	share := &figure.Figure{Source: figure.OfTraffic(func(t *bench.TrafficResult) figure.Reading {
+		throughput, protected := best[t.Name]
+		switch {
+		case throughput > 0:
+			return figure.Reading{Value: t.Throughput / throughput}
+		case protected && t.Saturated:
+			return figure.Reading{Missing: "it cannot carry what it offers"}
 		}
-		return reading{value: 1}
-	})
-	f.longRun = true
-	return &f
+		return figure.Reading{Value: 1}
+	})}
+	return Target{Figure: "the share of its best throughput", Op: ">=", Bound: enoughOfBest, Unit: figure.Share, figure: share, againstThrottling: true}
 }

@@ -3,36 +3,18 @@ package sizing
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/runs"
 )
-
-// A window is the values of run.warmup and run.duration, as a scenario has them.
-type window struct{ Warmup, Duration string }
-
-const auto = "auto"
-
-func (w window) sets() []string {
-	return []string{"run.warmup=" + w.Warmup, "run.duration=" + w.Duration}
-}
-
-// times returns 0 for what is no time.
-func (w window) times() (warmup, duration units.Duration) {
-	warmup, _ = quantity.ParseDuration(w.Warmup)
-	duration, _ = quantity.ParseDuration(w.Duration)
-	return warmup, duration
-}
 
 // A trial is one run: one size, one window and one seed.
 type trial struct {
 	seed   uint64
-	window window // that it used
+	window runs.Window // that it used
 	result *bench.Result
 }
 
@@ -41,49 +23,123 @@ func (t trial) packets() float64 {
 	return float64(max(t.result.Packets.Injected, t.result.Packets.Delivered, 1))
 }
 
-// runner does the runs of one search.
-type runner struct {
-	plan  *Plan
-	slots chan struct{} // one for each run under way, shared with other searches
-	ran   func()
+func (t trial) traffic(name string) *bench.TrafficResult {
+	return &t.result.Traffic[slices.IndexFunc(t.result.Traffic, func(e bench.TrafficResult) bool { return e.Name == name })]
+}
+
+// A stage is how thoroughly a size has been tried.
+type stage int
+
+const (
+	untried   stage = iota
+	scanned         // with one seed
+	seeded          // with all the search's seeds
+	decided         // and for as long as it took to decide, or as the budget allows
+	confirmed       // and with fresh seeds
+)
+
+// A point is the trials of one size, which share a window. Those of the search's seeds come first.
+type point struct {
+	steps  int
+	stage  stage
+	trials []trial
+}
+
+// most reports whether more than half of the trials pass a test. One may fail by chance.
+func (p point) most(pass func(*bench.Result) bool) bool {
+	passed := 0
+	for _, t := range p.trials {
+		if pass(t.result) {
+			passed++
+		}
+	}
+	return 2*passed > len(p.trials)
+}
+
+// steady counts a deadlock or a failed connection as steady, since no longer run would undo it.
+func (p point) steady() bool {
+	return p.most(func(r *bench.Result) bool {
+		return r.Window.Steady || r.Status == bench.StatusDeadlock || r.Status == bench.StatusFailed
+	})
+}
+
+// A tester does the trials of one search.
+type tester struct {
+	*Plan
+	judge    *judge
+	pool     *runs.Pool // shared with other searches
+	ran      func()     // is called after each run
+	lastSeed uint64     // the highest that has been used
+}
+
+// advance returns a point that has come to a stage. Several may advance at once, up to the stage decided.
+func (t *tester) advance(ctx context.Context, p point, to stage) (point, error) {
+	var err error
+	var more []trial
+	if p.stage == untried {
+		p.trials, err = t.scan(ctx, p.steps)
+	}
+	if err == nil && to >= seeded && len(p.trials) < len(t.seeds) && !t.judge.hopeless(p.trials[0]) {
+		more, err = t.run(ctx, p.steps, p.trials[0].window, t.seeds[1:]...)
+		p.trials = slices.Concat(p.trials, more)
+	}
+	for err == nil && to >= decided {
+		d := t.judge.decision(p)
+		if to == confirmed && d == meets && len(p.trials) == len(t.seeds) {
+			more, err = t.run(ctx, p.steps, p.trials[0].window, t.freshSeeds(p.trials[0])...)
+			p.trials = slices.Concat(p.trials, more)
+			continue
+		}
+		w, possible := t.judge.longer(p)
+		if d != undecided || !possible {
+			break
+		}
+		p.trials, err = t.run(ctx, p.steps, w, t.seeds...)
+	}
+	p.stage = max(p.stage, to)
+	return p, err
+}
+
+// scan makes the first run of a size. If the scenario's own window is too short to be steady, a second run finds one.
+func (t *tester) scan(ctx context.Context, steps int) ([]trial, error) {
+	auto := runs.Window{Warmup: runs.Auto, Duration: runs.Auto}
+	trials, err := t.run(ctx, steps, t.budget.first, t.seeds[0])
+	if err == nil && t.budget.mayLengthen && t.budget.first != auto && !(point{trials: trials}).steady() {
+		return t.run(ctx, steps, auto, t.seeds[0])
+	}
+	return trials, err
+}
+
+// freshSeeds returns seeds that the search has not used: as many as are cheap together, within limits.
+func (t *tester) freshSeeds(like trial) (seeds []uint64) {
+	const least, most = 5, 20
+	for range min(max(int(t.budget.cheap()/like.packets()), least), most) {
+		t.lastSeed++
+		seeds = append(seeds, t.lastSeed)
+	}
+	return seeds
 }
 
 // run runs a size with each of some seeds at once.
-func (r *runner) run(ctx context.Context, steps int, w window, seeds ...uint64) ([]trial, error) {
-	return inParallel(seeds, func(seed uint64) (trial, error) { return r.try(ctx, steps, w, seed, "") })
+func (t *tester) run(ctx context.Context, steps int, w runs.Window, seeds ...uint64) ([]trial, error) {
+	return inParallel(seeds, func(seed uint64) (trial, error) { return t.try(ctx, steps, w, seed, "") })
 }
 
 // try does one run, whose verdict is about the named entry if there is one.
-func (r *runner) try(ctx context.Context, steps int, w window, seed uint64, about string) (trial, error) {
-	r.slots <- struct{}{}
-	defer func() { <-r.slots }()
-	if ctx.Err() != nil {
-		return trial{}, ctx.Err()
+func (t *tester) try(ctx context.Context, steps int, w runs.Window, seed uint64, about string) (trial, error) {
+	const leastMaxPackets = 1000 // that a scenario accepts
+	sets := []string{t.knob.setting(steps), fmt.Sprint("run.max_packets=", max(t.budget.usual(), leastMaxPackets))}
+	if w != t.budget.given {
+		sets = append(sets, w.Sets()...)
 	}
-	sets := []string{r.plan.setting(steps), fmt.Sprint("run.seed=", seed), fmt.Sprint("run.max_packets=", max(r.plan.usualPackets(), leastMaxPackets))}
-	if w != r.plan.given {
-		sets = append(sets, w.sets()...)
-	}
-	scenario, err := r.plan.scenario.With(sets...)
+	result, err := t.pool.Run(ctx, t.scenario, seed, bench.Options{VerdictOn: about}, sets...)
 	if err != nil {
 		return trial{}, err
 	}
-	options := bench.Options{Workers: 1, VerdictOn: about}
-	if cap(r.slots) == 1 {
-		options.Workers = 0 // a run that is alone may take every core
-	}
-	result, err := bench.Run(ctx, scenario, options)
-	switch {
-	case err != nil:
-		return trial{}, err
-	case result.Status == bench.StatusInterrupted:
-		return trial{}, ctx.Err()
-	}
-	var used struct{ Run window }
-	err = json.Unmarshal(result.Scenario, &used)
+	used, err := runs.SettingsOf(result.Scenario)
 	result.Ports, result.Scenario = nil, nil // most of its memory
-	r.ran()
-	return trial{seed, used.Run, result}, err
+	t.ran()
+	return trial{seed, used.Window, result}, err
 }
 
 // inParallel calls do for all items at once, and returns the first error in their order.
@@ -95,13 +151,4 @@ func inParallel[In, Out any](items []In, do func(In) (Out, error)) ([]Out, error
 	}
 	wg.Wait()
 	return results, cmp.Or(errs...)
-}
-
-// steady reports whether most of some trials were. One may look unsteady by chance.
-// A deadlock or a failed connection counts as steady, since no longer run would undo it.
-func steady(trials []trial) bool {
-	changing := slices.DeleteFunc(slices.Clone(trials), func(t trial) bool {
-		return t.result.Window.Steady || t.result.Status == bench.StatusDeadlock || t.result.Status == bench.StatusFailed
-	})
-	return 2*len(changing) < len(trials)
 }

@@ -8,130 +8,103 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
-// WriteCSV writes results.csv: a row for each point, and columns for each traffic entry and collective.
+// A column of results.csv.
+type column struct {
+	name string
+	cell func(*Row) string
+}
+
+// WriteCSV writes results.csv: a row for each point, and columns for each figure of each entry.
 func (r *Results) WriteCSV(w io.Writer) error {
-	var header, entries []string
-	for _, axis := range r.Axes {
-		header = append(header, asText(axis.Key))
+	columns := r.columns()
+	out, record := csv.NewWriter(w), make([]string, len(columns))
+	for i, c := range columns {
+		record[i] = asText(c.name)
 	}
-	header = append(header, "status", "settled", "seeds", "sram_bytes")
-	for _, row := range r.Rows {
-		for _, t := range row.Traffic {
-			if !slices.Contains(entries, t.Name) {
-				entries = append(entries, t.Name)
-			}
+	_ = out.Write(record) // the writer keeps its first error
+	for row := range r.Rows {
+		for i, c := range columns {
+			record[i] = c.cell(&r.Rows[row])
 		}
-	}
-	for _, entry := range entries {
-		for _, c := range columns(&Traffic{}) {
-			header = append(header, asText(entry+"."+c.name))
-		}
-	}
-	jobs := r.CollectiveNames()
-	for _, job := range jobs {
-		for _, c := range new(Collective).columns() {
-			header = append(header, asText(job+"."+c.name))
-		}
-	}
-	out := csv.NewWriter(w)
-	if err := out.Write(append(header, "bottleneck_cause", "note")); err != nil {
-		return err
-	}
-	for i := range r.Rows {
-		if err := out.Write(r.record(&r.Rows[i], entries, jobs)); err != nil {
-			return err
-		}
+		_ = out.Write(record)
 	}
 	out.Flush()
 	return out.Error()
 }
 
-func (r *Results) record(row *Row, entries, jobs []string) (cells []string) {
-	for _, v := range row.Values {
-		if v.Kind == vary.Text {
-			cells = append(cells, asText(v.Text))
-		} else {
-			cells = append(cells, v.Base())
+func (r *Results) columns() (all []column) {
+	for i, axis := range r.Axes {
+		all = append(all, column{axis.Key, func(row *Row) string {
+			if row.Values[i].Kind == vary.Text {
+				return asText(row.Values[i].Text)
+			}
+			return row.Values[i].Base()
+		}})
+	}
+	all = append(all,
+		column{"status", func(row *Row) string { return string(row.Status) }},
+		column{"settled", func(row *Row) string { return strconv.FormatBool(row.Settled) }},
+		column{"seeds", func(*Row) string { return strconv.Itoa(r.Seeds) }},
+		column{"sram_bytes", func(row *Row) string {
+			if row.Status == StatusInvalid {
+				return ""
+			}
+			return strconv.FormatInt(int64(row.SRAMBytes), 10)
+		}})
+	for _, scope := range figure.Scopes {
+		for _, name := range r.Names(scope) {
+			all = append(all, r.entryColumns(scope, name)...)
 		}
 	}
-	sram := ""
-	if row.Status != StatusInvalid {
-		sram = strconv.FormatInt(int64(row.SRAMBytes), 10)
-	}
-	cells = append(cells, string(row.Status), strconv.FormatBool(row.Settled), strconv.Itoa(r.Seeds), sram)
-	for _, entry := range entries {
-		i := slices.IndexFunc(row.Traffic, func(t Traffic) bool { return t.Name == entry })
-		if i < 0 {
-			cells = append(cells, make([]string, len(columns(&Traffic{})))...)
-			continue
-		}
-		for _, c := range columns(&row.Traffic[i]) {
-			cells = append(cells, c.cell)
-		}
-	}
-	for _, job := range jobs {
-		for _, c := range row.Collective(job).columns() {
-			cells = append(cells, c.cell)
-		}
-	}
-	return append(cells, string(row.Cause), asText(row.Note))
+	return append(all,
+		column{"bottleneck_cause", func(row *Row) string { return string(row.Cause) }},
+		column{"note", func(row *Row) string { return asText(row.Note) }})
 }
 
-type column struct{ name, cell string }
-
-// columns lists the same names for any entry. A figure that was not measured is empty.
-func columns(t *Traffic) (all []column) {
-	add := func(name string, e Estimate, measured bool) {
-		figure := &e
-		if !measured {
-			figure = nil
-		}
-		all = append(all, figure.columns(name)...)
+// entryColumns returns the columns of one entry. Their cells are empty in a row that lacks it.
+func (r *Results) entryColumns(scope figure.Scope, entry string) (all []column) {
+	add := func(name string, cell func(Entry) string) {
+		all = append(all, column{entry + "." + name, func(row *Row) string {
+			if e, found := row.Entry(scope, entry); found {
+				return cell(e)
+			}
+			return ""
+		}})
 	}
-	addLatency := func(name string, l *Latency) {
-		measured := l != nil
-		if !measured {
-			l = &Latency{}
+	figures := slices.DeleteFunc(slices.Clone(r.figures), func(f *figure.Figure) bool { return f.Scope != scope })
+	for i, f := range figures {
+		add(f.Name, func(e Entry) string { mean, _ := estimateCells(e.Figures[f]); return mean })
+		add(f.Name+"_ci95", func(e Entry) string { _, interval := estimateCells(e.Figures[f]); return interval })
+		if d := f.Distribution; d != nil && (i+1 == len(figures) || figures[i+1].Distribution != d) {
+			add(d.Name+".too_few_samples", func(e Entry) string { return strings.Join(e.tooFewSamples(d), " ") })
 		}
-		add(name+".mean", l.Mean, measured)
-		add(name+".p50", l.P50, measured)
-		add(name+".p99", l.P99, measured)
-		add(name+".p999", l.P999, measured)
-		add(name+".max", l.Max, measured)
-		all = append(all, column{name + ".too_few_samples", strings.Join(l.TooFewSamples, " ")})
 	}
-	add("offered", t.Offered, true)
-	add("throughput", t.Throughput, true)
-	add("min_throughput", t.MinThroughput, true)
-	add("delivered_share", t.DeliveredShare, true)
-	add("goodput_gbps", t.GoodputGbps, true)
-	add("dropped_packets", t.DroppedPackets, true)
-	add("retransmitted_packets", t.RetransmittedPackets, true)
-	addLatency("latency_ns", t.Latency)
-	addLatency("network_latency_ns", t.NetworkLatency)
-	add("lost_messages", t.LostMessages, true)
+	if scope == figure.Collective {
+		add("finished", func(e Entry) string { return strconv.FormatBool(e.Ending.Finished) })
+		add("correct", func(e Entry) string { return strconv.FormatBool(e.Ending.Correct) })
+		add("fell_back", func(e Entry) string { return strconv.FormatBool(e.Ending.FellBack) })
+	}
 	return all
 }
 
-// columns returns a mean and its interval, which for nil are empty.
-func (e *Estimate) columns(name string) []column {
-	var mean, interval string
-	if e != nil {
-		mean = number(e.Mean)
+// estimateCells leaves empty what was not measured.
+func estimateCells(e *figure.Estimate) (mean, interval string) {
+	number := func(f float64) string { return strconv.FormatFloat(f, 'g', 10, 64) }
+	switch {
+	case e == nil:
+		return "", ""
+	case e.CI95 == nil:
+		return number(e.Mean), ""
 	}
-	if e != nil && e.CI95 != nil {
-		interval = number(*e.CI95)
-	}
-	return []column{{name, mean}, {name + "_ci95", interval}}
+	return number(e.Mean), number(*e.CI95)
 }
 
-func number(f float64) string { return strconv.FormatFloat(f, 'g', 10, 64) }
-
-// formula also looks behind semicolons, where some spreadsheets start a new cell.
+// formula matches the start of a formula, also after a semicolon, where some spreadsheets start a new cell.
 var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@])`)
 
 // asText puts an apostrophe before whatever a spreadsheet would take for a formula.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,28 +44,30 @@ var sinceVersion1 = []struct {
 	{regexp.MustCompile(`("start":"[^"]*"),"op":"uc-send"`), `$1`},
 }
 
-// migrate gives the folder the plan that its manifest describes, if it can find one, and returns the same with the
-// first release's digests. A built-in example may have had another window then, so that of the stored runs is tried too.
-func (f *Folder) migrate(held manifest) (earlier *Plan, err error) {
-	given := f.plan
-	if f.plan, earlier, err = given.asFirstReleased(); err != nil || earlier.manifest().Digest == held.Digest {
-		return earlier, err
+// migrate returns the plan that a manifest of the first release describes: once to run, and once with that release's
+// digests, which name its runs. A built-in example may have had another window then, so that of the stored runs is tried too.
+func migrate(given *Plan, held manifest, runs store) (migrated, earlier *Plan, err error) {
+	migrated, earlier, err = asFirstReleased(given)
+	if err != nil || earlier.manifest().Digest == held.Digest {
+		return migrated, earlier, err
 	}
-	if migrated, other, err := given.asFirstReleased(f.earlierWindow()...); err == nil && other.manifest().Digest == held.Digest {
-		f.plan, earlier = migrated, other
+	other, otherEarlier, err := asFirstReleased(given, earlierWindow(runs.dir)...)
+	if err == nil && otherEarlier.manifest().Digest == held.Digest {
+		return other, otherEarlier, nil
 	}
-	return earlier, nil
+	return migrated, earlier, nil
 }
 
 // earlierWindow returns the settings for the window of some run that the first release stored, or nil.
-func (f *Folder) earlierWindow() []string {
-	entries, _ := os.ReadDir(f.Path(runsName)) // its manifest has just been read
+func earlierWindow(dir string) []string {
+	entries, _ := os.ReadDir(dir) // its manifest has just been read
 	for _, entry := range entries {
 		var run struct {
 			Outcome struct{ Timeline bench.Timeline }
 		}
-		data, _ := os.ReadFile(f.Path(runsName, entry.Name()))
-		if t := &run.Outcome.Timeline; json.Unmarshal(data, &run) == nil && len(t.EndsNS) > 0 {
+		data, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+		t := &run.Outcome.Timeline
+		if json.Unmarshal(data, &run) == nil && len(t.EndsNS) > 0 {
 			start := t.EndsNS[0] - t.IntervalNS
 			return []string{fmt.Sprintf("run.warmup=%.0fus", start/1000), fmt.Sprintf("run.duration=%.0fus", (t.EndsNS[len(t.EndsNS)-1]-start)/1000)}
 		}
@@ -73,12 +76,13 @@ func (f *Folder) earlierWindow() []string {
 }
 
 // asFirstReleased returns the plan with its scenario read as version 1, and the same with the first release's digests.
-func (p *Plan) asFirstReleased(sets ...string) (migrated, earlier *Plan, err error) {
+func asFirstReleased(p *Plan, sets ...string) (migrated, earlier *Plan, err error) {
 	scenario, err := p.scenario.With(append(sets, "version=1")...)
 	if err != nil {
 		return nil, nil, err
 	}
-	if migrated, err = NewPlan(scenario, p.axes, p.seeds); err != nil {
+	migrated, err = NewPlan(scenario, p.Question)
+	if err != nil {
 		return nil, nil, err
 	}
 	earlier = new(*migrated)
@@ -92,7 +96,8 @@ func (p *Plan) asFirstReleased(sets ...string) (migrated, earlier *Plan, err err
 		if err != nil {
 			return nil, nil, err
 		}
-		if pt.digest, err = earlier.files.identify(firstRevision, asVersion1(document), pt.scenario); err != nil {
+		pt.digest, err = earlier.files.identify(firstRevision, asVersion1(document), pt.scenario)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -122,22 +127,22 @@ func (f *Folder) keepEarlier(earlier *Plan) error {
 			return err
 		}
 	}
-	runs, err := f.earlierRuns(earlier)
+	runs, err := earlierRuns(earlier, f.store.dir)
 	if err != nil {
 		return err
 	}
 	if err := outfile.Write(kept.Path(earlierCSV), outfile.Guard{}, runs.WriteCSV); err != nil {
 		return err
 	}
-	if err := kept.CommitNew(); err != nil && !errors.Is(err, fs.ErrExist) { // else a rival has made it
+	if err := kept.CommitNew(); err != nil && !errors.Is(err, fs.ErrExist) { // else another process has made it
 		return err
 	}
 	return nil
 }
 
 // earlierRuns has a row for each of the first release's runs that is stored and sound.
-func (f *Folder) earlierRuns(earlier *Plan) (*Results, error) {
-	entries, err := os.ReadDir(f.Path(runsName))
+func earlierRuns(earlier *Plan, dir string) (*Results, error) {
+	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -148,21 +153,23 @@ func (f *Folder) earlierRuns(earlier *Plan) (*Results, error) {
 			seeds[digest] = append(seeds[digest], seed)
 		}
 	}
-	runs := &Results{Seeds: 1, Axes: append(slices.Clone(earlier.axes), vary.Axis{Key: "seed"})}
+	runs := &Results{Seeds: 1, Axes: append(slices.Clone(earlier.Axes), vary.Axis{Key: "seed"}), figures: Question{}.allFigures()}
 	for i := range earlier.points {
 		pt := &earlier.points[i]
 		for _, seed := range slices.Sorted(slices.Values(seeds[pt.digest])) {
-			if o, err := f.load(Run{point: pt, seed: seed}); err == nil {
-				o.Unsettled = "the first release did not judge single runs"
-				for i := range o.Traffic {
-					if t := &o.Traffic[i]; t.Delivery != nil {
-						t.LostMessages = t.Delivery.LostMessages
-					}
-				}
-				row := newRow(append(slices.Clone(pt.values), vary.Value{Kind: vary.Text, Text: fmt.Sprint(seed)}))
-				row.merge(pt.scenario, seed, []*outcome{o})
-				runs.Rows = append(runs.Rows, row)
+			o, err := store{dir: dir}.load(Run{point: pt, seed: seed})
+			if err != nil {
+				continue
 			}
+			o.Unsettled = "the first release did not judge single runs"
+			for i := range o.Traffic {
+				if t := &o.Traffic[i]; t.Delivery != nil {
+					t.LostMessages = t.Delivery.LostMessages
+				}
+			}
+			row := newRow(append(slices.Clone(pt.values), vary.Value{Kind: vary.Text, Text: fmt.Sprint(seed)}))
+			row.merge(pt.scenario, seed, []*outcome{o}, runs.figures)
+			runs.Rows = append(runs.Rows, row)
 		}
 	}
 	return runs, nil

@@ -1,11 +1,16 @@
-// Package sweep runs a scenario over a cross product of values, in a folder that
-// keeps every finished run. docs/reference/sweeps.md describes its files.
+// Package sweep runs a scenario at every point of a grid of values, in a folder that keeps every finished run.
+//
+// A Plan lists the runs. A Folder does those that are missing, here or through Slurm, and stores the
+// outcome of each. Then it merges the seeds of each point into a Row of the Results.
+// docs/reference/sweeps.md describes the files.
 package sweep
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
@@ -20,80 +25,125 @@ type Results struct {
 	Title          string          `json:"title"`
 	Scenario       json.RawMessage `json:"scenario"` // before any key is varied, with every default filled in
 	Seeds          int             `json:"seeds"`
-	Axes           []vary.Axis     `json:"axes"`
-	Rows           []Row           `json:"rows"` // the cross product; the last axis changes fastest
+	Axes           vary.Grid       `json:"axes"`
+	Rows           []Row           `json:"rows"` // one for each point of the grid
+	// Requested is the figures that --figure named, which tables and plots show beside their usual ones.
+	Requested []*figure.Figure `json:"-"`
+
+	figures []*figure.Figure // that the rows hold
 }
 
-// Status is the worst outcome among the seeds of a point.
-type Status string
+// Names lists the entries of a scope that any row has.
+func (r *Results) Names(scope figure.Scope) (names []string) {
+	for i := range r.Rows {
+		for _, e := range r.Rows[i].Entries(scope) {
+			if !slices.Contains(names, e.Name) {
+				names = append(names, e.Name)
+			}
+		}
+	}
+	return names
+}
 
-// The statuses, from best to worst.
-const (
-	StatusOK        Status = "ok"
-	StatusSaturated Status = "saturated"
-	StatusFailed    Status = "failed" // a reliable connection ran out of retries
-	StatusDeadlock  Status = "deadlock"
-	StatusInvalid   Status = "invalid" // the values make no scenario
-)
+// Count returns how many rows have a status.
+func (r *Results) Count(status bench.Status) (n int) {
+	for i := range r.Rows {
+		if r.Rows[i].Status == status {
+			n++
+		}
+	}
+	return n
+}
 
-// Row is one point. One that is invalid, failed or deadlocked has no Traffic and no Collectives.
+// Wrong reports whether some collective finished with a wrong vector.
+func (r *Results) Wrong() bool {
+	return slices.ContainsFunc(r.Rows, func(row Row) bool {
+		return slices.ContainsFunc(row.Collectives, func(c Entry) bool { return c.Ending.Finished && !c.Ending.Correct })
+	})
+}
+
+// StatusInvalid is the status of a point whose values make no scenario.
+const StatusInvalid bench.Status = "invalid"
+
+// Statuses are those that a row can have, from best to worst.
+var Statuses = []bench.Status{bench.StatusOK, bench.StatusSaturated, bench.StatusFailed, bench.StatusDeadlock, StatusInvalid}
+
+// Row is one point. One that is invalid, failed or deadlocked has no entries.
 type Row struct {
-	Values []vary.Value `json:"values"` // one for each axis
-	Status Status       `json:"status"`
+	Values vary.Point   `json:"values"`
+	Status bench.Status `json:"status"` // the worst among the seeds
 	// Settled is false if the figures depend on the length of the run.
 	Settled bool `json:"settled"`
 	// Note says why the point is invalid, deadlocked, failed or not settled.
 	Note      string      `json:"note"`
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	// Cause and Bottleneck are the verdict on the first seed that has the row's status.
-	Cause       bench.Cause  `json:"bottleneck_cause"`
-	Bottleneck  string       `json:"bottleneck"`
-	Warnings    []string     `json:"warnings"`
-	Traffic     []Traffic    `json:"traffic"`
-	Collectives []Collective `json:"collectives"`
+	Cause       bench.Cause `json:"bottleneck_cause"`
+	Bottleneck  string      `json:"bottleneck"`
+	Warnings    []string    `json:"warnings"`
+	Traffic     []Entry     `json:"traffic"`
+	Collectives []Entry     `json:"collectives"`
+	Run         *Entry      `json:"run,omitempty"` // nil unless the sweep has figures of the whole run
 	// Scenario is the point's own, or nil if it is invalid.
 	Scenario *bench.Scenario `json:"-"`
 }
 
-// Traffic is the figures of one traffic entry at one point, named as in bench.TrafficResult.
-type Traffic struct {
-	Name           string   `json:"name"`
-	Offered        Estimate `json:"offered"`
-	Throughput     Estimate `json:"throughput"`
-	MinThroughput  Estimate `json:"min_throughput"`
-	DeliveredShare Estimate `json:"delivered_share"`
-	GoodputGbps    Estimate `json:"goodput_gbps"`
-	DroppedPackets Estimate `json:"dropped_packets"`
-
-	RetransmittedPackets Estimate `json:"retransmitted_packets"`
-	LostMessages         Estimate `json:"lost_messages"`
-	// Latency and NetworkLatency are nil if some seed gave no sample.
-	Latency        *Latency `json:"latency_ns"`
-	NetworkLatency *Latency `json:"network_latency_ns"`
-}
-
-// Latency holds each figure of a distribution, in nanoseconds, over the seeds.
-type Latency struct {
-	Mean Estimate `json:"mean"`
-	P50  Estimate `json:"p50"`
-	P99  Estimate `json:"p99"`
-	P999 Estimate `json:"p999"`
-	Max  Estimate `json:"max"`
-	// TooFewSamples lists the percentiles, such as "p999", that some seed had too few samples for.
-	TooFewSamples []string `json:"too_few_samples"`
-}
-
-// Estimate is a mean over seeds.
-type Estimate struct {
-	Mean float64 `json:"mean"`
-	// CI95 is half the width of the 95% confidence interval, over the seeds or else from the one run. It is nil if there is none.
-	CI95 *float64 `json:"ci95"`
-}
-
-// Interval returns the ends of the confidence interval, which without one are both the mean.
-func (e Estimate) Interval() (low, high float64) {
-	if e.CI95 == nil {
-		return e.Mean, e.Mean
+// Entries returns the row's entries of a scope.
+func (r *Row) Entries(scope figure.Scope) []Entry {
+	switch {
+	case scope == figure.Traffic:
+		return r.Traffic
+	case scope == figure.Collective:
+		return r.Collectives
+	case r.Run != nil:
+		return []Entry{*r.Run}
 	}
-	return e.Mean - *e.CI95, e.Mean + *e.CI95
+	return nil
+}
+
+// Entry returns the entry with a name. It returns false if the row has none.
+func (r *Row) Entry(scope figure.Scope, name string) (Entry, bool) {
+	for _, e := range r.Entries(scope) {
+		if e.Name == name {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+// Entry is the figures of a traffic entry, a collective or the whole run, at one point.
+type Entry struct {
+	Name string
+	// Figures has a key for each of the sweep's figures of the scope. The value is nil if some seed lacked it.
+	Figures map[*figure.Figure]*figure.Estimate
+	Ending  *Ending // nil but for a collective
+}
+
+// Ending is how a collective ended.
+type Ending struct {
+	Finished, Correct bool // with every seed
+	FellBack          bool // with some seed
+}
+
+func (e *Ending) String() string {
+	switch {
+	case !e.Finished:
+		return "unfinished"
+	case !e.Correct:
+		return "WRONG"
+	case e.FellBack:
+		return "correct, fell back"
+	}
+	return "correct"
+}
+
+// tooFewSamples lists the percentiles of a distribution, such as "p999", that some seed had too few samples for.
+func (e Entry) tooFewSamples(d *figure.Distribution) []string {
+	statistics := []string{}
+	for _, f := range []*figure.Figure{d.P50, d.P99, d.P999} {
+		if estimate := e.Figures[f]; estimate != nil && estimate.TooFewSamples {
+			statistics = append(statistics, f.Statistic)
+		}
+	}
+	return statistics
 }

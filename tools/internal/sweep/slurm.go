@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -20,7 +19,7 @@ const (
 	MaxShards = 1000
 
 	slurmName = "slurm"
-	// The folder is looked at ever less often, within these bounds.
+	// The pause between looks at the folder grows from the first of these to the second.
 	firstLook   = 100 * time.Millisecond
 	slowestLook = 5 * time.Second
 	cancelWait  = 10 * time.Second
@@ -44,7 +43,7 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 	if _, err := exec.LookPath("sbatch"); err != nil {
 		return errors.New("--slurm needs sbatch, which is not on the PATH; use a login node of the cluster, or leave out --slurm")
 	}
-	script, err := f.saveScript(a)
+	script, err := a.saveScript(f.Path(slurmName))
 	if err != nil {
 		return err
 	}
@@ -72,7 +71,7 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 		case id = <-job.found:
 			a.Submitted(id, len(shards))
 		case <-time.After(pause):
-			missing = f.StillMissing(missing)
+			missing = f.store.missing(missing)
 			a.Progress(1 - float64(len(missing))/float64(len(runs)))
 		case <-ctx.Done():
 			select {
@@ -90,7 +89,7 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 			if ctx.Err() != nil { // a terminal's Ctrl-C reaches sbatch too
 				return errors.Join(ctx.Err(), cancelJob(waiting, job.id))
 			}
-			return f.judge(f.StillMissing(missing), a.Shards, job.id, exit, strings.TrimSpace(complaints.String()))
+			return f.jobError(f.store.missing(missing), a.Shards, job.id, exit, strings.TrimSpace(complaints.String()))
 		}
 	}
 	stopWaiting() // sbatch may take half a minute to notice
@@ -101,7 +100,8 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 // ErrShards is the error of a job that ended without some of its runs.
 var ErrShards = errors.New("shards failed")
 
-func (f *Folder) judge(missing []Run, shards int, job string, exit error, complaints string) error {
+// jobError says why runs are missing after sbatch has ended, or returns nil if none is.
+func (f *Folder) jobError(missing []Run, shards int, job string, exit error, complaints string) error {
 	switch {
 	case len(missing) == 0:
 		return nil
@@ -109,7 +109,7 @@ func (f *Folder) judge(missing []Run, shards int, job string, exit error, compla
 		return fmt.Errorf("sbatch refused the job (%w); options for it go in --sbatch, as in --sbatch=--partition=short\n%s", exit, complaints)
 	}
 	return fmt.Errorf("%w: Slurm job %s left %d of %d runs undone, in shards %s. See the logs in %q, then give the same command to finish them\n%s",
-		ErrShards, job, len(missing), f.plan.Runs(), ranges(shardsOf(missing, shards)), f.Path(slurmName), complaints)
+		ErrShards, job, len(missing), len(f.plan.Runs()), ranges(shardsOf(missing, shards)), f.Path(slurmName), complaints)
 }
 
 // cancelJob takes a job as sbatch --parsable names it: a number, and perhaps a cluster after a semicolon.
@@ -149,42 +149,6 @@ func (w *jobWatcher) Write(p []byte) (int, error) {
 	}
 	return len(p), nil
 }
-
-// saveScript returns an absolute path. Users' text appears only as quoted words
-// after the first command, where sbatch has stopped looking for directives.
-func (f *Folder) saveScript(a Array) (string, error) {
-	here, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	dir, err := filepath.Abs(f.Path(slurmName))
-	if err != nil {
-		return "", err
-	}
-	if strings.Contains(dir, `\`) {
-		return "", fmt.Errorf("no Slurm log can be kept under %q, which has a backslash; give --out another folder", dir)
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
-	}
-	script := "#!/bin/sh\n# One shard of an ibchip sweep.\nset -eu\ncd " + quote(here) + "\nexec"
-	for _, word := range a.Command {
-		script += " " + quote(word) + " \\\n "
-	}
-	script += fmt.Sprintf(` --jobs "${SLURM_CPUS_PER_TASK:-1}" --shard "$SLURM_ARRAY_TASK_ID/%d"`, a.Shards)
-	if a.Stdin != nil {
-		input := filepath.Join(dir, "stdin.yaml")
-		if err := Save(input, a.Stdin); err != nil {
-			return "", err
-		}
-		script += " <" + quote(input)
-	}
-	// Named by content, so that a rival with other options cannot swap it.
-	path := filepath.Join(dir, "job-"+digest(script)[:8]+".sh")
-	return path, Save(path, []byte(script+"\n"))
-}
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 func shardsOf(runs []Run, n int) (shards []int) {
 	for _, r := range runs {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -20,12 +21,9 @@ func planOf(tb testing.TB, text string, seeds int, arguments ...string) *Plan {
 	tb.Helper()
 	base, err := bench.Parse("test", []byte(text))
 	require.NoError(tb, err)
-	axes := make([]vary.Axis, len(arguments))
-	for i, argument := range arguments {
-		axes[i], err = vary.Parse(argument)
-		require.NoError(tb, err)
-	}
-	plan, err := NewPlan(base, axes, seeds)
+	axes, err := vary.ParseGrid(arguments)
+	require.NoError(tb, err)
+	plan, err := NewPlan(base, Question{Axes: axes, Seeds: seeds})
 	require.NoError(tb, err)
 	return plan
 }
@@ -53,17 +51,9 @@ func TestARowSumsUpPlainRuns(t *testing.T) {
 			require.NoError(t, err)
 			runs = append(runs, result.Traffic[0])
 		}
-		assert.Equal(t, (runs[0].Throughput+runs[1].Throughput)/2, row.Traffic[0].Throughput.Mean)
-		assert.Equal(t, (runs[0].Latency.P99+runs[1].Latency.P99)/2, row.Traffic[0].Latency.P99.Mean)
+		assert.Equal(t, (runs[0].Throughput+runs[1].Throughput)/2, row.Traffic[0].Figures[figure.Throughput].Mean)
+		assert.Equal(t, (runs[0].Latency.P99+runs[1].Latency.P99)/2, row.Traffic[0].Figures[figure.Latency.P99].Mean)
 	}
-}
-
-func TestIntervalIsStudents(t *testing.T) {
-	itself := func(x float64) float64 { return x }
-	assert.InDelta(t, 12.706, *estimate([]float64{1, 3}, itself).CI95, 0.001)
-	assert.InDelta(t, 2.7764*0.70711, *estimate([]float64{1, 2, 3, 4, 5}, itself).CI95, 0.001)
-	assert.Equal(t, Estimate{0.1, new(0.0)}, estimate([]float64{0.1, 0.1, 0.1}, itself))
-	assert.Nil(t, estimate([]float64{1}, itself).CI95)
 }
 
 func TestARowIsSettledIfEachOfItsRunsIs(t *testing.T) {
@@ -75,7 +65,7 @@ func TestARowIsSettledIfEachOfItsRunsIs(t *testing.T) {
 
 func TestLostMessagesReachTheRow(t *testing.T) {
 	_, results := complete(t, planOf(t, "{chip: {ports: 2}, traffic: [{messages: 3, size: 8KiB}]}", 1, "chip.sl2vl=0,15"))
-	assert.Equal(t, []float64{0, 6}, []float64{results.Rows[0].Traffic[0].LostMessages.Mean, results.Rows[1].Traffic[0].LostMessages.Mean})
+	assert.Equal(t, []float64{0, 6}, []float64{results.Rows[0].Traffic[0].Figures[figure.LostMessages].Mean, results.Rows[1].Traffic[0].Figures[figure.LostMessages].Mean})
 }
 
 func TestDamagedRunsAreMissing(t *testing.T) {
@@ -147,4 +137,14 @@ func BenchmarkHundredPoints(b *testing.B) {
 func TestFlowsAreWrittenAsTheFirstReleaseDid(t *testing.T) {
 	document := []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns","op":"uc-send","adaptive":true}`)
 	assert.Equal(t, []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns"}`), asVersion1(document)) //nolint:testifylint // every byte counts
+}
+
+func TestARunStoredBeforeAFigureExistedIsDoneAgain(t *testing.T) {
+	folder, _ := complete(t, planOf(t, "{chip: {ports: 2}, run: {warmup: 0, duration: 5us}}", 2, "chip.vls=1"))
+	folder.store.figures = figure.All()
+	assert.Empty(t, folder.Missing(), "asking for more of today's figures repeats no run")
+	folder.store.figures = append(folder.store.figures, &figure.Figure{Name: "later"})
+	assert.Len(t, folder.Missing(), 2)
+	_, err := folder.Results("test")
+	assert.ErrorContains(t, err, "lacks a figure")
 }

@@ -1,22 +1,16 @@
 package tables
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
-// summaryEngines is the most aggregation engines that the summary has room for.
-const summaryEngines = 3
-
-func (p *page) collectives(r *bench.Result) {
-	if len(r.Collectives) == 0 {
-		return
-	}
-	var times, ways [][]string
+func collectives(r *bench.Result) layout.Section {
+	var rows [][]string
 	for _, c := range r.Collectives {
 		time, algbw, busbw, correct := none, none, none, "unfinished"
 		if c.Finished {
@@ -28,13 +22,19 @@ func (p *page) collectives(r *bench.Result) {
 		if c.Correct {
 			correct = "yes"
 		}
-		times = append(times, []string{name(c.Name), c.Op, c.Algorithm, text.Count(c.Hosts), text.Size(c.Size), time, algbw, busbw, correct})
-		ways = append(ways, slices.Concat([]string{name(c.Name), beginning(c)}, treeCells(c.Tree), []string{text.Size(c.SentBytes), text.Size(c.ReceivedBytes)}))
+		rows = append(rows, []string{name(c.Name), c.Op, c.Algorithm, text.Count(c.Hosts), text.Size(c.Size), time, algbw, busbw, correct})
 	}
-	p.section("Collectives: time per repeat; algorithm and bus bandwidth as nccl-tests defines them")
-	p.table(3, []string{"Collective", "Op", "Algorithm", "Hosts", "Size", "Time", "Algbw", "Busbw", "Correct"}, times)
-	p.section("Trees: sent and received are all hosts' packets, with their headers")
-	p.table(3, []string{"Collective", "Began", "Root", "Depth", "Switches", "Slots", "Sent", "Received"}, ways)
+	return layout.Titled("Collectives: time per repeat; algorithm and bus bandwidth as nccl-tests defines them",
+		3, []string{"Collective", "Op", "Algorithm", "Hosts", "Size", "Time", "Algbw", "Busbw", "Correct"}, rows)
+}
+
+func trees(r *bench.Result) layout.Section {
+	var rows [][]string
+	for _, c := range r.Collectives {
+		rows = append(rows, slices.Concat([]string{name(c.Name), beginning(c)}, treeCells(c.Tree), []string{text.Size(c.SentBytes), text.Size(c.ReceivedBytes)}))
+	}
+	return layout.Titled("Trees: sent and received are all hosts' packets, with their headers",
+		3, []string{"Collective", "Began", "Root", "Depth", "Switches", "Slots", "Sent", "Received"}, rows)
 }
 
 func beginning(c bench.CollectiveResult) string {
@@ -51,26 +51,22 @@ func treeCells(t *bench.Tree) []string {
 	if t == nil {
 		return []string{none, none, none, none}
 	}
-	return []string{elide(t.Switches[0].Name, 12), number(t.Depth), text.Count(len(t.Switches)), text.Count(t.Slots)}
+	return []string{layout.Elide(t.Switches[0].Name, 12), number(t.Depth), text.Count(len(t.Switches)), text.Count(t.Slots)}
 }
 
-// engines prints the fullest aggregation engines, up to most.
-func (p *page) engines(r *bench.Result, most int) {
-	if len(r.Engines) == 0 {
-		return
-	}
-	all := slices.SortedStableFunc(slices.Values(r.Engines), func(a, b bench.EngineResult) int {
-		return cmp.Or(cmp.Compare(b.Memory.Peak, a.Memory.Peak), cmp.Compare(b.Memory.Mean, a.Memory.Mean))
-	})
+// engines shows all the aggregation engines, or the fullest few.
+func engines(r *bench.Result, every bool) layout.Section {
+	const most = 3
+	all := slices.SortedStableFunc(slices.Values(r.Engines), func(a, b bench.EngineResult) int { return byFill(b.Memory, a.Memory) })
 	title := "Aggregation engines: busy is the mean number of arithmetic units at work"
-	if len(all) > most {
+	if len(all) > most && !every {
 		title += fmt.Sprintf("; the fullest %d of %s", most, text.Count(len(all)))
 		all = all[:most]
 	}
 	var rows [][]string
 	for _, e := range all {
-		rows = append(rows, slices.Concat([]string{name(e.Switch)}, egressCells(e.Memory), []string{text.Count(e.Segments), fmt.Sprintf("%.2f", e.Busy)}))
+		rows = append(rows, slices.Concat([]string{name(e.Switch)}, fillCells(e.Memory), []string{text.Count(e.Segments), fmt.Sprintf("%.2f", e.Busy)}))
 	}
-	p.section(title)
-	p.table(1, []string{"Switch", "Memory", "mean", "peak", "Segments", "Busy"}, rows)
+	return layout.Titled(title,
+		1, []string{"Switch", "Memory", "mean", "peak", "Segments", "Busy"}, rows)
 }

@@ -6,29 +6,28 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 // summaryEvents is the most lines that the summary gives to events.
 const summaryEvents = 8
 
-// events prints the timeline, or the start and end of a long one.
-func (p *page) events(events []bench.Event, all bool) {
-	if len(events) == 0 {
-		return
-	}
-	p.section("Events, in time from the start of the run")
+// events lists all the events, or else only the first and last of many.
+func events(events []bench.Event, all bool) (out layout.Section) {
+	out.Title = "Events, in time from the start of the run"
 	skip := len(events) - (summaryEvents - 1)
 	for i := 0; i < len(events); i++ {
 		if !all && len(events) > summaryEvents && i == summaryEvents/2 {
-			p.field("…", text.Count(skip)+" more; --ports lists them all")
+			out.Field("…", text.Count(skip)+" more; --ports lists them all")
 			i += skip
 		}
-		p.field(text.Duration(events[i].AtNS), eventWords(&events[i]))
+		out.Field(text.Duration(events[i].AtNS), eventWords(&events[i]))
 	}
+	return out
 }
 
 func eventWords(e *bench.Event) string {
-	target := elide(e.Target, 60)
+	target := layout.Elide(e.Target, 60)
 	switch e.Kind {
 	case bench.EventTakeover:
 		return "takeover: the standby on " + target + " becomes the master"
@@ -42,24 +41,18 @@ func eventWords(e *bench.Event) string {
 }
 
 func rerouteOutcome(e *bench.Event) string {
-	some := func(n int, one, many string) string {
-		if n == 1 {
-			return "1 " + one
-		}
-		return text.Count(n) + " " + many
-	}
 	parts := []string{"no table changes"}
 	if e.SwitchesChanged > 0 {
-		parts[0] = "new tables for " + some(e.SwitchesChanged, "switch", "switches")
+		parts[0] = "new tables for " + layout.Counted(e.SwitchesChanged, "switch")
 		if e.Routing != "" {
 			parts[0] += fmt.Sprintf(" (%s)", e.Routing)
 		}
 	}
 	if e.LinksActivated > 0 {
-		parts = append(parts, some(e.LinksActivated, "link", "links")+" back in use")
+		parts = append(parts, layout.Counted(e.LinksActivated, "link")+" back in use")
 	}
 	if e.UnreachableHosts > 0 {
-		parts = append(parts, some(e.UnreachableHosts, "host", "hosts")+" unreachable")
+		parts = append(parts, layout.Counted(e.UnreachableHosts, "host")+" unreachable")
 	}
 	if e.Note != "" {
 		return strings.Join(parts, ", ") + "; " + e.Note

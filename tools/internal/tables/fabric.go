@@ -1,95 +1,34 @@
 package tables
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
-// How many of the hottest links the summary has room for, on a screen and elsewhere.
-const (
-	screenLinks = 3
-	roomyLinks  = 20
-)
+// TierName labels the links from one tier to another.
+func TierName(t *bench.TierLinks) string {
+	return layout.Elide(t.From, 10) + " → " + layout.Elide(t.To, 10)
+}
+
+// endLabel names one end of a link, with so much room for the node's name.
+func endLabel(node string, port units.Port, width int) string {
+	return layout.Elide(node, width) + "/" + number(port)
+}
 
 // nodeWidth is the room for a node's name in a table of links.
 const nodeWidth = 20
 
-func fabricText(s *setup, f *bench.FabricResult) string {
-	tiers := make([]string, len(f.Tiers))
-	for i, t := range f.Tiers {
-		tiers[i] = text.Count(t.Switches) + " " + name(t.Name)
-	}
-	words := fmt.Sprintf("%s hosts, %s switches", text.Count(f.Hosts), text.Count(f.Switches))
-	if len(tiers) > 1 {
-		words += " (" + strings.Join(tiers, ", ") + ")"
-	}
-	words += ", " + text.Count(f.Cables) + " cables"
-	if given := s.Fabric; given.File != "" {
-		words = baseName(given.File) + ": " + words
-	} else if given.Topology != "" {
-		words = string(given.Topology) + ": " + words
-	}
-	if given := s.Fabric; given.LFTs != "" {
-		words += "; tables from " + baseName(given.LFTs)
-	} else if given.Routing != "" {
-		words += "; " + string(given.Routing) + " routing"
-	}
-	return words
-}
-
-// baseName takes either separator, since a result may come from another system.
-func baseName(path value) string {
-	return elide(string(path[strings.LastIndexAny(string(path), `/\`)+1:]), 30)
-}
-
-// fabricLinks quotes the rates that the links have, since a file gives each its own.
-func fabricLinks(s *setup, f *bench.FabricResult) string {
-	least, most := f.TierLinks[0].MinGbps, 0.0
-	for _, t := range f.TierLinks {
-		least, most = min(least, t.MinGbps), max(most, t.MaxGbps)
-	}
-	rates := text.Rate(most)
-	if least != most {
-		rates = text.Rate(least) + " to " + rates
-	}
-	words := fmt.Sprintf("%s; by default %s", rates, s.Link.cable())
-	if s.Fabric.File != "" {
-		words = fmt.Sprintf("%s; by default %s of %s", rates, s.Link.Length, s.Link.Medium)
-	}
-	var own []string
-	for _, tier := range slices.Sorted(maps.Keys(s.Tiers)) {
-		own = append(own, "tiers."+tier)
-	}
-	if len(s.Chips) > 0 {
-		own = append(own, "chips")
-	}
-	if len(s.Links) > 0 {
-		own = append(own, "links")
-	}
-	if len(own) > 0 {
-		words += "; exceptions in " + strings.Join(own, ", ")
-	}
-	return words
-}
-
-// TierName labels the links from one tier to another.
-func TierName(t *bench.TierLinks) string { return elide(t.From, 10) + " → " + elide(t.To, 10) }
-
-func end(node string, port units.Port) string { return elide(node, nodeWidth) + "/" + number(port) }
-
 // LinkName labels a link.
 func LinkName(l *bench.LinkResult) string {
-	return end(l.From, l.FromPort) + " → " + end(l.To, l.ToPort)
+	return endLabel(l.From, l.FromPort, nodeWidth) + " → " + endLabel(l.To, l.ToPort, nodeWidth)
 }
 
-func (p *page) tiers(f *bench.FabricResult) {
-	p.section("Tiers: links in each direction, their time without credit, and the input buffers behind them")
+func tiers(f *bench.FabricResult) (out layout.Section) {
+	out.Title = "Tiers: links in each direction, their time without credit, and the input buffers behind them"
 	var rows [][]string
 	for i := range f.TierLinks {
 		t := &f.TierLinks[i]
@@ -102,7 +41,8 @@ func (p *page) tiers(f *bench.FabricResult) {
 			text.Percent(t.CreditStall), text.Percent(t.MaxCreditStall), mean, peak, text.Duration(t.Wait.Total()),
 		})
 	}
-	p.table(2, []string{"Tier", "Way", "Links", "Used", "max", "No credit", "max", "Input mean", "peak", "Wait"}, rows)
+	out.Table(2, []string{"Tier", "Way", "Links", "Used", "max", "No credit", "max", "Input mean", "peak", "Wait"}, rows)
+	return out
 }
 
 var linkHeader = []string{"Link", "Used", "No credit", "Input mean", "peak", "Wait"}
@@ -122,21 +62,16 @@ func linkRows(links []bench.LinkResult) (rows [][]string) {
 	return rows
 }
 
-func (p *page) hottestLinks(f *bench.FabricResult, roomy bool) {
-	most := screenLinks
-	if roomy {
-		most = roomyLinks
-	}
-	if rows := linkRows(f.Links[:min(len(f.Links), most)]); len(rows) > 0 {
-		p.section("Hottest links: the verdict's root if any, then by time sending or without credit")
-		p.table(1, linkHeader, rows)
-	}
+func hottestLinks(f *bench.FabricResult, most int) layout.Section {
+	return layout.Titled("Hottest links: the verdict's root if any, then by time sending or without credit",
+		1, linkHeader, linkRows(f.Links[:min(len(f.Links), most)]))
 }
 
-func (p *page) victims(c *bench.Congestion) {
-	if c == nil || len(c.Victims) == 0 {
-		return
+func victims(f *bench.FabricResult) (out layout.Section) {
+	if f == nil || f.Congestion == nil {
+		return out
 	}
+	c := f.Congestion
 	var rows [][]string
 	for _, v := range c.Victims {
 		var hosts []string
@@ -148,36 +83,15 @@ func (p *page) victims(c *bench.Congestion) {
 		}
 		rows = append(rows, []string{name(v.Name), strings.Join(hosts, ","), text.Count(len(v.Hosts)), text.Percent(v.Offered), text.Percent(v.Throughput)})
 	}
-	p.detail("Victims: senders held up by "+end(c.Switch, c.Port)+", through which they send nothing",
+	return layout.Titled("Victims: senders held up by "+endLabel(c.Switch, c.Port, nodeWidth)+", through which they send nothing",
 		2, []string{"Traffic", "Hosts", "Senders", "Offered", "Delivered"}, rows)
 }
 
-func (p *page) deadlock(cycle []bench.DeadlockHop) {
-	if len(cycle) == 0 {
-		return
-	}
-	p.section("Deadlock: the packets in each buffer wait for the next row's output, and the last for the first")
+func deadlock(cycle []bench.DeadlockHop) layout.Section {
 	var rows [][]string
 	for _, hop := range cycle {
-		rows = append(rows, []string{
-			elide(hop.Switch, 36) + "/" + number(hop.Port), elide(hop.Peer, 36) + "/" + number(hop.PeerPort), number(hop.VL),
-		})
+		rows = append(rows, []string{endLabel(hop.Switch, hop.Port, 36), endLabel(hop.Peer, hop.PeerPort, 36), number(hop.VL)})
 	}
-	p.table(2, []string{"Output without credit", "Full input buffer", "VL"}, rows)
-}
-
-// portLabel names the switch too, if there are several.
-func (p *page) portLabel(port *bench.PortResult) string {
-	if p.onFabric {
-		return elide(port.Switch, 14) + "/" + number(port.Port)
-	}
-	return number(port.Port)
-}
-
-// fullestChip returns the one chip pool that the summary of a fabric has room for.
-func fullestChip(pools []bench.ChipPool) []bench.ChipPool {
-	if len(pools) == 0 {
-		return nil
-	}
-	return []bench.ChipPool{slices.MaxFunc(pools, func(a, b bench.ChipPool) int { return byLoan(a.Pool, b.Pool) })}
+	return layout.Titled("Deadlock: the packets in each buffer wait for the next row's output, and the last for the first",
+		2, []string{"Output without credit", "Full input buffer", "VL"}, rows)
 }

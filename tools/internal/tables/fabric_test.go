@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 func fabricResult(leaf string) *bench.Result {
@@ -34,7 +35,7 @@ func fabricResult(leaf string) *bench.Result {
 
 func TestAFabricFitsOneScreen(t *testing.T) {
 	out := render(t, fabricResult("leaf0"), Options{})
-	assert.LessOrEqual(t, strings.Count(out, "\n"), screenHeight, out)
+	assert.LessOrEqual(t, strings.Count(out, "\n"), layout.ScreenHeight, out)
 	for _, line := range []string{
 		`Fabric +1,024 hosts, 6 switches \(4 leaf, 2 spine\), 2,048 cables`,
 		`Links +200 Gb/s to 400 Gb/s; .*`,

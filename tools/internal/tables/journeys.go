@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/explain"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 // shownCulprits is how many culprits of one wait get a line. The JSON has them all.
@@ -48,67 +49,76 @@ var stepWords = map[explain.Step]string{
 
 // WriteJourneys prints the explanations of single packets.
 func WriteJourneys(w io.Writer, r explain.Report) error {
-	var p page
+	var all []layout.Section
 	if r.Worst != nil && len(r.Worst) == 0 {
-		p.WriteByte('\n')
-		p.section("Slowest packets")
-		p.note("No packet was delivered in the measured window. --follow explains one that was dropped or is stuck.")
+		all = append(all, layout.Section{
+			Title: "Slowest packets",
+			Notes: []string{"No packet was delivered in the measured window. --follow explains one that was dropped or is stuck."},
+		})
 	}
 	for i, j := range r.Worst {
-		p.journey(fmt.Sprintf("Slowest packet %d of %d", i+1, len(r.Worst)), j)
+		all = append(all, journey(fmt.Sprintf("Slowest packet %d of %d", i+1, len(r.Worst)), j))
 	}
 	for _, j := range r.Followed {
-		p.journey("Followed packet", j)
+		all = append(all, journey("Followed packet", j))
 	}
-	_, err := io.WriteString(w, p.String())
+	if len(all) == 0 {
+		return nil
+	}
+	_, err := io.WriteString(w, "\n"+layout.Join("\n", all...))
 	return err
 }
 
-func (p *page) journey(title string, j explain.Journey) {
-	p.WriteByte('\n')
-	p.section(title + ": " + elide(j.Packet, 40))
+func journey(title string, j explain.Journey) (out layout.Section) {
+	out.Title = title + ": " + layout.Elide(j.Packet, 40)
 	if j.Trip == nil {
 		sent := "no packet"
 		if j.SenderPackets > 0 {
 			sent = fmt.Sprintf("only packets 0 to %d", j.SenderPackets-1)
 		}
-		p.note(fmt.Sprintf("It was never sent: %s sent %s in this run.", name(j.Sender), sent))
-		return
+		out.Note(fmt.Sprintf("It was never sent: %s sent %s in this run.", name(j.Sender), sent))
+		return out
 	}
 	kind := "Packet"
 	if j.Multicast {
 		kind = "Copy"
 	}
-	p.field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), text.Count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
+	out.Field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), text.Count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
 	if path := switchesOf(j.Stages); len(path) > 1 { // in full, since the table cuts names short
-		p.field("Path", strings.Join(path, " → "))
+		out.Field("Path", strings.Join(path, " → "))
 	}
-	p.field("Time", fmt.Sprintf("%s in the network, after %s at the sender", text.Duration(j.NetworkNS), text.Duration(j.SenderNS)))
-	p.field("Waited", waitedInSwitches(j.Stages))
-	fmt.Fprintf(p, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
+	out.Field("Time", fmt.Sprintf("%s in the network, after %s at the sender", text.Duration(j.NetworkNS), text.Duration(j.SenderNS)))
+	out.Field("Waited", waitedInSwitches(j.Stages))
+	var steps strings.Builder
+	fmt.Fprintf(&steps, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
 	for i, s := range j.Stages {
 		took := text.Duration(s.TookNS)
 		if i == 0 {
 			took = ""
 		}
-		fmt.Fprintf(p, "%14s  %9s  %-26s %s\n", instant(s.AtNS), took, place(s), stepWords[s.Step])
+		fmt.Fprintf(&steps, "%14s  %9s  %-26s %s\n", instant(s.AtNS), took, place(s), stepWords[s.Step])
 		for _, w := range s.Waits {
-			p.wait(w)
+			writeWait(&steps, w)
 		}
 	}
 	// The options stay whole, so that they can be pasted.
 	options := escape.Text(j.Capture)
-	if len(options) > screenWidth-2 {
+	if len(options) > layout.ScreenWidth-2 {
 		options = strings.Replace(options, " --record-from", " \\\n  --record-from", 1)
 	}
-	fmt.Fprintf(p, "\nTo capture it, run again with\n  %s\n", options)
+	fmt.Fprintf(&steps, "\nTo capture it, run again with\n  %s\n", options)
+	out.Verbatim = steps.String()
+	return out
 }
 
-func (p *page) wait(w explain.Wait) {
+// writeWait writes what a packet waited for, and who was in its way.
+func writeWait(out *strings.Builder, w explain.Wait) {
 	const margin = 27
 	indent := strings.Repeat(" ", margin)
-	fmt.Fprintf(p, "%s└ %s: %s\n", indent, causeWords[w.Cause], text.Duration(w.NS))
-	line := func(ns float64, words string) { p.wrap(fmt.Sprintf("%s  %9s  ", indent, text.Duration(ns)), words) }
+	fmt.Fprintf(out, "%s└ %s: %s\n", indent, causeWords[w.Cause], text.Duration(w.NS))
+	line := func(ns float64, words string) {
+		out.WriteString(layout.Wrap(fmt.Sprintf("%s  %9s  ", indent, text.Duration(ns)), words))
+	}
 	shown, rest := w.InTheWay, 0.0
 	if len(shown) > shownCulprits+1 {
 		shown = shown[:shownCulprits]
@@ -178,7 +188,7 @@ func place(s explain.Stage) string {
 	if s.Port == 0 {
 		return fmt.Sprintf("%s VL %d", name(s.Node), s.VL)
 	}
-	return fmt.Sprintf("%s port %d VL %d", elide(s.Node, 11), s.Port, s.VL)
+	return fmt.Sprintf("%s port %d VL %d", layout.Elide(s.Node, 11), s.Port, s.VL)
 }
 
 // instant gives a time since the start of the run to a tenth of a nanosecond.

@@ -4,43 +4,41 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 )
 
 // WriteSizing prints the answer of one search with its evidence.
 func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
-	var p page
-	p.question(title, a)
+	head := question(title, a)
 	switch a.Status {
 	case sizing.Met:
-		p.field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, text.Size(*a.Bytes), text.Count(*a.Bytes), stepCount(a)))
-		p.field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
-		p.field("Checked", checked(a))
-		p.field("Use", "--set "+strings.Join(a.Use, " --set "))
+		head.Field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, text.Size(*a.Bytes), text.Count(*a.Bytes), stepCount(a)))
+		head.Field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
+		head.Field("Checked", checked(a))
+		head.Field("Use", "--set "+strings.Join(a.Use, " --set "))
 	case sizing.Unreachable:
 		if a.Best == nil {
-			p.field("Answer", "None.")
+			head.Field("Answer", "None.")
 		} else {
-			p.field("Answer", fmt.Sprintf("None up to %s. %s", text.Size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
+			head.Field("Answer", fmt.Sprintf("None up to %s. %s", text.Size(a.Runs[len(a.Runs)-1].Bytes), nearestMiss(a)))
 		}
-		p.field("Reason", a.Reason)
+		head.Field("Reason", a.Reason)
 	case sizing.Interrupted:
-		p.field("Answer", "None yet: the search was interrupted.")
+		head.Field("Answer", "None yet: the search was interrupted.")
 	}
 	for _, note := range a.Notes {
-		p.field("Note", note)
+		head.Field("Note", note)
 	}
-	p.sizingRuns(a)
-	if a.ClosedForm != nil {
-		p.closedForm(a)
-		p.pfc(a.PFC)
+	if a.ClosedForm == nil {
+		return write(w, head, sizingRuns(a))
 	}
-	return p.flush(w)
+	return write(w, head, sizingRuns(a), closedForm(a), pfc(a.PFC))
 }
 
 // checked says how sure an answer is.
@@ -55,75 +53,14 @@ func checked(a *sizing.Answer) string {
 	return words
 }
 
-// WriteSizings prints a row for each search. labels holds each one's values of the keys.
-func WriteSizings(w io.Writer, title string, keys []string, labels [][]string, answers []sizing.Answer) error {
-	var p page
-	p.question(title, &answers[0])
-	p.section("Answers, beside the closed form for one VL and Ethernet PFC's headroom by formula")
-	var rows [][]string
-	var notes []string
-	where := map[string][]string{}
-	for i := range answers {
-		a := &answers[i]
-		row := []string{string(a.Status), none, none, none, none, none}
-		own := a.Notes
-		switch a.Status {
-		case sizing.Met:
-			row[0], row[1], row[2] = text.Size(*a.Bytes), text.Count(*a.Bytes/a.Step), text.Size(*a.SRAMBytes)
-			if a.Range.Low < a.Range.High {
-				own = append([]string{checked(a)}, own...)
-			}
-		case sizing.Unreachable:
-			own = append([]string{strings.TrimSpace(nearestMiss(a) + " " + a.Reason)}, own...)
-		case sizing.Interrupted:
-		}
-		if c := a.ClosedForm; c != nil {
-			row[3], row[4], row[5] = text.Duration(c.LoopNS), text.Size(c.Bytes), text.Size(a.PFC.Bytes)
-		}
-		var names []string
-		for _, label := range labels[i] {
-			names = append(names, elide(label, 40))
-		}
-		rows = append(rows, slices.Concat(names, row))
-		for _, note := range own {
-			if where[note] == nil {
-				notes = append(notes, note)
-			}
-			where[note] = append(where[note], strings.Join(names, ", "))
-		}
-	}
-	var header []string
-	for _, key := range keys {
-		header = append(header, elide(key, 40))
-	}
-	p.table(len(keys), append(header, "Answer", stepName(&answers[0]), "SRAM", "Loop", "Closed form", "PFC"), rows)
-	if len(notes) > 0 {
-		p.section("Notes")
-	}
-	for _, note := range notes {
-		if len(where[note]) == len(answers) {
-			where[note] = []string{"All"}
-		}
-		p.wrap("- ", strings.Join(where[note], "; ")+": "+note)
-	}
-	return p.flush(w)
-}
-
-func (p *page) flush(w io.Writer) error {
-	if p.err != nil {
-		return p.err
-	}
-	_, err := io.WriteString(w, strings.ReplaceAll(p.String(), "\n── ", "\n\n── "))
-	return err
-}
-
-func (p *page) question(title string, a *sizing.Answer) {
+func question(title string, a *sizing.Answer) (out layout.Section) {
 	var targets []string
 	for _, t := range a.Targets {
 		targets = append(targets, t.Text)
 	}
-	p.section(elide(title, 80))
-	p.field("Question", fmt.Sprintf("The least %s for %s", a.Knob, strings.Join(targets, " and ")))
+	out.Title = layout.Elide(title, 80)
+	out.Field("Question", fmt.Sprintf("The least %s for %s", a.Knob, strings.Join(targets, " and ")))
+	return out
 }
 
 // stepName heads a column of sizes in the search's steps.
@@ -138,14 +75,7 @@ func stepCount(a *sizing.Answer) string {
 	if sizing.IsEngineMemory(a.Knob) {
 		return text.Count(*a.Bytes/a.Step) + " KiB a port"
 	}
-	return packetCount(*a.Bytes / a.Step)
-}
-
-func packetCount[T ~int | ~int64](n T) string {
-	if n == 1 {
-		return "1 packet"
-	}
-	return text.Count(n) + " packets"
+	return layout.Counted(*a.Bytes/a.Step, "packet")
 }
 
 func nearestMiss(a *sizing.Answer) string {
@@ -154,8 +84,8 @@ func nearestMiss(a *sizing.Answer) string {
 	}
 	var figures []string
 	for i, v := range a.Best.Values {
-		if t := a.Targets[i]; v.Void == "" {
-			figures = append(figures, fmt.Sprintf("%s %s for %s", t.Figure, t.Unit.Format(v.Worst), v.Entry))
+		if t := a.Targets[i]; v.Unusable == "" {
+			figures = append(figures, fmt.Sprintf("%s %s for %s", t.Figure, t.Unit.Precise(v.Worst), v.Entry))
 		}
 	}
 	if len(figures) == 0 {
@@ -164,52 +94,55 @@ func nearestMiss(a *sizing.Answer) string {
 	return fmt.Sprintf("The best is %s, at %s.", strings.Join(figures, " and "), text.Size(a.Best.Bytes))
 }
 
-// sizingRuns shows the neighbours of an answer and the doublings of the scan, or without an answer every size.
-func (p *page) sizingRuns(a *sizing.Answer) {
-	if len(a.Runs) == 0 {
-		return
-	}
-	p.section("Runs: the worst entry, from its worst seed to its best")
+// sizingRuns shows the sizes that were tried. If there is an answer, it shows only those
+// next to it, the least, the largest, and the first larger one that fails again.
+func sizingRuns(a *sizing.Answer) (out layout.Section) {
+	out.Title = "Runs: the worst entry, from its worst seed to its best"
 	header := []string{"Size", stepName(a), "SRAM"}
 	for _, t := range a.Targets {
-		header = append(header, elide(t.Text, 34))
+		header = append(header, layout.Elide(t.Text, 34))
 	}
 	var rows [][]string
 	failedAgain := false
 	for i, r := range a.Runs {
-		mark := ""
-		if !r.Steady && !r.Met {
-			mark = "not settled"
-		} else if r.Undecided {
-			mark = "too near to tell"
-		} else if r.Throttled != "" {
-			mark = "holds " + name(r.Throttled) + " back"
-		}
 		if a.Bytes != nil {
 			again := r.Bytes > *a.Bytes && !r.Met && !r.Undecided && !failedAgain
 			failedAgain = failedAgain || again
-			if near := a.Range.Low-a.Step <= r.Bytes && r.Bytes <= *a.Bytes+a.Step; !near && !again && i != 0 && i != len(a.Runs)-1 {
+			near := a.Range.Low-a.Step <= r.Bytes && r.Bytes <= *a.Bytes+a.Step
+			if !near && !again && i != 0 && i != len(a.Runs)-1 {
 				continue
 			}
-			if r.Bytes == *a.Bytes {
-				mark = "← answer"
-			}
-		} else if a.Best != nil && r.Bytes == a.Best.Bytes {
-			mark = "← best"
 		}
 		row := []string{text.Size(r.Bytes), text.Count(r.Bytes / a.Step), text.Size(r.SRAMBytes)}
 		for j, v := range r.Values {
 			row = append(row, valueRange(a.Targets[j].Unit, v))
 		}
-		rows = append(rows, append(row, fmt.Sprintf("%d of %d", r.SeedsMet, r.Seeds), mark))
+		rows = append(rows, append(row, fmt.Sprintf("%d of %d", r.SeedsMet, r.Seeds), remark(a, r)))
 	}
-	p.table(0, append(header, "Seeds met", ""), rows)
+	out.Table(0, append(header, "Seeds met", ""), rows)
+	return out
 }
 
-func valueRange(unit sizing.Unit, v sizing.Value) string {
-	worst, best := unit.Format(v.Worst), unit.Format(v.Best)
+func remark(a *sizing.Answer, r sizing.Run) string {
 	switch {
-	case v.Void != "":
+	case a.Bytes != nil && r.Bytes == *a.Bytes:
+		return "← answer"
+	case a.Best != nil && r.Bytes == a.Best.Bytes:
+		return "← best"
+	case !r.Steady && !r.Met:
+		return "not settled"
+	case r.Undecided:
+		return "too near to tell"
+	case r.Throttled != "":
+		return "holds " + name(r.Throttled) + " back"
+	}
+	return ""
+}
+
+func valueRange(unit figure.Unit, v sizing.Value) string {
+	worst, best := unit.Precise(v.Worst), unit.Precise(v.Best)
+	switch {
+	case v.Unusable != "":
 		return none
 	case worst == best:
 		return worst
@@ -217,15 +150,15 @@ func valueRange(unit sizing.Unit, v sizing.Value) string {
 	return worst + " to " + best
 }
 
-func (p *page) closedForm(a *sizing.Answer) {
+func closedForm(a *sizing.Answer) (out layout.Section) {
 	c := a.ClosedForm
-	p.section("Closed form: the credit loop from " + elide(c.Link, 60))
+	out.Title = "Closed form: the credit loop from " + layout.Elide(c.Link, 60)
 	times, bytes := []string{"Time"}, []string{"At " + text.Rate(c.Gbps)}
 	for _, ns := range []float64{c.Terms.Cable, c.Terms.PHY, c.Terms.Packet, c.Terms.Pipeline, c.Terms.Update, c.LoopNS} {
 		times, bytes = append(times, fmt.Sprintf("%.1f ns", ns)), append(bytes, text.Size(math.Round(ns*c.Gbps/8)))
 	}
-	p.table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Packet", "Pipeline", "Update wait", "Loop"}, [][]string{times, bytes})
-	words := fmt.Sprintf("To fill %s of the loop takes %s of %s bytes: %s in whole credit blocks.", text.Percent(c.Load), packetCount(c.Packets), text.Count(c.PacketBytes), text.Size(c.Bytes))
+	out.Table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Packet", "Pipeline", "Update wait", "Loop"}, [][]string{times, bytes})
+	words := fmt.Sprintf("To fill %s of the loop takes %s of %s bytes: %s in whole credit blocks.", text.Percent(c.Load), layout.Counted(c.Packets, "packet"), text.Count(c.PacketBytes), text.Size(c.Bytes))
 	var more units.Bytes
 	if a.Bytes != nil {
 		more = (*a.Bytes - c.Bytes) / a.Step
@@ -239,16 +172,18 @@ func (p *page) closedForm(a *sizing.Answer) {
 	case more == 0:
 		words += " The search agrees."
 	case more > 0:
-		words += fmt.Sprintf(" The search needs %s more; the formula leaves out bursts and waiting for an output.", packetCount(more))
+		words += fmt.Sprintf(" The search needs %s more; the formula leaves out bursts and waiting for an output.", layout.Counted(more, "packet"))
 	default:
-		words += fmt.Sprintf(" The search needs %s less.", packetCount(-more))
+		words += fmt.Sprintf(" The search needs %s less.", layout.Counted(-more, "packet"))
 	}
-	p.note(words)
+	out.Note(words)
+	return out
 }
 
-func (p *page) pfc(f *sizing.PFC) {
-	p.section("Ethernet PFC on the same link")
-	p.table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Frames", "Response", "Total"},
+func pfc(f *sizing.PFC) (out layout.Section) {
+	out.Title = "Ethernet PFC on the same link"
+	out.Table(1, []string{"", "Cable × 2", "PHY, FEC × 2", "Frames", "Response", "Total"},
 		[][]string{{"Headroom", text.Size(f.Terms.Cable), text.Size(f.Terms.PHY), text.Size(f.Terms.Frames), text.Size(f.Terms.Response), text.Size(f.Bytes)}})
-	p.note(f.Assumptions)
+	out.Note(f.Assumptions)
+	return out
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 func TestFormats(t *testing.T) {
@@ -70,7 +71,7 @@ func render(t *testing.T, r *bench.Result, opt Options) string {
 	var out strings.Builder
 	require.NoError(t, Write(&out, r, opt))
 	for line := range strings.SplitSeq(out.String(), "\n") {
-		assert.LessOrEqual(t, utf8.RuneCountInString(line), screenWidth, line)
+		assert.LessOrEqual(t, utf8.RuneCountInString(line), layout.ScreenWidth, line)
 		assert.False(t, strings.ContainsFunc(line, unicode.IsControl), "%q", line)
 	}
 	return out.String()

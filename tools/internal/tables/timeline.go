@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 const (
@@ -42,14 +43,14 @@ func varies(e *bench.TimelineEntry) bool {
 	return change > deviations*noise && change > leastChange*mean
 }
 
-// strip is the columns into which the slices of a timeline are joined.
+// strip draws a timeline in one line of text, with some slices to each column.
 type strip struct {
 	start  float64
-	ends   []float64
-	joined int
+	ends   []float64 // of the slices
+	joined int       // slices in a column
 }
 
-// rates returns the mean over each column of a figure that is a rate, or with counts set, the rate of one that is not.
+// rates returns a rate for each column. figure gives the rate in a slice or, if counts is set, the count in it.
 func (s strip) rates(figure func(slice int) float64, counts bool) (columns []float64) {
 	from := s.start
 	for first := 0; first < len(s.ends); first += s.joined {
@@ -107,7 +108,8 @@ func (s strip) marks(events []bench.Event) string {
 	return string(row)
 }
 
-func (p *page) timeline(r *bench.Result) {
+// timeline draws the entries whose throughput varies, or all of them if there are events.
+func timeline(r *bench.Result) (out layout.Section) {
 	t := &r.Timeline
 	var shown []int
 	for i := range t.Traffic {
@@ -116,7 +118,7 @@ func (p *page) timeline(r *bench.Result) {
 		}
 	}
 	if len(shown) == 0 || len(t.EndsNS) < 2 {
-		return
+		return out
 	}
 	s := strip{r.Window.StartNS, t.EndsNS, (len(t.EndsNS) + stripWidth - 1) / stripWidth}
 	title := fmt.Sprintf("Over time: %s to %s in steps of %s, each row from zero to its most",
@@ -125,7 +127,7 @@ func (p *page) timeline(r *bench.Result) {
 		title += fmt.Sprintf("; %d of %d entries", stripEntries, len(shown))
 		shown = shown[:stripEntries]
 	}
-	p.section(title)
+	out.Title = title
 	var rows [][]string
 	for _, i := range shown {
 		columns := s.rates(func(slice int) float64 { return t.Traffic[i].Throughput[slice] }, false)
@@ -145,8 +147,9 @@ func (p *page) timeline(r *bench.Result) {
 	if marked {
 		rows = append(rows, []string{"(events)", marks, "", ""})
 	}
-	p.table(2, []string{"Traffic", "Delivered", "Least", "Most"}, rows)
+	out.Table(2, []string{"Traffic", "Delivered", "Least", "Most"}, rows)
 	if marked {
-		p.note("v down or stalled, ^ up or resumed, r reroute, m change of manager, * several.")
+		out.Note("v down or stalled, ^ up or resumed, r reroute, m change of manager, * several.")
 	}
+	return out
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // Verdict returns a run's status in words, and whether it calls for attention.
-func Verdict(r *bench.Result) (title string, trouble bool) {
+func Verdict(r *bench.Result) (title string, alarming bool) {
 	title, besides := "Verdict: "+string(r.Status), besidesStatus(r)
 	if r.Unsettled != "" {
 		title += ", not settled"

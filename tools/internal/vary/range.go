@@ -10,13 +10,13 @@ import (
 	"github.com/ibchip/ibchip/internal/quantity"
 )
 
-// isRange leaves out paths such as ../flows.csv.
+// isRange matches a number and "..", but no path such as ../flows.csv.
 var isRange = regexp.MustCompile(`^[-+]?\.?\d[^/]*(/s)?\.\.`)
 
 // maxDigits bounds the values of a range, which a factor such as x1.01 lengthens at every step.
 const maxDigits = 40
 
-// expandRange lists FIRST..LAST:STEP or FIRST..LAST:xFACTOR, which follows a number of other values.
+// expandRange lists FIRST..LAST:STEP or FIRST..LAST:xFACTOR. before is as for expand.
 func expandRange(key, text string, before int) ([]string, error) {
 	ends, stepText, stepped := strings.Cut(text, ":")
 	firstText, lastText, _ := strings.Cut(ends, "..")

@@ -22,9 +22,6 @@ type Axis struct {
 	Values []Value `json:"values"`
 }
 
-// Set returns the argument of Scenario.With that gives the key this value.
-func (a Axis) Set(v Value) string { return a.Key + "=" + v.Text }
-
 // Parse reads KEY=VALUES. VALUES is a,b,c or a YAML list, and any item may be a
 // range: 1..8, 0.1..0.9:0.1 or 8KiB..256KiB:x2. It does not check KEY.
 func Parse(argument string) (Axis, error) {
@@ -89,7 +86,7 @@ func split(text string) ([]*yaml.Node, error) {
 	return nil, errors.New("the values are not a list; write a,b,c, with quotes round any value that holds a comma")
 }
 
-// expand returns the YAML text of each value that an item stands for.
+// expand returns the YAML text of each value that an item stands for. before is how many values the axis has so far.
 func expand(key string, item *yaml.Node, before int) ([]string, error) {
 	if item.Kind == yaml.ScalarNode && item.Style == 0 {
 		if isRange.MatchString(item.Value) {
@@ -101,7 +98,7 @@ func expand(key string, item *yaml.Node, before int) ([]string, error) {
 	return []string{strings.TrimSpace(string(text))}, err
 }
 
-// unify gives bare numbers the kind of their neighbours where that is what they mean.
+// unify sets the axis's kind. Among sizes a bare number is a size, and among any quantities a bare 0 is one of them.
 func (a *Axis) unify() {
 	a.Kind = Number
 	for _, v := range a.Values {
