@@ -51,16 +51,17 @@ func newSimulation(s *Scenario, o Options) (*simulation, error) {
 			o.Probe = sim.Probes{checker, o.Probe}
 		}
 	}
-	run.hosts, err = hca.New(s.resolved, run.hostLinks(), hca.Options{Groups: split.Host, NumberPSNs: o.Probe != nil, MayLoseOrReorder: net.MayLoseOrReorder()})
+	run.jobs = collective.NewSet(s.collectives.specs, s.collectives.plan, collective.Options{Groups: split.Host, Probed: o.Probe != nil})
+	run.hosts, err = hca.New(s.resolved, run.hostLinks(), hca.Options{
+		Jobs: run.jobs.Jobs, Groups: split.Host, NumberPSNs: o.Probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(),
+	})
 	if err != nil {
 		return nil, err
 	}
 	if o.Engine == nil {
 		o.Engine = asic.NewEngine
 	}
-	endpoints := run.hosts.Endpoints()
-	run.jobs = collective.NewSet(s.collectives.specs, s.collectives.plan, net, endpoints, collective.Options{Groups: split.Host, Probed: o.Probe != nil})
-	engine, err := o.Engine(sim.Setup{Network: net, Endpoints: endpoints, Probe: o.Probe, WakeAll: o.WakeAll, Workers: workers})
+	engine, err := o.Engine(sim.Setup{Network: net, Endpoints: run.hosts.Endpoints(), Probe: o.Probe, WakeAll: o.WakeAll, Workers: workers})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}

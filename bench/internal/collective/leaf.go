@@ -12,7 +12,7 @@ type leaf struct {
 	*Member
 	next           span     // to send
 	sent, answered int64    // through all repeats
-	lent           [][]byte // the data of the segments not yet answered, if the job recycles it
+	inUse          [][]byte // the data of the segments not yet answered, if the job recycles it
 	more           bool     // this repeat has segments left to send
 }
 
@@ -40,20 +40,13 @@ func (l *leaf) contributes() bool {
 	return true
 }
 
-func (l *leaf) nextSize() units.Bytes {
-	if l.contributes() {
-		return l.next.size
-	}
-	return 0
-}
-
-func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
+func (l *leaf) segment() (*packet.Segment, Destination) {
 	j := l.job
 	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
 	if l.contributes() {
 		s.Data = j.contribution(l.rank, l.next, l.crew.room())
 		if j.recycles {
-			l.lent = append(l.lent, s.Data)
+			l.inUse = append(l.inUse, s.Data)
 		}
 	}
 	if j.Op == Reduce {
@@ -61,6 +54,11 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 	} else if j.Op == ReduceScatter && l.next.size > 0 {
 		s.Target = int32(j.Ranks[j.owner(l.next.offset)].Host)
 	}
+	return s, Destination{nobody, j.tree.Leaves[j.Ranks[l.rank].Host], aggregation.QP(j.tree.Number)}
+}
+
+func (l *leaf) leaves(units.Tick) {
+	j := l.job
 	l.sent++
 	l.more = l.next.end() < j.VectorSize()
 	if l.more {
@@ -69,7 +67,6 @@ func (l *leaf) take(units.Tick) (*packet.Segment, units.LID, uint32) {
 	if !l.more || j.tree.Windowed && l.sent-l.answered >= int64(j.tree.Slots) {
 		l.due = Never
 	}
-	return s, j.tree.Leaves[j.Ranks[l.rank].Host], aggregation.QP(j.tree.Number)
 }
 
 func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
@@ -81,7 +78,7 @@ func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 		l.accept(piece, s.Data)
 	}
 	if j.recycles {
-		l.crew.spare, l.lent = append(l.crew.spare, l.lent[0]), l.lent[1:]
+		l.crew.spare, l.inUse = append(l.crew.spare, l.inUse[0]), l.inUse[1:]
 	}
 	l.answered++
 	switch {

@@ -5,55 +5,58 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Member is one rank's part of a job, as its host's port sees it.
+// Member is one rank's part of a job, as its host's adapter sees it.
 type Member struct {
 	job    *Job
 	crew   *crew
 	rank   int
 	role   role
 	repeat int
-	due    units.Tick  // when its next packet can be sent, which may be in the past, or Never
+	due    units.Tick
 	got    units.Bytes // of results, over all repeats
-	psns   map[units.LID]uint32
+
+	// Begun is called if the job begins during the run, so that the adapter looks at Due again.
+	Begun func(now units.Cycle)
 
 	Sent, Received units.Bytes // packet lengths, over the whole run
+	sent, received int64       // packets
 }
 
 // role is an algorithm at one rank. Each method leaves Member.due current.
 type role interface {
 	begin(at units.Tick)
-	nextSize() units.Bytes
-	// take returns the next segment, with the LID and the queue pair that it goes to.
-	take(start units.Tick) (*packet.Segment, units.LID, uint32)
+	segment() (*packet.Segment, Destination)
+	leaves(at units.Tick)
 	deliver(at units.Tick, s *packet.Segment)
 	progress() float64 // through this repeat
 }
 
-// length returns that of the next packet, while one is due.
-func (m *Member) length() units.Bytes {
-	const overhead = 26
-	return overhead + packet.SegmentHeader + (m.role.nextSize()+3)&^3
+// Destination is where a segment goes.
+type Destination struct {
+	Host int // nobody for an aggregation engine
+	LID  units.LID
+	QP   uint32
 }
 
-// take makes p the next packet, which leaves at start. The host adds its identity, SLID and VL.
-func (m *Member) take(start units.Tick, p *packet.Packet) {
-	j := m.job
-	*p = packet.Packet{Created: m.due, Sent: start, Flow: j.Flow, SL: j.SL, Partition: j.Partition}
-	var s *packet.Segment
-	s, p.DLID, p.QP = m.role.take(start)
-	s.Operator, s.Type = uint8(j.Operator), uint8(j.Type)
-	p.Carry(s)
-	if m.psns == nil {
-		m.psns = map[units.LID]uint32{}
-	}
-	p.PSN = m.psns[p.DLID]
-	m.psns[p.DLID] = (p.PSN + 1) % (1 << 24)
-	m.Sent += p.Length
+// Due returns when the rank's next segment can be sent, which may be in the past, or Never.
+func (m *Member) Due() units.Tick { return m.due }
+
+// Next makes the segment that is due. The one after it is not known until Leaves is called.
+func (m *Member) Next() (*packet.Segment, Destination) {
+	s, to := m.role.segment()
+	s.Operator, s.Type = uint8(m.job.Operator), uint8(m.job.Type)
+	return s, to
 }
 
-// deliver takes a packet of the job whose last byte arrived at the given time. due may fall, but not below that.
-func (m *Member) deliver(at units.Tick, p *packet.Packet) {
-	m.Received += p.Length
+// Leaves reports that the segment starts on the wire, in a packet of the given length.
+func (m *Member) Leaves(at units.Tick, length units.Bytes) {
+	m.Sent, m.sent = m.Sent+length, m.sent+1
+	m.role.leaves(at)
+}
+
+// Receive takes a packet of the job whose last byte arrived at the given time. Due may fall, but not below that.
+func (m *Member) Receive(at units.Tick, p *packet.Packet) {
+	m.Received, m.received = m.Received+p.Length, m.received+1
 	m.role.deliver(at, p.Segment())
 }
 

@@ -180,9 +180,7 @@ func (p *peer) absorb(a *arrival) {
 	}
 }
 
-func (p *peer) nextSize() units.Bytes { return p.step.send.cut(p.sendAt, p.job.Payload).size }
-
-func (p *peer) take(start units.Tick) (*packet.Segment, units.LID, uint32) {
+func (p *peer) segment() (*packet.Segment, Destination) {
 	j, to := p.job, p.job.Ranks[p.step.to]
 	piece := p.step.send.cut(p.sendAt, j.Payload)
 	s := &packet.Segment{Number: p.number, Offset: piece.offset, Target: int32(to.Host), Way: packet.Across}
@@ -192,12 +190,15 @@ func (p *peer) take(start units.Tick) (*packet.Segment, units.LID, uint32) {
 			delete(p.held, piece.offset) // it comes round again only as a result
 		}
 	}
-	p.sendAt = piece.end()
+	return s, Destination{to.Host, to.LID, j.QP}
+}
+
+func (p *peer) leaves(at units.Tick) {
+	p.sendAt = p.step.send.cut(p.sendAt, p.job.Payload).end()
 	if p.sendAt == p.step.send.end() {
 		p.sending, p.due = false, Never
-		p.settle(start)
+		p.settle(at)
 	}
-	return s, to.LID, j.QP
 }
 
 func (p *peer) deliver(at units.Tick, s *packet.Segment) {

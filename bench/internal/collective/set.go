@@ -1,16 +1,14 @@
 package collective
 
 import (
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Set is the jobs of a run. Its methods are for use between the engine's epochs.
 type Set struct {
-	Jobs      []*Job
-	schedule  *schedule
-	endpoints map[int]*endpoint // by host
+	Jobs     []*Job
+	schedule *schedule
 }
 
 // Options changes no result.
@@ -21,28 +19,13 @@ type Options struct {
 	Probed bool
 }
 
-// NewSet returns the jobs at cycle 0, and replaces the endpoints of the hosts that take part.
-// plan is nil if no job has a tree.
-func NewSet(specs []*Spec, plan *aggregation.Plan, net *sim.Network, endpoints []sim.Endpoint, o Options) *Set {
-	s := &Set{endpoints: map[int]*endpoint{}}
+// NewSet returns the jobs at cycle 0. plan is nil if no job has a tree.
+func NewSet(specs []*Spec, plan *aggregation.Plan, o Options) *Set {
+	s := &Set{}
 	for _, spec := range specs {
 		j := newJob(spec, o.Groups)
 		j.recycles = !o.Probed && spec.Op.Reduces()
 		s.Jobs = append(s.Jobs, j)
-		for rank, m := range j.Members {
-			h := spec.Ranks[rank].Host
-			e := s.endpoints[h]
-			if e == nil {
-				e = &endpoint{
-					traffic: endpoints[h], other: endpoints[h].Offer(), byFlow: map[uint16]*Member{},
-					host: int32(h), lid: net.Hosts[h].LID,
-				}
-				s.endpoints[h], endpoints[h] = e, e
-			}
-			vl := net.Hosts[h].Port.SL2VL[spec.SL]
-			e.vls |= vl.Mask()
-			e.lanes[vl].members, e.byFlow[spec.Flow] = append(e.lanes[vl].members, m), m
-		}
 	}
 	s.schedule = newSchedule(s.Jobs, plan.NewLocks())
 	return s
@@ -54,8 +37,8 @@ func (s *Set) NextDecision() units.Cycle { return s.schedule.next }
 // Decide begins the jobs that can in cycle now, and wakes their hosts.
 func (s *Set) Decide(now units.Cycle, wake func(host int)) {
 	for _, j := range s.schedule.decide(now) {
-		for _, r := range j.Ranks {
-			s.endpoints[r.Host].offer.Next = now
+		for rank, r := range j.Ranks {
+			j.Members[rank].Begun(now)
 			wake(r.Host)
 		}
 	}
@@ -85,12 +68,12 @@ func (s *Set) Unfinished() bool {
 	return false
 }
 
-// Packets returns how many the ranks have sent and been delivered, and the cycle in which they last did anything.
+// Packets returns how many the ranks have sent and been delivered, and the cycle in which the last of them finished.
 func (s *Set) Packets() (sent, delivered int64, last units.Cycle) {
-	for _, e := range s.endpoints {
-		sent, delivered, last = sent+e.sent, delivered+e.delivered, max(last, e.lastDelivery)
-	}
 	for _, j := range s.Jobs {
+		for _, m := range j.Members {
+			sent, delivered = sent+m.sent, delivered+m.received
+		}
 		at, _ := j.Finished()
 		last = max(last, at.Edge())
 	}

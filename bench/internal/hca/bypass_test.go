@@ -29,13 +29,13 @@ type wire struct {
 func (w *wire) step(cycles int) {
 	for range cycles {
 		w.now++
-		for h := 0; w.eager && h < len(w.controlled); h++ {
-			w.controlled[h].Advance(w.now)
+		for h := 0; w.eager && h < len(w.adapters); h++ {
+			w.adapters[h].Advance(w.now)
 		}
 	}
 	var arriving []packet.Packet
-	for i := range w.controlled {
-		c := &w.controlled[i]
+	for i := range w.adapters {
+		c := &w.adapters[i]
 		if c.offer.Next <= w.now {
 			c.Advance(w.now)
 		}
@@ -43,15 +43,16 @@ func (w *wire) step(cycles int) {
 			continue
 		}
 		var p packet.Packet
-		offered, releases := c.offer.Length[0], map[throttleKey]units.Cycle{}
-		for key := range c.pacer.throttles {
-			releases[key] = c.pacer.release(key)
+		offered, releases := c.offer.Length[0], map[paceKey]units.Cycle{}
+		control := c.scheduler.congestion
+		for key := range control.pacer.(*tablePacer).throttles {
+			releases[key] = control.pacer.release(key)
 		}
 		c.Take(w.now, 0, w.now.Tick()+500, &p)
 		require.Equal(w.t, offered, p.Length)
 		require.LessOrEqual(w.t, p.Created, p.Sent)
 		if i == 0 && p.Flags&packet.BECN == 0 {
-			require.GreaterOrEqual(w.t, w.now, releases[c.pacer.key(&w.entries[0], p.DLID, p.QP, p.SL)], "it is paused")
+			require.GreaterOrEqual(w.t, w.now, releases[control.key(&w.entries[0], p.DLID, p.QP, p.SL)], "it is paused")
 			w.data = append(w.data, p)
 		}
 		if to := p.DLID - 1; (to == 1 || to == 2) && p.Flags&packet.BECN == 0 {
@@ -62,7 +63,7 @@ func (w *wire) step(cycles int) {
 		arriving = append(arriving, p)
 	}
 	for _, p := range arriving {
-		w.controlled[p.DLID-1].Deliver(w.now+1, (w.now + 1).Tick(), &p)
+		w.adapters[p.DLID-1].Deliver(w.now+1, (w.now + 1).Tick(), &p)
 	}
 }
 
@@ -83,8 +84,8 @@ func TestPassingSendsEachMessageOnceHoweverOftenTheOfferIsMade(t *testing.T) {
 		text, loses := fmt.Sprintf(bypassing, 1+random.IntN(8), keys), random.IntN(4) == 0
 		lazy := &wire{Set: newSet(t, text, Options{MayLoseOrReorder: true}), t: t, loses: loses}
 		eager := &wire{Set: newSet(t, text, Options{MayLoseOrReorder: true}), t: t, loses: loses, eager: true}
-		f := lazy.entries[0].senders[0]
-		want := stimulusOf(f.source)
+		f := lazy.entries[0].senders[0].queues[0]
+		want := stimulusOf(f.bypass.messages)
 		for f.oldest() != traffic.Never {
 			require.Less(t, lazy.now, units.Cycle(1e6), keys)
 			cycles := 1 + random.IntN(12)
@@ -92,14 +93,14 @@ func TestPassingSendsEachMessageOnceHoweverOftenTheOfferIsMade(t *testing.T) {
 			eager.step(cycles)
 		}
 		require.Equal(t, lazy.data, eager.data, keys)
-		require.Zero(t, f.bypass.unopened(), keys)
+		require.Zero(t, f.bypass.passed+f.bypass.opening.size, keys)
 		if loses {
 			continue
 		}
 		tally := lazy.Meter().Flows[0].Source(0)
 		require.EqualValues(t, messages, tally.Messages, keys)
 		require.Equal(t, want.payload, tally.Payload, keys)
-		require.Equal(t, want.wire, f.opened, keys)
+		require.Equal(t, want.wire, f.created, keys)
 		if p := f.entry.plan; p.QPs == 1 && !p.Op.Reliable() {
 			got := map[int32][]units.Bytes{}
 			for _, p := range lazy.data {
@@ -135,7 +136,7 @@ func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 		for range 3000 {
 			w.step(5)
 		}
-		f := w.entries[0].senders[0]
+		f := w.entries[0].senders[0].queues[0]
 		sent, _ := w.MessagesSent(0)
 		assert.EqualValues(t, len(w.data), sent, load)
 		if load == "1" {
@@ -144,12 +145,12 @@ func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 		}
 		assert.Greater(t, f.bypass.passed, 3*lookAhead)
 		var messages, created int64
-		f.bypass.pending(64, func(at units.Tick, n int64) { messages, created = messages+n, created+n*int64(at) })
-		assert.EqualValues(t, f.bypass.unopened(), messages)
+		f.bypass.pending(0, 64, func(at units.Tick, n int64) { messages, created = messages+n, created+n*int64(at) })
+		assert.EqualValues(t, f.bypass.passed+f.bypass.opening.size, messages)
 		assert.InEpsilon(t, int64(w.Oldest()[0]+w.now.Tick())/2, created/messages, 0.1)
-		assert.Less(t, len(f.open), 16, "a backlog takes no memory")
+		assert.Less(t, len(f.transport.(*unreliable).open.ring), 16, "a backlog takes no memory")
 		assert.Less(t, w.Oldest()[0], w.now.Tick()/2)
-		assert.Greater(t, f.source.Next.Created, (w.now - 100).Tick(), "the other destinations are up to date")
+		assert.Greater(t, f.bypass.messages.Next.Created, (w.now - 100).Tick(), "the other destinations are up to date")
 	}
 }
 
@@ -157,9 +158,9 @@ func TestAnAckIsNeverPacedNorItsMarkAnswered(t *testing.T) {
 	s := newSet(t, `
 congestion_control: {enabled: true, table: "0:100", control: sl}
 traffic: [{pattern: shift, from: 0-1, to: 0-1, op: send, size: 8, messages: 2}]`, Options{})
-	a, b := &s.controlled[0], &s.controlled[1]
+	a, b := &s.adapters[0], &s.adapters[1]
 	var request, ack packet.Packet
-	for _, c := range []*controlled{b, a} {
+	for _, c := range []*adapter{b, a} {
 		c.Advance(0)
 		c.Take(0, 0, 0, &request)
 	}

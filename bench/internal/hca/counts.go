@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -18,7 +17,7 @@ type Counts struct {
 	Received                                 int64 // reliable packets of every kind
 	Retransmitted, Duplicates, OutOfSequence int64 // packets
 	ACKs, NAKs, Timeouts                     int64
-	Shut                                     int64 // how often a window came to hold a packet back
+	Shut                                     int64 // how often a full window began to hold a packet back
 }
 
 // Plus returns c and a multiple of other.
@@ -43,8 +42,7 @@ type Failure struct {
 	Host, Peer int
 	QP         uint32
 	At         units.Tick
-	TimedOut   bool // or else the last straw was a gap in the sequence
-	peer       units.LID
+	TimedOut   bool // or else its last retry was for a gap in the sequence
 }
 
 // Connections is the state of an entry's reliable connections.
@@ -55,78 +53,39 @@ type Connections struct {
 	Failures []Failure  // in order of time, host and queue pair
 }
 
-// Settle has the timers and messages that are due before a cycle take effect,
-// which a busy port may have put off. It changes nothing that a host sends.
-func (s *Set) Settle(end units.Cycle) {
-	for _, st := range s.stations {
-		// If anything is due, the flow is due too, and so the next Advance renews the offer.
-		st.catchUp((end - 1).Tick())
-	}
-}
-
 // Counts returns those of an entry, and whether its receivers look at the order of packets.
 func (s *Set) Counts(entry int) (sum Counts, ordered bool) {
 	for i := range s.groups {
 		sum = sum.Plus(1, &s.groups[i].counts[entry])
 	}
-	return sum, s.entries[entry].checked || s.entries[entry].reliable
+	return sum, s.traffic[entry].reassembles || s.traffic[entry].reliable
 }
 
 // Flushed returns the messages that connections in error have given up.
 func (s *Set) Flushed() (messages int64) {
-	for _, st := range s.stations {
-		messages += st.flushed
+	for _, t := range s.reliable {
+		messages += t.flushed
 	}
 	return messages
 }
 
 // Connections returns those of a reliable entry.
 func (s *Set) Connections(entry int) Connections {
-	e, c := &s.entries[entry], Connections{Waiting: units.Never.Tick()}
-	for _, st := range s.stations {
-		if st.entry != e {
+	c := Connections{Waiting: units.Never.Tick()}
+	for _, t := range s.reliable {
+		if t.entry != &s.traffic[entry] {
 			continue
 		}
-		c.Made, c.Flushed, c.Failures = c.Made+int64(len(st.requesters)), c.Flushed+st.flushed, append(c.Failures, st.failures...)
-		for n := st.timers.first; n != nil; n = n.next {
+		c.Made, c.Flushed, c.Failures = c.Made+int64(len(t.requesters)), c.Flushed+t.flushed, append(c.Failures, t.failures...)
+		for n := t.timers.first; n != nil; n = n.next {
 			if n.owner.awaitsAck() {
-				c.Waiting = min(c.Waiting, (n.owner.deadline - st.timeout).Tick())
+				c.Waiting = min(c.Waiting, (n.owner.deadline - t.timeout).Tick())
 				break
 			}
 		}
-	}
-	owners := map[units.LID]int{}
-	for id, a := range e.addresses {
-		owners[a.Base] = id
-	}
-	for i := range c.Failures {
-		c.Failures[i].Peer = owners[c.Failures[i].peer]
 	}
 	slices.SortStableFunc(c.Failures, func(a, b Failure) int {
 		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host), cmp.Compare(a.QP, b.QP))
 	})
 	return c
-}
-
-// MessagesSent returns the messages of an unreliable entry whose last packet has left, answers aside.
-// It reports false unless the entry's receivers count those that they complete, one for each.
-func (s *Set) MessagesSent(entry int) (messages int64, known bool) {
-	e := &s.entries[entry]
-	if !e.checked || e.plan.Pattern == scenario.Multicast {
-		return 0, false
-	}
-	for position, f := range s.sendersOf(e) {
-		if !e.listed {
-			messages += f.source.Popped() - int64(f.count)
-			if f.bypass != nil {
-				messages -= int64(f.bypass.unopened())
-			}
-			continue
-		}
-		messages += int64(len(e.plan.Workload.BySender[position]))
-		for _, part := range f.listed.flows {
-			messages -= int64(len(part.listed.left) + len(part.listed.open))
-		}
-	}
-	return messages, true
 }

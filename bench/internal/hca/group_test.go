@@ -17,10 +17,10 @@ func TestGroupsMayRunAtOnce(t *testing.T) {
 		s := newSet(t, text, Options{Groups: groups, NumberPSNs: true})
 		var arriving [][]packet.Packet
 		for now := units.Cycle(1); now < 2000; now += 10 {
-			sent := make([][]packet.Packet, len(s.hosts))
+			sent := make([][]packet.Packet, len(s.adapters))
 			var wg sync.WaitGroup
-			for i := range s.hosts {
-				start(&wg, func() { sent[i] = turn(&s.hosts[i], now, arriving) })
+			for i := range s.adapters {
+				start(&wg, func() { sent[i] = turn(&s.adapters[i], now, arriving) })
 			}
 			wg.Wait()
 			all, arriving = append(all, sent...), sent
@@ -35,7 +35,7 @@ func TestGroupsMayRunAtOnce(t *testing.T) {
 }
 
 // turn gives a host those of the packets that are for it, and takes one from each VL that is ready.
-func turn(h *host, now units.Cycle, arriving [][]packet.Packet) (sent []packet.Packet) {
+func turn(h *adapter, now units.Cycle, arriving [][]packet.Packet) (sent []packet.Packet) {
 	h.Prefetch()
 	for _, packets := range arriving {
 		for i := range packets {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,11 +16,11 @@ congestion_control: {enabled: true, ccti_increase: 5, ccti_timer: 2, ccti_min: 1
 traffic: [{from: 0, to: 1, messages: 1, load: 1}]`
 
 func TestTheIndexRisesWithNotificationsAndFallsWithTheTimer(t *testing.T) {
-	p := &newSet(t, oneControlledSender, Options{}).controlled[0].pacer
+	p := newSet(t, oneControlledSender, Options{}).adapters[0].scheduler.congestion.pacer.(*tablePacer)
 	require.Equal(t, units.Cycle(2048).Tick(), p.period)
 	expiry := 3*p.period - p.phase
 	for _, want := range []int{6, 11, 12} {
-		assert.Equal(t, want, p.raise(7, expiry-1))
+		assert.Equal(t, want, p.notified(7, expiry-1))
 	}
 	assert.Equal(t, 1, p.sent(8, expiry-1, 100), "another queue pair")
 	assert.Equal(t, 12, p.sent(7, expiry-1, 100))
@@ -28,9 +29,33 @@ func TestTheIndexRisesWithNotificationsAndFallsWithTheTimer(t *testing.T) {
 	assert.Equal(t, 1, p.sent(7, expiry+1000*p.period, 100))
 }
 
+func TestAPauseIsAMultipleOfThePacketsTime(t *testing.T) {
+	p := &tablePacer{
+		Congestion: &scenario.Congestion{Increase: 1, Limit: 2, Table: []scenario.Delay{{}, {Shift: 1, Multiplier: 1}, {Multiplier: 3}}},
+		period:     1_000_000, throttles: map[paceKey]throttle{},
+	}
+	p.sent(7, 0, 10_000)
+	assert.Zero(t, p.release(7), "at index 0 there is no pause")
+
+	p.notified(7, 1000)
+	assert.Zero(t, p.release(7), "a notification acts from the next packet on")
+	p.sent(7, 20_000, 10_300)
+	assert.EqualValues(t, 35, p.release(7), "20 + 10.3 * 1.5")
+	p.sent(7, 35_000, 10_400)
+	assert.EqualValues(t, 51, p.release(7), "the 0.45 of a cycle by which it started early is carried over")
+
+	p.notified(7, 60_000)
+	p.sent(7, 100_000, 10_000)
+	assert.EqualValues(t, 140, p.release(7))
+	assert.Zero(t, p.release(8), "another queue pair")
+
+	p.sent(7, 2_000_000, 10_000)
+	assert.Empty(t, p.throttles, "one that is back at full rate takes no memory")
+}
+
 func TestMarksShareANotificationThatStillWaits(t *testing.T) {
 	s := newSet(t, oneControlledSender, Options{})
-	sender, sink := &s.controlled[0], &s.controlled[1]
+	sender, sink := &s.adapters[0], &s.adapters[1]
 	var data, cnp packet.Packet
 	sender.Advance(0)
 	sender.Take(0, 0, 0, &data)

@@ -1,105 +1,73 @@
 package hca
 
 import (
-	"slices"
-
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/bench/workload"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// answers is what a host owes to those that ping it. Each of them has one ping
-// under way at most, which bounds the queue.
-type answers struct {
-	pingers     []int32       // ascending
-	received    []units.Bytes // of the ping under way, by position in pingers
-	queue       []message     // a ring in order of creation
-	head, count int
+// pinger is a traffic pattern whose next message waits for the answer to the last.
+type pinger struct {
+	*generator
+	partner *driver    // runs a workload.Echo
+	pinged  units.Tick // when the latest ping was created
 }
 
-func (a *answers) add(pinger int) {
-	a.pingers = append(a.pingers, int32(pinger))
-	a.received = append(a.received, 0)
-	a.queue = append(a.queue, message{})
-}
-
-// next returns when the first answer in the queue is created, or Never.
-func (a *answers) next() units.Tick {
-	if a.count == 0 {
-		return traffic.Never
-	}
-	return a.queue[a.head].created
-}
-
-func (a *answers) at(i int) int {
-	i += a.head
-	if i >= len(a.queue) {
-		return i - len(a.queue)
-	}
-	return i
-}
-
-func (a *answers) pop() message {
-	m := a.queue[a.head]
-	a.head = a.at(1)
-	a.count--
-	return m
-}
-
-func (f *flow) admitAnswers(until units.Tick) {
-	a := f.answers
-	for int(f.count) < len(f.open) {
-		f.due = a.next()
-		if f.due > until {
-			return
+// addPingPong gives each sender a send queue for its pings, and each partner one for its answers.
+func (b *builder) addPingPong(e *entry) {
+	pingers, partners := map[int32]*pinger{}, map[int32]*driver{}
+	for position, host := range e.plan.From {
+		far := e.plan.Partner(host)
+		partner, known := partners[int32(far)]
+		if !known {
+			partner = &driver{workload: &workload.Echo{}, maxOpen: e.plan.QPs, wakeAt: traffic.Never}
+			partners[int32(far)] = partner
 		}
-		f.open[f.slot(f.count)] = a.pop()
-		f.count++
-	}
-	f.due = traffic.Never
-}
-
-// takePing notes a packet of a ping, and after the last creates the answer at the given time.
-func (h *host) takePing(e *entry, p *packet.Packet, payload units.Bytes, at units.Tick) {
-	f := h.find(e, true)
-	a := f.answers
-	i, _ := slices.BinarySearch(a.pingers, p.Source)
-	a.received[i] += payload
-	if p.Flags&packet.EndOfMessage == 0 {
-		return
-	}
-	// The answer goes back on the connection of the ping.
-	a.queue[a.at(a.count)] = message{created: at, left: a.received[i], qp: p.QP, dlid: p.SLID}
-	a.count++
-	a.received[i] = 0
-	h.expect(f, a.next())
-}
-
-// takeAnswer ends an exchange at the given time.
-func (h *host) takeAnswer(e *entry, at units.Tick) {
-	f := h.find(e, false)
-	h.group.meter.Flows[e.index].RoundTrip.Record(at - f.pinged)
-	if !e.reliable {
-		h.pings--
-	}
-	f.source.Release(at)
-	h.expect(f, f.source.Next.Created)
-}
-
-// expect has Advance open a message of f at the given time, if a slot is free.
-func (h *host) expect(f *flow, at units.Tick) {
-	if int(f.count) < len(f.open) {
-		f.due = at
-		h.offer.Next = min(h.offer.Next, at.Edge())
-	}
-}
-
-// find returns the flow that sends an entry's answers, or else its messages.
-func (h *host) find(e *entry, answering bool) *flow {
-	for i := range h.flows {
-		if f := &h.flows[i]; f.entry == e && (f.answers != nil) == answering {
-			return f
+		b.add(host, queueSpec{entry: e, vl: e.plan.SendingVL(b.plan.Ports[host]), position: position, newSource: func(q *sendQueue, position int) source {
+			pingers[int32(host)] = &pinger{generator: newGenerator(q, position), partner: partner}
+			return pingers[int32(host)]
+		}})
+		if !known {
+			b.add(far, queueSpec{entry: e, vl: e.plan.SendingVL(b.plan.Ports[far]), position: noSender, newSource: partner.answerOn})
 		}
 	}
-	panic("host: a ping-pong packet reached a host that takes no part in the exchange")
+	e.tracked = true
+	e.listener = func(a *adapter, at units.Tick, p *packet.Packet) {
+		switch {
+		case !endsMessage(p):
+		case p.Flags&packet.Reply != 0:
+			pingers[a.id].answered(at)
+		default:
+			partners[a.id].receive(at, p)
+		}
+	}
+}
+
+// answerOn has an answer go back on the queue pair of its ping, which is its tag.
+func (d *driver) answerOn(q *sendQueue, _ int) source {
+	e := q.entry
+	d.queue, q.flags = q, q.flags|packet.Reply
+	d.post = func(m workload.Message, created units.Tick) {
+		to := address{peer{int32(m.To), uint32(m.Tag)}, e.addresses[m.To].Base, e.plan.SL}
+		d.enqueue(message{created: created, size: m.Size, address: to}, 0)
+	}
+	return d
+}
+
+func (g *pinger) closed(m *message, at units.Tick, p *packet.Packet) {
+	g.generator.closed(m, at, p)
+	if q := g.queue; p != nil {
+		g.pinged, q.awaitsAnswer = m.created, !q.entry.reliable
+		g.partner.inbox.put(workload.Message{From: int(q.adapter.id), To: int(m.host), Size: m.size, Tag: uint64(m.qp)}, p)
+	}
+}
+
+// answered ends an exchange whose answer arrived at the given time.
+func (g *pinger) answered(at units.Tick) {
+	q, a := g.queue, g.queue.adapter
+	a.group.meter.Flows[q.entry.index].RoundTrip.Record(at + a.latency - g.pinged)
+	q.awaitsAnswer = false
+	g.messages.Release(at + a.latency)
+	q.poll(at.Edge())
 }

@@ -7,32 +7,13 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// work is a message, or what is left of a read. Its packets are numbered from first up to end.
-type work struct {
-	created    units.Tick
-	size       units.Bytes
-	first, end int64
-}
-
-// part returns the place and the payload of the packet with number n.
-func (w *work) part(n int64, mtu units.Bytes) (at place, payload units.Bytes) {
-	if n != w.first {
-		at = begun
-	}
-	if n == w.end-1 {
-		at |= final
-	}
-	return at, min(w.from(n, mtu), mtu)
-}
-
-// from returns the payload from packet n on.
-func (w *work) from(n int64, mtu units.Bytes) units.Bytes { return w.size - units.Bytes(n-w.first)*mtu }
-
-// requester is the sending end of a connection. It numbers packets from 0 without wrapping,
+// requester is the sending end of a reliable connection. It numbers packets from 0 without wrapping,
 // and acked <= next <= sent <= end. A read takes a number for each packet of its response.
 type requester struct {
-	queue  queue[work] // the messages that are not acknowledged
-	cursor int         // the one that holds next
+	rc     *reliable
+	to     address
+	work   fifo[work] // the messages that are not acknowledged
+	cursor int        // the one that holds next
 
 	acked int64 // the first that is not acknowledged
 	next  int64 // to be sent
@@ -44,78 +25,65 @@ type requester struct {
 	deadline    units.Cycle
 	retries     int  // left
 	wentBack    bool // and has sent nothing since
-	repairing   bool // it has asked again for a read, so gaps in the responses are no news
-	shut        bool // its window holds a packet back
+	rereading   bool // it has asked again for a read, so it expects gaps in the responses
+	windowFull  bool // and holds a packet back
 	failed      bool
 
-	early     early
-	responses order
-	peer      connection
-	dlid      units.LID
-	sl        units.SL
+	reorder reorderBuffer // of read responses
+	order   arrivalOrder
 }
 
-var (
-	sendOpcodes = [places]packetfmt.Opcode{
-		0: packetfmt.RCSendFirst, begun: packetfmt.RCSendMiddle, begun | final: packetfmt.RCSendLast, final: packetfmt.RCSendOnly,
-	}
-	writeOpcodes = [places]packetfmt.Opcode{
-		0: packetfmt.RCWriteFirst, begun: packetfmt.RCWriteMiddle, begun | final: packetfmt.RCWriteLast, final: packetfmt.RCWriteOnly,
-	}
-)
+func newRequester(rc *reliable, to address) *requester {
+	r := &requester{rc: rc, to: to, retries: rc.Retries}
+	r.turn.owner, r.timer.owner = r, r
+	return r
+}
 
-func (s *station) reads() bool { return s.entry.plan.Op == scenario.RDMARead }
-
-// schedule keeps r among the ready just while it has a packet that it may send.
-func (s *station) schedule(r *requester) {
-	may := r.next < r.end && s.fits(r, r.queue.at(r.cursor).end)
-	shut := !may && r.next < r.end
-	if shut && !r.shut {
-		s.counts.Shut++
-	}
-	r.shut = shut
-	if may {
-		s.ready.add(&r.turn)
+func (r *requester) post(m message) {
+	first := r.end
+	r.end += r.rc.entry.plan.Packets(m.size)
+	r.work.push(work{m, first, r.end})
+	if r.failed {
+		r.flush()
 	} else {
-		s.ready.remove(&r.turn)
+		r.schedule()
 	}
 }
 
-// fits reports whether r's window has room for its next packet, whose message ends before the given one.
-func (s *station) fits(r *requester, end int64) bool {
-	if s.reads() {
-		return r.cursor == 0 || r.cursor < s.Reads && end-r.acked <= scenario.MaxWindow
+// schedule keeps r among those that are sending just while it has a packet that fits its window.
+func (r *requester) schedule() {
+	maySend := r.next < r.end && r.windowHasRoom(r.work.at(r.cursor).end)
+	full := !maySend && r.next < r.end
+	if full && !r.windowFull {
+		r.rc.counts.Shut++
 	}
-	return r.next-r.acked < int64(s.Window)
-}
-
-// request returns the opcode and the payload of r's next packet.
-func (s *station) request(r *requester) (packetfmt.Opcode, units.Bytes) {
-	return s.requestOf(r.queue.at(r.cursor), r.next)
-}
-
-func (s *station) requestOf(w *work, n int64) (packetfmt.Opcode, units.Bytes) {
-	at, payload := w.part(n, s.entry.mtu)
-	switch s.entry.plan.Op {
-	case scenario.RDMARead:
-		return packetfmt.RCReadRequest, 0
-	case scenario.RDMAWrite:
-		return writeOpcodes[at], payload
-	default:
-		return sendOpcodes[at], payload
+	r.windowFull = full
+	if maySend {
+		r.rc.sending.add(&r.turn)
+	} else {
+		r.rc.sending.remove(&r.turn)
 	}
 }
 
-func (s *station) sendRequest(r *requester, p *packet.Packet) {
-	w, n := r.queue.at(r.cursor), r.next
-	op, payload := s.request(r)
-	s.fill(p, op, payload, n)
-	p.Created, p.QP, p.DLID, p.SL, p.Flags = w.created, r.peer.qp, r.dlid, r.sl, s.flow.flags
+// windowHasRoom reports whether the next packet may be sent, if its message ends before the given packet.
+func (r *requester) windowHasRoom(end int64) bool {
+	if r.rc.entry.reads() {
+		return r.cursor == 0 || r.cursor < r.rc.Reads && end-r.acked <= scenario.MaxWindow
+	}
+	return r.next-r.acked < int64(r.rc.Window)
+}
+
+// send makes p the next request. The requester then goes to the back of those that are sending.
+func (r *requester) send(p *packet.Packet) {
+	rc, w, n := r.rc, r.work.at(r.cursor), r.next
+	op, payload := rc.request(w, n)
+	rc.fill(p, &r.to, n, op, payload)
+	p.Created, p.Raw = w.created, w.data
 	if op.Has(packetfmt.ExtRETH) {
-		p.Count = uint32(w.from(n, s.entry.mtu))
+		p.Count = uint32(w.rest(n, rc.entry.mtu))
 	}
 	r.next++
-	if s.reads() {
+	if rc.entry.reads() {
 		r.next = w.end
 	} else if r.next == w.end {
 		p.Flags |= packet.EndOfMessage
@@ -123,158 +91,153 @@ func (s *station) sendRequest(r *requester, p *packet.Packet) {
 	if r.next == w.end {
 		r.cursor++
 	}
-	p.AckReq = r.next == w.end || r.wentBack || (r.next-w.first)%int64(s.AckEvery) == 0 || r.next-r.acked == int64(s.Window)
+	p.AckReq = r.next == w.end || r.wentBack || (r.next-w.first)%int64(rc.AckEvery) == 0 || r.next-r.acked == int64(rc.Window)
 	if !r.timer.linked || p.AckReq && !r.awaitsAck() {
-		s.startTimer(r, p.Sent.Cycle())
+		r.startTimer(rc.lastSent)
 	}
 	r.wentBack = false
 	if p.AckReq {
 		r.asked = max(r.asked, r.next)
 	}
 	if n < r.sent {
-		s.counts.Retransmitted++
+		rc.counts.Retransmitted++
 	} else {
-		s.pass(r, w, r.next)
-		if r.next == w.end && s.entry.answered && s.flow.answers == nil {
-			s.flow.pinged = w.created
-		}
+		r.markSent(w, r.next, p)
 	}
-	s.ready.remove(&r.turn)
-	s.schedule(r)
+	rc.sending.remove(&r.turn)
+	r.schedule()
 }
 
-// pass notes that the packets of w before a given one are no longer to be sent for the first time.
-func (s *station) pass(r *requester, w *work, until int64) {
+// markSent tells the source that the packets of w before a given one have left, the last as p, or are flushed.
+func (r *requester) markSent(w *work, until int64, p *packet.Packet) {
+	q := r.rc.queue
 	if r.sent == w.first {
-		s.begin()
+		q.source.started(r.rc.now)
 	}
-	if l := s.flow.listed; l != nil {
-		l.sent += int(until - r.sent)
-	}
-	r.sent = until
+	q.packets, r.sent = q.packets+until-r.sent, until
 	if until == w.end {
-		s.close(r)
+		q.close(&w.message, r.rc.now, p)
 	}
 }
 
-func (s *station) startTimer(r *requester, now units.Cycle) {
-	s.timers.remove(&r.timer)
-	r.deadline = now + s.timeout
-	s.timers.add(&r.timer)
+func (r *requester) startTimer(now units.Cycle) {
+	r.rc.timers.remove(&r.timer)
+	r.deadline = now + r.rc.timeout
+	r.rc.timers.add(&r.timer)
 }
 
-// progress takes the packets before a given one as acknowledged.
-func (s *station) progress(r *requester, until int64, now units.Cycle) {
+// acknowledged takes the packets before a given one as having arrived. Their messages complete at the given time.
+func (r *requester) acknowledged(until int64, at units.Tick) {
 	if until <= r.acked {
 		return
 	}
-	r.acked, r.next, r.retries, r.repairing = until, max(r.next, until), s.Retries, false
-	for r.queue.size != 0 && r.queue.at(0).end <= until {
-		r.queue.pop()
+	rc := r.rc
+	r.acked, r.next, r.retries, r.rereading = until, max(r.next, until), rc.Retries, false
+	for r.work.size != 0 && r.work.at(0).end <= until {
+		rc.queue.source.completed(&r.work.at(0).message, at)
+		r.work.pop()
 		r.cursor = max(r.cursor-1, 0)
 	}
 	if r.acked < r.sent {
-		s.startTimer(r, now)
+		r.startTimer(rc.now.Edge())
 	} else {
-		s.timers.remove(&r.timer)
+		rc.timers.remove(&r.timer)
 	}
-	s.schedule(r)
+	r.schedule()
 }
 
 // goBack sends all again that is not acknowledged, if a retry is left.
-func (s *station) goBack(r *requester, now units.Cycle, timedOut bool) {
+func (r *requester) goBack(now units.Cycle, timedOut bool) {
+	rc := r.rc
 	r.retries--
 	if r.retries < 0 {
 		r.failed = true
-		s.failures = append(s.failures, Failure{Host: int(s.host.id), peer: r.peer.lid, QP: r.peer.qp, At: s.now, TimedOut: timedOut})
-		s.flush(r)
+		rc.failures = append(rc.failures, Failure{Host: int(rc.queue.adapter.id), Peer: int(r.to.host), QP: r.to.qp, At: rc.now, TimedOut: timedOut})
+		r.flush()
 		return
 	}
-	r.next, r.cursor, r.wentBack, r.repairing = r.acked, 0, true, !timedOut
+	r.next, r.cursor, r.wentBack, r.rereading = r.acked, 0, true, !timedOut
 	if r.timer.linked {
-		s.startTimer(r, now)
+		r.startTimer(now)
 	}
-	s.schedule(r)
+	r.schedule()
 }
 
-// flush ends the messages of a connection in error.
-func (s *station) flush(r *requester) {
-	for r.queue.size != 0 {
-		if w := r.queue.pop(); r.sent < w.end {
-			s.pass(r, &w, w.end)
+// flush gives up the messages of a connection in error.
+func (r *requester) flush() {
+	rc := r.rc
+	for ; r.work.size != 0; r.work.pop() {
+		if w := r.work.at(0); r.sent < w.end {
+			r.markSent(w, w.end, nil)
 		}
-		s.flushed++
+		rc.flushed++
 	}
-	s.timers.remove(&r.timer)
-	s.ready.remove(&r.turn)
-	m := &s.host.group.meter
-	m.LastDelivery = max(m.LastDelivery, s.now.Edge())
+	rc.timers.remove(&r.timer)
+	rc.sending.remove(&r.turn)
+	m := &rc.queue.adapter.group.meter
+	m.LastDelivery = max(m.LastDelivery, rc.now.Edge())
 }
 
 func (r *requester) awaitsAck() bool { return r.acked < r.asked }
 
 // blocked reports whether r has had no chance to send for a time-out, other than by waiting for its turn or its pause.
-func (s *station) blocked(r *requester, now units.Cycle) bool {
-	since := s.lastSent
-	if s.control != nil {
-		since = max(since, s.control.release(s.entry, r.dlid, r.peer.qp, r.sl))
+func (r *requester) blocked(now units.Cycle) bool {
+	since := r.rc.lastSent
+	if pacing := r.rc.queue.pacing; pacing != nil {
+		since = max(since, pacing.release(r.rc.entry, &r.to))
 	}
-	return since+s.timeout <= now
+	return since+r.rc.timeout <= now
 }
 
-func (s *station) expire(r *requester, now units.Cycle) {
+func (r *requester) expire(now units.Cycle) {
 	// One that has yet to ask for an ACK has missed none, unless it cannot ask.
-	if !r.awaitsAck() && !s.blocked(r, now) {
-		s.startTimer(r, now)
+	if !r.awaitsAck() && !r.blocked(now) {
+		r.startTimer(now)
 		return
 	}
-	s.counts.Timeouts++
-	s.goBack(r, now, true)
+	r.rc.counts.Timeouts++
+	r.goBack(now, true)
 }
 
-func (s *station) takeAck(r *requester, p *packet.Packet) {
-	if r.failed {
-		return
-	}
-	n, now := s.number(p, r.acked), s.now.Edge()
+func (r *requester) receiveAck(p *packet.Packet) {
+	rc := r.rc
+	n, reads := rc.unwrap(p, r.acked), rc.entry.reads()
 	switch {
+	case r.failed:
 	case p.Syndrome == packet.Ack:
-		if !s.reads() { // only its responses acknowledge a read
-			s.progress(r, n+1, now)
+		if !reads { // only its responses acknowledge a read
+			r.acknowledged(n+1, rc.now)
 		}
-	case n < r.acked: // overtaken by later news
-	case !s.reads():
-		s.progress(r, n, now)
+	case n < r.acked: // a NAK that later news has overtaken
+	case !reads:
+		r.acknowledged(n, rc.now)
 		if r.acked < r.sent {
-			s.goBack(r, now, false)
+			r.goBack(rc.now.Edge(), false)
 		}
-	case !r.repairing && r.acked < r.sent:
-		s.goBack(r, now, false)
+	case !r.rereading && r.acked < r.sent:
+		r.goBack(rc.now.Edge(), false)
 	}
 }
 
-func (s *station) takeResponse(r *requester, at units.Tick, p *packet.Packet) {
-	r.responses.note(p, s.counts)
-	switch n := s.number(p, r.acked); {
+func (r *requester) receiveResponse(at units.Tick, p *packet.Packet) {
+	rc, a := r.rc, r.rc.queue.adapter
+	r.order.note(p, rc.counts)
+	switch n := rc.unwrap(p, r.acked); {
 	case r.failed:
 	case n == r.acked:
-		s.accept(at, p, s.host.id)
-		for n++; len(r.early) != 0; n++ {
-			next, found := r.early.release(n, at)
-			if !found {
-				break
-			}
-			s.accept(at, &next, s.host.id)
+		for ; p != nil; p = r.reorder.release(n, at) {
+			a.accept(rc.entry, at, p, a.id)
+			n++
 		}
-		s.progress(r, n, s.now.Edge())
+		r.acknowledged(n, at+a.latency)
 	case n < r.acked:
-		s.counts.Duplicates++
-	case s.OutOfOrder:
-		s.hold(&r.early, n, at, p)
+		rc.counts.Duplicates++
+	case rc.OutOfOrder:
+		r.reorder.hold(n, at, p, rc.Window, rc.counts)
 	default:
-		s.counts.OutOfSequence++
-		if !r.repairing {
-			s.goBack(r, s.now.Edge(), false)
+		rc.counts.OutOfSequence++
+		if !r.rereading {
+			r.goBack(rc.now.Edge(), false)
 		}
 	}
 }

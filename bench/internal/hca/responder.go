@@ -6,106 +6,93 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// responder is the receiving end of a connection. It numbers packets as its requester does.
+// responder is the receiving end of a reliable connection. It numbers packets as its requester does.
 type responder struct {
+	rc    *reliable
+	to    address
+	flags packet.Flags // of what it sends
+
 	expected int64
-	beyond   int64 // the latest packet that came too early
-	messages uint32
-	created  units.Tick // the message of the latest request
+	beyond   int64      // the highest packet that came ahead of its turn
+	messages uint32     // the MSN
+	created  units.Tick // when the message of the latest request was
 
-	reads    queue[work] // to be answered
-	next     int64       // the packet of the first of them that is to be sent
-	answered int64       // the first response that was never sent
+	reads    fifo[work] // to be answered
+	next     int64      // the packet of the first of them that is to be sent
+	answered int64      // the first response that was never sent
 
-	owesNak bool
-	naked   bool // the gap at expected has had its NAK
-	queued  bool // it is in acking
+	owesNak     bool
+	gapReported bool // the gap at expected has had its NAK
+	queued      bool // it is among those that owe an ACK
 
-	early    early
-	requests order
-	qp       uint32
-	dlid     units.LID
-	sl       units.SL
-	flags    packet.Flags
+	reorder reorderBuffer // of requests
+	order   arrivalOrder
 }
 
-var responseOpcodes = [places]packetfmt.Opcode{
-	0: packetfmt.RCReadResponseFirst, begun: packetfmt.RCReadResponseMiddle,
-	begun | final: packetfmt.RCReadResponseLast, final: packetfmt.RCReadResponseOnly,
-}
-
-// responder returns the end that takes a request, which it makes on first use.
-func (s *station) responder(from connection, p *packet.Packet) *responder {
-	r := s.responders[from]
-	if r == nil {
-		path := p.QP
-		if s.entry.listed {
-			path -= s.entry.firstQP
-		}
-		r = &responder{qp: p.QP, dlid: s.entry.addresses[p.Source].Path(path), sl: p.SL, flags: p.Flags & (packet.Reply | packet.InOrder)}
-		s.responders[from] = r
-	}
+// newResponder returns the end that takes a connection's first request.
+func newResponder(rc *reliable, p *packet.Packet) *responder {
+	r := &responder{rc: rc, to: rc.entry.address(p.Source, p.QP), flags: p.Flags & (packet.Reply | packet.InOrder)}
+	r.to.sl = p.SL
 	return r
 }
 
-func (s *station) takeRequest(r *responder, at units.Tick, p *packet.Packet) {
+func (r *responder) receive(at units.Tick, p *packet.Packet) {
 	r.created = p.Created
-	if !s.reads() {
-		r.requests.note(p, s.counts)
+	if !r.rc.entry.reads() {
+		r.order.note(p, r.rc.counts)
 	}
-	s.execute(r, at, p)
-	for len(r.early) != 0 {
-		next, found := r.early.release(r.expected, at)
-		if !found {
-			return
-		}
-		s.execute(r, at, &next)
+	for ; p != nil; p = r.reorder.release(r.expected, at) {
+		r.execute(at, p)
 	}
 }
 
-func (s *station) execute(r *responder, at units.Tick, p *packet.Packet) {
-	n := s.number(p, r.expected)
+func (r *responder) execute(at units.Tick, p *packet.Packet) {
+	rc, e := r.rc, r.rc.entry
+	n := rc.unwrap(p, r.expected)
 	switch {
-	case n > r.expected && s.OutOfOrder:
-		s.hold(&r.early, n, at, p)
+	case n > r.expected && rc.OutOfOrder:
+		r.reorder.hold(n, at, p, rc.Window, rc.counts)
 		return
 	case n > r.expected:
-		s.counts.OutOfSequence++
+		rc.counts.OutOfSequence++
 		r.beyond = max(r.beyond, n)
-		if !r.naked {
-			r.naked, r.owesNak = true, true
-			s.owe(r)
+		if !r.gapReported {
+			r.gapReported, r.owesNak = true, true
+			r.oweAck()
 		}
 		return
 	case n < r.expected:
-		s.counts.Duplicates++
-	case s.reads():
-		r.expect(n+s.entry.plan.Packets(units.Bytes(p.Count)), true)
+		rc.counts.Duplicates++
+	case e.reads():
+		r.expect(n+e.plan.Packets(units.Bytes(p.Count)), true)
+		if e.listener != nil {
+			e.listener(rc.queue.adapter, at, p)
+		}
 	default:
-		r.expect(n+1, p.Flags&packet.EndOfMessage != 0)
-		s.accept(at, p, p.Source)
+		r.expect(n+1, endsMessage(p))
+		rc.queue.adapter.accept(e, at, p, p.Source)
 		if !p.AckReq {
 			return
 		}
 	}
-	if s.reads() {
-		s.takeRead(r, n, p)
+	if e.reads() {
+		r.queueRead(n, p)
 	} else {
-		s.owe(r)
+		r.oweAck()
 	}
 }
 
 func (r *responder) expect(n int64, endsMessage bool) {
-	r.expected, r.naked = n, false
+	r.expected, r.gapReported = n, false
 	if endsMessage {
 		r.messages++
 	}
 }
 
-// takeRead queues the response to a request. One that is repeated cancels what was still to be sent from there on.
-func (s *station) takeRead(r *responder, n int64, p *packet.Packet) {
+// queueRead queues the response to a request. One that is repeated cancels what was still to be sent from there on.
+func (r *responder) queueRead(n int64, p *packet.Packet) {
 	if r.reads.size == 0 {
-		s.answering.push(r)
+		r.rc.answering.push(r)
 	}
 	for r.reads.size != 0 && r.reads.at(r.reads.size-1).end > n {
 		r.reads.size--
@@ -114,61 +101,52 @@ func (s *station) takeRead(r *responder, n int64, p *packet.Packet) {
 		r.next = n
 	}
 	size := units.Bytes(p.Count)
-	r.reads.push(work{created: p.Created, size: size, first: n, end: n + s.entry.plan.Packets(size)})
+	r.reads.push(work{message{created: p.Created, size: size}, n, n + r.rc.entry.plan.Packets(size)})
 }
 
-// owe has r send an ACK or a NAK. One that is waiting covers all that arrives before it leaves.
+// oweAck has r send an ACK or a NAK. One that is waiting covers all that arrives before it leaves.
 // Responses keep their order, so a NAK waits for those of earlier reads.
-func (s *station) owe(r *responder) {
+func (r *responder) oweAck() {
 	if !r.queued && r.reads.size == 0 {
 		r.queued = true
-		s.acking.push(r)
+		r.rc.acking.push(r)
 	}
 }
 
-func (r *responder) address(p *packet.Packet) {
-	p.QP, p.DLID, p.SL, p.Flags = r.qp, r.dlid, r.sl, r.flags
-}
-
-func (s *station) acknowledge(p *packet.Packet) {
-	r := s.acking.pop()
-	r.address(p)
-	p.Created, p.Count = r.created, r.messages&psnMask
+// acknowledge makes p the ACK or the NAK that r owes.
+func (r *responder) acknowledge(p *packet.Packet) {
+	rc := r.rc
 	// Late packets may have closed the gap while the NAK waited.
 	if r.owesNak && r.beyond >= r.expected {
-		s.fill(p, packetfmt.RCAcknowledge, 0, r.expected)
-		p.Syndrome, r.naked = packet.SequenceNak, true
-		s.counts.NAKs++
+		rc.fill(p, &r.to, r.expected, packetfmt.RCAcknowledge, 0)
+		p.Syndrome, r.gapReported = packet.SequenceNak, true
+		rc.counts.NAKs++
 	} else {
-		s.fill(p, packetfmt.RCAcknowledge, 0, r.expected-1)
+		rc.fill(p, &r.to, r.expected-1, packetfmt.RCAcknowledge, 0)
 		p.Syndrome = packet.Ack
-		s.counts.ACKs++
+		rc.counts.ACKs++
 	}
+	p.Flags, p.Created, p.Count = r.flags, r.created, r.messages&psnMask
 	r.queued, r.owesNak = false, false
 }
 
-// response returns the opcode and the payload of r's next read response.
-func (s *station) response(r *responder) (packetfmt.Opcode, units.Bytes) {
-	at, payload := r.reads.at(0).part(r.next, s.entry.mtu)
+// response returns the opcode and the payload of the next read response.
+func (r *responder) response() (packetfmt.Opcode, units.Bytes) {
+	at, payload := r.reads.at(0).part(r.next, r.rc.entry.mtu)
 	return responseOpcodes[at], payload
 }
 
-func (s *station) sendResponse(p *packet.Packet) {
-	for i := s.passed; i > 0; i-- {
-		a, b := s.answering.at(i), s.answering.at(i-1)
-		*a, *b = *b, *a
-	}
-	r := s.answering.pop()
-	w := *r.reads.at(0)
-	op, payload := s.response(r)
-	s.fill(p, op, payload, r.next)
-	r.address(p)
-	p.Created = w.created
+// respond makes p the next read response. If more are owed, r goes to the back of those that are answering.
+func (r *responder) respond(p *packet.Packet) {
+	rc, w := r.rc, r.reads.at(0)
+	op, payload := r.response()
+	rc.fill(p, &r.to, r.next, op, payload)
+	p.Flags, p.Created = r.flags, w.created
 	if op.Has(packetfmt.ExtAETH) {
 		p.Syndrome, p.Count = packet.Ack, r.messages&psnMask
 	}
 	if r.next < r.answered {
-		s.counts.Retransmitted++
+		rc.counts.Retransmitted++
 	}
 	r.next++
 	r.answered = max(r.answered, r.next)
@@ -180,8 +158,11 @@ func (s *station) sendResponse(p *packet.Packet) {
 		}
 	}
 	if r.reads.size != 0 {
-		s.answering.push(r)
-	} else if r.owesNak = r.owesNak && r.beyond >= r.expected; r.owesNak {
-		s.owe(r)
+		rc.answering.push(r)
+		return
+	}
+	r.owesNak = r.owesNak && r.beyond >= r.expected
+	if r.owesNak {
+		r.oweAck()
 	}
 }

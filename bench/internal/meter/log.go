@@ -18,8 +18,8 @@ type log struct {
 	last              [batch]uint8 // 1 if it ends a message
 }
 
-// Log notes a packet whose tail arrived at a time, for the histograms and its sender's
-// tally. A message that it ends is received at the second time. If full, the flow must be flushed.
+// Log does what Record and Tally.Add do, in batches, for packets that all have the flow's overhead.
+// If it returns true, the flow must be flushed.
 func (f *Flow) Log(p *packet.Packet, at, received units.Tick) (full bool) {
 	n, last := f.packets%batch, uint8(p.Flags/packet.EndOfMessage&1)
 	f.network[n] = at - p.Sent
@@ -58,6 +58,3 @@ func (m *Meter) Flush() {
 		m.Flows[i].Flush()
 	}
 }
-
-// Packets returns the packets delivered, flushed or not.
-func (f *Flow) Packets() int64 { return f.Network.Count() + int64(f.packets) }

@@ -3,13 +3,14 @@
 package meter
 
 import (
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Meter holds the deliveries to a group of hosts. Flush it before reading its flows.
 type Meter struct {
-	Delivered    int64       // packets, in the whole run
+	Delivered    int64       // packets, in the whole run, but for those that the collectives count
 	LastDelivery units.Cycle // or flush of a reliable message, in the whole run
 	Flows        []Flow      // by traffic entry, in the window
 }
@@ -17,7 +18,7 @@ type Meter struct {
 // Flow holds the deliveries of one traffic entry.
 type Flow struct {
 	Message, Network *latency.Histogram
-	RoundTrip        *latency.Histogram // nil unless the entry is answered
+	RoundTrip        *latency.Histogram // nil unless the entry is ping-pong
 	Latest           units.Tick         // when its last packet so far arrived
 	overhead         units.Bytes        // of each packet that is logged
 	first            int32
@@ -46,6 +47,25 @@ func NewFlow(senders []int, overhead units.Bytes, answered bool) Flow {
 
 // Source returns the tally of a sender.
 func (f *Flow) Source(host int32) *Tally { return &f.sources[host-f.first] }
+
+// Record notes the latencies of a packet whose tail arrived at a time. A message that it ends is received at the second time.
+func (f *Flow) Record(p *packet.Packet, at, received units.Tick) {
+	f.Network.Record(at - p.Sent)
+	f.Latest = max(f.Latest, at)
+	if p.Flags&packet.EndOfMessage != 0 {
+		f.Message.Record(received - p.Created)
+	}
+}
+
+// Add counts a packet a number of times.
+func (t *Tally) Add(p *packet.Packet, payload units.Bytes, times int) {
+	t.Packets += int64(times)
+	t.Length += units.Bytes(times) * p.Length
+	t.Payload += units.Bytes(times) * payload
+	if p.Flags&packet.EndOfMessage != 0 {
+		t.Messages += int64(times)
+	}
+}
 
 // StartWindow forgets what belongs to the window so far.
 func (m *Meter) StartWindow() {

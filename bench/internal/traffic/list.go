@@ -13,7 +13,7 @@ func (p *Plan) Due(l *plan.Listed) units.Tick { return p.Timeline.Start + p.cloc
 
 // ListPace returns the sizes of the listed packets of the sender at a position in From.
 func (p *Plan) ListPace(position int, rate units.Rate, framing units.Bytes) *Pace {
-	pace := &Pace{Framing: framing, TicksPerByte: p.ticksPerByte(rate), ShortPacket: math.MaxInt64}
+	pace := &Pace{Framing: framing, TicksPerByte: TicksPerByte(p.clock, rate), ShortPacket: math.MaxInt64}
 	packets := p.List.Scripts[position].Packets
 	var sum, squares units.Bytes
 	for _, l := range packets {

@@ -132,7 +132,7 @@ func (p *Plan) pace(l link) *Pace {
 	if known := p.paces[l]; known != nil {
 		return known
 	}
-	perByte := p.ticksPerByte(l.rate)
+	perByte := TicksPerByte(p.clock, l.rate)
 	pace := &Pace{plan: p, Framing: l.framing, TicksPerByte: perByte, ShortPacket: math.MaxInt64}
 	for i, s := range p.Sizes {
 		wire := p.WireBytes(s.Size, l.framing)
@@ -153,8 +153,9 @@ func (p *Plan) pace(l link) *Pace {
 	return pace
 }
 
-func (p *Plan) ticksPerByte(rate units.Rate) float64 {
-	return 8 * float64(units.TicksPerCycle) * float64(p.clock) * float64(rate.Seconds) / float64(rate.Bits)
+// TicksPerByte returns the time of a byte on a link.
+func TicksPerByte(clock units.Frequency, rate units.Rate) float64 {
+	return 8 * float64(units.TicksPerCycle) * float64(clock) * float64(rate.Seconds) / float64(rate.Bits)
 }
 
 // MeanBatch returns the mean number of messages that are created at once.

@@ -11,9 +11,9 @@ func (p *Plan) FlowStart(index int) units.Tick {
 	return p.Timeline.Start + p.clock.Ticks(p.Workload.Flows[index].Start)
 }
 
-// WorkloadPace returns the sizes of the flows of the sender at a position in From.
-func (p *Plan) WorkloadPace(position int, rate units.Rate, framing units.Bytes) *Pace {
-	pace := &Pace{Framing: framing, TicksPerByte: p.ticksPerByte(rate), ShortPacket: math.MaxInt64}
+// FlowsPace returns the sizes of the flows of the sender at a position in From.
+func (p *Plan) FlowsPace(position int, rate units.Rate, framing units.Bytes) *Pace {
+	pace := &Pace{Framing: framing, TicksPerByte: TicksPerByte(p.clock, rate), ShortPacket: math.MaxInt64}
 	flows := p.Workload.BySender[position]
 	var sum, squares float64
 	for _, i := range flows {

@@ -12,9 +12,9 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-var _ sim.Prefetcher = (*host)(nil)
+var _ sim.Prefetcher = (*adapter)(nil)
 
-func TestShortFlowsActAsGeneralOnes(t *testing.T) {
+func TestFastQueuesActAsSendQueues(t *testing.T) {
 	keys := rapid.SampledFrom([]string{
 		"load: 0.01", "load: 0.9", "load: 1", "load: 1, messages: 9", "load: 0.3, messages: 5, op: ud-send",
 		"load: 0.2, arrivals: bursty, pattern: all-to-all", "load: 0.1, arrivals: constant, pattern: shift",
@@ -26,8 +26,8 @@ func TestShortFlowsActAsGeneralOnes(t *testing.T) {
 		gaps := rapid.SliceOfN(rapid.IntRange(1, 30), 2, 100).Draw(t, "gaps")
 		before := rapid.IntRange(0, len(gaps)).Draw(t, "steps before the window")
 		run := func(general bool) (seen []any) {
-			s := newSet(t, text, Options{NumberPSNs: true, noShortFlows: general})
-			require.Equal(t, general, len(s.short) == 0)
+			s := newSet(t, text, Options{NumberPSNs: true, noFastQueues: general})
+			require.Equal(t, general, len(s.adapters[0].fast) == 0)
 			var now units.Cycle
 			for _, part := range [][]int{gaps[:before], gaps[before:]} {
 				s.StartWindow(now + 1)
@@ -72,6 +72,6 @@ func TestTheMeterMissesNoPacket(t *testing.T) {
 	}
 }
 
-func TestAHostWithFourShortFlowsFillsTwelveCacheLines(t *testing.T) {
-	assert.LessOrEqual(t, int(unsafe.Sizeof(host{})+4*unsafe.Sizeof(shortFlow{})), 12*64)
+func TestAHostWithFourFastQueuesFillsTwelveCacheLines(t *testing.T) {
+	assert.LessOrEqual(t, int(unsafe.Sizeof(adapter{})+4*unsafe.Sizeof(fastQueue{})), 12*64)
 }

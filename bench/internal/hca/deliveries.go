@@ -1,0 +1,119 @@
+package hca
+
+import (
+	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+func (s *Set) newMeter() (m meter.Meter) {
+	for i := range s.traffic {
+		e := &s.traffic[i]
+		m.Flows = append(m.Flows, meter.NewFlow(e.plan.From, e.overhead, e.pingPong))
+	}
+	return m
+}
+
+// flows returns each group's deliveries of an entry.
+func (s *Set) flows(entry int) []*meter.Flow {
+	flows := make([]*meter.Flow, len(s.groups))
+	for i := range flows {
+		flows[i] = &s.groups[i].meter.Flows[entry]
+		flows[i].Flush()
+	}
+	return flows
+}
+
+// Meter returns the deliveries to all hosts. It must not be changed, and is valid until the hosts run again.
+func (s *Set) Meter() *meter.Meter {
+	for i := range s.groups {
+		s.groups[i].meter.Flush()
+	}
+	if len(s.groups) == 1 {
+		return &s.groups[0].meter
+	}
+	if s.sum == nil {
+		s.sum = new(s.newMeter())
+	}
+	s.sum.Reset()
+	for i := range s.groups {
+		s.sum.Merge(&s.groups[i].meter)
+	}
+	return s.sum
+}
+
+// Arrived returns the packets of an entry delivered in the window. Unlike Meter, it merges no histograms.
+func (s *Set) Arrived(entry int) (packets int64) {
+	for _, f := range s.flows(entry) {
+		packets += f.Network.Count()
+	}
+	return packets
+}
+
+// FlowEnds returns when each flow of an entry's flows file was delivered, or 0 if it was not.
+func (s *Set) FlowEnds(entry int) []units.Tick { return s.traffic[entry].flowEnds }
+
+// Running is what an entry has delivered since the window began.
+type Running struct {
+	Packets  int64
+	Ticks    float64 // that they took of their senders' wires, as a mean per sender
+	Messages latency.Total
+	Network  latency.Total
+}
+
+// RunningTotals returns a function that gives each entry's totals so far. It merges no
+// histograms, and adds integers first, so that the grouping of the hosts changes no bit.
+func (s *Set) RunningTotals() func() []Running {
+	type weight struct {
+		framing      units.Bytes
+		ticksPerByte float64
+	}
+	weights := make([][]weight, len(s.traffic))
+	for i := range s.traffic {
+		e := &s.traffic[i]
+		for position, host := range e.plan.From {
+			pace, share := e.senders[position].pace, float64(e.plan.Copies(host)*len(e.plan.From))
+			weights[i] = append(weights[i], weight{pace.Framing, pace.TicksPerByte / share})
+		}
+	}
+	return func() []Running {
+		totals := make([]Running, len(s.traffic))
+		for i := range totals {
+			t, flows := &totals[i], s.flows(i)
+			for _, f := range flows {
+				t.Packets += f.Network.Count()
+				t.Messages.Add(f.Message)
+				t.Network.Add(f.Network)
+			}
+			for position, host := range s.traffic[i].plan.From {
+				w, wire := weights[i][position], units.Bytes(0)
+				for _, f := range flows {
+					tally := f.Source(int32(host))
+					wire += tally.Length + units.Bytes(tally.Packets)*w.framing
+				}
+				t.Ticks += float64(float64(wire) * w.ticksPerByte)
+			}
+		}
+		return totals
+	}
+}
+
+// Sketch returns the latencies of an entry's messages in the window so far.
+func (s *Set) Sketch(entry int) (sketch latency.Sketch) {
+	for _, f := range s.flows(entry) {
+		sketch.Add(f.Message)
+	}
+	return sketch
+}
+
+// ArrivedFrom returns the packets of each of an entry's senders that were delivered in the window so far.
+func (s *Set) ArrivedFrom(entry int) []int64 {
+	from := s.traffic[entry].plan.From
+	packets := make([]int64, len(from))
+	for _, f := range s.flows(entry) {
+		for position, host := range from {
+			packets[position] += f.Source(int32(host)).Packets
+		}
+	}
+	return packets
+}

@@ -1,0 +1,139 @@
+package hca
+
+import (
+	"sync"
+
+	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/bench/workload"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// driver is the source that runs a workload.Workload. It tells the workload of its completions in order of
+// time, and asks for messages after each. The messages then wait here until they can be opened.
+type driver struct {
+	noSource
+	queue    *sendQueue
+	workload workload.Workload
+	// post addresses a message of the workload, and passes it to enqueue.
+	post    func(m workload.Message, created units.Tick)
+	maxOpen int // messages; 0 for no limit
+
+	now, wakeAt    units.Tick // of the latest call of Next, and of the next
+	sent, received completions
+	inbox          inbox
+
+	waiting fifo[message]
+	opened  int64
+}
+
+// completions are those that a workload has yet to hear of. Their times never fall.
+type completions struct{ fifo[workload.Timed] }
+
+func (c *completions) first() units.Tick {
+	if c.size == 0 {
+		return traffic.Never
+	}
+	return c.at(0).At
+}
+
+func (d *driver) nextEvent() units.Tick { return min(d.wakeAt, d.received.first(), d.sent.first()) }
+
+// run lets the workload act on all that happens up to a time.
+func (d *driver) run(until units.Tick) {
+	for at := d.nextEvent(); at <= until; at = d.nextEvent() {
+		// A packet is taken at the start of the cycle in which it leaves, so an arrival in that cycle can be reported after it.
+		d.now = max(d.now, at)
+		for d.received.first() <= d.now {
+			d.workload.Received(d.received.pop().Message, d.now)
+		}
+		for d.sent.first() <= d.now {
+			d.workload.Sent(d.sent.pop().Message, d.now)
+		}
+		m, when := d.workload.Next(d.now)
+		for ; when == d.now; m, when = d.workload.Next(d.now) {
+			d.post(m, d.now)
+		}
+		d.wakeAt = when
+	}
+}
+
+// enqueue has a message wait for its turn to be opened. It takes the given bytes on the wire.
+func (d *driver) enqueue(m message, wire units.Bytes) {
+	d.queue.count(m.created, wire)
+	d.waiting.push(m)
+}
+
+func (d *driver) next(until units.Tick) units.Tick {
+	if d.maxOpen != 0 && d.opened-d.queue.messages == int64(d.maxOpen) {
+		return traffic.Never
+	}
+	d.run(until)
+	if d.waiting.size != 0 {
+		return d.waiting.at(0).created
+	}
+	return d.nextEvent()
+}
+
+func (d *driver) open() message {
+	d.opened++
+	return d.waiting.pop()
+}
+
+func (d *driver) oldest() units.Tick {
+	if d.waiting.size != 0 {
+		return d.waiting.at(0).created
+	}
+	return d.nextEvent()
+}
+
+// pending and offered run the workload to the very end of the window. That is harmless only if it ignores completions.
+func (d *driver) pending(end units.Tick, _ int, yield func(units.Tick, int64)) {
+	d.run(end - 1)
+	for i := range d.waiting.size {
+		yield(d.waiting.at(i).created, 1)
+	}
+}
+
+func (d *driver) offered(end units.Tick, _ int) float64 {
+	d.run(end - 1)
+	return float64(d.queue.created)
+}
+
+func (d *driver) done() bool { return d.oldest() == traffic.Never && d.opened == d.queue.messages }
+
+// receive has the workload hear of the message that p completes.
+func (d *driver) receive(at units.Tick, p *packet.Packet) {
+	d.received.push(workload.Timed{Message: d.inbox.take(p), At: at + d.queue.adapter.latency})
+	d.queue.poll(at.Edge())
+}
+
+// inbox holds the messages on their way to a host, because a packet's descriptor has no room for their size
+// and tag. Senders on other goroutines put each one in as its last packet leaves, so it is there when that arrives.
+type inbox struct {
+	mutex    sync.Mutex
+	messages map[envelope]workload.Message
+}
+
+type envelope struct {
+	from peer
+	psn  uint32
+}
+
+func (b *inbox) put(m workload.Message, last *packet.Packet) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.messages == nil {
+		b.messages = map[envelope]workload.Message{}
+	}
+	b.messages[envelope{peer{int32(m.From), last.QP}, last.PSN}] = m
+}
+
+func (b *inbox) take(last *packet.Packet) workload.Message {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	key := envelope{peer{last.Source, last.QP}, last.PSN}
+	m := b.messages[key]
+	delete(b.messages, key)
+	return m
+}
