@@ -58,7 +58,7 @@ func verify(r *trace.Reader) (Report, error) {
 	net := scenario.Network()
 	if what := withoutRules(net); what != "" {
 		return Report{}, &trace.Error{File: r.Name, Err: fmt.Errorf(
-			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' or 'golden diff --ignore-timing'", what)}
+			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' on the model's own trace", what)}
 	}
 	v := newVerifier(r, net)
 	var e trace.Event

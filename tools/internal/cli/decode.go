@@ -7,10 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ibchip/ibchip/tools/internal/dissect"
-	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newDecode() *cobra.Command {
@@ -45,7 +43,7 @@ func decodeCapture(cmd *cobra.Command, name string, format dissect.Format) error
 	var src io.Reader
 	if name == "-" {
 		name, src = "standard input", cmd.InOrStdin()
-		if file, ok := src.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if isTerminal(src) {
 			return errors.New("standard input is a terminal; pipe a capture in, or name a file")
 		}
 	} else {
@@ -64,8 +62,7 @@ func decodeCapture(cmd *cobra.Command, name string, format dissect.Format) error
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if at := summary.TruncatedAt; at != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "ibchip: warning: %s is truncated: the record at offset %d is incomplete; whole packets before it: %d\n",
-			escape.Text(name), *at, summary.Packets)
+		warnf(cmd, "%s is truncated: the record at offset %d is incomplete; whole packets before it: %d", name, *at, summary.Packets)
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (x *explainer) finish(r *recording, _ *bench.Result) error {
 	if r.json {
 		return nil
 	}
-	return tables.WriteJourneys(r.text, x.report)
+	return tables.WriteJourneys(r.tables(), x.report)
 }
 
 func packetNamed(n *sim.Network, text string) (explain.ID, error) {

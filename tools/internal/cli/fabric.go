@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -14,7 +14,7 @@ import (
 )
 
 func newFabric() *cobra.Command {
-	cmd := &cobra.Command{
+	return group(&cobra.Command{
 		Use:   "fabric",
 		Short: "Describe, check and export a fabric and its routes",
 		Long: `Describe, check and export a fabric and its routes, without simulating it.
@@ -25,16 +25,7 @@ net file, or - for standard input. A topology file may be gzipped.`,
   ibchip fabric check ibnetdiscover.txt --lfts opensm-lfts.dump
   ibchip fabric route my.yaml host0 host40
   ibchip fabric export my.yaml --format dot`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return fmt.Errorf("fabric has no command %q; use one of check, export, info, route", args[0])
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newFabricInfo(), newFabricRoute(), newFabricCheck(), newFabricExport())
-	return cmd
+	}, newFabricInfo(), newFabricRoute(), newFabricCheck(), newFabricExport())
 }
 
 // fabricCommand returns a subcommand that loads its first argument and hands it to run.
@@ -54,68 +45,57 @@ func fabricCommand(use, short string, arguments int, run func(*cobra.Command, fa
 	return cmd
 }
 
-// fabricAnswer prints a result as tables, or as JSON if asked.
-type fabricAnswer[T any] struct{ asJSON bool }
-
-func (a *fabricAnswer[T]) register(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVar(&a.asJSON, "json", false, "print one JSON document instead of tables")
+// fabricQuery is a fabricCommand that prints what ask returns, as tables or as JSON. It then exits with what judge says of it.
+func fabricQuery[T any](use, short string, arguments int,
+	ask func(fabricSource, []string) (T, error), asTables func(w io.Writer, title string, answer T) error, judge func(T) error,
+) *cobra.Command {
+	var asJSON bool
+	cmd := fabricCommand(use, short, arguments, func(cmd *cobra.Command, src fabricSource, args []string) error {
+		answer, err := ask(src, args)
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			err = writeJSON(cmd.OutOrStdout(), answer)
+		default:
+			err = asTables(cmd.OutOrStdout(), src.title, answer)
+		}
+		return cmp.Or(unlessClosedPipe(err), judge(answer)) // a closed pipe must not hide a failed check
+	})
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON document instead of tables")
 	return cmd
 }
 
-// print hides a closed pipe, which must not hide a failed check from the exit status.
-func (a *fabricAnswer[T]) print(cmd *cobra.Command, result T, asTables func(io.Writer) error) error {
-	if !a.asJSON {
-		return unlessClosedPipe(asTables(cmd.OutOrStdout()))
-	}
-	document, err := escape.JSON(result)
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(document)
-	}
-	return unlessClosedPipe(err)
-}
-
 func newFabricInfo() *cobra.Command {
-	var answer fabricAnswer[fabric.Info]
-	return answer.register(fabricCommand("info FABRIC", "Count switches, hosts and links, by tier and by rate", 1,
-		func(cmd *cobra.Command, src fabricSource, _ []string) error {
-			info := src.Info()
-			return answer.print(cmd, info, func(w io.Writer) error { return tables.FabricInfo(w, src.title, info) })
-		}))
+	return fabricQuery("info FABRIC", "Count switches, hosts and links, by tier and by rate", 1,
+		func(src fabricSource, _ []string) (fabric.Info, error) { return src.Info(), nil },
+		tables.FabricInfo, func(fabric.Info) error { return nil })
 }
 
 func newFabricRoute() *cobra.Command {
-	var answer fabricAnswer[fabric.Route]
-	return answer.register(fabricCommand("route FABRIC SLID DLID", "List the switches between two hosts, each given by LID or name", 3,
-		func(cmd *cobra.Command, src fabricSource, ends []string) error {
-			route, err := src.Route(ends[0], ends[1])
-			if err != nil {
-				return err
-			}
-			err = answer.print(cmd, route, func(w io.Writer) error { return tables.FabricRoute(w, route) })
-			if err == nil && route.Problem != "" {
+	return fabricQuery("route FABRIC SLID DLID", "List the switches between two hosts, each given by LID or name", 3,
+		func(src fabricSource, ends []string) (fabric.Route, error) { return src.Route(ends[0], ends[1]) },
+		func(w io.Writer, _ string, route fabric.Route) error { return tables.FabricRoute(w, route) },
+		func(route fabric.Route) error {
+			if route.Problem != "" {
 				return &exitError{exitFailed, escape.Text(route.Problem)}
 			}
-			return err
-		}))
+			return nil
+		})
 }
 
 func newFabricCheck() *cobra.Command {
-	var answer fabricAnswer[fabric.Check]
-	return answer.register(fabricCommand("check FABRIC", "Look for unreachable hosts and credit loops; exit 1 on either", 1,
-		func(cmd *cobra.Command, src fabricSource, _ []string) error {
-			check, err := src.Check()
-			if err != nil {
-				return err
-			}
-			err = answer.print(cmd, check, func(w io.Writer) error { return tables.FabricCheck(w, src.title, check) })
+	return fabricQuery("check FABRIC", "Look for unreachable hosts and credit loops; exit 1 on either", 1,
+		func(src fabricSource, _ []string) (fabric.Check, error) { return src.Check() },
+		tables.FabricCheck, func(check fabric.Check) error {
 			switch {
-			case err != nil || check.OK():
-				return err
+			case check.OK():
+				return nil
 			case check.Unreachable > 0:
 				return &exitError{exitFailed, "some hosts cannot reach others"}
 			}
 			return &exitError{exitFailed, "the routes have a credit loop"}
-		}))
+		})
 }
 
 func newFabricExport() *cobra.Command {
@@ -134,12 +114,11 @@ func newFabricExport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnOfFabric(cmd, warnings)
+			warn(cmd.ErrOrStderr(), warnings)
 			return file.Commit()
 		})
 	cmd.Flags().StringVar(&format, "format", "", "write `FORMAT`: ibnetdiscover, lfts or dot")
 	cmd.Flags().StringVarP(&path, "output", "o", "-", "write to `FILE` instead of standard output")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format",
-		cobra.FixedCompletions([]string{"ibnetdiscover", "lfts", "dot"}, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "format", "ibnetdiscover", "lfts", "dot")
 	return cmd
 }

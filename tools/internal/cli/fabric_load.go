@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/fabric"
-	"github.com/ibchip/ibchip/tools/internal/escape"
-	"github.com/ibchip/ibchip/tools/internal/examples"
 )
 
 // fabricFlags gives a command its FABRIC argument and the flags that say how it is routed.
@@ -28,9 +24,7 @@ type fabricFlags struct {
 // fabricSource is a fabric and where it came from.
 type fabricSource struct {
 	*fabric.Fabric
-	title string
-	files []fs.FileInfo // that no output may overwrite
-	named []string      // by the scenario, such as its flows, which a fabric does not read
+	input
 }
 
 func (f *fabricFlags) register(cmd *cobra.Command) {
@@ -39,8 +33,7 @@ func (f *fabricFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.lfts, "lfts", nil, "take the forwarding tables from `FILE`: OpenSM's dump, or dump_fts or ibroute output; may be repeated")
 	flags.StringVar(&f.options.Routing, "routing", "", "route a topology file with `ENGINE`: minhop, updn or ftree")
 	flags.StringSliceVar(&f.options.Roots, "roots", nil, "the top `SWITCHES` for updn or ftree, by name or GUID, with commas between")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("routing",
-		cobra.FixedCompletions([]string{"minhop", "updn", "ftree"}, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "routing", "minhop", "updn", "ftree")
 }
 
 // load reads the fabric and prints its warnings.
@@ -54,61 +47,40 @@ func (f *fabricFlags) load(cmd *cobra.Command, name string) (fabricSource, error
 	if len(f.lfts) > 0 {
 		f.options.LFTs = f.lfts[0]
 	}
-	src, err := f.open(cmd, name)
+	in, err := findInput(cmd, name, "a scenario or a topology file")
+	if err != nil {
+		return fabricSource{}, err
+	}
+	read, scenario, err := f.read(in)
 	if err == nil && len(f.lfts) > 1 {
-		src.Fabric, err = src.WithTables(f.lfts...)
+		read, err = read.WithTables(f.lfts...)
 	}
 	if err != nil {
-		return src, err
+		return fabricSource{}, err
 	}
-	for _, path := range slices.Concat(src.Files(), src.named) {
-		if info, err := os.Stat(path); err == nil {
-			src.files = append(src.files, info)
-		}
+	in.protect(read.Files()...)
+	if scenario != nil { // it may name files that a fabric does not read, such as its flows
+		in.protect(bench.NamedFiles(in.name, scenario, f.sets...)...)
 	}
-	warnOfFabric(cmd, src.Warnings())
-	return src, nil
+	warn(cmd.ErrOrStderr(), read.Warnings())
+	return fabricSource{read, in}, nil
 }
 
-func warnOfFabric(cmd *cobra.Command, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "ibchip: warning:", escape.Text(warning))
+// read returns the fabric, and its text if that may be a scenario.
+func (f *fabricFlags) read(in input) (read *fabric.Fabric, scenario []byte, err error) {
+	if in.stream == nil {
+		if in.files[0].Mode().IsRegular() && bench.IsScenarioFile(in.name) {
+			scenario, _ = os.ReadFile(in.name) // Load reports a failure
+		}
+		read, err = fabric.Load(in.name, f.options)
+		return read, scenario, err
 	}
-}
-
-func (f *fabricFlags) open(cmd *cobra.Command, name string) (src fabricSource, err error) {
-	info, err := os.Stat(name)
-	example, isExample := examples.Get(name)
-	switch {
-	case name == "-":
-		if file, ok := cmd.InOrStdin().(*os.File); ok {
-			if term.IsTerminal(int(file.Fd())) {
-				return src, errors.New("standard input is a terminal; pipe a fabric in, or name a file")
-			}
-			if info, err := file.Stat(); err == nil {
-				src.files = append(src.files, info)
-			}
-		}
-		src.title = "Standard input"
-		var text []byte
-		if text, err = scenarioText(cmd.InOrStdin()); err == nil {
-			src.named = bench.NamedFiles("stdin", text, f.sets...)
-			src.Fabric, err = fabric.Read("stdin", io.MultiReader(bytes.NewReader(text), cmd.InOrStdin()), f.options)
-		}
-	case isExample && (err != nil || info.IsDir()):
-		src.title, src.named = "Example "+example.Name, bench.NamedFiles(example.Name, example.Text, f.sets...)
-		src.Fabric, err = fabric.Read(example.Name, bytes.NewReader(example.Text), f.options)
-	case errors.Is(err, fs.ErrNotExist):
-		err = fmt.Errorf("there is no file or example %q; %s", name, suggestExample(name))
-	case err != nil:
-	case info.IsDir():
-		err = fmt.Errorf("%q is a folder; name a scenario or a topology file in it", name)
-	default:
-		src.title, src.files = name, []fs.FileInfo{info}
-		if src.Fabric, err = fabric.Load(name, f.options); info.Mode().IsRegular() && bench.IsScenarioFile(name) {
-			text, _ := os.ReadFile(name) // it has just been read
-			src.named = bench.NamedFiles(name, text, f.sets...)
-		}
+	if isTerminal(in.stream) {
+		return nil, nil, errors.New("standard input is a terminal; pipe a fabric in, or name a file")
 	}
-	return src, err
+	if scenario, err = scenarioText(in.stream); err != nil {
+		return nil, nil, err
+	}
+	read, err = fabric.Read(in.name, io.MultiReader(bytes.NewReader(scenario), in.stream), f.options)
+	return read, scenario, err
 }

@@ -1,40 +1,84 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
+	"github.com/ibchip/ibchip/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 func newGolden() *cobra.Command {
-	cmd := &cobra.Command{
+	return group(&cobra.Command{
 		Use:   "golden",
 		Short: "Record, check and compare traces of every event",
 		Example: `  ibchip golden record my.yaml my.trace
   ibchip golden check my.trace`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
+	}, newGoldenRecord(), newGoldenCheck(), newGoldenDiff(), newGoldenExport(), newGoldenVerify())
+}
+
+func newGoldenRecord() *cobra.Command {
+	var scenario scenarioFlags
+	cmd := &cobra.Command{
+		Use:   "record SCENARIO TRACE",
+		Short: "Run a scenario and write every event to a trace",
+		Long: `Run a scenario and write every event to a trace.
+
+TRACE is compressed if its name ends in .gz; - is standard output. The comments
+of a trace that it replaces are kept. Ctrl-C leaves the old trace as it was.`,
+		Args: exactly(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := scenario.load(cmd, args)
+			if err != nil {
+				return err
 			}
-			var names []string
-			for _, sub := range cmd.Commands() {
-				names = append(names, sub.Name())
-			}
-			return fmt.Errorf("golden has no command %q; use one of %s", args[0], strings.Join(names, ", "))
+			return recordTrace(cmd, src, args[1])
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newGoldenRecord(), newGoldenCheck(), newGoldenDiff(), newGoldenExport(), newGoldenVerify())
+	scenario.register(cmd)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return completeScenario(cmd, args, typed)
+	}
 	return cmd
 }
 
-// exactly wants n arguments, which the command's usage line names.
-func exactly(n int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
-			return fmt.Errorf("wrong number of arguments; write %s %s", cmd.Parent().CommandPath(), cmd.Use)
-		}
-		return nil
+func recordTrace(cmd *cobra.Command, src source, path string) error {
+	file, err := outfile.Create(path, guardOf(src.files))
+	if err != nil {
+		return err
 	}
+	defer file.Discard()
+	stderr := cmd.ErrOrStderr()
+	warn(stderr, src.scenario.Warnings())
+	var summary golden.Summary
+	err = withProgress(cmd, func(ctx context.Context, progress func(float64)) (err error) {
+		summary, err = golden.Write(ctx, file, path, src.scenario, bench.Options{Progress: progress})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if summary.Events == 0 {
+		return errors.New("nothing happened in the run, so a trace would prove nothing; add traffic or lengthen the run")
+	}
+	out := cmd.OutOrStdout()
+	if file.IsStdout() {
+		out = stderr
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s: recorded %s\n", escape.Text(path), summary)
+	if summary.Deadlock {
+		return errDeadlock
+	}
+	return nil
 }

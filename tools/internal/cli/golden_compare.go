@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 )
 
 func newGoldenCheck() *cobra.Command {
-	var engine engineName
+	var engine *choice
 	cmd := &cobra.Command{
 		Use:   "check TRACE...",
 		Short: "Run each trace's scenario again and compare every event",
@@ -29,27 +30,27 @@ Exit status: 0 all match, 1 one differs, 2 one cannot be read.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			return checkTraces(cmd, paths, bench.Options{Engine: engines[engine]})
+			return checkTraces(cmd, paths, bench.Options{Engine: engines[engine.value]})
 		},
 	}
-	engine.register(cmd)
+	engine = engineFlag(cmd)
 	return cmd
 }
 
 // checkTraces goes on after a failure, and ends with the worst status.
 func checkTraces(cmd *cobra.Command, paths []string, options bench.Options) error {
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
 	out, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	failed, worst := 0, 0
 	for _, path := range paths {
-		bar := newProgress(stderr)
-		options.Progress = bar.update
-		summary, err := golden.Check(ctx, path, options)
-		bar.clear()
+		var summary golden.Summary
+		err := withProgress(cmd, func(ctx context.Context, progress func(float64)) (err error) {
+			options.Progress = progress
+			summary, err = golden.Check(ctx, path, options)
+			return cmp.Or(ctx.Err(), err)
+		})
 		switch {
-		case errors.Is(err, context.Canceled):
-			return errInterrupted
+		case errors.Is(err, errInterrupted):
+			return err
 		case printMismatch(out, err):
 			failed, worst = failed+1, max(worst, exitFailed)
 		case err != nil:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,12 +33,12 @@ DIR is new, empty or an unchanged export. docs/reference/rtl.md describes the fi
 				return err
 			}
 			warn(cmd.ErrOrStderr(), src.scenario.Warnings())
-			ctx, stop := interruptible(cmd.Context())
-			defer stop()
-			s, err := rtl.Export(ctx, src.scenario, args[1])
-			if err != nil && ctx.Err() != nil {
-				return errInterrupted
-			} else if err != nil {
+			var s rtl.Summary
+			err = withProgress(cmd, func(ctx context.Context, _ func(float64)) (err error) {
+				s, err = rtl.Export(ctx, src.scenario, args[1])
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d packets in (%d bytes, %d without a tag), %d expected out, %d drops demanded, %d allowed\n",

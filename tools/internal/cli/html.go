@@ -25,7 +25,7 @@ func (h *htmlRecorder) start(r *recording) (probe sim.Probe, err error) {
 	if !r.cmd.Flags().Changed("html") {
 		return nil, nil
 	}
-	if h.file, err = r.create("html", h.path); err != nil {
+	if h.file, err = r.create("--html", h.path); err != nil {
 		return nil, err
 	}
 	if err := r.findWindow(); err != nil {

@@ -6,8 +6,8 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 )
 
-// observer stands between a run and a recorder that has started, so that a bug
-// in the recorder costs its own output and not the run's result.
+// observer wraps a recorder that has started and catches its panics, so that a
+// bug in the recorder loses its own output and not the run's result.
 type observer struct {
 	recorder
 	probe sim.Probe

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
+
+	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/outfile"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // guardOf protects the files that a command has read, and every scenario.
@@ -13,42 +17,54 @@ func guardOf(inputs []fs.FileInfo) outfile.Guard {
 	return outfile.Guard{Inputs: inputs, IsScenario: bench.IsScenarioFile}
 }
 
-// output is a file that a run writes.
+func warn(stderr io.Writer, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(stderr, "ibchip: warning:", escape.Text(warning))
+	}
+}
+
+func warnf(cmd *cobra.Command, format string, args ...any) {
+	warn(cmd.ErrOrStderr(), []string{fmt.Sprintf(format, args...)})
+}
+
+func writeJSON[T any](w io.Writer, v T) error {
+	document, err := escape.JSON(v)
+	if err == nil {
+		_, err = w.Write(document)
+	}
+	return err
+}
+
+// outputs is the files that one run writes, and who has standard output.
+type outputs struct {
+	guard  outfile.Guard
+	opened []*output
+	json   bool          // the result goes to standard output as JSON
+	stdout bool          // one of the files is standard output, so tables go to standard error
+	failed func(*output) // is called when a write to a file first fails
+}
+
+// output is one of those files.
 type output struct {
 	*outfile.File
-	name string // of its flag, for messages
-	of   *recording
+	name string // for messages, such as "--pcap"
+	all  *outputs
 	err  error // of the first write that failed
 }
 
-// Write tells the recording of the first failure. The run goes on without the file.
-func (o *output) Write(p []byte) (int, error) {
-	n, err := o.File.Write(p)
-	if err != nil && o.err == nil {
-		o.err = err
-		o.of.lose(o, err)
-	}
-	return n, err
-}
-
-// create opens an output that no other flag names. One that is standard output moves the tables to standard error.
-func (r *recording) create(flag, path string) (*output, error) {
-	return r.createFor("--"+flag, path)
-}
-
-// createFor is create for an output that messages call by the given name.
-func (r *recording) createFor(name, path string) (*output, error) {
-	file, err := outfile.Create(path, guardOf(r.inputs))
+// create opens an output, unless another has the same file.
+func (all *outputs) create(name, path string) (*output, error) {
+	file, err := outfile.Create(path, all.guard)
 	if err != nil {
 		return nil, err
 	}
-	out, others := &output{File: file, name: name, of: r}, r.outputs
-	r.outputs = append(r.outputs, out)
+	out, others := &output{File: file, name: name, all: all}, all.opened
+	all.opened = append(all.opened, out)
 	if file.IsStdout() {
-		if r.json || r.text != r.cmd.OutOrStdout() {
+		if all.json || all.stdout {
 			return nil, fmt.Errorf("%s and another flag, such as --json, both write to standard output; send one to a file", name)
 		}
-		r.text = r.cmd.ErrOrStderr()
+		all.stdout = true
 	}
 	for _, other := range others {
 		if file.Same(other.File) {
@@ -58,29 +74,29 @@ func (r *recording) createFor(name, path string) (*output, error) {
 	return out, nil
 }
 
-// lose answers the failure of an output while the run has yet to end.
-func (r *recording) lose(o *output, err error) {
-	switch {
-	case r.ended:
-	case unlessClosedPipe(err) != nil:
-		warn(r.cmd.ErrOrStderr(), []string{fmt.Sprintf("%v; the run goes on without %s", err, o.name)})
-	case r.stop != nil && r.abandoned():
-		r.stop()
-	}
-}
-
-// abandoned reports that only a stream was asked for and that its reader has left, so there is nothing to run for.
-func (r *recording) abandoned() bool {
-	if len(r.outputs) != 1 || len(r.started) != 1 {
-		return false
-	}
-	only := r.outputs[0]
-	return only.IsStdout() && only.err != nil && unlessClosedPipe(only.err) == nil
-}
-
 // discard removes the outputs that were not committed.
-func (r *recording) discard() {
-	for _, file := range r.outputs {
+func (all *outputs) discard() {
+	for _, file := range all.opened {
 		file.Discard()
 	}
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	n, err := o.File.Write(p)
+	if err != nil && o.err == nil {
+		o.err = err
+		o.all.failed(o)
+	}
+	return n, err
+}
+
+// save writes and commits a whole output. It does nothing for nil, an output that was not asked for.
+func (o *output) save(fill func(io.Writer) error) error {
+	if o == nil {
+		return nil
+	}
+	if err := fill(o); err != nil {
+		return unlessClosedPipe(err)
+	}
+	return unlessClosedPipe(o.Commit())
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
@@ -24,8 +23,8 @@ type pcapRecorder struct {
 	limit           int64
 	credits         bool
 
-	file *output
-	tap  *pcap.Tap
+	file    *output
+	capture *pcap.Recorder
 }
 
 func (p *pcapRecorder) register(cmd *cobra.Command) {
@@ -34,20 +33,14 @@ func (p *pcapRecorder) register(cmd *cobra.Command) {
 	flags.StringVar(&p.direction, "pcap-direction", "both", "capture what goes this `WAY` at the switch: in, out or both")
 	flags.Int64Var(&p.limit, "pcap-limit", defaultPcapLimit, "capture at most `N` packets; 0 for no limit")
 	flags.BoolVar(&p.credits, "pcap-credits", false, "also capture flow-control packets")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("pcap-direction",
-		cobra.FixedCompletions([]cobra.Completion{"in", "out", "both"}, cobra.ShellCompDirectiveNoFileComp)))
+	complete(cmd, "pcap-direction", "in", "out", "both")
 }
 
 func (*pcapRecorder) flags() string { return "--pcap" }
 
 func (p *pcapRecorder) start(r *recording) (sim.Probe, error) {
-	if flags := r.cmd.Flags(); !flags.Changed("pcap") {
-		for _, name := range []string{"pcap-direction", "pcap-limit", "pcap-credits"} {
-			if flags.Changed(name) {
-				return nil, fmt.Errorf("--%s would do nothing; add --pcap FILE", name)
-			}
-		}
-		return nil, nil
+	if !r.cmd.Flags().Changed("pcap") {
+		return nil, refuseWithout(r.cmd, "--pcap FILE", "pcap-direction", "pcap-limit", "pcap-credits")
 	}
 	extension := strings.ToLower(filepath.Ext(p.path))
 	o := pcap.Options{
@@ -65,21 +58,21 @@ func (p *pcapRecorder) start(r *recording) (sim.Probe, error) {
 		return nil, fmt.Errorf("--pcap would write to %q; follow it with the capture's name, as in --pcap run.pcapng", p.path)
 	}
 	var err error
-	if o.Selection, err = r.selection(); err != nil {
+	if o.Selection, err = r.selection.read(r.network); err != nil {
 		return nil, err
 	}
-	if p.file, err = r.create("pcap", p.path); err != nil {
+	if p.file, err = r.create("--pcap", p.path); err != nil {
 		return nil, err
 	}
-	if p.file.IsStdout() && term.IsTerminal(int(os.Stdout.Fd())) {
+	if p.file.IsStdout() && isTerminal(os.Stdout) {
 		return nil, errors.New("--pcap would write binary data to the terminal; name a file, or add | wireshark -k -i -")
 	}
-	p.tap = pcap.New(p.file, r.network, o)
-	return p.tap, nil
+	p.capture = pcap.New(p.file, r.network, o)
+	return p.capture, nil
 }
 
 func (p *pcapRecorder) finish(r *recording, _ *bench.Result) error {
-	summary, err := p.tap.Close()
+	summary, err := p.capture.Close()
 	if err != nil {
 		return err
 	}
@@ -88,11 +81,10 @@ func (p *pcapRecorder) finish(r *recording, _ *bench.Result) error {
 	}
 	switch {
 	case summary.Limited:
-		warn(r.cmd.ErrOrStderr(), []string{fmt.Sprintf(
-			"the capture stops at %.3fus, at its limit of %d packets; raise --pcap-limit (0 for none), "+
-				"or choose less with --record-ports and --record-from", summary.CutAt.Nanoseconds()/1000, summary.Packets)})
+		warnf(r.cmd, "the capture stops at %.3fus, at its limit of %d packets; raise --pcap-limit (0 for none), "+
+			"or choose less with --record-ports and --record-from", summary.CutAt.Nanoseconds()/1000, summary.Packets)
 	case summary.Packets == 0:
-		warn(r.cmd.ErrOrStderr(), []string{"the capture is empty: no packet crossed the chosen ports in the chosen time and direction"})
+		warnf(r.cmd, "the capture is empty: no packet crossed the chosen ports in the chosen time and direction")
 	}
 	return nil
 }

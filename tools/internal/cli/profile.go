@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,28 +10,10 @@ import (
 	"github.com/pkg/profile"
 )
 
-// profileKind is the value of --profile; empty is none.
-type profileKind string
+var profileModes = map[string]func(*profile.Profile){"cpu": profile.CPUProfile, "mem": profile.MemProfileAllocs}
 
-var profileModes = map[profileKind]func(*profile.Profile){
-	"cpu": profile.CPUProfile,
-	"mem": profile.MemProfileAllocs,
-}
-
-func (k *profileKind) String() string { return string(*k) }
-func (*profileKind) Type() string     { return "cpu|mem" }
-
-func (k *profileKind) Set(text string) error {
-	if profileModes[profileKind(text)] == nil {
-		return errors.New("choose cpu or mem")
-	}
-	*k = profileKind(text)
-	return nil
-}
-
-// start begins profiling into a new temporary folder, where it can overwrite nothing.
-func (k *profileKind) start(stderr io.Writer) (stop func(), err error) {
-	kind := *k
+// startProfile profiles into a new temporary folder, where it can overwrite nothing. The kind "" is no profile.
+func startProfile(kind string, stderr io.Writer) (stop func(), err error) {
 	if kind == "" {
 		return func() {}, nil
 	}
@@ -48,6 +29,6 @@ func (k *profileKind) start(stderr io.Writer) (stop func(), err error) {
 		}
 		running.Stop()
 		fmt.Fprintf(stderr, "ibchip: %s profile written; read it with: go tool pprof -top %s\n",
-			kind, filepath.Join(folder, string(kind)+".pprof"))
+			kind, filepath.Join(folder, kind+".pprof"))
 	}, nil
 }

@@ -1,19 +1,48 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"math"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
+	"github.com/spf13/cobra"
 )
 
 const (
 	progressDelay = time.Second // shorter work shows no bar
 	progressSteps = 1000
 )
+
+// interruptible returns a context that Ctrl-C or SIGTERM cancels. Outside its
+// life the signals kill, so a command never hangs on a terminal or a FIFO.
+func interruptible(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C kills, but not at once: timeout(1) sends its signal twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, func() {
+		if ctx.Err() == nil {
+			stop()
+		}
+	}
+}
+
+// withProgress does long work under a progress bar. If Ctrl-C makes it fail, the error is errInterrupted.
+func withProgress(cmd *cobra.Command, work func(ctx context.Context, progress func(float64)) error) error {
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	bar := newProgress(cmd.ErrOrStderr())
+	defer bar.clear()
+	err := work(ctx, bar.update)
+	if err != nil && ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
 
 // progress is a bar that appears once the work has lasted a while, and leaves no trace.
 type progress struct {
@@ -23,7 +52,7 @@ type progress struct {
 }
 
 func newProgress(out io.Writer) *progress {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(out) || os.Getenv("TERM") == "dumb" {
 		out = nil
 	}
 	return &progress{out: out, start: time.Now()}

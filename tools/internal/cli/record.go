@@ -1,19 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/selection"
 )
 
 // A recorder is a group of flags of run that watches the run through a probe.
@@ -29,39 +25,57 @@ type recorder interface {
 
 // recording is the recorders of one run, and what they share.
 type recording struct {
-	cmd      *cobra.Command
-	title    string
-	scenario *bench.Scenario
-	network  *sim.Network
-	json     bool // the result goes to standard output as JSON
-
-	// text is where tables go: standard output, unless a recorder has taken that.
-	text io.Writer
-	// stop ends the run early, once it has begun, and ended says that it is over.
-	stop  func()
-	ended bool
-
-	ports       []string
-	from, until string
-	selected    bool
+	cmd *cobra.Command
+	source
+	network *sim.Network
+	outputs
+	selection selectionFlags
 
 	recorders []recorder
 	started   []*observer
-	inputs    []fs.FileInfo
-	outputs   []*output
+	stop      func() // ends the run early; nil until it has begun
+	ended     bool
 }
-
-var selectionFlags = []string{"record-ports", "record-from", "record-until"}
 
 func (r *recording) register(cmd *cobra.Command, recorders ...recorder) {
 	r.recorders = recorders
 	for _, rec := range recorders {
 		rec.register(cmd)
 	}
-	flags := cmd.Flags()
-	flags.StringArrayVar(&r.ports, selectionFlags[0], nil, "capture or draw only these `PORTS`, as in 1-4,7 or host3; may be repeated")
-	flags.StringVar(&r.from, selectionFlags[1], "", "capture or draw from this `TIME` on, counted from time zero")
-	flags.StringVar(&r.until, selectionFlags[2], "", "capture or draw until this `TIME`")
+	r.selection.register(cmd)
+}
+
+func (r *recording) prepare(cmd *cobra.Command, src source) {
+	r.cmd, r.source, r.network = cmd, src, src.scenario.Network()
+	r.outputs = outputs{guard: guardOf(src.files), failed: r.outputFailed}
+}
+
+// tables returns where tables go.
+func (r *recording) tables() io.Writer {
+	if r.stdout {
+		return r.cmd.ErrOrStderr()
+	}
+	return r.cmd.OutOrStdout()
+}
+
+// outputFailed lets the run go on without an output, unless nothing is left to run for.
+func (r *recording) outputFailed(o *output) {
+	switch {
+	case r.ended:
+	case unlessClosedPipe(o.err) != nil:
+		warnf(r.cmd, "%v; the run goes on without %s", o.err, o.name)
+	case r.stop != nil && r.abandoned():
+		r.stop()
+	}
+}
+
+// abandoned reports that only a stream was asked for, and that its reader has closed the pipe.
+func (r *recording) abandoned() bool {
+	if len(r.opened) != 1 || len(r.started) != 1 {
+		return false
+	}
+	only := r.opened[0]
+	return only.IsStdout() && only.err != nil && unlessClosedPipe(only.err) == nil
 }
 
 // start returns the probe for the run, or nil if nothing is recorded.
@@ -77,9 +91,9 @@ func (r *recording) start() (sim.Probe, error) {
 			probes, r.started = append(probes, o), append(r.started, o)
 		}
 	}
-	for _, name := range selectionFlags {
-		if r.cmd.Flags().Changed(name) && !r.selected {
-			return nil, fmt.Errorf("--%s would do nothing; add --pcap or --vcd", name)
+	if !r.selection.used {
+		if err := refuseWithout(r.cmd, "--pcap or --vcd", "record-ports", "record-from", "record-until"); err != nil {
+			return nil, err
 		}
 	}
 	switch len(probes) {
@@ -93,16 +107,11 @@ func (r *recording) start() (sim.Probe, error) {
 
 // findWindow gives the scenario a fixed window, for a recorder that must know it before the run.
 // That may take a run of its own, so a recorder checks its flags and its file first.
-func (r *recording) findWindow() (err error) {
-	ctx, stop := interruptible(r.cmd.Context())
-	defer stop()
-	bar := newProgress(r.cmd.ErrOrStderr())
-	defer bar.clear()
-	r.scenario, err = r.scenario.FindWindow(ctx, bench.Options{Progress: bar.update})
-	if ctx.Err() != nil {
-		return errInterrupted
-	}
-	return err
+func (r *recording) findWindow() error {
+	return withProgress(r.cmd, func(ctx context.Context, progress func(float64)) (err error) {
+		r.scenario, err = r.scenario.FindWindow(ctx, bench.Options{Progress: progress})
+		return cmp.Or(err, ctx.Err())
+	})
 }
 
 // try does some of a recorder's work, if it has started. finish reports a panic in it.
@@ -122,34 +131,4 @@ func (r *recording) finish(result *bench.Result) error {
 		errs = append(errs, o.fault)
 	}
 	return errors.Join(errs...)
-}
-
-// selection reads the flags that choose ports and time.
-func (r *recording) selection() (selection.Selection, error) {
-	r.selected = true
-	list := strings.Join(r.ports, ",")
-	ports, err := selection.Ports(r.network, list)
-	if err != nil {
-		return selection.Selection{}, fmt.Errorf("--record-ports: %w", err)
-	}
-	s := selection.Selection{Ports: ports, Chosen: strings.TrimSpace(list) != "", Until: selection.Forever}
-	if err := errors.Join(readTime("record-from", r.from, &s.From), readTime("record-until", r.until, &s.Until)); err != nil {
-		return s, err
-	}
-	if s.Until <= s.From {
-		return s, errors.New("--record-until must be later than --record-from")
-	}
-	return s, nil
-}
-
-func readTime(flag, text string, t *units.Duration) error {
-	if text == "" {
-		return nil
-	}
-	d, err := quantity.ParseDuration(text)
-	if err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
-	}
-	*t = min(d, selection.Forever)
-	return nil
 }

@@ -25,7 +25,7 @@ func (t *traceRecorder) start(r *recording) (probe sim.Probe, err error) {
 	if !r.cmd.Flags().Changed("trace") {
 		return nil, nil
 	}
-	if t.file, err = r.create("trace", t.path); err != nil {
+	if t.file, err = r.create("--trace", t.path); err != nil {
 		return nil, err
 	}
 	if err := r.findWindow(); err != nil {

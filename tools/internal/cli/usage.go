@@ -23,6 +23,32 @@ func atMost(n int, remedy string) cobra.PositionalArgs {
 	}
 }
 
+// exactly wants n arguments, which the command's usage line names.
+func exactly(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return fmt.Errorf("wrong number of arguments; write %s %s", cmd.Parent().CommandPath(), cmd.Use)
+		}
+		return nil
+	}
+}
+
+// group makes cmd a command that only holds others.
+func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(subcommands...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return fmt.Errorf("%s has no command %q; use one of %s", cmd.Name(), args[0], strings.Join(names, ", "))
+	}
+	return cmd
+}
+
 // refuseRepeatedFlags goes through the command line again, as pflag lets a flag's second value replace its first.
 func refuseRepeatedFlags(cmd *cobra.Command, args []string) error {
 	if cmd.DisableFlagParsing { // the arguments of a completion are not yet a command

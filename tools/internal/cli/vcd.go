@@ -33,10 +33,7 @@ func (*vcdRecorder) flags() string { return "--vcd" }
 
 func (v *vcdRecorder) start(r *recording) (sim.Probe, error) {
 	if !r.cmd.Flags().Changed("vcd") {
-		if r.cmd.Flags().Changed("vcd-limit") {
-			return nil, errors.New("--vcd-limit would do nothing; add --vcd")
-		}
-		return nil, nil
+		return nil, refuseWithout(r.cmd, "--vcd", "vcd-limit")
 	}
 	if extension := strings.ToLower(filepath.Ext(v.path)); extension == ".gz" || extension == ".fst" {
 		return nil, errors.New("--vcd writes plain text; use --vcd - and a pipe to gzip, or convert the file with vcd2fst")
@@ -46,16 +43,16 @@ func (v *vcdRecorder) start(r *recording) (sim.Probe, error) {
 		return nil, fmt.Errorf("--vcd-limit: %w", err)
 	}
 	if note != "" {
-		warn(r.cmd.ErrOrStderr(), []string{"--vcd-limit: " + note})
+		warnf(r.cmd, "--vcd-limit: %s", note)
 	}
-	chosen, err := r.selection()
+	chosen, err := r.selection.read(r.network)
 	if err != nil {
 		return nil, err
 	}
 	if !chosen.Chosen && len(chosen.Ports) > maxWavePorts {
 		return nil, fmt.Errorf("a waveform of all %d ports would be too large to read; choose some with --record-ports", len(chosen.Ports))
 	}
-	if v.file, err = r.create("vcd", v.path); err != nil {
+	if v.file, err = r.create("--vcd", v.path); err != nil {
 		return nil, err
 	}
 	v.wave = wave.New(v.file, r.network, wave.Options{Selection: chosen, Limit: limit})
@@ -70,11 +67,9 @@ func (v *vcdRecorder) finish(r *recording, result *bench.Result) error {
 	until := quantity.FormatDuration(summary.Until)
 	switch {
 	case summary.Limited:
-		warn(r.cmd.ErrOrStderr(), []string{fmt.Sprintf(
-			"the waveform reached its limit of %s and ends at %s; narrow it with --record-ports or --record-from, or raise --vcd-limit",
-			v.limit, until)})
+		warnf(r.cmd, "the waveform reached its limit of %s and ends at %s; narrow it with --record-ports or --record-from, or raise --vcd-limit", v.limit, until)
 	case summary.Empty:
-		warn(r.cmd.ErrOrStderr(), []string{"the run ended at " + until + ", before --record-from, so the waveform holds only its last values"})
+		warnf(r.cmd, "the run ended at %s, before --record-from, so the waveform holds only its last values", until)
 	}
 	return v.file.Commit()
 }

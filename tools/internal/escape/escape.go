@@ -1,10 +1,11 @@
-// Package escape keeps users' names from steering the terminal that shows them.
+// Package escape keeps users' names from being taken as commands by a terminal, a spreadsheet or a shell.
 package escape
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,6 +24,22 @@ func Text(s string) string {
 		}
 	}
 	return b.String()
+}
+
+// formula also looks behind semicolons, where some spreadsheets start a new cell.
+var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@])`)
+
+// Cell is Text for a CSV file. It puts an apostrophe before whatever a spreadsheet would take for a formula.
+func Cell(s string) string { return formula.ReplaceAllString(Text(s), "$1'$2") }
+
+var bareWord = regexp.MustCompile(`^[\w.,/-]+$`)
+
+// ShellWord returns s as one word of a POSIX shell, quoted if it has to be.
+func ShellWord(s string) string {
+	if bareWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 // JSON returns v as an indented document, with every control and invisible character escaped.

@@ -20,6 +20,12 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestCellsAndShellWordsStayText(t *testing.T) {
+	assert.Equal(t, `' =1;'@a-b\t`, Cell(" =1;@a-b\t"))
+	assert.Equal(t, "leaf0/1-4,7", ShellWord("leaf0/1-4,7"))
+	assert.Equal(t, `'it'\''s $HOME'`, ShellWord("it's $HOME"))
+}
+
 func TestJSONEscapesControlsAndReadsBack(t *testing.T) {
 	const name = "µ<\x1b\x7f\u009b\U000e0001"
 	document, err := JSON(name)

@@ -13,6 +13,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 )
 
 // Report explains the packets of the run that gave this result. The tracker takes no events after it.
@@ -253,18 +254,8 @@ func (n *narrator) capture(j *Journey, sent units.Tick) string {
 		ports = append(ports, name)
 	}
 	return fmt.Sprintf("--pcap %s --record-ports %s --record-from %.0fns --record-until %.0fns",
-		fmt.Sprintf("%s-%d.pcapng", notInFileName.ReplaceAllString(j.Sender, "_"), j.Seq), shellWord(strings.Join(ports, ",")),
+		fmt.Sprintf("%s-%d.pcapng", notInFileName.ReplaceAllString(j.Sender, "_"), j.Seq), escape.ShellWord(strings.Join(ports, ",")),
 		math.Floor(n.ns(sent)), math.Floor(n.ns(n.last))+1)
 }
 
-var (
-	plainWord     = regexp.MustCompile(`^[\w.,/-]+$`)
-	notInFileName = regexp.MustCompile(`^[.-]|[^\w.-]+`)
-)
-
-func shellWord(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
+var notInFileName = regexp.MustCompile(`^[.-]|[^\w.-]+`)

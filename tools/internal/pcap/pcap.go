@@ -6,7 +6,6 @@
 package pcap
 
 import (
-	"container/heap"
 	"fmt"
 	"io"
 	"time"
@@ -17,8 +16,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
-	"github.com/ibchip/ibchip/serdes"
 	"github.com/ibchip/ibchip/tools/internal/selection"
+	"github.com/ibchip/ibchip/tools/internal/timeq"
 )
 
 // Options says what to capture, and how.
@@ -31,25 +30,22 @@ type Options struct {
 }
 
 const (
-	lrhBytes = 8 // a switch reports a packet once it has these
-
 	// A live reader waits about flushInterval. The wall clock is read once in eventsPerLook events.
 	flushInterval = 100 * time.Millisecond
 	eventsPerLook = 1024
 )
 
-// Tap is a probe that writes a capture in order of time.
-type Tap struct {
+// Recorder is a probe that writes a capture in order of time.
+type Recorder struct {
 	options     Options
 	clock       units.Frequency
 	from, until units.Tick
 	ports       [][]port   // by node and port
-	lag         units.Tick // no event tells of a first bit longer ago than this
+	lag         units.Tick // the longest that an event comes after its packet's first bit was at the pins
 
 	now     units.Cycle
-	waiting queue
-	free    []*sighting
-	seen    int64
+	waiting timeq.Queue[*pending]
+	free    []*pending
 
 	writer    *capture.Writer
 	bytes     []byte
@@ -64,15 +60,22 @@ type Tap struct {
 // port says where the events of one end of a link are captured.
 type port struct {
 	in, out point
-	peer    point // its flow-control packets at the far end, whose own event lacks their time and FCTBS
 
-	// Of a port that has a peer point.
-	delay   units.Tick
-	outages []sim.Interval
-	noisy   bool
-	far     *port
+	// A flow-control packet that arrives is captured from the event that sent it, as CreditIn lacks its time and FCTBS.
+	far     point            // the interface at the other end, if that is captured
+	cable   *selection.Cable // whose Far is this port
+	updates []*pending       // on their way to this port over a link with bit errors; nil for one that is not captured
+}
 
-	updates []*sighting // on their way to it over a link with errors; nil for one that is not captured
+// pending is a packet that waits until no earlier one can turn up.
+type pending struct {
+	index       int  // of its interface
+	flowControl bool // it is credit, not packet
+	fromFarEnd  bool // it was reported by its sender, and has yet to cross the cable
+	undecided   bool // bit errors may yet damage it there
+	damaged     bool
+	credit      packetfmt.FlowControl
+	packet      packet.Packet
 }
 
 // point is an interface of the capture.
@@ -90,47 +93,39 @@ type Summary struct {
 }
 
 // New starts a capture on w.
-func New(w io.Writer, n *sim.Network, o Options) *Tap {
-	t := &Tap{options: o, clock: n.Clock, from: n.Clock.Ticks(o.From), until: n.Clock.Ticks(o.Until)}
-	if names := t.attach(n); o.Classic {
-		t.writer = capture.NewClassicWriter(w)
+func New(w io.Writer, n *sim.Network, o Options) *Recorder {
+	r := &Recorder{options: o, clock: n.Clock, from: n.Clock.Ticks(o.From), until: n.Clock.Ticks(o.Until)}
+	if names := r.attach(n); o.Classic {
+		r.writer = capture.NewClassicWriter(w)
 	} else {
-		t.writer = capture.NewWriter(w, names)
+		r.writer = capture.NewWriter(w, names)
 	}
-	return t
+	return r
 }
 
 // attach returns the names of the interfaces.
-func (t *Tap) attach(n *sim.Network) (names []string) {
-	t.ports = make([][]port, len(n.Switches)+len(n.Hosts))
-	links, outages := map[sim.End]int{}, n.OutagesByLink()
-	for i := range n.Links {
-		for _, end := range n.Links[i].Ends {
-			links[end] = i
-			for len(t.ports[end.Node]) <= int(end.Port) {
-				t.ports[end.Node] = append(t.ports[end.Node], port{})
-			}
+func (r *Recorder) attach(n *sim.Network) (names []string) {
+	r.ports = make([][]port, len(n.Switches)+len(n.Hosts))
+	for node := range r.ports {
+		ports := 1
+		if n.IsSwitch(sim.NodeID(node)) {
+			ports = len(n.Switches[node].Ports)
 		}
+		r.ports[node] = make([]port, 1+ports)
 	}
-	for _, end := range t.options.Ports {
-		link, p := &n.Links[links[end]], &t.ports[end.Node][end.Port]
+	for _, link := range r.options.Cables(n) {
+		end, p := link.Near, r.port(link.Near)
 		add := func(direction string, toPins units.Tick) point {
 			names = append(names, fmt.Sprintf("%s/%d:%s", n.Name(end.Node), end.Port, direction))
 			return point{on: true, index: len(names) - 1, toPins: toPins}
 		}
-		if t.options.In {
-			receive, wire := n.Clock.Ticks(link.ReceiveLatency()), serdes.NewWire(link.Rate, n.Clock)
+		if r.options.In {
+			receive, sender := n.Clock.Ticks(link.ReceiveLatency()), r.port(link.Far)
 			p.in = add("in", -receive)
-			t.lag = max(t.lag, receive+wire.Time(lrhBytes)+units.TicksPerCycle)
-			far := link.Ends[0]
-			if far == end {
-				far = link.Ends[1]
-			}
-			sender := &t.ports[far.Node][far.Port]
-			sender.delay, sender.outages, sender.noisy, sender.far = n.Clock.Ticks(link.Delay()), outages[links[end]], link.Errors.Unit != 0, p
-			sender.peer = point{on: true, index: p.in.index, toPins: sender.delay - receive}
+			r.lag = max(r.lag, receive+link.HeaderTime+units.TicksPerCycle)
+			sender.cable, sender.far = &link, point{on: true, index: p.in.index, toPins: link.DelayTicks - receive}
 		}
-		if t.options.Out {
+		if r.options.Out {
 			p.out = add("out", n.Clock.Ticks(link.TransmitLatency()))
 		}
 	}
@@ -138,130 +133,133 @@ func (t *Tap) attach(n *sim.Network) (names []string) {
 }
 
 // Observe implements sim.Probe.
-func (t *Tap) Observe(e *sim.Event) {
-	if t.done {
+func (r *Recorder) Observe(e *sim.Event) {
+	if r.done {
 		return
 	}
-	if e.Cycle > t.now {
-		t.now = e.Cycle
-		t.writeBefore(t.now.Tick() - t.lag)
+	if e.Cycle > r.now {
+		r.now = e.Cycle
+		r.writeBefore(r.now.Tick() - r.lag)
 	}
-	switch {
+	switch p := &r.ports[e.Node][e.Port]; {
 	case e.Kind == sim.Receive && e.Packet.Flags&packet.Cut == 0:
-		t.hold(e, t.ports[e.Node][e.Port].in, false)
+		r.hold(e, p.in)
 	case e.Kind == sim.Transmit:
-		t.hold(e, t.ports[e.Node][e.Port].out, false)
-	case e.Kind == sim.CreditOut && t.options.Credits:
-		t.hold(e, t.ports[e.Node][e.Port].out, false)
-		t.foresee(e, &t.ports[e.Node][e.Port])
+		r.hold(e, p.out)
+	case e.Kind == sim.CreditOut && r.options.Credits:
+		r.hold(e, p.out)
+		r.holdForFarEnd(e, p)
 	case e.Kind == sim.CreditIn:
-		t.ports[e.Node][e.Port].arrive(e)
+		p.creditIn(e)
 	}
-	if t.events%eventsPerLook == 0 && time.Since(t.flushedAt) >= flushInterval {
-		t.flush()
+	if r.events%eventsPerLook == 0 && time.Since(r.flushedAt) >= flushInterval {
+		r.flush()
 	}
-	t.events++
+	r.events++
 }
 
-// foresee holds an update for the far end of its cable, unless an outage will cut it off.
-func (t *Tap) foresee(e *sim.Event, p *port) {
-	if !p.peer.on || (e.Tail+p.delay).Edge() >= sim.Upcoming(p.outages, e.Cycle).From {
+func (r *Recorder) port(e sim.End) *port { return &r.ports[e.Node][e.Port] }
+
+// holdForFarEnd captures an update where it will arrive, unless an outage will cut it off.
+func (r *Recorder) holdForFarEnd(e *sim.Event, p *port) {
+	if !p.far.on || !p.cable.Carries(e) {
 		return
 	}
-	s := t.hold(e, p.peer, true)
-	if p.noisy {
-		p.far.updates = append(p.far.updates, s)
-		if s != nil {
-			s.doubtful = true
-		}
+	s, noisy := r.hold(e, p.far), p.cable.Errors.Unit != 0
+	if s != nil {
+		s.fromFarEnd, s.undecided = true, noisy
+	}
+	if receiver := r.port(p.cable.Near); noisy {
+		receiver.updates = append(receiver.updates, s)
 	}
 }
 
-// arrive settles whether the next update on a link with errors was damaged.
-func (p *port) arrive(e *sim.Event) {
+// creditIn learns whether the next update on a link with bit errors was damaged.
+func (p *port) creditIn(e *sim.Event) {
 	if len(p.updates) == 0 {
 		return
 	}
 	if s := p.updates[0]; s != nil {
-		s.doubtful, s.damaged = false, e.Reason != packet.NotDropped
+		s.undecided, s.damaged = false, e.Reason != packet.NotDropped
 	}
 	p.updates = p.updates[1:]
 }
 
-// hold returns nil if the event is not captured.
-func (t *Tap) hold(e *sim.Event, at point, foreseen bool) *sighting {
+// hold queues an event's packet for an interface. It returns nil if that is not captured.
+func (r *Recorder) hold(e *sim.Event, at point) *pending {
 	pins := e.Head + at.toPins
-	if !at.on || pins < t.from || pins >= t.until {
+	if !at.on || pins < r.from || pins >= r.until {
 		return nil
 	}
-	var s *sighting
-	if last := len(t.free) - 1; last >= 0 {
-		s, t.free = t.free[last], t.free[:last]
+	var s *pending
+	if last := len(r.free) - 1; last >= 0 {
+		s, r.free = r.free[last], r.free[:last]
 	} else {
-		s = new(sighting)
+		s = new(pending)
 	}
-	*s = sighting{
-		at: pins, order: t.seen, index: at.index, foreseen: foreseen, packet: e.Packet,
-		link: e.Kind == sim.CreditOut, credit: packetfmt.FlowControl{VL: e.VL, FCTBS: e.FCTBS, FCCL: e.FCCL},
+	*s = pending{
+		index: at.index, packet: e.Packet,
+		flowControl: e.Kind == sim.CreditOut, credit: packetfmt.FlowControl{VL: e.VL, FCTBS: e.FCTBS, FCCL: e.FCCL},
 	}
-	t.seen++
-	heap.Push(&t.waiting, s)
+	r.waiting.Push(pins, s)
 	return s
 }
 
-func (t *Tap) writeBefore(end units.Tick) {
-	for !t.done && len(t.waiting) != 0 && t.waiting[0].at < end {
-		s := t.waiting[0]
-		if s.doubtful && !t.closing {
+func (r *Recorder) writeBefore(end units.Tick) {
+	for !r.done {
+		s, at, found := r.waiting.Before(end)
+		if !found {
+			break
+		}
+		if s.undecided && !r.closing {
 			return
 		}
-		heap.Pop(&t.waiting)
+		r.waiting.Pop()
 		// At the end of a run, a flow-control packet may still be in the cable.
-		if !s.foreseen || !s.doubtful && s.at <= t.now.Tick() {
-			t.write(s)
+		if !s.fromFarEnd || !s.undecided && at <= r.now.Tick() {
+			r.write(s, r.clock.Duration(at))
 		}
-		t.free = append(t.free, s)
+		r.free = append(r.free, s)
 	}
-	if end >= t.until && !t.done {
-		t.flush()
-		t.done = true
+	if end >= r.until && !r.done {
+		r.flush()
+		r.done = true
 	}
 }
 
-func (t *Tap) write(s *sighting) {
-	at := t.clock.Duration(s.at)
-	if t.options.Limit != 0 && t.summary.Packets == t.options.Limit {
-		t.summary.Limited, t.summary.CutAt, t.done = true, at, true
-		t.flush()
+func (r *Recorder) write(s *pending, at units.Duration) {
+	if r.options.Limit != 0 && r.summary.Packets == r.options.Limit {
+		r.summary.Limited, r.summary.CutAt, r.done = true, at, true
+		r.flush()
 		return
 	}
-	if s.link {
-		t.bytes = s.credit.Append(t.bytes[:0])
+	if s.flowControl {
+		r.bytes = s.credit.Append(r.bytes[:0])
 		if s.damaged {
-			t.bytes[len(t.bytes)-1] ^= 0xFF
+			r.bytes[len(r.bytes)-1] ^= 0xFF
 		}
 	} else {
-		t.bytes = frame.Append(t.bytes[:0], &s.packet)
+		r.bytes = frame.Append(r.bytes[:0], &s.packet)
 	}
-	record := capture.Record{Time: time.Unix(0, int64(at/units.Nanosecond)), Interface: s.index, Link: s.link, Data: t.bytes}
-	t.check(t.writer.WriteFine(&record, int(at%units.Nanosecond)))
-	t.summary.Packets++
+	record := capture.Record{Time: time.Unix(0, int64(at/units.Nanosecond)), Interface: s.index, Link: s.flowControl, Data: r.bytes}
+	r.check(r.writer.WriteFine(&record, int(at%units.Nanosecond)))
+	r.summary.Packets++
 }
 
-func (t *Tap) flush() {
-	t.check(t.writer.Flush())
-	t.flushedAt = time.Now()
+func (r *Recorder) flush() {
+	r.check(r.writer.Flush())
+	r.flushedAt = time.Now()
 }
 
-func (t *Tap) check(err error) {
-	if err != nil && t.err == nil {
-		t.err, t.done = err, true
+func (r *Recorder) check(err error) {
+	if err != nil && r.err == nil {
+		r.err, r.done = err, true
 	}
 }
 
 // Close writes what is still held back, and returns the first error of the capture.
-func (t *Tap) Close() (Summary, error) {
-	t.closing = true
-	t.writeBefore(t.until)
-	return t.summary, t.err
+func (r *Recorder) Close() (Summary, error) {
+	r.closing = true
+	r.writeBefore(r.until)
+	return r.summary, r.err
 }

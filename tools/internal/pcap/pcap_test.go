@@ -50,11 +50,11 @@ type recorded struct {
 func record(t *testing.T, s *bench.Scenario, o Options) (r recorded) {
 	t.Helper()
 	var file bytes.Buffer
-	tap := New(&file, s.Network(), o)
+	recorder := New(&file, s.Network(), o)
 	var err error
-	r.result, err = bench.Run(t.Context(), s, bench.Options{Probe: tap})
+	r.result, err = bench.Run(t.Context(), s, bench.Options{Probe: recorder})
 	require.NoError(t, err)
-	r.summary, err = tap.Close()
+	r.summary, err = recorder.Close()
 	require.NoError(t, err)
 	r.file = file.Bytes()
 	reader, err := capture.NewReader(&file)
@@ -170,25 +170,25 @@ func TestOptionsChooseAPartOfTheWholeCapture(t *testing.T) {
 
 func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {
 	s := mixed(t, "run.duration=200us")
-	tap := New(io.Discard, s.Network(), everything(t, s))
-	_, err := bench.Run(t.Context(), s, bench.Options{Probe: tap})
+	recorder := New(io.Discard, s.Network(), everything(t, s))
+	_, err := bench.Run(t.Context(), s, bench.Options{Probe: recorder})
 	require.NoError(t, err)
-	summary, err := tap.Close()
+	summary, err := recorder.Close()
 	require.NoError(t, err)
 	assert.Greater(t, summary.Packets, int64(50_000))
-	assert.Less(t, len(tap.free), 200, "every sighting that was ever made ends up here")
+	assert.Less(t, len(recorder.free), 200, "every sighting that was ever made ends up here")
 }
 
 func TestALiveReaderNeedNotWaitForAFullBuffer(t *testing.T) {
 	s := mixed(t)
 	var pipe bytes.Buffer
-	tap := New(&pipe, s.Network(), everything(t, s))
-	tap.Observe(&sim.Event{Kind: sim.CreditOut, Port: 1})
+	recorder := New(&pipe, s.Network(), everything(t, s))
+	recorder.Observe(&sim.Event{Kind: sim.CreditOut, Port: 1})
 	header := pipe.Len()
 	require.Positive(t, header)
-	tap.flushedAt = time.Now().Add(-flushInterval)
+	recorder.flushedAt = time.Now().Add(-flushInterval)
 	for range eventsPerLook {
-		tap.Observe(&sim.Event{Kind: sim.Vacate, Port: 1, Cycle: units.Cycle(1000)})
+		recorder.Observe(&sim.Event{Kind: sim.Vacate, Port: 1, Cycle: units.Cycle(1000)})
 	}
 	assert.Greater(t, pipe.Len(), header)
 }
@@ -206,10 +206,10 @@ func BenchmarkCapture(b *testing.B) {
 			for b.Loop() {
 				file, err := os.Create(path)
 				require.NoError(b, err)
-				tap := New(file, s.Network(), o)
-				_, err = bench.Run(b.Context(), s, bench.Options{Probe: tap})
+				recorder := New(file, s.Network(), o)
+				_, err = bench.Run(b.Context(), s, bench.Options{Probe: recorder})
 				require.NoError(b, err)
-				summary, err = tap.Close()
+				summary, err = recorder.Close()
 				require.NoError(b, errors.Join(err, file.Sync(), file.Close()))
 			}
 			info, err := os.Stat(path)

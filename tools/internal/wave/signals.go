@@ -6,19 +6,14 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
+	"github.com/ibchip/ibchip/tools/internal/selection"
 )
-
-const lrhBytes = 8
 
 // port is the signals of one switch port.
 type port struct {
-	delay   units.Tick // of its link
-	header  units.Tick // the time of an LRH
-	outages []sim.Interval
-	rx, tx  wire
+	selection.Cable
+	rx, tx wire
 
-	crossbar      bool    // it has the signals below, and those of requests and egress queues
 	reads         *signal // the outputs that this input is feeding
 	grant, source *signal // of the output
 	lanes         [16]*lane
@@ -35,45 +30,32 @@ type lane struct {
 }
 
 // declare writes the scope tree and sets the values of cycle 0.
-func (r *Recorder) declare(n *sim.Network, ends []sim.End) {
-	links, outages := map[sim.End]int{}, n.OutagesByLink()
-	for i := range n.Links {
-		for _, end := range n.Links[i].Ends {
-			links[end] = i
-		}
-	}
+func (r *Recorder) declare(n *sim.Network, cables []selection.Cable) {
 	names := map[string]bool{}
-	for len(ends) > 0 {
-		node := ends[0].Node
+	for len(cables) > 0 {
+		node := cables[0].Near.Node
 		name := identifier(n.Name(node))
 		for names[name] {
 			name = fmt.Sprintf("%s_%d", name, node)
 		}
 		names[name] = true
 		r.vcd.scope(name, func() {
-			for ; len(ends) > 0 && ends[0].Node == node; ends = ends[1:] {
-				end, link := ends[0], links[ends[0]]
-				r.vcd.scope(fmt.Sprintf("port%d", end.Port), func() { r.declarePort(n, end, &n.Links[link], outages[link]) })
+			for ; len(cables) > 0 && cables[0].Near.Node == node; cables = cables[1:] {
+				r.vcd.scope(fmt.Sprintf("port%d", cables[0].Near.Port), func() { r.declarePort(n, &port{Cable: cables[0]}) })
 			}
 		})
 	}
 	r.vcd.endDefinitions()
 }
 
-func (r *Recorder) declarePort(n *sim.Network, end sim.End, link *sim.Link, outages []sim.Interval) {
-	peer := link.Ends[0]
-	if peer == end {
-		peer = link.Ends[1]
-	}
-	p, v, ports := &port{delay: n.Clock.Ticks(link.Delay())}, r.vcd, len(n.Switches[end.Node].Ports)
-	r.ports[end], r.facing[peer] = p, p
-	if outages != nil {
-		wire := serdes.NewWire(link.Rate, n.Clock)
-		p.outages, p.header = outages, wire.Time(lrhBytes)
-		r.declareLinkUp(outages)
+func (r *Recorder) declarePort(n *sim.Network, p *port) {
+	v, chip := r.vcd, &n.Switches[p.Near.Node]
+	r.ports[p.Near], r.facing[p.Far] = p, p
+	if p.Outages != nil {
+		r.declareLinkUp(p.Outages)
 	}
 	eachLane := func(declare func(units.VL, *lane)) {
-		for vl := range (units.VLMask(1<<link.VLs-1) | units.VL15.Mask()).All {
+		for vl := range (units.VLMask(1<<p.VLs-1) | units.VL15.Mask()).All {
 			if p.lanes[vl] == nil {
 				p.lanes[vl] = &lane{}
 			}
@@ -83,31 +65,31 @@ func (r *Recorder) declarePort(n *sim.Network, end sim.End, link *sim.Link, outa
 	declareWire := func() wire { return wire{v.flag("wire_data"), v.flag("wire_credit_update"), v.number("wire_vl")} }
 
 	// A user's own switch reports only its links, so it gets no signals of a crossbar.
-	p.crossbar = n.Switches[end.Node].Model == ""
+	crossbar, ports := chip.Model == "", len(chip.Ports)
 	v.scope("in", func() {
 		p.rx = declareWire()
-		if p.crossbar {
+		if crossbar {
 			p.reads = v.ports("crossing_to", ports)
 		}
 		eachLane(func(_ units.VL, l *lane) {
 			l.occupancy = v.number("occupancy_bytes")
-			if p.crossbar {
+			if crossbar {
 				l.asksFor = v.ports("requests_to", ports)
 			}
 		})
 	})
 	v.scope("out", func() {
-		if p.crossbar {
+		if crossbar {
 			p.grant, p.source = v.flag("grant"), v.number("crossing_from")
 		}
 		p.tx = declareWire()
 		eachLane(func(vl units.VL, l *lane) {
-			if p.crossbar {
+			if crossbar {
 				l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
 			}
 			if vl != units.VL15 {
 				l.credits = v.number("credit_blocks")
-				l.fccl = uint16(min(n.Settings(peer).Input[vl]/link.CreditBlock, units.Bytes(sim.CreditLimit)))
+				l.fccl = uint16(min(n.Settings(p.Far).Input[vl]/p.CreditBlock, units.Bytes(sim.CreditLimit)))
 				v.set(l.credits, l.credit())
 			}
 		})
@@ -118,9 +100,9 @@ func (r *Recorder) declareLinkUp(outages []sim.Interval) {
 	up := r.vcd.flag("link_up")
 	r.vcd.set(up, mask.Mask{1})
 	for _, o := range outages {
-		r.later(change{at: o.From.Tick(), signal: up})
+		r.pending.Push(o.From.Tick(), change{signal: up})
 		if o.Until != units.Never {
-			r.later(change{at: o.Until.Tick(), signal: up, value: mask.Mask{1}})
+			r.pending.Push(o.Until.Tick(), change{signal: up, value: mask.Mask{1}})
 		}
 	}
 }

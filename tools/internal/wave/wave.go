@@ -2,7 +2,6 @@
 package wave
 
 import (
-	"container/heap"
 	"io"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -10,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/selection"
+	"github.com/ibchip/ibchip/tools/internal/timeq"
 )
 
 // Options says what to draw.
@@ -27,15 +27,14 @@ type Recorder struct {
 	facing map[sim.End]*port // by the far end of its link
 	queued map[request]int32
 
-	pending changes
-	order   int64
+	pending timeq.Queue[change]
 	now     units.Duration // of the values that are set and not yet written
 	begun   bool
 	ended   bool
 	limited bool
 }
 
-// request stands for the queued packets that hold one bit of a signal high.
+// request is one bit of a signal. It is high while Recorder.queued counts any packet for it.
 type request struct {
 	signal *signal
 	port   units.Port
@@ -47,7 +46,7 @@ func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 		Options: o, vcd: newVCD(w), clock: n.Clock,
 		ports: map[sim.End]*port{}, facing: map[sim.End]*port{}, queued: map[request]int32{},
 	}
-	r.declare(n, o.Ports)
+	r.declare(n, o.Cables(n))
 	return r
 }
 
@@ -63,8 +62,8 @@ func (r *Recorder) Observe(e *sim.Event) {
 		r.crossbar(e, r.ports[at], r.ports[sim.End{Node: e.Node, Port: e.Out}])
 		return
 	case sim.Transmit, sim.CreditOut:
-		if p := r.facing[at]; p != nil && p.reachedBy(e) {
-			r.occupy(&p.rx, e, p.delay)
+		if p := r.facing[at]; p != nil && p.Carries(e) {
+			r.occupy(&p.rx, e, p.DelayTicks)
 		}
 		if p := r.ports[at]; p != nil {
 			r.occupy(&p.tx, e, 0)
@@ -100,23 +99,14 @@ func number[T ~uint8 | ~uint16 | ~int64](n T) mask.Mask { return mask.Mask{uint6
 
 func (l *lane) credit() mask.Mask { return number((l.fccl - l.fctbs) % 4096) }
 
-// reachedBy reports whether what the far end sends arrives, or is cut off by an outage.
-func (p *port) reachedBy(e *sim.Event) bool {
-	seen := e.Head + p.header
-	if e.Kind == sim.CreditOut {
-		seen = e.Tail
-	}
-	return (seen + p.delay).Edge() < sim.Upcoming(p.outages, e.Cycle).From
-}
-
 func (r *Recorder) occupy(w *wire, e *sim.Event, delay units.Tick) {
 	busy := w.data
 	if e.Kind == sim.CreditOut {
 		busy = w.update
 	}
-	r.later(change{at: e.Head + delay, signal: w.vl, value: number(e.VL)})
-	r.later(change{at: e.Head + delay, signal: busy, value: mask.Mask{1}})
-	r.later(change{at: e.Tail + delay, signal: busy})
+	r.pending.Push(e.Head+delay, change{signal: w.vl, value: number(e.VL)})
+	r.pending.Push(e.Head+delay, change{signal: busy, value: mask.Mask{1}})
+	r.pending.Push(e.Tail+delay, change{signal: busy})
 }
 
 // crossbar draws a request or a grant at its input and its output, either of which may be nil.
@@ -136,14 +126,14 @@ func (r *Recorder) crossbar(e *sim.Event, in, out *port) {
 	}
 	if in != nil {
 		r.count(in.reads, e.Out, 1)
-		r.later(change{at: e.Done.Tick(), signal: in.reads, leaving: e.Out})
+		r.pending.Push(e.Done.Tick(), change{signal: in.reads, leaving: e.Out})
 	}
 	if out != nil {
 		r.vcd.set(out.lanes[e.OutVL].egress, number(e.Level))
 		r.vcd.set(out.grant, mask.Mask{1})
 		r.vcd.set(out.source, number(e.Port))
-		r.later(change{at: (e.Cycle + 1).Tick(), signal: out.grant})
-		r.later(change{at: e.Done.Tick(), signal: out.source})
+		r.pending.Push((e.Cycle + 1).Tick(), change{signal: out.grant})
+		r.pending.Push(e.Done.Tick(), change{signal: out.source})
 	}
 }
 
@@ -162,10 +152,13 @@ func (r *Recorder) count(s *signal, p units.Port, step int32) {
 
 // advance applies the changes that are due by t, and writes all that came before t.
 func (r *Recorder) advance(t units.Tick) {
-	for len(r.pending) > 0 && r.pending[0].at <= t && !r.ended {
-		c := r.pending[0]
-		heap.Pop(&r.pending)
-		r.moveTo(r.clock.Duration(c.at))
+	for !r.ended {
+		c, at, found := r.pending.Before(t + 1)
+		if !found {
+			break
+		}
+		r.pending.Pop()
+		r.moveTo(r.clock.Duration(at))
 		if c.leaving != 0 {
 			r.count(c.signal, c.leaving, -1)
 		} else {
@@ -210,33 +203,9 @@ func (r *Recorder) Close(cycles units.Cycle) (Summary, error) {
 	return Summary{Signals: len(r.vcd.signals), Until: r.now, Empty: !r.begun, Limited: r.limited}, r.vcd.out.Flush()
 }
 
-// change is a value that a signal takes in the future, or a port that leaves it.
+// change is a value that a signal takes in the future, or a port whose bit in it is counted down.
 type change struct {
-	at      units.Tick
-	order   int64
 	signal  *signal
 	value   mask.Mask
 	leaving units.Port
-}
-
-func (r *Recorder) later(c change) {
-	c.order = r.order
-	r.order++
-	r.pending = append(r.pending, c)
-	heap.Fix(&r.pending, len(r.pending)-1)
-}
-
-// changes is a heap by time, and then in the order of their making. Its users
-// append and read the elements themselves, which spares an allocation each.
-type changes []change
-
-func (h changes) Len() int      { return len(h) }
-func (h changes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h changes) Less(i, j int) bool {
-	return h[i].at < h[j].at || h[i].at == h[j].at && h[i].order < h[j].order
-}
-func (h *changes) Push(c any) { *h = append(*h, c.(change)) }
-func (h *changes) Pop() any {
-	*h = (*h)[:len(*h)-1]
-	return nil
 }
