@@ -31,7 +31,7 @@ func Check(ctx context.Context, path string, o bench.Options) (Summary, error) {
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	probe := &checker{comparison: newComparison(r, "the model", TimingRevision), net: s.Network(), stop: stop}
+	probe := &runComparison{comparison: newComparison(r, "the model", TimingRevision), net: s.Network(), stop: stop}
 	result, err := bench.Run(running, s, withProbe(o, probe))
 	switch {
 	case probe.err != nil:
@@ -44,15 +44,15 @@ func Check(ctx context.Context, path string, o bench.Options) (Summary, error) {
 	return probe.end(trace.EndOf(result, int64(probe.before.seen)))
 }
 
-// checker compares a run with a trace, and stops it at the first error.
-type checker struct {
+// runComparison compares a run with a trace, and stops it at the first error.
+type runComparison struct {
 	*comparison
 	net  *sim.Network
 	stop func()
 	err  error
 }
 
-func (c *checker) Observe(m *sim.Event) {
+func (c *runComparison) Observe(m *sim.Event) {
 	if c.err != nil {
 		return
 	}
@@ -97,7 +97,7 @@ func openBoth(first, second string) (a, b *trace.Reader, err error) {
 	return a, b, nil
 }
 
-// comparison holds the events of another side to a trace.
+// comparison compares the events of a run, or of a second trace, with an expected trace.
 type comparison struct {
 	expected    *trace.Reader
 	other       string

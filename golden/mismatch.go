@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 const (
@@ -16,9 +16,9 @@ const (
 
 // Mismatch is the error of a comparison that found a difference. Any other error means that it could not be made.
 type Mismatch struct {
-	Cycle         units.Cycle // of the first difference
-	Expected, Got string      // a line of each side
-	Problem       string      // how they differ
+	Cycle         sim.Cycle // of the first difference
+	Expected, Got string    // a line of each side
+	Problem       string    // how they differ
 
 	heading string
 	notes   []string

@@ -9,7 +9,6 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/outfile"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 // TimingRevision numbers the model's timing rules. Traces of one revision stay valid while it lasts.
@@ -18,7 +17,7 @@ const TimingRevision = sim.TimingRevision
 // Summary describes a whole trace.
 type Summary struct {
 	Events   int64
-	Cycles   units.Cycle
+	Cycles   sim.Cycle
 	Deadlock bool
 	Timing   int // the revision that recorded it
 }
@@ -36,25 +35,35 @@ func (s Summary) String() string {
 }
 
 // Recorder writes a trace as the Probe of a run that the caller makes. Most callers want Record.
-type Recorder struct{ inner *trace.Recorder }
+type Recorder struct {
+	writer *trace.Writer
+	net    *sim.Network
+	stop   func()
+}
 
 // NewRecorder starts the trace of a run of s, with w and path as for Write. It calls stop if w fails.
 // If the window of s is auto, take s from [bench.Scenario.FindWindow], so that the trace does not depend on how windows are found.
 func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Recorder, error) {
-	inner, err := trace.NewRecorder(w, path, s, stop)
+	header, err := trace.NewHeader(s, path)
 	if err != nil {
 		return nil, err
 	}
-	return &Recorder{inner}, nil
+	header.Comments = trace.CommentsOf(path)
+	return &Recorder{trace.NewWriter(w, path, header), s.Network(), stop}, nil
 }
 
 // Observe writes an event.
-func (r *Recorder) Observe(e *sim.Event) { r.inner.Observe(e) }
+func (r *Recorder) Observe(e *sim.Event) {
+	line := trace.FromModel(r.net, e)
+	if r.writer.Write(&line) != nil {
+		r.stop()
+	}
+}
 
 // Close ends the trace with the result of the run. It leaves w open.
 func (r *Recorder) Close(result *bench.Result) (Summary, error) {
-	end, err := r.inner.Close(result)
-	return summaryOf(end, TimingRevision), err
+	end := trace.EndOf(result, r.writer.Events())
+	return summaryOf(end, TimingRevision), r.writer.Close(end)
 }
 
 // Write runs s and writes its trace to w. path is where the trace will be kept: a name

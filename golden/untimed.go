@@ -93,7 +93,7 @@ type flow struct {
 type untimed struct {
 	sides   [2]*trace.Reader
 	waiting [2]map[exit]departure
-	engines [2]map[string]bool // switches that have made a packet
+	engines [2]map[string]bool // switches whose aggregation engine has made a packet
 	last    map[flow][2]departure
 	matched int64
 	hazards *hazards
@@ -104,7 +104,7 @@ func (u *untimed) fromEngine(side int, d *departure) bool {
 	return packet.Way(way) == packet.Down || u.engines[side][d.Packet.Source]
 }
 
-// exitOf knows an engine's packet by its tree, counted from 1, and its segment,
+// exitOf identifies an aggregation engine's packet by its tree, counted from 1, and its segment,
 // since the order in which an engine makes and numbers packets is a matter of timing.
 func (u *untimed) exitOf(side int, d *departure) exit {
 	key := exit{port: port{d.Node, d.Port}, packet: d.Packet}
@@ -125,17 +125,17 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 		if err := r.Next(&d.Event); err != nil {
 			return err
 		}
-		u.hazards.watch(&d.Event)
+		u.hazards.noteLoss(&d.Event)
 		if d.Kind == sim.Emit {
 			u.engines[side][d.Node] = true
 		}
 	}
 	d.line = r.Line()
-	if u.hazards.roams(&d.Event) {
-		if u.hazards.strays(&d.Event) {
-			return u.alone(side, d, "leaves by a port that the tables do not offer in "+r.Name)
+	if u.hazards.isAdaptive(&d.Event) {
+		if u.hazards.offTables(&d.Event) {
+			return u.unmatched(side, d, "leaves by a port that the tables do not offer in "+r.Name)
 		}
-		if u.hazards.inner[port{d.Node, d.Port}] {
+		if u.hazards.toSwitch[port{d.Node, d.Port}] {
 			return nil
 		}
 	}
@@ -147,7 +147,7 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 		return u.match(pair)
 	}
 	if _, twice := u.waiting[side][key]; twice {
-		return u.alone(side, d, "leaves a port twice in "+r.Name)
+		return u.unmatched(side, d, "leaves a port twice in "+r.Name)
 	}
 	if len(u.waiting[side]) == maxUnmatched {
 		m := u.leftover()
@@ -162,17 +162,17 @@ func (u *untimed) advance(ctx context.Context, side int) error {
 // both, its pairs are completed in that order, so it is enough to remember the last.
 func (u *untimed) match(pair [2]departure) error {
 	want, got := &pair[0], &pair[1]
-	said := [2]trace.Event{want.Event, got.Event}
+	lines := [2]trace.Event{want.Event, got.Event}
 	for side, r := range u.sides {
-		if r.Header.Timing != 0 { // the model's silence means the default
-			said[side].Set(trace.PKey, int64(said[side].PKey()))
+		if r.Header.Timing != 0 { // in the model's own trace, an omitted field has its default
+			lines[side].Set(trace.PKey, int64(lines[side].PKey()))
 			for _, f := range trace.Optional[sim.Transmit] {
-				value, _ := said[side].Get(f)
-				said[side].Set(f, value)
+				value, _ := lines[side].Get(f)
+				lines[side].Set(f, value)
 			}
 		}
 	}
-	if parts := fieldDifferences(&said[0], &said[1], trace.Content, false); parts != nil {
+	if parts := fieldDifferences(&lines[0], &lines[1], trace.Content, false); parts != nil {
 		return u.mismatch(pair, strings.Join(parts, "; "))
 	}
 	either := func(f trace.Field) int64 {
@@ -181,7 +181,7 @@ func (u *untimed) match(pair [2]departure) error {
 		return max(w, g) // they are equal, or one is absent and 0
 	}
 	key := flow{port{want.Node, want.Port}, want.Packet.Source, want.VL, either(trace.SL), either(trace.DLID), u.exitOf(0, want).tree}
-	if last := u.last[key]; (want.line < last[0].line || got.line < last[1].line) && !u.hazards.roams(&want.Event) {
+	if last := u.last[key]; (want.line < last[0].line || got.line < last[1].line) && !u.hazards.isAdaptive(&want.Event) {
 		first := [2]departure{last[0], pair[1]}
 		if want.line < last[0].line {
 			first = [2]departure{pair[0], last[1]}
@@ -215,7 +215,7 @@ func (u *untimed) leftover() *Mismatch {
 			}
 		}
 		if len(waiting) > 0 {
-			m := u.alone(side, first, "leaves a port in "+u.sides[side].Name+" without a match in "+u.sides[1-side].Name)
+			m := u.unmatched(side, first, "leaves a port in "+u.sides[side].Name+" without a match in "+u.sides[1-side].Name)
 			m.notes = append(m.notes, fmt.Sprintf("Departures without a match: %d expected, %d got. "+
 				"Both runs must last until their traffic is done.", len(u.waiting[0]), len(u.waiting[1])))
 			return m
@@ -224,7 +224,7 @@ func (u *untimed) leftover() *Mismatch {
 	return nil
 }
 
-func (u *untimed) alone(side int, d departure, problem string) *Mismatch {
+func (u *untimed) unmatched(side int, d departure, problem string) *Mismatch {
 	lines := [2]string{"nothing", "nothing"}
 	lines[side] = d.String()
 	m := &Mismatch{Cycle: d.Cycle, Expected: lines[0], Got: lines[1], Problem: d.Packet.String() + " " + problem, heading: u.heading()}

@@ -19,19 +19,19 @@ const (
 //	FECN:1 BECN:1 Reserved6:6 DestQP:24
 //	AckReq:1 Reserved7:7 PSN:24
 type BTH struct {
-	Opcode Opcode
-	SE     bool  // solicited event
-	MigReq bool  // path migration state, the M bit
-	PadCnt uint8 // bytes that bring the payload to a multiple of 4
-	TVer   uint8 // transport version; only 0 is valid
-	PKey   uint16
-	FECN   bool // the packet met congestion
-	BECN   bool // packets going the other way met congestion
-	DestQP uint32
-	AckReq bool
-	PSN    uint32
+	Opcode Opcode `json:"opcode"`
+	SE     bool   `json:"se"`      // solicited event
+	MigReq bool   `json:"m"`       // path migration state, the M bit
+	PadCnt uint8  `json:"pad_cnt"` // bytes that bring the payload to a multiple of 4
+	TVer   uint8  `json:"tver"`    // transport version; only 0 is valid
+	PKey   uint16 `json:"p_key"`
+	FECN   bool   `json:"fecn"` // the packet met congestion
+	BECN   bool   `json:"becn"` // packets going the other way met congestion
+	DestQP uint32 `json:"dest_qp"`
+	AckReq bool   `json:"ack_req"`
+	PSN    uint32 `json:"psn"`
 
-	Reserved6, Reserved7 uint8
+	Reserved6, Reserved7 uint8 `json:"-"`
 }
 
 func (h *BTH) decode(b []byte) []byte {

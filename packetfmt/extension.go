@@ -39,8 +39,8 @@ func (e Extensions) first() Extensions { return e & -e }
 //
 //	Reserved:8 EEContext:24
 type RDETH struct {
-	EEContext uint32
-	Reserved  uint8
+	EEContext uint32 `json:"ee_context"`
+	Reserved  uint8  `json:"-"`
 }
 
 // DETH is the datagram extension header.
@@ -48,50 +48,56 @@ type RDETH struct {
 //	QKey:32
 //	Reserved:8 SrcQP:24
 type DETH struct {
-	QKey     uint32
-	SrcQP    uint32
-	Reserved uint8
+	QKey     uint32 `json:"q_key"`
+	SrcQP    uint32 `json:"src_qp"`
+	Reserved uint8  `json:"-"`
 }
 
 // XRCETH names the shared receive queue of an XRC request.
 //
 //	Reserved:8 SRQ:24
 type XRCETH struct {
-	SRQ      uint32
-	Reserved uint8
+	SRQ      uint32 `json:"srq"`
+	Reserved uint8  `json:"-"`
 }
 
 // RETH names the remote memory of an RDMA read or write.
 type RETH struct {
-	VA     uint64
-	RKey   uint32
-	DMALen uint32 // bytes in the whole message
+	VA     uint64 `json:"va"`
+	RKey   uint32 `json:"r_key"`
+	DMALen uint32 `json:"dma_len"` // bytes in the whole message
 }
 
 // AtomicETH holds the address and operands of an atomic request.
 type AtomicETH struct {
-	VA        uint64
-	RKey      uint32
-	SwapOrAdd uint64
-	Compare   uint64
+	VA        uint64 `json:"va"`
+	RKey      uint32 `json:"r_key"`
+	SwapOrAdd uint64 `json:"swap_add"`
+	Compare   uint64 `json:"compare"`
 }
 
 // AETH is the acknowledgement extension header.
 //
 //	Syndrome:8 MSN:24
 type AETH struct {
-	Syndrome uint8 // bits 6 and 5: 0 ACK, 1 RNR NAK, 3 NAK; the low five give the detail
-	MSN      uint32
+	Syndrome uint8  `json:"syndrome"` // bits 6 and 5: 0 ACK, 1 RNR NAK, 3 NAK; the low five give the detail
+	MSN      uint32 `json:"msn"`
 }
 
 // AtomicAckETH returns what an atomic request found in memory.
-type AtomicAckETH struct{ Original uint64 }
+type AtomicAckETH struct {
+	Original uint64 `json:"original"`
+}
 
 // ImmDt is the immediate data that goes to the receiver's completion queue.
-type ImmDt struct{ Value uint32 }
+type ImmDt struct {
+	Value uint32 `json:"value"`
+}
 
 // IETH names the key that a SEND with Invalidate revokes.
-type IETH struct{ RKey uint32 }
+type IETH struct {
+	RKey uint32 `json:"r_key"`
+}
 
 // decodeExtensions reads the headers in set from b, which holds them all, and
 // returns what follows.

@@ -19,10 +19,10 @@ const (
 //
 //	Op:4 FCTBS:12 VL:4 FCCL:12 LPCRC:16
 type FlowControl struct {
-	Op    FlowOp
-	FCTBS uint16 // total that this packet's sender has sent
-	VL    VL
-	FCCL  uint16 // total up to which its peer may send
+	Op    FlowOp `json:"op"`
+	FCTBS uint16 `json:"fctbs"` // total that this packet's sender has sent
+	VL    VL     `json:"vl"`
+	FCCL  uint16 `json:"fccl"` // total up to which its peer may send
 }
 
 // Append appends the packet and its LPCRC to dst.

@@ -18,13 +18,14 @@ func (g GID) String() string { return netip.AddrFrom16(g).String() }
 //	SGID:128
 //	DGID:128
 type GRH struct {
-	IPVer      uint8 // 6 in a valid packet
-	TClass     uint8
-	FlowLabel  uint32
-	PayLen     uint16 // bytes from the BTH through the ICRC
-	NxtHdr     uint8  // 0x1B, meaning a BTH, in a valid packet
-	HopLmt     uint8
-	SGID, DGID GID
+	IPVer     uint8  `json:"ip_ver"` // 6 in a valid packet
+	TClass    uint8  `json:"tclass"`
+	FlowLabel uint32 `json:"flow_label"`
+	PayLen    uint16 `json:"pay_len"`  // bytes from the BTH through the ICRC
+	NxtHdr    uint8  `json:"next_hdr"` // 0x1B, meaning a BTH, in a valid packet
+	HopLmt    uint8  `json:"hop_limit"`
+	SGID      GID    `json:"sgid"`
+	DGID      GID    `json:"dgid"`
 }
 
 func (h *GRH) decode(b []byte) []byte {

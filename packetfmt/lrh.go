@@ -37,15 +37,15 @@ func (n LNH) raw() bool { return n&lnhMask < LNHLocal }
 //	VL:4 LVer:4 SL:4 Reserved2:2 LNH:2 DLID:16
 //	Reserved5:5 PktLen:11 SLID:16
 type LRH struct {
-	VL     VL
-	LVer   uint8 // link version; only 0 is valid
-	SL     SL
-	LNH    LNH
-	DLID   LID
-	PktLen uint16 // 4-byte words in the packet, without its VCRC
-	SLID   LID
+	VL     VL     `json:"vl"`
+	LVer   uint8  `json:"lver"` // link version; only 0 is valid
+	SL     SL     `json:"sl"`
+	LNH    LNH    `json:"lnh"`
+	DLID   LID    `json:"dlid"`
+	PktLen uint16 `json:"pkt_len"` // 4-byte words in the packet, without its VCRC
+	SLID   LID    `json:"slid"`
 
-	Reserved2, Reserved5 uint8
+	Reserved2, Reserved5 uint8 `json:"-"`
 }
 
 // Decode reads the header from the start of b and ignores the rest.
@@ -84,8 +84,8 @@ func (h *LRH) append(dst []byte) []byte {
 //
 //	Reserved:16 EtherType:16
 type RWH struct {
-	EtherType uint16
-	Reserved  uint16
+	EtherType uint16 `json:"ether_type"`
+	Reserved  uint16 `json:"-"`
 }
 
 func (h *RWH) decode(b []byte) []byte {

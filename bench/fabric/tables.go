@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/dump"
-	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 )
 
 // WithTables returns the fabric with the forwarding tables of several files together,
 // such as ibroute's output for each switch. They take the place of Options.LFTs.
 func (f *Fabric) WithTables(paths ...string) (*Fabric, error) {
-	tables, warnings, err := dump.ReadLFTs(strings.Join(paths, ", "), &lines.Joined{Paths: paths}, f.topology)
+	tables, warnings, err := dump.ReadLFTFiles(paths, f.topology)
 	if err != nil {
 		return nil, err
 	}

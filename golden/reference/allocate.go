@@ -49,6 +49,7 @@ func (c *chip) canRead(in int) bool {
 
 func (o *output) reserves(in int) bool { return o != nil && o.reserving && o.picked.watched == in }
 
+// overdue reports whether the input that a queue protects has been passed over so often that it gets a reservation.
 func (c *chip) overdue(q *queue) bool {
 	step := 3 * len(c.Ports)
 	if q.passed < step {

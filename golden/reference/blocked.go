@@ -15,7 +15,7 @@ func (e *engine) Blocked() (all []sim.Blockage) {
 			}
 			next := e.chips[o.peer.Node].inputs[o.peer.Port-1]
 			for _, q := range o.queues {
-				if o.stuck(q) && o.starved(q) && next.settled(q.vl) {
+				if o.stuck(q) && o.starved(q) && next.waitsForGrants(q.vl) {
 					all = append(all, sim.Blockage{Output: sim.Lane{End: o.End, VL: q.vl}, WaitsFor: next.requested(q.vl)})
 				}
 			}
@@ -42,8 +42,8 @@ func (o *output) starved(q *queue) bool {
 	return !informed.hasCredit(q.blocksOf(q.egress[0].packet.Length))
 }
 
-// settled reports whether a VL's buffer holds packets, none of which leaves without a new grant.
-func (in *input) settled(vl units.VL) bool {
+// waitsForGrants reports whether a VL's buffer holds packets, none of which leaves without a new grant.
+func (in *input) waitsForGrants(vl units.VL) bool {
 	mine := func(r *resident) bool { return r.from == in && r.packet.VL == vl }
 	return in.byVL[vl].used > 0 && !slices.ContainsFunc(in.pipeline, mine) &&
 		!slices.ContainsFunc(in.chip.outputs, func(o *output) bool { return o != nil && o.crossing != nil && mine(o.crossing.resident) })

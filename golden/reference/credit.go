@@ -24,14 +24,14 @@ type receiver struct {
 	block                               units.Bytes
 	capacity                            blocks
 	received, used, granted, advertised blocks
-	newsSince                           units.Cycle // when granted rose above advertised
-	repaired                            blocks      // of those that were lost
-	owedFrom                            units.Cycle // when an update is due without news, or never
+	freshSince                          units.Cycle // when granted rose above advertised
+	repaired                            blocks      // lost blocks that updates have given back
+	updateDue                           units.Cycle // when an update is due even without new credit, or never
 	loans                               *loans      // nil at a host and on VL15
 }
 
 func newReceiver(size, block units.Bytes) receiver {
-	r := receiver{block: block, capacity: blocks(size / block), owedFrom: units.Never}
+	r := receiver{block: block, capacity: blocks(size / block), updateDue: units.Never}
 	r.regrant(0)
 	r.advertised = r.granted
 	return r
@@ -43,7 +43,7 @@ func (r *receiver) level() units.Bytes { return units.Bytes(r.used) * r.block }
 
 func (r *receiver) regrant(now units.Cycle) {
 	if r.granted == r.advertised {
-		r.newsSince = now
+		r.freshSince = now
 	}
 	r.granted = max(r.granted, r.received+min(r.capacity-r.used, maxCredit))
 }
@@ -106,7 +106,7 @@ func (s *sender) hasCredit(n blocks) bool {
 type update struct {
 	vl      units.VL
 	limit   blocks
-	lost    blocks // what its FCTBS shows
+	lost    blocks // the blocks that its FCTBS shows to be missing
 	tail    units.Tick
 	damaged bool
 }
@@ -152,12 +152,12 @@ func (p *port) withheldUntil(vl units.VL) units.Cycle {
 func (p *port) sendUpdate() bool {
 	now := p.e.now
 	for _, l := range p.dataLanes() {
-		news := l.granted - l.advertised
-		due := now >= l.owedFrom || news > 0 && (news >= blocks(p.link.UpdateBlocks) || now >= l.newsSince+p.updateTimeout)
+		fresh := l.granted - l.advertised
+		due := now >= l.updateDue || fresh > 0 && (fresh >= blocks(p.link.UpdateBlocks) || now >= l.freshSince+p.updateTimeout)
 		if !due || p.down || p.withheldUntil(l.vl) > now {
 			continue
 		}
-		l.advertised, l.owedFrom = l.granted, units.Never
+		l.advertised, l.updateDue = l.granted, units.Never
 		s := p.pass(updateLength)
 		if s.damaged {
 			p.damagedUpdates++

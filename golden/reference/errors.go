@@ -18,7 +18,7 @@ type noise struct {
 	sim.Errors
 	draws draw.Stream
 	gaps  uint64 // drawn so far
-	next  int64  // spoiled unit
+	next  int64  // the next unit of time with an error
 }
 
 func newNoise(errors sim.Errors, seed uint64, from sim.End) noise {
@@ -33,7 +33,7 @@ func (n *noise) gap() int64 {
 
 func (n *noise) unitAt(t units.Tick) int64 { return int64(t / n.Unit) }
 
-// passage is how a packet or an update fared on the wire. Times are those at the sender.
+// passage is the times and the damage of a packet or an update on the wire. Times are those at the sender.
 type passage struct {
 	start                  instant
 	head, tail             units.Tick
@@ -75,8 +75,8 @@ func (p *port) pass(length units.Bytes) passage {
 	return s
 }
 
-// harm returns the flags that errors, and then the next outage, give to a data packet.
-func (p *port) harm(s passage) (flags packet.Flags) {
+// damageFlags returns the flags that errors, and then the next outage, give to a data packet.
+func (p *port) damageFlags(s passage) (flags packet.Flags) {
 	if s.damaged {
 		flags |= packet.BadCRC
 	}
@@ -94,10 +94,10 @@ func (p *port) harm(s passage) (flags packet.Flags) {
 
 func lost(pk *packet.Packet) bool { return pk.Flags&(packet.BadHeader|packet.Cut) != 0 }
 
-// keepAlive makes a VL's update fall due, with or without news.
+// keepAlive makes a VL's update fall due, with or without new credit.
 func (p *port) keepAlive(l *lane) {
 	if p.damagedUpdates < maxLostUpdates {
 		period := p.link.Errors.KeepAlive
-		l.owedFrom = min(l.owedFrom, (p.e.now/period+1)*period)
+		l.updateDue = min(l.updateDue, (p.e.now/period+1)*period)
 	}
 }

@@ -29,10 +29,10 @@ type fifo struct {
 type resident struct {
 	*flight
 	from       *input
-	leaves     units.Cycle // the pipeline: R
-	doom       packet.Drop
+	leaves     units.Cycle // when it leaves the pipeline, which docs/timing.md calls R
+	dropReason packet.Drop // why it is dropped then, if it is
 	targets    []target
-	unfinished int // copies
+	unfinished int // copies that have yet to cross
 }
 
 func (in *input) receive() {
@@ -55,9 +55,9 @@ func (in *input) receive() {
 // admit checks and routes a stored packet, and puts it in the pipeline.
 func (in *input) admit(f *flight) {
 	c, pk := in.chip, &f.packet
-	r := &resident{flight: f, from: in, doom: in.malformation(pk)}
-	if r.doom == packet.NotDropped {
-		r.targets, r.doom = c.route(in.index, pk)
+	r := &resident{flight: f, from: in, dropReason: in.malformation(pk)}
+	if r.dropReason == packet.NotDropped {
+		r.targets, r.dropReason = c.route(in.index, pk)
 	}
 	tail, depth := edge(f.tail), c.Pipeline+units.Cycle(c.Iterations)
 	if c.StoreAndForward {
@@ -66,14 +66,14 @@ func (in *input) admit(f *flight) {
 		r.leaves = max(in.e.now+depth, tail+1-r.fastestWire())
 	}
 	if damaged := damage(pk); damaged != packet.NotDropped {
-		if r.doom == packet.NotDropped && r.leaves < tail {
+		if r.dropReason == packet.NotDropped && r.leaves < tail {
 			count(damaged, &in.counters, nil)
 			pk.Flags |= packet.BadEnd
 		} else {
-			r.doom = damaged
+			r.dropReason = damaged
 		}
 	}
-	if r.doom != packet.NotDropped {
+	if r.dropReason != packet.NotDropped {
 		r.leaves = max(r.leaves, tail+1)
 	} else if !pk.DLID.Multicast() {
 		c.outputs[r.targets[0].out].routed += pk.Length
@@ -81,7 +81,7 @@ func (in *input) admit(f *flight) {
 	in.pipeline = append(in.pipeline, r)
 }
 
-// fastestWire is W.
+// fastestWire is the cycles that a packet takes on the fastest output that accepts it: W in docs/timing.md.
 func (r *resident) fastestWire() (least units.Cycle) {
 	for _, t := range r.targets {
 		if t.refusal == packet.NotDropped {
@@ -99,13 +99,13 @@ func (in *input) request() {
 		switch {
 		case r.leaves > in.e.now:
 			staying = append(staying, r)
-		case r.doom != packet.NotDropped:
+		case r.dropReason != packet.NotDropped:
 			output := &in.counters
 			if len(r.targets) > 0 {
 				output = in.chip.counters(r.targets[0].out)
 			}
 			in.free(r.flight)
-			in.drop(&r.packet, r.doom, output)
+			in.drop(&r.packet, r.dropReason, output)
 		case in.chip.FIFO:
 			f := &in.fifos[r.packet.VL]
 			f.behind = append(f.behind, r)
@@ -122,6 +122,7 @@ func (in *input) request() {
 	}
 }
 
+// raise makes the requests of a packet, one for each output that accepts it.
 func (in *input) raise(r *resident) {
 	if in.chip.StoreAndForward && !r.in.complete() {
 		in.fail(r.packet.VL, "a packet is forwarded before it is stored")

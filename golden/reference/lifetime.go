@@ -22,8 +22,8 @@ func (o *output) overAge(t *transfer) bool {
 	return o.switchLifetime > 0 && now >= edge(t.head)+o.switchLifetime && now > edge(t.tail) && t.queue.vl != units.VL15
 }
 
-// throwAway discards a granted packet, and gives its room back.
-func (o *output) throwAway(t *transfer, reason packet.Drop) {
+// discardGranted discards a granted packet, and gives its room back.
+func (o *output) discardGranted(t *transfer, reason packet.Drop) {
 	pk := o.depart(t)
 	t.queue.taken -= pk.Length
 	o.discard(&pk, reason, t.queue.taken)
@@ -37,7 +37,7 @@ func (o *output) purge() {
 			if reason == packet.NotDropped {
 				break
 			}
-			o.throwAway(o.dequeue(q), reason)
+			o.discardGranted(o.dequeue(q), reason)
 			if reason != packet.DropHOQLifetime {
 				continue
 			}

@@ -21,7 +21,7 @@ func (p *port) followOutages() {
 	case p.outages[0].Until:
 		p.down, p.outages = false, p.outages[1:]
 		for _, l := range p.dataLanes() {
-			l.owedFrom = p.e.now
+			l.updateDue = p.e.now
 		}
 	}
 }

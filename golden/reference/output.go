@@ -20,7 +20,7 @@ type output struct {
 	offered         vlSet  // at the last pick
 	picked          *queue // in this round, or for the reservation
 	choice          choice
-	reserving       bool
+	reserving       bool // it waits for the starved input of the picked VL
 
 	crossing *transfer
 	granted  []*transfer // their egress time is still to come
@@ -34,7 +34,7 @@ type output struct {
 	lastTail   units.Tick  // likewise
 
 	marks    draw.Stream
-	eligible uint64 // packets so far
+	eligible uint64 // packets so far that could have been marked
 }
 
 // queue is an output VL.
@@ -46,7 +46,9 @@ type queue struct {
 	egress   []*transfer
 	taken    units.Bytes // from grant to vacate
 
-	pointer, watched, passed int
+	pointer int // of the allocator
+	watched int // the input that the starvation guard protects
+	passed  int // counts how often that input has been passed over
 }
 
 // transfer is one copy of a packet on its way through an output.
@@ -82,6 +84,7 @@ func (o *output) longest(vl units.VL) units.Bytes {
 	return o.link.MTU + overhead
 }
 
+// open reports whether an output VL can be granted a packet: it is served, and has room for the longest.
 func (o *output) open(q *queue) bool {
 	served := q.vl == units.VL15 || o.arbiter.listed[q.vl]
 	return served && (q.taken == 0 || q.taken+o.longest(q.vl) <= o.settings.Egress[q.vl])
@@ -117,7 +120,7 @@ func (o *output) transmitStage() {
 		case t.egress != o.e.now:
 			staying = append(staying, t)
 		case t.overAge:
-			o.throwAway(t, packet.DropSwitchLifetime)
+			o.discardGranted(t, packet.DropSwitchLifetime)
 		default:
 			if len(t.queue.egress) == 0 {
 				t.queue.firstSince = o.e.now

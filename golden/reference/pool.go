@@ -37,7 +37,7 @@ func (p *pool) limit(own blocks, block units.Bytes, now units.Cycle) blocks {
 	return blocks(limit / block)
 }
 
-// claim is made by a VL that was refused, and has own blocks of the pool.
+// claim reserves room for one more packet of a VL that was refused a loan, and that has own blocks of the pool.
 func (p *pool) claim(r *receiver, own blocks, now units.Cycle) {
 	level := units.Bytes(own+r.loans.packet) * r.block
 	if p.Size == 0 || now < p.claimEnds && p.claimLevel < level {
@@ -47,7 +47,7 @@ func (p *pool) claim(r *receiver, own blocks, now units.Cycle) {
 	p.claimLevel, p.claimRoom, p.claimEnds = level, units.Bytes(r.loans.packet)*r.block, now+r.loans.epoch
 }
 
-// headStart is what the pool gives toward a VL's gap.
+// headStart is what the pool lends at cycle 0 to a VL whose reserve is gap blocks short of its credit loop.
 func (p *pool) headStart(gap blocks) blocks {
 	var all units.Bytes
 	for _, r := range p.users {
@@ -68,7 +68,7 @@ func (p *pool) occupancy(window, after units.Cycle) sim.Occupancy {
 	return o
 }
 
-// loans is what a data VL of a switch has borrowed.
+// loans is what a data VL of a switch has borrowed. The names are those of the rules for pools in docs/timing.md.
 type loans struct {
 	port, chip         *pool
 	fromPort, fromChip blocks
@@ -82,6 +82,7 @@ type loans struct {
 	loopOf             func(length units.Bytes) blocks
 }
 
+// epoch is the longest round trip of credit on the link.
 func (p *port) epoch() units.Cycle {
 	return 2*edge(p.delay) + p.wireCycles(p.link.MTU+overhead) + p.updateTimeout
 }

@@ -111,7 +111,7 @@ func (p *port) fail(vl units.VL, format string, args ...any) {
 	panic(fmt.Sprintf("reference model: cycle %d, %s port %d, VL%d: %s", p.e.now, p.name, p.Port, vl, fmt.Sprintf(format, args...)))
 }
 
-// wireCycles is wire(length) on this port's link.
+// wireCycles is the whole cycles that a packet and its framing take on this link.
 func (p *port) wireCycles(length units.Bytes) units.Cycle {
 	return edge(p.wire.ticks(length + p.link.Framing))
 }
@@ -170,7 +170,7 @@ func (p *port) quiet() bool {
 		return false
 	}
 	for _, l := range p.dataLanes() {
-		if (l.granted > l.advertised || l.owedFrom < units.Never) && p.withheldUntil(l.vl) < units.Never {
+		if (l.granted > l.advertised || l.updateDue < units.Never) && p.withheldUntil(l.vl) < units.Never {
 			return false
 		}
 	}

@@ -69,7 +69,7 @@ func (p pace) ticks(n units.Bytes) units.Tick { return p.after(instant{}, n).rou
 // wire carries one packet after another.
 type wire struct {
 	pace
-	busyUntil instant // F
+	busyUntil instant // F in docs/timing.md
 }
 
 func (w *wire) freeIn(c units.Cycle) bool { return w.busyUntil.whole < startOf(c+1) }

@@ -66,7 +66,7 @@ func (p *port) launch(pk packet.Packet) passage {
 	if s.replayed {
 		f.in.notBefore = f.tail
 	}
-	f.packet.Flags |= p.harm(s)
+	f.packet.Flags |= p.damageFlags(s)
 	p.peer.arriving, p.peer.unseen = append(p.peer.arriving, f), append(p.peer.unseen, f)
 
 	p.lastVL = pk.VL

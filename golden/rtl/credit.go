@@ -28,13 +28,13 @@ func (a *account) unwrap(fccl uint16) blocks {
 
 // laneState is what the pins show of one VL of a port.
 type laneState struct {
-	in, out account
-	forced  bool // its partner has ignored credit
+	in, out       account
+	ignoresCredit bool // its partner has ignored credit
 
-	waiting map[lane]*backlog // by output
-	unsure  blocks            // of packets that may still be in the buffer, for all that is known
-	leaving []release
-	owed    units.Bytes // to the pools, at least, as of its last update
+	waiting  map[lane]*backlog // by output
+	mayHold  blocks            // of packets that may still be in the buffer
+	leaving  []release
+	borrowed units.Bytes // the least that it had borrowed from the pools at its last update
 }
 
 // backlog is the bytes from one input buffer that must leave by one output VL, and have not.
@@ -57,11 +57,11 @@ type release struct {
 func (l *laneState) most(now units.Cycle) blocks {
 	l.leaving = slices.DeleteFunc(l.leaving, func(r release) bool {
 		if r.at < now {
-			l.unsure -= r.blocks
+			l.mayHold -= r.blocks
 		}
 		return r.at < now
 	})
-	return l.unsure
+	return l.mayHold
 }
 
 // least returns a lower bound on the blocks in an input buffer. The pins do not
@@ -82,11 +82,11 @@ func (s *switchJudge) creditOut(e *sim.Event) *Violation {
 	l := s.lane(at)
 	limit := l.in.unwrap(e.FCCL)
 	if limit < l.in.limit {
-		return broke(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
+		return violated(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
 			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)
 	}
 	if free := s.mostCapacity(e.Port, e.VL) - s.least(at); limit-l.in.sent > max(free, 0) {
-		return broke(ruleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
+		return violated(ruleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
 			e.FCCL, limit-l.in.sent, max(free, 0), s.mostCapacity(e.Port, e.VL))
 	}
 	l.in.limit = limit

@@ -1,7 +1,6 @@
 package rtl
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -11,66 +10,8 @@ import (
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// The rules, as docs/reference/rtl.md names them.
-const (
-	ruleOverdrawn    = "credit-overdrawn"
-	ruleBeyondBuffer = "credit-beyond-buffer"
-	ruleCreditBack   = "credit-withdrawn"
-	rulePort         = "wrong-port"
-	ruleVL           = "wrong-vl"
-	ruleContent      = "content-changed"
-	ruleOrder        = "out-of-order"
-	ruleEarly        = "out-before-in"
-	ruleWire         = "wire-overlap"
-	ruleLost         = "lost"
-	ruleDuplicated   = "duplicated"
-	ruleInvented     = "invented"
-	ruleMustDrop     = "not-dropped"
-	ruleDropped      = "illegal-drop"
-)
-
-// remembered is how many finished packets are kept, only to give a later fault its right name.
+// remembered is how many finished packets are kept, so that a duplicate is not reported as an invented packet.
 const remembered = 1 << 16
-
-// Violation is the first illegal thing in a trace.
-type Violation struct {
-	Line   int
-	Cycle  units.Cycle
-	Node   string
-	Port   units.Port
-	VL     units.VL
-	Rule   string
-	Detail string
-}
-
-func (v *Violation) Error() string {
-	return fmt.Sprintf("line %d, cycle %d, %s port %d, VL %d: %s: %s", v.Line, v.Cycle, v.Node, v.Port, v.VL, v.Rule, v.Detail)
-}
-
-func broke(rule, format string, args ...any) *Violation {
-	return &Violation{Rule: rule, Detail: fmt.Sprintf(format, args...)}
-}
-
-// sighting is an event at a port, with what its line leaves unsaid.
-type sighting struct {
-	sim.Event
-	line  int
-	timed bool   // it has Head and Tail
-	name  string // of its packet, in the trace
-	text  trace.Event
-}
-
-// transit is a packet that came in.
-type transit struct {
-	sighting
-	fate
-	left     []lane // outputs that it has yet to take
-	taken    []units.Port
-	optional bool // a rule allows its drop
-	excused  int  // drop lines that its refusals still account for
-	freed    bool
-	leaves   units.Cycle // when the last bit of its copies so far has gone
-}
 
 // flow is the packets whose order is promised.
 type flow struct{ from, to lane }
@@ -105,13 +46,13 @@ func (s *switchJudge) lane(at lane) *laneState {
 	return l
 }
 
-func (s *switchJudge) judge(e *sighting) *Violation {
+func (s *switchJudge) judge(e *portEvent) *Violation {
 	if int(e.Port) >= len(s.links) || s.links[e.Port] == nil {
-		return broke(rulePort, "the port has no link")
+		return violated(rulePort, "the port has no link")
 	}
 	credit := e.Kind == sim.CreditIn || e.Kind == sim.CreditOut
 	if credit && (e.VL == units.VL15 || !s.operational(e.Port, e.VL)) {
-		return broke(ruleVL, "credit is for the link's %d data VLs only", s.links[e.Port].VLs)
+		return violated(ruleVL, "credit is for the link's %d data VLs only", s.links[e.Port].VLs)
 	}
 	var v *Violation
 	switch e.Kind {
@@ -140,38 +81,38 @@ func (s *switchJudge) wireTime(p units.Port, length units.Bytes) units.Tick {
 	return wire.Time(length + s.links[p].Framing)
 }
 
-func (s *switchJudge) occupy(e *sighting) *Violation {
+func (s *switchJudge) occupy(e *portEvent) *Violation {
 	const updateLength = 6
 	busy, length := &s.busy[e.Port][bit(e.Kind != sim.Receive)], e.Packet.Length
 	if e.Kind == sim.CreditOut {
 		length = updateLength
 	}
 	if e.Head < *busy {
-		return broke(ruleWire, "it starts at tick %d, and the wire is busy until %d", e.Head, *busy)
+		return violated(ruleWire, "it starts at tick %d, and the wire is busy until %d", e.Head, *busy)
 	}
 	// Head and tail are rounded apart, which can cost a tick.
 	if need := s.wireTime(e.Port, length); e.Tail-e.Head < need-1 {
-		return broke(ruleWire, "it takes %d ticks, and %d bytes need %d on this link", e.Tail-e.Head, length, need)
+		return violated(ruleWire, "it takes %d ticks, and %d bytes need %d on this link", e.Tail-e.Head, length, need)
 	}
 	*busy = e.Tail
 	return nil
 }
 
-func (s *switchJudge) receive(e *sighting) *Violation {
+func (s *switchJudge) receive(e *portEvent) *Violation {
 	p, from := &e.Packet, lane{e.Port, e.VL}
 	if old := s.known[e.name]; old != nil && len(old.left) != 0 {
-		return broke(ruleDuplicated, "packet %s came in before, on line %d", e.name, old.line)
+		return violated(ruleDuplicated, "packet %s came in before, on line %d", e.name, old.line)
 	}
 	l, n := s.lane(from), s.blocksOf(e.Port, e.VL, p.Length)
-	l.forced = l.forced || p.Flags&packet.IgnoreCredit != 0
-	if had := l.in.spend(n); had < n && !l.forced && e.VL != units.VL15 && s.operational(e.Port, e.VL) {
-		return broke(ruleOverdrawn, "packet %s comes in with %d blocks, and the switch gave credit for %d", e.name, n, had)
+	l.ignoresCredit = l.ignoresCredit || p.Flags&packet.IgnoreCredit != 0
+	if had := l.in.spend(n); had < n && !l.ignoresCredit && e.VL != units.VL15 && s.operational(e.Port, e.VL) {
+		return violated(ruleOverdrawn, "packet %s comes in with %d blocks, and the switch gave credit for %d", e.name, n, had)
 	}
-	t := &transit{sighting: *e, fate: s.fateOf(e.Port, p)}
-	t.left, t.excused = slices.Clone(t.outputs), len(t.refusals)
+	t := &transit{portEvent: *e, fate: s.fateOf(e.Port, p)}
+	t.left, t.dropsAllowed = slices.Clone(t.outputs), len(t.refusals)
 	full := l.most(e.Cycle)+n > s.reserve(e.Port, e.VL)
-	t.optional = p.Flags&damage != 0 || full && (l.forced || e.VL == units.VL15)
-	l.unsure += n
+	t.optional = p.Flags&damage != 0 || full && (l.ignoresCredit || e.VL == units.VL15)
+	l.mayHold += n
 	s.known[e.name] = t
 	s.report.In++
 	for _, out := range t.outputs {
@@ -189,31 +130,31 @@ func (s *switchJudge) receive(e *sighting) *Violation {
 	return nil
 }
 
-func (s *switchJudge) transmit(e *sighting) *Violation {
+func (s *switchJudge) transmit(e *portEvent) *Violation {
 	t, to := s.known[e.name], lane{e.Port, e.VL}
 	if t == nil {
-		return broke(ruleInvented, "packet %s has not come in, or left long ago", e.name)
+		return violated(ruleInvented, "packet %s has not come in, or left long ago", e.name)
 	}
 	if v := t.mayTake(to); v != nil {
 		return v
 	}
-	if change := changed(&t.sighting, e); change != "" {
-		return broke(ruleContent, "packet %s differs from line %d: %s", e.name, t.line, change)
+	if change := changed(&t.portEvent, e); change != "" {
+		return violated(ruleContent, "packet %s differs from line %d: %s", e.name, t.line, change)
 	}
 	if e.timed && t.timed && (e.Head < t.Head || e.Tail < t.Tail) {
-		return broke(ruleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", e.name, e.Head, e.Tail, t.Head, t.Tail)
+		return violated(ruleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", e.name, e.Head, e.Tail, t.Head, t.Tail)
 	}
 	key := flow{t.from(), to}
 	for ahead := s.flows[key][0]; ahead != t; ahead = s.flows[key][0] {
 		if !ahead.optional || ahead.taken != nil && ahead.Packet.Flags&damage == 0 {
-			return broke(ruleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost",
+			return violated(ruleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost",
 				e.name, ahead.name, ahead.line)
 		}
-		s.abandon(ahead, to, e.Cycle)
+		s.dropCopy(ahead, to, e.Cycle)
 	}
 	n := s.blocksOf(e.Port, e.VL, t.Packet.Length)
 	if had := s.lane(to).out.spend(n); had < n && e.VL != units.VL15 {
-		return broke(ruleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", e.name, n, had)
+		return violated(ruleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", e.name, n, had)
 	}
 	_, summed := e.text.Get(trace.Sum)
 	s.report.Out++
@@ -221,67 +162,40 @@ func (s *switchJudge) transmit(e *sighting) *Violation {
 	s.report.Timed += int64(bit(e.timed && t.timed))
 	t.taken = append(t.taken, e.Port)
 	t.leaves = max(t.leaves, e.Cycle+s.wireTime(e.Port, t.Packet.Length).Edge()+releaseGrace)
-	s.settle(t, to)
-	return nil
-}
-
-func (t *transit) from() lane { return lane{t.Port, t.VL} }
-
-func (t *transit) mayTake(to lane) *Violation {
-	if t.outputs == nil {
-		return broke(ruleMustDrop, "packet %s of line %d must be dropped as %s", t.name, t.line, t.drop)
-	}
-	for _, r := range t.refusals {
-		if r.port == to.port {
-			return broke(ruleMustDrop, "this copy of packet %s must be dropped as %s", t.name, r.reason)
-		}
-	}
-	i := slices.IndexFunc(t.outputs, func(out lane) bool { return out.port == to.port })
-	switch {
-	case i < 0 && t.Packet.DLID.Multicast():
-		return broke(rulePort, "packet %s is for group %#x, and this port is its input or no member", t.name, t.Packet.DLID)
-	case i < 0:
-		return broke(rulePort, "packet %s has DLID %d, which goes to port %d", t.name, t.Packet.DLID, t.outputs[0].port)
-	case t.outputs[i] != to:
-		return broke(ruleVL, "packet %s has SL %d, and must leave on VL %d", t.name, t.Packet.SL, t.outputs[i].vl)
-	case slices.Contains(t.taken, to.port):
-		return broke(ruleDuplicated, "packet %s has already left by this port", t.name)
-	case !slices.Contains(t.left, to):
-		return broke(ruleOrder, "packet %s of line %d was dropped, or a later one of its flow has left", t.name, t.line)
-	}
+	s.removeCopy(t, to)
 	return nil
 }
 
 // dropped judges a drop line. A test bench need not write them.
-func (s *switchJudge) dropped(e *sighting) *Violation {
+func (s *switchJudge) dropped(e *portEvent) *Violation {
 	switch t := s.known[e.name]; {
 	case t == nil:
-		return broke(ruleInvented, "packet %s has not come in, or left long ago", e.name)
+		return violated(ruleInvented, "packet %s has not come in, or left long ago", e.name)
 	case t.outputs == nil:
 		s.free(t, e.Cycle)
-	case t.excused > 0 && slices.ContainsFunc(t.refusals, func(r refusal) bool { return e.Reason == packet.NotDropped || r.reason == e.Reason }):
-		t.excused--
+	case t.dropsAllowed > 0 && slices.ContainsFunc(t.refusals, func(r refusal) bool { return e.Reason == packet.NotDropped || r.reason == e.Reason }):
+		t.dropsAllowed--
 	case !t.optional || t.taken != nil:
-		return broke(ruleDropped, "no rule allows the drop of packet %s of line %d", e.name, t.line)
+		return violated(ruleDropped, "no rule allows the drop of packet %s of line %d", e.name, t.line)
 	default:
 		for len(t.left) != 0 {
-			s.abandon(t, t.left[0], e.Cycle)
+			s.dropCopy(t, t.left[0], e.Cycle)
 		}
 	}
 	return nil
 }
 
-// abandon takes a copy to have been dropped. A packet that found no room goes nowhere.
-func (s *switchJudge) abandon(t *transit, to lane, now units.Cycle) {
+// dropCopy treats a copy as dropped. Unless the packet is damaged, it found no room, and so all its copies are.
+func (s *switchJudge) dropCopy(t *transit, to lane, now units.Cycle) {
 	t.leaves = max(t.leaves, now)
-	s.settle(t, to)
+	s.removeCopy(t, to)
 	for t.Packet.Flags&damage == 0 && len(t.left) != 0 {
-		s.settle(t, t.left[0])
+		s.removeCopy(t, t.left[0])
 	}
 }
 
-// settle takes a copy out of its flow.
-func (s *switchJudge) settle(t *transit, to lane) {
+// removeCopy takes a copy that has left, or was dropped, out of its flow.
+func (s *switchJudge) removeCopy(t *transit, to lane) {
 	key := flow{t.from(), to}
 	queue := s.flows[key]
 	if i := slices.Index(queue, t); i == 0 {
@@ -305,6 +219,7 @@ func (s *switchJudge) free(t *transit, at units.Cycle) {
 	}
 }
 
+// retire counts a packet that is finished, and forgets the oldest such packet.
 func (s *switchJudge) retire(t *transit) {
 	s.report.Dropped += int64(bit(t.taken == nil))
 	s.done = append(s.done, t)
@@ -314,11 +229,6 @@ func (s *switchJudge) retire(t *transit) {
 		}
 		s.done[0], s.done = nil, s.done[1:]
 	}
-}
-
-// mayBeDropped reports whether a rule allows the drop of what is left of a packet.
-func (t *transit) mayBeDropped() bool {
-	return t.optional && (t.taken == nil || t.Packet.Flags&damage != 0)
 }
 
 // unfinished counts the packets that have yet to leave, and returns the earliest.
@@ -336,4 +246,36 @@ func (s *switchJudge) unfinished() (first *transit, count int64) {
 		}
 	}
 	return first, count
+}
+
+// forgetStuck forgets the packets that can never leave, for example because a host has stalled
+// for good, and returns how many they are. Such a packet is for an
+// output VL that cannot send, or shares its input buffer with one that is, and may wait behind it.
+func (s *switchJudge) forgetStuck() (count int64) {
+	blocked, behindBlocked := map[lane]bool{}, map[lane]bool{}
+	for key, queue := range s.flows {
+		credit := s.lane(key.to).out
+		for _, t := range queue {
+			if !s.served(key.to) || credit.limit-credit.sent < s.blocksOf(key.to.port, key.to.vl, t.Packet.Length) {
+				blocked[key.to] = true
+			}
+			if !t.mayBeDropped() {
+				break // none behind it can be next
+			}
+		}
+	}
+	for key, queue := range s.flows {
+		behindBlocked[key.from] = behindBlocked[key.from] || s.FIFO && blocked[key.to] && len(queue) != 0
+	}
+	for name, t := range s.known {
+		stuck := len(t.left) != 0 && !t.mayBeDropped()
+		for _, to := range t.left {
+			stuck = stuck && (blocked[to] || behindBlocked[t.from()])
+		}
+		if stuck {
+			delete(s.known, name)
+			count++
+		}
+	}
+	return count
 }

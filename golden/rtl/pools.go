@@ -19,18 +19,18 @@ func (c *chip) mostCapacity(p units.Port, vl units.VL) blocks {
 	return c.reserve(p, vl) + blocks((c.settings(p).Shared.Most(block)+c.Shared.Most(block))/block)
 }
 
-// owes returns a lower bound on what a VL has borrowed, for its packets and its credit.
-func (s *switchJudge) owes(at lane) units.Bytes {
+// leastBorrowed returns a lower bound on what a VL has borrowed, for its packets and its credit.
+func (s *switchJudge) leastBorrowed(at lane) units.Bytes {
 	in := s.lane(at).in
 	beyond := s.least(at) + max(in.limit-in.sent, 0) - s.reserve(at.port, at.vl)
 	return units.Bytes(max(beyond, 0)) * s.block(at.port, at.vl)
 }
 
-// overlent returns the bytes by which all the VLs together have promised more than the pools hold.
-func (s *switchJudge) overlent() units.Bytes {
+// poolExcess returns the bytes by which all the VLs together have promised more than the pools hold.
+func (s *switchJudge) poolExcess() units.Bytes {
 	byPort := make([]units.Bytes, len(s.links))
 	for at, l := range s.lanes {
-		byPort[at.port] += l.owed
+		byPort[at.port] += l.borrowed
 	}
 	over := -s.Shared.Size
 	for i, p := range s.Ports {
@@ -44,17 +44,17 @@ func (s *switchJudge) overlent() units.Bytes {
 func (s *switchJudge) checkPools(e *sim.Event) *Violation {
 	at := lane{e.Port, e.VL}
 	l := s.lane(at)
-	l.owed = s.owes(at)
-	if l.owed == 0 || s.overlent() <= 0 {
+	l.borrowed = s.leastBorrowed(at)
+	if l.borrowed == 0 || s.poolExcess() <= 0 {
 		return nil
 	}
 	for other, state := range s.lanes {
-		if state.owed > 0 {
-			state.owed = s.owes(other)
+		if state.borrowed > 0 {
+			state.borrowed = s.leastBorrowed(other)
 		}
 	}
-	if over := s.overlent(); over > 0 {
-		return broke(ruleBeyondBuffer, "with FCCL %d, the VLs hold or offer at least %d bytes more than their reserves and the shared pools have", e.FCCL, over)
+	if over := s.poolExcess(); over > 0 {
+		return violated(ruleBeyondBuffer, "with FCCL %d, the VLs hold or offer at least %d bytes more than their reserves and the shared pools have", e.FCCL, over)
 	}
 	return nil
 }

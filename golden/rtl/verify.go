@@ -6,10 +6,8 @@ import (
 	"io"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Report counts what Verify judged, over all switches.
@@ -39,7 +37,7 @@ type verifier struct {
 	nodes    map[string]sim.NodeID
 	far      map[sim.End]sim.End
 	switches []*switchJudge
-	sent     map[crossing]trace.Event // the model tells a packet's fields only where it is sent
+	sent     map[crossing]trace.Event // the model writes a packet's fields only on the line that sends it
 	sawHost  bool
 	report   Report
 }
@@ -143,14 +141,14 @@ func (v *verifier) take(e *trace.Event) error {
 	if length, ok := e.Get(trace.Len); ok && (length < 1 || length > longestLine) {
 		return v.unreadable("len is %d; write the bytes from the LRH to the VCRC, 1 to %d", length, longestLine)
 	}
-	if broken := v.switches[node].judge(sight(e, v.reader.Line(), head)); broken != nil {
+	if broken := v.switches[node].judge(portEventOf(e, v.reader.Line(), head)); broken != nil {
 		broken.Line, broken.Cycle, broken.Node, broken.Port, broken.VL = v.reader.Line(), e.Cycle, e.Node, e.Port, e.VL
 		return broken
 	}
 	return nil
 }
 
-// longestLine is the longest packet that a line may tell of, far beyond any legal one.
+// longestLine is the longest packet that a line may describe, far beyond any legal one.
 const longestLine = 60_000
 
 // complete gives a receive line the fields of the line that sent its packet.
@@ -165,52 +163,6 @@ func (v *verifier) complete(e *trace.Event, at sim.End) {
 	}
 }
 
-func sight(e *trace.Event, line int, timed bool) *sighting {
-	get := func(f trace.Field) int64 {
-		value, _ := e.Get(f)
-		return value
-	}
-	return &sighting{line: line, timed: timed, name: e.Packet.String(), text: *e, Event: sim.Event{
-		Cycle: e.Cycle, Kind: e.Kind, Port: e.Port, VL: e.VL, Reason: packet.Drop(get(trace.Reason)),
-		FCCL: uint16(get(trace.FCCL)), Head: units.Tick(get(trace.Head)), Tail: units.Tick(get(trace.Tail)),
-		Packet: packet.Packet{
-			Length: units.Bytes(get(trace.Len)), DLID: units.LID(get(trace.DLID)), SL: units.SL(get(trace.SL)),
-			VL: e.VL, Flags: packet.Flags(get(trace.Flags)), Partition: packet.PartitionOf(e.PKey()),
-		},
-	}}
-}
-
-// changed says how a packet that leaves differs from the one that came in, or returns "".
-func changed(in, out *sighting) string {
-	_, summedIn := in.text.Get(trace.Sum)
-	if _, summedOut := out.text.Get(trace.Sum); summedIn != summedOut {
-		return "only one of the two lines has a sum"
-	}
-	for _, f := range compared {
-		was, had := in.text.Get(f)
-		if is, has := out.text.Get(f); had && has && was != is && f != trace.Flags {
-			return fmt.Sprintf("%s was %s and is %s", f, f.Format(was), f.Format(is))
-		}
-	}
-	if _, keyed := out.text.Get(trace.PKey); keyed && in.Packet.Partition != out.Packet.Partition {
-		return fmt.Sprintf("pkey was %#x and is %#x", in.text.PKey(), out.text.PKey())
-	}
-	const fixed = packet.GRH | packet.NoBTH | packet.BECN | packet.BadLVer | packet.BadLength
-	was, is := in.Packet.Flags, out.Packet.Flags
-	_, flagged := out.text.Get(trace.Flags)
-	switch {
-	case was&damage != 0 && is&damage == 0:
-		return "it came in damaged, and leaves as good"
-	case was&damage == 0 && is&damage != 0:
-		return "it came in good, and leaves damaged"
-	case flagged && is&damage == 0 && (was^is)&fixed != 0:
-		return fmt.Sprintf("flags were %s and are %s", trace.Flags.Format(int64(was)), trace.Flags.Format(int64(is)))
-	}
-	return ""
-}
-
-var compared = append([]trace.Field{trace.Sum}, trace.Content...)
-
 func (v *verifier) finish(s *bench.Scenario) error {
 	// Only a run of the model, which logs its hosts too, may stop with packets inside.
 	// If it lasted until nothing could move, they must be stuck.
@@ -218,12 +170,12 @@ func (v *verifier) finish(s *bench.Scenario) error {
 	mayStop := own && (v.reader.End.Status == trace.Deadlock || !s.Drains())
 	for _, judge := range v.switches {
 		if own && !mayStop {
-			v.report.InFlight += judge.excuseStuck()
+			v.report.InFlight += judge.forgetStuck()
 		}
 		t, count := judge.unfinished()
 		v.report.InFlight += count
 		if t != nil && !mayStop {
-			lost := broke(ruleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
+			lost := violated(ruleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
 				t.name, t.left[0].port, t.left[0].vl, count)
 			lost.Line, lost.Cycle, lost.Node, lost.Port, lost.VL = t.line, t.Cycle, judge.Name, t.Port, t.VL
 			return lost

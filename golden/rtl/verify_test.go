@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
@@ -28,7 +29,7 @@ func parse(t *testing.T, text string) *bench.Scenario {
 func record(t *testing.T, s *bench.Scenario) string {
 	t.Helper()
 	var text bytes.Buffer
-	recorder, err := trace.NewRecorder(&text, "-", s, func() {})
+	recorder, err := golden.NewRecorder(&text, "-", s, func() {})
 	require.NoError(t, err)
 	result, err := bench.Run(t.Context(), s, bench.Options{Probe: recorder, Check: true})
 	require.NoError(t, err)

@@ -11,7 +11,7 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-// What a descriptor leaves unsaid.
+// Header fields that a descriptor does not hold.
 const (
 	dataQKey     = 0x11111111
 	firstDataQP  = 2
@@ -64,7 +64,7 @@ func Append(dst []byte, p *packet.Packet) []byte {
 		misstateLength(dst[start:], p)
 	}
 	if p.Flags&(packet.BadCRC|packet.BadEnd) != 0 {
-		spoil(dst[start:])
+		invertVCRC(dst[start:])
 	}
 	return dst
 }

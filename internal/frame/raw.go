@@ -74,19 +74,19 @@ func AppendRaw(dst []byte, p *packet.Packet) []byte {
 	marked := p.Flags&packet.FECN != 0 && packetfmt.SetFECN(b)
 	if !marked && p.Flags&packet.BadEnd == 0 && units.VL(b[0]>>4) == p.VL {
 		if p.Flags&packet.BadCRC != 0 && packetfmt.CheckVCRC(b) { // a link has damaged it
-			spoil(b)
+			invertVCRC(b)
 		}
 		return dst
 	}
 	packetfmt.SetVL(b, p.VL)
 	if p.Flags&(packet.BadCRC|packet.BadEnd) != 0 {
-		spoil(b)
+		invertVCRC(b)
 	}
 	return dst
 }
 
-// spoil inverts the VCRC, as a switch does to a packet that it ends as bad.
-func spoil(b []byte) {
+// invertVCRC does what a switch does to a packet that it ends as bad.
+func invertVCRC(b []byte) {
 	b[len(b)-2] ^= 0xFF
 	b[len(b)-1] ^= 0xFF
 }

@@ -9,24 +9,23 @@ import (
 )
 
 // Each power of two is cut into 1<<precision buckets, as in an HDR histogram.
-// The library's version takes five times the instructions, three times a packet.
+// The HDR library takes five times the instructions, and each packet is recorded three times.
 const precision = 10
 
-// batch is how many times wait to be filed. Buckets are seldom in the cache, and misses in a tight loop overlap.
+// batch is how many times are buffered before they go into buckets. Buckets are seldom in the cache, and misses in a tight loop overlap.
 const batch = 64
 
 // Histogram holds times to three significant digits, and their count, least,
 // greatest and mean exactly. Only the buckets between those two are ever touched.
-// Reading files the times that wait, so even readers must take turns.
+// Reading flushes the buffer, so it is not safe for concurrent readers.
 type Histogram struct {
 	waiting uint
 	times   [batch]units.Tick
 
 	count    int64
 	min, max units.Tick
-	// The sum is 128 bits wide: an overloaded run adds up very long waits.
-	sumHigh, sumLow uint64
-	buckets         [(64 - precision) << precision]int64
+	sum      sum
+	buckets  [(64 - precision) << precision]int64
 }
 
 // New returns an empty histogram.
@@ -41,27 +40,24 @@ func (h *Histogram) Record(t units.Tick) {
 	h.times[h.waiting%batch] = t
 	h.waiting++
 	if h.waiting == batch {
-		h.file()
+		h.flush()
 	}
 }
 
-// file moves the times that wait into the figures.
-func (h *Histogram) file() {
+// flush moves the buffered times into the buckets.
+func (h *Histogram) flush() {
 	h.RecordAll(h.times[:h.waiting])
 	h.waiting = 0
 }
 
 // RecordAll is Record for a caller that gathers its own batches.
 func (h *Histogram) RecordAll(times []units.Tick) {
-	least, most, high, low := h.min, h.max, h.sumHigh, h.sumLow
+	least, most, total := h.min, h.max, h.sum
 	for _, t := range times {
-		least, most = min(least, t), max(most, t)
-		var carry uint64
-		low, carry = bits.Add64(low, uint64(t), 0)
-		high, _ = bits.Add64(high, 0, carry)
+		least, most, total = min(least, t), max(most, t), total.plus(sum{low: uint64(t)})
 		h.buckets[bucketOf(t)]++
 	}
-	h.min, h.max, h.sumHigh, h.sumLow = least, most, high, low
+	h.min, h.max, h.sum = least, most, total
 	h.count += int64(len(times))
 }
 
@@ -81,12 +77,10 @@ func (h *Histogram) span() (first, end int) { return bucketOf(h.Min()), bucketOf
 
 // Merge adds the times of another histogram.
 func (h *Histogram) Merge(other *Histogram) {
-	other.file()
+	other.flush()
 	h.count += other.count
 	h.min, h.max = min(h.min, other.min), max(h.max, other.max)
-	var carry uint64
-	h.sumLow, carry = bits.Add64(h.sumLow, other.sumLow, 0)
-	h.sumHigh += other.sumHigh + carry
+	h.sum = h.sum.plus(other.sum)
 	for i, end := other.span(); i < end; i++ {
 		h.buckets[i] += other.buckets[i]
 	}
@@ -96,7 +90,7 @@ func (h *Histogram) Merge(other *Histogram) {
 func (h *Histogram) Reset() {
 	first, end := h.span()
 	clear(h.buckets[first:end])
-	h.count, h.min, h.max, h.sumHigh, h.sumLow = 0, math.MaxInt64, 0, 0, 0
+	h.count, h.min, h.max, h.sum = 0, math.MaxInt64, 0, sum{}
 }
 
 // Count returns the number of times recorded.
@@ -104,23 +98,20 @@ func (h *Histogram) Count() int64 { return h.count + int64(h.waiting) }
 
 // Min returns the least time, or 0 if there is none.
 func (h *Histogram) Min() units.Tick {
-	h.file()
+	h.flush()
 	return min(h.min, h.max)
 }
 
 // Max returns the greatest time, or 0 if there is none.
 func (h *Histogram) Max() units.Tick {
-	h.file()
+	h.flush()
 	return h.max
 }
 
 // Mean returns the mean time in ticks, or 0 if there is none.
 func (h *Histogram) Mean() float64 {
-	h.file()
-	if h.count == 0 {
-		return 0
-	}
-	return (math.Ldexp(float64(h.sumHigh), 64) + float64(h.sumLow)) / float64(h.count)
+	h.flush()
+	return Total{h.count, h.sum}.MeanSince(Total{})
 }
 
 // Buckets yields the top of each bucket that is not empty, in ascending order, with its count.
@@ -149,9 +140,7 @@ func (h *Histogram) Percentile(p float64) units.Tick {
 // RecordMany adds a time n times.
 func (h *Histogram) RecordMany(t units.Tick, n int64) {
 	high, low := bits.Mul64(uint64(t), uint64(n))
-	var carry uint64
-	h.sumLow, carry = bits.Add64(h.sumLow, low, 0)
-	h.sumHigh += high + carry
+	h.sum = h.sum.plus(sum{high, low})
 	h.min, h.max, h.count = min(h.min, t), max(h.max, t), h.count+n
 	h.buckets[bucketOf(t)] += n
 }

@@ -2,7 +2,7 @@ package latency
 
 import "github.com/ibchip/ibchip/internal/units"
 
-// A Sketch has eight buckets to each power of two, so each holds 1<<coarser of a Histogram's.
+// A Sketch has eight buckets to each power of two, so each of them covers 1<<coarser buckets of a Histogram.
 const coarser = precision - 3
 
 // Sketch is a coarse copy of some histograms, small enough to keep one for every batch of a run.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"math"
 	"time"
+
+	"github.com/ibchip/ibchip/packetfmt/internal/erf"
 )
 
 // Writer writes InfiniBand packets as ERF records, the form that Wireshark decodes.
@@ -18,11 +20,8 @@ type Writer struct {
 }
 
 const (
-	writeBuffer   = 256 << 10
-	writeSnapLen  = 65535
-	writeLinkType = 197 // ERF
-	// Wireshark reads a link packet as an LRH first, and calls a shorter one malformed.
-	writeLinkLength = 48
+	writeBuffer  = 256 << 10
+	writeSnapLen = 65535
 )
 
 // NewWriter starts a pcapng file with nanosecond times and these named interfaces.
@@ -34,7 +33,7 @@ func NewWriter(w io.Writer, interfaces []string) *Writer {
 	c.writeBlock(section, le.AppendUint64(body, math.MaxUint64))
 	for _, text := range interfaces {
 		text = text[:min(len(text), math.MaxUint16)]
-		body = le.AppendUint32(le.AppendUint32(body[:0], writeLinkType), writeSnapLen)
+		body = le.AppendUint32(le.AppendUint32(body[:0], uint32(carriesERF)), writeSnapLen)
 		body = append(le.AppendUint16(le.AppendUint16(body, name), uint16(len(text))), text...)
 		body = append(body, make([]byte, -len(text)&3)...)
 		body = append(le.AppendUint16(le.AppendUint16(body, resolution), 1), 9, 0, 0, 0)
@@ -54,7 +53,7 @@ func (w *Writer) writeBlock(kind uint32, body []byte) {
 func NewClassicWriter(w io.Writer) *Writer {
 	const magic, version = 0xA1B2C3D4, 4<<16 | 2
 	c := &Writer{out: bufio.NewWriterSize(w, writeBuffer), classic: true}
-	_ = binary.Write(c.out, binary.LittleEndian, [...]uint32{magic, version, 0, 0, writeSnapLen, writeLinkType}) // it fits the buffer
+	_ = binary.Write(c.out, binary.LittleEndian, [...]uint32{magic, version, 0, 0, writeSnapLen, uint32(carriesERF)}) // it fits the buffer
 	return c
 }
 
@@ -65,10 +64,10 @@ func (w *Writer) Write(r *Record) error { return w.WriteFine(r, 0) }
 // WriteFine is Write for a time that lies 0 to 999 picoseconds after r.Time. The
 // ERF header holds it in steps of 233 ps, and pcapng to the nearest nanosecond.
 func (w *Writer) WriteFine(r *Record, picoseconds int) error {
-	const erfSize, dataType, linkType, variableLength, packetBlock = 16, 21, 25, 4, 6
-	kind, stored := byte(dataType), len(r.Data)
+	const erfSize, variableLength, packetBlock = erf.HeaderSize, 4, 6
+	kind, stored := byte(erf.TypeData), len(r.Data)
 	if r.Link {
-		kind, stored = linkType, max(stored, writeLinkLength)
+		kind, stored = erf.TypeLink, max(stored, erf.PaddedLinkPacket)
 	}
 	length := max(r.Length, stored)
 	switch seconds := r.Time.Unix(); {
@@ -88,7 +87,7 @@ func (w *Writer) WriteFine(r *Record, picoseconds int) error {
 		}
 	}
 
-	le, be, b := binary.LittleEndian, binary.BigEndian, w.out.AvailableBuffer()
+	le, b := binary.LittleEndian, w.out.AvailableBuffer()
 	stamp, nanoseconds := writeTimes(r.Time, picoseconds)
 	pad := -stored & 3
 	total := uint32(32 + erfSize + stored + pad)
@@ -99,9 +98,9 @@ func (w *Writer) WriteFine(r *Record, picoseconds int) error {
 		b = le.AppendUint32(le.AppendUint32(b, uint32(nanoseconds>>32)), uint32(nanoseconds))
 	}
 	b = le.AppendUint32(le.AppendUint32(b, uint32(erfSize+stored)), uint32(erfSize+length))
-	b = append(le.AppendUint64(b, stamp), kind, variableLength)
-	b = be.AppendUint16(be.AppendUint16(be.AppendUint16(b, uint16(erfSize+stored)), 0), uint16(length))
-	var zeros [writeLinkLength]byte
+	header := erf.Header{Timestamp: stamp, Type: kind, Flags: variableLength, RecordLength: uint16(erfSize + stored), WireLength: uint16(length)}
+	b = header.Append(b)
+	var zeros [erf.PaddedLinkPacket]byte
 	b = append(append(b, r.Data...), zeros[:stored-len(r.Data)]...)
 	if !w.classic {
 		b = le.AppendUint32(append(b, zeros[:pad]...), total)

@@ -18,9 +18,6 @@ const (
 	ERFTypeLink = erf.TypeLink
 )
 
-// paddedLinkPacket is the shortest link packet that Wireshark will show.
-const paddedLinkPacket = 48
-
 // ERFHeader is the header of a record in the Extensible Record Format.
 type ERFHeader struct {
 	Timestamp    uint64 // seconds in the top half, a binary fraction in the bottom
@@ -86,7 +83,7 @@ func (l *ERF) SerializeTo(b gopacket.SerializeBuffer, opts gopacket.SerializeOpt
 	if opts.FixLengths {
 		l.Padding = nil
 		if h.Type == ERFTypeLink {
-			l.Padding = make([]byte, max(0, paddedLinkPacket-len(b.Bytes())))
+			l.Padding = make([]byte, max(0, erf.PaddedLinkPacket-len(b.Bytes())))
 		}
 		wire := len(b.Bytes()) + len(l.Padding)
 		record := erf.HeaderSize + len(h.Extensions) + wire

@@ -26,8 +26,8 @@ var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!
 
 type converter struct {
 	file     string
-	numbered bool
-	expanded int
+	numbered bool // positions have lines, which those of an override lack
+	expanded int  // the size so far, for MaxExpanded
 }
 
 func (c *converter) at(line int) Position {
@@ -37,16 +37,17 @@ func (c *converter) at(line int) Position {
 	return Position{c.file, line}
 }
 
-func plain(y *yaml.Node) bool { return y.Kind == yaml.ScalarNode && y.Style == 0 }
+func unquoted(y *yaml.Node) bool { return y.Kind == yaml.ScalarNode && y.Style == 0 }
 
-func blank(y *yaml.Node) bool { return plain(y) && y.Value == "" }
+func blank(y *yaml.Node) bool { return unquoted(y) && y.Value == "" }
 
 func numeric(y *yaml.Node) bool {
-	return plain(y) && y.Value != "" && '0' <= y.Value[0] && y.Value[0] <= '9'
+	return unquoted(y) && y.Value != "" && '0' <= y.Value[0] && y.Value[0] <= '9'
 }
 
+// glued reports whether only a comma stands between two unquoted items, as in [1,500].
 func glued(before, y *yaml.Node) bool {
-	return plain(before) && plain(y) && y.Line == before.Line &&
+	return unquoted(before) && unquoted(y) && y.Line == before.Line &&
 		y.Column == before.Column+utf8.RuneCountInString(before.Value)+1
 }
 
@@ -72,7 +73,7 @@ func (c *converter) convert(y *yaml.Node, path string, depth int) (*Node, error)
 		return n, c.fillList(n, y, path, depth)
 	case blank(y):
 		n.Kind = Blank
-	case plain(y) && y.ShortTag() == "!!null":
+	case unquoted(y) && y.ShortTag() == "!!null":
 		n.Kind = Null
 	case strings.ContainsRune(y.Value, utf8.RuneError):
 		return nil, n.At.Refuse(path, quantity.Quote(y.Value)+" "+text.NotUTF8, text.SaveAsUTF8)

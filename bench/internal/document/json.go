@@ -9,7 +9,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// jsonReader reads JSON, which is not quite a subset of YAML: YAML has no surrogate
+// jsonReader builds a tree from the tokens of encoding/json, since json.Unmarshal keeps
+// neither lines nor repeated keys. The YAML library cannot stand in: it has no surrogate
 // pairs, forbids some characters in strings, and wants a key on one line with its colon.
 type jsonReader struct {
 	*json.Decoder

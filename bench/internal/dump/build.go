@@ -8,7 +8,6 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
 // member is a node of the topology: a switch, or one port of an adapter.
@@ -50,61 +49,81 @@ func (d *draft) build() (*topology.Topology, error) {
 		})
 	}
 
-	t := &topology.Topology{File: d.Name}
-	ends := map[*port]sim.End{}
-	claims := addresses{draft: d, lids: map[int]int{}, guids: map[topology.GUID]int{}}
-	for i, m := range switches {
-		n := m.node
-		s := topology.Switch{
-			Name: m.name, Description: n.description, GUID: n.guid, DeviceID: n.device, Tier: n.notes.tier,
-			Ports: n.size, LID: claims.lid(n.lid, 0, n.line), Line: n.line,
+	b := builder{draft: d, t: &topology.Topology{File: d.Name}, ends: map[*port]sim.End{}, lids: map[int]int{}, guids: map[topology.GUID]int{}}
+	for _, m := range switches {
+		if err := b.addSwitch(m); err != nil {
+			return nil, err
 		}
-		claims.guid(n.guid, n.line)
-		for _, p := range n.cabled() {
-			engine := p.peer
-			if !engine.node.aggregates() {
-				ends[p] = sim.End{Node: sim.NodeID(i), Port: units.Port(p.number)}
-				continue
-			}
-			if s.Aggregation != nil {
-				return nil, d.ErrorAt(p.line, "%v has a second aggregation node, after that on line %d; remove one", n, n.ports[int(s.Aggregation.Port)].line)
-			}
-			s.Aggregation = &topology.AggregationNode{
-				Port: units.Port(p.number), GUID: engine.node.guid, PortGUID: engine.portGUID(), LID: claims.lid(engine.lid, 0, engine.line),
-			}
-			if other, ok := claims.guids[engine.portGUID()]; ok {
-				d.WarnAt(engine.line, "the aggregation node's GUID %#016x is also used on line %d", engine.portGUID(), other)
-			}
-			claims.guids[engine.portGUID()] = engine.line
-			if p.number == s.Ports {
-				s.Ports--
-			}
+	}
+	for _, m := range hosts {
+		if err := b.addHost(m); err != nil {
+			return nil, err
 		}
-		s.Halves = halves(n, s.Ports)
-		t.Switches = append(t.Switches, s)
 	}
-	for i, m := range hosts {
-		p := m.port
-		if p.lmc > 7 {
-			return nil, d.ErrorAt(p.line, "%v has LMC %d; it can be from 0 to 7", p, p.lmc)
-		}
-		claims.guid(p.portGUID(), p.line)
-		ends[p] = sim.End{Node: t.HostNode(i), Port: 1}
-		t.Hosts = append(t.Hosts, topology.Host{
-			Name: m.name, Description: p.node.description, GUID: p.node.guid, PortGUID: p.portGUID(), Port: units.Port(p.number),
-			Router: p.node.kind == router, LID: claims.lid(p.lid, p.lmc, p.line), LMC: uint8(p.lmc), Line: p.line,
-		})
-	}
-	if claims.err != nil {
-		return nil, claims.err
-	}
-	d.addCables(t, switches, ends)
+	b.addCables(switches)
+	t := b.t
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
 	t.InferTiers()
 	t.Warnings = d.Warnings()
 	return t, nil
+}
+
+// builder makes a topology from a whole draft.
+type builder struct {
+	*draft
+	t     *topology.Topology
+	ends  map[*port]sim.End
+	lids  map[int]int           // the line that claimed each LID
+	guids map[topology.GUID]int // and each port GUID
+}
+
+func (b *builder) addSwitch(m *member) error {
+	n := m.node
+	s := topology.Switch{
+		Name: m.name, Description: n.description, GUID: n.guid, DeviceID: n.device, Tier: n.notes.tier,
+		Ports: n.size, LID: b.claimLID(n.lid, 0, n.line), Line: n.line,
+	}
+	if err := b.claimGUID(n.guid, n.line); err != nil {
+		return err
+	}
+	for _, p := range n.cabled() {
+		engine := p.peer
+		if !engine.node.aggregates() {
+			b.ends[p] = sim.End{Node: sim.NodeID(len(b.t.Switches)), Port: units.Port(p.number)}
+			continue
+		}
+		if s.Aggregation != nil {
+			return b.ErrorAt(p.line, "%v has a second aggregation node, after that on line %d; remove one", n, n.ports[int(s.Aggregation.Port)].line)
+		}
+		s.Aggregation = &topology.AggregationNode{
+			Port: units.Port(p.number), GUID: engine.node.guid, PortGUID: engine.portGUID(), LID: b.claimLID(engine.lid, 0, engine.line),
+		}
+		if other, ok := b.guids[engine.portGUID()]; ok {
+			b.WarnAt(engine.line, "the aggregation node's GUID %#016x is also used on line %d", engine.portGUID(), other)
+		}
+		b.guids[engine.portGUID()] = engine.line
+		if p.number == s.Ports {
+			s.Ports--
+		}
+	}
+	s.Halves = halves(n, s.Ports)
+	b.t.Switches = append(b.t.Switches, s)
+	return nil
+}
+
+func (b *builder) addHost(m *member) error {
+	p := m.port
+	if p.lmc > 7 {
+		return b.ErrorAt(p.line, "%v has LMC %d; it can be from 0 to 7", p, p.lmc)
+	}
+	b.ends[p] = sim.End{Node: b.t.HostNode(len(b.t.Hosts)), Port: 1}
+	b.t.Hosts = append(b.t.Hosts, topology.Host{
+		Name: m.name, Description: p.node.description, GUID: p.node.guid, PortGUID: p.portGUID(), Port: units.Port(p.number),
+		Router: p.node.kind == router, LID: b.claimLID(p.lid, p.lmc, p.line), LMC: uint8(p.lmc), Line: p.line,
+	})
+	return b.claimGUID(p.portGUID(), p.line)
 }
 
 // members checks each node, and returns the switches and the hosts.
@@ -166,81 +185,57 @@ func halves(n *node, ports int) []units.Port {
 	return narrow
 }
 
-func (d *draft) addCables(t *topology.Topology, switches []*member, ends map[*port]sim.End) {
+func (b *builder) addCables(switches []*member) {
 	var unrated []int
 	for _, m := range switches {
 		for _, p := range m.node.cabled() {
-			near, far := ends[p], ends[p.peer]
+			near, far := b.ends[p], b.ends[p.peer]
 			if far.Port == 0 || cmp.Or(cmp.Compare(near.Node, far.Node), cmp.Compare(near.Port, far.Port)) > 0 {
 				continue
 			}
 			r := slower(p.rate, p.peer.rate)
 			switch {
 			case p.listed != p.peer.listed && p.node.defined && p.peer.node.defined:
-				d.WarnAt(p.line, "the cable from %v to %v is listed from one end only; it is kept", p, p.peer)
+				b.WarnAt(p.line, "the cable from %v to %v is listed from one end only; it is kept", p, p.peer)
 			case r != p.rate.or(r) || r != p.peer.rate.or(r):
-				d.WarnAt(p.line, "%v runs at %v, but its peer on line %d at %v; the link gets %v", p, p.rate, p.peer.line, p.peer.rate, r)
+				b.WarnAt(p.line, "%v runs at %v, but its peer on line %d at %v; the link gets %v", p, p.rate, p.peer.line, p.peer.rate, r)
 			}
-			if r == (rate{}) && !d.ordered {
+			if r == (rate{}) && !b.ordered {
 				unrated = append(unrated, p.line)
 			}
-			t.Cables = append(t.Cables, topology.Cable{Ends: [2]sim.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
+			b.t.Cables = append(b.t.Cables, topology.Cable{Ends: [2]sim.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
 		}
 	}
 	if len(unrated) > 0 {
-		d.WarnAt(slices.Min(unrated), "cables with no rate, from this one on: %d; they get the scenario's, where ibsim would give 4xSDR", len(unrated))
+		b.WarnAt(slices.Min(unrated), "cables with no rate, from this one on: %d; they get the scenario's, where ibsim would give 4xSDR", len(unrated))
 	}
 }
 
-func (r rate) or(other rate) rate {
-	return rate{cmp.Or(r.width, other.width), cmp.Or(r.speed, other.speed)}
-}
-
-func (r rate) known() bool {
-	return (r.width == 0 || slices.Contains(serdes.Widths(), r.width)) && (r.speed == "" || slices.Contains(serdes.Speeds(), r.speed))
-}
-
-// slower returns what two ends would agree on.
-func slower(a, b rate) rate {
-	a, b = a.or(b), b.or(a)
-	if speeds := serdes.Speeds(); slices.Index(speeds, b.speed) < slices.Index(speeds, a.speed) {
-		a.speed = b.speed
-	}
-	return rate{min(a.width, b.width), a.speed}
-}
-
-// addresses holds the line that claimed each LID and port GUID, and the first clash of GUIDs.
-type addresses struct {
-	*draft
-	lids  map[int]int
-	guids map[topology.GUID]int
-	err   error
-}
-
-// lid returns first, or 0 if the port is as good as unassigned.
-func (a *addresses) lid(first, lmc, line int) units.LID {
+// claimLID returns first, or 0 if the port cannot have that LID and so counts as unassigned.
+func (b *builder) claimLID(first, lmc, line int) units.LID {
 	if first == 0 || first == int(units.PermissiveLID) {
 		return 0
 	}
 	if first > int(units.MaxUnicastLID)+1-1<<lmc {
-		a.WarnAt(line, "LID %d with LMC %d is beyond the unicast range; it counts as unassigned", first, lmc)
+		b.WarnAt(line, "LID %d with LMC %d is beyond the unicast range; it counts as unassigned", first, lmc)
 		return 0
 	}
 	for lid := first; lid < first+1<<lmc; lid++ {
-		if other, ok := a.lids[lid]; ok {
-			a.WarnAt(line, "LID %d also belongs to the port on line %d; here it counts as unassigned", lid, other)
+		if other, ok := b.lids[lid]; ok {
+			b.WarnAt(line, "LID %d also belongs to the port on line %d; here it counts as unassigned", lid, other)
 			return 0
 		}
 	}
 	for lid := first; lid < first+1<<lmc; lid++ {
-		a.lids[lid] = line
+		b.lids[lid] = line
 	}
 	return units.LID(first)
 }
 
-func (a *addresses) guid(guid topology.GUID, line int) {
-	if other, ok := a.guids[guid]; ok && a.err == nil {
-		a.err = a.ErrorAt(line, "GUID %#016x also belongs to the port on line %d; give each port its own", guid, other)
+func (b *builder) claimGUID(guid topology.GUID, line int) error {
+	if other, ok := b.guids[guid]; ok {
+		return b.ErrorAt(line, "GUID %#016x also belongs to the port on line %d; give each port its own", guid, other)
 	}
-	a.guids[guid] = line
+	b.guids[guid] = line
+	return nil
 }

@@ -6,15 +6,17 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
 // Limits of a topology file.
@@ -38,13 +40,13 @@ const (
 	aggregationDevice = 0xcf09
 )
 
-// node is a switch, adapter or router as far as the file has told of it.
+// node is a switch, adapter or router as far as the file has described it.
 type node struct {
 	id, description string
 	kind            kind
 	guid            topology.GUID
 	device          uint16
-	size            int  // ports; 0 if only cables tell
+	size            int  // ports; 0 if the file does not say
 	defined         bool // by lines of its own, and not only as a peer
 	line            int
 	lid             int // of a switch
@@ -63,31 +65,18 @@ type port struct {
 	line     int
 }
 
-type rate struct {
-	width serdes.Width
-	speed serdes.Speed
-}
-
-func (r rate) String() string {
-	width := "??"
-	if r.width != 0 {
-		width = r.width.String()
-	}
-	return width + string(cmp.Or(r.speed, "???"))
-}
-
-// draft gathers the lines of a topology file, in any of its formats.
+// draft is the nodes and cables read so far from a topology file, in any of its formats.
 type draft struct {
 	lines.File
 	nodes   []*node
 	byID    map[string]*node
-	ordered bool // we wrote the file, so the order of its nodes is meant
-	records
+	ordered bool // ibchip wrote the file, so the order of its nodes is kept
 }
 
 // ReadTopology reads the output of ibnetdiscover (plain, -f, -g or -p) or an ibsim net file.
 func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 	d := &draft{File: lines.File{Name: name}, byID: map[string]*node{}}
+	records := &records{draft: d}
 	err := d.Each(r, MaxTopologySize, func(line string) error {
 		if len(d.nodes) > maxNodes {
 			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
@@ -98,7 +87,7 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 		if reportLine().MatchString(line) {
 			return d.report(line)
 		}
-		return d.record(line)
+		return records.record(line)
 	})
 	if err != nil {
 		return nil, err
@@ -157,9 +146,9 @@ func (n *node) port(number int) *port {
 
 func (n *node) String() string {
 	if n.description == "" || n.description == n.id {
-		return lines.Quote(n.id)
+		return quantity.Quote(n.id)
 	}
-	return lines.Quote(n.description) + " (" + printable(n.id) + ")"
+	return quantity.Quote(n.description) + " (" + printable(n.id) + ")"
 }
 
 func (p *port) String() string { return "port " + strconv.Itoa(p.number) + " of " + p.node.String() }
@@ -191,25 +180,6 @@ func (d *draft) cable(near, far *port, r rate) error {
 	return nil
 }
 
-// rate reads a width and a speed, and leaves out whichever the tool could not tell.
-func (d *draft) rate(width, speed string) rate {
-	var r rate
-	for _, w := range serdes.Widths() {
-		if w.String() == strings.ToLower(width) {
-			r.width = w
-		}
-	}
-	for _, s := range serdes.Speeds() {
-		if strings.EqualFold(string(s), speed) {
-			r.speed = s
-		}
-	}
-	if r.width == 0 || r.speed == "" {
-		d.Warnf("the rate %s is not known; the other end or else the scenario gives it", lines.Quote(width+speed))
-	}
-	return r
-}
-
 // decimal reads digits. Too many of them give a number that is beyond every limit.
 func decimal(digits string) int {
 	n, _ := strconv.ParseInt(digits, 10, 32)
@@ -236,3 +206,8 @@ func printable(text string) string {
 }
 
 func description(text string) string { return strings.TrimSpace(printable(text)) }
+
+// pattern compiles an expression on first use, since most runs read no dump.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}

@@ -28,8 +28,8 @@ var (
 // owner is the port that a LID addresses.
 type owner struct {
 	guid      topology.GUID
-	simulated topology.GUID // what ibsim makes of guid
-	node      sim.NodeID    // an aggregation node's is its switch
+	simulated topology.GUID // the GUID that ibsim gives it instead
+	node      sim.NodeID    // for an aggregation node, its switch
 	lid       units.LID
 	lmc       uint8
 	inside    units.Port // at which a switch delivers it: 0, or its aggregation node's
@@ -70,7 +70,7 @@ type tableReader struct {
 	byLID    []*owner
 	lfts     topology.LFTs
 	rowLines [][]int32    // by switch and LID
-	warned   map[int]bool // by LID, as every table repeats a row's fault
+	warned   map[int]bool // by LID, so that a warning is not repeated for each table
 	open     *openTable
 }
 
@@ -82,6 +82,15 @@ type openTable struct {
 // ReadLFTs reads the forwarding tables of t's switches from opensm-lfts.dump, or from the
 // output of dump_fts or ibroute. The ports of t must have LIDs. A switch with no table gets nil.
 func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
+	return readLFTs(name, t, func(tr *tableReader) error { return tr.Each(r, MaxLFTSize, tr.line) })
+}
+
+// ReadLFTFiles is ReadLFTs for tables that are spread over several files.
+func ReadLFTFiles(paths []string, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
+	return readLFTs(strings.Join(paths, ", "), t, func(tr *tableReader) error { return tr.EachOf(paths, MaxLFTSize, tr.line) })
+}
+
+func readLFTs(name string, t *topology.Topology, read func(*tableReader) error) (topology.LFTs, []string, error) {
 	all, byLID := owners(t)
 	tr := &tableReader{
 		File: lines.File{Name: name}, t: t, peers: t.Peers(), byLID: byLID,
@@ -100,7 +109,7 @@ func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFT
 	for _, o := range all {
 		tr.byGUID[o.guid] = o
 	}
-	if err := tr.Each(r, MaxLFTSize, tr.line); err != nil {
+	if err := read(tr); err != nil {
 		return nil, nil, err
 	}
 	tr.close()

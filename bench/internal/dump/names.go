@@ -10,12 +10,12 @@ var (
 	managedSwitch = pattern(`^MF\d+;([^:]+):[^/]*(.*?)(?:/U1)?$`)
 	guidWord      = pattern(`GUID=0x[[:xdigit:]]+`)
 	hostAdapter   = pattern(`^(\S+) +(?:HCA-|mlx\d_|mthca|qib|hfi1_|ibp)\w+$`)
-	awkward       = pattern(`[^\pL\pN_.]+`)
+	notInWord     = pattern(`[^\pL\pN_.]+`)
 )
 
-// plainName makes one word that needs no quotes in a shell or a scenario, and is no host's number.
-func (m *member) plainName(text string) string {
-	name := strings.Trim(awkward().ReplaceAllString(text, "-"), "-.")
+// wordOf makes one word that needs no quotes in a shell or a scenario, and is no host's number.
+func (m *member) wordOf(text string) string {
+	name := strings.Trim(notInWord().ReplaceAllString(text, "-"), "-.")
 	if strings.Trim(name, "0123456789-") != "" {
 		return name
 	}
@@ -35,7 +35,7 @@ func (m *member) candidates() []string {
 	} else if parts := hostAdapter().FindStringSubmatch(text); parts != nil {
 		short = parts[1]
 	}
-	full := m.plainName(text)
+	full := m.wordOf(text)
 	withPort := full
 	if m.port != nil {
 		guid = m.port.portGUID()
@@ -43,11 +43,11 @@ func (m *member) candidates() []string {
 			withPort = fmt.Sprintf("%s-p%d", full, m.port.number)
 		}
 	}
-	return []string{m.plainName(short), full, withPort, fmt.Sprintf("%s-%06x", full, guid&0xffffff), fmt.Sprintf("%s-%016x", full, guid)}
+	return []string{m.wordOf(short), full, withPort, fmt.Sprintf("%s-%06x", full, guid&0xffffff), fmt.Sprintf("%s-%016x", full, guid)}
 }
 
-// nameAll gives each member the shortest name that no other has as much claim
-// to, so that names do not depend on the order of discovery.
+// nameAll gives each member the shortest name that no other member wants
+// at the same length, so that names do not depend on the order of discovery.
 func nameAll(members []*member) {
 	candidates := make([][]string, len(members))
 	for i, m := range members {

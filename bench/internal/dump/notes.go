@@ -7,7 +7,6 @@ import (
 
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
 // notePrefix starts a comment in which an export keeps what ibsim cannot carry. It applies to the next record.
@@ -26,7 +25,7 @@ type portNote struct {
 	order int
 }
 
-func (d *draft) note(note string) {
+func (d *records) note(note string) {
 	n := &d.next.notes
 	key, value, _ := strings.Cut(note, " ")
 	var (
@@ -72,22 +71,6 @@ func (d *draft) note(note string) {
 	if err != nil {
 		d.Skip(notePrefix + note)
 	}
-}
-
-// forIbsim returns the nearest rate that ibsim 0.10 can be told.
-func (r rate) forIbsim() rate {
-	switch {
-	case r == rate{}:
-		return r
-	case r.speed == "":
-		r.speed = serdes.SDR
-	case r.speed == serdes.NDR || r.speed == serdes.XDR:
-		r.speed = serdes.HDR
-	}
-	if r.width == 0 {
-		r.width = 4
-	}
-	return r
 }
 
 func recordID(k kind, guid topology.GUID) string {

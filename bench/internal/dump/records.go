@@ -5,15 +5,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/serdes"
 )
 
-// records is the state of reading ibnetdiscover's records, of which ibsim's are a superset.
+// records reads the records of ibnetdiscover, or of ibsim, whose format is a superset.
 type records struct {
+	*draft
 	current  *node // that port lines belong to
-	next     node  // what the lines before a head have said
+	next     node  // the keys that came before the next Switch, Ca or Rt line
 	nextGUID [router + 1]topology.GUID
 	defaults masks
 }
@@ -37,7 +38,7 @@ var (
 	kinds      = map[string]kind{"Switch": switchNode, "S": switchNode, "Ca": adapter, "Hca": adapter, "H": adapter, "Rt": router, "R": router}
 )
 
-func (d *draft) record(line string) error {
+func (d *records) record(line string) error {
 	if note, ok := strings.CutPrefix(line, notePrefix); ok {
 		d.note(note)
 		return nil
@@ -57,21 +58,21 @@ func (d *draft) record(line string) error {
 	switch {
 	case heading().MatchString(line):
 	case portStart().MatchString(line):
-		d.Warnf("skipped a port's line that is cut short or damaged: %s", lines.Quote(line))
+		d.Warnf("skipped a port's line that is cut short or damaged: %s", quantity.Quote(line))
 	case strings.HasPrefix(line, "include") && strings.Contains(line, `"`):
 		return d.Errorf("include is not followed; join the files into one")
 	case ibsimOnly().MatchString(line):
-		d.Warnf("skipped a line that only ibsim can act on: %s", lines.Quote(line))
+		d.Warnf("skipped a line that only ibsim can act on: %s", quantity.Quote(line))
 	default:
 		d.Skip(line)
 	}
 	return nil
 }
 
-func (d *draft) key(key, text string) error {
+func (d *records) key(key, text string) error {
 	value, err := strconv.ParseUint(text, 0, 64)
 	if err != nil {
-		return d.Errorf("%s has the value %s, which is not a number of 64 bits", key, lines.Quote(text))
+		return d.Errorf("%s has the value %s, which is not a number of 64 bits", key, quantity.Quote(text))
 	}
 	switch key {
 	case "devid":
@@ -102,7 +103,7 @@ func identify(id string) (kind, topology.GUID) {
 }
 
 // named returns the node of a quoted ID, however that is padded.
-func (d *draft) named(id string) *node {
+func (d *records) named(id string) *node {
 	id = strings.TrimSpace(id)
 	if n := d.byID[id]; n != nil {
 		return n
@@ -128,7 +129,7 @@ func split(data string) (before, text, after string) {
 	return data[:first], description(data[first+1 : last]), data[last+1:]
 }
 
-func (d *draft) head(k kind, size int, id, rest string) error {
+func (d *records) head(k kind, size int, id, rest string) error {
 	n := d.named(id)
 	next := d.next
 	d.current, d.next = n, node{}
@@ -164,7 +165,7 @@ func (d *draft) head(k kind, size int, id, rest string) error {
 }
 
 // port takes a port's number and GUID, its peer's ID, number and GUID, and the rest of the line.
-func (d *draft) port(fields []string, rest string) error {
+func (d *records) port(fields []string, rest string) error {
 	if d.current == nil {
 		return d.Errorf("a port comes before any Switch, Ca or Rt line; copy the file from its start")
 	}
@@ -197,7 +198,7 @@ func (d *draft) port(fields []string, rest string) error {
 }
 
 // maskedRate returns the best rate that ibsim's options enable, or none if the file sets none.
-func (d *draft) maskedRate(options string) (rate, error) {
+func (d *records) maskedRate(options string) (rate, error) {
 	set := d.defaults
 	for _, m := range maskOption().FindAllStringSubmatch(options, -1) {
 		var mask *uint64
@@ -212,12 +213,12 @@ func (d *draft) maskedRate(options string) (rate, error) {
 		case "v":
 			continue
 		default:
-			d.Warnf("skipped the unknown option %s", lines.Quote(m[0]))
+			d.Warnf("skipped the unknown option %s", quantity.Quote(m[0]))
 			continue
 		}
 		var err error
 		if *mask, err = strconv.ParseUint(m[2], 0, 64); err != nil || *mask > most {
-			return rate{}, d.Errorf("%s is not a bit mask from 0 to %d; write the rate as in # 4xEDR", lines.Quote(m[0]), most)
+			return rate{}, d.Errorf("%s is not a bit mask from 0 to %d; write the rate as in # 4xEDR", quantity.Quote(m[0]), most)
 		}
 	}
 	if set == (masks{}) {

@@ -6,21 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
-)
-
-// What ibsim 0.10 holds unless told otherwise.
-const (
-	ibsimSwitches    = 256
-	ibsimNodes       = 2048
-	ibsimPorts       = 13312
-	ibsimLIDs        = 30720
-	ibsimDescription = 63
 )
 
 // Devices for nodes that name none. Without Mellanox's, ibsim runs FDR10 as QDR.
@@ -115,12 +105,6 @@ func recordsOf(t *topology.Topology) []*node {
 	return d.nodes
 }
 
-// plainDescription returns text as ibsim can hold it. It reads = as an option, and " as the end.
-func plainDescription(text string) string {
-	text = strings.NewReplacer("=", ":", `"`, "'").Replace(description(text))
-	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), ibsimDescription)], ""))
-}
-
 // writeNotes keeps each line within the 256 bytes that ibsim reads.
 func writeNotes(w io.Writer, n *node) {
 	pieces := func(key, text string) {
@@ -128,7 +112,7 @@ func writeNotes(w io.Writer, n *node) {
 			fmt.Fprintf(w, "%s%s %q\n", notePrefix, key, string(piece))
 		}
 	}
-	if plainDescription(n.description) != n.description {
+	if ibsimDescription(n.description) != n.description {
 		pieces("description", n.description)
 	}
 	pieces("tier", string(n.notes.tier))
@@ -149,7 +133,7 @@ func writeRecord(w io.Writer, n *node) {
 	fmt.Fprintln(w)
 	writeNotes(w, n)
 	fmt.Fprintf(w, "vendid=0x2c9\ndevid=%#x\nsysimgguid=%#x\n", n.device, n.guid)
-	text := plainDescription(n.description)
+	text := ibsimDescription(n.description)
 	switch n.kind {
 	case switchNode:
 		fmt.Fprintf(w, "switchguid=%#x(%[1]x)\nSwitch\t%d \"%s\"\t\t# \"%s\" enhanced port 0 lid %d lmc 0\n", n.guid, n.size, n.id, text, n.lid)
@@ -172,49 +156,6 @@ func writeRecord(w io.Writer, n *node) {
 			speed = " " + p.rate.forIbsim().String()
 		}
 		fmt.Fprintf(w, "[%d]%s\t\"%s\"[%d]%s\t\t# %s\"%s\" lid %d%s\n",
-			p.number, nearGUID, far.node.id, far.number, farGUID, nearLID, plainDescription(far.node.description), farLID, speed)
+			p.number, nearGUID, far.node.id, far.number, farGUID, nearLID, ibsimDescription(far.node.description), farLID, speed)
 	}
-}
-
-func ibsimWarnings(nodes []*node) (warnings []string) {
-	var switches, ports, topLID, renamed, slowed, unrated, routed, rewritten int
-	count := func(n *int, holds bool) {
-		if holds {
-			*n++
-		}
-	}
-	for _, n := range nodes {
-		count(&switches, n.kind == switchNode)
-		count(&renamed, plainDescription(n.description) != n.description)
-		ports, topLID = ports+n.size, max(topLID, n.lid)
-		for _, p := range n.cabled() {
-			topLID = max(topLID, p.lid+1<<p.lmc-1)
-			count(&rewritten, n.kind != switchNode && p.guid != n.guid+topology.GUID(p.number))
-			count(&routed, n.kind == router && slower(p.rate, rate{speed: serdes.QDR}).speed != cmp.Or(p.rate.speed, serdes.QDR))
-			if far := p.peer; cmp.Or(cmp.Compare(n.id, far.node.id), cmp.Compare(p.number, far.number)) < 0 {
-				count(&slowed, p.rate.speed == serdes.NDR || p.rate.speed == serdes.XDR)
-				count(&unrated, p.rate.speed == "")
-			}
-		}
-	}
-	ports += switches
-	for _, w := range []struct {
-		n    int
-		text string
-	}{
-		{slowed, "NDR and XDR links, which ibsim 0.10 does not know, are written as HDR"},
-		{unrated, "links with no speed will run at SDR in ibsim"},
-		{routed, "routers' links will run at QDR in ibsim"},
-		{renamed, "descriptions are cut to 63 bytes, or lose their = and \", for ibsim"},
-		{rewritten, "port GUIDs will become node GUID plus port number in ibsim, so lists such as partitions.conf stop matching"},
-	} {
-		if w.n > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s (%d in all)", w.text, w.n))
-		}
-	}
-	if switches > ibsimSwitches || len(nodes) > ibsimNodes || ports > ibsimPorts || topLID >= ibsimLIDs {
-		warnings = append(warnings, fmt.Sprintf("the fabric is beyond ibsim's default size; start it with -S %d -N %d -P %d -L %d",
-			max(switches+1, ibsimSwitches), max(len(nodes)+1, ibsimNodes), max(ports+1, ibsimPorts), max((topLID/64+1)*64, ibsimLIDs)))
-	}
-	return warnings
 }

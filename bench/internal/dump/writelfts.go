@@ -18,7 +18,7 @@ func WriteLFTs(w io.Writer, t *topology.Topology, lfts topology.LFTs) error {
 		if o == nil {
 			continue
 		}
-		comments[lid] = " # '" + plainDescription(t.Name(o.node)) + "'"
+		comments[lid] = " # '" + ibsimDescription(t.Name(o.node)) + "'"
 		// OpenSM moves a row to the port with this GUID. Where ibsim changes GUIDs, that may be another.
 		if o.guid == o.simulated {
 			comments[lid] = fmt.Sprintf(" # portguid 0x%016x:%s", o.guid, comments[lid][2:])
@@ -27,7 +27,7 @@ func WriteLFTs(w io.Writer, t *topology.Topology, lfts topology.LFTs) error {
 	out := bufio.NewWriter(w)
 	for i, table := range lfts {
 		s, top := t.Switches[i], max(0, len(table)-1)
-		fmt.Fprintf(out, "Unicast lids [0-%d] of switch Lid %d guid 0x%016x ('%s'):\n", top, s.LID, s.GUID, plainDescription(s.Name))
+		fmt.Fprintf(out, "Unicast lids [0-%d] of switch Lid %d guid 0x%016x ('%s'):\n", top, s.LID, s.GUID, ibsimDescription(s.Name))
 		for lid, port := range table {
 			if lid == 0 || port == units.NoPort {
 				continue

@@ -79,7 +79,7 @@ func unitRemedy(c column) string {
 
 func refuse(problem, remedy string) *Remark { return &Remark{Problem: problem, Remedy: remedy} }
 
-// number reads digits. whole says that they count bytes.
+// number reads digits with either decimal mark. whole says that they count bytes, and so can have no decimals.
 func (r *reader) number(digits string, whole bool) (float64, *Remark) {
 	mark := decimalMark(digits)
 	if mark == 0 && strings.ContainsAny(digits, ".,") {

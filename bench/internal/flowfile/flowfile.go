@@ -38,7 +38,7 @@ type Flow struct {
 	HasSL    bool
 }
 
-// Remark is something wrong with a file.
+// Remark is an error or a warning about a file.
 type Remark struct {
 	Line            int // from 1, or 0 for the whole file
 	Problem, Remedy string
@@ -47,7 +47,7 @@ type Remark struct {
 // Table is the flows of a file, in its order. There is at least one.
 type Table struct {
 	Flows    []Flow
-	Names    map[int][2]string // by index into Flows: its source and destination, where they are no bare numbers
+	Names    map[int][2]string // by index into Flows: its source and destination, where either is given by name
 	Warnings []Remark
 }
 
@@ -141,6 +141,7 @@ func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark
 	}
 }
 
+// survey notes the decimal marks that a row shows.
 func (r *reader) survey(_ int, row []string) *Remark {
 	for _, c := range []column{start, size} {
 		digits, _ := splitUnit(r.cell(row, c))

@@ -68,7 +68,7 @@ func (l *layout) cell(row []string, c column) string {
 // A byte that is not UTF-8 matches as U+FFFD. It stays in its word, or a garbled µs would read as s.
 var word = regexp.MustCompile(`[\pL\d\x{fffd}]+`)
 
-// title returns the column that a header cell names, with its unit and its place in spellings.
+// title returns the column that a header cell names, with its unit. rank is 0 for a sure spelling, and otherwise 1.
 func title(cell string) (c column, unit string, rank int, ok bool) {
 	words := word.FindAllString(cell, 8) // in their own case, which tells Mb from MB
 	if len(words) > 1 && strings.EqualFold(words[0], "flow") {
@@ -167,10 +167,10 @@ func (l *layout) readUnits(row []string) bool {
 // findLayout tries each delimiter, and takes the one that first gives a header or a flow.
 func findLayout(data []byte) (best layout, bad *Remark) {
 	bad = &Remark{0, "it has no header and no row of start time, source, destination and size", headerRemedy}
-	closest := 1 // a title may well hold one column's name
+	closest := 1 // the most required columns that a row has named; a title may well name one
 	for _, delimiter := range "\t;,|" {
 		c := newCSV(data[:min(len(data), 1<<20)], delimiter)
-		var doubt *Remark // about an earlier row, which must not be passed over as a title
+		var doubt *Remark // what is wrong with an earlier row that looks like data, and so must not be skipped as a title
 		for range maxTitleRows {
 			row, err := c.Read()
 			if errors.Is(err, io.EOF) {

@@ -1,4 +1,4 @@
-// Package lines reads an operator's text file line by line, and words what is wrong with it.
+// Package lines reads a text file line by line, and gathers errors and warnings that name their line.
 package lines
 
 import (
@@ -11,15 +11,16 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 const (
-	// MaxWarnings is how many warnings a file gets in words. The rest are counted.
+	// MaxWarnings is how many warnings about a file are shown. The rest are counted.
 	MaxWarnings = 20
 	maxLine     = 64 << 10
-	maxUseless  = 100_000 // foreign lines in all, or empty lines in a row
+	maxUseless  = 100_000 // skipped lines in all, or empty lines in a row
 )
 
 // File is a file being read.
@@ -28,16 +29,13 @@ type File struct {
 	Line int // the one being read, from 1
 
 	warnings        []string
-	unsaid, foreign int
-	parts           []part // of a Joined, so far
+	hidden, foreign int    // warnings that are not shown, and lines that are no part of the format
+	parts           []part // read so far by EachOf
 }
 
 // Each passes on every line that is not empty, without the white space around
 // it. It refuses more than limit bytes of text.
 func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) error) error {
-	if joined, ok := r.(*Joined); ok {
-		return f.eachOf(joined, limit, visit)
-	}
 	decoded, err := text.NewReader(r)
 	if err != nil {
 		return f.unreadable(err)
@@ -74,7 +72,7 @@ func (f *File) Each(r io.Reader, limit units.Bytes, visit func(line string) erro
 
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
-// clean removes what terminals and web pages add, and the byte-order mark at a seam of joined files.
+// clean removes what terminals and web pages add, and the byte-order mark that cat leaves where it joined two files.
 func clean(line string) string {
 	if strings.IndexByte(line, 0x1b) >= 0 {
 		line = colourCode.ReplaceAllString(line, "")
@@ -106,7 +104,7 @@ func (f *File) Errorf(format string, args ...any) error { return f.ErrorAt(f.Lin
 // CheckUTF8 refuses a byte that is not UTF-8 in data, the part of the line being read that is no comment.
 func (f *File) CheckUTF8(data string) error {
 	if text.Garbled(data) {
-		return f.Errorf("%s %s; %s", Quote(data), text.NotUTF8, text.SaveAsUTF8)
+		return f.Errorf("%s %s; %s", quantity.Quote(data), text.NotUTF8, text.SaveAsUTF8)
 	}
 	return nil
 }
@@ -115,7 +113,7 @@ func (f *File) CheckUTF8(data string) error {
 func (f *File) WarnAt(line int, format string, args ...any) {
 	// Foreign lines have a bound of their own, so that a long banner hides nothing worse.
 	if len(f.warnings) >= MaxWarnings+min(f.foreign, MaxWarnings) {
-		f.unsaid++
+		f.hidden++
 		return
 	}
 	f.warnings = append(f.warnings, f.at(line, format, args...))
@@ -128,28 +126,19 @@ func (f *File) Warnf(format string, args ...any) { f.WarnAt(f.Line, format, args
 func (f *File) Skip(line string) {
 	f.foreign++
 	if f.foreign > MaxWarnings {
-		f.unsaid++
+		f.hidden++
 		return
 	}
-	f.Warnf("skipped a foreign line: %s", Quote(line))
+	f.Warnf("skipped a foreign line: %s", quantity.Quote(line))
 }
 
 // Warnings returns the warnings so far.
 func (f *File) Warnings() []string {
-	if f.unsaid == 0 {
+	if f.hidden == 0 {
 		return f.warnings
 	}
 	n := len(f.warnings)
-	return append(f.warnings[:n:n], f.at(0, "%d more warnings are not shown", f.unsaid))
-}
-
-// Quote makes a file's text safe and short enough for a message.
-func Quote(text string) string {
-	const most = 72
-	if len(text) > most {
-		return strconv.Quote(text[:most]) + "..."
-	}
-	return strconv.Quote(text)
+	return append(f.warnings[:n:n], f.at(0, "%d more warnings are not shown", f.hidden))
 }
 
 // Clone returns a file whose further warnings leave f as it is.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -93,7 +94,7 @@ func (cr *confReader) line(line string) error {
 	case "qos":
 		cr.conf.QoS = value == "TRUE"
 		if !cr.conf.QoS && value != "FALSE" {
-			cr.Warnf("OpenSM reads %s as FALSE; only TRUE, in capitals, is true", lines.Quote(value))
+			cr.Warnf("OpenSM reads %s as FALSE; only TRUE, in capitals, is true", quantity.Quote(value))
 		}
 	case "max_op_vls":
 		cr.maxOpVLs(value)
@@ -108,11 +109,11 @@ func (cr *confReader) other(key, value string) {
 	case strings.HasPrefix(strings.ToLower(key), "qos") && key != "qos_policy_file", strings.HasPrefix(key, "max_op"):
 		cr.Warnf("OpenSM does not know the key %s, and ignores it", key)
 	case key == "routing_engine" && value != "(null)", key == "lmc" && value != "0":
-		cr.Warnf("%s %s is not taken from this file; set it in the scenario", key, lines.Quote(value))
+		cr.Warnf("%s %s is not taken from this file; set it in the scenario", key, quantity.Quote(value))
 	case key == "congestion_control" && value == "TRUE":
 		cr.Warnf("congestion_control and the cc_ keys are not taken from this file; set congestion_control in the scenario")
 	case changesLifetime(key, value):
-		cr.Warnf("%s %s is not taken from this file; set chip.lifetimes in the scenario, where code n is 4.096us times 2^n", key, lines.Quote(value))
+		cr.Warnf("%s %s is not taken from this file; set chip.lifetimes in the scenario, where code n is 4.096us times 2^n", key, quantity.Quote(value))
 	default:
 		cr.others = append(cr.others, key)
 	}
@@ -133,7 +134,7 @@ func (cr *confReader) maxOpVLs(value string) {
 	most := len(vlsOfCode) - 1
 	code, rest := number(value)
 	if rest != "" || code < 1 || code > uint64(most) {
-		cr.Warnf("max_op_vls is a code from 1 to 5, for 1, 2, 4, 8 or 15 VLs; OpenSM takes %s as 5", lines.Quote(value))
+		cr.Warnf("max_op_vls is a code from 1 to 5, for 1, 2, 4, 8 or 15 VLs; OpenSM takes %s as 5", quantity.Quote(value))
 		code = uint64(most)
 	}
 	cr.conf.maxOpVLs = int(code)
@@ -162,7 +163,7 @@ func (cr *confReader) table(key, what, value string) {
 		return
 	case what == "high_limit":
 		if _, rest := number(value); rest != "" || numbers[0] > 255 {
-			cr.Warnf("%s must be from 0 to 255; %s counts as unset", key, lines.Quote(value))
+			cr.Warnf("%s must be from 0 to 255; %s counts as unset", key, quantity.Quote(value))
 			return
 		}
 	case what == "sl2vl":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/quantity"
 )
 
 // A P_Key is 15 bits that name a partition, and one for full membership.
@@ -70,7 +71,7 @@ func ReadPartitions(name string, r io.Reader) (*Partitions, error) {
 			if !open {
 				head, members, ok := strings.Cut(text, ":")
 				if !ok {
-					return p.file.Errorf("%s starts no rule; write name=pkey : members ; with the colon on its first line", lines.Quote(text))
+					return p.file.Errorf("%s starts no rule; write name=pkey : members ; with the colon on its first line", quantity.Quote(text))
 				}
 				if err := p.head(head); err != nil {
 					return err
@@ -118,12 +119,12 @@ func (p *Partitions) head(text string) error {
 	}
 	key, rest := number(id)
 	if hasID && (id == "" || rest != "") {
-		return p.file.Errorf("the P_Key %s is not a number; write one such as 0x0010", lines.Quote(id))
+		return p.file.Errorf("the P_Key %s is not a number; write one such as 0x0010", quantity.Quote(id))
 	}
 	if key > 0xffff || len(id) > 1 && id[0] == '0' && id[1] <= '9' {
-		p.file.Warnf("OpenSM reads the P_Key %s as %#04x", lines.Quote(id), uint16(key))
+		p.file.Warnf("OpenSM reads the P_Key %s as %#04x", quantity.Quote(id), uint16(key))
 	}
-	if quoted := lines.Quote(name); strings.Contains(quoted, `\`) {
+	if quoted := quantity.Quote(name); strings.Contains(quoted, `\`) {
 		name = strings.Trim(quoted, `"`)
 	}
 	r := rule{pkey: p.partition(name, uint16(key)&^FullMember), line: p.file.Line}
@@ -143,7 +144,7 @@ func (p *Partitions) head(text string) error {
 				p.file.Warnf("a partition's sl is not applied; set each flow's SL in the scenario")
 			}
 		case "":
-			p.file.Warnf("OpenSM ignores the unknown flag %s", lines.Quote(flag))
+			p.file.Warnf("OpenSM ignores the unknown flag %s", quantity.Quote(flag))
 		}
 	}
 	p.rules = append(p.rules, r)
@@ -163,16 +164,16 @@ func (p *Partitions) partition(name string, key uint16) uint16 {
 			}
 			key = p.generated
 		}
-		p.file.Warnf("%s has no P_Key, so OpenSM picks one: %#04x", lines.Quote(name), key)
+		p.file.Warnf("%s has no P_Key, so OpenSM picks one: %#04x", quantity.Quote(name), key)
 	}
 	if i, ok := p.byKey[key]; ok {
 		if old := p.List[i].Name; name != "" && name != old && key != DefaultPKey {
-			p.file.Warnf("%s has the P_Key %#04x of %s, so the two are one partition", lines.Quote(name), key, lines.Quote(old))
+			p.file.Warnf("%s has the P_Key %#04x of %s, so the two are one partition", quantity.Quote(name), key, quantity.Quote(old))
 		}
 		return key
 	}
 	if old, ok := p.byName[name]; ok {
-		p.file.Warnf("%s already names the partition %#04x; this is another", lines.Quote(name), old)
+		p.file.Warnf("%s already names the partition %#04x; this is another", quantity.Quote(name), old)
 	} else if name != "" {
 		p.byName[name] = key
 	}
@@ -189,7 +190,7 @@ func (p *Partitions) isFull(membership string) bool {
 	case "full":
 		return true
 	case "":
-		p.file.Warnf("the membership %s is not full, limited or both, and counts as limited", lines.Quote(membership))
+		p.file.Warnf("the membership %s is not full, limited or both, and counts as limited", quantity.Quote(membership))
 	}
 	return false
 }
@@ -209,7 +210,7 @@ func (p *Partitions) members(text string) error {
 		guid, rest := number(name)
 		if m.group == "" && (guid == 0 || rest != "") || strings.Contains(membership, ":") {
 			return p.file.Errorf("%s is not a port GUID, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF; correct it, or end the rule from line %d with a semicolon",
-				lines.Quote(strings.TrimSpace(field)), r.line)
+				quantity.Quote(strings.TrimSpace(field)), r.line)
 		}
 		m.guid = topology.GUID(guid)
 		if given {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -18,33 +19,34 @@ type Tables struct {
 }
 
 // RouteAdaptive is Route with a choice, for the SLs in a mask, among all the
-// ports by which the engine might have sent a host's LID. UpDn's and FTree's rule
-// keeps those free of credit loops. MinHop's does not, so one that it would gain is an error.
+// ports by which the engine might have sent a host's LID. UpDn and FTree stay free of
+// credit loops. MinHop may not, and it is an error if the choice adds one.
 func RouteAdaptive(t *topology.Topology, engine Engine, roots []int, sls uint16) (Tables, error) {
 	size, err := tableSize(t)
 	if err != nil {
 		return Tables{}, err
 	}
 	g := newGraph(t)
-	sl, err := g.slopeFor(engine, roots)
+	rank, err := g.rankingFor(engine, roots)
 	if err != nil {
 		return Tables{}, err
 	}
-	tables := g.route(engine, sl, size, sls)
-	if sl == nil && g.gainsLoop(tables) {
+	tables := g.route(engine, rank, size, sls)
+	if rank == nil && g.gainsLoop(tables) {
 		return Tables{}, errors.New("a choice among minhop's shortest paths would add a credit loop to this fabric; use updn, or static routing")
 	}
 	return tables, nil
 }
 
+// gainsLoop reports whether the tables have a credit loop only because they are adaptive.
 func (g *graph) gainsLoop(tables Tables) bool {
-	return tables.Adaptive != nil && g.adaptiveLoop(tables) != nil && Check(g.Topology, tables.LFTs).CreditLoop == nil
+	return tables.Adaptive != nil && g.adaptiveLoop(tables) != nil && checkStatic(g.Topology, tables.LFTs).CreditLoop == nil
 }
 
 // grouper collects the groups of equal-cost ports.
 type grouper struct {
 	tables []sim.Adaptive
-	known  []map[portSet]uint16
+	known  []map[mask.Mask]uint16
 	size   int
 	sls    uint16
 }
@@ -56,11 +58,11 @@ func (gr *grouper) add(s int32, choices []link, targets []target) {
 	}
 	a := &gr.tables[s]
 	if a.Group == nil {
-		*a, gr.known[s] = sim.Adaptive{SLs: gr.sls, Group: make([]uint16, gr.size), Groups: [][]units.Port{nil}}, map[portSet]uint16{}
+		*a, gr.known[s] = sim.Adaptive{SLs: gr.sls, Group: make([]uint16, gr.size), Groups: [][]units.Port{nil}}, map[mask.Mask]uint16{}
 	}
-	var set portSet
+	var set mask.Mask
 	for _, l := range choices {
-		set.add(l.port)
+		set.Set(int(l.port))
 	}
 	group, known := gr.known[s][set]
 	if !known {
@@ -85,40 +87,31 @@ func (t Tables) Choices(s int, lid units.LID) []units.Port {
 	return t.Adaptive[s].Groups[t.Adaptive[s].Group[lid]]
 }
 
-// CheckTables is Check, with a credit loop sought over every way that adaptive routing may take.
-func CheckTables(t *topology.Topology, tables Tables) Report {
-	report := Check(t, tables.LFTs)
-	if tables.Adaptive != nil && report.CreditLoop == nil {
-		report.CreditLoop = newGraph(t).adaptiveLoop(tables)
-	}
-	return report
-}
-
 // adaptiveLoop returns a credit loop, or nil. The hosts of a switch have the same groups, so one stands for all.
 func (g *graph) adaptiveLoop(tables Tables) []Channel {
 	w, seen := newWaits(g), make([]bool, len(g.links))
-	exits, sets := make([][]units.Port, len(g.links)), make([]portSet, len(g.links))
-	for _, d := range g.homes {
+	exits, sets := make([][]units.Port, len(g.links)), make([]mask.Mask, len(g.links))
+	for _, d := range g.edges {
 		lid := g.Hosts[g.hosts[d][0]].LID
 		for s := range exits {
-			exits[s], sets[s] = tables.Choices(s, lid), (portSet{})
+			exits[s], sets[s] = tables.Choices(s, lid), (mask.Mask{})
 			if exits[s] == nil {
 				exits[s] = tables.LFTs[s][lid:][:1]
 			}
 			for _, port := range exits[s] {
 				if w.toSwitch(Channel{s, port}) != nil {
-					sets[s].add(port)
+					sets[s].Set(int(port))
 				}
 			}
 			seen[s] = g.hosts[s] != nil
 		}
-		for queue := slices.Clone(g.homes); len(queue) > 0; queue = queue[1:] {
+		for queue := slices.Clone(g.edges); len(queue) > 0; queue = queue[1:] {
 			for _, port := range exits[queue[0]] {
 				cable := w.toSwitch(Channel{int(queue[0]), port})
 				if cable == nil {
 					continue
 				}
-				cable.on.addAll(&sets[cable.next])
+				cable.on.Add(&sets[cable.next])
 				if !seen[cable.next] {
 					seen[cable.next], queue = true, append(queue, cable.next)
 				}

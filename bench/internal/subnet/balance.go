@@ -23,7 +23,7 @@ type balancer interface {
 // leastLoaded takes the lowest port with the fewest LIDs so far, as OpenSM's minhop and updn do.
 type leastLoaded struct {
 	load [][256]int32 // by switch and port
-	// How many LIDs of the host in hand go to each switch, and by each port.
+	// How many LIDs of the current host go to each switch, and by each port.
 	bySwitch []int32
 	byPort   [256]int32
 	taken    []link
@@ -63,8 +63,8 @@ func (b *leastLoaded) choose(s int32, choices []link, targets []target, table []
 	}
 }
 
-// roundRobin has each switch deal the destinations that hosts' packets really
-// bring to it over its cables in turn. On a full fat tree that is D-mod-K
+// roundRobin gives a switch's cables in turn to the destinations whose traffic
+// passes that switch. On a full fat tree that is D-mod-K
 // routing, in which no two flows of a shift permutation share a cable. Counting
 // rather than dividing keeps the balance when the tree is not full.
 type roundRobin struct {
@@ -115,12 +115,12 @@ func (b *roundRobin) choose(s int32, choices []link, targets []target, table []u
 
 // treeOrder returns the switches with hosts so that those of every subtree are
 // together, and otherwise in the order of their hosts.
-func (g *graph) treeOrder(sl *slope) []int32 {
+func (g *graph) treeOrder(rank *ranking) []int32 {
 	// Subtrees are merged from the bottom, each named after its earliest switch in order.
-	order := slices.Clone(g.homes)
+	order := slices.Clone(g.edges)
 	parent, place := make([]int32, len(g.links)), make([]int, len(g.links))
 	for s := range parent {
-		parent[s], place[s] = int32(s), far
+		parent[s], place[s] = int32(s), noPath
 	}
 	for i, s := range order {
 		place[s] = i
@@ -132,15 +132,15 @@ func (g *graph) treeOrder(sl *slope) []int32 {
 		}
 		return s
 	}
-	for i, s := range slices.Backward(sl.order) {
-		for _, l := range sl.down[s] {
+	for i, s := range slices.Backward(rank.order) {
+		for _, l := range rank.down[s] {
 			a, b := subtree(s), subtree(l.to)
 			if place[b] < place[a] {
 				a, b = b, a
 			}
 			parent[b] = a
 		}
-		if i == 0 || sl.height[sl.order[i-1]] != sl.height[s] {
+		if i == 0 || rank.height[rank.order[i-1]] != rank.height[s] {
 			slices.SortStableFunc(order, func(a, b int32) int { return place[subtree(a)] - place[subtree(b)] })
 		}
 	}

@@ -7,23 +7,19 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// MaxSamples is how many examples of each fault a Report keeps.
+// MaxSamples is how many unreachable pairs a Report lists.
 const MaxSamples = 10
 
-// Report is what Check found on the paths from hosts to hosts.
+// Report is what CheckTables found on the paths from hosts to hosts.
 type Report struct {
 	Pairs              int64 // ordered, of different hosts
 	Unreachable        int64 // pairs for which any LID of the destination does not arrive
 	UnreachableSamples []Pair
 	ForwardingLoops    int // LIDs for which packets go round for ever
-	LoopSamples        []ForwardingLoop
 	// CreditLoop is a cycle of output ports that wait on each other when all
 	// traffic is on one VL, or nil. Each leads to the switch of the next.
 	CreditLoop []Channel
 }
-
-// OK reports whether Check found no fault.
-func (r Report) OK() bool { return r.Unreachable == 0 && r.ForwardingLoops == 0 && r.CreditLoop == nil }
 
 // Pair is two hosts, and a LID of the second that the first cannot reach. Trace says why.
 type Pair struct {
@@ -37,27 +33,30 @@ type Channel struct {
 	Port   units.Port
 }
 
-// ForwardingLoop is a cycle of ports round which the tables send one LID.
-type ForwardingLoop struct {
-	DLID  units.LID
-	Cycle []Channel
+// CheckTables follows the tables from every host to every LID of every other. It seeks
+// a credit loop over every way that adaptive routing may take.
+func CheckTables(t *topology.Topology, tables Tables) Report {
+	report := checkStatic(t, tables.LFTs)
+	if tables.Adaptive != nil && report.CreditLoop == nil {
+		report.CreditLoop = newGraph(t).adaptiveLoop(tables)
+	}
+	return report
 }
 
-// Check follows the tables from every host to every LID of every other. It
-// visits a switch once for each LID, however many paths cross it.
-func Check(t *topology.Topology, lfts topology.LFTs) Report {
+// checkStatic visits a switch once for each LID, however many paths cross it.
+func checkStatic(t *topology.Topology, lfts topology.LFTs) Report {
 	g := newGraph(t)
 	c := checker{graph: g, lfts: lfts, waits: newWaits(g), failed: make([]bool, len(t.Switches))}
 	c.report.Pairs = int64(len(t.Hosts)) * int64(len(t.Hosts)-1)
 	var loose, everyone []int
 	for h := range t.Hosts {
 		everyone = append(everyone, h)
-		if _, port := g.home(h); port == 0 {
+		if _, port := g.attachment(h); port == 0 {
 			loose = append(loose, h)
 		}
 	}
 	for h := 0; h < len(t.Hosts); {
-		end := c.takeUp(h)
+		end := c.nextBatch(h)
 		c.followAll()
 		for first := 0; h < end; h++ {
 			if paths := c.paths(h); paths == 0 {
@@ -73,8 +72,8 @@ func Check(t *topology.Topology, lfts topology.LFTs) Report {
 	return c.report
 }
 
-// batchLIDs is about how many LIDs are followed together. From one switch they
-// read the same lines of the same tables, which a large fabric could not keep in cache.
+// batchLIDs is about how many LIDs are followed together. Neighbouring LIDs
+// share cache lines of the tables, which matters in a large fabric.
 const batchLIDs = 256
 
 // fate is what becomes of packets for a LID once they are at a switch.
@@ -85,15 +84,14 @@ const (
 	onPath
 	arrives
 	lost
-	loops
 )
 
-// destination is a LID in hand.
+// destination is a LID of the current batch.
 type destination struct {
 	lid    units.LID
 	faulty bool // it does not arrive from some switch
 	goal   Channel
-	loops  []ForwardingLoop
+	loops  bool // it goes round for ever from some switch
 }
 
 type checker struct {
@@ -109,18 +107,18 @@ type checker struct {
 
 // paths returns how many LIDs of a host can be followed.
 func (c *checker) paths(h int) int {
-	if _, port := c.home(h); port == 0 || !assigned(c.Hosts[h].LID) {
+	if _, port := c.attachment(h); port == 0 || !assigned(c.Hosts[h].LID) {
 		return 0
 	}
 	return 1 << min(c.Hosts[h].LMC, MaxLMC)
 }
 
-// takeUp makes a batch of the hosts from h on, and returns the first that is not in it.
-func (c *checker) takeUp(h int) int {
+// nextBatch makes a batch of the hosts from h on, and returns the first that is not in it.
+func (c *checker) nextBatch(h int) int {
 	for c.batch = c.batch[:0]; h < len(c.Hosts) && len(c.batch) < batchLIDs; h++ {
-		home, port := c.home(h)
+		attachment, port := c.attachment(h)
 		for path := range c.paths(h) {
-			c.batch = append(c.batch, destination{lid: c.Hosts[h].LID + units.LID(path), goal: Channel{int(home), port}})
+			c.batch = append(c.batch, destination{lid: c.Hosts[h].LID + units.LID(path), goal: Channel{int(attachment), port}})
 		}
 	}
 	size := len(c.Switches) * len(c.batch)
@@ -137,7 +135,7 @@ func (c *checker) sends(s int32, d *destination) bool {
 }
 
 func (c *checker) followAll() {
-	for _, s := range c.homes {
+	for _, s := range c.edges {
 		for i := range c.batch {
 			if d := &c.batch[i]; c.sends(s, d) && c.follow(int(s), i) != arrives {
 				d.faulty = true
@@ -146,27 +144,27 @@ func (c *checker) followAll() {
 	}
 }
 
-// tally reports on host h, whose LIDs start at a place in the batch.
+// tally adds the faults of host h, whose LIDs start at a place in the batch.
 func (c *checker) tally(h, first, paths int) {
 	clear(c.failed)
-	r := &c.report
 	for i := first; i < first+paths; i++ {
 		d := &c.batch[i]
 		if !d.faulty {
 			continue
 		}
-		for _, s := range c.homes {
+		for _, s := range c.edges {
 			if c.sends(s, d) && *c.fate(int(s), i) != arrives && !c.failed[s] {
 				c.failed[s] = true
 				c.unreachable(c.hosts[s], h, d.lid)
 			}
 		}
-		r.ForwardingLoops += min(len(d.loops), 1)
-		r.LoopSamples = append(r.LoopSamples, d.loops[:min(len(d.loops), MaxSamples-len(r.LoopSamples))]...)
+		if d.loops {
+			c.report.ForwardingLoops++
+		}
 	}
 }
 
-// unreachable counts the ascending sources, but for the destination itself.
+// unreachable counts a pair for each source, in ascending order, other than the destination itself.
 func (c *checker) unreachable(sources []int, destination int, lid units.LID) {
 	r := &c.report
 	r.Unreachable += int64(len(sources))
@@ -191,13 +189,10 @@ func (c *checker) follow(s, i int) fate {
 		here := Channel{s, lookUp(c.lfts, s, d.lid)}
 		cable, known := c.waits.toSwitch(here), c.fate(s, i)
 		if cable != nil && behind != nil {
-			behind.add(here.Port)
+			behind.on.Set(int(here.Port))
 		}
 		if *known == onPath {
-			result = loops
-			if len(d.loops) < MaxSamples {
-				d.loops = append(d.loops, ForwardingLoop{d.lid, slices.Clone(path[slices.Index(path, here):])})
-			}
+			d.loops = true
 			break
 		}
 		if *known != unvisited {

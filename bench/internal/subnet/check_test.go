@@ -21,7 +21,7 @@ func TestCheckAgreesWithWalkingEveryPair(t *testing.T) {
 			s := r.IntN(len(lfts))
 			lfts[s][r.IntN(len(lfts[s]))] = units.Port(r.IntN(f.Switches[s].Ports + 2))
 		}
-		report := Check(f, lfts)
+		report := checkStatic(f, lfts)
 		unreachable, loops, waits := everyPair(f, lfts)
 		require.Equal(t, unreachable, report.Unreachable, "fabric %d", i)
 		require.Equal(t, loops, report.ForwardingLoops, "fabric %d", i)
@@ -59,7 +59,7 @@ func TestTrace(t *testing.T) {
 	assert.ErrorIs(t, err, ErrUnknownLID)
 	_, err = Trace(f, nil, 1, 3)
 	assert.ErrorIs(t, err, ErrNoRoute)
-	assert.EqualValues(t, 6, Check(f, nil).Unreachable)
+	assert.EqualValues(t, 6, checkStatic(f, nil).Unreachable)
 
 	for port, want := range map[units.Port]string{
 		255: `no route from LID 1 to LID 3: switch "s1" has no entry for it`,
@@ -73,13 +73,13 @@ func TestTrace(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	lfts[1][3] = 3
-	assert.Equal(t, []ForwardingLoop{{3, []Channel{{0, 2}, {1, 3}}}}, Check(f, lfts).LoopSamples)
+	assert.Equal(t, 1, checkStatic(f, lfts).ForwardingLoops)
 }
 
 func TestHostWithoutACable(t *testing.T) {
 	f := cabled(1, []int{0, 0, 0})
 	f.Cables = f.Cables[:2]
-	assert.EqualValues(t, 4, Check(f, routed(t, f, FTree, 0)).Unreachable)
+	assert.EqualValues(t, 4, checkStatic(f, routed(t, f, FTree, 0)).Unreachable)
 	_, err := MulticastTree(f, []int{0, 2})
 	assert.ErrorContains(t, err, `"h2" has no cable`)
 }

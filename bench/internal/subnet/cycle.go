@@ -1,7 +1,6 @@
 package subnet
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/units"
@@ -9,27 +8,6 @@ import (
 
 // portNumbers is how many numbers a switch's ports can have.
 const portNumbers = 256
-
-type portSet [portNumbers / 64]uint64
-
-func (s *portSet) add(port units.Port) { s[port/64] |= 1 << (port % 64) }
-
-func (s *portSet) addAll(other *portSet) {
-	for i, word := range other {
-		s[i] |= word
-	}
-}
-
-// all yields the ports in ascending order.
-func (s *portSet) all(yield func(units.Port) bool) {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			if !yield(units.Port(64*i + bits.TrailingZeros64(word))) {
-				return
-			}
-		}
-	}
-}
 
 func (c Channel) number() int { return c.Switch*portNumbers + int(c.Port) }
 
@@ -63,7 +41,7 @@ func findCycle(nodes int, after successors) []int {
 	return nil
 }
 
-// shortestCycle returns the shortest through start: the one that a search in depth meets can be too long to read.
+// shortestCycle returns the shortest cycle through start. The one that depth-first search finds can be too long to read.
 func shortestCycle(start int, after successors) []int {
 	before := map[int]int{}
 	for queue := []int{start}; ; queue = queue[1:] {

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 const vlNumbers = int(units.VL15) + 1
 
-// Dependencies is the channel dependency graph of some traffic, VL by VL. Check
+// Dependencies is the channel dependency graph of some traffic, VL by VL. CheckTables
 // builds that of all pairs on one VL; this one holds only what it is told of.
 type Dependencies struct {
 	switches []sim.Switch
@@ -26,16 +27,16 @@ type trunkCable struct {
 	turns []turn
 }
 
-// turn is the ports of the next switch that a cable's packets of one SL wait for, to leave with another.
+// turn is the ports of the next switch for which a cable's packets wait, by the SL with which they come in and go out.
 type turn struct {
 	in, out units.SL
-	ports   portSet
+	ports   mask.Mask
 }
 
 // visit is the ports by which the packets of a search leave a switch for others.
 type visit struct {
 	search int
-	exits  portSet
+	exits  mask.Mask
 }
 
 // NewDependencies returns an empty graph for a network, with the tables that its switches have in a cycle.
@@ -73,7 +74,7 @@ func (d *Dependencies) cable(e sim.End, sl units.SL) *trunkCable {
 	return nil
 }
 
-func (c *trunkCable) waitsFor(in, out units.SL) *portSet {
+func (c *trunkCable) waitsFor(in, out units.SL) *mask.Mask {
 	for i := range c.turns {
 		if t := &c.turns[i]; t.in == in && t.out == out {
 			return &t.ports
@@ -86,7 +87,7 @@ func (c *trunkCable) waitsFor(in, out units.SL) *portSet {
 // Turn adds packets that leave one switch by a port with an SL, and wait to leave the next by another port with nextSL.
 func (d *Dependencies) Turn(from sim.End, sl units.SL, next units.Port, nextSL units.SL) {
 	if c := d.cable(from, sl); c != nil {
-		c.waitsFor(sl, nextSL).add(next)
+		c.waitsFor(sl, nextSL).Set(int(next))
 	}
 }
 
@@ -104,7 +105,7 @@ func (d *Dependencies) Unicast(from []sim.NodeID, lid units.LID, sl units.SL, ad
 }
 
 // follow adds the ways from a switch on, unless this search has been there, and returns its exits.
-func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive bool) *portSet {
+func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive bool) *mask.Mask {
 	v, chip := &d.visits[s], &d.switches[s]
 	if v.search == d.search {
 		return &v.exits
@@ -119,9 +120,9 @@ func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive
 	}
 	for _, port := range ports {
 		if c := d.cable(sim.End{Node: s, Port: port}, sl); c != nil {
-			v.exits.add(port)
+			v.exits.Set(int(port))
 			next := d.follow(c.peer.Node, lid, sl, adaptive)
-			c.waitsFor(sl, sl).addAll(next)
+			c.waitsFor(sl, sl).Add(next)
 		}
 	}
 	return &v.exits
@@ -172,7 +173,8 @@ func (d *Dependencies) after(n int, visit func(int)) {
 		if c.sl2vl[t.in] != lane.VL {
 			continue
 		}
-		for port := range t.ports.all {
+		for number := range t.ports.All {
+			port := units.Port(number)
 			// A switch sends no packet back by the port on which it came, but its aggregation engine answers there with another SL.
 			if next := d.cable(sim.End{Node: c.peer.Node, Port: port}, t.out); next != nil && (port != c.peer.Port || t.in != t.out) {
 				visit(Channel{int(c.peer.Node), port}.number()*vlNumbers + int(next.sl2vl[t.out]))

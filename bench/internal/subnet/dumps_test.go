@@ -55,7 +55,7 @@ func TestAgainstOpenSM(t *testing.T) {
 				f := dumped(t, "generated", name, "ibnetdiscover.txt")
 				lfts, _, err := dump.ReadLFTs("tables", bytes.NewReader(fixture(t, "generated", name, engine, "opensm-lfts.dump")), f)
 				require.NoError(t, err)
-				report := Check(f, lfts)
+				report := checkStatic(f, lfts)
 				assert.Equal(t, want.Unroutable, report.Unreachable)
 				assert.Equal(t, want.Loop, report.CreditLoop != nil)
 				assert.Equal(t, want.Traced, sameAsIbtracert(t, f, lfts, fixture(t, "generated", name, engine, "paths.json")))
@@ -83,7 +83,7 @@ func TestAgainstOpenSM(t *testing.T) {
 				lfts, err = Route(f, Engine(engine), roots)
 				require.NoError(t, err)
 				assert.Equal(t, theirs, busiest(f, f.Peers(), lfts, 0, shifts...))
-				assert.Equal(t, want.Loop, Check(f, lfts).CreditLoop != nil)
+				assert.Equal(t, want.Loop, checkStatic(f, lfts).CreditLoop != nil)
 				lengths, peers := map[int]int{}, f.Peers()
 				for a := range f.Hosts {
 					for b, host := range f.Hosts {
@@ -141,7 +141,7 @@ func TestRealFabrics(t *testing.T) {
 					continue
 				}
 				require.NoError(t, err)
-				report := Check(f, lfts)
+				report := checkStatic(f, lfts)
 				assert.Zero(t, report.Unreachable, engine)
 				assert.True(t, engine == MinHop || report.OK(), "%s: %+v", engine, report)
 				if tree || engine == MinHop {
@@ -164,6 +164,6 @@ func TestUpDnUsesEverySpineOfATreeWithAStrayCable(t *testing.T) {
 func BenchmarkSelene(b *testing.B) {
 	f := dumped(b, "public", "selene-compute.txt")
 	for b.Loop() {
-		require.True(b, Check(f, routed(b, f, UpDn, 0)).OK())
+		require.True(b, checkStatic(f, routed(b, f, UpDn, 0)).OK())
 	}
 }

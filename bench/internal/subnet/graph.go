@@ -8,8 +8,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// far is the distance to a switch that cannot be reached.
-const far = 1 << 30
+// noPath is the distance to a switch that cannot be reached.
+const noPath = 1 << 30
 
 // link is a cable to another switch, seen from one end.
 type link struct {
@@ -25,7 +25,7 @@ type graph struct {
 	// Taking them in order therefore spreads over neighbours first.
 	links  [][]link
 	hosts  [][]int   // by switch, ascending
-	homes  []int32   // the switches with hosts, in the order of their first hosts
+	edges  []int32   // the switches that have hosts, in the order of their first hosts
 	parts  [][]int32 // the switches of each connected part
 	partOf []int
 }
@@ -53,17 +53,17 @@ func newGraph(t *topology.Topology) *graph {
 		g.links[s] = links
 	}
 	for h := range t.Hosts {
-		if s, port := g.home(h); port != 0 {
+		if s, port := g.attachment(h); port != 0 {
 			if g.hosts[s] == nil {
-				g.homes = append(g.homes, s)
+				g.edges = append(g.edges, s)
 			}
 			g.hosts[s] = append(g.hosts[s], h)
 		}
 	}
 	dist := g.unreached()
 	for s := range int32(n) {
-		if dist[s] == far {
-			part := spread(g.links, dist, []int32{s})
+		if dist[s] == noPath {
+			part := breadthFirst(g.links, dist, []int32{s})
 			for _, member := range part {
 				g.partOf[member] = len(g.parts)
 			}
@@ -73,26 +73,26 @@ func newGraph(t *topology.Topology) *graph {
 	return g
 }
 
-// home returns the switch and port that host h is cabled to, or port 0.
-func (g *graph) home(h int) (int32, units.Port) {
+// attachment returns the switch and port that host h is cabled to, or port 0.
+func (g *graph) attachment(h int) (int32, units.Port) {
 	end := g.peers[g.HostNode(h)][1]
 	return int32(end.Node), end.Port
 }
 
 func (g *graph) switchName(s int32) string { return named(g.Switches[s].Name, g.Switches[s].Line) }
 
-func (g *graph) unreached() []int32 { return slices.Repeat([]int32{far}, len(g.links)) }
+func (g *graph) unreached() []int32 { return slices.Repeat([]int32{noPath}, len(g.links)) }
 
-// spread searches breadth first from the switches in queue over those still at
-// distance far. It sets their distances and returns them all, nearest first.
-func spread(links [][]link, dist, queue []int32) []int32 {
+// breadthFirst searches breadth first from the switches in queue, over those whose distance
+// is noPath. It sets their distances and returns them all, nearest first.
+func breadthFirst(links [][]link, dist, queue []int32) []int32 {
 	for _, s := range queue {
 		dist[s] = 0
 	}
 	for i := 0; i < len(queue); i++ {
 		s := queue[i]
 		for _, l := range links[s] {
-			if dist[l.to] == far {
+			if dist[l.to] == noPath {
 				dist[l.to] = dist[s] + 1
 				queue = append(queue, l.to)
 			}

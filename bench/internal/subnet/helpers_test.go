@@ -23,7 +23,7 @@ func must(t *topology.Topology, err error) *topology.Topology {
 }
 
 // cabled returns switches with a host on each of homes, joined by cables. Ports are taken in that order.
-func cabled(switches int, homes []int, cables ...[2]int) *topology.Topology {
+func cabled(switches int, edges []int, cables ...[2]int) *topology.Topology {
 	t := &topology.Topology{}
 	for s := range switches {
 		t.Switches = append(t.Switches, topology.Switch{Name: fmt.Sprint("s", s)})
@@ -32,7 +32,7 @@ func cabled(switches int, homes []int, cables ...[2]int) *topology.Topology {
 		t.Switches[s].Ports++
 		return sim.End{Node: sim.NodeID(s), Port: units.Port(t.Switches[s].Ports)}
 	}
-	for h, s := range homes {
+	for h, s := range edges {
 		t.Hosts = append(t.Hosts, topology.Host{Name: fmt.Sprint("h", h)})
 		t.Cables = append(t.Cables, topology.Cable{Ends: [2]sim.End{plug(s), {Node: t.HostNode(h), Port: 1}}})
 	}
@@ -45,14 +45,14 @@ func cabled(switches int, homes []int, cables ...[2]int) *topology.Topology {
 // randomFabric may have several parts, parallel cables, self-links and switches without hosts.
 func randomFabric(r *rand.Rand) *topology.Topology {
 	n := 1 + r.IntN(12)
-	homes, cables := make([]int, 1+r.IntN(14)), make([][2]int, r.IntN(3*n))
-	for h := range homes {
-		homes[h] = r.IntN(n)
+	edges, cables := make([]int, 1+r.IntN(14)), make([][2]int, r.IntN(3*n))
+	for h := range edges {
+		edges[h] = r.IntN(n)
 	}
 	for i := range cables {
 		cables[i] = [2]int{r.IntN(n), r.IntN(n)}
 	}
-	return cabled(n, homes, cables...)
+	return cabled(n, edges, cables...)
 }
 
 func routed(tb testing.TB, t *topology.Topology, engine Engine, lmc uint8) topology.LFTs {
@@ -178,4 +178,16 @@ func busiest(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, pat
 		}
 	}
 	return most
+}
+
+func (r Report) OK() bool { return r.Unreachable == 0 && r.ForwardingLoops == 0 && r.CreditLoop == nil }
+
+// rootsOf returns the top switches that UpDn uses when it is given none.
+func rootsOf(t *topology.Topology) (roots []int) {
+	for s, up := range newGraph(t).defaultRanking().up {
+		if up == nil {
+			roots = append(roots, s)
+		}
+	}
+	return roots
 }

@@ -16,47 +16,47 @@ import (
 // shortest paths from the first member, and has no such guarantee.
 func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units.Port, error) {
 	g := newGraph(t)
-	sl, err := g.slopeFor(UpDn, roots)
+	rank, err := g.rankingFor(UpDn, roots)
 	if err != nil {
 		return nil, err
 	}
-	return g.multicastTree(members, sl)
+	return g.multicastTree(members, rank)
 }
 
-func (g *graph) multicastTree(members []int, sl *slope) ([][]units.Port, error) {
+func (g *graph) multicastTree(members []int, rank *ranking) ([][]units.Port, error) {
 	t := g.Topology
 	ports := make([][]units.Port, len(t.Switches))
-	var homes []int32
+	var edges []int32
 	for _, h := range members {
 		if h < 0 || h >= len(t.Hosts) {
 			return nil, fmt.Errorf("multicast member %d is not one of the %d hosts", h, len(t.Hosts))
 		}
-		s, port := g.home(h)
+		s, port := g.attachment(h)
 		if port == 0 {
 			return nil, fmt.Errorf("multicast member %q has no cable; leave it out of the group", t.Hosts[h].Name)
 		}
 		if ports[s] == nil {
-			homes = append(homes, s)
+			edges = append(edges, s)
 		}
-		if g.partOf[s] != g.partOf[homes[0]] {
+		if g.partOf[s] != g.partOf[edges[0]] {
 			return nil, fmt.Errorf("no cables join the multicast members %q and %q; choose members from one part of the fabric",
 				t.Hosts[members[0]].Name, t.Hosts[h].Name)
 		}
 		ports[s] = append(ports[s], port)
 	}
-	if homes == nil {
+	if edges == nil {
 		return ports, nil
 	}
 	// Different groups take different switches and cables where there is a choice.
 	salt := slices.Min(members) + len(members)
-	top, down, up := homes[0], g.links, g.links
-	if tops := g.lowestAbove(sl, homes); tops != nil {
-		top, down, up = tops[salt%len(tops)], sl.down, sl.up
+	top, down, up := edges[0], g.links, g.links
+	if tops := g.lowestAbove(rank, edges); tops != nil {
+		top, down, up = tops[salt%len(tops)], rank.down, rank.up
 	}
 	depth := g.unreached()
-	spread(down, depth, []int32{top})
+	breadthFirst(down, depth, []int32{top})
 	inTree := make([]bool, len(ports))
-	for _, s := range homes {
+	for _, s := range edges {
 		for s != top && !inTree[s] {
 			inTree[s] = true
 			choices := slices.DeleteFunc(slices.Clone(up[s]), func(l link) bool { return depth[l.to] != depth[s]-1 })
@@ -76,20 +76,20 @@ func (g *graph) multicastTree(members []int, sl *slope) ([][]units.Port, error) 
 	return ports, nil
 }
 
-// lowestAbove returns the switches with the shortest descents, in total, to all of homes.
-func (g *graph) lowestAbove(sl *slope, homes []int32) []int32 {
+// lowestAbove returns the switches with the shortest descents, in total, to all of edges.
+func (g *graph) lowestAbove(rank *ranking, edges []int32) []int32 {
 	dist, total, below := g.unreached(), make([]int, len(g.links)), make([]int, len(g.links))
-	for _, home := range homes {
-		for _, s := range spread(sl.up, dist, []int32{home}) {
+	for _, attachment := range edges {
+		for _, s := range breadthFirst(rank.up, dist, []int32{attachment}) {
 			total[s] += int(dist[s])
 			below[s]++
-			dist[s] = far
+			dist[s] = noPath
 		}
 	}
 	var tops []int32
 	for s := range int32(len(total)) {
 		switch {
-		case below[s] < len(homes):
+		case below[s] < len(edges):
 		case tops == nil || total[s] < total[tops[0]]:
 			tops = append(tops[:0], s)
 		case total[s] == total[tops[0]]:

@@ -11,12 +11,12 @@ import (
 
 // Router routes what is left of a fabric.
 type Router struct {
-	whole  *graph
-	slope  *slope // of the whole fabric, as UpDn or FTree has it
-	engine Engine
-	tables Tables
-	size   int
-	sls    uint16
+	whole   *graph
+	ranking *ranking // of the whole fabric, as UpDn or FTree has it
+	engine  Engine
+	tables  Tables
+	size    int
+	sls     uint16
 }
 
 // NewRouter takes the tables of the whole fabric, and how they were made. The engine is "" if they were read.
@@ -27,31 +27,31 @@ func NewRouter(t *topology.Topology, tables Tables, engine Engine, roots []int, 
 	}
 	r := &Router{whole: newGraph(t), engine: engine, tables: tables, size: size, sls: sls}
 	if engine != FTree {
-		engine = UpDn // multicast needs a slope under any engine
+		engine = UpDn // multicast needs a ranking under any engine
 	}
-	r.slope, err = r.whole.slopeFor(engine, roots)
+	r.ranking, err = r.whole.rankingFor(engine, roots)
 	return r, err
 }
 
-// Routing is the outcome of a sweep. It holds only for the switches in view.
+// Routing is the outcome of a sweep. It holds only for the switches that the sweep found.
 type Routing struct {
 	Tables        // may share memory with those of the whole fabric
 	Engine Engine // that made them; "" for tables that were read
 	Note   string // what was done instead of what the scenario asks for, if anything
 
-	graph *graph
-	slope *slope
-	view  View
+	graph   *graph
+	ranking *ranking
+	view    View
 }
 
 // Route returns tables that lead to all that is in view, and to nothing else.
 //
-// While it joins all hosts, the fabric keeps the up and down that it had when
-// whole, so packets on old and new routes form no credit loop together. Lost hosts
-// keep their turn in the balance, so losing one moves no other host's route.
+// The ranking of the whole fabric is kept for as long as it joins all hosts, so that
+// packets on old and new routes form no credit loop together. Lost hosts still
+// count in the balancing, so losing one moves no other host's route.
 func (r *Router) Route(v View) Routing {
 	left := r.with(func(c int) bool { return v.Cables[c] || !r.whole.IsSwitch(r.whole.Cables[c].Ends[1].Node) })
-	out := Routing{Tables: r.tables, Engine: r.engine, graph: r.whole, slope: r.slope, view: v}
+	out := Routing{Tables: r.tables, Engine: r.engine, graph: r.whole, ranking: r.ranking, view: v}
 	if len(left.Cables) < len(r.whole.Cables) {
 		out.graph = newGraph(left)
 		r.routeDamaged(&out)
@@ -72,9 +72,9 @@ func (r *Router) Route(v View) Routing {
 
 func (r *Router) routeDamaged(out *Routing) {
 	g := out.graph
-	out.Engine, out.slope = cmp.Or(r.engine, UpDn), g.newSlope(r.slope.height)
-	if err := g.suits(UpDn, out.slope); err != nil {
-		out.slope = g.foundSlope()
+	out.Engine, out.ranking = cmp.Or(r.engine, UpDn), g.newRanking(r.ranking.height)
+	if err := g.checkRanking(UpDn, out.ranking); err != nil {
+		out.ranking = g.defaultRanking()
 		if r.engine == FTree || r.engine == UpDn {
 			out.Engine, out.Note = UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", r.engine, err)
 		}
@@ -85,7 +85,7 @@ func (r *Router) routeDamaged(out *Routing) {
 	if out.Engine == MinHop {
 		out.Tables = g.route(MinHop, nil, r.size, r.sls)
 	} else {
-		out.Tables = g.route(out.Engine, out.slope, r.size, r.sls)
+		out.Tables = g.route(out.Engine, out.ranking, r.size, r.sls)
 	}
 }
 
@@ -101,8 +101,8 @@ func (r *Router) with(keep func(cable int) bool) *topology.Topology {
 	return &left
 }
 
-// Redirected returns tables in which each of the ascending LIDs has the routes that
-// t gives the LID in the same place of like, or none if that is 0 or missing. It leaves t as it is.
+// Redirected returns a copy of t in which lids[i] is routed as like[i] is, or not at
+// all if that is 0 or missing. lids is in ascending order.
 func (t Tables) Redirected(lids, like []units.LID) Tables {
 	if len(lids) == 0 {
 		return t
@@ -138,5 +138,5 @@ func (r *Routing) InView(hosts []int) []int {
 
 // MulticastTree is the function of that name, for members that are in view.
 func (r *Routing) MulticastTree(members []int) ([][]units.Port, error) {
-	return r.graph.multicastTree(members, r.slope)
+	return r.graph.multicastTree(members, r.ranking)
 }

@@ -76,7 +76,7 @@ func TestDamagedFabricsAreRoutedWithoutLoops(t *testing.T) {
 		found := int64(len(slices.DeleteFunc(slices.Clone(view.Hosts), func(there bool) bool { return !there })))
 		report := CheckTables(left, routing.Tables)
 		require.Equal(t, found*(found-1), report.Pairs-report.Unreachable, "round %d", round)
-		if engine != MinHop || Check(left, routing.LFTs).CreditLoop == nil {
+		if engine != MinHop || checkStatic(left, routing.LFTs).CreditLoop == nil {
 			require.Nil(t, report.CreditLoop, "round %d", round)
 		}
 	}
@@ -92,7 +92,7 @@ func TestAChoiceThatClosesALoopIsFound(t *testing.T) {
 	static, err := Route(top, UpDn, nil)
 	require.NoError(t, err)
 	tables.LFTs = static
-	assert.Nil(t, Check(top, static).CreditLoop)
+	assert.Nil(t, checkStatic(top, static).CreditLoop)
 	assert.Len(t, CheckTables(top, tables).CreditLoop, 4)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -22,7 +23,8 @@ const (
 )
 
 // Route returns forwarding tables for t, whose LIDs must be assigned. Roots are
-// the top switches for UpDn and FTree; without any they are found, see Roots.
+// the top switches for UpDn and FTree; without any, those of a tree are
+// found, or else one well-connected leaf is taken.
 //
 // Every host reaches every host in its part of the fabric, or there is an
 // error. LIDs of switches and aggregation nodes are routed where the engine's
@@ -33,27 +35,27 @@ func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, err
 }
 
 // route makes tables of a size, with adaptive groups if any SL is to have them.
-func (g *graph) route(engine Engine, sl *slope, size int, sls uint16) Tables {
+func (g *graph) route(engine Engine, rank *ranking, size int, sls uint16) Tables {
 	lfts := make(topology.LFTs, len(g.Switches))
 	for s := range lfts {
 		lfts[s] = slices.Repeat([]units.Port{units.NoPort}, size)
 	}
-	homes, b := g.homes, balancer(newLeastLoaded(g))
+	edges, b := g.edges, balancer(newLeastLoaded(g))
 	if engine == FTree {
-		homes, b = g.treeOrder(sl), newRoundRobin(g)
+		edges, b = g.treeOrder(rank), newRoundRobin(g)
 	}
-	destinations := slices.Clone(homes)
+	destinations := slices.Clone(edges)
 	for s, hosts := range g.hosts {
 		if hosts == nil {
 			destinations = append(destinations, int32(s))
 		}
 	}
-	w := &ways{g: g, slope: sl, dist: g.unreached(), descent: g.unreached()}
+	w := &paths{g: g, ranking: rank, dist: g.unreached(), descent: g.unreached()}
 	if sls != 0 {
-		w.groups = grouper{make([]sim.Adaptive, len(lfts)), make([]map[portSet]uint16, len(lfts)), size, sls}
+		w.groups = grouper{make([]sim.Adaptive, len(lfts)), make([]map[mask.Mask]uint16, len(lfts)), size, sls}
 	}
-	if sl != nil {
-		w.above = sl.parents()
+	if rank != nil {
+		w.above = rank.parents()
 	}
 	for _, d := range destinations {
 		w.fill(lfts, d, b)
@@ -61,20 +63,8 @@ func (g *graph) route(engine Engine, sl *slope, size int, sls uint16) Tables {
 	return Tables{lfts, w.groups.tables}
 }
 
-// Roots returns the top switches that UpDn uses when it is given none: those
-// of a tree, which FTree uses too, and otherwise one well connected leaf.
-func Roots(t *topology.Topology) []int {
-	var roots []int
-	for s, up := range newGraph(t).foundSlope().up {
-		if up == nil {
-			roots = append(roots, s)
-		}
-	}
-	return roots
-}
-
-// slopeFor returns the slope that engine obeys, which is nil for MinHop.
-func (g *graph) slopeFor(engine Engine, roots []int) (sl *slope, err error) {
+// rankingFor returns the ranking that engine obeys, which is nil for MinHop.
+func (g *graph) rankingFor(engine Engine, roots []int) (rank *ranking, err error) {
 	switch {
 	case engine != MinHop && engine != UpDn && engine != FTree:
 		return nil, fmt.Errorf("there is no routing engine %q; use minhop, updn or ftree", engine)
@@ -83,42 +73,43 @@ func (g *graph) slopeFor(engine Engine, roots []int) (sl *slope, err error) {
 	case engine == MinHop:
 		return nil, nil
 	case len(roots) > 0:
-		if sl, err = g.slopeFrom(roots); err == nil {
-			err = g.suits(engine, sl)
+		if rank, err = g.rankFrom(roots); err == nil {
+			err = g.checkRanking(engine, rank)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s cannot route this fabric from these roots: %w; use updn without roots", engine, err)
 		}
-		return sl, nil
+		return rank, nil
 	case engine == UpDn:
-		return g.foundSlope(), nil
+		return g.defaultRanking(), nil
 	}
-	sl = g.newSlope(g.treeHeights())
-	if err := g.suits(engine, sl); err != nil {
+	rank = g.newRanking(g.treeHeights())
+	if err := g.checkRanking(engine, rank); err != nil {
 		return nil, fmt.Errorf("ftree cannot route this fabric, which is not a fat tree: %w; use updn", err)
 	}
-	return sl, nil
+	return rank, nil
 }
 
-func (g *graph) suits(engine Engine, sl *slope) error {
-	reach := g.reach(sl)
+// checkRanking fails unless an engine can join all hosts under a ranking.
+func (g *graph) checkRanking(engine Engine, rank *ranking) error {
+	reach := g.reach(rank)
 	for _, part := range g.parts {
 		if engine == FTree {
-			if err := g.levelled(sl, part); err != nil {
+			if err := g.checkLevels(rank, part); err != nil {
 				return err
 			}
 		}
-		if err := g.joined(reach, part); err != nil {
+		if err := g.checkJoined(reach, part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// ways holds the permitted paths from every switch to one of them.
-type ways struct {
+// paths holds the permitted paths from every switch to one destination switch.
+type paths struct {
 	g       *graph
-	slope   *slope
+	ranking *ranking
 	dist    []int32
 	descent []int32    // the distance going only down
 	order   []int32    // the destination first, and each switch after all its next hops
@@ -127,51 +118,51 @@ type ways struct {
 	groups  grouper
 }
 
-// parents is the switches above one, with their distances to the switch last aimed at.
-type parents struct{ aimedAt, least, most int32 }
+// parents caches, for a set of switches above one, their least and greatest distance to a destination.
+type parents struct{ destination, least, most int32 }
 
-// parents gives switches below the same ones, as the leaves of a pod are, one value to share.
-func (sl *slope) parents() []*parents {
-	above, known := make([]*parents, len(sl.up)), map[string]*parents{}
-	for s, links := range sl.up {
+// parents returns each switch's cache. Switches with the same parents, such as the leaves of a pod, share one.
+func (rank *ranking) parents() []*parents {
+	above, known := make([]*parents, len(rank.up)), map[string]*parents{}
+	for s, links := range rank.up {
 		var key []byte
 		for _, l := range links {
 			key = binary.AppendVarint(key, int64(l.to))
 		}
 		if known[string(key)] == nil {
-			known[string(key)] = &parents{aimedAt: -1}
+			known[string(key)] = &parents{destination: -1}
 		}
 		above[s] = known[string(key)]
 	}
 	return above
 }
 
-// aim finds the paths to switch d. A table cannot tell whether a packet has
+// findPaths finds the paths to switch d. A table cannot tell whether a packet has
 // already gone down, so a switch that can get there by going down must.
-func (w *ways) aim(d int32) {
+func (w *paths) findPaths(d int32) {
 	for _, s := range w.order {
-		w.dist[s], w.descent[s] = far, far
+		w.dist[s], w.descent[s] = noPath, noPath
 	}
 	w.order = append(w.order[:0], d)
-	if w.slope == nil {
-		w.order = spread(w.g.links, w.dist, w.order)
+	if w.ranking == nil {
+		w.order = breadthFirst(w.g.links, w.dist, w.order)
 		return
 	}
-	w.order = spread(w.slope.up, w.descent, w.order)
-	for _, s := range w.slope.order {
+	w.order = breadthFirst(w.ranking.up, w.descent, w.order)
+	for _, s := range w.ranking.order {
 		w.dist[s] = w.descent[s]
-		if w.dist[s] != far {
+		if w.dist[s] != noPath {
 			continue
 		}
 		above := w.above[s]
-		if above.aimedAt != d {
-			least, most := int32(far), int32(0)
-			for _, l := range w.slope.up[s] {
+		if above.destination != d {
+			least, most := int32(noPath), int32(0)
+			for _, l := range w.ranking.up[s] {
 				least, most = min(least, w.dist[l.to]), max(most, w.dist[l.to])
 			}
 			*above = parents{d, least, most}
 		}
-		if above.least != far {
+		if above.least != noPath {
 			w.dist[s] = above.least + 1
 			w.order = append(w.order, s)
 		}
@@ -179,12 +170,12 @@ func (w *ways) aim(d int32) {
 }
 
 // from returns the cables by which s may forward, valid until the next call.
-func (w *ways) from(s int32) []link {
+func (w *paths) from(s int32) []link {
 	links, dist := w.g.links[s], w.dist
-	if w.descent[s] != far {
-		links, dist = w.slope.down[s], w.descent
-	} else if w.slope != nil {
-		links = w.slope.up[s]
+	if w.descent[s] != noPath {
+		links, dist = w.ranking.down[s], w.descent
+	} else if w.ranking != nil {
+		links = w.ranking.up[s]
 		if w.above[s].least == w.above[s].most {
 			return links
 		}
@@ -200,7 +191,7 @@ func (w *ways) from(s int32) []link {
 }
 
 // fill enters switch d and all that is attached to it in every table.
-func (w *ways) fill(lfts topology.LFTs, d int32, b balancer) {
+func (w *paths) fill(lfts topology.LFTs, d int32, b balancer) {
 	g := w.g
 	own, aggregation := g.Switches[d].LID, g.Switches[d].Aggregation
 	lfts[d][own] = units.ManagementPort
@@ -209,14 +200,14 @@ func (w *ways) fill(lfts topology.LFTs, d int32, b balancer) {
 	}
 	var targets []target
 	for _, h := range g.hosts[d] {
-		_, port := g.home(h)
+		_, port := g.attachment(h)
 		for path := range 1 << g.Hosts[h].LMC {
 			lid := g.Hosts[h].LID + units.LID(path)
 			lfts[d][lid] = port
 			targets = append(targets, target{lid, uint8(path)})
 		}
 	}
-	w.aim(d)
+	w.findPaths(d)
 	b.begin(d, targets)
 	for _, s := range slices.Backward(w.order[1:]) {
 		choices := w.from(s)

@@ -31,7 +31,7 @@ func TestTreesGetShortestPathsWithoutLoops(t *testing.T) {
 		for _, engine := range engines {
 			t.Run(name+"/"+string(engine), func(t *testing.T) {
 				lfts := routed(t, f, engine, 0)
-				report := Check(f, lfts)
+				report := checkStatic(f, lfts)
 				assert.True(t, report.OK(), "%+v", report)
 				assert.Zero(t, detours(t, f, lfts, 1+len(f.Hosts)/20))
 				for s, sw := range f.Switches {
@@ -77,13 +77,13 @@ func TestFTreeSharesNoCableInAShift(t *testing.T) {
 func TestRing(t *testing.T) {
 	f := must(topology.Ring(8, 5, 10))
 	lfts := routed(t, f, MinHop, 0)
-	assert.Len(t, Check(f, lfts).CreditLoop, 5)
+	assert.Len(t, checkStatic(f, lfts).CreditLoop, 5)
 	assert.Zero(t, detours(t, f, lfts, 1))
 
 	lfts = routed(t, f, UpDn, 0)
-	assert.True(t, Check(f, lfts).OK())
+	assert.True(t, checkStatic(f, lfts).OK())
 	assert.Equal(t, 8, detours(t, f, lfts, 1))
-	assert.Equal(t, []int{0}, Roots(f))
+	assert.Equal(t, []int{0}, rootsOf(f))
 }
 
 func TestRefusals(t *testing.T) {
@@ -178,6 +178,6 @@ func BenchmarkCheck40960Hosts(b *testing.B) {
 	f := must(topology.FatTree(spec{Ports: 64, Hosts: 40960, Levels: 3}))
 	lfts := routed(b, f, FTree, 0)
 	for b.Loop() {
-		require.True(b, Check(f, lfts).OK())
+		require.True(b, checkStatic(f, lfts).OK())
 	}
 }

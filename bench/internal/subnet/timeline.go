@@ -23,7 +23,7 @@ type Managers struct {
 	SweepDelay, TakeoverDelay units.Cycle
 }
 
-// Action is something that befalls the managers, or that they do.
+// Action is something that the managers do, or that happens to them.
 type Action uint8
 
 // The actions.
@@ -51,10 +51,10 @@ type View struct {
 // ErrTooManySweeps is the error of a timeline that passes its limit.
 var ErrTooManySweeps = errors.New("too many sweeps")
 
-// Timeline plays changes, which are in order of time, against the managers. It
-// returns what those do, and the times in which each cable carries no traffic.
+// Timeline works out how the managers answer changes, which are in order of time. It
+// returns what they do, and the times in which each cable carries no traffic.
 func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int) ([]Step, []sim.Outage, error) {
-	p := newPlay(t, m)
+	p := newManaged(t, m)
 	for sweeps := 0; ; {
 		now := p.takeover
 		if len(changes) > 0 {
@@ -77,7 +77,7 @@ func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int)
 		}
 		if len(p.due) > 0 && p.due[0] == now {
 			p.due = p.due[1:]
-			if !p.news {
+			if !p.changed {
 				continue
 			}
 			sweeps++
@@ -93,8 +93,8 @@ func Timeline(t *topology.Topology, changes []Change, m Managers, maxSweeps int)
 	return p.steps, p.outages, nil
 }
 
-// play is the state of a fabric and its managers.
-type play struct {
+// managed is the state of a fabric and its managers.
+type managed struct {
 	*topology.Topology
 	Managers
 	cablesOf  [][]int       // by node
@@ -103,7 +103,7 @@ type play struct {
 
 	master    sim.NodeID
 	unmanaged bool
-	news      bool          // something has changed since the last sweep
+	changed   bool          // something has changed since the last sweep
 	due       []units.Cycle // the master's sweeps, ascending
 	takeover  units.Cycle   // or Never
 
@@ -111,9 +111,9 @@ type play struct {
 	outages []sim.Outage
 }
 
-func newPlay(t *topology.Topology, m Managers) *play {
+func newManaged(t *topology.Topology, m Managers) *managed {
 	nodes := t.HostNode(len(t.Hosts))
-	p := &play{
+	p := &managed{
 		Topology: t, Managers: m, cablesOf: make([][]int, nodes), cut: make([]bool, len(t.Cables)), dead: make([]bool, nodes),
 		since: slices.Repeat([]units.Cycle{units.Never}, len(t.Cables)), master: m.Nodes[0], takeover: units.Never,
 	}
@@ -125,20 +125,20 @@ func newPlay(t *topology.Topology, m Managers) *play {
 	return p
 }
 
-// lit reports whether a cable's link is physically up, which is enough for management packets.
-func (p *play) lit(c int) bool {
+// linkUp reports whether a cable's link is physically up, which is enough for management packets.
+func (p *managed) linkUp(c int) bool {
 	ends := p.Cables[c].Ends
 	return !p.cut[c] && !p.dead[ends[0].Node] && !p.dead[ends[1].Node]
 }
 
-func (p *play) alive(manager sim.NodeID) bool {
+func (p *managed) alive(manager sim.NodeID) bool {
 	if p.IsSwitch(manager) {
 		return !p.dead[manager]
 	}
-	return slices.ContainsFunc(p.cablesOf[manager], p.lit)
+	return slices.ContainsFunc(p.cablesOf[manager], p.linkUp)
 }
 
-func (p *play) apply(c Change) {
+func (p *managed) apply(c Change) {
 	cables := []int{c.Index}
 	if c.Switch {
 		p.dead[c.Index], cables = c.Down, p.cablesOf[c.Index]
@@ -152,9 +152,9 @@ func (p *play) apply(c Change) {
 	}
 }
 
-// notice is how the managers take the changes of one cycle.
-func (p *play) notice(now units.Cycle) {
-	p.news = true
+// notice schedules a sweep or a takeover after the changes of one cycle.
+func (p *managed) notice(now units.Cycle) {
+	p.changed = true
 	unmanaged := !slices.ContainsFunc(p.Nodes, p.alive)
 	switch {
 	case p.alive(p.master):
@@ -170,20 +170,20 @@ func (p *play) notice(now units.Cycle) {
 	p.unmanaged = unmanaged
 }
 
-func (p *play) takeOver(now units.Cycle) {
+func (p *managed) takeOver(now units.Cycle) {
 	p.master = p.Nodes[slices.IndexFunc(p.Nodes, p.alive)]
 	p.due, p.takeover = []units.Cycle{now + p.SweepDelay}, units.Never
 	p.steps = append(p.steps, Step{At: now, Action: Takeover, Manager: p.master})
 }
 
 // sweep explores the fabric from the master, and puts each link that it finds in use.
-func (p *play) sweep(now units.Cycle) {
+func (p *managed) sweep(now units.Cycle) {
 	nodes, cables := make([]bool, len(p.dead)), make([]bool, len(p.cut))
 	step := Step{At: now, Action: Sweep, Manager: p.master, View: View{nodes[:len(p.Switches)], nodes[len(p.Switches):], cables}}
 	nodes[p.master] = true
 	for queue := []sim.NodeID{p.master}; len(queue) > 0; queue = queue[1:] {
 		for _, c := range p.cablesOf[queue[0]] {
-			if cables[c] || !p.lit(c) {
+			if cables[c] || !p.linkUp(c) {
 				continue
 			}
 			cables[c] = true
@@ -198,10 +198,10 @@ func (p *play) sweep(now units.Cycle) {
 			}
 		}
 	}
-	p.steps, p.news = append(p.steps, step), false
+	p.steps, p.changed = append(p.steps, step), false
 }
 
-func (p *play) endOutage(c int, until units.Cycle) {
+func (p *managed) endOutage(c int, until units.Cycle) {
 	if p.since[c] < until {
 		p.outages = append(p.outages, sim.Outage{Link: c, Interval: sim.Interval{From: p.since[c], Until: until}})
 	}

@@ -27,10 +27,7 @@ type Hop struct {
 // Trace follows the tables from the port with LID slid to that with dlid. Either
 // may be a switch or an aggregation node. With an error it returns the hops so far.
 func Trace(t *topology.Topology, lfts topology.LFTs, slid, dlid units.LID) ([]Hop, error) {
-	return trace(t, t.Peers(), lfts, slid, dlid)
-}
-
-func trace(t *topology.Topology, peers topology.Peers, lfts topology.LFTs, slid, dlid units.LID) ([]Hop, error) {
+	peers := t.Peers()
 	at, err := locate(t, peers, slid)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package subnet
 
-import "github.com/ibchip/ibchip/internal/units"
+import (
+	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/units"
+)
 
 // waits is the channel dependency graph: for each port between switches, the
 // ports of the next switch for which its packets may wait.
@@ -9,8 +12,8 @@ type waits struct {
 }
 
 type waiter struct {
-	on   portSet // a bit for each port of switch next
-	next int32   // -1 unless the cable leads to a switch
+	on   mask.Mask // a bit for each port of switch next
+	next int32     // -1 unless the cable leads to a switch
 }
 
 func newWaits(g *graph) *waits {
@@ -35,14 +38,12 @@ func (w *waits) toSwitch(c Channel) *waiter {
 	return nil
 }
 
-func (w *waiter) add(next units.Port) { w.on.add(next) }
-
 // cycle returns a cycle, or nil if there is none.
 func (w *waits) cycle() (cycle []Channel) {
 	for _, n := range findCycle(len(w.ports)*portNumbers, func(n int, visit func(int)) {
 		if cable := w.toSwitch(channelNumbered(n)); cable != nil {
-			for port := range cable.on.all {
-				visit(Channel{int(cable.next), port}.number())
+			for port := range cable.on.All {
+				visit(Channel{int(cable.next), units.Port(port)}.number())
 			}
 		}
 	}) {

@@ -113,28 +113,29 @@ const noFlags = "none"
 var (
 	fieldByName = byName(numFields - 1)
 	kindByName  = byName(sim.Kind(len(fieldsOf) - 1))
-	dropByName  = byName(packet.DropVLStalled)
-	codeByName  = [numFields]map[string]int64{Way: codes(packet.Across), Reduce: codes(sharp.Xor), DType: codes(sharp.Float64)}
+
+	// wordsOf lists, by value, the words of the fields that are written as one.
+	wordsOf = [numFields][]string{
+		Reason: words(packet.DropVLStalled), Way: words(packet.Across), Reduce: words(sharp.Xor), DType: words(sharp.Float64),
+	}
 )
 
-func byName[T interface {
+type enum interface {
 	~uint8
 	fmt.Stringer
-}](last T) map[string]T {
+}
+
+func words[T enum](last T) (all []string) {
+	for v := range last + 1 {
+		all = append(all, v.String())
+	}
+	return all
+}
+
+func byName[T enum](last T) map[string]T {
 	names := map[string]T{}
 	for v := range last + 1 {
 		names[v.String()] = v
-	}
-	return names
-}
-
-func codes[T interface {
-	~uint8
-	fmt.Stringer
-}](last T) map[string]int64 {
-	names := map[string]int64{}
-	for name, v := range byName(last) {
-		names[name] = int64(v)
 	}
 	return names
 }
@@ -171,17 +172,12 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 }
 
 func (f Field) parse(text string) (int64, error) {
-	switch f {
-	case Reason:
-		if reason, ok := dropByName[text]; ok {
-			return int64(reason), nil
-		}
-		return 0, fmt.Errorf("%.40q is not a reason for a drop", text)
-	case Flags:
+	switch {
+	case f == Flags:
 		return parseFlags(text)
-	case Way, Reduce, DType:
-		if code, ok := codeByName[f][text]; ok {
-			return code, nil
+	case wordsOf[f] != nil:
+		if value := slices.Index(wordsOf[f], text); value >= 0 {
+			return int64(value), nil
 		}
 		return 0, fmt.Errorf("%.40q is not a value of %s; docs/reference/traces.md lists them", text, f)
 	}

@@ -68,9 +68,9 @@ func trimLeft(s string) string {
 	return s
 }
 
-// commentsOf returns the comments of the trace at path, as far as it can be read.
+// CommentsOf returns the comments of the trace at path, as far as it can be read.
 // A file of nothing but comments is a trace yet to be recorded.
-func commentsOf(path string) (comments []string) {
+func CommentsOf(path string) (comments []string) {
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
 		return nil
 	}

@@ -66,7 +66,8 @@ func (e *Event) parse(line string) error {
 		return fmt.Errorf("%.40q is not an event; docs/reference/traces.md lists them", kindText)
 	}
 	*e = Event{Cycle: units.Cycle(cycle), Node: node, Port: units.Port(port), VL: units.VL(vl), Kind: kind}
-	if rest, err = e.parsePacket(rest); err != nil {
+	rest, err = e.parsePacket(rest)
+	if err != nil {
 		return err
 	}
 	return e.parseFields(rest)

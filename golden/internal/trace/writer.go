@@ -8,9 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
-
-	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench"
 )
 
 // Writer writes a trace. Its first error sticks, and Close returns it.
@@ -55,6 +52,9 @@ func (w *Writer) Write(e *Event) error {
 	return err
 }
 
+// Events returns how many events have been written.
+func (w *Writer) Events() int64 { return w.events }
+
 // Close writes the end line, with the count of the events written. It leaves the output open.
 func (w *Writer) Close(end End) error {
 	end.Events = w.events
@@ -63,36 +63,4 @@ func (w *Writer) Close(end End) error {
 		return err
 	}
 	return w.zip.Close()
-}
-
-// Recorder is a probe that writes the trace of a run.
-type Recorder struct {
-	writer *Writer
-	net    *sim.Network
-	stop   func()
-}
-
-// NewRecorder starts the trace of a run of s on w, which will be saved at path.
-// It keeps the comments of the trace that is there now, and calls stop if a write fails.
-func NewRecorder(w io.Writer, path string, s *bench.Scenario, stop func()) (*Recorder, error) {
-	header, err := NewHeader(s, path)
-	if err != nil {
-		return nil, err
-	}
-	header.Comments = commentsOf(path)
-	return &Recorder{NewWriter(w, path, header), s.Network(), stop}, nil
-}
-
-// Observe implements sim.Probe.
-func (r *Recorder) Observe(m *sim.Event) {
-	e := FromModel(r.net, m)
-	if r.writer.Write(&e) != nil {
-		r.stop()
-	}
-}
-
-// Close ends the trace, and returns its end line.
-func (r *Recorder) Close(result *bench.Result) (End, error) {
-	end := EndOf(result, r.writer.events)
-	return end, r.writer.Close(end)
 }

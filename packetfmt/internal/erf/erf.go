@@ -14,6 +14,8 @@ import (
 const (
 	HeaderSize    = 16
 	ExtensionSize = 8
+	// PaddedLinkPacket is what a link packet is padded to. Wireshark reads it as an LRH first, and calls a shorter one malformed.
+	PaddedLinkPacket = 48
 )
 
 // The record types that hold InfiniBand.

@@ -66,73 +66,49 @@ type linkKeys struct {
 }
 
 type flowControlKeys struct {
-	Op    uint8        `json:"op"`
-	FCTBS uint16       `json:"fctbs"`
-	VL    packetfmt.VL `json:"vl"`
-	FCCL  uint16       `json:"fccl"`
-	LPCRC string       `json:"lpcrc"`
+	packetfmt.FlowControl
+	LPCRC string `json:"lpcrc"`
 }
 
 type dataKeys struct {
-	LRH           *lrhKeys         `json:"lrh,omitzero"`
-	RWH           fields           `json:"rwh,omitzero"`
-	GRH           *grhKeys         `json:"grh,omitzero"`
-	Operation     string           `json:"operation,omitzero"`
-	BTH           *bthKeys         `json:"bth,omitzero"`
-	RDETH         fields           `json:"rdeth,omitzero"`
-	DETH          fields           `json:"deth,omitzero"`
-	XRCETH        fields           `json:"xrceth,omitzero"`
-	RETH          fields           `json:"reth,omitzero"`
-	AtomicETH     fields           `json:"atomiceth,omitzero"`
-	AETH          fields           `json:"aeth,omitzero"`
-	AtomicAckETH  fields           `json:"atomicacketh,omitzero"`
-	ImmDt         fields           `json:"immdt,omitzero"`
-	IETH          fields           `json:"ieth,omitzero"`
-	Aggregation   *aggregationKeys `json:"aggregation,omitzero"`
-	ICRC          string           `json:"icrc,omitzero"`
-	VCRC          string           `json:"vcrc,omitzero"`
-	PayloadOffset *int             `json:"payload_offset,omitzero"`
-	PayloadLen    *int             `json:"payload_len,omitzero"`
-	ICRCOK        *bool            `json:"icrc_ok"`
-	VCRCOK        *bool            `json:"vcrc_ok"`
+	LRH           *packetfmt.LRH          `json:"lrh,omitzero"`
+	RWH           *packetfmt.RWH          `json:"rwh,omitzero"`
+	GRH           *grhKeys                `json:"grh,omitzero"`
+	Operation     string                  `json:"operation,omitzero"`
+	BTH           *bthKeys                `json:"bth,omitzero"`
+	RDETH         *packetfmt.RDETH        `json:"rdeth,omitzero"`
+	DETH          *packetfmt.DETH         `json:"deth,omitzero"`
+	XRCETH        *packetfmt.XRCETH       `json:"xrceth,omitzero"`
+	RETH          *packetfmt.RETH         `json:"reth,omitzero"`
+	AtomicETH     *packetfmt.AtomicETH    `json:"atomiceth,omitzero"`
+	AETH          *packetfmt.AETH         `json:"aeth,omitzero"`
+	AtomicAckETH  *packetfmt.AtomicAckETH `json:"atomicacketh,omitzero"`
+	ImmDt         *packetfmt.ImmDt        `json:"immdt,omitzero"`
+	IETH          *packetfmt.IETH         `json:"ieth,omitzero"`
+	Aggregation   *aggregationKeys        `json:"aggregation,omitzero"`
+	ICRC          string                  `json:"icrc,omitzero"`
+	VCRC          string                  `json:"vcrc,omitzero"`
+	PayloadOffset *int                    `json:"payload_offset,omitzero"`
+	PayloadLen    *int                    `json:"payload_len,omitzero"`
+	ICRCOK        *bool                   `json:"icrc_ok"`
+	VCRCOK        *bool                   `json:"vcrc_ok"`
 }
 
-// fields is a short header, by the names of its fields.
-type fields map[string]uint64
-
-type lrhKeys struct {
-	VL     packetfmt.VL  `json:"vl"`
-	LVer   uint8         `json:"lver"`
-	SL     packetfmt.SL  `json:"sl"`
-	LNH    packetfmt.LNH `json:"lnh"`
-	DLID   packetfmt.LID `json:"dlid"`
-	PktLen uint16        `json:"pkt_len"`
-	SLID   packetfmt.LID `json:"slid"`
-}
-
+// grhKeys shows the GIDs in hexadecimal.
 type grhKeys struct {
-	IPVer     uint8  `json:"ip_ver"`
-	TClass    uint8  `json:"tclass"`
-	FlowLabel uint32 `json:"flow_label"`
-	PayLen    uint16 `json:"pay_len"`
-	NxtHdr    uint8  `json:"next_hdr"`
-	HopLmt    uint8  `json:"hop_limit"`
-	SGID      string `json:"sgid"`
-	DGID      string `json:"dgid"`
+	*packetfmt.GRH
+	SGID string `json:"sgid"`
+	DGID string `json:"dgid"`
 }
 
+// bthKeys shows the flags as 0 or 1.
 type bthKeys struct {
-	Opcode uint8  `json:"opcode"`
-	SE     int64  `json:"se"`
-	MigReq int64  `json:"m"`
-	PadCnt uint8  `json:"pad_cnt"`
-	TVer   uint8  `json:"tver"`
-	PKey   uint16 `json:"p_key"`
-	FECN   int64  `json:"fecn"`
-	BECN   int64  `json:"becn"`
-	DestQP uint32 `json:"dest_qp"`
-	AckReq int64  `json:"ack_req"`
-	PSN    uint32 `json:"psn"`
+	*packetfmt.BTH
+	SE     int64 `json:"se"`
+	MigReq int64 `json:"m"`
+	FECN   int64 `json:"fecn"`
+	BECN   int64 `json:"becn"`
+	AckReq int64 `json:"ack_req"`
 }
 
 type aggregationKeys struct {
@@ -164,28 +140,28 @@ func recordOf(p *packet) *record {
 		return r
 	}
 	r.Kind, r.linkKeys = "link", &linkKeys{LPCRCOK: p.vcrc.ok()}
-	if f := p.flow; p.hasFlow {
-		r.flowControlKeys = &flowControlKeys{uint8(f.Op), f.FCTBS, f.VL, f.FCCL, hex.EncodeToString(p.Data[4:])}
+	if p.hasFlow {
+		r.flowControlKeys = &flowControlKeys{p.flow, hex.EncodeToString(p.Data[4:])}
 	}
 	return r
 }
 
 func dataKeysOf(p *packet) *dataKeys {
-	k := &dataKeys{ICRCOK: p.icrc.ok(), VCRCOK: p.vcrc.ok()}
-	if h := &p.LRH; p.hasLRH {
-		k.LRH = &lrhKeys{h.VL, h.LVer, h.SL, h.LNH, h.DLID, h.PktLen, h.SLID}
-	}
-	if p.hasRWH {
-		k.RWH = fields{"ether_type": uint64(p.RWH.EtherType)}
+	k := &dataKeys{
+		LRH: present(p.hasLRH, &p.LRH), RWH: present(p.hasRWH, &p.RWH),
+		RDETH: present(p.has(packetfmt.ExtRDETH), &p.RDETH), DETH: present(p.has(packetfmt.ExtDETH), &p.DETH),
+		XRCETH: present(p.has(packetfmt.ExtXRCETH), &p.XRCETH), RETH: present(p.has(packetfmt.ExtRETH), &p.RETH),
+		AtomicETH: present(p.has(packetfmt.ExtAtomicETH), &p.AtomicETH), AETH: present(p.has(packetfmt.ExtAETH), &p.AETH),
+		AtomicAckETH: present(p.has(packetfmt.ExtAtomicAckETH), &p.AtomicAckETH),
+		ImmDt:        present(p.has(packetfmt.ExtImmDt), &p.ImmDt), IETH: present(p.has(packetfmt.ExtIETH), &p.IETH),
+		ICRCOK: p.icrc.ok(), VCRCOK: p.vcrc.ok(),
 	}
 	if h := &p.GRH; p.hasGRH {
-		k.GRH = &grhKeys{h.IPVer, h.TClass, h.FlowLabel, h.PayLen, h.NxtHdr, h.HopLmt, hex.EncodeToString(h.SGID[:]), hex.EncodeToString(h.DGID[:])}
+		k.GRH = &grhKeys{h, hex.EncodeToString(h.SGID[:]), hex.EncodeToString(h.DGID[:])}
 	}
 	if h := &p.BTH; p.hasBTH {
-		k.Operation = h.Opcode.String()
-		k.BTH = &bthKeys{uint8(h.Opcode), bit(h.SE), bit(h.MigReq), h.PadCnt, h.TVer, h.PKey, bit(h.FECN), bit(h.BECN), h.DestQP, bit(h.AckReq), h.PSN}
+		k.Operation, k.BTH = h.Opcode.String(), &bthKeys{h, bit(h.SE), bit(h.MigReq), bit(h.FECN), bit(h.BECN), bit(h.AckReq)}
 	}
-	k.setExtensions(p)
 	if s, found := p.segment(); found {
 		k.Aggregation = &aggregationKeys{frame.SegmentVersion, s.Way.String(), sharp.Operator(s.Operator).String(), sharp.Type(s.Type).String(),
 			int(s.Target), int(s.Tree), s.Number, int64(s.Offset), len(s.Data)}
@@ -202,32 +178,10 @@ func dataKeysOf(p *packet) *dataKeys {
 	return k
 }
 
-func (k *dataKeys) setExtensions(p *packet) {
-	if p.has(packetfmt.ExtRDETH) {
-		k.RDETH = fields{"ee_context": uint64(p.RDETH.EEContext)}
+// present returns a header if the packet has it, and otherwise nil.
+func present[H packetfmt.Header](has bool, header *H) *H {
+	if !has {
+		return nil
 	}
-	if h := &p.DETH; p.has(packetfmt.ExtDETH) {
-		k.DETH = fields{"q_key": uint64(h.QKey), "src_qp": uint64(h.SrcQP)}
-	}
-	if p.has(packetfmt.ExtXRCETH) {
-		k.XRCETH = fields{"srq": uint64(p.XRCETH.SRQ)}
-	}
-	if h := &p.RETH; p.has(packetfmt.ExtRETH) {
-		k.RETH = fields{"va": h.VA, "r_key": uint64(h.RKey), "dma_len": uint64(h.DMALen)}
-	}
-	if h := &p.AtomicETH; p.has(packetfmt.ExtAtomicETH) {
-		k.AtomicETH = fields{"va": h.VA, "r_key": uint64(h.RKey), "swap_add": h.SwapOrAdd, "compare": h.Compare}
-	}
-	if h := &p.AETH; p.has(packetfmt.ExtAETH) {
-		k.AETH = fields{"syndrome": uint64(h.Syndrome), "msn": uint64(h.MSN)}
-	}
-	if p.has(packetfmt.ExtAtomicAckETH) {
-		k.AtomicAckETH = fields{"original": p.AtomicAckETH.Original}
-	}
-	if p.has(packetfmt.ExtImmDt) {
-		k.ImmDt = fields{"value": uint64(p.ImmDt.Value)}
-	}
-	if p.has(packetfmt.ExtIETH) {
-		k.IETH = fields{"r_key": uint64(p.IETH.RKey)}
-	}
+	return header
 }

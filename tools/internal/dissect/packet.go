@@ -5,30 +5,32 @@ import (
 	"errors"
 	"fmt"
 
+	descriptor "github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/frame"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
 )
 
-// verdict is the outcome of a CRC check.
-type verdict uint8
+// crcCheck is the outcome of a CRC check.
+type crcCheck uint8
 
 const (
-	unchecked verdict = iota // the packet has no such CRC, or it was not captured
+	unchecked crcCheck = iota // the packet has no such CRC, or it was not captured
 	good
 	bad
 )
 
-func verdictOf(ok bool) verdict {
+func crcCheckOf(ok bool) crcCheck {
 	if ok {
 		return good
 	}
 	return bad
 }
 
-func (v verdict) String() string { return [...]string{"-", "ok", "BAD"}[v] }
+func (v crcCheck) String() string { return [...]string{"-", "ok", "BAD"}[v] }
 
 // ok returns nil if the CRC was not checked.
-func (v verdict) ok() *bool {
+func (v crcCheck) ok() *bool {
 	if v == unchecked {
 		return nil
 	}
@@ -45,8 +47,8 @@ type packet struct {
 	hasLRH, hasRWH, hasGRH, hasBTH bool
 	hasFlow                        bool
 	extensions                     packetfmt.Extensions
-	whole                          bool    // the payload and the CRCs were found
-	icrc, vcrc                     verdict // vcrc stands for a link packet's LPCRC too
+	whole                          bool     // the payload and the CRCs were found
+	icrc, vcrc                     crcCheck // vcrc stands for a link packet's LPCRC too
 	malformed                      error
 }
 
@@ -67,9 +69,9 @@ func (p *packet) read(number int64, record capture.Record) {
 		}
 		return
 	}
-	p.malformed, p.vcrc = err, verdictOf(packetfmt.CheckVCRC(p.Data))
+	p.malformed, p.vcrc = err, crcCheckOf(packetfmt.CheckVCRC(p.Data))
 	if p.LRH.LNH >= packetfmt.LNHLocal {
-		p.icrc = verdictOf(packetfmt.CheckICRC(p.Data))
+		p.icrc = crcCheckOf(packetfmt.CheckICRC(p.Data))
 	}
 }
 
@@ -81,7 +83,7 @@ func (p *packet) readLink() {
 	badCRC := errors.Is(err, packetfmt.ErrCRC)
 	p.hasFlow = len(p.Data) == packetfmt.FlowControlLength
 	if p.hasFlow {
-		p.vcrc = verdictOf(!badCRC)
+		p.vcrc = crcCheckOf(!badCRC)
 	}
 	if !badCRC {
 		p.malformed = err
@@ -126,3 +128,11 @@ func takeExtension[H packetfmt.Header](p *packet, ext packetfmt.Extensions, h *H
 }
 
 func (p *packet) has(ext packetfmt.Extensions) bool { return p.extensions&ext != 0 }
+
+// segment returns the piece of a collective that a whole packet carries.
+func (p *packet) segment() (descriptor.Segment, bool) {
+	if !p.whole || !p.hasBTH {
+		return descriptor.Segment{}, false
+	}
+	return frame.ReadSegment(p.Payload)
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ibchip/ibchip/asic/sharp"
+	descriptor "github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 )
@@ -108,4 +110,13 @@ func (*table) end(w *bufio.Writer, s *Summary) error {
 		fmt.Fprintf(w, " Snapped, so not checked: %d.", s.Snapped)
 	}
 	return w.WriteByte('\n')
+}
+
+func describeSegment(s *descriptor.Segment) string {
+	text := fmt.Sprintf("aggregation %s, tree %d, segment %d, %s of %s, %d bytes at %d",
+		s.Way, s.Tree, s.Number, sharp.Operator(s.Operator), sharp.Type(s.Type), len(s.Data), s.Offset)
+	if s.Target != descriptor.Everyone {
+		text += fmt.Sprintf(" for host %d", s.Target)
+	}
+	return text
 }

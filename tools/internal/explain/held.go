@@ -52,11 +52,3 @@ var noRoom = []packet.Drop{packet.DropOverrun, packet.DropVL15Full}
 func dueToDrop(now units.Cycle) func(*visit) bool {
 	return func(v *visit) bool { return v.dropping && max(v.routedAt, v.tail.Edge()+1) <= now }
 }
-
-// crossedAt returns when the last copy of a packet has crossed, or Never if that is not yet known.
-func (v *visit) crossedAt() units.Cycle {
-	if len(v.legs) == 0 {
-		return units.Never
-	}
-	return slices.MaxFunc(v.legs, func(a, b *leg) int { return cmp.Compare(a.crossedAt, b.crossedAt) }).crossedAt
-}

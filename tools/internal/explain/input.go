@@ -20,16 +20,16 @@ type input struct {
 // buffer is one VL of an input.
 type buffer struct {
 	holders  []holder
-	obstacle obstacle // for a sender that lacks credit
+	obstacle obstacle // what a sender that lacks credit is waiting for
 	past     history  // of the obstacle, if the sender is a host
 	level    units.Bytes
 	credit   buffers.Credit // as last advertised, and the blocks received
 
 	// With queueing: fifo.
-	head    *visit
-	behind  []*visit
-	blocked ledger
-	settled units.Cycle
+	head     *visit
+	behind   []*visit
+	blocked  waitLog
+	caughtUp units.Cycle
 }
 
 type holder struct {
@@ -39,10 +39,10 @@ type holder struct {
 
 // requestQueue notes why an input's packets did not cross to an output that was free.
 type requestQueue struct {
-	out    *port
-	vl     units.VL
-	idle   units.Cycle // of the lane, when it was last settled
-	ledger ledger
+	out  *port
+	vl   units.VL
+	idle units.Cycle // of the lane, when this queue last caught up
+	log  waitLog
 }
 
 func (p *port) buffer(vl units.VL) *buffer {
@@ -69,11 +69,11 @@ func (p *port) hold(e *sim.Event, bytes units.Bytes) {
 	if bytes > 0 {
 		b.credit.Spend(units.BlocksOf(bytes, p.link.CreditBlock))
 	}
-	p.blame(e)
+	p.findObstacle(e)
 }
 
-// blame decides who is to blame for a lack of credit. Credit that the buffer does not hold is on its way round the loop.
-func (p *port) blame(e *sim.Event) {
+// findObstacle finds why the sender may lack credit: the flow that fills the buffer, or else the credit loop's delay.
+func (p *port) findObstacle(e *sim.Event) {
 	b := p.buffer(e.VL)
 	by, room := obstacle{role: creditLoop}, p.room(e.VL)
 	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(sim.CreditLimit)*p.link.CreditBlock {
@@ -82,101 +82,127 @@ func (p *port) blame(e *sim.Event) {
 	if by == b.obstacle {
 		return
 	}
-	p.peer.settle(e.Cycle)
+	p.peer.catchUp(e.Cycle)
 	b.obstacle = by
 	if p.peer.chip == nil {
-		b.past.add(mark{from: e.Cycle, by: by})
+		b.past.add(historyEntry{from: e.Cycle, by: by})
 	}
 }
 
-func (p *port) settleRequest(now units.Cycle, q *requestQueue) {
-	q.out.settle(now)
+func (p *port) catchUpRequest(now units.Cycle, q *requestQueue) {
+	q.out.catchUp(now)
 	by := obstacle{role: allocator}
 	if len(p.reading) >= p.chip.ReadPorts {
 		by = obstacle{p.reading[len(p.reading)-1].flow, heldInput}
 	}
 	idle := q.out.lane(q.vl).idle
-	q.ledger.note(share{idle - q.idle, by, sim.Crossbar})
+	q.log.note(delay{idle - q.idle, by, sim.Crossbar})
 	q.idle = idle
 }
 
-// settleRequests must be called before the input's transfers change. It forgets those that are done.
-func (p *port) settleRequests(now units.Cycle) {
-	p.requests = slices.DeleteFunc(p.requests, func(q *requestQueue) bool { return len(q.ledger.seats) == 0 })
+// catchUpRequests must be called before the input's transfers change. It forgets those that are done.
+func (p *port) catchUpRequests(now units.Cycle) {
+	p.requests = slices.DeleteFunc(p.requests, func(q *requestQueue) bool { return len(q.log.subscriptions) == 0 })
 	for _, q := range p.requests {
-		p.settleRequest(now, q)
+		p.catchUpRequest(now, q)
 	}
 	p.reading = slices.DeleteFunc(p.reading, func(x transfer) bool { return x.done <= now })
 }
 
-// request returns the input's queue for a lane, settled up to now.
+// request returns the input's queue for an output VL, with its waits logged up to now.
 func (p *port) request(now units.Cycle, out *port, vl units.VL) *requestQueue {
 	i := slices.IndexFunc(p.requests, func(q *requestQueue) bool { return q.out == out && q.vl == vl })
 	if i < 0 {
 		i, p.requests = len(p.requests), append(p.requests, &requestQueue{out: out, vl: vl})
 	}
-	p.settleRequest(now, p.requests[i])
+	p.catchUpRequest(now, p.requests[i])
 	return p.requests[i]
 }
 
-// seat makes a packet share the waits of a settled queue.
-func (q *requestQueue) seat(seats *[2]seat, a *account) {
-	q.out.lane(q.vl).atInputs.join(&seats[0], a)
-	q.ledger.join(&seats[1], a)
+// subscribe gives a packet the waits of a queue from now on.
+func (q *requestQueue) subscribe(subscriptions *[2]subscription, a *waitRecord) {
+	q.out.lane(q.vl).atInputs.join(&subscriptions[0], a)
+	q.log.join(&subscriptions[1], a)
 	q.out.waited |= q.vl.Mask()
 }
 
-func leave(seats *[2]seat) {
-	seats[0].leave()
-	seats[1].leave()
+func leave(subscriptions *[2]subscription) {
+	subscriptions[0].leave()
+	subscriptions[1].leave()
 }
 
-// settleFIFO notes the waits of the packets behind a head. It returns the head's queue if that is unicast.
-func (p *port) settleFIFO(now units.Cycle, b *buffer) *requestQueue {
-	cycles := now - b.settled
-	b.settled = now
+// catchUpFIFO logs the waits of the packets behind a head. It returns the head's queue if that is unicast.
+func (p *port) catchUpFIFO(now units.Cycle, b *buffer) *requestQueue {
+	cycles := now - b.caughtUp
+	b.caughtUp = now
 	if b.head == nil {
 		return nil
 	}
-	b.blocked.note(share{cycles, obstacle{flowOf(&b.head.packet), atHead}, sim.HeadOfLine})
+	b.blocked.note(delay{cycles, obstacle{flowOf(&b.head.packet), atHead}, sim.HeadOfLine})
 	if b.head.out == nil {
 		return nil
 	}
 	return p.request(now, b.head.out, b.head.legs[0].vl)
 }
 
-// seatBehind puts a packet of a settled FIFO in the right ledgers. heads is the head's queue, or nil.
-func (b *buffer) seatBehind(v *visit, heads *requestQueue) {
+// subscribeBehind gives a packet in a FIFO the head's waits if both are for one output, and
+// otherwise head-of-line blocking. heads is the head's request queue, or nil.
+func (b *buffer) subscribeBehind(v *visit, heads *requestQueue) {
 	if heads != nil && heads.out == v.out {
-		leave(&v.seats)
-		heads.seat(&v.seats, &v.forHead)
-	} else if v.seats[0].ledger != &b.blocked {
-		leave(&v.seats)
-		b.blocked.join(&v.seats[0], &v.forHead)
+		leave(&v.subscriptions)
+		heads.subscribe(&v.subscriptions, &v.forHead)
+	} else if v.subscriptions[0].log != &b.blocked {
+		leave(&v.subscriptions)
+		b.blocked.join(&v.subscriptions[0], &v.forHead)
 	}
 }
 
 func (p *port) joinFIFO(now units.Cycle, v *visit) {
 	b := p.buffer(v.packet.VL)
-	b.seatBehind(v, p.settleFIFO(now, b))
+	b.subscribeBehind(v, p.catchUpFIFO(now, b))
 	b.behind = append(b.behind, v)
 }
 
 func (p *port) leaveFIFO(now units.Cycle, v *visit) {
 	b := p.buffer(v.packet.VL)
 	if i := slices.Index(b.behind, v); i >= 0 {
-		p.settleFIFO(now, b)
-		leave(&v.seats)
+		p.catchUpFIFO(now, b)
+		leave(&v.subscriptions)
 		b.behind = slices.Delete(b.behind, i, i+1)
 	}
 }
 
 // setHead gives a FIFO a new head, or none.
 func (p *port) setHead(now units.Cycle, b *buffer, head *visit) {
-	p.settleFIFO(now, b)
+	p.catchUpFIFO(now, b)
 	b.head = head
-	heads := p.settleFIFO(now, b)
+	heads := p.catchUpFIFO(now, b)
 	for _, v := range b.behind {
-		b.seatBehind(v, heads)
+		b.subscribeBehind(v, heads)
+	}
+}
+
+const creditModulus = 2 * buffers.Counter(sim.CreditLimit)
+
+func (p *port) borrows(vl units.VL) bool {
+	return p.chip != nil && vl != units.VL15 && p.chip.Shared.Size+p.settings.Shared.Size > 0
+}
+
+// room returns the free bytes of an input buffer. No event says what a VL has
+// borrowed, but it has room for all the credit that it has advertised.
+func (p *port) room(vl units.VL) units.Bytes {
+	b := p.buffer(vl)
+	room := p.settings.Input[vl] - b.level
+	if offered := (b.credit.FCCL - b.credit.FCTBS) % creditModulus; p.borrows(vl) && offered <= creditModulus/2 {
+		room = max(room, units.Bytes(offered)*p.link.CreditBlock)
+	}
+	return room
+}
+
+// advertise notes an update that the port sends.
+func (p *port) advertise(e *sim.Event) {
+	if p.borrows(e.VL) {
+		p.buffer(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
+		p.findObstacle(e)
 	}
 }

@@ -20,14 +20,14 @@ import (
 func (t *Tracker) Report(result *bench.Result) Report {
 	t.close(result.Cycles)
 	if !result.Window.InWarmup {
-		t.startWindow()
+		t.worst.startWindow()
 	}
 	var r Report
-	n := narrator{Tracker: t, result: result, marks: slices.Contains(t.net.Hazards(), sim.CongestionMarking)}
+	n := narrator{Tracker: t, result: result, congestionControl: slices.Contains(t.net.Hazards(), sim.CongestionMarking)}
 	if t.options.Worst > 0 {
 		r.Worst = []Journey{}
 	}
-	for _, v := range t.worst {
+	for _, v := range t.worst.visits {
 		r.Worst = append(r.Worst, n.journey(ending{visit: v, drop: v.drop}))
 	}
 	for _, id := range t.options.Follow {
@@ -72,12 +72,12 @@ const firstUnreliable = 0x20
 // narrator turns what the tracker kept into journeys, one at a time.
 type narrator struct {
 	*Tracker
-	result *bench.Result
-	marks  bool // so congestion control may slow a sender
+	result            *bench.Result
+	congestionControl bool // it may hold a sender back
 
 	stages []Stage
 	last   units.Tick
-	over   bool    // the end of the run has been told
+	over   bool    // a stage has reached the end of the run
 	path   []*port // of switches
 }
 
@@ -149,7 +149,7 @@ func (n *narrator) journey(e ending) Journey {
 	return j
 }
 
-// reach tells a packet's way from its creation to its arrival at a node.
+// reach adds the stages of a packet's way from its creation to its arrival at a node.
 func (n *narrator) reach(v *visit) {
 	p := &v.packet
 	if v.emitted {
@@ -162,7 +162,7 @@ func (n *narrator) reach(v *visit) {
 	} else {
 		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
 		blocks := units.BlocksOf(p.Length, v.in.link.CreditBlock)
-		waits := v.departure.waits(p.Created.Edge(), p.VL, blocks, n.marks || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0)
+		waits := v.departure.waits(p.Created.Edge(), p.VL, blocks, n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0)
 		if v.unsent {
 			n.stage(StepDiscarded, v.in.peer, p.VL, v.sent, waits)
 			n.path = append(n.path, v.in)
@@ -204,13 +204,13 @@ func (n *narrator) cross(l *leg) {
 }
 
 // stage adds a stage. The first that the run did not reach becomes the end of the run, and is the last.
-func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits tally) {
+func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits delays) {
 	if n.over {
 		return
 	}
 	if end := n.result.Cycles.Tick(); at > end {
 		step, at, n.over = StepRunEnded, end, true
-		waits = slices.DeleteFunc(waits, func(s share) bool { return s.cause == replay }) // it lies beyond the end
+		waits = slices.DeleteFunc(waits, func(s delay) bool { return s.cause == replay }) // it lies beyond the end
 	}
 	s := Stage{Step: step, Node: n.net.Name(p.at.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
 	if p.chip != nil {
@@ -219,8 +219,8 @@ func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits t
 	n.stages, n.last = append(n.stages, s), at
 }
 
-func (n *narrator) waits(t tally) []Wait {
-	slices.SortStableFunc(t, func(a, b share) int { return cmp.Compare(b.cycles, a.cycles) })
+func (n *narrator) waits(t delays) []Wait {
+	slices.SortStableFunc(t, func(a, b delay) int { return cmp.Compare(b.cycles, a.cycles) })
 	waits := []Wait{}
 	for cause, key := range causeKeys {
 		var culprits []Culprit
@@ -259,3 +259,19 @@ func (n *narrator) capture(j *Journey, sent units.Tick) string {
 }
 
 var notInFileName = regexp.MustCompile(`^[.-]|[^\w.-]+`)
+
+// replayed is the cycles that replays of the packet itself cost it on its way to a node.
+func (v *visit) replayed() delays {
+	return delays{}.plus(delay{v.late, obstacle{role: bitErrors}, replay})
+}
+
+// paused is the cycles, between a packet's last bit and a time, in which its receiver took nothing.
+func (n *narrator) paused(v *visit, until units.Tick) (t delays) {
+	if v.in.chip != nil {
+		return nil
+	}
+	for _, p := range n.net.Hosts[v.in.at.Node-n.net.HostNode(0)].Pauses {
+		t = t.plus(delay{max(min(p.Until, until.Cycle())-max(p.From, v.tail.Edge()), 0), obstacle{role: pausedHost}, pause})
+	}
+	return t
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -14,7 +15,7 @@ const (
 	vl15MTU      = units.Bytes(256)
 )
 
-// port mirrors one end of a link, as far as its events and docs/timing.md give it away.
+// port is the state of one end of a link, rebuilt from its events and the rules of docs/timing.md.
 type port struct {
 	at       sim.End
 	chip     *sim.Switch // nil at a host
@@ -24,14 +25,14 @@ type port struct {
 	outages  []sim.Interval
 	input
 
-	wire    serdes.Wire
-	flying  []*visit // on the wire to the peer, in order
-	lanes   [16]*lane
-	settled units.Cycle // earlier cycles are in the ledgers
+	wire     serdes.Wire
+	flying   []*visit // on the wire to the peer, in order
+	lanes    [16]*lane
+	caughtUp units.Cycle // the waits of earlier cycles are logged
 
-	waited   units.VLMask // lanes that may have a seat in a ledger
-	queued   units.VLMask // lanes with a packet in the egress queue
-	stalled  units.VLMask
+	waited   units.VLMask // VLs whose logs may have a subscriber
+	queued   units.VLMask // VLs with a packet in the egress queue
+	stalled  units.VLMask // VLs whose first packet lacks credit
 	lastVL   units.VL
 	onWire   obstacle
 	crossing transfer
@@ -47,12 +48,12 @@ type port struct {
 type lane struct {
 	credit  buffers.Credit
 	room    buffers.Egress
-	served  bool
+	served  bool // it has a weight in an arbitration table
 	granted flow // the latest
 	egress  []*leg
 
-	atEgress, atInputs ledger
-	idle               units.Cycle // for which it was open and the output took nothing; inputs say why
+	atEgress, atInputs waitLog
+	idle               units.Cycle // in which it had room and got no grant; the inputs log why
 }
 
 // transfer is a packet on its way through the crossbar.
@@ -89,25 +90,25 @@ func (p *port) lane(vl units.VL) *lane {
 	return p.lanes[vl]
 }
 
-// settle notes the waits for a switch's output in the cycles before now, and lets in a packet
-// that is due. It must be called before anything changes that a cause or an obstacle depends on.
-func (p *port) settle(now units.Cycle) {
+// catchUp logs the waits at a switch's output up to now, and queues a granted packet whose time has come.
+// Call it before any change to the state from which causes and obstacles are found.
+func (p *port) catchUp(now units.Cycle) {
 	for p.chip != nil {
-		if l := p.entering; l != nil && l.queuedAt <= p.settled {
+		if l := p.entering; l != nil && l.queuedAt <= p.caughtUp {
 			p.enqueue(l)
 			p.entering = nil
 		}
-		if p.settled >= now {
+		if p.caughtUp >= now {
 			return
 		}
 		until := now
-		if free := p.wire.Free().Cycle(); free > p.settled {
+		if free := p.wire.Free().Cycle(); free > p.caughtUp {
 			until = min(until, free)
 		} else {
 			// The wire was left free, so no queued packet had credit.
 			p.stalled = p.queued
 		}
-		if outage := sim.Upcoming(p.outages, p.settled); outage.From > p.settled {
+		if outage := sim.Upcoming(p.outages, p.caughtUp); outage.From > p.caughtUp {
 			until = min(until, outage.From)
 		} else {
 			p.stalled = 0
@@ -115,31 +116,32 @@ func (p *port) settle(now units.Cycle) {
 		if p.entering != nil {
 			until = min(until, p.entering.queuedAt)
 		}
-		if p.crossing.done > p.settled {
+		if p.crossing.done > p.caughtUp {
 			until = min(until, p.crossing.done)
 		}
 		for vl := range p.waited.All {
-			p.charge(vl, until-p.settled)
+			p.logWaits(vl, until-p.caughtUp)
 		}
-		p.settled = until
+		p.caughtUp = until
 	}
 }
 
-// enqueue puts a packet in the egress queue of a settled output.
+// enqueue puts a packet in the egress queue of an output that has caught up.
 func (p *port) enqueue(l *leg) {
 	lane := p.lane(l.vl)
 	lane.egress = append(lane.egress, l)
-	lane.atEgress.join(&l.seats[0], &l.forWire)
+	lane.atEgress.join(&l.subscriptions[0], &l.forWire)
 	p.queued, p.waited = p.queued|l.vl.Mask(), p.waited|l.vl.Mask()
 }
 
-func (p *port) charge(vl units.VL, cycles units.Cycle) {
+// logWaits logs why the packets for a VL waited in some cycles.
+func (p *port) logWaits(vl units.VL, cycles units.Cycle) {
 	l := p.lanes[vl]
-	if len(l.atEgress.seats)+len(l.atInputs.seats) == 0 {
+	if len(l.atEgress.subscriptions)+len(l.atInputs.subscriptions) == 0 {
 		p.waited &^= vl.Mask()
 		return
 	}
-	s := share{cycles, p.onWire, sim.BusyWire}
+	s := delay{cycles, p.onWire, sim.BusyWire}
 	if p.lastVL != vl {
 		s.cause = sim.VLArbitration
 	}
@@ -148,22 +150,22 @@ func (p *port) charge(vl units.VL, cycles units.Cycle) {
 		s.cause, s.by = sim.NoCredit, p.peer.buffer(vl).obstacle
 	case !l.served:
 		s.by = obstacle{role: noTableEntry}
-	case p.wire.Free().Cycle() <= p.settled:
+	case p.wire.Free().Cycle() <= p.caughtUp:
 		s.by = obstacle{l.granted, heldOutput}
 	}
 	l.atEgress.note(s)
 	switch {
 	case !l.served || !l.room.Open():
 		l.atInputs.note(s)
-	case p.crossing.done > p.settled:
-		l.atInputs.note(share{cycles, obstacle{p.crossing.flow, heldOutput}, sim.Crossbar})
+	case p.crossing.done > p.caughtUp:
+		l.atInputs.note(delay{cycles, obstacle{p.crossing.flow, heldOutput}, sim.Crossbar})
 	default:
 		l.idle += cycles
 	}
 }
 
-// arbitrate finds the stalled lanes, just before a data packet is sent.
-func (p *port) arbitrate() {
+// findStalled finds the VLs that lack credit, just before a data packet is sent.
+func (p *port) findStalled() {
 	p.stalled = 0
 	for vl := range p.queued.All {
 		l := p.lanes[vl]
@@ -173,7 +175,7 @@ func (p *port) arbitrate() {
 	}
 }
 
-// occupy puts a packet on the wire. Events round its end, which is not enough to tell when the wire is free.
+// occupy puts a packet on the wire. The event's Tail is rounded, so the exact time is kept here.
 // It returns the time that replays added.
 func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays units.Tick) {
 	if _, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing); e.Tail > tail {
@@ -191,7 +193,7 @@ func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays un
 func (p *port) dequeue(e *sim.Event) *leg {
 	lane := p.lane(e.VL)
 	if e.VL != units.VL15 {
-		p.arbitrate()
+		p.findStalled()
 		lane.credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
 	p.lastVL = e.VL
@@ -204,7 +206,7 @@ func (p *port) takeFirst(vl units.VL) *leg {
 	if len(lane.egress) == 0 {
 		p.queued &^= vl.Mask()
 	}
-	l.seats[0].leave()
+	l.subscriptions[0].leave()
 	l.from.uncount()
 	return l
 }
@@ -218,4 +220,19 @@ func pop[T any](queue *[]*T) *T {
 	first := (*queue)[0]
 	(*queue)[0], *queue = nil, (*queue)[1:]
 	return first
+}
+
+func (p *port) down(now units.Cycle) bool { return sim.Upcoming(p.outages, now).From <= now }
+
+// creditIn applies an update, unless it is damaged.
+func (p *port) creditIn(e *sim.Event) {
+	if e.Reason != packet.NotDropped {
+		return
+	}
+	p.noteCredit(e)
+	p.lane(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
+	if e.Level > 0 {
+		p.buffer(e.VL).credit.Spend(units.Blocks(e.Level / p.link.CreditBlock))
+		p.findObstacle(e)
+	}
 }

@@ -105,7 +105,7 @@ const backlog = sim.Causes
 // noSlot is a wait in an input buffer for room in the aggregation engine.
 const noSlot = backlog + 1
 
-// These are no waits in a switch's queues either.
+// Further causes, which lie outside the queues of a switch.
 const (
 	replay   = noSlot + 1 + iota // of the packet, by link-level retransmission
 	pause                        // of its receiver

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/units"
@@ -10,7 +9,7 @@ import (
 // No event tells of a packet's output before it asks for it, which in a FIFO is
 // after its wait has begun. So routing is done again here, adaptive choices too.
 
-// depth is what adaptive routing knows of an output.
+// depth is the bytes waiting for an output, which adaptive routing compares.
 type depth struct {
 	routed, lastLength units.Bytes
 	lastTail           units.Tick
@@ -72,22 +71,6 @@ func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.
 	}
 	ties := draw.New(t.net.Seed, int(v.in.at.Node), draw.Adaptive)
 	return best[ties.Below(256*uint64(now)+uint64(v.in.at.Port), len(best)):][:1]
-}
-
-// doomed reports whether a routed packet, which arrived with these flags, will be dropped at its input.
-func (v *visit) doomed(flags packet.Flags) bool {
-	p := &v.packet
-	return flags&(packet.BadLVer|packet.BadLength) != 0 || p.Length > v.in.link.MTU+sim.MaxOverhead || p.DLID == 0 ||
-		p.VL == units.VL15 && flags&(packet.GRH|packet.NoBTH) != 0 ||
-		flags&(packet.BadCRC|packet.BadEnd) != 0 && v.routedAt >= v.tail.Edge()
-}
-
-// uncount takes a packet out of its output's depth.
-func (v *visit) uncount() {
-	if v.counted {
-		v.counted = false
-		v.out.depth.routed -= v.packet.Length
-	}
 }
 
 // admits reports whether an output, which is nil if it has no link, takes a packet.

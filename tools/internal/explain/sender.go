@@ -9,29 +9,29 @@ import (
 // No event tells of a packet before it is sent, so its wait at the sender is read
 // afterwards from the recent past of the host's wire and of the buffer that it feeds.
 
-// recentMarks is how many marks a history keeps at least.
-const recentMarks = 256
+// historyLength is how many entries a history keeps at least.
+const historyLength = 256
 
-// mark is a packet on a wire, or the start of a buffer's new obstacle.
-type mark struct {
+// historyEntry is a packet on a wire, or the start of a buffer's new obstacle.
+type historyEntry struct {
 	from, until units.Cycle
 	by          obstacle
 	vl          units.VL
 	credit      [units.VL15]buffers.Counter // the blocks that each VL could send, just before the packet
 }
 
-// history is the latest marks. A copy stays as it was.
+// history is the latest entries. Adding more does not change a copy of it.
 type history struct {
-	marks []mark
-	since units.Cycle // nothing is forgotten from here on
+	entries []historyEntry
+	since   units.Cycle // nothing is forgotten from here on
 }
 
-func (h *history) add(m mark) {
-	if len(h.marks) == 2*recentMarks {
-		h.marks = append(make([]mark, 0, 2*recentMarks), h.marks[recentMarks:]...)
-		h.since = h.marks[0].from
+func (h *history) add(m historyEntry) {
+	if len(h.entries) == 2*historyLength {
+		h.entries = append(make([]historyEntry, 0, 2*historyLength), h.entries[historyLength:]...)
+		h.since = h.entries[0].from
 	}
-	h.marks = append(h.marks, m)
+	h.entries = append(h.entries, m)
 }
 
 // departure is a host's past at the moment when it sent a packet.
@@ -56,16 +56,16 @@ func (p *port) credit() (blocks [units.VL15]buffers.Counter) {
 // noteCredit notes what a host can send until an update takes effect.
 func (p *port) noteCredit(e *sim.Event) {
 	if p.chip == nil {
-		p.credits.add(mark{from: e.Cycle, credit: p.credit()})
+		p.credits.add(historyEntry{from: e.Cycle, credit: p.credit()})
 	}
 }
 
-// lacksCreditUntil returns when a host whose wire is idle from now to the next mark comes to have credit for n blocks.
-func (d *departure) lacksCreditUntil(now units.Cycle, next *mark, vl units.VL, n units.Blocks) units.Cycle {
+// lacksCreditUntil returns when a host whose wire is idle from now to the next entry comes to have credit for n blocks.
+func (d *departure) lacksCreditUntil(now units.Cycle, next *historyEntry, vl units.VL, n units.Blocks) units.Cycle {
 	if next.lacks(vl, n) {
 		return next.from
 	}
-	for _, update := range d.credits.marks {
+	for _, update := range d.credits.entries {
 		if update.from > now && update.from <= next.from && update.lacks(vl, n) {
 			now = update.from
 		}
@@ -75,7 +75,7 @@ func (d *departure) lacksCreditUntil(now units.Cycle, next *mark, vl units.VL, n
 
 // remember notes a packet that a host has put on its wire.
 func (p *port) remember(e *sim.Event) {
-	m := mark{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
+	m := historyEntry{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
 	if int(e.VL) < p.link.VLs && e.Kind == sim.Transmit {
 		p.lane(e.VL).credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
@@ -88,11 +88,11 @@ func (p *port) remember(e *sim.Event) {
 }
 
 // stalls reports whether a packet of n blocks on vl lacked credit when something else took the wire.
-func (m *mark) stalls(vl units.VL, n units.Blocks) bool {
+func (m *historyEntry) stalls(vl units.VL, n units.Blocks) bool {
 	return (m.vl != vl || m.by.role != heldWire) && m.lacks(vl, n)
 }
 
-func (m *mark) lacks(vl units.VL, n units.Blocks) bool {
+func (m *historyEntry) lacks(vl units.VL, n units.Blocks) bool {
 	if vl == units.VL15 {
 		return false
 	}
@@ -102,13 +102,13 @@ func (m *mark) lacks(vl units.VL, n units.Blocks) bool {
 
 // waits explains the cycles from ready to the departure of a packet of n blocks on vl.
 // A host that has a packet leaves its wire idle only for lack of credit, unless its transport may throttle it.
-func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled bool) tally {
+func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled bool) delays {
 	now := min(max(ready, d.sends.since, d.buffer.since), d.cycle)
 	if throttled {
 		now = min(max(now, d.credits.since), d.cycle)
 	}
-	t := tally{}.plus(share{now - ready, obstacle{role: earlierMessages}, backlog})
-	changes, by := d.buffer.marks, obstacle{role: creditLoop}
+	t := delays{}.plus(delay{now - ready, obstacle{role: earlierMessages}, backlog})
+	changes, by := d.buffer.entries, obstacle{role: creditLoop}
 	stallUntil := func(end units.Cycle) {
 		for now < end {
 			for len(changes) > 0 && changes[0].from <= now {
@@ -118,17 +118,17 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, thrott
 			if len(changes) > 0 {
 				next = min(end, changes[0].from)
 			}
-			t, now = t.plus(share{next - now, by, sim.NoCredit}), next
+			t, now = t.plus(delay{next - now, by, sim.NoCredit}), next
 		}
 	}
-	idleUntil := func(next *mark) {
+	idleUntil := func(next *historyEntry) {
 		if throttled && now < next.from {
 			stallUntil(d.lacksCreditUntil(now, next, vl, n))
-			t, now = t.plus(share{next.from - now, obstacle{role: transport}, heldBack}), next.from
+			t, now = t.plus(delay{next.from - now, obstacle{role: transport}, heldBack}), next.from
 		}
 		stallUntil(next.from)
 	}
-	for _, m := range d.sends.marks {
+	for _, m := range d.sends.entries {
 		idleUntil(&m)
 		if m.stalls(vl, n) {
 			stallUntil(m.until)
@@ -138,10 +138,10 @@ func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, thrott
 			cause = sim.VLArbitration
 		}
 		if m.until > now {
-			t, now = t.plus(share{m.until - now, m.by, cause}), m.until
+			t, now = t.plus(delay{m.until - now, m.by, cause}), m.until
 		}
 	}
-	last := mark{from: d.cycle}
+	last := historyEntry{from: d.cycle}
 	last.credit[vl%units.VL15] = buffers.Counter(n)
 	idleUntil(&last)
 	return t

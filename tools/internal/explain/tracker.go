@@ -1,13 +1,17 @@
 // Package explain follows packets from hop to hop through a run's events, and
 // says what each waited for and who was in its way. It keeps only the packets
 // that are in flight and those that it will report.
+//
+// Tracker mirrors the state of each port from the events (input.go, output.go),
+// and logs why each queue was stalled (waitlog.go). Waits at a host are worked
+// out afterwards (sender.go). narrate.go turns a packet's visits into a Journey.
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
@@ -29,54 +33,8 @@ type Options struct {
 	Follow []ID
 }
 
-// visit is a packet's way over one link and its stay at the node behind it.
-type visit struct {
-	packet    packet.Packet
-	via       *leg       // by which it left the switch before, or else
-	departure *departure // how it left its sender
-	in        *port
-	sent      units.Tick
-	emitted   bool        // it crossed no link: an engine made it, for the output in
-	unsent    bool        // its host discarded it
-	replays   units.Tick  // by which its tail is late
-	late      units.Cycle // what they cost it
-
-	arrived    bool
-	lost       bool // it takes no buffer
-	counted    bool // in the depth of out
-	head, tail units.Tick
-	routedAt   units.Cycle // when it leaves the pipeline
-	routable   bool
-	dropping   bool  // it will be dropped whole when it leaves the pipeline
-	out        *port // nil unless it is unicast and routable
-	forHead    account
-	seats      [2]seat
-	legs       []*leg
-	refusals   []packet.Drop // of multicast copies
-	refusedAt  units.Cycle
-
-	ended    bool // delivered, absorbed, or dropped for the reason below
-	absorbed bool
-	endAt    units.Tick
-	drop     packet.Drop
-}
-
-// leg is the way of a packet, or of one multicast copy, through a switch to an output.
-type leg struct {
-	from                             *visit
-	out                              *port
-	vl                               units.VL
-	requestedAt, grantedAt, queuedAt units.Cycle
-	crossedAt                        units.Cycle
-	forGrant, forWire                account
-	seats                            [2]seat
-	next                             *visit
-	discard                          packet.Drop
-	discardedAt                      units.Cycle
-}
-
-// alarm is a change at an input that no event announces: a packet joins its FIFO, or a multicast copy has crossed.
-type alarm struct {
+// timer is a change at an input that no event reports: a packet joins its FIFO, or a multicast copy has crossed.
+type timer struct {
 	at    units.Cycle
 	in    *port
 	joins *visit
@@ -87,16 +45,15 @@ type Tracker struct {
 	net      *sim.Network
 	options  Options
 	ports    [][]*port // by node and port; nil where there is no link
-	alarms   []alarm   // in order of time
-	inWindow bool
-	worst    []*visit // the slowest first
+	timers   []timer   // in order of time
+	worst    slowest
 	followed map[ID]*visit
 	sent     map[int32]int64 // packets, by source
 }
 
 // New returns a tracker for one run of a network. It needs the crossbar's events, which only the built-in chip reports.
 func New(n *sim.Network, o Options) (*Tracker, error) {
-	t := &Tracker{net: n, options: o, followed: map[ID]*visit{}, sent: map[int32]int64{}}
+	t := &Tracker{net: n, options: o, worst: slowest{limit: o.Worst}, followed: map[ID]*visit{}, sent: map[int32]int64{}}
 	for i := range n.Switches {
 		if s := &n.Switches[i]; s.Model != "" {
 			return nil, fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
@@ -127,7 +84,7 @@ func New(n *sim.Network, o Options) (*Tracker, error) {
 
 // Observe implements sim.Probe.
 func (t *Tracker) Observe(e *sim.Event) {
-	t.ring(e.Cycle)
+	t.fireTimers(e.Cycle)
 	p, id := t.ports[e.Node][e.Port], ID{e.Packet.Source, e.Packet.Seq}
 	switch e.Kind {
 	case sim.Receive:
@@ -147,28 +104,26 @@ func (t *Tracker) Observe(e *sim.Event) {
 	case sim.Discard:
 		t.discard(e, p, id)
 	case sim.CreditOut:
-		p.settle(e.Cycle)
+		p.catchUp(e.Cycle)
 		p.occupy(e, updateLength, obstacle{role: creditUpdate})
 		p.advertise(e)
 	case sim.Vacate:
-		p.settle(e.Cycle)
+		p.catchUp(e.Cycle)
 		p.lane(e.VL).setLevel(e.Level)
 	}
 }
 
-func (t *Tracker) set(a alarm) {
-	i, _ := slices.BinarySearchFunc(t.alarms, a.at, func(b alarm, at units.Cycle) int {
-		return cmp.Or(cmp.Compare(b.at, at), -1)
-	})
-	t.alarms = slices.Insert(t.alarms, i, a)
+func (t *Tracker) addTimer(a timer) {
+	i := sort.Search(len(t.timers), func(i int) bool { return t.timers[i].at > a.at })
+	t.timers = slices.Insert(t.timers, i, a)
 }
 
-func (t *Tracker) ring(now units.Cycle) {
-	for len(t.alarms) > 0 && t.alarms[0].at <= now {
-		a := t.alarms[0]
-		t.alarms[0], t.alarms = alarm{}, t.alarms[1:]
+func (t *Tracker) fireTimers(now units.Cycle) {
+	for len(t.timers) > 0 && t.timers[0].at <= now {
+		a := t.timers[0]
+		t.timers[0], t.timers = timer{}, t.timers[1:]
 		if a.joins == nil {
-			a.in.settleRequests(a.at)
+			a.in.catchUpRequests(a.at)
 		} else if !a.joins.ended {
 			a.in.joinFIFO(a.at, a.joins)
 		}
@@ -178,7 +133,7 @@ func (t *Tracker) ring(now units.Cycle) {
 func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 	v := &visit{packet: e.Packet, in: p.peer, sent: e.Head}
 	if p.chip != nil {
-		p.settle(e.Cycle)
+		p.catchUp(e.Cycle)
 		v.via = p.dequeue(e)
 		v.via.next = v
 	} else {
@@ -219,20 +174,20 @@ func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 	}
 	v.routedAt = leaves(e.Tail)
 	v.late = v.routedAt - leaves(e.Tail-v.replays)
-	v.dropping = !v.routable && !v.forEngine() || v.doomed(e.Packet.Flags)
+	v.dropping = !v.routable && !v.forEngine() || v.droppedAtInput(e.Packet.Flags)
 	v.counted = v.out != nil && !v.dropping
 	if v.counted {
 		v.out.depth.routed += e.Packet.Length
 	}
 	if p.chip.FIFO && v.routable {
-		t.set(alarm{v.routedAt, p, v})
+		t.addTimer(timer{v.routedAt, p, v})
 	}
 }
 
 func (t *Tracker) request(e *sim.Event, p *port, v *visit) {
 	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never, crossedAt: units.Never}
 	v.legs = append(v.legs, l)
-	p.request(e.Cycle, l.out, l.vl).seat(&l.seats, &l.forGrant)
+	p.request(e.Cycle, l.out, l.vl).subscribe(&l.subscriptions, &l.forGrant)
 	if p.chip.FIFO && len(v.legs) == 1 {
 		p.leaveFIFO(e.Cycle, v)
 		p.setHead(e.Cycle, p.buffer(e.VL), v)
@@ -242,8 +197,8 @@ func (t *Tracker) request(e *sim.Event, p *port, v *visit) {
 func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
 	out := t.ports[e.Node][e.Out]
 	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
-	p.settleRequests(e.Cycle)
-	leave(&l.seats)
+	p.catchUpRequests(e.Cycle)
+	leave(&l.subscriptions)
 	l.grantedAt, l.crossedAt, l.queuedAt = e.Cycle, e.Done, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
 
 	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
@@ -255,7 +210,7 @@ func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
 	}
 	lane.setLevel(e.Level)
 	if len(v.legs) > 1 {
-		t.set(alarm{at: e.Done, in: p})
+		t.addTimer(timer{at: e.Done, in: p})
 	}
 }
 
@@ -275,7 +230,7 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 	}
 	switch e.Kind {
 	case sim.Release:
-		p.settleRequests(e.Cycle)
+		p.catchUpRequests(e.Cycle)
 		if p.chip.FIFO {
 			p.setHead(e.Cycle, p.buffer(e.VL), nil)
 		}
@@ -284,59 +239,66 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 	case sim.Drop:
 		v.uncount()
 		p.leaveFIFO(e.Cycle, v)
-		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, account{}
+		v.ended, v.endAt, v.drop, v.forHead = true, e.Cycle.Tick(), e.Reason, waitRecord{}
 	default:
 		v.ended, v.endAt = true, e.Tail
 		if e.Cycle >= t.options.Window {
-			t.startWindow()
+			t.worst.startWindow()
 		}
-		t.rank(v)
+		t.worst.add(v)
 	}
 }
 
-// startWindow forgets the warm-up, whose packets count only if the run ends within it.
-func (t *Tracker) startWindow() {
-	if !t.inWindow {
-		t.inWindow, t.worst = true, nil
-	}
-}
-
-func (v *visit) latency() units.Tick { return v.endAt - v.packet.Sent }
-
-// rank keeps a delivered packet if it is among the slowest. Of equals, the earlier stays.
-func (t *Tracker) rank(v *visit) {
-	i, _ := slices.BinarySearchFunc(t.worst, v.latency(), func(w *visit, latency units.Tick) int {
-		return cmp.Or(cmp.Compare(latency, w.latency()), -1)
-	})
-	if i < t.options.Worst {
-		t.worst = slices.Insert(t.worst[:min(len(t.worst), t.options.Worst-1)], i, v)
-	}
-}
-
-// close brings the accounts of the packets that still wait up to the end of the run.
+// close brings the wait records of the packets that still wait up to the end of the run.
 func (t *Tracker) close(end units.Cycle) {
-	t.ring(end - 1)
+	t.fireTimers(end - 1)
 	all := slices.DeleteFunc(slices.Concat(t.ports...), func(p *port) bool { return p == nil || p.chip == nil })
 	for _, p := range all {
-		p.settle(end)
-		p.settleRequests(end)
+		p.catchUp(end)
+		p.catchUpRequests(end)
 		for _, b := range p.buffers {
 			if b != nil {
-				p.settleFIFO(end, b)
+				p.catchUpFIFO(end, b)
 			}
 		}
 	}
 	for _, p := range all {
 		for _, v := range slices.Concat(slices.Collect(maps.Values(p.held))...) {
-			leave(&v.seats)
+			leave(&v.subscriptions)
 			for _, l := range v.legs {
-				leave(&l.seats)
+				leave(&l.subscriptions)
 			}
 		}
 		for vl := range p.queued.All {
 			for _, l := range p.lanes[vl].egress {
-				leave(&l.seats)
+				leave(&l.subscriptions)
 			}
 		}
 	}
+}
+
+// discard ends the way of a packet at an output.
+func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
+	if p.chip != nil {
+		p.catchUp(e.Cycle)
+		l := p.expiring
+		p.expiring = nil
+		if l != nil {
+			l.from.uncount()
+		} else {
+			l = p.takeFirst(e.VL)
+		}
+		l.discard, l.discardedAt = e.Reason, e.Cycle
+		p.lane(e.VL).setLevel(e.Level)
+		return
+	}
+	v := &visit{packet: e.Packet, in: p.peer, sent: e.Packet.Sent, departure: p.departure(e), ended: true, drop: e.Reason, unsent: true}
+	t.begin(id, v)
+	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
+}
+
+// overAge reports whether a packet was granted after its switch lifetime, and so never joins the egress queue.
+func (t *Tracker) overAge(l *leg) bool {
+	v, limit := l.from, l.out.settings.Lifetimes.Switch
+	return limit > 0 && l.vl != units.VL15 && l.grantedAt > v.tail.Edge() && l.grantedAt >= v.head.Edge()+t.net.Clock.Cycles(limit)
 }

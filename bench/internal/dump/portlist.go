@@ -14,6 +14,7 @@ var (
 	uncabledPort = pattern(`^` + reportEnd + `\s+\S+\s+\S+\s+'(.*)'$`)
 )
 
+// report reads such a line.
 func (d *draft) report(line string) error {
 	if m := uncabledPort().FindStringSubmatch(line); m != nil {
 		p := d.reportedPort(m[1:5], m[5], "")

@@ -17,13 +17,13 @@ func (t *Tracker) emit(e *sim.Event, out *port, id ID) {
 	v := &visit{packet: e.Packet, in: out, emitted: true}
 	l := &leg{from: v, out: out, vl: e.VL, queuedAt: e.Cycle}
 	v.legs = []*leg{l}
-	out.settle(e.Cycle)
+	out.catchUp(e.Cycle)
 	out.enqueue(l)
 	out.lane(e.VL).setLevel(e.Level)
 	t.begin(id, v)
 }
 
 // forSlot is a packet's wait for room in the engine, up to its absorption or the end of the run.
-func (v *visit) forSlot(until units.Cycle) tally {
-	return tally{}.plus(share{until - v.routedAt, obstacle{role: fullBranch}, noSlot})
+func (v *visit) forSlot(until units.Cycle) delays {
+	return delays{}.plus(delay{until - v.routedAt, obstacle{role: fullBranch}, noSlot})
 }

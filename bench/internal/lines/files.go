@@ -2,29 +2,22 @@ package lines
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Joined is several files that Each takes in turn, each with its own encoding and
-// its own name in messages. It is a Reader only so that it can be given where one file can.
-type Joined struct {
-	io.Reader
-	Paths []string
-}
-
-// part is one file of a Joined, and how many lines came before it.
+// part is one of the files given to EachOf, and how many lines came before it.
 type part struct {
 	name   string
 	before int
 }
 
-func (f *File) eachOf(j *Joined, limit units.Bytes, visit func(line string) error) error {
+// EachOf is Each for several files in turn. Each has its own encoding, and its own name and line numbers in messages.
+func (f *File) EachOf(paths []string, limit units.Bytes, visit func(line string) error) error {
 	defer func(name string) { f.Name = name }(f.Name)
-	for _, path := range j.Paths {
+	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
 			return err

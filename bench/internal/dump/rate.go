@@ -1,0 +1,76 @@
+package dump
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// rate is the width and speed of a link. Either is zero if the file does not give it.
+type rate struct {
+	width serdes.Width
+	speed serdes.Speed
+}
+
+func (r rate) String() string {
+	width := "??"
+	if r.width != 0 {
+		width = r.width.String()
+	}
+	return width + string(cmp.Or(r.speed, "???"))
+}
+
+// rate reads a width and a speed, and leaves out whichever is not known.
+func (d *draft) rate(width, speed string) rate {
+	var r rate
+	for _, w := range serdes.Widths() {
+		if w.String() == strings.ToLower(width) {
+			r.width = w
+		}
+	}
+	for _, s := range serdes.Speeds() {
+		if strings.EqualFold(string(s), speed) {
+			r.speed = s
+		}
+	}
+	if r.width == 0 || r.speed == "" {
+		d.Warnf("the rate %s is not known; the other end or else the scenario gives it", quantity.Quote(width+speed))
+	}
+	return r
+}
+
+func (r rate) or(other rate) rate {
+	return rate{cmp.Or(r.width, other.width), cmp.Or(r.speed, other.speed)}
+}
+
+func (r rate) known() bool {
+	return (r.width == 0 || slices.Contains(serdes.Widths(), r.width)) && (r.speed == "" || slices.Contains(serdes.Speeds(), r.speed))
+}
+
+// slower returns what two ends would agree on.
+func slower(a, b rate) rate {
+	a, b = a.or(b), b.or(a)
+	if speeds := serdes.Speeds(); slices.Index(speeds, b.speed) < slices.Index(speeds, a.speed) {
+		a.speed = b.speed
+	}
+	return rate{min(a.width, b.width), a.speed}
+}
+
+// forIbsim returns the nearest rate that ibsim 0.10 can be told.
+func (r rate) forIbsim() rate {
+	switch {
+	case r == rate{}:
+		return r
+	case r.speed == "":
+		r.speed = serdes.SDR
+	case r.speed == serdes.NDR || r.speed == serdes.XDR:
+		r.speed = serdes.HDR
+	}
+	if r.width == 0 {
+		r.width = 4
+	}
+	return r
+}
