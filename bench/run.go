@@ -2,13 +2,15 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/analysis"
 	"github.com/ibchip/ibchip/bench/internal/cputime"
+	"github.com/ibchip/ibchip/bench/internal/drive"
 	"github.com/ibchip/ibchip/internal/latency"
+	"github.com/ibchip/ibchip/internal/quantity"
 )
 
 // Options says how to run a scenario. None of them changes a figure of the Result.
@@ -35,8 +37,24 @@ type Options struct {
 	Workers int
 }
 
+// MaxWorkers is the most that Options.Workers may be.
+const MaxWorkers = sim.MaxWorkers
+
 // ErrCheck is the error of a run in which the model broke one of its invariants.
-var ErrCheck = errors.New("check failed")
+var ErrCheck = drive.ErrCheck
+
+// forDrive returns the options of the simulation itself, with a progress that never falls.
+func (o Options) forDrive() drive.Options {
+	d := drive.Options{Engine: o.Engine, Probe: o.Probe, Check: o.Check, WakeAll: o.WakeAll, Workers: o.Workers}
+	if o.Progress != nil {
+		var most float64
+		d.Progress = func(fraction float64) {
+			most = max(most, fraction)
+			o.Progress(most)
+		}
+	}
+	return d
+}
 
 // Run simulates a scenario and returns what it measured. If ctx ends first, Run
 // returns the figures so far with StatusInterrupted, and no error. Runs share
@@ -46,54 +64,31 @@ var ErrCheck = errors.New("check failed")
 // With a probe, Run therefore calls [Scenario.FindWindow] first.
 func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	began, cpuBefore := time.Now(), cputime.Used()
-	o.Progress = rising(o.Progress)
-	m, err := measure(ctx, s, o)
+	f, err := drive.Run(ctx, s.resolved, o.forDrive())
 	if err != nil {
 		return nil, err
 	}
-	if !m.interrupted && o.Progress != nil {
+	if !f.Interrupted && o.Progress != nil {
 		o.Progress(1)
 	}
-	r := m.result()
+	verdict := analysis.Explain(f, o.VerdictOn)
+	r := f.Result(o.AllPorts, verdict.Root)
+	r.BottleneckCause, r.Bottleneck = verdict.Cause, verdict.Sentence
+	if r.Fabric != nil {
+		r.Fabric.Congestion = verdict.Congestion
+	}
+	r.Warnings = append(append([]string{}, s.Warnings()...), analysis.Warnings(f)...)
 	if probe, ok := o.Probe.(sim.MessageProbe); ok {
-		for i, e := range m.entries {
-			probe.Messages(i, sim.Latencies{Arrived: m.meter.Flows[i].Message, WithPending: m.withPending(e, latency.New())})
+		for i, e := range f.Entries {
+			probe.Messages(i, e.Latencies(latency.New()))
 		}
 	}
-	if r.Scenario, err = m.resolved.MarshalJSON(); err != nil {
+	r.Scenario, err = f.Plan.MarshalJSON()
+	if err != nil {
 		return nil, fmt.Errorf("writing out the scenario: %w", err)
 	}
-	r.Warnings = append(append([]string{}, s.Warnings()...), r.Warnings...)
-	r.Perf = Perf{WallSeconds: time.Since(began).Seconds(), CPUSeconds: (cputime.Used() - cpuBefore).Seconds(), Workers: m.workers}
+	r.Perf.WallSeconds, r.Perf.CPUSeconds = time.Since(began).Seconds(), (cputime.Used() - cpuBefore).Seconds()
 	return r, nil
-}
-
-// rising returns a function that passes progress on, but never less than before. It is nil if progress is.
-func rising(progress func(float64)) func(float64) {
-	if progress == nil {
-		return nil
-	}
-	var most float64
-	return func(fraction float64) {
-		most = max(most, fraction)
-		progress(most)
-	}
-}
-
-// measure simulates the scenario's window, which it first finds if it is auto.
-func measure(ctx context.Context, s *Scenario, o Options) (*measurement, error) {
-	if s.resolved.Run.Auto() {
-		fixed, m, err := findWindow(ctx, s, o)
-		if err != nil || m != nil && (o.Probe == nil || m.interrupted) {
-			return m, err
-		}
-		s = fixed
-	}
-	run, err := newSimulation(s, o)
-	if err != nil {
-		return nil, err
-	}
-	return run.measure(ctx, s)
 }
 
 // FindWindow returns the scenario with times in place of a run.warmup and a run.duration that are auto.
@@ -103,7 +98,16 @@ func (s *Scenario) FindWindow(ctx context.Context, o Options) (*Scenario, error)
 	if !s.resolved.Run.Auto() {
 		return s, nil
 	}
-	o.Progress = rising(o.Progress)
-	fixed, _, err := findWindow(ctx, s, o)
-	return fixed, err
+	p, _, err := drive.FindWindow(ctx, s.resolved, o.forDrive())
+	if err != nil {
+		return nil, err
+	}
+	sets := []string{"run.warmup=" + quantity.FormatDuration(p.Run.Warmup), "run.duration=" + quantity.FormatDuration(p.Run.Duration)}
+	if p.Run.Interval != 0 {
+		sets = append(sets, "run.interval="+quantity.FormatDuration(p.Run.Interval))
+	}
+	fixed := *s
+	fixed.resolved = p
+	fixed.source, err = s.source.With(sets...)
+	return &fixed, err
 }

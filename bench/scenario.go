@@ -25,10 +25,9 @@ type ScenarioError = document.Error
 // docs/reference/scenario.md lists the keys. It never changes, so goroutines may share it.
 // Get one from Load or Parse.
 type Scenario struct {
-	source      scenario.Source
-	resolved    *plan.Plan
-	collectives collectives
-	cache       *plan.Cache
+	source   scenario.Source
+	resolved *plan.Plan
+	cache    *plan.Cache
 }
 
 // Load reads a scenario from a YAML or JSON file, and applies sets as With does.
@@ -110,16 +109,17 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs := collectives{specs: p.Jobs, plan: p.Aggregation}
-	for i := range p.Collectives {
-		jobs.names, jobs.outputs = append(jobs.names, p.Collectives[i].Name), append(jobs.outputs, p.Collectives[i].OutputFile)
-	}
-	return &Scenario{source: source, resolved: p, collectives: jobs, cache: s.cache}, nil
+	return &Scenario{source: source, resolved: p, cache: s.cache}, nil
 }
 
 // Outputs lists the absolute path of each collective's output file, or "" where it names none.
 // Run writes no file: it returns their contents in [CollectiveResult].
-func (s *Scenario) Outputs() []string { return slices.Clone(s.collectives.outputs) }
+func (s *Scenario) Outputs() (paths []string) {
+	for i := range s.resolved.Collectives {
+		paths = append(paths, s.resolved.Collectives[i].OutputFile)
+	}
+	return paths
+}
 
 // Warnings lists what is allowed but may mislead, each as one line with its place and a remedy.
 func (s *Scenario) Warnings() []string { return slices.Clone(s.resolved.Warnings) }

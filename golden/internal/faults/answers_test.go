@@ -9,18 +9,20 @@ func init() {
 	areas["sizing"] = area{sizingFaults, [][]string{{"./tools/internal/sizing"}}}
 }
 
+const measure = "bench/internal/measure/"
+
 var measurementFaults = []fault{
-	{"p99.9 is computed as p99.5", "bench/undelivered.go", `"p999", 99.9,`, `"p999", 99.5,`},
-	{"messages at their hosts are left out", "bench/undelivered.go", "m.hosts.Pending(e.index, end, pending)", "_ = end"},
+	{"p99.9 is computed as p99.5", measure + "window.go", `"p999", 99.9,`, `"p999", 99.5,`},
+	{"messages at their hosts are left out", measure + "result_traffic.go", "e.counts.Pending(pending)", ""},
 	{"a long backlog is cut off", "bench/internal/traffic/pending.go", "if from >= end {", "if from >= 0 {"},
-	{"lost messages do not move a percentile", "bench/undelivered.go", "(1 + float64(e.LostMessages)/float64(h.Count()))", "1"},
-	{"rates include the idle start", "bench/finite.go", "window/float64(delivering-start)", "window/float64(delivering-m.start.Tick())"},
-	{"saturation is judged on the sum", "bench/saturation.go", "saturated = saturated || s.deficit > max(allowed, s.edges+chance)", "_ = chance"},
-	{"an overloaded output goes unseen", "bench/saturation.go", "w.All.Gbps > most*capacity", "w.All.Gbps > 2*most*capacity"},
+	{"lost messages do not move a percentile", measure + "result_traffic.go", "(1 + float64(t.LostMessages)/float64(withPending.Count()))", "1"},
+	{"rates include the idle start", measure + "result_traffic.go", "float64(delivering-start)", "float64(delivering-w.Start.Tick())"},
+	{"saturation is judged on the sum", measure + "saturation.go", "saturated = saturated || s.deficit > max(allowed, s.edges+chance)", "_ = chance"},
+	{"an overloaded output goes unseen", measure + "saturation.go", "w.All.Gbps > most*capacity", "w.All.Gbps > 2*most*capacity"},
 	{"an interval is one standard error", "bench/internal/batch/batch.go", "Quantile(0.975)", "Quantile(0.84)"},
 	{"a slow trend passes", "bench/internal/batch/batch.go", "<= small*tolerance", "<= tolerance"},
-	{"any window is precise", "bench/settled.go", ", j.saturation, j.precision}", ", j.saturation}"},
-	{"windows ignore periods", "bench/window.go", "cmp.Or(period, roundingStep(t, 0))", "cmp.Or(0, roundingStep(t, 0))"},
+	{"any window is precise", measure + "settling.go", ", j.saturation, j.precision}", ", j.saturation}"},
+	{"windows ignore periods", "bench/internal/drive/window.go", "cmp.Or(period, roundingStep(t, 0))", "cmp.Or(0, roundingStep(t, 0))"},
 	{"the warm-up hides events", "bench/internal/scenario/schedule.go", "change(s.Chip.Clock.Duration(e.At.Tick()), 0)", "start(s.Chip.Clock.Duration(e.At.Tick()) + units.Millisecond)"},
 }
 

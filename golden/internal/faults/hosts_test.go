@@ -21,7 +21,7 @@ var hostFaults = []fault{
 
 	{"a broken message keeps its first packets in the goodput", hostsDir + "reassembly.go", "if !continues {", "if !continues && !starts {"},
 	{"discarded packets are goodput", hostsDir + "reassembly.go", "if !r.intact {\n\t\ta.takeBack", "if false {\n\t\ta.takeBack"},
-	{"a message that lost its end is goodput", "bench/reliable.go", "m.hosts.Abandon(engine.InFlight())", ""},
+	{"a message that lost its end is goodput", "bench/internal/drive/counts.go", "p.hosts.Abandon(p.engine.InFlight())", ""},
 	{"payload of the warm-up is taken back", hostsDir + "set.go", "a.forgetCounted()", ""},
 
 	{"ACKs are paced", hostsDir + "congestion.go", " && op != packetfmt.RCAcknowledge", ""},

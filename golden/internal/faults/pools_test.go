@@ -23,7 +23,7 @@ var poolFaults = []fault{
 	{"the head start is not advertised", engine + "pool.go", "c.announce(0, p, vl, l)", "_ = vl"},
 	{"the mean loan runs on after the window", engine + "stats.go", "c.report(e.now, end, window,", "c.report(e.now, e.now, window,"},
 	{"the warm-up stays in a loan", engine + "pool.go", "l.borrowed.restart(now)", "_ = now"},
-	{"stranded credit is not named", "bench/verdict_pools.go", "case l.strands(buffer):", "case l.strands(buffer) && false:"},
+	{"stranded credit is not named", verdict + "words_crossbar.go", "case loan.strands(buffer):", "case loan.strands(buffer) && false:"},
 }
 
 var poolJudges = [][]string{{"./buffers"}, {"./golden", "-run", "TestCorpus$"}, {"./bench", "-run", "Pool|Strand|Observer"}, {"./golden"}}

@@ -1,21 +1,21 @@
 package faults
 
-const verdict = "bench/verdict"
+const verdict = "bench/internal/analysis/"
 
 func init() { areas["verdict"] = area{verdictFaults, verdictJudges} }
 
 var verdictFaults = []fault{
-	{"a slow drain is overlooked", verdict + "_limits.go", "note(hostDrain, during(use))", "note(hostDrain, during(use/2))"},
-	{"credit goes only one way round the loop", verdict + "_use.go", "loop := 2*c.link.Delay().Nanoseconds() +", "loop := c.link.Delay().Nanoseconds() +"},
-	{"a full wire binds all who cross it", verdict + "_turns.go", "r.gbps * min(1, ratio(l.feeders[feeder].packets, r.packets))", "r.gbps"},
-	{"multicast copies cross for free", verdict + "_limits.go", "reading*max(1, copies)", "reading*min(1, max(1, copies))"},
-	{"ACKs take no turns", verdict + "_turns.go", "st.to == traffic.Group || e.Reliable == nil", "st.to == traffic.Group || !e.reads()"},
-	{"a read's payload goes the way of its request", verdict + "_streams.go", "return m.reversed(st)", "return st"},
-	{"a second limit is never named", verdict + "_limits.go", "l.use >= nearlyUsed", "l.use > 1"},
-	{"a burst is called oversubscription", verdict + "_queues.go", "most > 0 && !exceeds(", "most > 0 && exceeds("},
-	{"control is blamed for a full wire", verdict + "_hosts.go", "if !v.boundAnyway(e) {", "if true {"},
-	{"lost messages are not counted", verdict + ".go", "max(e.ShareOfPackets(e.DroppedPackets), e.lostMessages())", "e.ShareOfPackets(e.DroppedPackets)"},
-	{"ACKs close no credit loop", "bench/creditloop.go", "if t.Op.Reliable() {", "if false {"},
+	{"a slow drain is overlooked", verdict + "survey.go", "add(hostDrain, v.whileHeld(l, use))", "add(hostDrain, v.whileHeld(l, use/2))"},
+	{"credit goes only one way round the loop", verdict + "credit.go", "loop, buffer := 2*l.Link.Delay()", "loop, buffer := l.Link.Delay()"},
+	{"a full wire binds all who cross it", verdict + "usage.go", "r.gbps * min(1, ratio(l.feeders[feeder].packets, r.packets))", "r.gbps"},
+	{"multicast copies cross for free", verdict + "crossbar.go", "reading*max(1, copies)", "reading*min(1, max(1, copies))"},
+	{"ACKs take no turns", verdict + "usage.go", "st.Multicast() || e.Reliable == nil", "st.Multicast() || !e.Reads()"},
+	{"a read's payload goes the way of its request", measure + "stream.go", "return st.Reversed()", "return st"},
+	{"a second limit is never named", verdict + "limits.go", "l.use >= nearlyUsed", "l.use > 1"},
+	{"a burst is called oversubscription", verdict + "overload.go", "most > 0 && !exceeds(", "most > 0 && exceeds("},
+	{"control is blamed for a full wire", verdict + "hosts.go", "!boundAnyway(surveyed(), e)", "surveyed() != nil"},
+	{"lost messages are not counted", verdict + "rules.go", "max(lostPackets(e), lostMessages(e))", "lostPackets(e)"},
+	{"ACKs close no credit loop", "bench/internal/deadlock/risk.go", "if t.Op.Reliable() {", "if false {"},
 	{"reroutes make no credit loop", "bench/internal/subnet/dependencies.go", "if r.At <= at {", "if r.At <= min(at, -1) {"},
 	{"all SLs share a VL in a credit loop", "bench/internal/subnet/dependencies.go", "return &c.turns[len(c.turns)-1].ports", "c.sl2vl = &[16]units.VL{}\n\treturn &c.turns[len(c.turns)-1].ports"},
 }

@@ -1,0 +1,246 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
+	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	// jobFault is the share of the window that a fault must take to be named for a collective.
+	jobFault = 0.2
+	// explains is the share of a job's work that a bound must account for to be named.
+	explains = 0.4
+)
+
+// A bound is the nanoseconds of one repeat of a collective that a cause accounts for.
+type bound struct {
+	cause    result.Cause
+	ns       float64
+	evidence evidence
+}
+
+func longest(bounds ...bound) bound {
+	return slices.MaxFunc(bounds, func(a, b bound) int { return cmp.Compare(a.ns, b.ns) })
+}
+
+// boundOf splits a job's time into waiting for a tree, waiting for late hosts, and work, and explains the longest.
+func boundOf(f *measure.Figures, j *measure.Job) bound {
+	waited, late := bound{result.CauseTreeWait, j.WaitedNS / float64(j.Spec.Repeat), lockedTree{j}}, lateness(f, j)
+	work := max(j.TimeNS-waited.ns-late.ns, 0)
+	if b := longest(waited, late); b.ns >= nearlyFull*work {
+		return b
+	}
+	own, latency := linkBound(f, j), latencyBounds(f, j)
+	b := wireBound(f, j, work, own.ns, longest(append([]bound{own}, latency...)...))
+	if max(b.ns, own.ns+latency[0].ns) < explains*work { // latency and time on the wire add up
+		return bound{cause: result.CauseUnknown, evidence: noBound{own.ns, f.Net.Wait}}
+	}
+	return b
+}
+
+func lateness(f *measure.Figures, j *measure.Job) bound {
+	last := slices.MaxFunc(j.Spec.Ranks, func(a, b collective.Rank) int { return cmp.Compare(a.Delay, b.Delay) })
+	n, delay, apart := float64(j.Hosts), f.Window.TicksNS(last.Delay), f.Window.TicksNS(j.Spec.Skew)
+	// The latest of n even draws comes at n/(n+1) of their range, on average.
+	return longest(
+		bound{result.CauseStraggler, delay, straggler{&f.Net.Hosts[last.Host], delay}},
+		bound{result.CauseStraggler, apart * n / (n + 1), skew(apart)},
+	)
+}
+
+// linkBound is the time for which the job's own packets hold the busiest of its hosts' wires.
+func linkBound(f *measure.Figures, j *measure.Job) bound {
+	busiest := ownWire{host: &f.Net.Hosts[0]}
+	for rank, bytes := range j.LinkBytes {
+		p := f.Net.HostPort(j.Spec.Ranks[rank].Host)
+		if ns := p.WireTime(bytes) / float64(j.Spec.Repeat); ns > busiest.ns {
+			busiest = ownWire{p.Node, ns}
+		}
+	}
+	return bound{result.CauseSenderLink, busiest.ns, busiest}
+}
+
+// wireBound replaces the bound so far with a link on the job's way that is far busier than its own packets make it, or lacks credit.
+func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) bound {
+	// A wire's figures cover the window, of which the job may take only a part.
+	repeats, window := float64(j.Spec.Repeat), f.Window.NS()
+	scale := work * ratio(window, max(work*repeats, window-(j.TimeNS-work)*repeats-f.Window.TicksNS(j.Spec.Start)))
+	for _, p := range portsOf(f, j) {
+		busy := min(p.Busy*scale, work)
+		if busy > muchMore*own && busy > b.ns {
+			b = bound{result.CauseSharedLink, busy, otherWire{p, own}}
+		}
+		for l := range p.Lanes {
+			switch held := min(l.Stall()*scale+busy, work); {
+			case l.Stall() < endlessStall*active(l) || held <= muchMore*b.ns:
+			case p.Peer.Node.Host != nil:
+				b = bound{result.CauseReceiver, held, stalledWire(l)}
+			case !waitingExplainsStall(l):
+				b = bound{result.CauseCreditLoop, held, stalledWire(l)}
+			}
+		}
+	}
+	return b
+}
+
+// latencyBounds returns what a job would take if only its latency held it back, and for a tree also its slots or its arithmetic.
+func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
+	slowest := slices.MaxFunc(j.Spec.Ranks, func(a, b collective.Rank) int { return cmp.Compare(a.Latency, b.Latency) })
+	overhead, t := f.Window.TicksNS(j.Spec.Overhead+slowest.Latency), j.Aggregation
+	if t == nil {
+		p := f.Net.HostPort(j.Spec.Ranks[0].Host)
+		s := steps{stepCount(j), overhead + 2*p.Link.Delay().Nanoseconds() + f.Window.CyclesNS(p.Peer.Node.Switch.Pipeline)}
+		return []bound{{result.CauseLatency, s.count * s.each, s}}
+	}
+	vector := j.Spec.VectorSize()
+	payload, segments := min(t.Payload, vector), max(1, math.Ceil(float64(vector)/float64(t.Payload)))
+	trip, slotHeld := roundTrip(f.Net, t.Root, payload)
+	if t.Windowed {
+		slotHeld = trip
+	}
+	bounds := []bound{{result.CauseLatency, trip + overhead, treeTrip{t.Root.Depth(), trip, overhead}}}
+	if slots := float64(t.Slots); segments > slots {
+		bounds = append(bounds, bound{result.CauseEngineSlots, segments / slots * slotHeld, fewSlots{segments, slotHeld, t.Slots}})
+	}
+	for v := range t.Root.Switches {
+		ns := float64(vector) / float64(max(payload, 1)) * combining(f.Net, v, payload)
+		bounds = append(bounds, bound{result.CauseEngineWidth, ns, narrowEngine{&f.Net.Switches[v.Node], ns}})
+	}
+	return bounds
+}
+
+// stepCount returns the steps of an algorithm among hosts.
+func stepCount(j *measure.Job) float64 {
+	n := float64(j.Hosts)
+	switch doublings := math.Floor(math.Log2(n)); {
+	case j.Used == collective.RecursiveDoubling && math.Exp2(doublings) == n:
+		return doublings
+	case j.Used == collective.RecursiveDoubling:
+		return doublings + 2 // the hosts left over hand in their vectors, and get the result
+	case j.Spec.Op == collective.Allreduce:
+		return 2 * (n - 1)
+	}
+	return n - 1
+}
+
+// combining returns the time for which a segment holds the arithmetic unit of an engine.
+func combining(net *measure.Network, v *aggregation.Vertex, payload units.Bytes) float64 {
+	return net.Window.CyclesNS(max(1, units.Cycle(units.BlocksOf(payload, net.Switches[v.Node].Switch.Aggregator.Width))))
+}
+
+// roundTrip returns the longest idle time for a segment to come up to v and go back
+// down: from a host, and from the lowest engine.
+func roundTrip(net *measure.Network, v *aggregation.Vertex, payload units.Bytes) (fromHost, fromEngine float64) {
+	node := &net.Switches[v.Node]
+	for _, child := range v.Children {
+		p := node.Port(child.Down)
+		cable := 2*(p.Link.Delay().Nanoseconds()+p.WireTime(payload+packet.SegmentHeader)) + net.Window.CyclesNS(node.Switch.Pipeline)
+		if child.Children == nil {
+			fromHost = max(fromHost, cable)
+			continue
+		}
+		cable += net.Window.CyclesNS(p.Peer.Node.Switch.Pipeline)
+		host, engine := roundTrip(net, child, payload)
+		fromHost, fromEngine = max(fromHost, cable+host), max(fromEngine, cable+engine)
+	}
+	own := combining(net, v, payload) + net.Window.CyclesNS(node.Switch.Aggregator.Latency)
+	return fromHost + own, fromEngine + own
+}
+
+// portsOf returns the ports by which a job's packets may leave: those of its tree, or of the routes between its hosts.
+func portsOf(f *measure.Figures, j *measure.Job) (ports []*measure.Port) {
+	if t := j.Aggregation; t != nil {
+		for v := range t.Root.Switches {
+			for _, child := range v.Children {
+				down := f.Net.Switches[v.Node].Port(child.Down)
+				ports = append(ports, down, down.Peer)
+			}
+		}
+		return ports
+	}
+	seen, ranks := map[*measure.Port]bool{}, j.Spec.Ranks
+	route := func(from, to int) {
+		p := f.Net.HostPort(ranks[from].Host)
+		for hop := 0; hop <= len(f.Net.Switches) && p.Link != nil; hop++ {
+			if !seen[p] {
+				seen[p], ports = true, append(ports, p)
+			}
+			if p.Peer.Node.Host != nil {
+				return
+			}
+			exits := f.Streams.Exits(p.Peer.Node, ranks[to].LID)
+			if len(exits) == 0 {
+				return
+			}
+			p = p.Peer.Node.Port(exits[0])
+		}
+	}
+	for rank := range ranks {
+		route(rank, (rank+1)%len(ranks))
+		for bit := 1; j.Used == collective.RecursiveDoubling && bit < len(ranks); bit *= 2 {
+			if rank^bit < len(ranks) {
+				route(rank, rank^bit)
+			}
+		}
+	}
+	return ports
+}
+
+func takesPart(j *measure.Job, host int) bool {
+	_, among := slices.BinarySearchFunc(j.Spec.Ranks, host, func(r collective.Rank, host int) int { return cmp.Compare(r.Host, host) })
+	return among
+}
+
+// blockedByEngine is for a sender that lacks credit because the buffer that it
+// shares with a collective holds packets for which the aggregation engine has no slot.
+func blockedByEngine(f *measure.Figures, s *measure.Sender) *finding {
+	i := slices.IndexFunc(f.Jobs, func(j *measure.Job) bool {
+		t := j.Aggregation
+		return t != nil && !t.Windowed && takesPart(j, s.Host) && j.Spec.VectorSize() > units.Bytes(t.Slots)*t.Payload &&
+			s.Lane.Settings().SL2VL[j.Spec.SL] == s.Lane.VL
+	})
+	if i < 0 || s.CreditStall < finiteStall || !waitingExplainsStall(s.Lane) {
+		return nil
+	}
+	// What the traffic's packets wait for outputs is measured, so the rest of the lane's waiting is for the engine.
+	trafficShare := min(1, ratio(delivered(s.Lane.Node), s.Lane.Sending()))
+	if inputWait(s.Lane) <= 2*queuesBehind(f, s.Lane).wait.Total()*trafficShare {
+		return nil
+	}
+	full := fullEngine{job: f.Jobs[i], sender: s}
+	if late := lateness(f, full.job); 2*late.ns*float64(full.job.Spec.Repeat) > s.CreditStall*f.Window.NS() {
+		full.late = late.evidence
+	}
+	return found(result.CauseEngineBackPressure, full)
+}
+
+// anyBlockedByEngine finds the sender that an aggregation engine holds back longest.
+func anyBlockedByEngine(q *inquiry) (worst *finding) {
+	var stall float64
+	for s := range q.Senders {
+		if s.CreditStall <= stall {
+			continue
+		}
+		if it := blockedByEngine(q.Figures, s); it != nil {
+			worst, stall = it, s.CreditStall
+		}
+	}
+	return worst
+}
+
+// linkSharedWithJob is for a sender whose link is full, while a collective's packets take some of it.
+func linkSharedWithJob(f *measure.Figures, s *measure.Sender) *finding {
+	if s.Lane.Busy >= nearlyFull && delivered(s.Lane.Node) < nearlyFull*s.Lane.Busy &&
+		slices.ContainsFunc(f.Jobs, func(j *measure.Job) bool { return takesPart(j, s.Host) }) {
+		return found(result.CauseSenderLink, linkWithJob{s})
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+// Package drive runs a plan: it builds the network and its hosts, turns the clock, chooses the
+// window to measure, and hands what was counted in it to package measure.
+package drive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/hca"
+	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Options is the part of bench.Options that says how to simulate.
+type Options struct {
+	Engine   sim.NewEngine
+	Probe    sim.Probe
+	Check    bool
+	WakeAll  bool
+	Workers  int
+	Progress func(fraction float64) // the fraction may fall, when a run has to start again
+}
+
+// ErrCheck is the error of a run in which the model broke one of its invariants.
+var ErrCheck = errors.New("check failed")
+
+// Run simulates a plan's window, which it first finds if it is auto.
+func Run(ctx context.Context, p *plan.Plan, o Options) (*measure.Figures, error) {
+	if p.Run.Auto() {
+		fixed, f, err := FindWindow(ctx, p, o)
+		if err != nil || f != nil && (o.Probe == nil || f.Interrupted) {
+			return f, err
+		}
+		p = fixed
+	}
+	s, err := newSimulation(p, o)
+	if err != nil {
+		return nil, err
+	}
+	return s.measure(ctx, p)
+}
+
+// simulation is a network with its hosts, and the clock that drives them. It can measure one window after another.
+type simulation struct {
+	net     *sim.Network
+	engine  sim.Engine
+	hosts   *hca.Set
+	jobs    *collective.Set
+	clock   *clock
+	workers int
+
+	start  units.Cycle // of the latest window
+	warmup measure.Baseline
+
+	broken error  // the invariant that the checker found broken
+	stop   func() // ends the window under way
+}
+
+func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
+	net := p.Network()
+	workers, split, err := splitFor(net, o.Workers, p.Footprint.MostWorkers())
+	if err != nil {
+		return nil, err
+	}
+	s := &simulation{net: net, workers: split.Workers}
+	probe := s.probe(o)
+	s.jobs = collective.NewSet(p.Jobs, p.Aggregation, collective.Options{Groups: split.Host, Probed: probe != nil})
+	s.hosts, err = hca.New(p, hostLinks(net), hca.Options{
+		Jobs: s.jobs.Jobs, Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if o.Engine == nil {
+		o.Engine = asic.NewEngine
+	}
+	s.engine, err = o.Engine(sim.Setup{Network: net, Endpoints: s.hosts.Endpoints(), Probe: probe, WakeAll: o.WakeAll, Workers: workers})
+	if err != nil {
+		return nil, fmt.Errorf("building the network: %w", err)
+	}
+	s.clock = newClock(net, s.engine, s.hosts, s.jobs, o.Progress)
+	return s, nil
+}
+
+// probe joins all that watches the run's events. It is nil if nothing does.
+func (s *simulation) probe(o Options) sim.Probe {
+	var probes sim.Probes
+	if o.Check {
+		probes = append(probes, asic.NewChecker(s.net, func(err error) {
+			s.broken = fmt.Errorf("%w: %w", ErrCheck, err)
+			s.stop()
+		}))
+	}
+	if o.Probe != nil {
+		probes = append(probes, o.Probe)
+	}
+	switch len(probes) {
+	case 0:
+		return nil
+	case 1:
+		return probes[0]
+	}
+	return probes
+}
+
+// hostLinks returns the link of each host.
+func hostLinks(net *sim.Network) []*sim.Link {
+	links := make([]*sim.Link, len(net.Hosts))
+	for i := range net.Links {
+		for _, end := range net.Links[i].Ends {
+			if !net.IsSwitch(end.Node) {
+				links[end.Node-net.HostNode(0)] = &net.Links[i]
+			}
+		}
+	}
+	return links
+}
+
+// measure simulates up to the end of a plan's window, which is not auto and does not start in the past.
+func (s *simulation) measure(ctx context.Context, p *plan.Plan) (*measure.Figures, error) {
+	ctx, s.stop = context.WithCancel(ctx)
+	defer s.stop()
+	s.clock.samplers = nil
+	w := &pass{simulation: s, plan: p}
+	if p.Run.UntilDone {
+		w.runUntilDone(ctx)
+	} else {
+		w.runFor(ctx)
+	}
+	if s.broken != nil {
+		return nil, s.broken
+	}
+	return measure.New(w.counts()), nil
+}
+
+// stuck reports whether there are packets that will never move.
+func (s *simulation) stuck() bool {
+	return s.engine.Quiet() && (anyInFlight(s.engine) || s.hosts.Offering() != 0)
+}
+
+func anyInFlight(engine sim.Engine) bool {
+	for range engine.InFlight() {
+		return true
+	}
+	return false
+}

@@ -1,0 +1,191 @@
+// Package measure turns the counts of a run into figures.
+//
+// [New] takes the [Counts] of one window and returns its [Figures]: the network as a graph of nodes, ports and
+// lanes with what each carried, the traffic entries with their senders, and whether they were saturated and had
+// settled. [Figures.Result] lays them out for users. Nothing here runs the simulation or looks for causes.
+package measure
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/latency"
+)
+
+// Figures is what one window of a run measured. Times are in nanoseconds unless their type says otherwise.
+type Figures struct {
+	Plan   *plan.Plan
+	Window Window
+	Ending
+	Status   result.Status
+	Settling Settling
+
+	Net        *Network
+	Entries    []*Entry
+	Jobs       []*Job
+	Streams    *Streams // by the tables that were in force for most of the window
+	LinkErrors []result.LinkErrors
+	Slices     Slices
+
+	// These cover the whole run.
+	Packets result.Packets
+	Dropped Drops
+
+	counts *Counts
+}
+
+// New works out the figures of a window. They are valid until the run goes on.
+func New(c *Counts) *Figures {
+	f := &Figures{
+		Plan: c.Plan, Window: c.Window, Ending: c.Ending, Net: newNetwork(c),
+		Slices: c.Slices, Packets: c.Packets, Dropped: Drops{}, counts: c,
+	}
+	for i := range c.Entries {
+		f.Entries = append(f.Entries, newEntry(c, f.Net, i))
+	}
+	for i := range c.Jobs {
+		f.Jobs = append(f.Jobs, newJob(c, i))
+	}
+	for key, count := range c.Stats.Drops {
+		f.Dropped[key.Reason] += count.Packets
+	}
+	f.Packets.Dropped = f.Dropped.Total()
+	for _, engine := range c.Stats.Aggregators {
+		f.Packets.Absorbed += engine.Absorbed
+		f.Packets.Emitted += engine.Emitted
+	}
+	f.Streams, f.LinkErrors = newStreams(f, f.Net.typical), linkErrors(c.Plan, f.Net)
+	markSaturated(f)
+	f.Status = f.status()
+	f.Settling = settling(f)
+	return f
+}
+
+func (f *Figures) status() result.Status {
+	switch failed := f.Failed() != nil; {
+	case f.Interrupted:
+		return result.StatusInterrupted
+	case len(f.Deadlock) > 0 || f.Jammed && (!failed || f.Unfinished() != nil):
+		return result.StatusDeadlock
+	case failed:
+		return result.StatusFailed
+	case slices.ContainsFunc(f.Entries, isSaturated):
+		return result.StatusSaturated
+	}
+	return result.StatusOK
+}
+
+// Failed returns the first entry with a connection that ran out of retries, or nil.
+func (f *Figures) Failed() *Entry {
+	return first(f.Entries, func(e *Entry) bool { return e.Reliable != nil && e.Reliable.FailedConnections != 0 })
+}
+
+// Unfinished returns the first job that has work left, or nil.
+func (f *Figures) Unfinished() *Job { return first(f.Jobs, func(j *Job) bool { return !j.Finished }) }
+
+// Adaptive reports whether some packets may leave the paths of the forwarding tables.
+func (f *Figures) Adaptive() bool {
+	return slices.ContainsFunc(f.Entries, func(e *Entry) bool { return e.Adaptive })
+}
+
+// Senders yields every sender of every entry.
+func (f *Figures) Senders(yield func(*Sender) bool) {
+	for _, e := range f.Entries {
+		for _, s := range e.Senders {
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// Result lays the figures out, with no scenario, verdict or warnings. Unless allPorts is set, a large fabric lists
+// only its busiest links and ports. The link that starts at root, which may be nil, is listed first.
+func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
+	w, s := f.Window, f.Settling
+	r := &result.Result{
+		Version: result.Version, Status: f.Status, Cycles: w.End, Settled: s.Settled, Unsettled: s.Reason,
+		Window: result.Window{
+			StartNS: w.CyclesNS(w.Start), LengthNS: w.NS(), Cycles: w.End - w.Start,
+			InWarmup: f.InWarmup, Steady: s.Steady, Creeping: s.Creeping,
+		},
+		SRAM: largestSRAM(f.Net.Model), LinkErrors: f.LinkErrors,
+		Packets: f.Packets, Drops: f.Dropped.list(), HopLatency: w.latency(f.counts.Stats.Hop),
+		Traffic: []result.TrafficResult{}, Timeline: timeline(f),
+		Collectives: []result.CollectiveResult{}, Engines: engines(f.counts),
+		Wait: f.Net.Wait, SenderCreditStall: f.Net.SenderCreditStall(),
+		Errors: errorCounters(f.Net, allPorts), ChipPools: chipPools(f.counts),
+		Deadlock: f.Deadlock, Events: events(f.counts),
+		Perf: result.Perf{Workers: f.counts.Workers},
+	}
+	r.SRAMBytes = r.SRAM.Total()
+	scratch := latency.New()
+	for _, e := range f.Entries {
+		r.Traffic = append(r.Traffic, trafficResult(e, f.counts, scratch))
+	}
+	for _, j := range f.Jobs {
+		r.Collectives = append(r.Collectives, j.CollectiveResult)
+	}
+	listed := slices.Collect(f.Net.SwitchPorts)
+	if f.Net.IsFabric() {
+		r.Fabric, listed = fabricResult(f.Net, allPorts, root)
+	}
+	r.Ports = portResults(listed)
+	return r
+}
+
+// events returns the failures and reroutes up to the end of the run.
+func events(c *Counts) (all []result.Event) {
+	for _, e := range c.Plan.Failures.Timeline {
+		if e.At < c.Window.End {
+			all = append(all, result.Event{
+				AtNS: c.Window.CyclesNS(e.At), Cycle: e.At, Kind: result.EventKind(e.Kind), Target: e.Target,
+				SwitchesChanged: e.Changed, LinksActivated: e.Activated, UnreachableHosts: e.Unreachable, Routing: e.Routing, Note: e.Note,
+			})
+		}
+	}
+	return all
+}
+
+// Drops counts dropped packets by reason.
+type Drops map[packet.Drop]int64
+
+// Total returns the packets dropped for any reason.
+func (d Drops) Total() (packets int64) {
+	for _, n := range d {
+		packets += n
+	}
+	return packets
+}
+
+// Commonest returns the reason for which most packets were dropped. There must be one.
+func (d Drops) Commonest() packet.Drop {
+	return slices.MaxFunc(slices.Sorted(maps.Keys(d)), func(a, b packet.Drop) int { return cmp.Compare(d[a], d[b]) })
+}
+
+func (d Drops) list() []result.Drop {
+	drops := []result.Drop{}
+	for _, reason := range slices.Sorted(maps.Keys(d)) {
+		drops = append(drops, result.Drop{Reason: reason.String(), Packets: d[reason]})
+	}
+	return drops
+}
+
+// Ratio divides, but returns 0 where an empty window or an idle port would give a NaN.
+func Ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}
+
+func first[T any](list []*T, accept func(*T) bool) *T {
+	if i := slices.IndexFunc(list, accept); i >= 0 {
+		return list[i]
+	}
+	return nil
+}

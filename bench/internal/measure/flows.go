@@ -1,0 +1,71 @@
+package measure
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// classTops is the largest flow of each class of sizes.
+var classTops = []units.Bytes{4 * units.KiB, 64 * units.KiB, units.MiB, 16 * units.MiB, 2 * units.GiB}
+
+func flowsResult(c *EntryCounts, w Window) *result.FlowsResult {
+	file, endNS := c.Plan.Workload, w.CyclesNS(w.End)
+	r := &result.FlowsResult{Each: make([]result.Flow, len(file.Flows))}
+	for i, end := range c.FlowEnds {
+		row, start := &file.Flows[i], c.Plan.FlowStart(i)
+		r.Each[i] = result.Flow{
+			Line: row.Line, ID: row.ID, Source: row.From, Destination: row.To, Size: row.Size, SL: c.Plan.SLOf(row), Finished: end != 0,
+			StartNS: w.TicksNS(start), CompletionNS: w.TicksNS(max(0, end-start)), IdealNS: file.Ideal[i].Nanoseconds(),
+		}
+	}
+	r.FlowSummary = summarize(r.Each, 0, math.MaxInt64, endNS)
+	var least units.Bytes
+	for _, most := range classTops {
+		if s := summarize(r.Each, least, most, endNS); s.Finished+s.Unfinished != 0 {
+			r.BySize = append(r.BySize, result.FlowClass{MinBytes: least, MaxBytes: most, FlowSummary: s})
+		}
+		least = most + 1
+	}
+	return r
+}
+
+// summarize sums up the flows with sizes from least to most, in a run that ended at endNS.
+func summarize(flows []result.Flow, least, most units.Bytes, endNS float64) (s result.FlowSummary) {
+	var times, slowdowns, ages []float64
+	for i := range flows {
+		switch f := &flows[i]; {
+		case f.Size < least || f.Size > most:
+		case f.Finished:
+			times, slowdowns = append(times, f.CompletionNS), append(slowdowns, f.Slowdown())
+		default:
+			s.Unfinished++
+			if f.StartNS < endNS {
+				ages = append(ages, endNS-f.StartNS)
+			}
+		}
+	}
+	slow := exactly(slowdowns)
+	s.Finished, s.Completion = int64(len(times)), exactly(times)
+	s.Slowdown = result.Slowdown{Mean: slow.Mean, P50: slow.P50, P99: slow.P99, Max: slow.Max}
+	raiseTo(&s.Completion, exactly(append(times, ages...)))
+	return s
+}
+
+// exactly sums up samples, which it sorts, with percentiles by nearest rank.
+func exactly(samples []float64) result.Latency {
+	n := int64(len(samples))
+	if n == 0 {
+		return newLatency(0, func(float64) float64 { return 0 })
+	}
+	slices.Sort(samples)
+	l := newLatency(n, func(percent float64) float64 { return samples[(n*int64(math.Round(10*percent))+999)/1000-1] })
+	var sum float64
+	for _, x := range samples {
+		sum += x
+	}
+	l.Min, l.Mean, l.Max = samples[0], sum/float64(n), samples[n-1]
+	return l
+}
