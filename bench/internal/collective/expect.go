@@ -8,45 +8,32 @@ import (
 )
 
 // expectations holds the right bytes of each piece until every rank that gets it has.
-// A piece costs as much to work out as all its contributions, so crews share them.
+// A piece costs as much to work out as all its contributions, so groups share them.
 type expectations struct {
-	shared bool // by several crews; one alone takes no lock
 	mutex  sync.Mutex
 	pieces map[span]*expectation
 }
 
 type expectation struct {
-	data   []byte   // nil while the crew that came first works it out
-	parked [][]byte // what other crews got meanwhile: that crew checks it, so that none waits
-	left   int
-}
-
-func (x *expectations) lock() {
-	if x.shared {
-		x.mutex.Lock()
-	}
-}
-
-func (x *expectations) unlock() {
-	if x.shared {
-		x.mutex.Unlock()
-	}
+	data   []byte   // nil while the group that came first works it out
+	parked [][]byte // what other groups got meanwhile: the first checks it, so that none waits
+	left   int      // ranks that have yet to get it
 }
 
 // accept takes a piece of the rank's result, which is not empty and never changes again.
 func (m *Member) accept(s span, data []byte) {
 	j := m.job
-	m.crew.check(s, data)
+	m.group.check(s, data)
 	m.got += units.Bytes(len(data))
 	if j.KeepOutput {
 		copy(j.outputs[m.rank][s.offset-j.wanted(m.rank).offset:], data)
 	}
 }
 
-// check compares a piece with the right bytes, or leaves that to a crew that is within a call of its own.
-func (c *crew) check(s span, data []byte) {
-	j, x := c.job, &c.job.expected
-	x.lock()
+// check compares a piece with the right bytes, or leaves that to a group that is working them out right now.
+func (g *group) check(s span, data []byte) {
+	j, x := g.job, &g.job.expected
+	x.mutex.Lock()
 	e, known := x.pieces[s]
 	if !known {
 		e = &expectation{left: len(j.Ranks)}
@@ -62,20 +49,20 @@ func (c *crew) check(s span, data []byte) {
 	right := e.data
 	if known && right == nil {
 		e.parked = append(e.parked, data)
-		x.unlock()
+		x.mutex.Unlock()
 		return
 	}
-	x.unlock()
+	x.mutex.Unlock()
 
 	if !known {
-		right = c.compute(s)
-		x.lock()
+		right = g.compute(s)
+		x.mutex.Lock()
 		parked := e.parked
 		e.data, e.parked = right, nil
-		x.unlock()
+		x.mutex.Unlock()
 		for _, theirs := range parked {
-			c.wrong = c.wrong || !bytes.Equal(theirs, right)
+			g.wrong = g.wrong || !bytes.Equal(theirs, right)
 		}
 	}
-	c.wrong = c.wrong || !bytes.Equal(data, right)
+	g.wrong = g.wrong || !bytes.Equal(data, right)
 }

@@ -92,7 +92,7 @@ type Rank struct {
 }
 
 // Job is a Spec in a run. While the engine runs, a rank changes only its Member,
-// its output, its crew and the expectations.
+// its output, its group and the expectations.
 type Job struct {
 	*Spec
 	Members []*Member  // by rank
@@ -100,32 +100,31 @@ type Job struct {
 	Began   units.Tick // later than Start if it waited for a tree
 
 	tree     *aggregation.Tree
-	crews    []*crew
+	groups   []*group
 	expected expectations
-	// An answered contribution to a reduction is dead, unless a probe has kept its packet.
+	// The buffer of a contribution to a reduction can be used again once it is answered, unless a probe has kept its packet.
 	recycles bool
 	outputs  [][]byte // by rank
 }
 
 func newJob(s *Spec, groups []int) *Job {
 	j := &Job{Spec: s, expected: expectations{pieces: map[span]*expectation{}}}
-	crews := map[int]*crew{}
+	byNumber := map[int]*group{}
 	for rank, r := range s.Ranks {
-		group := 0
+		number := 0
 		if groups != nil {
-			group = groups[r.Host]
+			number = groups[r.Host]
 		}
-		if crews[group] == nil {
-			crews[group] = &crew{job: j}
-			j.crews = append(j.crews, crews[group])
+		if byNumber[number] == nil {
+			byNumber[number] = &group{job: j}
+			j.groups = append(j.groups, byNumber[number])
 		}
-		crews[group].running++
-		j.Members = append(j.Members, &Member{job: j, crew: crews[group], rank: rank, due: Never})
+		byNumber[number].running++
+		j.Members = append(j.Members, &Member{job: j, group: byNumber[number], rank: rank, due: Never})
 		if s.KeepOutput {
 			j.outputs = append(j.outputs, make([]byte, j.wanted(rank).size))
 		}
 	}
-	j.expected.shared = len(j.crews) > 1
 	return j
 }
 
@@ -144,8 +143,8 @@ func (j *Job) begin(a Algorithm, at units.Tick) {
 // Finished returns when the last host had its last result, if that has happened.
 func (j *Job) Finished() (at units.Tick, done bool) {
 	done = true
-	for _, c := range j.crews {
-		at, done = max(at, c.finished), done && c.running == 0
+	for _, g := range j.groups {
+		at, done = max(at, g.finished), done && g.running == 0
 	}
 	return at, done
 }
@@ -162,7 +161,7 @@ func (j *Job) Correct() bool {
 			return false
 		}
 	}
-	return j.done() && !slices.ContainsFunc(j.crews, func(c *crew) bool { return c.wrong })
+	return j.done() && !slices.ContainsFunc(j.groups, func(g *group) bool { return g.wrong })
 }
 
 // Outputs returns what each rank holds, if the Spec says to keep it.

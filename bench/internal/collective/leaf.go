@@ -44,7 +44,7 @@ func (l *leaf) segment() (*packet.Segment, Destination) {
 	j := l.job
 	s := &packet.Segment{Number: l.sent, Offset: l.next.offset, Target: packet.Everyone, Tree: j.tree.Number, Way: packet.Up}
 	if l.contributes() {
-		s.Data = j.contribution(l.rank, l.next, l.crew.room())
+		s.Data = j.contribution(l.rank, l.next, l.group.spareBuffer())
 		if j.recycles {
 			l.inUse = append(l.inUse, s.Data)
 		}
@@ -72,13 +72,13 @@ func (l *leaf) leaves(units.Tick) {
 func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 	j := l.job
 	if s.Number != l.answered {
-		l.crew.wrong = true
+		l.group.wrong = true
 	}
 	if piece := l.segmentAt(s.Offset); piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
 		l.accept(piece, s.Data)
 	}
 	if j.recycles {
-		l.crew.spare, l.inUse = append(l.crew.spare, l.inUse[0]), l.inUse[1:]
+		l.group.spare, l.inUse = append(l.group.spare, l.inUse[0]), l.inUse[1:]
 	}
 	l.answered++
 	switch {

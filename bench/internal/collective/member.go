@@ -8,7 +8,7 @@ import (
 // Member is one rank's part of a job, as its host's adapter sees it.
 type Member struct {
 	job    *Job
-	crew   *crew
+	group  *group
 	rank   int
 	role   role
 	repeat int
@@ -79,6 +79,6 @@ func (m *Member) endRepeat(at units.Tick) {
 		m.beginRepeat(at)
 		return
 	}
-	m.due, m.crew.finished = Never, max(m.crew.finished, at)
-	m.crew.running--
+	m.due, m.group.finished = Never, max(m.group.finished, at)
+	m.group.running--
 }

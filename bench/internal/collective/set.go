@@ -1,14 +1,25 @@
 package collective
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Set is the jobs of a run. Its methods are for use between the engine's epochs.
+// pollInterval is how often the aggregation manager looks for a free tree while a job waits for one.
+const pollInterval = units.Cycle(256)
+
+// Set is the jobs of a run. It begins those that need a streaming tree when it can lock that, and
+// the others at their start. Its methods are for use while the engine is not running.
 type Set struct {
-	Jobs     []*Job
-	schedule *schedule
+	Jobs []*Job
+
+	locks   *aggregation.Locks
+	waiting []*Job // for their start or their tree, in order of start
+	holding []*Job // a lock
+	next    units.Cycle
 }
 
 // Options changes no result.
@@ -21,35 +32,69 @@ type Options struct {
 
 // NewSet returns the jobs at cycle 0. plan is nil if no job has a tree.
 func NewSet(specs []*Spec, plan *aggregation.Plan, o Options) *Set {
-	s := &Set{}
+	s := &Set{locks: plan.NewLocks(), next: units.Never}
 	for _, spec := range specs {
 		j := newJob(spec, o.Groups)
-		j.recycles = !o.Probed && spec.Op.Reduces()
-		s.Jobs = append(s.Jobs, j)
+		j.recycles, s.Jobs = !o.Probed && spec.Op.Reduces(), append(s.Jobs, j)
+		if j.Algorithm == Streaming {
+			s.waiting, s.next = append(s.waiting, j), min(s.next, j.Start.Edge())
+		} else {
+			j.begin(j.Algorithm, j.Start)
+		}
 	}
-	s.schedule = newSchedule(s.Jobs, plan.NewLocks())
+	slices.SortStableFunc(s.waiting, func(a, b *Job) int { return cmp.Compare(a.Start, b.Start) })
 	return s
 }
 
 // NextDecision returns the cycle before which Decide must be called, or units.Never.
-func (s *Set) NextDecision() units.Cycle { return s.schedule.next }
+func (s *Set) NextDecision() units.Cycle { return s.next }
 
-// Decide begins the jobs that can in cycle now, and wakes their hosts.
+// Decide unlocks the trees of finished jobs, begins the jobs that can in cycle now, and wakes their hosts.
 func (s *Set) Decide(now units.Cycle, wake func(host int)) {
-	for _, j := range s.schedule.decide(now) {
-		for rank, r := range j.Ranks {
-			j.Members[rank].Begun(now)
-			wake(r.Host)
+	s.holding = slices.DeleteFunc(s.holding, func(j *Job) bool {
+		at, done := j.Finished()
+		done = done && at <= now.Tick()
+		if done {
+			s.locks.Unlock(j.Trees[Streaming])
 		}
-	}
+		return done
+	})
+	s.next = units.Never
+	s.waiting = slices.DeleteFunc(s.waiting, func(j *Job) (begun bool) {
+		at := now.Tick()
+		if j.Start.Edge() == now {
+			at = j.Start
+		}
+		switch {
+		case j.Start.Edge() > now:
+			s.next = min(s.next, j.Start.Edge())
+			return false
+		case s.locks.Lock(j.Trees[Streaming]):
+			j.begin(Streaming, at)
+			s.holding = append(s.holding, j)
+		case j.Fallback != "":
+			j.begin(j.Fallback, at)
+		default:
+			s.next = min(s.next, (now/pollInterval+1)*pollInterval)
+			return false
+		}
+		for rank, m := range j.Members {
+			m.Begun(now)
+			wake(j.Ranks[rank].Host)
+		}
+		return true
+	})
 }
 
 // Hopeful reports whether a job will begin even if no packet moves again.
-func (s *Set) Hopeful(now units.Cycle) bool { return s.schedule.hopeful(now) }
+func (s *Set) Hopeful(now units.Cycle) bool {
+	return slices.ContainsFunc(s.waiting, func(j *Job) bool { return j.Start.Edge() >= now }) ||
+		len(s.waiting) > 0 && slices.ContainsFunc(s.holding, (*Job).done)
+}
 
 // NextActivity returns the first cycle, from now on, in which a rank may send.
 func (s *Set) NextActivity(now units.Cycle) units.Cycle {
-	next := s.schedule.next
+	next := s.next
 	for _, j := range s.Jobs {
 		for _, m := range j.Members {
 			next = min(next, m.due.Edge())
@@ -60,12 +105,7 @@ func (s *Set) NextActivity(now units.Cycle) units.Cycle {
 
 // Unfinished reports whether some job has work left.
 func (s *Set) Unfinished() bool {
-	for _, j := range s.Jobs {
-		if !j.done() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Jobs, func(j *Job) bool { return !j.done() })
 }
 
 // Packets returns how many the ranks have sent and been delivered, and the cycle in which the last of them finished.

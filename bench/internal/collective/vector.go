@@ -56,38 +56,38 @@ var floatBits = map[sharp.Type][2]uint64{
 	sharp.Float64:  {0x803FFFFFFFFFFFFF, 0x3FC0000000000000},
 }
 
-// input returns a piece of a rank's input, in room if that is large enough.
-func (j *Job) input(rank int, s span, room []byte) []byte {
+// input returns a piece of a rank's input, in buffer if that is large enough.
+func (j *Job) input(rank int, s span, buffer []byte) []byte {
 	if j.Op == Allgather {
 		s.offset -= j.share(rank).offset
 	}
 	if j.Input != nil {
-		return append(room[:0], j.Input[units.Bytes(rank)*j.Size+s.offset:][:s.size]...)
+		return append(buffer[:0], j.Input[units.Bytes(rank)*j.Size+s.offset:][:s.size]...)
 	}
 	skip, draws := int(s.offset%8), j.Draws.Sub(uint64(rank)+1)
 	words := (skip + int(s.size) + 7) / 8
-	room = slices.Grow(room[:0], 8*words)[:8*words]
+	buffer = slices.Grow(buffer[:0], 8*words)[:8*words]
 	keep, set := ^uint64(0), uint64(0)
 	if masks, float := floatBits[j.Type]; float {
 		keep, set = masks[0], masks[1]
 	}
-	draws.Fill(room, uint64(s.offset/8), keep, set)
+	draws.Fill(buffer, uint64(s.offset/8), keep, set)
 	if skip > 0 {
-		copy(room, room[skip:])
+		copy(buffer, buffer[skip:])
 	}
-	room = room[:s.size]
+	buffer = buffer[:s.size]
 	if step := sharp.ElementSize(j.Operator, j.Type); j.Operator.Located() {
-		for i := 0; i < len(room); i += step {
-			clear(room[i+j.Type.Size() : i+step])
-			binary.LittleEndian.PutUint32(room[i+step/2:], uint32(rank))
+		for i := 0; i < len(buffer); i += step {
+			clear(buffer[i+j.Type.Size() : i+step])
+			binary.LittleEndian.PutUint32(buffer[i+step/2:], uint32(rank))
 		}
 	}
-	return room
+	return buffer
 }
 
 // contribution returns a piece of a rank's input as it sends it.
-func (j *Job) contribution(rank int, s span, room []byte) []byte {
-	data := j.input(rank, s, room)
+func (j *Job) contribution(rank int, s span, buffer []byte) []byte {
+	data := j.input(rank, s, buffer)
 	if j.Ranks[rank].Corrupt && len(data) > 0 && (s.offset == 0 || j.Op == Allgather && s.offset == j.share(rank).offset) {
 		data[j.Type.Size()-1] ^= 0x40
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -40,6 +42,12 @@ type adapter struct {
 	beforeWindow *[16]int64 // by VL, the messages sent from a fast queue that were created before the window
 	port         *hostPort
 	offer        sim.Offer
+}
+
+// hostPort is an adapter's end of its link.
+type hostPort struct {
+	*scenario.Port
+	wire traffic.Link
 }
 
 // group is what the adapters of one goroutine share.

@@ -32,19 +32,6 @@ type Options struct {
 	collectiveQPs qpSettings
 }
 
-// hostPort is an adapter's end of its link.
-type hostPort struct {
-	*scenario.Port
-	rate         units.Rate
-	framing      units.Bytes
-	ticksPerByte float64
-}
-
-// wireTime returns the ticks that a packet takes.
-func (p *hostPort) wireTime(length units.Bytes) float64 {
-	return float64(length+p.framing) * p.ticksPerByte
-}
-
 // queueSpec is a send queue that is yet to be made.
 type queueSpec struct {
 	entry    *entry
@@ -127,7 +114,7 @@ func (b *builder) makeAdapters(links []*sim.Link) {
 	b.groups = make([]group, slices.Max(b.Groups)+1)
 	clock, ports, beforeWindow := b.plan.Chip.Clock, make([]hostPort, len(links)), make([][16]int64, len(links))
 	for host, link := range links {
-		ports[host] = hostPort{b.plan.Ports[host], link.Rate, link.Framing, traffic.TicksPerByte(clock, link.Rate)}
+		ports[host] = hostPort{b.plan.Ports[host], traffic.NewLink(clock, link.Rate, link.Framing)}
 		b.adapters[host] = adapter{
 			id: int32(host), lid: b.plan.Fabric.LID(host), latency: clock.Ticks(ports[host].Host.Latency),
 			group: &b.groups[b.Groups[host]], port: &ports[host], beforeWindow: &beforeWindow[host],

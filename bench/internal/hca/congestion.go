@@ -77,7 +77,7 @@ func (c *congestion) governs(e *entry, p *packet.Packet) bool {
 // sent notes a packet that leaves at start, and sets the pause that follows it.
 func (c *congestion) sent(now units.Cycle, start units.Tick, p *packet.Packet) {
 	g := c.adapter.group
-	e, wireTime := &g.entries[p.Flow], c.adapter.port.wireTime(p.Length)
+	e, wireTime := &g.entries[p.Flow], c.adapter.port.wire.WireTime(p.Length)
 	if e.collective && !e.paced {
 		return
 	}

@@ -2,6 +2,7 @@ package hca
 
 import (
 	"github.com/ibchip/ibchip/bench/internal/meter"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -64,16 +65,13 @@ type Running struct {
 // RunningTotals returns a function that gives each entry's totals so far. It merges no
 // histograms, and adds integers first, so that the grouping of the hosts changes no bit.
 func (s *Set) RunningTotals() func() []Running {
-	type weight struct {
-		framing      units.Bytes
-		ticksPerByte float64
-	}
-	weights := make([][]weight, len(s.traffic))
+	links := make([][]traffic.Link, len(s.traffic)) // by entry and sender, with the time scaled to that sender's part of the mean
 	for i := range s.traffic {
-		e := &s.traffic[i]
-		for position, host := range e.plan.From {
-			pace, share := e.senders[position].pace, float64(e.plan.Copies(host)*len(e.plan.From))
-			weights[i] = append(weights[i], weight{pace.Framing, pace.TicksPerByte / share})
+		p := s.traffic[i].plan
+		for _, host := range p.From {
+			link := s.adapters[host].port.wire
+			link.TicksPerByte /= float64(p.Copies(host) * len(p.From))
+			links[i] = append(links[i], link)
 		}
 	}
 	return func() []Running {
@@ -86,12 +84,12 @@ func (s *Set) RunningTotals() func() []Running {
 				t.Network.Add(f.Network)
 			}
 			for position, host := range s.traffic[i].plan.From {
-				w, wire := weights[i][position], units.Bytes(0)
+				link, wire := links[i][position], units.Bytes(0)
 				for _, f := range flows {
 					tally := f.Source(int32(host))
-					wire += tally.Length + units.Bytes(tally.Packets)*w.framing
+					wire += tally.Length + units.Bytes(tally.Packets)*link.Framing
 				}
-				t.Ticks += float64(float64(wire) * w.ticksPerByte)
+				t.Ticks += float64(float64(wire) * link.TicksPerByte)
 			}
 		}
 		return totals

@@ -15,9 +15,8 @@ type driver struct {
 	noSource
 	queue    *sendQueue
 	workload workload.Workload
-	// post addresses a message of the workload, and passes it to enqueue.
-	post    func(m workload.Message, created units.Tick)
-	maxOpen int // messages; 0 for no limit
+	address  func(workload.Message) address
+	maxOpen  int // messages; 0 for no limit
 
 	now, wakeAt    units.Tick // of the latest call of Next, and of the next
 	sent, received completions
@@ -58,10 +57,11 @@ func (d *driver) run(until units.Tick) {
 	}
 }
 
-// enqueue has a message wait for its turn to be opened. It takes the given bytes on the wire.
-func (d *driver) enqueue(m message, wire units.Bytes) {
-	d.queue.count(m.created, wire)
-	d.waiting.push(m)
+// post has a message wait for its turn to be opened.
+func (d *driver) post(m workload.Message, created units.Tick) {
+	q := d.queue
+	q.count(created, q.entry.plan.WireBytes(m.Size, q.adapter.port.wire.Framing))
+	d.waiting.push(message{created: created, size: m.Size, tag: m.Tag, address: d.address(m)})
 }
 
 func (d *driver) next(until units.Tick) units.Tick {

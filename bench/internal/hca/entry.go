@@ -94,7 +94,7 @@ func newEntry(index int, p *traffic.Plan, addresses []plan.Address) entry {
 	e := entry{
 		mtu: p.MTU, overhead: p.PacketLength(0), opcodes: requestOpcodes[p.Op], index: uint16(index),
 		backlogged: p.Backlogged(), reliable: p.Op.Reliable(), paced: p.Paced(),
-		verbatim: p.List != nil && p.Workload == nil, pingPong: p.Pattern == scenario.PingPong,
+		verbatim: p.Verbatim(), pingPong: p.Pattern == scenario.PingPong,
 		plan: p, addresses: addresses, senders: make([]sender, len(p.From)),
 	}
 	if p.Pattern == scenario.Multicast {

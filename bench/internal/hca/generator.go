@@ -39,7 +39,7 @@ func newGenerator(q *sendQueue, position int) *generator {
 
 // newPattern returns the messages of the sender at a position in From.
 func (e *entry) newPattern(position int, vl units.VL, port *hostPort) traffic.Source {
-	messages := e.plan.Source(position, port.rate, port.framing)
+	messages := e.plan.Source(position, port.wire)
 	e.senders[position].vl, e.senders[position].pace = vl, messages.Pace()
 	return messages
 }

@@ -8,17 +8,26 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// newListDriver returns a driver for messages that are known in advance.
-func newListDriver(q *sendQueue, messages []workload.Timed, maxOpen int) *driver {
-	d := &driver{queue: q, workload: &workload.List{Messages: messages}, maxOpen: maxOpen, wakeAt: traffic.Never}
-	if len(messages) != 0 {
-		d.wakeAt = messages[0].At
+// listed is the messages of one sender that are known in advance, by VL and in order of time.
+type listed [16][]workload.Timed
+
+// addList gives a sender a driver on each VL that it has messages for, and hands each one to finish.
+func (b *builder) addList(e *entry, position int, byVL *listed, finish func(*driver)) {
+	host := e.plan.From[position]
+	e.senders[position].vl = e.plan.List.Scripts[position].VL
+	for vl, messages := range byVL {
+		if messages == nil {
+			continue
+		}
+		b.add(host, queueSpec{entry: e, vl: units.VL(vl), position: position, newSource: func(q *sendQueue, _ int) source {
+			d := &driver{queue: q, workload: &workload.List{Messages: messages}, wakeAt: messages[0].At}
+			finish(d)
+			return d
+		}})
 	}
-	return d
 }
 
-// addFlows gives each sender of a flows file a send queue on each VL that it uses.
-// A flow is one message on a queue pair of its own, and its tag is its row.
+// addFlows sends a flows file. A flow is one message on a queue pair of its own, and its tag is its row.
 func (b *builder) addFlows(e *entry) {
 	file := e.plan.Workload
 	e.firstPath, e.flowEnds = e.firstQP, make([]units.Tick, len(file.Flows))
@@ -27,72 +36,59 @@ func (b *builder) addFlows(e *entry) {
 			e.flowEnds[p.QP-e.firstQP] = at + a.latency // no other host writes this element
 		}
 	}
+	addressOf := func(m workload.Message) address {
+		to := e.address(int32(m.To), e.firstQP+uint32(m.Tag))
+		to.sl = e.plan.SLOf(&file.Flows[m.Tag])
+		return to
+	}
 	for position, host := range e.plan.From {
-		port := b.adapters[host].port
-		e.senders[position] = sender{vl: e.plan.List.Scripts[position].VL, pace: e.plan.FlowsPace(position, port.rate, port.framing)}
-		var byVL [16][]workload.Timed
+		port, byVL := b.adapters[host].port, &listed{}
+		e.senders[position].pace = &traffic.Pace{Link: port.wire}
 		for _, row := range file.BySender[position] {
 			f := &file.Flows[row]
-			vl := port.SendingVL(e.plan.SLOf(f))
-			byVL[vl] = append(byVL[vl], workload.Timed{Message: workload.Message{To: f.To, Size: f.Size, Tag: uint64(row)}, At: e.plan.FlowStart(int(row))})
+			vl, m := port.SendingVL(e.plan.SLOf(f)), workload.Message{To: f.To, Size: f.Size, Tag: uint64(row)}
+			byVL[vl] = append(byVL[vl], workload.Timed{Message: m, At: e.plan.FlowStart(int(row))})
+			e.senders[position].pace.Add(e.plan, f.Size)
 			e.packets += e.plan.Packets(f.Size)
 		}
-		for vl, flows := range byVL {
-			if flows == nil {
-				continue
-			}
-			b.add(host, queueSpec{entry: e, vl: units.VL(vl), position: position, newSource: func(q *sendQueue, _ int) source {
-				d := newListDriver(q, flows, file.QPs)
-				d.post = func(m workload.Message, created units.Tick) {
-					to := e.address(int32(m.To), e.firstQP+uint32(m.Tag))
-					to.sl = e.plan.SLOf(&file.Flows[m.Tag])
-					d.enqueue(message{created: created, size: m.Size, address: to}, e.plan.WireBytes(m.Size, port.framing))
-				}
-				return d
-			}})
-		}
+		b.addList(e, position, byVL, func(d *driver) { d.address, d.maxOpen = addressOf, file.QPs })
 	}
 	for i := range file.Flows {
 		b.addResponder(e, file.Flows[i].To, e.plan.SLOf(&file.Flows[i]))
 	}
 }
 
-// script is the packets that one host replays, or is directed to send. Each is a message, whose tag is its index.
+// script is the packets that one host replays, or is directed to send.
 type script struct {
 	packets    []*plan.Listed
-	backToBack bool        // a packet is created when its predecessor starts, whatever its time
+	backToBack bool        // a packet is created when its predecessor starts, on whichever VL
 	drivers    [16]*driver // by VL
 }
 
-// addScripts gives each sender of listed packets a send queue on each VL that it uses.
+func (s *script) message(index uint64) workload.Message {
+	return workload.Message{Size: s.packets[index].Packet.Length, Tag: index}
+}
+
+// addScripts sends packets that are given one by one.
 func (b *builder) addScripts(e *entry) {
-	list := e.plan.List
 	for position, host := range e.plan.From {
-		port := b.adapters[host].port
-		e.senders[position] = sender{vl: list.Scripts[position].VL, pace: e.plan.ListPace(position, port.rate, port.framing)}
-		s := &script{packets: list.Scripts[position].Packets, backToBack: list.BackToBack}
-		e.packets += int64(len(s.packets))
-		var used units.VLMask
-		var byVL [16][]workload.Timed
+		s, byVL := &script{packets: e.plan.List.Scripts[position].Packets, backToBack: e.plan.List.BackToBack}, &listed{}
+		e.senders[position].pace = &traffic.Pace{Link: b.adapters[host].port.wire}
 		for i, l := range s.packets {
-			vl, m := l.Packet.VL, workload.Message{Tag: uint64(i)}
-			used |= vl.Mask()
+			vl, at := l.Packet.VL, e.plan.Timeline.Start
 			if !s.backToBack {
-				byVL[vl] = append(byVL[vl], workload.Timed{Message: m, At: e.plan.Due(l)})
-			} else if i == 0 {
-				byVL[vl] = []workload.Timed{{Message: m, At: e.plan.Timeline.Start}}
+				at += b.plan.Chip.Clock.Ticks(l.At)
+			} else if i != 0 {
+				at = traffic.Never // take posts it
 			}
+			byVL[vl] = append(byVL[vl], workload.Timed{Message: s.message(uint64(i)), At: at})
+			e.senders[position].pace.Add(e.plan, l.Packet.Length)
+			e.packets++
 		}
-		for vl := range used.All {
-			b.add(host, queueSpec{entry: e, vl: vl, position: position, newSource: func(q *sendQueue, _ int) source {
-				d := newListDriver(q, byVL[vl], 1)
-				d.post = func(m workload.Message, created units.Tick) {
-					d.enqueue(message{created: created, tag: m.Tag}, s.packets[m.Tag].Packet.Length+port.framing)
-				}
-				s.drivers[vl], q.transport = d, &verbatim{unreliable: unreliable{queue: q}, script: s}
-				return d
-			}})
-		}
+		b.addList(e, position, byVL, func(d *driver) {
+			d.address, d.maxOpen = func(workload.Message) address { return address{} }, 1
+			s.drivers[d.queue.vl], d.queue.transport = d, &verbatim{unreliable{queue: d.queue}, s}
+		})
 	}
 }
 
@@ -126,7 +122,7 @@ func (t *verbatim) take(start units.Tick, p *packet.Packet) bool {
 	t.advance(start)
 	if s.backToBack && following < uint64(len(s.packets)) {
 		d := s.drivers[s.packets[following].Packet.VL]
-		d.post(workload.Message{Tag: following}, start)
+		d.post(s.message(following), start)
 		d.queue.transport.advance(start)
 	}
 	return true

@@ -67,19 +67,17 @@ func (r *roundRobin) after(i int) int {
 // newLane returns the order of turns on one VL, or nil if nothing sends there. Each rank of a collective has
 // a turn, and then the traffic entries share one. Within theirs, congestion notifications go first.
 func newLane(ranks, entries []contender, notifications contender) contender {
-	switch {
-	case notifications != nil || len(entries) > 1:
-		ranks = append(ranks, &roundRobin{urgent: notifications, members: entries})
-	case len(entries) == 1:
-		ranks = append(ranks, entries[0])
-	}
-	switch len(ranks) {
-	case 0:
+	switch members := slices.Concat(ranks, entries); {
+	case notifications == nil && len(members) == 0:
 		return nil
-	case 1:
-		return ranks[0]
+	case notifications == nil && len(members) == 1:
+		return members[0]
 	}
-	return &roundRobin{members: ranks}
+	shared := &roundRobin{urgent: notifications, members: entries}
+	if len(ranks) == 0 {
+		return shared
+	}
+	return &roundRobin{members: append(ranks, shared)}
 }
 
 // scheduler decides which packet an adapter offers on each VL. The link's arbiter then chooses among the VLs.

@@ -45,6 +45,7 @@ func TestTheOrderOfTurnsOnALane(t *testing.T) {
 		"aBBbcab":      {entries: contenders("aa", "BBbb", "c")},
 		"nnabab":       {entries: contenders("aa", "bb"), notifications: new(letters("nn"))},
 		"rsarsbrab":    {ranks: contenders("rrr", "ss"), entries: contenders("aa", "bb")},
+		"rArBr":        {ranks: contenders("rrr"), entries: contenders("AB")},
 		"rnrArarbrrrr": {ranks: contenders("rrrrrrrr"), entries: contenders("Aa", "b"), notifications: new(letters("n"))},
 	} {
 		lane, got := newLane(c.ranks, c.entries, c.notifications), ""

@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/draw"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // route is how the destination changes from one message to the next.
@@ -136,7 +137,7 @@ func (o others) host(hosts []int, i int) int32 {
 
 // aim prepares a source to choose destinations.
 func (s *Source) aim(position int) {
-	p := s.pace.plan
+	p := s.timing.plan
 	sender := p.From[position]
 	s.to, s.hot = without(p.To, sender), without(p.Hot, sender)
 	switch {
@@ -152,7 +153,7 @@ func (s *Source) aim(position int) {
 
 // chooseDestination sets the destination of the next message.
 func (s *Source) chooseDestination() {
-	p := s.pace.plan
+	p := s.timing.plan
 	switch p.route {
 	case fixed:
 	case hotOrRandom:
@@ -173,4 +174,50 @@ func (s *Source) chooseDestination() {
 			s.turn = 0
 		}
 	}
+}
+
+// Copies returns what a sender's tally is divided by. A list may mix multicast
+// with unicast, so there a unicast packet is tallied that many times.
+func (p *Plan) Copies(sender int) int {
+	if p.List == nil {
+		return p.FanOut(sender)
+	}
+	position, _ := slices.BinarySearch(p.From, sender)
+	return p.List.Scripts[position].Copies
+}
+
+func (p *Plan) listShare(position, host int) float64 {
+	s := &p.List.Scripts[position]
+	var bytes units.Bytes
+	for path, n := range s.Paths {
+		if path.Host == host {
+			bytes += n
+		}
+	}
+	return float64(bytes) / float64(s.Bytes)
+}
+
+// Spread says that each host of From sends a share of its messages to the hosts of To
+// but itself: evenly, or to them all if the pattern is multicast. Nobody changes the lists.
+type Spread struct {
+	From, To []int
+	Share    float64
+}
+
+// Spreads is Share for all senders at once, in space that is linear in the hosts. It is for generated traffic.
+func (p *Plan) Spreads() (all []Spread) {
+	switch {
+	case p.route == fixed && p.Pattern != scenario.Multicast:
+		for position := range p.From {
+			all = append(all, Spread{p.From[position:][:1], p.Destinations(position), 1})
+		}
+		return all
+	case p.route != hotOrRandom:
+		return []Spread{{p.From, p.To, 1}}
+	}
+	from := p.From
+	if i := slices.IndexFunc(from, func(sender int) bool { return without(p.Hot, sender).count == 0 }); i >= 0 {
+		all, from = []Spread{{from[i:][:1], p.To, 1}}, slices.Concat(from[:i], from[i+1:])
+	}
+	return append(all, Spread{from, p.Hot, p.HotShare}, Spread{from, p.To, 1 - p.HotShare})
 }

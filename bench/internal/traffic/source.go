@@ -18,7 +18,7 @@ type Message struct {
 type process uint8
 
 const (
-	standing process = iota // at load 1, Release alone sets the time
+	backlogged process = iota // at load 1, Release alone sets the time
 	poisson
 	constant
 	bursty
@@ -35,9 +35,9 @@ type Source struct {
 	// none, or if it waits for Release.
 	Next Message
 
-	pace   *Pace
-	number uint64 // of Next, from 0
-	clock  span   // of the arrival process, which runs only while the entry is on
+	timing *timing
+	number uint64   // of Next, from 0
+	clock  fineTime // of the arrival process, which runs only while the entry is on
 	phase  phase
 
 	gapDraws, destinationDraws draw.Stream
@@ -45,34 +45,33 @@ type Source struct {
 	to   others
 	turn int32
 	done bool
-	*extras
+	*rareDraws
 }
 
-// extras is what only some sources need, kept apart so that the others fill fewer cache lines. It never changes.
-type extras struct {
+// rareDraws is what only some sources need, kept apart so that the others fill fewer cache lines. It never changes.
+type rareDraws struct {
 	sizeDraws, burstDraws, hotDraws draw.Stream
 	hot                             others
 }
 
-// Source returns the messages of the sender at a position in From, whose link
-// has the given rate and framing. It is not safe for concurrent use.
-func (p *Plan) Source(position int, rate units.Rate, framing units.Bytes) Source {
+// Source returns the messages of the sender at a position in From. It is not safe for concurrent use.
+func (p *Plan) Source(position int, link Link) Source {
 	host := p.From[position]
 	s := Source{
-		pace:     p.pace(link{rate, framing}),
-		clock:    span{fraction: 1 << 31}, // rounds each time to the nearest tick
+		timing:   p.timingOn(link),
+		clock:    fineTime{fraction: 1 << 31}, // rounds each time to the nearest tick
 		gapDraws: p.stream(host, draw.Gap), destinationDraws: p.stream(host, draw.Destination),
-		extras: &extras{
+		rareDraws: &rareDraws{
 			sizeDraws: p.stream(host, draw.Size), burstDraws: p.stream(host, draw.Burst), hotDraws: p.stream(host, draw.Hot),
 		},
 	}
-	if p.process == poisson || p.process == bursty {
+	if p.arrivals == poisson || p.arrivals == bursty {
 		s.clock = s.clock.plus(s.randomGap())
 	}
 	s.aim(position)
 	s.chooseSize()
 	s.chooseDestination()
-	if p.process == constant && !p.InStep && len(p.From) > 1 {
+	if p.arrivals == constant && !p.InStep && len(p.From) > 1 {
 		// Each sender begins at a random point of its first gap. The draw is a fraction in the unit of Exp.
 		s.clock = s.clock.plus(s.size().gap.times(s.gapDraws.At(0) % draw.ExpOne))
 	}
@@ -81,12 +80,12 @@ func (p *Plan) Source(position int, rate units.Rate, framing units.Bytes) Source
 }
 
 // Pace returns the sizes of the messages on the sender's link.
-func (s *Source) Pace() *Pace { return s.pace }
+func (s *Source) Pace() *Pace { return &s.timing.Pace }
 
 // WireBytes returns what Next takes on the sender's link.
 func (s *Source) WireBytes() units.Bytes { return s.size().wire }
 
-func (s *Source) size() *pacedSize { return &s.pace.sizes[s.Next.size] }
+func (s *Source) size() *timedSize { return &s.timing.sizes[s.Next.size] }
 
 // Done reports that no message is left.
 func (s *Source) Done() bool { return s.done }
@@ -96,7 +95,7 @@ func (s *Source) Waits() bool { return s.Next.Created == Never && !s.done }
 
 // Destinations returns the number of hosts among which its messages are divided.
 func (s *Source) Destinations() int {
-	if s.pace.plan.route == fixed {
+	if s.timing.plan.route == fixed {
 		return 1
 	}
 	return int(s.to.count)
@@ -107,28 +106,28 @@ func (s *Source) Popped() int64 { return int64(s.number) }
 
 // Pop replaces Next, which has been created, with its successor.
 func (s *Source) Pop() {
-	pace := s.pace
-	p, n := pace.plan, s.number+1
+	t := s.timing
+	p, n := t.plan, s.number+1
 	s.number = n
 	if n == p.limit {
 		s.Next.Created, s.done = Never, true
 		return
 	}
-	if pace.plainGap == 0 {
+	if t.uniformGap == 0 {
 		s.step()
 		return
 	}
-	// What step does for the commonest traffic, without its calls.
+	// What step does for the commonest traffic, without its calls and branches.
 	s.Next.Destination = s.to.host(p.To, s.destinationDraws.Below(n, int(s.to.count)))
-	s.clock = s.clock.plus(pace.plainGap.times(draw.Exponential(s.gapDraws.At(n))))
+	s.clock = s.clock.plus(t.uniformGap.times(draw.Exponential(s.gapDraws.At(n))))
 	s.create(s.clock.whole)
 }
 
 // step makes Next the message that has the source's number.
 func (s *Source) step() {
-	p := s.pace.plan
-	switch p.process {
-	case standing:
+	p := s.timing.plan
+	switch p.arrivals {
+	case backlogged:
 	case poisson:
 		s.clock = s.clock.plus(s.randomGap())
 	case constant:
@@ -142,7 +141,7 @@ func (s *Source) step() {
 		s.chooseSize()
 	}
 	s.chooseDestination()
-	if p.closed {
+	if p.closedLoop {
 		s.Next.Created = Never
 		return
 	}
@@ -158,7 +157,7 @@ func (s *Source) Release(at units.Tick) {
 	// In a pause, the time spent on is that at which the next burst begins.
 	on := at - s.phase.offset
 	if at >= s.phase.end {
-		on = s.pace.plan.Timeline.onBefore(at)
+		on = s.timing.plan.Timeline.onBefore(at)
 	}
 	s.create(max(on, s.clock.whole))
 }
@@ -173,17 +172,17 @@ func (s *Source) create(on units.Tick) {
 
 // createLater is create for a time beyond the current phase.
 func (s *Source) createLater(on units.Tick) {
-	s.phase = s.pace.plan.Timeline.locate(on)
+	s.phase = s.timing.plan.Timeline.locate(on)
 	s.Next.Created = on + s.phase.offset
 	if s.Next.Created >= s.phase.end {
 		s.Next.Created, s.done = Never, true
 	}
 }
 
-func (s *Source) randomGap() span { return s.pace.meanGap.times(s.gapDraws.Exp(s.number)) }
+func (s *Source) randomGap() fineTime { return s.timing.meanGap.times(s.gapDraws.Exp(s.number)) }
 
 func (s *Source) chooseSize() {
-	bounds, x := s.pace.plan.sizeBounds, s.sizeDraws.At(s.number)
+	bounds, x := s.timing.plan.sizeBounds, s.sizeDraws.At(s.number)
 	low, high := 0, len(bounds)
 	for low < high {
 		if middle := (low + high) >> 1; x < bounds[middle] {
@@ -192,28 +191,5 @@ func (s *Source) chooseSize() {
 			low = middle + 1
 		}
 	}
-	s.Next.size, s.Next.Size = int32(low), s.pace.sizes[low].payload
-}
-
-// Backlog returns the wire bytes of the messages that are created in [from, to)
-// and not yet popped. It looks at no more than effort messages, and takes those
-// beyond them to arrive at the mean rate.
-func (s *Source) Backlog(from, to units.Tick, effort int) float64 {
-	ahead := *s
-	var seen units.Bytes
-	for ; effort > 0 && ahead.Next.Created < to; effort-- {
-		if ahead.Next.Created >= from {
-			seen += ahead.WireBytes()
-		}
-		ahead.Pop()
-	}
-	reached := ahead.Next.Created
-	if reached >= to {
-		return float64(seen)
-	}
-	left := float64(s.pace.plan.limit-ahead.number) * s.pace.Mean
-	until := func(t units.Tick) float64 {
-		return min(left, float64(s.pace.plan.Timeline.On(reached, t))*s.pace.plan.Load/s.pace.TicksPerByte)
-	}
-	return float64(seen) + until(to) - until(from)
+	s.Next.size, s.Next.Size = int32(low), s.timing.sizes[low].payload
 }

@@ -40,7 +40,7 @@ func entry(edit func(*plan.Traffic)) *plan.Traffic {
 }
 
 func source(t *plan.Traffic, position int) Source {
-	return NewPlan(t, units.GHz, 1).Source(position, ndr, framing)
+	return NewPlan(t, units.GHz, 1).Source(position, NewLink(units.GHz, ndr, framing))
 }
 
 // take returns up to n messages of an open-loop source.
@@ -199,7 +199,7 @@ func TestDrawsFollowSeedHostAndName(t *testing.T) {
 	assert.Equal(t, want, take(source(entry(func(e *plan.Traffic) { e.From = []int{3} }), 0), 20))
 	assert.NotEqual(t, times(want), times(take(source(plain, 4), 20)))
 	assert.NotEqual(t, times(want), times(take(source(renamed, 3), 20)))
-	assert.NotEqual(t, times(want), times(take(NewPlan(plain, units.GHz, 2).Source(3, ndr, framing), 20)))
+	assert.NotEqual(t, times(want), times(take(NewPlan(plain, units.GHz, 2).Source(3, NewLink(units.GHz, ndr, framing)), 20)))
 }
 
 func TestBacklogCountsThenEstimates(t *testing.T) {
@@ -222,8 +222,8 @@ func TestPlainTrafficIsWhatTheGeneralStepGives(t *testing.T) {
 	for _, load := range []float64{0.9, 0.37, 1e-4} {
 		e := entry(func(e *plan.Traffic) { e.Load = load })
 		plain, general := source(e, 3), source(e, 3)
-		require.NotZero(t, plain.pace.plainGap)
-		general.pace.plainGap = 0
+		require.NotZero(t, plain.timing.uniformGap)
+		general.timing.uniformGap = 0
 		assert.Equal(t, take(general, 2000), take(plain, 2000))
 	}
 }

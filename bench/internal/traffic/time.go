@@ -8,53 +8,53 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// span is a time in ticks with 32 bits of fraction, so that gaps add up without
+// fineTime is a time in ticks with 32 bits of fraction, so that gaps add up without
 // drift. It saturates at Never.
-type span struct {
+type fineTime struct {
 	whole    units.Tick
 	fraction uint32
 }
 
-func newSpan(ticks float64) span {
+func newFineTime(ticks float64) fineTime {
 	if ticks >= float64(Never) {
-		return span{whole: Never}
+		return fineTime{whole: Never}
 	}
 	whole, fraction := math.Modf(ticks)
-	return span{units.Tick(whole), uint32(math.Ldexp(fraction, 32))}
+	return fineTime{units.Tick(whole), uint32(math.Ldexp(fraction, 32))}
 }
 
-func (s span) plus(t span) span {
+func (s fineTime) plus(t fineTime) fineTime {
 	fraction := uint64(s.fraction) + uint64(t.fraction)
-	return span{min(s.whole+t.whole+units.Tick(fraction>>32), Never), uint32(fraction)}
+	return fineTime{min(s.whole+t.whole+units.Tick(fraction>>32), Never), uint32(fraction)}
 }
 
 // times multiplies by a draw from Stream.Exp.
-func (s span) times(exp uint64) span {
+func (s fineTime) times(exp uint64) fineTime {
 	carry, part := bits.Mul64(uint64(s.fraction), exp)
 	high, low := bits.Mul64(uint64(s.whole), exp)
 	low, carry = bits.Add64(low, carry<<32|part>>32, 0)
 	high += carry
 	if high >= uint64(Never)>>32 {
-		return span{whole: Never}
+		return fineTime{whole: Never}
 	}
-	return span{units.Tick(high<<32 | low>>32), uint32(low)}
+	return fineTime{units.Tick(high<<32 | low>>32), uint32(low)}
 }
 
-// shortSpan is a span under 1<<32 ticks in one word, which is quicker to multiply.
-type shortSpan uint64
+// shortTime is a fineTime under 1<<32 ticks in one word, which is quicker to multiply.
+type shortTime uint64
 
 // short returns 0 if s is too long.
-func (s span) short() shortSpan {
+func (s fineTime) short() shortTime {
 	if s.whole >= 1<<32 {
 		return 0
 	}
-	return shortSpan(s.whole)<<32 | shortSpan(s.fraction)
+	return shortTime(s.whole)<<32 | shortTime(s.fraction)
 }
 
-// times gives the same bits as span.times.
-func (s shortSpan) times(exp uint64) span {
+// times gives the same bits as fineTime.times.
+func (s shortTime) times(exp uint64) fineTime {
 	high, low := bits.Mul64(uint64(s), exp)
-	return span{units.Tick(high), uint32(low >> 32)}
+	return fineTime{units.Tick(high), uint32(low >> 32)}
 }
 
 // Timeline says when an entry is on: from Start to Stop, in the first Burst of
