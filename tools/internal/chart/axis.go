@@ -43,7 +43,7 @@ type scale struct {
 	ticks     []tick
 }
 
-// share returns how far along the axis v lies, held to its ends.
+// share returns how far along the axis v lies, from 0 to 1.
 func (s *scale) share(v float64) float64 {
 	v = min(max(v, s.low), s.high)
 	if s.log {
@@ -52,7 +52,7 @@ func (s *scale) share(v float64) float64 {
 	return (v - s.low) / (s.high - s.low)
 }
 
-// prefixed returns the largest multiple of the unit that v holds, and its name.
+// prefixed returns the unit in which to show v, such as KiB, with its size in base units.
 func (u Unit) prefixed(v float64) (size float64, name string) {
 	var names []string
 	step := 1000.0
@@ -72,7 +72,7 @@ func (u Unit) prefixed(v float64) (size float64, name string) {
 	return size, names[0]
 }
 
-// short drops the noise that binary fractions leave in a round number.
+// short writes a round number without its floating-point error.
 func short(v float64) string { return strconv.FormatFloat(v, 'g', 10, 64) }
 
 // fit makes a scale with about the given number of ticks for values from low to high.
@@ -112,7 +112,7 @@ func (a Axis) fit(low, high float64, ticks int) scale {
 	return s
 }
 
-// step returns the first round number from least up.
+// step returns the distance between ticks: the smallest round number that is not below least.
 func (a Axis) step(least float64) float64 {
 	if a.Unit == Bytes && least >= 1 {
 		return math.Exp2(math.Ceil(math.Log2(least)))
@@ -146,7 +146,7 @@ func (a Axis) nines(high float64) scale {
 	return s
 }
 
-// logarithmic gives each tick its own unit, since they may lie several apart.
+// logarithmic labels each tick with its own unit, since one axis may run from ns to ms.
 func (a Axis) logarithmic(low, high float64, ticks int) scale {
 	base, multiples := 10.0, []float64{1, 2, 5}
 	if a.Unit == Bytes {

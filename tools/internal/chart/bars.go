@@ -38,7 +38,7 @@ func (b *Bars) SVG(title string) string {
 	s := b.X.fit(0, most, 8)
 	top := c.legend(left, keys) + 10
 	bottom := top + pitch*float64(len(b.Rows))
-	c.across(&s, left, right, top, bottom)
+	c.xAxis(&s, left, right, top, bottom)
 	for i, bar := range b.Rows {
 		x, y := left, top+pitch*(float64(i)+0.5)
 		c.text(left-8, y+4.5, "end", Neutral, clip(bar.Label, letters))

@@ -24,13 +24,13 @@ const (
 // Colour numbers the palette from 0.
 type Colour int
 
-// Colours is how many differ. Neutral takes the colour of the text.
+// Colours is how many colours the palette has. Neutral takes the colour of the text.
 const (
 	Colours        = len(palette)
 	Neutral Colour = -1
 )
 
-// Each is dark enough for white and light enough for black.
+// Each colour shows on both a white and a black background.
 var palette = [...]string{"#2f7ed8", "#e07b18", "#1fa080", "#d1508f", "#8d6fe0", "#a39417", "#2aa6c0", "#a9714f"}
 
 const alarm = "#e5484d"
@@ -96,8 +96,8 @@ func (c *canvas) legend(left float64, keys []key) float64 {
 	return y + row/2
 }
 
-// across draws a horizontal axis under an area, with its grid.
-func (c *canvas) across(s *scale, left, right, top, bottom float64) {
+// xAxis draws a horizontal axis under an area, with its grid.
+func (c *canvas) xAxis(s *scale, left, right, top, bottom float64) {
 	for _, t := range s.ticks {
 		x := left + s.share(t.at)*(right-left)
 		c.line(x, top, x, bottom+4, Neutral, faint)
@@ -109,7 +109,7 @@ func (c *canvas) across(s *scale, left, right, top, bottom float64) {
 	c.add(`</g>`)
 }
 
-// footer is the room that across needs.
+// footer is the room that xAxis needs.
 const footer = 50
 
 // document wraps the drawing. Its grey reads on any background; a page may set another colour.

@@ -45,6 +45,11 @@ type Series struct {
 	Points []Point
 }
 
+// Step adds a level stretch.
+func (s *Series) Step(from, to, y float64) {
+	s.Points = append(s.Points, Point{X: from, Y: y}, Point{X: to, Y: y})
+}
+
 // Rule is a labelled vertical line.
 type Rule struct {
 	X      float64
@@ -76,7 +81,7 @@ type frame struct {
 	canvas
 	xs, ys                   scale
 	left, right, top, bottom float64
-	labels                   [][3]float64 // left, right and baseline of those placed
+	labels                   [][3]float64 // left, right and baseline of each label drawn so far
 }
 
 func (f *frame) x(v float64) float64 { return f.left + f.xs.share(v)*(f.right-f.left) }
@@ -91,7 +96,7 @@ func (p *Plot) SVG(title string) string {
 		f.top += 16 // for their labels
 	}
 	f.bottom = f.top + plotHeight
-	f.across(&f.xs, f.left, f.right, f.top, f.bottom)
+	f.xAxis(&f.xs, f.left, f.right, f.top, f.bottom)
 	for _, t := range f.ys.ticks {
 		f.line(f.left-4, f.y(t.at), f.right, f.y(t.at), Neutral, faint)
 		f.text(f.left-8, f.y(t.at)+4.5, "end", Neutral, t.label)

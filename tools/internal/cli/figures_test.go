@@ -47,10 +47,10 @@ run: {warmup: 0us, duration: 60us}`
 
 // entryWith returns the entry of everyKind that has a figure.
 func entryWith(f *figure.Figure) string {
-	switch {
-	case f.Distribution == figure.RoundTrip:
+	switch f.Distribution {
+	case figure.RoundTrip:
 		return "ping"
-	case f.Distribution == figure.FlowCompletion:
+	case figure.FlowCompletion:
 		return "files"
 	}
 	return map[figure.Scope]string{figure.Traffic: "bulk", figure.Collective: "grad", figure.Run: "run"}[f.Scope]

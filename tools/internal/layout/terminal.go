@@ -18,15 +18,16 @@ const (
 	ScreenHeight = 35
 )
 
-// Join lays out the sections that are not empty, with a gap between them.
+// Join lays out the sections that are not empty. It puts a gap before each title but the first.
 func Join(gap string, sections ...Section) string {
-	var parts []string
-	for _, s := range sections {
-		if !s.Empty() {
-			parts = append(parts, s.String())
+	var out strings.Builder
+	for _, s := range slices.DeleteFunc(slices.Clone(sections), Section.Empty) {
+		if s.Title != "" && out.Len() > 0 {
+			out.WriteString(gap)
 		}
+		out.WriteString(s.String())
 	}
-	return strings.Join(parts, gap)
+	return out.String()
 }
 
 // String lays the section out for a terminal, under a rule that carries its title.

@@ -19,6 +19,16 @@ type curve struct {
 	rows        []*sweep.Row
 }
 
+func (c curve) series(colour chart.Colour, f *figure.Figure, xOf func(*sweep.Row) float64) chart.Series {
+	s := chart.Series{Name: c.name, Colour: colour}
+	for _, row := range c.rows {
+		if p, ok := point(xOf(row), row, c.entry, f); ok {
+			s.Points = append(s.Points, p)
+		}
+	}
+	return s
+}
+
 // group returns a curve, as yet without an entry, for each combination of the keys that are fixed along a curve.
 func group(s *sweep.Results, fixed func(axis int) bool) []curve {
 	var curves []curve
@@ -115,22 +125,18 @@ func captionOf(f *figure.Figure, grid vary.Grid) string {
 func against(s *sweep.Results, axis int) (pictures []picture) {
 	role := roleOf(&s.Axes[axis])
 	x, subject, place := xAxis(&s.Axes[axis])
+	xOf := func(row *sweep.Row) float64 { return place(row.Values[axis]) }
 	groups := group(s, func(other int) bool { return other != axis })
 	for _, g := range groups {
-		slices.SortStableFunc(g.rows, func(a, b *sweep.Row) int { return cmp.Compare(place(a.Values[axis]), place(b.Values[axis])) })
+		slices.SortStableFunc(g.rows, func(a, b *sweep.Row) int { return cmp.Compare(xOf(a), xOf(b)) })
 	}
 	for _, f := range plottedFigures(role, s.Requested) {
 		for _, panel := range panels(groups, s.Names(f.Scope)) {
 			plot, caption := chart.Plot{X: x, Y: axisOf(f)}, captionOf(f, s.Axes)
 			for i, c := range panel.curves {
-				series := chart.Series{Name: c.name, Colour: chart.Colour(i)}
+				series := c.series(chart.Colour(i), f, xOf)
 				if role == wordRole {
 					series.Style = chart.Scatter
-				}
-				for _, row := range c.rows {
-					if p, ok := point(place(row.Values[axis]), row, c.entry, f); ok {
-						series.Points = append(series.Points, p)
-					}
 				}
 				plot.Series = append(plot.Series, series)
 			}

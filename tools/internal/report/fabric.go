@@ -30,7 +30,7 @@ func byTier(f *bench.FabricResult) []picture {
 		}
 		for j, share := range t.UtilizationRanked {
 			steps := float64(len(t.UtilizationRanked))
-			s.Points = append(s.Points, chart.Point{X: float64(j) / steps, Y: share}, chart.Point{X: float64(j+1) / steps, Y: share})
+			s.Step(float64(j)/steps, float64(j+1)/steps, share)
 		}
 		ranked.Series = append(ranked.Series, s)
 	}

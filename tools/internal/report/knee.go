@@ -1,15 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
-	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/text"
-	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
@@ -18,6 +17,7 @@ import (
 // markBuffers marks each curve's knee and closed form, and returns the sentences that explain them. Marks that coincide become one, in grey.
 func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	plot.RingName, plot.RuleName = "knee", "closed form"
+	var caveat string // what the closed form leaves out
 	for i, c := range curves {
 		series := plot.Series[i]
 		if p, found := knee(series.Points); found {
@@ -28,7 +28,12 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 				plot.Rings = append(plot.Rings, ring)
 			}
 		}
-		hop, found := bindingHop(c)
+		valid := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return r.Scenario == nil })
+		if len(valid) == 0 {
+			continue
+		}
+		caveat = cmp.Or(caveat, closedform.Caveat(valid[0].Scenario.Network()))
+		hop, found := sizing.BindingHop(valid[0].Scenario, valid[len(valid)-1].Scenario, c.entry)
 		if !found {
 			continue
 		}
@@ -47,21 +52,9 @@ func markBuffers(plot *chart.Plot, curves []curve) (caption string) {
 	caption = " The knee is the least buffer tried that gives 99% of its curve's best; a curve that is flat throughout, or still rising, has none."
 	if len(plot.Rules) > 0 {
 		caption += " The closed form is what the credit loop alone needs for the offered load, on the link that needs most; contention adds to it."
-		caption += caveat(curves)
+		caption += strings.TrimRight(" "+caveat, " ")
 	}
 	return caption
-}
-
-// caveat says what the closed form leaves out of the first curve for which it is incomplete.
-func caveat(curves []curve) string {
-	for _, c := range curves {
-		if i := slices.IndexFunc(c.rows, func(r *sweep.Row) bool { return r.Scenario != nil }); i >= 0 {
-			if text := closedform.Caveat(c.rows[i].Scenario.Network()); text != "" {
-				return " " + text
-			}
-		}
-	}
-	return ""
 }
 
 // knee returns the first point within 1% of the best, if points on both sides show it to be a bend.
@@ -78,32 +71,4 @@ func knee(points []chart.Point) (chart.Point, bool) {
 	// On a fine grid the last steps of a straight rise are also within 1% of the best.
 	first, bend, last := points[0], points[i], points[len(points)-1]
 	return bend, (last.Y-bend.Y)/(last.X-bend.X) < (bend.Y-first.Y)/(bend.X-first.X)/2
-}
-
-// bindingHop returns the hop that needs the most buffer, among those that the curve's entry uses and whose buffer the key changes.
-func bindingHop(c curve) (closedform.Hop, bool) {
-	rows := slices.DeleteFunc(slices.Clone(c.rows), func(r *sweep.Row) bool { return r.Scenario == nil })
-	if len(rows) < 2 {
-		return closedform.Hop{}, false
-	}
-	small, large := rows[0].Scenario, rows[len(rows)-1].Scenario
-	before := map[string]units.Bytes{}
-	for _, h := range entryHops(small, c.entry) {
-		before[h.Name] = h.Capacity
-	}
-	network := large.Network()
-	return closedform.Binding(closedform.Hops(network, large.Demands()), func(h closedform.Hop) bool {
-		capacity, used := before[h.Name]
-		return used && capacity != h.Capacity && !sizing.Pooled(network, h)
-	})
-}
-
-func entryHops(s *bench.Scenario, entry string) []closedform.Hop {
-	return closedform.Hops(s.Network(), func(yield func(sim.Demand) bool) {
-		for d := range s.Demands() {
-			if d.Entry == entry && !yield(d) {
-				return
-			}
-		}
-	})
 }

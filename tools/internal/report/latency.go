@@ -1,34 +1,23 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 )
 
 // distribution plots message latency against percentile.
 func distribution(r *Recorder, result *bench.Result) []picture {
-	var entries []int
-	for i := range result.Traffic {
-		if r.messages[i].Arrived != nil {
-			entries = append(entries, i)
-		}
-	}
+	entries, remark := worstEntries(result, "with the highest p99", func(i int) (float64, bool) {
+		return -result.Traffic[i].Latency.P99, r.messages[i].Arrived != nil
+	})
 	if len(entries) == 0 {
 		return nil
 	}
 	caption := "Each step to the right is ten times rarer. Pending messages count at their age. A curve ends at its slowest message, and is dashed where fewer than ten messages lie beyond."
-	if len(entries) > chart.Colours {
-		caption += fmt.Sprintf(" Of %s entries, the %d with the highest p99 are drawn.", text.Count(len(entries)), chart.Colours)
-		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(result.Traffic[b].Latency.P99, result.Traffic[a].Latency.P99) })
-		entries = entries[:chart.Colours]
-	}
 	plot := chart.Plot{
 		X: chart.Axis{Label: "Percentile of messages", Unit: chart.Nines},
 		Y: chart.Axis{Label: "Latency", Unit: chart.Nanoseconds, Log: true},
@@ -39,7 +28,7 @@ func distribution(r *Recorder, result *bench.Result) []picture {
 			chart.Series{Name: result.Traffic[i].Name, Colour: chart.Colour(colour), Style: chart.Curve, Points: solid},
 			chart.Series{Colour: chart.Colour(colour), Style: chart.Dashed, Points: dashed})
 	}
-	return []picture{draw("Latency distribution", caption, &plot)}
+	return []picture{draw("Latency distribution", caption+remark, &plot)}
 }
 
 // percentiles returns a curve whose X is 1 at p90, 2 at p99 and so on. Its two parts meet where ten samples are left.

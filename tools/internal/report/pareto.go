@@ -25,24 +25,16 @@ func tradeOff(s *sweep.Results) []picture {
 	for _, panel := range panels(groups, s.Names(p99.Scope)) {
 		plot := chart.Plot{X: chart.Axis{Label: "SRAM of the chip", Unit: chart.Bytes, Log: true}, Y: axisOf(p99), RingName: "Pareto front"}
 		for i, c := range panel.curves {
-			all := chart.Series{Name: c.name, Colour: chart.Colour(i), Style: chart.Scatter}
-			for _, row := range c.rows {
-				if p, ok := point(float64(row.SRAMBytes), row, c.entry, p99); ok && p.Mark != chart.Failed {
-					all.Points = append(all.Points, p)
-				}
-			}
+			all := c.series(chart.Colour(i), p99, func(row *sweep.Row) float64 { return float64(row.SRAMBytes) })
+			all.Style, all.Points = chart.Scatter, slices.DeleteFunc(all.Points, func(p chart.Point) bool { return p.Mark == chart.Failed })
 			steps, best := chart.Series{Colour: all.Colour, Style: chart.Dashed}, front(all.Points)
 			for j, p := range best {
-				if j > 0 {
-					steps.Points = append(steps.Points, chart.Point{X: p.X, Y: best[j-1].Y}, chart.Point{X: p.X, Y: p.Y})
-				} else {
-					steps.Points = append(steps.Points, p)
+				until := slices.MaxFunc(all.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) }).X
+				if j+1 < len(best) {
+					until = best[j+1].X
 				}
+				steps.Step(p.X, until, p.Y)
 				plot.Rings = append(plot.Rings, chart.Ring{X: p.X, Y: p.Y, Colour: all.Colour})
-			}
-			if len(best) > 0 {
-				last := slices.MaxFunc(all.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-				steps.Points = append(steps.Points, chart.Point{X: last.X, Y: best[len(best)-1].Y})
 			}
 			plot.Series = append(plot.Series, steps, all)
 		}

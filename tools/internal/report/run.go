@@ -1,11 +1,15 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/layout"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
@@ -26,6 +30,16 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 	for _, warning := range result.Warnings {
 		p.Verdict = append(p.Verdict, "Warning: "+warning)
 	}
+	pictures := map[tables.Topic][]picture{
+		tables.Throughput: append(timeline(result), utilisation(result)...),
+		tables.Latency:    distribution(r, result),
+		tables.Trees:      trees(result),
+		tables.Occupancy:  append(occupancyOverTime(r, result), occupancyByPort(result)...),
+		tables.Waiting:    waiting(result),
+	}
+	if f := result.Fabric; f != nil {
+		pictures[tables.Tiers], pictures[tables.HottestLinks] = byTier(f), byLink(f)
+	}
 	for _, part := range summary {
 		switch {
 		case part.Topic == tables.Setup:
@@ -35,32 +49,26 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 		case part.Topic == tables.Deadlock: // the one to read first
 			p.Sections = slices.Insert(p.Sections, 0, withLead(part.Section, nil))
 		default:
-			p.Sections = append(p.Sections, withLead(part.Section, picturesOf(part.Topic, r, result)))
+			p.Sections = append(p.Sections, withLead(part.Section, pictures[part.Topic]))
 		}
 	}
 	return p.write(w, result.Scenario)
 }
 
-// picturesOf returns the plots that go with a section of the summary.
-func picturesOf(topic tables.Topic, r *Recorder, result *bench.Result) []picture {
-	switch topic {
-	case tables.Throughput:
-		return append(timeline(result), utilisation(result)...)
-	case tables.Latency:
-		return distribution(r, result)
-	case tables.Trees:
-		return trees(result)
-	case tables.Tiers:
-		return byTier(result.Fabric)
-	case tables.HottestLinks:
-		return byLink(result.Fabric)
-	case tables.Occupancy:
-		return append(occupancyOverTime(r, result), occupancyByPort(result)...)
-	case tables.Waiting:
-		return waiting(result)
-	default:
-		return nil
+// worstEntries returns the traffic entries that have something to draw. If there are more than
+// colours, it keeps those of the lowest rank, and says so in a sentence for the caption.
+func worstEntries(r *bench.Result, which string, rank func(entry int) (rank float64, drawn bool)) (entries []int, remark string) {
+	ranks := map[int]float64{}
+	for i := range r.Traffic {
+		if value, drawn := rank(i); drawn {
+			entries, ranks[i] = append(entries, i), value
+		}
 	}
+	if len(entries) <= chart.Colours {
+		return entries, ""
+	}
+	slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return entries[:chart.Colours], fmt.Sprintf(" Of %s entries, the %d %s are drawn.", text.Count(len(entries)), chart.Colours, which)
 }
 
 // withLead turns what follows a colon or semicolon in a section's title into a sentence of its own.

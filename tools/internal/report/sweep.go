@@ -32,7 +32,7 @@ func Sweep(w io.Writer, results *sweep.Results) error {
 		p.add("Against "+s.Axes[axis].Key, against(results, axis))
 	}
 	p.add("SRAM and latency", tradeOff(results))
-	p.Sections = append(p.Sections, s.flagged(), s.requested(), s.collectives(), s.traffic())
+	p.Sections = append(p.Sections, s.flagged(), s.collectives(), s.traffic())
 	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Empty() && s.Pictures == nil })
 	return p.write(w, results.Scenario)
 }
@@ -118,19 +118,6 @@ func (s sweepPage) flagged() section {
 	return out
 }
 
-// requested shows the figures that --figure named.
-func (s sweepPage) requested() section {
-	out := section{Section: layout.Section{Title: "Requested figures"}}
-	for _, t := range tables.RequestedTables(s.Results) {
-		if len(t.Rows) > maxTableRows {
-			out.Lead = fmt.Sprintf("The first %s rows; results.csv has them all.", text.Count(maxTableRows))
-		}
-		out.Table(t.Labels, t.Header, t.Rows[:min(len(t.Rows), maxTableRows)])
-		out.Notes = []string{"*Too few samples to trust."}
-	}
-	return out
-}
-
 // table returns a section with some lines for each point, up to maxTableRows.
 func (s sweepPage) table(title string, header []string, linesOf func(*sweep.Row) [][]string) section {
 	out := section{Section: layout.Section{Title: title}}
@@ -149,9 +136,10 @@ func (s sweepPage) table(title string, header []string, linesOf func(*sweep.Row)
 }
 
 func (s sweepPage) collectives() section {
-	return s.table("Collectives", tables.CollectiveHeader, func(row *sweep.Row) (lines [][]string) {
+	header, cells := tables.CollectiveColumns(s.Results)
+	return s.table("Collectives", append([]string{"Collective"}, header...), func(row *sweep.Row) (lines [][]string) {
 		for _, c := range row.Collectives {
-			lines = append(lines, append([]string{c.Name}, tables.CollectiveCells(c)...))
+			lines = append(lines, append([]string{c.Name}, cells(row, c)...))
 		}
 		return lines
 	})
@@ -162,13 +150,14 @@ func (s sweepPage) traffic() section {
 	if s.Names(figure.Traffic) == nil && s.Names(figure.Collective) != nil {
 		return section{}
 	}
-	header := []string{"Traffic", "SRAM", "Delivered", "Slowest", "p50", "p99"}
+	moreHeader, more := tables.RequestedColumns(s.Results, figure.Traffic)
+	header := append([]string{"Traffic", "SRAM", "Delivered", "Slowest", "p50", "p99"}, moreHeader...)
 	out := s.table("Points", header, func(row *sweep.Row) (lines [][]string) {
 		for _, e := range row.Traffic {
-			lines = append(lines, []string{
+			lines = append(lines, append([]string{
 				e.Name, text.Size(row.SRAMBytes), estimate(e, figure.Throughput), text.Percent(e.Figures[figure.MinThroughput].Mean),
 				estimate(e, figure.Latency.P50), estimate(e, figure.Latency.P99),
-			})
+			}, more(row, e)...))
 		}
 		if lines == nil {
 			return [][]string{slices.Repeat([]string{layout.None}, len(header))}

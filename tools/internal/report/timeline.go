@@ -1,14 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
-	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/chart"
 	"github.com/ibchip/ibchip/tools/internal/escape"
 )
@@ -26,16 +23,8 @@ func timeline(r *bench.Result) []picture {
 	if len(t.Traffic) == 0 || r.Window.LengthNS == 0 {
 		return nil
 	}
-	step, entries := text.Duration(t.IntervalNS), make([]int, len(t.Traffic))
-	for i := range entries {
-		entries[i] = i
-	}
-	remark := ""
-	if len(entries) > chart.Colours {
-		remark = fmt.Sprintf(" Of %s entries, the %d that get least of what they offer are drawn.", text.Count(len(entries)), chart.Colours)
-		slices.SortStableFunc(entries, func(a, b int) int { return cmp.Compare(r.Traffic[a].DeliveredShare, r.Traffic[b].DeliveredShare) })
-		entries = entries[:chart.Colours]
-	}
+	step := text.Duration(t.IntervalNS)
+	entries, remark := worstEntries(r, "that get least of what they offer", func(i int) (float64, bool) { return r.Traffic[i].DeliveredShare, true })
 	rules, leftOut := eventRules(r)
 	if leftOut > 0 {
 		remark += fmt.Sprintf(" The last %s events are not marked.", text.Count(leftOut))
@@ -47,10 +36,8 @@ func timeline(r *bench.Result) []picture {
 		rate := chart.Series{Name: e.Name, Colour: chart.Colour(colour), Style: chart.Curve}
 		lost, from := rate, r.Window.StartNS
 		for slice, end := range t.EndsNS {
-			for _, x := range []float64{from, end} {
-				rate.Points = append(rate.Points, chart.Point{X: x, Y: e.Throughput[slice]})
-				lost.Points = append(lost.Points, chart.Point{X: x, Y: float64(e.DroppedPackets[slice])})
-			}
+			rate.Step(from, end, e.Throughput[slice])
+			lost.Step(from, end, float64(e.DroppedPackets[slice]))
 			from = end
 		}
 		rates.Series = append(rates.Series, rate)
@@ -96,11 +83,9 @@ func occupancyOverTime(r *Recorder, result *bench.Result) []picture {
 		means.Style = chart.Area
 		for i, s := range h.slots {
 			start, length := h.span(i)
-			for _, cycle := range []units.Cycle{start, start + length} {
-				x := r.nanoseconds(cycle.Tick())
-				peaks.Points = append(peaks.Points, chart.Point{X: x, Y: float64(s.peak)})
-				means.Points = append(means.Points, chart.Point{X: x, Y: s.area / float64(length)})
-			}
+			from, to := r.nanoseconds(start.Tick()), r.nanoseconds((start + length).Tick())
+			peaks.Step(from, to, float64(s.peak))
+			means.Step(from, to, s.area/float64(length))
 		}
 		fullest.Series, total.Series = append(fullest.Series, peaks), append(total.Series, means)
 	}

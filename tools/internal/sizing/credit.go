@@ -107,9 +107,22 @@ func (c *creditLoops) formulas() (*ClosedForm, *PFC) {
 	}, &PFC{Bytes: headroom.Total(), Terms: headroom, Assumptions: closedform.PFCAssumptions}
 }
 
-// Pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
-func Pooled(net *sim.Network, h closedform.Hop) bool {
+// pooled reports whether a hop can borrow memory, so that its own buffer is not all that covers the loop.
+func pooled(net *sim.Network, h closedform.Hop) bool {
 	return h.AtSwitch && net.Settings(h.Receiver).Shared.Size+net.Switches[h.Receiver.Node].Shared.Size > 0
+}
+
+// BindingHop returns the hop that needs the most buffer, among those that an entry uses and whose own buffer differs between two scenarios.
+func BindingHop(small, large *bench.Scenario, entry string) (closedform.Hop, bool) {
+	before := map[string]units.Bytes{}
+	for _, h := range (&creditLoops{scenario: small}).hopsOf(small.Network(), func(name string) bool { return name == entry }) {
+		before[h.Name] = h.Capacity
+	}
+	net := large.Network()
+	return closedform.Binding(closedform.Hops(net, large.Demands()), func(h closedform.Hop) bool {
+		capacity, used := before[h.Name]
+		return used && capacity != h.Capacity && !pooled(net, h)
+	})
 }
 
 // tooLong finds a credit loop on an entry's way that even the knob's largest size does not cover. If there is none it returns "".
@@ -129,7 +142,7 @@ func (c *creditLoops) tooLong(entry string, k *knob) (cause, sentence string) {
 	for _, h := range hops {
 		need, _ := h.Need()
 		switch {
-		case Pooled(net, h):
+		case pooled(net, h):
 		case c.sized[h.Name] && net.Settings(h.Receiver).Input[h.VL] < need:
 			return causeMax, fmt.Sprintf("The credit loop from %s needs %s by the closed form, and the search ends at %s. Raise --max.",
 				h.Name, text.Size(need), k.label(k.most))

@@ -140,7 +140,7 @@ func (f *Folder) keepEarlier(earlier *Plan) error {
 	return nil
 }
 
-// earlierRuns has a row for each of the first release's runs that is stored and sound.
+// earlierRuns has a row for each of the first release's runs that is stored and undamaged.
 func earlierRuns(earlier *Plan, dir string) (*Results, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {

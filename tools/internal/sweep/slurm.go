@@ -9,9 +9,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ibchip/ibchip/internal/quantity"
 )
 
 const (
@@ -47,10 +48,10 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 	if err != nil {
 		return err
 	}
-	shards := shardsOf(runs, a.Shards)
+	count, shards := shardsOf(runs, a.Shards)
 	logs := strings.ReplaceAll(filepath.Dir(script), "%", "%%") + "/%A_%a.log"
 	args := slices.Concat([]string{"--job-name=ibchip-sweep", "--output=" + logs},
-		a.Sbatch, []string{"--wait", "--parsable", "--array=" + ranges(shards), script})
+		a.Sbatch, []string{"--wait", "--parsable", "--array=" + shards, script})
 	// sbatch outlives ctx, since only it can tell which job to cancel.
 	waiting, stopWaiting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWaiting()
@@ -69,7 +70,7 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 	for pause := firstLook; len(missing) > 0; pause = min(pause+pause/16, slowestLook) {
 		select {
 		case id = <-job.found:
-			a.Submitted(id, len(shards))
+			a.Submitted(id, count)
 		case <-time.After(pause):
 			missing = f.store.missing(missing)
 			a.Progress(1 - float64(len(missing))/float64(len(runs)))
@@ -84,7 +85,7 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 			return errors.Join(ctx.Err(), cancelJob(waiting, id))
 		case <-ended:
 			if id == "" && job.id != "" {
-				a.Submitted(job.id, len(shards))
+				a.Submitted(job.id, count)
 			}
 			if ctx.Err() != nil { // a terminal's Ctrl-C reaches sbatch too
 				return errors.Join(ctx.Err(), cancelJob(waiting, job.id))
@@ -108,8 +109,9 @@ func (f *Folder) jobError(missing []Run, shards int, job string, exit error, com
 	case job == "" && exit != nil:
 		return fmt.Errorf("sbatch refused the job (%w); options for it go in --sbatch, as in --sbatch=--partition=short\n%s", exit, complaints)
 	}
+	_, undone := shardsOf(missing, shards)
 	return fmt.Errorf("%w: Slurm job %s left %d of %d runs undone, in shards %s. See the logs in %q, then give the same command to finish them\n%s",
-		ErrShards, job, len(missing), len(f.plan.Runs()), ranges(shardsOf(missing, shards)), f.Path(slurmName), complaints)
+		ErrShards, job, len(missing), len(f.plan.Runs()), undone, f.Path(slurmName), complaints)
 }
 
 // cancelJob takes a job as sbatch --parsable names it: a number, and perhaps a cluster after a semicolon.
@@ -150,27 +152,13 @@ func (w *jobWatcher) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func shardsOf(runs []Run, n int) (shards []int) {
+// shardsOf returns how many of n shards hold some of the runs, and their numbers as Slurm writes them: 0-3,7.
+func shardsOf(runs []Run, n int) (count int, list string) {
+	var shards []int
 	for _, r := range runs {
 		shards = append(shards, r.Shard(n))
 	}
 	slices.Sort(shards)
-	return slices.Compact(shards)
-}
-
-// ranges writes ascending numbers as Slurm does: 0-3,7.
-func ranges(numbers []int) string {
-	var parts []string
-	for first := 0; first < len(numbers); {
-		last := first
-		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
-			last++
-		}
-		part := strconv.Itoa(numbers[first])
-		if last > first {
-			part += "-" + strconv.Itoa(numbers[last])
-		}
-		parts, first = append(parts, part), last+1
-	}
-	return strings.Join(parts, ",")
+	shards = slices.Compact(shards)
+	return len(shards), quantity.FormatHosts(shards)
 }

@@ -121,8 +121,10 @@ func TestNamesAreNoFormulas(t *testing.T) {
 	}
 }
 
-func TestRanges(t *testing.T) {
-	assert.Equal(t, "0-2,5,7-8", ranges([]int{0, 1, 2, 5, 7, 8}))
+func TestShardsAreListedAsSlurmReadsThem(t *testing.T) {
+	count, list := shardsOf([]Run{{index: 0}, {index: 1}, {index: 2}, {index: 5}, {index: 7}, {index: 8}, {index: 11}}, 10)
+	assert.Equal(t, 6, count)
+	assert.Equal(t, "0-2,5,7-8", list)
 }
 
 // BenchmarkHundredPoints should take under 10 s on two cores.

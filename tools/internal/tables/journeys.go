@@ -62,11 +62,10 @@ func WriteJourneys(w io.Writer, r explain.Report) error {
 	for _, j := range r.Followed {
 		all = append(all, journey("Followed packet", j))
 	}
-	if len(all) == 0 {
-		return nil
+	if len(all) > 0 {
+		fmt.Fprintln(w) // they follow the run's summary
 	}
-	_, err := io.WriteString(w, "\n"+layout.Join("\n", all...))
-	return err
+	return write(w, all...)
 }
 
 func journey(title string, j explain.Journey) (out layout.Section) {

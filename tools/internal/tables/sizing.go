@@ -63,7 +63,7 @@ func question(title string, a *sizing.Answer) (out layout.Section) {
 	return out
 }
 
-// stepName heads a column of sizes in the search's steps.
+// stepName is the heading of a column that counts sizes in the search's steps.
 func stepName(a *sizing.Answer) string {
 	if sizing.IsEngineMemory(a.Knob) {
 		return "KiB a port"

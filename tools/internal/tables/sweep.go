@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/figure"
@@ -18,42 +19,36 @@ const sweepLines = 40
 // WriteSweep prints the main figures of a sweep, with a line for each point and entry.
 func WriteSweep(w io.Writer, r *sweep.Results) error {
 	keys, p99 := elideAll(r.Axes.Keys(), 32), figure.Latency.P99
+	moreHeader, more := RequestedColumns(r, figure.Traffic)
+	header := append([]string{"Entry", figure.Throughput.Title, p99.Title, "SRAM"}, moreHeader...)
+	collectiveHeader, collectiveCells := CollectiveColumns(r)
 	var traffic, collectives [][]string
-	unsettled, starred := 0, false
+	var footnote layout.Section
+	unsettled := 0
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		values, status := elideAll(row.Values.Texts(), 32), string(row.Status)
 		if len(row.Traffic)+len(row.Collectives) == 0 {
-			traffic = append(traffic, slices.Concat(values, []string{status, none, none, none, none}))
+			traffic = append(traffic, slices.Concat(values, []string{status}, slices.Repeat([]string{none}, len(header))))
 		} else if !row.Settled {
 			status += ", not settled"
 			unsettled++
 		}
 		for _, t := range row.Traffic {
-			tail := estimate(t, p99)
-			starred = starred || tail[0] == '*'
-			traffic = append(traffic, slices.Concat(values,
-				[]string{status + losses(row), name(t.Name), estimate(t, figure.Throughput), tail, text.Size(row.SRAMBytes)}))
+			figures := append([]string{estimate(t, figure.Throughput), estimate(t, p99), text.Size(row.SRAMBytes)}, more(row, t)...)
+			if strings.Contains(strings.Join(figures, ""), "*") {
+				footnote.Notes = []string{"* Too few samples; lengthen run.duration."}
+			}
+			traffic = append(traffic, slices.Concat(values, []string{status + losses(row), name(t.Name)}, figures))
 		}
 		for _, c := range row.Collectives {
-			collectives = append(collectives, slices.Concat(values, []string{name(c.Name)}, CollectiveCells(c)))
+			collectives = append(collectives, slices.Concat(values, []string{name(c.Name)}, collectiveCells(row, c)))
 		}
 	}
-	sections := []layout.Section{
-		firstLines(len(keys)+2, slices.Concat(keys, []string{"Status", "Entry", figure.Throughput.Title, p99.Title, "SRAM"}), traffic),
-		firstLines(len(keys)+1, slices.Concat(keys, CollectiveHeader), collectives),
-	}
-	for _, t := range RequestedTables(r) {
-		sections = append(sections, firstLines(t.Labels, t.Header, t.Rows))
-		starred = starred || slices.ContainsFunc(t.Rows, func(cells []string) bool {
-			return slices.ContainsFunc(cells[t.Labels:], func(cell string) bool { return cell[0] == '*' })
-		})
-	}
-	if starred {
-		sections = append(sections, layout.Section{Notes: []string{"* Too few samples; lengthen run.duration."}})
-	}
-	title := layout.Section{Title: layout.Elide(r.Title, 60)}
-	_, err := io.WriteString(w, title.String()+layout.Join("", append(sections, sweepTotals(r, unsettled))...))
+	_, err := io.WriteString(w, layout.Section{Title: layout.Elide(r.Title, 60)}.String()+layout.Join("",
+		firstLines(len(keys)+2, slices.Concat(keys, []string{"Status"}, header), traffic),
+		firstLines(len(keys)+1, slices.Concat(keys, []string{"Collective"}, collectiveHeader), collectives),
+		footnote, sweepTotals(r, unsettled)))
 	return err
 }
 
@@ -94,36 +89,31 @@ func sweepTotals(r *sweep.Results, unsettled int) (out layout.Section) {
 	return out
 }
 
-// RequestedTables shows the figures that --figure named, in a table for each scope.
-func RequestedTables(r *sweep.Results) (all []layout.Table) {
-	for _, scope := range figure.Scopes {
-		figures := slices.DeleteFunc(slices.Clone(r.Requested), func(f *figure.Figure) bool { return f.Scope != scope })
-		t := layout.Table{Labels: len(r.Axes) + 1, Header: append(elideAll(r.Axes.Keys(), 32), "Entry")}
+// RequestedColumns returns the columns that --figure adds to the table of a scope. Figures of the whole run go in every table.
+func RequestedColumns(r *sweep.Results, scope figure.Scope) (header []string, cells func(*sweep.Row, sweep.Entry) []string) {
+	figures := slices.DeleteFunc(slices.Clone(r.Requested), func(f *figure.Figure) bool { return f.Scope != scope && f.Scope != figure.Run })
+	for _, f := range figures {
+		header = append(header, f.Title)
+	}
+	return header, func(row *sweep.Row, e sweep.Entry) (cells []string) {
 		for _, f := range figures {
-			t.Header = append(t.Header, f.Title)
-		}
-		for i := range r.Rows {
-			for _, e := range r.Rows[i].Entries(scope) {
-				cells := append(elideAll(r.Rows[i].Values.Texts(), 32), name(e.Name))
-				for _, f := range figures {
-					cells = append(cells, estimate(e, f))
-				}
-				t.Rows = append(t.Rows, cells)
+			if f.Scope == scope {
+				cells = append(cells, estimate(e, f))
+			} else {
+				cells = append(cells, estimate(*row.Run, f))
 			}
 		}
-		if len(figures) > 0 && len(t.Rows) > 0 {
-			all = append(all, t)
-		}
+		return cells
 	}
-	return all
 }
 
-// CollectiveHeader heads a collective's name and its CollectiveCells.
-var CollectiveHeader = []string{"Collective", "Time", "Algbw", "Busbw", "Result"}
-
-// CollectiveCells returns a collective's main figures, and how it ended.
-func CollectiveCells(c sweep.Entry) []string {
-	return []string{estimate(c, figure.CollectiveTime), estimate(c, figure.AlgorithmBandwidth), estimate(c, figure.BusBandwidth), c.Ending.String()}
+// CollectiveColumns returns the columns of a collective's figures, and of how it ended.
+func CollectiveColumns(r *sweep.Results) (header []string, cells func(*sweep.Row, sweep.Entry) []string) {
+	moreHeader, more := RequestedColumns(r, figure.Collective)
+	return append([]string{"Time", "Algbw", "Busbw", "Result"}, moreHeader...), func(row *sweep.Row, c sweep.Entry) []string {
+		usual := []string{estimate(c, figure.CollectiveTime), estimate(c, figure.AlgorithmBandwidth), estimate(c, figure.BusBandwidth), c.Ending.String()}
+		return append(usual, more(row, c)...)
+	}
 }
 
 // estimate writes an entry's figure with its interval. A star before it means too few samples.

@@ -5,7 +5,6 @@ package tables
 import (
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/layout"
@@ -13,16 +12,9 @@ import (
 
 const none = layout.None
 
-// write prints the sections that are not empty, with a blank line before each title but the first.
+// write prints sections with a blank line between them.
 func write(w io.Writer, sections ...layout.Section) error {
-	var out strings.Builder
-	for _, s := range sections {
-		if !s.Empty() && s.Title != "" && out.Len() > 0 {
-			out.WriteByte('\n')
-		}
-		out.WriteString(layout.Join("", s))
-	}
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, layout.Join("\n", sections...))
 	return err
 }
 
