@@ -57,7 +57,8 @@ func (c *runComparison) Observe(m *sim.Event) {
 		return
 	}
 	e := trace.FromModel(c.net, m)
-	if c.err = c.event(&e); c.err != nil {
+	c.err = c.event(&e)
+	if c.err != nil {
 		c.stop()
 	}
 }

@@ -105,7 +105,8 @@ func (s *switchJudge) receive(e *portEvent) *Violation {
 	}
 	l, n := s.lane(from), s.blocksOf(e.Port, e.VL, p.Length)
 	l.ignoresCredit = l.ignoresCredit || p.Flags&packet.IgnoreCredit != 0
-	if had := l.in.spend(n); had < n && !l.ignoresCredit && e.VL != units.VL15 && s.operational(e.Port, e.VL) {
+	had := l.in.spend(n)
+	if had < n && !l.ignoresCredit && e.VL != units.VL15 && s.operational(e.Port, e.VL) {
 		return violated(ruleOverdrawn, "packet %s comes in with %d blocks, and the switch gave credit for %d", e.name, n, had)
 	}
 	t := &transit{portEvent: *e, fate: s.fateOf(e.Port, p)}
@@ -153,7 +154,8 @@ func (s *switchJudge) transmit(e *portEvent) *Violation {
 		s.dropCopy(ahead, to, e.Cycle)
 	}
 	n := s.blocksOf(e.Port, e.VL, t.Packet.Length)
-	if had := s.lane(to).out.spend(n); had < n && e.VL != units.VL15 {
+	had := s.lane(to).out.spend(n)
+	if had < n && e.VL != units.VL15 {
 		return violated(ruleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", e.name, n, had)
 	}
 	_, summed := e.text.Get(trace.Sum)

@@ -43,9 +43,9 @@ func newDraft(folder string) (*draft, error) {
 		}
 		locked, err := d.lock.TryLock()
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return d, nil // where nothing can be locked, nothing is taken for abandoned either
+			return d, nil // this file system has no locks, so no other process can lock the draft and remove it
 		}
-		// Until it was locked, another process could take it for abandoned.
+		// Before it was locked, another process may have removed it as abandoned.
 		if _, err := os.Stat(d.lock.Path()); locked && err == nil {
 			return d, nil
 		}
@@ -71,14 +71,16 @@ var tidied sync.Map
 // removeAbandoned deletes the drafts that dead processes left in a folder.
 func removeAbandoned(folder string) {
 	folder, err := filepath.Abs(folder)
-	if _, done := tidied.LoadOrStore(folder, true); done || err != nil {
+	_, done := tidied.LoadOrStore(folder, true)
+	if done || err != nil {
 		return
 	}
 	entries, _ := os.ReadDir(folder) // a folder may be writable and yet not be readable
 	for _, e := range entries {
 		if e.IsDir() && strings.HasPrefix(e.Name(), draftPrefix()) && strings.HasSuffix(e.Name(), draftSuffix) {
 			d := draftAt(filepath.Join(folder, e.Name()))
-			if locked, _ := d.lock.TryLock(); locked {
+			locked, _ := d.lock.TryLock()
+			if locked {
 				d.remove()
 			}
 		}

@@ -101,7 +101,7 @@ func (f *File) openExisting(info fs.FileInfo, guard Guard) error {
 			return nil
 		}
 	}
-	// A rename would replace even a read-only file, so ask for leave to write.
+	// A rename would replace even a read-only file, so check that it may be written.
 	file, err := os.OpenFile(f.name, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
@@ -158,7 +158,8 @@ func (f *File) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := f.file.Write(p)
-	if f.fail(err) != nil {
+	if err != nil {
+		_ = f.fail(err)
 		f.Discard()
 	}
 	return n, f.err
@@ -172,7 +173,8 @@ func (f *File) open() error {
 	if f.draft, err = newDraft(filepath.Dir(f.target)); err != nil {
 		return f.fail(err)
 	}
-	if f.file, err = os.Create(f.draft.output()); err == nil && f.old != nil {
+	f.file, err = os.Create(f.draft.output())
+	if err == nil && f.old != nil {
 		err = f.file.Chmod(f.old.Mode().Perm())
 	}
 	return f.fail(err)

@@ -41,10 +41,12 @@ func parseRange(text string, count int) (first, last int, err error) {
 	if ends == nil {
 		return 0, 0, refuse(text, "is not a host or a range of hosts", "write a set like 3, 0-15 or 0-3,8")
 	}
-	if first, err = parseHost(ends[1], count); err != nil || ends[2] == "" {
+	first, err = parseHost(ends[1], count)
+	if err != nil || ends[2] == "" {
 		return first, first, err
 	}
-	if last, err = parseHost(ends[2], count); err == nil && last < first {
+	last, err = parseHost(ends[2], count)
+	if err == nil && last < first {
 		err = refuse(text, "runs backwards", fmt.Sprintf("write %d-%d", last, first))
 	}
 	return first, last, err

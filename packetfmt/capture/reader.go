@@ -88,7 +88,8 @@ func NewReader(src io.Reader) (*Reader, error) {
 func (r *Reader) Next() (Record, error) {
 	for r.err == nil {
 		record, found, err := r.next()
-		if r.err = err; found && err == nil {
+		r.err = err
+		if found && err == nil {
 			record.Data = bytes.Clone(record.Data)
 			return record, nil
 		}

@@ -217,7 +217,8 @@ func (d *records) maskedRate(options string) (rate, error) {
 			continue
 		}
 		var err error
-		if *mask, err = strconv.ParseUint(m[2], 0, 64); err != nil || *mask > most {
+		*mask, err = strconv.ParseUint(m[2], 0, 64)
+		if err != nil || *mask > most {
 			return rate{}, d.Errorf("%s is not a bit mask from 0 to %d; write the rate as in # 4xEDR", quantity.Quote(m[0]), most)
 		}
 	}

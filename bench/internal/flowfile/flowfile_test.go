@@ -19,7 +19,7 @@ var spelled = []string{
 	"1.5us,1,2,4KiB", "Job 7\n0.0000015 s\t1\t2\t4 096", "\ufeffsep=;\r\nStart (ms);From;To;Bytes\r\n0,0015;1;2;4.096\r\n",
 	"\"Q3\" plan, draft\n\nNote,Flow size [KiB],Dest,Source,Arrival time in microseconds\n\"a, b\",4,2,1,1.5\n",
 	"# time (µs),src,dst,size\r1.5,1,2,4096",
-	"Bob\x92s plan\nstart_us,src,dst,size,Gr\xfc\xdfe\n# \xb5\n1.5,1,2,4096,\xe9", "startNs|src|dst|size|size class\n1'500|1|2|4096|small",
+	"Bob\x92s plan\nstart_us,src,dst,size,note\n# \xb5\n1.5,1,2,4096,\xe9", "startNs|src|dst|size|size class\n1'500|1|2|4096|small",
 	"\xff\xfe" + strings.Join(strings.Split("1,5us\t1\t2\t4096", ""), "\x00") + "\x00",
 	"start,src,dst,size\n[us],,,KiB\n1.5,1,2,4", "start_us;src;dst;size\n1,500;1;2;4096\n0,25;3;4;1",
 }
@@ -59,6 +59,7 @@ func TestRefusals(t *testing.T) {
 		"time (\xb5s),src,dst,size\n1,1,2,64":    `1: the column "time (\xb5s)" has a character that is not UTF-8`,
 		"time (\ufffds),src,dst,size\n1,1,2,64":  "1: the unit of the column",
 		"time,src,dst,size\n\xb5s,,,B\n1,1,2,64": `2: the start time "\xb5s" has a character that is not UTF-8`,
+		"start_us,src,dst,size,service\xa0level": `1: the column "service\xa0level" has a character that is not UTF-8`,
 		header + "1,n\xe9,2,64":                  `2: the source "n\xe9" has a character that is not UTF-8`,
 		header + "1,1,2":                         "2: the size is missing",
 		header + "1,1,2,64\n\"2,1,2,64\n3,1,2":   "3: a quotation mark",

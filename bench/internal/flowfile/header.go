@@ -138,8 +138,7 @@ func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 			bad = &Remark{l.line, "the unit of the column " + cell + " is not known", unitRemedy(c)}
 		}
 	}
-	// Such a byte may be why a column was not understood.
-	if i := slices.IndexFunc(row, text.Garbled); i >= 0 && bad != nil {
+	if i := slices.IndexFunc(row, text.Garbled); i >= 0 {
 		bad = &Remark{l.line, "the column " + quantity.Quote(row[i]) + " " + text.NotUTF8, text.SaveAsUTF8}
 	}
 	return found, bad

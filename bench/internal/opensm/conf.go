@@ -119,7 +119,7 @@ func (cr *confReader) other(key, value string) {
 	}
 }
 
-// usualLifetimes is OpenSM's defaults. They outlast nearly any run, so only another value earns a warning of its own.
+// usualLifetimes is OpenSM's defaults. They are longer than nearly any run, so only another value gets a warning.
 var usualLifetimes = map[string]uint64{
 	"packet_life_time": 18, "head_of_queue_lifetime": 18, "leaf_head_of_queue_lifetime": 16, "vl_stall_count": 7, "leaf_vl_stall_count": 7,
 }

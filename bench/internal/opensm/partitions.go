@@ -27,8 +27,14 @@ type Partition struct {
 type Partitions struct {
 	List []Partition // the default one first
 
-	file       lines.File
-	rules      []rule
+	file  lines.File
+	rules []rule
+}
+
+// partitionsReader is the state of reading one.
+type partitionsReader struct {
+	Partitions
+	open       bool           // the last rule has had no semicolon yet
 	byKey      map[uint16]int // index in List
 	byName     map[string]uint16
 	generated  uint16 // the last P_Key given to a rule without one
@@ -52,50 +58,51 @@ type member struct {
 // ReadPartitions reads a partitions.conf. Its warnings come with Resolve. A syntax error
 // is an error, where OpenSM would log it and leave the fabric without the partitions meant.
 func ReadPartitions(name string, r io.Reader) (*Partitions, error) {
-	p := &Partitions{
-		List: []Partition{{"Default", DefaultPKey}}, file: lines.File{Name: name},
-		byKey: map[uint16]int{DefaultPKey: 0}, byName: map[string]uint16{"Default": DefaultPKey},
+	p := &partitionsReader{
+		Partitions: Partitions{List: []Partition{{"Default", DefaultPKey}}, file: lines.File{Name: name}},
+		byKey:      map[uint16]int{DefaultPKey: 0}, byName: map[string]uint16{"Default": DefaultPKey},
 	}
-	open := false
-	err := p.file.Each(r, MaxSize, func(line string) error {
-		line, _, _ = strings.Cut(line, "#")
-		if err := p.file.CheckUTF8(line); err != nil {
-			return err
-		}
-		for more := true; more; open = open && !more {
-			var text string
-			text, line, more = strings.Cut(line, ";")
-			if !open && strings.TrimSpace(text) == "" {
-				continue
-			}
-			if !open {
-				head, members, ok := strings.Cut(text, ":")
-				if !ok {
-					return p.file.Errorf("%s starts no rule; write name=pkey : members ; with the colon on its first line", quantity.Quote(text))
-				}
-				if err := p.head(head); err != nil {
-					return err
-				}
-				text, open = members, true
-			}
-			if err := p.members(text); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := p.file.Each(r, MaxSize, p.line)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(p.rules) == 0:
 		return nil, p.file.ErrorAt(0, "no rule found; a partitions.conf has rules such as \"Default=0x7fff : ALL=full ;\"")
-	case open:
+	case p.open:
 		p.file.WarnAt(p.rules[len(p.rules)-1].line, "this rule has no closing semicolon; the file may be cut short")
 	}
 	if !p.hasDefault {
 		p.file.WarnAt(0, "no rule for the default partition, so all ports but the subnet manager's are limited members, and cannot talk in it")
 	}
-	return p, nil
+	return &p.Partitions, nil
+}
+
+// line reads "head : members ;" any number of times. A rule's members may go on over several lines.
+func (p *partitionsReader) line(line string) error {
+	line, _, _ = strings.Cut(line, "#")
+	if err := p.file.CheckUTF8(line); err != nil {
+		return err
+	}
+	for i, text := range strings.Split(line, ";") {
+		p.open = p.open && i == 0
+		if !p.open && strings.TrimSpace(text) == "" {
+			continue
+		}
+		if !p.open {
+			head, members, ok := strings.Cut(text, ":")
+			if !ok {
+				return p.file.Errorf("%s starts no rule; write name=pkey : members ; with the colon on its first line", quantity.Quote(text))
+			}
+			if err := p.head(head); err != nil {
+				return err
+			}
+			text, p.open = members, true
+		}
+		if err := p.members(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func pair(text string) (key, value string, found bool) {
@@ -111,7 +118,7 @@ func keyword(text string, words ...string) string {
 	return ""
 }
 
-func (p *Partitions) head(text string) error {
+func (p *partitionsReader) head(text string) error {
 	fields := strings.Split(text, ",")
 	name, id, hasID := pair(fields[0])
 	if !hasID && name != "" && name[0] >= '0' && name[0] <= '9' {
@@ -152,7 +159,7 @@ func (p *Partitions) head(text string) error {
 }
 
 // partition returns the P_Key of a rule, and lists it if it is new.
-func (p *Partitions) partition(name string, key uint16) uint16 {
+func (p *partitionsReader) partition(name string, key uint16) uint16 {
 	if key == 0 {
 		if known, ok := p.byName[name]; ok {
 			return known
@@ -182,7 +189,7 @@ func (p *Partitions) partition(name string, key uint16) uint16 {
 	return key
 }
 
-func (p *Partitions) isFull(membership string) bool {
+func (p *partitionsReader) isFull(membership string) bool {
 	switch keyword(membership, "full", "both", "limited") {
 	case "both":
 		p.file.Warnf("both counts as full, as it does unless OpenSM runs with -W")
@@ -195,7 +202,7 @@ func (p *Partitions) isFull(membership string) bool {
 	return false
 }
 
-func (p *Partitions) members(text string) error {
+func (p *partitionsReader) members(text string) error {
 	r := &p.rules[len(p.rules)-1]
 	for field := range strings.SplitSeq(text, ",") {
 		name, membership, given := pair(field)

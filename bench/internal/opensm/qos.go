@@ -45,12 +45,12 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 		return q
 	}
 	f := &lines.File{Name: c.file}
-	// fold gives the VL that stands in for one the link lacks, and says so once for each line.
-	said := map[int]bool{0: true}
+	// fold gives the VL that OpenSM uses in place of one that the link lacks, and warns once for each line.
+	warned := map[int]bool{0: true}
 	fold := func(s setting, vl uint64, matters bool) units.VL {
 		folded := vl & (1<<(code-1) - 1)
-		if folded != vl && matters && !said[s.line] {
-			said[s.line] = true
+		if folded != vl && matters && !warned[s.line] {
+			warned[s.line] = true
 			f.WarnAt(s.line, "%s names VLs that a link with %d lacks; OpenSM folds them, so VL %d becomes %d", s.key, q.VLs, vl, folded)
 		}
 		return units.VL(folded)

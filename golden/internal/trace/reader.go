@@ -195,7 +195,8 @@ func (r *Reader) Next(e *Event) error {
 	}
 	if err := e.parse(line); err != nil {
 		at := r.Line()
-		if _, after := r.in.next(); after != nil {
+		_, after := r.in.next()
+		if after != nil {
 			err = errTruncated // in the middle of a line
 		}
 		r.in.number = at

@@ -37,7 +37,8 @@ func findInput(cmd *cobra.Command, name, kind string) (input, error) {
 	}
 	info, err := os.Stat(name)
 	// An example wins over a folder of its name, which may well hold its results.
-	if example, found := examples.Get(name); found && (err != nil || info.IsDir()) {
+	isFile := err == nil && !info.IsDir()
+	if example, found := examples.Get(name); found && !isFile {
 		return exampleInput(example), nil
 	}
 	switch {

@@ -178,7 +178,8 @@ func (p *port) findStalled() {
 // occupy puts a packet on the wire. The event's Tail is rounded, so the exact time is kept here.
 // It returns the time that replays added.
 func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays units.Tick) {
-	if _, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing); e.Tail > tail {
+	_, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing)
+	if e.Tail > tail {
 		replays = e.Tail - tail
 		p.wire.Hold(replays)
 	}

@@ -95,7 +95,8 @@ type Summary struct {
 // New starts a capture on w.
 func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 	r := &Recorder{options: o, clock: n.Clock, from: n.Clock.Ticks(o.From), until: n.Clock.Ticks(o.Until)}
-	if names := r.attach(n); o.Classic {
+	names := r.attach(n)
+	if o.Classic {
 		r.writer = capture.NewClassicWriter(w)
 	} else {
 		r.writer = capture.NewWriter(w, names)

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/chart"
@@ -77,7 +79,11 @@ func occupancyOverTime(r *Recorder, result *bench.Result) []picture {
 		fullest.Rules = []chart.Rule{{X: result.Window.StartNS, Label: "end of warm-up", Colour: chart.Neutral}}
 	}
 	total := chart.Plot{X: timeAxis, Y: chart.Axis{Label: "Held in all ports", Unit: chart.Bytes}, Rules: fullest.Rules}
-	for colour, h := range []*history{r.input, r.egress} {
+	histories := []*history{r.input, r.egress}
+	if slices.ContainsFunc(r.network.Switches, func(s sim.Switch) bool { return s.Model != "" }) {
+		histories = histories[:1] // a user's own switch reports no egress queues
+	}
+	for colour, h := range histories {
 		peaks := chart.Series{Name: [...]string{"input buffers", "egress queues"}[colour], Colour: chart.Colour(colour), Style: chart.Curve}
 		means := peaks
 		means.Style = chart.Area

@@ -3,7 +3,6 @@ package sweep
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +23,7 @@ func (r *Results) WriteCSV(w io.Writer) error {
 	columns := r.columns()
 	out, record := csv.NewWriter(w), make([]string, len(columns))
 	for i, c := range columns {
-		record[i] = asText(c.name)
+		record[i] = escape.Cell(c.name)
 	}
 	_ = out.Write(record) // the writer keeps its first error
 	for row := range r.Rows {
@@ -41,7 +40,7 @@ func (r *Results) columns() (all []column) {
 	for i, axis := range r.Axes {
 		all = append(all, column{axis.Key, func(row *Row) string {
 			if row.Values[i].Kind == vary.Text {
-				return asText(row.Values[i].Text)
+				return escape.Cell(row.Values[i].Text)
 			}
 			return row.Values[i].Base()
 		}})
@@ -63,7 +62,7 @@ func (r *Results) columns() (all []column) {
 	}
 	return append(all,
 		column{"bottleneck_cause", func(row *Row) string { return string(row.Cause) }},
-		column{"note", func(row *Row) string { return asText(row.Note) }})
+		column{"note", func(row *Row) string { return escape.Cell(row.Note) }})
 }
 
 // entryColumns returns the columns of one entry. Their cells are empty in a row that lacks it.
@@ -103,9 +102,3 @@ func estimateCells(e *figure.Estimate) (mean, interval string) {
 	}
 	return number(e.Mean), number(*e.CI95)
 }
-
-// formula matches the start of a formula, also after a semicolon, where some spreadsheets start a new cell.
-var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@])`)
-
-// asText puts an apostrophe before whatever a spreadsheet would take for a formula.
-func asText(s string) string { return formula.ReplaceAllString(escape.Text(s), "$1'$2") }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/figure"
+	"github.com/ibchip/ibchip/tools/internal/escape"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -117,7 +118,7 @@ func TestNamesAreNoFormulas(t *testing.T) {
 	for name, cell := range map[string]string{
 		"=A1": "'=A1", " +1": "' +1", "@x": "'@x", "-1": "'-1", "a;=b": "a;'=b", "\t=1": `\t=1`, "a-b": "a-b",
 	} {
-		assert.Equal(t, cell, asText(name))
+		assert.Equal(t, cell, escape.Cell(name))
 	}
 }
 
