@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/internal/core/xbar"
 	"github.com/ibchip/ibchip/asic/internal/engine"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
@@ -17,7 +18,6 @@ import (
 // whatever the chip sends. A Chip is not safe for concurrent use.
 type Chip struct {
 	engine   *engine.Engine
-	tables   *sim.Switch
 	partners []*partner // by port, from 1; nil where the link is down
 	arrivals arrivals
 	now      Cycle
@@ -41,7 +41,7 @@ func New(config Config) (*Chip, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Chip{tables: &network.Switches[0], partners: make([]*partner, config.Ports+1)}
+	c := &Chip{partners: make([]*partner, config.Ports+1)}
 	setup := sim.Setup{Network: network, Probe: &c.arrivals}
 	for host, link := range network.Links {
 		p := newPartner(host, &link, network.Hosts[host].Port)
@@ -49,7 +49,7 @@ func New(config Config) (*Chip, error) {
 		c.partners[port], c.arrivals.ports = p, append(c.arrivals.ports, port)
 		setup.Endpoints = append(setup.Endpoints, p)
 	}
-	if c.engine, err = engine.New(setup); err != nil {
+	if c.engine, err = engine.New(setup, xbar.New); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -63,10 +63,7 @@ func (c *Chip) Route(lid LID, port Port) error {
 	if err := c.check(port); err != nil {
 		return err
 	}
-	for len(c.tables.LFT) <= int(lid) {
-		c.tables.LFT = append(c.tables.LFT, units.NoPort)
-	}
-	c.tables.LFT[lid] = port
+	c.engine.Chip(0).Tables().SetRoute(lid, port)
 	return nil
 }
 
@@ -86,7 +83,7 @@ func (c *Chip) RouteMulticast(lid LID, ports ...Port) error {
 			return fmt.Errorf("packets for LID %#x are on their way; run the chip until they have left", uint16(lid))
 		}
 	}
-	c.tables.MFT[lid] = slices.Compact(slices.Sorted(slices.Values(ports)))
+	c.engine.Chip(0).Tables().SetGroup(lid, slices.Compact(slices.Sorted(slices.Values(ports))))
 	return nil
 }
 

@@ -2,6 +2,7 @@ package asic
 
 import (
 	"github.com/ibchip/ibchip/asic/internal/check"
+	"github.com/ibchip/ibchip/asic/internal/core/xbar"
 	"github.com/ibchip/ibchip/asic/internal/engine"
 	"github.com/ibchip/ibchip/asic/sim"
 )
@@ -9,7 +10,7 @@ import (
 // NewEngine clocks a whole network of chips, links and hosts. It is how package
 // bench reaches the model; other programs use Chip, or bench itself.
 func NewEngine(s sim.Setup) (sim.Engine, error) {
-	e, err := engine.New(s)
+	e, err := engine.New(s, xbar.New)
 	if err != nil {
 		return nil, err
 	}

@@ -22,3 +22,15 @@ func (c *Credit) Covers(n Blocks) bool {
 
 // Spend counts a packet of n blocks as sent.
 func (c *Credit) Spend(n Blocks) { c.FCTBS = (c.FCTBS + Counter(n)) & counterMask }
+
+// Available returns the blocks that may still be sent. It is negative if more were sent than the limit allows.
+func (c *Credit) Available() Blocks {
+	n := Blocks((c.FCCL - c.FCTBS) & counterMask)
+	if n > CreditLimit {
+		n -= counterMask + 1
+	}
+	return n
+}
+
+// CounterOf returns a count of blocks as flow-control packets carry it.
+func CounterOf(n Blocks) Counter { return Counter(n) & counterMask }

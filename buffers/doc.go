@@ -1,6 +1,7 @@
-// Package buffers is packet memory: the space of a virtual lane with its
-// flow-control counters, the room in an egress queue, and the queues that
-// FIFO, virtual output and egress queueing are built from.
+// Package buffers is packet memory: the input buffer of a virtual lane with its
+// flow-control counters, the shared pools that it borrows from, and the room in an egress queue.
+//
+// To add a policy that admits to a shared pool, write a [Policy] and [Register] it.
 package buffers
 
 import "github.com/ibchip/ibchip/internal/units"
@@ -12,4 +13,6 @@ type (
 	Blocks = units.Blocks
 	// Cycle is a time, or a length of time, in cycles of the chip's clock.
 	Cycle = units.Cycle
+	// VL is a virtual lane.
+	VL = units.VL
 )

@@ -21,19 +21,10 @@ func NewInput(capacity Blocks) Input {
 // count as received, as they would once the sender's FCTBS had overwritten ABR.
 func (b *Input) Accept(n Blocks) bool {
 	fits := b.store(n)
-	b.grant()
-	return fits
-}
-
-// Store is Accept for a buffer of at most CreditLimit blocks, where an arrival grants
-// no credit. It changes nothing if the packet does not fit.
-func (b *Input) Store(n Blocks) bool {
-	if b.used+n > b.capacity {
-		return false
+	if !fits || b.capacity > CreditLimit { // otherwise the packet takes exactly the credit that it had
+		b.grant()
 	}
-	b.used += n
-	b.received += n
-	return true
+	return fits
 }
 
 func (b *Input) store(n Blocks) bool {
@@ -67,9 +58,8 @@ func (b *Input) Release(n Blocks) {
 	b.grant()
 }
 
-func (b *Input) grant() {
-	b.granted += max(b.received+min(b.capacity-b.used, CreditLimit)-b.granted, 0)
-}
+// grant tops up the credit. It never falls, since a Loan leaves room for all that has been granted.
+func (b *Input) grant() { b.granted = b.received + min(b.capacity-b.used, CreditLimit) }
 
 // Used returns the blocks that packets hold.
 func (b *Input) Used() Blocks { return b.used }

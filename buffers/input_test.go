@@ -8,12 +8,15 @@ import (
 	"github.com/ibchip/ibchip/buffers"
 )
 
-func TestStoreIsAcceptWithinTheCreditLimit(t *testing.T) {
-	stored, accepted := buffers.NewInput(100), buffers.NewInput(100)
-	assert.True(t, stored.Store(65))
-	assert.True(t, accepted.Accept(65))
-	assert.False(t, stored.Store(36))
-	assert.Equal(t, accepted, stored)
+func TestPassIsAcceptAndRelease(t *testing.T) {
+	for _, capacity := range []buffers.Blocks{100, 3000} {
+		passed, released := buffers.NewInput(capacity), buffers.NewInput(capacity)
+		assert.True(t, passed.Pass(65))
+		assert.True(t, released.Accept(65))
+		released.Release(65)
+		assert.False(t, passed.Pass(capacity+1))
+		assert.Equal(t, released, passed)
+	}
 }
 
 func TestRepairReturnsLostCreditAndTakesNoRoom(t *testing.T) {

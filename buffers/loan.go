@@ -6,9 +6,10 @@ type Flow struct{ Packet, Loop Blocks }
 // LoanConfig describes what a VL borrows from, and for which link.
 type LoanConfig struct {
 	Port, Chip *Shared // a pool that does not exist has size 0
-	Block      Bytes   // the size of a credit block
-	Epoch      Cycle   // a round trip of the link
-	Longest    Flow    // of the longest packets that the link allows
+	VL         VL
+	Block      Bytes // the size of a credit block
+	Epoch      Cycle // a round trip of the link
+	Longest    Flow  // of the longest packets that the link allows
 }
 
 // Loan lets an input buffer grow into the pool of its port, and then into that
@@ -69,9 +70,9 @@ func (l *Loan) bytes(n Blocks) Bytes { return Bytes(n) * l.config.Block }
 
 // couldHoldAnother reports whether the VL would have room for one more packet if no other borrowed.
 func (l *Loan) couldHoldAnother() bool {
-	c, packet := &l.config, l.bytes(l.flow.Packet)
-	reserve := l.bytes(l.reserve)
-	return (reserve+c.Port.config.Most(c.Block)+c.Chip.config.Most(c.Block))/packet > (reserve+l.Borrowed())/packet
+	port, chip := l.config.Port, l.config.Chip
+	most := l.reserve + port.most(l, port.config.Size) + chip.most(l, chip.config.Size)
+	return most/l.flow.Packet > (l.reserve+l.fromPort+l.fromChip)/l.flow.Packet
 }
 
 // gap returns what the reserve lacks of a credit loop.
@@ -100,7 +101,7 @@ func (l *Loan) borrow(now Cycle) {
 	l.credit = min(max(l.credit, l.reserve+l.headStart+l.current+l.preceding), l.flow.Loop)
 	want := b.used + l.credit - l.reserve
 
-	portLimit, chipLimit := port.limit(now, l.fromPort, l.config.Block), chip.limit(now, l.fromChip, l.config.Block)
+	portLimit, chipLimit := port.limit(now, l, l.fromPort), chip.limit(now, l, l.fromChip)
 	refused := want > portLimit+chipLimit
 	if refused && (port.claimedByAnother(now, l) || chip.claimedByAnother(now, l)) {
 		// Credit for part of a packet sends nothing, so that part is left to the VLs that are short.

@@ -1,27 +1,9 @@
 package buffers
 
-// SharedConfig describes a shared pool. The zero value is no pool.
-type SharedConfig struct {
-	Size  Bytes
-	Cap   Bytes // the most that one VL borrows; 0 for the dynamic threshold
-	Alpha int64 // the dynamic threshold: a VL borrows up to Alpha/AlphaOne times what stays free
-}
-
-// AlphaOne is the Alpha with which a VL borrows as much as stays free.
-const AlphaOne = 1024
-
-// Most returns what one VL may borrow, in whole blocks, while no other borrows.
-func (c SharedConfig) Most(block Bytes) Bytes {
-	most := min(c.Size, c.Cap)
-	if c.Cap == 0 {
-		most = c.Size * Bytes(c.Alpha) / Bytes(AlphaOne+c.Alpha)
-	}
-	return most / block * block
-}
-
 // Shared is memory that input buffers borrow beyond their reserve. They do so through a Loan.
 type Shared struct {
 	config SharedConfig
+	policy Policy
 	lent   Bytes
 	gaps   Bytes // what its VLs need beyond their reserves to fill their credit loops
 	claim  claim
@@ -39,22 +21,28 @@ type claim struct {
 // headStartShare is the part, one in so many, of a pool's surplus that idle VLs hold as credit.
 const headStartShare = 4
 
-// NewShared returns a pool that has lent nothing.
-func NewShared(c SharedConfig) *Shared { return &Shared{config: c} }
+// NewShared returns a pool that has lent nothing. It panics if the pool names a policy that is not registered.
+func NewShared(c SharedConfig) *Shared { return &Shared{config: c, policy: c.policy()} }
 
 // Lent returns the bytes that packets hold or that credit has promised.
 func (s *Shared) Lent() Bytes { return s.lent }
 
-// limit returns the most that a VL may have from the pool, given that it has held now.
-func (s *Shared) limit(now Cycle, held Blocks, block Bytes) Blocks {
-	free := s.config
-	free.Size -= s.lent - Bytes(held)*block
-	most := free.Most(block)
-	if now < s.claim.until && most > s.claim.level {
-		free.Size -= s.claim.room
-		most = max(s.claim.level, free.Most(block))
+// most returns the blocks that the policy lets a VL have of some free memory.
+func (s *Shared) most(l *Loan, free Bytes) Blocks {
+	if s.config.Size == 0 {
+		return 0
 	}
-	return Blocks(most / block)
+	return Blocks(s.policy(s.config, l.config.VL, free) / l.config.Block)
+}
+
+// limit returns the most that a VL may have from the pool, given what it holds now.
+func (s *Shared) limit(now Cycle, l *Loan, held Blocks) Blocks {
+	free := s.config.Size - s.lent + l.bytes(held)
+	most := s.most(l, free)
+	if now < s.claim.until && l.bytes(most) > s.claim.level {
+		most = max(Blocks(s.claim.level/l.config.Block), s.most(l, free-s.claim.room))
+	}
+	return most
 }
 
 // refuse gives the claim to a VL that wanted more than it holds, unless one with less has it.

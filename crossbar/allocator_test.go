@@ -1,6 +1,7 @@
 package crossbar_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/draw"
+	"github.com/ibchip/ibchip/internal/mask"
 )
 
 const none = -1
@@ -122,5 +124,59 @@ func TestBadConfigurationIsNamed(t *testing.T) {
 	} {
 		_, err := crossbar.NewAllocator(c)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func newAllocator(t *testing.T, algorithm crossbar.Algorithm, ports, iterations int) *crossbar.Allocator {
+	t.Helper()
+	a, err := crossbar.NewAllocator(crossbar.AllocatorConfig{
+		Algorithm: algorithm, Ports: ports, Iterations: iterations, Seed: 1,
+		Since: func(in, out int, vl crossbar.VL) crossbar.Cycle {
+			return crossbar.Cycle((7*in + 13*out + int(vl)) % 31)
+		},
+	})
+	require.NoError(t, err)
+	return a
+}
+
+// With at most five requesters for an output, the most iterations settle any size. The wavefront needs only its one pass.
+func TestEnoughIterationsLeaveNoMatchToBeMade(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, algorithm := range crossbar.Algorithms() {
+		for _, ports := range []int{8, 64, 65, 254} {
+			iterations, most := crossbar.MaxIterations, 5
+			if algorithm == crossbar.Wavefront {
+				iterations, most = 1, ports
+			}
+			a, requests := newAllocator(t, algorithm, ports, iterations), make([]crossbar.Inputs, ports)
+			for now := range crossbar.Cycle(10) {
+				for out := range requests {
+					requests[out] = crossbar.Inputs{}
+					for range random.IntN(most + 1) {
+						requests[out].Set(random.IntN(ports))
+					}
+					a.Request(out, 0, &requests[out])
+				}
+				matched, free := a.AllocateAmong(now, new(mask.Below(ports)))
+				for out := range requests {
+					require.True(t, matched.Has(out) || !requests[out].Meets(free), "%s with %d ports leaves output %d", algorithm, ports, out)
+				}
+			}
+		}
+	}
+}
+
+func TestRequestsLastOneRoundAndCanBeReplaced(t *testing.T) {
+	for _, algorithm := range crossbar.Algorithms() {
+		a := newAllocator(t, algorithm, 2, 1)
+		assert.Equal(t, []int{1}, round(a, 0, 0, 0b10))
+		assert.Empty(t, a.Allocate(1), algorithm)
+
+		a.Request(0, 0, &crossbar.Inputs{0b11})
+		assert.Equal(t, []int{none}, round(a, 2, 0, 0), algorithm)
+
+		a.Request(0, 0, &crossbar.Inputs{0b01})
+		matched, free := a.AllocateAmong(3, &crossbar.Inputs{0b10})
+		assert.Equal(t, [2]crossbar.Inputs{{}, {0b10}}, [2]crossbar.Inputs{*matched, *free}, "%s matches a busy input", algorithm)
 	}
 }

@@ -6,18 +6,16 @@ import (
 )
 
 // oldestFirst chooses the request that has waited longest, and the lowest port on a tie.
-type oldestFirst struct {
-	since func(in, out int, vl VL) Cycle
+type oldestFirst struct{}
+
+func newOldestFirst(c AllocatorConfig) Policy { return newSeparable(c, oldestFirst{}) }
+
+func (oldestFirst) grant(r *Round, _, out int, inputs *Inputs) int {
+	return earliest(inputs, func(in int) Cycle { return r.Since(in, out) })
 }
 
-func newOldestFirst(c AllocatorConfig) policy { return newSeparable(c, &oldestFirst{c.Since}) }
-
-func (a *oldestFirst) grant(at step, out int, inputs *mask.Mask) int {
-	return earliest(inputs, func(in int) Cycle { return a.since(in, out, at.vl[out]) })
-}
-
-func (a *oldestFirst) accept(at step, in int, outputs *mask.Mask) int {
-	return earliest(outputs, func(out int) Cycle { return a.since(in, out, at.vl[out]) })
+func (oldestFirst) accept(r *Round, _, in int, outputs *Outputs) int {
+	return earliest(outputs, func(out int) Cycle { return r.Since(in, out) })
 }
 
 func earliest(ports *mask.Mask, since func(int) Cycle) int {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/ibchip/ibchip/crossbar"
 )
@@ -91,4 +93,22 @@ func TestPickingAndCopyingChangeNothing(t *testing.T) {
 	}
 	assert.Equal(t, "121202", send(&a, 0b111, 16, 6))
 	assert.Equal(t, "121202", send(&twin, 0b111, 16, 6))
+}
+
+func TestChargingAnUnopposedVLIsCharging(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		entry := rapid.Custom(func(t *rapid.T) crossbar.Entry {
+			return crossbar.Entry{VL: crossbar.VL(rapid.IntRange(0, 3).Draw(t, "vl")), Weight: rapid.Uint8Range(1, 4).Draw(t, "weight")}
+		})
+		low := rapid.SliceOfN(entry, 1, 6).Draw(t, "low")
+		quick := crossbar.NewVLArbiter(crossbar.Tables{Low: low})
+		general := quick
+		for range 30 {
+			vl, words := rapid.SampledFrom(low).Draw(t, "ready").VL, 8*rapid.IntRange(1, 6).Draw(t, "words")
+			require.True(t, quick.Unopposed(vl.Mask()))
+			quick.ChargeUnopposed(vl, words)
+			general.Charge(vl.Mask(), words)
+			require.Equal(t, general, quick)
+		}
+	})
 }

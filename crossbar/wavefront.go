@@ -12,37 +12,38 @@ type wavefront struct {
 	leadFrom  int
 	inputFrom [][16]uint8 // by output and VL
 	diagonals []mask.Mask // by distance from the first: the outputs with a request there
-	used      mask.Mask   // the diagonals that are not empty
 }
 
-func newWavefront(c AllocatorConfig) policy {
+func newWavefront(c AllocatorConfig) Policy {
 	return &wavefront{inputFrom: make([][16]uint8, c.Ports), diagonals: make([]mask.Mask, c.Ports)}
 }
 
-func (w *wavefront) match(r *round, _ Cycle) {
-	lead := r.outputs.From(w.leadFrom)
+func (w *wavefront) Match(r *Round) {
+	outputs, ports := r.Outputs(), len(w.diagonals)
+	lead := outputs.From(w.leadFrom)
 	if lead == mask.None {
 		return
 	}
-	pointer := &w.inputFrom[lead][r.vl[lead]&15]
-	leadInput := r.requests[lead].From(int(*pointer))
+	pointer, inputs := &w.inputFrom[lead][r.VL(lead)&15], r.Requests(lead)
+	leadInput := inputs.From(int(*pointer))
 	w.leadFrom, *pointer = lead+1, uint8(leadInput+1)
 
-	first := leadInput - lead + r.ports
-	for out := range r.outputs.All {
-		for in := range r.requests[out].All {
-			d := (in - out - first + 3*r.ports) % r.ports
+	first := leadInput - lead + ports
+	var used mask.Mask // the diagonals that are not empty
+	for out := range outputs.All {
+		inputs = r.Requests(out)
+		for in := range inputs.All {
+			d := (in - out - first + 3*ports) % ports
 			w.diagonals[d].Set(out)
-			w.used.Set(d)
+			used.Set(d)
 		}
 	}
-	for d := range w.used.All {
+	for d := range used.All {
 		for out := range w.diagonals[d].All {
-			if in := (out + first + d) % r.ports; r.free.Has(in) && r.outputs.Has(out) {
+			if in := (out + first + d) % ports; r.asks(in, out) {
 				r.connect(in, out)
 			}
 		}
-		w.diagonals[d] = mask.Mask{}
+		w.diagonals[d] = Outputs{}
 	}
-	w.used = mask.Mask{}
 }

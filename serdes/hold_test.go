@@ -10,10 +10,6 @@ import (
 
 func TestAHeldWireKeepsItsFraction(t *testing.T) {
 	w := serdes.NewWire(serdes.Rate{Bits: 600e9, Seconds: 11}, 1e9) // a byte takes 146⅔ ticks
-	byteTime, exact := w.ByteTime()
-	assert.EqualValues(t, 146, byteTime)
-	assert.False(t, exact)
-
 	w.Send(0, 1)
 	w.Hold(1000)
 	head, tail := w.Send(0, 2)

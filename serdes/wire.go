@@ -20,49 +20,50 @@ type (
 // Nothing overflows for up to 64 KiB a call, at the rate of any Link or any whole
 // number of bits a second from 1 Mb/s to 100 Tb/s, and clocks up to 20 GHz.
 type Wire struct {
-	free, carry int64 // busy until free + carry/scale ticks
-	whole, part int64 // a byte takes whole + part/scale ticks
-	scale       int64
+	// Times are kept rounded up to a tick, with what the rounding added in 1/scale of a tick.
+	end, endExcess           int64 // of the last packet
+	byteTime, byteTimeExcess int64
+	scale                    int64
 }
 
 // NewWire returns an idle wire of the given rate, timed in ticks of the given clock.
 func NewWire(rate Rate, clock Frequency) Wire {
 	perByte := big.NewRat(8*int64(units.TicksPerCycle)*int64(clock), rate.Bits)
-	perByte.Mul(perByte, big.NewRat(rate.Seconds, 1))
-	whole, part := new(big.Int).QuoRem(perByte.Num(), perByte.Denom(), new(big.Int))
-	return Wire{whole: whole.Int64(), part: part.Int64(), scale: perByte.Denom().Int64()}
+	perByte.Mul(perByte, big.NewRat(-rate.Seconds, 1))
+	negated, excess := new(big.Int).DivMod(perByte.Num(), perByte.Denom(), new(big.Int))
+	return Wire{byteTime: -negated.Int64(), byteTimeExcess: excess.Int64(), scale: perByte.Denom().Int64()}
 }
 
 // Free returns the tick in which the last packet ends.
-func (w *Wire) Free() Tick { return Tick(w.free) }
+func (w *Wire) Free() Tick { return Tick(w.end + -w.endExcess>>63) }
 
-// ByteTime returns the time of one byte, rounded down, and whether that lost nothing.
-func (w *Wire) ByteTime() (t Tick, exact bool) { return Tick(w.whole), w.part == 0 }
+// Start returns the head that Send would give a packet.
+func (w *Wire) Start(earliest Tick) Tick { return max(Tick(w.end), earliest) }
 
 // Time returns the time that n bytes take, rounded up.
 func (w *Wire) Time(n Bytes) Tick {
-	t := int64(n) * w.whole
-	if w.part != 0 {
-		t += (int64(n)*w.part + w.scale - 1) / w.scale
+	t := int64(n) * w.byteTime
+	if w.byteTimeExcess != 0 {
+		t -= int64(n) * w.byteTimeExcess / w.scale
 	}
 	return Tick(t)
 }
 
 // Hold keeps the wire busy for t longer.
-func (w *Wire) Hold(t Tick) { w.free += int64(t) }
+func (w *Wire) Hold(t Tick) { w.end += int64(t) }
 
 // Send puts n bytes on the wire, at earliest or straight after the packet before.
 // It returns the times of the first and the last bit, each rounded up.
 func (w *Wire) Send(earliest Tick, n Bytes) (head, tail Tick) {
-	if w.free < int64(earliest) {
-		w.free, w.carry = int64(earliest), 0
+	head = max(Tick(w.end), earliest)
+	w.end = int64(head) + int64(n)*w.byteTime
+	if w.byteTimeExcess != 0 {
+		if head == earliest {
+			w.endExcess = 0
+		}
+		w.endExcess += int64(n) * w.byteTimeExcess
+		w.end -= w.endExcess / w.scale
+		w.endExcess %= w.scale
 	}
-	head = Tick(w.free + min(w.carry, 1))
-	w.free += int64(n) * w.whole
-	if w.part != 0 {
-		w.carry += int64(n) * w.part
-		w.free += w.carry / w.scale
-		w.carry %= w.scale
-	}
-	return head, Tick(w.free + min(w.carry, 1))
+	return head, Tick(w.end)
 }

@@ -9,5 +9,5 @@ func (n *Network) MostInput(l *Link, e End, vl units.VL) units.Bytes {
 	if vl == units.VL15 || !n.IsSwitch(e.Node) {
 		return s.Input[vl]
 	}
-	return s.Input[vl] + s.Shared.Most(l.CreditBlock) + n.Switches[e.Node].Shared.Most(l.CreditBlock)
+	return s.Input[vl] + s.Shared.MostFor(vl, l.CreditBlock) + n.Switches[e.Node].Shared.MostFor(vl, l.CreditBlock)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -135,7 +136,10 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 }
 
 func validatePool(p Pool) error {
-	if p.Size > 0 && p.Cap == 0 && p.Alpha == 0 {
+	if p.Policy != "" && !slices.Contains(buffers.Policies(), p.Policy) {
+		return fmt.Errorf("a shared pool names the policy %q, and those registered are %v", p.Policy, buffers.Policies())
+	}
+	if p.Size > 0 && p.Policy == "" && p.Cap == 0 && p.Alpha == 0 {
 		return errors.New("a shared pool needs a cap or an alpha")
 	}
 	return cmp.Or(

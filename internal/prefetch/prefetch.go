@@ -15,9 +15,16 @@ func Slice[T any](s []T) (sum byte) {
 	}
 	// The two halves go side by side, which memory serves a fifth faster than one run.
 	first, size := unsafe.Pointer(&s[0]), uintptr(len(s))*unsafe.Sizeof(s[0])
-	half := size / 2
-	for offset := uintptr(0); offset < half; offset += line {
+	half, offset := size/2, uintptr(0)
+	for ; offset+3*line < half; offset += 4 * line {
+		a, b := (*[3*line + 1]byte)(unsafe.Add(first, offset)), (*[3*line + 1]byte)(unsafe.Add(first, half+offset))
+		sum += a[0] + b[0] + a[line] + b[line] + a[2*line] + b[2*line] + a[3*line] + b[3*line]
+	}
+	for ; offset < half; offset += line {
 		sum += *(*byte)(unsafe.Add(first, offset)) + *(*byte)(unsafe.Add(first, half+offset))
 	}
 	return sum + *(*byte)(unsafe.Add(first, size-1))
 }
+
+// Value is Slice for one value.
+func Value[T any](v *T) byte { return Slice(unsafe.Slice(v, 1)) }

@@ -45,7 +45,7 @@ type VLMask uint16
 func (v VL) Mask() VLMask { return 1 << (v & 15) }
 
 // Has reports whether v is in the mask.
-func (m VLMask) Has(v VL) bool { return m&v.Mask() != 0 }
+func (m VLMask) Has(v VL) bool { return uint32(m)&(1<<(v&15)) != 0 }
 
 // First returns the lowest VL of a mask that is not empty.
 func (m VLMask) First() VL { return VL(bits.TrailingZeros64(uint64(m)|1<<15)) & 15 }

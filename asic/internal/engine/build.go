@@ -2,177 +2,156 @@ package engine
 
 import (
 	"fmt"
-	"math/bits"
 
+	"github.com/ibchip/ibchip/asic/internal/chip"
+	"github.com/ibchip/ibchip/asic/internal/core"
+	"github.com/ibchip/ibchip/asic/internal/forward"
+	"github.com/ibchip/ibchip/asic/internal/host"
+	"github.com/ibchip/ibchip/asic/internal/kernel"
+	"github.com/ibchip/ibchip/asic/internal/link"
+	"github.com/ibchip/ibchip/asic/internal/meter"
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/crossbar"
-	"github.com/ibchip/ibchip/internal/draw"
-	"github.com/ibchip/ibchip/internal/islip"
-	"github.com/ibchip/ibchip/internal/latency"
-	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
 // builder makes an engine. Ports with the same settings share what never changes.
 type builder struct {
 	*Engine
 	sim.Setup
-	links    map[sim.Link]*cable // keyed without the ends
-	arbiters map[tables]crossbar.VLArbiter
-	gates    map[portKind]*gate
-	plugs    [][]plug // by switch
+	newCore  core.New
+	timings  map[sim.Link]*link.Timing // keyed without the ends
+	arbiters map[portKind]crossbar.VLArbiter
+	checks   map[portKind]*forward.Checks
+	ends     [][]link.Config // by node and port index
 }
 
 type portKind struct {
 	settings *sim.PortSettings
-	cable    *cable
+	timing   *link.Timing
 }
 
-type tables struct {
-	settings *sim.PortSettings
-	vls      int
-}
-
-// cable is a link's timing with an idle wire.
-type cable struct {
-	link link
-	wire serdes.Wire
-	vls  int
-}
-
-// plug is a cable in a port of a switch.
-type plug struct {
-	*cable
-	here, far sim.End
-	errors    *sim.Errors
-	outages   []sim.Interval
-}
-
-func (p *plug) fails() bool { return p.errors.Unit != 0 || len(p.outages) != 0 }
-
-// New returns an engine at cycle 0.
-func New(s sim.Setup) (*Engine, error) {
-	n := s.Network
-	if err := n.Validate(); err != nil {
+// New returns an engine at cycle 0. newCore makes the core of each built-in switch.
+func New(s sim.Setup, newCore core.New) (*Engine, error) {
+	net := s.Network
+	if err := net.Validate(); err != nil {
 		return nil, err
 	}
-	if len(s.Endpoints) != len(n.Hosts) {
-		return nil, fmt.Errorf("%d endpoints for %d hosts", len(s.Endpoints), len(n.Hosts))
+	if len(s.Endpoints) != len(net.Hosts) {
+		return nil, fmt.Errorf("%d endpoints for %d hosts", len(s.Endpoints), len(net.Hosts))
 	}
+	split := net.Split(s.Workers)
 	b := builder{
-		Engine: &Engine{probe: s.Probe, wakeAll: s.WakeAll, lookAhead: units.Never, hosts: make([]*host, len(n.Hosts))},
-		Setup:  s, links: map[sim.Link]*cable{}, arbiters: map[tables]crossbar.VLArbiter{},
-		gates: map[portKind]*gate{}, plugs: make([][]plug, len(n.Switches)),
+		Engine: &Engine{
+			chips: make([]*chip.Chip, len(net.Switches)), hosts: make([]*host.Host, len(net.Hosts)),
+			recorders: meter.NewRecorders(split.Workers), probe: s.Probe, wakeAll: s.WakeAll,
+		},
+		Setup: s, newCore: newCore,
+		timings: map[sim.Link]*link.Timing{}, arbiters: map[portKind]crossbar.VLArbiter{}, checks: map[portKind]*forward.Checks{},
 	}
-	outages := n.OutagesByLink()
-	for number := range n.Links {
-		l := &n.Links[number]
-		cable := b.cable(*l)
-		for i, end := range l.Ends {
-			if n.IsSwitch(end.Node) {
-				b.plugs[end.Node] = append(b.plugs[end.Node], plug{cable, end, l.Ends[1-i], &l.Errors, outages[number]})
+	b.describeEnds()
+	members := make([]kernel.Member[link.Transit, link.Control], len(net.Switches))
+	for i := range members {
+		n, err := b.newNode(sim.NodeID(i), &b.recorders.ByWorker[split.Worker[i]])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", net.Switches[i].Name, err)
+		}
+		b.nodes = append(b.nodes, n)
+		m := &members[i]
+		m.Node, m.Worker, m.Side, m.Links = n, split.Worker[i], split.Side[i], make([]kernel.Link, len(b.ends[i]))
+		for index, end := range b.ends[i] {
+			if end.Timing != nil && net.IsSwitch(end.Far.Node) {
+				m.Links[index] = kernel.Link{To: int(end.Far.Node), LookAhead: end.Timing.LookAhead()}
 			}
 		}
-		if n.IsSwitch(l.Ends[0].Node) && n.IsSwitch(l.Ends[1].Node) {
-			b.lookAhead = min(b.lookAhead, earliest(cable.link.delay))
-		}
 	}
-	for i := range n.Switches {
-		if err := b.addChip(i); err != nil {
-			return nil, fmt.Errorf("%s: %w", n.Switches[i].Name, err)
-		}
-	}
-	b.assign(n.Split(s.Workers))
+	b.scheduler = kernel.NewScheduler(members)
 	return b.Engine, nil
 }
 
-// assign gives the chips to workers.
-func (b *builder) assign(split sim.Split) {
-	b.workers = make([]*worker, split.Workers)
-	for i := range b.workers {
-		w := &worker{all: b.workers, hop: latency.New(), drops: map[sim.DropKey]sim.DropCount{}}
-		w.mail = [2][]mailbox{make([]mailbox, len(b.chips)), make([]mailbox, len(b.chips))}
-		b.workers[i] = w
-	}
-	for i, c := range b.chips {
-		c.worker = b.workers[split.Worker[i]]
-		places := &c.worker.places[split.Side[i]]
-		*places = append(*places, place{chip: c, next: c.next(), node: c.node, side: uint8(split.Side[i])})
-	}
-	for _, w := range b.workers {
-		for _, places := range w.places {
-			for i := range places {
-				places[i].chip.place = &places[i]
-			}
+// describeEnds works out the link layer's configuration for every port of the network.
+func (b *builder) describeEnds() {
+	net := b.Network
+	b.ends = make([][]link.Config, net.HostNode(len(net.Hosts)))
+	for i := range b.ends {
+		node, ports := sim.NodeID(i), 1
+		if net.IsSwitch(node) {
+			ports = len(net.Switches[i].Ports)
+		}
+		b.ends[i] = make([]link.Config, ports)
+		for index := range ports {
+			b.ends[i][index] = link.Config{At: sim.End{Node: node, Port: units.Port(index + 1)}, IsHost: !net.IsSwitch(node), Seed: net.Seed}
 		}
 	}
-	b.sideNext = make([]units.Cycle, split.Sides)
-	b.collectMail()
+	outages := net.OutagesByLink()
+	for number, l := range net.Links {
+		ends := l.Ends
+		l.Ends = [2]sim.End{}
+		timing := shared(b.timings, l, func() *link.Timing { return link.NewTiming(l, net.Clock) })
+		for i, at := range ends {
+			c, settings := &b.ends[at.Node][at.Port-1], net.Settings(at)
+			c.Timing, c.Far, c.Outages = timing, ends[1-i], outages[number]
+			c.Arbiter = shared(b.arbiters, portKind{settings, timing}, func() crossbar.VLArbiter { return crossbar.NewVLArbiter(settings.VLArb.Within(l.VLs)) })
+		}
+	}
 }
 
-func (b *builder) cable(l sim.Link) *cable {
-	l.Ends = [2]sim.End{}
-	if c := b.links[l]; c != nil {
-		return c
+// shared returns the value for a key, which it makes the first time.
+func shared[K comparable, V any](made map[K]V, key K, makeValue func() V) V {
+	v, known := made[key]
+	if !known {
+		v = makeValue()
+		made[key] = v
 	}
-	clock := b.Network.Clock
-	c := &cable{wire: serdes.NewWire(l.Rate, clock), vls: l.VLs}
-	c.link = link{
-		delay: clock.Ticks(l.Delay()), header: c.wire.Time(lrhBytes),
-		framing: l.Framing, longest: l.MTU + sim.MaxOverhead,
-		updateTimeout: clock.Cycles(l.UpdateTimeout), updateBlocks: l.UpdateBlocks,
-		blockShift: uint8(bits.TrailingZeros64(uint64(l.CreditBlock))),
-		dataVLs:    uint8(l.VLs), mostBlocks: units.BlocksOf(sim.MaxPacket, l.CreditBlock),
-		receiveLatency: clock.Ticks(l.ReceiveLatency()), transmitLatency: clock.Ticks(l.TransmitLatency()),
-	}
-	if t, exact := c.wire.ByteTime(); exact {
-		c.link.byteTime, c.link.plain = t, true
-	}
-	b.links[l] = c
-	return c
+	return v
 }
 
-func (b *builder) addChip(node int) (err error) {
-	config := &b.Network.Switches[node]
-	n := len(config.Ports)
-	c := &chip{
-		ports: make([]switchPort, n), config: config, probing: b.Probe != nil,
-		latency: config.Pipeline + units.Cycle(config.Iterations), datapath: uint32(config.Datapath), readPorts: uint8(config.ReadPorts),
-		hostsAt: units.Never, hostReach: units.Never, rebaseAt: rebaseEvery,
-		allocation: allocation{readable: mask.Below(n), idle: mask.Below(n), bar: patience * int32(n)},
-		chipRarities: chipRarities{
-			tables: []*sim.Switch{config}, tieBreaks: draw.New(b.Network.Seed, node, draw.Adaptive), byPort: make([]queue, n),
-			node: int32(node), peers: make([]address, n), prefetching: len(b.Network.Links) >= prefetchFrom,
-			pool: newPool(config.Shared), portPools: make([]*pool, n), guards: make([]reservations, n),
-		},
+// newNode makes a switch with its hosts.
+func (b *builder) newNode(id sim.NodeID, recorder *meter.Recorder) (_ *node, err error) {
+	net, s, ends := b.Network, &b.Network.Switches[id], b.ends[id]
+	n := &node{cache: cache{outgrown: len(net.Links) >= outgrownFrom, ports: len(ends), reach: s.Pipeline + units.Cycle(s.Iterations)}}
+	var hosts []host.Config
+	var cabled, lanes int
+	for _, end := range ends {
+		if end.Timing == nil {
+			continue
+		}
+		cabled, lanes = cabled+1, lanes+end.Timing.VLs()
+		n.cache.reach = max(n.cache.reach, end.Timing.WireTime(end.Timing.Longest).Edge(), 2*end.Timing.LookAhead())
+		if number := int(end.Far.Node) - len(net.Switches); number >= 0 {
+			cabled, lanes = cabled+1, lanes+end.Timing.VLs()
+			hosts = append(hosts, host.Config{Link: b.ends[end.Far.Node][0], Host: &net.Hosts[number], Endpoint: b.Endpoints[number], Clock: net.Clock})
+		}
 	}
-	b.chips = append(b.chips, c)
-	c.adapts, c.watched = adapts(config), c.probing
-	c.ordered = c.probing || c.adapts || config.FIFO || config.Shared.Size != 0
-	if c.probing {
-		c.crossingPackets = make([]packet.Packet, n)
+	n.group.Init(len(ends), cabled, lanes, recorder, b.Probe != nil)
+	if n.device, err = b.newDevice(id, &n.group); err != nil {
+		return nil, err
 	}
-	rarities := make([]portRarities, n)
-	for i := range c.ports {
-		rarities[i].at = sim.End{Node: sim.NodeID(node), Port: units.Port(i + 1)}
-		c.ports[i].port = newPort(c, uint8(i), &rarities[i])
-		c.ports[i].crossing.done = units.Never
+	for index := range ends {
+		n.flows = append(n.flows, n.device.Port(uint8(index)).Flow)
 	}
-	b.plugIn(c)
-	c.startLoans()
-	if config.Allocator == sim.ISLIP && n <= islip.MaxPorts {
-		c.narrow = &islip.Allocator{Iterations: config.Iterations}
-	} else if c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
-		Algorithm: config.Allocator, Ports: n, Iterations: config.Iterations, Seed: b.Network.Seed, Node: node, Since: c.since,
-	}); err != nil {
-		return err
+	n.hosts.Init(&n.group, hosts)
+	for i, c := range hosts {
+		h := &n.hosts.All[i]
+		link.NewCredits(&h.Port, &c.Host.Port.Input, &net.Settings(h.Far).Input).Withhold(0, c.Host.Withhold)
+		link.Join(&h.Port, n.device.Port(uint8(h.Far.Port-1)))
+		b.hosts[int(h.At.Node)-len(net.Switches)] = h
 	}
-	c.plain = !c.ordered && c.narrow != nil && c.calendar.rare == nil
-	c.awaitSchedule()
-	if config.Aggregator != nil {
-		return c.addAggregator()
+	return n, nil
+}
+
+func (b *builder) newDevice(id sim.NodeID, g *link.Group) (_ device, err error) {
+	net, ends := b.Network, b.ends[id]
+	config := chip.Config{
+		Switch: &net.Switches[id], Node: id, Seed: net.Seed, Clock: net.Clock,
+		Links: ends, Checks: make([]*forward.Checks, len(ends)), FarSide: make([]*sim.PortSettings, len(ends)),
 	}
-	return nil
+	for i, end := range ends {
+		if settings := config.Switch.Ports[i]; end.Timing != nil {
+			config.FarSide[i] = net.Settings(end.Far)
+			config.Checks[i] = shared(b.checks, portKind{settings, end.Timing}, func() *forward.Checks { return forward.NewChecks(settings, end.Timing) })
+		}
+	}
+	b.chips[id], err = chip.New(g, config, b.newCore)
+	return b.chips[id], err
 }

@@ -1,40 +1,32 @@
-// Package engine simulates a network of chips, links and hosts by the rules of
-// docs/timing.md. It visits only the cycles and ports where something can change.
+// Package engine simulates a network by the rules of docs/timing.md. It builds a node of the kernel
+// for each switch with its hosts, and visits only the cycles and ports where something can change.
 package engine
 
 import (
+	"iter"
+
+	"github.com/ibchip/ibchip/asic/internal/chip"
+	"github.com/ibchip/ibchip/asic/internal/host"
+	"github.com/ibchip/ibchip/asic/internal/kernel"
+	"github.com/ibchip/ibchip/asic/internal/link"
+	"github.com/ibchip/ibchip/asic/internal/meter"
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Engine implements sim.Engine.
-//
-// Nothing that a chip does reaches another within lookAhead cycles, so each runs a
-// whole window on its own. Where the chips form two sides that are cabled only to
-// each other, the sides leapfrog, and a window is twice that long.
 type Engine struct {
-	chips   []*chip
-	hosts   []*host
-	workers []*worker
-	probe   sim.Probe
-	wakeAll bool
-
-	lookAhead units.Cycle
-	sideNext  []units.Cycle // by side: none of its chips or hosts wakes sooner
-	turn      turn
-	crew      crew
+	scheduler *kernel.Scheduler[link.Transit, link.Control]
+	nodes     []*node      // by switch
+	chips     []*chip.Chip // likewise; nil for a switch that is a user's own
+	hosts     []*host.Host
+	recorders meter.Recorders
+	probe     sim.Probe
+	wakeAll   bool
 
 	now         units.Cycle // the next cycle to simulate
 	windowStart units.Cycle
-}
-
-// turn is one window of the chips of one side.
-type turn struct {
-	side   int
-	parity int         // of the mailboxes that it reads; it writes the others
-	from   units.Cycle // nothing wakes sooner
-	until  units.Cycle // for the chips
-	end    units.Cycle // for their hosts, which may run ahead
 }
 
 // probeWindow bounds the cycles whose events are held in memory.
@@ -42,86 +34,87 @@ const probeWindow = 64
 
 // RunTo implements sim.Engine.
 func (e *Engine) RunTo(end units.Cycle) {
-	defer e.crew.dismiss()
+	defer e.scheduler.Rest()
 	for e.now < end {
 		stop := end
 		if e.wakeAll {
-			e.collectMail()
-			for _, c := range e.chips {
-				c.wakeAll(e.now)
-				e.noteWake(c)
+			e.scheduler.DeliverAll(e.now)
+			for i, n := range e.nodes {
+				n.wakeAll(e.now)
+				e.scheduler.Woken(i)
 			}
 			stop = e.now + 1
 		} else if e.probe != nil {
-			stop = min(end, e.next()+probeWindow)
+			stop = min(end, e.scheduler.Next()+probeWindow)
 		}
-		for e.next() < stop {
-			e.takeTurn(stop)
-		}
+		e.scheduler.RunTo(stop)
 		e.now = stop
 		if e.probe != nil {
-			e.flushEvents()
+			e.recorders.FlushEvents(e.probe)
 		}
-	}
-}
-
-// takeTurn runs the next side as far as the other cannot disturb it.
-func (e *Engine) takeTurn(end units.Cycle) {
-	t := &e.turn
-	other := (t.side + 1) % len(e.sideNext)
-	t.from, t.end = min(e.sideNext[t.side], end), end
-	t.until = min(end, e.sideNext[other]+e.lookAhead, t.from+2*e.lookAhead)
-	t.from = min(t.from, t.until)
-	e.crew.work(e.workers, t)
-
-	e.sideNext[t.side] = units.Never
-	for _, w := range e.workers {
-		e.sideNext[t.side] = min(e.sideNext[t.side], w.next)
-		e.sideNext[other] = min(e.sideNext[other], w.mailAt)
-	}
-	t.side, t.parity = other, 1-t.parity
-}
-
-func (e *Engine) next() units.Cycle { return min(e.sideNext[0], e.sideNext[len(e.sideNext)-1]) }
-
-// noteWake records a wake-up that a chip or host got between turns.
-func (e *Engine) noteWake(c *chip) {
-	c.place.next = c.next()
-	e.sideNext[c.place.side] = min(e.sideNext[c.place.side], c.place.next)
-}
-
-// collectMail gives each chip what is on its way to it from other chips.
-func (e *Engine) collectMail() {
-	for i := range e.sideNext {
-		e.sideNext[i] = units.Never
-	}
-	for _, c := range e.chips {
-		if c.worker.hasMail(c.node, e.turn.parity) {
-			c.calendar.skipTo(e.now)
-			c.worker.deliverMail(c, e.turn.parity)
-			c.place.next = c.next()
-		}
-		e.sideNext[c.place.side] = min(e.sideNext[c.place.side], c.place.next)
 	}
 }
 
 // Quiet implements sim.Engine.
-func (e *Engine) Quiet() bool {
-	for _, c := range e.chips {
-		if c.place.next != units.Never {
-			return false
-		}
-	}
-	e.collectMail()
-	return e.next() == units.Never
-}
+func (e *Engine) Quiet() bool { return e.scheduler.Quiet(e.now) }
 
 // NextWake implements sim.Sleeper.
-func (e *Engine) NextWake() units.Cycle { return e.next() }
+func (e *Engine) NextWake() units.Cycle { return e.scheduler.Next() }
 
 // WakeHost implements sim.Engine.
-func (e *Engine) WakeHost(host int) {
-	h := e.hosts[host]
-	h.wakeTransmit(e.now)
-	e.noteWake(h.chip)
+func (e *Engine) WakeHost(number int) {
+	e.hosts[number].WakeTransmitter(e.now)
+	e.scheduler.Woken(int(e.hosts[number].Far.Node))
 }
+
+// StartWindow implements sim.Engine.
+func (e *Engine) StartWindow() {
+	e.windowStart = e.now
+	e.recorders.Restart()
+	for _, n := range e.nodes {
+		n.group.Levels.Settle(e.now)
+		n.group.Levels.Restart(e.now)
+		n.device.Restart(e.now)
+	}
+	for _, h := range e.hosts {
+		h.Restart(e.now)
+	}
+}
+
+// Drops implements sim.Engine.
+func (e *Engine) Drops() map[sim.DropKey]sim.DropCount { return e.recorders.Drops() }
+
+// Stats implements sim.Engine.
+func (e *Engine) Stats(end units.Cycle) *sim.Stats {
+	w := meter.Window{Start: e.windowStart, End: end, Now: e.now}
+	s := &sim.Stats{Switches: make([][]sim.PortStats, len(e.nodes)), Pools: make([]sim.Occupancy, len(e.nodes)), Hosts: make([]sim.PortStats, len(e.hosts))}
+	e.recorders.Report(s)
+	for _, n := range e.nodes {
+		n.group.Levels.Settle(e.now)
+		n.device.Report(w, s)
+	}
+	for i, h := range e.hosts {
+		s.Hosts[i] = h.Report(w)
+	}
+	return s
+}
+
+// Blocked implements sim.Engine.
+func (e *Engine) Blocked() []sim.Blockage { return chip.Blocked(e.chips, e.now) }
+
+// InFlight implements sim.Engine.
+func (e *Engine) InFlight() iter.Seq[*packet.Packet] {
+	return func(yield func(*packet.Packet) bool) {
+		e.scheduler.DeliverAll(e.now)
+		more := true
+		for i := 0; i < len(e.nodes) && more; i++ {
+			e.nodes[i].visit(func(t *link.Transit) { more = more && yield(&t.Packet) })
+		}
+	}
+}
+
+// Chip returns a built-in switch, for a caller that drives it between calls of RunTo.
+func (e *Engine) Chip(node sim.NodeID) *chip.Chip { return e.chips[node] }
+
+// Host returns the link layer of a host, likewise. WakeHost must follow a change.
+func (e *Engine) Host(number int) *link.Port { return &e.hosts[number].Port }

@@ -15,7 +15,7 @@ var hostFaults = []fault{
 
 	{"long messages stay unreliable under adaptive routing", defaultsDir + "adaptive.go", "t.Op = RDMAWrite", "_ = t"},
 	{"receivers need order under adaptive routing", defaultsDir + "reliable.go", "flag(r.Fabric.AdaptiveSLs != 0)", "flag(false)"},
-	{"a switch lets ordered packets choose", "asic/internal/engine/adaptive.go", "packet.ByTable", "packet.Collective"},
+	{"a switch lets ordered packets choose", "asic/internal/forward/adaptive.go", "packet.ByTable", "packet.Collective"},
 	{"the last packet of a flow may choose", hostsDir + "unreliable.go", "p.Flags |= packet.EndOfMessage", "p.Flags = p.Flags&^packet.InOrder | packet.EndOfMessage"},
 	{"ordered read responses may choose", hostsDir + "responder.go", "(packet.Reply | packet.InOrder)", "packet.Reply"},
 

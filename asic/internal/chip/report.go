@@ -1,0 +1,74 @@
+package chip
+
+import (
+	"github.com/ibchip/ibchip/asic/internal/link"
+	"github.com/ibchip/ibchip/asic/internal/meter"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Restart starts the measured window.
+func (c *Chip) Restart(now units.Cycle) {
+	c.ports.Restart(now)
+	c.core.Restart(now)
+	if c.aggregator != nil {
+		c.aggregator.Restart(now)
+	}
+}
+
+// Report fills in the switch's part of the figures.
+func (c *Chip) Report(w meter.Window, s *sim.Stats) {
+	node := c.shared.Node
+	s.Switches[node], s.Pools[node] = c.ports.Report(w), c.pool.Report(w)
+	c.core.Report(w, s.Switches[node])
+	if c.aggregator != nil {
+		if s.Aggregators == nil {
+			s.Aggregators = make([]sim.AggregatorStats, len(s.Switches))
+		}
+		s.Aggregators[node] = c.aggregator.Report(w)
+	}
+}
+
+// Visit calls visit for each packet that the switch has taken in and not yet sent.
+func (c *Chip) Visit(visit func(*link.Transit)) {
+	c.visitPassing(visit)
+	c.core.Visit(visit)
+	c.ports.Visit(visit)
+}
+
+// visitPassing visits the packets in input buffers that wait for no output: those in the pipeline, and those for the aggregation engine.
+func (c *Chip) visitPassing(visit func(*link.Transit)) {
+	c.shared.Group.Calendar.Visit(link.RequestStage, visit)
+	if c.aggregator != nil {
+		c.aggregator.Visit(visit)
+	}
+}
+
+// Blocked returns the blocked outputs of some switches, as docs/timing.md defines them. chips
+// has an entry for each switch of the network, which is nil if the switch is of another kind.
+func Blocked(chips []*Chip, now units.Cycle) (blocked []sim.Blockage) {
+	passing := make([][]units.VLMask, len(chips)) // by switch and input; made when it is needed
+	for _, c := range chips {
+		for i := 0; c != nil && i < len(c.ports.All); i++ {
+			out := &c.ports.All[i]
+			if out.Stalled == 0 || out.ToHost() || chips[out.Far.Node] == nil {
+				continue
+			}
+			node, in := out.Far.Node, uint8(out.Far.Port-1)
+			next := chips[node]
+			for vl := range out.Stalled.All {
+				if !out.Blocked(now, vl, next.Port(in)) {
+					continue
+				}
+				if passing[node] == nil {
+					passing[node] = make([]units.VLMask, len(next.ports.All))
+					next.visitPassing(func(t *link.Transit) { passing[node][t.In] |= t.VL.Mask() })
+				}
+				if waits := next.core.Waits(in, vl); waits != nil && !passing[node][in].Has(vl) {
+					blocked = append(blocked, sim.Blockage{Output: sim.Lane{End: out.At, VL: vl}, WaitsFor: waits})
+				}
+			}
+		}
+	}
+	return blocked
+}
