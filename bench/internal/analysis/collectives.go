@@ -38,10 +38,10 @@ func boundOf(f *measure.Figures, j *measure.Job) bound {
 	if b := longest(waited, late); b.ns >= nearlyFull*work {
 		return b
 	}
-	own, latency := linkBound(f, j), latencyBounds(f, j)
-	b := wireBound(f, j, work, own.ns, longest(append([]bound{own}, latency...)...))
+	own, latency := busiestHostLink(f, j), latencyBounds(f, j)
+	b := wireBound(f, j, work, own.ns, longest(append([]bound{{result.CauseSenderLink, own.ns, own}}, latency...)...))
 	if max(b.ns, own.ns+latency[0].ns) < explains*work { // latency and time on the wire add up
-		return bound{cause: result.CauseUnknown, evidence: noBound{own.ns, f.Net.Wait}}
+		return bound{cause: result.CauseUnknown, evidence: noBound(own)}
 	}
 	return b
 }
@@ -51,21 +51,21 @@ func lateness(f *measure.Figures, j *measure.Job) bound {
 	n, delay, apart := float64(j.Hosts), f.Window.TicksNS(last.Delay), f.Window.TicksNS(j.Spec.Skew)
 	// The latest of n even draws comes at n/(n+1) of their range, on average.
 	return longest(
-		bound{result.CauseStraggler, delay, straggler{&f.Net.Hosts[last.Host], delay}},
-		bound{result.CauseStraggler, apart * n / (n + 1), skew(apart)},
+		bound{result.CauseStraggler, delay, straggler{f.Net.HostPort(last.Host), delay}},
+		bound{result.CauseStraggler, apart * n / (n + 1), skew{apart}},
 	)
 }
 
-// linkBound is the time for which the job's own packets hold the busiest of its hosts' wires.
-func linkBound(f *measure.Figures, j *measure.Job) bound {
-	busiest := ownWire{host: &f.Net.Hosts[0]}
+// busiestHostLink returns the time for which the job's own packets hold the busiest of its hosts' wires.
+func busiestHostLink(f *measure.Figures, j *measure.Job) ownWire {
+	busiest := ownWire{port: f.Net.HostPort(0)}
 	for rank, bytes := range j.LinkBytes {
 		p := f.Net.HostPort(j.Spec.Ranks[rank].Host)
 		if ns := p.WireTime(bytes) / float64(j.Spec.Repeat); ns > busiest.ns {
-			busiest = ownWire{p.Node, ns}
+			busiest = ownWire{p, ns}
 		}
 	}
-	return bound{result.CauseSenderLink, busiest.ns, busiest}
+	return busiest
 }
 
 // wireBound replaces the bound so far with a link on the job's way that is far busier than its own packets make it, or lacks credit.
@@ -82,9 +82,9 @@ func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) b
 			switch held := min(l.Stall()*scale+busy, work); {
 			case l.Stall() < endlessStall*active(l) || held <= muchMore*b.ns:
 			case p.Peer.Node.Host != nil:
-				b = bound{result.CauseReceiver, held, stalledWire(l)}
+				b = bound{result.CauseReceiver, held, stalledWire{l}}
 			case !waitingExplainsStall(l):
-				b = bound{result.CauseCreditLoop, held, stalledWire(l)}
+				b = bound{result.CauseCreditLoop, held, stalledWire{l}}
 			}
 		}
 	}
@@ -106,13 +106,13 @@ func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
 	if t.Windowed {
 		slotHeld = trip
 	}
-	bounds := []bound{{result.CauseLatency, trip + overhead, treeTrip{t.Root.Depth(), trip, overhead}}}
+	bounds := []bound{{result.CauseLatency, trip + overhead, treeTrip{float64(t.Root.Depth()), trip, overhead}}}
 	if slots := float64(t.Slots); segments > slots {
-		bounds = append(bounds, bound{result.CauseEngineSlots, segments / slots * slotHeld, fewSlots{segments, slotHeld, t.Slots}})
+		bounds = append(bounds, bound{result.CauseEngineSlots, segments / slots * slotHeld, fewSlots{segments, slots, slotHeld}})
 	}
 	for v := range t.Root.Switches {
 		ns := float64(vector) / float64(max(payload, 1)) * combining(f.Net, v, payload)
-		bounds = append(bounds, bound{result.CauseEngineWidth, ns, narrowEngine{&f.Net.Switches[v.Node], ns}})
+		bounds = append(bounds, bound{result.CauseEngineWidth, ns, narrowEngine{f.Net.Switches[v.Node].Port(1), ns}})
 	}
 	return bounds
 }

@@ -112,7 +112,7 @@ func lostCreditFault(f *measure.Figures) (worst fault) {
 		}
 		for l := range p.Lanes {
 			if share := awaitingRepair(l); share > worst.share {
-				worst = fault{share, found(result.CauseLostCredit, lostCredit{l, dead(p)})}
+				worst = fault{share, found(result.CauseLostCredit, lostCredit{l})}
 			}
 		}
 	}

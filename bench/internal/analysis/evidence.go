@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"github.com/ibchip/ibchip/bench/internal/measure"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -10,141 +9,76 @@ import (
 // Evidence of what limits traffic in a network where nothing goes wrong. A lane is named by the port that sends on it.
 type (
 	noTraffic      struct{}
-	nothingArrived measure.Window
-	unlimited      struct {
-		busiest  float64 // of all wires
-		wait     result.Wait
-		pingPong *measure.Entry // whose round trip is its only limit, or nil
-	}
-	noSingleCause struct {
-		sender *measure.Sender
-		queues queues
-	}
+	nothingArrived struct{ measure.Window }
+	unlimited      struct{ *measure.Figures }
 
-	fullSenderLink struct {
-		lane    measure.Lane
-		offered float64        // by the host, over all entries
-		reader  *measure.Entry // whose reads the host answers, or nil
-		queues  queues
-	}
+	// These are about a sender's tightest limit, or the next.
+	noSingleCause limited
+	starvedVL     limited
+	shortOfCredit limited // towards a switch
+	slowReceiver  limited
+	contention    limited // back-pressure that starts inside a switch, with no link to blame
+	nearlyAsTight limited
+
+	fullSenderLink onLane
 	linkFullOfACKs struct {
-		sender *measure.Sender
-		share  float64
+		*measure.Sender
+		share float64
 	}
-	smallWindow struct {
-		entry    *measure.Entry
-		settings *scenario.Reliable
-	}
+	smallWindow onEntry
 
-	oversubscribedOutput struct { // of a single switch
-		lane measure.Lane
-		held heldSenders
-	}
-	periodicBurst struct {
-		lane  measure.Lane
+	oversubscribedOutput onLane // of a single switch
+	periodicBurst        struct {
+		onLane
 		entry *measure.Entry
 		gbps  float64 // while it is on
-		held  heldSenders
 	}
 	fabricRoot struct {
-		lane     measure.Lane
-		why      evidence // one of the next four
-		adaptive bool
+		onLane
+		why evidence // one of the next four
 	}
-	hotHost struct {
-		port  *measure.Port // that sends to it
-		aimed aimed
-	}
-	oversubscribedTier struct {
-		trunk trunk
-		gbps  float64 // aimed at it
-	}
-	slowLink   hotHost
-	sharedLink struct {
-		port  *measure.Port
-		aimed aimed
-		trunk trunk
-	}
-	fullAdaptiveTier struct{ trunk trunk }
-
-	starvedVL struct {
-		lane  measure.Lane
-		entry *measure.Entry
-	}
-	shortOfCredit measure.Lane // towards a switch
-	slowReceiver  struct {
-		lane   measure.Lane
-		drains bool // slowly, or else it gives too little credit
-	}
-	// contention is back-pressure that starts inside a switch, with no link to blame.
-	contention struct {
-		cause    result.Cause
-		sender   *measure.Sender
-		limit    limit
-		queues   queues // behind limit.from
-		adaptive bool
-	}
-	nearlyAsTight limit
+	hotHost            aimed // at the link to the host
+	slowLink           aimed
+	sharedLink         aimed
+	oversubscribedTier aimed // at the trunk of its port
+	fullAdaptiveTier   struct{ trunk }
 )
 
 // Evidence of losses and faults.
 type (
-	loses struct {
-		entry *measure.Entry
-		why   *finding // from whyLost
-		drops measure.Drops
-	}
-	losesToReordering struct {
-		entry        *measure.Entry
-		beforeWindow bool
-	}
-	alsoLoses struct{ entry *measure.Entry }
-	lostPing  struct {
-		entry *measure.Entry
-		why   *finding
-	}
+	loses             lossOf
+	losesToReordering struct{ *measure.Entry }
+	alsoLoses         struct{ *measure.Entry }
+	lostPing          lossOf
 
 	// These are clauses that say how packets were lost, or why they were sent again.
 	outageAndReroute struct{ *outage } // nil if the link went down as the run ended
-	noRoute          struct {
-		net    *measure.Network
-		outage *outage
-	}
-	damage        rise
-	expiry        rise
-	expiryAtHost  pause
-	reordering    struct{ entry *measure.Entry }
-	lossRetried   loses
-	pauseRetried  pause
-	slowResponses units.Duration
+	noRoute          struct{ *measure.Network }
+	damage           rise
+	expiry           rise
+	expiryAtHost     pause
+	reordering       struct{ *measure.Entry }
+	lossRetried      lossOf
+	pauseRetried     pause
+	slowResponses    struct{ timeout units.Duration }
 
-	stalledHost pause
-	replays     struct{ port *measure.Port }
-	lostCredit  struct {
-		lane measure.Lane
-		dead bool
-	}
-	throttled struct {
-		entry *measure.Entry
-		marks rise
-	}
+	stalledHost    pause
+	replays        struct{ *measure.Port }
+	lostCredit     struct{ measure.Lane }
+	throttled      onEntry
 	retransmission struct {
-		entry   *measure.Entry
+		*measure.Entry
 		timeout units.Duration // for which its connections stand still; 0 if sending again costs them more
 		why     evidence
 	}
-	failedConnection struct {
-		entry *measure.Entry
-		why   evidence
-		jam   *finding // nil unless the network is jammed too
-	}
+	failedConnection onEntry
 
 	lockedCycle struct{ *measure.Figures }
 	jam         struct {
 		*measure.Figures
-		why evidence // nil if nothing explains it
+		why evidence // one of the next two, or nil
 	}
-	deadLink       struct{ port *measure.Port }
+	deadLink       struct{ *measure.Port }
 	endlessPause   pause
 	jobsLostPacket struct{ why *finding }
 	deadlockRisk   []result.DeadlockHop
@@ -153,51 +87,56 @@ type (
 
 // Evidence about collectives.
 type (
-	unfinishedJob struct {
-		*measure.Figures
-		job *measure.Job
-	}
-	wrongJob struct{ job *measure.Job }
-	jobTime  struct{ job *measure.Job }
-	boundJob struct {
-		job   *measure.Job
-		bound bound
+	unfinishedJob struct{ *measure.Figures }
+	wrongJob      struct{ *measure.Job }
+	jobTime       struct{ *measure.Job }
+	boundJob      struct {
+		*measure.Job
+		bound
 	}
 	fullEngine struct {
 		job    *measure.Job
 		sender *measure.Sender
 		late   evidence // the job's late hosts if they explain it, or nil
 	}
-	linkWithJob struct{ sender *measure.Sender }
+	linkWithJob struct{ *measure.Sender }
 
 	// These are the evidence of a bound. Times are those of one repeat.
-	lockedTree struct{ job *measure.Job }
-	straggler  struct {
-		host *measure.Node
-		ns   float64
+	lockedTree   struct{ *measure.Job }
+	straggler    timeAt
+	skew         struct{ ns float64 }
+	ownWire      timeAt
+	otherWire    timeAt // with the time of the job's own packets on a host's link
+	stalledWire  struct{ measure.Lane }
+	steps        struct{ count, each float64 }
+	treeTrip     struct{ depth, trip, host float64 }
+	fewSlots     struct{ segments, slots, trip float64 }
+	narrowEngine timeAt
+	noBound      timeAt // as ownWire
+)
+
+// What several kinds of evidence consist of.
+type (
+	onLane struct {
+		figures *measure.Figures
+		measure.Lane
 	}
-	skew      float64
-	ownWire   straggler
-	otherWire struct {
+	onEntry struct {
+		figures *measure.Figures
+		*measure.Entry
+	}
+	limited struct {
+		figures *measure.Figures
+		sender  *measure.Sender
+		limit
+	}
+	lossOf struct {
+		*measure.Entry
+		why   *finding // from whyLost
+		drops measure.Drops
+	}
+	timeAt struct {
 		port *measure.Port
-		own  float64
-	}
-	stalledWire measure.Lane
-	steps       struct{ count, each float64 }
-	treeTrip    struct {
-		depth      int
-		trip, host float64
-	}
-	fewSlots struct {
-		segments, trip float64
-		slots          int
-	}
-	narrowEngine struct {
-		node *measure.Node
 		ns   float64
-	}
-	noBound struct {
-		own  float64
-		wait result.Wait
 	}
 )

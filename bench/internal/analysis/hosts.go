@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
@@ -43,23 +42,7 @@ func senderLinkFull(q *inquiry) *finding {
 	if behind := queuesBehind(q.Figures, s.Lane); behind.wait.Total() >= behind.packetTime && delivered(s.Lane.Node) < nearlyFull*s.Lane.Busy {
 		return nil // its packets pile up in the switch
 	}
-	return explainSenderLink(q.Figures, s.Lane)
-}
-
-func explainSenderLink(f *measure.Figures, l measure.Lane) *finding {
-	full := fullSenderLink{lane: l, queues: queuesBehind(f, l)}
-	for _, s := range l.Node.Senders {
-		if !s.Entry.Reads() {
-			full.offered += s.Offered
-		}
-	}
-	for st := range f.Streams.Over(l.Port) {
-		if st.Sender.Entry.Reads() {
-			full.reader = st.Sender.Entry
-			break
-		}
-	}
-	return found(result.CauseSenderLink, full)
+	return found(result.CauseSenderLink, fullSenderLink{q.Figures, s.Lane})
 }
 
 // acksFillLink is for a sender whose link is full, and whose host's own ACKs take much of what it lacks.
@@ -94,7 +77,7 @@ func windowKeepsShutting(q *inquiry) *finding {
 			chances = e.MessagesCompleted
 		}
 		if 2*e.WindowShut >= chances && leastIdle(e) > 1-nearlyFull {
-			return found(result.CauseWindow, smallWindow{e, q.Plan.Reliable})
+			return found(result.CauseWindow, smallWindow{q.Figures, e})
 		}
 	}
 	return nil
@@ -148,8 +131,7 @@ func controlFault(f *measure.Figures) (worst fault) {
 			share = max(share, idleShare(e))
 		}
 		if share > max(worst.share, tolerance) && !boundAnyway(surveyed(), e) {
-			marks := mostRisen(f.Net, func(c *sim.Counters) uint64 { return c.PortXmitFECNMarks })
-			worst = fault{share, found(result.CauseCongestionControl, throttled{e, marks})}
+			worst = fault{share, found(result.CauseCongestionControl, throttled{f, e})}
 		}
 	}
 	return worst
@@ -164,15 +146,10 @@ func boundAnyway(v *survey, e *measure.Entry) bool {
 }
 
 func connectionFailed(q *inquiry) *finding {
-	e := q.Failed()
-	if e == nil {
-		return nil
+	if e := q.Failed(); e != nil {
+		return &finding{cause: result.CauseConnectionFailed, evidence: failedConnection{q.Figures, e}, coversLoss: true}
 	}
-	failure := failedConnection{entry: e, why: whyRetried(q.Figures, e)}
-	if q.Jammed {
-		failure.jam = explainJam(q.Figures)
-	}
-	return &finding{cause: result.CauseConnectionFailed, evidence: failure, coversLoss: true}
+	return nil
 }
 
 // retryFault finds the reliable entry that loses most to sending packets again, and to waiting for time-outs.
@@ -181,7 +158,7 @@ func retryFault(f *measure.Figures) (worst fault) {
 		if e.Reliable == nil {
 			continue
 		}
-		share, r := ratio(float64(e.RetransmittedPackets), float64(e.RetransmittedPackets+e.Packets)), retransmission{entry: e}
+		share, r := ratio(float64(e.RetransmittedPackets), float64(e.RetransmittedPackets+e.Packets)), retransmission{Entry: e}
 		if still := standstill(f, e); still > share {
 			share, r.timeout = still, f.Plan.Reliable.Timeout
 		}
@@ -226,5 +203,5 @@ func whyRetried(f *measure.Figures, e *measure.Entry) evidence {
 			return pauseRetried(p)
 		}
 	}
-	return slowResponses(f.Plan.Reliable.Timeout)
+	return slowResponses{f.Plan.Reliable.Timeout}
 }

@@ -30,17 +30,16 @@ var resources = [resourceKinds]struct {
 	onset float64
 	// arbitrated says that VLs share it by the arbitration tables, which may be the true cause.
 	arbitrated bool
-	// explain returns the finding for when it is a sender's tightest limit.
-	explain func(*measure.Figures, *measure.Sender, limit) *finding
+	cause      result.Cause
 }{
-	senderWire:      {1, true, explainSenderWire},
-	outputWire:      {1, true, explainOutputWire},
-	crossbarPort:    {0.9, true, contendedAs(result.CauseCrossbar)},
-	switchCredit:    {0.7, false, explainSwitchCredit},
-	hostCredit:      {0.7, false, explainReceiver},
-	hostDrain:       {1, false, explainReceiver},
-	fifoHead:        {1, false, contendedAs(result.CauseHeadOfLine)},
-	transportWindow: {0.7, false, explainWindow},
+	senderWire:      {1, true, result.CauseSenderLink},
+	outputWire:      {1, true, result.CauseOutputContention}, // unless it is overloaded
+	crossbarPort:    {0.9, true, result.CauseCrossbar},
+	switchCredit:    {0.7, false, result.CauseCreditLoop},
+	hostCredit:      {0.7, false, result.CauseReceiver},
+	hostDrain:       {1, false, result.CauseReceiver},
+	fifoHead:        {1, false, result.CauseHeadOfLine},
+	transportWindow: {0.7, false, result.CauseWindow},
 }
 
 const (
@@ -97,48 +96,29 @@ func (all *limits) merge(further limits, felt float64, from measure.Lane) {
 func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 	v := surveyFor(f, s)
 	l, next := v.tightest(s)
-	switch kind := resources[l.resource]; {
+	switch kind, e := resources[l.resource], (limited{f, s, l}); {
 	case l.use < leastUse:
-		return found(result.CauseUnknown, noSingleCause{s, queuesBehind(f, s.Lane)})
+		return found(result.CauseUnknown, noSingleCause(e))
 	case kind.arbitrated && starved(l.at):
-		it = found(result.CauseVLArbitration, starvedVL{l.at, s.Entry})
-	default:
-		it = kind.explain(f, s, l)
+		it = found(result.CauseVLArbitration, starvedVL(e))
+	case l.resource == senderWire:
+		it = found(kind.cause, fullSenderLink{f, l.at})
+	case l.resource == outputWire && (l.use >= nearlyFull || !steady(s.Entry)) && overloaded(f, l.at):
+		it = explainOverload(f, l.at)
+	case l.resource == switchCredit:
+		it = found(kind.cause, shortOfCredit(e))
+	case l.resource == hostCredit || l.resource == hostDrain:
+		it = found(kind.cause, slowReceiver(e))
+	case l.resource == transportWindow:
+		it = found(kind.cause, smallWindow{f, s.Entry})
+	default: // it lies inside a switch
+		it = found(kind.cause, contention(e))
 	}
 	if l.at.Node.Switch != nil && hasRoots(f) {
 		it.addSpread(f, v.usage, l.at)
 	}
 	if next.closeBehind(l) {
-		it.note(nearlyAsTight(next))
+		it.note(nearlyAsTight{f, s, next})
 	}
 	return it
-}
-
-func explainSenderWire(f *measure.Figures, _ *measure.Sender, l limit) *finding {
-	return explainSenderLink(f, l.at)
-}
-
-func explainOutputWire(f *measure.Figures, s *measure.Sender, l limit) *finding {
-	if (l.use >= nearlyFull || !steady(s.Entry)) && overloaded(f, l.at) {
-		return explainOverload(f, l.at)
-	}
-	return contendedAs(result.CauseOutputContention)(f, s, l)
-}
-
-func contendedAs(cause result.Cause) func(*measure.Figures, *measure.Sender, limit) *finding {
-	return func(f *measure.Figures, s *measure.Sender, l limit) *finding {
-		return found(cause, contention{cause, s, l, queuesBehind(f, l.from), f.Adaptive()})
-	}
-}
-
-func explainSwitchCredit(_ *measure.Figures, _ *measure.Sender, l limit) *finding {
-	return found(result.CauseCreditLoop, shortOfCredit(l.at))
-}
-
-func explainReceiver(_ *measure.Figures, _ *measure.Sender, l limit) *finding {
-	return found(result.CauseReceiver, slowReceiver{l.at, l.resource == hostDrain})
-}
-
-func explainWindow(f *measure.Figures, s *measure.Sender, _ limit) *finding {
-	return found(result.CauseWindow, smallWindow{s.Entry, f.Plan.Reliable})
 }

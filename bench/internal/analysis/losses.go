@@ -73,7 +73,7 @@ func losesAny(q *inquiry) *finding {
 		drops = e.EverDropped
 	}
 	if reordered(e) || len(drops) == 0 {
-		return &finding{cause: result.CauseReordering, evidence: losesToReordering{e, !reordered(e)}, coversLoss: true}
+		return &finding{cause: result.CauseReordering, evidence: losesToReordering{e}, coversLoss: true}
 	}
 	why := whyLost(q.Net, drops)
 	return &finding{cause: why.cause, evidence: loses{e, why, drops}, coversLoss: true}
@@ -86,7 +86,7 @@ func pingLost(q *inquiry) *finding {
 			continue
 		}
 		if why := whyLost(q.Net, e.EverDropped); why.cause != result.CauseDrops {
-			return found(why.cause, lostPing{e, why})
+			return found(why.cause, lostPing{e, why, e.EverDropped})
 		}
 	}
 	return nil
@@ -108,7 +108,7 @@ func whyLost(net *measure.Network, drops measure.Drops) *finding {
 	case result.CauseOutage:
 		return found(worst, outageAndReroute{worstOutage(net)})
 	case result.CauseNoRoute:
-		return found(worst, noRoute{net, worstOutage(net)})
+		return found(worst, noRoute{net})
 	case result.CauseBitErrors:
 		return found(worst, damage(mostRisen(net, func(c *sim.Counters) uint64 { return c.PortLocalPhysicalErrors - c.PortRcvBadLinkPkts })))
 	case result.CauseLifetime:

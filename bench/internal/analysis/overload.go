@@ -55,38 +55,38 @@ func overloaded(f *measure.Figures, out measure.Lane) bool {
 func explainOverload(f *measure.Figures, out measure.Lane) *finding {
 	switch e, gbps := burstOver(f, out.Port); {
 	case e != nil && out.Busy < nearlyFull:
-		return found(result.CauseBurst, periodicBurst{out, e, gbps, sendersHeldBy(f, out)})
+		return found(result.CauseBurst, periodicBurst{onLane{f, out}, e, gbps})
 	case !f.Net.IsFabric():
-		return found(result.CauseOversubscribed, oversubscribedOutput{out, sendersHeldBy(f, out)})
+		return found(result.CauseOversubscribed, oversubscribedOutput{f, out})
 	case f.Adaptive() && out.Peer.Node.Switch != nil:
 		return found(result.CauseOversubscribedTier, fullAdaptiveTier{trunkOf(out.Port)})
 	}
 	cause, why := whyFabricOverloads(f, out.Port)
-	return found(cause, fabricRoot{out, why, f.Adaptive()})
+	return found(cause, fabricRoot{onLane{f, out}, why})
 }
 
 func whyFabricOverloads(f *measure.Figures, p *measure.Port) (result.Cause, evidence) {
 	a := aimedOver(f, p)
 	if p.Peer.Node.Host != nil {
-		return result.CauseOversubscribed, hotHost{p, a}
+		return result.CauseOversubscribed, hotHost(a)
 	}
 	// One host may take most of what is aimed at the link, and more than its own link can.
 	most := slices.Max(a.byHost)
 	if last := f.Net.HostPort(slices.Index(a.byHost, most)).Peer; exceeds(most, last.Gbps()) && 2*most > a.gbps {
-		return result.CauseOversubscribed, hotHost{last, aimedOver(f, last)}
+		return result.CauseOversubscribed, hotHost(aimedOver(f, last))
 	}
 	t := trunkOf(p)
-	all := aimedOver(f, t.links...)
+	all := aimedOverAll(f, p, t.links)
 	for h, gbps := range all.byHost { // leave out what the destinations' own links could not take
 		all.gbps -= max(0, gbps-f.Net.HostPort(h).Gbps())
 	}
 	switch {
 	case exceeds(t.below, t.gbps) && exceeds(all.gbps, t.gbps):
-		return result.CauseOversubscribedTier, oversubscribedTier{t, all.gbps}
+		return result.CauseOversubscribedTier, oversubscribedTier(all)
 	case a.senders == 1:
-		return result.CauseOversubscribed, slowLink{p, a}
+		return result.CauseOversubscribed, slowLink(a)
 	}
-	return result.CauseSharedLink, sharedLink{p, a, t}
+	return result.CauseSharedLink, sharedLink(a)
 }
 
 // burstOver returns the periodic entry that aims most at a link, and how much while it is on.
@@ -179,12 +179,18 @@ func (t trunk) meanBusy() (busy float64) {
 
 // aimed is what senders offer to some links.
 type aimed struct {
+	port    *measure.Port // where the link in question starts
 	gbps    float64
 	senders int       // hosts
 	byHost  []float64 // by destination
 }
 
-func aimedOver(f *measure.Figures, links ...*measure.Port) aimed {
+func aimedOver(f *measure.Figures, p *measure.Port) aimed {
+	return aimedOverAll(f, p, []*measure.Port{p})
+}
+
+// aimedOverAll adds up the links that share the job of one.
+func aimedOverAll(f *measure.Figures, port *measure.Port, links []*measure.Port) aimed {
 	var all offer
 	byHost, flowBits, senders := make([]float64, len(f.Net.Hosts)), map[int]float64{}, map[*measure.Node]bool{}
 	for _, p := range links {
@@ -202,7 +208,7 @@ func aimedOver(f *measure.Figures, links ...*measure.Port) aimed {
 	for h, bits := range flowBits {
 		byHost[h] += bits / on
 	}
-	return aimed{all.gbps(), len(senders), byHost}
+	return aimed{port, all.gbps(), len(senders), byHost}
 }
 
 // offer adds up the rates of streams. Flows come and go, so theirs is their

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
@@ -153,18 +152,11 @@ func nothingLimits(q *inquiry) *finding {
 	}
 	switch {
 	case delivered == 0 && pending > 0:
-		return found(result.CauseUnknown, nothingArrived(q.Window))
+		return found(result.CauseUnknown, nothingArrived{q.Window})
 	case delivered == 0:
 		return found(result.CauseNone, noTraffic{})
 	}
-	free := unlimited{wait: q.Net.Wait}
-	for p := range q.Net.Ports {
-		free.busiest = max(free.busiest, p.Busy)
-	}
-	if i := slices.IndexFunc(q.Entries, func(e *measure.Entry) bool { return e.PingPong() && e.Packets > 0 && e.Plan.Load == 1 }); i >= 0 {
-		free.pingPong = q.Entries[i]
-	}
-	return found(result.CauseNone, free)
+	return found(result.CauseNone, unlimited{q.Figures})
 }
 
 // highest returns the first of the items with the highest score, or the zero value if none scores above 0.

@@ -75,11 +75,11 @@ func Explain(f *measure.Figures, entry string) (v Verdict) {
 
 // addJobs puts first a collective that is unfinished or wrong, then traffic that is held back, and then what bounded the slowest collective.
 func (a *account) addJobs(f *measure.Figures) {
-	if j := f.Unfinished(); j != nil {
+	if f.Unfinished() != nil {
 		if a.cause == result.CauseNone {
 			a.cause = result.CauseUnfinished
 		}
-		a.startWith(unfinishedJob{f, j})
+		a.startWith(unfinishedJob{f})
 		return
 	}
 	if a.cause == result.CauseNone {

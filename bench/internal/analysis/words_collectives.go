@@ -3,28 +3,27 @@ package analysis
 import (
 	"fmt"
 
-	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/text"
 )
 
 func (e unfinishedJob) words() string {
-	var why string
+	job, why := e.Unfinished(), ""
 	switch {
-	case e.job.Spec.Start >= e.Window.End.Tick():
+	case job.Spec.Start >= e.Window.End.Tick():
 		why = ", before its start"
-	case e.job.Used == "":
+	case job.Used == "":
 		why = ", while it waited for a streaming tree"
 	case e.Packets.Dropped > 0:
 		why = fmt.Sprintf(" and %s dropped", counted(e.Packets.Dropped, "packet"))
 	}
-	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s", e.job.Name, percent(e.job.Progress), why)
+	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s", job.Name, percent(job.Progress), why)
 }
 
-func (e wrongJob) words() string { return fmt.Sprintf("The result of %s is wrong", e.job.Name) }
+func (e wrongJob) words() string { return fmt.Sprintf("The result of %s is wrong", e.Name) }
 
 func (e jobTime) words() string {
-	return fmt.Sprintf("Collective %s takes %s", e.job.Name, duration(e.job.TimeNS))
+	return fmt.Sprintf("Collective %s takes %s", e.Name, duration(e.TimeNS))
 }
 
 var boundTitles = map[result.Cause]string{
@@ -35,38 +34,37 @@ var boundTitles = map[result.Cause]string{
 }
 
 func (e boundJob) words() string {
-	title := boundTitles[e.bound.cause]
-	if _, skewed := e.bound.evidence.(skew); skewed {
+	title := boundTitles[e.cause]
+	if _, skewed := e.evidence.(skew); skewed {
 		title = "Skew"
 	}
-	return fmt.Sprintf("%s bounds %s, which takes %s: %s", title, e.job.Name, duration(e.job.TimeNS), e.bound.evidence.words())
+	return fmt.Sprintf("%s bounds %s, which takes %s: %s", title, e.Name, duration(e.TimeNS), e.evidence.words())
 }
 
 func (e lockedTree) words() string {
-	return "other jobs held the locks for " + duration(e.job.WaitedNS)
+	return "other jobs held the locks for " + duration(e.WaitedNS)
 }
 
 func (e straggler) words() string {
-	return fmt.Sprintf("%s starts %s late", e.host.Name, duration(e.ns))
+	return fmt.Sprintf("%s starts %s late", e.port.Node.Name, duration(e.ns))
 }
 
 func (e skew) words() string {
-	return fmt.Sprintf("its hosts start up to %s apart", duration(float64(e)))
+	return fmt.Sprintf("its hosts start up to %s apart", duration(e.ns))
 }
 
 func (e ownWire) words() string {
-	return fmt.Sprintf("its packets hold the link of %s for %s", e.host.Name, duration(e.ns))
+	return fmt.Sprintf("its packets hold the link of %s for %s", e.port.Node.Name, duration(e.ns))
 }
 
 func (e otherWire) words() string {
 	return fmt.Sprintf("the link from %s to %s is %s full, and its own packets take %s of a host's link",
-		e.port.Node.Name, e.port.Peer.Node.Name, percent(e.port.Busy), duration(e.own))
+		e.port.Node.Name, e.port.Peer.Node.Name, percent(e.port.Busy), duration(e.ns))
 }
 
 func (e stalledWire) words() string {
-	l := measure.Lane(e)
-	return fmt.Sprintf("the link from %s to %s lacks credit on VL %d for %s of the time", l.Node.Name, l.Peer.Node.Name, l.VL, percent(l.Stall())) +
-		when(l.Peer.Node.Switch != nil, "; "+bindingCredit(l))
+	return fmt.Sprintf("the link from %s to %s lacks credit on VL %d for %s of the time", e.Node.Name, e.Peer.Node.Name, e.VL, percent(e.Stall())) +
+		when(e.Peer.Node.Switch != nil, "; "+bindingCredit(e.Lane))
 }
 
 func (e steps) words() string {
@@ -74,19 +72,19 @@ func (e steps) words() string {
 }
 
 func (e treeTrip) words() string {
-	return fmt.Sprintf("a segment goes up its tree of depth %d and back in %s, and a host adds %s", e.depth, duration(e.trip), duration(e.host))
+	return fmt.Sprintf("a segment goes up its tree of depth %.0f and back in %s, and a host adds %s", e.depth, duration(e.trip), duration(e.host))
 }
 
 func (e fewSlots) words() string {
-	return fmt.Sprintf("its %.0f segments have %s, and each holds one for a round trip of at least %s", e.segments, counted(e.slots, "slot"), duration(e.trip))
+	return fmt.Sprintf("its %.0f segments have %s, and each holds one for a round trip of at least %s", e.segments, counted(int(e.slots), "slot"), duration(e.trip))
 }
 
 func (e narrowEngine) words() string {
-	return fmt.Sprintf("at %s a cycle, %s combines for %s", text.ExactSize(e.node.Switch.Aggregator.Width), e.node.Name, duration(e.ns))
+	return fmt.Sprintf("at %s a cycle, %s combines for %s", text.ExactSize(e.port.Node.Switch.Aggregator.Width), e.port.Node.Name, duration(e.ns))
 }
 
 func (e noBound) words() string {
-	return fmt.Sprintf("its packets take %s of a host's link, and %s", duration(e.own), waits("packets", e.wait))
+	return fmt.Sprintf("its packets take %s of a host's link, and %s", duration(e.ns), waits("packets", e.port.Net.Wait))
 }
 
 func (e fullEngine) words() string {
@@ -100,6 +98,5 @@ func (e fullEngine) words() string {
 }
 
 func (e linkWithJob) words() string {
-	l := e.sender.Lane
-	return fmt.Sprintf("The link of %s is %s full, and its traffic shares it with collectives: %s", l.Node.Name, percent(l.Busy), gets(e.sender.Entry))
+	return fmt.Sprintf("The link of %s is %s full, and its traffic shares it with collectives: %s", e.Lane.Node.Name, percent(e.Lane.Busy), gets(e.Entry))
 }

@@ -12,12 +12,12 @@ import (
 )
 
 func (e contention) words() string {
-	from, fares := e.limit.from, gets(e.sender.Entry)
+	from, fares, behind := e.from, gets(e.sender.Entry), queuesBehind(e.figures, e.from)
 	title, cause, what := "Contention for outputs", sim.BusyWire, "for their wires"
-	switch e.cause {
-	case result.CauseHeadOfLine:
+	switch e.resource {
+	case fifoHead:
 		title, cause, what = "Head-of-line blocking", sim.HeadOfLine, "behind one bound for another output"
-	case result.CauseCrossbar:
+	case crossbarPort:
 		title, cause, what = "Crossbar contention", sim.Crossbar, "for the crossbar"
 	default:
 	}
@@ -27,23 +27,22 @@ func (e contention) words() string {
 		}
 		return duration(byCause(w)[cause])
 	}
-	who, wait := quoted(from, e.queues)
-	switch {
-	case e.adaptive: // nothing records the ways that packets took, so these are the waits of all switches
-		busiest := busiestBetweenSwitches(from.Net)
+	who, wait := quoted(from, behind)
+	switch busiest := busiestBetweenSwitches(from.Net); {
+	case e.figures.Adaptive() && busiest != nil: // nothing records the ways that packets took, so these are the waits of all switches
 		return fmt.Sprintf("%s under adaptive routing: packets wait %s a hop for %s, the busiest link between switches is %s full (%s), and %s",
 			title, duration(byCause(from.Net.Wait)[cause]), waitedFor[cause], percent(busiest.Busy), endName(busiest), fares)
 	case from.Net.IsFabric():
 		return fmt.Sprintf("%s: packets from %s wait %s %s while their outputs are %s full, and %s; the root is %s",
-			title, from.Node.Name, waited(e.queues.wait), what, percent(e.queues.busy), fares, portName(e.limit.at.Port))
+			title, from.Node.Name, waited(behind.wait), what, percent(behind.busy), fares, portName(e.at.Port))
 	case cause == sim.HeadOfLine:
 		return fmt.Sprintf("%s: %s spend %s of their %s in the chip's queues %s, and %s", title, who, waited(wait), duration(wait.Total()), what, fares)
 	case cause == sim.Crossbar:
 		return fmt.Sprintf("%s: %s wait %s %s%s while their outputs are %s full, and %s",
-			title, who, waited(wait), what, whyCrossbarIsSlow(e.sender, from), percent(e.queues.busy), fares)
+			title, who, waited(wait), what, whyCrossbarIsSlow(e.sender, from), percent(behind.busy), fares)
 	}
 	return fmt.Sprintf("%s: %s wait %s for wires that are %s full on average, which holds back their senders, and %s",
-		title, who, waited(wait), percent(e.queues.busy), fares)
+		title, who, waited(wait), percent(behind.busy), fares)
 }
 
 func busiestBetweenSwitches(net *measure.Network) (busiest *measure.Port) {

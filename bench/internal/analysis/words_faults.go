@@ -35,24 +35,24 @@ func losses(e *measure.Entry) string {
 }
 
 func (e loses) words() string {
-	what := e.entry.Name + " loses " + losses(e.entry)
+	what := e.Name + " loses " + losses(e.Entry)
 	if e.why.cause == result.CauseDrops {
 		return fmt.Sprintf("Drops: %s, the commonest reason being %s", what, e.drops.Commonest())
 	}
-	what += when(e.entry.Saturated, " and gets "+percent(e.entry.DeliveredShare)+" of what it offers")
+	what += when(e.Saturated, " and gets "+percent(e.DeliveredShare)+" of what it offers")
 	return fmt.Sprintf("%s: %s; %s", lossTitles[e.why.cause], what, e.why.words())
 }
 
 func (e losesToReordering) words() string {
-	what := fmt.Sprintf("Reordering: %s loses %s", e.entry.Name, losses(e.entry))
-	if e.beforeWindow {
+	what := fmt.Sprintf("Reordering: %s loses %s", e.Name, losses(e.Entry))
+	if !reordered(e.Entry) {
 		return what + ", whose packets changed places before the window"
 	}
-	return fmt.Sprintf("%s; %s, and a receiver discards an unreliable message whose packets are out of order", what, reordering{e.entry}.words())
+	return fmt.Sprintf("%s; %s, and a receiver discards an unreliable message whose packets are out of order", what, reordering(e).words())
 }
 
 func (e alsoLoses) words() string {
-	switch entry := e.entry; {
+	switch entry := e.Entry; {
 	case reordered(entry):
 		return fmt.Sprintf("%s also loses %s, as %s", entry.Name, losses(entry), reordering(e).words())
 	case lostMessages(entry) > muchMore*lostPackets(entry):
@@ -63,15 +63,15 @@ func (e alsoLoses) words() string {
 }
 
 func (e lostPing) words() string {
-	return fmt.Sprintf("%s: %s lost a packet in the warm-up, and waits for its answer for ever; %s", lossTitles[e.why.cause], e.entry.Name, e.why.words())
+	return fmt.Sprintf("%s: %s lost a packet in the warm-up, and waits for its answer for ever; %s", lossTitles[e.why.cause], e.Name, e.why.words())
 }
 
 func (e reordering) words() string {
 	by := "a change of routes"
-	if e.entry.Adaptive {
+	if e.Adaptive {
 		by = "adaptive routing"
 	}
-	return fmt.Sprintf("%s reorders %s of its packets", by, percent(e.entry.Delivery.ReorderedShare))
+	return fmt.Sprintf("%s reorders %s of its packets", by, percent(e.Delivery.ReorderedShare))
 }
 
 func timeOf(w measure.Window, c units.Cycle) string { return duration(w.CyclesNS(c)) }
@@ -112,13 +112,14 @@ func (e outageAndReroute) words() string {
 }
 
 func (e noRoute) words() string {
-	words, o := e.outage.words()+", and the tables lack their destinations", cmp.Or(e.outage, &outage{})
-	at, rerouted := rerouteAfter(e.net, o.From)
+	worst := worstOutage(e.Network)
+	words, o := worst.words()+", and the tables lack their destinations", cmp.Or(worst, &outage{})
+	at, rerouted := rerouteAfter(e.Network, o.From)
 	if !rerouted {
 		return words
 	}
-	back, restored := rerouteAfter(e.net, o.Until)
-	return words + " from the reroute at " + timeOf(e.net.Window, at) + when(restored, " until that at "+timeOf(e.net.Window, back))
+	back, restored := rerouteAfter(e.Network, o.Until)
+	return words + " from the reroute at " + timeOf(e.Window, at) + when(restored, " until that at "+timeOf(e.Window, back))
 }
 
 func (e damage) words() string {
@@ -166,7 +167,7 @@ func (e lossRetried) words() string {
 }
 
 func (e slowResponses) words() string {
-	return "no packet is lost, but responses take longer than reliable.timeout, " + duration(units.Duration(e).Nanoseconds())
+	return "no packet is lost, but responses take longer than reliable.timeout, " + duration(e.timeout.Nanoseconds())
 }
 
 func (e stalledHost) words() string {
@@ -176,12 +177,12 @@ func (e stalledHost) words() string {
 
 func (e replays) words() string {
 	return fmt.Sprintf("Link-level retransmission: %s after bit errors hold up %s for %s of the time",
-		counted(e.port.Replays(), "replay"), linkName(e.port), percent(e.port.Replaying()))
+		counted(e.Replays(), "replay"), linkName(e.Port), percent(e.Replaying()))
 }
 
 func (e lostCredit) words() string {
-	l := e.lane
-	if e.dead {
+	l := e.Lane
+	if dead(l.Port) {
 		return fmt.Sprintf("A dead link: bit errors spoil the credit updates of %s, which lacks credit on VL %d for %s of the time",
 			linkName(l.Port), l.VL, percent(l.Stall()))
 	}
@@ -190,31 +191,31 @@ func (e lostCredit) words() string {
 }
 
 func (e throttled) words() string {
-	c, why := e.entry.CongestionControl, "no port marked a packet in the window"
-	if e.marks.port != nil {
-		why = e.marks.where("the marks are set")
+	c, why := e.CongestionControl, "no port marked a packet in the window"
+	if marks := mostRisen(e.figures.Net, func(c *sim.Counters) uint64 { return c.PortXmitFECNMarks }); marks.port != nil {
+		why = marks.where("the marks are set")
 	}
 	return fmt.Sprintf("Congestion control holds senders back: %s, at a mean index of %.3g after %s; %s",
-		gets(e.entry), c.MeanIndex, counted(c.Notifications, "notification"), why)
+		gets(e.Entry), c.MeanIndex, counted(c.Notifications, "notification"), why)
 }
 
 func (e retransmission) words() string {
-	r := e.entry.Reliable
-	what := "sends " + counted(e.entry.RetransmittedPackets, "packet") + " again" + // a read asks again with no NAK and no time-out
+	r := e.Reliable
+	what := "sends " + counted(e.RetransmittedPackets, "packet") + " again" + // a read asks again with no NAK and no time-out
 		when(r.NAKs+r.Timeouts > 0, fmt.Sprintf(", after %s and %s", counted(r.NAKs, "NAK"), counted(r.Timeouts, "time-out")))
 	if e.timeout != 0 {
 		what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", duration(e.timeout.Nanoseconds()))
 	}
-	return fmt.Sprintf("Retransmission: %s, and %s; %s", gets(e.entry), what, e.why.words())
+	return fmt.Sprintf("Retransmission: %s, and %s; %s", gets(e.Entry), what, e.why.words())
 }
 
 func (e failedConnection) words() string {
-	r, hosts := e.entry.Reliable, e.entry.Senders[0].Lane.Net.Hosts
+	r, hosts := e.Reliable, e.figures.Net.Hosts
 	first := r.Failures[0]
 	words := fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s",
-		e.entry.Name, r.FailedConnections, r.Connections, hosts[first.Host].Name, hosts[first.Peer].Name, duration(first.AtNS), e.why.words())
-	if e.jam != nil {
-		words += ". " + e.jam.words()
+		e.Name, r.FailedConnections, r.Connections, hosts[first.Host].Name, hosts[first.Peer].Name, duration(first.AtNS), whyRetried(e.figures, e.Entry).words())
+	if e.figures.Jammed {
+		words += ". " + explainJam(e.figures).words()
 	}
 	return words
 }
@@ -245,7 +246,7 @@ func (e jam) words() string {
 }
 
 func (e deadLink) words() string {
-	return linkName(e.port) + " is dead, since bit errors spoil its credit updates"
+	return linkName(e.Port) + " is dead, since bit errors spoil its credit updates"
 }
 
 func (e endlessPause) words() string {

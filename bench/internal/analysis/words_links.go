@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
@@ -11,22 +12,25 @@ import (
 func (noTraffic) words() string { return "Nothing limits the traffic: there was none in the window" }
 
 func (e nothingArrived) words() string {
-	return "No bottleneck can be named: no packet arrived in the window of " + duration(measure.Window(e).NS())
+	return "No bottleneck can be named: no packet arrived in the window of " + duration(e.NS())
 }
 
 func (e unlimited) words() string {
-	title := "Nothing limits the traffic"
-	if e.pingPong != nil {
-		title = "Only its round trip limits " + e.pingPong.Name
+	title, wait, busiest := "Nothing limits the traffic", e.Net.Wait, 0.0
+	if i := slices.IndexFunc(e.Entries, func(e *measure.Entry) bool { return e.PingPong() && e.Packets > 0 && e.Plan.Load == 1 }); i >= 0 {
+		title = "Only its round trip limits " + e.Entries[i].Name
 	}
-	return fmt.Sprintf("%s: the busiest wire is %s full and %s", title, percent(e.busiest), waits("packets", e.wait)) +
-		when(e.wait.Total() >= 1, ", longest for "+longestFor(e.wait))
+	for p := range e.Net.Ports {
+		busiest = max(busiest, p.Busy)
+	}
+	return fmt.Sprintf("%s: the busiest wire is %s full and %s", title, percent(busiest), waits("packets", wait)) +
+		when(wait.Total() >= 1, ", longest for "+longestFor(wait))
 }
 
 func (e noSingleCause) words() string {
 	l := e.sender.Lane
 	return fmt.Sprintf("No single cause stands out: %s, though the link of %s is %s full, it lacks credit %s of the time and %s",
-		gets(e.sender.Entry), l.Node.Name, percent(l.Busy), percent(l.Stall()), waits(quoted(l, e.queues)))
+		gets(e.sender.Entry), l.Node.Name, percent(l.Busy), percent(l.Stall()), waits(quoted(l, queuesBehind(e.figures, l))))
 }
 
 func senderLinks(l measure.Lane) string {
@@ -34,26 +38,35 @@ func senderLinks(l measure.Lane) string {
 }
 
 func (e fullSenderLink) words() string {
-	words := senderLinks(e.lane) + when(e.offered > 1+tolerance, " and is offered "+percent(e.offered)+" of its link's rate")
-	if e.reader != nil {
-		words += ", answering reads of " + e.reader.Name
+	var offered float64
+	for _, s := range e.Node.Senders {
+		if !s.Entry.Reads() {
+			offered += s.Offered
+		}
 	}
-	return words + ", while " + waits(quoted(e.lane, e.queues))
+	words := senderLinks(e.Lane) + when(offered > 1+tolerance, " and is offered "+percent(offered)+" of its link's rate")
+	for st := range e.figures.Streams.Over(e.Port) {
+		if st.Sender.Entry.Reads() {
+			words += ", answering reads of " + st.Sender.Entry.Name
+			break
+		}
+	}
+	return words + ", while " + waits(quoted(e.Lane, queuesBehind(e.figures, e.Lane)))
 }
 
 func (e linkFullOfACKs) words() string {
-	return fmt.Sprintf("%s, and ACKs take about %s of its link, so %s", senderLinks(e.sender.Lane), percent(e.share), gets(e.sender.Entry))
+	return fmt.Sprintf("%s, and ACKs take about %s of its link, so %s", senderLinks(e.Lane), percent(e.share), gets(e.Entry))
 }
 
 func (e smallWindow) words() string {
-	most, effect := counted(e.settings.Window, "packet"), gets(e.entry)
-	if e.entry.Reads() {
-		most = counted(e.settings.Reads, "read")
+	most, effect := counted(e.figures.Plan.Reliable.Window, "packet"), gets(e.Entry)
+	if e.Reads() {
+		most = counted(e.figures.Plan.Reliable.Reads, "read")
 	}
-	if idle := leastIdle(e.entry); idle > 1-nearlyFull {
+	if idle := leastIdle(e.Entry); idle > 1-nearlyFull {
 		effect = fmt.Sprintf("its hosts' links are idle for %s of the time or more", percent(idle))
 	}
-	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so %s", e.entry.Name, most, effect)
+	return fmt.Sprintf("The transport window: a connection of %s may have %s outstanding, too few for its round trip, so %s", e.Name, most, effect)
 }
 
 // howFull says how full an overloaded wire is. Work with gaps fills it for only a part of the window.
@@ -65,16 +78,16 @@ func howFull(l measure.Lane) string {
 }
 
 func (e oversubscribedOutput) words() string {
-	l := e.lane
+	l := e.Lane
 	return fmt.Sprintf("Output %s is oversubscribed: its wire is %s and packets wait %s for it", portName(l.Port), howFull(l), duration(waitAt(l))) +
-		when(l.Sending() < nearlyFull*l.Busy, fmt.Sprintf(" on VL %d, which has %s of it", l.VL, percent(l.Sending()))) + e.held.words()
+		when(l.Sending() < nearlyFull*l.Busy, fmt.Sprintf(" on VL %d, which has %s of it", l.VL, percent(l.Sending()))) + sendersHeldBy(e.figures, e.Lane).words()
 }
 
 func (e periodicBurst) words() string {
-	line, w := &e.entry.Plan.Timeline, e.lane.Net.Window
+	line, w := &e.entry.Plan.Timeline, e.Net.Window
 	return fmt.Sprintf("A periodic burst: for %s in every %s, %s aims %s of a link's rate at %s, so packets wait %s for a wire that has room between bursts%s",
 		duration(w.TicksNS(line.Burst)), duration(w.TicksNS(line.Period)), e.entry.Name,
-		percent(e.gbps/e.lane.Gbps()), portName(e.lane.Port), duration(waitAt(e.lane)), e.held.words())
+		percent(e.gbps/e.Gbps()), portName(e.Port), duration(waitAt(e.Lane)), sendersHeldBy(e.figures, e.Lane).words())
 }
 
 func (e heldSenders) words() (effect string) {
@@ -91,21 +104,21 @@ func (e heldSenders) words() (effect string) {
 
 func (e fabricRoot) words() string {
 	return fmt.Sprintf("%s%s; the root is %s, whose wire is %s and where packets wait %s",
-		e.why.words(), when(e.adaptive, ", which adaptive routing cannot help"), portName(e.lane.Port), howFull(e.lane), duration(waitAt(e.lane)))
+		e.why.words(), when(e.figures.Adaptive(), ", which adaptive routing cannot help"), portName(e.Port), howFull(e.Lane), duration(waitAt(e.Lane)))
 }
 
 func (e hotHost) words() string {
 	return fmt.Sprintf("A hot host: %s is offered %s of its link's rate by %s",
-		e.port.Peer.Node.Name, percent(e.aimed.gbps/e.port.Gbps()), counted(e.aimed.senders, "sender"))
+		e.port.Peer.Node.Name, percent(e.gbps/e.port.Gbps()), counted(e.senders, "sender"))
 }
 
 func (e slowLink) words() string {
-	return fmt.Sprintf("A slow link: one sender aims %.4g Gb/s at its %.4g Gb/s", e.aimed.gbps, e.port.Gbps())
+	return fmt.Sprintf("A slow link: one sender aims %.4g Gb/s at its %.4g Gb/s", e.gbps, e.port.Gbps())
 }
 
 func (e sharedLink) words() string {
 	return fmt.Sprintf("Static routing shares a link: %s aim %s of its rate at it, while the mean use of the %s is %s",
-		counted(e.aimed.senders, "sender"), percent(e.aimed.gbps/e.port.Gbps()), e.trunk.words(), percent(e.trunk.meanBusy()))
+		counted(e.senders, "sender"), percent(e.gbps/e.port.Gbps()), trunkOf(e.port).words(), percent(trunkOf(e.port).meanBusy()))
 }
 
 func (t trunk) words() string {
@@ -121,12 +134,12 @@ func oversubscription(t trunk) string {
 }
 
 func (e oversubscribedTier) words() string {
-	return fmt.Sprintf("%s: %s of their rate is aimed at the %s, which no routing can carry",
-		oversubscription(e.trunk), percent(e.gbps/e.trunk.gbps), e.trunk.words())
+	t := trunkOf(e.port)
+	return fmt.Sprintf("%s: %s of their rate is aimed at the %s, which no routing can carry", oversubscription(t), percent(e.gbps/t.gbps), t.words())
 }
 
 func (e fullAdaptiveTier) words() string {
-	return fmt.Sprintf("%s: adaptive routing fills the %s to %s on average", oversubscription(e.trunk), e.trunk.words(), percent(e.trunk.meanBusy()))
+	return fmt.Sprintf("%s: adaptive routing fills the %s to %s on average", oversubscription(e.trunk), e.trunk.words(), percent(e.meanBusy()))
 }
 
 func (e *spread) words() string {
@@ -148,11 +161,11 @@ func (e *spread) words() string {
 
 func (e starvedVL) words() string {
 	return fmt.Sprintf("VL arbitration starves VL %d at %s: it has %s of a wire that is %s full, and %s",
-		e.lane.VL, portName(e.lane.Port), percent(e.lane.Sending()), percent(e.lane.Busy), gets(e.entry))
+		e.at.VL, portName(e.at.Port), percent(e.at.Sending()), percent(e.at.Busy), gets(e.sender.Entry))
 }
 
 func (e shortOfCredit) words() string {
-	l := measure.Lane(e)
+	l := e.at
 	fill := meanwhile(l, l.Far().Stats().Input.Mean/float64(farBuffer(l)))
 	if l.Node.Host != nil {
 		return fmt.Sprintf("The credit loop is too long for its credit: %s %s while its input buffer is %s full on average; %s",
@@ -164,9 +177,9 @@ func (e shortOfCredit) words() string {
 }
 
 func (e slowReceiver) words() string {
-	l, host := e.lane, e.lane.Peer.Node
+	l, host := e.at, e.at.Peer.Node
 	reason, port := fmt.Sprintf("is short of credit (%s)", bindingCredit(l)), fmt.Sprintf("port %d", l.Number)
-	if e.drains {
+	if e.resource == hostDrain {
 		reason = fmt.Sprintf("drains slowly, at %.4g Gb/s", host.Host.Drain.Gbps())
 	}
 	if l.Net.IsFabric() {
