@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 const adaptiveTree = "chip: {ports: 8}\nfabric: {topology: fat-tree, hosts: 32, adaptive: true}\n"
@@ -54,7 +55,7 @@ func TestFlowsFinishUnderAdaptiveRouting(t *testing.T) {
 	const flows = "0,0,4,400KiB\n0,1,5,400KiB\n0,2,6,400KiB\n0,3,4,400KiB\n0,8,5,400KiB"
 	for op, byTable := range map[string]bool{"null": false, "uc-send": true} {
 		s := loadFlows(t, flows, "chip.ports=8", "fabric={topology: fat-tree, hosts: 32, adaptive: true}", "traffic.w.op="+op)
-		r := resultOf(t.Context(), t, s, bench.Options{})
+		r := benchtest.Run(t.Context(), t, s, bench.Options{})
 		e := r.Traffic[0]
 		require.EqualValues(t, 5, e.Flows.Finished, op)
 		assert.Zero(t, e.RetransmittedPackets, op)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 // The tests in this file hold collectives to arithmetic and to formulae. Run them with -v to see what was measured.
@@ -54,7 +55,7 @@ func collect(t *testing.T, network string, vectors [][]byte, keys string) bench.
 	t.Helper()
 	input := filepath.Join(t.TempDir(), "in.bin")
 	require.NoError(t, os.WriteFile(input, bytes.Join(vectors, nil), 0o600))
-	return simulate(t, "%scollectives: [{size: %d, input: %q, output: %q, %s}]",
+	return simulateLong(t, "%scollectives: [{size: %d, input: %q, output: %q, %s}]",
 		network, len(vectors[0]), input, input+".out", keys).Collectives[0]
 }
 
@@ -166,7 +167,7 @@ func TestStreamingNearsLineRateAndBeatsTheRing(t *testing.T) {
 	t.Parallel()
 	const hosts, size, gbps = 32, 4 << 20, 200.0
 	run := func(algorithm string, size int) bench.CollectiveResult {
-		r := simulate(t, "{chip: {preset: hdr40}, collectives: [{hosts: 0-31, algorithm: %s, size: %d}]}", algorithm, size).Collectives[0]
+		r := simulateLong(t, "{chip: {preset: hdr40}, collectives: [{hosts: 0-31, algorithm: %s, size: %d}]}", algorithm, size).Collectives[0]
 		require.True(t, r.Correct)
 		return r
 	}
@@ -290,7 +291,7 @@ func overlappingJobs(seed uint64) string {
 func TestOverlappingJobsNeverDeadlock(t *testing.T) {
 	for seed := range *randomScenarios / 3 {
 		text := overlappingJobs(seed)
-		r := simulateWith(t, bench.Options{}, text)
+		r := benchtest.BothWays(t, parsed(t, text), bench.Options{})
 		require.NotEqual(t, bench.StatusDeadlock, r.Status, text)
 		for _, j := range r.Collectives {
 			require.True(t, j.Correct, "seed %d\n%s", seed, text)

@@ -74,7 +74,7 @@ func TestPacketErrorRatesMatchTheClosedForm(t *testing.T) {
 		{"speed: XDR, ber: 1.8e-3", 4096, intactOver(4124.0/1280, math.Pow(rsCorrects(544, 15, 1.8e-3), 2))},
 	} {
 		// At a low load packets seldom share a codeword, so they are independent trials.
-		r := simulate(t, `
+		r := simulateLong(t, `
 chip: {ports: 2, datapath: 128B}
 links: [{hosts: 0, %s}]
 traffic: [{from: 0, to: 1, load: 0.02, size: %d, messages: %d}]`, c.link, c.size, packets)
@@ -97,7 +97,7 @@ func TestPacketErrorRateIsTheSameAtEveryClock(t *testing.T) {
 	const packets = 40_000
 	rate := 1 - intactOver(284.0/640, rsCorrects(544, 15, 2.5e-3))
 	for _, clock := range errorClocks[:testenv.Pick(3, len(errorClocks))] {
-		r := simulate(t, `
+		r := simulateLong(t, `
 chip: {ports: 2, datapath: 512B, clock: %s}
 links: [{hosts: 0, ber: 2.5e-3}]
 traffic: [{from: 0, to: 1, load: 0.02, size: 256B, messages: %d}]`, clock, packets)

@@ -1,7 +1,6 @@
 package bench_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
@@ -18,18 +18,21 @@ import (
 // The tests in this file hold the whole chip to figures that follow from
 // arithmetic or queueing theory. Run them with -v to see what was measured.
 
+// simulate runs a scenario under the invariant checker.
 func simulate(t *testing.T, format string, args ...any) *bench.Result {
 	t.Helper()
-	return simulateWith(t, bench.Options{}, fmt.Sprintf(format, args...))
+	return benchtest.Written(t, fmt.Sprintf(format, args...), bench.Options{Check: true})
+}
+
+// simulateLong leaves the checker out, which would make a long run several times slower.
+func simulateLong(t *testing.T, format string, args ...any) *bench.Result {
+	t.Helper()
+	return benchtest.Written(t, fmt.Sprintf(format, args...), bench.Options{})
 }
 
 func simulateWith(t *testing.T, options bench.Options, text string) *bench.Result {
 	t.Helper()
-	s, err := bench.Parse("test.yaml", []byte(text))
-	require.NoError(t, err, text)
-	r, err := bench.Run(context.Background(), briefly(t, s), options)
-	require.NoError(t, err, text)
-	return r
+	return benchtest.Written(t, text, options)
 }
 
 func TestIdleHopLatency(t *testing.T) {
@@ -60,8 +63,8 @@ func TestShiftRunsAtLineRate(t *testing.T) {
 		config, err := asic.Preset(preset)
 		require.NoError(t, err)
 		const window = 200
-		long := simulate(t, scenario, preset, 4096, window).Traffic[0]
-		short := simulate(t, scenario, preset, 36, 3).Traffic[0]
+		long := simulateLong(t, scenario, preset, 4096, window).Traffic[0]
+		short := simulateLong(t, scenario, preset, 36, 3).Traffic[0]
 		senders := float64(config.Ports)
 		bound := senders * config.Port.Link.DataRate().Gbps() * 4096 / (4096 + 26)
 		t.Logf("%s: %.4f with 4096 B (goodput %.4f of the bound), %.4f with 36 B", preset, long.Throughput, long.GoodputGbps/bound, short.Throughput)
@@ -86,7 +89,7 @@ traffic: [{load: 1, size: 4096}]`, ports)
 func TestVirtualOutputQueuesCarryUniformLoad(t *testing.T) {
 	t.Parallel()
 	for _, preset := range asic.Presets() {
-		r := simulate(t, "{chip: {preset: %s}, traffic: [{load: 1, size: 4096}]}", preset)
+		r := simulateLong(t, "{chip: {preset: %s}, traffic: [{load: 1, size: 4096}]}", preset)
 		t.Logf("%s: %.4f", preset, r.Traffic[0].Throughput)
 		assert.GreaterOrEqual(t, r.Traffic[0].Throughput, 0.90, preset)
 	}
@@ -152,7 +155,7 @@ func TestWeightsShareAnOutput(t *testing.T) {
 				if !sampled() {
 					continue
 				}
-				r := simulate(t, `
+				r := simulateLong(t, `
 chip: {ports: 8, vls: 2, allocator: %s, vlarb: {low: "0:64,1:192"}, %s}
 traffic:
   - {sl: 0, from: %s, to: 0, load: 1}
@@ -196,7 +199,7 @@ func TestNoRequestStarves(t *testing.T) {
 					if !sampled() {
 						continue
 					}
-					r := simulate(t, `
+					r := simulateLong(t, `
 chip: {ports: 8, allocator: %s, %s}
 traffic:
   - {name: victim, from: 0, to: 2, sl: 1, load: 1, start: 3us}

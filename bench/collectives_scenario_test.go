@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestCollectiveRefusalsNameTheKey(t *testing.T) {
@@ -52,17 +53,17 @@ func TestCollectiveRefusalsNameTheKey(t *testing.T) {
 }
 
 func TestResolvedCollectivesReadBack(t *testing.T) {
-	s := smallChip(t, `
+	s := benchtest.SmallChip(t, `
 fabric: {topology: fat-tree, hosts: 12, partitions: [{name: blue, pkey: 5, full: 0-5}]}
 chip: {sharp: {memory: 1MiB}}
 collectives:
 - {op: reduce, root: 3, size: 16KiB, when_locked: fall-back, stragglers: {hosts: 1-2, delay: 1us}, skew: 1us, corrupt: 2}
 - {partition: blue, size: 64, reduce: maxloc, dtype: int16, results: multicast, when_locked: wait, repeat: 2, sl: 2}
 - {op: barrier, algorithm: recursive-doubling, overhead: 100ns, start: 1us}`)
-	first := resultOf(t.Context(), t, s, bench.Options{Check: true})
+	first := benchtest.Run(t.Context(), t, s, bench.Options{Check: true})
 	again, err := bench.Parse("again", first.Scenario)
 	require.NoError(t, err)
-	second := resultOf(t.Context(), t, again, bench.Options{})
+	second := benchtest.Run(t.Context(), t, again, bench.Options{})
 	assert.JSONEq(t, string(first.Scenario), string(second.Scenario))
 	assert.Equal(t, first.Collectives, second.Collectives)
 	assert.Empty(t, first.Traffic)
@@ -76,7 +77,7 @@ func TestEnginesExistOnlyWhenAskedFor(t *testing.T) {
 	for text, want := range map[string]bool{
 		"{}": false, "collectives: [{algorithm: ring}]": false, "collectives: [{}]": true, "chip: {sharp: {}}": true,
 	} {
-		s := smallChip(t, text)
+		s := benchtest.SmallChip(t, text)
 		document, err := s.MarshalJSON()
 		require.NoError(t, err)
 		assert.Equal(t, want, s.Network().Switches[0].Aggregator != nil, text)
@@ -84,7 +85,7 @@ func TestEnginesExistOnlyWhenAskedFor(t *testing.T) {
 			assert.NotContains(t, string(document), "sharp")
 		}
 	}
-	chip := smallChip(t, "fabric: {routes: {9: 1}, groups: {0xc000: 0-1}}\ncollectives: [{size: 8, results: multicast}]").Network().Switches[0]
+	chip := benchtest.SmallChip(t, "fabric: {routes: {9: 1}, groups: {0xc000: 0-1}}\ncollectives: [{size: 8, results: multicast}]").Network().Switches[0]
 	assert.EqualValues(t, 10, chip.Aggregator.LID)
 	assert.EqualValues(t, 0xc001, chip.Aggregator.Trees[0].Group)
 }
@@ -99,7 +100,7 @@ func TestVectorsComeFromAFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{input}, s.Files())
 	assert.Equal(t, []string{output}, s.Outputs())
-	assert.Equal(t, slices.Repeat([]byte{111, 0, 0, 0, 222, 0, 0, 0}, 3), resultOf(t.Context(), t, s, bench.Options{}).Collectives[0].Output)
+	assert.Equal(t, slices.Repeat([]byte{111, 0, 0, 0, 222, 0, 0, 0}, 3), benchtest.Run(t.Context(), t, s, bench.Options{}).Collectives[0].Output)
 	assert.NoFileExists(t, output)
 	_, err = s.With("collectives.hosts=0-3")
 	assert.ErrorContains(t, err, "has 24 bytes, but 4 hosts with 8 bytes each need 32")

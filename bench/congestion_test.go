@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
@@ -34,7 +35,7 @@ func underControl(t *testing.T, text string, sets ...string) *bench.Result {
 	t.Helper()
 	s, err := bench.Parse("test", []byte(text), sets...)
 	require.NoError(t, err)
-	r := resultOf(t.Context(), t, s, bench.Options{})
+	r := benchtest.Run(t.Context(), t, s, bench.Options{})
 	require.Zero(t, r.Packets.Dropped)
 	return r
 }
@@ -146,7 +147,7 @@ run: {warmup: 2us, duration: 100us}`
 		{0.4, []string{"traffic=[{pattern: multicast, from: 0, to: 1-2, load: 1}]"}},
 		{0.8, []string{fmt.Sprintf("traffic=[{flows: %q}]", flows)}},
 	} {
-		entry := measured(t, text, c.sets...).Traffic[0]
+		entry := benchtest.Measured(t, text, c.sets...).Traffic[0]
 		assert.InDelta(t, c.want, entry.Throughput, 0.005, c.sets)
 		assert.InDelta(t, 1-c.want, entry.CongestionControl.Paused, 0.01, c.sets)
 	}
@@ -156,7 +157,7 @@ func TestNotificationsAreCountedApart(t *testing.T) {
 	const text = `
 congestion_control: {enabled: true}
 traffic: [{pattern: incast, from: 1-4, to: 0, load: 1, messages: 100}]`
-	r := measured(t, text)
+	r := benchtest.Measured(t, text)
 	entry, control := r.Traffic[0], r.Traffic[0].CongestionControl
 	assert.Equal(t, bench.StatusOK, r.Status)
 	assert.EqualValues(t, 400, entry.Packets)
@@ -168,19 +169,19 @@ traffic: [{pattern: incast, from: 1-4, to: 0, load: 1, messages: 100}]`
 	assert.Equal(t, bench.Packets{Injected: 400 + control.Notifications, Delivered: 400 + control.Notifications}, r.Packets)
 	assert.Greater(t, float64(control.PeakIndex), control.MeanIndex)
 
-	limited := measured(t, text, "congestion_control.ccti_limit=3").Traffic[0].CongestionControl
+	limited := benchtest.Measured(t, text, "congestion_control.ccti_limit=3").Traffic[0].CongestionControl
 	assert.Equal(t, 3, limited.PeakIndex)
 
 	// Packets that are given one by one are marked, and keep their times.
-	listed := measured(t, "congestion_control: {enabled: true}\npackets: [{from: 1, to: 0, count: 40, size: 4KiB}, {from: 2, to: 0, count: 40, size: 4KiB}]")
+	listed := benchtest.Measured(t, "congestion_control: {enabled: true}\npackets: [{from: 1, to: 0, count: 40, size: 4KiB}, {from: 2, to: 0, count: 40, size: 4KiB}]")
 	assert.Positive(t, listed.Traffic[0].CongestionControl.Marks)
 	assert.EqualValues(t, 80, listed.Packets.Injected)
 }
 
 func TestCongestionControlRunsAgainAsFilledIn(t *testing.T) {
 	for _, keys := range []string{"{enabled: true}", `{enabled: true, victim_mask: 0x6, sls: [0, 2], control: sl, table: "0:0,2:5,0:9", ccti_limit: 1}`} {
-		first := measured(t, "traffic: [{pattern: incast, to: 0, load: 1, messages: 20}]\ncongestion_control: "+keys)
-		again := measured(t, string(first.Scenario))
+		first := benchtest.Measured(t, "traffic: [{pattern: incast, to: 0, load: 1, messages: 20}]\ncongestion_control: "+keys)
+		again := benchtest.Measured(t, string(first.Scenario))
 		first.Perf, again.Perf = bench.Perf{}, bench.Perf{}
 		a, _ := json.Marshal(first) // resultOf has marshalled both
 		b, _ := json.Marshal(again)

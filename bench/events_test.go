@@ -15,6 +15,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/fabric"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -37,7 +38,7 @@ func failing(t *testing.T, text string, sets ...string) *bench.Scenario {
 
 func runFailing(t *testing.T, text string, sets ...string) *bench.Result {
 	t.Helper()
-	r, err := bench.Run(t.Context(), failing(t, text, sets...), bench.Options{AllPorts: true})
+	r, err := bench.Run(t.Context(), failing(t, text, sets...), bench.Options{AllPorts: true, Check: true})
 	require.NoError(t, err)
 	return r
 }
@@ -71,7 +72,7 @@ func TestUniformTrafficRecoversFromTheLossOfASpine(t *testing.T) {
 	span := testenv.Pick(3.0, 40)
 	for adaptive, load := range map[bool]float64{false: 0.45, true: 0.6} {
 		fails := 3 + span
-		r := runFailing(t, tree648, fmt.Sprint("fabric.adaptive=", adaptive), fmt.Sprint("traffic.u.load=", load),
+		r := benchtest.ByDefault(t, tree648, fmt.Sprint("fabric.adaptive=", adaptive), fmt.Sprint("traffic.u.load=", load),
 			fmt.Sprintf("events=[{at: %gus, switch_down: spine0}]", fails), "subnet_manager.sweep_delay=2us",
 			fmt.Sprintf("run={warmup: 3us, duration: %gus, interval: 1us}", 2*span+4))
 		before, _ := between(r, 3, fails)
@@ -103,7 +104,7 @@ func TestAdaptiveRoutingAtSaturationLosesLittleWithASpine(t *testing.T) {
 func TestAdaptiveRoutingLiftsPermutations(t *testing.T) {
 	for seed := 1; seed <= testenv.Pick(1, 3); seed++ {
 		run := func(adaptive bool) float64 {
-			return runFailing(t, tree648, "traffic.u.pattern=permutation", fmt.Sprint("fabric.adaptive=", adaptive), fmt.Sprint("run.seed=", seed),
+			return benchtest.ByDefault(t, tree648, "traffic.u.pattern=permutation", fmt.Sprint("fabric.adaptive=", adaptive), fmt.Sprint("run.seed=", seed),
 				testenv.Pick("run.warmup=3us", "run.warmup=20us"), testenv.Pick("run.duration=2us", "run.duration=20us")).Traffic[0].Throughput
 		}
 		static, adaptive := run(false), run(true)

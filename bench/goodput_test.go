@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 // keptBytes returns the payload behind the goodput of the first entry of a run until done, at 1 GHz.
@@ -20,7 +21,7 @@ reliable: {timeout: 5us, out_of_order: false}
 traffic: [{messages: 40, qps: 2, size: 1001, adaptive: true}]`
 	for _, op := range []string{"uc-send", "ud-send", "send", "rdma-write", "rdma-read"} {
 		for _, trouble := range []string{"link.ber=1e-5", "fabric.adaptive=true", "events=[{at: 1us, link_down: 3}]"} {
-			r := resultOf(t.Context(), t, parsed(t, text, "traffic.op="+op, trouble), bench.Options{})
+			r := benchtest.Run(t.Context(), t, parsed(t, text, "traffic.op="+op, trouble), bench.Options{})
 			e := r.Traffic[0]
 			if e.Reliable == nil {
 				assert.Positive(t, e.Delivery.LostMessages, "%s, %s", op, trouble)
@@ -36,7 +37,7 @@ traffic: [{messages: 40, qps: 2, size: 1001, adaptive: true}]`
 
 func TestAFlowThatIsCutOffHasNoGoodput(t *testing.T) {
 	const flows = "0,0,1,4MiB\n0,2,3,100KiB"
-	r := resultOf(t.Context(), t, loadFlows(t, flows, "events=[{at: 5us, link_down: 1}]"), bench.Options{})
+	r := benchtest.Run(t.Context(), t, loadFlows(t, flows, "events=[{at: 5us, link_down: 1}]"), bench.Options{})
 	assert.InDelta(t, 100<<10, keptBytes(r), 0.01)
 }
 
@@ -46,11 +47,11 @@ func TestAMessageLongerThanTheWindowHasGoodputWhileItIsWhole(t *testing.T) {
 	// Over a long cable the next packet is in flight. After a long pause, its sender still has it.
 	for _, link := range []string{"link.length=100m", "congestion_control={enabled: true, table: \"0:9\"}"} {
 		for _, with := range []func(...string) *bench.Scenario{
-			func(sets ...string) *bench.Scenario { return smallChip(t, text, sets...) },
+			func(sets ...string) *bench.Scenario { return benchtest.SmallChip(t, text, sets...) },
 			func(sets ...string) *bench.Scenario { return loadFlows(t, "0,0,1,4MiB", sets...) },
 		} {
 			goodput := func(sets ...string) float64 {
-				return resultOf(t.Context(), t, with(append(sets, run, link)...), bench.Options{}).Traffic[0].GoodputGbps
+				return benchtest.Run(t.Context(), t, with(append(sets, run, link)...), bench.Options{}).Traffic[0].GoodputGbps
 			}
 			assert.Greater(t, goodput(), 30.0)
 			assert.Equal(t, goodput(), goodput(elsewhere))

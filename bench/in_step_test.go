@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestAllToAllGainsNothingAtLoadOneUnlessInStep(t *testing.T) {
@@ -22,10 +24,10 @@ run: {warmup: 100us, duration: 400us}`
 func TestConstantArrivalsComeTogetherOnlyInStep(t *testing.T) {
 	const text = "traffic: [{pattern: incast, load: 0.01, arrivals: constant}]\nrun: {warmup: 10us, duration: 100us}"
 	const packetNS = 82.5
-	alone := measured(t, text, "traffic.from=1").Traffic[0].Latency.Mean
+	alone := benchtest.Measured(t, text, "traffic.from=1").Traffic[0].Latency.Mean
 	// Seven packets that come at once wait for three others on average.
-	assert.InDelta(t, alone+3*packetNS, measured(t, text, "traffic.in_step=true").Traffic[0].Latency.Mean, 5)
-	apart := measured(t, text).Traffic[0]
+	assert.InDelta(t, alone+3*packetNS, benchtest.Measured(t, text, "traffic.in_step=true").Traffic[0].Latency.Mean, 5)
+	apart := benchtest.Measured(t, text).Traffic[0]
 	assert.InDelta(t, alone, apart.Latency.Mean, packetNS/2)
 	assert.InDelta(t, 0.01, apart.MinThroughput, 0.001)
 }

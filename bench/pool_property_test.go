@@ -43,7 +43,7 @@ run: {warmup: 0ns, duration: 100us, seed: %d}`, s.ports, vls, pick("3m", "10m", 
 
 func (s poolStudy) throughput(t *testing.T, buffer string) (sum float64) {
 	t.Helper()
-	for _, e := range simulate(t, s.format, buffer).Traffic {
+	for _, e := range simulateLong(t, s.format, buffer).Traffic {
 		sum += e.Throughput
 	}
 	return sum

@@ -156,7 +156,7 @@ run: {warmup: 20us, duration: 50us}`
 func TestMorePoolNeverLeavesALaterVLLess(t *testing.T) {
 	var last float64
 	for size := 0; size <= 150; size += testenv.Pick(3, 1) {
-		got := simulate(t, `
+		got := simulateLong(t, `
 chip: {ports: 2, buffer: {per_vl: 9KiB, shared: %dKiB}}
 link: {length: 100m, medium: fibre}
 traffic: [{from: 0, to: 1, load: 1, sl: 1, stop: 10us}, {from: 0, to: 1, load: 1, start: 15us}]
@@ -210,7 +210,7 @@ func TestMeanPoolLoanCoversOnlyTheWindow(t *testing.T) {
 func TestEveryPacketOfAChipPoolAddsThroughput(t *testing.T) {
 	var last bench.TrafficResult
 	for _, size := range []int{0, 32, 64, 128, 256, 288} {
-		e := simulate(t, `
+		e := simulateLong(t, `
 chip: {ports: 64, buffer: {per_vl: 16KiB, chip_shared: %dKiB}}
 link: {length: 10m, medium: fibre}
 traffic: [{pattern: shift, load: 1}]

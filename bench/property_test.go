@@ -15,6 +15,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -65,10 +66,9 @@ func TestNothingIsLostDuplicatedOrReordered(t *testing.T) {
 	var events recorder
 	reasons := map[packet.Drop]bool{}
 	for _, text := range randomTexts() {
-		s, err := bench.Parse("random.yaml", []byte(text))
-		require.NoError(t, err, text)
+		s := parsed(t, text)
 		events = events[:0]
-		r := simulateWith(t, bench.Options{Probe: &events}, text)
+		r := benchtest.BothWays(t, s, bench.Options{Probe: &events})
 
 		network := s.Network()
 		single := len(network.Switches) == 1

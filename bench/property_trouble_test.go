@@ -8,7 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/randscenario"
 )
 
@@ -62,14 +62,12 @@ func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 	reasons := map[string]int64{}
 	for seed := range *randomScenarios / 2 {
 		text := randscenario.Impaired(seed)
-		s, err := bench.Parse("random.yaml", []byte(text))
-		require.NoError(t, err, text)
+		s := benchtest.Parse(t, text)
 		var engine sim.Engine
 		books := &ledger{net: s.Network(), raised: map[residence]bool{}, open: map[sentPacket]int{}}
 		options := spy(&engine)
 		options.Probe = books
-		r, err := bench.Run(t.Context(), s, options)
-		require.NoError(t, err, text)
+		r := benchtest.BothWays(t, s, options)
 
 		for p := range engine.InFlight() {
 			books.open[sentPacket{p.Source, p.Seq}]--

@@ -19,7 +19,7 @@ func TestThePageGivesThePredictionsForPublishedAllreduces(t *testing.T) {
 		steps, small, large float64
 	}{{"recursive-doubling", 7, 6010, 46930}, {"sharp-llt", 1, 2830, 14480}} {
 		time := func(size int, overhead float64) float64 {
-			return simulate(t, `
+			return simulateLong(t, `
 chip: {preset: edr36}
 fabric: {topology: fat-tree, levels: 2, hosts: 128}
 collectives: [{algorithm: %s, dtype: float64, size: %d, overhead: %.0fns}]`, c.algorithm, size, overhead).Collectives[0].TimeNS

@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestAConnectionThatCannotSendRunsOutOfRetries(t *testing.T) {
 	// Credit runs out before the first packet that asks for an ACK, or after it.
 	for _, ackEvery := range []string{"1", "1000"} {
 		for trouble, words := range map[string]string{"link.ber=1": "bit errors", "events=[{at: 2us, host_stall: 1}]": "never resumes"} {
-			r := measured(t, "{reliable: {timeout: 20us}, traffic: [{from: 0, to: 1, op: send, size: 1MiB, messages: 3}]}",
+			r := benchtest.Measured(t, "{reliable: {timeout: 20us}, traffic: [{from: 0, to: 1, op: send, size: 1MiB, messages: 3}]}",
 				trouble, "reliable.ack_every="+ackEvery, "link.credit_update.keep_alive=100ns")
 			require.Equal(t, bench.StatusFailed, r.Status, trouble, ackEvery)
 			c := r.Traffic[0].Reliable
@@ -29,21 +30,21 @@ func TestAConnectionThatCannotSendRunsOutOfRetries(t *testing.T) {
 
 func TestWaitingForATurnOrAPauseIsNoTimeout(t *testing.T) {
 	for _, slowed := range []string{"traffic.0.qps=64", "congestion_control={enabled: true, ccti_min: 96}"} {
-		r := measured(t, "{reliable: {timeout: 3us}, traffic: [{from: 0, to: 1, op: send, size: 16KiB, messages: 64}]}", slowed)
+		r := benchtest.Measured(t, "{reliable: {timeout: 3us}, traffic: [{from: 0, to: 1, op: send, size: 16KiB, messages: 64}]}", slowed)
 		assert.Equal(t, bench.StatusOK, r.Status, slowed)
 		assert.Zero(t, r.Traffic[0].Reliable.Timeouts, slowed)
 	}
 }
 
 func TestTheShareOfLossesCountsAcksOnBothSides(t *testing.T) {
-	r := measured(t, "{link: {ber: 1e-5, fec: none}, reliable: {timeout: 3us}, traffic: [{from: 0, to: 1, op: send, size: 64, load: 0.2, messages: 2000}]}")
+	r := benchtest.Measured(t, "{link: {ber: 1e-5, fec: none}, reliable: {timeout: 3us}, traffic: [{from: 0, to: 1, op: send, size: 64, load: 0.2, messages: 2000}]}")
 	e := r.Traffic[0]
 	require.Positive(t, e.DroppedPackets)
 	assert.InDelta(t, float64(r.Packets.Dropped)/float64(r.Packets.Injected), e.ShareOfPackets(e.DroppedPackets), 1e-12)
 }
 
 func TestAcksThatFillASendersLinkAreNamed(t *testing.T) {
-	r := measured(t, "{chip: {preset: edr36}, traffic: [{pattern: shift, op: send, size: 64, load: 1}], run: {warmup: 5us, duration: 10us}}")
+	r := benchtest.Measured(t, "{chip: {preset: edr36}, traffic: [{pattern: shift, op: send, size: 64, load: 1}], run: {warmup: 5us, duration: 10us}}")
 	assert.Equal(t, bench.CauseSenderLink, r.BottleneckCause)
 	assert.Contains(t, r.Bottleneck, "ACKs take about 24%") // 32 wire bytes for nearly each 92, which get 74%
 }

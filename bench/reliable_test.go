@@ -13,6 +13,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
@@ -74,7 +75,7 @@ func parsed(t *testing.T, text string, sets ...string) *bench.Scenario {
 	t.Helper()
 	s, err := bench.Parse("test", []byte(text), sets...)
 	require.NoError(t, err, text)
-	return briefly(t, s)
+	return benchtest.Briefly(t, s)
 }
 
 func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
@@ -84,7 +85,7 @@ func TestReliableDeliversEachMessageOnceAndInOrder(t *testing.T) {
 		s := parsed(t, c.text)
 		book := newPSNJudge(t, s.Network(), nearWrap, c.window)
 		book.anyOrder = c.anyOrder
-		r := resultOf(t.Context(), t, s, bench.Options{Probe: book})
+		r := benchtest.Run(t.Context(), t, s, bench.Options{Probe: book})
 		e := r.Traffic[0]
 		require.Equal(t, bench.StatusOK, r.Status, c.text)
 		book.requireSettled()
@@ -119,7 +120,7 @@ func TestReliableResultsDoNotDependOnHowTheyAreRun(t *testing.T) {
 		for _, sets := range [][]string{nil, {"reliable.timeout=330ns", "run.warmup=1us", "run.duration=4us"}} {
 			s := parsed(t, c.text, sets...)
 			document := func(o bench.Options) string {
-				r := resultOf(t.Context(), t, s, o)
+				r := benchtest.Run(t.Context(), t, s, o)
 				r.Perf = bench.Perf{}
 				text, err := json.Marshal(r)
 				require.NoError(t, err)
@@ -137,7 +138,7 @@ func TestReliableResultsDoNotDependOnHowTheyAreRun(t *testing.T) {
 func TestNoErrorRateHangsReliableTraffic(t *testing.T) {
 	for _, op := range reliableOps {
 		for _, ber := range []string{"1e-5", "1e-4", "1e-3", "0.03", "0.5", "1"} {
-			r := measured(t, "{chip: {preset: edr36}, link: {fec: none}, traffic: [{from: 0-1, to: 0-2, size: 9KiB, messages: 4}]}",
+			r := benchtest.Measured(t, "{chip: {preset: edr36}, link: {fec: none}, traffic: [{from: 0-1, to: 0-2, size: 9KiB, messages: 4}]}",
 				"traffic.0.op="+op, "link.ber="+ber, "reliable.timeout=20us")
 			e := r.Traffic[0]
 			assert.Equal(t, r.Packets.Injected, r.Packets.Delivered+r.Packets.Dropped+r.Packets.InFlight)
@@ -157,7 +158,7 @@ func TestNoErrorRateHangsReliableTraffic(t *testing.T) {
 
 func TestTheRetryLimitEndsInAReportedError(t *testing.T) {
 	for _, op := range reliableOps {
-		r := measured(t, `
+		r := benchtest.Measured(t, `
 reliable: {timeout: 10us, retries: 3}
 events: [{at: 0ns, link_down: 1}]
 traffic: [{name: lost, from: 0, to: 1, size: 64, messages: 5}, {name: fine, op: send, from: 0, to: 2, messages: 5}]`, "traffic.lost.op="+op)
@@ -179,11 +180,11 @@ func TestASenderGoesOnWithItsOtherConnections(t *testing.T) {
 reliable: {timeout: 2us, retries: 0}
 events: [{at: 0ns, link_down: 1}]
 traffic: [{op: send, pattern: all-to-all, from: 0, to: 1-2, messages: 200}]`
-	e := measured(t, text).Traffic[0]
+	e := benchtest.Measured(t, text).Traffic[0]
 	assert.Equal(t, []int64{100, 100}, []int64{e.MessagesCompleted, e.Reliable.FlushedMessages})
 
 	// Beside endless traffic, the run outlasts time-outs that are longer than its usual patience.
-	r := measured(t, "{events: [{at: 0ns, link_down: 1}], traffic: [{op: send, from: 0, to: 1, messages: 1}, {from: 2, to: 3, load: 1e-5}]}",
+	r := benchtest.Measured(t, "{events: [{at: 0ns, link_down: 1}], traffic: [{op: send, from: 0, to: 1, messages: 1}, {from: 2, to: 3, load: 1e-5}]}",
 		"reliable.timeout=6ms", "reliable.retries=1")
 	assert.Equal(t, bench.StatusFailed, r.Status)
 }
@@ -191,7 +192,7 @@ traffic: [{op: send, pattern: all-to-all, from: 0, to: 1-2, messages: 200}]`
 func TestReliableFollowsArithmeticOnAPerfectLink(t *testing.T) {
 	const text = "{link: {framing: 2B}, run: {duration: 100us}, traffic: [{from: 0, to: 1, size: 256KiB}]}"
 	for op, extensions := range map[string]float64{"send": 0, "rdma-write": 16, "rdma-read": 8} {
-		r := measured(t, text, "traffic.0.op="+op)
+		r := benchtest.Measured(t, text, "traffic.0.op="+op)
 		e := r.Traffic[0]
 		assert.InDelta(t, 1, e.Throughput, 0.001, op)
 		assert.InEpsilon(t, 256*1024/(64*(4096+28)+extensions), e.GoodputGbps/400/e.Throughput, 1e-5, op)
@@ -203,17 +204,17 @@ func TestReliableFollowsArithmeticOnAPerfectLink(t *testing.T) {
 	}
 
 	// A window of one packet is stop-and-wait: a packet for each round trip.
-	r := measured(t, text, "traffic.0.op=send", "reliable.window=1")
+	r := benchtest.Measured(t, text, "traffic.0.op=send", "reliable.window=1")
 	there := r.Traffic[0].NetworkLatency.Mean
 	back := there - (4096-4)*8/400.0
 	assert.InEpsilon(t, 100_000/(there+back), r.Traffic[0].Packets, 0.01)
 	assert.Equal(t, bench.CauseWindow, r.BottleneckCause)
-	r = measured(t, text, "traffic.0.op=rdma-read", "traffic.0.size=4KiB", "reliable.outstanding_reads=1")
+	r = benchtest.Measured(t, text, "traffic.0.op=rdma-read", "traffic.0.size=4KiB", "reliable.outstanding_reads=1")
 	assert.InEpsilon(t, 100_000/(there+back), r.Traffic[0].Packets, 0.01)
 	assert.Equal(t, bench.CauseWindow, r.BottleneckCause)
 
 	// Four requesters share the link of the host that they read from.
-	r = measured(t, "{run: {duration: 50us}, traffic: [{op: rdma-read, from: 1-4, to: 0}]}")
+	r = benchtest.Measured(t, "{run: {duration: 50us}, traffic: [{op: rdma-read, from: 1-4, to: 0}]}")
 	assert.InDelta(t, 0.25, r.Traffic[0].MinThroughput, 0.005)
 	assert.Equal(t, bench.CauseSenderLink, r.BottleneckCause)
 }
@@ -225,7 +226,7 @@ fabric: {topology: fat-tree, levels: 2, hosts: 32, adaptive: true}
 traffic: [{pattern: permutation, op: rdma-write, size: 256KiB}]
 run: {duration: 30us}`
 	entry := func(sets ...string) bench.TrafficResult {
-		return resultOf(t.Context(), t, parsed(t, text, sets...), bench.Options{}).Traffic[0]
+		return benchtest.Run(t.Context(), t, parsed(t, text, sets...), bench.Options{}).Traffic[0]
 	}
 	static, strict, tolerant := entry("fabric.adaptive=false"), entry("reliable.out_of_order=false"), entry()
 	assert.Less(t, strict.Throughput, static.Throughput/2)
@@ -233,7 +234,7 @@ run: {duration: 30us}`
 	assert.Positive(t, tolerant.Delivery.ReorderedPackets)
 	assert.Zero(t, tolerant.RetransmittedPackets)
 
-	r := resultOf(t.Context(), t, parsed(t, text, "traffic.0.op=rdma-read", "fabric.adaptive=false"), bench.Options{})
+	r := benchtest.Run(t.Context(), t, parsed(t, text, "traffic.0.op=rdma-read", "fabric.adaptive=false"), bench.Options{})
 	assert.Equal(t, bench.CauseSharedLink, r.BottleneckCause)
 }
 
@@ -241,7 +242,7 @@ func TestReliableFlowsFinishThroughLoss(t *testing.T) {
 	s := loadFlows(t, "0,0,1,400KiB,0\n0,0,2,40KiB,1\n1us,1,0,0,1\n0,2,1,100KiB,0", "traffic.w.op=rdma-write", "traffic.w.qps=1",
 		"reliable.timeout=10us", "events=[{at: 2us, link_down: 1}, {at: 3us, link_up: 1}]")
 	book := newPSNJudge(t, s.Network(), 0, 4096)
-	e := resultOf(t.Context(), t, s, bench.Options{Probe: book}).Traffic[0]
+	e := benchtest.Run(t.Context(), t, s, bench.Options{Probe: book}).Traffic[0]
 	book.requireSettled()
 	assert.Equal(t, []int64{4, 4}, []int64{e.Flows.Finished, book.messages})
 	assert.Positive(t, e.RetransmittedPackets)
@@ -304,7 +305,7 @@ traffic: [{messages: 40, qps: 2, size: {64: 1, 600: 1, 2KiB: 1}}]`
 		for _, trouble := range []string{"link.ber=1e-5", "fabric.adaptive=true"} {
 			s := parsed(t, text, "traffic.0.op="+op, "traffic.0.adaptive=true", trouble)
 			a := &assembler{net: s.Network(), before: map[[2]int64]int64{}, open: map[[3]int64]int64{}, last: map[[3]int64]int64{}, latest: map[[3]int64]int64{}}
-			e := resultOf(t.Context(), t, s, bench.Options{Probe: a}).Traffic[0]
+			e := benchtest.Run(t.Context(), t, s, bench.Options{Probe: a}).Traffic[0]
 			assert.Equal(t, []int64{a.whole, a.whole, a.sent - a.whole, a.late},
 				[]int64{e.MessagesCompleted, e.Latency.Samples, e.Delivery.LostMessages, e.Delivery.ReorderedPackets}, op, trouble)
 			assert.InDelta(t, float64(a.late)/float64(a.packet), e.Delivery.ReorderedShare, 1e-12)
@@ -312,22 +313,22 @@ traffic: [{messages: 40, qps: 2, size: {64: 1, 600: 1, 2KiB: 1}}]`
 			assert.Equal(t, trouble == "fabric.adaptive=true", a.late != 0)
 		}
 	}
-	assert.Nil(t, resultOf(t.Context(), t, parsed(t, text), bench.Options{}).Traffic[0].Delivery)
+	assert.Nil(t, benchtest.Run(t.Context(), t, parsed(t, text), bench.Options{}).Traffic[0].Delivery)
 
 	// With single packets, and a window that cuts through those in flight, each drop is a lost message.
-	e := resultOf(t.Context(), t, parsed(t, text, "link.ber=1e-5", "traffic.0.size=200", "traffic.0.messages=unlimited", "run={warmup: 2us, duration: 3us}"), bench.Options{}).Traffic[0]
+	e := benchtest.Run(t.Context(), t, parsed(t, text, "link.ber=1e-5", "traffic.0.size=200", "traffic.0.messages=unlimited", "run={warmup: 2us, duration: 3us}"), bench.Options{}).Traffic[0]
 	assert.Positive(t, e.DroppedPackets)
 	assert.Equal(t, e.DroppedPackets, e.Delivery.LostMessages)
 }
 
 func TestALostPingOrSegmentEndsTheRunAndSaysWhy(t *testing.T) {
 	const flap = "events: [{at: 1us, link_down: 1}, {at: 2us, link_up: 1}]\n"
-	r := measured(t, flap+"traffic: [{pattern: ping-pong, from: 0, to: 1, size: 20KiB, messages: 10}]")
+	r := benchtest.Measured(t, flap+"traffic: [{pattern: ping-pong, from: 0, to: 1, size: 20KiB, messages: 10}]")
 	assert.Less(t, r.Traffic[0].RoundTrip.Samples, int64(10))
 	assert.Contains(t, fmt.Sprint(r.Warnings), "a ping or an answer was lost")
 
 	for _, algorithm := range []string{"ring", "recursive-doubling", "sharp"} {
-		r = measured(t, flap+"collectives: [{hosts: 0-3, size: 256KiB}]", "collectives.0.algorithm="+algorithm)
+		r = benchtest.Measured(t, flap+"collectives: [{hosts: 0-3, size: 256KiB}]", "collectives.0.algorithm="+algorithm)
 		assert.Equal(t, bench.StatusDeadlock, r.Status, algorithm)
 		assert.False(t, r.Collectives[0].Finished)
 		assert.Contains(t, fmt.Sprint(r.Warnings), "collectives send nothing twice")
@@ -336,7 +337,7 @@ func TestALostPingOrSegmentEndsTheRunAndSaysWhy(t *testing.T) {
 
 func TestCongestionControlPacesReliableFlows(t *testing.T) {
 	const text = "{run: {warmup: 100us, duration: 50us}, traffic: [{op: rdma-write, from: 1-4, to: 0, size: 64KiB}]}"
-	free, paced := measured(t, text).Traffic[0], measured(t, text, "congestion_control.enabled=true").Traffic[0]
+	free, paced := benchtest.Measured(t, text).Traffic[0], benchtest.Measured(t, text, "congestion_control.enabled=true").Traffic[0]
 	assert.Less(t, paced.NetworkLatency.Mean, free.NetworkLatency.Mean/2)
 	assert.Zero(t, paced.RetransmittedPackets)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/frame"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
@@ -82,13 +83,13 @@ func replayed(t *testing.T, file []byte, others string, sets ...string) (*bench.
 	s, err := loadReplay(t, file, others, sets...)
 	require.NoError(t, err)
 	w := &wires{}
-	r := resultOf(t.Context(), t, s, bench.Options{Probe: w})
+	r := benchtest.Run(t.Context(), t, s, bench.Options{Probe: w})
 
 	resolved, err := bench.Parse("resolved", r.Scenario)
 	require.NoError(t, err)
 	require.Len(t, s.Files(), 1)
 	require.Equal(t, s.Files(), resolved.Files())
-	again := resultOf(t.Context(), t, resolved, bench.Options{})
+	again := benchtest.Run(t.Context(), t, resolved, bench.Options{})
 	again.Perf, again.Warnings = r.Perf, r.Warnings
 	require.Equal(t, r, again)
 	return r, w
@@ -292,7 +293,7 @@ func TestReplayBesideOtherTrafficIsTheSameWhenEveryBlockWakes(t *testing.T) {
 	for _, timing := range []string{"recorded", "back-to-back"} {
 		s, err := loadReplay(t, captureOf(t, records...), "{messages: 10}", "traffic.r.timing="+timing)
 		require.NoError(t, err)
-		r, woken := resultOf(t.Context(), t, s, bench.Options{}), resultOf(t.Context(), t, s, bench.Options{WakeAll: true})
+		r, woken := benchtest.Run(t.Context(), t, s, bench.Options{}), benchtest.Run(t.Context(), t, s, bench.Options{WakeAll: true})
 		assert.Equal(t, bench.Packets{Injected: 280, Delivered: 240, Dropped: 40}, r.Packets)
 		woken.Perf = r.Perf
 		assert.Equal(t, r, woken)

@@ -29,7 +29,7 @@ func TestFatTreesCarryEveryShift(t *testing.T) {
 			if !sampled() {
 				continue
 			}
-			r := simulate(t, `%s, topology: fat-tree, hosts: %d, routing: ftree}
+			r := simulateLong(t, `%s, topology: fat-tree, hosts: %d, routing: ftree}
 traffic: [{pattern: shift, offset: %d, load: 1}]
 run: {warmup: 2us, duration: 8us}`, fabric, hosts, offset)
 			least = min(least, r.Traffic[0].MinThroughput)
@@ -40,7 +40,7 @@ run: {warmup: 2us, duration: 8us}`, fabric, hosts, offset)
 }
 
 func TestStaticRoutingLosesOnRandomPermutations(t *testing.T) {
-	r := simulate(t, `
+	r := simulateLong(t, `
 chip: {ports: 16}
 fabric: {topology: fat-tree, hosts: 128, levels: 2, routing: ftree}
 traffic: [{pattern: permutation, load: 1}]

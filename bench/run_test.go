@@ -1,75 +1,20 @@
 package bench_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-// briefly gives a scenario 20 µs of warm-up and 200 µs of window, where it leaves them to the run.
-func briefly(t testing.TB, s *bench.Scenario) *bench.Scenario {
-	t.Helper()
-	document, err := s.MarshalJSON()
-	require.NoError(t, err)
-	var sets []string
-	for key, time := range map[string]string{"warmup": "20us", "duration": "200us"} {
-		if bytes.Contains(document, []byte(`"`+key+`":"auto"`)) {
-			sets = append(sets, "run."+key+"="+time)
-		}
-	}
-	s, err = s.With(sets...)
-	require.NoError(t, err)
-	return s
-}
-
-// smallChip parses a scenario of 8 ports, with a brief window.
-func smallChip(t *testing.T, text string, sets ...string) *bench.Scenario {
-	t.Helper()
-	s, err := bench.Parse("test", []byte(text), append([]string{"chip.ports=8"}, sets...)...)
-	require.NoError(t, err)
-	return briefly(t, s)
-}
-
-// resultOf runs a scenario, and checks what holds for every result.
-func resultOf(ctx context.Context, t *testing.T, s *bench.Scenario, o bench.Options) *bench.Result {
-	t.Helper()
-	r, err := bench.Run(ctx, s, o)
-	require.NoError(t, err)
-	figures := *r
-	if r.Fabric != nil { // its scenario has null for a key whose default differs from link to link
-		figures.Scenario = []byte("{}")
-	}
-	document, err := json.Marshal(figures)
-	require.NoError(t, err, "a NaN or an infinity")
-	require.NotContains(t, string(document), "null")
-	require.NotEmpty(t, r.Bottleneck)
-	return r
-}
-
-func measured(t *testing.T, text string, sets ...string) *bench.Result {
-	t.Helper()
-	return resultOf(t.Context(), t, smallChip(t, text, sets...), bench.Options{})
-}
-
-// editedEngine is the fast engine on a changed network.
-func editedEngine(edit func(*sim.Network)) sim.NewEngine {
-	return func(s sim.Setup) (sim.Engine, error) {
-		edit(s.Network)
-		return asic.NewEngine(s)
-	}
-}
 
 // sluggishEngine makes Run shorten its strides.
 type sluggishEngine struct {
@@ -99,8 +44,8 @@ const everyKind = `traffic:
 
 func TestOptionsChangeNoResult(t *testing.T) {
 	for _, duration := range []string{"run.duration=until-done", "run={warmup: 2us, duration: 6us}"} {
-		s, probe := smallChip(t, everyKind, duration), &eventCounter{}
-		want := resultOf(t.Context(), t, s, bench.Options{})
+		s, probe := benchtest.SmallChip(t, everyKind, duration), &eventCounter{}
+		want := benchtest.Run(t.Context(), t, s, bench.Options{})
 		for name, o := range map[string]bench.Options{
 			"again":    {},
 			"wake all": {WakeAll: true},
@@ -111,7 +56,7 @@ func TestOptionsChangeNoResult(t *testing.T) {
 				return &sluggishEngine{Engine: e}, err
 			}},
 		} {
-			got := resultOf(t.Context(), t, s, o)
+			got := benchtest.Run(t.Context(), t, s, o)
 			got.Perf = want.Perf
 			assert.Equal(t, want, got, "%s, %s", name, duration)
 		}
@@ -120,40 +65,40 @@ func TestOptionsChangeNoResult(t *testing.T) {
 }
 
 func TestTheResultsScenarioRunsAgain(t *testing.T) {
-	want := measured(t, everyKind, "run.duration=until-done")
-	got := measured(t, string(want.Scenario))
+	want := benchtest.Measured(t, everyKind, "run.duration=until-done")
+	got := benchtest.Measured(t, string(want.Scenario))
 	assert.Equal(t, want.Traffic, got.Traffic)
-	assert.NotEqual(t, want.Traffic, measured(t, string(want.Scenario), "run.seed=2").Traffic)
+	assert.NotEqual(t, want.Traffic, benchtest.Measured(t, string(want.Scenario), "run.seed=2").Traffic)
 }
 
 func TestAnotherEntryChangesNoDraw(t *testing.T) {
 	const entry = "{name: kept, from: 0-3, to: 0-3, load: 0.3}"
-	alone := measured(t, "traffic: ["+entry+"]")
-	beside := measured(t, "traffic: [{name: added, from: 4-7, to: 4-7, load: 0.3}, "+entry+"]")
+	alone := benchtest.Measured(t, "traffic: ["+entry+"]")
+	beside := benchtest.Measured(t, "traffic: [{name: added, from: 4-7, to: 4-7, load: 0.3}, "+entry+"]")
 	assert.Equal(t, alone.Traffic[0], beside.Traffic[1])
 }
 
 func TestUntilDoneEndsWithTheLastDelivery(t *testing.T) {
-	r := measured(t, "traffic: [{from: 0, to: 1, messages: 1, start: 5us}]")
+	r := benchtest.Measured(t, "traffic: [{from: 0, to: 1, messages: 1, start: 5us}]")
 	assert.Equal(t, bench.StatusOK, r.Status)
 	assert.InDelta(t, 5000+r.Traffic[0].Latency.Max+1.5, float64(r.Cycles), 0.5)
 	assert.Equal(t, bench.Window{StartNS: 4992, LengthNS: float64(r.Cycles - 4992), Cycles: r.Cycles - 4992, Steady: true}, r.Window)
 	assert.Equal(t, bench.Packets{Injected: 1, Delivered: 1}, r.Packets)
 
-	dropped := measured(t, "{chip: {sl2vl: [15]}, traffic: [{from: 0, to: 1, messages: 1, start: 5us}]}")
+	dropped := benchtest.Measured(t, "{chip: {sl2vl: [15]}, traffic: [{from: 0, to: 1, messages: 1, start: 5us}]}")
 	assert.Equal(t, bench.Packets{Injected: 1, Dropped: 1}, dropped.Packets)
 	assert.InDelta(t, 5100, float64(dropped.Cycles), 100)
 
-	empty := measured(t, "traffic: [{from: 0, to: 1, load: 0.00001, stop: 1ns}]", "run.duration=until-done")
+	empty := benchtest.Measured(t, "traffic: [{from: 0, to: 1, load: 0.00001, stop: 1ns}]", "run.duration=until-done")
 	assert.Equal(t, units.Cycle(1), empty.Cycles)
 }
 
 func TestStuckPacketsAreADeadlock(t *testing.T) {
-	o := bench.Options{Engine: editedEngine(func(n *sim.Network) {
+	o := bench.Options{Engine: benchtest.EditedEngine(func(n *sim.Network) {
 		n.Hosts[1].Withhold = []sim.Withhold{{VLs: 1, Until: units.Never}}
 	})}
 	for _, duration := range []string{"run.duration=until-done", "run.duration=1ms"} {
-		r := resultOf(t.Context(), t, smallChip(t, "traffic: [{from: 0, to: 1, messages: 500}]", duration), o)
+		r := benchtest.Run(t.Context(), t, benchtest.SmallChip(t, "traffic: [{from: 0, to: 1, messages: 500}]", duration), o)
 		assert.Equal(t, bench.StatusDeadlock, r.Status)
 		assert.Equal(t, bench.CauseDeadlock, r.BottleneckCause)
 		assert.Positive(t, r.Packets.InFlight)
@@ -166,7 +111,7 @@ func TestStuckPacketsAreADeadlock(t *testing.T) {
 
 func TestAnEnginesErrorIsReturned(t *testing.T) {
 	refusal := errors.New("no such feature")
-	_, err := bench.Run(t.Context(), smallChip(t, ""), bench.Options{
+	_, err := bench.Run(t.Context(), benchtest.SmallChip(t, ""), bench.Options{
 		Engine: func(sim.Setup) (sim.Engine, error) { return nil, refusal },
 	})
 	assert.ErrorIs(t, err, refusal)
@@ -179,7 +124,7 @@ func TestInterruptionKeepsWhatWasMeasured(t *testing.T) {
 		if fraction == 0 {
 			cancel()
 		}
-		r := resultOf(ctx, t, smallChip(t, text), bench.Options{Progress: func(f float64) {
+		r := benchtest.Run(ctx, t, benchtest.SmallChip(t, text), bench.Options{Progress: func(f float64) {
 			if f >= fraction {
 				cancel()
 			}
@@ -209,8 +154,8 @@ func TestInterruptionKeepsWhatWasMeasured(t *testing.T) {
 func TestCancellationIsPromptAfterAnIdleStretch(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	s := smallChip(t, "{traffic: [{size: 8, start: 1s}], run: {warmup: 0us, duration: 2s}}", "chip.ports=64")
-	r := resultOf(ctx, t, s, bench.Options{Progress: func(f float64) {
+	s := benchtest.SmallChip(t, "{traffic: [{size: 8, start: 1s}], run: {warmup: 0us, duration: 2s}}", "chip.ports=64")
+	r := benchtest.Run(ctx, t, s, bench.Options{Progress: func(f float64) {
 		if f > 0.5 {
 			cancel()
 		}
@@ -222,7 +167,7 @@ func TestCancellationIsPromptAfterAnIdleStretch(t *testing.T) {
 
 func TestIdleTimeCostsNothing(t *testing.T) {
 	var counted *sluggishEngine
-	r := resultOf(t.Context(), t, smallChip(t, "{traffic: [{from: 0, to: 1, messages: 3, start: 1s}], run: {duration: 3s}}"),
+	r := benchtest.Run(t.Context(), t, benchtest.SmallChip(t, "{traffic: [{from: 0, to: 1, messages: 3, start: 1s}], run: {duration: 3s}}"),
 		bench.Options{Engine: func(s sim.Setup) (sim.Engine, error) {
 			e, err := asic.NewEngine(s)
 			counted = &sluggishEngine{Engine: e}
@@ -236,7 +181,7 @@ func TestIdleTimeCostsNothing(t *testing.T) {
 func TestProgressRisesToOne(t *testing.T) {
 	for _, text := range []string{"traffic: [{load: 0.5}]", "traffic: [{messages: 2000}]", "{traffic: [{stop: 100us}], run: {duration: until-done}}"} {
 		var seen []float64
-		resultOf(t.Context(), t, smallChip(t, text), bench.Options{Progress: func(f float64) { seen = append(seen, f) }})
+		benchtest.Run(t.Context(), t, benchtest.SmallChip(t, text), bench.Options{Progress: func(f float64) { seen = append(seen, f) }})
 		assert.True(t, slices.IsSorted(seen), text)
 		assert.True(t, slices.ContainsFunc(seen, func(f float64) bool { return f > 0.4 && f < 0.6 }), text)
 		assert.Equal(t, 1.0, seen[len(seen)-1], text)

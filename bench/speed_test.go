@@ -3,6 +3,8 @@ package bench_test
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,4 +47,28 @@ func fatTreeWorkload() string {
 		text += fmt.Sprintf("  - {sl: %d, load: 0.125, size: 4068}\n", sl)
 	}
 	return text
+}
+
+// BenchmarkWorkers reports how many times as fast two workers are as one: the median of five alternated rounds.
+func BenchmarkWorkers(b *testing.B) {
+	if runtime.GOMAXPROCS(0) < 2 {
+		b.Skip("it needs two cores")
+	}
+	s, err := bench.Parse("speed.yaml", []byte(fatTreeWorkload()))
+	require.NoError(b, err)
+	wall := func(workers int) float64 {
+		runtime.GC()
+		r, err := bench.Run(b.Context(), s, bench.Options{Workers: workers})
+		require.NoError(b, err)
+		require.Equal(b, workers, r.Perf.Workers)
+		return r.Perf.WallSeconds
+	}
+	var ratios []float64
+	for b.Loop() {
+		for range 5 {
+			ratios = append(ratios, wall(1)/wall(2))
+		}
+	}
+	slices.Sort(ratios)
+	b.ReportMetric(ratios[len(ratios)/2], "times-as-fast")
 }

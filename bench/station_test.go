@@ -6,11 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 // An ACK withdraws a packet that one of a host's stations has on offer, in the cycle in which another flow of its VL is due.
 func TestAWithdrawnPacketIsNotOffered(t *testing.T) {
-	r := byDefault(t, `
+	r := benchtest.ByDefault(t, `
 chip:
   preset: ndr64
   ports: 6

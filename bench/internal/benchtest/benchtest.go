@@ -1,6 +1,19 @@
 // Package benchtest runs scenarios for the tests of bench and its parts.
 package benchtest
 
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench"
+)
+
 // Parse reads a scenario as it is written.
 func Parse(t testing.TB, text string, sets ...string) *bench.Scenario {
 	t.Helper()
@@ -57,6 +70,26 @@ func Measured(t *testing.T, text string, sets ...string) *bench.Result {
 func Unchecked(t *testing.T, text string, sets ...string) *bench.Result {
 	t.Helper()
 	return Run(t.Context(), t, SmallChip(t, text, sets...), bench.Options{})
+}
+
+// BothWays runs a scenario with some options and the invariant checker, and then with neither. The results must be
+// equal, since a run that nothing watches takes shorter paths through the engine and the hosts.
+func BothWays(t *testing.T, s *bench.Scenario, o bench.Options) *bench.Result {
+	t.Helper()
+	o.Check = true
+	checked, plain := Run(t.Context(), t, s, o), Run(t.Context(), t, s, bench.Options{})
+	checked.Perf = plain.Perf
+	require.Equal(t, checked, plain, "with the checker and without: %s", plain.Scenario)
+	return plain
+}
+
+// Written runs a scenario with a brief window, and leaves out what the run cost.
+func Written(t *testing.T, text string, o bench.Options, sets ...string) *bench.Result {
+	t.Helper()
+	r, err := bench.Run(t.Context(), Briefly(t, Parse(t, text, sets...)), o)
+	require.NoError(t, err, text)
+	r.Perf = bench.Perf{}
+	return r
 }
 
 // ByDefault runs a scenario as it is written, with no window added.

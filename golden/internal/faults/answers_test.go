@@ -3,7 +3,8 @@ package faults
 func init() {
 	areas["measurement"] = area{measurementFaults, [][]string{
 		{"./internal/latency", "./bench/internal/batch"},
-		{"./bench", "-run", "Percentile|Backlog|LostMessages|RatesOf|FlowsUnder|Window|DefaultRun|Saturation|Scenario|Limit"},
+		{"./bench/internal/measure"},
+		{"./bench/internal/drive"},
 		{"./bench"},
 	}}
 	areas["sizing"] = area{sizingFaults, [][]string{{"./tools/internal/sizing"}}}

@@ -21,6 +21,6 @@ var verdictFaults = []fault{
 }
 
 var verdictJudges = [][]string{
-	{"./bench", "-run", "CreditLoop|SlowHosts|SecondLimit|Burst|IdleTime|NotBlamed|LostMessages|ReadsAndACKs|FairShare"},
-	{"./bench", "-run", "Verdict|Lifting"},
+	{"./bench/internal/analysis", "./bench/internal/deadlock", "-run", "CreditLoop|SlowHosts|SecondLimit|Burst|IdleTime|NotBlamed|LostMessages|ReadsAndACKs|FairShare"},
+	{"./bench/internal/analysis"},
 }

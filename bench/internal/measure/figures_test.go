@@ -1,4 +1,4 @@
-package bench_test
+package measure_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -16,7 +17,7 @@ const packetNS = 82.48
 
 func TestRatesOfASteadyFlow(t *testing.T) {
 	for _, clock := range []string{"chip.clock=1GHz", "chip.clock=1.3GHz"} {
-		r := measured(t, `
+		r := benchtest.Measured(t, `
 links: [{hosts: 1, speed: HDR}]
 traffic: [{pattern: shift, from: 0-1, to: 4-5, load: 0.5, size: 8KiB, arrivals: constant}]`, clock)
 		e := r.Traffic[0]
@@ -51,14 +52,14 @@ func TestOfferedIsWhatWasCreated(t *testing.T) {
 		"load: 0.8, size: 0, stop: 120us":  0.8,
 		"load: 1, messages: 1, start: 1ms": 0,
 	} {
-		r := measured(t, "{traffic: [{pattern: incast, "+keys+"}], run: {warmup: 20us, duration: 200us}, host: {drain: 10Gb/s}}")
+		r := benchtest.Unchecked(t, "{traffic: [{pattern: incast, "+keys+"}], run: {warmup: 20us, duration: 200us}, host: {drain: 10Gb/s}}")
 		assert.InDelta(t, want, r.Traffic[0].Offered, 0.003, keys)
 	}
 }
 
 func TestHostLatencyIsAddedToMessagesAlone(t *testing.T) {
 	const text = "traffic: [{from: 0, to: 1, messages: 1}]"
-	plain, slow := measured(t, text).Traffic[0], measured(t, text, "links=[{hosts: 1, host: {latency: 300ns}}]").Traffic[0]
+	plain, slow := benchtest.Measured(t, text).Traffic[0], benchtest.Measured(t, text, "links=[{hosts: 1, host: {latency: 300ns}}]").Traffic[0]
 	assert.Equal(t, plain.NetworkLatency, plain.Latency.Latency)
 	assert.Equal(t, plain.NetworkLatency, slow.NetworkLatency)
 	assert.InDelta(t, plain.Latency.Max+300, slow.Latency.Max, 1e-9)
@@ -66,7 +67,7 @@ func TestHostLatencyIsAddedToMessagesAlone(t *testing.T) {
 }
 
 func TestPingPong(t *testing.T) {
-	r := measured(t, "{host: {latency: 100ns}, traffic: [{pattern: ping-pong, from: 0, to: 1, size: 5000, messages: 50}]}")
+	r := benchtest.Measured(t, "{host: {latency: 100ns}, traffic: [{pattern: ping-pong, from: 0, to: 1, size: 5000, messages: 50}]}")
 	e := r.Traffic[0]
 	assert.EqualValues(t, 50, e.MessagesCompleted)
 	assert.EqualValues(t, 100, e.Latency.Samples)
@@ -79,10 +80,10 @@ func TestPingPong(t *testing.T) {
 	assert.InDelta(t, e.Offered, e.Throughput, 1e-9)
 	assert.Equal(t, r.Ports[0].Counters.PortRcvData, r.Ports[1].Counters.PortRcvData, "answers have the pings' size")
 
-	paced := measured(t, "traffic: [{pattern: ping-pong, from: 0, to: 1, load: 0.01, arrivals: constant}]")
+	paced := benchtest.Measured(t, "traffic: [{pattern: ping-pong, from: 0, to: 1, load: 0.01, arrivals: constant}]")
 	assert.InDelta(t, 0.01, paced.Traffic[0].Throughput, 0.0005)
 
-	many := measured(t, "traffic: [{pattern: ping-pong, to: 0, size: {8: 1, 9000: 1}, messages: 40}]")
+	many := benchtest.Measured(t, "traffic: [{pattern: ping-pong, to: 0, size: {8: 1, 9000: 1}, messages: 40}]")
 	assert.EqualValues(t, 7*40, many.Traffic[0].RoundTrip.Samples)
 	for _, p := range many.Ports {
 		assert.Equal(t, p.Counters.PortRcvData, p.Counters.PortXmitData)
@@ -90,7 +91,7 @@ func TestPingPong(t *testing.T) {
 }
 
 func TestMulticastCountsPerFanOut(t *testing.T) {
-	r := measured(t, "traffic: [{pattern: multicast, from: [0, 7], to: 0-3, load: 0.1, size: 1KiB, messages: 100}]")
+	r := benchtest.Measured(t, "traffic: [{pattern: multicast, from: [0, 7], to: 0-3, load: 0.1, size: 1KiB, messages: 100}]")
 	e := r.Traffic[0]
 	assert.Equal(t, bench.Packets{Injected: 200, Delivered: 100*3 + 100*4}, r.Packets)
 	assert.EqualValues(t, 200, e.MessagesCompleted)
@@ -102,28 +103,28 @@ func TestMulticastCountsPerFanOut(t *testing.T) {
 
 func TestOldestPendingCoversSourcesAndWires(t *testing.T) {
 	const run = "run: {warmup: 0us, duration: 4us}"
-	onTheWire := measured(t, "{link: {length: 1km, medium: fibre}, traffic: [{from: 0, to: 1, messages: 1, start: 1us}], "+run+"}")
+	onTheWire := benchtest.Measured(t, "{link: {length: 1km, medium: fibre}, traffic: [{from: 0, to: 1, messages: 1, start: 1us}], "+run+"}")
 	assert.Equal(t, 3000.0, onTheWire.Traffic[0].Latency.OldestPending)
 	assert.Equal(t, bench.Packets{Injected: 1, InFlight: 1}, onTheWire.Packets)
 	assert.Contains(t, onTheWire.Warnings[len(onTheWire.Warnings)-1], "no message arrived")
 
-	atTheSource := measured(t, "{traffic: [{from: 0, to: 1, messages: 1, size: 1MiB, start: 1us}], "+run+"}")
+	atTheSource := benchtest.Measured(t, "{traffic: [{from: 0, to: 1, messages: 1, size: 1MiB, start: 1us}], "+run+"}")
 	assert.Equal(t, 3000.0, atTheSource.Traffic[0].Latency.OldestPending)
 
-	assert.Zero(t, measured(t, "{traffic: [{from: 0, to: 1, start: 5us}], "+run+"}").Traffic[0].Latency.OldestPending)
+	assert.Zero(t, benchtest.Measured(t, "{traffic: [{from: 0, to: 1, start: 5us}], "+run+"}").Traffic[0].Latency.OldestPending)
 }
 
 func TestPercentilesSayWhenSamplesAreFew(t *testing.T) {
 	for messages, want := range map[int][]string{
 		19: {"p50", "p99", "p999"}, 20: {"p99", "p999"}, 999: {"p99", "p999"}, 1000: {"p999"}, 10_000: {},
 	} {
-		r := measured(t, fmt.Sprintf("traffic: [{from: 0, to: 1, size: 8, messages: %d}]", messages))
+		r := benchtest.Measured(t, fmt.Sprintf("traffic: [{from: 0, to: 1, size: 8, messages: %d}]", messages))
 		assert.Equal(t, want, r.Traffic[0].Latency.TooFewSamples, messages)
 	}
 }
 
 func TestSRAMAddsUpEveryPort(t *testing.T) {
-	r := measured(t, `
+	r := benchtest.Measured(t, `
 chip: {vls: 2, buffer: {per_vl: [64KiB, 8KiB], egress: 16KiB, vl15: 1KiB}}
 links: [{hosts: 0, buffer: {per_vl: 128KiB}}]
 traffic: []`)
@@ -133,7 +134,7 @@ traffic: []`)
 }
 
 func TestDropsAreCountedByReasonAndEntry(t *testing.T) {
-	r := measured(t, `
+	r := benchtest.Measured(t, `
 chip: {sl2vl: [0, 15]}
 traffic: [{name: kept, load: 0.1}, {name: lost, sl: 1, load: 0.1, arrivals: constant}]`)
 	assert.Equal(t, []bench.Drop{{Reason: "vl-mapping", Packets: r.Packets.Dropped}}, r.Drops)
@@ -145,11 +146,11 @@ traffic: [{name: kept, load: 0.1}, {name: lost, sl: 1, load: 0.1, arrivals: cons
 
 // One of n incast senders has the wire for 1/n of the time, and stalls for the rest.
 func TestWaitsAndStallsOfAnIncast(t *testing.T) {
-	r := measured(t, "traffic: [{pattern: incast, from: 1-4}]")
+	r := benchtest.Measured(t, "traffic: [{pattern: incast, from: 1-4}]")
 	assert.InDelta(t, 0.75, r.SenderCreditStall, 0.01)
 	assert.InDelta(t, 0.75, r.Traffic[0].Sources[0].CreditStall, 0.01)
 	assert.InDelta(t, 0.75, r.Ports[1].VLs[0].PeerCreditStall, 0.01)
 	assert.Equal(t, r.Wait, r.Ports[0].VLs[0].Wait)
-	idle := measured(t, "traffic: [{from: 1, to: 0, messages: 1}]").HopLatency.Mean
+	idle := benchtest.Measured(t, "traffic: [{from: 1, to: 0, messages: 1}]").HopLatency.Mean
 	assert.InEpsilon(t, r.HopLatency.Mean-idle, r.Wait.Total(), 0.01, "the causes account for all waiting")
 }

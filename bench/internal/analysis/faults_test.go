@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 const (
@@ -60,12 +61,12 @@ func TestTheVerdictNamesWhatWentWrong(t *testing.T) {
 		{bench.CauseOutputContention, saturated, "adaptive", managedTree + shortRun + "traffic: [{size: 64KiB}]", []string{"fabric.adaptive=true"}},
 	} {
 		t.Run(string(c.cause), func(t *testing.T) {
-			r := runText(t, c.text, bench.Options{}, c.sets...)
+			r := benchtest.Written(t, c.text, bench.Options{Check: true}, c.sets...)
 			t.Log(r.Status, r.Bottleneck)
 			assert.Equal(t, c.cause, r.BottleneckCause)
 			assert.Equal(t, c.status, r.Status)
 			assert.Contains(t, r.Bottleneck, c.says)
-			checkTimeline(t, r)
+			benchtest.CheckTimeline(t, r)
 			checkLossesAreCounted(t, r)
 		})
 	}
@@ -96,7 +97,7 @@ func TestErrorTotalsCoverPortsThatAreLeftOut(t *testing.T) {
 	t.Parallel()
 	const text = "chip: {preset: edr36}\nfabric: {topology: fat-tree, hosts: 216}\nlink: {fec: none, ber: 5e-5}\n" +
 		"traffic: [{messages: 8, size: 1KiB}]\nrun: {warmup: 0us, duration: 2us}"
-	some, all := runText(t, text, bench.Options{}), runText(t, text, bench.Options{AllPorts: true})
+	some, all := benchtest.Written(t, text, bench.Options{}), benchtest.Written(t, text, bench.Options{AllPorts: true})
 	checkLossesAreCounted(t, all)
 	assert.Equal(t, all.Errors.Totals, some.Errors.Totals)
 	assert.Positive(t, some.Errors.PortsLeftOut)
@@ -113,7 +114,7 @@ func TestEachSenderOfFlowsHasItsOwnLoad(t *testing.T) {
 	} {
 		file := filepath.Join(t.TempDir(), "flows.csv")
 		require.NoError(t, os.WriteFile(file, []byte("src,dst,size,start\n"+flows), 0o600))
-		r := runText(t, fmt.Sprintf("chip: {ports: 4}\nfabric: {topology: fat-tree, hosts: 8}\nlinks: [{hosts: 4, speed: EDR}]\ntraffic: [{flows: %q}]", file), bench.Options{})
+		r := benchtest.Written(t, fmt.Sprintf("chip: {ports: 4}\nfabric: {topology: fat-tree, hosts: 8}\nlinks: [{hosts: 4, speed: EDR}]\ntraffic: [{flows: %q}]", file), bench.Options{})
 		assert.Contains(t, r.Bottleneck, says)
 	}
 }

@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -130,7 +131,7 @@ func (h heldBack) gains(t *testing.T, lifts ...lift) (worst, all float64) {
 	}
 	s, err := h.scenario.With(sets...)
 	require.NoError(t, err)
-	after, err := bench.Run(t.Context(), s, bench.Options{Workers: 1, Engine: editedEngine(func(net *sim.Network) {
+	after, err := bench.Run(t.Context(), s, bench.Options{Workers: 1, Engine: benchtest.EditedEngine(func(net *sim.Network) {
 		for i := range net.Links {
 			link := &net.Links[i]
 			if slices.ContainsFunc(lifts, func(l lift) bool {
@@ -236,7 +237,7 @@ func TestLiftingTheNamedCauseHelps(t *testing.T) {
 		text := strainedScenario(seed)
 		s, err := bench.Parse("test", []byte(text))
 		require.NoError(t, err, text)
-		r := resultOf(t.Context(), t, s, bench.Options{Workers: 1})
+		r := benchtest.Run(t.Context(), t, s, bench.Options{Workers: 1})
 		h, held := findHeldBack(s, r)
 		if !held {
 			continue

@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestTheVerdictNamesTheCause(t *testing.T) {
@@ -78,7 +79,7 @@ func TestTheVerdictNamesTheCause(t *testing.T) {
 		{bench.CauseDrops, "traffic: [{load: 0.3}], chip: {sl2vl: [15]}", "(100%), the commonest reason being vl-mapping"},
 		{bench.CauseDrops, "traffic: [{pattern: incast, op: smp, load: 0.5}], run: {duration: 10us}", "vl15-full"},
 	} {
-		r := measured(t, "{"+c.text+"}")
+		r := benchtest.Unchecked(t, "{"+c.text+"}")
 		assert.Equal(t, c.cause, r.BottleneckCause, "%s\n%s", c.text, r.Bottleneck)
 		assert.Contains(t, r.Bottleneck, c.says, c.text)
 		assert.True(t, strings.HasSuffix(r.Bottleneck, ".") && !strings.Contains(r.Bottleneck, ". "), "one sentence: %s", r.Bottleneck)
@@ -86,6 +87,6 @@ func TestTheVerdictNamesTheCause(t *testing.T) {
 }
 
 func TestTheVerdictQuotesTheChipsWaits(t *testing.T) {
-	r := measured(t, "{traffic: [{load: 1}], chip: {queueing: fifo, datapath: 50B}}")
+	r := benchtest.Measured(t, "{traffic: [{load: 1}], chip: {queueing: fifo, datapath: 50B}}")
 	assert.Contains(t, r.Bottleneck, fmt.Sprintf("packets spend %.2f µs of their %.2f µs", r.Wait.HeadOfLine/1000, r.Wait.Total()/1000))
 }

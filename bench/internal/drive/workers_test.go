@@ -1,4 +1,4 @@
-package bench_test
+package drive_test
 
 import (
 	"runtime"
@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -43,7 +44,7 @@ func TestWorkersAreChosenAndReported(t *testing.T) {
 
 func TestWorkersOutOfRangeAreRefused(t *testing.T) {
 	for _, workers := range []int{-1, bench.MaxWorkers + 1} {
-		_, err := bench.Run(t.Context(), smallChip(t, "traffic: [{messages: 1}]"), bench.Options{Workers: workers})
+		_, err := bench.Run(t.Context(), benchtest.SmallChip(t, "traffic: [{messages: 1}]"), bench.Options{Workers: workers})
 		assert.ErrorContains(t, err, "use 1 to 256")
 	}
 }
@@ -73,28 +74,4 @@ func TestALargeFabricWakesWithAShortStride(t *testing.T) {
 	first := slices.IndexFunc(engine.stops, func(end units.Cycle) bool { return end > start })
 	require.NotEqual(t, -1, first)
 	assert.LessOrEqual(t, engine.stops[first], units.Cycle(start+128))
-}
-
-// BenchmarkWorkers reports how many times as fast two workers are as one: the median of five alternated rounds.
-func BenchmarkWorkers(b *testing.B) {
-	if runtime.GOMAXPROCS(0) < 2 {
-		b.Skip("it needs two cores")
-	}
-	s, err := bench.Parse("speed.yaml", []byte(fatTreeWorkload()))
-	require.NoError(b, err)
-	wall := func(workers int) float64 {
-		runtime.GC()
-		r, err := bench.Run(b.Context(), s, bench.Options{Workers: workers})
-		require.NoError(b, err)
-		require.Equal(b, workers, r.Perf.Workers)
-		return r.Perf.WallSeconds
-	}
-	var ratios []float64
-	for b.Loop() {
-		for range 5 {
-			ratios = append(ratios, wall(1)/wall(2))
-		}
-	}
-	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "times-as-fast")
 }

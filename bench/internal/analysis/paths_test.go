@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 // With slow spines the root is a link up that the packets really take, whichever LID they go to.
@@ -36,7 +37,7 @@ func TestTheVerdictFollowsEachLIDOfAHost(t *testing.T) {
 func TestTheVerdictFollowsListedPacketsToTheirLID(t *testing.T) {
 	for path := range 4 {
 		// Each host has four LIDs, so those of host 9 start at 40.
-		r := measured(t, fmt.Sprintf("{%stiers: {spine: {link: {speed: EDR}}}, packets: [{from: 0, dlid: %d, count: 200}]}", smallTree, 40+path), "fabric.lmc=2")
+		r := benchtest.Measured(t, fmt.Sprintf("{%stiers: {spine: {link: {speed: EDR}}}, packets: [{from: 0, dlid: %d, count: 200}]}", smallTree, 40+path), "fabric.lmc=2")
 		require.Equal(t, bench.CauseOversubscribed, r.BottleneckCause, r.Bottleneck)
 		assert.Greater(t, r.Fabric.Links[0].Utilization, 0.9)
 	}

@@ -1,4 +1,4 @@
-package bench_test
+package measure_test
 
 import (
 	"fmt"
@@ -7,20 +7,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
-
-// byDefault runs a scenario as it is written, with no window added.
-func byDefault(t *testing.T, text string, sets ...string) *bench.Result {
-	t.Helper()
-	s, err := bench.Parse("test", []byte(text), sets...)
-	require.NoError(t, err, text)
-	return resultOf(t.Context(), t, s, bench.Options{Workers: 1})
-}
 
 // coverage counts how often a long run's figure lies within a default run's interval.
 type coverage struct{ within, all int }
@@ -54,8 +45,8 @@ func TestDefaultRunsAgreeWithLongOnes(t *testing.T) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
 				text := randscenario.Steady(seed)
-				short := byDefault(t, text)
-				long := byDefault(t, text, fmt.Sprintf("run.warmup=%.0fns", times/4*short.Window.StartNS), fmt.Sprintf("run.duration=%.0fns", times*short.Window.LengthNS))
+				short := benchtest.ByDefault(t, text)
+				long := benchtest.ByDefault(t, text, fmt.Sprintf("run.warmup=%.0fns", times/4*short.Window.StartNS), fmt.Sprintf("run.duration=%.0fns", times*short.Window.LengthNS))
 				mutex.Lock()
 				defer mutex.Unlock()
 				if long.Status != short.Status {

@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestSlowHostsAreNotBlamedOnTheBufferOrTheFIFO(t *testing.T) {
@@ -21,18 +22,18 @@ func TestSlowHostsAreNotBlamedOnTheBufferOrTheFIFO(t *testing.T) {
 		{"chip: {queueing: fifo}, traffic: [{load: 1}]", "chip.queueing=voq", 0.777},
 	} {
 		text := "{host: {drain: 250Gb/s}, run: {warmup: 20us, duration: 200us}, " + c.text + "}"
-		r := measured(t, text)
+		r := benchtest.Unchecked(t, text)
 		assert.Equal(t, bench.CauseReceiver, r.BottleneckCause, r.Bottleneck)
 		assert.Contains(t, r.Bottleneck, "drains slowly, at 250 Gb/s")
-		assert.InDelta(t, c.lifted, measured(t, text, "host.drain=link").Traffic[0].Throughput, 0.01)
-		assert.Less(t, measured(t, text, c.other).Traffic[0].Throughput, 1.03*r.Traffic[0].Throughput)
+		assert.InDelta(t, c.lifted, benchtest.Unchecked(t, text, "host.drain=link").Traffic[0].Throughput, 0.01)
+		assert.Less(t, benchtest.Unchecked(t, text, c.other).Traffic[0].Throughput, 1.03*r.Traffic[0].Throughput)
 	}
 }
 
 func TestASecondLimitIsNamedIfLiftingTheFirstWouldDoLittle(t *testing.T) {
 	const text = "{traffic: [{from: 0, to: 1}], host: {drain: 200Gb/s}, run: {warmup: 100us, duration: 20us}}"
-	assert.NotContains(t, measured(t, text).Bottleneck, "nearly as tight")
-	r := measured(t, text, "chip.datapath=27B")
+	assert.NotContains(t, benchtest.Measured(t, text).Bottleneck, "nearly as tight")
+	r := benchtest.Measured(t, text, "chip.datapath=27B")
 	assert.Equal(t, bench.CauseReceiver, r.BottleneckCause)
 	assert.Contains(t, r.Bottleneck, "; nearly as tight is the crossbar of switch0.")
 }
@@ -46,13 +47,13 @@ traffic:
   - {name: probe, from: 3, to: 12, load: 0.002, size: 64B}
 run: {warmup: 20us, duration: 600us}`
 	for _, sets := range [][]string{{"chip.ports=16"}, {"fabric={topology: fat-tree, hosts: 16}"}} {
-		r := measured(t, text, sets...)
+		r := benchtest.Unchecked(t, text, sets...)
 		assert.Equal(t, bench.CauseBurst, r.BottleneckCause, r.Bottleneck)
 		assert.Contains(t, r.Bottleneck, "A periodic burst: for 4.00 µs in every 200 µs, ckpt aims ")
 		assert.NotContains(t, r.Bottleneck, "oversubscribed")
 	}
 	// Bursts that are too much on average leave the wire no room.
-	r := measured(t, text, "chip.ports=16", "traffic.ckpt.burst=40us", "traffic.ckpt.load=0.9", "run={warmup: 100us, duration: 400us}")
+	r := benchtest.Unchecked(t, text, "chip.ports=16", "traffic.ckpt.burst=40us", "traffic.ckpt.load=0.9", "run={warmup: 100us, duration: 400us}")
 	assert.Equal(t, bench.CauseOversubscribed, r.BottleneckCause, r.Bottleneck)
 }
 
@@ -67,14 +68,14 @@ func TestIdleTimeDoesNotDiluteTheVerdictsFigures(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "flows.csv")
 		require.NoError(t, os.WriteFile(path, []byte("start_s,source,destination,size_bytes\n"+c.flows), 0o600))
-		r := measured(t, fmt.Sprintf("{%straffic: [{flows: %q}]}", c.keys, path))
+		r := benchtest.Measured(t, fmt.Sprintf("{%straffic: [{flows: %q}]}", c.keys, path))
 		assert.Contains(t, r.Bottleneck, c.says)
 		assert.NotRegexp(t, `under 0.1% (full|of the time)`, r.Bottleneck)
 	}
 }
 
 func TestControlIsNotBlamedForAFullWire(t *testing.T) {
-	r := measured(t, `{congestion_control: {enabled: true}, run: {warmup: 3ms, duration: 200us},
+	r := benchtest.Unchecked(t, `{congestion_control: {enabled: true}, run: {warmup: 3ms, duration: 200us},
 		traffic: [{name: in, pattern: incast, from: 1-32, to: 0}, {name: victim, from: 1, to: 63, load: 0.5}]}`, "chip.ports=64")
 	assert.InDelta(t, 0.499, r.Traffic[1].Throughput, 0.03)
 	assert.Equal(t, bench.CauseOversubscribed, r.BottleneckCause)
@@ -92,14 +93,14 @@ func TestLostMessagesReachTheVerdict(t *testing.T) {
 	assert.Contains(t, r.Bottleneck, fmt.Sprintf("a loses %d messages (", r.Traffic[0].Delivery.LostMessages))
 
 	// A few dropped packets cost many messages, which outweighs another entry's queue.
-	r = measured(t, "{"+damaged+", {name: b, pattern: incast, from: 3-4, to: 2}]}")
+	r = benchtest.Measured(t, "{"+damaged+", {name: b, pattern: incast, from: 3-4, to: 2}]}")
 	a := r.Traffic[0]
 	require.Less(t, a.ShareOfPackets(a.DroppedPackets), 0.01)
 	assert.Equal(t, bench.CauseBitErrors, r.BottleneckCause)
 	assert.Regexp(t, fmt.Sprintf(`a loses %d packets \(0.\d%%\) and %d messages`, a.DroppedPackets, a.Delivery.LostMessages), r.Bottleneck)
 
 	// Under 1% of them follow the verdict on what is held back.
-	r = measured(t, "{"+damaged+", {name: b, pattern: incast, from: 3-4, to: 2}]}", "traffic.a.size=8KiB", "link.ber=0", "links=[{hosts: 1, ber: 1e-7}]")
+	r = benchtest.Measured(t, "{"+damaged+", {name: b, pattern: incast, from: 3-4, to: 2}]}", "traffic.a.size=8KiB", "link.ber=0", "links=[{hosts: 1, ber: 1e-7}]")
 	assert.Regexp(t, `; a also loses \d+ packets \(0.\d%\) and \d+ messages \(0.\d%\)\.$`, r.Bottleneck)
 }
 
@@ -118,7 +119,7 @@ func TestReadsAndACKsAreFollowedTheWayTheyGo(t *testing.T) {
 			links: [{hosts: 0, host: {drain: 100Gb/s}}], chip: {buffer: {per_vl: 16KiB}}`, "host0 drains slowly",
 		},
 	} {
-		r := measured(t, "{run: {warmup: 30us, duration: 30us}, "+c.text+"}")
+		r := benchtest.Measured(t, "{run: {warmup: 30us, duration: 30us}, "+c.text+"}")
 		assert.Equal(t, c.cause, r.BottleneckCause, "%s\n%s", c.text, r.Bottleneck)
 		assert.Contains(t, r.Bottleneck, c.says, c.text)
 	}
@@ -128,7 +129,7 @@ func TestAFullWireDoesNotBindASenderBelowItsFairShare(t *testing.T) {
 	// Host 1 takes all of port 3 that far leaves, and would give up half.
 	const text = `{run: {warmup: 30us, duration: 60us}, links: [{hosts: 0, length: 500m}], chip: {buffer: {per_vl: 32KiB}},
 		traffic: [{name: far, from: 0, to: 2}, {name: near, from: 1, to: 2}]}`
-	r := measured(t, text)
+	r := benchtest.Measured(t, text)
 	assert.Equal(t, bench.CauseCreditLoop, r.BottleneckCause, r.Bottleneck)
 	assert.NotContains(t, r.Bottleneck, "nearly as tight")
 }

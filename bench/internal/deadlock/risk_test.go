@@ -1,4 +1,4 @@
-package bench_test
+package deadlock_test
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
@@ -51,12 +52,12 @@ func TestACreditLoopCountsOnlyIfTheTrafficCanCloseIt(t *testing.T) {
 		open + "], collectives: [{hosts: [1, 2], algorithm: ring}]":               0,
 		"collectives: [{algorithm: sharp-sat}]":                                   0,
 	} {
-		assert.Len(t, smallChip(t, "{"+fiveRing+text+"}").CreditLoop(), hops, text)
+		assert.Len(t, benchtest.SmallChip(t, "{"+fiveRing+text+"}").CreditLoop(), hops, text)
 	}
-	assert.Nil(t, smallChip(t, "{}").CreditLoop())
-	assert.Nil(t, smallChip(t, "{"+fiveRing+"}", "fabric.routing=updn").CreditLoop())
+	assert.Nil(t, benchtest.SmallChip(t, "{}").CreditLoop())
+	assert.Nil(t, benchtest.SmallChip(t, "{"+fiveRing+"}", "fabric.routing=updn").CreditLoop())
 	assert.Equal(t, bench.DeadlockHop{Switch: "switch0", Port: 7, VL: 1, Peer: "switch1", PeerPort: 8},
-		smallChip(t, "{"+fiveRing+"traffic: [{pattern: shift, offset: 2, sl: 1}]}").CreditLoop()[0])
+		benchtest.SmallChip(t, "{"+fiveRing+"traffic: [{pattern: shift, offset: 2, sl: 1}]}").CreditLoop()[0])
 }
 
 func TestARerouteCanMakeACreditLoop(t *testing.T) {
@@ -65,8 +66,8 @@ func TestARerouteCanMakeACreditLoop(t *testing.T) {
 		switches: [{name: hub}, {name: a, hosts: 1}, {name: b, hosts: 1}, {name: c, hosts: 1}, {name: d, hosts: 1}, {name: e, hosts: 1}],
 		cables: [[a, hub], [b, hub], [c, hub], [d, hub], [e, hub], [a, b], [b, c], [c, d], [d, e], [e, a]]},
 		traffic: [{pattern: shift, offset: 2}]}`
-	assert.Nil(t, smallChip(t, wheel).CreditLoop())
-	assert.Len(t, smallChip(t, wheel, "events=[{at: 1us, switch_down: hub}]").CreditLoop(), 5)
+	assert.Nil(t, benchtest.SmallChip(t, wheel).CreditLoop())
+	assert.Len(t, benchtest.SmallChip(t, wheel, "events=[{at: 1us, switch_down: hub}]").CreditLoop(), 5)
 }
 
 func TestEveryRunThatLocksHadACreditLoop(t *testing.T) {
@@ -79,11 +80,12 @@ func TestEveryRunThatLocksHadACreditLoop(t *testing.T) {
 			fabric: {topology: ring, switches: %d, hosts: %d, routing: minhop, lmc: %d},
 			traffic: [{pattern: permutation, op: %s}, {pattern: shift, offset: %d, sl: %d}]}`,
 			seed, switches, 2*switches, r.IntN(2), []string{"uc-send", "send", "rdma-read"}[r.IntN(3)], 1+r.IntN(5), r.IntN(2))
-		s := smallChip(t, text)
+		s := benchtest.SmallChip(t, text)
 		if s.CreditLoop() == nil {
 			safe++
 		}
-		if result := resultOf(t.Context(), t, s, bench.Options{}); len(result.Deadlock) > 0 {
+		result := benchtest.BothWays(t, s, bench.Options{})
+		if len(result.Deadlock) > 0 {
 			locked++
 			assert.NotNil(t, s.CreditLoop(), text)
 		}
@@ -94,12 +96,12 @@ func TestEveryRunThatLocksHadACreditLoop(t *testing.T) {
 
 func TestTheVerdictNamesACreditLoopBeforeItLocks(t *testing.T) {
 	const ring = "{fabric: {topology: ring, switches: 5, hosts: 10, routing: minhop}, traffic: [{name: a, load: 0.5, size: 64KiB}]}"
-	early := measured(t, ring, "chip.ports=4", "run={warmup: 20us, duration: 100us}")
+	early := benchtest.Unchecked(t, ring, "chip.ports=4", "run={warmup: 20us, duration: 100us}")
 	assert.NotEqual(t, bench.StatusDeadlock, early.Status)
 	assert.Equal(t, bench.CauseDeadlockRisk, early.BottleneckCause)
 	assert.Contains(t, early.Bottleneck, "a credit loop that this traffic can close: 5 input buffers can wait on each other in a cycle, switch1/4 VL 0 → switch2/4 VL 0")
 
-	late := measured(t, ring, "chip.ports=4", "run={warmup: 20us, duration: 20ms}")
+	late := benchtest.Unchecked(t, ring, "chip.ports=4", "run={warmup: 20us, duration: 20ms}")
 	assert.Equal(t, bench.CauseDeadlock, late.BottleneckCause)
 }
 

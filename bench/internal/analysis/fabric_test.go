@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"os"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 // smallTree has four hosts on each of four leaves.
@@ -17,7 +18,7 @@ const smallTree = "fabric: {topology: fat-tree, hosts: 16, levels: 2}, "
 
 func onFabric(t *testing.T, text string, sets ...string) *bench.Result {
 	t.Helper()
-	return measured(t, "{run: {warmup: 20us, duration: 20us}, "+text+"}", sets...)
+	return benchtest.Measured(t, "{run: {warmup: 20us, duration: 20us}, "+text+"}", sets...)
 }
 
 func TestTheVerdictFindsTheRoot(t *testing.T) {
@@ -92,7 +93,7 @@ func TestTheVerdictFollowsListedFlows(t *testing.T) {
 
 func TestASampleOfALargeFabricFindsItsHotHost(t *testing.T) {
 	// There are more pairs than are traced, and the queue has not yet reached the senders.
-	r := measured(t, `{fabric: {topology: fat-tree, hosts: 512}, run: {warmup: 5us, duration: 10us},
+	r := benchtest.Unchecked(t, `{fabric: {topology: fat-tree, hosts: 512}, run: {warmup: 5us, duration: 10us},
 		traffic: [{pattern: hotspot, hot: 77, hot_share: 0.04, load: 0.5}]}`, "chip.ports=32")
 	assert.Equal(t, bench.StatusSaturated, r.Status)
 	assert.Contains(t, r.Bottleneck, "A hot host: host77 ")
@@ -128,12 +129,12 @@ func TestTiersAddUpThePorts(t *testing.T) {
 	}
 	assert.Equal(t, []string{"host up", "leaf up", "spine down", "leaf down"}, ways)
 	assert.InDelta(t, r.SenderCreditStall, f.TierLinks[0].CreditStall, 1e-9)
-	assert.Nil(t, measured(t, "{run: {duration: 1us}}").Fabric)
+	assert.Nil(t, benchtest.Measured(t, "{run: {duration: 1us}}").Fabric)
 }
 
 func TestALargeFabricKeepsItsBusiestPorts(t *testing.T) {
-	s := smallChip(t, "{fabric: {topology: fat-tree, hosts: 288}, traffic: [{from: 280-286, to: 287}], run: {warmup: 2us, duration: 3us}}", "chip.ports=24")
-	some, all := resultOf(t.Context(), t, s, bench.Options{}), resultOf(t.Context(), t, s, bench.Options{AllPorts: true})
+	s := benchtest.SmallChip(t, "{fabric: {topology: fat-tree, hosts: 288}, traffic: [{from: 280-286, to: 287}], run: {warmup: 2us, duration: 3us}}", "chip.ports=24")
+	some, all := benchtest.Run(t.Context(), t, s, bench.Options{}), benchtest.Run(t.Context(), t, s, bench.Options{AllPorts: true})
 	assert.Equal(t, []int{512, 3*288 - 512, 32}, []int{len(some.Ports), some.Fabric.PortsLeftOut, len(some.Fabric.Links)})
 	assert.Equal(t, []int{3 * 288, 0, 4 * 288}, []int{len(all.Ports), all.Fabric.PortsLeftOut, len(all.Fabric.Links)})
 	for _, p := range all.Ports {

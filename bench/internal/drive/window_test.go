@@ -1,4 +1,4 @@
-package bench_test
+package drive_test
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 const (
@@ -31,7 +32,7 @@ func TestDefaultRunsFindSlowOverloads(t *testing.T) {
 		"a periodic incast": {"{chip: {ports: 8}, traffic: [{pattern: incast, from: 1-7, to: 0, load: 0.9, period: 200us, burst: 50us}]}", 1.0 / 7, 0},
 		"large messages":    {"{chip: {ports: 8}, traffic: [{load: 0.7, size: 512KiB}]}", 0.56, 0},
 	} {
-		r := byDefault(t, c.text)
+		r := benchtest.ByDefault(t, c.text)
 		e := r.Traffic[0]
 		assert.Equal(t, bench.StatusSaturated, r.Status, name)
 		assert.True(t, r.Settled, "%s: %s", name, r.Unsettled)
@@ -49,18 +50,18 @@ func TestDefaultRunsWaitForBuffersToFill(t *testing.T) {
 		deepIncast: 660e3,
 		"{chip: {ports: 16}, fabric: {topology: fat-tree, hosts: 128}, traffic: [{name: a, pattern: incast}]}": 1457e3,
 	} {
-		r := byDefault(t, text)
+		r := benchtest.ByDefault(t, text)
 		assert.True(t, r.Settled, r.Unsettled)
 		assert.InEpsilon(t, p99, r.Traffic[0].Latency.P99, 0.002, text)
 		assert.Greater(t, r.Window.StartNS, p99, text)
-		short := byDefault(t, text, shortWindow)
+		short := benchtest.ByDefault(t, text, shortWindow)
 		assert.False(t, short.Settled || short.Window.Steady, text)
 		assert.Contains(t, short.Unsettled, "the window is short", text)
 	}
 }
 
 func TestDefaultRunsWaitForCongestionControl(t *testing.T) {
-	r := byDefault(t, `{congestion_control: {enabled: true},
+	r := benchtest.ByDefault(t, `{congestion_control: {enabled: true},
 		traffic: [{name: in, pattern: incast, from: 1-32, to: 0}, {name: victim, from: 1, to: 63, load: 0.5}]}`, "run.max_packets=1000000")
 	assert.True(t, r.Window.Steady, r.Unsettled)
 	assert.InDelta(t, 0.5, r.Traffic[1].Throughput, 0.01)
@@ -69,7 +70,7 @@ func TestDefaultRunsWaitForCongestionControl(t *testing.T) {
 }
 
 func TestADefaultRunGivesACreditLoopTimeToLock(t *testing.T) {
-	r := byDefault(t, "{chip: {ports: 4}, fabric: {topology: ring, switches: 5, hosts: 10, routing: minhop}, traffic: [{name: a, load: 0.5, size: 64KiB}]}")
+	r := benchtest.ByDefault(t, "{chip: {ports: 4}, fabric: {topology: ring, switches: 5, hosts: 10, routing: minhop}, traffic: [{name: a, load: 0.5, size: 64KiB}]}")
 	assert.Equal(t, bench.StatusDeadlock, r.Status)
 	assert.InDelta(t, 920e3, r.Window.StartNS+r.Window.LengthNS, 10e3)
 	assert.False(t, r.Settled)
@@ -78,19 +79,19 @@ func TestADefaultRunGivesACreditLoopTimeToLock(t *testing.T) {
 func TestSaturationIsJudgedForEachSenderAndOutput(t *testing.T) {
 	const oneFar = "{links: [{hosts: 0, length: 200m, medium: fibre, buffer: {per_vl: 48KiB}}], traffic: [{name: a, load: 0.6}]}"
 	for _, load := range []string{"0.6", "1"} {
-		r := byDefault(t, oneFar, shortWindow, "traffic.a.pattern=shift", "traffic.a.load="+load)
+		r := benchtest.ByDefault(t, oneFar, shortWindow, "traffic.a.pattern=shift", "traffic.a.load="+load)
 		assert.Greater(t, r.Traffic[0].DeliveredShare, 0.985, "the entry as a whole keeps up")
 		assert.Equal(t, bench.StatusSaturated, r.Status, load)
 	}
 
 	// The buffers are so deep that no sender notices within the window.
-	hidden := byDefault(t, mildHotspot, shortWindow, "chip.buffer.per_vl=1MiB", "traffic.h.hot_share=0.017")
+	hidden := benchtest.ByDefault(t, mildHotspot, shortWindow, "chip.buffer.per_vl=1MiB", "traffic.h.hot_share=0.017")
 	assert.Zero(t, hidden.SenderCreditStall)
 	assert.Equal(t, bench.StatusSaturated, hidden.Status)
 	assert.False(t, hidden.Settled)
-	assert.Equal(t, bench.StatusOK, byDefault(t, mildHotspot, shortWindow, "traffic.h.hot_share=0.014").Status)
+	assert.Equal(t, bench.StatusOK, benchtest.ByDefault(t, mildHotspot, shortWindow, "traffic.h.hot_share=0.014").Status)
 
-	shared := byDefault(t, `{chip: {ports: 4, buffer: {per_vl: 1MiB}}, traffic: [{name: small, from: 1, to: 0, load: 0.4}, {name: large, from: 2, to: 0, load: 0.61}]}`, shortWindow)
+	shared := benchtest.ByDefault(t, `{chip: {ports: 4, buffer: {per_vl: 1MiB}}, traffic: [{name: small, from: 1, to: 0, load: 0.4}, {name: large, from: 2, to: 0, load: 0.61}]}`, shortWindow)
 	assert.Equal(t, []bool{false, true}, []bool{shared.Traffic[0].Saturated, shared.Traffic[1].Saturated})
 }
 
@@ -103,9 +104,9 @@ func TestAResultsScenarioRepeatsIt(t *testing.T) {
 		"{chip: {ports: 4}, traffic: [{load: 0.3, stop: 90us}]}",
 		"{chip: {ports: 4}, traffic: [{load: 0.3}], events: [{at: 30us, host_stall: 1}, {at: 31us, host_resume: 1}], run: {max_packets: 50000}}",
 	} {
-		first := byDefault(t, text)
+		first := benchtest.ByDefault(t, text)
 		assert.NotRegexp(t, `"(warmup|duration)":"auto"`, string(first.Scenario), text)
-		again := byDefault(t, string(first.Scenario))
+		again := benchtest.ByDefault(t, string(first.Scenario))
 		first.Perf, again.Perf, first.Warnings, again.Warnings = bench.Perf{}, bench.Perf{}, nil, nil
 		assert.Equal(t, first, again, text)
 	}
@@ -131,8 +132,8 @@ func TestAProbeSeesOnlyTheRunThatIsReported(t *testing.T) {
 	require.NoError(t, err)
 	var probe firstSends
 	var progress []float64
-	watched := resultOf(t.Context(), t, s, bench.Options{Probe: &probe, Progress: func(f float64) { progress = append(progress, f) }})
-	alone := resultOf(t.Context(), t, s, bench.Options{})
+	watched := benchtest.Run(t.Context(), t, s, bench.Options{Probe: &probe, Progress: func(f float64) { progress = append(progress, f) }})
+	alone := benchtest.Run(t.Context(), t, s, bench.Options{})
 	require.Greater(t, alone.Window.LengthNS, 600e3, "it takes several attempts")
 	assert.Equal(t, alone.Traffic, watched.Traffic)
 	assert.Equal(t, 3, probe.count)
@@ -148,13 +149,13 @@ func TestAProbeSeesOnlyTheRunThatIsReported(t *testing.T) {
 
 func TestTheSearchEndsAtItsLimit(t *testing.T) {
 	const limit = 100_000
-	r := byDefault(t, "{chip: {ports: 4}, traffic: [{pattern: shift, load: 0.995}]}", fmt.Sprint("run.max_packets=", limit))
+	r := benchtest.ByDefault(t, "{chip: {ports: 4}, traffic: [{pattern: shift, load: 0.995}]}", fmt.Sprint("run.max_packets=", limit))
 	assert.False(t, r.Settled)
 	assert.NotEmpty(t, r.Unsettled)
 	assert.InDelta(t, 0.7*limit, r.Packets.Injected, 0.32*limit)
 
 	// An event far beyond the limit is not waited for, and the result says so.
-	late := byDefault(t, "{chip: {ports: 4}, events: [{at: 10s, host_stall: 1}]}", fmt.Sprint("run.max_packets=", limit))
+	late := benchtest.ByDefault(t, "{chip: {ports: 4}, events: [{at: 10s, host_stall: 1}]}", fmt.Sprint("run.max_packets=", limit))
 	assert.Contains(t, late.Unsettled, "the scenario changes at 10")
 	assert.Less(t, late.Packets.Injected, int64(1.1*limit))
 }
@@ -163,7 +164,7 @@ func TestAnInterruptedSearchGivesItsFiguresSoFar(t *testing.T) {
 	s, err := bench.Parse("test", []byte(deepIncast))
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	r := resultOf(ctx, t, s, bench.Options{Progress: func(f float64) {
+	r := benchtest.Run(ctx, t, s, bench.Options{Progress: func(f float64) {
 		if f > 0.6 { // in the second window
 			cancel()
 		}
@@ -175,19 +176,19 @@ func TestAnInterruptedSearchGivesItsFiguresSoFar(t *testing.T) {
 
 func TestTheWindowFollowsTheSchedule(t *testing.T) {
 	const quiet = "{chip: {ports: 4}, traffic: [{name: a, pattern: shift, load: 0.5}]}"
-	periodic := byDefault(t, quiet, "traffic=[{pattern: shift, period: 30us, burst: 10us}, {pattern: shift, period: 20us, burst: 1us, sl: 1}]")
+	periodic := benchtest.ByDefault(t, quiet, "traffic=[{pattern: shift, period: 30us, burst: 10us}, {pattern: shift, period: 20us, burst: 1us, sl: 1}]")
 	assert.Zero(t, math.Mod(periodic.Window.LengthNS, 60e3), "whole periods of both")
 	assert.True(t, periodic.Settled, periodic.Unsettled)
 
-	late := byDefault(t, quiet, "traffic.a.start=2s")
+	late := benchtest.ByDefault(t, quiet, "traffic.a.start=2s")
 	assert.Greater(t, late.Window.StartNS, 2e9)
 	assert.InDelta(t, 0.5, late.Traffic[0].Throughput, 0.02)
 
-	stopping := byDefault(t, quiet, "traffic.a.stop=100us")
+	stopping := benchtest.ByDefault(t, quiet, "traffic.a.stop=100us")
 	assert.InDelta(t, 100e3, stopping.Window.StartNS+stopping.Window.LengthNS, 0)
 	assert.InDelta(t, 0.5, stopping.Traffic[0].Throughput, 0.03)
 
-	flap := byDefault(t, quiet, "events=[{at: 3ms, link_down: host1}, {at: 3010us, link_up: host1}]")
+	flap := benchtest.ByDefault(t, quiet, "events=[{at: 3ms, link_down: host1}, {at: 3010us, link_up: host1}]")
 	assert.Less(t, flap.Window.StartNS, 3e6, "the warm-up hides no loss")
 	assert.Positive(t, flap.Traffic[0].LostMessages)
 	assert.True(t, flap.Settled, flap.Unsettled)
@@ -208,7 +209,7 @@ func TestAGivenWindowSaysWhyItIsNotSettled(t *testing.T) {
 		"too soon to measure a":    {"traffic=[{name: a, from: 2, to: 3, load: 0.6}, {from: 0, to: 1, messages: 50}]", "run={}"},
 		"waits for reliable.timeo": {"traffic.a.op=send", "traffic.a.load=1", "link.fec=none", "link.ber=1e-4"},
 	} {
-		r := byDefault(t, "{chip: {ports: 4}, traffic: [{name: a, pattern: shift, load: 0.5}]}", append([]string{shortWindow}, sets...)...)
+		r := benchtest.ByDefault(t, "{chip: {ports: 4}, traffic: [{name: a, pattern: shift, load: 0.5}]}", append([]string{shortWindow}, sets...)...)
 		assert.Equal(t, why == "", r.Settled, why)
 		assert.Contains(t, r.Unsettled, why)
 	}

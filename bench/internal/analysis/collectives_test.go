@@ -1,4 +1,4 @@
-package bench_test
+package analysis_test
 
 import (
 	"testing"
@@ -42,7 +42,7 @@ func TestTheVerdictOnCollectives(t *testing.T) {
 		t.Run(c.text, func(t *testing.T) {
 			s, err := bench.Parse("verdict", []byte("{"+c.text+"}"))
 			require.NoError(t, err)
-			r, err := bench.Run(t.Context(), s, bench.Options{})
+			r, err := bench.Run(t.Context(), s, bench.Options{Check: true})
 			require.NoError(t, err)
 			assert.Equal(t, c.cause, r.BottleneckCause, r.Bottleneck)
 			assert.Contains(t, r.Bottleneck, c.says)

@@ -1,4 +1,4 @@
-package bench_test
+package measure_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
@@ -36,7 +37,7 @@ func TestWhatKeepsUpIsNeverSaturated(t *testing.T) {
 			if !sampled() {
 				continue
 			}
-			r := measured(t, "{"+text+"}", fmt.Sprint("run.seed=", seed))
+			r := benchtest.Unchecked(t, "{"+text+"}", fmt.Sprint("run.seed=", seed))
 			assert.Equal(t, bench.StatusOK, r.Status, "%s, seed %d", text, seed)
 		}
 	}
@@ -55,7 +56,7 @@ func TestOverloadIsSaturated(t *testing.T) {
 		"traffic: [{name: a, from: 0, to: 1, load: 0.6}, {name: b, from: 0, to: 2, load: 0.6}]",
 	} {
 		for seed := range 3 {
-			r := measured(t, "{"+text+"}", fmt.Sprint("run.seed=", seed))
+			r := benchtest.Unchecked(t, "{"+text+"}", fmt.Sprint("run.seed=", seed))
 			assert.Equal(t, bench.StatusSaturated, r.Status, "%s, seed %d", text, seed)
 		}
 	}
@@ -63,7 +64,7 @@ func TestOverloadIsSaturated(t *testing.T) {
 
 func TestAnEntryThatGetsNothingIsSaturated(t *testing.T) {
 	for _, keys := range []string{"messages: 1, start: 1us", "pattern: ping-pong, start: 1us"} {
-		r := measured(t, `
+		r := benchtest.Measured(t, `
 chip: {vlarb: {high: "0:255", low: "1:1", high_limit: 255}}
 run: {duration: 50us}
 traffic: [{name: hog, from: 0, to: 2}, {name: probe, from: 1, to: 2, sl: 1, size: 8, `+keys+`}]`)
@@ -75,7 +76,7 @@ traffic: [{name: hog, from: 0, to: 2}, {name: probe, from: 1, to: 2, sl: 1, size
 }
 
 func TestAStandingQueueIsNoExcuseForABacklog(t *testing.T) {
-	r := measured(t, "traffic: [{pattern: incast, load: 0.8, period: 10us, burst: 2us}]",
+	r := benchtest.Measured(t, "traffic: [{pattern: incast, load: 0.8, period: 10us, burst: 2us}]",
 		"chip.ports=16", "run.warmup=20us", "run.duration=60us")
 	assert.Equal(t, bench.StatusSaturated, r.Status)
 }
