@@ -57,11 +57,18 @@ func New(config Config) (*Chip, error) {
 
 // Route sends packets for a unicast LID to a port, from the next header on.
 func (c *Chip) Route(lid LID, port Port) error {
-	if lid == 0 || lid > units.MaxUnicastLID {
-		return fmt.Errorf("LID %#x is not a unicast LID, which are 0x1 to 0xbfff", uint16(lid))
-	}
 	if err := c.check(port); err != nil {
 		return err
+	}
+	return c.setRoute(lid, port)
+}
+
+// RemoveRoute makes the chip drop packets for a unicast LID, from the next header on.
+func (c *Chip) RemoveRoute(lid LID) error { return c.setRoute(lid, units.NoPort) }
+
+func (c *Chip) setRoute(lid LID, port Port) error {
+	if lid == 0 || lid > units.MaxUnicastLID {
+		return fmt.Errorf("LID %#x is not a unicast LID, which are 0x1 to 0xbfff", uint16(lid))
 	}
 	c.engine.Chip(0).Tables().SetRoute(lid, port)
 	return nil
@@ -90,18 +97,22 @@ func (c *Chip) RouteMulticast(lid LID, ports ...Port) error {
 // Send queues a copy of a packet, from its LRH to its VCRC, at the partner of a
 // port. It goes on the VL in its LRH, as soon as the wire and the credits allow.
 // A damaged or malformed packet is sent like any other, for the chip to judge.
-func (c *Chip) Send(port Port, b []byte) error {
-	if err := c.check(port); err != nil {
+func (c *Chip) Send(port Port, b []byte) error { return c.send(port, b, 0) }
+
+// SendBadEnd is Send for a packet that ends with the bad-packet delimiter,
+// as one does that an earlier switch found damaged while it passed it on.
+func (c *Chip) SendBadEnd(port Port, b []byte) error { return c.send(port, b, packet.BadEnd) }
+
+func (c *Chip) send(port Port, b []byte, flags packet.Flags) error {
+	partner, err := c.partner(port)
+	if err != nil {
 		return err
-	}
-	partner := c.partners[port]
-	if partner == nil {
-		return fmt.Errorf("port %d is down", port)
 	}
 	p, err := frame.Describe(bytes.Clone(b))
 	if err != nil {
 		return err
 	}
+	p.Flags |= flags
 	partner.push(p)
 	c.engine.WakeHost(partner.host)
 	return nil
@@ -141,6 +152,16 @@ func (c *Chip) check(port Port) error {
 	return nil
 }
 
+func (c *Chip) partner(port Port) (*partner, error) {
+	if err := c.check(port); err != nil {
+		return nil, err
+	}
+	if c.partners[port] == nil {
+		return nil, fmt.Errorf("port %d is down", port)
+	}
+	return c.partners[port], nil
+}
+
 // arrivals is the probe that collects what reaches the partners, good or bad.
 type arrivals struct {
 	ports   []Port // by host
@@ -148,7 +169,7 @@ type arrivals struct {
 }
 
 func (a *arrivals) Observe(e *sim.Event) {
-	if e.Kind == sim.Receive && e.Node > 0 {
+	if e.Kind == sim.Receive && e.Node > 0 && e.Packet.Flags&packet.Cut == 0 {
 		a.outputs = append(a.outputs, Output{
 			Port: a.ports[e.Node-1], Cycle: e.Cycle,
 			Bytes: frame.AppendRaw(nil, &e.Packet), BadEnd: e.Packet.Flags&packet.BadEnd != 0,

@@ -28,6 +28,9 @@ const (
 	MHz = units.MHz
 )
 
+// Never is later than any cycle.
+const Never = units.Never
+
 // Forwarding says when a packet may start across the chip.
 type Forwarding string
 
@@ -77,6 +80,8 @@ type PortConfig struct {
 	Egress []Bytes              // egress queue, likewise
 	Shared buffers.SharedConfig // a pool that the data VLs borrow from beyond Input
 	VL15   Bytes                // the input buffer of VL15, and also its egress queue
+
+	Partner Bytes // the buffer of each VL at the far end; 0 for the most credit that a link can carry
 
 	CreditBlock   Bytes           // 64, or a larger power of two
 	UpdateBlocks  Blocks          // new credit that makes an update due

@@ -1,6 +1,7 @@
 package asic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,7 +63,7 @@ func (p *PortConfig) attach(n *sim.Network, port Port) error {
 	}
 	partner := &sim.PortSettings{VLArb: settings.VLArb}
 	for vl := range partner.Input {
-		partner.Input[vl] = Bytes(sim.CreditLimit) * p.CreditBlock
+		partner.Input[vl] = cmp.Or(p.Partner, Bytes(sim.CreditLimit)*p.CreditBlock)
 	}
 	n.Links = append(n.Links, sim.Link{
 		Ends: [2]sim.End{{Node: 0, Port: port}, {Node: n.HostNode(len(n.Hosts)), Port: 1}},
@@ -93,8 +94,10 @@ func (p *PortConfig) fillBuffers(s *sim.PortSettings) error {
 		return fmt.Errorf("VL15 of %d bytes cannot hold a management packet; it needs %d", p.VL15, managementPacket)
 	}
 	s.Input[units.VL15], s.Egress[units.VL15] = p.VL15, p.VL15
+	least := Bytes(units.BlocksOf(longest, block)) * block
 	return errors.Join(
-		fill("Input", p.Input, Bytes(units.BlocksOf(longest, block))*block, s.Input[:]),
+		fill("Input", p.Input, least, s.Input[:]),
+		fill("Partner", []Bytes{cmp.Or(p.Partner, least)}, least, make([]Bytes, p.VLs)),
 		fill("Egress", p.Egress, longest, s.Egress[:]),
 	)
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 )
 
-// NewEngine clocks a whole network of chips, links and hosts. It is how package
-// bench reaches the model; other programs use Chip, or bench itself.
+// NewEngine returns the fast engine, which clocks a whole network of switches, links and hosts.
+// Package bench uses it unless its Options name another.
 func NewEngine(s sim.Setup) (sim.Engine, error) {
 	e, err := engine.New(s, xbar.New)
 	if err != nil {
@@ -17,6 +17,5 @@ func NewEngine(s sim.Setup) (sim.Engine, error) {
 	return e, nil
 }
 
-// NewChecker returns a probe that asserts the model's invariants on every event
-// of a run, and reports the first that is broken. Like NewEngine, it is for package bench.
+// NewChecker returns a probe that asserts the model's invariants on every event of a run, and reports the first that is broken.
 func NewChecker(n *sim.Network, report func(error)) sim.Probe { return check.New(n, report) }

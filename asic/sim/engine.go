@@ -52,6 +52,8 @@ type Setup struct {
 	// Workers is given to Network.Split. An engine may call the endpoints of
 	// different workers at the same time. No result may change.
 	Workers int
+	// Fail is told when a Node has failed. RunTo then returns as usual, but the figures mean nothing. Without it, RunTo panics.
+	Fail func(error)
 }
 
 // NewEngine makes an engine at cycle 0, with every link up and its credit advertised.

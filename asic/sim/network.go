@@ -74,6 +74,7 @@ type Switch struct {
 	Name            string
 	Tier            string      // such as "leaf"; for reports alone
 	Model           string      // the name of a registered node that stands in for the built-in chip, or ""
+	Params string // JSON for that node, or ""
 	Datapath        units.Bytes // per crossbar port and cycle
 	Pipeline        units.Cycle // from header to request
 	StoreAndForward bool

@@ -85,6 +85,9 @@ func (c *Chip) equipPorts(config Config) {
 // Port returns the link layer of a port, by index.
 func (c *Chip) Port(index uint8) *link.Port { return &c.ports.All[index].Port }
 
+// Output returns a port with its egress queues, by index.
+func (c *Chip) Output(index uint8) *egress.Port { return &c.ports.All[index] }
+
 // Tables returns the switch's forwarding tables.
 func (c *Chip) Tables() *forward.Tables { return &c.pipeline.Tables }
 

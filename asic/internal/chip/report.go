@@ -31,6 +31,9 @@ func (c *Chip) Report(w meter.Window, s *sim.Stats) {
 
 // Visit calls visit for each packet that the switch has taken in and not yet sent.
 func (c *Chip) Visit(visit func(*link.Transit)) {
+	if c.shared.Group.Descriptors.InUse() == 0 {
+		return
+	}
 	c.visitPassing(visit)
 	c.core.Visit(visit)
 	c.ports.Visit(visit)
@@ -49,7 +52,10 @@ func (c *Chip) visitPassing(visit func(*link.Transit)) {
 func Blocked(chips []*Chip, now units.Cycle) (blocked []sim.Blockage) {
 	passing := make([][]units.VLMask, len(chips)) // by switch and input; made when it is needed
 	for _, c := range chips {
-		for i := 0; c != nil && i < len(c.ports.All); i++ {
+		if c == nil || c.shared.Group.Descriptors.InUse() == 0 {
+			continue
+		}
+		for i := range c.ports.All {
 			out := &c.ports.All[i]
 			if out.Stalled == 0 || out.ToHost() || chips[out.Far.Node] == nil {
 				continue

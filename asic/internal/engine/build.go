@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/internal/chip"
 	"github.com/ibchip/ibchip/asic/internal/core"
+	"github.com/ibchip/ibchip/asic/internal/custom"
 	"github.com/ibchip/ibchip/asic/internal/forward"
 	"github.com/ibchip/ibchip/asic/internal/host"
 	"github.com/ibchip/ibchip/asic/internal/kernel"
@@ -44,7 +45,7 @@ func New(s sim.Setup, newCore core.New) (*Engine, error) {
 	b := builder{
 		Engine: &Engine{
 			chips: make([]*chip.Chip, len(net.Switches)), hosts: make([]*host.Host, len(net.Hosts)),
-			recorders: meter.NewRecorders(split.Workers), probe: s.Probe, wakeAll: s.WakeAll,
+			recorders: meter.NewRecorders(split.Workers), probe: s.Probe, wakeAll: s.WakeAll, fail: s.Fail,
 		},
 		Setup: s, newCore: newCore,
 		timings: map[sim.Link]*link.Timing{}, arbiters: map[portKind]crossbar.VLArbiter{}, checks: map[portKind]*forward.Checks{},
@@ -142,6 +143,11 @@ func (b *builder) newNode(id sim.NodeID, recorder *meter.Recorder) (_ *node, err
 
 func (b *builder) newDevice(id sim.NodeID, g *link.Group) (_ device, err error) {
 	net, ends := b.Network, b.ends[id]
+	if s := &net.Switches[id]; s.Model != "" {
+		own, err := custom.New(g, net, id, ends)
+		b.customs = append(b.customs, own)
+		return own, err
+	}
 	config := chip.Config{
 		Switch: &net.Switches[id], Node: id, Seed: net.Seed, Clock: net.Clock,
 		Links: ends, Checks: make([]*forward.Checks, len(ends)), FarSide: make([]*sim.PortSettings, len(ends)),

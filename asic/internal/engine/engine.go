@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/ibchip/ibchip/asic/internal/chip"
+	"github.com/ibchip/ibchip/asic/internal/custom"
 	"github.com/ibchip/ibchip/asic/internal/host"
 	"github.com/ibchip/ibchip/asic/internal/kernel"
 	"github.com/ibchip/ibchip/asic/internal/link"
@@ -20,10 +21,12 @@ type Engine struct {
 	scheduler *kernel.Scheduler[link.Transit, link.Control]
 	nodes     []*node      // by switch
 	chips     []*chip.Chip // likewise; nil for a switch that is a user's own
+	customs   []*custom.Switch
 	hosts     []*host.Host
 	recorders meter.Recorders
 	probe     sim.Probe
 	wakeAll   bool
+	fail      func(error)
 
 	now         units.Cycle // the next cycle to simulate
 	windowStart units.Cycle
@@ -51,6 +54,15 @@ func (e *Engine) RunTo(end units.Cycle) {
 		e.now = stop
 		if e.probe != nil {
 			e.recorders.FlushEvents(e.probe)
+		}
+	}
+	for _, s := range e.customs {
+		if err := s.Err(); err != nil {
+			if e.fail == nil {
+				panic(err)
+			}
+			e.fail(err)
+			return
 		}
 	}
 }

@@ -128,6 +128,6 @@ func (n *node) visit(visit func(*link.Transit)) {
 	if n.group.Descriptors.InUse() != 0 {
 		n.hosts.Visit(visit)
 		n.group.Calendar.Visit(link.ReceiveStage, visit)
-		n.device.Visit(visit)
 	}
+	n.device.Visit(visit)
 }

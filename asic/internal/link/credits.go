@@ -96,14 +96,14 @@ func (c *Credits) lane(vl units.VL) *creditLane {
 
 func (l *creditLane) blocks(n units.Bytes) units.Blocks { return units.Blocks((n-1)>>(l.shift&63)) + 1 }
 
-// credit returns the sender's side of a data VL. FCTBS is the port's count of blocks.
-func (c *Credits) credit(vl units.VL) buffers.Credit {
+// Credit returns the sender's side of a data VL, by the updates read so far. FCTBS is the port's count of blocks.
+func (c *Credits) Credit(vl units.VL) buffers.Credit {
 	return buffers.Credit{FCTBS: buffers.CounterOf(c.port.BlocksSent(vl)), FCCL: c.lanes[vl&15].fccl}
 }
 
 // allow tells the port how long a VL will have credit for any packet.
 func (c *Credits) allow(vl units.VL) {
-	credit := c.credit(vl)
+	credit := c.Credit(vl)
 	c.port.Allow(vl, credit.Available()-c.mostBlocks)
 }
 
@@ -113,7 +113,7 @@ func (c *Credits) Sendable(now units.Cycle, ready units.VLMask, length *[16]unit
 		c.Read(now)
 	}
 	for vl := range ready.All {
-		if credit := c.credit(vl); credit.Covers(c.lanes[vl].blocks(length[vl])) {
+		if credit := c.Credit(vl); credit.Covers(c.lanes[vl].blocks(length[vl])) {
 			sendable |= vl.Mask()
 			c.allow(vl)
 		}
@@ -128,7 +128,7 @@ func (c *Credits) Starved(vl units.VL, length units.Bytes, far FlowControl) bool
 		return false
 	}
 	l, input := c.lane(vl), &receiver.lane(vl).input
-	granted := buffers.Credit{FCTBS: c.credit(vl).FCTBS, FCCL: input.Granted()}
+	granted := buffers.Credit{FCTBS: c.Credit(vl).FCTBS, FCCL: input.Granted()}
 	return granted.FCTBS == input.ABR() && !granted.Covers(l.blocks(length))
 }
 
@@ -185,16 +185,10 @@ func (c *Credits) Held(vl units.VL) units.Bytes {
 	return units.Bytes(l.input.Used()) << l.shift
 }
 
-// State returns a data VL's two sides: the credit for sending, by the updates that have arrived, and the input buffer.
-func (c *Credits) State(now units.Cycle, vl units.VL) (buffers.Credit, buffers.Input) {
-	c.Read(now)
-	return c.credit(vl), c.lanes[vl].input
-}
-
 // Describe implements FlowControl.
 func (c *Credits) Describe(e *sim.Event) {
 	if c.port.DataVLs.Has(e.VL) {
-		credit := c.credit(e.VL)
+		credit := c.Credit(e.VL)
 		e.FCTBS, e.FCCL = uint16(credit.FCTBS), uint16(credit.FCCL)
 	}
 }

@@ -122,3 +122,6 @@ var dropNames = [...]string{
 }
 
 func (d Drop) String() string { return dropNames[d] }
+
+// Valid reports whether d is one of the reasons to drop a packet.
+func (d Drop) Valid() bool { return d != NotDropped && int(d) < len(dropNames) }

@@ -3,6 +3,7 @@
 package drive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ type simulation struct {
 	start  units.Cycle // of the latest window
 	warmup measure.Baseline
 
-	broken error  // the invariant that the checker found broken
+	broken error  // from the checker, or from a user's node
 	stop   func() // ends the window under way
 }
 
@@ -79,7 +80,7 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 	if o.Engine == nil {
 		o.Engine = asic.NewEngine
 	}
-	s.engine, err = o.Engine(sim.Setup{Network: net, Endpoints: s.hosts.Endpoints(), Probe: probe, WakeAll: o.WakeAll, Workers: workers})
+	s.engine, err = o.Engine(sim.Setup{Network: net, Endpoints: s.hosts.Endpoints(), Probe: probe, WakeAll: o.WakeAll, Workers: workers, Fail: s.fail})
 	if err != nil {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
@@ -91,10 +92,7 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 func (s *simulation) probe(o Options) sim.Probe {
 	var probes sim.Probes
 	if o.Check {
-		probes = append(probes, asic.NewChecker(s.net, func(err error) {
-			s.broken = fmt.Errorf("%w: %w", ErrCheck, err)
-			s.stop()
-		}))
+		probes = append(probes, asic.NewChecker(s.net, func(err error) { s.fail(fmt.Errorf("%w: %w", ErrCheck, err)) }))
 	}
 	if o.Probe != nil {
 		probes = append(probes, o.Probe)
@@ -106,6 +104,12 @@ func (s *simulation) probe(o Options) sim.Probe {
 		return probes[0]
 	}
 	return probes
+}
+
+// fail ends the run with an error.
+func (s *simulation) fail(err error) {
+	s.broken = cmp.Or(s.broken, err)
+	s.stop()
 }
 
 // hostLinks returns the link of each host.
