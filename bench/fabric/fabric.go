@@ -17,6 +17,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
@@ -119,11 +120,7 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) er
 	if source, err = source.In(dir).With(options.Sets...); err != nil {
 		return err
 	}
-	resolve := source.Subnet
-	if options.LFTs != "" {
-		resolve = source.Unrouted
-	}
-	resolved, warnings, err := resolve()
+	resolved, warnings, err := plan.Subnet(source, options.LFTs == "")
 	if err != nil {
 		return err
 	}

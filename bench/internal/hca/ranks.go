@@ -30,7 +30,7 @@ type rank struct {
 // addJob makes the entry of a collective, and gives each of its ranks a send queue.
 func (b *builder) addJob(j *collective.Job, qps qpSettings) {
 	// The collective has cut its segments to fit, so the MTU is out of their way.
-	settings := &plan.Traffic{Op: qps.op, SL: j.SL, MTU: math.MaxInt32, Partition: j.Partition.PKey() & math.MaxInt16}
+	settings := &plan.Traffic{Traffic: scenario.Traffic{Op: qps.op, SL: j.SL, Partition: j.Partition.PKey() & math.MaxInt16}, MTU: math.MaxInt32}
 	e := &b.entries[j.Flow]
 	*e = newEntry(int(j.Flow), &traffic.Plan{Traffic: settings}, b.plan.Fabric.Addresses)
 	e.collective, e.paced, e.flags = true, qps.paced, packet.Collective

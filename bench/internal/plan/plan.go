@@ -1,63 +1,156 @@
-// Package plan turns a scenario into a network: it lays out and routes the fabric, reads the files
-// that the scenario names, and works out what its traffic, collectives and failures need.
+// Package plan turns a scenario into a network. It lays out and routes the fabric, reads the files that the
+// scenario names, refuses traffic that could not get through, and works out what failures lead to.
+//
+// [New] lists the stages. Each takes what earlier ones made, and fails through the [schema.Value]
+// of the key that is to blame, so no stage checks for the errors of another.
 package plan
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/internal/units"
 )
-
-// The planned parts of a scenario.
-type (
-	Traffic   = scenario.Traffic
-	Fabric    = scenario.Fabric
-	Address   = scenario.Address
-	Listed    = scenario.Listed
-	Script    = scenario.Script
-	Workload  = scenario.Workload
-	Schedule  = scenario.Schedule
-	Event     = scenario.Event
-	Footprint = scenario.Footprint
-)
-
-// NoHost stands for the host of a LID that has no route.
-const NoHost = scenario.NoHost
 
 // Plan is all that a run needs to know of a scenario. Nothing changes it once it is made.
 type Plan struct {
-	scenario.Scenario
-	Footprint   Footprint
+	scenario.Settings
+
+	Fabric   Fabric
+	Switches []*scenario.Chip             // after every exception; Lanes is that of a port with no cable
+	Ports    []*scenario.Port             // by host: its link, after every exception
+	Trunks   [][2]*scenario.Port          // by cable: both ends of one between switches, or nil. Nil for Single
+	Trees    map[units.LID][][]units.Port // by multicast LID in use and by switch: the ports that get a copy. Nil for Single
+
+	Traffic     []Traffic // ends with one Directed entry if the scenario has packets
+	Collectives []scenario.Collective
 	Jobs        []*collective.Spec // by collective
 	Aggregation *aggregation.Plan  // nil if the switches have no aggregation engine
-}
+	Failures    Failures
 
-// Cache lets the variants of a scenario share their files and routes. The zero value is empty.
-type Cache struct{}
+	Footprint Footprint
+	Warnings  []string
+
+	tables []sim.Reroute      // by switch, at time zero
+	filled *scenario.Scenario // with the defaults that the stages worked out
+}
 
 // New plans a scenario. Its error is a *document.Error.
-func New(source scenario.Source, _ *Cache) (*Plan, error) {
-	footprint, err := source.Footprint()
+func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
+	s, err := source.Read()
 	if err != nil {
 		return nil, err
 	}
-	s, err := source.Resolve()
-	if err != nil {
-		return nil, err
+	defer schema.Recover(&err)
+	root := s.Where
+
+	// The fabric: cabling, routes, partitions and the settings of every port.
+	fabric, names := layOut(s, cache)
+	fabric.route(root.Get("fabric"), s.Chip.Ports, cache)
+	fabric.partition(root.Get("fabric.partitions"), names)
+	ports := layPorts(s, fabric, names)
+	ports.settlePools(s)
+
+	// What is sent over it.
+	traffic, footprint := bind(s, fabric, names, cache)
+	planTraffic(traffic, ports, names)
+	s.Reliable = reliableIfUsed(s.Reliable, root.Get("reliable"), traffic)
+	lids := placeReplays(traffic, ports)
+	lids.numberGroups(traffic)
+	lids.checkRoutes(root.Get("fabric.routes"), traffic)
+	traffic = addPackets(traffic, s.Packets, root.Get(scenario.PacketsName), ports, lids, names)
+	jobs := planJobs(s, len(traffic), ports, cache)
+	s.Sharp = engineIfUsed(s.Sharp, root.Get("chip.sharp"), jobs)
+	if s.Run.MaxPackets == 0 {
+		s.Run.MaxPackets = max(8_000_000, 1000*int64(fabric.Hosts))
 	}
-	p := &Plan{Scenario: *s, Footprint: footprint, Jobs: s.Specs()}
+
+	// Checks that it can get through, and the routes that it adds.
+	checkTraffic(traffic, ports, lids, &s.Run)
+	fabric.adoptTables(lids.redirect(fabric.routed))
+	groups := routeMulticast(traffic, fabric, lids)
+	s.Congestion = planCongestion(s.Congestion, root.Get("congestion_control"), traffic, len(jobs) > 0, ports, names)
+	checkJobs(jobs, ports, lids, &s.Run)
+	engines := addressEngines(s.Sharp, root.Get("fabric.routes"), jobs, traffic, lids)
+
+	// What happens to it.
+	tables := initialTables(fabric, traffic, lids, groups)
+	failures := planFailures(s, names, &rerouter{fabric: fabric, lids: lids, groups: groups, initial: tables})
+
+	ports.trim()
+	ports.fillIn(s)
+	advise(traffic, ports, &s.Run)
+
+	p := &Plan{
+		Settings: s.Settings, Fabric: *fabric, Trees: groups.trees, Traffic: traffic, Collectives: s.Collectives, Failures: failures,
+		Footprint: footprint, Warnings: root.Reading.Warnings, tables: tables, filled: s,
+	}
+	p.Switches, p.Ports, p.Trunks = ports.settings()
+	for _, j := range jobs {
+		p.Jobs = append(p.Jobs, j.spec)
+	}
 	if s.Sharp != nil {
-		p.Jobs, p.Aggregation, err = s.Plan(build(s))
+		p.Aggregation = growTrees(p.Network(), engines, jobs)
 	}
-	return p, err
+	return p, nil
 }
 
-// Network returns a new copy of the switches, hosts and links.
-func (p *Plan) Network() *sim.Network {
-	net := build(&p.Scenario)
-	if p.Aggregation != nil {
-		p.Aggregation.Install(net)
+// Subnet plans no more than a scenario's fabric, so its traffic need not be able to run. Unless routed is set, the
+// scenario's tables are neither computed nor read. Each cable of the layout has the rate that a run would give it.
+func Subnet(source scenario.Source, routed bool) (_ *Fabric, warnings []string, err error) {
+	s, err := source.ReadNetwork()
+	if err != nil {
+		return nil, nil, err
 	}
-	return net
+	defer schema.Recover(&err)
+	fabric, names := layOut(s, &Cache{})
+	if routed {
+		fabric.route(s.Where.Get("fabric"), s.Chip.Ports, &Cache{})
+	}
+	if fabric.Topology == scenario.Single {
+		fabric.routeSwitch(s.Where.Get("fabric"))
+	}
+	fabric.partition(s.Where.Get("fabric.partitions"), names)
+	ports := layPorts(s, fabric, names)
+	layout := *fabric.Layout
+	layout.Cables = slices.Clone(layout.Cables)
+	for i := range layout.Cables {
+		link := &ports.onCable(i).Link
+		layout.Cables[i].Speed, layout.Cables[i].Width = link.Speed, link.Width
+	}
+	fabric.Layout = &layout
+	return fabric, s.Where.Reading.Warnings, nil
+}
+
+// MarshalJSON writes the scenario with every default filled in. It reads back as the same plan.
+func (p *Plan) MarshalJSON() ([]byte, error) {
+	s := *p.filled
+	s.Settings, s.Fabric, s.Traffic = p.Settings, p.Fabric.Fabric, nil
+	for i := range p.Traffic {
+		if p.Traffic[i].Pattern != scenario.Directed {
+			s.Traffic = append(s.Traffic, p.Traffic[i].Traffic)
+		}
+	}
+	return s.MarshalJSON()
+}
+
+// Files returns the absolute paths of the files that the scenario reads, each once.
+func (p *Plan) Files() []string {
+	paths := p.Fabric.Files()
+	add := func(path string) {
+		if path != "" && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	for i := range p.Traffic {
+		add(p.Traffic[i].File)
+	}
+	for i := range p.Collectives {
+		add(p.Collectives[i].InputFile)
+	}
+	return paths
 }

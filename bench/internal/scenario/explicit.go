@@ -1,194 +1,121 @@
 package scenario
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Bases of the GUIDs of an explicit fabric, with the bit set that marks them as locally assigned.
-const (
-	explicitSwitchGUID topology.GUID = 0x0200_0001_0000_0000
-	explicitHostGUID   topology.GUID = 0x0200_0002_0000_0000
-)
-
-var (
-	switchSchema = schemaOf("name", "ports", "tier", "hosts")
-	cableSchema  = schemaOf(append([]string{"from", "to", "count"}, namesOf(linkKeys)...)...)
-)
-
-func schemaOf(keys ...string) *schema {
-	s := &schema{}
-	s.addAll(keys)
-	return s
+// Switch is an item of fabric.switches.
+type Switch struct {
+	Name  string
+	Ports int // 0 for chip.ports
+	Tier  topology.Tier
+	Hosts SwitchHosts
+	Where schema.Value
 }
 
-// A wiring builds the topology of fabric.switches and fabric.cables.
-type wiring struct {
-	topology.Topology
-	nodes map[string]int // by name: the switch, or -1 for a host
-	used  map[sim.End]bool
-	keys  map[int]layer // by cable
-	from  []value       // by cable
+// SwitchHosts is the hosts of an explicit switch.
+type SwitchHosts struct {
+	Count int
+	Names []string // nil if they are only counted
 }
 
-// section returns an item as a mapping with known keys, and whether it is one.
-func (s *schema) section(item value) bool {
-	if item.node.Kind != document.Mapping {
-		return false
+func (s *Switch) keys() schema.Keys {
+	count := schema.Count(0, sim.MaxPorts)
+	hosts := schema.Custom(func(v schema.Value) (h SwitchHosts) {
+		if !v.Has(document.List) {
+			return SwitchHosts{Count: count.Read(v)}
+		}
+		for _, item := range v.Items() {
+			h.Count, h.Names = h.Count+1, append(h.Names, item.Text())
+		}
+		return h
+	}, nil, append(count.Syntax().Forms, schema.ListOf(schema.Scalar))...)
+	return schema.Keys{
+		schema.Of("name", &s.Name, schema.Text, "The switch's name").Otherwise("`switch0`, `switch1` and so on"),
+		schema.Of("ports", &s.Ports, schema.Count(sim.MinPorts, sim.MaxPorts), "Its ports").Otherwise("`chip.ports`"),
+		schema.Of("tier", &s.Tier, schema.Choice(Tiers[:]...), "Its tier").Otherwise("By its distance to a host"),
+		schema.Of("hosts", &s.Hosts, hosts, "A number of hosts, or a list of their names").Otherwise("None"),
 	}
-	s.checkSection(item)
-	return true
 }
 
-// readExplicit gives out the ports that cables name, then the lowest free ones to hosts, then to the other cables.
-func (r *resolver) readExplicit(v value) *topology.Topology {
-	w := &wiring{nodes: map[string]int{}, used: map[sim.End]bool{}, keys: map[int]layer{}}
-	list, cables := v.get("switches"), v.get("cables")
-	if !list.given() || list.node.Kind != document.List {
-		list.fail("an explicit fabric needs a list of switches", "write it like [{name: a, hosts: 2}, {name: b, hosts: 2}]")
+// switchesKey declares fabric.switches, which is a count for a ring and a list for an explicit fabric.
+func (f *Fabric) switchesKey(count schema.Kind[int]) *schema.Key {
+	list := schema.ListOf(schema.Scalar, schema.Item(func() schema.Keys { return new(Switch).keys() }))
+	kind := count.Accepting(list)
+	kind.Read = func(v schema.Value) int {
+		if f.Topology == Ring {
+			return count.Read(v)
+		}
+		f.Switches, f.written.switches = readSwitches(v), schema.AsWritten(v.Node)
+		return 0
+	}
+	kind.Print = func(count int) any {
+		if f.Topology == Ring {
+			return count
+		}
+		return f.written.switches
+	}
+	return schema.Of("switches", &f.RingSize, kind, "How many a ring has; or a [list](scenario.md#explicit-fabrics), of names or of keys")
+}
+
+func readSwitches(v schema.Value) (switches []Switch) {
+	if !v.Has(document.List) {
+		v.Fail("an explicit fabric needs a list of switches", "write it like [{name: a, hosts: 2}, {name: b, hosts: 2}]")
+	}
+	for i, item := range v.Items() {
+		s := Switch{Name: "switch" + strconv.Itoa(i), Where: item}
+		if item.Has(document.Mapping) {
+			s.keys().ReadItem(item)
+		} else {
+			s.Name = item.Text()
+		}
+		switches = append(switches, s)
+	}
+	return switches
+}
+
+// Cable is an item of fabric.cables.
+type Cable struct {
+	Ends    [2]schema.Value // SWITCH or SWITCH/PORT
+	Count   int
+	HasKeys bool // of link; a plan lays them over the cable with Link.Overlay
+	Where   schema.Value
+}
+
+func (c *Cable) keys(link schema.Keys) schema.Keys {
+	end := schema.Custom(func(v schema.Value) schema.Value { return v }, nil, schema.Scalar)
+	return append(schema.Keys{
+		schema.Of("from", &c.Ends[0], end, "One end: `SWITCH` or `SWITCH/PORT`").Otherwise("Required"),
+		schema.Of("to", &c.Ends[1], end, "The other end").Otherwise("Required"),
+		schema.Of("count", &c.Count, schema.Count(1, sim.MaxPorts), "Parallel cables. They also take any key of `link`").Default("1"),
+	}, link.Repeated()...)
+}
+
+var cables = schema.Custom(readCables, nil, schema.ListOf(
+	schema.ListOf(schema.Scalar), schema.Item(func() schema.Keys { return new(Cable).keys(new(Link).keys()) })))
+
+func readCables(v schema.Value) (list []Cable) {
+	if v.IsEmptyList() {
 		return nil
 	}
-	items := list.items()
-	for _, item := range items {
-		w.addSwitch(item, r.Chip.Ports)
-	}
-	if cables.given() && (cables.node.Kind != document.List || len(cables.node.Children) > 0) {
-		for _, item := range cables.items() {
-			if v.report.err == nil {
-				w.addCables(item)
-			}
+	for _, item := range v.Items() {
+		c := Cable{Count: 1, Where: item}
+		if item.Has(document.Mapping) {
+			link := new(Link).keys()
+			c.keys(link).ReadItem(item)
+			c.HasKeys = link.AnyGiven(item)
+		} else if ends := item.Items(); len(ends) == 2 {
+			c.Ends = [2]schema.Value(ends)
 		}
-	}
-	between := len(w.Cables)
-	for s, item := range items {
-		if v.report.err == nil {
-			w.addHosts(sim.NodeID(s), item.get("hosts"))
+		if !c.Ends[0].Given() || !c.Ends[1].Given() {
+			item.Fail("a cable needs two ends", "write each like [a, b], [a/3, b/1] or {from: a, to: b, length: 30m}")
 		}
+		list = append(list, c)
 	}
-	for i := range between {
-		for side, end := range w.Cables[i].Ends {
-			if end.Port == 0 && v.report.err == nil {
-				w.Cables[i].Ends[side] = w.freePort(end.Node, w.from[i])
-			}
-		}
-	}
-	if v.report.err != nil {
-		return nil
-	}
-	given := slices.Clone(w.Switches)
-	w.InferTiers()
-	for s := range given {
-		if given[s].Tier != "" {
-			w.Switches[s].Tier = given[s].Tier
-		}
-	}
-	r.cableKeys = w.keys
-	return &w.Topology
-}
-
-func (w *wiring) claim(v value, name string, node int) {
-	if _, taken := w.nodes[name]; taken {
-		v.fail("two switches or hosts are named "+quantity.Quote(name), "give each a name of its own")
-	}
-	if !usableName(name) || strings.ContainsAny(name, "/,*?") {
-		v.fail(quantity.Quote(name)+" is not usable as a name", fmt.Sprintf("use 1 to %d printable characters, without / , * or ?", maxName))
-	}
-	w.nodes[name] = node
-}
-
-func (w *wiring) addSwitch(item value, ports int) {
-	at, n := item, len(w.Switches)
-	if switchSchema.section(item) {
-		at = item.get("name")
-	}
-	name, given := at.text()
-	if !given {
-		name = "switch" + strconv.Itoa(n)
-	}
-	w.claim(at, name, n)
-	w.Switches = append(w.Switches, topology.Switch{
-		Name: name, Description: name, GUID: explicitSwitchGUID + topology.GUID(n), Tier: choose(item.get("tier"), "", tiers...),
-		Ports: item.get("ports").count(ports, sim.MinPorts, sim.MaxPorts),
-	})
-}
-
-func (w *wiring) addHosts(s sim.NodeID, v value) {
-	var names []string
-	if v.given() && v.node.Kind == document.List {
-		for _, item := range v.items() {
-			name, _ := item.text()
-			names = append(names, name)
-		}
-	} else {
-		for i := range v.count(0, 0, sim.MaxPorts) {
-			names = append(names, "host"+strconv.Itoa(len(w.Hosts)+i))
-		}
-	}
-	for _, name := range names {
-		h := len(w.Hosts)
-		guid := explicitHostGUID + topology.GUID(2*h)
-		w.claim(v, name, -1)
-		w.Hosts = append(w.Hosts, topology.Host{Name: name, Description: name, GUID: guid, PortGUID: guid + 1, Port: 1})
-		w.Cables = append(w.Cables, topology.Cable{Ends: [2]sim.End{w.freePort(s, v), {Node: w.HostNode(h), Port: 1}}})
-	}
-}
-
-func (w *wiring) freePort(s sim.NodeID, v value) sim.End {
-	for port := range w.Switches[s].Ports {
-		if end := (sim.End{Node: s, Port: units.Port(port + 1)}); !w.used[end] {
-			w.used[end] = true
-			return end
-		}
-	}
-	v.fail(fmt.Sprintf("all %d ports of %s are taken", w.Switches[s].Ports, quantity.Quote(w.Name(s))), "give it more ports, or fewer hosts and cables")
-	return sim.End{}
-}
-
-func (w *wiring) addCables(item value) {
-	ends := []value{item.get("from"), item.get("to")}
-	var keys layer
-	if !cableSchema.section(item) {
-		ends = item.items()
-	} else if slices.ContainsFunc(linkKeys, func(k portKey) bool { return item.get(k.name).given() }) {
-		keys = readLayer(item, linkKeys)
-	}
-	if len(ends) != 2 || !ends[0].given() || !ends[1].given() {
-		item.fail("a cable needs two ends", "write each like [a, b], [a/3, b/1] or {from: a, to: b, length: 30m}")
-		return
-	}
-	for i := range item.get("count").count(1, 1, sim.MaxPorts) {
-		if keys != nil {
-			w.keys[len(w.Cables)] = keys
-		}
-		w.Cables, w.from = append(w.Cables, topology.Cable{Ends: [2]sim.End{w.end(ends[0], i), w.end(ends[1], i)}}), append(w.from, item)
-	}
-}
-
-// end reads SWITCH or SWITCH/PORT. Parallel cables take the ports from that one on.
-func (w *wiring) end(v value, parallel int) sim.End {
-	text, _ := v.text()
-	name, port, numbered := strings.Cut(text, "/")
-	s, known := w.nodes[name]
-	if !known {
-		v.fail("no switch is named "+quantity.Quote(name), "list it in fabric.switches; hosts are cabled there, by each switch's hosts")
-	}
-	end := sim.End{Node: sim.NodeID(s)}
-	if !numbered || !known {
-		return end
-	}
-	number := v.part(port).count(1, 1, w.Switches[s].Ports) + parallel
-	end.Port = units.Port(number)
-	if number > w.Switches[s].Ports || w.used[end] {
-		v.fail(fmt.Sprintf("port %d of %s is not free", number, quantity.Quote(name)), "use another, or leave the port out for the lowest free one")
-	}
-	w.used[end] = true
-	return end
+	return list
 }

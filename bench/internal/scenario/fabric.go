@@ -3,13 +3,16 @@ package scenario
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
-	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -28,341 +31,208 @@ const (
 	Imported     Topology = "file"     // implied by the key file
 )
 
-// Fabric is the topology, its addresses and its routes.
+var (
+	topologies = []Topology{Single, FatTree, Director, SuperPODA100, SuperPODH100, Ring, Explicit, Imported}
+	// products is the topologies that are built from one known chip.
+	products = map[Topology]string{Director: "qdr36", SuperPODA100: "hdr40", SuperPODH100: "ndr64"}
+)
+
+func (t Topology) preset() string { return cmp.Or(products[t], DefaultPreset) }
+
+// Fabric is the fabric section. A number that is 0 leaves the choice to the topology, and a plan fills it in.
 type Fabric struct {
 	Topology Topology
 	Hosts    int
-	Routes   map[units.LID]units.Port // Single: laid over the forwarding table
-	Groups   map[units.LID][]int      // the hosts of each declared multicast LID
 
-	// Scenarios share these two.
-	Layout *topology.Topology
-	Tables topology.LFTs // nil for Single
+	Levels, Parallel int // of a fat tree
+	Oversubscription float64
+	Split            bool
+	Units, Servers   int // of a SuperPOD
+	RingSize         int
+	Switches         []Switch // of an explicit fabric
+	Cables           []Cable
+	File             string // of an imported one
 
-	Routing   subnet.Engine // "" if the tables come from a file, and for Single
-	Roots     []int
-	Addresses []Address  // by host
-	PKeys     [][]uint16 // by host; nil without partitions
+	LMC         uint8
+	Adapts      bool
+	AdaptiveSLs uint16        // bit n lets SL n choose its ports; 0 unless the fabric adapts
+	LFTs        string        // a file of tables
+	Routing     subnet.Engine // "" if the tables come from that file, and for Single
+	Roots       []int
 
-	AdaptiveSLs uint16         // bit n lets SL n choose its ports
-	Adaptive    []sim.Adaptive // by switch, and shared; nil for static routing
+	Partitions Partitions
+	OpenSM     string
+	Routes     map[units.LID]units.Port // Single: laid over the forwarding table
+	Groups     map[units.LID][]int      // the hosts of each declared multicast LID
 
-	routed subnet.Tables // before replays add their LIDs
-	peers  topology.Peers
-	owners []int  // by LID
-	keys   object // filled in, but for routes and groups
-	files  []string
+	written struct{ switches, cables, roots any }
 }
 
-const (
-	maxUnits    = 1000
-	maxSwitches = int(units.MaxUnicastLID)
-)
-
-// A shapeKey is a key of fabric that applies only to some topologies.
-type shapeKey struct {
-	name string
-	to   []Topology
-}
-
-var (
-	topologies = []Topology{Single, FatTree, Director, SuperPODA100, SuperPODH100, Ring, Explicit, Imported}
-	shapeKeys  = []shapeKey{
-		{"hosts", []Topology{Single, FatTree, Ring}},
-		{"levels", []Topology{FatTree}},
-		{"oversubscription", []Topology{FatTree}},
-		{"parallel", []Topology{FatTree}},
-		{"split", []Topology{FatTree}},
-		{"units", []Topology{SuperPODA100, SuperPODH100}},
-		{"servers", []Topology{SuperPODH100}},
-		{"switches", []Topology{Ring, Explicit}},
-		{"cables", []Topology{Explicit}},
-		{"file", []Topology{Imported}},
-		{"lfts", topologies[1:]},
-		{"routing", topologies[1:]},
-		{"roots", topologies[1:]},
-		{"lmc", topologies[1:]},
-		{"routes", []Topology{Single}},
+func (f *Fabric) keys(n *Names) schema.Keys {
+	const (
+		maxUnits = 1000
+		maxNodes = int(units.MaxUnicastLID)
+	)
+	in := func(some ...Topology) (string, func() bool) {
+		return "topology " + alternatives(some), func() bool { return slices.Contains(some, f.Topology) }
 	}
-	ownPresets = map[Topology]string{Director: "qdr36", SuperPODA100: "hdr40", SuperPODH100: "ndr64"}
-)
-
-func fabricKeys() []string {
-	keys := []string{"topology", "groups", "adaptive", "adaptive_sls", "opensm", "partitions"}
-	for _, key := range shapeKeys {
-		keys = append(keys, key.name)
+	several := topologies[1:]
+	routed := func(k *schema.Key) *schema.Key {
+		return k.Only(in(several...)).Conflicts("lfts", "lfts already gives the tables", "remove one of them, or set it to null")
 	}
-	return keys
-}
-
-// refuse records an error of another package, which may end with a remedy of its own.
-func (v value) refuse(err error, remedy string) {
-	problem := err.Error()
-	if i := strings.LastIndex(problem, "; "); i >= 0 {
-		problem, remedy = problem[:i], problem[i+2:]
-	}
-	v.fail(problem, remedy)
-}
-
-// relay passes on the warnings of a file's reader.
-func (v value) relay(warnings []string) {
-	for _, w := range warnings {
-		w = strings.TrimSuffix(v.at.Refuse(v.key, w, "").Error(), "; ")
-		if !slices.Contains(v.report.warnings, w) {
-			v.report.warnings = append(v.report.warnings, w)
-		}
+	return schema.Keys{
+		schema.Of("topology", &f.Topology, schema.Choice(topologies...), "The shape").Otherwise("`single`, or as `switches` or `file` implies"),
+		schema.Of("hosts", &f.Hosts, schema.Count(2, maxNodes), "The other ports have no cable").
+			Otherwise("As many as fit; on a ring, one a switch").Only(in(Single, FatTree, Ring)),
+		schema.Of("levels", &f.Levels, schema.Count(2, 3), "Tiers of switches").Otherwise("The fewest that hold the hosts").Only(in(FatTree)),
+		schema.Of("oversubscription", &f.Oversubscription, ratio(), "The most that a leaf's bandwidth to hosts exceeds that to spines, as in `2` or `5:3`").
+			Default("1").Only(in(FatTree)),
+		schema.Of("parallel", &f.Parallel, schema.Count(1, sim.MaxPorts), "Cables between two joined switches").Default("1").Only(in(FatTree)),
+		schema.Of("split", &f.Split, schema.Flag, "Each host port becomes two, as with HDR100, with half the width, buffers and port pool each").Only(in(FatTree)),
+		schema.Of("units", &f.Units, schema.Count(1, maxUnits), "Units of 20 (A100) or 32 (H100) servers, with 8 hosts a server").
+			Otherwise("7 for A100, 4 for H100").Only(in(SuperPODA100, SuperPODH100)),
+		schema.Of("servers", &f.Servers, schema.Count(1, maxUnits*32), "Servers in all; only the last unit may be short").Otherwise("32 a unit").Only(in(SuperPODH100)),
+		f.switchesKey(schema.Count(2, maxNodes)).Otherwise("5 on a ring").Only(in(Ring, Explicit)),
+		schema.Of("cables", &f.Cables, cables, "The cables between switches: each is two ends, or keys").Otherwise("None").Only(in(Explicit)).Verbatim(&f.written.cables),
+		schema.Of("file", &f.File, fabricFile, "Output of `ibnetdiscover`, or an ibsim net file").Otherwise("None").Only(in(Imported)),
+		schema.Of("lmc", &f.LMC, schema.Count[uint8](0, subnet.MaxLMC), "Each host has 2^lmc LIDs. Connections take them in turn and keep theirs, so packets stay in order").
+			Only(in(several...)),
+		schema.Of("adaptive", &f.Adapts, schema.Flag, "Switches [choose among equal ports](adaptive-routing.md) by queue depth. Not with `lfts`").
+			Shown(func() bool { return f.Topology != Single }),
+		schema.Of("adaptive_sls", &f.AdaptiveSLs, bitSet[uint16](ServiceLevels, "SLs", "use SLs from 0 to 15, as in 0-2,5, or all"),
+			"The SLs that may choose, as in `0-2,5`. The others keep to the tables").Default("all").Shown(func() bool { return f.Adapts }),
+		schema.Of("lfts", &f.LFTs, fabricFile, "Tables in place of `routing`: `opensm-lfts.dump`, or output of `dump_fts` or `ibroute`").
+			Otherwise("None").Only(in(several...)).Optional(),
+		routed(schema.Of("routing", &f.Routing, schema.Choice(subnet.MinHop, subnet.UpDn, subnet.FTree), "The routing engine, which is refused if it cannot route the fabric. `minhop` can deadlock")).
+			Otherwise("`ftree` on trees, directors and SuperPODs, otherwise `updn`").Optional(),
+		routed(schema.Of("roots", &f.Roots, n.switchSet(), "The top switches, by name or pattern")).Otherwise("Found from the cabling").
+			Only("routing updn or ftree", func() bool { return f.Routing != subnet.MinHop }).Verbatim(&f.written.roots),
+		schema.Of("partitions", &f.Partitions, n.partitions(), "A `partitions.conf`, or a list of [partitions](scenario.md#partitions)").Otherwise("None").Optional(),
+		schema.Of("opensm", &f.OpenSM, fabricFile, "An `opensm.conf`, for its VLs and QoS tables").Otherwise("None").Optional(),
+		schema.Of("routes", &f.Routes, n.routes(), "Unicast LIDs with their ports, laid over the table: `{100: 2, 102: none}`. Port 0 is the switch itself, and a port may be uncabled").
+			Otherwise("None").Only(in(Single)),
+		schema.Of("groups", &f.Groups, n.groups(), "Multicast LIDs with their hosts, for `packets`: `{0xC000: 1-3}`").Otherwise("None"),
 	}
 }
 
-// readTopology comes before the chip, whose default it decides.
-func (r *resolver) readTopology() {
-	v, kind := r.root.get("fabric"), Single
-	switch switches := v.get("switches"); {
-	case v.get("file").given():
-		kind = Imported
-	case v.get("cables").given(), switches.given() && switches.node.Kind == document.List:
-		kind = Explicit
-	}
-	kind = choose(v.get("topology"), kind, topologies...)
-	r.Fabric.Topology, r.ownPreset = kind, cmp.Or(ownPresets[kind], defaultPreset)
-	for _, key := range shapeKeys {
-		var words []string
-		for _, t := range key.to {
-			words = append(words, string(t))
-		}
-		v.only(key.name, slices.Contains(key.to, kind), "topology "+strings.Join(words, " or "))
-	}
-	for _, key := range []string{"tiers", "chips"} {
-		r.root.only(key, kind != Single, "a fabric.topology of several switches")
-	}
-	if kind == Imported && v.report.err == nil {
-		r.readDump(v.get("file"))
-	}
-}
+var fabricFile = schema.File("give a path, relative to the scenario")
 
-func (r *resolver) readFabric() {
-	v, f := r.root.get("fabric"), &r.Fabric
-	f.keys = object{{"topology", f.Topology}}
-	t := r.readShape(v)
-	if v.report.err != nil {
-		return
+func (f *Fabric) read(v schema.Value) {
+	f.Topology = Single
+	switch {
+	case v.Get("file").Given():
+		f.Topology = Imported
+	case v.Get("cables").Given(), v.Get("switches").Has(document.List):
+		f.Topology = Explicit
 	}
-	if err := t.Validate(); err != nil {
-		v.refuse(err, "correct the cabling")
-		return
+	f.keys(nil).Read(v)
+	switch {
+	case f.Topology == Imported && f.File == "":
+		fabricFile.Read(v.Get("file").Part(""))
+	case f.Topology == Explicit && f.Switches == nil:
+		readSwitches(v.Get("switches"))
+	case f.Topology == SuperPODA100 && f.Units == 0:
+		f.Units = 7
 	}
-	if len(t.Hosts) < 2 {
-		v.fail("the fabric has "+counted(len(t.Hosts), "host"), "give it two or more")
-		return
-	}
-	if f.Topology == Single {
-		for h := range t.Hosts {
-			t.Hosts[h].LID = units.LID(h + 1)
-		}
-		t.Switches[0].LID = units.LID(len(t.Hosts) + 1)
-		f.adopt(t, subnet.Tables{})
-		r.readAdaptive(v)
-	} else {
-		r.readRouting(v, t)
-	}
-	if v.report.err == nil {
-		v.report.hosts = hostDirectory(f.Layout)
-	}
-}
-
-// readShape returns a topology that the caller may change.
-func (r *resolver) readShape(v value) (t *topology.Topology) {
-	f, hosts := &r.Fabric, v.get("hosts")
-	note := func(members ...member) { f.keys = append(f.keys, members...) }
-	count := hosts.count(0, 2, int(units.MaxUnicastLID))
-	var err error
-	switch f.Topology {
-	case Single:
-		if count > r.Chip.Ports {
-			hosts.fail(counted(count, "host")+" do not fit on a chip of "+counted(r.Chip.Ports, "port"), "use fewer hosts, or raise chip.ports")
-		}
-		t, err = topology.Single(r.Chip.Ports, count)
-	case FatTree:
-		spec := topology.FatTreeSpec{
-			Ports: r.Chip.Ports, Hosts: count, Levels: v.get("levels").count(0, 2, 3), Oversubscription: readRatio(v.get("oversubscription")),
-			Parallel: v.get("parallel").count(1, 1, sim.MaxPorts), Split: v.get("split").flag(false),
-		}
-		if t, err = topology.FatTree(spec); err == nil {
-			spec.Levels = 2
-			if slices.ContainsFunc(t.Switches, func(s topology.Switch) bool { return s.Tier == topology.Core }) {
-				spec.Levels = 3
-			}
-			note(object{
-				{"levels", v.get("levels").count(spec.Levels, 2, 3)}, {"oversubscription", spec.Oversubscription}, {"parallel", spec.Parallel}, {"split", spec.Split},
-			}...)
-		}
-	case Director:
-		t, err = topology.Director()
-	case SuperPODA100:
-		n := v.get("units").count(7, 1, maxUnits)
-		t, err = topology.SuperPODA100(n)
-		note(member{"units", n})
-	case SuperPODH100:
-		const adapters, unit = 8, 32
-		if t, err = topology.SuperPODH100(v.get("units").count(0, 1, maxUnits), v.get("servers").count(0, 1, maxUnits*unit)); err == nil {
-			servers := len(t.Hosts) / adapters
-			note(member{"units", (servers + unit - 1) / unit}, member{"servers", servers})
-		}
-	case Ring:
-		if t, err = topology.Ring(r.Chip.Ports, v.get("switches").count(0, 2, maxSwitches), count); err == nil {
-			note(member{"switches", len(t.Switches)})
-		}
-	case Explicit:
-		t = r.readExplicit(v)
-		for _, key := range []string{"switches", "cables"} {
-			if list := v.get(key); list.given() {
-				note(member{key, asWritten(list.node)})
-			}
-		}
-	case Imported:
-		own := *r.dump
-		own.Switches, own.Hosts = slices.Clone(own.Switches), slices.Clone(own.Hosts)
-		t = &own
-		note(member{"file", f.files[0]})
-	}
-	if err != nil {
-		v.refuse(err, "change the fabric's keys, or chip.ports")
-	}
-	if v.report.err != nil {
-		return nil
-	}
-	switch ports := r.root.get("chip.ports"); f.Topology {
-	case Single, FatTree, Ring:
-		f.keys = slices.Insert(f.keys, 1, member{"hosts", len(t.Hosts)})
-	case Explicit:
-	default:
-		most := slices.MaxFunc(t.Switches, func(a, b topology.Switch) int { return a.Ports - b.Ports }).Ports
-		most = max(most, sim.MinPorts)
-		if ports.given() && r.Chip.Ports != most {
-			ports.fail("the topology decides it, and its largest switch has "+counted(most, "port"), "remove the key")
-		}
-		r.Chip.Ports = most
-	}
-	return t
-}
-
-// readRatio reads 2 or 2:1.
-func readRatio(v value) float64 {
-	text, _ := v.text()
-	down, up, paired := strings.Cut(text, ":")
-	if !paired {
-		return v.number(1, 1, sim.MaxPorts)
-	}
-	ratio := v.part(down).number(1, 1, sim.MaxPorts) / v.part(up).number(1, 1, sim.MaxPorts)
-	if ratio < 1 {
-		v.fail("the ratio is below 1:1", "put the bandwidth to hosts first, as in 2:1")
-	}
-	return ratio
-}
-
-// readRouting does a subnet manager's work, unless a variant of the scenario has done the same.
-func (r *resolver) readRouting(v value, t *topology.Topology) {
-	f, lfts, roots := &r.Fabric, v.get("lfts"), v.get("roots")
-	lmc := v.get("lmc")
-	bits := uint8(lmc.count(0, 0, subnet.MaxLMC))
-	if i := slices.IndexFunc(t.Hosts, func(h topology.Host) bool { return h.LID != 0 && h.LID != units.PermissiveLID }); i >= 0 {
-		if lmc.given() && bits != t.Hosts[i].LMC {
-			lmc.fail("the file gives its hosts their LIDs and their LMC", "remove the key")
-		}
-		bits = t.Hosts[i].LMC
-	}
-	f.keys = slices.Concat(f.keys, object{{"lmc", bits}}, r.readAdaptive(v))
-	var path string
-	if lfts.given() {
-		for _, key := range []string{"routing", "roots"} {
-			if other := v.get(key); other.given() {
-				other.fail("lfts already gives the tables", "remove one of them, or set it to null")
-			}
-		}
-		path = r.readPath(lfts)
-		f.keys = append(f.keys, member{"lfts", path})
-	} else {
+	if f.Routing == "" && f.LFTs == "" && f.Topology != Single {
 		f.Routing = subnet.UpDn
-		if f.Topology == FatTree || ownPresets[f.Topology] != "" {
+		if f.Topology == FatTree || products[f.Topology] != "" {
 			f.Routing = subnet.FTree
 		}
-		f.Routing = choose(v.get("routing"), f.Routing, subnet.MinHop, subnet.UpDn, subnet.FTree)
-		f.keys = append(f.keys, member{"routing", f.Routing})
 	}
-	if v.only("roots", f.Routing != subnet.MinHop, "routing updn or ftree").given() {
-		f.Roots, f.keys = switchDirectory(t).set(roots), append(f.keys, member{"roots", asWritten(roots.node)})
-	}
-	if v.report.err != nil {
+	f.checkAdaptive(v.Get("adaptive"), v.Get("adaptive_sls"))
+}
+
+func (f *Fabric) checkAdaptive(adaptive, sls schema.Value) {
+	switch {
+	case !f.Adapts && sls.Given():
+		sls.Warn("it has no effect while fabric.adaptive is false", "set that to true, or remove this key")
+	case !f.Adapts:
+	case f.Topology == Single:
+		adaptive.Warn("it has no effect, since one switch has one way to each host", "remove it, or give the fabric a topology")
+	case f.LFTs != "":
+		adaptive.Fail("imported tables give one port for each LID, and no rule for choosing others", "replace lfts by a routing, or use false")
+	default:
 		return
 	}
-	key, _ := json.Marshal(append(object{{"ports", r.Chip.Ports}}, f.keys...)) // of texts and numbers
-	done, ok := r.source.routings.get(string(key), func() (done routing, ok bool) {
-		done.layout = t
-		err := subnet.AssignLIDs(t, bits)
-		switch {
-		case err != nil:
-			v.refuse(err, "use fewer hosts, or a lower lmc")
-		case r.source.unrouted:
-		case lfts.given():
-			done.tables.LFTs, done.warnings = readLFTs(lfts, path, t)
-		default:
-			if done.tables, err = subnet.RouteAdaptive(t, f.Routing, f.Roots, f.AdaptiveSLs); err != nil {
-				v.get("routing").refuse(err, "use another routing, or other roots")
-			}
-		}
-		return done, v.report.err == nil
-	})
-	if ok {
-		lfts.relay(done.warnings)
-		f.adopt(done.layout, done.tables)
-		r.complete = !lfts.given() && !r.source.unrouted && f.connected()
-	}
+	f.Adapts, f.AdaptiveSLs = false, 0
 }
 
-// Unrouted is Subnet for a caller with tables of its own: the scenario's are neither computed nor read.
-func (s Source) Unrouted() (f *Fabric, warnings []string, err error) {
-	s.unrouted, s.routings = true, &memo[routing]{}
-	return s.Subnet()
+// Bind reads the keys that name hosts and switches. v is the fabric section.
+func (f *Fabric) Bind(v schema.Value, n *Names) { f.keys(n).ReadLate(v) }
+
+// Digest returns a text that is the same for fabrics with the same keys.
+func (f *Fabric) Digest() string {
+	text, _ := json.Marshal(f.keys(nil).Object(nil)) // texts and numbers always print
+	return string(text)
 }
 
-// Subnet resolves no more than the fabric, so its traffic need not be able to run.
-// The caller must not change the topology or the tables.
-func (s Source) Subnet() (f *Fabric, warnings []string, err error) {
-	r := s.newResolver()
-	if err := r.run(r.readVersion, r.readKeys, r.readTopology, r.readChip, r.readFabric); err != nil {
-		return nil, nil, err
+// Files returns the absolute paths of the files that describe the fabric.
+func (f *Fabric) Files() (paths []string) {
+	for _, path := range []string{f.File, f.LFTs, f.Partitions.File, f.OpenSM} {
+		if path != "" {
+			paths = append(paths, path)
+		}
 	}
-	f = &r.Fabric
-	if f.Topology == Single {
-		if f.Tables, err = subnet.Route(f.Layout, subnet.MinHop, nil); err != nil {
-			return nil, nil, err
+	return paths
+}
+
+// ratio reads 2 or 2:1.
+func ratio() schema.Kind[float64] {
+	number := schema.Number(1, sim.MaxPorts)
+	k := number
+	k.Read = func(v schema.Value) float64 {
+		down, up, paired := strings.Cut(v.Text(), ":")
+		if !paired {
+			return number.Read(v)
 		}
-		if err := r.run(r.readTables); err != nil {
-			return nil, nil, err
+		ratio := number.Read(v.Part(down)) / number.Read(v.Part(up))
+		if ratio < 1 {
+			v.Fail("the ratio is below 1:1", "put the bandwidth to hosts first, as in 2:1")
 		}
-		for lid, port := range f.Routes {
-			for len(f.Tables[0]) <= int(lid) {
-				f.Tables[0] = append(f.Tables[0], units.NoPort)
+		return ratio
+	}
+	return k
+}
+
+func (n *Names) routes() schema.Kind[map[units.LID]units.Port] {
+	port := schema.Custom(func(v schema.Value) units.Port { return units.Port(schema.Count(0, n.ports).Read(v)) }, func(p units.Port) any {
+		if p == units.NoPort {
+			return none
+		}
+		return p
+	}, schema.Between("integer", 0, sim.MaxPorts), schema.Numeral).Also(none, units.NoPort)
+	return byLID(1, units.MaxUnicastLID, "{100: 2, 101: none}", func(lid units.LID) string { return strconv.Itoa(int(lid)) }, port)
+}
+
+func (n *Names) groups() schema.Kind[map[units.LID][]int] {
+	return byLID(units.FirstMulticastLID, units.PermissiveLID-1, "{0xC000: 1-3}", func(lid units.LID) string { return fmt.Sprintf("%#x", uint16(lid)) }, n.hostSet())
+}
+
+// byLID returns the kind of a mapping whose keys are LIDs from lo to hi.
+func byLID[T any](lo, hi units.LID, example string, format func(units.LID) string, kind schema.Kind[T]) schema.Kind[map[units.LID]T] {
+	return schema.Late(schema.Custom(func(v schema.Value) (table map[units.LID]T) {
+		if !v.Has(document.Mapping) {
+			v.Fail("expected LIDs as keys", "write it like "+example)
+		}
+		for key, item := range v.Pairs() {
+			lid := schema.Count(lo, hi).Read(key)
+			if _, twice := table[lid]; twice {
+				item.Fail(fmt.Sprintf("LID %d is there twice", lid), "keep one of them")
 			}
-			f.Tables[0][lid] = port
+			if item.Given() {
+				if table == nil {
+					table = map[units.LID]T{}
+				}
+				table[lid] = kind.Read(item)
+			}
 		}
-	}
-	if err := r.run(r.readPartitions, r.readQoS, r.readPorts); err != nil {
-		return nil, nil, err
-	}
-	// Each cable gets the rate that a run would give it.
-	rated := *f.Layout
-	rated.Cables = slices.Clone(rated.Cables)
-	for i := range rated.Cables {
-		var d *draft
-		c := &rated.Cables[i]
-		if rated.IsSwitch(c.Ends[1].Node) {
-			d = r.byCable[i][0]
-		} else {
-			d = r.byHost[int(c.Ends[1].Node)-len(rated.Switches)]
+		return table
+	}, func(table map[units.LID]T) any {
+		o := schema.Object{}
+		for _, lid := range slices.Sorted(maps.Keys(table)) {
+			o = append(o, schema.Member{Key: format(lid), Value: kind.Print(table[lid])})
 		}
-		c.Speed, c.Width = d.Link.Speed, d.Link.Width
-	}
-	f.Layout = &rated
-	return f, r.root.report.warnings, nil
+		return o
+	}, schema.MappingOf(kind.Syntax().Forms...)))
 }

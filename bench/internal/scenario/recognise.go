@@ -19,12 +19,12 @@ func Recognise(name string, data []byte) bool {
 	}
 	namedYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
 	// Results and manifests have a version too.
-	section := func(key string) bool { return key != "version" && rootSchema.keys[key] != nil }
+	section := func(key string) bool { return key != "version" && Format().Has(key) }
 	root, err := document.Parse(name, data)
 	switch {
 	case err != nil:
 		m := firstKey.FindSubmatch(data)
-		return m != nil && (namedYAML || rootSchema.keys[string(m[1])] != nil)
+		return m != nil && (namedYAML || Format().Has(string(m[1])))
 	case root.Kind == document.Blank:
 		return namedYAML
 	case root.Kind != document.Mapping || root.Child("scenario") != nil: // a result holds its scenario
@@ -33,26 +33,4 @@ func Recognise(name string, data []byte) bool {
 	return namedYAML ||
 		slices.ContainsFunc(root.Children, func(n *document.Node) bool { return section(n.Key) }) ||
 		!slices.ContainsFunc(root.Children, func(n *document.Node) bool { return n.Key != "version" })
-}
-
-// pathKeys are the keys whose values name files to read.
-var pathKeys = []string{"file", "lfts", "opensm", "partitions", "flows", "replay", "input"}
-
-// NamedFiles lists the files that the source names as inputs, without opening any.
-func (s Source) NamedFiles() (paths []string) {
-	var visit func(n *document.Node)
-	visit = func(n *document.Node) {
-		switch {
-		case n.Kind != document.Scalar || !slices.Contains(pathKeys, n.Key):
-		case filepath.IsAbs(n.Text):
-			paths = append(paths, n.Text)
-		default:
-			paths = append(paths, filepath.Join(s.dir, n.Text))
-		}
-		for _, child := range n.Children {
-			visit(child)
-		}
-	}
-	visit(s.root)
-	return paths
 }

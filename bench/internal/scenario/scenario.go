@@ -1,196 +1,124 @@
-// Package scenario reads a scenario file and resolves it: every default filled
-// in, every value typed and checked. docs/reference/scenario.md describes the keys.
+// Package scenario declares the keys of a scenario, and reads them into typed values with their defaults.
+// It opens no file but the scenario, and routes nothing. Package plan does that, and fills in what depends on it.
+//
+// Each file has a section's type and its table of keys. To add a key, give the type a field and the table
+// a row (see package schema), and run "go test ./bench/internal/plan -run TestKeysPage -update".
 package scenario
 
 import (
-	"github.com/ibchip/ibchip/asic"
+	"cmp"
+	"strings"
+
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/aggregation"
+	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
-// Scenario is a resolved scenario. Nothing changes it, or any slice in it, once it is made.
-type Scenario struct {
+// MaxTime is the latest time that a key may give.
+const MaxTime = 60 * units.Second
+
+// Words that stand for a value.
+const (
+	auto      = "auto"
+	never     = "never"
+	none      = "none"
+	unlimited = "unlimited"
+)
+
+// anyTime is the kind of most times.
+var anyTime = schema.Time(0, MaxTime)
+
+// Settings is the sections of a scenario that apply to the whole network.
+type Settings struct {
 	Version int // of the format that it was written in
 
-	Chip    Chip
-	Link    Link
-	Host    Host
-	Links   []Exception // Single only
-	Fabric  Fabric
-	Traffic []Traffic // ends with one Directed entry if there are Packets
-	Packets []Train
-	Run     Run
+	Chip Chip
+	Link Link
+	Host Host
+	Run  Run
 
-	Reliable *Reliable // nil unless some entry is reliable
+	// In a plan, these are nil unless the run uses them.
+	Sharp      *sharp.Config // each switch's aggregation engine
+	Reliable   *Reliable
+	Congestion *Congestion
+}
 
-	Failures Failures
+// Scenario is a document as typed values.
+type Scenario struct {
+	Settings
+	Fabric Fabric
 
+	Links []Exception
+	Tiers [len(Tiers)]Override
+	Chips []Override
+
+	Traffic     []Traffic
+	Packets     []Train
 	Collectives []Collective
-	Sharp       *sharp.Config // every switch's aggregation engine; nil unless chip.sharp is given or a collective has a tree
+	Events      []Event
+	Managers    Managers
 
-	Congestion *Congestion // nil unless it is enabled
+	Where schema.Value // the whole document, for messages
 
-	Ports    []*Port // by host: its link, after every exception
-	Warnings []string
-
-	// These are nil for Single.
-	Switches []*Chip                      // by switch, after every exception; Lanes is that of a port with no cable
-	Trunks   [][2]*Port                   // by cable: both ends of one between switches, with the same Link, VLs and MTU
-	Trees    map[units.LID][][]units.Port // by multicast LID in use and by switch: the ports that get a copy
-
-	Routes map[units.LID]int   // the host, or NoHost, of each LID that a replay sends to
-	Groups map[units.LID][]int // the members of each multicast LID that is declared or that a replay sends to
-
-	engines     []aggregation.Engine // by switch, if there is a Sharp
-	vectorFiles []string             // the collectives' inputs
-	written     object               // by dotted key: what MarshalJSON does not fill in
+	used schema.Usage  // the optional keys that some port uses
+	kept schema.Object // by dotted key: what the filled-in JSON has as it was written
 }
 
-// Chip is the switch.
-type Chip struct {
-	Preset     string
-	Ports      int
-	Clock      units.Frequency
-	Datapath   units.Bytes
-	Forwarding asic.Forwarding
-	Queueing   asic.Queueing
-	Allocator  sim.Allocator
-	Iterations int
-	ReadPorts  int
-	Pipeline   units.Cycle
-	Shared     sim.Pool // for all ports
-	Lanes      Lanes    // of the ports that no exception covers
+// keys is the whole table. It serves for the format and for printing; Read takes the sections one by one.
+func (s *Scenario) keys() schema.Keys {
+	var tiers schema.Keys
+	for i, tier := range Tiers {
+		tiers = append(tiers, schema.Section(string(tier), "Keys for the "+string(tier)+" switches", s.Tiers[i].keys()))
+	}
+	hasEvents := func() bool { return len(s.Events) > 0 }
+	return schema.Keys{
+		versionKey(new(Version)),
+		schema.Section("chip", "The switch. The preset gives the defaults of `chip` and `link`; those shown are for `ndr64`. "+
+			"[Timing](../timing.md) says what each key does to a packet.", s.Chip.keys(), schema.Keys{
+			schema.Section("sharp", "The aggregation engine", sharpKeys(cmp.Or(s.Sharp, &sharp.Config{}))).Shown(func() bool { return s.Sharp != nil }),
+		}),
+		schema.Section("link", "The cables, their PHYs and their flow control.", s.Link.keys()),
+		schema.List("links", "Exceptions for the links of some hosts. An entry also takes every key of `link`; `host`; and, for the switch ports on those links, "+
+			"`vls`, `mtu`, `sl2vl`, `vlarb`, `lifetimes` and `buffer` without the `chip_shared` keys.", &s.Links, func(e *Exception) schema.Keys { return e.keys(nil) }),
+		s.Host.section(),
+		schema.Section("fabric", "The switches, their cabling and their routes; see [Fabrics](scenario.md#fabrics).", s.Fabric.keys(nil)),
+		schema.List("traffic", "What the hosts send; see [Traffic](scenario.md#traffic).", &s.Traffic,
+			func(t *Traffic) schema.Keys { return t.keys(nil) }, Traffic{Pattern: FromFile}, Traffic{Pattern: Replayed}),
+		schema.List(PacketsName, "Packets with exact times and headers; see [Packets](scenario.md#packets).", &s.Packets, func(t *Train) schema.Keys { return t.keys(nil) }),
+		schema.Section("reliable", "The [reliable connections](reliable.md) of the ops `send`, `rdma-write` and `rdma-read`.",
+			cmp.Or(s.Reliable, &Reliable{}).keys()).Shown(func() bool { return s.Reliable != nil }),
+		schema.List("collectives", "[Collective operations](aggregation.md), which run beside each other and the traffic.", &s.Collectives,
+			func(c *Collective) schema.Keys { return c.keys(nil) }).Shown(func() bool { return len(s.Collectives) > 0 }),
+		schema.Section("congestion_control", "[Congestion control](congestion.md), for every switch and host.",
+			cmp.Or(s.Congestion, &Congestion{}).keys(nil)).Shown(func() bool { return s.Congestion != nil }),
+		schema.List("events", "[Failures and repairs](failures.md). An entry has `at` and one of the keys after it, which take names, patterns or lists.", &s.Events,
+			func(e *Event) schema.Keys { return e.keys(nil) }).Shown(hasEvents),
+		schema.Section("subnet_manager", "It reroutes after `events`. Its default delays are scaled down to fit a run.", s.Managers.keys(nil)).Shown(hasEvents),
+		schema.Section("run", "The part of the simulation that is measured; see [Runs](scenario.md#runs).", s.Run.keys()),
+		schema.Section("tiers", "`tiers.leaf`, `tiers.spine` and `tiers.core` each take the keys of `chip` except `preset`, `ports`, `clock` and `sharp`. "+
+			"They also take `link`, for the cables whose higher end is in the tier.", tiers).Hidden(),
+		schema.List("chips", "Exceptions for some switches and all their cables. An entry also takes the keys of a tier.", &s.Chips,
+			func(o *Override) schema.Keys { return o.entryKeys(nil) }).Hidden(),
+	}
 }
 
-// Lanes is the memory and the VL tables of a switch port.
-type Lanes struct {
-	VLs    int
-	MTU    units.Bytes
-	Input  []units.Bytes // by data VL
-	Egress []units.Bytes // by data VL
-	VL15   units.Bytes
-	Shared sim.Pool
-	SL2VL  [16]units.VL
-	VLArb  sim.VLArb
+// NoteUse makes the filled-in JSON print, for every port, the optional keys that this one uses.
+func (s *Scenario) NoteUse(p *Port) { s.used.Note(p.keys()) }
 
-	Lifetimes sim.Lifetimes
-	Replay    units.Bytes // the buffer of its link's retransmission
+// MarshalJSON writes a scenario that a plan has filled in. It reads back as the same scenario.
+func (s *Scenario) MarshalJSON() ([]byte, error) {
+	o := s.keys().Object(s.used)
+	for _, m := range s.kept {
+		o = o.With(m.Key, m.Value)
+	}
+	return o.MarshalJSON()
 }
 
-// Link is a cable, its PHYs and its flow control.
-type Link struct {
-	serdes.Link
-	Framing       units.Bytes
-	CreditBlock   units.Bytes
-	UpdateBlocks  units.Blocks
-	UpdateTimeout units.Duration
-	BitErrors
-}
-
-// Host is the receiving side of an adapter.
-type Host struct {
-	Latency  units.Duration // added at the receiver to the delivery of each message
-	Buffer   units.Bytes    // per VL
-	Drain    units.Rate     // the zero value keeps up with the link
-	Withhold []Withhold
-	Tables   *Lanes // its VLs and tables alone, if opensm.conf gives them; see Port.Sending
-}
-
-// Port is one link with the settings of both its ends.
-type Port struct {
-	Link  Link
-	Lanes Lanes
-	Host  Host
-}
-
-// Exception is the hosts that the same entries of the links list cover. No host is in two.
-type Exception struct {
-	Name  string
-	Hosts []int
-	Port  *Port
-}
-
-// Pattern says who sends to whom.
-type Pattern string
-
-// The patterns.
-const (
-	Uniform     Pattern = "uniform"
-	Shift       Pattern = "shift"
-	Permutation Pattern = "permutation"
-	Incast      Pattern = "incast"
-	Hotspot     Pattern = "hotspot"
-	AllToAll    Pattern = "all-to-all"
-	Multicast   Pattern = "multicast"
-	PingPong    Pattern = "ping-pong"
-	Replayed    Pattern = "replay"   // set by the key replay, not by pattern
-	FromFile    Pattern = "flows"    // set by the key flows
-	Directed    Pattern = "directed" // the packets list
-)
-
-// Op is the kind of message.
-type Op string
-
-// The operations.
-const (
-	UCSend Op = "uc-send"
-	UDSend Op = "ud-send"
-	SMP    Op = "smp" // a management datagram of SMPSize bytes on VL15
-)
-
-// SMPSize is the payload of a management datagram.
-const SMPSize units.Bytes = 256
-
-// Arrivals says how messages are spread over time.
-type Arrivals string
-
-// The arrival processes.
-const (
-	Poisson  Arrivals = "poisson"
-	Constant Arrivals = "constant"
-	Bursty   Arrivals = "bursty"
-)
-
-// WeightedSize is one message size of a mix.
-type WeightedSize struct {
-	Size   units.Bytes
-	Weight float64 // above 0; the weights of a mix need not add up to 1
-}
-
-// Traffic is an entry of the traffic list. Host sets are ascending, without
-// repeats and never empty, and every sender has a destination other than itself.
-type Traffic struct {
-	Name          string
-	Pattern       Pattern
-	From, To      []int
-	Offset        int     // shift and ping-pong; see Partner
-	Hot           []int   // hotspot: some of To
-	HotShare      float64 // hotspot: the share of messages aimed at Hot, 0 to 1
-	Load          float64 // above 0, at most 1
-	Sizes         []WeightedSize
-	QPs           int
-	SL            units.SL
-	Op            Op
-	ByTable       bool   // its SL is routed adaptively, but its packets keep to the forwarding tables
-	Partition     uint16 // without the membership bit; 0 if none was given
-	Arrivals      Arrivals
-	BurstMessages float64        // bursty: the mean length of a burst, at least 1
-	InStep        bool           // all-to-all senders share one order, and constant arrivals one phase
-	Messages      int64          // per sender; 0 is unlimited
-	Start         units.Duration // from time zero
-	Stop          units.Duration // after Start; 0 is never
-	Period, Burst units.Duration // both 0, or 0 < Burst <= Period
-
-	MTU units.Bytes // at which messages are cut: the least on the links of From and To
-	LID units.LID   // multicast: the group
-
-	// With a List, To is the hosts that its packets may reach, Load their mean, and
-	// Messages the most of one sender. Nothing else that shapes generated traffic is set.
-	List   *List
-	Replay *Replay
-	// A Workload has a List whose scripts sum its flows up and hold no packets.
-	Workload *Workload
+// alternatives joins words with "or".
+func alternatives[T ~string](words []T) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, " or ")
 }

@@ -5,215 +5,291 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/flowfile"
+	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
+// Pattern says who sends to whom.
+type Pattern string
+
+// The patterns.
 const (
-	defaultSize          = 4 * units.KiB
-	defaultHotShare      = 0.2
-	defaultBurstMessages = 8
-
-	minLoad          = 1e-6
-	maxMessage       = 2 * units.GiB
-	maxMix           = 64
-	minWeight        = 1e-12
-	maxWeight        = 1e12
-	maxQPs           = 1024
-	maxMessages      = 1e12
-	maxBurstMessages = 1e6
-	maxOffset        = int(units.MaxUnicastLID)
-
-	unlimited = "unlimited"
-	never     = "never"
+	Uniform     Pattern = "uniform"
+	Shift       Pattern = "shift"
+	Permutation Pattern = "permutation"
+	Incast      Pattern = "incast"
+	Hotspot     Pattern = "hotspot"
+	AllToAll    Pattern = "all-to-all"
+	Multicast   Pattern = "multicast"
+	PingPong    Pattern = "ping-pong"
+	Replayed    Pattern = "replay"   // set by the key replay, not by pattern
+	FromFile    Pattern = "flows"    // set by the key flows
+	Directed    Pattern = "directed" // the entry that a plan makes of the packets list
 )
 
-func (r *resolver) readTraffic() {
-	list := r.root.get("traffic")
-	list.node = listOrDefault(r.root.node, list.key, list.at)
-	if list.node.Kind == document.Blank {
-		list.fail("it has no entries", "add one, or write traffic: [] for an idle chip")
+// Arrivals says how messages are spread over time.
+type Arrivals string
+
+// The arrival processes.
+const (
+	Poisson  Arrivals = "poisson"
+	Constant Arrivals = "constant"
+	Bursty   Arrivals = "bursty"
+)
+
+// MinLoad is the least load of an entry.
+const MinLoad = 1e-6
+
+// Traffic is an entry of the traffic list. Its table of keys says what the fields mean. In a plan, host sets
+// are ascending, without repeats and never empty, and every sender has a destination other than itself.
+type Traffic struct {
+	Name          string
+	Pattern       Pattern
+	From, To      []int
+	Offset        int // see Partner
+	Hot           []int
+	HotShare      float64
+	Load          float64
+	Sizes         []WeightedSize
+	QPs           int
+	SL            units.SL
+	Op            Op
+	Arrivals      Arrivals
+	BurstMessages float64
+	InStep        bool
+	Messages      int64 // 0 is unlimited
+	Start         units.Duration
+	Stop          units.Duration // 0 is never
+	Period, Burst units.Duration // both 0, or 0 < Burst <= Period
+	Partition     uint16         // without the membership bit; 0 if none was given
+	ByTable       bool           // its SL is routed adaptively, but its packets keep to the forwarding tables
+
+	File      string // of flows, or of a replay
+	OpenFlows int    // of flows: the most that a sender has open on a VL; 0 is unlimited
+	Replay    Replay
+
+	Where schema.Value
+
+	adaptable bool // the fabric would let its packets choose their ports
+}
+
+func (t *Traffic) keys(n *Names) schema.Keys {
+	keys := t.patternKeys(n)
+	switch t.Pattern {
+	case FromFile:
+		return t.flowKeys(keys)
+	case Replayed:
+		return t.replayKeys(keys, n)
 	}
-	names := list.names()
-	r.entries = list.entries()
-	for i, v := range r.entries {
-		t := Traffic{Name: names[i]}
-		if v.get("replay").given() {
-			r.readReplay(&t, v)
-			r.Traffic = append(r.Traffic, t)
-			continue
+	return keys
+}
+
+// patternKeys is the keys of generated traffic.
+func (t *Traffic) patternKeys(n *Names) schema.Keys {
+	const maxOffset = int(units.MaxUnicastLID)
+	hotspot := func() (string, func() bool) { return "pattern hotspot", func() bool { return t.Pattern == Hotspot } }
+	stop := anyTime.Checked(func(v schema.Value, stop units.Duration) {
+		if stop <= t.Start {
+			v.Fail("the entry would stop before it sends anything", "give a time after its start, "+quantity.FormatDuration(t.Start)+"; both count from time zero")
 		}
-		if v.get("flows").given() {
-			r.readWorkload(&t, v)
-			r.Traffic = append(r.Traffic, t)
-			continue
-		}
-		for _, key := range replayOnlyKeys {
-			v.only(key, false, "replay")
-		}
-		t.Partition = r.readPartition(v.get("partition"))
-		t.readHosts(v, r.members(v.get("partition"), t.Partition), r.Fabric.Hosts)
-		t.readMessages(v)
-		t.readTimeline(v)
-		if inStep := v.only("in_step", t.hasSteps(), "pattern all-to-all or arrivals constant"); t.hasSteps() {
-			t.InStep = r.migrated(inStep, "traffic.NAME.in_step").flag(false)
-		}
-		t.MTU = r.pathMTU(t.From, t.To)
-		r.adaptEntry(&t, v)
-		r.Traffic = append(r.Traffic, t)
+	})
+	byTable := schema.Custom(func(v schema.Value) bool { return !schema.Flag.Read(v) }, func(byTable bool) any { return !byTable }, schema.Flag.Syntax().Forms...)
+	return schema.Keys{
+		schema.Name(&t.Name),
+		schema.Of("pattern", &t.Pattern, schema.Choice(Uniform, Shift, Permutation, Incast, Hotspot, AllToAll, Multicast, PingPong),
+			"[Who sends to whom](scenario.md#patterns)").Default("uniform"),
+		schema.Of("from", &t.From, n.hostSet(), "The senders. If `to` is one host, that host does not send").Otherwise("All hosts"),
+		schema.Of("to", &t.To, n.hostSet(), "The destinations").Otherwise("All hosts; for `incast`, the first"),
+		schema.Of("offset", &t.Offset, schema.Count(-maxOffset, maxOffset), "From a sender to its partner").Default("1").Only("pattern shift or ping-pong", t.Partnered),
+		schema.Of("hot", &t.Hot, n.hostSet(), "The hot hosts, among `to`").Otherwise("The first of `to`").Only(hotspot()),
+		schema.Of("hot_share", &t.HotShare, schema.Share(0), "The share of messages aimed at them").Default("0.2").Only(hotspot()),
+		schema.Of("load", &t.Load, schema.Share(MinLoad), "The share of each sender's data rate, in wire bytes. At 1, a message is created when its predecessor starts").Default("1"),
+		schema.Of("size", &t.Sizes, sizeMix, "A message's payload. Or a mix of up to 64 sizes, weighted by number of messages: `{64B: 3, 4KiB: 1}` or a list").Default("4KiB"),
+		schema.Of("qps", &t.QPs, schema.Count(1, 1024), "Messages that a sender interleaves, packet by packet. Others may pass those that congestion control pauses").Default("1"),
+		schema.Of("sl", &t.SL, serviceLevel, "The service level"),
+		schema.Of("op", &t.Op, schema.Choice(UCSend, UDSend, SMP, Send, RDMAWrite, RDMARead), "The [operation](scenario.md#operations)").
+			Default("uc-send").Version1("uc-send"),
+		schema.Of("arrivals", &t.Arrivals, schema.Choice(Poisson, Constant, Bursty), "How messages are spread over time").Default("poisson"),
+		schema.Of("burst_messages", &t.BurstMessages, schema.Number(1, 1e6), "The mean number of messages created at once").
+			Default("8").Only("arrivals bursty", func() bool { return t.Arrivals == Bursty }),
+		schema.Of("in_step", &t.InStep, schema.Flag, "The senders keep [in step](scenario.md#senders-in-step)").
+			Version1("true").Only("pattern all-to-all or arrivals constant", func() bool { return t.Pattern == AllToAll || t.Arrivals == Constant }),
+		schema.Of("messages", &t.Messages, schema.Or(schema.Count[int64](1, 1e12), unlimited), "Messages per sender"),
+		schema.Of("start", &t.Start, anyTime, "From time zero, so the warm-up counts"),
+		schema.Of("stop", &t.Stop, schema.Or(stop, never), "From time zero"),
+		schema.Of("period", &t.Period, schema.Time(units.Nanosecond, MaxTime), "From one synchronised burst to the next; needs `burst`").Otherwise("None").Optional(),
+		schema.Of("burst", &t.Burst, schema.Time(units.Nanosecond, MaxTime), "How long senders are on in each `period`").Otherwise("None").Optional(),
+		schema.Of("partition", &t.Partition, n.partition(), "A name or a P_Key. Its members become the default `from` and `to`").Otherwise("The default partition").Optional(),
+		schema.Of("adaptive", &t.ByTable, byTable, "With `false`, its packets keep to the tables under [adaptive routing](adaptive-routing.md)").
+			Otherwise("`true`, unless its messages are unreliable and span packets").Version1("true").Shown(func() bool { return t.adaptable }),
 	}
 }
 
-// only returns a key, which it refuses unless it applies.
-func (v value) only(key string, applies bool, needs string) value {
-	v = v.get(key)
-	if v.given() && !applies {
-		v.fail("it applies only with "+needs, "remove it, or use "+needs)
-	}
-	return v
+// flowKeys is the keys of an entry with a flows file.
+func (t *Traffic) flowKeys(common schema.Keys) schema.Keys {
+	return slices.Concat(common.Pick("name"), schema.Keys{
+		schema.Of("flows", &t.File, schema.File("give the path of a CSV file"), "A CSV file of [flows](scenario.md#flows) to send in place of a pattern").Otherwise("None"),
+		schema.Of("qps", &t.OpenFlows, schema.Or(schema.Count(1, flowfile.MaxFlows), unlimited), "With `flows`: how many a sender has open at once on each VL"),
+	}, common.Pick("sl", "start"), schema.Keys{
+		schema.Of("op", &t.Op, schema.Choice(UCSend, Send, RDMAWrite), "With `flows`: the operation").Default("uc-send").Version1("uc-send"),
+	}, common.Pick("partition", "adaptive"))
 }
 
-// has reports whether an ascending set has a host.
-func has(hosts []int, h int) bool {
+// impliedEntries gives a scenario that sends nothing else one traffic entry at half load.
+func impliedEntries(root *document.Node, list string) []*document.Node {
+	given := func(key string) bool { return schema.Value{Node: root}.Get(key).Given() }
+	if list != "traffic" || given(PacketsName) || given("collectives") {
+		return nil
+	}
+	return []*document.Node{(&document.Node{At: root.At}).With(&document.Node{Kind: document.Scalar, Key: "load", Text: "0.5", At: root.At})}
+}
+
+func readTraffic(root schema.Value) []Traffic {
+	list := root.Get("traffic")
+	list.Node = Format().List(root.Node, "traffic")
+	refuseBlank(list, "add one, or write traffic: [] for an idle chip")
+	return schema.Entries(list, func(entry schema.Value, name string) Traffic {
+		t := Traffic{Name: name, Where: entry}
+		problem, remedy := "it applies only with replay", "remove it, or use replay"
+		switch {
+		case entry.Get("replay").Given():
+			t.Pattern = Replayed
+			problem, remedy = "it does not apply to a replay, whose packets come from the capture", "remove it; a replay takes timing, lids, to and start"
+		case entry.Get("flows").Given():
+			t.Pattern, t.QPs = FromFile, 1
+			problem, remedy = "it does not apply to flows, which come from their file", "remove it; flows take qps, sl, op, start, partition and adaptive"
+		}
+		keys := t.keys(nil)
+		if t.Pattern != "" {
+			keys.Pick(string(t.Pattern)).Read(entry) // the file, which is why other keys may not apply
+		}
+		for _, other := range keys.Others(entry) {
+			if other.Given() {
+				other.Fail(problem, remedy)
+			}
+		}
+		keys.Read(entry)
+		t.checkOp()
+		t.checkPeriod()
+		return t
+	})
+}
+
+// checkOp gives multicast and SMPs their own defaults, and refuses an op that does not suit the other keys.
+func (t *Traffic) checkOp() {
+	op, size := t.Where.Get("op"), t.Where.Get("size")
+	if t.Pattern == Multicast && !op.Given() {
+		t.Op = UDSend
+	}
+	if t.Op == SMP && !size.Given() {
+		t.Sizes = []WeightedSize{{SMPSize, 1}}
+	}
+	switch {
+	case t.Pattern == PingPong && t.Op == RDMARead:
+		op.Fail("a read is a round trip already, and gets no answer of its own", "use send or rdma-write, or pattern shift")
+	case t.Pattern == Multicast && t.Op != UDSend:
+		op.Fail("multicast carries only ud-send", "remove op, or use another pattern")
+	case t.Op == SMP && (len(t.Sizes) != 1 || t.Sizes[0].Size != SMPSize):
+		size.Fail(fmt.Sprintf("an smp is always %d bytes", SMPSize), "remove size")
+	}
+}
+
+func (t *Traffic) checkPeriod() {
+	switch period, burst := t.Where.Get("period"), t.Where.Get("burst"); {
+	case period.Given() && !burst.Given():
+		period.Fail("it needs burst, the time for which senders are on in each period", "add burst, or remove period")
+	case burst.Given() && !period.Given():
+		burst.Fail("it needs period, the time from one burst to the next", "add period, or remove burst")
+	case t.Burst > t.Period:
+		burst.Fail("the burst is longer than its period", "use at most "+quantity.FormatDuration(t.Period))
+	}
+}
+
+// Members returns the hosts of a partition, or all for partition 0. It fails at v if there are none.
+type Members func(v schema.Value, partition uint16) []int
+
+// Bind reads the keys that name hosts and partitions, and gives a pattern's hosts their defaults.
+func (t *Traffic) Bind(n *Names, members Members) {
+	t.keys(n).ReadLate(t.Where)
+	if t.File != "" {
+		return
+	}
+	all := members(t.Where.Get("partition"), t.Partition)
+	if t.From == nil {
+		t.From = all
+	}
+	if t.To == nil {
+		t.To = all
+		if t.Pattern == Incast {
+			t.To = all[:1]
+		}
+	}
+	if t.Pattern == Hotspot && t.Hot == nil {
+		t.Hot = t.To[:1]
+	}
+	if len(t.To) == 1 {
+		t.From = slices.DeleteFunc(slices.Clone(t.From), func(h int) bool { return h == t.To[0] })
+	}
+	t.checkHosts()
+}
+
+func (t *Traffic) checkHosts() {
+	if len(t.From) == 0 {
+		t.Where.Get("from").Fail(fmt.Sprintf("host %d is the only sender and the only destination", t.To[0]), "change from or to")
+	}
+	for _, h := range t.From {
+		if t.Partnered() && t.Partner(h) == h {
+			t.Where.Get("offset").Fail(fmt.Sprintf("with an offset of %d, host %d would send to itself", t.Offset, h),
+				fmt.Sprintf("use an offset that is not a multiple of %d, the number of hosts in to", len(t.To)))
+		}
+	}
+	for _, h := range t.Hot {
+		if !Has(t.To, h) {
+			t.Where.Get("hot").Fail(fmt.Sprintf("host %d is not a destination", h), "choose from "+quantity.FormatHosts(t.To)+", or add it to the entry's to")
+		}
+	}
+}
+
+// Adapt gives the entry the defaults under which adaptive routing loses none of its messages. adaptable says
+// that the fabric would let its packets choose their ports, and spans that some message has several packets.
+func (t *Traffic) Adapt(adaptable, spans bool) {
+	key := t.Where.Get("adaptive")
+	t.adaptable = adaptable
+	if !adaptable {
+		if key.Given() && !t.ByTable {
+			key.Warn("it has no effect: the fabric does not route this entry adaptively", "see fabric.adaptive and fabric.adaptive_sls, or remove this key")
+		}
+		t.ByTable = false
+		return
+	}
+	if spans && !t.ByTable && !t.Where.Get("op").Chosen() {
+		t.Op = RDMAWrite
+	}
+	if !key.Chosen() {
+		t.ByTable = spans && !t.Op.Reliable()
+	}
+}
+
+// Has reports whether an ascending set has a host.
+func Has(hosts []int, h int) bool {
 	_, found := slices.BinarySearch(hosts, h)
 	return found
 }
 
-func (t *Traffic) partnered() bool { return t.Pattern == Shift || t.Pattern == PingPong }
+// Partnered reports whether each sender has one fixed partner.
+func (t *Traffic) Partnered() bool { return t.Pattern == Shift || t.Pattern == PingPong }
 
-// hasSteps reports whether the entry's senders follow a sequence in which they could keep in step.
-func (t *Traffic) hasSteps() bool { return t.Pattern == AllToAll || t.Arrivals == Constant }
-
-func (t *Traffic) readHosts(v value, all []int, count int) {
-	t.Pattern = choose(v.get("pattern"), Uniform, Uniform, Shift, Permutation, Incast, Hotspot, AllToAll, Multicast, PingPong)
-	from := v.get("from")
-	t.From, t.To = from.hosts(all, count), all
-	if t.Pattern == Incast {
-		t.To = all[:1]
+// Partner returns the destination of a sender under shift or ping-pong.
+func (t *Traffic) Partner(sender int) int {
+	index, member := slices.BinarySearch(t.To, sender)
+	if !member {
+		index, _ = slices.BinarySearch(t.From, sender)
 	}
-	t.To = v.get("to").hosts(t.To, count)
-	if len(t.To) == 1 {
-		t.From = slices.DeleteFunc(slices.Clone(t.From), func(h int) bool { return h == t.To[0] })
-		if len(t.From) == 0 {
-			from.fail(fmt.Sprintf("host %d is the only sender and the only destination", t.To[0]), "change from or to")
-		}
-	}
-
-	offset := v.only("offset", t.partnered(), "pattern shift or ping-pong")
-	if t.partnered() {
-		t.Offset = offset.count(1, -maxOffset, maxOffset)
-		if i := slices.IndexFunc(t.From, func(h int) bool { return t.Partner(h) == h }); i >= 0 {
-			offset.fail(fmt.Sprintf("with an offset of %d, host %d would send to itself", t.Offset, t.From[i]),
-				fmt.Sprintf("use an offset that is not a multiple of %d, the number of hosts in to", len(t.To)))
-		}
-	}
-
-	hot, share := v.only("hot", t.Pattern == Hotspot, "pattern hotspot"), v.only("hot_share", t.Pattern == Hotspot, "pattern hotspot")
-	if t.Pattern == Hotspot {
-		t.Hot, t.HotShare = hot.hosts(t.To[:1], count), share.share(defaultHotShare, 0)
-		if i := slices.IndexFunc(t.Hot, func(h int) bool { return !has(t.To, h) }); i >= 0 {
-			hot.fail(fmt.Sprintf("host %d is not a destination", t.Hot[i]), "choose from "+quantity.FormatHosts(t.To)+", or add it to the entry's to")
-		}
-	}
+	n := len(t.To)
+	return t.To[((index+t.Offset)%n+n)%n]
 }
 
-func (t *Traffic) readMessages(v value) {
-	op, size := v.get("op"), v.get("size")
-	t.Op = UCSend
-	if t.Pattern == Multicast {
-		t.Op = UDSend
-	}
-	t.Op = choose(op, t.Op, UCSend, UDSend, SMP, Send, RDMAWrite, RDMARead)
-	if t.Pattern == PingPong && t.Op == RDMARead {
-		op.fail("a read is a round trip already, and gets no answer of its own", "use send or rdma-write, or pattern shift")
-	}
-	if t.Pattern == Multicast && t.Op != UDSend {
-		op.fail("multicast carries only ud-send", "remove op, or use another pattern")
-	}
-	if t.Op == SMP {
-		t.Sizes = readSizes(size, SMPSize)
-		if len(t.Sizes) != 1 || t.Sizes[0].Size != SMPSize {
-			size.fail(fmt.Sprintf("an smp is always %d bytes", SMPSize), "remove size")
-		}
-	} else {
-		t.Sizes = readSizes(size, defaultSize)
-	}
-	t.QPs = v.get("qps").count(1, 1, maxQPs)
-	t.SL = units.SL(v.get("sl").count(0, 0, serviceLevels-1))
-}
-
-func (t *Traffic) readTimeline(v value) {
-	t.Load = v.get("load").share(1, minLoad)
-	t.Arrivals = choose(v.get("arrivals"), Poisson, Poisson, Constant, Bursty)
-	if length := v.only("burst_messages", t.Arrivals == Bursty, "arrivals bursty"); t.Arrivals == Bursty {
-		t.BurstMessages = length.number(defaultBurstMessages, 1, maxBurstMessages)
-	}
-	if messages := v.get("messages"); !messages.is(unlimited) {
-		t.Messages = messages.count64(0, 1, maxMessages)
-	}
-	t.Start = v.get("start").time(0, 0, maxTime)
-	if stop := v.get("stop"); stop.given() && !stop.is(never) {
-		t.Stop = stop.time(0, 0, maxTime)
-		if t.Stop <= t.Start {
-			stop.fail("the entry would stop before it sends anything", "give a time after its start, "+quantity.FormatDuration(t.Start)+"; both count from time zero")
-		}
-	}
-	period, burst := v.get("period"), v.get("burst")
-	t.Period, t.Burst = period.time(0, units.Nanosecond, maxTime), burst.time(0, units.Nanosecond, maxTime)
-	switch {
-	case period.given() && !burst.given():
-		period.fail("it needs burst, the time for which senders are on in each period", "add burst, or remove period")
-	case burst.given() && !period.given():
-		burst.fail("it needs period, the time from one burst to the next", "add period, or remove burst")
-	case t.Burst > t.Period:
-		burst.fail("the burst is longer than its period", "use at most "+quantity.FormatDuration(t.Period))
-	}
-}
-
-// readSizes reads one size, a mapping from sizes to weights, or a list of {size, weight}.
-func readSizes(v value, def units.Bytes) []WeightedSize {
-	if !v.given() || v.node.Kind != document.Mapping && v.node.Kind != document.List {
-		return []WeightedSize{{v.size(def, 0, maxMessage), 1}}
-	}
-	if n := len(v.node.Children); n == 0 || n > maxMix {
-		v.fail(fmt.Sprintf("the mix has %d sizes", n), fmt.Sprintf("give 1 to %d, as in {64B: 3, 4KiB: 1}", maxMix))
-		return nil
-	}
-	var mix []WeightedSize
-	for _, n := range v.node.Children {
-		item := value{n, v.key, n.At, v.report}
-		size, weight := item.part(n.Key), item
-		if v.node.Kind == document.List {
-			size, weight = mixItem(item)
-		}
-		w := WeightedSize{size.size(0, 0, maxMessage), readWeight(weight)}
-		if slices.ContainsFunc(mix, func(other WeightedSize) bool { return other.Size == w.Size }) {
-			size.fail(quantity.FormatSize(w.Size)+" is in the mix twice", "add up its weights")
-		}
-		mix = append(mix, w)
-	}
-	if len(mix) == 1 {
-		mix[0].Weight = 1
-	}
-	return mix
-}
-
-var mixSchema = &schema{keys: map[string]*schema{"size": {}, "weight": {}}}
-
-func mixItem(item value) (size, weight value) {
-	if item.node.Kind == document.Mapping {
-		mixSchema.checkSection(item)
-	}
-	size = item.get("size")
-	if !size.given() {
-		item.fail("an item of the mix has no size key", "write [{size: 64B, weight: 3}, ...] or {64B: 3, 4KiB: 1}")
-	}
-	return size, item.get("weight")
-}
-
-func readWeight(v value) float64 {
-	if text, _ := v.text(); len(text) > 0 && text[len(text)-1] == '%' {
-		return v.share(1, minWeight)
-	}
-	return v.number(1, minWeight, maxWeight)
-}
+// Finite reports whether the entry comes to an end by itself.
+func (t *Traffic) Finite() bool { return t.Messages != 0 || t.Stop != 0 || t.File != "" }

@@ -31,10 +31,10 @@ func hostRange(first, last int) (hosts []int) {
 
 // entry returns Poisson uniform traffic among 8 hosts, as changed by edit.
 func entry(edit func(*plan.Traffic)) *plan.Traffic {
-	t := &plan.Traffic{
+	t := &plan.Traffic{MTU: 4096, Traffic: scenario.Traffic{
 		Name: "bulk", Pattern: scenario.Uniform, From: hostRange(0, 7), To: hostRange(0, 7), Load: 0.5, QPs: 1,
-		Sizes: []scenario.WeightedSize{{Size: 4096, Weight: 1}}, Op: scenario.UCSend, Arrivals: scenario.Poisson, MTU: 4096,
-	}
+		Sizes: []scenario.WeightedSize{{Size: 4096, Weight: 1}}, Op: scenario.UCSend, Arrivals: scenario.Poisson,
+	}}
 	edit(t)
 	return t
 }

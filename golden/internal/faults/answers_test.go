@@ -24,7 +24,7 @@ var measurementFaults = []fault{
 	{"a slow trend passes", "bench/internal/batch/batch.go", "<= small*tolerance", "<= tolerance"},
 	{"any window is precise", measure + "settling.go", ", j.saturation, j.precision}", ", j.saturation}"},
 	{"windows ignore periods", "bench/internal/drive/window.go", "cmp.Or(period, roundingStep(t, 0))", "cmp.Or(0, roundingStep(t, 0))"},
-	{"the warm-up hides events", "bench/internal/scenario/schedule.go", "change(s.Chip.Clock.Duration(e.At.Tick()), 0)", "start(s.Chip.Clock.Duration(e.At.Tick()) + units.Millisecond)"},
+	{"the warm-up hides events", "bench/internal/plan/schedule.go", "change(p.Chip.Clock.Duration(e.At.Tick()), 0)", "start(p.Chip.Clock.Duration(e.At.Tick()) + units.Millisecond)"},
 }
 
 const sizing = "tools/internal/sizing/"

@@ -39,7 +39,7 @@ var engineFaults = []fault{
 	{"peak includes passing values", engine + "meter/input.go", "(-int64(held) & -value) >> 63", "-value >> 63"},
 	{"warm-up stays in the waits", engine + "egress/stats.go", "l.wait[c].Restart(now, l.waiting(c))", "_ = c"},
 	{"packets share no codeword", "serdes/noise.go", "if n.next < last {", "if n.next <= last {"},
-	{"codewords keep step with the clock", "bench/internal/scenario/biterrors.go", "for unit%2 == 0 || unit%5 == 0 {", "for unit == 0 {"},
+	{"codewords keep step with the clock", "bench/internal/plan/biterrors.go", "for unit%2 == 0 || unit%5 == 0 {", "for unit == 0 {"},
 	{"a replay takes no time on the wire", engine + "link/faults.go", "p.wire.Hold(d.Delay)", "_ = d"},
 	{"lost credit is not repaired", engine + "link/repair.go", "l.input.Repair(repaired)", "_ = repaired"},
 	{"no keep-alive follows a lost packet", engine + "link/repair.go", "if bitError {", "if bitError && false {"},

@@ -3,7 +3,8 @@ package faults
 const (
 	hostsDir    = "bench/internal/hca/"
 	stimulusDir = "bench/internal/traffic/"
-	defaultsDir = "bench/internal/scenario/"
+	keysDir     = "bench/internal/scenario/"
+	defaultsDir = "bench/internal/plan/"
 )
 
 func init() { areas["hosts"] = area{hostFaults, hostJudges} }
@@ -13,8 +14,8 @@ var hostFaults = []fault{
 	{"all-to-all keeps its first order", stimulusDir + "pattern.go", "Sub(s.number/n)", "Sub(0)"},
 	{"constant arrivals share a phase", stimulusDir + "source.go", "s.gapDraws.At(0) % draw.ExpOne", "0"},
 
-	{"long messages stay unreliable under adaptive routing", defaultsDir + "adaptive.go", "t.Op = RDMAWrite", "_ = t"},
-	{"receivers need order under adaptive routing", defaultsDir + "reliable.go", "flag(r.Fabric.AdaptiveSLs != 0)", "flag(false)"},
+	{"long messages stay unreliable under adaptive routing", keysDir + "traffic.go", "t.Op = RDMAWrite", "_ = t"},
+	{"receivers need order under adaptive routing", keysDir + "reliable.go", "OutOfOrder: adaptive", "OutOfOrder: false"},
 	{"a switch lets ordered packets choose", "asic/internal/forward/adaptive.go", "packet.ByTable", "packet.Collective"},
 	{"the last packet of a flow may choose", hostsDir + "unreliable.go", "p.Flags |= packet.EndOfMessage", "p.Flags = p.Flags&^packet.InOrder | packet.EndOfMessage"},
 	{"ordered read responses may choose", hostsDir + "responder.go", "(packet.Reply | packet.InOrder)", "packet.Reply"},
@@ -32,9 +33,9 @@ var hostFaults = []fault{
 	{"no wake-up for a message that may pass", hostsDir + "bypass.go", "q.scheduler.waitsFor(ahead.Next.Created.Edge(), now, q.vl)", "ahead.Next.Created.Edge() > now"},
 	{"a backlog counts as sent", hostsDir + "bypass.go", "b.passed++", "b.passed++\n\tb.queue.messages++"},
 	{"backlogs grow without bound at load 1", hostsDir + "bypass.go", "limit -= b.passed", "_ = limit"},
-	{"the timer ignores the fan-in", defaultsDir + "congestion_defaults.go", "2*r.longestRound()", "0"},
-	{"the threshold ignores small buffers", defaultsDir + "congestion_defaults.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
-	{"version 1 gets today's timer", defaultsDir + "congestion.go", `r.migrated(v.get("ccti_timer"), "congestion_control.ccti_timer")`, `v.get("ccti_timer")`},
+	{"the timer ignores the fan-in", defaultsDir + "congestion.go", "2*longestRound(traffic, ports)", "0"},
+	{"the threshold ignores small buffers", defaultsDir + "congestion.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
+	{"version 1 gets today's timer", keysDir + "congestion.go", `.Version1("32 packets")`, ""},
 
 	{"an ACK uses up a turn", hostsDir + "scheduler.go", "if usedTurn {", "if usedTurn || true {"},
 	{"a paused VL is not looked at again", hostsDir + "scheduler.go", "s.changed|s.paused", "s.changed"},

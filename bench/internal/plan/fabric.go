@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"fmt"
+	"io"
+	"iter"
+
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/internal/subnet"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// NoHost stands for the host of a LID that has no route.
+const NoHost = scenario.NoHost
+
+// Fabric is the topology, its addresses and its routes.
+type Fabric struct {
+	scenario.Fabric
+
+	// Plans share these three, so nobody may change them.
+	Layout   *topology.Topology
+	Tables   topology.LFTs  // nil for Single
+	Adaptive []sim.Adaptive // by switch; nil for static routing
+
+	Addresses []Address  // by host
+	PKeys     [][]uint16 // by host; nil without partitions
+
+	routed    subnet.Tables // before replays add their LIDs
+	complete  bool          // the tables are known to join all hosts
+	peers     topology.Peers
+	owners    []int                // by LID
+	cableKeys map[int]schema.Value // by cable of an explicit fabric: its item, if that has link keys
+}
+
+// Address is a host's LIDs.
+type Address struct {
+	Base units.LID
+	Mask units.LID // of the bits that choose a path
+}
+
+// Path returns the LID that a connection uses.
+func (a Address) Path(connection uint32) units.LID { return a.Base + units.LID(connection)&a.Mask }
+
+// LID returns the first address of host h.
+func (f *Fabric) LID(h int) units.LID { return f.Addresses[h].Base }
+
+// Attachment returns the switch port of host h.
+func (f *Fabric) Attachment(h int) sim.End { return f.peers[f.Layout.HostNode(h)][1] }
+
+// owner returns the host that has a LID, or NoHost.
+func (f *Fabric) owner(lid units.LID) int {
+	if int(lid) >= len(f.owners) {
+		return NoHost
+	}
+	return f.owners[lid]
+}
+
+func (f *Fabric) adoptLayout(t *topology.Topology) {
+	f.Layout, f.Hosts, f.peers = t, len(t.Hosts), t.Peers()
+	for h := range t.Hosts {
+		a := Address{t.Hosts[h].LID, 1<<t.Hosts[h].LMC - 1}
+		f.Addresses = append(f.Addresses, a)
+		for len(f.owners) <= int(a.Base+a.Mask) {
+			f.owners = append(f.owners, NoHost)
+		}
+		for path := range a.Mask + 1 {
+			if a.Base != 0 {
+				f.owners[a.Base+path] = h
+			}
+		}
+	}
+}
+
+func (f *Fabric) adoptTables(tables subnet.Tables) {
+	f.Tables, f.Adaptive = tables.LFTs, tables.Adaptive
+}
+
+// routing is a subnet manager's work, with the topology that it was done on.
+type routing struct {
+	layout   *topology.Topology
+	tables   subnet.Tables
+	warnings []string
+}
+
+// route computes or reads the tables, unless a variant of the scenario has done so already. v is the fabric section.
+func (f *Fabric) route(v schema.Value, chipPorts int, cache *Cache) {
+	if f.Topology == scenario.Single {
+		f.complete = true
+		return
+	}
+	done := cache.routings.get(fmt.Sprint(chipPorts, f.Digest()), latestFew, func() routing {
+		r := routing{layout: f.Layout}
+		if f.LFTs != "" {
+			readFile(v.Get("lfts"), f.LFTs, "file", func(in io.Reader) (err error) {
+				r.tables.LFTs, r.warnings, err = dump.ReadLFTs(f.LFTs, in, f.Layout)
+				return err
+			})
+			return r
+		}
+		var err error
+		r.tables, err = subnet.RouteAdaptive(f.Layout, f.Routing, f.Roots, f.AdaptiveSLs)
+		v.Get("routing").Check(err, "use another routing, or other roots")
+		return r
+	})
+	v.Get("lfts").Relay(done.warnings)
+	f.Layout, f.routed, f.complete = done.layout, done.tables, f.LFTs == "" && f.connected()
+	f.adoptTables(f.routed)
+}
+
+// routeSwitch gives a single switch the table that a subnet manager would, under the scenario's own routes.
+func (f *Fabric) routeSwitch(v schema.Value) {
+	var err error
+	f.Tables, err = subnet.Route(f.Layout, subnet.MinHop, nil)
+	v.Check(err, "correct the cabling")
+	for lid, port := range f.Routes {
+		f.Tables[0] = withRoute(f.Tables[0], lid, port)
+	}
+}
+
+func withRoute(table []units.Port, lid units.LID, port units.Port) []units.Port {
+	for int(lid) >= len(table) {
+		table = append(table, units.NoPort)
+	}
+	table[lid] = port
+	return table
+}
+
+// exits yields the port by which a packet leaves each switch, until it is at a host, has no route or has gone round a loop.
+func (f *Fabric) exits(at sim.NodeID, lid units.LID) iter.Seq[sim.End] {
+	return func(yield func(sim.End) bool) {
+		for range f.Tables {
+			table, peers := f.Tables[at], f.peers[at]
+			if int(lid) >= len(table) || int(table[lid]) >= len(peers) || peers[table[lid]].Port == 0 || !yield(sim.End{Node: at, Port: table[lid]}) {
+				return
+			}
+			at = peers[table[lid]].Node
+			if !f.Layout.IsSwitch(at) {
+				return
+			}
+		}
+	}
+}
+
+// leads reports whether the tables of several switches take a LID from one host to another.
+func (f *Fabric) leads(from int, lid units.LID, to int) bool {
+	var last sim.End
+	for exit := range f.exits(f.Attachment(from).Node, lid) {
+		last = exit
+	}
+	return last == f.Attachment(to)
+}
+
+// joins reports whether every LID of a host can be reached from another.
+func (f *Fabric) joins(from, to int) bool {
+	a := f.Addresses[to]
+	for path := range a.Mask + 1 {
+		if !f.complete && !f.leads(from, a.Base+path, to) {
+			return false
+		}
+	}
+	return true
+}
+
+// connected reports whether cables join all hosts.
+func (f *Fabric) connected() bool {
+	seen, hosts := make([]bool, len(f.peers)), 0
+	for queue := []sim.NodeID{f.Attachment(0).Node}; len(queue) > 0; queue = queue[1:] {
+		for _, peer := range f.peers[queue[0]] {
+			if peer.Port == 0 || seen[peer.Node] {
+				continue
+			}
+			seen[peer.Node] = true
+			if f.Layout.IsSwitch(peer.Node) {
+				queue = append(queue, peer.Node)
+			} else {
+				hosts++
+			}
+		}
+	}
+	return hosts == f.Hosts
+}
+
+func (f *Fabric) allHosts() []int {
+	all := make([]int, f.Hosts)
+	for h := range all {
+		all[h] = h
+	}
+	return all
+}
+
+// switchOf returns the switch of a host, as a number by which to group hosts.
+func (f *Fabric) switchOf(h int) int { return int(f.Attachment(h).Node) }

@@ -1,0 +1,174 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ibchip/ibchip/bench/internal/flowfile"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/internal/closedform"
+	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Workload is the flows of a file. Each is one message on a queue pair of its own.
+type Workload struct {
+	File     string           // absolute
+	QPs      int              // the flows that a sender has open at once on a VL; 0 is unlimited
+	Flows    []flowfile.Flow  // in the order of the file
+	BySender [][]int32        // by position in From: indices into Flows, by start time
+	Ideal    []units.Duration // by flow: its time if only the wires and the pipelines hold it up
+
+	names map[int][2]string // by flow: its hosts, if the file names them
+	key   schema.Value
+}
+
+func readWorkload(t *Traffic, cache *Cache) *Workload {
+	w := &Workload{File: t.File, QPs: t.OpenFlows, key: t.Where.Get("flows")}
+	table := cache.flows.get(w.File, every, func() *flowfile.Table {
+		var data []byte
+		readFile(w.key, w.File, "CSV file", func(in io.Reader) (err error) {
+			data, err = io.ReadAll(io.LimitReader(in, int64(flowfile.MaxFileSize+1)))
+			return err
+		})
+		table, bad := flowfile.Read(data)
+		if bad != nil {
+			w.fail(bad.Line, bad.Problem, bad.Remedy)
+		}
+		return table
+	})
+	for _, remark := range table.Warnings {
+		w.key.Warn(w.place(remark.Line)+remark.Problem, remark.Remedy)
+	}
+	w.Flows, w.names = table.Flows, table.Names
+	return w
+}
+
+func (w *Workload) place(line int) string {
+	if line == 0 {
+		return strconv.Quote(w.File) + ": "
+	}
+	return fmt.Sprintf("%q, line %d: ", w.File, line)
+}
+
+func (w *Workload) fail(line int, problem, remedy string) { w.key.Fail(w.place(line)+problem, remedy) }
+
+// findHosts numbers the hosts that the file names. A host's own name wins: a cluster's host1 need not be number 1.
+func (w *Workload) findHosts(hosts *scenario.Directory) {
+	w.Flows = slices.Clone(w.Flows) // variants with other fabrics share the table
+	for i := range w.Flows {
+		f := &w.Flows[i]
+		for end, host := range []*int{&f.From, &f.To} {
+			name := w.names[i][end]
+			switch found := hosts.Nodes[name]; {
+			case name == "":
+			case len(found) == 1:
+				*host = found[0]
+			case len(found) > 1:
+				w.fail(f.Line, quantity.Quote(name)+" stands for hosts "+quantity.FormatHosts(found), "name one of them")
+			case *host == flowfile.NoNumber:
+				w.fail(f.Line, "no host is named "+quantity.Quote(name), "use a number from 0, or a name such as "+quantity.Quote(hosts.Example))
+			}
+		}
+		if f.From == f.To {
+			bad := f.ToItself()
+			w.fail(bad.Line, bad.Problem, bad.Remedy)
+		}
+	}
+}
+
+// dealFlows gives each sender its flows, and the entry its hosts.
+func dealFlows(t *Traffic, hosts *scenario.Directory, count int) {
+	w, bySender, receivers := t.Workload, map[int][]int32{}, map[int]bool{}
+	if len(w.names) != 0 {
+		w.findHosts(hosts)
+	}
+	if t.SL != 0 && !slices.ContainsFunc(w.Flows, func(f flowfile.Flow) bool { return !f.HasSL }) {
+		t.Where.Get("sl").Warn("it has no effect: every flow has an SL of its own", "remove it, or the file's sl column")
+	}
+	for i := range w.Flows {
+		f := &w.Flows[i]
+		if h := max(f.From, f.To); h >= count {
+			w.fail(f.Line, fmt.Sprintf("host %d does not exist", h), fmt.Sprintf("use hosts 0 to %d, or more hosts", count-1))
+		}
+		bySender[f.From], receivers[f.To] = append(bySender[f.From], int32(i)), true
+	}
+	t.From, t.To = slices.Sorted(maps.Keys(bySender)), slices.Sorted(maps.Keys(receivers))
+	for _, h := range t.From {
+		slices.SortStableFunc(bySender[h], func(a, b int32) int { return cmp.Compare(w.Flows[a].Start, w.Flows[b].Start) })
+		w.BySender, t.Messages = append(w.BySender, bySender[h]), max(t.Messages, int64(len(bySender[h])))
+	}
+}
+
+// sumFlows checks each flow's way, and gives the entry the figures that describe listed traffic.
+func sumFlows(t *Traffic, ports *portMap) {
+	w := t.Workload
+	t.List, w.Ideal = &List{}, make([]units.Duration, len(w.Flows))
+	var span, busy float64
+	for position, h := range t.From {
+		in, s := ports.byHost[h], Script{Paths: map[Path]units.Bytes{}, Copies: 1}
+		var byVL [16]units.Bytes
+		var wire float64
+		for _, i := range w.BySender[position] {
+			f := &w.Flows[i]
+			sl, way := t.SLOf(f), checkFlow(t, i, ports)
+			full := max(0, f.Size-1) / t.MTU
+			message := closedform.Message{FullPackets: int64(full), FullLength: t.PacketLength(t.MTU), LastLength: t.PacketLength(f.Size - full*t.MTU)}
+			vl, bytes := in.SendingVL(sl), full*message.FullLength+message.LastLength
+			s.Bytes += bytes
+			s.count(&byVL, vl, bytes)
+			if exit := ports.byHost[f.To].Lanes.SL2VL[sl]; exit != units.VL15 {
+				s.Paths[Path{vl, exit, f.To}] += bytes
+			}
+			wire += t.wireTime(f.Size, in)
+			span, w.Ideal[i] = max(span, wire, float64(f.Start)), idealTime(message, in, way)
+		}
+		if wire > float64(scenario.MaxTime) {
+			w.key.Fail(fmt.Sprintf("the flows of host %d take about %s on its link, and %s", h, roughly(wire), timeLimit()), "check the unit of the sizes, or use fewer flows")
+		}
+		t.List.Scripts, busy = append(t.List.Scripts, s), busy+wire
+	}
+	t.Load = meanLoad(busy, span, len(t.From))
+}
+
+// checkFlow checks the lanes and routes of a flow and of its ACKs, and returns the ports by which it leaves its switches.
+func checkFlow(t *Traffic, index int32, ports *portMap) []*port {
+	f := &t.Workload.Flows[index]
+	check := func(from, to int, size units.Bytes) []*port {
+		c, way := t.cargo(t.SLOf(f), size), ports.hops(from, to, uint32(index))
+		ports.byHost[from].check(c, true, false)
+		for _, p := range way {
+			p.check(c, false, true)
+		}
+		return way
+	}
+	checkRoute := func(from, to int) {
+		if !ports.fabric.joins(from, to) {
+			t.Workload.fail(f.Line, ports.fabric.noWay(from, to), noWayRemedy)
+		}
+	}
+	way := check(f.From, f.To, f.Size)
+	if t.Op.Reliable() {
+		check(f.To, f.From, aeth)
+		checkRoute(f.To, f.From)
+	}
+	checkRoute(f.From, f.To)
+	return way
+}
+
+// idealTime returns how long a message takes if only the wires and the pipelines hold it up.
+func idealTime(m closedform.Message, in *port, way []*port) units.Duration {
+	wire := func(p *port) closedform.Wire {
+		return closedform.Wire{Gbps: p.gbps, Framing: p.Link.Sim.Framing, Delay: p.Link.Sim.Delay()}
+	}
+	path, last := closedform.Path{First: wire(in)}, in
+	for _, last = range way {
+		path.Legs = append(path.Legs, closedform.Leg{Chip: closedform.ChipOf(last.chip.Clock, &last.chip.Core), Out: wire(last)})
+	}
+	return path.Time(m) + last.Host.Latency
+}

@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/ibchip/ibchip/asic"
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/internal/subnet"
+	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
+)
+
+// layOut builds the topology and gives out its LIDs. It fills in what the topology
+// decides: the counts of the fabric section, chip.ports and an imported fabric's preset.
+func layOut(s *scenario.Scenario, cache *Cache) (*Fabric, *scenario.Names) {
+	f, v := &Fabric{Fabric: s.Fabric}, s.Where.Get("fabric")
+	var t *topology.Topology
+	switch f.Topology {
+	case scenario.Imported:
+		t = readDump(v.Get("file"), f.File, cache)
+		s.ReadChip(presetFor(t))
+	case scenario.Explicit:
+		t, f.cableKeys = wire(f.Switches, f.Cables, s.Chip.Ports)
+	default:
+		t = generate(v, &f.Fabric, s.Chip.Ports)
+	}
+	if !slices.Contains([]scenario.Topology{scenario.Single, scenario.FatTree, scenario.Ring, scenario.Explicit}, f.Topology) {
+		most := max(slices.MaxFunc(t.Switches, func(a, b topology.Switch) int { return a.Ports - b.Ports }).Ports, sim.MinPorts)
+		if ports := s.Where.Get("chip.ports"); ports.Given() && s.Chip.Ports != most {
+			ports.Fail("the topology decides it, and its largest switch has "+counted(most, "port"), "remove the key")
+		}
+		s.Chip.Ports = most
+	}
+	v.Check(t.Validate(), "correct the cabling")
+	if len(t.Hosts) < 2 {
+		v.Fail("the fabric has "+counted(len(t.Hosts), "host"), "give it two or more")
+	}
+	assignLIDs(v, &f.Fabric, t)
+	f.adoptLayout(t)
+	names := scenario.NewNames(t, s.Chip.Ports)
+	f.Bind(v, names)
+	return f, names
+}
+
+// generate builds a topology from its keys, and fills in those that were left to it.
+func generate(v schema.Value, f *scenario.Fabric, ports int) (t *topology.Topology) {
+	var err error
+	switch f.Topology {
+	case scenario.Single:
+		if f.Hosts > ports {
+			v.Get("hosts").Fail(counted(f.Hosts, "host")+" do not fit on a chip of "+counted(ports, "port"), "use fewer hosts, or raise chip.ports")
+		}
+		t, err = topology.Single(ports, f.Hosts)
+	case scenario.FatTree:
+		t, err = topology.FatTree(topology.FatTreeSpec{
+			Ports: ports, Hosts: f.Hosts, Levels: f.Levels, Oversubscription: f.Oversubscription, Parallel: f.Parallel, Split: f.Split,
+		})
+	case scenario.Director:
+		t, err = topology.Director()
+	case scenario.SuperPODA100:
+		t, err = topology.SuperPODA100(f.Units)
+	case scenario.SuperPODH100:
+		t, err = topology.SuperPODH100(f.Units, f.Servers)
+	default:
+		t, err = topology.Ring(ports, f.RingSize, f.Hosts)
+	}
+	v.Check(err, "change the fabric's keys, or chip.ports")
+	switch f.Topology {
+	case scenario.FatTree:
+		levels := 2
+		if slices.ContainsFunc(t.Switches, func(s topology.Switch) bool { return s.Tier == topology.Core }) {
+			levels = 3
+		}
+		f.Levels = cmp.Or(f.Levels, levels)
+	case scenario.SuperPODH100:
+		const hostsPerServer, serversPerUnit = 8, 32
+		f.Servers = len(t.Hosts) / hostsPerServer
+		f.Units = (f.Servers + serversPerUnit - 1) / serversPerUnit
+	case scenario.Ring:
+		f.RingSize = len(t.Switches)
+	}
+	return t
+}
+
+// readDump returns a copy of a file's topology, whose nodes the caller may change.
+func readDump(v schema.Value, path string, cache *Cache) *topology.Topology {
+	own := *cache.dumps.get(path, latestFew, func() (t *topology.Topology) {
+		readFile(v, path, "file", func(in io.Reader) (err error) {
+			t, err = dump.ReadTopology(path, in)
+			return err
+		})
+		t.InferTiers()
+		return t
+	})
+	v.Relay(own.Warnings)
+	own.Switches, own.Hosts = slices.Clone(own.Switches), slices.Clone(own.Hosts)
+	return &own
+}
+
+// presetFor returns the oldest preset that keeps up with the fastest cable.
+func presetFor(t *topology.Topology) string {
+	speeds, fastest := serdes.Speeds(), -1
+	for _, c := range t.Cables {
+		fastest = max(fastest, slices.Index(speeds, c.Speed))
+	}
+	for _, name := range asic.Presets() {
+		if p, _ := asic.Preset(name); fastest >= 0 && slices.Index(speeds, p.Port.Link.Speed) >= fastest {
+			return name
+		}
+	}
+	return scenario.DefaultPreset
+}
+
+// assignLIDs keeps the LIDs and the LMC of an imported fabric.
+func assignLIDs(v schema.Value, f *scenario.Fabric, t *topology.Topology) {
+	if f.Topology == scenario.Single {
+		for h := range t.Hosts {
+			t.Hosts[h].LID = units.LID(h + 1)
+		}
+		t.Switches[0].LID = units.LID(len(t.Hosts) + 1)
+		return
+	}
+	if i := slices.IndexFunc(t.Hosts, func(h topology.Host) bool { return h.LID != 0 && h.LID != units.PermissiveLID }); i >= 0 {
+		if lmc := v.Get("lmc"); lmc.Given() && f.LMC != t.Hosts[i].LMC {
+			lmc.Fail("the file gives its hosts their LIDs and their LMC", "remove the key")
+		}
+		f.LMC = t.Hosts[i].LMC
+	}
+	v.Check(subnet.AssignLIDs(t, f.LMC), "use fewer hosts, or a lower lmc")
+}
