@@ -22,7 +22,7 @@ const MaxScenarioSize = document.MaxSize
 type ScenarioError = document.Error
 
 // Scenario is a checked description of a chip, its links, its traffic and a run;
-// docs/reference/scenario.md lists the keys. It never changes, so goroutines may share it.
+// docs/reference/keys.md lists the keys. It never changes, so goroutines may share it.
 // Get one from Load or Parse.
 type Scenario struct {
 	source   scenario.Source
@@ -85,6 +85,9 @@ func NamedFiles(path string, data []byte, sets ...string) []string {
 	}
 	return source.NamedFiles()
 }
+
+// JSONSchema returns a JSON Schema of scenarios. It includes the allocators and other parts that the program has registered.
+func JSONSchema() ([]byte, error) { return scenario.Format().JSONSchema("ibchip scenario") }
 
 // Parse reads a scenario from YAML or JSON, and applies sets as With does. name
 // stands for the file in messages. Every key is optional, so "{}" is a scenario.
