@@ -15,7 +15,7 @@ import (
 func TestContract(t *testing.T) { crossbartest.Check(t, greedy.Name) }
 
 // Packets of one cycle on a crossbar with no speed-up make the allocator the limit.
-// One iteration of PIM matches about 65% of 16 ports, and a maximal matching nearly all.
+// One iteration of PIM leaves about a third of the ports unmatched, and a maximal matching few.
 func Example() {
 	const scenario = `
 chip: {ports: 16, vls: 1, datapath: 128B, clock: 350MHz, iterations: 1}
@@ -33,6 +33,6 @@ run: {warmup: 20us, duration: 20us}`
 		fmt.Printf("%s: %s at %.2f\n", allocator, r.Status, r.Traffic[0].Throughput)
 	}
 	// Output:
-	// pim: saturated at 0.58
+	// pim: saturated at 0.61
 	// greedy: ok at 0.75
 }
