@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal"},
 	{"packetfmt", "serdes", "buffers", "crossbar"},
 	{"asic/sim"},
-	{"internal/frame", "internal/closedform"},
+	{"internal/frame", "internal/portmap", "internal/closedform"},
 	{"asic"},
 	{"bench"},
 	{"golden"},

@@ -70,11 +70,11 @@ func (l *laneState) most(now units.Cycle) blocks {
 func (s *switchJudge) least(at lane) blocks {
 	var sum, worst units.Bytes
 	for out, b := range s.lane(at).waiting {
-		room := s.settings(out.port).Egress[out.vl] + s.links[out.port].MTU + sim.MaxOverhead
+		room := s.settings(out.port).Egress[out.vl] + s.cabled[out.port].Link.MTU + sim.MaxOverhead
 		sum += max(b.unicast-room, 0)
 		worst = max(worst, b.unicast+b.multicast-room) // copies share their room
 	}
-	return s.blocksOf(at.port, at.vl, max(sum, worst))
+	return s.cabled[at.port].Blocks(at.vl, max(sum, worst))
 }
 
 func (s *switchJudge) creditOut(e *sim.Event) *Violation {

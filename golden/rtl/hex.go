@@ -47,9 +47,9 @@ func writeTables(f *folder, c *chip) {
 		})
 	}
 	byPort("ports.hex", "data_vls[7:0] mtu[15:0] credit_block[31:0] high_limit[7:0], by port", func(w *bufio.Writer, p units.Port) {
-		l := c.links[p]
-		if l == nil {
-			l = &sim.Link{}
+		l := &sim.Link{}
+		if c.cabled[p] != nil {
+			l = c.cabled[p].Link
 		}
 		fmt.Fprintf(w, "%02x_%04x_%08x_%02x\n", l.VLs, l.MTU, l.CreditBlock, c.settings(p).VLArb.HighLimit)
 	})
@@ -69,8 +69,8 @@ func writeTables(f *folder, c *chip) {
 	byPort("buffers.hex", "input[31:0] egress[31:0] fccl_out[15:0] fccl_in[15:0], by port and VL", func(w *bufio.Writer, p units.Port) {
 		for vl := range units.VL(16) {
 			var given, held blocks
-			if c.links[p] != nil && int(vl) < c.links[p].VLs {
-				given, held = c.firstCredits(p, vl)
+			if port := c.cabled[p]; port != nil && int(vl) < port.Link.VLs {
+				given, held = port.FirstCredit(vl), port.Peer.FirstCredit(vl)
 			}
 			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.settings(p).Input[vl], c.settings(p).Egress[vl], given, held)
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
 )
 
 // remembered is how many finished packets are kept, so that a duplicate is not reported as an invented packet.
@@ -19,7 +19,6 @@ type flow struct{ from, to lane }
 // switchJudge judges the ports of one switch.
 type switchJudge struct {
 	*chip
-	clock  units.Frequency
 	report *Report
 	lanes  map[lane]*laneState
 	flows  map[flow][]*transit
@@ -28,10 +27,9 @@ type switchJudge struct {
 	busy   [][2]units.Tick // by port: the last tail in, and out
 }
 
-func newSwitchJudge(n *sim.Network, node sim.NodeID, r *Report) *switchJudge {
-	c := newChip(n, node)
+func newSwitchJudge(c *chip, r *Report) *switchJudge {
 	return &switchJudge{
-		chip: c, clock: n.Clock, report: r, busy: make([][2]units.Tick, len(c.links)),
+		chip: c, report: r, busy: make([][2]units.Tick, len(c.cabled)),
 		lanes: map[lane]*laneState{}, flows: map[flow][]*transit{}, known: map[string]*transit{},
 	}
 }
@@ -40,19 +38,19 @@ func (s *switchJudge) lane(at lane) *laneState {
 	l := s.lanes[at]
 	if l == nil {
 		l = &laneState{waiting: map[lane]*backlog{}}
-		l.in.limit, l.out.limit = s.firstCredits(at.port, at.vl)
+		l.in.limit, l.out.limit = s.cabled[at.port].FirstCredit(at.vl), s.cabled[at.port].Peer.FirstCredit(at.vl)
 		s.lanes[at] = l
 	}
 	return l
 }
 
 func (s *switchJudge) judge(e *portEvent) *Violation {
-	if int(e.Port) >= len(s.links) || s.links[e.Port] == nil {
+	if int(e.Port) >= len(s.cabled) || s.cabled[e.Port] == nil {
 		return violated(rulePort, "the port has no link")
 	}
 	credit := e.Kind == sim.CreditIn || e.Kind == sim.CreditOut
-	if credit && (e.VL == units.VL15 || !s.operational(e.Port, e.VL)) {
-		return violated(ruleVL, "credit is for the link's %d data VLs only", s.links[e.Port].VLs)
+	if credit && (e.VL == units.VL15 || !s.cabled[e.Port].Operational(e.VL)) {
+		return violated(ruleVL, "credit is for the link's %d data VLs only", s.cabled[e.Port].Link.VLs)
 	}
 	var v *Violation
 	switch e.Kind {
@@ -76,22 +74,16 @@ func (s *switchJudge) judge(e *portEvent) *Violation {
 	return v
 }
 
-func (s *switchJudge) wireTime(p units.Port, length units.Bytes) units.Tick {
-	wire := serdes.NewWire(s.links[p].Rate, s.clock)
-	return wire.Time(length + s.links[p].Framing)
-}
-
 func (s *switchJudge) occupy(e *portEvent) *Violation {
-	const updateLength = 6
 	busy, length := &s.busy[e.Port][bit(e.Kind != sim.Receive)], e.Packet.Length
 	if e.Kind == sim.CreditOut {
-		length = updateLength
+		length = portmap.UpdateLength
 	}
 	if e.Head < *busy {
 		return violated(ruleWire, "it starts at tick %d, and the wire is busy until %d", e.Head, *busy)
 	}
 	// Head and tail are rounded apart, which can cost a tick.
-	if need := s.wireTime(e.Port, length); e.Tail-e.Head < need-1 {
+	if need := s.cabled[e.Port].WireTime(length); e.Tail-e.Head < need-1 {
 		return violated(ruleWire, "it takes %d ticks, and %d bytes need %d on this link", e.Tail-e.Head, length, need)
 	}
 	*busy = e.Tail
@@ -103,15 +95,15 @@ func (s *switchJudge) receive(e *portEvent) *Violation {
 	if old := s.known[e.name]; old != nil && len(old.left) != 0 {
 		return violated(ruleDuplicated, "packet %s came in before, on line %d", e.name, old.line)
 	}
-	l, n := s.lane(from), s.blocksOf(e.Port, e.VL, p.Length)
+	l, n := s.lane(from), s.cabled[e.Port].Blocks(e.VL, p.Length)
 	l.ignoresCredit = l.ignoresCredit || p.Flags&packet.IgnoreCredit != 0
 	had := l.in.spend(n)
-	if had < n && !l.ignoresCredit && e.VL != units.VL15 && s.operational(e.Port, e.VL) {
+	if had < n && !l.ignoresCredit && e.VL != units.VL15 && s.cabled[e.Port].Operational(e.VL) {
 		return violated(ruleOverdrawn, "packet %s comes in with %d blocks, and the switch gave credit for %d", e.name, n, had)
 	}
 	t := &transit{portEvent: *e, fate: s.fateOf(e.Port, p)}
 	t.left, t.dropsAllowed = slices.Clone(t.outputs), len(t.refusals)
-	full := l.most(e.Cycle)+n > s.reserve(e.Port, e.VL)
+	full := l.most(e.Cycle)+n > s.cabled[e.Port].Reserve(e.VL)
 	t.optional = p.Flags&damage != 0 || full && (l.ignoresCredit || e.VL == units.VL15)
 	l.mayHold += n
 	s.known[e.name] = t
@@ -153,7 +145,7 @@ func (s *switchJudge) transmit(e *portEvent) *Violation {
 		}
 		s.dropCopy(ahead, to, e.Cycle)
 	}
-	n := s.blocksOf(e.Port, e.VL, t.Packet.Length)
+	n := s.cabled[e.Port].Blocks(e.VL, t.Packet.Length)
 	had := s.lane(to).out.spend(n)
 	if had < n && e.VL != units.VL15 {
 		return violated(ruleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", e.name, n, had)
@@ -163,7 +155,7 @@ func (s *switchJudge) transmit(e *portEvent) *Violation {
 	s.report.Summed += int64(bit(summed))
 	s.report.Timed += int64(bit(e.timed && t.timed))
 	t.taken = append(t.taken, e.Port)
-	t.leaves = max(t.leaves, e.Cycle+s.wireTime(e.Port, t.Packet.Length).Edge()+releaseGrace)
+	t.leaves = max(t.leaves, e.Cycle+s.cabled[e.Port].WireTime(t.Packet.Length).Edge()+releaseGrace)
 	s.removeCopy(t, to)
 	return nil
 }
@@ -217,7 +209,7 @@ func (s *switchJudge) removeCopy(t *transit, to lane) {
 
 func (s *switchJudge) free(t *transit, at units.Cycle) {
 	if l := s.lane(t.from()); !t.freed {
-		t.freed, l.leaving = true, append(l.leaving, release{at, s.blocksOf(t.Port, t.VL, t.Packet.Length)})
+		t.freed, l.leaving = true, append(l.leaving, release{at, s.cabled[t.Port].Blocks(t.VL, t.Packet.Length)})
 	}
 }
 
@@ -258,7 +250,7 @@ func (s *switchJudge) forgetStuck() (count int64) {
 	for key, queue := range s.flows {
 		credit := s.lane(key.to).out
 		for _, t := range queue {
-			if !s.served(key.to) || credit.limit-credit.sent < s.blocksOf(key.to.port, key.to.vl, t.Packet.Length) {
+			if !s.cabled[key.to.port].Serves(key.to.vl) || credit.limit-credit.sent < s.cabled[key.to.port].Blocks(key.to.vl, t.Packet.Length) {
 				blocked[key.to] = true
 			}
 			if !t.mayBeDropped() {

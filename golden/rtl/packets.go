@@ -35,15 +35,9 @@ func (s *stimulus) write(f *folder) Summary {
 	var expected []expectation
 	var b []byte
 	f.hex("bytes.hex", "byte[7:0]; a packet to a line, from its LRH to its VCRC", func(w *bufio.Writer) {
-		const digits = "0123456789abcdef"
-		var line []byte
 		s.each(func(_ int, _ units.Port, in *input) {
-			b, line = frame.Append(b[:0], &in.Packet), line[:0]
-			for _, x := range b {
-				line = append(line, digits[x>>4], digits[x&15], ' ')
-			}
-			line[len(line)-1] = '\n'
-			_, _ = w.Write(line) // Flush reports it
+			b = frame.Append(b[:0], &in.Packet)
+			fmt.Fprintf(w, "% x\n", b)
 		})
 	})
 	f.hex("packets.hex", "tag[63:0] cycle[63:0] offset[31:0] length[15:0] tag_at[15:0] port[7:0] vl[3:0] flags[11:0]", func(w *bufio.Writer) {

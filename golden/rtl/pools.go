@@ -15,20 +15,20 @@ func (c *chip) hasPools() bool {
 
 // mostCapacity is a data VL's reserve and all that it may borrow.
 func (c *chip) mostCapacity(p units.Port, vl units.VL) blocks {
-	block := c.block(p, vl)
-	return c.reserve(p, vl) + blocks((c.settings(p).Shared.Most(block)+c.Shared.Most(block))/block)
+	block := c.cabled[p].Block(vl)
+	return c.cabled[p].Reserve(vl) + blocks((c.settings(p).Shared.Most(block)+c.Shared.Most(block))/block)
 }
 
 // leastBorrowed returns a lower bound on what a VL has borrowed, for its packets and its credit.
 func (s *switchJudge) leastBorrowed(at lane) units.Bytes {
 	in := s.lane(at).in
-	beyond := s.least(at) + max(in.limit-in.sent, 0) - s.reserve(at.port, at.vl)
-	return units.Bytes(max(beyond, 0)) * s.block(at.port, at.vl)
+	beyond := s.least(at) + max(in.limit-in.sent, 0) - s.cabled[at.port].Reserve(at.vl)
+	return units.Bytes(max(beyond, 0)) * s.cabled[at.port].Block(at.vl)
 }
 
 // poolExcess returns the bytes by which all the VLs together have promised more than the pools hold.
 func (s *switchJudge) poolExcess() units.Bytes {
-	byPort := make([]units.Bytes, len(s.links))
+	byPort := make([]units.Bytes, len(s.cabled))
 	for at, l := range s.lanes {
 		byPort[at.port] += l.borrowed
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -42,8 +43,8 @@ type offered struct {
 func collect(ctx context.Context, s *bench.Scenario, net *sim.Network) (*stimulus, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c := newChip(net, 0)
-	in := &stimulus{chip: c, clock: net.Clock, inputs: make([][]input, len(c.links)), lanes: map[lane]*offered{}, stop: stop}
+	c := &chip{&net.Switches[0], portmap.Of(net)[0]}
+	in := &stimulus{chip: c, clock: net.Clock, inputs: make([][]input, len(c.cabled)), lanes: map[lane]*offered{}, stop: stop}
 	_, err := bench.Run(ctx, s, bench.Options{Probe: in})
 	switch {
 	case ctx.Err() != nil:
@@ -67,16 +68,16 @@ func (s *stimulus) Observe(e *sim.Event) {
 		s.lanes[from] = &offered{}
 	}
 	l := s.lanes[from]
-	l.blocks += s.chip.blocksOf(e.Port, in.VL, in.Length)
+	l.blocks += s.chip.cabled[e.Port].Blocks(in.VL, in.Length)
 	l.ignoresCredit = l.ignoresCredit || in.Flags&packet.IgnoreCredit != 0
 	if in.outputs != nil {
 		in.mayDrop = damageOf(&in.Packet)
-		if in.mayDrop == packet.NotDropped && (l.ignoresCredit || in.VL == units.VL15) && l.blocks > s.chip.reserve(e.Port, in.VL) {
+		if in.mayDrop == packet.NotDropped && (l.ignoresCredit || in.VL == units.VL15) && l.blocks > s.chip.cabled[e.Port].Reserve(in.VL) {
 			in.mayDrop = noRoom(in.VL)
 		}
 	}
 	for _, out := range in.outputs {
-		if !s.chip.served(out) {
+		if !s.chip.cabled[out.port].Serves(out.vl) {
 			s.fail(fmt.Errorf("packets for VL %d of port %d would never leave; give that VL an entry in vlarb", out.vl, out.port))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/portmap"
 )
 
 // Report counts what Verify judged, over all switches.
@@ -35,7 +36,7 @@ type verifier struct {
 	reader   *trace.Reader
 	net      *sim.Network
 	nodes    map[string]sim.NodeID
-	far      map[sim.End]sim.End
+	ports    [][]*portmap.Port
 	switches []*switchJudge
 	sent     map[crossing]trace.Event // the model writes a packet's fields only on the line that sends it
 	sawHost  bool
@@ -76,16 +77,13 @@ func verify(r *trace.Reader) (Report, error) {
 func newVerifier(r *trace.Reader, net *sim.Network) *verifier {
 	v := &verifier{
 		reader: r, net: net,
-		nodes: map[string]sim.NodeID{}, far: map[sim.End]sim.End{}, sent: map[crossing]trace.Event{},
+		nodes: map[string]sim.NodeID{}, ports: portmap.Of(net), sent: map[crossing]trace.Event{},
 	}
 	for node := range net.HostNode(len(net.Hosts)) {
 		v.nodes[net.Name(node)] = node
 		if net.IsSwitch(node) {
-			v.switches = append(v.switches, newSwitchJudge(net, node, &v.report))
+			v.switches = append(v.switches, newSwitchJudge(&chip{&net.Switches[node], v.ports[node]}, &v.report))
 		}
-	}
-	for _, l := range net.Links {
-		v.far[l.Ends[0]], v.far[l.Ends[1]] = l.Ends[1], l.Ends[0]
 	}
 	return v
 }
@@ -109,8 +107,8 @@ func (v *verifier) take(e *trace.Event) error {
 		return v.unreadable("the scenario has no node %.40q; its first switch is %s", e.Node, v.net.Name(0))
 	}
 	here := sim.End{Node: node, Port: e.Port}
-	if far, linked := v.far[here]; e.Kind == sim.Transmit && linked && v.net.IsSwitch(far.Node) {
-		v.sent[crossing{far, e.Packet}] = *e
+	if ports := v.ports[node]; e.Kind == sim.Transmit && int(e.Port) < len(ports) && ports[e.Port] != nil && ports[e.Port].Peer.Chip != nil {
+		v.sent[crossing{ports[e.Port].Peer.At, e.Packet}] = *e
 	}
 	if !v.net.IsSwitch(node) {
 		v.sawHost = true

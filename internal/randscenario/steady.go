@@ -3,32 +3,28 @@ package randscenario
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
 )
 
 // Steady returns a small scenario of the kind that an architect writes, with endless
 // traffic and no run window. Some are lightly loaded, some saturated, and some near the edge.
 func Steady(seed uint64) string {
-	r := rand.New(rand.NewPCG(seed, 0x57ead1))
+	r := &generator{Rand: rand.New(rand.NewPCG(seed, 0x57ead1))}
 	one := func(choices ...string) string { return choices[r.IntN(len(choices))] }
-	var text strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-
 	ports := 4 + r.IntN(9)
 	if r.IntN(5) == 0 {
 		ports = 4
-		line("fabric: {topology: fat-tree, hosts: 8}")
+		r.line("fabric: {topology: fat-tree, hosts: 8}")
 	}
-	line("chip: {preset: %s, ports: %d, queueing: %s, buffer: {per_vl: %s}}",
+	r.line("chip: {preset: %s, ports: %d, queueing: %s, buffer: {per_vl: %s}}",
 		one("edr36", "hdr40", "ndr64", "ndr64"), ports, one("voq", "voq", "voq", "fifo"), one("16KiB", "32KiB", "64KiB", "64KiB", "256KiB"))
-	line("link: {medium: fibre, length: %s}", one("2m", "2m", "10m", "30m", "100m"))
+	r.line("link: {medium: fibre, length: %s}", one("2m", "2m", "10m", "30m", "100m"))
 	if r.IntN(4) == 0 {
-		line("links: [{hosts: 1, length: %dm}]", 50+r.IntN(150))
+		r.line("links: [{hosts: 1, length: %dm}]", 50+r.IntN(150))
 	}
 	if r.IntN(10) == 0 {
-		line("congestion_control: {enabled: true}")
+		r.line("congestion_control: {enabled: true}")
 	}
-	line("traffic:")
+	r.line("traffic:")
 	entries := 1 + r.IntN(3)
 	for i := range entries {
 		load := (0.05 + 0.9*r.Float64()) / float64(entries)
@@ -47,9 +43,9 @@ func Steady(seed uint64) string {
 		case 3:
 			keys += one(", period: 20us, burst: 5us", ", period: 50us, burst: 25us")
 		}
-		line("  - {name: t%d, %s, load: %.3f, size: %s, sl: %d, op: %s}",
+		r.line("  - {name: t%d, %s, load: %.3f, size: %s, sl: %d, op: %s}",
 			i, keys, load, one("1KiB", "4KiB", "4KiB", "16KiB"), r.IntN(2), one("uc-send", "uc-send", "uc-send", "rdma-write"))
 	}
-	line("run: {seed: %d}", seed)
-	return text.String()
+	r.line("run: {seed: %d}", seed)
+	return r.String()
 }

@@ -20,7 +20,7 @@ type stay struct {
 
 // held returns the bytes in the input buffer of the event's VL.
 func (p *port) held() units.Bytes {
-	return units.Bytes(p.lanes[p.event.VL].used) * p.block(p.event.VL)
+	return units.Bytes(p.lanes[p.event.VL].used) * p.Block(p.event.VL)
 }
 
 func (p *port) checkLevel() {
@@ -38,10 +38,10 @@ func (p *port) receive() {
 	s := &stay{arrival: p.arrivals, header: e.Cycle, head: e.Head, tail: e.Tail, vl: e.VL, flags: e.Packet.Flags, earlier: p.stored[id]}
 	p.stored[id] = s
 	p.arrivals++
-	if !p.operational(e.VL) {
+	if !p.Operational(e.VL) {
 		return
 	}
-	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
+	l, n := &p.lanes[e.VL], p.Blocks(e.Packet.VL, e.Packet.Length)
 	p.countLosses(l, n)
 	if s.flags&lost == 0 {
 		p.store(s, l, n)
@@ -51,16 +51,16 @@ func (p *port) receive() {
 
 func (p *port) store(s *stay, l *lane, blocks int64) {
 	e, borrowed := p.event, false
-	if p.borrows(e.VL) {
+	if p.Borrows(e.VL) {
 		l.loop = max(l.loop, p.creditLoop(e.Packet.Length))
 		borrowed = e.Level > p.held()
 	}
 	l.received += blocks
-	if l.used+blocks <= p.capacity(e.VL) || borrowed {
+	if l.used+blocks <= p.Reserve(e.VL) || borrowed {
 		s.blocks = blocks
 		l.used += blocks
 	} else if e.VL != units.VL15 && !l.overdrawn {
-		p.fail("the buffer overruns: %d of its %d blocks are held, and the packet takes %d", l.used, p.capacity(e.VL), blocks)
+		p.fail("the buffer overruns: %d of its %d blocks are held, and the packet takes %d", l.used, p.Reserve(e.VL), blocks)
 	}
 }
 

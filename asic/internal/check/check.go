@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -33,8 +34,7 @@ type run struct {
 // node is a switch or a host.
 type node struct {
 	*run
-	chip     *sim.Switch // nil for a host
-	ports    []*port     // by number; nil where there is no link
+	ports    []*port // by number; nil where there is no link
 	core     core
 	borrowed units.Bytes // by all ports, from the chip's pool
 }
@@ -42,13 +42,10 @@ type node struct {
 // port is one end of a link.
 type port struct {
 	*run
-	node     *node
-	peer     *port
-	link     *sim.Link
-	settings *sim.PortSettings
-	delay    units.Tick
-	outages  []sim.Interval
-	lanes    [16]lane
+	*portmap.Port
+	node  *node
+	peer  *port
+	lanes [16]lane
 
 	wireFree units.Tick
 	inbound  queue[flight]      // data packets on the wire towards this port
@@ -67,35 +64,19 @@ func identify(p *packet.Packet) identity { return identity{int64(p.Source), p.Se
 func New(n *sim.Network, report func(error)) *Checker {
 	c := &Checker{run: run{network: n, report: report}}
 	c.crossbars = crossbars{run: &c.run, lossyTrees: map[uint16]bool{}}
-	for i := range n.Switches {
-		c.nodes = append(c.nodes, &node{run: &c.run, chip: &n.Switches[i], ports: make([]*port, 1+len(n.Switches[i].Ports))})
-	}
-	for range n.Hosts {
-		c.nodes = append(c.nodes, &node{run: &c.run, ports: make([]*port, 2)})
-	}
-	outages := n.OutagesByLink()
-	for i := range n.Links {
-		c.connect(&n.Links[i], outages[i])
-	}
-	for id := range c.nodes {
-		c.nodes[id].core = c.coreOf(sim.NodeID(id))
+	all := portmap.Wrap(n, func(p *portmap.Port) *port { return &port{run: &c.run, Port: p, stored: map[identity]*stay{}} })
+	for id, ports := range all {
+		node := &node{run: &c.run, ports: ports}
+		for _, p := range ports {
+			if p != nil {
+				p.node, p.peer = node, all[p.Peer.At.Node][p.Peer.At.Port]
+				p.advertiseFirstCredit()
+			}
+		}
+		node.core = c.coreOf(sim.NodeID(id), node)
+		c.nodes = append(c.nodes, node)
 	}
 	return c
-}
-
-func (c *Checker) connect(l *sim.Link, outages []sim.Interval) {
-	var ends [2]*port
-	for i, end := range l.Ends {
-		ends[i] = &port{
-			run: &c.run, node: c.nodes[end.Node], link: l, settings: c.network.Settings(end),
-			delay: c.network.Clock.Ticks(l.Delay()), outages: outages, stored: map[identity]*stay{},
-		}
-		c.nodes[end.Node].ports[end.Port] = ends[i]
-	}
-	for i, p := range ends {
-		p.peer = ends[1-i]
-		p.advertiseFirstCredit()
-	}
 }
 
 // Observe implements sim.Probe.
@@ -127,7 +108,7 @@ func (c *Checker) Observe(e *sim.Event) {
 	default:
 		p.node.core.observe(p)
 	}
-	if p.borrows(e.VL) {
+	if p.Borrows(e.VL) {
 		p.checkPools()
 	}
 }

@@ -19,14 +19,14 @@ type core interface {
 }
 
 // coreOf chooses the rules for a node. A new switch organisation gets a case here.
-func (c *Checker) coreOf(id sim.NodeID) core {
-	switch n := c.nodes[id]; {
-	case n.chip == nil:
-		return &hostCore{run: &c.run, pauses: c.network.Hosts[id-c.network.HostNode(0)].Pauses}
-	case n.chip.Model != "":
+func (c *Checker) coreOf(id sim.NodeID, n *node) core {
+	switch net := c.network; {
+	case !net.IsSwitch(id):
+		return &hostCore{run: &c.run, pauses: net.Hosts[id-net.HostNode(0)].Pauses}
+	case net.Switches[id].Model != "":
 		return unknownCore{}
 	default:
-		return newCrossbar(n, &c.crossbars)
+		return newCrossbar(n, &net.Switches[id], &c.crossbars)
 	}
 }
 
@@ -48,7 +48,7 @@ type hostCore struct {
 func (h *hostCore) observe(p *port) {
 	if e := h.event; e.Kind != sim.Discard {
 		h.fail("a host has no event %s", e.Kind)
-	} else if e.Reason != packet.DropInactive || !p.down(e.Cycle) {
+	} else if e.Reason != packet.DropInactive || !p.Down(e.Cycle) {
 		h.fail("a host discards only for an outage, and as inactive")
 	}
 	h.transmit(p) // a discarded packet uses up its number too

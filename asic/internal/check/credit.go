@@ -5,13 +5,11 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-const (
-	counterRange = 4096 // of FCTBS and FCCL
-	updateLength = 6
-)
+const counterRange = 4096 // of FCTBS and FCCL
 
 // lane is the credit of one VL of a port, in blocks that never wrap.
 type lane struct {
@@ -42,29 +40,14 @@ type repair struct {
 	damaged, keepAlive bool
 }
 
-func (p *port) operational(vl units.VL) bool { return int(vl) < p.link.VLs || vl == units.VL15 }
-
-func (p *port) block(vl units.VL) units.Bytes {
-	if vl == units.VL15 {
-		return sim.MinCreditBlock
-	}
-	return p.link.CreditBlock
-}
-
-func (p *port) blocks(pk *packet.Packet) int64 {
-	return int64(units.BlocksOf(pk.Length, p.block(pk.VL)))
-}
-
-func (p *port) capacity(vl units.VL) int64 { return int64(p.settings.Input[vl] / p.block(vl)) }
-
 // owed returns the credit limit that a VL's free space stands for.
 func (p *port) owed(vl units.VL) int64 {
 	l := &p.lanes[vl]
-	return l.received + min(p.capacity(vl)-l.used, int64(sim.CreditLimit))
+	return l.received + min(p.Reserve(vl)-l.used, int64(sim.CreditLimit))
 }
 
 func (p *port) advertiseFirstCredit() {
-	for vl := range units.VL(p.link.VLs) {
+	for vl := range units.VL(p.Link.VLs) {
 		p.lanes[vl].advertised = p.owed(vl)
 		p.peer.lanes[vl].limit = p.owed(vl)
 	}
@@ -73,11 +56,11 @@ func (p *port) advertiseFirstCredit() {
 // spendCredit judges the credit of a packet that is transmitted. Only a host may ignore it, when the scenario says so.
 func (p *port) spendCredit() {
 	e := p.event
-	ignored := p.node.chip == nil && e.Packet.Flags&packet.IgnoreCredit != 0
-	if e.VL == units.VL15 || ignored && !p.operational(e.VL) {
+	ignored := p.Chip == nil && e.Packet.Flags&packet.IgnoreCredit != 0
+	if e.VL == units.VL15 || ignored && !p.Operational(e.VL) {
 		return
 	}
-	l, n := &p.lanes[e.VL], p.blocks(&e.Packet)
+	l, n := &p.lanes[e.VL], p.Blocks(e.Packet.VL, e.Packet.Length)
 	if l.sent+n > l.limit {
 		p.peer.lanes[e.VL].overdrawn = true
 		if !ignored {
@@ -92,9 +75,9 @@ func (p *port) spendCredit() {
 
 func (p *port) creditOut() {
 	e := p.event
-	atRisk, keepAlive := p.occupyWire(updateLength) != 0, false
+	atRisk, keepAlive := p.occupyWire(portmap.UpdateLength) != 0, false
 	l, owed := &p.lanes[e.VL], p.owed(e.VL)
-	if p.borrows(e.VL) {
+	if p.Borrows(e.VL) {
 		owed = p.borrowedCredit()
 	}
 	switch {
@@ -105,20 +88,20 @@ func (p *port) creditOut() {
 		p.fail("the update's FCTBS is %d after %d blocks", e.FCTBS, l.sent)
 	case owed <= l.advertised && !p.cameUpSince(l.lastUpdate):
 		keepAlive = true // the only other reason for an update with no new credit
-		if errors := &p.link.Errors; errors.Unit == 0 || e.Cycle-e.Cycle%errors.KeepAlive <= l.lastUpdate {
+		if errors := &p.Link.Errors; errors.Unit == 0 || e.Cycle-e.Cycle%errors.KeepAlive <= l.lastUpdate {
 			p.fail("the update brings no new credit")
 		}
 	}
 	l.advertised, l.lastUpdate = owed, e.Cycle
-	if tail := e.Tail + p.delay; tail.Edge() < sim.Upcoming(p.outages, e.Cycle).From {
-		p.peer.updates.push(update{e.VL, owed, l.sent, tail, atRisk, keepAlive})
+	if p.Carries(e) {
+		p.peer.updates.push(update{e.VL, owed, l.sent, e.Tail + p.Delay, atRisk, keepAlive})
 	}
 }
 
 // cameUpSince reports whether an outage has ended after the given cycle.
 func (p *port) cameUpSince(then units.Cycle) bool {
-	ended := sort.Search(len(p.outages), func(i int) bool { return p.outages[i].Until > p.event.Cycle })
-	return ended > 0 && then < p.outages[ended-1].Until
+	ended := sort.Search(len(p.Outages), func(i int) bool { return p.Outages[i].Until > p.event.Cycle })
+	return ended > 0 && then < p.Outages[ended-1].Until
 }
 
 func (p *port) creditIn() {
@@ -137,10 +120,10 @@ func (p *port) creditIn() {
 		p.fail("the update is damaged (%s) where no bit error can do that", e.Reason)
 	case damaged && e.Level != 0:
 		p.fail("a damaged update repairs credit")
-	case e.Level < 0 || e.Level%p.link.CreditBlock != 0:
+	case e.Level < 0 || e.Level%p.Link.CreditBlock != 0:
 		p.fail("the update repairs %d bytes, which is no number of blocks", e.Level)
 	}
-	l, repaired := &p.lanes[u.vl], int64(e.Level/p.link.CreditBlock)
+	l, repaired := &p.lanes[u.vl], int64(e.Level/p.Link.CreditBlock)
 	if !damaged {
 		l.limit = u.limit
 	}

@@ -12,6 +12,7 @@ import (
 // queues (egress.go), with routing (route.go) and aggregation (aggregation.go).
 type crossbar struct {
 	*node
+	chip    *sim.Switch
 	all     *crossbars
 	reads   [][]units.Cycle // by input: when its transfers are done
 	outputs []output        // by port
@@ -57,9 +58,9 @@ func (c *crossbars) observe() {
 	}
 }
 
-func newCrossbar(n *node, all *crossbars) *crossbar {
-	x := &crossbar{node: n, all: all, reads: make([][]units.Cycle, len(n.ports)), outputs: make([]output, len(n.ports))}
-	x.engine = aggregator{run: n.run, config: n.chip.Aggregator, lossy: all.lossyTrees, trees: map[uint16]*tree{}}
+func newCrossbar(n *node, chip *sim.Switch, all *crossbars) *crossbar {
+	x := &crossbar{node: n, chip: chip, all: all, reads: make([][]units.Cycle, len(n.ports)), outputs: make([]output, len(n.ports))}
+	x.engine = aggregator{run: n.run, config: chip.Aggregator, lossy: all.lossyTrees, trees: map[uint16]*tree{}}
 	for number, p := range n.ports {
 		out := &x.outputs[number]
 		out.requests = map[path]*queue[*stay]{}
@@ -137,7 +138,7 @@ func (x *crossbar) request(in *port) {
 	if s == nil || out == nil {
 		return
 	}
-	ready, vl := s.header+x.chip.Pipeline, out.settings.SL2VL[e.Packet.SL]
+	ready, vl := s.header+x.chip.Pipeline, out.Settings.SL2VL[e.Packet.SL]
 	if x.chip.StoreAndForward {
 		ready = s.tail.Edge() + x.chip.Pipeline
 	}
@@ -178,7 +179,7 @@ func (x *crossbar) grant(in *port) {
 	x.reads[e.Port] = append(slices.DeleteFunc(x.reads[e.Port], func(done units.Cycle) bool { return done <= e.Cycle }), e.Done)
 	q.taken += e.Packet.Length
 	q.requested -= e.Packet.Length
-	lifetime := q.settings.Lifetimes.Switch
+	lifetime := q.Settings.Lifetimes.Switch
 	expired := lifetime > 0 && e.OutVL != units.VL15 && e.Cycle > s.tail.Edge() && e.Cycle >= s.head.Edge()+x.network.Clock.Cycles(lifetime)
 	switch {
 	case out.busyUntil > e.Cycle:
@@ -191,8 +192,8 @@ func (x *crossbar) grant(in *port) {
 		x.fail("it crosses in %d cycles, faster than the datapath", e.Done-e.Cycle)
 	case e.Done <= s.tail.Edge():
 		x.fail("it has crossed in cycle %d, and its tail is in at tick %d", e.Done, s.tail)
-	case q.taken != e.Level || e.Level > q.settings.Egress[e.OutVL]:
-		x.fail("the egress queue of port %d holds %d of %d bytes, and is said to hold %d", e.Out, q.taken, q.settings.Egress[e.OutVL], e.Level)
+	case q.taken != e.Level || e.Level > q.Settings.Egress[e.OutVL]:
+		x.fail("the egress queue of port %d holds %d of %d bytes, and is said to hold %d", e.Out, q.taken, q.Settings.Egress[e.OutVL], e.Level)
 	}
 	out.busyUntil, s.done = e.Done, max(s.done, e.Done)
 	s.grants++

@@ -52,8 +52,8 @@ func (q *egressQueue) vacate() {
 func (q *egressQueue) emit() {
 	e := q.event
 	q.taken += e.Packet.Length
-	if q.taken != e.Level || e.Level > q.settings.Egress[e.VL] {
-		q.fail("the egress queue holds %d of %d bytes, and is said to hold %d", q.taken, q.settings.Egress[e.VL], e.Level)
+	if q.taken != e.Level || e.Level > q.Settings.Egress[e.VL] {
+		q.fail("the egress queue holds %d of %d bytes, and is said to hold %d", q.taken, q.Settings.Egress[e.VL], e.Level)
 	}
 	q.packets.push(queued{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1, units.Never, false})
 }
@@ -93,16 +93,16 @@ func (q *egressQueue) discard() {
 		return
 	}
 	q.timeouts++
-	if limits := &q.settings.Lifetimes; q.timeouts == limits.StallCount {
+	if limits := &q.Settings.Lifetimes; q.timeouts == limits.StallCount {
 		q.timeouts, q.stalledUntil = 0, e.Cycle+sim.StallLifetimes*q.network.Clock.Cycles(limits.HeadOfQueue)
 	}
 }
 
 // discardReason returns why the first packet must be discarded now, if it must.
 func (q *egressQueue) discardReason(first *queued) packet.Drop {
-	e, limits, clock := q.event, &q.settings.Lifetimes, q.network.Clock
+	e, limits, clock := q.event, &q.Settings.Lifetimes, q.network.Clock
 	switch {
-	case q.down(e.Cycle):
+	case q.Down(e.Cycle):
 		return packet.DropInactive
 	case e.VL == units.VL15:
 	case e.Cycle < q.stalledUntil:
@@ -117,12 +117,12 @@ func (q *egressQueue) discardReason(first *queued) packet.Drop {
 
 // joins returns the first cycle in which the event's packet can start without the wire overtaking the crossbar.
 func (q *egressQueue) joins(p *queued) units.Cycle {
-	return max(p.granted+1, p.done+1-q.wholeTicks(q.event.Packet.Length+q.link.Framing).Edge())
+	return max(p.granted+1, p.done+1-q.wholeTicks(q.event.Packet.Length+q.Link.Framing).Edge())
 }
 
 // checkMark judges the FECN of a packet that is sent, which came in with it or not.
 func (q *egressQueue) checkMark(had bool) {
-	e, marking := q.event, &q.settings.Marking
+	e, marking := q.event, &q.Settings.Marking
 	waiting := q.requested + q.taken - q.leaving - e.Packet.Length
 	switch has := e.Packet.Flags&packet.FECN != 0; {
 	case has == had:

@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -20,20 +19,14 @@ func (x *crossbar) routed(in *port, s *stay) bool {
 	if e.VL != units.VL15 && e.Packet.Flags&packet.ByTable == 0 {
 		for _, number := range tables.Adaptive.Ports(dlid, e.Packet.SL) {
 			out := x.ports[number]
-			if out == nil || out == in || out.down(s.header) || !out.carries(&e.Packet) {
+			if out == nil || out == in || out.Down(s.header) || !out.Takes(&e.Packet) {
 				continue
 			}
 			if number == e.Out {
 				return true
 			}
-			mustChoose = mustChoose || out.settings.PKeys == nil // a P_Key table may refuse it
+			mustChoose = true
 		}
 	}
 	return !mustChoose && int(dlid) < len(tables.LFT) && tables.LFT[dlid] == e.Out
-}
-
-// carries reports whether an output has a data VL and the room for a packet.
-func (p *port) carries(pk *packet.Packet) bool {
-	vl := p.settings.SL2VL[pk.SL]
-	return int(vl) < p.link.VLs && pk.Length <= min(p.link.MTU+sim.MaxOverhead, p.settings.Egress[vl])
 }

@@ -5,10 +5,9 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-const lrhLength = 8
 
 // lost are the flags of a packet whose header never reached the receiver whole.
 const lost = packet.BadHeader | packet.Cut
@@ -20,11 +19,9 @@ type flight struct {
 	risk       packet.Flags // that bit errors may add
 }
 
-func (p *port) down(now units.Cycle) bool { return sim.Upcoming(p.outages, now).From <= now }
-
 // ticks returns the time of n bytes on the link.
 func (p *port) ticks(n units.Bytes) float64 {
-	return float64(n) * 8 / p.link.Rate.Gbps() * float64(p.network.Clock) / float64(units.GHz) * float64(units.TicksPerCycle)
+	return float64(n) * 8 / p.Link.Rate.Gbps() * float64(p.network.Clock) / float64(units.GHz) * float64(units.TicksPerCycle)
 }
 
 // wholeTicks rounds that time up. The margin is for the float's own error.
@@ -34,13 +31,13 @@ func (p *port) wholeTicks(n units.Bytes) units.Tick {
 
 func (p *port) transmit() {
 	e := p.event
-	f := flight{e.Packet, e.Head + p.delay, e.Tail + p.delay, p.occupyWire(e.Packet.Length)}
+	f := flight{e.Packet, e.Head + p.Delay, e.Tail + p.Delay, p.occupyWire(e.Packet.Length)}
 	if e.Packet.Flags&lost != 0 {
 		p.fail("it is lost before it has left")
 	}
-	switch outage := sim.Upcoming(p.outages, e.Cycle).From; {
+	switch outage := sim.Upcoming(p.Outages, e.Cycle).From; {
 	case f.tail.Edge() < outage:
-	case (f.head + p.wholeTicks(lrhLength)).Edge() >= outage:
+	case (f.head + p.wholeTicks(portmap.LRHLength)).Edge() >= outage:
 		f.packet.Flags |= packet.Cut
 	default:
 		f.packet.Flags |= packet.BadCRC
@@ -52,11 +49,11 @@ func (p *port) transmit() {
 
 // occupyWire judges the timing of a packet or an update, and returns the damage that bit errors may do to it.
 func (p *port) occupyWire(length units.Bytes) packet.Flags {
-	e, want := p.event, p.ticks(length+p.link.Framing)
+	e, want := p.event, p.ticks(length+p.Link.Framing)
 	replays := p.replays(e.Tail - e.Head - units.Tick(want*(1+1e-14)))
-	replayed := units.Tick(replays*p.link.Errors.Replay) * p.link.Errors.Unit
+	replayed := units.Tick(replays*p.Link.Errors.Replay) * p.Link.Errors.Unit
 	switch {
-	case p.down(e.Cycle):
+	case p.Down(e.Cycle):
 		p.fail("it is sent on a link that is down")
 	case e.Head < p.wireFree:
 		p.fail("it starts at tick %d on a wire that is busy until %d", e.Head, p.wireFree)
@@ -72,7 +69,7 @@ func (p *port) occupyWire(length units.Bytes) packet.Flags {
 // replays returns how many link-level retransmissions fit in a packet's extra time on the wire.
 // Head and tail are rounded, so a replay of one tick may be counted that did not happen.
 func (p *port) replays(extra units.Tick) int64 {
-	replay := units.Tick(p.link.Errors.Replay) * p.link.Errors.Unit
+	replay := units.Tick(p.Link.Errors.Replay) * p.Link.Errors.Unit
 	if replay == 0 {
 		return 0
 	}
@@ -81,7 +78,7 @@ func (p *port) replays(extra units.Tick) int64 {
 
 // risk returns the damage that bit errors may do to what was sent with so many replays.
 func (p *port) risk(replays int64) packet.Flags {
-	switch errors := &p.link.Errors; {
+	switch errors := &p.Link.Errors; {
 	case errors.Unit == 0, errors.Replay > 0 && replays < sim.MaxReplays:
 		return 0
 	case errors.Replay > 0:
@@ -108,8 +105,8 @@ func (p *port) takeOffWire() bool {
 		p.fail("it has flags %#x, where its link's errors and outages explain %#x and may add %#x", uint16(got), uint16(sent), uint16(f.risk))
 	}
 	seen := float64(e.Tail) // by a host; a switch acts on the LRH
-	if p.node.chip != nil {
-		seen = float64(e.Head) + p.ticks(lrhLength)
+	if p.Chip != nil {
+		seen = float64(e.Head) + p.ticks(portmap.LRHLength)
 	}
 	if float64(e.Cycle.Tick()) < seen-0.01 {
 		p.fail("it is seen before its bytes, which are in at tick %.0f", seen)

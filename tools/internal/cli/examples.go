@@ -2,7 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +19,11 @@ func newExamples() *cobra.Command {
 		ValidArgsFunction: completeExample,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				_, err := fmt.Fprint(cmd.OutOrStdout(), listExamples())
-				return err
+				list := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+				for _, example := range examples.All() {
+					fmt.Fprintf(list, "%s\t%s\n", example.Name, example.Summary)
+				}
+				return list.Flush()
 			}
 			example, found := examples.Get(args[0])
 			if !found {
@@ -30,18 +33,6 @@ func newExamples() *cobra.Command {
 			return err
 		},
 	}
-}
-
-func listExamples() string {
-	all, width := examples.All(), 0
-	for _, example := range all {
-		width = max(width, len(example.Name))
-	}
-	var list strings.Builder
-	for _, example := range all {
-		fmt.Fprintf(&list, "%-*s  %s\n", width, example.Name, example.Summary)
-	}
-	return list.String()
 }
 
 func suggestExample(typed string) string {

@@ -8,7 +8,7 @@ import (
 
 // forEngine reports whether a packet is addressed to the aggregation engine of the switch that holds it.
 func (v *visit) forEngine() bool {
-	a := v.in.chip.Aggregator
+	a := v.in.Chip.Aggregator
 	return a != nil && v.packet.Flags&packet.Collective != 0 && v.packet.DLID == a.LID
 }
 

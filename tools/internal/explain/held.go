@@ -33,11 +33,11 @@ func (h held) subject(e *sim.Event, id ID) *visit {
 	switch {
 	case e.Kind == sim.Release:
 		return slices.MinFunc(visits, func(a, b *visit) int { return cmp.Compare(a.crossedAt(), b.crossedAt()) })
-	case e.Kind == sim.Drop && (last.in.chip == nil || last.lost || slices.Contains(noRoom, e.Reason)):
+	case e.Kind == sim.Drop && (last.in.Chip == nil || last.lost || slices.Contains(noRoom, e.Reason)):
 		return last // it is dropped as it arrives
 	case e.Kind == sim.Grant:
 		fits = func(v *visit) bool {
-			return slices.ContainsFunc(v.legs, func(l *leg) bool { return l.out.at.Port == e.Out && l.grantedAt == units.Never })
+			return slices.ContainsFunc(v.legs, func(l *leg) bool { return l.out.At.Port == e.Out && l.grantedAt == units.Never })
 		}
 	case e.Kind == sim.Drop && slices.ContainsFunc(visits, dueToDrop(e.Cycle)):
 		fits = dueToDrop(e.Cycle)

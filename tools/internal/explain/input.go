@@ -48,7 +48,7 @@ type requestQueue struct {
 func (p *port) buffer(vl units.VL) *buffer {
 	if p.buffers[vl] == nil {
 		p.buffers[vl] = &buffer{obstacle: obstacle{role: creditLoop}}
-		p.buffers[vl].credit.FCCL = buffers.Counter(min(p.settings.Input[vl]/p.link.CreditBlock, units.Bytes(sim.CreditLimit)))
+		p.buffers[vl].credit.FCCL = buffers.Counter(p.FirstCredit(vl))
 	}
 	return p.buffers[vl]
 }
@@ -67,7 +67,7 @@ func (p *port) hold(e *sim.Event, bytes units.Bytes) {
 
 	b.level = e.Level
 	if bytes > 0 {
-		b.credit.Spend(units.BlocksOf(bytes, p.link.CreditBlock))
+		b.credit.Spend(units.BlocksOf(bytes, p.Link.CreditBlock))
 	}
 	p.findObstacle(e)
 }
@@ -76,7 +76,7 @@ func (p *port) hold(e *sim.Event, bytes units.Bytes) {
 func (p *port) findObstacle(e *sim.Event) {
 	b := p.buffer(e.VL)
 	by, room := obstacle{role: creditLoop}, p.room(e.VL)
-	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(sim.CreditLimit)*p.link.CreditBlock {
+	if len(b.holders) > 0 && room <= b.level && room < units.Bytes(sim.CreditLimit)*p.Link.CreditBlock {
 		by = obstacle{slices.MaxFunc(b.holders, func(x, y holder) int { return cmp.Compare(x.bytes, y.bytes) }).flow, filledBuffer}
 	}
 	if by == b.obstacle {
@@ -84,7 +84,7 @@ func (p *port) findObstacle(e *sim.Event) {
 	}
 	p.peer.catchUp(e.Cycle)
 	b.obstacle = by
-	if p.peer.chip == nil {
+	if p.peer.Chip == nil {
 		b.past.add(historyEntry{from: e.Cycle, by: by})
 	}
 }
@@ -92,7 +92,7 @@ func (p *port) findObstacle(e *sim.Event) {
 func (p *port) catchUpRequest(now units.Cycle, q *requestQueue) {
 	q.out.catchUp(now)
 	by := obstacle{role: allocator}
-	if len(p.reading) >= p.chip.ReadPorts {
+	if len(p.reading) >= p.Chip.ReadPorts {
 		by = obstacle{p.reading[len(p.reading)-1].flow, heldInput}
 	}
 	idle := q.out.lane(q.vl).idle
@@ -184,24 +184,20 @@ func (p *port) setHead(now units.Cycle, b *buffer, head *visit) {
 
 const creditModulus = 2 * buffers.Counter(sim.CreditLimit)
 
-func (p *port) borrows(vl units.VL) bool {
-	return p.chip != nil && vl != units.VL15 && p.chip.Shared.Size+p.settings.Shared.Size > 0
-}
-
 // room returns the free bytes of an input buffer. No event says what a VL has
 // borrowed, but it has room for all the credit that it has advertised.
 func (p *port) room(vl units.VL) units.Bytes {
 	b := p.buffer(vl)
-	room := p.settings.Input[vl] - b.level
-	if offered := (b.credit.FCCL - b.credit.FCTBS) % creditModulus; p.borrows(vl) && offered <= creditModulus/2 {
-		room = max(room, units.Bytes(offered)*p.link.CreditBlock)
+	room := p.Settings.Input[vl] - b.level
+	if offered := (b.credit.FCCL - b.credit.FCTBS) % creditModulus; p.Borrows(vl) && offered <= creditModulus/2 {
+		room = max(room, units.Bytes(offered)*p.Link.CreditBlock)
 	}
 	return room
 }
 
 // advertise notes an update that the port sends.
 func (p *port) advertise(e *sim.Event) {
-	if p.borrows(e.VL) {
+	if p.Borrows(e.VL) {
 		p.buffer(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
 		p.findObstacle(e)
 	}

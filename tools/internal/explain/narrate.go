@@ -124,11 +124,11 @@ func (n *narrator) journey(e ending) Journey {
 		}
 		n.stage(StepDropped, v.in, p.VL, at, v.forHead.total())
 	case v.absorbed:
-		j.Outcome, j.Receiver = Absorbed, n.net.Name(v.in.at.Node)
+		j.Outcome, j.Receiver = Absorbed, n.net.Name(v.in.At.Node)
 		n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
 		n.stage(StepAbsorbed, v.in, p.VL, v.endAt, v.forSlot(v.endAt.Cycle()))
 	case v.ended:
-		j.Outcome, j.Receiver = Delivered, n.net.Name(v.in.at.Node)
+		j.Outcome, j.Receiver = Delivered, n.net.Name(v.in.At.Node)
 		waits := v.replayed()
 		if v.endAt > v.tail {
 			waits = n.paused(v, v.endAt)
@@ -136,7 +136,7 @@ func (n *narrator) journey(e ending) Journey {
 		n.stage(StepDelivered, v.in, p.VL, v.endAt, waits)
 	case !v.arrived:
 		n.stage(StepRunEnded, v.in.peer, p.VL, units.Never.Tick(), nil)
-	case v.in.chip != nil && v.forEngine():
+	case v.in.Chip != nil && v.forEngine():
 		n.stage(StepRouted, v.in, p.VL, v.routedAt.Tick(), nil)
 		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forSlot(n.result.Cycles))
 	default:
@@ -161,7 +161,7 @@ func (n *narrator) reach(v *visit) {
 		n.cross(v.via)
 	} else {
 		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
-		blocks := units.BlocksOf(p.Length, v.in.link.CreditBlock)
+		blocks := units.BlocksOf(p.Length, v.in.Link.CreditBlock)
 		waits := v.departure.waits(p.Created.Edge(), p.VL, blocks, n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0)
 		if v.unsent {
 			n.stage(StepDiscarded, v.in.peer, p.VL, v.sent, waits)
@@ -170,14 +170,14 @@ func (n *narrator) reach(v *visit) {
 		}
 		n.stage(StepSent, v.in.peer, p.VL, v.sent, waits)
 	}
-	if v.in.chip != nil {
+	if v.in.Chip != nil {
 		n.path = append(n.path, v.in)
 	}
 	if !v.arrived {
 		return
 	}
 	n.stage(StepArrived, v.in, p.VL, v.head, nil)
-	if v.in.chip == nil && (!v.ended || v.endAt > v.tail) {
+	if v.in.Chip == nil && (!v.ended || v.endAt > v.tail) {
 		n.stage(StepReceived, v.in, p.VL, v.tail, v.replayed())
 	}
 }
@@ -192,7 +192,7 @@ func (n *narrator) cross(l *leg) {
 	n.path = append(n.path, l.out)
 	if !v.emitted {
 		n.stage(StepRouted, v.in, v.packet.VL, v.routedAt.Tick(), v.replayed())
-		if v.in.chip.FIFO {
+		if v.in.Chip.FIFO {
 			n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
 		}
 		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
@@ -212,9 +212,9 @@ func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits d
 		step, at, n.over = StepRunEnded, end, true
 		waits = slices.DeleteFunc(waits, func(s delay) bool { return s.cause == replay }) // it lies beyond the end
 	}
-	s := Stage{Step: step, Node: n.net.Name(p.at.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
-	if p.chip != nil {
-		s.Port = p.at.Port
+	s := Stage{Step: step, Node: n.net.Name(p.At.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
+	if p.Chip != nil {
+		s.Port = p.At.Port
 	}
 	n.stages, n.last = append(n.stages, s), at
 }
@@ -247,9 +247,9 @@ func (n *narrator) waits(t delays) []Wait {
 func (n *narrator) capture(j *Journey, sent units.Tick) string {
 	var ports []string
 	for _, p := range n.path {
-		name := strconv.Itoa(int(p.at.Port))
+		name := strconv.Itoa(int(p.At.Port))
 		if len(n.net.Switches) > 1 {
-			name = p.chip.Name + "/" + name
+			name = p.Chip.Name + "/" + name
 		}
 		ports = append(ports, name)
 	}
@@ -267,10 +267,10 @@ func (v *visit) replayed() delays {
 
 // paused is the cycles, between a packet's last bit and a time, in which its receiver took nothing.
 func (n *narrator) paused(v *visit, until units.Tick) (t delays) {
-	if v.in.chip != nil {
+	if v.in.Chip != nil {
 		return nil
 	}
-	for _, p := range n.net.Hosts[v.in.at.Node-n.net.HostNode(0)].Pauses {
+	for _, p := range n.net.Hosts[v.in.At.Node-n.net.HostNode(0)].Pauses {
 		t = t.plus(delay{max(min(p.Until, until.Cycle())-max(p.From, v.tail.Edge()), 0), obstacle{role: pausedHost}, pause})
 	}
 	return t

@@ -1,32 +1,22 @@
 package explain
 
 import (
-	"slices"
-
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
 
-const (
-	updateLength = units.Bytes(6)
-	vl15MTU      = units.Bytes(256)
-)
-
 // port is the state of one end of a link, rebuilt from its events and the rules of docs/timing.md.
 type port struct {
-	at       sim.End
-	chip     *sim.Switch // nil at a host
-	link     *sim.Link
-	settings *sim.PortSettings
-	peer     *port
-	outages  []sim.Interval
+	*portmap.Port
+	peer *port
 	input
 
-	wire     serdes.Wire
-	flying   []*visit // on the wire to the peer, in order
+	wire     serdes.Wire // a copy of Wire, which follows the packets sent
+	flying   []*visit    // on the wire to the peer, in order
 	lanes    [16]*lane
 	caughtUp units.Cycle // the waits of earlier cycles are logged
 
@@ -62,29 +52,11 @@ type transfer struct {
 	done units.Cycle
 }
 
-func (p *port) operational(vl units.VL) bool { return vl == units.VL15 || int(vl) < p.link.VLs }
-
-func (p *port) longest(vl units.VL) units.Bytes {
-	if vl == units.VL15 {
-		return vl15MTU + sim.MaxOverhead
-	}
-	return p.link.MTU + sim.MaxOverhead
-}
-
-func (p *port) wireCycles(length units.Bytes) units.Cycle {
-	return p.wire.Time(length + p.link.Framing).Edge()
-}
-
 func (p *port) lane(vl units.VL) *lane {
 	if p.lanes[vl] == nil {
-		lists := func(e sim.VLWeight) bool { return e.VL == vl && e.Weight > 0 }
-		tables := &p.settings.VLArb
 		p.lanes[vl] = &lane{
-			room:   buffers.NewEgress(p.settings.Egress[vl], p.longest(vl)),
-			served: vl == units.VL15 || slices.ContainsFunc(tables.High, lists) || slices.ContainsFunc(tables.Low, lists),
-			credit: buffers.Credit{
-				FCCL: buffers.Counter(min(p.peer.settings.Input[vl]/p.link.CreditBlock, units.Bytes(sim.CreditLimit))),
-			},
+			room: buffers.NewEgress(p.Settings.Egress[vl], p.Longest(vl)), served: p.Serves(vl),
+			credit: buffers.Credit{FCCL: buffers.Counter(p.Peer.FirstCredit(vl))},
 		}
 	}
 	return p.lanes[vl]
@@ -93,7 +65,7 @@ func (p *port) lane(vl units.VL) *lane {
 // catchUp logs the waits at a switch's output up to now, and queues a granted packet whose time has come.
 // Call it before any change to the state from which causes and obstacles are found.
 func (p *port) catchUp(now units.Cycle) {
-	for p.chip != nil {
+	for p.Chip != nil {
 		if l := p.entering; l != nil && l.queuedAt <= p.caughtUp {
 			p.enqueue(l)
 			p.entering = nil
@@ -108,7 +80,7 @@ func (p *port) catchUp(now units.Cycle) {
 			// The wire was left free, so no queued packet had credit.
 			p.stalled = p.queued
 		}
-		if outage := sim.Upcoming(p.outages, p.caughtUp); outage.From > p.caughtUp {
+		if outage := sim.Upcoming(p.Outages, p.caughtUp); outage.From > p.caughtUp {
 			until = min(until, outage.From)
 		} else {
 			p.stalled = 0
@@ -169,7 +141,7 @@ func (p *port) findStalled() {
 	p.stalled = 0
 	for vl := range p.queued.All {
 		l := p.lanes[vl]
-		if !l.credit.Covers(units.BlocksOf(l.egress[0].from.packet.Length, p.link.CreditBlock)) {
+		if !l.credit.Covers(units.BlocksOf(l.egress[0].from.packet.Length, p.Link.CreditBlock)) {
 			p.stalled |= vl.Mask()
 		}
 	}
@@ -178,13 +150,13 @@ func (p *port) findStalled() {
 // occupy puts a packet on the wire. The event's Tail is rounded, so the exact time is kept here.
 // It returns the time that replays added.
 func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays units.Tick) {
-	_, tail := p.wire.Send(e.Cycle.Tick(), length+p.link.Framing)
+	_, tail := p.wire.Send(e.Cycle.Tick(), length+p.Link.Framing)
 	if e.Tail > tail {
 		replays = e.Tail - tail
 		p.wire.Hold(replays)
 	}
 	p.onWire = by
-	if p.chip == nil {
+	if p.Chip == nil {
 		p.remember(e)
 	}
 	return replays
@@ -223,8 +195,6 @@ func pop[T any](queue *[]*T) *T {
 	return first
 }
 
-func (p *port) down(now units.Cycle) bool { return sim.Upcoming(p.outages, now).From <= now }
-
 // creditIn applies an update, unless it is damaged.
 func (p *port) creditIn(e *sim.Event) {
 	if e.Reason != packet.NotDropped {
@@ -233,7 +203,7 @@ func (p *port) creditIn(e *sim.Event) {
 	p.noteCredit(e)
 	p.lane(e.VL).credit.FCCL = buffers.Counter(e.FCCL)
 	if e.Level > 0 {
-		p.buffer(e.VL).credit.Spend(units.Blocks(e.Level / p.link.CreditBlock))
+		p.buffer(e.VL).credit.Spend(units.Blocks(e.Level / p.Link.CreditBlock))
 		p.findObstacle(e)
 	}
 }

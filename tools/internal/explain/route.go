@@ -24,8 +24,8 @@ func (d *depth) at(now units.Cycle) units.Bytes {
 
 // route returns the cycles that a packet takes on the fastest output that admits it, or 0 if none does.
 func (t *Tracker) route(now units.Cycle, v *visit) (wire units.Cycle) {
-	tables, ports, dlid := v.in.chip.TablesAt(now), t.ports[v.in.at.Node], v.packet.DLID
-	if v.lost || !v.in.settings.PassesIn(&v.packet) || v.forEngine() {
+	tables, ports, dlid := v.in.Chip.TablesAt(now), t.ports[v.in.At.Node], v.packet.DLID
+	if v.lost || !v.in.Settings.PassesIn(&v.packet) || v.forEngine() {
 		return 0
 	}
 	members := tables.MFT[dlid]
@@ -35,10 +35,10 @@ func (t *Tracker) route(now units.Cycle, v *visit) (wire units.Cycle) {
 		members = tables.LFT[dlid:][:1]
 	}
 	for _, member := range members {
-		if int(member) >= len(ports) || ports[member] == v.in || !ports[member].admits(&v.packet) {
+		if int(member) >= len(ports) || ports[member] == nil || ports[member] == v.in || !ports[member].Takes(&v.packet) {
 			continue
 		}
-		if w := ports[member].wireCycles(v.packet.Length); !v.routable || w < wire {
+		if w := ports[member].WireTime(v.packet.Length).Edge(); !v.routable || w < wire {
 			wire, v.routable = w, true
 		}
 		if !dlid.Multicast() {
@@ -56,8 +56,8 @@ func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.
 	var best []units.Port
 	var least units.Bytes
 	for _, number := range group {
-		out := t.ports[v.in.at.Node][number]
-		if out == v.in || !out.admits(&v.packet) || out.down(now) {
+		out := t.ports[v.in.At.Node][number]
+		if out == nil || out == v.in || !out.Takes(&v.packet) || out.Down(now) {
 			continue
 		}
 		if d := out.depth.at(now); best == nil || d < least {
@@ -69,21 +69,6 @@ func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.
 	if best == nil {
 		return nil
 	}
-	ties := draw.New(t.net.Seed, int(v.in.at.Node), draw.Adaptive)
-	return best[ties.Below(256*uint64(now)+uint64(v.in.at.Port), len(best)):][:1]
-}
-
-// admits reports whether an output, which is nil if it has no link, takes a packet.
-func (p *port) admits(pkt *packet.Packet) bool {
-	if p == nil {
-		return false
-	}
-	vl := units.VL15
-	if pkt.VL != units.VL15 {
-		vl = p.settings.SL2VL[pkt.SL]
-		if vl == units.VL15 || !p.operational(vl) {
-			return false
-		}
-	}
-	return pkt.Length <= min(p.longest(vl), p.settings.Egress[vl]) && p.settings.PassesOut(pkt)
+	ties := draw.New(t.net.Seed, int(v.in.At.Node), draw.Adaptive)
+	return best[ties.Below(256*uint64(now)+uint64(v.in.At.Port), len(best)):][:1]
 }

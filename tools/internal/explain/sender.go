@@ -46,7 +46,7 @@ func (p *port) departure(e *sim.Event) *departure {
 
 // credit returns the blocks that each VL can send.
 func (p *port) credit() (blocks [units.VL15]buffers.Counter) {
-	for vl := range units.VL(p.link.VLs) {
+	for vl := range units.VL(p.Link.VLs) {
 		credit := &p.lane(vl).credit
 		blocks[vl] = credit.FCCL - credit.FCTBS
 	}
@@ -55,7 +55,7 @@ func (p *port) credit() (blocks [units.VL15]buffers.Counter) {
 
 // noteCredit notes what a host can send until an update takes effect.
 func (p *port) noteCredit(e *sim.Event) {
-	if p.chip == nil {
+	if p.Chip == nil {
 		p.credits.add(historyEntry{from: e.Cycle, credit: p.credit()})
 	}
 }
@@ -76,7 +76,7 @@ func (d *departure) lacksCreditUntil(now units.Cycle, next *historyEntry, vl uni
 // remember notes a packet that a host has put on its wire.
 func (p *port) remember(e *sim.Event) {
 	m := historyEntry{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
-	if int(e.VL) < p.link.VLs && e.Kind == sim.Transmit {
+	if int(e.VL) < p.Link.VLs && e.Kind == sim.Transmit {
 		p.lane(e.VL).credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
 	if e.Kind == sim.Discard { // it goes on as if it had credit

@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/closedform"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/serdes"
+	"github.com/ibchip/ibchip/tools/internal/timeq"
 )
 
 // ID names a packet by its sender, and by how many packets that node made before it.
@@ -35,7 +35,6 @@ type Options struct {
 
 // timer is a change at an input that no event reports: a packet joins its FIFO, or a multicast copy has crossed.
 type timer struct {
-	at    units.Cycle
 	in    *port
 	joins *visit
 }
@@ -45,7 +44,7 @@ type Tracker struct {
 	net      *sim.Network
 	options  Options
 	ports    [][]*port // by node and port; nil where there is no link
-	timers   []timer   // in order of time
+	timers   timeq.Queue[timer]
 	worst    slowest
 	followed map[ID]*visit
 	sent     map[int32]int64 // packets, by source
@@ -58,22 +57,11 @@ func New(n *sim.Network, o Options) (*Tracker, error) {
 		if s := &n.Switches[i]; s.Model != "" {
 			return nil, fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
 		}
-		t.ports = append(t.ports, make([]*port, len(n.Switches[i].Ports)+1))
 	}
-	for range n.Hosts {
-		t.ports = append(t.ports, make([]*port, 2))
-	}
-	outages := n.OutagesByLink()
-	for i := range n.Links {
-		l := &n.Links[i]
-		var ends [2]port
-		for j, at := range l.Ends {
-			ends[j] = port{at: at, link: l, settings: n.Settings(at), peer: &ends[1-j], wire: serdes.NewWire(l.Rate, n.Clock)}
-			ends[j].held, ends[j].outages = held{}, outages[i]
-			if n.IsSwitch(at.Node) {
-				ends[j].chip = &n.Switches[at.Node]
-			}
-			t.ports[at.Node][at.Port] = &ends[j]
+	t.ports = portmap.Wrap(n, func(p *portmap.Port) *port { return &port{Port: p, input: input{held: held{}}, wire: p.Wire} })
+	for _, p := range slices.Concat(t.ports...) {
+		if p != nil {
+			p.peer = t.ports[p.Peer.At.Node][p.Peer.At.Port]
 		}
 	}
 	for _, id := range o.Follow {
@@ -105,7 +93,7 @@ func (t *Tracker) Observe(e *sim.Event) {
 		t.discard(e, p, id)
 	case sim.CreditOut:
 		p.catchUp(e.Cycle)
-		p.occupy(e, updateLength, obstacle{role: creditUpdate})
+		p.occupy(e, portmap.UpdateLength, obstacle{role: creditUpdate})
 		p.advertise(e)
 	case sim.Vacate:
 		p.catchUp(e.Cycle)
@@ -113,26 +101,19 @@ func (t *Tracker) Observe(e *sim.Event) {
 	}
 }
 
-func (t *Tracker) addTimer(a timer) {
-	i := sort.Search(len(t.timers), func(i int) bool { return t.timers[i].at > a.at })
-	t.timers = slices.Insert(t.timers, i, a)
-}
-
 func (t *Tracker) fireTimers(now units.Cycle) {
-	for len(t.timers) > 0 && t.timers[0].at <= now {
-		a := t.timers[0]
-		t.timers[0], t.timers = timer{}, t.timers[1:]
-		if a.joins == nil {
-			a.in.catchUpRequests(a.at)
-		} else if !a.joins.ended {
-			a.in.joinFIFO(a.at, a.joins)
+	for at, due := range t.timers.Until(now.Tick()) {
+		if due.joins == nil {
+			due.in.catchUpRequests(at.Cycle())
+		} else if !due.joins.ended {
+			due.in.joinFIFO(at.Cycle(), due.joins)
 		}
 	}
 }
 
 func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 	v := &visit{packet: e.Packet, in: p.peer, sent: e.Head}
-	if p.chip != nil {
+	if p.Chip != nil {
 		p.catchUp(e.Cycle)
 		v.via = p.dequeue(e)
 		v.via.next = v
@@ -161,26 +142,27 @@ func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 	if !v.lost {
 		p.hold(e, e.Packet.Length)
 	}
-	if p.chip == nil {
+	if p.Chip == nil {
 		v.late = v.replays.Cycle()
 		return
 	}
-	wire, pipeline := t.route(e.Cycle, v), closedform.ChipOf(t.net.Clock, p.chip).HeaderToGrant()
+	wire, pipeline := t.route(e.Cycle, v), closedform.ChipOf(t.net.Clock, p.Chip).HeaderToGrant()
 	leaves := func(tail units.Tick) units.Cycle {
-		if p.chip.StoreAndForward {
+		if p.Chip.StoreAndForward {
 			return tail.Edge() + pipeline
 		}
 		return max(e.Cycle+pipeline, tail.Edge()+1-wire)
 	}
 	v.routedAt = leaves(e.Tail)
 	v.late = v.routedAt - leaves(e.Tail-v.replays)
-	v.dropping = !v.routable && !v.forEngine() || v.droppedAtInput(e.Packet.Flags)
+	damageSeen := e.Packet.Flags&(packet.BadCRC|packet.BadEnd) != 0 && v.routedAt >= v.tail.Edge()
+	v.dropping = !v.routable && !v.forEngine() || damageSeen || p.Malformed(&e.Packet) != packet.NotDropped
 	v.counted = v.out != nil && !v.dropping
 	if v.counted {
 		v.out.depth.routed += e.Packet.Length
 	}
-	if p.chip.FIFO && v.routable {
-		t.addTimer(timer{v.routedAt, p, v})
+	if p.Chip.FIFO && v.routable {
+		t.timers.Push(v.routedAt.Tick(), timer{p, v})
 	}
 }
 
@@ -188,7 +170,7 @@ func (t *Tracker) request(e *sim.Event, p *port, v *visit) {
 	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never, crossedAt: units.Never}
 	v.legs = append(v.legs, l)
 	p.request(e.Cycle, l.out, l.vl).subscribe(&l.subscriptions, &l.forGrant)
-	if p.chip.FIFO && len(v.legs) == 1 {
+	if p.Chip.FIFO && len(v.legs) == 1 {
 		p.leaveFIFO(e.Cycle, v)
 		p.setHead(e.Cycle, p.buffer(e.VL), v)
 	}
@@ -199,7 +181,7 @@ func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
 	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
 	p.catchUpRequests(e.Cycle)
 	leave(&l.subscriptions)
-	l.grantedAt, l.crossedAt, l.queuedAt = e.Cycle, e.Done, max(e.Cycle+1, e.Done+1-out.wireCycles(e.Packet.Length))
+	l.grantedAt, l.crossedAt, l.queuedAt = e.Cycle, e.Done, max(e.Cycle+1, e.Done+1-out.WireTime(e.Packet.Length).Edge())
 
 	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
 	p.reading, out.crossing, lane.granted = append(p.reading, x), x, x.flow
@@ -210,7 +192,7 @@ func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
 	}
 	lane.setLevel(e.Level)
 	if len(v.legs) > 1 {
-		t.addTimer(timer{at: e.Done, in: p})
+		t.timers.Push(e.Done.Tick(), timer{in: p})
 	}
 }
 
@@ -231,7 +213,7 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 	switch e.Kind {
 	case sim.Release:
 		p.catchUpRequests(e.Cycle)
-		if p.chip.FIFO {
+		if p.Chip.FIFO {
 			p.setHead(e.Cycle, p.buffer(e.VL), nil)
 		}
 	case sim.Absorb:
@@ -252,7 +234,7 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 // close brings the wait records of the packets that still wait up to the end of the run.
 func (t *Tracker) close(end units.Cycle) {
 	t.fireTimers(end - 1)
-	all := slices.DeleteFunc(slices.Concat(t.ports...), func(p *port) bool { return p == nil || p.chip == nil })
+	all := slices.DeleteFunc(slices.Concat(t.ports...), func(p *port) bool { return p == nil || p.Chip == nil })
 	for _, p := range all {
 		p.catchUp(end)
 		p.catchUpRequests(end)
@@ -279,7 +261,7 @@ func (t *Tracker) close(end units.Cycle) {
 
 // discard ends the way of a packet at an output.
 func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
-	if p.chip != nil {
+	if p.Chip != nil {
 		p.catchUp(e.Cycle)
 		l := p.expiring
 		p.expiring = nil
@@ -299,6 +281,6 @@ func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
 
 // overAge reports whether a packet was granted after its switch lifetime, and so never joins the egress queue.
 func (t *Tracker) overAge(l *leg) bool {
-	v, limit := l.from, l.out.settings.Lifetimes.Switch
+	v, limit := l.from, l.out.Settings.Lifetimes.Switch
 	return limit > 0 && l.vl != units.VL15 && l.grantedAt > v.tail.Edge() && l.grantedAt >= v.head.Edge()+t.net.Clock.Cycles(limit)
 }

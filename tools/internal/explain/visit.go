@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -64,14 +63,6 @@ func (v *visit) crossedAt() units.Cycle {
 		return units.Never
 	}
 	return slices.MaxFunc(v.legs, func(a, b *leg) int { return cmp.Compare(a.crossedAt, b.crossedAt) }).crossedAt
-}
-
-// droppedAtInput reports whether a routed packet, which arrived with these flags, will be dropped at its input.
-func (v *visit) droppedAtInput(flags packet.Flags) bool {
-	p := &v.packet
-	return flags&(packet.BadLVer|packet.BadLength) != 0 || p.Length > v.in.link.MTU+sim.MaxOverhead || p.DLID == 0 ||
-		p.VL == units.VL15 && flags&(packet.GRH|packet.NoBTH) != 0 ||
-		flags&(packet.BadCRC|packet.BadEnd) != 0 && v.routedAt >= v.tail.Edge()
 }
 
 // uncount takes a packet out of the queue depth that adaptive routing sees.

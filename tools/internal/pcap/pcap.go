@@ -13,6 +13,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/frame"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 	"github.com/ibchip/ibchip/packetfmt/capture"
@@ -40,7 +41,7 @@ type Recorder struct {
 	options     Options
 	clock       units.Frequency
 	from, until units.Tick
-	ports       [][]port   // by node and port
+	ports       [][]*port  // by node and port
 	lag         units.Tick // the longest that an event comes after its packet's first bit was at the pins
 
 	now     units.Cycle
@@ -59,12 +60,12 @@ type Recorder struct {
 
 // port says where the events of one end of a link are captured.
 type port struct {
+	*portmap.Port
 	in, out point
 
 	// A flow-control packet that arrives is captured from the event that sent it, as CreditIn lacks its time and FCTBS.
-	far     point            // the interface at the other end, if that is captured
-	cable   *selection.Cable // whose Far is this port
-	updates []*pending       // on their way to this port over a link with bit errors; nil for one that is not captured
+	far     point      // the interface at the other end, if that is captured
+	updates []*pending // on their way to this port over a link with bit errors; nil for one that is not captured
 }
 
 // pending is a packet that waits until no earlier one can turn up.
@@ -106,28 +107,21 @@ func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 
 // attach returns the names of the interfaces.
 func (r *Recorder) attach(n *sim.Network) (names []string) {
-	r.ports = make([][]port, len(n.Switches)+len(n.Hosts))
-	for node := range r.ports {
-		ports := 1
-		if n.IsSwitch(sim.NodeID(node)) {
-			ports = len(n.Switches[node].Ports)
-		}
-		r.ports[node] = make([]port, 1+ports)
-	}
-	for _, link := range r.options.Cables(n) {
-		end, p := link.Near, r.port(link.Near)
+	r.ports = portmap.Wrap(n, func(p *portmap.Port) *port { return &port{Port: p} })
+	for _, end := range r.options.Ports {
+		p := r.port(end)
 		add := func(direction string, toPins units.Tick) point {
 			names = append(names, fmt.Sprintf("%s/%d:%s", n.Name(end.Node), end.Port, direction))
 			return point{on: true, index: len(names) - 1, toPins: toPins}
 		}
 		if r.options.In {
-			receive, sender := n.Clock.Ticks(link.ReceiveLatency()), r.port(link.Far)
+			receive, sender := n.Clock.Ticks(p.Link.ReceiveLatency()), r.port(p.Peer.At)
 			p.in = add("in", -receive)
-			r.lag = max(r.lag, receive+link.HeaderTime+units.TicksPerCycle)
-			sender.cable, sender.far = &link, point{on: true, index: p.in.index, toPins: link.DelayTicks - receive}
+			r.lag = max(r.lag, receive+p.Wire.Time(portmap.LRHLength)+units.TicksPerCycle)
+			sender.far = point{on: true, index: p.in.index, toPins: p.Delay - receive}
 		}
 		if r.options.Out {
-			p.out = add("out", n.Clock.Ticks(link.TransmitLatency()))
+			p.out = add("out", n.Clock.Ticks(p.Link.TransmitLatency()))
 		}
 	}
 	return names
@@ -142,7 +136,7 @@ func (r *Recorder) Observe(e *sim.Event) {
 		r.now = e.Cycle
 		r.writeBefore(r.now.Tick() - r.lag)
 	}
-	switch p := &r.ports[e.Node][e.Port]; {
+	switch p := r.ports[e.Node][e.Port]; {
 	case e.Kind == sim.Receive && e.Packet.Flags&packet.Cut == 0:
 		r.hold(e, p.in)
 	case e.Kind == sim.Transmit:
@@ -159,18 +153,18 @@ func (r *Recorder) Observe(e *sim.Event) {
 	r.events++
 }
 
-func (r *Recorder) port(e sim.End) *port { return &r.ports[e.Node][e.Port] }
+func (r *Recorder) port(e sim.End) *port { return r.ports[e.Node][e.Port] }
 
 // holdForFarEnd captures an update where it will arrive, unless an outage will cut it off.
 func (r *Recorder) holdForFarEnd(e *sim.Event, p *port) {
-	if !p.far.on || !p.cable.Carries(e) {
+	if !p.far.on || !p.Carries(e) {
 		return
 	}
-	s, noisy := r.hold(e, p.far), p.cable.Errors.Unit != 0
+	s, noisy := r.hold(e, p.far), p.Link.Errors.Unit != 0
 	if s != nil {
 		s.fromFarEnd, s.undecided = true, noisy
 	}
-	if receiver := r.port(p.cable.Near); noisy {
+	if receiver := r.port(p.Peer.At); noisy {
 		receiver.updates = append(receiver.updates, s)
 	}
 }
@@ -207,15 +201,10 @@ func (r *Recorder) hold(e *sim.Event, at point) *pending {
 }
 
 func (r *Recorder) writeBefore(end units.Tick) {
-	for !r.done {
-		s, at, found := r.waiting.Before(end)
-		if !found {
-			break
-		}
-		if s.undecided && !r.closing {
+	for at, s := range r.waiting.Until(end - 1) {
+		if r.done || s.undecided && !r.closing {
 			return
 		}
-		r.waiting.Pop()
 		// At the end of a run, a flow-control packet may still be in the cable.
 		if !s.fromFarEnd || !s.undecided && at <= r.now.Tick() {
 			r.write(s, r.clock.Duration(at))

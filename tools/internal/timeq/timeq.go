@@ -3,6 +3,7 @@ package timeq
 
 import (
 	"container/heap"
+	"iter"
 
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -20,16 +21,15 @@ func (q *Queue[T]) Push(at units.Tick, item T) {
 	heap.Fix(&q.entries, len(q.entries)-1)
 }
 
-// Before returns the first item and its time, if that is before end. The item stays in the queue.
-func (q *Queue[T]) Before(end units.Tick) (item T, at units.Tick, found bool) {
-	if len(q.entries) == 0 || q.entries[0].at >= end {
-		return item, 0, false
+// Until yields the items whose time is at most last, and removes each once the loop has gone on past it.
+// The loop must not push an earlier item.
+func (q *Queue[T]) Until(last units.Tick) iter.Seq2[units.Tick, T] {
+	return func(yield func(units.Tick, T) bool) {
+		for len(q.entries) > 0 && q.entries[0].at <= last && yield(q.entries[0].at, q.entries[0].item) {
+			heap.Pop(&q.entries)
+		}
 	}
-	return q.entries[0].item, q.entries[0].at, true
 }
-
-// Pop removes the first item.
-func (q *Queue[T]) Pop() { heap.Pop(&q.entries) }
 
 type entry[T any] struct {
 	at    units.Tick

@@ -5,13 +5,13 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/selection"
 )
 
 // port is the signals of one switch port.
 type port struct {
-	selection.Cable
+	*portmap.Port
 	rx, tx wire
 
 	reads         *signal // the outputs that this input is feeding
@@ -30,32 +30,32 @@ type lane struct {
 }
 
 // declare writes the scope tree and sets the values of cycle 0.
-func (r *Recorder) declare(n *sim.Network, cables []selection.Cable) {
-	names := map[string]bool{}
-	for len(cables) > 0 {
-		node := cables[0].Near.Node
+func (r *Recorder) declare(n *sim.Network, ends []sim.End) {
+	all, names := portmap.Of(n), map[string]bool{}
+	for len(ends) > 0 {
+		node := ends[0].Node
 		name := identifier(n.Name(node))
 		for names[name] {
 			name = fmt.Sprintf("%s_%d", name, node)
 		}
 		names[name] = true
 		r.vcd.scope(name, func() {
-			for ; len(cables) > 0 && cables[0].Near.Node == node; cables = cables[1:] {
-				r.vcd.scope(fmt.Sprintf("port%d", cables[0].Near.Port), func() { r.declarePort(n, &port{Cable: cables[0]}) })
+			for ; len(ends) > 0 && ends[0].Node == node; ends = ends[1:] {
+				r.vcd.scope(fmt.Sprintf("port%d", ends[0].Port), func() { r.declarePort(&port{Port: all[node][ends[0].Port]}) })
 			}
 		})
 	}
 	r.vcd.endDefinitions()
 }
 
-func (r *Recorder) declarePort(n *sim.Network, p *port) {
-	v, chip := r.vcd, &n.Switches[p.Near.Node]
-	r.ports[p.Near], r.facing[p.Far] = p, p
+func (r *Recorder) declarePort(p *port) {
+	v, chip := r.vcd, p.Chip
+	r.ports[p.At], r.facing[p.Peer.At] = p, p
 	if p.Outages != nil {
 		r.declareLinkUp(p.Outages)
 	}
 	eachLane := func(declare func(units.VL, *lane)) {
-		for vl := range (units.VLMask(1<<p.VLs-1) | units.VL15.Mask()).All {
+		for vl := range (units.VLMask(1<<p.Link.VLs-1) | units.VL15.Mask()).All {
 			if p.lanes[vl] == nil {
 				p.lanes[vl] = &lane{}
 			}
@@ -89,7 +89,7 @@ func (r *Recorder) declarePort(n *sim.Network, p *port) {
 			}
 			if vl != units.VL15 {
 				l.credits = v.number("credit_blocks")
-				l.fccl = uint16(min(n.Settings(p.Far).Input[vl]/p.CreditBlock, units.Bytes(sim.CreditLimit)))
+				l.fccl = uint16(p.Peer.FirstCredit(vl))
 				v.set(l.credits, l.credit())
 			}
 		})

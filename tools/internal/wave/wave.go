@@ -46,7 +46,7 @@ func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 		Options: o, vcd: newVCD(w), clock: n.Clock,
 		ports: map[sim.End]*port{}, facing: map[sim.End]*port{}, queued: map[request]int32{},
 	}
-	r.declare(n, o.Cables(n))
+	r.declare(n, o.Ports)
 	return r
 }
 
@@ -63,7 +63,7 @@ func (r *Recorder) Observe(e *sim.Event) {
 		return
 	case sim.Transmit, sim.CreditOut:
 		if p := r.facing[at]; p != nil && p.Carries(e) {
-			r.occupy(&p.rx, e, p.DelayTicks)
+			r.occupy(&p.rx, e, p.Delay)
 		}
 		if p := r.ports[at]; p != nil {
 			r.occupy(&p.tx, e, 0)
@@ -152,12 +152,7 @@ func (r *Recorder) count(s *signal, p units.Port, step int32) {
 
 // advance applies the changes that are due by t, and writes all that came before t.
 func (r *Recorder) advance(t units.Tick) {
-	for !r.ended {
-		c, at, found := r.pending.Before(t + 1)
-		if !found {
-			break
-		}
-		r.pending.Pop()
+	for at, c := range r.pending.Until(t) {
 		r.moveTo(r.clock.Duration(at))
 		if c.leaving != 0 {
 			r.count(c.signal, c.leaving, -1)
