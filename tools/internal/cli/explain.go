@@ -12,8 +12,8 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/explain"
+	"github.com/ibchip/ibchip/tools/internal/runs"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
@@ -64,10 +64,11 @@ func (x *explainer) start(r *recording) (sim.Probe, error) {
 	if err := r.findWindow(); err != nil {
 		return nil, err
 	}
-	warmup, err := warmupOf(r.scenario)
+	settings, err := runs.SettingsOf(r.scenario)
 	if err != nil {
 		return nil, err
 	}
+	warmup, _ := settings.Times()
 	o.Window = r.network.Clock.Cycles(warmup)
 	if x.tracker, err = explain.New(r.network, o); err != nil {
 		return nil, fmt.Errorf("%s: %w", x.flags(), err)
@@ -111,17 +112,4 @@ func packetNamed(n *sim.Network, text string) (explain.ID, error) {
 		}
 	}
 	return explain.ID{}, fmt.Errorf("there is no such sender; the hosts are %s to %s", n.Hosts[0].Name, n.Hosts[len(n.Hosts)-1].Name)
-}
-
-// warmupOf returns the time before the measured window.
-func warmupOf(s *bench.Scenario) (units.Duration, error) {
-	var keys struct{ Run struct{ Warmup string } }
-	text, err := s.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(text, &keys)
-	}
-	if err != nil || keys.Run.Warmup == "" {
-		return 0, err
-	}
-	return quantity.ParseDuration(keys.Run.Warmup)
 }
