@@ -26,7 +26,6 @@ type Engine struct {
 	byNumber   map[uint16]*tree
 	outputs    []*output   // by port index; nil where no tree has a branch
 	sharedUnit units.Cycle // when the arithmetic unit of the low-latency trees is free
-	fed        []fedLane   // in this cycle
 
 	absorbed, emitted int64 // packets
 	held              meter.Level

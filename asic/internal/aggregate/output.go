@@ -15,12 +15,6 @@ type output struct {
 	waits units.VLMask // VLs for which the engine has a packet
 }
 
-// fedLane is an egress queue that the engine has put a packet in.
-type fedLane struct {
-	out *output
-	vl  units.VL
-}
-
 func (e *Engine) attach(p *egress.Port) *output {
 	if e.outputs[p.Index] == nil {
 		out := &output{Port: p}
@@ -75,16 +69,7 @@ func (e *Engine) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packe
 
 	out.Push(now, d)
 	out.went |= vl.Mask()
-	e.fed = append(e.fed, fedLane{out, vl})
 	if e.group.Probing {
 		out.PacketEvent(now, sim.Emit, p).Level = out.Level(now, vl)
 	}
-}
-
-// EndCycle samples the queues that Run has fed, from which a packet may have left again.
-func (e *Engine) EndCycle(now units.Cycle) {
-	for _, f := range e.fed {
-		f.out.SamplePeak(now, f.vl)
-	}
-	e.fed = e.fed[:0]
 }

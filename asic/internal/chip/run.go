@@ -52,9 +52,7 @@ func (c *Chip) Run(next, stop units.Cycle, crowd int) (_ units.Cycle, received i
 		}
 		if *due&link.AllocateStage != 0 {
 			c.core.Allocate(now)
-		}
-		if *due&link.AggregateStage != 0 {
-			c.aggregator.EndCycle(now)
+			c.ports.EndCycle(now)
 		}
 		calendar.Close()
 	}

@@ -26,7 +26,8 @@ type Core interface {
 	Enqueue(now units.Cycle, packets *link.Queue)
 	// Allocate runs the last stage of a cycle.
 	Allocate(now units.Cycle)
-	// Opened says that a VL of an output has room again.
+	// Opened says that a VL of an output has room again. Under Options.WakeAll it comes for every
+	// open VL in every cycle, so it must wake no later cycle unless a packet waits, or the run never ends.
 	Opened(now units.Cycle, out *egress.Port, vl units.VL)
 
 	// Visit calls visit for each packet that the core holds.

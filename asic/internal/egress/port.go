@@ -111,14 +111,15 @@ func (p *Port) accepted(now units.Cycle, t *link.Transit) {
 	}
 }
 
-// Push puts a packet in the queue of its OutVL at once, before this cycle's transmit stage. The VL must be
-// Open. The packet may leave in this very cycle, so the caller must call SamplePeak at the cycle's end.
+// Push puts a packet in the queue of its OutVL at once, before this cycle's transmit stage. The VL must be Open.
 func (p *Port) Push(now units.Cycle, d *link.Descriptor) {
 	d.Value.Due = now
 	p.Lane(d.Value.OutVL).take(now, d.Value.Length)
 	p.closeIfFull(now, d.Value.OutVL)
 	p.join(now, d)
 	p.WakeTransmitter(now)
+	p.ports.pushed = append(p.ports.pushed, pushedLane{p, d.Value.OutVL})
+	p.Group.Calendar.WakeNow(link.AllocateStage)
 }
 
 func (p *Port) join(now units.Cycle, d *link.Descriptor) {

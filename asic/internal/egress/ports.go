@@ -19,6 +19,7 @@ type Ports struct {
 
 	group   *link.Group
 	lanes   []Lane
+	pushed  []pushedLane // in this cycle
 	onOpen  []func(now units.Cycle, p *Port, vl units.VL)
 	lengths [16]units.Bytes // scratch
 	byIndex [256]*Port      // needs no bounds check

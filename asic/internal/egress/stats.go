@@ -19,7 +19,7 @@ func (ps *Ports) Rebase(now units.Cycle) {
 			p.areas[vl] += float64(l.area.Until(quiet, used)) + float64(float64(now-quiet)*float64(used))
 			l.area.Restart(now, used)
 			if sample {
-				p.SamplePeak(quiet-1, vl)
+				p.samplePeak(quiet-1, vl)
 			}
 		}
 	}
@@ -29,8 +29,28 @@ func (ps *Ports) Rebase(now units.Cycle) {
 	}
 }
 
-// SamplePeak looks at an egress queue at the end of a cycle. Accept does that for itself.
-func (p *Port) SamplePeak(now units.Cycle, vl units.VL) {
+// pushedLane is an egress queue that has had a Push.
+type pushedLane struct {
+	port *Port
+	vl   units.VL
+}
+
+// EndCycle follows the allocate stage. It takes the peaks of the queues that have had a Push, from which the packet may have left again.
+func (ps *Ports) EndCycle(now units.Cycle) {
+	if len(ps.pushed) != 0 {
+		ps.samplePushed(now)
+	}
+}
+
+func (ps *Ports) samplePushed(now units.Cycle) {
+	for _, l := range ps.pushed {
+		l.port.samplePeak(now, l.vl)
+	}
+	ps.pushed = ps.pushed[:0]
+}
+
+// samplePeak looks at an egress queue at the end of a cycle. Accept does that for itself.
+func (p *Port) samplePeak(now units.Cycle, vl units.VL) {
 	l := p.Lane(vl)
 	l.peak = max(l.peak, int32(p.Level(now, vl)))
 }

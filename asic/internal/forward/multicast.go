@@ -58,3 +58,14 @@ func (p *Pipeline) Copy(now units.Cycle, original *link.Descriptor, take func(un
 		take(now, d)
 	}
 }
+
+// CopyDone notes that a copy of a multicast packet has been read out of the input buffer.
+// It reports whether that was the last, so that the buffer can be freed.
+func (p *Pipeline) CopyDone(original *link.Descriptor) bool {
+	original.Value.Copies--
+	if original.Value.Copies > 0 {
+		return false
+	}
+	p.group.Descriptors.Put(original)
+	return true
+}

@@ -85,7 +85,7 @@ func (c *Crossbar) Release(now units.Cycle, first int, outputs uint64) {
 			input.reads--
 			c.readable[o.partner>>6] |= input.bit
 			c.idle[o.index>>6] |= o.bit
-			if !x.copy || c.lastCopy(o) {
+			if !x.copy || c.Pipeline.CopyDone(o.original) {
 				input.port.Flow.Free(now, x.vl, units.Bytes(x.length))
 				if c.Ordered {
 					c.freed(now, o)
@@ -99,16 +99,6 @@ func (c *Crossbar) Release(now units.Cycle, first int, outputs uint64) {
 	if c.mayMatch() {
 		c.calendar.WakeNow(link.AllocateStage)
 	}
-}
-
-// lastCopy ends the transfer of a multicast copy, and reports whether all have crossed.
-func (c *Crossbar) lastCopy(o *output) bool {
-	o.original.Value.Copies--
-	if o.original.Value.Copies > 0 {
-		return false
-	}
-	c.Group.Descriptors.Put(o.original)
-	return true
 }
 
 // freed tells the FIFOs and the probe that the packet which crossed to an output has left its input buffer.
