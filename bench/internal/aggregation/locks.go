@@ -17,7 +17,7 @@ func (p *Plan) NewLocks() *Locks {
 // Lock takes all of a streaming tree, or reports that some switch or port of it is used up.
 func (l *Locks) Lock(t *Tree) bool {
 	for end := range t.ports {
-		if l.onSwitch[end.Node] >= l.plan.engines[end.Node].Config.StreamingTrees || l.onPort[end] >= l.plan.lockLimit(end.Node) {
+		if l.onSwitch[end.Node] >= l.plan.engine.StreamingTrees || l.onPort[end] >= l.plan.lockLimit() {
 			return false
 		}
 	}

@@ -9,145 +9,98 @@ import (
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-// Engine is a switch's aggregation engine. Config is nil if it has none.
-type Engine struct {
-	Config *sharp.Config
-	LID    units.LID
-}
 
 // Request asks for one tree.
 type Request struct {
 	Hosts        []int // ascending; two or more
 	Streaming    bool
-	Type         sharp.Type // 0 if nothing is reduced
 	UpSL, DownSL units.SL
 	Partition    packet.Partition
-	Group        units.LID // if not 0, a low-latency tree's results go to this multicast LID
+	Group        units.LID    // if not 0, a low-latency tree's results go to this multicast LID
+	Where        schema.Value // at which a tree that cannot be had is refused
 }
-
-// Refusal says why a request cannot have its tree.
-type Refusal struct {
-	Request         int
-	Problem, Remedy string
-}
-
-func (r *Refusal) Error() string { return r.Problem + "; " + r.Remedy }
 
 // Plan is the trees of a run. It never changes.
 type Plan struct {
 	Trees    []*Tree // by request
 	requests []Request
-	engines  []Engine
-	ports    []int // by switch
+	engine   *sharp.Config // the same in every switch
+	lids     []units.LID   // of the engines, by switch
 }
 
 // QP returns the queue pair of a tree or a job. They count down from the top, as traffic's count up.
 func QP(number uint16) uint32 { return 1<<24 - 2 - uint32(number) }
 
-// multicastOverhead is what a GRH and a DETH add to a packet.
-const multicastOverhead = 48
+const (
+	overhead          = 26 // the LRH, BTH and CRCs of a packet
+	multicastOverhead = 48 // its GRH and DETH
+)
 
-// NewPlan builds a tree for each request, in order, spreading them over roots and cables.
-func NewPlan(net *sim.Network, engines []Engine, requests []Request) (*Plan, *Refusal) {
-	plan, p := &Plan{requests: requests, engines: engines}, newPlanner(net, engines)
-	for i := range net.Switches {
-		plan.ports = append(plan.ports, len(net.Switches[i].Ports))
-	}
+// NewPlan builds a tree for each request, in order, spreading them over roots and cables. peers is the network's cabling.
+func NewPlan(net *sim.Network, peers topology.Peers, engine *sharp.Config, lids []units.LID, requests []Request) *Plan {
+	p := &Plan{requests: requests, engine: engine, lids: lids}
+	trees := &planner{net: net, peers: peers, onSwitch: make([]int, len(net.Switches)), onPort: map[sim.End]int{}}
 	links := map[sim.End]*sim.Link{}
 	for i := range net.Links {
 		links[net.Links[i].Ends[0]], links[net.Links[i].Ends[1]] = &net.Links[i], &net.Links[i]
 	}
 	for i, r := range requests {
-		root, err := p.grow(r.Hosts)
-		if err != nil {
-			return nil, &Refusal{i, err.Error(), "use a preset that has one (edr36, hdr40, ndr64), or the algorithm ring"}
+		t := &Tree{Number: uint16(i), Streaming: r.Streaming, Root: trees.grow(&r), Windowed: !r.Streaming, Payload: engine.Payload, Leaves: map[int]units.LID{}}
+		if r.Streaming {
+			t.Payload = math.MaxInt32
 		}
-		t := &Tree{Number: uint16(i), Streaming: r.Streaming, Root: root, Windowed: !r.Streaming, Payload: math.MaxInt32}
-		if problem, remedy := plan.fit(net, links, t, r); problem != "" {
-			return nil, &Refusal{i, problem, remedy}
+		for end := range t.ports {
+			t.Payload = min(t.Payload, links[end].MTU-packet.SegmentHeader)
 		}
-		plan.Trees = append(plan.Trees, t)
-	}
-	if refusal := plan.shareOut(net); refusal != nil {
-		return nil, refusal
-	}
-	return plan, nil
-}
-
-// fit checks a tree against its chips and cables, and sets its payload and leaves.
-func (p *Plan) fit(net *sim.Network, links map[sim.End]*sim.Link, t *Tree, r Request) (problem, remedy string) {
-	t.Leaves = map[int]units.LID{}
-	for v := range t.Root.Switches {
-		engine, name := p.engines[v.Node], net.Name(v.Node)
-		switch {
-		case r.Streaming && engine.Config.StreamingTrees == 0:
-			return name + " has no streaming trees", "use sharp-llt, or a newer preset"
-		case r.Type != 0 && !slices.Contains(engine.Config.Types, r.Type):
-			return fmt.Sprintf("%s cannot reduce %s", name, r.Type), fmt.Sprintf("use one of %v, or a newer preset", engine.Config.Types)
-		case !r.Streaming:
-			t.Payload = min(t.Payload, engine.Config.Payload)
-		}
-		for _, child := range v.Children {
-			if !net.IsSwitch(child.Node) {
-				t.Leaves[child.Host] = engine.LID
-			}
-		}
-	}
-	for end := range t.ports {
-		t.Payload = min(t.Payload, links[end].MTU-packet.SegmentHeader)
-	}
-	for v := range t.Root.Switches {
-		for _, child := range v.Children {
-			above, below := sim.End{Node: v.Node, Port: child.Down}, sim.End{Node: child.Node, Port: child.Up}
-			up, down := net.Settings(below).SL2VL[r.UpSL], net.Settings(above).SL2VL[r.DownSL]
-			length := packet.SegmentHeader + t.Payload + 26
-			if r.Group != 0 {
-				length += multicastOverhead
-			}
-			for _, way := range []lane{{below, above, r.UpSL, up}, {above, below, r.DownSL, down}} {
-				if problem, remedy := way.check(net, links[above], length); problem != "" {
-					return problem, remedy
+		for v := range t.Root.Switches {
+			for _, child := range v.Children {
+				above, below := sim.End{Node: v.Node, Port: child.Down}, sim.End{Node: child.Node, Port: child.Up}
+				r.checkEdge(net, links[above], above, below, t.Payload)
+				if !net.IsSwitch(child.Node) {
+					t.Leaves[child.Host] = lids[v.Node]
 				}
 			}
-			if net.IsSwitch(child.Node) && net.Settings(above).SL2VL[r.UpSL] == down {
-				return fmt.Sprintf("SLs %d and %d share VL %d between %s and %s, so contributions and results could deadlock",
-					r.UpSL, r.DownSL, down, net.Name(v.Node), net.Name(child.Node)), "give the chips two VLs or more, and map these SLs apart"
-			}
+		}
+		p.Trees = append(p.Trees, t)
+	}
+	p.shareOut(net)
+	return p
+}
+
+// checkEdge refuses a cable that cannot carry the tree's segments up and down.
+func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.End, payload units.Bytes) {
+	length := overhead + packet.SegmentHeader + payload
+	if r.Group != 0 {
+		length += multicastOverhead
+	}
+	need := units.Bytes(units.BlocksOf(length, link.CreditBlock)) * link.CreditBlock
+	check := func(from, to sim.End, sl units.SL) {
+		sender, where := net.Settings(from), fmt.Sprintf("%s port %d", net.Name(from.Node), from.Port)
+		vl := sender.SL2VL[sl]
+		served := slices.ContainsFunc(slices.Concat(sender.VLArb.High, sender.VLArb.Low), func(e sim.VLWeight) bool { return e.VL == vl && e.Weight > 0 })
+		switch {
+		case int(vl) >= link.VLs || !served:
+			r.Where.Fail(fmt.Sprintf("its SL %d has no VL with an arbitration entry at %s", sl, where), "choose another SL, or mend sl2vl and vlarb")
+		case net.Settings(to).Input[vl] < need, net.IsSwitch(from.Node) && sender.Egress[vl] < length:
+			r.Where.Fail(fmt.Sprintf("a buffer of VL %d on the cable of %s cannot hold its packets", vl, where), "use at least "+quantity.FormatSize(need)+", or a smaller mtu")
 		}
 	}
-	return "", ""
-}
-
-// lane is one direction of a tree's cable.
-type lane struct {
-	from, to sim.End
-	sl       units.SL
-	vl       units.VL
-}
-
-func (l lane) check(net *sim.Network, link *sim.Link, length units.Bytes) (problem, remedy string) {
-	sender, where := net.Settings(l.from), fmt.Sprintf("%s port %d", net.Name(l.from.Node), l.from.Port)
-	served := slices.ContainsFunc(slices.Concat(sender.VLArb.High, sender.VLArb.Low),
-		func(e sim.VLWeight) bool { return e.VL == l.vl && e.Weight > 0 })
-	need := units.Bytes(units.BlocksOf(length, link.CreditBlock)) * link.CreditBlock
-	switch {
-	case int(l.vl) >= link.VLs || !served:
-		return fmt.Sprintf("its SL %d has no VL with an arbitration entry at %s", l.sl, where), "choose another SL, or mend sl2vl and vlarb"
-	case net.Settings(l.to).Input[l.vl] < need, net.IsSwitch(l.from.Node) && sender.Egress[l.vl] < length:
-		return fmt.Sprintf("a buffer of VL %d on the cable of %s cannot hold its packets", l.vl, where),
-			"use at least " + quantity.FormatSize(need) + ", or a smaller mtu"
+	check(below, above, r.UpSL)
+	check(above, below, r.DownSL)
+	if table := net.Settings(above).SL2VL; net.IsSwitch(below.Node) && table[r.UpSL] == table[r.DownSL] {
+		r.Where.Fail(fmt.Sprintf("SLs %d and %d share VL %d between %s and %s, so contributions and results could deadlock",
+			r.UpSL, r.DownSL, table[r.DownSL], net.Name(above.Node), net.Name(below.Node)), "give the chips two VLs or more, and map these SLs apart")
 	}
-	return "", ""
 }
 
-// lockLimit returns the streaming trees that may use one port of a switch at once.
-// A chip with more than two has them one to a port.
-func (p *Plan) lockLimit(node sim.NodeID) int {
-	if trees := p.engines[node].Config.StreamingTrees; trees <= 2 {
+// lockLimit returns the streaming trees that may use one port at once. A chip with more than two has them one to a port.
+func (p *Plan) lockLimit() int {
+	if trees := p.engine.StreamingTrees; trees <= 2 {
 		return trees
 	}
 	return 1
@@ -155,14 +108,14 @@ func (p *Plan) lockLimit(node sim.NodeID) int {
 
 // shareOut gives each tree the slots that its tightest port and engine allow. Every
 // port has an equal part of the memory, halved where both kinds of tree use it.
-func (p *Plan) shareOut(net *sim.Network) *Refusal {
+func (p *Plan) shareOut(net *sim.Network) {
 	type count struct{ lowLatency, streaming int }
 	onPort, onSwitch := map[sim.End]count{}, map[sim.NodeID]int{}
 	for _, t := range p.Trees {
 		for end := range t.ports {
 			c := onPort[end]
 			if t.Streaming {
-				c.streaming = min(c.streaming+1, p.lockLimit(end.Node))
+				c.streaming = min(c.streaming+1, p.lockLimit())
 			} else {
 				c.lowLatency++
 			}
@@ -177,35 +130,31 @@ func (p *Plan) shareOut(net *sim.Network) *Refusal {
 	for i, t := range p.Trees {
 		t.Slots = math.MaxInt32
 		for end := range t.ports {
-			c, config, name := onPort[end], p.engines[end.Node].Config, net.Name(end.Node)
+			c, name, where := onPort[end], net.Name(end.Node), p.requests[i].Where
 			parts := c.streaming
 			if t.Streaming {
 				// Two trees that each waited for a packet stuck behind the other's would deadlock.
 				t.Windowed = t.Windowed || c.streaming > 1
 			} else {
-				parts, t.Slots = c.lowLatency, min(t.Slots, config.Outstanding/onSwitch[end.Node])
+				parts, t.Slots = c.lowLatency, min(t.Slots, p.engine.Outstanding/onSwitch[end.Node])
 			}
 			if t.Slots == 0 {
-				return &Refusal{i, fmt.Sprintf("%d low-latency trees pass %s, which has %d outstanding operations",
-					onSwitch[end.Node], name, config.Outstanding), "raise chip.sharp.outstanding"}
+				where.Fail(fmt.Sprintf("%d low-latency trees pass %s, which has %d outstanding operations", onSwitch[end.Node], name, p.engine.Outstanding),
+					"raise chip.sharp.outstanding")
 			}
-			slot := t.Payload * units.Bytes(parts*p.ports[end.Node]*(min(c.streaming, 1)+min(c.lowLatency, 1)))
-			t.Slots = min(t.Slots, int(config.Memory/slot))
+			slot := t.Payload * units.Bytes(parts*len(net.Switches[end.Node].Ports)*(min(c.streaming, 1)+min(c.lowLatency, 1)))
+			t.Slots = min(t.Slots, int(p.engine.Memory/slot))
 			if t.Slots == 0 {
-				return &Refusal{i, fmt.Sprintf("the aggregation memory of %s cannot hold a segment of its tree for each port", name),
-					"set chip.sharp.memory to at least " + quantity.FormatSize(slot)}
+				where.Fail("the aggregation memory of "+name+" cannot hold a segment of its tree for each port", "set chip.sharp.memory to at least "+quantity.FormatSize(slot))
 			}
 		}
 	}
-	return nil
 }
 
 // Install gives the switches their engines and trees. It replaces each table that it adds to.
 func (p *Plan) Install(net *sim.Network) {
-	for node, e := range p.engines {
-		if c := e.Config; c != nil {
-			net.Switches[node].Aggregator = &sim.Aggregator{LID: e.LID, Memory: c.Memory, Width: c.Width, Latency: c.Latency}
-		}
+	for node, lid := range p.lids {
+		net.Switches[node].Aggregator = &sim.Aggregator{LID: lid, Memory: p.engine.Memory, Width: p.engine.Width, Latency: p.engine.Latency}
 	}
 	for i, t := range p.Trees {
 		p.install(net, t, p.requests[i], t.Root, 0)
@@ -224,7 +173,7 @@ func (p *Plan) install(net *sim.Network, t *Tree, r Request, v *Vertex, parent u
 		if h := child.Host; child.Children == nil {
 			b.LID, b.Hosts = net.Hosts[h].LID, []int{h}
 		} else {
-			b.LID, b.Hosts = p.engines[child.Node].LID, p.install(net, t, r, child, p.engines[v.Node].LID)
+			b.LID, b.Hosts = p.lids[child.Node], p.install(net, t, r, child, p.lids[v.Node])
 		}
 		node.Children, hosts, ports = append(node.Children, b), append(hosts, b.Hosts...), append(ports, b.Port)
 	}

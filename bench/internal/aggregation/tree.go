@@ -4,11 +4,11 @@ package aggregation
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -70,40 +70,20 @@ func (t *Tree) ports(yield func(sim.End) bool) {
 // planner lays trees over a network, and remembers where earlier ones went.
 type planner struct {
 	net      *sim.Network
-	engines  []Engine
-	peers    [][]sim.End // by node and port number
+	peers    topology.Peers
 	onSwitch []int
 	onPort   map[sim.End]int
 }
 
-func newPlanner(net *sim.Network, engines []Engine) *planner {
-	p := &planner{net: net, engines: engines, onSwitch: make([]int, len(net.Switches)), onPort: map[sim.End]int{}}
-	for i := range net.Switches {
-		p.peers = append(p.peers, make([]sim.End, 1+len(net.Switches[i].Ports)))
-	}
-	for range net.Hosts {
-		p.peers = append(p.peers, make([]sim.End, 2))
-	}
-	for _, l := range net.Links {
-		for side, end := range l.Ends {
-			p.peers[end.Node][end.Port] = l.Ends[1-side]
-		}
-	}
-	return p
-}
-
 const unreachable = 1 << 30
 
-// distances returns the cables from a switch to each other one, through switches that have an engine.
+// distances returns the cables from a switch to each other one.
 func (p *planner) distances(from sim.NodeID) []int {
 	distance := slices.Repeat([]int{unreachable}, len(p.net.Switches))
-	if p.engines[from].Config == nil {
-		return distance
-	}
 	distance[from] = 0
 	for queue := []sim.NodeID{from}; len(queue) > 0; queue = queue[1:] {
 		for _, peer := range p.peers[queue[0]] {
-			if peer.Port != 0 && p.net.IsSwitch(peer.Node) && p.engines[peer.Node].Config != nil && distance[peer.Node] == unreachable {
+			if peer.Port != 0 && p.net.IsSwitch(peer.Node) && distance[peer.Node] == unreachable {
 				distance[peer.Node], queue = distance[queue[0]]+1, append(queue, peer.Node)
 			}
 		}
@@ -112,7 +92,7 @@ func (p *planner) distances(from sim.NodeID) []int {
 }
 
 // chooseRoot returns the switch that makes the shallowest tree; of several, the least used.
-func (p *planner) chooseRoot(leaves []sim.NodeID) (sim.NodeID, error) {
+func (p *planner) chooseRoot(r *Request, leaves []sim.NodeID) sim.NodeID {
 	depth := make([]int, len(p.net.Switches))
 	for _, leaf := range leaves {
 		for node, d := range p.distances(leaf) {
@@ -126,13 +106,13 @@ func (p *planner) chooseRoot(leaves []sim.NodeID) (sim.NodeID, error) {
 		}
 	}
 	if depth[root] == unreachable {
-		return 0, errors.New("no switches with aggregation engines join its hosts")
+		r.Where.Fail("no switches with aggregation engines join its hosts", "use a preset that has one (edr36, hdr40, ndr64), or the algorithm ring")
 	}
-	return sim.NodeID(root), nil
+	return sim.NodeID(root)
 }
 
-// grow builds the shallowest tree over the hosts, joining paths as early as it can.
-func (p *planner) grow(hosts []int) (*Vertex, error) {
+// grow builds the shallowest tree over a request's hosts, joining paths as early as it can.
+func (p *planner) grow(r *Request) *Vertex {
 	vertices := map[sim.NodeID]*Vertex{}
 	adopt := func(child *Vertex) (parent *Vertex, isNew bool) {
 		end := p.peers[child.Node][child.Up]
@@ -144,14 +124,11 @@ func (p *planner) grow(hosts []int) (*Vertex, error) {
 		child.Down, parent.Children = end.Port, append(parent.Children, child)
 		return parent, isNew
 	}
-	for _, h := range hosts {
+	for _, h := range r.Hosts {
 		adopt(&Vertex{Node: p.net.HostNode(h), Host: h, Up: 1})
 	}
 	leaves := slices.Sorted(maps.Keys(vertices))
-	root, err := p.chooseRoot(leaves)
-	if err != nil {
-		return nil, err
-	}
+	root := p.chooseRoot(r, leaves)
 	distance := p.distances(root)
 	for _, leaf := range leaves {
 		for v, isNew := vertices[leaf], true; isNew && v.Node != root; v, isNew = adopt(v) {
@@ -165,7 +142,7 @@ func (p *planner) grow(hosts []int) (*Vertex, error) {
 	for end := range (&Tree{Root: vertices[root]}).ports {
 		p.onPort[end]++
 	}
-	return vertices[root], nil
+	return vertices[root]
 }
 
 // choosePort returns a port that leads nearer the root: to a switch of the tree if there is one, and then the least used.

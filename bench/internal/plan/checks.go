@@ -12,22 +12,14 @@ import (
 // checkTraffic refuses traffic that could never get through, or never end. The lanes of listed traffic were checked with its list.
 func checkTraffic(traffic []Traffic, ports *portMap, lids *lidMap, run *scenario.Run) {
 	f := ports.fabric
-	each := func(check func(*Traffic)) {
-		for i := range traffic {
-			check(&traffic[i])
-		}
-	}
-	each(func(t *Traffic) {
+	for i := range traffic {
+		t := &traffic[i]
 		if t.List == nil {
 			checkLanes(t, ports)
 		}
-	})
-	each(func(t *Traffic) {
 		if !f.complete && t.Pattern != scenario.Multicast && t.Workload == nil { // routeMulticast and sumFlows see to those
 			checkPaths(t, f)
 		}
-	})
-	each(func(t *Traffic) {
 		switch {
 		case f.PKeys == nil:
 		case t.Pattern == scenario.Replayed:
@@ -35,16 +27,11 @@ func checkTraffic(traffic []Traffic, ports *portMap, lids *lidMap, run *scenario
 		case t.Op != scenario.SMP && t.Pattern != scenario.Directed:
 			checkPartition(t, f)
 		}
-	})
-	each(func(t *Traffic) {
-		if !run.UntilDone || t.List != nil || !t.Finite() {
-			return
-		}
-		if end := t.lastMessage(ports); end > float64(scenario.MaxTime) {
-			t.Where.Get("messages").Fail(fmt.Sprintf("sending them would take about %s of simulated time, and %s", roughly(end), timeLimit()),
+		if run.UntilDone && t.List == nil && t.Finite() && t.lastMessage(ports) > float64(scenario.MaxTime) {
+			t.Where.Get("messages").Fail(fmt.Sprintf("sending them would take about %s of simulated time, and %s", roughly(t.lastMessage(ports)), timeLimit()),
 				"send fewer, raise the load, or give run.duration a time")
 		}
-	})
+	}
 }
 
 // checkPaths refuses traffic that the tables would lose. Packets given one by one may be meant to be dropped, so they get a warning.

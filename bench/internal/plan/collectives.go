@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
@@ -28,8 +29,7 @@ const (
 // A job is a collective with what the hosts need to carry it out.
 type job struct {
 	*scenario.Collective
-	spec  *collective.Spec
-	group units.LID // of a tree that answers by multicast
+	spec *collective.Spec
 }
 
 // planJobs plans the collectives, without their trees. Their packets are told apart by numbers from firstFlow on.
@@ -183,4 +183,52 @@ func (j *job) checkLength(ports *portMap, run *scenario.Run) {
 		j.Where.Fail(fmt.Sprintf("it would take about %s of simulated time or more, and %s", roughly(end), timeLimit()),
 			"lower its repeat, size or delays, or give run.duration a time")
 	}
+}
+
+// engineIfUsed returns nil unless chip.sharp, which is at v, is given, or a job has a tree.
+func engineIfUsed(engine *sharp.Config, v schema.Value, jobs []*job) *sharp.Config {
+	if v.Given() || slices.ContainsFunc(jobs, func(j *job) bool { return scenario.OnTree(j.Algorithm) }) {
+		return engine
+	}
+	return nil
+}
+
+// growTrees gives each switch's engine its LID, lays the jobs' trees over the network, and gives each job its own. routes is fabric.routes.
+func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, jobs []*job, traffic []Traffic, lids *lidMap) *aggregation.Plan {
+	f, free := lids.fabric, lids.finder(traffic)
+	var engines []units.LID
+	for _, s := range f.Layout.Switches {
+		lid := s.LID
+		if f.Topology == scenario.Single {
+			lid = free(1, units.MaxUnicastLID)
+		} else if s.Aggregation != nil {
+			lid = s.Aggregation.LID
+		}
+		if lid == 0 {
+			routes.Fail("the routes leave no LID for the aggregation engine", "use fewer")
+		}
+		engines = append(engines, lid)
+	}
+	var requests []aggregation.Request
+	for _, j := range jobs {
+		r := aggregation.Request{Hosts: j.Hosts, UpSL: j.SL, DownSL: j.DownSL, Partition: j.spec.Partition, Where: j.Where}
+		if j.Multicast {
+			r.Group = free(units.FirstMulticastLID, units.PermissiveLID-1)
+			if r.Group == 0 {
+				j.Where.Get("results").Fail("no multicast LID is left for it", "use fewer groups, or results: tree")
+			}
+		}
+		for _, a := range j.algorithms(true) {
+			r.Streaming = a == collective.Streaming
+			requests = append(requests, r)
+		}
+	}
+	plan := aggregation.NewPlan(net, f.peers, engine, engines, requests)
+	trees := plan.Trees
+	for _, j := range jobs {
+		for _, a := range j.algorithms(true) {
+			j.spec.Trees[a], trees = trees[0], trees[1:]
+		}
+	}
+	return plan
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,38 +14,21 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/reference/keys.md")
-
-const keysIntroduction = `# Keys
-
-Every key of a scenario. [Scenario](scenario.md) explains how to write values, and how the keys work together.
-NAME stands for the name of a list's entry, and [] for an item of a list without names.
-
-<!-- Generated from the tables in bench/internal/scenario by: go test ./bench/internal/plan -run TestKeysPage -update -->
-`
-
-func TestKeysPageIsCurrent(t *testing.T) {
-	const path = "../../../docs/reference/keys.md"
-	want := keysIntroduction + scenario.Format().Page()
-	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
-	}
-	page, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Equal(t, want, string(page), "run this test with -update")
-}
-
 // keyRow matches a key, and its default if that is a plain value.
 var keyRow = regexp.MustCompile("(?m)^\\| `([a-zA-Z0-9_.]+)` \\| (?:`([^`]+)` \\|)?")
 
-func keyRows() [][]string {
-	page, _, _ := strings.Cut(scenario.Format().Page(), "\n## Version 1\n")
-	return keyRow.FindAllStringSubmatch(page, -1)
+// keyRows returns the rows of the keys page: those of the keys, and those of version 1.
+func keyRows(t *testing.T) (keys, version1 [][]string) {
+	page, err := os.ReadFile("../../../docs/reference/keys.md")
+	require.NoError(t, err)
+	before, after, _ := strings.Cut(string(page), "\n## Version 1\n")
+	return keyRow.FindAllStringSubmatch(before, -1), keyRow.FindAllStringSubmatch(after, -1)
 }
 
 func TestReferenceListsEveryKey(t *testing.T) {
 	var documented []string
-	for _, row := range keyRows() {
+	rows, _ := keyRows(t)
+	for _, row := range rows {
 		key := row[1]
 		documented = append(documented, key)
 		// The page gives the keys that links, tiers and chips share with other sections in one sentence.
@@ -70,7 +52,8 @@ func TestReferenceListsEveryKey(t *testing.T) {
 
 func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 	checked := 0
-	for _, row := range keyRows() {
+	rows, _ := keyRows(t)
+	for _, row := range rows {
 		key, def := strings.Replace(row[1], "NAME", "0", 1), row[2]
 		if def == "" || key == "traffic.0.qps" && def == "unlimited" { // that of flows
 

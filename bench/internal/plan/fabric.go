@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
+	"strconv"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/dump"
@@ -11,6 +13,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -107,8 +110,10 @@ func (f *Fabric) route(v schema.Value, chipPorts int, cache *Cache) {
 		return r
 	})
 	v.Get("lfts").Relay(done.warnings)
-	f.Layout, f.routed, f.complete = done.layout, done.tables, f.LFTs == "" && f.connected()
+	f.Layout, f.routed = done.layout, done.tables
 	f.adoptTables(f.routed)
+	// A routing engine joins all hosts that cables join, so it is enough to try one sender.
+	f.complete = f.LFTs == "" && !slices.ContainsFunc(f.allHosts(), func(h int) bool { return !f.leads(0, f.LID(h), h) })
 }
 
 // routeSwitch gives a single switch the table that a subnet manager would, under the scenario's own routes.
@@ -165,25 +170,6 @@ func (f *Fabric) joins(from, to int) bool {
 	return true
 }
 
-// connected reports whether cables join all hosts.
-func (f *Fabric) connected() bool {
-	seen, hosts := make([]bool, len(f.peers)), 0
-	for queue := []sim.NodeID{f.Attachment(0).Node}; len(queue) > 0; queue = queue[1:] {
-		for _, peer := range f.peers[queue[0]] {
-			if peer.Port == 0 || seen[peer.Node] {
-				continue
-			}
-			seen[peer.Node] = true
-			if f.Layout.IsSwitch(peer.Node) {
-				queue = append(queue, peer.Node)
-			} else {
-				hosts++
-			}
-		}
-	}
-	return hosts == f.Hosts
-}
-
 func (f *Fabric) allHosts() []int {
 	all := make([]int, f.Hosts)
 	for h := range all {
@@ -194,3 +180,17 @@ func (f *Fabric) allHosts() []int {
 
 // switchOf returns the switch of a host, as a number by which to group hosts.
 func (f *Fabric) switchOf(h int) int { return int(f.Attachment(h).Node) }
+
+// describeHost gives a host's number, and its name if that says more.
+func (f *Fabric) describeHost(h int) string {
+	if name := f.Layout.Hosts[h].Name; name != "host"+strconv.Itoa(h) {
+		return hostName(h) + " (" + quantity.Quote(name) + ")"
+	}
+	return hostName(h)
+}
+
+const noWayRemedy = "leave those hosts out, or change the routing; ibchip fabric check shows what cannot be reached"
+
+func (f *Fabric) noWay(from, to int) string {
+	return fmt.Sprintf("the forwarding tables have no way from %s to %s", f.describeHost(from), f.describeHost(to))
+}

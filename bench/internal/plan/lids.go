@@ -105,8 +105,8 @@ func (t *Traffic) sendsTo(lid units.LID, f *Fabric) (int, bool) {
 	return host, t.Pattern != scenario.Multicast && scenario.Has(t.To, host)
 }
 
-// finder returns a function that takes the lowest LID of a range that nothing has, routes or sends to.
-func (m *lidMap) finder(traffic []Traffic) func(first, last units.LID) (units.LID, bool) {
+// finder returns a function that takes the lowest LID of a range that nothing has, routes or sends to, or gives 0.
+func (m *lidMap) finder(traffic []Traffic) func(first, last units.LID) units.LID {
 	taken := map[units.LID]bool{}
 	for i := range traffic {
 		taken[traffic[i].LID] = true
@@ -114,16 +114,16 @@ func (m *lidMap) finder(traffic []Traffic) func(first, last units.LID) (units.LI
 			taken[l.Packet.DLID] = true
 		}
 	}
-	return func(first, last units.LID) (units.LID, bool) {
+	return func(first, last units.LID) units.LID {
 		for lid := first; lid <= last; lid++ {
 			_, replayed := m.replayed[lid]
 			_, routed := m.fabric.Routes[lid]
 			if !taken[lid] && !replayed && !routed && m.groups[lid] == nil && m.fabric.owner(lid) == NoHost {
 				taken[lid] = true
-				return lid, true
+				return lid
 			}
 		}
-		return 0, false
+		return 0
 	}
 }
 

@@ -94,7 +94,7 @@ func setList(t *Traffic, bySender map[int][]*Listed, ports *portMap, lids *lidMa
 		wire := transferTime(s.Bytes+units.Bytes(len(s.Packets))*p.Link.Sim.Framing, p.gbps)
 		span, busy = max(span, wire, float64(s.Packets[len(s.Packets)-1].At)), busy+wire
 	}
-	t.To = sortedSet(t.To)
+	t.To = scenario.SortedSet(t.To)
 	if len(t.To) == 0 {
 		t.To = t.From // everything is dropped, but no host set is empty
 	}
@@ -106,8 +106,6 @@ func setList(t *Traffic, bySender map[int][]*Listed, ports *portMap, lids *lidMa
 			"the switch may drop them, so change vls, vlarb or buffer.per_vl if they should arrive")
 	}
 }
-
-func sortedSet(hosts []int) []int { return slices.Compact(slices.Sorted(slices.Values(hosts))) }
 
 // newScript sums up a sender's packets, and counts those that must go without credit.
 func newScript(owner string, host int, packets []*Listed, ports *portMap, lids *lidMap) (s Script, uncredited int) {

@@ -122,17 +122,14 @@ func checkPartition(t *Traffic, f *Fabric) {
 // checkRecordedKeys warns of a replay whose packets keep P_Keys that do not suit their hosts.
 func checkRecordedKeys(t *Traffic, lids *lidMap) {
 	f, dropped := lids.fabric, 0
-	for position, s := range t.List.Scripts {
-		from := t.From[position]
-		for _, l := range s.Packets {
-			p, key := &l.Packet, l.Packet.Partition.PKey()
-			if p.VL == units.VL15 || p.Flags&packet.NoBTH != 0 {
-				continue
-			}
-			sendable := slices.Contains(f.PKeys[from], key) || slices.Contains(f.PKeys[from], key|opensm.FullMember)
-			if !sendable || slices.ContainsFunc(lids.receivers(p.DLID), func(h int) bool { return h != from && f.barred(key, h) != "" }) {
-				dropped++
-			}
+	for from, l := range t.listed {
+		p, key := &l.Packet, l.Packet.Partition.PKey()
+		if p.VL == units.VL15 || p.Flags&packet.NoBTH != 0 {
+			continue
+		}
+		sendable := slices.Contains(f.PKeys[from], key) || slices.Contains(f.PKeys[from], key|opensm.FullMember)
+		if !sendable || slices.ContainsFunc(lids.receivers(p.DLID), func(h int) bool { return h != from && f.barred(key, h) != "" }) {
+			dropped++
 		}
 	}
 	if dropped != 0 {

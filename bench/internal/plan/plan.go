@@ -75,7 +75,6 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	groups := routeMulticast(traffic, fabric, lids)
 	s.Congestion = planCongestion(s.Congestion, root.Get("congestion_control"), traffic, len(jobs) > 0, ports, names)
 	checkJobs(jobs, ports, lids, &s.Run)
-	engines := addressEngines(s.Sharp, root.Get("fabric.routes"), jobs, traffic, lids)
 
 	// What happens to it.
 	tables := initialTables(fabric, traffic, lids, groups)
@@ -94,7 +93,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 		p.Jobs = append(p.Jobs, j.spec)
 	}
 	if s.Sharp != nil {
-		p.Aggregation = growTrees(p.Network(), engines, jobs)
+		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), jobs, traffic, lids)
 	}
 	return p, nil
 }

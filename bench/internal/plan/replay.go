@@ -121,7 +121,7 @@ func joinGroups(t *Traffic, lids *lidMap) {
 				r.Group = append(r.Group, p.Host)
 			}
 		}
-		r.Group = sortedSet(r.Group)
+		r.Group = scenario.SortedSet(r.Group)
 		if len(r.Group) < 2 {
 			r.Group = lids.fabric.allHosts()
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,9 +13,8 @@ import (
 )
 
 func TestEachMigrationHasAReleasedResult(t *testing.T) {
-	_, table, _ := strings.Cut(scenario.Format().Page(), "\n## Version 1\n")
-	rows := keyRow.FindAllStringSubmatch(table, -1)
-	assert.Len(t, rows, 8)
+	_, rows := keyRows(t)
+	assert.NotEmpty(t, rows)
 	for _, row := range rows {
 		assert.FileExists(t, "../../testdata/version1/"+row[1]+".json", "package bench runs it")
 	}

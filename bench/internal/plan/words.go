@@ -35,17 +35,3 @@ func hostName(h int) string {
 	}
 	return "host " + strconv.Itoa(h)
 }
-
-// describeHost gives a host's number, and its name if that says more.
-func (f *Fabric) describeHost(h int) string {
-	if name := f.Layout.Hosts[h].Name; name != "host"+strconv.Itoa(h) {
-		return hostName(h) + " (" + quantity.Quote(name) + ")"
-	}
-	return hostName(h)
-}
-
-const noWayRemedy = "leave those hosts out, or change the routing; ibchip fabric check shows what cannot be reached"
-
-func (f *Fabric) noWay(from, to int) string {
-	return fmt.Sprintf("the forwarding tables have no way from %s to %s", f.describeHost(from), f.describeHost(to))
-}

@@ -117,16 +117,14 @@ func (c *Congestion) Controls(sl units.SL) bool { return c.SLs>>sl&1 != 0 }
 // timer reads a number of TimerUnits, or of packets.
 func (c *Congestion) timer() schema.Kind[int] {
 	count := schema.Count(1, math.MaxUint16)
-	k := count
-	k.Read = func(v schema.Value) int {
+	return count.ReadBy(func(v schema.Value) int {
 		number, inPackets := strings.CutSuffix(strings.ToLower(v.Text()), "packets")
 		if !inPackets {
 			return count.Read(v)
 		}
 		c.TimerPackets = count.Read(v.Part(number))
 		return 0
-	}
-	return k
+	})
 }
 
 // generatedDelays has fine steps near full rate, and then takes about the same share off with each.

@@ -46,20 +46,18 @@ func (s *Switch) keys() schema.Keys {
 // switchesKey declares fabric.switches, which is a count for a ring and a list for an explicit fabric.
 func (f *Fabric) switchesKey(count schema.Kind[int]) *schema.Key {
 	list := schema.ListOf(schema.Scalar, schema.Item(func() schema.Keys { return new(Switch).keys() }))
-	kind := count.Accepting(list)
-	kind.Read = func(v schema.Value) int {
+	kind := count.Accepting(list).ReadBy(func(v schema.Value) int {
 		if f.Topology == Ring {
 			return count.Read(v)
 		}
 		f.Switches, f.written.switches = readSwitches(v), schema.AsWritten(v.Node)
 		return 0
-	}
-	kind.Print = func(count int) any {
+	}).Printed(func(count int) any {
 		if f.Topology == Ring {
 			return count
 		}
 		return f.written.switches
-	}
+	})
 	return schema.Of("switches", &f.RingSize, kind, "How many a ring has; or a [list](scenario.md#explicit-fabrics), of names or of keys")
 }
 

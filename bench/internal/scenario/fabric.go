@@ -180,8 +180,7 @@ func (f *Fabric) Files() (paths []string) {
 // ratio reads 2 or 2:1.
 func ratio() schema.Kind[float64] {
 	number := schema.Number(1, sim.MaxPorts)
-	k := number
-	k.Read = func(v schema.Value) float64 {
+	return number.ReadBy(func(v schema.Value) float64 {
 		down, up, paired := strings.Cut(v.Text(), ":")
 		if !paired {
 			return number.Read(v)
@@ -191,8 +190,7 @@ func ratio() schema.Kind[float64] {
 			v.Fail("the ratio is below 1:1", "put the bandwidth to hosts first, as in 2:1")
 		}
 		return ratio
-	}
-	return k
+	})
 }
 
 func (n *Names) routes() schema.Kind[map[units.LID]units.Port] {

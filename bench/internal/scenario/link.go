@@ -56,7 +56,7 @@ func (l *Link) Overlay(section schema.Value) { l.keys().Overlay(section) }
 // width reads 4x, and also 4, x4 and "4 x".
 func width() schema.Kind[serdes.Width] {
 	k := schema.Labelled(serdes.Widths, serdes.Width.String).Accepting(schema.Between("integer", 1, 12), schema.Form{Type: "string", Pattern: `^[xX]?[0-9]+ ?[xX]?$`})
-	k.Read = func(v schema.Value) serdes.Width {
+	return k.ReadBy(func(v schema.Value) serdes.Width {
 		var words []string
 		for _, w := range serdes.Widths() {
 			lanes := strings.TrimSuffix(w.String(), "x")
@@ -67,6 +67,5 @@ func width() schema.Kind[serdes.Width] {
 		}
 		v.Fail(quantity.Quote(v.Text())+" is not a link width", "use one of "+strings.Join(words, ", "))
 		return 0
-	}
-	return k
+	})
 }

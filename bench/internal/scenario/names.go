@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,7 +65,7 @@ func (n *Names) readHosts(v schema.Value) (hosts []int) {
 		v.Check(err, "")
 		hosts = append(hosts, numbered...)
 	}
-	return sortedSet(hosts)
+	return SortedSet(hosts)
 }
 
 // host is one host, by number or by name.
@@ -86,7 +88,7 @@ func (n *Names) switchSet() schema.Kind[[]int] {
 		for _, part := range n.Switches.parts(v) {
 			switches = append(switches, n.Switches.find(v, part)...)
 		}
-		return sortedSet(switches)
+		return SortedSet(switches)
 	}, nil, commaList...))
 }
 
@@ -107,10 +109,10 @@ func (n *Names) linkSet() schema.Kind[[]int] {
 				}
 			}
 			if len(cables) > 2*len(n.layout.Cables) { // a set may name the same cables again and again
-				cables = sortedSet(cables)
+				cables = SortedSet(cables)
 			}
 		}
-		return sortedSet(cables)
+		return SortedSet(cables)
 	}, nil, commaList...))
 }
 
@@ -155,7 +157,7 @@ func (n *Names) readNode(v schema.Value) Node {
 	if n.Hosts.Nodes[text] == nil && n.Switches.Nodes[text] == nil && !n.Hosts.isName(text) {
 		return n.nodeOf(t.HostNode(schema.Count(0, len(t.Hosts)-1).Read(v)))
 	}
-	found := sortedSet(n.directory("host or switch", 0, len(t.Switches)+len(t.Hosts)).find(v, text))
+	found := SortedSet(n.directory("host or switch", 0, len(t.Switches)+len(t.Hosts)).find(v, text))
 	if len(found) > 1 {
 		v.Fail(fmt.Sprintf("%s stands for %d nodes", quantity.Quote(text), len(found)), "name one, such as "+quantity.Quote(t.Name(sim.NodeID(found[0]))))
 	}
@@ -187,7 +189,91 @@ func (n *Names) partition() schema.Kind[uint16] {
 
 func printHex[T ~uint16](n T) any { return fmt.Sprintf("%#x", uint16(n)) }
 
-func sortedSet(numbers []int) []int {
+// SortedSet sorts numbers in place, and drops repeats.
+func SortedSet(numbers []int) []int {
 	slices.Sort(numbers)
 	return slices.Compact(numbers)
+}
+
+const maxPatterns = 256 // in one set, since each is tried on every name
+
+// Directory finds hosts, or switches, by what they are called.
+type Directory struct {
+	Nodes   map[string][]int
+	Example string // a name to show in messages
+	noun    string
+}
+
+// newDirectory files each node under its name, its description and that description's
+// first word, which by custom is the server. Names go first and are not shared.
+func newDirectory(noun string, count int, node func(int) (name, description string)) *Directory {
+	d := &Directory{noun: noun, Nodes: make(map[string][]int, count)}
+	own := make(map[string]bool, count)
+	for i := range count {
+		name, _ := node(i)
+		d.Nodes[name], own[name] = []int{i}, true
+	}
+	for i := range count {
+		_, description := node(i)
+		server, _, _ := strings.Cut(description, " ")
+		for _, alias := range slices.Compact([]string{description, server}) {
+			if alias != "" && !own[alias] {
+				d.Nodes[alias] = append(d.Nodes[alias], i)
+			}
+		}
+	}
+	if count > 0 {
+		d.Example, _ = node(0)
+	}
+	return d
+}
+
+func (d *Directory) isPattern(text string) bool {
+	return d.Nodes[text] == nil && strings.ContainsAny(text, "*?")
+}
+
+// isName reports whether a part of a host set is a name or a pattern. Where a name looks like a number, the number wins.
+func (d *Directory) isName(part string) bool {
+	if strings.Trim(part, "0123456789- ") == "" || strings.EqualFold(part, "all") {
+		return false
+	}
+	return d.Nodes[part] != nil || d.isPattern(part) || part[0] > '9'
+}
+
+// find returns the nodes of a name, or of a pattern with * and ?. It fails if there are none.
+func (d *Directory) find(v schema.Value, text string) []int {
+	found := d.Nodes[text]
+	if d.isPattern(text) {
+		pattern, err := regexp.Compile("^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(text)) + "$")
+		for name, nodes := range d.Nodes {
+			if err == nil && pattern.MatchString(name) {
+				found = append(found, nodes...)
+			}
+		}
+	}
+	if found == nil {
+		remedy := "use a name such as " + quantity.Quote(d.Example) + ", or a pattern with * and ?"
+		if near := schema.Nearest(text, slices.Sorted(maps.Keys(d.Nodes))); near != "" {
+			remedy = "did you mean " + quantity.Quote(near) + "?"
+		}
+		v.Fail(fmt.Sprintf("no %s is named %s", d.noun, quantity.Quote(text)), remedy)
+	}
+	return found
+}
+
+// parts cuts a set at its commas, except inside a known name.
+func (d *Directory) parts(v schema.Value) (parts []string) {
+	for _, item := range v.Items() {
+		if d.Nodes[item.Text()] != nil {
+			parts = append(parts, item.Text())
+			continue
+		}
+		for part := range strings.SplitSeq(item.Text(), ",") {
+			parts = append(parts, strings.TrimSpace(part))
+		}
+	}
+	if n := len(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return !d.isPattern(part) })); n > maxPatterns {
+		v.Fail(fmt.Sprintf("it has %d patterns, and the limit is %d", n, maxPatterns), "use fewer and wider ones")
+	}
+	return parts
 }

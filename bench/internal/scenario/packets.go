@@ -59,7 +59,7 @@ func (t *Train) keys(n *Names) schema.Keys {
 			"0 to 255, or a name as `decode` prints it, with hyphens").Otherwise("`uc-send-only`; on VL15 and for multicast, `ud-send-only`"),
 		schema.Of("qp", &h.QP, schema.Count[uint32](0, max24), "The destination QP").Otherwise("2; 0 on VL15, 0xFFFFFF for multicast"),
 		schema.Of("psn", &h.PSN, schema.Count[uint32](0, max24), "The first PSN; each further packet has the next"),
-		schema.Of("size", &t.size, schema.Depending(t.payloads), "The payload, which is never cut at the MTU").Otherwise("The sender's MTU; 256B on VL15").Deferred(),
+		schema.Of("size", &t.size, t.payloads().ReadBy(func(schema.Value) units.Bytes { return 0 }), "The payload, which is never cut at the MTU").Otherwise("The sender's MTU; 256B on VL15"),
 		schema.Of("grh", &t.grh, schema.Flag, "Whether it has a GRH").Otherwise("Only for multicast on a data VL"),
 		schema.Of("partition", &t.Partition, n.partition(), "A name or a P_Key, sent as full or limited as `from` is").Otherwise("The default partition").Hidden(),
 		schema.Of("pkey", &t.PKey, schema.Count[uint16](0, 0xffff).Printed(printHex), "The P_Key, sent as it is").Otherwise("That of `partition`").
@@ -82,7 +82,7 @@ func (t *Train) keys(n *Names) schema.Keys {
 	})
 }
 
-// payloads is the sizes that fit in a packet with the train's headers.
+// payloads is the sizes that fit in a packet with the train's headers. So FillHeaders reads the size, and the table does not.
 func (t *Train) payloads() schema.Kind[units.Bytes] {
 	return schema.Size(0, sim.MaxPacket-units.Bytes(packetfmt.Length(t.opcode, t.grh, 0)))
 }
@@ -206,14 +206,12 @@ func damage() schema.Kind[packet.Flags] {
 	all := []packet.Flags{0, packet.BadEnd, packet.BadCRC, packet.BadLVer, packet.BadLength}
 	words := []string{none, packet.DropBadEnd.String(), packet.DropBadCRC.String(), packet.DropBadLVer.String(), packet.DropBadLength.String()}
 	one := schema.Labelled(func() []packet.Flags { return all }, func(f packet.Flags) string { return words[slices.Index(all, f)] })
-	k := one.Accepting(schema.ListOf(schema.Words(words...)))
-	k.Read = func(v schema.Value) (flags packet.Flags) {
+	return one.Accepting(schema.ListOf(schema.Words(words...))).ReadBy(func(v schema.Value) (flags packet.Flags) {
 		for _, item := range v.Items() {
 			flags |= one.Read(item)
 		}
 		return flags
-	}
-	return k.Printed(func(flags packet.Flags) any {
+	}).Printed(func(flags packet.Flags) any {
 		if flags == 0 {
 			return none
 		}

@@ -55,7 +55,7 @@ func timeOrWord(least units.Duration, words []string, flags ...*bool) schema.Kin
 	for _, word := range words {
 		k = k.Also(word, 0)
 	}
-	k.Read = func(v schema.Value) units.Duration {
+	return k.ReadBy(func(v schema.Value) units.Duration {
 		if i := slices.IndexFunc(words, v.Is); i >= 0 {
 			*flags[i] = true
 			return 0
@@ -66,8 +66,7 @@ func timeOrWord(least units.Duration, words []string, flags ...*bool) schema.Kin
 			}
 		}
 		return time.Read(v)
-	}
-	return k.Printed(func(t units.Duration) any {
+	}).Printed(func(t units.Duration) any {
 		if i := slices.IndexFunc(flags, func(flag *bool) bool { return *flag }); i >= 0 {
 			return words[i]
 		}

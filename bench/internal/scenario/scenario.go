@@ -2,7 +2,7 @@
 // It opens no file but the scenario, and routes nothing. Package plan does that, and fills in what depends on it.
 //
 // Each file has a section's type and its table of keys. To add a key, give the type a field and the table
-// a row (see package schema), and run "go test ./bench/internal/plan -run TestKeysPage -update".
+// a row (see package schema), and run "go test ./bench/internal/schema -update".
 package scenario
 
 import (

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
@@ -81,7 +84,7 @@ func (s Source) NamedFiles() (paths []string) {
 func (s Source) ReadNetwork() (_ *Scenario, err error) {
 	defer schema.Recover(&err)
 	reading := &schema.Reading{Format: Format(), Dir: s.dir}
-	root := reading.Root(s.root)
+	root := schema.Value{Node: s.root, At: s.root.At, Reading: reading}
 	schema.Keys{versionKey(&reading.Version)}.Read(root) // first, because a later version's keys would only look unknown
 	if root.Has(document.Blank) {
 		root.Warn("it is empty, so every key has its default", "check that this is the file you meant")
@@ -115,14 +118,13 @@ func (s Source) Read() (_ *Scenario, err error) {
 }
 
 func versionKey(version *int) *schema.Key {
-	kind := schema.Count(1, Version)
-	kind.Read = func(v schema.Value) int {
+	kind := schema.Count(1, Version).ReadBy(func(v schema.Value) int {
 		n := schema.Count[int64](math.MinInt64, math.MaxInt64).Read(v)
 		if n < 1 || n > Version {
 			v.Fail(fmt.Sprintf("this ibchip reads versions 1 to %d, not %d", Version, n), fmt.Sprintf("write version: %d, or use a newer ibchip", Version))
 		}
 		return int(n)
-	}
+	})
 	return schema.Of("version", version, kind, "The version of this format; see [Version 1](#version-1)").Default(fmt.Sprint(Version))
 }
 
@@ -131,4 +133,30 @@ func refuseBlank(list schema.Value, remedy string) {
 	if list.Has(document.Blank) {
 		list.Fail("it has no entries", remedy)
 	}
+}
+
+// firstKey finds the key with which a text begins, after any comments and punctuation.
+var firstKey = regexp.MustCompile(`^(?:[\s{\x{feff}]|---|(?:#|//|` + "```" + `).*\n)*["']?(\w+)["']?\s*:`)
+
+// Recognise reports whether a file is meant as a scenario. It need not be a valid one: a draft is someone's work too.
+func Recognise(name string, data []byte) bool {
+	if len(data) == 0 || len(data) > document.MaxSize {
+		return false
+	}
+	namedYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+	// Results and manifests have a version too.
+	section := func(key string) bool { return key != "version" && Format().Has(key) }
+	root, err := document.Parse(name, data)
+	switch {
+	case err != nil:
+		m := firstKey.FindSubmatch(data)
+		return m != nil && (namedYAML || Format().Has(string(m[1])))
+	case root.Kind == document.Blank:
+		return namedYAML
+	case root.Kind != document.Mapping || root.Child("scenario") != nil: // a result holds its scenario
+		return false
+	}
+	return namedYAML ||
+		slices.ContainsFunc(root.Children, func(n *document.Node) bool { return section(n.Key) }) ||
+		!slices.ContainsFunc(root.Children, func(n *document.Node) bool { return n.Key != "version" })
 }

@@ -89,14 +89,12 @@ func readArbitrationTable(v schema.Value) []sim.VLWeight {
 // highLimit also takes -1, which is OpenSM's "not set".
 func highLimit() schema.Kind[uint8] {
 	count := schema.Count[uint8](0, math.MaxUint8)
-	k := count.Accepting(schema.Between("integer", -1, -1))
-	k.Read = func(v schema.Value) uint8 {
+	return count.Accepting(schema.Between("integer", -1, -1)).ReadBy(func(v schema.Value) uint8 {
 		if v.Text() == "-1" {
 			return 0
 		}
 		return count.Read(v)
-	}
-	return k
+	})
 }
 
 // bitSet returns the kind of a set of numbers below count, such as 0-2,5, held as a mask.

@@ -150,3 +150,12 @@ func anySpelling(words []string) string {
 	}
 	return "^(" + strings.Join(patterns, "|") + ")$"
 }
+
+// description returns the key's help, with its conditions.
+func (k *Key) description() string {
+	text := k.help
+	for _, c := range k.only {
+		text += ". Only with " + c.needs
+	}
+	return text
+}

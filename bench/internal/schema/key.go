@@ -142,12 +142,6 @@ func (k *Key) Feature(name string) *Key {
 	return k
 }
 
-// Deferred leaves the reading of the key to code that knows its range.
-func (k *Key) Deferred() *Key {
-	k.read = nil
-	return k
-}
-
 // Verbatim prints the key as it was written, and not at all if it was not. The text is kept in *written.
 func (k *Key) Verbatim(written *any) *Key {
 	read := k.read

@@ -40,24 +40,19 @@ func Late[T any](kind Kind[T]) Kind[T] {
 	return kind
 }
 
-// Depending returns a kind that is chosen when it is used, so that its range can depend on other keys.
-func Depending[T any](kind func() Kind[T]) Kind[T] {
-	return Kind[T]{
-		Read:   func(v Value) T { return kind().Read(v) },
-		Print:  func(x T) any { return kind().Print(x) },
-		Syntax: func() Syntax { return kind().Syntax() },
-	}
+// ReadBy returns the kind with another way to read it.
+func (k Kind[T]) ReadBy(read func(Value) T) Kind[T] {
+	k.Read = read
+	return k
 }
 
 // Checked returns the kind with a further step after each reading.
 func (k Kind[T]) Checked(check func(Value, T)) Kind[T] {
-	read := k.Read
-	k.Read = func(v Value) T {
-		x := read(v)
+	return k.ReadBy(func(v Value) T {
+		x := k.Read(v)
 		check(v, x)
 		return x
-	}
-	return k
+	})
 }
 
 // Printed returns the kind with another way to print it.
@@ -79,13 +74,12 @@ func (k Kind[T]) Accepting(forms ...Form) Kind[T] {
 
 // Also returns the kind with a word as another way to write a value.
 func (k Kind[T]) Also(word string, value T) Kind[T] {
-	also := k
-	also.Read = func(v Value) T {
+	also := k.ReadBy(func(v Value) T {
 		if v.Is(word) {
 			return value
 		}
 		return k.Read(v)
-	}
+	})
 	also.Syntax = func() Syntax {
 		s := k.Accepting(Words(word)).Syntax()
 		if s.Values != "" {
@@ -99,14 +93,12 @@ func (k Kind[T]) Also(word string, value T) Kind[T] {
 // Or returns a kind whose zero value is written and printed as a word, such as never.
 func Or[T comparable](k Kind[T], word string) Kind[T] {
 	var zero T
-	or := k.Also(word, zero)
-	or.Print = func(x T) any {
+	return k.Also(word, zero).Printed(func(x T) any {
 		if x == zero {
 			return word
 		}
 		return k.Print(x)
-	}
-	return or
+	})
 }
 
 // Choices returns a kind that is one of some words. They are listed anew at each use, so programs can register more.
@@ -191,14 +183,3 @@ var Params = Custom(func(v Value) json.RawMessage {
 	v.Check(err, "write it like {key: value}")
 	return data
 }, nil, Form{Type: "object"})
-
-// typed returns a text as a JSON boolean or number if it looks like one.
-func typed(text string) any {
-	switch {
-	case text == "true" || text == "false":
-		return text == "true"
-	case json.Valid([]byte(text)) && strings.Trim(text, "0123456789+-.eE") == "":
-		return json.Number(text)
-	}
-	return text
-}

@@ -3,7 +3,10 @@ package schema
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/ibchip/ibchip/bench/internal/document"
 )
 
 // Object is a JSON object that keeps its keys in order.
@@ -44,4 +47,46 @@ func (o Object) MarshalJSON() ([]byte, error) {
 		out = append(out, pair[1:len(pair)-1]...)
 	}
 	return append(out, '}'), nil
+}
+
+// AsWritten returns a value in the form that encoding/json prints, with nothing filled in.
+func AsWritten(n *document.Node) any {
+	return convert(n, func(text string) any {
+		if number, err := strconv.ParseInt(text, 10, 32); err == nil && strconv.FormatInt(number, 10) == text {
+			return number
+		}
+		return text
+	})
+}
+
+func convert(n *document.Node, scalar func(text string) any) any {
+	switch n.Kind {
+	case document.Scalar:
+		return scalar(n.Text)
+	case document.Null:
+		return nil
+	case document.List:
+		items := make([]any, len(n.Children))
+		for i, child := range n.Children {
+			items[i] = convert(child, scalar)
+		}
+		return items
+	default:
+		o := Object{}
+		for _, child := range n.Children {
+			o = append(o, Member{child.Key, convert(child, scalar)})
+		}
+		return o
+	}
+}
+
+// typed returns a text as a JSON boolean or number if it looks like one.
+func typed(text string) any {
+	switch {
+	case text == "true" || text == "false":
+		return text == "true"
+	case json.Valid([]byte(text)) && strings.Trim(text, "0123456789+-.eE") == "":
+		return json.Number(text)
+	}
+	return text
 }

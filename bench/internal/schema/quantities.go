@@ -55,9 +55,7 @@ func Number(lo, hi float64) Kind[float64] { return decimal(lo, hi, quantity.Pars
 func Share(lo float64) Kind[float64] { return decimal(lo, 1, quantity.ParseShare) }
 
 func decimal(lo, hi float64, parse func(string) (float64, error)) Kind[float64] {
-	k := bare(Measure(lo, hi, parse, quantity.FormatNumber), "number", lo, hi)
-	k.Print = func(x float64) any { return x }
-	return k
+	return bare(Measure(lo, hi, parse, quantity.FormatNumber), "number", lo, hi).Printed(func(x float64) any { return x })
 }
 
 // Time returns the kind of a duration from lo to hi.
@@ -80,11 +78,8 @@ func TimeOr(word string, hi units.Duration) Kind[units.Duration] {
 
 // Size returns the kind of a number of bytes from lo to hi.
 func Size(lo, hi units.Bytes) Kind[units.Bytes] {
-	k := bare(Measure(lo, hi, nil, quantity.FormatSize), "integer", lo, hi)
-	k.Read = func(v Value) units.Bytes {
-		return Measure(lo, hi, v.parseSize, quantity.FormatSize).Read(v)
-	}
-	return k
+	return bare(Measure(lo, hi, nil, quantity.FormatSize), "integer", lo, hi).
+		ReadBy(func(v Value) units.Bytes { return Measure(lo, hi, v.parseSize, quantity.FormatSize).Read(v) })
 }
 
 // parseSize warns of KB and its like. In version 1 a small b stood for bytes; today it is refused as ambiguous.

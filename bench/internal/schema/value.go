@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
@@ -21,9 +20,6 @@ type Reading struct {
 
 	migrated map[string]bool // the keys that were given their version 1 defaults
 }
-
-// Root returns the value of a whole document.
-func (r *Reading) Root(n *document.Node) Value { return Value{Node: n, At: n.At, Reading: r} }
 
 // Value is a key's place in a document, whether or not the document gives it.
 type Value struct {
@@ -198,36 +194,5 @@ func (v Value) CommaList() string {
 func (v Value) Limit(most int, remedy string) {
 	if v.Has(document.List) && v.Len() > most {
 		v.Fail(fmt.Sprintf("it has %d entries, and the limit is %d", v.Len(), most), remedy)
-	}
-}
-
-// AsWritten returns a value in the form that encoding/json prints, with nothing filled in.
-func AsWritten(n *document.Node) any {
-	return convert(n, func(text string) any {
-		if number, err := strconv.ParseInt(text, 10, 32); err == nil && strconv.FormatInt(number, 10) == text {
-			return number
-		}
-		return text
-	})
-}
-
-func convert(n *document.Node, scalar func(text string) any) any {
-	switch n.Kind {
-	case document.Scalar:
-		return scalar(n.Text)
-	case document.Null:
-		return nil
-	case document.List:
-		items := make([]any, len(n.Children))
-		for i, child := range n.Children {
-			items[i] = convert(child, scalar)
-		}
-		return items
-	default:
-		o := Object{}
-		for _, child := range n.Children {
-			o = append(o, Member{child.Key, convert(child, scalar)})
-		}
-		return o
 	}
 }

@@ -71,7 +71,7 @@ func TestTheSchemaRefusesWhatARunRefuses(t *testing.T) {
 	validate := validator(t)
 	for _, text := range []string{
 		"chp: {}", "chip: {buffer: {per_lv: 8KiB}}", "traffic: [{laod: 1}]", "tiers: {spine: {ports: 4}}", "links: [{hosts: 0, pipeline: 3}]",
-		"fabric: {switches: [{nmae: a}]}", "host: {withhold: [{untl: 1us}]}", "traffic: [{size: [{size: 1, wieght: 2}]}]",
+		"fabric: {switches: [{nime: a}]}", "host: {withhold: [{untl: 1us}]}", "traffic: [{size: [{size: 1, wieght: 2}]}]",
 		"chip: {ports: many}", "chip: {ports: 255}", "chip: {ports: 4.5}", "chip: {ports: [8]}", "chip: {buffer: 64KiB}", "chip: {allocator: best}",
 		"link: {retransmission: 2}", "link: {length: 3}", "traffic: {load: 1}", "traffic: [{load: 2}]", "traffic: [{to: {a: 1}}]", "run: {duration: soon}",
 		"version: 3",

@@ -11,6 +11,7 @@ import (
 const tableHead = "\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n"
 
 // Page returns the reference of all keys in Markdown: a table for each section, and then the defaults of version 1.
+// Only TestKeysPageIsCurrent needs it.
 func (f *Format) Page() string {
 	var page strings.Builder
 	var migration []string
@@ -66,13 +67,4 @@ func itemKeys(forms []Form) Keys {
 		}
 	}
 	return nil
-}
-
-// description returns the key's help, with its conditions.
-func (k *Key) description() string {
-	text := k.help
-	for _, c := range k.only {
-		text += ". Only with " + c.needs
-	}
-	return text
 }
