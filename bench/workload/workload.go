@@ -42,6 +42,14 @@ type Workload interface {
 	Received(m Message, now sim.Tick)
 }
 
+// Finite is a workload that comes to an end. A run with one lasts until no host has anything more to do.
+type Finite interface {
+	Workload
+	// Done reports that the host has sent and received all that it should. If some host is
+	// not done and nothing more can happen, the run reports that the workload is stuck.
+	Done() bool
+}
+
 // OpenLoop can be embedded in a workload that ignores Sent, Received or both.
 type OpenLoop struct{}
 

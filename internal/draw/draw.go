@@ -26,6 +26,7 @@ const (
 	Mark
 	Adaptive
 	Timer
+	Workload
 )
 
 // Stream is a sequence of draws that can be read in any order.

@@ -114,10 +114,23 @@ func deadlocked(q *inquiry) *finding {
 	return it
 }
 
+// stuckWorkload is a finite workload that waits for what will never come.
+type stuckWorkload struct {
+	entry *measure.Entry
+	why   *finding // it lost packets; nil if it lost none
+}
+
 // explainJam says why a run can go no further.
 func explainJam(f *measure.Figures) *finding {
 	if len(f.Deadlock) > 0 {
 		return found(result.CauseDeadlock, lockedCycle{f})
+	}
+	if e := f.StuckWorkload(); e != nil {
+		if e.EverDropped.Total() == 0 {
+			return found(result.CauseUnfinished, stuckWorkload{e, nil})
+		}
+		why := whyLost(f.Net, e.EverDropped)
+		return found(why.cause, stuckWorkload{e, why})
 	}
 	stalled := func(p *measure.Port) (cycles units.Cycle) {
 		for l := range p.Lanes {

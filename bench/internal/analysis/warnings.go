@@ -47,6 +47,9 @@ func (w *warner) unmeasured() {
 		if f := e.Flows; f != nil && f.Unfinished != 0 {
 			w.warn("traffic.%s: %d of %d flows did not finish, so the completion times are lower bounds", e.Name, f.Unfinished, len(f.Each))
 		}
+		if e.Idle && !e.Plan.Finite() {
+			w.warn("traffic.%s: its workload has stopped sending, so its rates depend on the window; one that is meant to end needs a method Done", e.Name)
+		}
 	}
 }
 
@@ -67,6 +70,8 @@ func (w *warner) losses() {
 			w.warn("traffic.%s: connections timed out though no packet was lost; raise reliable.timeout", e.Name)
 		case c == nil && e.PingPong() && lost:
 			w.warn("traffic.%s: a ping or an answer was lost, and its sender has waited for it ever since; op send would try again", e.Name)
+		case c == nil && e.Plan.Registered != "" && lost:
+			w.warn("traffic.%s: messages were lost, and a host that waits for one waits for ever; op send would try again", e.Name)
 		}
 	}
 	for _, j := range w.Jobs {

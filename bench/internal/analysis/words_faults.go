@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -255,6 +256,15 @@ func (e endlessPause) words() string {
 
 func (e jobsLostPacket) words() string {
 	return "Stuck, but not in a credit loop: a collective never sends a lost packet again " + aside(e.why)
+}
+
+func (e stuckWorkload) words() string {
+	stuck := fmt.Sprintf("Stuck, but not in a credit loop: the workload of %s is not done at %s (%s), and no message is on its way",
+		e.entry.Name, counted(len(e.entry.StuckAt), "host"), quantity.FormatHosts(e.entry.StuckAt))
+	if e.why != nil {
+		return stuck + "; it has lost packets " + aside(e.why)
+	}
+	return stuck
 }
 
 func (e deadlockRisk) words() string {

@@ -14,13 +14,13 @@ import (
 )
 
 // Of yields the demands of generated traffic on data VLs.
-// It leaves out replayed and listed packets, reads and ACKs.
+// It leaves out replayed and listed packets, registered workloads, reads and ACKs.
 func Of(p *plan.Plan) iter.Seq[sim.Demand] {
 	return func(yield func(sim.Demand) bool) {
 		firstQPs := hca.FirstQPs(p)
 		for i := range p.Traffic {
 			t := &p.Traffic[i]
-			if t.List != nil || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {
+			if t.List != nil || t.Registered != "" || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {
 				continue
 			}
 			stimulus := traffic.NewPlan(t, p.Chip.Clock, p.Run.Seed)

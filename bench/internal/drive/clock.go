@@ -56,6 +56,7 @@ type clock struct {
 
 	searchAt units.Cycle // of the next search for a deadlock
 	deadlock []sim.Lane  // the cycle that a search found, which stops the clock
+	failure  error       // of a workload, which stops it too
 
 	progress   func(float64)
 	reported   float64
@@ -141,6 +142,10 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		}
 		c.now += length
 		c.engine.RunTo(c.now)
+		c.failure = c.hosts.RunWorkloads(c.now)
+		if c.failure != nil {
+			return false
+		}
 		switch took := time.Since(began); {
 		case waking:
 			c.stride = min(c.stride, c.busyStride)

@@ -51,7 +51,7 @@ func (p *pass) entryCounts(transports []measure.Transport, delivered *meter.Mete
 	for i, oldest := range hosts.Oldest() {
 		e := measure.EntryCounts{
 			Plan: hosts.Plan(i), FirstQP: firstQPs[i], Senders: hosts.Senders(i, p.end), Delivered: &delivered.Flows[i],
-			Oldest: oldest, Transport: transports[i], Control: hosts.Notices(i),
+			Oldest: oldest, Transport: transports[i], Control: hosts.Notices(i), NotDone: hosts.NotDone(i),
 			Pending: func(yield func(units.Tick, int64)) { hosts.Pending(i, p.end.Tick(), yield) },
 		}
 		if e.Plan.Workload != nil {

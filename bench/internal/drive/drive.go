@@ -136,8 +136,8 @@ func (s *simulation) measure(ctx context.Context, p *plan.Plan) (*measure.Figure
 	} else {
 		w.runFor(ctx)
 	}
-	if s.broken != nil {
-		return nil, s.broken
+	if err := cmp.Or(s.broken, s.clock.failure); err != nil {
+		return nil, err
 	}
 	return measure.New(w.counts()), nil
 }

@@ -81,7 +81,9 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 		}
 		*e = newEntry(i, traffic.NewPlan(t, p.Chip.Clock, p.Run.Seed), p.Fabric.Addresses)
 		e.firstQP, senders = uint32(firstQPs[i]), senders+len(t.From)
-		b.addEntry(e)
+		if err := b.addEntry(e); err != nil {
+			return nil, err
+		}
 	}
 	for _, j := range o.Jobs {
 		b.addJob(j, cmp.Or(o.collectiveQPs, collectiveQPs))
@@ -122,8 +124,12 @@ func (b *builder) makeAdapters(links []*sim.Link) {
 	}
 }
 
-func (b *builder) addEntry(e *entry) {
+func (b *builder) addEntry(e *entry) error {
+	e.reassembles = b.MayLoseOrReorder && !e.reliable && !e.verbatim
+	b.NumberPSNs = b.NumberPSNs || e.reassembles && e.segmented()
 	switch {
+	case e.plan.Registered != "":
+		return b.addRegistered(e)
 	case e.verbatim:
 		b.addScripts(e)
 	case e.plan.Workload != nil:
@@ -136,8 +142,7 @@ func (b *builder) addEntry(e *entry) {
 			b.addResponder(e, e.plan.To[i], e.plan.SL)
 		}
 	}
-	e.reassembles = b.MayLoseOrReorder && !e.reliable && !e.verbatim
-	b.NumberPSNs = b.NumberPSNs || e.reassembles && e.segmented()
+	return nil
 }
 
 func (b *builder) add(host int, q queueSpec) { b.specs[host] = append(b.specs[host], q) }

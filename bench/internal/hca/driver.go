@@ -15,8 +15,8 @@ type driver struct {
 	noSource
 	queue    *sendQueue
 	workload workload.Workload
-	address  func(workload.Message) address
-	maxOpen  int // messages; 0 for no limit
+	post     func(workload.Message) // takes a message that the workload creates now
+	maxOpen  int                    // messages; 0 for no limit
 
 	now, wakeAt    units.Tick // of the latest call of Next, and of the next
 	sent, received completions
@@ -51,17 +51,17 @@ func (d *driver) run(until units.Tick) {
 		}
 		m, when := d.workload.Next(d.now)
 		for ; when == d.now; m, when = d.workload.Next(d.now) {
-			d.post(m, d.now)
+			d.post(m)
 		}
 		d.wakeAt = when
 	}
 }
 
-// post has a message wait for its turn to be opened.
-func (d *driver) post(m workload.Message, created units.Tick) {
+// create counts a message of the workload as offered, and returns its work request.
+func (d *driver) create(m workload.Message, created units.Tick, to address) message {
 	q := d.queue
 	q.count(created, q.entry.plan.WireBytes(m.Size, q.adapter.port.wire.Framing))
-	d.waiting.push(message{created: created, size: m.Size, tag: m.Tag, address: d.address(m)})
+	return message{created: created, size: m.Size, tag: m.Tag, address: to}
 }
 
 func (d *driver) next(until units.Tick) units.Tick {

@@ -85,9 +85,10 @@ type entry struct {
 
 // sender is one host of an entry's From.
 type sender struct {
-	vl     units.VL // that carries most of its bytes
-	pace   *traffic.Pace
-	queues []*sendQueue // one for each VL that it uses; nil if it has a fast queue
+	vl       units.VL // that carries most of its bytes
+	pace     *traffic.Pace
+	observed *traffic.Observed // nil unless the entry has a registered workload
+	queues   []*sendQueue      // one for each VL that it uses; nil if it has a fast queue
 }
 
 func newEntry(index int, p *traffic.Plan, addresses []plan.Address) entry {

@@ -36,10 +36,12 @@ func (b *builder) addFlows(e *entry) {
 			e.flowEnds[p.QP-e.firstQP] = at + a.latency // no other host writes this element
 		}
 	}
-	addressOf := func(m workload.Message) address {
-		to := e.address(int32(m.To), e.firstQP+uint32(m.Tag))
-		to.sl = e.plan.SLOf(&file.Flows[m.Tag])
-		return to
+	finish := func(d *driver) {
+		d.maxOpen, d.post = file.QPs, func(m workload.Message) {
+			to := e.address(int32(m.To), e.firstQP+uint32(m.Tag))
+			to.sl = e.plan.SLOf(&file.Flows[m.Tag])
+			d.waiting.push(d.create(m, d.now, to))
+		}
 	}
 	for position, host := range e.plan.From {
 		port, byVL := b.adapters[host].port, &listed{}
@@ -51,7 +53,7 @@ func (b *builder) addFlows(e *entry) {
 			e.senders[position].pace.Add(e.plan, f.Size)
 			e.packets += e.plan.Packets(f.Size)
 		}
-		b.addList(e, position, byVL, func(d *driver) { d.address, d.maxOpen = addressOf, file.QPs })
+		b.addList(e, position, byVL, finish)
 	}
 	for i := range file.Flows {
 		b.addResponder(e, file.Flows[i].To, e.plan.SLOf(&file.Flows[i]))
@@ -79,14 +81,14 @@ func (b *builder) addScripts(e *entry) {
 			if !s.backToBack {
 				at += b.plan.Chip.Clock.Ticks(l.At)
 			} else if i != 0 {
-				at = traffic.Never // take posts it
+				at = traffic.Never // verbatim.take creates it instead
 			}
 			byVL[vl] = append(byVL[vl], workload.Timed{Message: s.message(uint64(i)), At: at})
 			e.senders[position].pace.Add(e.plan, l.Packet.Length)
 			e.packets++
 		}
 		b.addList(e, position, byVL, func(d *driver) {
-			d.address, d.maxOpen = func(workload.Message) address { return address{} }, 1
+			d.maxOpen, d.post = 1, func(m workload.Message) { d.waiting.push(d.create(m, d.now, address{})) }
 			s.drivers[d.queue.vl], d.queue.transport = d, &verbatim{unreliable{queue: d.queue}, s}
 		})
 	}
@@ -122,7 +124,7 @@ func (t *verbatim) take(start units.Tick, p *packet.Packet) bool {
 	t.advance(start)
 	if s.backToBack && following < uint64(len(s.packets)) {
 		d := s.drivers[s.packets[following].Packet.VL]
-		d.post(s.message(following), start)
+		d.waiting.push(d.create(s.message(following), start, address{}))
 		d.queue.transport.advance(start)
 	}
 	return true

@@ -48,8 +48,8 @@ func (b *builder) addPingPong(e *entry) {
 func (d *driver) answerOn(q *sendQueue, _ int) source {
 	e := q.entry
 	d.queue, q.flags = q, q.flags|packet.Reply
-	d.address = func(m workload.Message) address {
-		return address{peer{int32(m.To), uint32(m.Tag)}, e.addresses[m.To].Base, e.plan.SL}
+	d.post = func(m workload.Message) {
+		d.waiting.push(d.create(m, d.now, address{peer{int32(m.To), uint32(m.Tag)}, e.addresses[m.To].Base, e.plan.SL}))
 	}
 	return d
 }

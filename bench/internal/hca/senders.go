@@ -16,11 +16,12 @@ const (
 
 // Sender is the state of one sender of an entry.
 type Sender struct {
-	Host    int
-	VL      units.VL
-	Pace    *traffic.Pace
-	Created float64 // wire bytes of the messages created in the window
-	Done    bool    // every message has been sent or is being sent
+	Host     int
+	VL       units.VL
+	Pace     *traffic.Pace
+	Created  float64           // wire bytes of the messages created in the window
+	Observed *traffic.Observed // in the window; nil unless the entry has a registered workload
+	Done     bool              // every message has been sent or is being sent
 }
 
 // queuesOf yields the send queues of an entry's senders, each with its position in From. A queue is valid until the next.
@@ -45,7 +46,7 @@ func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 	e := &s.traffic[entry]
 	senders := make([]Sender, len(e.senders))
 	for position, sender := range e.senders {
-		senders[position] = Sender{Host: e.plan.From[position], VL: sender.vl, Pace: sender.pace, Done: true}
+		senders[position] = Sender{Host: e.plan.From[position], VL: sender.vl, Pace: sender.pace, Observed: sender.observed, Done: true}
 	}
 	for position, q := range s.queuesOf(e) {
 		sender := &senders[position]
@@ -124,16 +125,19 @@ func (s *Set) Progress(now units.Cycle) float64 {
 		e := &s.traffic[i]
 		var share float64
 		for _, q := range s.queuesOf(e) {
-			if e.packets != 0 {
+			switch {
+			case e.packets != 0:
 				share += float64(q.packets) / float64(e.packets)
-				continue
+			case e.plan.Registered == "":
+				// A backlogged sender is as far as its oldest message, not as the clock.
+				done := float64(min(now.Tick(), q.oldest())) / float64(e.plan.Timeline.Stop)
+				if e.plan.Messages != 0 {
+					done = max(done, float64(q.messages)/float64(e.plan.Messages))
+				}
+				share += min(done, 1) / float64(len(e.senders))
+			case q.source.done():
+				share += 1 / float64(len(e.senders))
 			}
-			// A backlogged sender is as far as its oldest message, not as the clock.
-			done := float64(min(now.Tick(), q.oldest())) / float64(e.plan.Timeline.Stop)
-			if e.plan.Messages != 0 {
-				done = max(done, float64(q.messages)/float64(e.plan.Messages))
-			}
-			share += min(done, 1) / float64(len(e.senders))
 		}
 		slowest = min(slowest, share)
 	}

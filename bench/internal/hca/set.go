@@ -9,13 +9,14 @@ import (
 
 // Set is all the adapters of a run. Its methods are for use while the engine is not running.
 type Set struct {
-	adapters []adapter
-	groups   []group
-	entries  []entry // the traffic entries, then the collectives
-	traffic  []entry // the first of those
-	reliable []*reliable
-	sum      *meter.Meter // of the groups' meters; kept because its histograms are large
-	effort   int          // see backlog
+	adapters   []adapter
+	groups     []group
+	entries    []entry // the traffic entries, then the collectives
+	traffic    []entry // the first of those
+	reliable   []*reliable
+	registered []*registered
+	sum        *meter.Meter // of the groups' meters; kept because its histograms are large
+	effort     int          // see backlog
 }
 
 // Endpoints returns the adapters as an engine sees them.
@@ -53,6 +54,9 @@ func (s *Set) StartWindow(start units.Cycle) {
 	}
 	for q := range s.queues {
 		q.created = 0
+	}
+	for _, r := range s.registered {
+		r.observed = traffic.Observed{}
 	}
 	for i := range s.adapters {
 		a := &s.adapters[i]

@@ -26,6 +26,10 @@ type Entry struct {
 	WindowShut   int64      // how often a reliable connection had to wait for room in its window
 	WaitingSince units.Tick // of the reliable connection that has waited longest for a response
 
+	// These are for a registered workload.
+	Idle    bool  // it has nothing on its way, and no host will act again
+	StuckAt []int // the hosts that are not done although it is idle
+
 	// These cover the whole run.
 	EverDropped Drops
 	Transport   Transport
@@ -58,6 +62,9 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 		}
 	}
 	e.addSenders(net)
+	if e.Plan.Registered != "" {
+		e.observeWorkload()
+	}
 	e.countDrops(c.Stats.Drops, c.Warmup.drops)
 	if e.Transport.Ordered {
 		e.countTransport(c.Warmup.transport)
@@ -97,6 +104,18 @@ func (e *Entry) addSenders(net *Network) {
 		e.DeliveredShare = min(1, e.Throughput/e.Offered)
 	case e.Packets != 0 || e.Latency.OldestPending == 0:
 		e.DeliveredShare = 1
+	}
+}
+
+// observeWorkload describes a registered workload by what it has sent.
+func (e *Entry) observeWorkload() {
+	var senders []*traffic.Observed
+	for _, s := range e.counts.Senders {
+		senders = append(senders, s.Observed)
+	}
+	e.Plan, e.Idle = e.Plan.AsObserved(e.Offered, senders), e.counts.Oldest == traffic.Never
+	if e.Idle {
+		e.StuckAt = e.counts.NotDone
 	}
 }
 

@@ -59,6 +59,7 @@ func New(c *Counts) *Figures {
 		f.Packets.Emitted += engine.Emitted
 	}
 	f.Streams, f.LinkErrors = newStreams(f, f.Net.typical), linkErrors(c.Plan, f.Net)
+	f.Jammed = f.Jammed || f.StuckWorkload() != nil
 	markSaturated(f)
 	f.Status = f.status()
 	f.Settling = settling(f)
@@ -82,6 +83,11 @@ func (f *Figures) status() result.Status {
 // Failed returns the first entry with a connection that ran out of retries, or nil.
 func (f *Figures) Failed() *Entry {
 	return first(f.Entries, func(e *Entry) bool { return e.Reliable != nil && e.Reliable.FailedConnections != 0 })
+}
+
+// StuckWorkload returns the first entry whose workload will never be done, or nil.
+func (f *Figures) StuckWorkload() *Entry {
+	return first(f.Entries, func(e *Entry) bool { return len(e.StuckAt) > 0 })
 }
 
 // Unfinished returns the first job that has work left, or nil.

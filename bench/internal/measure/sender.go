@@ -42,6 +42,8 @@ func (s *Sender) shareTo(host int) float64 {
 // load returns the share of its link that the sender asks for. The senders of a file each have their own.
 func (s *Sender) load() float64 {
 	switch plan := s.Entry.Plan; {
+	case plan.Registered != "": // one that waits for completions offers only what gets through, but its stalls show that it would send more
+		return min(1, max(s.Offered, s.Throughput+s.CreditStall))
 	case plan.List == nil || plan.Backlogged():
 		return plan.Load
 	case plan.Workload != nil:
@@ -56,7 +58,7 @@ func (s *Sender) load() float64 {
 // PacketBytes returns the mean wire bytes of the sender's packets.
 func (s *Sender) PacketBytes() float64 {
 	plan := s.Entry.Plan
-	if plan.List != nil {
+	if plan.List != nil || plan.Registered != "" {
 		return max(1, min(s.Pace.Mean, float64(s.Pace.LongPacket)))
 	}
 	var packets, weights float64

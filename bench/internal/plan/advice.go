@@ -124,6 +124,7 @@ func adviseWindow(t *Traffic, ports *portMap, run *scenario.Run) {
 	switch last := t.lastMessage(ports); {
 	case run.EndsBy(t.Start):
 		t.Where.Get("start").Warn("the entry starts after the run ends at "+quantity.FormatDuration(run.End()), "start it earlier, or raise run.duration")
+	case t.Registered != "": // nobody knows when it ends
 	case run.AutoWarmup: // such a warm-up ends before the entry starts
 	case last <= float64(run.Warmup) && (t.Pattern != scenario.PingPong || t.Stop != 0 && t.Stop <= run.Warmup):
 		t.Where.Warn(fmt.Sprintf("it makes its last message at about %s, before the warm-up ends, so the window may see none of it", roughly(last)),

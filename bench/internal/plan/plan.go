@@ -89,6 +89,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 		Footprint: footprint, Warnings: root.Reading.Warnings, tables: tables, filled: s,
 	}
 	p.Switches, p.Ports, p.Trunks = ports.settings()
+	p.tryWorkloads()
 	for _, j := range jobs {
 		p.Jobs = append(p.Jobs, j.spec)
 	}

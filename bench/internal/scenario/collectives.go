@@ -55,11 +55,11 @@ func (c *Collective) Rooted() bool { return c.Op == collective.Reduce || c.Op ==
 func (c *Collective) keys(n *Names) schema.Keys {
 	const withData, withTree = "an op that carries data", "algorithm sharp, sharp-llt or sharp-sat"
 	onTree := func() bool { return OnTree(c.Algorithm) }
-	size := schema.Size(1, maxMessage).ReadBy(func(v schema.Value) units.Bytes {
+	size := schema.Size(1, MaxMessage).ReadBy(func(v schema.Value) units.Bytes {
 		if !c.hasData() {
 			return messageSize.Read(v)
 		}
-		return schema.Size(1, maxMessage).Read(v)
+		return schema.Size(1, MaxMessage).Read(v)
 	})
 	return schema.Keys{
 		schema.Name(&c.Name),

@@ -27,7 +27,8 @@ const (
 // SMPSize is the payload of a management datagram.
 const SMPSize units.Bytes = 256
 
-const maxMessage = 2 * units.GiB
+// MaxMessage is the largest payload of a message.
+const MaxMessage = 2 * units.GiB
 
 // Reliable reports whether the operation needs a reliable connection.
 func (o Op) Reliable() bool { return o == Send || o == RDMAWrite || o == RDMARead }
@@ -49,7 +50,7 @@ type WeightedSize struct {
 }
 
 var (
-	messageSize = schema.Size(0, maxMessage)
+	messageSize = schema.Size(0, MaxMessage)
 	weight      = schema.Kind[float64]{Read: readWeight, Print: func(w float64) any { return w }, Syntax: schema.Number(minWeight, 1/minWeight).Syntax}
 	// sizeMix is one size, a mapping from sizes to weights, or a list of {size, weight}.
 	sizeMix = schema.Kind[[]WeightedSize]{Read: readMix, Print: printMix, Syntax: messageSize.Accepting(

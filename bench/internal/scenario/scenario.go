@@ -83,7 +83,7 @@ func (s *Scenario) keys() schema.Keys {
 		s.Host.section(),
 		schema.Section("fabric", "The switches, their cabling and their routes; see [Fabrics](scenario.md#fabrics).", s.Fabric.keys(nil)),
 		schema.List("traffic", "What the hosts send; see [Traffic](scenario.md#traffic).", &s.Traffic,
-			func(t *Traffic) schema.Keys { return t.keys(nil) }, Traffic{Pattern: FromFile}, Traffic{Pattern: Replayed}),
+			func(t *Traffic) schema.Keys { return t.keys(nil) }, Traffic{Pattern: FromFile}, Traffic{Pattern: Replayed}, Traffic{Pattern: Registered}),
 		schema.List(PacketsName, "Packets with exact times and headers; see [Packets](scenario.md#packets).", &s.Packets, func(t *Train) schema.Keys { return t.keys(nil) }),
 		schema.Section("reliable", "The [reliable connections](reliable.md) of the ops `send`, `rdma-write` and `rdma-read`.",
 			cmp.Or(s.Reliable, &Reliable{}).keys()).Shown(func() bool { return s.Reliable != nil }),

@@ -1,12 +1,14 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/flowfile"
 	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/workload"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -26,6 +28,7 @@ const (
 	PingPong    Pattern = "ping-pong"
 	Replayed    Pattern = "replay"   // set by the key replay, not by pattern
 	FromFile    Pattern = "flows"    // set by the key flows
+	Registered  Pattern = "workload" // set by the key workload
 	Directed    Pattern = "directed" // the entry that a plan makes of the packets list
 )
 
@@ -70,6 +73,9 @@ type Traffic struct {
 	OpenFlows int    // of flows: the most that a sender has open on a VL; 0 is unlimited
 	Replay    Replay
 
+	Registered string // the name of a workload
+	Params     json.RawMessage
+
 	Where schema.Value
 
 	adaptable bool // the fabric would let its packets choose their ports
@@ -80,6 +86,8 @@ func (t *Traffic) keys(n *Names) schema.Keys {
 	switch t.Pattern {
 	case FromFile:
 		return t.flowKeys(keys)
+	case Registered:
+		return t.workloadKeys(keys)
 	case Replayed:
 		return t.replayKeys(keys, n)
 	}
@@ -137,6 +145,32 @@ func (t *Traffic) flowKeys(common schema.Keys) schema.Keys {
 	}, common.Pick("partition", "adaptive"))
 }
 
+// workloadKeys is the keys of an entry with a registered workload.
+func (t *Traffic) workloadKeys(common schema.Keys) schema.Keys {
+	name := schema.Text.Checked(func(v schema.Value, name string) {
+		if names := workload.Names(); len(names) == 0 {
+			v.Fail("this program has no workloads", "build one that registers "+quantity.Quote(name)+"; see docs/guide/extending-workloads.md")
+		} else if !slices.Contains(names, name) {
+			v.Fail(quantity.Quote(name)+" is not known", schema.OneOf(name, names))
+		}
+	})
+	return slices.Concat(common.Pick("name"), schema.Keys{
+		schema.Of("workload", &t.Registered, name, "A [registered workload](../guide/extending-workloads.md) to run in place of a pattern").Otherwise("None"),
+		schema.Of("params", &t.Params, schema.Params, "With `workload`: any keys, which its constructor gets as JSON").Otherwise("None").Optional(),
+	}, common.Pick("from", "to", "sl", "start"), schema.Keys{
+		schema.Of("op", &t.Op, schema.Choice(UCSend, UDSend, Send, RDMAWrite, RDMARead), "With `workload`: the operation").Default("uc-send").Version1("uc-send"),
+	}, common.Pick("partition", "adaptive"))
+}
+
+// assumeWorkload describes a registered workload, whose messages are not known in advance, to the checks and the
+// defaults: any sender may send messages of several packets to any destination. If it is finite, Messages is not 0.
+func (t *Traffic) assumeWorkload() {
+	t.QPs, t.Load, t.Arrivals, t.Sizes = 1, 0.5, Poisson, []WeightedSize{{2 * MaxMTU, 1}}
+	if kind, _ := workload.Lookup(t.Registered); kind.Finite {
+		t.Messages = 1
+	}
+}
+
 // impliedEntries gives a scenario that sends nothing else one traffic entry at half load.
 func impliedEntries(root *document.Node, list string) []*document.Node {
 	given := func(key string) bool { return schema.Value{Node: root}.Get(key).Given() }
@@ -160,10 +194,15 @@ func readTraffic(root schema.Value) []Traffic {
 		case entry.Get("flows").Given():
 			t.Pattern, t.QPs = FromFile, 1
 			problem, remedy = "it does not apply to flows, which come from their file", "remove it; flows take qps, sl, op, start, partition and adaptive"
+		case entry.Get("workload").Given():
+			t.Pattern = Registered
+			problem, remedy = "it does not apply to a workload, which makes its own messages", "remove it; a workload takes params, from, to, sl, op, start, partition and adaptive"
+		case entry.Get("params").Given():
+			entry.Get("params").Fail("it applies only with workload", "remove it, or name a workload")
 		}
 		keys := t.keys(nil)
 		if t.Pattern != "" {
-			keys.Pick(string(t.Pattern)).Read(entry) // the file, which is why other keys may not apply
+			keys.Pick(string(t.Pattern)).Read(entry) // the file or the workload, which is why other keys may not apply
 		}
 		for _, other := range keys.Others(entry) {
 			if other.Given() {
@@ -171,6 +210,9 @@ func readTraffic(root schema.Value) []Traffic {
 			}
 		}
 		keys.Read(entry)
+		if t.Pattern == Registered {
+			t.assumeWorkload()
+		}
 		t.checkOp()
 		t.checkPeriod()
 		return t

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -23,9 +24,10 @@ const (
 
 // routes lists the patterns whose destination is not fixed.
 var routes = map[scenario.Pattern]route{
-	scenario.Uniform:  random,
-	scenario.Hotspot:  hotOrRandom,
-	scenario.AllToAll: inRounds,
+	scenario.Uniform:    random,
+	scenario.Registered: random, // until it is observed
+	scenario.Hotspot:    hotOrRandom,
+	scenario.AllToAll:   inRounds,
 }
 
 // routeOf gives all-to-all senders one order only if they are to be in step. Different starting
@@ -43,6 +45,9 @@ const Group = -1
 // Destinations returns the hosts that the sender at a position in From may send
 // to. The list may hold the sender itself, and must not be changed.
 func (p *Plan) Destinations(position int) []int {
+	if p.observed != nil {
+		return slices.Sorted(maps.Keys(p.observed[position].bytesTo))
+	}
 	if p.route != fixed || p.List != nil || p.Pattern == scenario.Multicast {
 		return p.To
 	}
@@ -60,6 +65,8 @@ func (p *Plan) Share(position, host int) float64 {
 		return 1 / float64(without(hosts, sender).count)
 	}
 	switch {
+	case p.observed != nil:
+		return float64(p.observed[position].bytesTo[host]) / float64(max(p.observed[position].bytes, 1))
 	case p.List != nil:
 		return p.listShare(position, host)
 	case p.Pattern == scenario.Multicast:

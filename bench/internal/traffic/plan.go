@@ -3,7 +3,6 @@
 package traffic
 
 import (
-	"hash/fnv"
 	"math"
 	"slices"
 
@@ -20,8 +19,9 @@ const Never = units.Tick(units.Never) * units.TicksPerCycle
 type Plan struct {
 	*plan.Traffic
 	Timeline Timeline
+	Horizon  units.Tick // the end of the longest run: a warm-up and a window of the greatest length
 
-	seed, key  uint64 // key stands for the name, so an entry's draws do not depend on its place in the list
+	seed, key  uint64
 	limit      uint64 // messages per sender
 	arrivals   process
 	closedLoop bool // each message but the first waits for Release
@@ -34,17 +34,17 @@ type Plan struct {
 	burstBound uint64
 	shares     []float64 // of the messages, by size
 
+	observed []*Observed // see AsObserved
+
 	clock   units.Frequency
 	timings map[Link]*timing
 }
 
 // NewPlan prepares an entry for a run.
 func NewPlan(t *plan.Traffic, clock units.Frequency, seed uint64) *Plan {
-	name := fnv.New64a()
-	_, _ = name.Write([]byte(t.Name)) // a hash never fails
 	p := &Plan{
-		Traffic: t, Timeline: newTimeline(t, clock),
-		seed: seed, key: name.Sum64(), limit: math.MaxUint64,
+		Traffic: t, Timeline: newTimeline(t, clock), Horizon: clock.Ticks(2 * scenario.MaxTime),
+		seed: seed, key: t.DrawKey(), limit: math.MaxUint64,
 		route: routeOf(t), hotBound: bound(t.HotShare), burstBound: bound(1 / max(t.BurstMessages, 1)),
 		clock: clock, timings: map[Link]*timing{},
 		closedLoop: t.Load >= 1 || t.Pattern == scenario.PingPong,

@@ -40,6 +40,10 @@ var hostFaults = []fault{
 	{"an ACK uses up a turn", hostsDir + "scheduler.go", "if usedTurn {", "if usedTurn || true {"},
 	{"a paused VL is not looked at again", hostsDir + "scheduler.go", "s.changed|s.paused", "s.changed"},
 
+	{"a workload hears of a message before its host's latency", hostsDir + "driver.go", "At: at + d.queue.adapter.latency", "At: at"},
+	{"a workload's messages for one host interleave", hostsDir + "registered.go", "if d.busy {\n\t\tline", "if false {\n\t\tline"},
+	{"a workload that is not done counts as finished", hostsDir + "registered.go", "(!is || finite.Done())", "(!is || finite != nil)"},
+
 	{"a duplicate is accepted", hostsDir + "responder.go", "rc.counts.Duplicates++", "rc.counts.Duplicates++\n\t\trc.queue.adapter.accept(e, at, p, p.Source)"},
 	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n)\n\t\tif !r.gapReported {", "n)\n\t\tif true {"},
 	{"the window is a packet too wide", hostsDir + "requester.go", "r.next-r.acked < int64(r.rc.Window)", "r.next-r.acked <= int64(r.rc.Window)"},
@@ -49,6 +53,7 @@ var hostFaults = []fault{
 
 var hostJudges = [][]string{
 	{"./" + hostsDir},
+	{"./bench/workload", "-timeout", "60s"},
 	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
 	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|Version1|Reliable|Retr"},
 }

@@ -6,6 +6,7 @@ import (
 	_ "example.com/extensions/hops"
 	_ "example.com/extensions/outqueued"
 	_ "example.com/extensions/priority"
+	_ "example.com/extensions/ring"
 
 	"github.com/ibchip/ibchip/tools/command"
 )
