@@ -133,7 +133,7 @@ func (s *Scenario) Files() []string { return s.resolved.Files() }
 
 // HasFlows reports whether some traffic entry has a flows file.
 func (s *Scenario) HasFlows() bool {
-	return slices.ContainsFunc(s.resolved.Traffic, func(t plan.Traffic) bool { return t.Workload != nil })
+	return slices.ContainsFunc(s.resolved.Traffic, func(t plan.Traffic) bool { return t.FlowFile != nil })
 }
 
 // Version returns the format that the scenario was written in. MarshalJSON always writes the latest.

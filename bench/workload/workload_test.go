@@ -214,6 +214,15 @@ func TestTheFilledInScenarioHasTheKeysOnlyIfTheyAreUsed(t *testing.T) {
 	assert.NotRegexp(t, "workload|params", entry("messages: 1"))
 }
 
+func TestOneParamCanBeOverridden(t *testing.T) {
+	s, err := bench.Parse("test", []byte("{chip: {ports: 2}, traffic: [{name: a, workload: finite, params: {open: 2, requests: 1}}]}"), "traffic.a.params.requests=3")
+	require.NoError(t, err)
+	r, err := bench.Run(t.Context(), s, bench.Options{})
+	require.NoError(t, err)
+	assert.EqualValues(t, 2*3*2, r.Traffic[0].MessagesCompleted)
+	assert.Contains(t, string(r.Scenario), `"open":2`)
+}
+
 func TestAFaultyWorkloadEndsTheRunWithAnError(t *testing.T) {
 	const at = "traffic.a: workload faulty at host 1, at tick 5000: "
 	for keys, want := range map[string]string{

@@ -62,7 +62,7 @@ func acksFillLink(f *measure.Figures, s *measure.Sender) *finding {
 
 // wantsMore reports whether an entry would send more if it could.
 func wantsMore(e *measure.Entry) bool {
-	return e.Saturated || e.Plan.Backlogged() || e.Plan.Workload != nil || e.Plan.Registered != ""
+	return e.Saturated || e.Plan.Backlogged() || e.Plan.FlowFile != nil || e.Plan.Workload != ""
 }
 
 // windowKeepsShutting finds, where no sender is held back, an entry whose transport

@@ -220,7 +220,7 @@ type offer struct {
 
 // add returns the bits of a stream of flows, and 0 for any other.
 func (o *offer) add(st measure.Stream) (bits float64) {
-	if st.Sender.Entry.Plan.Workload == nil {
+	if st.Sender.Entry.Plan.FlowFile == nil {
 		o.steady += st.Gbps
 		return 0
 	}

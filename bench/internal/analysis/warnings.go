@@ -70,7 +70,7 @@ func (w *warner) losses() {
 			w.warn("traffic.%s: connections timed out though no packet was lost; raise reliable.timeout", e.Name)
 		case c == nil && e.PingPong() && lost:
 			w.warn("traffic.%s: a ping or an answer was lost, and its sender has waited for it ever since; op send would try again", e.Name)
-		case c == nil && e.Plan.Registered != "" && lost:
+		case c == nil && e.Plan.Workload != "" && lost:
 			w.warn("traffic.%s: messages were lost, and a host that waits for one waits for ever; op send would try again", e.Name)
 		}
 	}

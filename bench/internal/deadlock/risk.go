@@ -70,10 +70,10 @@ func (u routeUse) switchesOf(hosts ...int) (nodes []sim.NodeID) {
 
 func (u routeUse) addEntry(t *plan.Traffic, firstQP int) {
 	switch {
-	case t.Workload != nil:
-		for position, flows := range t.Workload.BySender {
+	case t.FlowFile != nil:
+		for position, flows := range t.FlowFile.BySender {
 			for _, i := range flows {
-				flow := &t.Workload.Flows[i]
+				flow := &t.FlowFile.Flows[i]
 				u.addConnections(t, t.From[position:][:1], []int{flow.To}, uint32(i), t.SLOf(flow))
 			}
 		}

@@ -20,7 +20,7 @@ func Of(p *plan.Plan) iter.Seq[sim.Demand] {
 		firstQPs := hca.FirstQPs(p)
 		for i := range p.Traffic {
 			t := &p.Traffic[i]
-			if t.List != nil || t.Registered != "" || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {
+			if t.List != nil || t.Workload != "" || t.Op == scenario.SMP || t.Op == scenario.RDMARead || len(t.Sizes) == 0 {
 				continue
 			}
 			stimulus := traffic.NewPlan(t, p.Chip.Clock, p.Run.Seed)

@@ -54,7 +54,7 @@ func (p *pass) entryCounts(transports []measure.Transport, delivered *meter.Mete
 			Oldest: oldest, Transport: transports[i], Control: hosts.Notices(i), NotDone: hosts.NotDone(i),
 			Pending: func(yield func(units.Tick, int64)) { hosts.Pending(i, p.end.Tick(), yield) },
 		}
-		if e.Plan.Workload != nil {
+		if e.Plan.FlowFile != nil {
 			e.FlowEnds = hosts.FlowEnds(i)
 		}
 		if e.Plan.Op.Reliable() {

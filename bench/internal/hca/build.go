@@ -60,8 +60,8 @@ func FirstQPs(p *plan.Plan) []int {
 	for i := range p.Traffic {
 		t := &p.Traffic[i]
 		first = append(first, first[i]+len(t.From)*t.QPs)
-		if t.Workload != nil {
-			first[i+1] += len(t.Workload.Flows)
+		if t.FlowFile != nil {
+			first[i+1] += len(t.FlowFile.Flows)
 		}
 	}
 	return first
@@ -128,11 +128,11 @@ func (b *builder) addEntry(e *entry) error {
 	e.reassembles = b.MayLoseOrReorder && !e.reliable && !e.verbatim
 	b.NumberPSNs = b.NumberPSNs || e.reassembles && e.segmented()
 	switch {
-	case e.plan.Registered != "":
+	case e.plan.Workload != "":
 		return b.addRegistered(e)
 	case e.verbatim:
 		b.addScripts(e)
-	case e.plan.Workload != nil:
+	case e.plan.FlowFile != nil:
 		b.addFlows(e)
 	case e.pingPong:
 		b.addPingPong(e)

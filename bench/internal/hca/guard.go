@@ -44,7 +44,7 @@ func (g *guard) Next(now units.Tick) (workload.Message, units.Tick) {
 	}
 	if problem := g.problem(m, when, now); problem != "" {
 		p := g.driver.queue.entry.plan
-		g.err, g.failedAt = fmt.Errorf("traffic.%s: workload %s at host %d, at tick %d: %s", p.Name, p.Registered, g.host, now, problem), now
+		g.err, g.failedAt = fmt.Errorf("traffic.%s: workload %s at host %d, at tick %d: %s", p.Name, p.Workload, g.host, now, problem), now
 		when = traffic.Never
 	}
 	return m, min(when, traffic.Never)

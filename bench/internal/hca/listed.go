@@ -29,7 +29,7 @@ func (b *builder) addList(e *entry, position int, byVL *listed, finish func(*dri
 
 // addFlows sends a flows file. A flow is one message on a queue pair of its own, and its tag is its row.
 func (b *builder) addFlows(e *entry) {
-	file := e.plan.Workload
+	file := e.plan.FlowFile
 	e.firstPath, e.flowEnds = e.firstQP, make([]units.Tick, len(file.Flows))
 	e.listener = func(a *adapter, at units.Tick, p *packet.Packet) {
 		if endsMessage(p) {

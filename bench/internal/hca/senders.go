@@ -128,7 +128,7 @@ func (s *Set) Progress(now units.Cycle) float64 {
 			switch {
 			case e.packets != 0:
 				share += float64(q.packets) / float64(e.packets)
-			case e.plan.Registered == "":
+			case e.plan.Workload == "":
 				// A backlogged sender is as far as its oldest message, not as the clock.
 				done := float64(min(now.Tick(), q.oldest())) / float64(e.plan.Timeline.Stop)
 				if e.plan.Messages != 0 {

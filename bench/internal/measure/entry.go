@@ -52,7 +52,7 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 	if flow.RoundTrip != nil {
 		e.RoundTrip = new(w.latency(flow.RoundTrip))
 	}
-	if e.Plan.Workload != nil {
+	if e.Plan.FlowFile != nil {
 		e.Flows = flowsResult(counts, w)
 	}
 	if n := counts.Control; c.Plan.Congestion != nil {
@@ -62,7 +62,7 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 		}
 	}
 	e.addSenders(net)
-	if e.Plan.Registered != "" {
+	if e.Plan.Workload != "" {
 		e.observeWorkload()
 	}
 	e.countDrops(c.Stats.Drops, c.Warmup.drops)

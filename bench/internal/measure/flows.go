@@ -12,7 +12,7 @@ import (
 var classTops = []units.Bytes{4 * units.KiB, 64 * units.KiB, units.MiB, 16 * units.MiB, 2 * units.GiB}
 
 func flowsResult(c *EntryCounts, w Window) *result.FlowsResult {
-	file, endNS := c.Plan.Workload, w.CyclesNS(w.End)
+	file, endNS := c.Plan.FlowFile, w.CyclesNS(w.End)
 	r := &result.FlowsResult{Each: make([]result.Flow, len(file.Flows))}
 	for i, end := range c.FlowEnds {
 		row, start := &file.Flows[i], c.Plan.FlowStart(i)

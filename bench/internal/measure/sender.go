@@ -22,7 +22,7 @@ type Sender struct {
 
 // Destinations returns the hosts that the sender may send to.
 func (s *Sender) Destinations() []int {
-	if s.Entry.Plan.Workload != nil {
+	if s.Entry.Plan.FlowFile != nil {
 		return slices.Sorted(maps.Keys(s.listed().byHost))
 	}
 	return s.Entry.Plan.Destinations(s.Position)
@@ -31,7 +31,7 @@ func (s *Sender) Destinations() []int {
 // shareTo returns the part of the sender's load that is for a host, or for its multicast group.
 func (s *Sender) shareTo(host int) float64 {
 	switch plan := s.Entry.Plan; {
-	case plan.Workload != nil:
+	case plan.FlowFile != nil:
 		return s.listed().byHost[host]
 	case host != traffic.Group:
 		return plan.Share(s.Position, host)
@@ -42,11 +42,11 @@ func (s *Sender) shareTo(host int) float64 {
 // load returns the share of its link that the sender asks for. The senders of a file each have their own.
 func (s *Sender) load() float64 {
 	switch plan := s.Entry.Plan; {
-	case plan.Registered != "": // one that waits for completions offers only what gets through, but its stalls show that it would send more
+	case plan.Workload != "": // one that waits for completions offers only what gets through, but its stalls show that it would send more
 		return min(1, max(s.Offered, s.Throughput+s.CreditStall))
 	case plan.List == nil || plan.Backlogged():
 		return plan.Load
-	case plan.Workload != nil:
+	case plan.FlowFile != nil:
 		return min(1, Ratio(s.listed().sending, s.Entry.window.NS()))
 	default:
 		script := &plan.List.Scripts[s.Position]
@@ -58,7 +58,7 @@ func (s *Sender) load() float64 {
 // PacketBytes returns the mean wire bytes of the sender's packets.
 func (s *Sender) PacketBytes() float64 {
 	plan := s.Entry.Plan
-	if plan.List != nil || plan.Registered != "" {
+	if plan.List != nil || plan.Workload != "" {
 		return max(1, min(s.Pace.Mean, float64(s.Pace.LongPacket)))
 	}
 	var packets, weights float64
@@ -93,7 +93,7 @@ func (s *Sender) listed() *split {
 		return s.split
 	}
 	s.split = &split{byHost: map[int]float64{}, byLID: map[units.LID]float64{}, spells: map[int][]Spell{}}
-	if s.Entry.Plan.Workload != nil {
+	if s.Entry.Plan.FlowFile != nil {
 		s.split.addFlows(s)
 	} else {
 		s.split.addPackets(s)
@@ -120,19 +120,19 @@ func (p *split) addFlows(s *Sender) {
 	var until float64
 	endSpell := func() {
 		for _, i := range open {
-			to := plan.Workload.Flows[i].To
+			to := plan.FlowFile.Flows[i].To
 			if known := p.spells[to]; len(known) == 0 || known[len(known)-1].Until < until {
 				p.spells[to] = append(known, Spell{w.TicksNS(plan.FlowStart(int(i))), until})
 			}
 		}
 		open = open[:0]
 	}
-	for _, i := range plan.Workload.BySender[s.Position] {
+	for _, i := range plan.FlowFile.BySender[s.Position] {
 		if start := w.TicksNS(plan.FlowStart(int(i))); start >= until {
 			endSpell()
 			until = start
 		}
-		flow := &plan.Workload.Flows[i]
+		flow := &plan.FlowFile.Flows[i]
 		bytes := plan.WireBytes(flow.Size, s.Pace.Framing)
 		p.add(flow.To, s.Lane.Net.Hosts[flow.To].address.Path(uint32(i)), bytes)
 		ns := w.meanNS(float64(bytes) * s.Pace.TicksPerByte)

@@ -24,7 +24,7 @@ func advise(traffic []Traffic, ports *portMap, run *scenario.Run) {
 	for i := range traffic {
 		switch t := &traffic[i]; {
 		case run.UntilDone:
-		case t.Workload != nil:
+		case t.FlowFile != nil:
 			adviseFlows(t, run)
 		case t.List != nil:
 			adviseList(t, run)
@@ -124,7 +124,7 @@ func adviseWindow(t *Traffic, ports *portMap, run *scenario.Run) {
 	switch last := t.lastMessage(ports); {
 	case run.EndsBy(t.Start):
 		t.Where.Get("start").Warn("the entry starts after the run ends at "+quantity.FormatDuration(run.End()), "start it earlier, or raise run.duration")
-	case t.Registered != "": // nobody knows when it ends
+	case t.Workload != "": // nobody knows when it ends
 	case run.AutoWarmup: // such a warm-up ends before the entry starts
 	case last <= float64(run.Warmup) && (t.Pattern != scenario.PingPong || t.Stop != 0 && t.Stop <= run.Warmup):
 		t.Where.Warn(fmt.Sprintf("it makes its last message at about %s, before the warm-up ends, so the window may see none of it", roughly(last)),
@@ -135,13 +135,13 @@ func adviseWindow(t *Traffic, ports *portMap, run *scenario.Run) {
 // adviseFlows warns of flows that a timed run never starts.
 func adviseFlows(t *Traffic, run *scenario.Run) {
 	late := 0
-	for i := range t.Workload.Flows {
-		if run.EndsBy(t.Start + t.Workload.Flows[i].Start) {
+	for i := range t.FlowFile.Flows {
+		if run.EndsBy(t.Start + t.FlowFile.Flows[i].Start) {
 			late++
 		}
 	}
 	if late != 0 {
-		t.Where.Warn(fmt.Sprintf("the run ends before the start of %d of its %s", late, counted(len(t.Workload.Flows), "flow")), "use run.duration until-done, or a longer run")
+		t.Where.Warn(fmt.Sprintf("the run ends before the start of %d of its %s", late, counted(len(t.FlowFile.Flows), "flow")), "use run.duration until-done, or a longer run")
 	}
 }
 

@@ -33,7 +33,7 @@ func bind(s *scenario.Scenario, f *Fabric, names *scenario.Names, cache *Cache) 
 		t.Bind(names, f.members)
 		switch t.Pattern {
 		case scenario.FromFile:
-			t.Workload = readWorkload(t, cache)
+			t.FlowFile = readFlowFile(t, cache)
 		case scenario.Replayed:
 			t.recording = readRecording(t, cache)
 		}
@@ -89,7 +89,7 @@ func (t *Traffic) footprint(hosts int) (state, meter units.Bytes) {
 	listed := func(n int) units.Bytes { return units.Bytes(n)*perListed + units.Bytes(min(n, hosts))*perSender }
 	switch t.Pattern {
 	case scenario.FromFile:
-		return listed(len(t.Workload.Flows)), meter
+		return listed(len(t.FlowFile.Flows)), meter
 	case scenario.Replayed:
 		return listed(len(t.recording.packets)), meter
 	case scenario.PingPong:

@@ -17,7 +17,7 @@ func checkTraffic(traffic []Traffic, ports *portMap, lids *lidMap, run *scenario
 		if t.List == nil {
 			checkLanes(t, ports)
 		}
-		if !f.complete && t.Pattern != scenario.Multicast && t.Workload == nil { // routeMulticast and sumFlows see to those
+		if !f.complete && t.Pattern != scenario.Multicast && t.FlowFile == nil { // routeMulticast and sumFlows see to those
 			checkPaths(t, f)
 		}
 		switch {

@@ -16,8 +16,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Workload is the flows of a file. Each is one message on a queue pair of its own.
-type Workload struct {
+// FlowFile is the flows of a file. Each is one message on a queue pair of its own.
+type FlowFile struct {
 	File     string           // absolute
 	QPs      int              // the flows that a sender has open at once on a VL; 0 is unlimited
 	Flows    []flowfile.Flow  // in the order of the file
@@ -28,8 +28,8 @@ type Workload struct {
 	key   schema.Value
 }
 
-func readWorkload(t *Traffic, cache *Cache) *Workload {
-	w := &Workload{File: t.File, QPs: t.OpenFlows, key: t.Where.Get("flows")}
+func readFlowFile(t *Traffic, cache *Cache) *FlowFile {
+	w := &FlowFile{File: t.File, QPs: t.OpenFlows, key: t.Where.Get("flows")}
 	table := cache.flows.get(w.File, every, func() *flowfile.Table {
 		var data []byte
 		readFile(w.key, w.File, "CSV file", func(in io.Reader) (err error) {
@@ -49,17 +49,17 @@ func readWorkload(t *Traffic, cache *Cache) *Workload {
 	return w
 }
 
-func (w *Workload) place(line int) string {
+func (w *FlowFile) place(line int) string {
 	if line == 0 {
 		return strconv.Quote(w.File) + ": "
 	}
 	return fmt.Sprintf("%q, line %d: ", w.File, line)
 }
 
-func (w *Workload) fail(line int, problem, remedy string) { w.key.Fail(w.place(line)+problem, remedy) }
+func (w *FlowFile) fail(line int, problem, remedy string) { w.key.Fail(w.place(line)+problem, remedy) }
 
 // findHosts numbers the hosts that the file names. A host's own name wins: a cluster's host1 need not be number 1.
-func (w *Workload) findHosts(hosts *scenario.Directory) {
+func (w *FlowFile) findHosts(hosts *scenario.Directory) {
 	w.Flows = slices.Clone(w.Flows) // variants with other fabrics share the table
 	for i := range w.Flows {
 		f := &w.Flows[i]
@@ -84,7 +84,7 @@ func (w *Workload) findHosts(hosts *scenario.Directory) {
 
 // dealFlows gives each sender its flows, and the entry its hosts.
 func dealFlows(t *Traffic, hosts *scenario.Directory, count int) {
-	w, bySender, receivers := t.Workload, map[int][]int32{}, map[int]bool{}
+	w, bySender, receivers := t.FlowFile, map[int][]int32{}, map[int]bool{}
 	if len(w.names) != 0 {
 		w.findHosts(hosts)
 	}
@@ -107,7 +107,7 @@ func dealFlows(t *Traffic, hosts *scenario.Directory, count int) {
 
 // sumFlows checks each flow's way, and gives the entry the figures that describe listed traffic.
 func sumFlows(t *Traffic, ports *portMap) {
-	w := t.Workload
+	w := t.FlowFile
 	t.List, w.Ideal = &List{}, make([]units.Duration, len(w.Flows))
 	var span, busy float64
 	for position, h := range t.From {
@@ -138,7 +138,7 @@ func sumFlows(t *Traffic, ports *portMap) {
 
 // checkFlow checks the lanes and routes of a flow and of its ACKs, and returns the ports by which it leaves its switches.
 func checkFlow(t *Traffic, index int32, ports *portMap) []*port {
-	f := &t.Workload.Flows[index]
+	f := &t.FlowFile.Flows[index]
 	check := func(from, to int, size units.Bytes) []*port {
 		c, way := t.cargo(t.SLOf(f), size), ports.hops(from, to, uint32(index))
 		ports.byHost[from].check(c, true, false)
@@ -149,7 +149,7 @@ func checkFlow(t *Traffic, index int32, ports *portMap) []*port {
 	}
 	checkRoute := func(from, to int) {
 		if !ports.fabric.joins(from, to) {
-			t.Workload.fail(f.Line, ports.fabric.noWay(from, to), noWayRemedy)
+			t.FlowFile.fail(f.Line, ports.fabric.noWay(from, to), noWayRemedy)
 		}
 	}
 	way := check(f.From, f.To, f.Size)

@@ -28,7 +28,7 @@ type Listed struct {
 
 // Script is what one host sends of a List.
 type Script struct {
-	Packets []*Listed            // empty only for a Workload; times never fall
+	Packets []*Listed            // empty only for a FlowFile; times never fall
 	VL      units.VL             // of those that the link has, the one with the most bytes
 	Paths   map[Path]units.Bytes // the bytes that the switch may forward, each copy counted
 	Bytes   units.Bytes

@@ -79,9 +79,9 @@ func (p *Plan) period() units.Duration {
 func (t *Traffic) FirstWork() units.Duration {
 	first := units.Duration(math.MaxInt64)
 	switch {
-	case t.Workload != nil:
-		for i := range t.Workload.Flows {
-			first = min(first, t.Workload.Flows[i].Start)
+	case t.FlowFile != nil:
+		for i := range t.FlowFile.Flows {
+			first = min(first, t.FlowFile.Flows[i].Start)
 		}
 	case t.List != nil && !t.List.BackToBack:
 		for _, s := range t.List.Scripts {

@@ -29,8 +29,8 @@ type Traffic struct {
 	// With a List, To is the hosts that its packets may reach, Load their mean, and
 	// Messages the most of one sender. Nothing else that shapes generated traffic is set.
 	List *List
-	// A Workload has a List whose scripts sum its flows up and hold no packets.
-	Workload *Workload
+	// A FlowFile has a List whose scripts sum its flows up and hold no packets.
+	FlowFile *FlowFile
 
 	recording *recording        // of a replay
 	placed    map[units.LID]int // of a replay: the host, or NoHost, of each source LID and unicast destination LID
@@ -43,13 +43,13 @@ func planTraffic(traffic []Traffic, ports *portMap, names *scenario.Names) {
 		if t.Pattern == scenario.Replayed {
 			continue
 		}
-		if t.Workload != nil {
+		if t.FlowFile != nil {
 			dealFlows(t, names.Hosts, ports.fabric.Hosts)
 		}
 		t.MTU = ports.pathMTU(t.From, t.To)
 		adaptable := t.Pattern != scenario.Multicast && t.Op != scenario.SMP && ports.fabric.Adapts && ports.fabric.AdaptiveSLs&t.serviceLevels() != 0
 		t.Adapt(adaptable, adaptable && t.largestMessage() > t.MTU)
-		if t.Workload != nil {
+		if t.FlowFile != nil {
 			sumFlows(t, ports)
 		}
 	}
@@ -123,15 +123,15 @@ func (t *Traffic) SLOf(f *flowfile.Flow) units.SL {
 
 // Paced reports whether congestion control may hold the entry back. Packets that are given
 // one by one keep their times, and management has no congestion control.
-func (t *Traffic) Paced() bool { return t.Op != scenario.SMP && (t.List == nil || t.Workload != nil) }
+func (t *Traffic) Paced() bool { return t.Op != scenario.SMP && (t.List == nil || t.FlowFile != nil) }
 
 // serviceLevels returns the SLs of a generated entry, or of flows. Bit n is SL n.
 func (t *Traffic) serviceLevels() (sls uint16) {
-	if t.Workload == nil {
+	if t.FlowFile == nil {
 		return 1 << t.SL
 	}
-	for i := range t.Workload.Flows {
-		sls |= 1 << t.SLOf(&t.Workload.Flows[i])
+	for i := range t.FlowFile.Flows {
+		sls |= 1 << t.SLOf(&t.FlowFile.Flows[i])
 	}
 	return sls
 }
@@ -140,9 +140,9 @@ func (t *Traffic) largestMessage() (size units.Bytes) {
 	for _, w := range t.Sizes {
 		size = max(size, w.Size)
 	}
-	if t.Workload != nil {
-		for i := range t.Workload.Flows {
-			size = max(size, t.Workload.Flows[i].Size)
+	if t.FlowFile != nil {
+		for i := range t.FlowFile.Flows {
+			size = max(size, t.FlowFile.Flows[i].Size)
 		}
 	}
 	return size

@@ -12,7 +12,7 @@ import (
 
 // Workloads returns a function that makes a new instance of an entry's registered workload for a host.
 func (p *Plan) Workloads(t *Traffic) func(host int) (workload.Workload, error) {
-	kind, _ := workload.Lookup(t.Registered)
+	kind, _ := workload.Lookup(t.Workload)
 	// Copies, so that a workload which changes them cannot change the plan.
 	c := workload.Config{From: slices.Clone(t.From), To: slices.Clone(t.To), Params: slices.Clone(t.Params)}
 	c.Clock, c.Start = p.Chip.Clock, p.Chip.Clock.Ticks(t.Start)
@@ -21,7 +21,7 @@ func (p *Plan) Workloads(t *Traffic) func(host int) (workload.Workload, error) {
 		c.Rand = rand.New(rand.NewPCG(draw.New(p.Run.Seed, host, draw.Workload).At(0), t.DrawKey()))
 		w, err := kind.New(c)
 		if err != nil {
-			return nil, fmt.Errorf("%s at host %d: %w", t.Registered, host, err)
+			return nil, fmt.Errorf("%s at host %d: %w", t.Workload, host, err)
 		}
 		return w, nil
 	}
@@ -37,7 +37,7 @@ func (t *Traffic) DrawKey() uint64 {
 // tryWorkloads makes one instance of each registered workload, so that bad params are refused with their line.
 func (p *Plan) tryWorkloads() {
 	for i := range p.Traffic {
-		if t := &p.Traffic[i]; t.Registered != "" {
+		if t := &p.Traffic[i]; t.Workload != "" {
 			_, err := p.Workloads(t)(t.From[0])
 			t.Where.Get("workload").Check(err, "change the entry's params, from or to")
 		}

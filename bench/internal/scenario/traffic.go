@@ -73,8 +73,8 @@ type Traffic struct {
 	OpenFlows int    // of flows: the most that a sender has open on a VL; 0 is unlimited
 	Replay    Replay
 
-	Registered string // the name of a workload
-	Params     json.RawMessage
+	Workload string // the name of a workload
+	Params   json.RawMessage
 
 	Where schema.Value
 
@@ -155,7 +155,7 @@ func (t *Traffic) workloadKeys(common schema.Keys) schema.Keys {
 		}
 	})
 	return slices.Concat(common.Pick("name"), schema.Keys{
-		schema.Of("workload", &t.Registered, name, "A [registered workload](../guide/extending-workloads.md) to run in place of a pattern").Otherwise("None"),
+		schema.Of("workload", &t.Workload, name, "A [registered workload](../guide/extending-workloads.md) to run in place of a pattern").Otherwise("None"),
 		schema.Of("params", &t.Params, schema.Params, "With `workload`: any keys, which its constructor gets as JSON").Otherwise("None").Optional(),
 	}, common.Pick("from", "to", "sl", "start"), schema.Keys{
 		schema.Of("op", &t.Op, schema.Choice(UCSend, UDSend, Send, RDMAWrite, RDMARead), "With `workload`: the operation").Default("uc-send").Version1("uc-send"),
@@ -166,7 +166,7 @@ func (t *Traffic) workloadKeys(common schema.Keys) schema.Keys {
 // defaults: any sender may send messages of several packets to any destination. If it is finite, Messages is not 0.
 func (t *Traffic) assumeWorkload() {
 	t.QPs, t.Load, t.Arrivals, t.Sizes = 1, 0.5, Poisson, []WeightedSize{{2 * MaxMTU, 1}}
-	if kind, _ := workload.Lookup(t.Registered); kind.Finite {
+	if kind, _ := workload.Lookup(t.Workload); kind.Finite {
 		t.Messages = 1
 	}
 }

@@ -35,6 +35,10 @@ func (keys Keys) shape() *shape {
 	return s
 }
 
+func (s *shape) takesAnyKeys() bool {
+	return slices.ContainsFunc(s.declared, func(k *Key) bool { return k.syntax != nil && k.syntax().AnyKeys })
+}
+
 func (s *shape) add(keys Keys) {
 	for _, k := range keys {
 		at := s

@@ -24,6 +24,7 @@ type Syntax struct {
 	Values  string // the range or the choices, in Markdown; may be empty
 	Forms   []Form // the ways to write it
 	IsInput bool   // it may name a file to read
+	AnyKeys bool   // it is a mapping whose keys are not declared, and --set may go inside it
 }
 
 // Custom returns a kind with a syntax of its own. write may be nil if encoding/json prints the value as it is.
@@ -175,11 +176,15 @@ func OutputFile(remedy string) Kind[string] {
 
 // Params is a mapping with any keys, which is handed to an extension as JSON.
 // A value that looks like a JSON number or boolean becomes one, and any other becomes a string.
-var Params = Custom(func(v Value) json.RawMessage {
-	if !v.Has(document.Mapping) && !v.Has(document.Blank) {
-		v.Fail("expected keys with values, but found "+v.Describe(), "write it like {key: value}")
-	}
-	data, err := json.Marshal(convert(v.Node, typed))
-	v.Check(err, "write it like {key: value}")
-	return data
-}, nil, Form{Type: "object"})
+var Params = Kind[json.RawMessage]{
+	Read: func(v Value) json.RawMessage {
+		if !v.Has(document.Mapping) && !v.Has(document.Blank) {
+			v.Fail("expected keys with values, but found "+v.Describe(), "write it like {key: value}")
+		}
+		data, err := json.Marshal(convert(v.Node, typed))
+		v.Check(err, "write it like {key: value}")
+		return data
+	},
+	Print:  func(data json.RawMessage) any { return data },
+	Syntax: func() Syntax { return Syntax{Forms: []Form{{Type: "object"}}, AnyKeys: true} },
+}

@@ -50,10 +50,13 @@ func (o override) inSection(section *document.Node, s *shape, path string) (*doc
 	}
 	key, rest, deeper := strings.Cut(path, ".")
 	child, inner := o.value, s.keys[key]
+	if s.takesAnyKeys() {
+		inner = s
+	}
 	var err error
 	switch {
 	case !deeper || inner == nil:
-	case inner.keys == nil:
+	case inner.keys == nil && !inner.takesAnyKeys():
 		err = o.refuse(key+" has no keys of its own", "set "+strings.TrimSuffix(o.key, "."+rest)+" as a whole")
 	case inner.isList:
 		child, err = o.inList(o.format.List(section, key), inner, rest)

@@ -82,11 +82,11 @@ func (p *Plan) Backlogged() bool { return p.Load >= 1 && p.Pattern != scenario.P
 func (p *Plan) Packets(size units.Bytes) int64 { return max(1, int64((size+p.MTU-1)/p.MTU)) }
 
 // Verbatim reports whether the entry's packets are given one by one. Each is then a message, whose size is its length.
-func (p *Plan) Verbatim() bool { return p.List != nil && p.Workload == nil }
+func (p *Plan) Verbatim() bool { return p.List != nil && p.FlowFile == nil }
 
 // FlowStart returns when a flow of the entry's flows file is created.
 func (p *Plan) FlowStart(row int) units.Tick {
-	return p.Timeline.Start + p.clock.Ticks(p.Workload.Flows[row].Start)
+	return p.Timeline.Start + p.clock.Ticks(p.FlowFile.Flows[row].Start)
 }
 
 // WireBytes returns what a message takes on a link with the given framing.

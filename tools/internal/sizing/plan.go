@@ -78,15 +78,15 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 
 // entry is what a plan reads of a traffic entry or a collective.
 type entry struct {
-	Name, Pattern string
-	Load          float64
-	Messages      json.RawMessage
+	Name, Pattern, Workload string
+	Load                    float64
+	Messages                json.RawMessage
 }
 
 func (e entry) endless() bool { return string(e.Messages) == `"unlimited"` }
 
-// closedLoop reports whether the entry offers only as much as gets through.
-func (e entry) closedLoop() bool { return e.Load == 1 || e.Pattern == "ping-pong" }
+// closedLoop reports whether the entry offers only as much as gets through, which a workload may.
+func (e entry) closedLoop() bool { return e.Load == 1 || e.Pattern == "ping-pong" || e.Workload != "" }
 
 // entriesOf returns the entries that a scenario's results will have in each scope.
 func entriesOf(s *bench.Scenario) (map[figure.Scope][]entry, error) {

@@ -39,7 +39,7 @@ func (l link) cable() string {
 	return fmt.Sprintf("%s %s, %s of %s", l.Speed, l.Width, l.Length, l.Medium)
 }
 
-type entry struct{ Name, Pattern, SL, Size, Replay value }
+type entry struct{ Name, Pattern, SL, Size, Replay, Workload value }
 
 // value is a scalar of the scenario as text, or the JSON of anything else.
 type value string

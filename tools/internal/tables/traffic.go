@@ -22,6 +22,8 @@ func throughput(s *scenario, r *bench.Result) (out layout.Section) {
 		switch {
 		case e.Replay != "":
 			e.Pattern, e.SL, e.Size = "replay", none, none
+		case e.Workload != "":
+			e.Pattern, e.Size = e.Workload, none
 		case t.Flows != nil:
 			e.Pattern, e.SL, e.Size = "flows", none, none
 		}
