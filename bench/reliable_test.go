@@ -41,9 +41,10 @@ func roughCase(seed uint64) rough {
 	const each = 8
 	c := rough{messages: 8 * each, window: []int64{1, 3, 8, 4096}[random.IntN(4)]}
 	c.latency = 70 * random.IntN(2)
-	if pattern == "incast" {
+	switch pattern {
+	case "incast":
 		c.messages -= each
-	} else if pattern == "ping-pong" {
+	case "ping-pong":
 		c.messages *= 2
 	}
 	fabric, flapping := "chip: {preset: edr36, ports: 8, mtu: 256}", "3"

@@ -11,4 +11,4 @@ var aggregationFaults = []fault{
 	{"the crossbar does not take turns with the engine", engine + "aggregate/output.go", "out.went.Has(vl) && out.Lane(vl).Requested() != 0", "out.Lane(vl).Requested() != 0"},
 }
 
-var aggregationJudges = [][]string{{"./bench", "-run", "Engine|Trees"}, {"./golden", "-run", "TestCorpus$"}, {"./bench"}}
+var aggregationJudges = [][]string{{"./bench", "-run", "Engine|Trees"}, {"./golden", "-run", "TestCorpus$"}, {"./bench/..."}}

@@ -56,7 +56,7 @@ var engineFaults = []fault{
 }
 
 var engineJudges = [][]string{
-	{"./golden", "-run", "Corpus"}, {"./golden"}, {"./asic/...", "./buffers", "./crossbar", "./serdes"}, {"./bench"},
+	{"./golden", "-run", "Corpus"}, {"./golden"}, {"./asic/...", "./buffers", "./crossbar", "./serdes"}, {"./bench/..."},
 	{"a lone output keeps its grant pointer", "crossbar/islip.go", "r.partner[out] = in+1, out+1, in", "r.partner[out] = in, out+1, in"},
 	{"a side runs on though the other may answer", engine + "kernel/scheduler.go", "min(s.sideNext[other], t.from+s.lookAhead)", "s.sideNext[other]"},
 	{"an update is read before it arrives", engine + "link/updates.go", "c.Read(c.port.now() - 1)", "c.Read(c.port.now() + 9)"},
