@@ -12,6 +12,7 @@ type (
 	SRAM              = result.SRAM
 	Packets           = result.Packets
 	Drop              = result.Drop
+	ProbeResult       = result.ProbeResult
 	Perf              = result.Perf
 	Latency           = result.Latency
 	MessageLatency    = result.MessageLatency

@@ -43,17 +43,20 @@ const MaxWorkers = sim.MaxWorkers
 // ErrCheck is the error of a run in which the model broke one of its invariants.
 var ErrCheck = drive.ErrCheck
 
-// forDrive returns the options of the simulation itself, with a progress that never falls.
 func (o Options) forDrive() drive.Options {
-	d := drive.Options{Engine: o.Engine, Probe: o.Probe, Check: o.Check, WakeAll: o.WakeAll, Workers: o.Workers}
-	if o.Progress != nil {
-		var most float64
-		d.Progress = func(fraction float64) {
-			most = max(most, fraction)
-			o.Progress(most)
-		}
+	return drive.Options{Engine: o.Engine, Probe: o.Probe, Check: o.Check, WakeAll: o.WakeAll, Workers: o.Workers, Progress: rising(o.Progress)}
+}
+
+// rising returns a function that passes progress on, but never less than before. It is nil if progress is.
+func rising(progress func(float64)) func(float64) {
+	if progress == nil {
+		return nil
 	}
-	return d
+	var most float64
+	return func(fraction float64) {
+		most = max(most, fraction)
+		progress(most)
+	}
 }
 
 // Run simulates a scenario and returns what it measured. If ctx ends first, Run
@@ -64,6 +67,18 @@ func (o Options) forDrive() drive.Options {
 // With a probe, Run therefore calls [Scenario.FindWindow] first.
 func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	began, cpuBefore := time.Now(), cputime.Used()
+	o.Progress = rising(o.Progress)
+	var named reporters
+	if len(s.resolved.Probes) != 0 {
+		var err error
+		if s, err = s.FindWindow(ctx, o); err != nil {
+			return nil, err
+		}
+		if named, err = newReporters(s.resolved); err != nil {
+			return nil, err
+		}
+		o.Probe = named.beside(o.Probe)
+	}
 	f, err := drive.Run(ctx, s.resolved, o.forDrive())
 	if err != nil {
 		return nil, err
@@ -82,6 +97,9 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		for i, e := range f.Entries {
 			probe.Messages(i, e.Latencies(latency.New()))
 		}
+	}
+	if r.Probes, err = named.figures(); err != nil {
+		return nil, err
 	}
 	r.Scenario, err = f.Plan.MarshalJSON()
 	if err != nil {

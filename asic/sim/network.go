@@ -4,6 +4,8 @@
 package sim
 
 import (
+	"encoding/json"
+
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/units"
@@ -72,11 +74,11 @@ func (n *Network) Settings(e End) *PortSettings {
 // Switch is one chip.
 type Switch struct {
 	Name            string
-	Tier            string      // such as "leaf"; for reports alone
-	Model           string      // the name of a registered node that stands in for the built-in chip, or ""
-	Params string // JSON for that node, or ""
-	Datapath        units.Bytes // per crossbar port and cycle
-	Pipeline        units.Cycle // from header to request
+	Tier            string          // such as "leaf"; for reports alone
+	Model           string          // the name of a registered node that stands in for the built-in chip, or ""
+	Params          json.RawMessage // for that node; nil if the scenario gives none
+	Datapath        units.Bytes     // per crossbar port and cycle
+	Pipeline        units.Cycle     // from header to request
 	StoreAndForward bool
 	FIFO            bool // one queue per input and VL, not one per output
 	Allocator       Allocator

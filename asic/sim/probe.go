@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"github.com/ibchip/ibchip/internal/registry"
@@ -16,8 +17,8 @@ type Reporter interface {
 // ProbeConfig describes the run that a Reporter watches.
 type ProbeConfig struct {
 	Network *Network
-	Warmup  Cycle  // the built-in figures leave out the cycles before this, but a probe sees their events too
-	Params  string // JSON from the scenario, or ""
+	Warmup  Cycle           // the built-in figures leave out the cycles before this, but a probe sees their events too
+	Params  json.RawMessage // nil if the scenario gives none
 }
 
 // NewReporter makes a Reporter for one run.

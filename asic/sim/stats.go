@@ -47,7 +47,8 @@ const (
 	Crossbar
 	VLArbitration
 	BusyWire
-	Causes // how many there are
+	InModel // in a Node, whose causes cannot be seen: from the arrival of a packet's tail to its start
+	Causes  // how many there are
 )
 
 // LaneStats is the figures of one VL of a port. Hosts set only VL, Sent,

@@ -10,11 +10,13 @@ type Wait struct {
 	Crossbar      float64 `json:"crossbar"`
 	VLArbitration float64 `json:"vl_arbitration"`
 	BusyWire      float64 `json:"busy_wire"`
+	// InModel is all the waiting in a user's own switch, whose causes cannot be seen.
+	InModel float64 `json:"in_model,omitempty"`
 }
 
 // Total returns the wait for all causes together.
 func (w Wait) Total() float64 {
-	return w.NoCredit + w.HeadOfLine + w.Crossbar + w.VLArbitration + w.BusyWire
+	return w.NoCredit + w.HeadOfLine + w.Crossbar + w.VLArbitration + w.BusyWire + w.InModel
 }
 
 // Counters are a port's counters. Their JSON keys are perfquery's names.

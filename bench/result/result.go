@@ -62,6 +62,9 @@ type Result struct {
 	// Fabric is nil for a single chip.
 	Fabric *FabricResult `json:"fabric,omitempty"`
 
+	// Probes has an entry for each probe that the scenario names. It is nil if there are none.
+	Probes []ProbeResult `json:"probes,omitempty"`
+
 	// Bottleneck is one sentence that names what limits the traffic.
 	Bottleneck      string `json:"bottleneck"`
 	BottleneckCause Cause  `json:"bottleneck_cause"`
@@ -69,6 +72,12 @@ type Result struct {
 	// Warnings holds those of the scenario, then those that the run gave rise to.
 	Warnings []string `json:"warnings"`
 	Perf     Perf     `json:"perf"`
+}
+
+// ProbeResult is what a registered probe has measured.
+type ProbeResult struct {
+	Name    string             `json:"name"`
+	Figures map[string]float64 `json:"figures"`
 }
 
 // Status says how a run ended.

@@ -72,6 +72,7 @@ func (s ports) Send(now units.Cycle, number units.Port, vl units.VL, f *sim.Fram
 	default:
 		s.settle(f, frameState{stored: state.stored})
 		s.group.Recorder.Hop(p.Start(now) + p.Timing.TransmitLatency - f.Head + s.ports[f.In-1].Timing.ReceiveLatency)
+		p.waited[vl] += max(now-f.Tail.Edge(), 0)
 		d := s.group.Descriptors.Get()
 		d.Value = link.Transit{Packet: f.Packet, Out: p.Index}
 		d.Value.VL = vl

@@ -32,6 +32,7 @@ type Switch struct {
 type port struct {
 	link.Port
 	lengths [16]units.Bytes // by VL: the packet that last asked for credit
+	waited  [16]units.Cycle // by VL: the packets sent in the window
 }
 
 // frameState says what has still to happen to a frame.
@@ -165,13 +166,18 @@ func (s *Switch) Visit(visit func(*link.Transit)) {
 func (s *Switch) Restart(now units.Cycle) {
 	for i := range s.ports {
 		s.ports[i].Restart(now)
+		clear(s.ports[i].waited[:])
 	}
 }
 
 // Report fills in what can be seen from outside: the counters, the wires and the input buffers.
 func (s *Switch) Report(w meter.Window, stats *sim.Stats) {
 	for i := range s.ports {
-		stats.Switches[s.id] = append(stats.Switches[s.id], s.ports[i].Report(w))
+		port := s.ports[i].Report(w)
+		for j, lane := range port.Lanes {
+			port.Lanes[j].Wait[sim.InModel] = s.ports[i].waited[lane.VL]
+		}
+		stats.Switches[s.id] = append(stats.Switches[s.id], port)
 	}
 }
 

@@ -23,7 +23,21 @@ type core interface {
 	idleStay(in measure.Lane) float64
 }
 
-func coreOf(n *measure.Node) core { return crossbarCore{n.Switch} }
+func coreOf(n *measure.Node) core {
+	if n.Switch.Model != "" {
+		return unknownCore{}
+	}
+	return crossbarCore{n.Switch}
+}
+
+// unknownCore is a user's own switch. Nothing inside it can be named as a limit.
+type unknownCore struct{}
+
+func (unknownCore) addOutputLimits(*survey, measure.Lane, *limits)              {}
+func (unknownCore) addInputLimits(*survey, measure.Lane, measure.Lane, *limits) {}
+func (unknownCore) felt(fair float64) float64                                   { return fair }
+func (unknownCore) buffer(in measure.Lane) units.Bytes                          { return in.Peer.Settings().Input[in.VL] }
+func (unknownCore) idleStay(in measure.Lane) float64                            { return in.WireTime(in.MeanLength()) }
 
 // leastShare is the part of a port that a VL is taken to have at least, so that starving it shows.
 const leastShare = 0.005
@@ -168,7 +182,7 @@ func (v *survey) whileHeld(l measure.Lane, share float64) float64 {
 // awaited returns the part of a resource's use that counts, given the nanoseconds of a lane's waiting that are for it.
 // Work that comes and goes may use much of it at times when nothing is held back, so that counts only as far as packets wait for it.
 func (v *survey) awaited(l measure.Lane, ns float64, all result.Wait) float64 {
-	return 1 - v.usage.of(l).intermittentShare()*(1-ratio(ns, max(all.Total(), l.PacketTime())))
+	return 1 - v.usage.of(l).intermittentShare()*(1-ratio(ns+all.InModel, max(all.Total(), l.PacketTime())))
 }
 
 // shared returns the use of something that a port's VLs share, as one of them feels it, given what each takes.

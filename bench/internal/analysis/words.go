@@ -67,12 +67,13 @@ func gets(e *measure.Entry) string {
 // waitedFor completes "packets wait for".
 var waitedFor = [sim.Causes]string{
 	sim.NoCredit: "credit", sim.HeadOfLine: "the packet ahead of them", sim.Crossbar: "the crossbar",
-	sim.VLArbitration: "other VLs", sim.BusyWire: "a busy wire",
+	sim.VLArbitration: "other VLs", sim.BusyWire: "a busy wire", sim.InModel: "causes inside the model",
 }
 
 func byCause(w result.Wait) []float64 {
 	return []float64{
 		sim.NoCredit: w.NoCredit, sim.HeadOfLine: w.HeadOfLine, sim.Crossbar: w.Crossbar, sim.VLArbitration: w.VLArbitration, sim.BusyWire: w.BusyWire,
+		sim.InModel: w.InModel,
 	}
 }
 

@@ -23,7 +23,7 @@ func (e contention) words() string {
 	}
 	waited := func(w result.Wait) string {
 		if cause == sim.BusyWire {
-			return duration(w.BusyWire + w.VLArbitration + w.NoCredit)
+			return duration(w.BusyWire + w.VLArbitration + w.NoCredit + w.InModel)
 		}
 		return duration(byCause(w)[cause])
 	}

@@ -33,6 +33,9 @@ func vlResult(l Lane) result.VLResult {
 		RxPackets: l.Far().Stats().SentPackets, TxPackets: s.SentPackets, TxUtilization: l.Sending(),
 		CreditStall: l.Stall(), PeerCreditStall: l.Far().Stall(), Wait: l.Net.Window.MeanWait(s.Wait, s.SentPackets),
 	}
+	if l.Node.Switch.Model != "" { // it has no egress queues that can be seen
+		r.Egress.Capacity = 0
+	}
 	r.Wait.HeadOfLine = l.Far().HeadOfLineWait()
 	return r
 }
@@ -68,11 +71,16 @@ func sramOf(s *sim.Switch) result.SRAM {
 	for _, port := range s.Ports {
 		for vl := range units.VL15 {
 			chip.Input += port.Input[vl]
-			chip.Egress += port.Egress[vl]
 		}
 		chip.Shared += port.Shared.Size
 		chip.Replay += port.Replay
-		chip.VL15 += port.Input[units.VL15] + port.Egress[units.VL15]
+		chip.VL15 += port.Input[units.VL15]
+		if s.Model == "" {
+			for vl := range units.VL15 {
+				chip.Egress += port.Egress[vl]
+			}
+			chip.VL15 += port.Egress[units.VL15]
+		}
 	}
 	return chip
 }

@@ -13,6 +13,9 @@ import (
 // defaultAlpha lets one VL alone take 80% of a pool.
 const defaultAlpha = 4 * sim.AlphaOne
 
+// limitSuffixes end the keys that limit a pool.
+var limitSuffixes = []string{scenario.CapSuffix, scenario.AlphaSuffix, scenario.PolicySuffix}
+
 // settlePools gives each pool its default limit, and warns of limits and pools that can do nothing.
 func (m *portMap) settlePools(s *scenario.Scenario) {
 	sections := []schema.Value{s.Where.Get("chip")}
@@ -29,7 +32,7 @@ func (m *portMap) settlePools(s *scenario.Scenario) {
 		own.Overlay(section)
 		return own.Lanes.Shared.Size > 0 || slices.ContainsFunc(m.all, func(p *port) bool {
 			const key = "chip." + scenario.PortPool
-			return p.Lanes.Shared.Size > 0 && (p.origin(key+scenario.CapSuffix).Node == limit.Node || p.origin(key+scenario.AlphaSuffix).Node == limit.Node)
+			return p.Lanes.Shared.Size > 0 && slices.ContainsFunc(limitSuffixes, func(suffix string) bool { return p.origin(key+suffix).Node == limit.Node })
 		})
 	})
 	for _, p := range m.all {
@@ -54,7 +57,7 @@ func settle(p *sim.Pool) {
 // adviseLimits warns of a limit that has no pool to limit.
 func adviseLimits(sections []schema.Value, pool string, used func(section, limit schema.Value) bool) {
 	for _, section := range sections {
-		for _, suffix := range []string{scenario.CapSuffix, scenario.AlphaSuffix} {
+		for _, suffix := range limitSuffixes {
 			if limit := section.Get(pool + suffix); limit.Given() && !used(section, limit) {
 				limit.Warn("it has no effect without a pool", "give "+pool+" a size, or remove the key")
 			}

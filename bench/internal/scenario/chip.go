@@ -44,6 +44,10 @@ func (c *Chip) switchKeys() schema.Keys {
 		schema.Of("iterations", &s.Iterations, schema.Count(1, sim.MaxIterations), "Iterations of the allocator"),
 		schema.Of("read_ports", &s.ReadPorts, schema.Count(1, sim.MaxReadPorts), "Outputs that one input can feed at once"),
 		schema.Of("pipeline", &s.Pipeline, schema.Count(0, sim.MaxPipeline), "Cycles from header to request"),
+		schema.Of("model", &s.Model, registered("built-in", sim.Models), "A [registered node](../guide/extending.md#a-whole-switch) to run in place of the chip").
+			Otherwise("`built-in`").Shown(func() bool { return s.Model != "" }),
+		schema.Of("params", &s.Params, schema.Params, "Any keys, which that node gets as JSON").Otherwise("None").
+			Only("a model", func() bool { return s.Model != "" }).Optional(),
 	}, c.Lanes.keys(), poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
 }
 

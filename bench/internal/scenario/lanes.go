@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -99,10 +100,11 @@ func readSizesByVL(v schema.Value) (sizes []units.Bytes) {
 
 // The keys of the pools. With a suffix, a key gives the limit on what one VL borrows.
 const (
-	PortPool    = "buffer.shared"
-	ChipPool    = "buffer.chip_shared"
-	CapSuffix   = "_cap"
-	AlphaSuffix = "_alpha"
+	PortPool     = "buffer.shared"
+	ChipPool     = "buffer.chip_shared"
+	CapSuffix    = "_cap"
+	AlphaSuffix  = "_alpha"
+	PolicySuffix = "_policy"
 )
 
 // poolKeys returns the keys of a pool. A limit of one kind replaces a limit of the other in the layers below.
@@ -124,5 +126,8 @@ func poolKeys(name string, p *sim.Pool, help string) schema.Keys {
 				"remove one of them, or set it to null"),
 		schema.Of(name+AlphaSuffix, &p.Alpha, alpha, "A dynamic threshold: a VL borrows up to this many times what stays free. Rounded to 1024ths").
 			Otherwise("4, unless there is a cap").Shown(func() bool { return p.Alpha != 0 }),
+		schema.Of(name+PolicySuffix, &p.Policy, registered("threshold", buffers.Policies),
+			"A [registered policy](../guide/extending.md#a-buffer-admission-policy) to admit to the pool, in place of the cap or the threshold").
+			Otherwise("`threshold`").Shown(func() bool { return p.Policy != "" }),
 	}
 }

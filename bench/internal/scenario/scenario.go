@@ -37,6 +37,8 @@ type Settings struct {
 	Host Host
 	Run  Run
 
+	Probes []Probe
+
 	// In a plan, these are nil unless the run uses them.
 	Sharp      *sharp.Config // each switch's aggregation engine
 	Reliable   *Reliable
@@ -95,6 +97,8 @@ func (s *Scenario) keys() schema.Keys {
 			func(e *Event) schema.Keys { return e.keys(nil) }).Shown(hasEvents),
 		schema.Section("subnet_manager", "It reroutes after `events`. Its default delays are scaled down to fit a run.", s.Managers.keys(nil)).Shown(hasEvents),
 		schema.Section("run", "The part of the simulation that is measured; see [Runs](scenario.md#runs).", s.Run.keys()),
+		schema.List("probes", "[Registered probes](../guide/extending.md#a-probe) that watch the run, and add their figures to the result.", &s.Probes,
+			(*Probe).keys).Shown(func() bool { return len(s.Probes) > 0 }),
 		schema.Section("tiers", "`tiers.leaf`, `tiers.spine` and `tiers.core` each take the keys of `chip` except `preset`, `ports`, `clock` and `sharp`. "+
 			"They also take `link`, for the cables whose higher end is in the tier.", tiers).Hidden(),
 		schema.List("chips", "Exceptions for some switches and all their cables. An entry also takes the keys of a tier.", &s.Chips,

@@ -114,6 +114,7 @@ func (s Source) Read() (_ *Scenario, err error) {
 	sc.Congestion = readCongestion(root.Get("congestion_control"))
 	sc.Managers.keys(nil).Read(root.Get("subnet_manager"))
 	sc.Events = schema.Entries(root.Get("events"), readEvent)
+	sc.Probes = schema.Entries(root.Get("probes"), readProbe)
 	return sc, nil
 }
 

@@ -83,6 +83,7 @@ func meanWait(lanes []bench.VLResult) (mean bench.Wait) {
 		mean.Crossbar += l.Wait.Crossbar * share
 		mean.VLArbitration += l.Wait.VLArbitration * share
 		mean.BusyWire += l.Wait.BusyWire * share
+		mean.InModel += l.Wait.InModel * share
 	}
 	return mean
 }
@@ -91,9 +92,9 @@ func waiting(r *bench.Result) []picture {
 	if r.Wait.Total() == 0 {
 		return nil
 	}
-	bars := chart.Bars{X: chart.Axis{Label: "Mean wait per packet", Unit: chart.Nanoseconds}, Parts: tables.WaitCauses}
+	bars := chart.Bars{X: chart.Axis{Label: "Mean wait per packet", Unit: chart.Nanoseconds}, Parts: tables.WaitCauses(r)}
 	add := func(label string, w bench.Wait) {
-		bar := chart.Bar{Label: label, Total: text.Duration(w.Total()), Values: tables.Waits(w)}
+		bar := chart.Bar{Label: label, Total: text.Duration(w.Total()), Values: tables.Waits(r, w)}
 		for i, ns := range bar.Values {
 			bar.Tips = append(bar.Tips, bars.Parts[i]+": "+text.Duration(ns))
 		}

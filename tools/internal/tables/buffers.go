@@ -78,12 +78,25 @@ func fillCells(o bench.EgressOccupancy) []string {
 	return []string{text.Size(o.Capacity), text.Size(o.Mean), text.Size(o.Peak)}
 }
 
-// WaitCauses names the causes of waiting.
-var WaitCauses = []string{"No credit", "Head-of-line", "Crossbar", "VL arbitration", "Busy wire"}
+// WaitCauses names the causes of waiting that a run's switches can have.
+func WaitCauses(r *bench.Result) []string {
+	return shownCauses(r, []string{"No credit", "Head-of-line", "Crossbar", "VL arbitration", "Busy wire", "In the model"})
+}
 
 // Waits returns the nanoseconds for each of WaitCauses.
-func Waits(w bench.Wait) []float64 {
-	return []float64{w.NoCredit, w.HeadOfLine, w.Crossbar, w.VLArbitration, w.BusyWire}
+func Waits(r *bench.Result, w bench.Wait) []float64 {
+	return shownCauses(r, []float64{w.NoCredit, w.HeadOfLine, w.Crossbar, w.VLArbitration, w.BusyWire, w.InModel})
+}
+
+// shownCauses leaves out the last cause, that of users' own switches, or all the others, if no packet has waited there.
+func shownCauses[T any](r *bench.Result, all []T) []T {
+	switch r.Wait.InModel {
+	case 0:
+		return all[:len(all)-1]
+	case r.Wait.Total():
+		return all[len(all)-1:]
+	}
+	return all
 }
 
 func waiting(r *bench.Result) layout.Section {
@@ -96,14 +109,14 @@ func waiting(r *bench.Result) layout.Section {
 	}
 	total := r.Wait.Total()
 	row := []string{text.Duration(total)}
-	for _, wait := range Waits(r.Wait) {
+	for _, wait := range Waits(r, r.Wait) {
 		cell := text.Duration(wait)
 		if wait >= text.LeastDuration {
 			cell += fmt.Sprintf(" (%.0f%%)", 100*wait/total)
 		}
 		row = append(row, cell)
 	}
-	return layout.Titled(title, 1, append([]string{"Total"}, WaitCauses...), [][]string{row})
+	return layout.Titled(title, 1, append([]string{"Total"}, WaitCauses(r)...), [][]string{row})
 }
 
 var poolHeader = []string{"Pool", "size", "mean", "peak"}

@@ -65,7 +65,7 @@ func portWaits(r *bench.Result) layout.Section {
 	var rows [][]string
 	for _, l := range lanes(r) {
 		row := []string{portLabel(r, l.port), number(l.VL), text.Percent(l.TxUtilization)}
-		for _, wait := range Waits(l.Wait) {
+		for _, wait := range Waits(r, l.Wait) {
 			row = append(row, text.Duration(wait))
 		}
 		rows = append(rows, append(row, text.Percent(l.CreditStall)))
@@ -75,5 +75,5 @@ func portWaits(r *bench.Result) layout.Section {
 		stall = "Stalled"
 	}
 	return layout.Titled("Waiting by port and VL, per packet out (head-of-line: per packet in)",
-		2, slices.Concat([]string{"Port", "VL", "Out"}, WaitCauses, []string{stall}), rows)
+		2, slices.Concat([]string{"Port", "VL", "Out"}, WaitCauses(r), []string{stall}), rows)
 }

@@ -20,6 +20,7 @@ type scenario struct {
 	Chip struct {
 		Preset, Ports, Clock, Datapath  value
 		Forwarding, Queueing, Allocator value
+		Model                           value
 		VLs, Iterations                 int
 		ReadPorts                       int `json:"read_ports"`
 	}
@@ -64,6 +65,9 @@ func (s *scenario) entry(name string) entry {
 // chip describes the chip in a line.
 func (s *scenario) chip() string {
 	c := s.Chip
+	if c.Model != "" {
+		return fmt.Sprintf("the model %s: %s ports, %s, %s", c.Model, c.Ports, layout.Counted(c.VLs, "VL"), c.Clock)
+	}
 	line := fmt.Sprintf("%s: %s ports, %s, %s × %s, %s, %s, %s", c.Preset, c.Ports, layout.Counted(c.VLs, "VL"),
 		c.Datapath, c.Clock, c.Forwarding, c.Queueing, c.Allocator)
 	if c.Allocator == "islip" || c.Allocator == "pim" {

@@ -42,10 +42,10 @@ func newSwitch(c sim.NodeConfig) (sim.Node, error) {
 		}
 		s.ports[i+1] = p
 	}
-	if c.Switch.Params == "" {
+	if c.Switch.Params == nil {
 		return s, nil
 	}
-	return s, json.Unmarshal([]byte(c.Switch.Params), &s.params)
+	return s, json.Unmarshal(c.Switch.Params, &s.params)
 }
 
 func (p *port) blocks(f *sim.Frame) sim.Blocks {
