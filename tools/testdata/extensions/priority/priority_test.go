@@ -23,6 +23,7 @@ func run(scenario string, o bench.Options, sets ...string) *bench.Result {
 }
 
 // Host 0 stops taking packets, so both VLs of a sender's port fill all that they may of a pool of 256 KiB.
+// VL1 comes first. Each VL also has its reserve of 8 KiB, and idle ones keep about 12 KiB of the pool as a head start.
 func Example() {
 	const scenario = `
 chip: {ports: 4, buffer: {per_vl: 8KiB, shared: 256KiB, shared_cap: 256KiB}}
@@ -36,6 +37,6 @@ run: {warmup: 0us, duration: 40us}`
 		fmt.Printf("%s: VL0 holds %d KiB, and VL1 %d KiB\n", policy, lanes[0].Input.Peak>>10, lanes[1].Input.Peak>>10)
 	}
 	// Output:
-	// threshold: VL0 holds 8 KiB, and VL1 264 KiB
-	// priority: VL0 holds 136 KiB, and VL1 136 KiB
+	// threshold: VL0 holds 20 KiB, and VL1 226 KiB
+	// priority: VL0 holds 148 KiB, and VL1 98 KiB
 }
