@@ -13,7 +13,7 @@ import (
 
 // The example extensions are a module of their own, so they can use only what any user can.
 func TestExtensionsWorkFromAnotherModule(t *testing.T) {
-	const folder = "testdata/extensions"
+	const folder = "extensions"
 	// go test keeps a result until a file changes that the test itself has looked at.
 	require.NoError(t, fs.WalkDir(os.DirFS(folder), ".", func(_ string, _ fs.DirEntry, err error) error { return err }))
 	cmd := exec.CommandContext(t.Context(), "go", "test", "./...")

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,17 +25,7 @@ type Config struct {
 
 // Decode reads the entry's params into a struct, which keeps its values for the keys that are left out.
 // A key that the struct lacks is an error.
-func (c Config) Decode(params any) error {
-	if c.Params == nil {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(c.Params))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(params); err != nil {
-		return fmt.Errorf("params: %w", err)
-	}
-	return nil
-}
+func (c Config) Decode(params any) error { return sim.DecodeParams(c.Params, params) }
 
 // Kind is a registered workload.
 type Kind struct {

@@ -72,7 +72,7 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 	probe := s.probe(o)
 	s.jobs = collective.NewSet(p.Jobs, p.Aggregation, collective.Options{Groups: split.Host, Probed: probe != nil})
 	s.hosts, err = hca.New(p, hostLinks(net), hca.Options{
-		Jobs: s.jobs.Jobs, Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(),
+		Jobs: s.jobs.Jobs, Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(), KeepsOrder: !net.MayReorder(),
 	})
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ type adapter struct {
 	scheduler *scheduler // nil if there are only fast queues
 
 	psns         psnTable // of the unreliable traffic; nil if nothing reads PSNs
-	reassemblies map[origin]reassembly
+	reassemblies map[origin]*reassembly
 	beforeWindow *[16]int64 // by VL, the messages sent from a fast queue that were created before the window
 	port         *hostPort
 	offer        sim.Offer
@@ -97,6 +97,13 @@ func (a *adapter) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 	}
 }
 
+// log is accept for an unreliable entry with no listener. The meter files such packets in batches, which is cheaper.
+func (a *adapter) log(at units.Tick, p *packet.Packet) {
+	if m := &a.group.meter.Flows[p.Flow]; m.Log(p, at, at+a.latency) {
+		m.Flush()
+	}
+}
+
 // receive hands a packet to congestion control and to its entry's transport.
 func (a *adapter) receive(at units.Tick, p *packet.Packet) {
 	e := &a.group.entries[p.Flow]
@@ -110,6 +117,11 @@ func (a *adapter) receive(at units.Tick, p *packet.Packet) {
 	case e.reliable:
 		answering := isRequest(p) == (p.Flags&packet.Reply == 0)
 		a.scheduler.reliableFor(e, p.SL, answering).receive(at, p)
+	case e.arrivesWhole && e.listener == nil:
+		counts := &a.group.counts[p.Flow]
+		counts.Arrived++
+		counts.Completed++
+		a.log(at, p)
 	case e.reassembles:
 		a.reassemble(e, at, p)
 	default:

@@ -22,6 +22,8 @@ type Options struct {
 	Jobs []*collective.Job
 	// MayLoseOrReorder has receivers look for missing and reordered packets. It is needed where the network can have any.
 	MayLoseOrReorder bool
+	// KeepsOrder says that it only loses packets, so a message of one packet needs no looking at.
+	KeepsOrder bool
 	// Groups is the group of each host, from 0, or nil for one group. Hosts of different groups may run at the same time.
 	Groups []int
 	// NumberPSNs numbers the packets of unreliable connections even if no receiver looks, at the cost of a map.
@@ -126,6 +128,7 @@ func (b *builder) makeAdapters(links []*sim.Link) {
 
 func (b *builder) addEntry(e *entry) error {
 	e.reassembles = b.MayLoseOrReorder && !e.reliable && !e.verbatim
+	e.arrivesWhole = e.reassembles && b.KeepsOrder && !e.segmented()
 	b.NumberPSNs = b.NumberPSNs || e.reassembles && e.segmented()
 	switch {
 	case e.plan.Workload != "":

@@ -62,14 +62,15 @@ type entry struct {
 	index         uint16
 	flags         packet.Flags
 
-	backlogged  bool // each message is created when its predecessor starts
-	reliable    bool
-	paced       bool // if congestion control is on
-	verbatim    bool // its packets are given one by one
-	pingPong    bool
-	collective  bool // it has no traffic figures, and its ranks take turns of their own
-	reassembles bool // its receivers look for lost and reordered packets
-	tracked     bool // its receivers find out from the PSN which message has arrived
+	backlogged   bool // each message is created when its predecessor starts
+	reliable     bool
+	paced        bool // if congestion control is on
+	verbatim     bool // its packets are given one by one
+	pingPong     bool
+	collective   bool // it has no traffic figures, and its ranks take turns of their own
+	reassembles  bool // its receivers look for lost and reordered packets
+	arrivesWhole bool // it reassembles, but each message that arrives is one packet, and in order
+	tracked      bool // its receivers find out from the PSN which message has arrived
 
 	firstQP   uint32
 	firstPath uint32 // the queue pair that uses the first LID of its destination

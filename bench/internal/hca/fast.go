@@ -84,7 +84,7 @@ func (a *adapter) Take(now units.Cycle, vl units.VL, start units.Tick, p *packet
 	a.offer.Ready &^= emptied
 	a.offer.Next = min(a.offer.Next, due.Edge())
 	if a.psns != nil {
-		a.psns.number(q.entry, p)
+		a.psns.of(p.DLID, p.QP).number(q.entry, p)
 	}
 }
 

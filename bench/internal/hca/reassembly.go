@@ -22,19 +22,20 @@ func (o *arrivalOrder) note(p *packet.Packet, c *Counts) {
 	}
 }
 
-// origin names an unreliable connection at its receiver.
-type origin struct {
-	peer
-	entry uint32
-}
+// origin names an unreliable connection at its receiver. It is one word, which a map hashes fastest.
+type origin uint64
 
-func originOf(p *packet.Packet) origin { return origin{peer{p.Source, p.QP}, uint32(p.Flow)} }
+func originOf(p *packet.Packet) origin {
+	return origin(p.Flow)<<48 | origin(p.Source)<<24 | origin(p.QP)
+}
 
 // reassembly is the receiving side of UC and UD, where the network may lose or reorder packets.
 //
 // Payload counts as goodput when it arrives, so that a message longer than the window has some.
 // It is taken back once it is known that the message will never be whole.
 type reassembly struct {
+	from     peer
+	entry    uint16
 	order    arrivalOrder
 	expected uint32 // PSN
 	intact   bool   // the message under way has lost nothing
@@ -45,11 +46,14 @@ type reassembly struct {
 // reassemble takes any packet that starts a message, and then only the next PSN.
 // Anything else ends the message under way, which is discarded.
 func (a *adapter) reassemble(e *entry, at units.Tick, p *packet.Packet) {
-	if a.reassemblies == nil {
-		a.reassemblies = map[origin]reassembly{}
+	r, counts := a.reassemblies[originOf(p)], &a.group.counts[p.Flow]
+	if r == nil {
+		if a.reassemblies == nil {
+			a.reassemblies = map[origin]*reassembly{}
+		}
+		r = &reassembly{from: peer{p.Source, p.QP}, entry: p.Flow}
+		a.reassemblies[originOf(p)] = r
 	}
-	from, counts := originOf(p), &a.group.counts[p.Flow]
-	r := a.reassemblies[from]
 	r.order.note(p, counts)
 	op := packetfmt.Opcode(p.Opcode)
 	starts := op != packetfmt.UCSendMiddle && op != packetfmt.UCSendLast && p.Count == 0
@@ -64,35 +68,37 @@ func (a *adapter) reassemble(e *entry, at units.Tick, p *packet.Packet) {
 	} else if endsMessage(p) && !answer {
 		counts.Completed++
 	}
-	a.accept(e, at, p, p.Source)
+	if e.listener == nil {
+		a.log(at, p)
+	} else {
+		a.accept(e, at, p, p.Source)
+	}
 
 	if !continues {
-		a.takeBack(from, &r)
+		a.takeBack(r)
 	}
 	if !answer {
 		r.counted += payloadOf(p)
 	}
 	if !r.intact {
-		a.takeBack(from, &r)
+		a.takeBack(r)
 	} else if endsMessage(p) {
 		r.counted = 0
 	}
-	a.reassemblies[from] = r
 }
 
 // takeBack takes the payload of the message under way out of its sender's tally.
-func (a *adapter) takeBack(from origin, r *reassembly) {
+func (a *adapter) takeBack(r *reassembly) {
 	if r.counted != 0 {
-		a.group.meter.Flows[from.entry].Source(from.host).Payload -= r.counted
+		a.group.meter.Flows[r.entry].Source(r.from.host).Payload -= r.counted
 		r.counted = 0
 	}
 }
 
 // forgetCounted is for the start of a window, which empties the tallies.
 func (a *adapter) forgetCounted() {
-	for from, r := range a.reassemblies {
+	for _, r := range a.reassemblies {
 		r.counted = 0
-		a.reassemblies[from] = r
 	}
 }
 
@@ -117,9 +123,8 @@ func (s *Set) Abandon(inFlight iter.Seq[*packet.Packet]) {
 			if r.counted == 0 || coming[awaited{from, r.dlid, r.expected}] {
 				continue
 			}
-			if s.adapters[from.host].psns[connection{uint32(r.dlid), from.qp}].next != r.expected {
-				a.takeBack(from, &r)
-				a.reassemblies[from] = r
+			if s.adapters[r.from.host].psns.of(r.dlid, r.from.qp).next != r.expected {
+				a.takeBack(r)
 			}
 		}
 	}

@@ -20,6 +20,7 @@ type unreliable struct {
 type transfer struct {
 	message
 	left units.Bytes
+	psns *sequence // of its connection, once it has begun, if PSNs are read
 }
 
 func (t *unreliable) advance(until units.Tick) {
@@ -27,7 +28,7 @@ func (t *unreliable) advance(until units.Tick) {
 	due := q.source.next(until)
 	for ; due <= until; due = q.source.next(until) {
 		m := q.source.open()
-		t.open.push(transfer{m, m.size})
+		t.open.push(transfer{message: m, left: m.size})
 	}
 	q.update(due, t.open.size != 0)
 }
@@ -68,7 +69,10 @@ func (t *unreliable) take(start units.Tick, p *packet.Packet) bool {
 		p.Flags |= packet.EndOfMessage
 	}
 	if t.psns != nil {
-		t.psns.number(e, p)
+		if begins {
+			m.psns = t.psns.of(p.DLID, p.QP)
+		}
+		m.psns.number(e, p)
 	}
 
 	q.packets++
@@ -106,7 +110,7 @@ func (t *unreliable) pending(_ []adapter, yield func(created units.Tick)) {
 const psnMask = 1<<24 - 1
 
 // psnTable numbers the packets of unreliable connections.
-type psnTable map[connection]sequence
+type psnTable map[connection]*sequence
 
 // connection names an unreliable connection at its sender.
 type connection struct {
@@ -119,15 +123,22 @@ type sequence struct {
 	continues uint32 // the Count of the next packet: 1 if it continues a datagram message
 }
 
-// number gives p the next PSN of its connection.
-func (t psnTable) number(e *entry, p *packet.Packet) {
-	c := connection{uint32(p.DLID), p.QP}
+func (t psnTable) of(dlid units.LID, qp uint32) *sequence {
+	c := connection{uint32(dlid), qp}
 	s := t[c]
+	if s == nil {
+		s = new(sequence)
+		t[c] = s
+	}
+	return s
+}
+
+// number gives p the next PSN of its connection.
+func (s *sequence) number(e *entry, p *packet.Packet) {
 	p.PSN, p.Count = s.next, s.continues
-	s = sequence{next: (s.next + 1) & psnMask}
+	*s = sequence{next: (s.next + 1) & psnMask}
 	// A datagram's opcode does not say where in its message it lies.
 	if !endsMessage(p) && e.reassembles && e.plan.Op == scenario.UDSend {
 		s.continues = 1
 	}
-	t[c] = s
 }

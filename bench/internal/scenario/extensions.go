@@ -18,6 +18,17 @@ func registered(builtIn string, names func() []string) schema.Kind[string] {
 	)
 }
 
+// required is the kind of a key that names what a program has registered, where nothing is built in.
+func required(what string, names func() []string) schema.Kind[string] {
+	return schema.Text.Checked(func(v schema.Value, name string) {
+		if all := names(); len(all) == 0 {
+			v.Fail("this program has no "+what, "build one that registers "+quantity.Quote(name)+"; see docs/guide/extending.md")
+		} else if !slices.Contains(all, name) {
+			v.Fail(quantity.Quote(name)+" is not known", schema.OneOf(name, all))
+		}
+	})
+}
+
 // Probe is an entry of the probes list.
 type Probe struct {
 	Name   string
@@ -25,15 +36,8 @@ type Probe struct {
 }
 
 func (p *Probe) keys() schema.Keys {
-	name := schema.Text.Checked(func(v schema.Value, name string) {
-		if names := sim.ProbeNames(); len(names) == 0 {
-			v.Fail("this program has no probes", "build one that registers "+quantity.Quote(name)+"; see docs/guide/extending.md")
-		} else if !slices.Contains(names, name) {
-			v.Fail(quantity.Quote(name)+" is not known", schema.OneOf(name, names))
-		}
-	})
 	return schema.Keys{
-		schema.Of("name", &p.Name, name, "The name under which the probe is registered").Otherwise("Required"),
+		schema.Of("name", &p.Name, required("probes", sim.ProbeNames), "The name under which the probe is registered").Otherwise("Required"),
 		schema.Of("params", &p.Params, schema.Params, "Any keys, which the probe gets as JSON").Otherwise("None").Optional(),
 	}
 }

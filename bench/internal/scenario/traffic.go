@@ -147,15 +147,8 @@ func (t *Traffic) flowKeys(common schema.Keys) schema.Keys {
 
 // workloadKeys is the keys of an entry with a registered workload.
 func (t *Traffic) workloadKeys(common schema.Keys) schema.Keys {
-	name := schema.Text.Checked(func(v schema.Value, name string) {
-		if names := workload.Names(); len(names) == 0 {
-			v.Fail("this program has no workloads", "build one that registers "+quantity.Quote(name)+"; see docs/guide/extending-workloads.md")
-		} else if !slices.Contains(names, name) {
-			v.Fail(quantity.Quote(name)+" is not known", schema.OneOf(name, names))
-		}
-	})
 	return slices.Concat(common.Pick("name"), schema.Keys{
-		schema.Of("workload", &t.Workload, name, "A [registered workload](../guide/extending-workloads.md) to run in place of a pattern").Otherwise("None"),
+		schema.Of("workload", &t.Workload, required("workloads", workload.Names), "A [registered workload](../guide/extending-workloads.md) to run in place of a pattern").Otherwise("None"),
 		schema.Of("params", &t.Params, schema.Params, "With `workload`: any keys, which its constructor gets as JSON").Otherwise("None").Optional(),
 	}, common.Pick("from", "to", "sl", "start"), schema.Keys{
 		schema.Of("op", &t.Op, schema.Choice(UCSend, UDSend, Send, RDMAWrite, RDMARead), "With `workload`: the operation").Default("uc-send").Version1("uc-send"),

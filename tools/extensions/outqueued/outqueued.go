@@ -5,8 +5,6 @@
 package outqueued
 
 import (
-	"encoding/json"
-
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
@@ -42,10 +40,7 @@ func newSwitch(c sim.NodeConfig) (sim.Node, error) {
 		}
 		s.ports[i+1] = p
 	}
-	if c.Switch.Params == nil {
-		return s, nil
-	}
-	return s, json.Unmarshal(c.Switch.Params, &s.params)
+	return s, sim.DecodeParams(c.Switch.Params, &s.params)
 }
 
 func (p *port) blocks(f *sim.Frame) sim.Blocks {

@@ -2,7 +2,6 @@
 package hops
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -27,10 +26,7 @@ type packetID struct {
 
 func newProbe(c sim.ProbeConfig) (sim.Reporter, error) {
 	p := &probe{ProbeConfig: c, passed: map[packetID]int{}, delivered: map[string]float64{}}
-	if c.Params == nil {
-		return p, nil
-	}
-	return p, json.Unmarshal(c.Params, &p.params)
+	return p, sim.DecodeParams(c.Params, &p.params)
 }
 
 // Observe implements sim.Probe. A multicast packet's copies share one ID, so they are left out.
