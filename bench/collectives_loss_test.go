@@ -30,8 +30,8 @@ run: {seed: %d}
 	for seed := range seeds {
 		at := 300 + seed*137%1500
 		flap := fmt.Sprintf("events: [{at: %dns, link_down: host%d}, {at: %dns, link_up: host%[2]d}]", at, seed%8, at+300)
-		for _, trouble := range []string{flap, "link: {fec: none, ber: 2e-7}"} {
-			scenario := fmt.Sprintf(text, jobs[seed%len(jobs)], seed, trouble)
+		for _, hazard := range []string{flap, "link: {fec: none, ber: 2e-7}"} {
+			scenario := fmt.Sprintf(text, jobs[seed%len(jobs)], seed, hazard)
 			s, err := bench.Parse("loss.yaml", []byte(scenario))
 			require.NoError(t, err)
 			r, err := bench.Run(context.Background(), s, bench.Options{Check: true})

@@ -20,17 +20,17 @@ fabric: {topology: fat-tree, levels: 2, hosts: 8}
 reliable: {timeout: 5us, out_of_order: false}
 traffic: [{messages: 40, qps: 2, size: 1001, adaptive: true}]`
 	for _, op := range []string{"uc-send", "ud-send", "send", "rdma-write", "rdma-read"} {
-		for _, trouble := range []string{"link.ber=1e-5", "fabric.adaptive=true", "events=[{at: 1us, link_down: 3}]"} {
-			r := benchtest.Run(t.Context(), t, parsed(t, text, "traffic.op="+op, trouble), bench.Options{})
+		for _, hazard := range []string{"link.ber=1e-5", "fabric.adaptive=true", "events=[{at: 1us, link_down: 3}]"} {
+			r := benchtest.Run(t.Context(), t, parsed(t, text, "traffic.op="+op, hazard), bench.Options{})
 			e := r.Traffic[0]
 			if e.Reliable == nil {
-				assert.Positive(t, e.Delivery.LostMessages, "%s, %s", op, trouble)
+				assert.Positive(t, e.Delivery.LostMessages, "%s, %s", op, hazard)
 			} else if e.Reliable.FailedConnections != 0 {
 				continue // it keeps the part of a message that it has placed
 			} else {
-				assert.Positive(t, e.Reliable.DuplicatePackets+e.Reliable.OutOfSequencePackets, "%s, %s", op, trouble)
+				assert.Positive(t, e.Reliable.DuplicatePackets+e.Reliable.OutOfSequencePackets, "%s, %s", op, hazard)
 			}
-			assert.InDelta(t, 1001*float64(e.MessagesCompleted), keptBytes(r), 0.01, "%s, %s", op, trouble)
+			assert.InDelta(t, 1001*float64(e.MessagesCompleted), keptBytes(r), 0.01, "%s, %s", op, hazard)
 		}
 	}
 }

@@ -15,10 +15,10 @@ import (
 func TestAConnectionThatCannotSendRunsOutOfRetries(t *testing.T) {
 	// Credit runs out before the first packet that asks for an ACK, or after it.
 	for _, ackEvery := range []string{"1", "1000"} {
-		for trouble, words := range map[string]string{"link.ber=1": "bit errors", "events=[{at: 2us, host_stall: 1}]": "never resumes"} {
+		for hazard, words := range map[string]string{"link.ber=1": "bit errors", "events=[{at: 2us, host_stall: 1}]": "never resumes"} {
 			r := benchtest.Measured(t, "{reliable: {timeout: 20us}, traffic: [{from: 0, to: 1, op: send, size: 1MiB, messages: 3}]}",
-				trouble, "reliable.ack_every="+ackEvery, "link.credit_update.keep_alive=100ns")
-			require.Equal(t, bench.StatusFailed, r.Status, trouble, ackEvery)
+				hazard, "reliable.ack_every="+ackEvery, "link.credit_update.keep_alive=100ns")
+			require.Equal(t, bench.StatusFailed, r.Status, hazard, ackEvery)
 			c := r.Traffic[0].Reliable
 			assert.EqualValues(t, 8, c.Timeouts)
 			assert.EqualValues(t, 3, c.FlushedMessages)

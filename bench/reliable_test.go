@@ -303,15 +303,15 @@ link: {fec: none, credit_update: {keep_alive: 1us}}
 fabric: {topology: fat-tree, levels: 2, hosts: 8}
 traffic: [{messages: 40, qps: 2, size: {64: 1, 600: 1, 2KiB: 1}}]`
 	for _, op := range []string{"uc-send", "ud-send"} {
-		for _, trouble := range []string{"link.ber=1e-5", "fabric.adaptive=true"} {
-			s := parsed(t, text, "traffic.0.op="+op, "traffic.0.adaptive=true", trouble)
+		for _, hazard := range []string{"link.ber=1e-5", "fabric.adaptive=true"} {
+			s := parsed(t, text, "traffic.0.op="+op, "traffic.0.adaptive=true", hazard)
 			a := &assembler{net: s.Network(), before: map[[2]int64]int64{}, open: map[[3]int64]int64{}, last: map[[3]int64]int64{}, latest: map[[3]int64]int64{}}
 			e := benchtest.Run(t.Context(), t, s, bench.Options{Probe: a}).Traffic[0]
 			assert.Equal(t, []int64{a.whole, a.whole, a.sent - a.whole, a.late},
-				[]int64{e.MessagesCompleted, e.Latency.Samples, e.Delivery.LostMessages, e.Delivery.ReorderedPackets}, op, trouble)
+				[]int64{e.MessagesCompleted, e.Latency.Samples, e.Delivery.LostMessages, e.Delivery.ReorderedPackets}, op, hazard)
 			assert.InDelta(t, float64(a.late)/float64(a.packet), e.Delivery.ReorderedShare, 1e-12)
 			assert.Positive(t, e.Delivery.DiscardedMessages)
-			assert.Equal(t, trouble == "fabric.adaptive=true", a.late != 0)
+			assert.Equal(t, hazard == "fabric.adaptive=true", a.late != 0)
 		}
 	}
 	assert.Nil(t, benchtest.Run(t.Context(), t, parsed(t, text), bench.Options{}).Traffic[0].Delivery)

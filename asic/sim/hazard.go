@@ -1,11 +1,6 @@
 package sim
 
-import (
-	"slices"
-	"sort"
-
-	"github.com/ibchip/ibchip/internal/units"
-)
+import "slices"
 
 // Hazard is a mechanism that makes a packet's fate, way or bits depend on when it travels.
 type Hazard string
@@ -41,18 +36,12 @@ func (n *Network) Hazards() (found []Hazard) {
 	return found
 }
 
-// TablesAt returns the tables that are in force in a cycle.
-func (s *Switch) TablesAt(now units.Cycle) Reroute {
-	if i := sort.Search(len(s.Reroutes), func(i int) bool { return s.Reroutes[i].At > now }); i > 0 {
-		return s.Reroutes[i-1]
-	}
-	return Reroute{LFT: s.LFT, MFT: s.MFT, Adaptive: s.Adaptive}
+// MayLoseOrReorder reports whether the network may lose or reorder some packets of a connection and deliver others.
+func (n *Network) MayLoseOrReorder() bool {
+	return slices.ContainsFunc(n.Hazards(), func(h Hazard) bool { return h != CongestionMarking })
 }
 
-// Upcoming returns the first of some ordered times that is not over in a cycle. If there is none, it starts Never.
-func Upcoming(times []Interval, now units.Cycle) Interval {
-	if i := sort.Search(len(times), func(i int) bool { return times[i].Until > now }); i < len(times) {
-		return times[i]
-	}
-	return Interval{units.Never, units.Never}
+// MayReorder reports whether packets of one connection may take different ways, and so overtake each other.
+func (n *Network) MayReorder() bool {
+	return slices.ContainsFunc(n.Hazards(), func(h Hazard) bool { return h == Rerouting || h == AdaptiveRouting })
 }

@@ -119,7 +119,7 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 	s := n.Settings(e)
 	return cmp.Or(
 		validatePool(s.Shared),
-		s.validateTrouble(),
+		s.validateLifetimesAndMarking(),
 		l.Errors.validate(),
 		within("VLs", l.VLs, 1, MaxDataVLs),
 		within("framing", l.Framing, 0, MaxFraming),

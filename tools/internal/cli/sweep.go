@@ -60,7 +60,7 @@ so after an interruption the same command goes on where it stopped.`,
 	flags.StringArrayVar(&c.vary, "vary", nil, "try each of `KEY=VALUES`; may be repeated, for a cross product")
 	flags.StringVar(&c.out, "out", "", "keep the runs and results in the folder `DIR`")
 	c.scenario.register(cmd)
-	flags.IntVar(&c.seeds, "seeds", 1, "run each point with `N` seeds; two or more give confidence intervals")
+	flags.IntVar(&c.seeds, "seeds", 1, "run each point with `N` seeds; two or more give intervals between seeds")
 	flags.StringArrayVar(&c.figures, "figure", nil, "also tabulate and plot the figure `NAME`; may be repeated")
 	flags.IntVar(&c.jobs, "jobs", 0, "do `N` runs at once (default all cores, or one in each Slurm task)")
 	flags.BoolVar(&c.slurm, "slurm", false, "submit the runs as a Slurm job array, and wait for it")

@@ -63,7 +63,7 @@ func TestPlotsFollowFromKeys(t *testing.T) {
 	}
 }
 
-func TestTroubleIsMarked(t *testing.T) {
+func TestAlarmingPointsAreMarked(t *testing.T) {
 	r := invented(t, "bulk", "traffic.load=0.1..0.4:0.1")
 	r.Rows[1].Settled, r.Rows[2].Status = false, bench.StatusSaturated
 	r.Rows[3] = sweep.Row{Values: r.Rows[3].Values, Status: sweep.StatusInvalid, Note: "no such load"}

@@ -57,7 +57,7 @@ func (l *ledger) Observe(e *sim.Event) {
 	}
 }
 
-func TestInTroubleEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
+func TestAmidFaultsEveryPacketIsDeliveredInFlightOrCounted(t *testing.T) {
 	t.Parallel()
 	reasons := map[string]int64{}
 	for seed := range *randomScenarios / 2 {

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sort"
 
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
 )
 
 // Limits of what goes wrong. docs/timing.md gives the rules.
 const (
-	// MaxReplays is how often link-level retransmission tries for one packet before it lets it go damaged.
-	MaxReplays = 15
+	// MaxReplays is how often link-level retransmission tries for one packet.
+	MaxReplays = serdes.MaxReplays
 	// MaxLostUpdates is how many updates in a row a port loses before it sends no more keep-alives.
 	MaxLostUpdates = 1024
 	// StallLifetimes is how many head-of-queue lifetimes a VL stays in the VLStalled state.
@@ -46,21 +48,6 @@ type Outage struct {
 	Interval
 }
 
-// Adaptive is a switch's choice of equal-cost ports. The zero value is static routing.
-type Adaptive struct {
-	SLs    uint16         // bit n lets SL n choose
-	Group  []uint16       // by DLID: an index into Groups; beyond its end there is no choice
-	Groups [][]units.Port // each in ascending order; an empty one is no choice
-}
-
-// Reroute replaces all of a switch's tables from a cycle on.
-type Reroute struct {
-	At       units.Cycle
-	LFT      []units.Port
-	MFT      map[units.LID][]units.Port
-	Adaptive Adaptive
-}
-
 // Lifetimes bounds how long packets wait for a switch output. 0 is no bound.
 type Lifetimes struct {
 	Switch, HeadOfQueue units.Duration
@@ -73,21 +60,6 @@ type Marking struct {
 	Shortest  units.Bytes // packet that is marked
 	Rate      int         // the mean number of such packets between marks
 	Victims   bool        // it marks even when it lacks credit
-}
-
-// Ports returns the ports among which a packet may choose, or nil.
-func (a *Adaptive) Ports(dlid units.LID, sl units.SL) []units.Port {
-	if int(dlid) >= len(a.Group) || a.SLs>>(sl&15)&1 == 0 {
-		return nil
-	}
-	return a.Groups[a.Group[dlid]]
-}
-
-// Rerouted returns a copy of the switch with other tables.
-func (s *Switch) Rerouted(r *Reroute) *Switch {
-	changed := *s
-	changed.LFT, changed.MFT, changed.Adaptive = r.LFT, r.MFT, r.Adaptive
-	return &changed
 }
 
 // OutagesByLink returns the times in which each link that has any is down, in order.
@@ -122,21 +94,6 @@ func validateIntervals(times []Interval) error {
 	return nil
 }
 
-func (s *Switch) validateReroutes() error {
-	last := units.Cycle(-1)
-	for i := range s.Reroutes {
-		r := &s.Reroutes[i]
-		if r.At <= last || r.At >= units.Never {
-			return fmt.Errorf("the reroute in cycle %d is out of order", r.At)
-		}
-		if err := s.Rerouted(r).validateTables(); err != nil {
-			return fmt.Errorf("the reroute in cycle %d: %w", r.At, err)
-		}
-		last = r.At
-	}
-	return within("reroutes", len(s.Reroutes), 0, MaxReroutes)
-}
-
 func (e *Errors) validate() error {
 	if e.Unit == 0 {
 		return nil
@@ -151,7 +108,7 @@ func (e *Errors) validate() error {
 	)
 }
 
-func (s *PortSettings) validateTrouble() error {
+func (s *PortSettings) validateLifetimesAndMarking() error {
 	return cmp.Or(
 		within("switch lifetime in ps", s.Lifetimes.Switch, 0, MaxLifetime),
 		within("head-of-queue lifetime in ps", s.Lifetimes.HeadOfQueue, 0, MaxLifetime),
@@ -159,4 +116,12 @@ func (s *PortSettings) validateTrouble() error {
 		within("marking threshold", s.Marking.Threshold, 0, MaxPool),
 		within("marking rate", s.Marking.Rate, 0, MaxMarkingRate),
 	)
+}
+
+// Upcoming returns the first of some ordered times that is not over in a cycle. If there is none, it starts Never.
+func Upcoming(times []Interval, now units.Cycle) Interval {
+	if i := sort.Search(len(times), func(i int) bool { return times[i].Until > now }); i < len(times) {
+		return times[i]
+	}
+	return Interval{units.Never, units.Never}
 }
