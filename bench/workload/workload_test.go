@@ -149,7 +149,7 @@ func run(t *testing.T, text string, o bench.Options) *bench.Result {
 	return r
 }
 
-func TestResultsAreTheSameForAnyWorkersAndEngine(t *testing.T) {
+func TestWorkersAndEnginesGiveTheSameResults(t *testing.T) {
 	const text = `
 chip: {ports: 4, mtu: 1024}
 fabric: {topology: fat-tree, levels: 2, hosts: 8%s}

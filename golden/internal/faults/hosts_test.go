@@ -53,7 +53,7 @@ var hostFaults = []fault{
 
 var hostJudges = [][]string{
 	{"./" + hostsDir},
-	{"./bench/workload", "-timeout", "60s"},
 	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
 	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|Version1|Reliable|Retr"},
+	{"./bench/workload", "-timeout", "60s"},
 }
