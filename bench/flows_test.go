@@ -58,8 +58,8 @@ func TestALoneFlowTakesItsIdealTime(t *testing.T) {
 		"host.latency=1us", "chip.forwarding=store-and-forward", "links=[{hosts: 0, speed: EDR}]", "links=[{hosts: 1, speed: EDR}]",
 	} {
 		for _, f := range flowsOf(t, "0,0,1,0\n1ms,0,1,4096\n2ms,0,1,4097\n3ms,0,1,100001", set).Each {
-			// It is rounded to a cycle when it starts, when it is seen and when it leaves.
-			assert.InDelta(t, f.IdealNS+2, f.CompletionNS, 2, "%s, %d B", set, f.Size)
+			// It is rounded to a cycle when it starts and when it is seen, and is never early.
+			assert.InDelta(t, f.IdealNS+1, f.CompletionNS, 1, "%s, %d B", set, f.Size)
 		}
 	}
 }

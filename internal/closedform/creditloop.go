@@ -27,19 +27,29 @@ func (t Terms) Total() float64 { return t.Cable + t.PHY + t.Packet + t.Pipeline 
 type CreditLoop struct {
 	Terms
 	Link     *sim.Link
-	Receiver sim.End
 	Length   units.Bytes // of a packet, from LRH to VCRC
 	PacketNS float64     // its time on the wire
 
-	// atLimit is the shorter loop of a buffer that exceeds the credit limit. It
+	// Stay is how long a packet that need not wait holds the buffer. It does so from when the receiver sees it.
+	Stay float64
+
+	// AtLimit is the shorter loop of a buffer that exceeds the credit limit. It
 	// grants new credit as soon as it sees a packet, and need not wait for it to leave.
-	atLimit float64
+	AtLimit float64
 }
 
 // CreditLoopInto returns the loop into one end of a link whose way back is idle.
 func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length units.Bytes) CreditLoop {
+	if n.IsSwitch(receiver.Node) {
+		return CreditLoopOf(link, new(ChipOf(n.Clock, &n.Switches[receiver.Node])), length)
+	}
+	return CreditLoopOf(link, nil, length)
+}
+
+// CreditLoopOf is CreditLoopInto for a link that leads to a chip, or with nil to a host.
+func CreditLoopOf(link *sim.Link, chip *Chip, length units.Bytes) CreditLoop {
 	byteNS := 8 / link.Rate.Gbps()
-	l := CreditLoop{Link: link, Receiver: receiver, Length: length, PacketNS: float64(length+link.Framing) * byteNS}
+	l := CreditLoop{Link: link, Length: length, PacketNS: float64(length+link.Framing) * byteNS}
 	l.Cable, l.PHY = 2*link.Cable.Nanoseconds(), 2*(link.PHY+link.FEC).Nanoseconds()
 
 	// Short packets share an update, which waits for the last of them or for the timer.
@@ -48,8 +58,7 @@ func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length uni
 
 	l.Packet = l.PacketNS
 	seen := l.PacketNS
-	if n.IsSwitch(receiver.Node) {
-		chip := ChipOf(n.Clock, &n.Switches[receiver.Node])
+	if chip != nil {
 		crossing := chip.ns(chip.Crossing(length))
 		seen = headerBytes * byteNS
 		l.Pipeline = chip.ns(chip.HeaderToGrant())
@@ -58,7 +67,7 @@ func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length uni
 			l.Packet = l.PacketNS + crossing
 		}
 	}
-	l.atLimit = l.Cable + l.PHY + seen + l.Update
+	l.Stay, l.AtLimit = l.Packet+l.Pipeline-seen, l.Cable+l.PHY+seen+l.Update
 	return l
 }
 
@@ -67,7 +76,7 @@ func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length uni
 func (l CreditLoop) Behind(share float64, length units.Bytes) CreditLoop {
 	wait := min(share, 1) * float64(length+l.Link.Framing) * 8 / l.Link.Rate.Gbps() / 2
 	l.Update += wait
-	l.atLimit += wait
+	l.AtLimit += wait
 	return l
 }
 
@@ -81,7 +90,7 @@ func (l CreditLoop) Limit() units.Bytes { return units.Bytes(sim.CreditLimit) * 
 
 // Ceiling returns the share of the link's rate that the credit limit allows, however large the buffer.
 func (l CreditLoop) Ceiling() float64 {
-	return min(1, float64(l.Limit()/l.Footprint())*l.PacketNS/l.atLimit)
+	return min(1, float64(l.Limit()/l.Footprint())*l.PacketNS/l.AtLimit)
 }
 
 // Throughput returns the share of the link's rate that a buffer allows.

@@ -1,6 +1,7 @@
 package closedform_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,4 +61,13 @@ func TestPFCHeadroomAddsUpTheStandardsTerms(t *testing.T) {
 	want := closedform.Headroom{Cable: 51300, PHY: 5560, Frames: 2*4182 + 84, Response: 463360 / 8}
 	assert.Equal(t, want, closedform.PFCHeadroom(hop.Link))
 	assert.Equal(t, units.Bytes(123228), want.Total())
+}
+
+func TestTheWarningOfTheCreditLimitGivesWhatALinkCarries(t *testing.T) {
+	for _, length := range []string{"260m", "400m", "1km"} {
+		s, _ := oneFlow(t, "chip.buffer.per_vl=1MiB", "links.long.length="+length)
+		r, err := bench.Run(t.Context(), s, bench.Options{})
+		require.NoError(t, err)
+		assert.Contains(t, r.Warnings[0], fmt.Sprintf("at most about %.0f%%", 100*r.Traffic[0].Throughput))
+	}
 }

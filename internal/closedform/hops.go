@@ -14,6 +14,7 @@ import (
 type Hop struct {
 	CreditLoop
 	Name     string // as in "host0 to switch0 port 1, VL0"
+	Receiver sim.End
 	VL       units.VL
 	AtSwitch bool        // the receiver is a switch
 	Load     float64     // the share of the link's rate that is asked of this VL, at most 1
@@ -41,7 +42,7 @@ func Hops(n *sim.Network, demands iter.Seq[sim.Demand]) (hops []Hop) {
 				hops = append(hops, Hop{
 					CreditLoop: CreditLoopInto(n, w.Link, w.To, lane.Length).Behind(back.All.Gbps/rate, back.All.Length),
 					Name:       fmt.Sprintf("%s to %s, VL%d", endName(n, w.From), endName(n, w.To), vl),
-					VL:         units.VL(vl), AtSwitch: n.IsSwitch(w.To.Node),
+					VL:         units.VL(vl), Receiver: w.To, AtSwitch: n.IsSwitch(w.To.Node),
 					Load: lane.Gbps / max(rate, w.All.Gbps), Capacity: n.Settings(w.To).Input[vl],
 				})
 			}

@@ -52,14 +52,26 @@ func (c Chip) ns(cycles units.Cycle) float64 {
 	return float64(cycles) * (float64(units.GHz) / float64(c.Clock))
 }
 
-// Forwarding returns the least time from the arrival of a packet's first bit to its departure.
-// Under cut-through, a packet from a slower link waits until it can leave at the faster rate.
-func (c Chip) Forwarding(length units.Bytes, in, out Wire) float64 {
-	pipeline := c.Clock.Duration(c.HeaderToGrant().Tick()).Nanoseconds()
+// throughPipeline returns the least time from the arrival of a packet's first bit to the end of the
+// pipeline. Under cut-through, that may be before its last bit arrives, by as much as ahead.
+func (c Chip) throughPipeline(length units.Bytes, in Wire, ahead float64) float64 {
 	if c.StoreAndForward {
-		return in.Packet(length) + pipeline
+		return in.Packet(length) + c.ns(c.HeaderToGrant())
 	}
-	return max(WireTime(headerBytes, in.Gbps)+pipeline, in.Packet(length)-out.Packet(length))
+	return max(WireTime(headerBytes, in.Gbps)+c.ns(c.HeaderToGrant()), in.Packet(length)-ahead)
+}
+
+// Forwarding returns the least time from the arrival of a packet's first bit to its departure, a cycle after its grant.
+// Under cut-through, a packet from a slower link waits until it can leave at the faster rate.
+// The packet may also wait for a clock edge, which this leaves out.
+func (c Chip) Forwarding(length units.Bytes, in, out Wire) float64 {
+	return c.throughPipeline(length, in, out.Packet(length)) + c.ns(1)
+}
+
+// ToEngine returns the least time from the arrival of a packet's first bit until the
+// aggregation engine can take it, which is no sooner than a cycle after its last bit.
+func (c Chip) ToEngine(length units.Bytes, in Wire) float64 {
+	return c.throughPipeline(length, in, -c.ns(1))
 }
 
 // Path is the way from one host to another: the sender's link, and then each switch with the link that leaves it.

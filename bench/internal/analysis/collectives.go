@@ -10,7 +10,9 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
 )
 
 const (
@@ -97,7 +99,7 @@ func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
 	overhead, t := f.Window.TicksNS(j.Spec.Overhead+slowest.Latency), j.Aggregation
 	if t == nil {
 		p := f.Net.HostPort(j.Spec.Ranks[0].Host)
-		s := steps{stepCount(j), overhead + 2*p.Link.Delay().Nanoseconds() + f.Window.CyclesNS(p.Peer.Node.Switch.Pipeline)}
+		s := steps{stepCount(j), overhead + p.Link.Delay().Nanoseconds() + idleHop(p, p.Peer)}
 		return []bound{{result.CauseLatency, s.count * s.each, s}}
 	}
 	vector := j.Spec.VectorSize()
@@ -139,15 +141,16 @@ func combining(net *measure.Network, v *aggregation.Vertex, payload units.Bytes)
 // roundTrip returns the longest idle time for a segment to come up to v and go back
 // down: from a host, and from the lowest engine.
 func roundTrip(net *measure.Network, v *aggregation.Vertex, payload units.Bytes) (fromHost, fromEngine float64) {
-	node := &net.Switches[v.Node]
+	node, length := &net.Switches[v.Node], payload+packet.SegmentHeader+units.Bytes(packetfmt.Length(packetfmt.UCSendOnly, false, 0))
 	for _, child := range v.Children {
 		p := node.Port(child.Down)
-		cable := 2*(p.Link.Delay().Nanoseconds()+p.WireTime(payload+packet.SegmentHeader)) + net.Window.CyclesNS(node.Switch.Pipeline)
+		wire := closedform.WireOf(p.Link)
+		cable := 2*wire.Delay.Nanoseconds() + p.Chip().ToEngine(length, wire)
 		if child.Children == nil {
-			fromHost = max(fromHost, cable)
+			fromHost = max(fromHost, cable+wire.Packet(length))
 			continue
 		}
-		cable += net.Window.CyclesNS(p.Peer.Node.Switch.Pipeline)
+		cable += p.Peer.Chip().ToEngine(length, wire)
 		host, engine := roundTrip(net, child, payload)
 		fromHost, fromEngine = max(fromHost, cable+host), max(fromEngine, cable+engine)
 	}

@@ -33,14 +33,14 @@ func creditLimit(l measure.Lane) units.Bytes {
 	return units.Bytes(sim.CreditLimit) * l.Link.CreditBlock
 }
 
-// footprint returns the buffer that a lane's mean packet takes.
-func footprint(l measure.Lane) units.Bytes {
-	return units.Bytes(units.BlocksOf(l.MeanLength(), l.Link.CreditBlock)) * l.Link.CreditBlock
+// idleLoop returns the credit loop of a lane's mean packet, if it need not wait. The lane must have sent some.
+func idleLoop(l measure.Lane) closedform.CreditLoop {
+	return closedform.CreditLoopInto(l.Net.Model, l.Link, l.Peer.End(), l.MeanLength())
 }
 
 // packetsOfCredit returns how many of its mean packets a lane can have outstanding, given a buffer.
 func packetsOfCredit(l measure.Lane, buffer units.Bytes) float64 {
-	return float64(max(1, min(buffer, creditLimit(l))/footprint(l)))
+	return float64(max(1, min(buffer, creditLimit(l))/idleLoop(l).Footprint()))
 }
 
 // inputWait returns the nanoseconds for which a lane's packets stay in the next
@@ -50,7 +50,7 @@ func inputWait(l measure.Lane) float64 {
 	if sent == 0 {
 		return 0
 	}
-	held := l.Far().Stats().Input.Mean / float64(footprint(l))
+	held := l.Far().Stats().Input.Mean / float64(idleLoop(l).Footprint())
 	return max(0, held*l.Net.Window.NS()/sent-coreOf(l.Peer.Node).idleStay(l))
 }
 
@@ -85,7 +85,7 @@ func creditUse(l measure.Lane) float64 {
 	if s.SentPackets == 0 {
 		return 0
 	}
-	// An update waits for the packet that is on the wire back.
+	// An update waits for the packet that is on the wire back. Its wait to fall due is left out, as it was when the onsets were fitted.
 	loop, buffer := 2*l.Link.Delay().Nanoseconds()+l.Peer.Busy*l.PacketTime()/2, farBuffer(l)
 	use := func(loop float64) float64 {
 		return min(wanting, float64(s.SentPackets)*loop/packetsOfCredit(l, buffer)/window)
@@ -139,11 +139,9 @@ func awaitingRepair(l measure.Lane) float64 {
 		return 0
 	}
 	if l.Stats().SentPackets > 0 {
-		loop, each := 2*l.Link.Delay().Nanoseconds()+l.Link.UpdateTimeout.Nanoseconds(), l.WireTime(l.MeanLength())
-		if host == nil {
-			loop += w.CyclesNS(l.Peer.Node.Switch.Pipeline)
-		}
-		byLoop := l.Sending() * max(0, (loop+each)/(packetsOfCredit(l, l.Far().MostInput())*each)-1)
+		idle := idleLoop(l)
+		idle.Update = max(idle.Update, l.Link.UpdateTimeout.Nanoseconds()) // at its longest, so that no sound loop is blamed on errors
+		byLoop := l.Sending() * max(0, idle.Total()/(packetsOfCredit(l, l.Far().MostInput())*idle.PacketNS)-1)
 		stall -= byLoop
 		if stall < byLoop {
 			return 0

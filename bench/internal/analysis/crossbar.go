@@ -49,14 +49,10 @@ func (crossbarCore) buffer(in measure.Lane) units.Bytes {
 	return in.Peer.Settings().Input[in.VL] + loanOf(in.Far()).available
 }
 
-func (c crossbarCore) idleStay(in measure.Lane) float64 {
-	w, length := in.Net.Window, in.MeanLength()
-	arrival := in.WireTime(length)
-	idle := w.CyclesNS(closedform.ChipOf(w.Clock, c.Switch).HeaderToGrant()) + min(arrival, w.CyclesNS(units.Cycle(length/c.Datapath)))
-	if c.StoreAndForward {
-		idle += arrival
-	}
-	return max(idle, arrival)
+// idleStay counts the time that a slow crossbar adds as waiting, so that the crossbar is blamed for it and not the credit loop.
+func (crossbarCore) idleStay(in measure.Lane) float64 {
+	idle := idleLoop(in)
+	return idle.Stay - max(0, in.Net.Window.CyclesNS(in.Peer.Chip().Crossing(idle.Length))-idle.PacketNS)
 }
 
 // crossing returns the share of the window for which a lane's packets hold a port of the crossbar.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -93,6 +94,12 @@ func leastIdle(e *measure.Entry) float64 {
 	return idle
 }
 
+// idleHop returns the least nanoseconds that a header takes through a switch and over the link that leaves it.
+// It comes by the link that starts at one port, and leaves by another.
+func idleHop(in, out *measure.Port) float64 {
+	return out.Chip().Forwarding(0, closedform.WireOf(in.Link), closedform.WireOf(out.Link)) + out.Link.Delay().Nanoseconds()
+}
+
 // windowUse returns the share of their transport window that a stream's connections would have in use if no packet waited.
 func windowUse(f *measure.Figures, st measure.Stream) float64 {
 	s, r := st.Sender, f.Plan.Reliable
@@ -101,8 +108,8 @@ func windowUse(f *measure.Figures, st measure.Stream) float64 {
 		bytes, most = max(s.Pace.Mean, 1), r.Reads
 	}
 	trip := 8*bytes/st.From.Gbps() + 2*st.From.Link.Delay().Nanoseconds()
-	f.Streams.Walk(st, func(_, out measure.Lane) {
-		trip += 2 * (out.Link.Delay().Nanoseconds() + f.Window.CyclesNS(out.Node.Switch.Pipeline))
+	f.Streams.Walk(st, func(in, out measure.Lane) {
+		trip += 2 * idleHop(in.Port, out.Port)
 	})
 	return deliveredGbps(f.Streams, st) * trip / (8 * bytes * float64(most*max(1, s.Entry.Plan.QPs)))
 }

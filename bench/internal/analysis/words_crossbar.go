@@ -6,7 +6,6 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
-	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -56,8 +55,7 @@ func busiestBetweenSwitches(net *measure.Network) (busiest *measure.Port) {
 
 // whyCrossbarIsSlow says what makes the crossbar slower than the lane that brings a sender's packets, if anything does.
 func whyCrossbarIsSlow(s *measure.Sender, in measure.Lane) string {
-	w := in.Net.Window
-	chip := closedform.ChipOf(w.Clock, in.Peer.Node.Switch)
+	w, chip := in.Net.Window, in.Peer.Chip()
 	if speedUp := in.WireTime(chip.Datapath) / w.CyclesNS(1); speedUp < fullWire {
 		return fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
 	}

@@ -35,6 +35,9 @@ func (p *Port) Compare(other *Port) int {
 // Settings returns the port's memory and tables.
 func (p *Port) Settings() *sim.PortSettings { return p.Net.Model.Settings(p.End()) }
 
+// Chip returns what the idle latency of the port's switch depends on.
+func (p *Port) Chip() closedform.Chip { return closedform.ChipOf(p.Net.Window.Clock, p.Node.Switch) }
+
 // Gbps returns the data rate of the port's link.
 func (p *Port) Gbps() float64 { return p.Link.Rate.Gbps() }
 

@@ -202,7 +202,7 @@ func transit(e *Entry, routes *Streams) float64 {
 	}
 	// hop returns the time on the link that starts at a port, and the switch that it leads to.
 	hop := func(p *Port) (float64, closedform.Chip) {
-		return p.Link.Delay().Nanoseconds() + p.WireTime(longest), closedform.ChipOf(e.window.Clock, p.Peer.Node.Switch)
+		return p.Link.Delay().Nanoseconds() + p.WireTime(longest), p.Peer.Chip()
 	}
 	slowest := func(hosts []int) (most float64) {
 		for _, h := range hosts {

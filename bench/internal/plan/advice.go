@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -34,26 +35,30 @@ func advise(traffic []Traffic, ports *portMap, run *scenario.Run) {
 	}
 }
 
-func (p *port) pipeline() units.Duration { return p.chip.Clock.Duration(p.chip.Core.Pipeline.Tick()) }
+func (p *port) idleChip() closedform.Chip { return closedform.ChipOf(p.chip.Clock, &p.chip.Core) }
 
 // adviseCreditLimit warns of a link so long that all the credit a VL can have does not last a round trip.
 func adviseCreditLimit(p *port) {
-	trip, block := float64(echo(&p.Link)+p.pipeline())+transferTime(p.Lanes.MTU, p.gbps), p.Link.Sim.CreditBlock
-	lasts := func(block units.Bytes) float64 { return transferTime(units.Bytes(sim.CreditLimit)*block, p.gbps) }
-	if lasts(block) >= trip {
+	loopWith := func(block units.Bytes) closedform.CreditLoop {
+		link := p.Link.Sim
+		link.CreditBlock = block
+		return closedform.CreditLoopOf(&link, new(p.idleChip()), p.FullPacket()-link.Framing)
+	}
+	needed := p.Link.Sim.CreditBlock
+	loop := loopWith(needed)
+	if loop.Ceiling() == 1 {
 		return
 	}
-	needed := block
-	for lasts(needed) < trip && needed < sim.MaxCreditBlock {
+	for loopWith(needed).Ceiling() < 1 && needed < sim.MaxCreditBlock {
 		needed *= 2
 	}
 	remedy := "raise credit_block to " + quantity.FormatSize(needed) + " and the buffers with it, or spread the traffic over more VLs"
-	if lasts(needed) < trip {
+	if loopWith(needed).Ceiling() < 1 {
 		remedy = "shorten the cable, or spread the traffic over more VLs"
 	}
 	p.origin("link.length").Warn(fmt.Sprintf(
 		"%s a credit round trip of about %s, too long for the limit of %d blocks (%s): one VL gets at most about %.2g%% of %.4g Gb/s, however large its buffer",
-		p.linksHave(), roughly(trip), sim.CreditLimit, quantity.FormatSize(units.Bytes(sim.CreditLimit)*block), min(99, 100*lasts(block)/trip), p.gbps), remedy)
+		p.linksHave(), roughly(loop.AtLimit*float64(units.Nanosecond)), sim.CreditLimit, quantity.FormatSize(loop.Limit()), min(99, 100*loop.Ceiling()), p.gbps), remedy)
 }
 
 // adviseCrossbar warns of the link that outruns its crossbar by the most.
@@ -94,8 +99,8 @@ func adviseLifetimes(cabled []*port, run *scenario.Run) {
 		if l.StallCount != sim.MaxStallCount && !anyHead {
 			p.origin("chip.lifetimes.stall_count").Warn("it has no effect without a head-of-queue lifetime", "set lifetimes.head_of_queue, or remove the key")
 		}
-		if l.Switch != 0 && l.Switch <= p.pipeline() {
-			p.origin(switchKey).Warn("the pipeline alone takes "+quantity.FormatDuration(p.pipeline())+", so every packet is discarded",
+		if pipeline := p.chip.Clock.Duration(p.idleChip().HeaderToGrant().Tick()); l.Switch != 0 && l.Switch <= pipeline {
+			p.origin(switchKey).Warn("the pipeline alone takes "+quantity.FormatDuration(pipeline)+", so every packet is discarded",
 				"raise it; the least that OpenSM can set is 4.096us")
 		}
 		key, shortest := switchKey, l.Switch
