@@ -209,8 +209,8 @@ func TestTheFilledInScenarioHasTheKeysOnlyIfTheyAreUsed(t *testing.T) {
 		return strings.Join(strings.Fields(string(filled.Traffic[0])), "")
 	}
 	const rest = `"from":"0-1","to":"0-1","sl":0,"start":"0ns","op":"uc-send"}`
-	assert.Equal(t, `{"name":"a","workload":"finite","params":{"requests":2},`+rest, entry("workload: finite, params: {requests: 2}"))
-	assert.Equal(t, `{"name":"a","workload":"listed",`+rest, entry("workload: listed"))
+	assert.JSONEq(t, `{"name":"a","workload":"finite","params":{"requests":2},`+rest, entry("workload: finite, params: {requests: 2}"))
+	assert.JSONEq(t, `{"name":"a","workload":"listed",`+rest, entry("workload: listed"))
 	assert.NotRegexp(t, "workload|params", entry("messages: 1"))
 }
 
