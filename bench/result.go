@@ -91,6 +91,7 @@ const (
 	CauseBurst              = result.CauseBurst
 	CauseSharedLink         = result.CauseSharedLink
 	CauseOutputContention   = result.CauseOutputContention
+	CauseModel              = result.CauseModel
 	CauseHeadOfLine         = result.CauseHeadOfLine
 	CauseCrossbar           = result.CauseCrossbar
 	CauseCreditLoop         = result.CauseCreditLoop

@@ -12,6 +12,7 @@ const (
 	CauseBurst              Cause = "periodic-burst"
 	CauseSharedLink         Cause = "shared-link"
 	CauseOutputContention   Cause = "output-contention"
+	CauseModel              Cause = "model"
 	CauseHeadOfLine         Cause = "head-of-line"
 	CauseCrossbar           Cause = "crossbar"
 	CauseCreditLoop         Cause = "credit-loop"

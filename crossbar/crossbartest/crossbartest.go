@@ -29,7 +29,12 @@ func Check(t *testing.T, algorithm crossbar.Algorithm) {
 	}
 }
 
-func check(algorithm crossbar.Algorithm, ports, iterations int) error {
+func check(algorithm crossbar.Algorithm, ports, iterations int) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // a Round panics at a match that breaks its rules
+			err = fmt.Errorf("%v", fault)
+		}
+	}()
 	config := crossbar.AllocatorConfig{
 		Algorithm: algorithm, Ports: ports, Iterations: iterations, Seed: 1,
 		Since: func(in, out int, vl crossbar.VL) crossbar.Cycle {

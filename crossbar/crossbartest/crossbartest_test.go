@@ -56,6 +56,6 @@ func TestEachBreachIsFound(t *testing.T) {
 	assert.ErrorContains(t, check("stops early", 8, 2), "both left free")
 	assert.ErrorContains(t, check("allocates", 8, 2), "allocates memory")
 	assert.ErrorContains(t, check("unknown", 8, 2), "is not one of")
-	assert.Panics(t, func() { _ = check("idle", 8, 2) })
-	assert.Panics(t, func() { _ = check("ignores requests", 8, 2) })
+	assert.ErrorContains(t, check("idle", 8, 2), "made no match")
+	assert.ErrorContains(t, check("ignores requests", 8, 2), "does not ask for output")
 }

@@ -17,8 +17,14 @@ type Hop struct {
 	Receiver sim.End
 	VL       units.VL
 	AtSwitch bool        // the receiver is a switch
+	AtModel  bool        // it is a user's own, whose pipeline is unknown, so the closed form does not hold
 	Load     float64     // the share of the link's rate that is asked of this VL, at most 1
 	Capacity units.Bytes // the receiver's own buffer for the VL, pools aside
+}
+
+// Known reports whether the closed form holds for all of some hops.
+func Known(hops []Hop) bool {
+	return !slices.ContainsFunc(hops, func(h Hop) bool { return h.AtModel })
 }
 
 // Need returns the buffer that carries the hop's load, and whether any does.
@@ -42,7 +48,7 @@ func Hops(n *sim.Network, demands iter.Seq[sim.Demand]) (hops []Hop) {
 				hops = append(hops, Hop{
 					CreditLoop: CreditLoopInto(n, w.Link, w.To, lane.Length).Behind(back.All.Gbps/rate, back.All.Length),
 					Name:       fmt.Sprintf("%s to %s, VL%d", endName(n, w.From), endName(n, w.To), vl),
-					VL:         units.VL(vl), Receiver: w.To, AtSwitch: n.IsSwitch(w.To.Node),
+					VL:         units.VL(vl), Receiver: w.To, AtSwitch: n.IsSwitch(w.To.Node), AtModel: n.IsSwitch(w.To.Node) && n.Switches[w.To.Node].Model != "",
 					Load: lane.Gbps / max(rate, w.All.Gbps), Capacity: n.Settings(w.To).Input[vl],
 				})
 			}
@@ -75,6 +81,9 @@ func IntoSwitch(h Hop) bool { return h.AtSwitch }
 
 // Caveat is a sentence on what a network has and the closed form of the credit loop leaves out, or "" if there is nothing.
 func Caveat(n *sim.Network) string {
+	if slices.ContainsFunc(n.Switches, func(s sim.Switch) bool { return s.Model != "" }) {
+		return "A credit loop into a switch of your own has no closed form, since its pipeline is unknown."
+	}
 	var ignored []string
 	add := func(has bool, what string) {
 		if has {

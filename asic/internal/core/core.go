@@ -18,8 +18,8 @@ import (
 // A packet stays in its input buffer, and holds its credit, until the core calls the input's Flow.Free.
 // The core passes it on with the output's Accept or Push, while that VL is Open.
 type Core interface {
-	// Release runs the release stage for the outputs whose bits are set, counting from index first. A core asks for it with
-	// the calendar's WakePort. So do the outputs, and the core must therefore call Release on each of these ports.
+	// Release runs the release stage for the outputs whose bits are set, counting from index first. A core schedules it with the
+	// calendar's WakePort. An output also schedules it for itself, so the core must call egress.Port.Release for each of these outputs.
 	Release(now units.Cycle, first int, outputs uint64)
 	// Enqueue runs the request stage for the packets that leave the pipeline, and empties their list.
 	// It passes those that are forward.Diverted to the pipeline's Divert, and has Copy fan out the multicast ones.

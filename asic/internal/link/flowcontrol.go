@@ -51,8 +51,8 @@ type Receiver interface {
 type Signalling interface {
 	// NextControl returns what to send, once the port's ControlAt has come and its wire is free. It may put that off, and return false.
 	NextControl(now units.Cycle) (Message, bool)
-	// ControlSent says whether what NextControl returned has met a bit error, and
-	// lets flow control add what only a link that can fail needs. Other links do not call it.
+	// ControlSent is called, only on a link that can fail or is probed, once a message from NextControl is on the wire.
+	// Damaged is set in it if it has met a bit error. ControlSent returns it with whatever the far end needs to repair losses.
 	ControlSent(now units.Cycle, m Message) Message
 	// Expect takes a packet that is on the wire towards the port. If it must take effect in the
 	// very cycle of its arrival, as a pause must, Expect calls the port's WakeReceiver.

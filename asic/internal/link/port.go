@@ -26,7 +26,7 @@ type Port struct {
 	DataVLs   units.VLMask
 	MustAsk   units.VLMask // VLs that may not send without Arbitrate; the others can send any packet
 	Stalled   units.VLMask // VLs that flow control held back at the last arbitration
-	trustable units.VLMask // VLs that flow control may take off MustAsk
+	trustable units.VLMask // VLs that Allow may let send without asking: those that the arbitration tables serve
 
 	blockShift uint8 // a block is 1<<blockShift bytes
 	Index      uint8 // its number less one

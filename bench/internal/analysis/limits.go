@@ -20,6 +20,7 @@ const (
 	hostDrain
 	fifoHead
 	transportWindow
+	insideModel
 	resourceKinds
 )
 
@@ -40,6 +41,7 @@ var resources = [resourceKinds]struct {
 	hostDrain:       {1, false, result.CauseReceiver},
 	fifoHead:        {1, false, result.CauseHeadOfLine},
 	transportWindow: {0.7, false, result.CauseWindow},
+	insideModel:     {1, false, result.CauseModel},
 }
 
 const (
@@ -97,7 +99,7 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 	v := surveyFor(f, s)
 	l, next := v.tightest(s)
 	switch kind, e := resources[l.resource], (limited{f, s, l}); {
-	case l.use < leastUse:
+	case l.use < leastUse, l.resource == outputWire && l.use < nearlyFull && waitsElsewhere(queuesBehind(f, l.from).wait):
 		return found(result.CauseUnknown, noSingleCause(e))
 	case kind.arbitrated && starved(l.at):
 		it = found(result.CauseVLArbitration, starvedVL(e))
@@ -111,6 +113,8 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 		it = found(kind.cause, slowReceiver(e))
 	case l.resource == transportWindow:
 		it = found(kind.cause, smallWindow{f, s.Entry})
+	case l.resource == insideModel:
+		it = found(kind.cause, heldInModel(e))
 	default: // it lies inside a switch
 		it = found(kind.cause, contention(e))
 	}
@@ -121,4 +125,9 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 		it.note(nearlyAsTight{f, s, next})
 	}
 	return it
+}
+
+// waitsElsewhere reports whether packets wait, but next to none of that is for an output. A wire that has room to spare is then not the cause.
+func waitsElsewhere(w result.Wait) bool {
+	return w.BusyWire+w.VLArbitration+w.NoCredit+w.InModel < w.Total()/100
 }

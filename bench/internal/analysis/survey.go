@@ -30,15 +30,6 @@ func coreOf(n *measure.Node) core {
 	return crossbarCore{n.Switch}
 }
 
-// unknownCore is a user's own switch. Nothing inside it can be named as a limit.
-type unknownCore struct{}
-
-func (unknownCore) addOutputLimits(*survey, measure.Lane, *limits)              {}
-func (unknownCore) addInputLimits(*survey, measure.Lane, measure.Lane, *limits) {}
-func (unknownCore) felt(fair float64) float64                                   { return fair }
-func (unknownCore) buffer(in measure.Lane) units.Bytes                          { return in.Peer.Settings().Input[in.VL] }
-func (unknownCore) idleStay(in measure.Lane) float64                            { return in.WireTime(in.MeanLength()) }
-
 // leastShare is the part of a port that a VL is taken to have at least, so that starving it shows.
 const leastShare = 0.005
 

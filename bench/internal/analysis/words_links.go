@@ -211,5 +211,6 @@ func (e nearlyAsTight) words() string {
 		hostDrain:       "the drain rate of " + at.Peer.Node.Name,
 		fifoHead:        "head-of-line blocking in " + at.Node.Name,
 		transportWindow: "the transport window",
+		insideModel:     "the inside of " + at.Node.Name,
 	}[e.resource]
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -64,6 +65,9 @@ func adviseCreditLimit(p *port) {
 // adviseCrossbar warns of the link that outruns its crossbar by the most.
 func adviseCrossbar(cabled []*port) {
 	crossbar := func(p *port) float64 {
+		if p.chip.Core.Model != "" {
+			return math.Inf(1)
+		}
 		return 8 * float64(p.chip.Core.Datapath) * float64(p.chip.Clock) / float64(units.GHz)
 	}
 	p := slices.MaxFunc(cabled, func(a, b *port) int { return cmp.Compare(a.gbps/crossbar(a), b.gbps/crossbar(b)) })

@@ -36,7 +36,7 @@ func (c *Chip) keys() schema.Keys {
 // switchKeys is the keys in which the switches of a fabric may differ: tiers and chips take them too.
 func (c *Chip) switchKeys() schema.Keys {
 	s := &c.Core
-	return slices.Concat(schema.Keys{
+	builtIn := schema.Keys{
 		schema.Of("datapath", &s.Datapath, schema.Size(1, sim.MaxDatapath), "What a crossbar port moves per cycle"),
 		schema.Of("forwarding", &s.StoreAndForward, schema.Either(asic.CutThrough, asic.StoreAndForward), "When a packet may start across the chip"),
 		schema.Of("queueing", &s.FIFO, schema.Either(asic.VOQ, asic.FIFO), "An input has a queue per output and VL, or only per VL"),
@@ -44,11 +44,16 @@ func (c *Chip) switchKeys() schema.Keys {
 		schema.Of("iterations", &s.Iterations, schema.Count(1, sim.MaxIterations), "Iterations of the allocator"),
 		schema.Of("read_ports", &s.ReadPorts, schema.Count(1, sim.MaxReadPorts), "Outputs that one input can feed at once"),
 		schema.Of("pipeline", &s.Pipeline, schema.Count(0, sim.MaxPipeline), "Cycles from header to request"),
+	}
+	for _, key := range builtIn {
+		key.Only("the built-in chip", func() bool { return s.Model == "" })
+	}
+	return slices.Concat(schema.Keys{
 		schema.Of("model", &s.Model, registered("built-in", sim.Models), "A [registered node](../guide/extending.md#a-whole-switch) to run in place of the chip").
 			Otherwise("`built-in`").Shown(func() bool { return s.Model != "" }),
 		schema.Of("params", &s.Params, schema.Params, "Any keys, which that node gets as JSON").Otherwise("None").
 			Only("a model", func() bool { return s.Model != "" }).Optional(),
-	}, c.Lanes.keys(), poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
+	}, builtIn, c.Lanes.keys(), poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
 }
 
 // Overlay changes the chip by the keys that a tier, or an entry of chips, gives.

@@ -45,5 +45,11 @@ func TestTheCommandKnowsEveryExtension(t *testing.T) {
 	ibchip(t, "golden", "record", scenario, trace)
 	ibchip(t, "golden", "check", trace)
 	wantAll(t, ibchip(t, "sweep", scenario, "--vary", "chip.allocator=islip,greedy", "--out", filepath.Join(folder, "sweep")), "greedy")
+	sized := ibchip(t, "size", "long-cable", "--set", "chip={ports: 2, model: output-queued}", "--set", "links=[]", "--set", "run={warmup: 5us, duration: 20us}",
+		"--set", "traffic=[{from: 0, to: 1, load: 1}]", "--target", "throughput>=0.9")
+	wantAll(t, sized, "Answer", "has no closed form")
+	if strings.Contains(sized, "Pipeline") {
+		t.Errorf("the built-in chip's closed form is given for a model:\n%s", sized)
+	}
 	wantAll(t, ibchip(t, "schema"), `"greedy"`, `"priority"`, `"output-queued"`)
 }

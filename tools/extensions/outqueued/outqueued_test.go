@@ -6,6 +6,7 @@ import (
 	"log"
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 
 	_ "example.com/extensions/outqueued"
@@ -27,14 +28,14 @@ func run(scenario string, o bench.Options, sets ...string) *bench.Result {
 
 // With one FIFO for each input the chip saturates. An output-queued switch carries the load.
 func Example() {
-	const scenario = "{chip: {ports: 16, queueing: fifo}, traffic: [{load: 0.9, size: 1KiB}], run: {warmup: 20us, duration: 50us}}"
-	for _, model := range []string{"built-in", "output-queued"} {
-		r := run(scenario, bench.Options{Check: true}, "chip.model="+model)
-		fmt.Printf("%s: %s at %.1f\n", model, r.Status, r.Traffic[0].Throughput)
+	const scenario = "{chip: {ports: 16}, traffic: [{load: 0.9, size: 1KiB}], run: {warmup: 20us, duration: 50us}}"
+	for _, set := range []string{"chip.queueing=fifo", "chip.model=output-queued"} {
+		r := run(scenario, bench.Options{Check: true}, set)
+		fmt.Printf("%s: %s at %.1f\n", set, r.Status, r.Traffic[0].Throughput)
 	}
 	// Output:
-	// built-in: saturated at 0.7
-	// output-queued: ok at 0.9
+	// chip.queueing=fifo: saturated at 0.7
+	// chip.model=output-queued: ok at 0.9
 }
 
 // Many light Poisson senders make one output an M/D/1 queue.
@@ -71,5 +72,27 @@ traffic: [{load: 1, size: 2KiB, messages: 40}]`
 	slower := run(scenario, bench.Options{}, "tiers.spine.params.latency=540")
 	if gain := slower.HopLatency.Max - want.HopLatency.Max; gain < 400 {
 		t.Errorf("500 more cycles in the spines add %.0f ns to the slowest hop", gain)
+	}
+}
+
+func TestTheVerdictNamesASlowModelAndNothingElse(t *testing.T) {
+	const run50 = "run: {warmup: 20us, duration: 50us}\n"
+	const tree = "fabric: {topology: fat-tree, hosts: 16, levels: 2}\nchip: {ports: 8}\n"
+	for scenario, want := range map[string]bench.Cause{
+		"chip: {ports: 8, model: output-queued, params: {latency: 2000}}\ntraffic: [{pattern: shift, load: 1, size: 256B}]":                       bench.CauseModel,
+		tree + "tiers: {spine: {model: output-queued, params: {latency: 3000}}}\ntraffic: [{load: 0.6, size: 256B}]":                              bench.CauseModel,
+		"chip: {ports: 8, model: output-queued}\ntraffic: [{pattern: incast, from: 1-7, to: 0, load: 0.5}]":                                       bench.CauseOversubscribed,
+		"chip: {ports: 8, model: output-queued}\nlink: {length: 400m, medium: fibre}\nhost: {buffer: 1MiB}\ntraffic: [{pattern: shift, load: 1}]": bench.CauseCreditLoop,
+	} {
+		if r := run(run50+scenario, bench.Options{}); r.BottleneckCause != want {
+			t.Errorf("%s\nhas the cause %s, not %s: %s", scenario, r.BottleneckCause, want, r.Bottleneck)
+		}
+	}
+}
+
+func TestKeysOfTheBuiltInChipAreRefused(t *testing.T) {
+	_, err := bench.Parse("test", []byte("chip: {model: output-queued, allocator: pim}"))
+	if err == nil || !strings.Contains(err.Error(), "only with the built-in chip") {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -57,7 +57,7 @@ func complain(stderr io.Writer, err error) int {
 // internalError stands in for Go's own report of a panic, whose status would blame the input.
 // Call it while recovering, when the stack still shows where the panic began.
 func internalError(fault string) error {
-	advice := "This is a bug in ibchip. Please report it with the scenario; IBCHIP_DEBUG=1 prints the stack."
+	advice := "This is a bug in ibchip, or in an extension built into it. Please report it with the scenario; IBCHIP_DEBUG=1 prints the stack."
 	if os.Getenv("IBCHIP_DEBUG") != "" {
 		advice = string(debug.Stack())
 	}

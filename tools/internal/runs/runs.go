@@ -25,7 +25,7 @@ func (p *Pool) Run(ctx context.Context, s *bench.Scenario, seed uint64, options 
 	defer func() {
 		<-p.slots
 		if fault := recover(); fault != nil { // the command recovers only from a panic in its own goroutine
-			err = fmt.Errorf("%w: this is a bug in ibchip, please report it: %v\n%s", bench.ErrCheck, fault, debug.Stack())
+			err = fmt.Errorf("%w: this is a bug in ibchip, or in an extension built into it; please report it: %v\n%s", bench.ErrCheck, fault, debug.Stack())
 		}
 	}()
 	if ctx.Err() != nil {

@@ -91,6 +91,9 @@ func (c *creditLoops) findSized(k *knob) error {
 
 // formulas returns the closed forms for the hop that needs the most buffer, preferring one that the knob sizes.
 func (c *creditLoops) formulas() (*ClosedForm, *PFC) {
+	if !closedform.Known(c.targeted) {
+		return nil, nil
+	}
 	h, isKnob := closedform.Binding(c.targeted, func(h closedform.Hop) bool { return c.sized[h.Name] })
 	if !isKnob {
 		var found bool
@@ -119,7 +122,11 @@ func BindingHop(small, large *bench.Scenario, entry string) (closedform.Hop, boo
 		before[h.Name] = h.Capacity
 	}
 	net := large.Network()
-	return closedform.Binding(closedform.Hops(net, large.Demands()), func(h closedform.Hop) bool {
+	hops := closedform.Hops(net, large.Demands())
+	if !closedform.Known(hops) {
+		return closedform.Hop{}, false
+	}
+	return closedform.Binding(hops, func(h closedform.Hop) bool {
 		capacity, used := before[h.Name]
 		return used && capacity != h.Capacity && !pooled(net, h)
 	})

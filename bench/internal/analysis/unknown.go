@@ -1,0 +1,35 @@
+package analysis
+
+import (
+	"fmt"
+
+	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// unknownCore is a switch whose inside cannot be seen: a user's own node, or a new core that has no rules yet.
+type unknownCore struct{}
+
+// heldUse stands for the use of whatever holds packets in such a switch. Only a resource that is nearly full is named before it.
+const heldUse = 0.95
+
+func (unknownCore) addOutputLimits(*survey, measure.Lane, *limits) {}
+
+func (unknownCore) addInputLimits(_ *survey, in, worst measure.Lane, all *limits) {
+	if inputWait(in) > in.PacketTime() {
+		all.add(insideModel, heldUse, worst, in)
+	}
+}
+
+func (unknownCore) felt(fair float64) float64          { return fair }
+func (unknownCore) buffer(in measure.Lane) units.Bytes { return in.Peer.Settings().Input[in.VL] }
+func (unknownCore) idleStay(in measure.Lane) float64   { return in.WireTime(in.MeanLength()) }
+
+// heldInModel is a sender whose packets stay long in such a switch.
+type heldInModel limited
+
+func (e heldInModel) words() string {
+	behind := queuesBehind(e.figures, e.from)
+	return fmt.Sprintf("Inside %s: packets from %s wait %s there and hold their credit, while their outputs are %s full, and %s",
+		e.from.Peer.Node.Name, e.from.Node.Name, duration(behind.wait.Total()), percent(behind.busy), gets(e.sender.Entry))
+}
