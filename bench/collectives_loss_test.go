@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
 func TestATreeThatLosesASegmentNeverFinishes(t *testing.T) {
@@ -45,4 +46,12 @@ run: {seed: %d}
 	}
 	t.Logf("%d of %d runs lost packets", lossy, 2*seeds)
 	assert.Greater(t, lossy, seeds)
+}
+
+// Each host sends its whole vector within the tree's slots, but the answers stop with the link.
+func TestAnUnfinishedCollectiveIsOnlyAsFarAsItsAnswers(t *testing.T) {
+	s := parsed(t, "{chip: {ports: 4}, collectives: [{op: allreduce, size: 1MiB}], events: [{at: 5us, link_down: switch0/2}]}")
+	r := benchtest.Run(t.Context(), t, s, bench.Options{})
+	// In 5 µs, less the first 0.3 or so, 400 Gb/s bring back 22% of 1 MiB.
+	assert.Contains(t, r.Bottleneck, "the run ended with 22% of it done")
 }

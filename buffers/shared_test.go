@@ -189,3 +189,21 @@ func TestPoolsAreNeverOverdrawnAndCreditNeverFalls(t *testing.T) {
 		}
 	})
 }
+
+func init() {
+	buffers.Register("greedy", func(buffers.SharedConfig, buffers.VL, buffers.Bytes) buffers.Bytes { return 1 << 40 })
+	buffers.Register("VL3 only", func(_ buffers.SharedConfig, vl buffers.VL, free buffers.Bytes) buffers.Bytes {
+		return free * (buffers.Bytes(vl) - 2) * (4 - buffers.Bytes(vl))
+	})
+}
+
+func TestARegisteredPolicyCannotOverdrawItsPool(t *testing.T) {
+	for policy, want := range map[string]buffers.Blocks{"greedy": 10 + 100, "VL3 only": 10} {
+		config := buffers.SharedConfig{Size: 100 * sharedBlock, Policy: policy}
+		b := newBorrower(10, buffers.NewShared(config), noPool())
+		for b.send(t, 10, 0) {
+		}
+		assert.Equal(t, want, b.input.Used(), policy)
+		assert.Equal(t, config.Size, config.Most(sharedBlock), policy)
+	}
+}

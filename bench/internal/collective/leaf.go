@@ -10,10 +10,11 @@ import (
 // the vector, with data or without, and gets an answer to each.
 type leaf struct {
 	*Member
-	next           span     // to send
-	sent, answered int64    // through all repeats
-	inUse          [][]byte // the data of the segments not yet answered, if the job recycles it
-	more           bool     // this repeat has segments left to send
+	next           span        // to send
+	sent, answered int64       // through all repeats
+	back           units.Bytes // of the vector that has been answered in this repeat
+	inUse          [][]byte    // the data of the segments not yet answered, if the job recycles it
+	more           bool        // this repeat has segments left to send
 }
 
 func newLeaf(m *Member) role { return &leaf{Member: m} }
@@ -28,7 +29,7 @@ func (l *leaf) segmentAt(offset units.Bytes) span {
 	return within.cut(offset, j.tree.Payload)
 }
 
-func (l *leaf) begin(at units.Tick) { l.next, l.more, l.due = l.segmentAt(0), true, at }
+func (l *leaf) begin(at units.Tick) { l.next, l.back, l.more, l.due = l.segmentAt(0), 0, true, at }
 
 func (l *leaf) contributes() bool {
 	switch j := l.job; j.Op {
@@ -74,7 +75,9 @@ func (l *leaf) deliver(at units.Tick, s *packet.Segment) {
 	if s.Number != l.answered {
 		l.group.wrong = true
 	}
-	if piece := l.segmentAt(s.Offset); piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
+	piece := l.segmentAt(s.Offset)
+	l.back += piece.size
+	if piece.size > 0 && (s.Target == packet.Everyone || int(s.Target) == j.Ranks[l.rank].Host) {
 		l.accept(piece, s.Data)
 	}
 	if j.recycles {
@@ -93,5 +96,5 @@ func (l *leaf) progress() float64 {
 	if !l.waiting() {
 		return 0
 	}
-	return float64(l.next.offset) / float64(max(l.job.VectorSize(), 1))
+	return float64(l.back) / float64(max(l.job.VectorSize(), 1))
 }
