@@ -4,7 +4,7 @@ import (
 	"github.com/ibchip/ibchip/asic/internal/link"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
-	"github.com/ibchip/ibchip/crossbar"
+	_ "github.com/ibchip/ibchip/crossbar" // the compiler inlines the VL arbiter only where it is imported directly
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -46,7 +46,7 @@ func (ps *Ports) Init(g *link.Group, links []link.Config, settings []*sim.PortSe
 			continue
 		}
 		p.lanes, p.Open = link.TakeLanes(&ps.lanes, c.Timing.VLs()), p.Arbiter.Served()|link.VL15Mask
-		p.direct = (*crossbar.VLArbiter).Unopposed(&p.Arbiter, 0) && c.Timing.TimersWithinHorizon()
+		p.direct = p.Arbiter.Unopposed(0) && c.Timing.TimersWithinHorizon()
 		p.vl15.room = buffers.NewEgress(settings[i].Egress[units.VL15], LongestVL15)
 		for vl := range p.DataVLs.All {
 			p.lanes[vl].room = buffers.NewEgress(settings[i].Egress[vl], c.Timing.Longest)

@@ -3,7 +3,7 @@ package host
 import (
 	"github.com/ibchip/ibchip/asic/internal/link"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/crossbar"
+	_ "github.com/ibchip/ibchip/crossbar" // the compiler inlines the VL arbiter only where it is imported directly
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -62,9 +62,8 @@ func (h *Host) sendNext(now units.Cycle) bool {
 
 // pick lets the VL arbiter choose among some VLs, and charges it.
 func (h *Host) pick(sendable units.VLMask) units.VL {
-	var arbiter *crossbar.VLArbiter = &h.Arbiter
-	vl := arbiter.Pick(sendable)
-	arbiter.Charge(sendable, int(h.offer.Length[vl&15]>>2))
+	vl := h.Arbiter.Pick(sendable)
+	h.Arbiter.Charge(sendable, int(h.offer.Length[vl&15]>>2))
 	return vl
 }
 

@@ -140,3 +140,6 @@ type (
 		ns   float64
 	}
 )
+
+// heldInModel is a sender whose packets stay long in a switch whose inside cannot be seen.
+type heldInModel limited

@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"fmt"
-
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -24,12 +22,3 @@ func (unknownCore) addInputLimits(_ *survey, in, worst measure.Lane, all *limits
 func (unknownCore) felt(fair float64) float64          { return fair }
 func (unknownCore) buffer(in measure.Lane) units.Bytes { return in.Peer.Settings().Input[in.VL] }
 func (unknownCore) idleStay(in measure.Lane) float64   { return in.WireTime(in.MeanLength()) }
-
-// heldInModel is a sender whose packets stay long in such a switch.
-type heldInModel limited
-
-func (e heldInModel) words() string {
-	behind := queuesBehind(e.figures, e.from)
-	return fmt.Sprintf("Inside %s: packets from %s wait %s there and hold their credit, while their outputs are %s full, and %s",
-		e.from.Peer.Node.Name, e.from.Node.Name, duration(behind.wait.Total()), percent(behind.busy), gets(e.sender.Entry))
-}

@@ -214,3 +214,9 @@ func (e nearlyAsTight) words() string {
 		insideModel:     "the inside of " + at.Node.Name,
 	}[e.resource]
 }
+
+func (e heldInModel) words() string {
+	behind := queuesBehind(e.figures, e.from)
+	return fmt.Sprintf("Inside %s: packets from %s wait %s there and hold their credit, while their outputs are %s full, and %s",
+		e.from.Peer.Node.Name, e.from.Node.Name, duration(behind.wait.Total()), percent(behind.busy), gets(e.sender.Entry))
+}
