@@ -27,6 +27,7 @@ type Pipeline struct {
 	group           *link.Group
 	latency         units.Cycle // from a header to its request
 	storeAndForward bool
+	probing         bool
 	Received        int // packets so far
 
 	adaptive *adaptive // nil if no table offers a choice
@@ -40,7 +41,7 @@ type Pipeline struct {
 func (p *Pipeline) Init(s *sim.Switch, ports []egress.Port, checks []*Checks, tieBreaks draw.Stream) {
 	*p = Pipeline{
 		Tables: newTables(s), ports: ports, group: ports[0].Group,
-		latency: s.Pipeline + units.Cycle(s.Iterations), storeAndForward: s.StoreAndForward,
+		latency: s.Pipeline + units.Cycle(s.Iterations), storeAndForward: s.StoreAndForward, probing: ports[0].Group.Probing,
 	}
 	copy(p.checks[1:], checks)
 	if adapts(s) {
@@ -86,7 +87,7 @@ func (p *Pipeline) Receive(now units.Cycle, packets *link.Queue) {
 			p.refuse(now, in, d)
 			continue
 		}
-		if p.group.Probing {
+		if p.probing {
 			in.ReceiveEvent(now, t)
 		}
 		t.Head -= in.Timing.ReceiveLatency
@@ -106,7 +107,7 @@ func (p *Pipeline) receiveAny(now units.Cycle, d *link.Descriptor) {
 		p.refuse(now, in, d)
 		return
 	}
-	if p.group.Probing {
+	if p.probing {
 		in.ReceiveEvent(now, t)
 	}
 	t.Head -= in.Timing.ReceiveLatency
@@ -117,7 +118,7 @@ func (p *Pipeline) receiveAny(now units.Cycle, d *link.Descriptor) {
 // refuse drops a packet that has not been stored.
 func (p *Pipeline) refuse(now units.Cycle, in *link.Port, d *link.Descriptor) {
 	t := &d.Value
-	if p.group.Probing {
+	if p.probing {
 		in.ReceiveEvent(now, t)
 	}
 	in.Drop(now, t, cmp.Or(link.Damage(&t.Packet), malformed(in, t), link.Overrun(t.VL)), in)

@@ -29,15 +29,18 @@ func (h *Host) init(g *link.Group, c Config) {
 // runTo simulates the cycles before end. Each stage sets its own next wake-up.
 func (h *Host) runTo(end units.Cycle) {
 	for {
-		switch {
-		case h.ReceiveAt < end && h.runsAhead && h.ReceiveAt <= max(h.TransmitAt, h.ControlAt):
-			h.receiveAhead(end)
-		case h.ReceiveAt < end && h.ReceiveAt <= h.TransmitAt:
-			h.receive(h.ReceiveAt)
-		case h.TransmitAt < end:
-			h.transmit(min(end, h.ReceiveAt))
-		default:
+		switch arrival := h.ReceiveAt; {
+		case arrival >= end:
+			if h.TransmitAt < end {
+				h.transmit(end)
+			}
 			return
+		case h.runsAhead && arrival <= max(h.TransmitAt, h.ControlAt):
+			h.receiveAhead(end)
+		case arrival <= h.TransmitAt:
+			h.receive(arrival)
+		default:
+			h.transmit(arrival)
 		}
 	}
 }

@@ -68,7 +68,11 @@ func (h *Host) pick(sendable units.VLMask) units.VL {
 }
 
 func (h *Host) send(now units.Cycle, vl units.VL) {
-	d, start := h.Group.Descriptors.Get(), h.Start(now)
+	d := h.Group.Descriptors.TryGet()
+	if d == nil {
+		d = h.Group.Descriptors.Get()
+	}
+	start := h.Start(now)
 	h.endpoint.Take(now, vl, start, &d.Value.Packet)
 	d.Value.VL, d.Value.Sent = vl, start
 	h.Send(now, d)

@@ -15,7 +15,15 @@ func (f *FreeList[T]) Get() *Entry[T] {
 	if len(f.free) == 0 {
 		f.grow()
 	}
+	return f.TryGet()
+}
+
+// TryGet is Get, but returns nil if the list would have to grow. It is small enough to be inlined.
+func (f *FreeList[T]) TryGet() *Entry[T] {
 	last := len(f.free) - 1
+	if last < 0 {
+		return nil
+	}
 	e := f.free[last]
 	f.free = f.free[:last]
 	return e

@@ -33,6 +33,7 @@ type Port struct {
 	farIndex   uint8
 	Down       bool // by an outage
 	isHost     bool
+	toHost     bool // the far end is a host
 	blocked    bool // the last arbitration found packets, and none could go
 	observed   bool // by a probe, or by bit errors or outages
 
@@ -102,10 +103,10 @@ func (p *Port) Init(g *Group, c Config) {
 }
 
 // Join tells a switch port and its host's port that they are in one Group.
-func Join(a, b *Port) { a.peer, b.peer = b, a }
+func Join(a, b *Port) { a.peer, b.peer, a.toHost, b.toHost = b, a, b.isHost, a.isHost }
 
 // ToHost reports whether the port is a switch's, with a host at the far end.
-func (p *Port) ToHost() bool { return p.peer != nil && !p.isHost }
+func (p *Port) ToHost() bool { return p.toHost }
 
 // Observed reports whether flow-control packets may call for more than credit: an event, a count or a repair.
 func (p *Port) Observed() bool { return p.observed }

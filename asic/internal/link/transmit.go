@@ -97,7 +97,8 @@ func (p *Port) Send(now units.Cycle, d *Descriptor) {
 	}
 
 	g := p.Group
-	if host := p.peer; host != nil && !p.isHost {
+	if p.toHost {
+		host := p.peer
 		t.Due = t.Tail.Edge()      // a host sees a packet when its tail is in, and a switch when its header is
 		if host.Arrivals.Empty() { // otherwise it wakes for an earlier one
 			host.ReceiveAt, g.HostsAt = min(host.ReceiveAt, t.Due), min(g.HostsAt, t.Due)

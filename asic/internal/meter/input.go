@@ -1,6 +1,8 @@
 package meter
 
 import (
+	"math"
+
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
@@ -100,8 +102,7 @@ func (l *InputLevels) Settle(now units.Cycle) {
 func (l *InputLevels) Restart(now units.Cycle) {
 	for i := range l.buffers {
 		o := &l.buffers[i]
-		o.Restart(now)
-		o.shift, o.exactTo = 0, 0
+		*o = occupancy{value: o.value, since: now, bins: o.bins}
 		clear(o.bins[:])
 	}
 }
@@ -112,7 +113,7 @@ func (l *InputLevels) Report(b Buffer, shift uint8, w Window) sim.Occupancy {
 	if o.shift == 0 {
 		o.area = o.binnedArea()
 	}
-	r := o.scaled(w, shift)
+	r := sim.Occupancy{Mean: w.Mean(math.Ldexp(float64(o.area), int(shift))), Peak: units.Bytes(o.peak) << shift}
 	var above units.Cycle
 	for i := o.peak >> o.shift; i >= 0 && o.peak > 0; i-- {
 		above += o.bins[i].time()
@@ -129,10 +130,12 @@ func (l *InputLevels) Report(b Buffer, shift uint8, w Window) sim.Occupancy {
 //
 // While they are 1 wide they hold the area too, so area is not kept, and bin 0 may gather idle time.
 type occupancy struct {
-	Level
-	bins    *[occupancyBins]bin // made on first use
-	exactTo int64               // the peak while bins are 1 wide, and -1 after
-	shift   uint8
+	value, peak int64
+	since       units.Cycle
+	area        int64               // the sum of the value over the cycles; the longest run with the largest buffer fits
+	bins        *[occupancyBins]bin // made on first use
+	exactTo     int64               // the peak while bins are 1 wide, and -1 after
+	shift       uint8
 }
 
 const occupancyBins = 64
@@ -151,7 +154,7 @@ func (b *bin) add(time units.Cycle, offset int64) {
 
 func (o *occupancy) add(held units.Cycle, value int64) {
 	shift := o.shift & 63
-	o.area += float64(float64(held) * float64(value))
+	o.area += int64(held) * value
 	o.bins[value>>shift&(occupancyBins-1)].add(held, value&(1<<shift-1))
 }
 
@@ -179,9 +182,9 @@ func (l *InputLevels) widen(o *occupancy, value int64) {
 	}
 }
 
-func (o *occupancy) binnedArea() (area float64) {
+func (o *occupancy) binnedArea() (area int64) {
 	for value, b := range o.bins[:min(o.peak+1, occupancyBins)] {
-		area += float64(float64(value) * float64(b.time()))
+		area += int64(value) * int64(b.time())
 	}
 	return area
 }

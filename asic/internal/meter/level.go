@@ -3,8 +3,6 @@
 package meter
 
 import (
-	"math"
-
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -62,12 +60,7 @@ func (l *Level) Restart(now units.Cycle) { *l = Level{value: l.value, since: now
 // Report returns the mean and the peak up to the end of a window.
 func (l Level) Report(w Window) sim.Occupancy {
 	l.Add(max(w.End, l.since), 0)
-	return l.scaled(w, 0)
-}
-
-// scaled returns the figures so far, for a value that counts units of 1<<shift bytes.
-func (l *Level) scaled(w Window, shift uint8) sim.Occupancy {
-	return sim.Occupancy{Mean: w.Mean(math.Ldexp(l.area, int(shift))), Peak: units.Bytes(l.peak) << shift}
+	return sim.Occupancy{Mean: w.Mean(l.area), Peak: units.Bytes(l.peak)}
 }
 
 // OneIf turns a condition into a number, which spares a branch that is hard to predict.

@@ -25,6 +25,7 @@ type Crossbar struct {
 	lanes     []lane // the data lanes of all outputs, in one piece of memory
 	datapath  uint32
 	readPorts uint8
+	probing   bool
 	words     int // of a set of ports that are in use
 
 	// An idle output whose requests all come from busy inputs is parked, so that it is
@@ -98,7 +99,7 @@ func New(s core.Switch) (core.Core, error) {
 	}
 	c := &Crossbar{
 		Switch: s, calendar: &s.Group.Calendar, outputs: make([]output, n), lanes: link.NewLanes[lane](lanes), words: (n + 63) / 64,
-		datapath: uint32(s.Config.Datapath), readPorts: uint8(s.Config.ReadPorts),
+		datapath: uint32(s.Config.Datapath), readPorts: uint8(s.Config.ReadPorts), probing: s.Group.Probing,
 		readable: mask.Below(n), idle: mask.Below(n), guard: newGuard(n),
 	}
 	for i := range c.outputs {

@@ -52,7 +52,7 @@ func (c *Crossbar) requestAll(now units.Cycle, packets *link.Queue) {
 		l.egress.AddWaiting(now, 1, t.Length)
 		o.requested |= t.OutVL.Mask()
 		c.wanted[o.index>>6] |= o.bit
-		if c.Group.Probing {
+		if c.probing {
 			e := c.Ports[t.In].PacketEvent(now, sim.Request, t)
 			e.Out, e.OutVL = o.port.At.Port, t.OutVL
 		}

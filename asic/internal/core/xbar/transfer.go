@@ -63,7 +63,7 @@ func (c *Crossbar) grant(now units.Cycle, o *output) {
 		}
 	}
 	o.port.Accept(now, l.egress, d)
-	if c.Group.Probing {
+	if c.probing {
 		c.grantEvent(now, o)
 	}
 }
@@ -106,7 +106,7 @@ func (c *Crossbar) freed(now units.Cycle, o *output) {
 	if c.fifos != nil {
 		c.fifos.headLeft(now, o.partner, o.transfer.vl)
 	}
-	if c.Group.Probing {
+	if c.probing {
 		c.Ports[o.partner].BufferEvent(now, sim.Release, &o.crossing)
 	}
 }
