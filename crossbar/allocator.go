@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/internal/mask"
+	"github.com/ibchip/ibchip/internal/prefetch"
 )
 
 // Limits of an allocator.
@@ -84,3 +85,13 @@ func (a *Allocator) AllocateAmong(now Cycle, free *Inputs) (matched *Outputs, un
 
 // Partner returns the input that the last round matched to an output.
 func (a *Allocator) Partner(out int) int { return int(a.round.partner[uint8(out)]) }
+
+// Prefetch loads the allocator's state into the processor's cache, which pays in a fabric of many switches.
+// It changes nothing, and its result only keeps the compiler from dropping the loads.
+func (a *Allocator) Prefetch() byte {
+	sum := prefetch.Value(a) + prefetch.Slice(a.round.requests)
+	if usual, ok := a.policy.(*oneWordISLIP); ok {
+		sum += prefetch.Value(usual)
+	}
+	return sum
+}

@@ -28,3 +28,8 @@ func Slice[T any](s []T) (sum byte) {
 
 // Value is Slice for one value.
 func Value[T any](v *T) byte { return Slice(unsafe.Slice(v, 1)) }
+
+// Head is Value for the first bytes of a value.
+func Head[T any](v *T, bytes uintptr) byte {
+	return Slice(unsafe.Slice((*byte)(unsafe.Pointer(v)), min(bytes, unsafe.Sizeof(*v))))
+}

@@ -3,6 +3,8 @@
 package chip
 
 import (
+	"unsafe"
+
 	"github.com/ibchip/ibchip/asic/internal/aggregate"
 	"github.com/ibchip/ibchip/asic/internal/core"
 	"github.com/ibchip/ibchip/asic/internal/egress"
@@ -10,6 +12,7 @@ import (
 	"github.com/ibchip/ibchip/asic/internal/link"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/draw"
+	"github.com/ibchip/ibchip/internal/prefetch"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -104,4 +107,6 @@ func (c *Chip) awaitReroute() {
 }
 
 // Prefetch loads the switch's state into the processor's cache.
-func (c *Chip) Prefetch() byte { return c.ports.Prefetch() + c.core.Prefetch() + c.pipeline.Prefetch() }
+func (c *Chip) Prefetch() byte {
+	return prefetch.Head(c, unsafe.Offsetof(c.ports)) + c.ports.Prefetch() + c.core.Prefetch() + c.pipeline.Prefetch()
+}

@@ -1,6 +1,8 @@
 package egress
 
 import (
+	"unsafe"
+
 	"github.com/ibchip/ibchip/asic/internal/link"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
@@ -17,12 +19,12 @@ type Ports struct {
 	RebaseAt units.Cycle
 	sampling bool // the window has just begun, and no peak has been taken yet
 
+	cabled  int // no port from this index on has a cable
 	group   *link.Group
 	lanes   []Lane
 	pushed  []pushedLane // in this cycle
 	onOpen  []func(now units.Cycle, p *Port, vl units.VL)
-	lengths [16]units.Bytes // scratch
-	byIndex [256]*Port      // needs no bounds check
+	byIndex [256]*Port // needs no bounds check
 }
 
 // rebaseEvery bounds the cycles over which short times and areas are kept, so that neither overflows.
@@ -45,6 +47,7 @@ func (ps *Ports) Init(g *link.Group, links []link.Config, settings []*sim.PortSe
 		if c.Timing == nil {
 			continue
 		}
+		ps.cabled = i + 1
 		p.lanes, p.Open = link.TakeLanes(&ps.lanes, c.Timing.VLs()), p.Arbiter.Served()|link.VL15Mask
 		p.direct = p.Arbiter.Unopposed(0) && c.Timing.TimersWithinHorizon()
 		p.vl15.room = buffers.NewEgress(settings[i].Egress[units.VL15], LongestVL15)
@@ -108,5 +111,5 @@ func (ps *Ports) Visit(visit func(*link.Transit)) {
 
 // Prefetch loads the ports into the processor's cache.
 func (ps *Ports) Prefetch() byte {
-	return prefetch.Slice(ps.All) + prefetch.Slice(ps.lanes) + prefetch.Slice(ps.byIndex[:len(ps.All)])
+	return prefetch.Slice(ps.All[:ps.cabled]) + prefetch.Slice(ps.lanes) + prefetch.Head(ps, unsafe.Offsetof(ps.byIndex)+8*uintptr(ps.cabled))
 }

@@ -73,7 +73,7 @@ func (p *Port) transmit(now units.Cycle) {
 func (p *Port) sendData(now units.Cycle) bool {
 	sendable := p.queued
 	if sendable&p.MustAsk|p.Stalled != 0 {
-		lengths, stalled := &p.ports.lengths, p.Stalled
+		lengths, stalled := &p.Group.Lengths, p.Stalled
 		for vl := range p.queued.All {
 			lengths[vl] = p.lanes[vl].queue.Front().Value.Length
 		}

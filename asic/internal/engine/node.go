@@ -62,7 +62,8 @@ func (n *node) Prepare(w kernel.Window) {
 	c := &n.cache
 	c.cold = c.outgrown && c.received*portsPerPacket >= c.ports && w.From < w.Until
 	if c.cold {
-		c.sum += n.group.Prefetch(w.Until+c.reach) + n.device.Prefetch() + prefetch.Slice(n.hosts.All) + n.group.Levels.Prefetch(2*c.received)
+		c.sum += n.group.Prefetch(w.Until+c.reach) + n.device.Prefetch() + prefetch.Slice(n.flows) +
+			prefetch.Slice(n.hosts.All) + n.group.Levels.Prefetch(2*c.received)
 	}
 }
 

@@ -2,6 +2,7 @@ package forward
 
 import (
 	"cmp"
+	"unsafe"
 
 	"github.com/ibchip/ibchip/asic/internal/egress"
 	"github.com/ibchip/ibchip/asic/internal/link"
@@ -211,7 +212,7 @@ func (p *Pipeline) Divert(now units.Cycle, d *link.Descriptor) {
 // Prefetch loads the pipeline's tables into the processor's cache.
 func (p *Pipeline) Prefetch() byte {
 	const entriesPerPort = 64 // of a larger forwarding table, most would be loaded for nothing
-	sum := prefetch.Slice(p.inputs[:len(p.ports)]) + prefetch.Slice(p.checks[:len(p.ports)])
+	sum := prefetch.Head(p, unsafe.Offsetof(p.inputs)+8*uintptr(len(p.ports))) + prefetch.Slice(p.checks[:len(p.ports)])
 	if len(p.lft) <= entriesPerPort*len(p.ports) {
 		sum += prefetch.Slice(p.lft)
 	}

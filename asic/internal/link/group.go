@@ -41,7 +41,8 @@ type Group struct {
 	creditLanes []creditLane
 	updateTimes []units.Cycle
 
-	byInput []Queue // scratch
+	byInput []Queue         // scratch
+	Lengths [16]units.Bytes // scratch, for a caller of Arbitrate
 
 	Calendar kernel.Calendar[Transit] // of the switch
 }

@@ -3,6 +3,7 @@ package link
 import (
 	"math/bits"
 
+	"github.com/ibchip/ibchip/asic/internal/meter"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/draw"
@@ -58,6 +59,7 @@ type coldPort struct {
 	noise    *serdes.Noise  // nil if the link has no bit errors
 
 	idleFrom   units.Cycle     // while blocked: the first cycle that PortXmitWait has not counted
+	stalls     [16]meter.Tally // by VL: its stalled cycles in the window
 	stallEnded [16]units.Cycle // by VL: its last stall
 	vl15       laneCounts
 }

@@ -10,7 +10,6 @@ import (
 type laneCounts struct {
 	length  units.Bytes
 	packets int64
-	stall   meter.Tally
 
 	// The VL may send without asking until it has sent limit blocks in the whole run. allowed is what is left of that.
 	limit, allowed units.Blocks
@@ -48,7 +47,7 @@ func (p *Port) Restart(now units.Cycle) {
 		c := p.lane(vl)
 		p.Counters.PortXmitPkts += uint64(c.packets)
 		c.length, c.packets = 0, 0
-		c.stall.Restart(now, meter.OneIf[int64](p.Stalled.Has(vl)))
+		p.stalls[vl].Restart(now, meter.OneIf[int64](p.Stalled.Has(vl)))
 	}
 	if p.Flow != nil {
 		p.Flow.Restart(now)
@@ -72,7 +71,7 @@ func (p *Port) Report(w meter.Window) (s sim.PortStats) {
 		c.PortXmitPkts += uint64(l.packets)
 		s.Lanes = append(s.Lanes, sim.LaneStats{
 			VL: vl, Sent: l.length + units.Bytes(l.packets)*p.Timing.Framing, SentPackets: l.packets,
-			CreditStall: units.Cycle(l.stall.Until(w.Now, meter.OneIf[int64](p.Stalled.Has(vl)))),
+			CreditStall: units.Cycle(p.stalls[vl].Until(w.Now, meter.OneIf[int64](p.Stalled.Has(vl)))),
 		})
 	}
 	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts-c.PortMulticastXmitPkts, c.PortRcvPkts-c.PortMulticastRcvPkts

@@ -13,10 +13,10 @@ func (p *Port) Arbitrate(now units.Cycle, ready units.VLMask, length *[16]units.
 
 func (p *Port) stall(now units.Cycle, stalled, sendable units.VLMask) {
 	for vl := range (stalled &^ p.Stalled).All {
-		p.counts[vl].stall.Add(now, 1)
+		p.stalls[vl].Add(now, 1)
 	}
 	for vl := range (p.Stalled &^ stalled).All {
-		p.counts[vl].stall.Add(now, -1)
+		p.stalls[vl].Add(now, -1)
 		p.stallEnded[vl] = now
 	}
 	p.Stalled = stalled

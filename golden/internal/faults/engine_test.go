@@ -53,13 +53,13 @@ var engineFaults = []fault{
 	{"a parked output is not woken", engine + "core/xbar/allocate.go", "c.awaited.Add(&o.lane(vl).requests)", "_ = vl"},
 	{"a host returns credit too far ahead", engine + "host/receive.go", "max(h.TransmitAt, h.ControlAt) {", "max(h.TransmitAt, h.ControlAt+9) {"},
 	{"a lane short of credit is taken for a rich one", engine + "link/transmit.go", "p.MustAsk |= t.VL.Mask()", "_ = t"},
-}
-
-var engineJudges = [][]string{
-	{"./golden", "-run", "Corpus"}, {"./golden"}, {"./asic/...", "./buffers", "./crossbar", "./serdes"}, {"./bench/..."},
 	{"a lone output keeps its grant pointer", "crossbar/islip.go", "r.partner[out] = in+1, out+1, in", "r.partner[out] = in, out+1, in"},
 	{"a side runs on though the other may answer", engine + "kernel/scheduler.go", "min(s.sideNext[other], t.from+s.lookAhead)", "s.sideNext[other]"},
 	{"an update is read before it arrives", engine + "link/updates.go", "c.Read(c.port.now() - 1)", "c.Read(c.port.now() + 9)"},
 	{"an old packet behind a young one outlives its lifetime", engine + "egress/lifetimes.go", "l.checkAt = min(l.checkAt, l.oldFrom(l.port.first(vl)))", "_ = vl"},
 	{"a packet that passes its queue by leaves the time-outs counted", engine + "egress/lifetimes.go", " || lane.timeOuts != 0", ""},
+}
+
+var engineJudges = [][]string{
+	{"./golden", "-run", "Corpus"}, {"./golden"}, {"./asic/...", "./buffers", "./crossbar", "./serdes"}, {"./bench/..."},
 }

@@ -4,6 +4,7 @@ package xbar
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/ibchip/ibchip/asic/internal/core"
 	"github.com/ibchip/ibchip/asic/internal/egress"
@@ -26,6 +27,7 @@ type Crossbar struct {
 	datapath  uint32
 	readPorts uint8
 	probing   bool
+	cabled    int // no port from this index on has a cable
 	words     int // of a set of ports that are in use
 
 	// An idle output whose requests all come from busy inputs is parked, so that it is
@@ -110,7 +112,7 @@ func New(s core.Switch) (core.Core, error) {
 		}
 		c.byIndex[i] = &c.outputs[i]
 		for vl := range p.VLs.All {
-			c.outputs[i].lane(vl).egress = p.Lane(vl)
+			c.outputs[i].lane(vl).egress, c.cabled = p.Lane(vl), i+1
 		}
 	}
 	if s.Config.FIFO {
@@ -190,5 +192,5 @@ func (c *Crossbar) Report(w meter.Window, ports []sim.PortStats) {
 
 // Prefetch implements core.Core.
 func (c *Crossbar) Prefetch() byte {
-	return prefetch.Slice(c.byIndex[:len(c.outputs)]) + prefetch.Slice(c.outputs) + prefetch.Slice(c.lanes)
+	return prefetch.Head(c, unsafe.Offsetof(c.byIndex)+8*uintptr(c.cabled)) + c.allocator.Prefetch() + prefetch.Slice(c.outputs[:c.cabled]) + prefetch.Slice(c.lanes)
 }
