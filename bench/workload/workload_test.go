@@ -238,8 +238,8 @@ func TestAFaultyWorkloadEndsTheRunWithAnError(t *testing.T) {
 		"faulty, op: send":                             at + "more than 1048576 of its messages wait to be sent",
 		"faulty, params: {after: 1}":                   "Next was called 1048576 times in a row with no message sent or received",
 
-		"faulty, params: {sise: 1}":   `test.yaml:1: traffic.a.workload: faulty at host 0: params: json: unknown field "sise"`,
-		"faulty, params: {size: big}": "params: json: cannot unmarshal string",
+		"faulty, params: {sise: 1}":   `test.yaml:1: traffic.a.workload: faulty at host 0: params: unknown field "sise"`,
+		"faulty, params: {size: big}": "it takes a value of type int64, and was given a string",
 		"faulty, params: 3":           "traffic.a.params: expected keys with values",
 		"faulty, load: 0.5":           "traffic.a.load: it does not apply to a workload",
 		"falty":                       `"falty" is not known; did you mean faulty?`,
