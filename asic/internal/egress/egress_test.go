@@ -139,3 +139,22 @@ func TestAPacketIsMarkedIfEnoughWaitsBehindIt(t *testing.T) {
 	require.Len(t, sent, 2)
 	assert.Equal(t, [2]packet.Flags{packet.FECN, 0}, [2]packet.Flags{sent[0].Packet.Flags, sent[1].Packet.Flags})
 }
+
+// A packet that is sent between two time-outs keeps the VL from stalling, also if it passes the queue by.
+func TestASentPacketEndsARunOfTimeOuts(t *testing.T) {
+	b := newBench()
+	b.out.AddLifetimes(sim.Lifetimes{HeadOfQueue: 100 * units.Nanosecond, StallCount: 2}, linktest.Clock)
+	roomy := [16]units.Bytes{units.MiB, units.MiB}
+	link.NewCredits(&b.out.Port, &roomy, &roomy)
+	b.push(0, 0, 0) // the second times out behind the first
+
+	b.runTo(1000)
+	d := linktest.Packet(b.out.Group, 0, 256)
+	d.Value.Due = 1001
+	b.out.Accept(1000, b.out.Lane(0), d)
+
+	b.push(1100, 0, 0) // the first times out behind that one, and the second goes
+	b.runTo(2000)
+	assert.Equal(t, []packet.Drop{packet.DropHOQLifetime, packet.DropHOQLifetime}, reasons(b.Of(sim.Discard)))
+	assert.Equal(t, []units.Cycle{0, 1001, 1257}, b.Cycles(sim.Transmit))
+}
