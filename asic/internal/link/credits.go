@@ -32,7 +32,7 @@ type Credits struct {
 
 type coldCredits struct {
 	vl15     creditLane
-	loans    [16]*loan // by VL; nil where there is no pool
+	loans    []loan // by data VL; nil if there is no pool
 	withhold []sim.Withhold
 
 	// Blocks by VL, wrapping round: lost on the way to the far end, and repaired here for the other direction.
@@ -137,7 +137,7 @@ func (c *Credits) Store(now units.Cycle, vl units.VL, length units.Bytes) (fits 
 	l := c.lane(vl)
 	n := l.blocks(length)
 	if l.borrows {
-		fits = c.loans[vl&15].accept(now, length)
+		fits = c.loans[vl].accept(now, length)
 	} else {
 		fits = l.input.Accept(n)
 	}
@@ -155,7 +155,7 @@ func (c *Credits) Free(now units.Cycle, vl units.VL, length units.Bytes) {
 	l := c.lane(vl)
 	n := l.blocks(length)
 	if l.borrows {
-		c.loans[vl&15].release(now, n)
+		c.loans[vl].release(now, n)
 	} else {
 		l.input.Release(n)
 	}
@@ -195,10 +195,8 @@ func (c *Credits) Describe(e *sim.Event) {
 
 // Restart implements FlowControl.
 func (c *Credits) Restart(now units.Cycle) {
-	for _, l := range c.loans {
-		if l != nil {
-			l.restart(now)
-		}
+	for vl := range c.loans {
+		c.loans[vl].restart(now)
 	}
 }
 
@@ -208,7 +206,8 @@ func (c *Credits) Report(w meter.Window, s *sim.PortStats) {
 		r := &s.Lanes[i]
 		l := c.lane(r.VL)
 		r.Input = c.levels.Report(l.buffer, l.shift, w)
-		if loan := c.loans[r.VL]; loan != nil {
+		if l.borrows {
+			loan := &c.loans[r.VL]
 			r.Borrowed, s.Pool = loan.borrowed.Report(w).Mean, loan.port.Report(w)
 		}
 	}

@@ -33,13 +33,14 @@ type loan struct {
 // Borrow lets the data VLs grow into two pools. StartLoans must follow, once every port of the chip has had this call.
 func (c *Credits) Borrow(port, chip *Pool) {
 	timing := c.port.Timing
+	c.loans = make([]loan, c.dataVLs)
 	for vl := range c.port.DataVLs.All {
 		l := &c.lanes[vl]
 		terms := buffers.LoanConfig{
 			Port: port.shared, Chip: chip.shared, VL: vl,
 			Block: timing.config.CreditBlock, Epoch: timing.RoundTrip(), Longest: flowOf(timing, timing.Longest),
 		}
-		l.borrows, c.loans[vl] = true, &loan{Loan: buffers.NewLoan(&l.input, terms), port: port, chip: chip, timing: timing}
+		l.borrows, c.loans[vl] = true, loan{Loan: buffers.NewLoan(&l.input, terms), port: port, chip: chip, timing: timing}
 	}
 }
 

@@ -43,6 +43,8 @@ type Crossbar struct {
 	guard     guard
 	fifos     *fifos // nil with virtual output queues
 
+	crossing []link.Transit // by output: its packet, for the probe
+
 	byIndex [256]*output // needs no bounds check
 }
 
@@ -68,9 +70,8 @@ type output struct {
 
 type coldOutput struct {
 	vl15     lane
-	voqs     [16][]link.Queue // by VL and input; made when a lane's two near queues are not enough
+	voqs     [][]link.Queue   // by VL and input; made when a lane's two near queues are not enough
 	original *link.Descriptor // the multicast packet whose copy is crossing
-	crossing link.Transit     // for the probe
 }
 
 // transfer is a packet on its way through the crossbar. It keeps no descriptor,
@@ -115,6 +116,9 @@ func New(s core.Switch) (core.Core, error) {
 			c.outputs[i].lane(vl).egress, c.cabled = p.Lane(vl), i+1
 		}
 	}
+	if c.probing {
+		c.crossing = make([]link.Transit, n)
+	}
 	if s.Config.FIFO {
 		c.fifos, c.Ordered = newFIFOs(c), true
 	}
@@ -138,7 +142,7 @@ func (o *output) voq(vl units.VL, in uint8) *link.Queue {
 	if l := o.lane(vl); l.nearIn[in&1] == in && !l.near[in&1].Empty() {
 		return &l.near[in&1]
 	}
-	return &o.voqs[vl&15][in]
+	return &o.voqs[vl][in]
 }
 
 // Visit implements core.Core.

@@ -67,7 +67,10 @@ func (c *Crossbar) request(now units.Cycle, d *link.Descriptor) {
 }
 
 func (c *Crossbar) farVOQ(o *output, vl units.VL, in uint8) *link.Queue {
-	queues := &o.voqs[vl&15]
+	for len(o.voqs) <= int(vl) {
+		o.voqs = append(o.voqs, nil)
+	}
+	queues := &o.voqs[vl]
 	if *queues == nil {
 		*queues = make([]link.Queue, len(c.outputs))
 	}

@@ -22,7 +22,7 @@ func (c *Crossbar) grant(now units.Cycle, o *output) {
 	input := c.byIndex[in]
 	q := &l.near[in&1]
 	if l.nearIn[in&1] != in || q.Empty() {
-		q = &o.voqs[vl&15][in]
+		q = &o.voqs[vl][in]
 	}
 	d := q.Pop()
 	t := &d.Value
@@ -70,7 +70,7 @@ func (c *Crossbar) grant(now units.Cycle, o *output) {
 
 func (c *Crossbar) grantEvent(now units.Cycle, o *output) {
 	t := o.port.Entering()
-	o.crossing = *t
+	c.crossing[o.index] = *t
 	e := c.Ports[t.In].PacketEvent(now, sim.Grant, t)
 	e.Out, e.OutVL, e.Done, e.Level = o.port.At.Port, t.OutVL, o.transfer.done, o.port.Level(now, t.OutVL)
 }
@@ -107,6 +107,6 @@ func (c *Crossbar) freed(now units.Cycle, o *output) {
 		c.fifos.headLeft(now, o.partner, o.transfer.vl)
 	}
 	if c.probing {
-		c.Ports[o.partner].BufferEvent(now, sim.Release, &o.crossing)
+		c.Ports[o.partner].BufferEvent(now, sim.Release, &c.crossing[o.index])
 	}
 }
