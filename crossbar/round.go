@@ -5,7 +5,7 @@ import "fmt"
 // Round is the requests of one allocation, and the matches made so far. Its ports count from 0.
 type Round struct {
 	now      Cycle
-	outputs  Outputs  // those with requests, less the matched ones
+	outputs  Outputs // those with requests, less the matched ones
 	matched  Outputs
 	free     Inputs   // those that can still be matched
 	requests []Inputs // by output
