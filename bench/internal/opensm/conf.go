@@ -5,7 +5,6 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
@@ -16,8 +15,9 @@ import (
 // MaxSize is the limit of either file, unpacked.
 const MaxSize = 16 * units.MiB
 
-// Conf is the QoS part of an opensm.conf.
+// Conf is an opensm.conf.
 type Conf struct {
+	Routing  Routing
 	QoS      bool // without it, OpenSM programs no table
 	Warnings []string
 
@@ -35,28 +35,44 @@ type setting struct {
 var (
 	keyWord = regexp.MustCompile(`^[A-Za-z]\w*$`)
 	qosKey  = regexp.MustCompile(`^qos_(?:(?:ca|swe|sw0|rtr)_)?(high_limit|vlarb_high|vlarb_low|sl2vl|max_vls)$`)
-	cNumber = regexp.MustCompile(`^\s*[-+]?(?:0[xX][[:xdigit:]]+|0[0-7]*|\d+)`)
 	tidy    = regexp.MustCompile(`^(?:0[xX][[:xdigit:]]+|0|[1-9]\d*)(?:[,:]\s*(?:0[xX][[:xdigit:]]+|0|[1-9]\d*))*,?$`)
 )
 
 type confReader struct {
 	lines.File
-	conf   *Conf
-	seen   map[string]int // the line of each QoS key
-	others []string
+	conf    *Conf
+	seen    map[string]int // the line of each QoS key
+	others  []string
+	entries map[string][]entry // by key: the lines that no part has taken yet
 }
+
+// entry is a line of the file.
+type entry struct {
+	key, value string
+	line       int
+}
+
+// take returns the lines of a key, and marks it as read.
+func (cr *confReader) take(key string) []entry {
+	entries := cr.entries[key]
+	delete(cr.entries, key)
+	return entries
+}
+
+var routingKeys = []string{"routing_engine", "lmc", "root_guid_file", "io_guid_file", "cn_guid_file", "lfts_file", "max_reverse_hops", "connect_roots"}
 
 // ReadConf reads the QoS keys of an opensm.conf. As in OpenSM, a bad value is a warning.
 func ReadConf(name string, r io.Reader) (*Conf, error) {
 	c := &Conf{file: name, maxOpVLs: len(vlsOfCode) - 1, settings: map[string]setting{}}
-	cr := &confReader{File: lines.File{Name: name}, conf: c, seen: map[string]int{}}
+	cr := &confReader{File: lines.File{Name: name}, conf: c, seen: map[string]int{}, entries: map[string][]entry{}}
 	if err := cr.Each(r, MaxSize, cr.line); err != nil {
 		return nil, err
 	}
-	if len(cr.seen) == 0 {
+	if len(cr.seen)+len(cr.entries) == 0 {
 		return nil, cr.ErrorAt(0, "no QoS key found; an opensm.conf has lines such as \"qos TRUE\" and \"qos_sl2vl 0,1,...\"")
 	}
-	if !c.QoS {
+	c.Routing = cr.routing()
+	if !c.QoS && len(cr.seen) > 0 {
 		cr.WarnAt(cr.seen["qos"], "QoS is off, so OpenSM programs no table unless it is started with -Q; write \"qos TRUE\"")
 	}
 	if n := len(cr.others); n > 0 {
@@ -81,6 +97,9 @@ func (cr *confReader) line(line string) error {
 	switch {
 	case !keyWord.MatchString(key) || len(key) > 64:
 		cr.Skip(line)
+		return nil
+	case slices.Contains(routingKeys, key):
+		cr.entries[key] = append(cr.entries[key], entry{key, value, cr.Line})
 		return nil
 	case table == nil && key != "qos" && key != "max_op_vls":
 		cr.other(key, value)
@@ -108,8 +127,6 @@ func (cr *confReader) other(key, value string) {
 	switch {
 	case strings.HasPrefix(strings.ToLower(key), "qos") && key != "qos_policy_file", strings.HasPrefix(key, "max_op"):
 		cr.Warnf("OpenSM does not know the key %s, and ignores it", key)
-	case key == "routing_engine" && value != "(null)", key == "lmc" && value != "0":
-		cr.Warnf("%s %s is not taken from this file; set it in the scenario", key, quantity.Quote(value))
 	case key == "congestion_control" && value == "TRUE":
 		cr.Warnf("congestion_control and the cc_ keys are not taken from this file; set congestion_control in the scenario")
 	case changesLifetime(key, value):
@@ -199,14 +216,4 @@ func (cr *confReader) checkArb(key string, numbers []uint64, value string) {
 			cr.Warnf("%s has the weight %d, which becomes %d", key, n, uint8(n))
 		}
 	}
-}
-
-// number reads from the start of text as C's strtoul does, for which 010 is 8.
-func number(text string) (n uint64, rest string) {
-	found := cNumber.FindString(text)
-	n, _ = strconv.ParseUint(strings.TrimLeft(found, " \t\r\f+-"), 0, 64) // too large gives the largest, as in C
-	if strings.Contains(found, "-") {
-		n = -n
-	}
-	return n, text[len(found):]
 }

@@ -32,6 +32,7 @@ type Fabric struct {
 	Addresses []Address  // by host
 	PKeys     [][]uint16 // by host; nil without partitions
 
+	conf      *conf         // nil without an opensm.conf
 	routed    subnet.Tables // before replays add their LIDs
 	complete  bool          // the tables are known to join all hosts
 	peers     topology.Peers

@@ -18,8 +18,8 @@ import (
 
 // layOut builds the topology and gives out its LIDs. It fills in what the topology
 // decides: the counts of the fabric section, chip.ports and an imported fabric's preset.
-func layOut(s *scenario.Scenario, cache *Cache) (*Fabric, *scenario.Names) {
-	f, v := &Fabric{Fabric: s.Fabric}, s.Where.Get("fabric")
+func layOut(s *scenario.Scenario, conf *conf, cache *Cache) (*Fabric, *scenario.Names) {
+	f, v := &Fabric{Fabric: s.Fabric, conf: conf}, s.Where.Get("fabric")
 	var t *topology.Topology
 	switch f.Topology {
 	case scenario.Imported:

@@ -49,7 +49,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	root := s.Where
 
 	// The fabric: cabling, routes, partitions and the settings of every port.
-	fabric, names := layOut(s, cache)
+	fabric, names := layOut(s, readConf(s), cache)
 	fabric.route(root.Get("fabric"), s.Chip.Ports, cache)
 	fabric.partition(root.Get("fabric.partitions"), names)
 	ports := layPorts(s, fabric, names)
@@ -107,7 +107,7 @@ func Subnet(source scenario.Source, routed bool) (_ *Fabric, warnings []string, 
 		return nil, nil, err
 	}
 	defer schema.Recover(&err)
-	fabric, names := layOut(s, &Cache{})
+	fabric, names := layOut(s, readConf(s), &Cache{})
 	if routed {
 		fabric.route(s.Where.Get("fabric"), s.Chip.Ports, &Cache{})
 	}

@@ -27,7 +27,6 @@ type portMap struct {
 
 // layPorts lays the sections over each other: chip, link and host, then tiers, chips, a cable's own keys and links.
 func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
-	qos := readQoS(s.Where.Get("fabric.opensm"), f.OpenSM)
 	common := &port{Port: scenario.Port{Link: s.Link, Lanes: s.Chip.Lanes, Host: s.Host}, chip: &s.Chip, root: s.Where, entry: -1}
 	m := &portMap{fabric: f, common: common, byHost: slices.Repeat([]*port{common}, f.Hosts), bySwitch: []*port{common}}
 	var uncabled []*port
@@ -57,7 +56,7 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 	slices.SortStableFunc(m.hostSide, func(a, b *port) int { return a.entry - b.entry })
 	m.all = slices.Concat([]*port{common}, m.hostSide, m.trunks, uncabled)
 	for _, p := range m.all {
-		qos.program(p)
+		f.conf.program(p)
 		p.finishLink()
 		p.finishMemory()
 		fillTables(&p.Lanes)

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"io"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/opensm"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/schema"
+)
+
+// conf is a scenario's opensm.conf. Each stage takes from it what the scenario does not give itself.
+type conf struct {
+	*opensm.Conf
+	key   schema.Value // fabric.opensm
+	files []string     // those that it names and a stage has found
+}
+
+// readConf returns nil if the scenario has no opensm.conf.
+func readConf(s *scenario.Scenario) *conf {
+	path := s.Fabric.OpenSM
+	if path == "" {
+		return nil
+	}
+	c := &conf{key: s.Where.Get("fabric.opensm")}
+	readFile(c.key, path, "file", func(in io.Reader) (err error) {
+		c.Conf, err = opensm.ReadConf(path, in)
+		return err
+	})
+	c.key.Relay(c.Warnings)
+	return c
+}
+
+// warn records a warning about a line of the file.
+func (c *conf) warn(line int, problem, remedy string) { c.key.Warn(c.At(line)+": "+problem, remedy) }
+
+// fail ends the plan with an error about a line of the file.
+func (c *conf) fail(line int, problem, remedy string) { c.key.Fail(c.At(line)+": "+problem, remedy) }
+
+// find returns the path of a file that a setting names, and counts it among
+// those that the scenario reads. So it must not be left to a cache to call it.
+func (c *conf) find(file opensm.Setting[string]) string {
+	path, err := c.Find(file)
+	c.key.Check(err, "")
+	if !slices.Contains(c.files, path) {
+		c.files = append(c.files, path)
+	}
+	return path
+}
+
+// guids finds and reads the list of GUIDs that a setting names.
+func (c *conf) guids(file opensm.Setting[string]) (path string, list []opensm.ListedGUID) {
+	path = c.find(file)
+	readFile(c.key, path, "file", func(in io.Reader) (err error) {
+		list, err = opensm.ReadGUIDs(path, in)
+		return err
+	})
+	return path, list
+}
+
+// Files returns the absolute paths of the files that describe the fabric, with those that its opensm.conf leads to.
+func (f *Fabric) Files() []string {
+	paths := f.Fabric.Files()
+	if f.conf != nil {
+		for _, path := range f.conf.files {
+			if !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
