@@ -125,7 +125,7 @@ func TestCongestionControlSparesUniformTraffic(t *testing.T) {
 
 func TestTheTableSetsTheRate(t *testing.T) {
 	const text = `
-congestion_control: {enabled: true, table: "0:0,3:1,1:3", ccti_min: 2}
+congestion_control: {enabled: true, table: "0:7,3:9,1:5,0:1,0:2,1:3,2:1", ccti_min: 2}
 traffic: [{name: a, from: 0, to: 1, load: 1}]
 run: {warmup: 2us, duration: 100us}`
 	flows := filepath.Join(t.TempDir(), "flows.csv")
@@ -137,6 +137,13 @@ run: {warmup: 2us, duration: 100us}`
 		{0.4, nil},
 		{0.4, []string{"traffic.a.size=64", "run.duration=5us"}}, // a pause is no whole number of cycles
 		{8.0 / 9, []string{"congestion_control.ccti_min=1"}},
+		{1, []string{"congestion_control.ccti_min=3"}},
+		{0.5, []string{"congestion_control.ccti_min=4"}},
+		{2.0 / 3, []string{"congestion_control.ccti_min=5"}},
+		{1, []string{"congestion_control.ccti_min=6"}}, // no faster than the link
+		{1, []string{"congestion_control.ccti_min=0"}}, // whatever entry 0 says
+		{0.5, []string{"congestion_control.ccti_min=3", "version=1"}},
+		{0.125, []string{"congestion_control.ccti_min=0", "congestion_control.table_sets=pause"}},
 		{0.8, []string{"traffic.a.qps=2"}},
 		{0.4, []string{"traffic.a.qps=2", "congestion_control.control=sl"}},
 		{1, []string{"congestion_control.sls=1-3"}},

@@ -130,10 +130,10 @@ func controlFault(f *measure.Figures) (worst fault) {
 		if c == nil || c.MeanIndex == 0 || !wantsMore(e) {
 			continue
 		}
-		table, index := f.Plan.Congestion.Table, int(c.MeanIndex)
-		delay := table[index].Packets()
-		delay += (c.MeanIndex - float64(index)) * (table[min(index+1, len(table)-1)].Packets() - delay)
-		share := delay / (1 + delay)
+		control, index := f.Plan.Congestion, int(c.MeanIndex)
+		interval := control.Interval(index)
+		interval += (c.MeanIndex - float64(index)) * (control.Interval(min(index+1, control.Limit)) - interval)
+		share := 1 - 1/interval
 		if e.Saturated { // a mean index hides the few connections that hold up the rest
 			share = max(share, idleShare(e))
 		}

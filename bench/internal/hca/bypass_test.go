@@ -69,7 +69,7 @@ func (w *wire) step(cycles int) {
 
 const bypassing = `
 chip: {ports: 6, mtu: 256}
-congestion_control: {enabled: true, table: "0:0,0:3,0:20", ccti_timer: 1}
+congestion_control: {enabled: true, table: "0:0,0:4,0:21", ccti_timer: 1}
 reliable: {window: %d, outstanding_reads: 2, timeout: 3us, retries: 1}
 traffic: [{from: 0, %s}]`
 
@@ -156,7 +156,7 @@ func TestPassedMessagesStillCountAsWaiting(t *testing.T) {
 
 func TestAnAckIsNeverPacedNorItsMarkAnswered(t *testing.T) {
 	s := newSet(t, `
-congestion_control: {enabled: true, table: "0:100", control: sl}
+congestion_control: {enabled: true, table: "0:0,0:101", ccti_min: 1, control: sl}
 traffic: [{pattern: shift, from: 0-1, to: 0-1, op: send, size: 8, messages: 2}]`, Options{})
 	a, b := &s.adapters[0], &s.adapters[1]
 	var request, ack packet.Packet

@@ -62,12 +62,12 @@ func (p *tablePacer) notified(k paceKey, at units.Tick) int {
 
 func (p *tablePacer) sent(k paceKey, start units.Tick, wireTime float64) int {
 	t := p.current(k, start)
-	if t.index == p.Min && p.Table[p.Min].Multiplier == 0 {
+	if t.index == p.Min && p.Interval(p.Min) == 1 {
 		delete(p.throttles, k)
 		return p.Min
 	}
 	// A packet may start up to a cycle before its release. Counting from the later of the two keeps the rate exact.
-	t.release = max(start, t.release) + units.Tick(wireTime*(1+p.Table[t.index].Packets()))
+	t.release = max(start, t.release) + units.Tick(wireTime*p.Interval(t.index))
 	p.throttles[k] = t
 	return t.index
 }

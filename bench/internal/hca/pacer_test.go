@@ -29,9 +29,9 @@ func TestTheIndexRisesWithNotificationsAndFallsWithTheTimer(t *testing.T) {
 	assert.Equal(t, 1, p.sent(7, expiry+1000*p.period, 100))
 }
 
-func TestAPauseIsAMultipleOfThePacketsTime(t *testing.T) {
+func TestAnIntervalIsAMultipleOfThePacketsTime(t *testing.T) {
 	p := &tablePacer{
-		Congestion: &scenario.Congestion{Increase: 1, Limit: 2, Table: []scenario.Delay{{}, {Shift: 1, Multiplier: 1}, {Multiplier: 3}}},
+		Congestion: &scenario.Congestion{Increase: 1, Limit: 2, Table: []scenario.Delay{{}, {Shift: 1, Multiplier: 3}, {Multiplier: 4}}},
 		period:     1_000_000, throttles: map[paceKey]throttle{},
 	}
 	p.sent(7, 0, 10_000)

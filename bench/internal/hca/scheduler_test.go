@@ -92,7 +92,7 @@ func TestAPausedContenderIsPassedOverUntilItsPauseEnds(t *testing.T) {
 func TestCollectivesAreReliableAndPacedIfTheirQueuePairsAre(t *testing.T) {
 	const text = `
 chip: {ports: 4}
-congestion_control: {enabled: true, table: "0:0,0:2"}
+congestion_control: {enabled: true, table: "0:0,0:3"}
 reliable: {timeout: 2us}
 traffic: [{from: 0, to: 1, op: send, messages: 1}]
 collectives: [{algorithm: ring, size: 64KiB}]`

@@ -45,6 +45,14 @@ func TestCongestionControlWarnsOfWhatItLeavesAlone(t *testing.T) {
 	assert.Empty(t, warnings("congestion_control: {enabled: false, threshold: 3}"))
 }
 
+func TestEntriesThatSlowNothingAreWarnedOf(t *testing.T) {
+	warnings := func(sets ...string) string { return strings.Join(mustLoad(t, controlOn, sets...).Warnings, "\n") }
+	assert.Contains(t, warnings("congestion_control.table=0:3"), "0:3, has no effect, because index 0 never delays")
+	assert.Contains(t, warnings("congestion_control.table=0:0,3:1,1:3"), "3:1 slows nothing")
+	assert.Empty(t, warnings("congestion_control.table=0:0,0:0,0:1,0:2"))
+	assert.Empty(t, warnings("congestion_control.table=0:3,3:1", "version=1"))
+}
+
 func TestNotificationsNeedALaneBack(t *testing.T) {
 	const plain = "links: [{hosts: 0, sl2vl: [0, 15]}]\ntraffic: [{from: 1, to: 0, sl: 1}]\n"
 	assert.NotContains(t, strings.Join(mustLoad(t, plain).Warnings, "\n"), "notification")
@@ -74,9 +82,17 @@ func TestCongestionControlDefaults(t *testing.T) {
 	assert.False(t, c.Marking(1, 4096, false).Victims)
 	require.Len(t, c.Table, 128)
 	for i, d := range c.Table[1:] {
-		assert.Greater(t, d.Packets(), c.Table[i].Packets())
+		assert.Greater(t, c.Interval(i+1), c.Interval(i))
 		assert.LessOrEqual(t, d.Multiplier, 16383)
 	}
+	for index, share := range map[int]float64{0: 1, 1: 0.89, 8: 0.5, 24: 0.25, 32: 0.167, 64: 0.027, 96: 0.004, 127: 0.0006} {
+		assert.InEpsilon(t, share, 1/c.Interval(index), 0.03, index)
+	}
+	first := mustLoad(t, controlOn, "version=1")
+	for index := range c.Table {
+		assert.InDelta(t, c.Interval(index), first.Congestion.Interval(index), 0, "version 1 has the same rates")
+	}
+	assert.NotContains(t, filledIn(t, first), "table_sets")
 }
 
 func TestTheDefaultTimerOutlastsTwoPacketsOfEachConnectionToAHost(t *testing.T) {

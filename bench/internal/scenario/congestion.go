@@ -39,6 +39,7 @@ type Congestion struct {
 	Timer                int // in TimerUnits
 	TimerPackets         int // if not 0, a plan works Timer out from this many full packets
 	Table                []Delay
+	SetsPause            bool   // an entry gives the time after a packet's end, not after its start
 	SLs                  uint16 // bit n is SL n
 	PerSL                bool   // an adapter has an index for each SL, not for each queue pair
 
@@ -54,8 +55,20 @@ type victims struct {
 // Delay is an entry of the congestion control table.
 type Delay struct{ Shift, Multiplier int }
 
-// Packets returns the pause after a packet, in units of that packet's time on the wire.
-func (d Delay) Packets() float64 { return float64(d.Multiplier) / float64(int(1)<<d.Shift) }
+func (d Delay) String() string { return fmt.Sprintf("%d:%d", d.Shift, d.Multiplier) }
+
+func (d Delay) packets() float64 { return float64(d.Multiplier) / float64(int(1)<<d.Shift) }
+
+// Interval returns the least time from one packet's start to the next at an index, in units of the packet's time on the wire.
+func (c *Congestion) Interval(index int) float64 {
+	switch {
+	case c.SetsPause:
+		return 1 + c.Table[index].packets()
+	case index == 0:
+		return 1
+	}
+	return max(1, c.Table[index].packets())
+}
 
 func (c *Congestion) keys(n *Names) schema.Keys {
 	index := schema.Count(0, maxDelays-1)
@@ -72,8 +85,11 @@ func (c *Congestion) keys(n *Names) schema.Keys {
 			Otherwise("Long enough for the largest incast").Version1("32 packets"),
 		schema.Of("ccti_min", &c.Min, index, "The index starts here, and falls no lower"),
 		schema.Of("ccti_limit", &c.Limit, index, "It rises no higher").Otherwise("The table's last index"),
-		schema.Of("table", &c.Table, schema.Custom(readDelays, printDelays, commaList...),
-			"The pause after a packet, by index: 1 to 1024 entries of `shift:multiplier`, with shifts to 3 and multipliers to 16383").Default(generatedTable),
+		schema.Of("table_sets", &c.SetsPause, schema.Either("interval", "pause"),
+			"What an entry of `table` gives: the time from one packet's start to the next, as in `cc_cct`, or the pause between the two").
+			Default("interval").Version1("pause").Optional().Shown(c.hasOwnTable),
+		schema.Of("table", &c.Table, schema.Custom(c.readDelays, c.printDelays, commaList...),
+			"The [delays](congestion.md#the-table) by index: 1 to 1024 entries of `shift:multiplier`, with shifts to 3 and multipliers to 16383").Default(generatedTable),
 		schema.Of("sls", &c.SLs, schema.Custom(readSLs, printMask, commaList...), "The SLs that hosts control, such as `0-3` or `0x000f`").Default("all"),
 		schema.Of("control", &c.PerSL, schema.Either("qp", "sl"), "An index for each queue pair, or for each SL of a host"),
 	}
@@ -94,7 +110,22 @@ func readCongestion(v schema.Value) *Congestion {
 	}
 	check("ccti_limit", c.Limit, len(c.Table)-1, "the table's last index")
 	check("ccti_min", c.Min, c.Limit, "ccti_limit")
+	c.warnOfIdleEntries(v.Get("table"))
 	return c
+}
+
+// warnOfIdleEntries points out the entries that look as if they were written as pauses, and slow nothing as intervals.
+func (c *Congestion) warnOfIdleEntries(v schema.Value) {
+	if !c.Enabled || c.SetsPause {
+		return
+	}
+	const ifPauses = ", or add table_sets: pause if the entries are pauses"
+	if first := c.Table[0]; first.packets() > 1 {
+		v.Warn(fmt.Sprintf("its first entry, %v, has no effect, because index 0 never delays", first), "put 0:0 before it and set ccti_min: 1"+ifPauses)
+	}
+	if i := slices.IndexFunc(c.Table[1:], func(d Delay) bool { return d.Multiplier > 0 && d.packets() < 1 }); i >= 0 {
+		v.Warn(fmt.Sprintf("%v slows nothing, because it starts the next packet before this one has ended", c.Table[1+i]), "use a multiplier above 2^shift"+ifPauses)
+	}
 }
 
 // Bind reads the key that names ports. v is the congestion_control section.
@@ -128,19 +159,26 @@ func (c *Congestion) timer() schema.Kind[int] {
 }
 
 // generatedDelays has fine steps near full rate, and then takes about the same share off with each.
-func generatedDelays() []Delay {
-	table := make([]Delay, 128)
+// Its rates are the same whether it is written as intervals or as pauses.
+func (c *Congestion) generatedDelays() []Delay {
+	const packet = 1 << maxShift
+	table, interval := make([]Delay, 128), packet
 	for i := 1; i < len(table); i++ {
-		last := table[i-1].Multiplier
-		table[i] = Delay{maxShift, last + max(1, (last+1<<maxShift)/16)}
+		interval += max(1, interval/16)
+		table[i] = Delay{maxShift, interval}
+		if c.SetsPause {
+			table[i].Multiplier -= packet
+		}
 	}
 	return table
 }
 
-func readDelays(v schema.Value) []Delay {
-	const example = `as in "0:0,2:1,1:1,0:1"`
+func (c *Congestion) hasOwnTable() bool { return !slices.Equal(c.Table, c.generatedDelays()) }
+
+func (c *Congestion) readDelays(v schema.Value) []Delay {
+	const example = `as in "0:0,2:5,1:3,0:2"`
 	if v.Is(generatedTable) || v.Is(openSMUnset) {
-		return generatedDelays()
+		return c.generatedDelays()
 	}
 	texts := fields(v)
 	if len(texts) == 0 || len(texts) > maxDelays {
@@ -157,13 +195,13 @@ func readDelays(v schema.Value) []Delay {
 	return table
 }
 
-func printDelays(table []Delay) any {
-	if slices.Equal(table, generatedDelays()) {
+func (c *Congestion) printDelays(table []Delay) any {
+	if slices.Equal(table, c.generatedDelays()) {
 		return generatedTable
 	}
 	texts := make([]string, len(table))
 	for i, d := range table {
-		texts[i] = fmt.Sprintf("%d:%d", d.Shift, d.Multiplier)
+		texts[i] = d.String()
 	}
 	return strings.Join(texts, ",")
 }

@@ -35,6 +35,9 @@ var hostFaults = []fault{
 	{"backlogs grow without bound at load 1", hostsDir + "bypass.go", "limit -= b.passed", "_ = limit"},
 	{"the timer ignores the fan-in", defaultsDir + "congestion.go", "2*longestRound(traffic, ports)", "0"},
 	{"the threshold ignores small buffers", defaultsDir + "congestion.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
+	{"a table entry runs from the packet's end", keysDir + "congestion.go", "max(1, c.Table[index].packets())", "1 + c.Table[index].packets()"},
+	{"index 0 delays", keysDir + "congestion.go", "case index == 0:", "case index < 0:"},
+	{"version 1 tables set intervals", keysDir + "congestion.go", `.Version1("pause")`, ""},
 	{"version 1 gets today's timer", keysDir + "congestion.go", `.Version1("32 packets")`, ""},
 
 	{"an ACK uses up a turn", hostsDir + "scheduler.go", "if usedTurn {", "if usedTurn || true {"},
@@ -54,6 +57,6 @@ var hostFaults = []fault{
 var hostJudges = [][]string{
 	{"./" + hostsDir},
 	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
-	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|Version1|Reliable|Retr"},
+	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|TheTable|Version1|Reliable|Retr"},
 	{"./bench/workload", "-timeout", "60s"},
 }
