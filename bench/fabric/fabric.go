@@ -4,11 +4,11 @@
 package fabric
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +17,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
@@ -27,13 +28,10 @@ import (
 // fromFile stands for the engine of tables that were read.
 const fromFile = "file"
 
-// headSize is how much of a file decides whether it is a topology.
-const headSize = 64 << 10
-
 // Options says where a fabric's routes come from.
 type Options struct {
-	// LFTs is the path of forwarding tables, as OpenSM, dump_fts or ibroute wrote them.
-	LFTs string
+	// LFTs is the paths of forwarding tables: files as OpenSM, ibdiagnet, dump_fts or ibroute wrote them, or folders of such files.
+	LFTs []string
 	// Routing is minhop, updn (the default) or ftree, and Roots the top switches
 	// for the last two, by name or GUID. Both are for a topology file without LFTs.
 	Routing string
@@ -72,17 +70,17 @@ func Read(name string, r io.Reader, options Options) (*Fabric, error) {
 
 func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	chosen := options.Routing != "" || len(options.Roots) > 0
-	if chosen && options.LFTs != "" {
+	if chosen && len(options.LFTs) > 0 {
 		return nil, errors.New("a file of tables leaves no routing or roots to choose; give one or the other")
 	}
-	in := bufio.NewReaderSize(r, headSize)
-	head, err := in.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
-	}
+	kind, in := filekind.Peek(r)
+	head, _ := in.Peek(in.Buffered()) // it is there already
+	// Another tool's file goes to the reader of topologies too, which says what it is.
+	bare := kind.Role == filekind.Topology || kind != filekind.Unknown && !scenario.Recognise(name, head)
 	f := &Fabric{}
-	switch bare := dump.IsTopology(head); {
-	case bare && len(options.Sets) > 0:
+	var err error
+	switch {
+	case kind.Role == filekind.Topology && len(options.Sets) > 0:
 		err = fmt.Errorf("%s is a topology file, which has no keys to set; name it in a scenario, as fabric.file", name)
 	case bare:
 		err = f.readTopology(name, in, options)
@@ -93,7 +91,7 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	}
 	switch {
 	case err != nil:
-	case options.LFTs != "":
+	case len(options.LFTs) > 0:
 		err = f.readTables(options.LFTs)
 	case chosen: // a choice that cannot work is refused even if no route is asked for
 		_, err = f.tables()
@@ -114,19 +112,22 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) er
 		return fmt.Errorf("%s is empty, or only comments; give a scenario or the output of ibnetdiscover", name)
 	}
 	source, err := scenario.Parse(name, data)
+	if err != nil && !scenario.Recognise(name, data) {
+		return fmt.Errorf("%s is in none of the topology formats of docs/reference/fabric-files.md, and is no scenario either:\n%w", name, err)
+	}
 	if err != nil {
-		return fmt.Errorf("%w\nIt was read as a scenario, since it does not look like ibnetdiscover output or an ibsim net file", err)
+		return err
 	}
 	if source, err = source.In(dir).With(options.Sets...); err != nil {
 		return err
 	}
-	resolved, warnings, err := plan.Subnet(source, options.LFTs == "")
+	resolved, warnings, err := plan.Subnet(source, len(options.LFTs) == 0)
 	if err != nil {
 		return err
 	}
 	f.topology, f.warnings, f.files = resolved.Layout, warnings, resolved.Files()
 	f.routing, f.adaptive = cmp.Or(string(resolved.Routing), fromFile), resolved.Adaptive
-	if resolved.AdaptiveSLs != 0 && options.LFTs != "" {
+	if resolved.AdaptiveSLs != 0 && len(options.LFTs) > 0 {
 		f.warnings = append(f.warnings, "fabric.adaptive is left out, since tables from a file give one port for each LID")
 	}
 	if resolved.Topology == scenario.Single {
@@ -165,18 +166,17 @@ func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
 	return nil
 }
 
-func (f *Fabric) readTables(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
+func (f *Fabric) readTables(paths []string) error {
+	read, err := dump.LoadLFTs(f.topology, paths...)
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; name OpenSM's opensm-lfts.dump, or the output of dump_fts", err)
 	}
-	defer func() { _ = file.Close() }()
-	tables, warnings, err := dump.ReadLFTs(path, file, f.topology)
 	if err != nil {
 		return err
 	}
-	f.routing, f.warnings, f.files = fromFile, slices.Concat(f.warnings, warnings), append(f.files, path)
-	f.tables = func() (topology.LFTs, error) { return tables, nil }
+	f.routing, f.adaptive = fromFile, nil
+	f.warnings, f.files = slices.Concat(f.warnings, read.Warnings), slices.Concat(f.files, read.Files)
+	f.tables = func() (topology.LFTs, error) { return read.LFTs, nil }
 	return nil
 }
 

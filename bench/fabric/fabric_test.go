@@ -62,7 +62,7 @@ func TestMissingEntriesMakePairsUnreachable(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "lfts")
 	tables := regexp.MustCompile(`(?m)^0x0008 .*\n`).ReplaceAllString(export(t, read(t, tree, fabric.Options{}), fabric.LFTs), "")
 	require.NoError(t, os.WriteFile(path, []byte(tables), 0o600))
-	check, err := read(t, tree, fabric.Options{LFTs: path}).Check()
+	check, err := read(t, tree, fabric.Options{LFTs: []string{path}}).Check()
 	require.NoError(t, err)
 	assert.False(t, check.OK())
 	assert.EqualValues(t, 7, check.Unreachable)
@@ -80,7 +80,7 @@ func TestGivenTablesReplaceTheScenariosOwn(t *testing.T) {
 	for _, own := range []string{"routing: ftree}", "lfts: missing}"} {
 		_, err := fabric.Read("test", strings.NewReader(ring+own), fabric.Options{})
 		require.Error(t, err, own)
-		check, err := read(t, ring+own, fabric.Options{LFTs: path}).Check()
+		check, err := read(t, ring+own, fabric.Options{LFTs: []string{path}}).Check()
 		require.NoError(t, err, own)
 		assert.True(t, check.CreditLoop, own)
 	}

@@ -114,7 +114,7 @@ func (s *simulator) sweep(engine string, args ...string) {
 
 // discover reads the fabric back, with tables from a file in the simulator's folder.
 func (s *simulator) discover(lfts string) *fabric.Fabric {
-	f, err := fabric.Read("ibnetdiscover", strings.NewReader(s.run("ibnetdiscover")), fabric.Options{LFTs: s.path(lfts)})
+	f, err := fabric.Read("ibnetdiscover", strings.NewReader(s.run("ibnetdiscover")), fabric.Options{LFTs: []string{s.path(lfts)}})
 	require.NoError(s.t, err)
 	assert.Empty(s.t, f.Warnings())
 	return f
@@ -161,7 +161,7 @@ func TestOpenSMRoutesAnExportAndItsDumpLoadsBack(t *testing.T) {
 			assert.Zero(t, check.Unreachable)
 			assert.Equal(t, c.creditLoop, check.CreditLoop)
 			// LIDs and GUIDs survive, so the dump fits the scenario too.
-			assert.Equal(t, entries(t, theirs), entries(t, read(t, c.scenario, fabric.Options{LFTs: sim.path("opensm-lfts.dump")})))
+			assert.Equal(t, entries(t, theirs), entries(t, read(t, c.scenario, fabric.Options{LFTs: []string{sim.path("opensm-lfts.dump")}})))
 		})
 	}
 }

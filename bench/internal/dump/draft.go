@@ -3,7 +3,6 @@
 package dump
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -76,8 +76,12 @@ type draft struct {
 // ReadTopology reads the output of ibnetdiscover (plain, -f, -g or -p) or an ibsim net file.
 func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 	d := &draft{File: lines.File{Name: name}, byID: map[string]*node{}}
+	kind, in := filekind.Peek(r)
+	if problem, remedy := kind.Misfit(filekind.Topology); problem != "" {
+		return nil, d.ErrorAt(0, "%s; %s", problem, remedy)
+	}
 	records := &records{draft: d}
-	err := d.Each(r, MaxTopologySize, func(line string) error {
+	err := d.Each(in, MaxTopologySize, func(line string) error {
 		if len(d.nodes) > maxNodes {
 			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
 		}
@@ -110,19 +114,6 @@ func dataOf(line string) string {
 }
 
 var dataStart = pattern(`^(?:\[|(?:Switch|Ca|Hca|Rt)\W*\d|\w+=)`)
-
-var firstSign = pattern(`(?:^|[\r\n])[ \t]*(?:(?:Switch|Ca|Hca|Rt)[ \t]*\d+[ \t]*"|(?:switch|ca|rt|sysimg)guid=0x|(?:CA|SW|RT)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path slid |# Topology file: generated|#ibchip )`)
-
-// IsTopology reports whether a file that starts with head is one for
-// ReadTopology. Give it 4 KiB or more, as a banner may come first.
-func IsTopology(head []byte) bool {
-	decoded, err := text.NewReader(bytes.NewReader(head))
-	if err != nil {
-		return false
-	}
-	start, _ := io.ReadAll(io.LimitReader(decoded, 1<<20)) // a gzipped head ends too early
-	return firstSign().Match(start)
-}
 
 // node returns the node of an ID, which is new if this is its first mention.
 func (d *draft) node(id string) *node {

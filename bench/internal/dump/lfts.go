@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/text"
@@ -82,12 +83,7 @@ type openTable struct {
 // ReadLFTs reads the forwarding tables of t's switches from opensm-lfts.dump, or from the
 // output of dump_fts or ibroute. The ports of t must have LIDs. A switch with no table gets nil.
 func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
-	return readLFTs(name, t, func(tr *tableReader) error { return tr.Each(r, MaxLFTSize, tr.line) })
-}
-
-// ReadLFTFiles is ReadLFTs for tables that are spread over several files.
-func ReadLFTFiles(paths []string, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
-	return readLFTs(strings.Join(paths, ", "), t, func(tr *tableReader) error { return tr.EachOf(paths, MaxLFTSize, tr.line) })
+	return readLFTs(name, t, func(tr *tableReader) error { return tr.read(r) })
 }
 
 func readLFTs(name string, t *topology.Topology, read func(*tableReader) error) (topology.LFTs, []string, error) {
@@ -117,6 +113,14 @@ func readLFTs(name string, t *topology.Topology, read func(*tableReader) error) 
 		return nil, nil, err
 	}
 	return tr.lfts, tr.Warnings(), nil
+}
+
+func (tr *tableReader) read(r io.Reader) error {
+	kind, in := filekind.Peek(r)
+	if problem, remedy := kind.Misfit(filekind.Tables); problem != "" {
+		return tr.ErrorAt(0, "%s; %s", problem, remedy)
+	}
+	return tr.Each(in, MaxLFTSize, tr.line)
 }
 
 func (tr *tableReader) line(line string) error {

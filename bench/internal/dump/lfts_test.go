@@ -86,7 +86,8 @@ func TestTableContradictions(t *testing.T) {
 		"f:18: left sends LID 6 to port 2 here, and to port 8 on line 4":      pairTables + edited(pairTables, "0x0006 008", "0x0006 002"),
 		"f:7: this table's heading is damaged":                                edited(pairTables, "guid 0x00000000000000b0", ""),
 		"f:1: this row is in no table":                                        "0x0001 001",
-		"f: no forwarding table found":                                        pair,
+		"f: no forwarding table found":                                        "total 0",
+		"not forwarding tables; it belongs in fabric.file":                    pair,
 	} {
 		_, _, err := ReadLFTs("f", strings.NewReader(text), parse(t, pair))
 		assert.ErrorContains(t, err, want)

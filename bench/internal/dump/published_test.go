@@ -69,7 +69,7 @@ func TestPublishedDumpsGiveTheirCounts(t *testing.T) {
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
 			text := published(t, name)
-			assert.Equal(t, want.Topology == "", IsTopology([]byte(text[:min(len(text), 4096)])))
+			assert.Equal(t, want.Topology == "", isTopology([]byte(text[:min(len(text), 4096)])))
 			if want.Topology != "" {
 				checkPublishedTables(t, text, want)
 				return

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -38,6 +39,8 @@ CA 4 1 0x00000000000000c1 2x HDR - SW 1 3 0x00000000000000a0 ( 'ann's box' - ' t
 SW 1 5 0x00000000000000a0 4x ???      ' top '
 `
 )
+
+func isTopology(head []byte) bool { return filekind.Of(head).Role == filekind.Topology }
 
 func edited(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
@@ -110,7 +113,7 @@ func TestQuirks(t *testing.T) {
 		"one line per port":       {portReport, "top:3 ann-s-box:1 2xHDR", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.True(t, IsTopology([]byte(c.text)))
+			assert.True(t, isTopology([]byte(c.text)))
 			got := parse(t, c.text)
 			assert.Equal(t, c.cables, cables(got))
 			assertWarns(t, got.Warnings, c.warning)
@@ -174,9 +177,9 @@ func TestIsTopology(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	fmt.Fprint(w, content(t, "testdata/ring.txt"))
 	require.NoError(t, w.Close())
-	assert.True(t, IsTopology(packed.Bytes()[:packed.Len()-20]))
+	assert.True(t, isTopology(packed.Bytes()[:packed.Len()-20]))
 	for _, other := range []string{"", "\x1f\x8b", "# Switch 36 \"x\"\nchip: {preset: ndr64}\n", `{"fabric": {}}`} {
-		assert.False(t, IsTopology([]byte(other)), other)
+		assert.False(t, isTopology([]byte(other)), other)
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 // part is one of the files given to EachOf, and how many lines came before it.
@@ -14,8 +12,8 @@ type part struct {
 	before int
 }
 
-// EachOf is Each for several files in turn. Each has its own encoding, and its own name and line numbers in messages.
-func (f *File) EachOf(paths []string, limit units.Bytes, visit func(line string) error) error {
+// EachOf opens several files in turn for read, which calls Each. Each has its own name and line numbers in messages.
+func (f *File) EachOf(paths []string, read func(*os.File) error) error {
 	defer func(name string) { f.Name = name }(f.Name)
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -23,7 +21,7 @@ func (f *File) EachOf(paths []string, limit units.Bytes, visit func(line string)
 			return err
 		}
 		f.Name, f.parts = path, append(f.parts, part{path, f.Line})
-		err = f.Each(file, limit, visit)
+		err = read(file)
 		_ = file.Close()
 		if err != nil {
 			return err
@@ -35,7 +33,7 @@ func (f *File) EachOf(paths []string, limit units.Bytes, visit func(line string)
 // Place names an earlier line for a message, with its file if there are several.
 func (f *File) Place(line int) string {
 	name, before := f.partOf(line)
-	if len(f.parts) == 0 {
+	if len(f.parts) < 2 {
 		return fmt.Sprint("line ", line)
 	}
 	return fmt.Sprintf("line %d of %s", line-before, name)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -63,6 +64,6 @@ func readFile(v schema.Value, path, what string, read func(io.Reader) error) {
 
 func failIfUnreadable(v schema.Value, path, what string, err error) {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		v.Fail(strconv.Quote(path)+": "+inner.Err.Error(), "give the path of a readable "+what+", relative to the scenario")
+		v.Fail(strconv.Quote(cmp.Or(inner.Path, path))+": "+inner.Err.Error(), "give the path of a readable "+what+", relative to the scenario")
 	}
 }

@@ -60,7 +60,7 @@ func (c *conf) guids(file opensm.Setting[string]) (path string, list []opensm.Li
 
 // Files returns the absolute paths of the files that describe the fabric, with those that its opensm.conf leads to.
 func (f *Fabric) Files() []string {
-	paths := f.Fabric.Files()
+	paths := f.namedFiles()
 	if f.conf != nil {
 		for _, path := range f.conf.files {
 			if !slices.Contains(paths, path) {

@@ -2,13 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"strconv"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/dump"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
@@ -32,12 +30,13 @@ type Fabric struct {
 	Addresses []Address  // by host
 	PKeys     [][]uint16 // by host; nil without partitions
 
-	conf      *conf         // nil without an opensm.conf
-	routed    subnet.Tables // before replays add their LIDs
-	complete  bool          // the tables are known to join all hosts
-	peers     topology.Peers
-	owners    []int                // by LID
-	cableKeys map[int]schema.Value // by cable of an explicit fabric: its item, if that has link keys
+	conf       *conf         // nil without an opensm.conf
+	routed     subnet.Tables // before replays add their LIDs
+	complete   bool          // the tables are known to join all hosts
+	tableFiles []string      // that lfts stands for
+	peers      topology.Peers
+	owners     []int                // by LID
+	cableKeys  map[int]schema.Value // by cable of an explicit fabric: its item, if that has link keys
 }
 
 // Address is a host's LIDs.
@@ -87,6 +86,7 @@ func (f *Fabric) adoptTables(tables subnet.Tables) {
 type routing struct {
 	layout   *topology.Topology
 	tables   subnet.Tables
+	files    []string // that held the tables
 	warnings []string
 }
 
@@ -99,10 +99,8 @@ func (f *Fabric) route(v schema.Value, chipPorts int, cache *Cache) {
 	done := cache.routings.get(fmt.Sprint(chipPorts, f.Digest()), latestFew, func() routing {
 		r := routing{layout: f.Layout}
 		if f.LFTs != "" {
-			readFile(v.Get("lfts"), f.LFTs, "file", func(in io.Reader) (err error) {
-				r.tables.LFTs, r.warnings, err = dump.ReadLFTs(f.LFTs, in, f.Layout)
-				return err
-			})
+			read := readTables(v.Get("lfts"), f.LFTs, f.Layout)
+			r.tables.LFTs, r.files, r.warnings = read.LFTs, read.Files, read.Warnings
 			return r
 		}
 		var err error
@@ -111,7 +109,7 @@ func (f *Fabric) route(v schema.Value, chipPorts int, cache *Cache) {
 		return r
 	})
 	v.Get("lfts").Relay(done.warnings)
-	f.Layout, f.routed = done.layout, done.tables
+	f.Layout, f.routed, f.tableFiles = done.layout, done.tables, done.files
 	f.adoptTables(f.routed)
 	// A routing engine joins all hosts that cables join, so it is enough to try one sender.
 	f.complete = f.LFTs == "" && !slices.ContainsFunc(f.allHosts(), func(h int) bool { return !f.leads(0, f.LID(h), h) })

@@ -2,12 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"io"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/dump"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
@@ -86,21 +84,6 @@ func generate(v schema.Value, f *scenario.Fabric, ports int) (t *topology.Topolo
 		f.RingSize = len(t.Switches)
 	}
 	return t
-}
-
-// readDump returns a copy of a file's topology, whose nodes the caller may change.
-func readDump(v schema.Value, path string, cache *Cache) *topology.Topology {
-	own := *cache.dumps.get(path, latestFew, func() (t *topology.Topology) {
-		readFile(v, path, "file", func(in io.Reader) (err error) {
-			t, err = dump.ReadTopology(path, in)
-			return err
-		})
-		t.InferTiers()
-		return t
-	})
-	v.Relay(own.Warnings)
-	own.Switches, own.Hosts = slices.Clone(own.Switches), slices.Clone(own.Hosts)
-	return &own
 }
 
 // presetFor returns the oldest preset that keeps up with the fastest cable.

@@ -56,7 +56,7 @@ type Fabric struct {
 	LMC         uint8
 	Adapts      bool
 	AdaptiveSLs uint16        // bit n lets SL n choose its ports; 0 unless the fabric adapts
-	LFTs        string        // a file of tables
+	LFTs        string        // a file or folder of tables
 	Routing     subnet.Engine // "" if the tables come from that file, and for Single
 	Roots       []int
 
@@ -94,14 +94,14 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 		schema.Of("servers", &f.Servers, schema.Count(1, maxUnits*32), "Servers in all; only the last unit may be short").Otherwise("32 a unit").Only(in(SuperPODH100)),
 		f.switchesKey(schema.Count(2, maxNodes)).Otherwise("5 on a ring").Only(in(Ring, Explicit)),
 		schema.Of("cables", &f.Cables, cables, "The cables between switches: each is two ends, or keys").Otherwise("None").Only(in(Explicit)).Verbatim(&f.written.cables),
-		schema.Of("file", &f.File, fabricFile, "Output of `ibnetdiscover`, or an ibsim net file").Otherwise("None").Only(in(Imported)),
+		schema.Of("file", &f.File, fabricFile, "A [topology file](fabric-files.md#topology), such as the output of `ibnetdiscover`").Otherwise("None").Only(in(Imported)),
 		schema.Of("lmc", &f.LMC, schema.Count[uint8](0, subnet.MaxLMC), "Each host has 2^lmc LIDs. Connections take them in turn and keep theirs, so packets stay in order").
 			Only(in(several...)),
 		schema.Of("adaptive", &f.Adapts, schema.Flag, "Switches [choose among equal ports](adaptive-routing.md) by queue depth. Not with `lfts`").
 			Shown(func() bool { return f.Topology != Single }),
 		schema.Of("adaptive_sls", &f.AdaptiveSLs, bitSet[uint16](ServiceLevels, "SLs", "use SLs from 0 to 15, as in 0-2,5, or all"),
 			"The SLs that may choose, as in `0-2,5`. The others keep to the tables").Default("all").Shown(func() bool { return f.Adapts }),
-		schema.Of("lfts", &f.LFTs, fabricFile, "Tables in place of `routing`: `opensm-lfts.dump`, or output of `dump_fts` or `ibroute`").
+		schema.Of("lfts", &f.LFTs, fabricFile, "A file or folder of [forwarding tables](fabric-files.md#forwarding-tables), such as `opensm-lfts.dump`, in place of `routing`").
 			Otherwise("None").Only(in(several...)).Optional(),
 		routed(schema.Of("routing", &f.Routing, schema.Choice(subnet.MinHop, subnet.UpDn, subnet.FTree), "The routing engine, which is refused if it cannot route the fabric. `minhop` can deadlock")).
 			Otherwise("`ftree` on trees, directors and SuperPODs, otherwise `updn`").Optional(),

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 )
 
@@ -37,6 +38,11 @@ type Source struct {
 // Parse reads the text of a scenario. name is for messages.
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
+	if (err != nil || !slices.ContainsFunc(root.Children, isSection)) && !Recognise(name, data) {
+		if problem, remedy := filekind.Of(data).Misfit(filekind.Scenario); problem != "" {
+			return Source{}, &document.Error{File: name, Problem: problem, Remedy: remedy}
+		}
+	}
 	return Source{root: root}, err
 }
 
@@ -139,14 +145,15 @@ func refuseBlank(list schema.Value, remedy string) {
 // firstKey finds the key with which a text begins, after any comments and punctuation.
 var firstKey = regexp.MustCompile(`^(?:[\s{\x{feff}]|---|(?:#|//|` + "```" + `).*\n)*["']?(\w+)["']?\s*:`)
 
+// isSection reports whether a key at the top marks a scenario. Results and manifests have a version too.
+func isSection(n *document.Node) bool { return n.Key != "version" && Format().Has(n.Key) }
+
 // Recognise reports whether a file is meant as a scenario. It need not be a valid one: a draft is someone's work too.
 func Recognise(name string, data []byte) bool {
 	if len(data) == 0 || len(data) > document.MaxSize {
 		return false
 	}
 	namedYAML := slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
-	// Results and manifests have a version too.
-	section := func(key string) bool { return key != "version" && Format().Has(key) }
 	root, err := document.Parse(name, data)
 	switch {
 	case err != nil:
@@ -158,6 +165,6 @@ func Recognise(name string, data []byte) bool {
 		return false
 	}
 	return namedYAML ||
-		slices.ContainsFunc(root.Children, func(n *document.Node) bool { return section(n.Key) }) ||
+		slices.ContainsFunc(root.Children, isSection) ||
 		!slices.ContainsFunc(root.Children, func(n *document.Node) bool { return n.Key != "version" })
 }

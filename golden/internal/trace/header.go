@@ -87,7 +87,8 @@ func restyle(n *yaml.Node, files []string, dir string) (tall bool) {
 	for _, child := range n.Content {
 		tall = restyle(child, files, dir) || tall || n.Kind == yaml.SequenceNode && child.Kind == yaml.MappingNode
 	}
-	if slices.Contains(files, n.Value) {
+	// A scenario may name the folder that its files are in.
+	if slices.ContainsFunc(files, func(file string) bool { return n.Value == file || n.Value == filepath.Dir(file) }) {
 		if relative, err := filepath.Rel(dir, n.Value); err == nil { // there is none across Windows drives
 			n.Value = filepath.ToSlash(relative)
 		}

@@ -19,8 +19,10 @@ func newFabric() *cobra.Command {
 		Short: "Describe, check and export a fabric and its routes",
 		Long: `Describe, check and export a fabric and its routes, without simulating it.
 
-FABRIC is a scenario, an example's name, the output of ibnetdiscover or an ibsim
-net file, or - for standard input. A topology file may be gzipped.`,
+FABRIC is a scenario, an example's name, a topology file, or - for standard
+input. A topology file is the output of ibnetdiscover or iblinkinfo, an lst or
+db_csv file of OpenSM or ibdiagnet, an ibsim net file, or Slurm's topology.conf.
+It may be gzipped.`,
 		Example: `  ibchip fabric info ibnetdiscover.txt
   ibchip fabric check ibnetdiscover.txt --lfts opensm-lfts.dump
   ibchip fabric route my.yaml host0 host40

@@ -18,7 +18,6 @@ import (
 type fabricFlags struct {
 	scenarioFlags
 	options fabric.Options
-	lfts    []string
 }
 
 // fabricSource is a fabric and where it came from.
@@ -30,7 +29,7 @@ type fabricSource struct {
 func (f *fabricFlags) register(cmd *cobra.Command) {
 	f.scenarioFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.lfts, "lfts", nil, "take the forwarding tables from `FILE`: OpenSM's dump, or dump_fts or ibroute output; may be repeated")
+	flags.StringArrayVar(&f.options.LFTs, "lfts", nil, "take the forwarding tables from `PATH`: a dump by OpenSM, ibdiagnet, dump_fts or ibroute, or a folder of them; may be repeated")
 	flags.StringVar(&f.options.Routing, "routing", "", "route a topology file with `ENGINE`: minhop, updn or ftree")
 	flags.StringSliceVar(&f.options.Roots, "roots", nil, "the top `SWITCHES` for updn or ftree, by name or GUID, with commas between")
 	complete(cmd, "routing", "minhop", "updn", "ftree")
@@ -39,22 +38,16 @@ func (f *fabricFlags) register(cmd *cobra.Command) {
 // load reads the fabric and prints its warnings.
 func (f *fabricFlags) load(cmd *cobra.Command, name string) (fabricSource, error) {
 	for _, flag := range []string{"lfts", "routing", "roots"} {
-		if given := cmd.Flags().Lookup(flag); given.Changed && (given.Value.String() == "" || given.Value.String() == "[]") || flag == "lfts" && slices.Contains(f.lfts, "") {
+		if given := cmd.Flags().Lookup(flag); given.Changed && (given.Value.String() == "" || given.Value.String() == "[]") || flag == "lfts" && slices.Contains(f.options.LFTs, "") {
 			return fabricSource{}, fmt.Errorf("--%s is empty; give it a value, or leave it out", flag)
 		}
 	}
 	f.options.Sets = f.sets
-	if len(f.lfts) > 0 {
-		f.options.LFTs = f.lfts[0]
-	}
 	in, err := findInput(cmd, name, "a scenario or a topology file")
 	if err != nil {
 		return fabricSource{}, err
 	}
 	read, scenario, err := f.read(in)
-	if err == nil && len(f.lfts) > 1 {
-		read, err = read.WithTables(f.lfts...)
-	}
 	if err != nil {
 		return fabricSource{}, err
 	}

@@ -1,0 +1,114 @@
+// Package filekind tells from its first lines which tool wrote a file, so that the
+// right reader gets it, and so that a file given in the wrong place is named for what it is.
+package filekind
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"sync"
+
+	"github.com/ibchip/ibchip/bench/internal/lines"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// HeadSize is how much of a file decides its kind. A login banner may come before the tool's output.
+const HeadSize = 64 << 10
+
+// Role is what ibchip can take a file as.
+type Role string
+
+// The roles. A file that ibchip does not read has none.
+const (
+	Scenario   Role = "a scenario"
+	Topology   Role = "a topology"
+	Tables     Role = "forwarding tables"
+	Options    Role = "OpenSM's options"
+	Partitions Role = "partitions"
+)
+
+// Kind is one tool's format.
+type Kind struct {
+	Name string // reads on from "this is"
+	Role Role
+
+	sign   string // a regular expression for the start of a line that no other kind has
+	remedy string // for a kind with no role, if there is more to say than what to give instead
+}
+
+// Of returns the kind of a file that starts with head, which may be gzipped. It is Unknown for a scenario.
+func Of(head []byte) *Kind {
+	found, done := Unknown, errors.New("done")
+	// The error says only that the head has ended, perhaps in the middle of a gzip stream.
+	_ = new(lines.File).Each(bytes.NewReader(head), units.MiB, func(line string) error {
+		for i, sign := range signs() {
+			if !sign.MatchString(line) {
+				continue
+			}
+			if found == Unknown || kinds[i] != Failure {
+				found = kinds[i]
+			}
+			if found != Failure { // a tool may report errors and go on
+				return done
+			}
+		}
+		return nil
+	})
+	return found
+}
+
+// Peek returns the kind of a stream, and a reader that still has all of it.
+func Peek(r io.Reader) (*Kind, *bufio.Reader) {
+	in := bufio.NewReaderSize(r, HeadSize)
+	head, err := in.Peek(HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) { // Peek has used the error up
+		in = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(head), failing{err}), HeadSize)
+	}
+	return Of(head), in
+}
+
+type failing struct{ err error }
+
+func (f failing) Read([]byte) (int, error) { return 0, f.err }
+
+// IsFailure reports whether a line is an error message of InfiniBand's tools.
+func IsFailure(line string) bool { return signs()[len(kinds)-1].MatchString(line) }
+
+// signs is compiled on first use, since most runs read only a scenario.
+var signs = sync.OnceValue(func() (compiled []*regexp.Regexp) {
+	for _, k := range kinds {
+		compiled = append(compiled, regexp.MustCompile(`^(?:`+k.sign+`)`))
+	}
+	return compiled
+})
+
+// Misfit says why a file of this kind cannot serve in a role, and what to do. It returns "" if it may.
+func (k *Kind) Misfit(wanted Role) (problem, remedy string) {
+	if k == Unknown || k.Role == wanted {
+		return "", ""
+	}
+	problem = "this is " + k.Name + ", not " + string(wanted)
+	switch {
+	case k.remedy != "":
+		return problem, k.remedy
+	case k.Role == "":
+		return problem + ", and ibchip does not read it", "give " + sources[wanted]
+	case wanted == Scenario:
+		return problem, "name it in a scenario, as " + keys[k.Role]
+	}
+	return problem, "it belongs in " + keys[k.Role] + flags[k.Role] + ", so here give " + sources[wanted]
+}
+
+var (
+	keys    = map[Role]string{Topology: "fabric.file", Tables: "fabric.lfts", Options: "fabric.opensm", Partitions: "fabric.partitions"}
+	flags   = map[Role]string{Tables: " or --lfts"}
+	sources = map[Role]string{
+		Scenario:   "a YAML file, which can name the output of ibnetdiscover as fabric.file",
+		Topology:   "the output of ibnetdiscover",
+		Tables:     "opensm-lfts.dump, or the output of dump_fts",
+		Options:    "an opensm.conf",
+		Partitions: "a partitions.conf",
+	}
+)
