@@ -50,7 +50,7 @@ func Run(ctx context.Context, t *testing.T, s *bench.Scenario, o bench.Options) 
 	r, err := bench.Run(ctx, s, o)
 	require.NoError(t, err)
 	figures := *r
-	if r.Fabric != nil { // its scenario has null for a key whose default differs from link to link
+	if r.Fabric != nil || len(s.Files()) > 0 { // its scenario has null for a key whose default differs from link to link, or comes from a file
 		figures.Scenario = []byte("{}")
 	}
 	document, err := json.Marshal(figures)

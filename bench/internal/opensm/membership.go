@@ -23,8 +23,8 @@ type Membership struct {
 func hexKey(key uint16) string { return fmt.Sprintf("%#04x", key) }
 
 // Resolve returns the tables that OpenSM would give t's hosts when it runs on
-// host manager, which SELF means. A negative manager is on no host.
-func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, error) {
+// host manager, which SELF means. A negative manager is on no host. bothKeys is allow_both_pkeys.
+func (p *Partitions) Resolve(t *topology.Topology, manager int, bothKeys bool) (*Membership, error) {
 	f := p.file.Clone()
 	find := newFinder(t, manager)
 	byKey := map[uint16][]rule{}
@@ -32,7 +32,7 @@ func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, er
 		byKey[r.pkey] = append(byKey[r.pkey], r)
 	}
 	// OpenSM starts from these, whatever the file says.
-	byKey[DefaultPKey] = slices.Insert(byKey[DefaultPKey], 0, rule{members: []member{{group: "ALL"}, {group: "SELF", full: true}}})
+	byKey[DefaultPKey] = slices.Insert(byKey[DefaultPKey], 0, rule{members: []member{{group: "ALL"}, {group: "SELF", membership: full}}})
 
 	result := &Membership{Hosts: make([][]uint16, len(t.Hosts))}
 	work := 0
@@ -47,7 +47,7 @@ func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, er
 					return nil, f.ErrorAt(m.line, "more than %d memberships, which is the limit; remove some partitions", maxMemberships)
 				}
 				for _, h := range hosts {
-					if old := held[h]; old.full && !m.full && old.line > 0 {
+					if old := held[h]; old.membership != limited && m.membership == limited && old.line > 0 {
 						f.WarnAt(m.line, "this makes %s a limited member of %s, which line %d made full; the later wins", t.Hosts[h].Name, part.Name, old.line)
 					}
 					held[h] = m
@@ -56,21 +56,33 @@ func (p *Partitions) Resolve(t *topology.Topology, manager int) (*Membership, er
 		}
 		anyFull := false
 		for h, m := range held {
-			key, at := part.PKey, len(result.Hosts[h])
-			if m.full {
-				key, anyFull = key|FullMember, true
-			}
+			at := len(result.Hosts[h])
 			if first {
 				at = 0
 			}
-			result.Hosts[h] = slices.Insert(result.Hosts[h], at, key)
+			result.Hosts[h] = slices.Insert(result.Hosts[h], at, m.keys(part.PKey, bothKeys)...)
+			anyFull = anyFull || m.membership != limited
 		}
 		if !anyFull && len(held) > 0 && line > 0 {
 			f.WarnAt(line, "no host is a full member of %s, and limited members cannot talk to each other; add defmember=full", part.Name)
 		}
 	}
-	result.Warnings = f.Warnings()
+	if p.caution != "" { // first, and never among those that are only counted
+		result.Warnings = []string{p.caution}
+	}
+	result.Warnings = append(result.Warnings, f.Warnings()...)
 	return result, nil
+}
+
+// keys returns a member's entries in its P_Key table.
+func (m membership) keys(pkey uint16, bothKeys bool) []uint16 {
+	switch {
+	case m == limited:
+		return []uint16{pkey}
+	case m == both && bothKeys:
+		return []uint16{pkey | FullMember, pkey}
+	}
+	return []uint16{pkey | FullMember}
 }
 
 // finder tells which hosts a member stands for.

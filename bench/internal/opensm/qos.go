@@ -40,6 +40,9 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 	for code > 1 && vlsOfCode[code] > vls {
 		code--
 	}
+	if class == Router && c.routersAsAdapters {
+		class = Adapter
+	}
 	q := PortQoS{VLs: vlsOfCode[code]}
 	if !c.QoS {
 		return q
@@ -47,28 +50,28 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 	f := &lines.File{Name: c.file}
 	// fold gives the VL that OpenSM uses in place of one that the link lacks, and warns once for each line.
 	warned := map[int]bool{0: true}
-	fold := func(s setting, vl uint64, matters bool) units.VL {
+	fold := func(s Setting[[]uint64], vl uint64, matters bool) units.VL {
 		folded := vl & (1<<(code-1) - 1)
-		if folded != vl && matters && !warned[s.line] {
-			warned[s.line] = true
-			f.WarnAt(s.line, "%s names VLs that a link with %d lacks; OpenSM folds them, so VL %d becomes %d", s.key, q.VLs, vl, folded)
+		if folded != vl && matters && !warned[s.Line] {
+			warned[s.Line] = true
+			f.WarnAt(s.Line, "%s names VLs that a link with %d lacks; OpenSM folds them, so VL %d becomes %d", s.Key, q.VLs, vl, folded)
 		}
 		return units.VL(folded)
 	}
 	arb := func(what string) (table []sim.VLWeight) {
 		s := c.setting(class, what)
-		for i := 0; i+1 < len(s.numbers); i += 2 {
-			weight := uint8(s.numbers[i+1])
+		for i := 0; i+1 < len(s.Value); i += 2 {
+			weight := uint8(s.Value[i+1])
 			if i/2 < min(entries, MaxArbEntries) {
-				table = append(table, sim.VLWeight{VL: fold(s, s.numbers[i]%15, weight > 0), Weight: weight})
-			} else if weight > 0 && s.line > 0 {
-				f.WarnAt(s.line, "%s is cut to the %d entries that a port holds", s.key, len(table))
+				table = append(table, sim.VLWeight{VL: fold(s, s.Value[i]%15, weight > 0), Weight: weight})
+			} else if weight > 0 && s.Line > 0 {
+				f.WarnAt(s.Line, "%s is cut to the %d entries that a port holds; set chip.vlarb.capacity if yours hold more", s.Key, len(table))
 				break
 			}
 		}
 		return table
 	}
-	q.Arb = sim.VLArb{High: arb("vlarb_high"), Low: arb("vlarb_low"), HighLimit: uint8(c.setting(class, "high_limit").numbers[0])}
+	q.Arb = sim.VLArb{High: arb("vlarb_high"), Low: arb("vlarb_low"), HighLimit: uint8(c.setting(class, "high_limit").Value[0])}
 
 	var served units.VLMask
 	for _, table := range [][]sim.VLWeight{q.Arb.High, q.Arb.Low} {
@@ -80,15 +83,15 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 	}
 	s := c.setting(class, "sl2vl")
 	for sl := range sls {
-		if sl < len(s.numbers) {
-			q.SL2VL[sl] = units.VL(s.numbers[sl] & 15)
+		if sl < len(s.Value) {
+			q.SL2VL[sl] = units.VL(s.Value[sl] & 15)
 			if q.SL2VL[sl] != units.VL15 {
-				q.SL2VL[sl] = fold(s, s.numbers[sl]&15, true)
+				q.SL2VL[sl] = fold(s, s.Value[sl]&15, true)
 			}
 		}
 		if vl := q.SL2VL[sl]; vl != units.VL15 && !served.Has(vl) {
 			served |= vl.Mask()
-			f.WarnAt(s.line, "SL %d uses VL %d, which has no weight in either table for %s* ports", sl, vl, class)
+			f.WarnAt(s.Line, "SL %d uses VL %d, which has no weight in either table for %s* ports", sl, vl, class)
 		}
 	}
 	q.Warnings = f.Warnings()
@@ -96,25 +99,25 @@ func (c *Conf) Port(class Class, vls, entries int) PortQoS {
 }
 
 // setting takes the class's own key, or else the general one, or else OpenSM's built-in value.
-func (c *Conf) setting(class Class, what string) setting {
-	for _, prefix := range []string{string(class), "qos_"} {
-		if s, ok := c.settings[prefix+what]; ok {
+func (c *Conf) setting(class Class, what string) Setting[[]uint64] {
+	for _, prefix := range []Class{class, anyPort} {
+		if s, ok := c.tables[string(prefix)+what]; ok {
 			return s
 		}
 	}
-	var s setting
+	var s Setting[[]uint64]
 	switch what {
 	case "high_limit":
-		s.numbers = []uint64{0}
+		s.Value = []uint64{0}
 	case "sl2vl":
-		s.numbers = []uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7}
+		s.Value = []uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7}
 	default:
 		for vl := range uint64(15) {
 			var weight uint64
 			if (vl == 0) == (what == "vlarb_high") {
 				weight = 4
 			}
-			s.numbers = append(s.numbers, vl, weight)
+			s.Value = append(s.Value, vl, weight)
 		}
 	}
 	return s

@@ -1,9 +1,7 @@
 package opensm
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,14 +27,22 @@ type parser[T any] func(cr *confReader, e entry) (value T, ok bool)
 
 // take returns the setting that a key's lines leave behind, and marks the key as read.
 func take[T any](cr *confReader, key string, byDefault T, parse parser[T]) Setting[T] {
+	return settle(cr, key, cr.take(key), byDefault, parse)
+}
+
+// settle applies some lines of a key in turn.
+func settle[T any](cr *confReader, key string, entries []entry, byDefault T, parse parser[T]) Setting[T] {
 	s := Setting[T]{Key: key, Value: byDefault}
-	for _, e := range cr.take(key) {
+	for _, e := range entries {
 		if s.Given() {
 			cr.WarnAt(e.line, "%s is also set on line %d; the later line wins", key, s.Line)
 		}
 		if value, ok := parse(cr, e); ok {
 			s.Value, s.Line = value, e.line
 		}
+	}
+	if !reflect.DeepEqual(s.Value, byDefault) {
+		cr.changed = append(cr.changed, key)
 	}
 	return s
 }
@@ -65,8 +71,8 @@ func upTo(most int) parser[int] {
 
 // text reads a key that is a text. One that has no value counts as not given.
 func (cr *confReader) text(key string) Setting[string] {
-	s := take(cr, key, "", func(_ *confReader, e entry) (string, bool) { return e.value, true })
-	if s.Value == unset || s.Value == "" {
+	s := take(cr, key, "", func(_ *confReader, e entry) (string, bool) { return strings.TrimPrefix(e.value, unset), true })
+	if s.Value == "" {
 		return Setting[string]{Key: key}
 	}
 	return s
@@ -85,30 +91,4 @@ func number(text string) (n uint64, rest string) {
 		n = -n
 	}
 	return n, text[len(found):]
-}
-
-// At returns the file and line with which a message about a setting begins. For line 0 it is the file alone.
-func (c *Conf) At(line int) string {
-	if line == 0 {
-		return c.file
-	}
-	return c.file + ":" + strconv.Itoa(line)
-}
-
-// Find returns the path of a file that a setting names. A site's paths are those of the machine that runs
-// OpenSM, so a file of the same name beside the opensm.conf comes before an absolute path. A relative path
-// starts from that folder.
-func (c *Conf) Find(file Setting[string]) (string, error) {
-	dir := filepath.Dir(c.file)
-	beside := filepath.Join(dir, filepath.Base(file.Value))
-	places := []string{filepath.Join(dir, file.Value), beside}
-	if filepath.IsAbs(file.Value) {
-		places = []string{beside, file.Value}
-	}
-	for _, path := range places {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s: %s names %q, and there is no such file; copy it to %q, or remove the line", c.At(file.Line), file.Key, file.Value, beside)
 }

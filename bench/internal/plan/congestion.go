@@ -19,8 +19,9 @@ const (
 	leastMarkedQueue, mostMarkedQueue = 3, 8
 )
 
-// planCongestion fills in the defaults that follow from the ports and the traffic. It returns nil unless control is enabled. v is its section.
-func planCongestion(c *scenario.Congestion, v schema.Value, traffic []Traffic, hasCollectives bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
+// planCongestion reads its section, v, and fills in the defaults that follow from the ports and the traffic. It returns nil unless control is enabled.
+func planCongestion(v schema.Value, traffic []Traffic, hasCollectives bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
+	c := scenario.ReadCongestion(v)
 	if c == nil {
 		return nil
 	}

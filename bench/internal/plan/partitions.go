@@ -10,16 +10,18 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-// managerHost is where the subnet manager is taken to run, for SELF in partitions.conf.
-const managerHost = 0
 
 // partition gives each host its P_Keys, and each partition its name. v is fabric.partitions.
 func (f *Fabric) partition(v schema.Value, names *scenario.Names) {
 	if !v.Given() {
-		return
+		path := f.conf.partitionFile()
+		if path == "" {
+			return
+		}
+		f.Partitions, v = scenario.PartitionsIn(path), f.conf.key
 	}
 	f.PKeys = slices.Repeat([][]uint16{{}}, f.Hosts) // nil would let everything pass
 	if path := f.Partitions.File; path != "" {
@@ -46,13 +48,30 @@ func (f *Fabric) partition(v schema.Value, names *scenario.Names) {
 	}
 }
 
+// partitionFile returns the path of the partitions.conf that the file names, or "". OpenSM too goes on if that is missing.
+func (c *conf) partitionFile() string {
+	if c == nil {
+		return ""
+	}
+	path, err := c.PartitionFile()
+	if err != nil {
+		c.key.Relay([]string{err.Error()})
+	}
+	return path
+}
+
 // readPartitionFile fills in f.PKeys, and returns the keys by name, with 0 for a name that several have.
 func readPartitionFile(v schema.Value, in io.Reader, f *Fabric) (map[string]uint16, error) {
 	file, err := opensm.ReadPartitions(f.Partitions.File, in)
 	if err != nil {
 		return nil, err
 	}
-	tables, err := file.Resolve(f.Layout, managerHost)
+	var site opensm.Partitioning
+	if f.conf != nil {
+		site = f.conf.Partitioning
+	}
+	manager := slices.IndexFunc(f.Layout.Hosts, func(h topology.Host) bool { return h.PortGUID == site.Manager })
+	tables, err := file.Resolve(f.Layout, max(manager, 0), site.BothKeys) // host 0, unless opensm.conf names another
 	if err != nil {
 		return nil, err
 	}

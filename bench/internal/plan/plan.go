@@ -54,6 +54,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	fabric.partition(root.Get("fabric.partitions"), names)
 	ports := layPorts(s, fabric, names)
 	ports.settlePools(s)
+	fabric.conf.setLifetimes(s, ports)
 
 	// What is sent over it.
 	traffic, footprint := bind(s, fabric, names, cache)
@@ -73,7 +74,8 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	checkTraffic(traffic, ports, lids, &s.Run)
 	fabric.adoptTables(lids.redirect(fabric.routed))
 	groups := routeMulticast(traffic, fabric, lids)
-	s.Congestion = planCongestion(s.Congestion, root.Get("congestion_control"), traffic, len(jobs) > 0, ports, names)
+	s.Congestion = planCongestion(fabric.conf.congestion(root.Get("congestion_control"), traffic), traffic, len(jobs) > 0, ports, names)
+	fabric.conf.adviseCongestion(s.Congestion)
 	checkJobs(jobs, ports, lids, &s.Run)
 
 	// What happens to it.

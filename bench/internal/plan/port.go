@@ -26,6 +26,7 @@ type port struct {
 	peer  *port   // the far end of a cable between switches
 	cable string  // the first such cable, for messages
 
+	router                bool // its hosts are routers, to which an opensm.conf gives tables of their own
 	halfMemory, halfWidth bool // it is half of a split port
 
 	root    schema.Value

@@ -47,6 +47,7 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 			m.byHost[h] = changed[below]
 		}
 	}
+	f.conf.setRoutersApart(m)
 	for h, p := range m.byHost {
 		if p.hosts == nil && p != common {
 			m.hostSide = append(m.hostSide, p)
@@ -60,6 +61,7 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 		p.finishLink()
 		p.finishMemory()
 		fillTables(&p.Lanes)
+		p.checkCapacity()
 	}
 	return m
 }

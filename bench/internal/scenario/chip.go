@@ -67,6 +67,9 @@ func (s *Scenario) ReadChip(defaultPreset string) {
 	keys.Pick("preset").Read(chip)
 	s.loadPreset(s.Chip.Preset)
 	keys.Read(chip)
+	if s.Fabric.OpenSM == "" && !chip.Get("vlarb.capacity").Given() {
+		s.Chip.Lanes.ArbCapacity = 0 // that of version 1 cuts nothing here, so it stays out of the filled-in JSON
+	}
 	switch engine := chip.Get("sharp"); {
 	case s.Sharp != nil:
 		sharpKeys(s.Sharp).Read(engine)

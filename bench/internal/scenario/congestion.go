@@ -95,8 +95,9 @@ func (c *Congestion) keys(n *Names) schema.Keys {
 	}
 }
 
-// readCongestion checks the keys even while control is off, so that one scenario serves for both.
-func readCongestion(v schema.Value) *Congestion {
+// ReadCongestion is left to a plan, which first adds the keys of an opensm.conf.
+// It checks the keys even while control is off, so that one scenario serves for both.
+func ReadCongestion(v schema.Value) *Congestion {
 	if !v.Given() {
 		return nil
 	}

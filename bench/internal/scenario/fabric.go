@@ -62,6 +62,7 @@ type Fabric struct {
 
 	Partitions Partitions
 	OpenSM     string
+	OnlyQoS    bool                     // nothing else is taken from that file
 	Routes     map[units.LID]units.Port // Single: laid over the forwarding table
 	Groups     map[units.LID][]int      // the hosts of each declared multicast LID
 
@@ -108,7 +109,9 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 		routed(schema.Of("roots", &f.Roots, n.switchSet(), "The top switches, by name or pattern")).Otherwise("Found from the cabling").
 			Only("routing updn or ftree", func() bool { return f.Routing != subnet.MinHop }).Verbatim(&f.written.roots),
 		schema.Of("partitions", &f.Partitions, n.partitions(), "A `partitions.conf`, or a list of [partitions](scenario.md#partitions)").Otherwise("None").Optional(),
-		schema.Of("opensm", &f.OpenSM, fabricFile, "An `opensm.conf`, for its VLs and QoS tables").Otherwise("None").Optional(),
+		schema.Of("opensm", &f.OpenSM, fabricFile, "An [`opensm.conf`](fabric-files.md#opensmconf), for all that the scenario does not set itself").Otherwise("None").Optional(),
+		schema.Of("opensm_keys", &f.OnlyQoS, schema.Either("all", "qos"), "With `qos`, that file gives only `max_op_vls` and the tables of adapters and switches").
+			Default("all").Version1("qos").Optional().Shown(func() bool { return f.OpenSM != "" }),
 		schema.Of("routes", &f.Routes, n.routes(), "Unicast LIDs with their ports, laid over the table: `{100: 2, 102: none}`. Port 0 is the switch itself, and a port may be uncabled").
 			Otherwise("None").Only(in(Single)),
 		schema.Of("groups", &f.Groups, n.groups(), "Multicast LIDs with their hosts, for `packets`: `{0xC000: 1-3}`").Otherwise("None"),

@@ -29,6 +29,7 @@ type Lanes struct {
 	InputSizes  []units.Bytes // as listed; in a plan, by data VL
 	EgressSizes []units.Bytes // likewise
 	VL15        units.Bytes
+	ArbCapacity int  // the entries that each arbitration table holds; 0 unless the scenario says
 	HasSL2VL    bool // otherwise a plan makes the table
 }
 
@@ -47,6 +48,8 @@ func (l *Lanes) keys() schema.Keys {
 			"The high-priority table: up to 64 `VL:weight` pairs, as in `\"0:64,1:192\"`. Weights are 0 to 255, in units of 64 bytes").Otherwise("Empty"),
 		schema.Of("vlarb.low", &l.VLArb.Low, arbitrationTable, "The low-priority table").Otherwise("Weight 64 for each VL with none in `high`"),
 		schema.Of("vlarb.high_limit", &l.VLArb.HighLimit, highLimit(), "In units of 4096 bytes; 0 is one packet, and 255 is no limit"),
+		schema.Of("vlarb.capacity", &l.ArbCapacity, schema.Count(1, sim.MaxVLArbEntries), "The entries that each table holds. Those of an `opensm.conf` are cut to it").
+			Otherwise("8, or 15 with 15 VLs; the scenario's own tables always fit").Version1("64").Shown(func() bool { return l.ArbCapacity != 0 }),
 		schema.Of("lifetimes.switch", &l.Lifetimes.Switch, schema.TimeOr(never, sim.MaxLifetime),
 			"A packet is [discarded](errors.md) after this long in the switch").Optional().Feature(lifetimes),
 		schema.Of("lifetimes.head_of_queue", &l.Lifetimes.HeadOfQueue, schema.TimeOr(never, sim.MaxLifetime),

@@ -101,7 +101,14 @@ func (s *Scenario) keepLayers() {
 		return
 	}
 	// These defaults follow from keys that the layers may change, so they must stay defaults.
-	for _, key := range []string{"chip.sl2vl", "chip.vlarb.high", "chip.vlarb.low", "chip.vlarb.high_limit", "host.buffer"} {
+	open := []string{"chip.sl2vl", "chip.vlarb.high", "chip.vlarb.low", "chip.vlarb.high_limit", "host.buffer"}
+	if s.Fabric.OpenSM != "" && !s.Fabric.OnlyQoS {
+		open = append(open, "chip.lifetimes.switch", "chip.lifetimes.head_of_queue", "chip.lifetimes.stall_count")
+		if on := s.Where.Get("congestion_control.enabled"); on.Given() && !schema.Flag.Read(on) {
+			keep(on.Key) // or the file would turn it on
+		}
+	}
+	for _, key := range open {
 		if !keep(key) {
 			s.kept = append(s.kept, schema.Member{Key: key})
 		}

@@ -21,6 +21,9 @@ type Partitions struct {
 	written any
 }
 
+// PartitionsIn returns the partitions of a partitions.conf.
+func PartitionsIn(path string) Partitions { return Partitions{File: path, written: path} }
+
 // Partition is an item of the list.
 type Partition struct {
 	Name          string
@@ -44,8 +47,7 @@ func (n *Names) partitions() schema.Kind[Partitions] {
 
 func (n *Names) readPartitions(v schema.Value) Partitions {
 	if !v.Has(document.List) {
-		path := fabricFile.Read(v)
-		return Partitions{File: path, written: path}
+		return PartitionsIn(fabricFile.Read(v))
 	}
 	v.Limit(schema.MaxEntries, "use fewer")
 	var list []Partition

@@ -117,7 +117,6 @@ func (s Source) Read() (_ *Scenario, err error) {
 	sc.Packets = readPackets(root.Get(PacketsName), sc.Traffic)
 	sc.Collectives = readCollectives(root.Get("collectives"), sc.Traffic, len(sc.Packets) > 0)
 	sc.Run.read(root.Get("run"), sc.Traffic, len(sc.Packets)+len(sc.Collectives) > 0)
-	sc.Congestion = readCongestion(root.Get("congestion_control"))
 	sc.Managers.keys(nil).Read(root.Get("subnet_manager"))
 	sc.Events = schema.Entries(root.Get("events"), readEvent)
 	sc.Probes = schema.Entries(root.Get("probes"), readProbe)

@@ -40,6 +40,7 @@ var sinceVersion1 = []struct {
 }{
 	{regexp.MustCompile(`^\{"version":2,`), `{"version":1,`},
 	{regexp.MustCompile(`,"in_step":true`), ``},
+	{regexp.MustCompile(`,"capacity":64|,"opensm_keys":"qos"`), ``},
 	{regexp.MustCompile(`,"table_sets":"pause"`), ``},
 	{regexp.MustCompile(`,"adaptive":true\}`), `}`},
 	{regexp.MustCompile(`("start":"[^"]*"),"op":"uc-send"`), `$1`},
