@@ -68,7 +68,7 @@ func (p *PortConfig) attach(n *sim.Network, port Port) error {
 	n.Links = append(n.Links, sim.Link{
 		Ends: [2]sim.End{{Node: 0, Port: port}, {Node: n.HostNode(len(n.Hosts)), Port: 1}},
 		Rate: p.Link.DataRate(), Cable: p.Link.CableDelay(), PHY: p.Link.PHYLatency, FEC: p.Link.FECLatency(),
-		Framing: p.Framing, VLs: p.VLs, MTU: p.MTU,
+		Framing: p.Framing, PacketSpacing: p.Link.Spacing(), VLs: p.VLs, MTU: p.MTU,
 		CreditBlock: p.CreditBlock, UpdateBlocks: p.UpdateBlocks, UpdateTimeout: p.UpdateTimeout,
 	})
 	n.Hosts = append(n.Hosts, sim.Host{Name: fmt.Sprintf("partner of port %d", port), Port: partner})

@@ -45,7 +45,7 @@ func Preset(name string) (Config, error) {
 			Allocator: crossbar.ISLIP, Iterations: 2, ReadPorts: 1, Seed: 1,
 			Port: PortConfig{
 				Link: serdes.Link{
-					Speed: p.speed, Width: 4, FEC: serdes.AutoFEC,
+					Speed: p.speed, Width: 4, FEC: serdes.AutoFEC, PacketSpacing: serdes.AutoSpacing,
 					Length: 2 * serdes.Metre, Medium: serdes.Copper, PHYLatency: 30 * serdes.Nanosecond,
 				},
 				Framing: 2, VLs: 4, MTU: 4096,

@@ -46,7 +46,7 @@ func TestTheShareOfLossesCountsAcksOnBothSides(t *testing.T) {
 func TestAcksThatFillASendersLinkAreNamed(t *testing.T) {
 	r := benchtest.Measured(t, "{chip: {preset: edr36}, traffic: [{pattern: shift, op: send, size: 64, load: 1}], run: {warmup: 5us, duration: 10us}}")
 	assert.Equal(t, bench.CauseSenderLink, r.BottleneckCause)
-	assert.Contains(t, r.Bottleneck, "ACKs take about 24%") // 32 wire bytes for nearly each 92, which get 74%
+	assert.Contains(t, r.Bottleneck, "ACKs take about 41%") // the packet spacing of 64 bytes for each 92, which get 59%
 }
 
 func TestTablesThatCouldMisdeliverAfterARerouteAreRefused(t *testing.T) {

@@ -59,6 +59,7 @@ type wiring struct {
 	*rand.Rand
 	net     sim.Network
 	scripts []script
+	later   *wiring // draws of their own, so that a seed keeps its other choices
 }
 
 const (
@@ -71,7 +72,7 @@ func oneOf[T any](w *wiring, choices ...T) T { return choices[w.IntN(len(choices
 func (w *wiring) chance(n int) bool { return w.IntN(n) == 0 }
 
 func newWiring(seed uint64) *wiring {
-	w := &wiring{Rand: rand.New(rand.NewPCG(seed, 0xfab))}
+	w := &wiring{Rand: rand.New(rand.NewPCG(seed, 0xfab)), later: &wiring{Rand: rand.New(rand.NewPCG(seed, 0x5ace))}}
 	w.net = sim.Network{Seed: seed, Clock: oneOf(w, units.GHz, 625*units.MHz, 1333*units.MHz)}
 	switches, perSwitch, vls, ring := 2+w.IntN(3), 1+w.IntN(3), 1+w.IntN(3), w.chance(3)
 	hosts := switches * perSwitch
@@ -191,7 +192,7 @@ func (w *wiring) rate() units.Rate {
 
 func (w *wiring) cable(vls int, a, b sim.End) {
 	w.net.Links = append(w.net.Links, sim.Link{
-		Ends: [2]sim.End{a, b}, Rate: w.rate(), Framing: oneOf[units.Bytes](w, 0, 2, 11), VLs: vls,
+		Ends: [2]sim.End{a, b}, Rate: w.rate(), Framing: oneOf[units.Bytes](w, 0, 2, 11), PacketSpacing: oneOf[units.Bytes](w.later, 0, 48, 64, 256), VLs: vls,
 		Cable: oneOf[units.Duration](w, 0, 4321, 150_000), PHY: oneOf[units.Duration](w, 0, 5501), FEC: oneOf[units.Duration](w, 0, 20_000),
 		MTU: oneOf[units.Bytes](w, 1024, 2048, 2048, 4096), CreditBlock: oneOf[units.Bytes](w, 64, 64, 256),
 		UpdateBlocks: oneOf[units.Blocks](w, 4, 16, 100), UpdateTimeout: oneOf[units.Duration](w, 0, 50_000, 400_000),

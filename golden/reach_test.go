@@ -10,6 +10,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
 )
 
 // impairmentRules is what the random impairments must bring about, since agreement says nothing about the rest.
@@ -19,6 +20,7 @@ var impairmentRules = []string{
 	"host discards", "discard for inactive", "discard for switch-lifetime", "discard for hoq-lifetime", "discard for vl-stalled",
 	"granted over age", "granted over age on a link that is down", "multicast granted over age", "over age before its tail is in", "over age on VL15",
 	"paused", "paused with a drain rate", "rerouted", "multicast rerouted", "adaptive choice", "marked", "marked as a victim",
+	"held by the packet spacing", "update in the idles",
 }
 
 // reach counts the runs that meet each rule.
@@ -42,7 +44,7 @@ func newReach(t *testing.T, runs uint64) *reach {
 }
 
 func (r *reach) add(net *sim.Network, events []sim.Event, stats *sim.Stats) {
-	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[sim.End]int{}, lastFCCL: map[sim.Lane]uint16{}, arrivals: map[arrival]*sim.Event{}}
+	m := meeting{net: net, met: map[string]bool{"": true}, outages: net.OutagesByLink(), links: map[sim.End]int{}, lastFCCL: map[sim.Lane]uint16{}, arrivals: map[arrival]*sim.Event{}, spaced: map[sim.End]units.Tick{}}
 	for i, l := range net.Links {
 		m.links[l.Ends[0]], m.links[l.Ends[1]] = i, i
 	}
@@ -73,6 +75,7 @@ type meeting struct {
 	links    map[sim.End]int
 	lastFCCL map[sim.Lane]uint16
 	arrivals map[arrival]*sim.Event
+	spaced   map[sim.End]units.Tick // the end of the idles after the port's last packet, if it had any
 }
 
 // arrival is a packet at an input.
@@ -104,7 +107,14 @@ func (m *meeting) event(e *sim.Event) {
 		m.note("damaged update", e.Reason != packet.NotDropped)
 		m.note("replays exhausted", e.Reason != packet.NotDropped && link.Errors.Replay > 0)
 		m.note("credit repaired", e.Level > 0)
+	case sim.Transmit:
+		m.note("held by the packet spacing", e.Head == m.spaced[end] && e.Head != 0)
+		delete(m.spaced, end)
+		if wire := serdes.NewWire(link.Rate, m.net.Clock); e.Packet.Length+link.Framing < link.PacketSpacing {
+			m.spaced[end] = e.Head + wire.Time(link.PacketSpacing)
+		}
 	case sim.CreditOut:
+		m.note("update in the idles", e.Tail < m.spaced[end])
 		lane := sim.Lane{End: end, VL: e.VL}
 		last, sent := m.lastFCCL[lane]
 		m.note("update without news", sent && last == e.FCCL && len(outages) == 0)

@@ -49,19 +49,20 @@ type generation struct {
 	laneRate           int64 // signalled bits per second
 	dataBits, lineBits int64 // the line code; for PAM4, 256b/257b with the room kept for parity
 	interleave         int64 // codewords in flight together
+	packetSpacing      Bytes // the least from one data packet's start to the next
 	codes              []FEC // the first is the usual one
 }
 
 var generations = []generation{
-	{SDR, 2.5e9, 8, 10, 1, []FEC{NoFEC}},
-	{DDR, 5e9, 8, 10, 1, []FEC{NoFEC}},
-	{QDR, 10e9, 8, 10, 1, []FEC{NoFEC}},
-	{FDR10, 10.3125e9, 64, 66, 1, []FEC{NoFEC, Fire}},
-	{FDR, 14.0625e9, 64, 66, 1, []FEC{NoFEC, Fire, RS528, RS271}},
-	{EDR, 25.78125e9, 64, 66, 1, []FEC{NoFEC, RS528, RS271}},
-	{HDR, 53.125e9, 256, 272, 1, []FEC{RS544, RS271, RS272, NoFEC}},
-	{NDR, 106.25e9, 256, 272, 1, []FEC{RS544, RS272, NoFEC}},
-	{XDR, 212.5e9, 256, 272, 2, []FEC{RS544, RS272, NoFEC}},
+	{SDR, 2.5e9, 8, 10, 1, 0, []FEC{NoFEC}},
+	{DDR, 5e9, 8, 10, 1, 0, []FEC{NoFEC}},
+	{QDR, 10e9, 8, 10, 1, 0, []FEC{NoFEC}},
+	{FDR10, 10.3125e9, 64, 66, 1, 0, []FEC{NoFEC, Fire}},
+	{FDR, 14.0625e9, 64, 66, 1, 64, []FEC{NoFEC, Fire, RS528, RS271}},
+	{EDR, 25.78125e9, 64, 66, 1, 64, []FEC{NoFEC, RS528, RS271}},
+	{HDR, 53.125e9, 256, 272, 1, 64, []FEC{RS544, RS271, RS272, NoFEC}},
+	{NDR, 106.25e9, 256, 272, 1, 48, []FEC{RS544, RS272, NoFEC}},
+	{XDR, 212.5e9, 256, 272, 2, 48, []FEC{RS544, RS272, NoFEC}},
 }
 
 // Speeds lists the generations from the slowest to the fastest.

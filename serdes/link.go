@@ -27,9 +27,13 @@ const (
 
 // Limits of a Link.
 const (
-	MaxLength     = 1_000_000 * Metre
-	MaxPHYLatency = units.Millisecond
+	MaxLength        = 1_000_000 * Metre
+	MaxPHYLatency    = units.Millisecond
+	MaxPacketSpacing = Bytes(256) // less than a full packet of any MTU
 )
+
+// AutoSpacing stands for the packet spacing of a link's generation.
+const AutoSpacing = Bytes(-1)
 
 // Width is the number of lanes of a link.
 type Width int
@@ -58,6 +62,8 @@ type Link struct {
 	Length     Length
 	Medium     Medium
 	PHYLatency Duration // transmit plus receive, FEC aside
+
+	PacketSpacing Bytes // the least from one data packet's start to the next: 0 for none, or AutoSpacing
 }
 
 // Validate reports the first field that is out of range.
@@ -76,6 +82,8 @@ func (l Link) Validate() error {
 		return fmt.Errorf("length %d mm is outside 0 to 1000 km", l.Length)
 	case l.PHYLatency < 0 || l.PHYLatency > MaxPHYLatency:
 		return fmt.Errorf("PHY latency %d ps is outside 0 to 1 ms", l.PHYLatency)
+	case l.Spacing() < 0 || l.Spacing() > MaxPacketSpacing:
+		return fmt.Errorf("packet spacing %d is outside 0 to %d bytes", l.PacketSpacing, MaxPacketSpacing)
 	}
 	return nil
 }
@@ -87,6 +95,15 @@ func (l Link) Code() FEC {
 	}
 	g, _ := l.Speed.generation()
 	return g.codes[0]
+}
+
+// Spacing returns the packet spacing in use: for AutoSpacing, the generation's.
+func (l Link) Spacing() Bytes {
+	if l.PacketSpacing != AutoSpacing {
+		return l.PacketSpacing
+	}
+	g, _ := l.Speed.generation()
+	return g.packetSpacing
 }
 
 // DataRate returns the rate that is left for packets after the line code and FEC.

@@ -52,6 +52,13 @@ func (w *Wire) Time(n Bytes) Tick {
 // Hold keeps the wire busy for t longer.
 func (w *Wire) Hold(t Tick) { w.end += int64(t) }
 
+// WaitFor keeps the wire busy for at least as long as another of the same rate and clock.
+func (w *Wire) WaitFor(other Wire) {
+	if other.end > w.end || other.end == w.end && other.endExcess < w.endExcess {
+		*w = other
+	}
+}
+
 // Send puts n bytes on the wire, at earliest or straight after the packet before.
 // It returns the times of the first and the last bit, each rounded up.
 func (w *Wire) Send(earliest Tick, n Bytes) (head, tail Tick) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -104,6 +105,13 @@ func TestPresetsPageListsEachLink(t *testing.T) {
 		rate := link.DataRate().Gbps()
 		assert.Equal(t, []string{string(speed), fmt.Sprintf("%.4g", rate), codesOf(link)}, rows[i][:3])
 		assert.InDelta(t, rate, 4*figure(t, rows[i][3])*dataShare[rows[i][4]], 1e-9, speed)
+	}
+
+	spacings := presetsTable(t, "Speeds")
+	for _, speed := range serdes.Speeds() {
+		i := slices.IndexFunc(spacings, func(row []string) bool { return slices.Contains(strings.Split(row[0], ", "), string(speed)) })
+		require.GreaterOrEqual(t, i, 0, speed)
+		assert.EqualValues(t, serdes.Link{Speed: speed, PacketSpacing: serdes.AutoSpacing}.Spacing(), figure(t, spacings[i][1]), speed)
 	}
 
 	media := presetsTable(t, "Medium")

@@ -163,6 +163,7 @@ type Link struct {
 	Ends          [2]End
 	Rate          units.Rate  // data rate, after line code and FEC
 	Framing       units.Bytes // wire bytes that each packet takes beyond its length
+	PacketSpacing units.Bytes // the least from one data packet's start to the next; 0 for none
 	Cable         units.Duration
 	PHY           units.Duration // transmit plus receive
 	FEC           units.Duration // spent in the receiver
@@ -172,6 +173,11 @@ type Link struct {
 	UpdateBlocks  units.Blocks
 	UpdateTimeout units.Duration
 	Errors        Errors
+}
+
+// WireBytes returns what a data packet takes of the link's capacity: its length and framing, or the packet spacing if that is more.
+func (l *Link) WireBytes(length units.Bytes) units.Bytes {
+	return max(length+l.Framing, l.PacketSpacing)
 }
 
 // TransmitLatency is the time from the core to the transmitter's pins.

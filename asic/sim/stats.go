@@ -51,7 +51,7 @@ const (
 	Causes  // how many there are
 )
 
-// LaneStats is the figures of one VL of a port. Hosts set only VL, Sent,
+// LaneStats is the figures of one VL of a port. Hosts set only VL, Sent, Idles,
 // SentPackets and CreditStall.
 type LaneStats struct {
 	VL          units.VL
@@ -59,6 +59,7 @@ type LaneStats struct {
 	Egress      Occupancy   // P99 is not measured
 	Borrowed    float64     // the mean bytes that the input buffer had from the pools
 	Sent        units.Bytes // wire bytes of the data packets that started in the window
+	Idles       units.Bytes // the part of Sent by which the packet spacing exceeds their lengths and framing
 	SentPackets int64
 	CreditStall units.Cycle // for which the next packet to send lacked credit
 	// Wait adds up the cycles that packets waited. HeadOfLine belongs to the port

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/serdes"
 )
 
 // Validate reports the first thing that no engine could simulate.
@@ -123,6 +124,7 @@ func (n *Network) validateEnd(l *Link, e End, cabled bool) error {
 		l.Errors.validate(),
 		within("VLs", l.VLs, 1, MaxDataVLs),
 		within("framing", l.Framing, 0, MaxFraming),
+		within("packet spacing", l.PacketSpacing, 0, serdes.MaxPacketSpacing),
 		within("credit block", l.CreditBlock, MinCreditBlock, MaxCreditBlock),
 		within("update blocks", l.UpdateBlocks, MinUpdateBlocks, CreditLimit),
 		within("update timeout in ps", l.UpdateTimeout, 0, units.Second),

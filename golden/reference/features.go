@@ -21,7 +21,7 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.VLArb]():        "High Low HighLimit",
 	reflect.TypeFor[sim.Host]():         "Name LID Port Drain Withhold Pauses",
 	reflect.TypeFor[sim.Withhold]():     "VLs From Until",
-	reflect.TypeFor[sim.Link]():         "Ends Rate Framing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
+	reflect.TypeFor[sim.Link]():         "Ends Rate Framing PacketSpacing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
 	reflect.TypeFor[sim.Errors]():       "Unit Spacing Replay KeepAlive",
 	reflect.TypeFor[sim.Outage]():       "Link Interval",
 	reflect.TypeFor[sim.Interval]():     "From Until",

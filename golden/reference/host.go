@@ -101,10 +101,11 @@ func (h *host) forced() (units.VL, bool) { return h.offered.Forced.First(), h.of
 
 func (h *host) send(vl units.VL) {
 	var pk packet.Packet
-	head := h.wire.nextStart(startOf(h.e.now)).roundedUp()
+	head := h.wire.nextDataStart(startOf(h.e.now)).roundedUp()
 	h.endpoint.Take(h.e.now, vl, head, &pk)
 	pk.Sent = head
 	if h.down {
+		h.wire.space(startOf(h.e.now), h.link.PacketSpacing)
 		h.wire.occupy(startOf(h.e.now), pk.Length+h.link.Framing)
 		h.discard(&pk, packet.DropInactive, 0)
 		return
@@ -113,6 +114,6 @@ func (h *host) send(vl units.VL) {
 }
 
 func (h *host) quiet() bool {
-	triedToSend := h.e.now > 0 && h.wire.freeIn(h.e.now-1) || h.offered.Ready == 0
+	triedToSend := h.e.now > 0 && h.wire.takesDataIn(h.e.now-1) || h.offered.Ready == 0
 	return !h.delivering() && h.offered.Next >= units.Never && triedToSend
 }

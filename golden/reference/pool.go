@@ -89,7 +89,7 @@ func (p *port) epoch() units.Cycle {
 
 // loop is the credit that keeps the link busy with packets of one length.
 func (p *port) loop(length units.Bytes) blocks {
-	packets := ceilDiv(p.epoch().Tick(), p.wire.ticks(length+p.link.Framing)) + 1
+	packets := ceilDiv(p.epoch().Tick(), p.wire.ticks(p.wireBytes(length))) + 1
 	return min(blocks(packets)*blocks(ceilDiv(length, p.link.CreditBlock)), maxCredit)
 }
 

@@ -116,6 +116,11 @@ func (p *port) wireCycles(length units.Bytes) units.Cycle {
 	return edge(p.wire.ticks(length + p.link.Framing))
 }
 
+// wireBytes is what a packet takes of the link's capacity.
+func (p *port) wireBytes(length units.Bytes) units.Bytes {
+	return max(length+p.link.Framing, p.link.PacketSpacing)
+}
+
 // moveBytes takes in the bytes that the wire has brought by the start of this cycle.
 func (p *port) moveBytes() {
 	for len(p.arriving) > 0 {

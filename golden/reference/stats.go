@@ -13,7 +13,7 @@ import (
 type laneMeter struct {
 	inputLevels, egressLevels levels
 	loanLevels                levels
-	sentBytes                 units.Bytes
+	sentBytes, idleBytes      units.Bytes
 	sentPackets               int64
 	stallCycles               units.Cycle
 	wait                      [sim.Causes]units.Cycle
@@ -164,7 +164,7 @@ func (p *port) stats(window, after units.Cycle) sim.PortStats {
 		s.Lanes = append(s.Lanes, sim.LaneStats{
 			VL: l.vl, Input: l.inputLevels.occupancy(window), Egress: egress,
 			Borrowed: l.loanLevels.without(l.borrowed(), after).occupancy(window).Mean,
-			Sent:     l.sentBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
+			Sent:     l.sentBytes, Idles: l.idleBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
 		})
 	}
 	return s

@@ -45,6 +45,10 @@ func (t instant) roundedUp() units.Tick {
 	return t.whole
 }
 
+func (t instant) before(u instant) bool {
+	return t.whole < u.whole || t.whole == u.whole && t.part < u.part
+}
+
 // pace is the exact time of one byte: whole + part/over ticks.
 type pace struct {
 	whole      units.Tick
@@ -69,10 +73,30 @@ func (p pace) ticks(n units.Bytes) units.Tick { return p.after(instant{}, n).rou
 // wire carries one packet after another.
 type wire struct {
 	pace
-	busyUntil instant // F in docs/timing.md
+	busyUntil   instant // F in docs/timing.md
+	spacedUntil instant // N
 }
 
 func (w *wire) freeIn(c units.Cycle) bool { return w.busyUntil.whole < startOf(c+1) }
+
+// takesDataIn reports whether both the last packet and the packet spacing let a data packet start in a cycle.
+func (w *wire) takesDataIn(c units.Cycle) bool {
+	return w.freeIn(c) && w.spacedUntil.whole < startOf(c+1)
+}
+
+// nextDataStart is nextStart for a data packet.
+func (w *wire) nextDataStart(t units.Tick) instant {
+	if start := w.nextStart(t); w.spacedUntil.before(start) {
+		return start
+	}
+	return w.spacedUntil
+}
+
+// space idles until a data packet that is ready at t may start, and notes when the one after it may.
+func (w *wire) space(t units.Tick, spacing units.Bytes) {
+	w.busyUntil = w.nextDataStart(t)
+	w.spacedUntil = w.after(w.busyUntil, spacing)
+}
 
 // nextStart is when a packet that is ready at t would start.
 func (w *wire) nextStart(t units.Tick) instant {

@@ -19,6 +19,12 @@ type source interface {
 func (p *port) transmit(s source) {
 	now := p.e.now
 	for first := true; p.wire.freeIn(now); first = false {
+		if !p.wire.takesDataIn(now) {
+			if p.sendUpdate() {
+				continue
+			}
+			return
+		}
 		if _, ok := s.next(units.VL15); ok {
 			s.send(units.VL15)
 			continue
@@ -32,7 +38,7 @@ func (p *port) transmit(s source) {
 		}
 		ready, stalled := p.checkCredit(s)
 		if ready == (vlSet{}) {
-			if first && stalled && p.wire.busyUntil.whole <= startOf(now) {
+			if first && stalled && p.wire.nextDataStart(0).whole <= startOf(now) {
 				p.counters.PortXmitWait++
 			}
 			return
@@ -58,6 +64,7 @@ func (p *port) checkCredit(s source) (ready vlSet, anyStalled bool) {
 
 // launch sends a data packet on its VL.
 func (p *port) launch(pk packet.Packet) passage {
+	p.wire.space(startOf(p.e.now), p.link.PacketSpacing)
 	size, s := pk.Length+p.link.Framing, p.pass(pk.Length)
 	f := &flight{
 		packet: pk, head: s.head + p.delay, tail: s.tail + p.delay,
@@ -79,7 +86,8 @@ func (p *port) launch(pk packet.Packet) passage {
 	}
 	event := sim.Event{Packet: pk, Head: s.head, Tail: s.tail}
 	if l := p.byVL[pk.VL]; l != nil {
-		l.sentBytes += size
+		l.sentBytes += p.wireBytes(pk.Length)
+		l.idleBytes += p.wireBytes(pk.Length) - size
 		l.sentPackets++
 		if pk.VL != units.VL15 {
 			l.sent += l.blocksOf(pk.Length)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -89,6 +90,15 @@ func writeTables(f *folder, c *chip) {
 			}
 		}
 	})
+	if slices.ContainsFunc(c.cabled, func(p *portmap.Port) bool { return p != nil && p.Link.PacketSpacing != 0 }) {
+		byPort("spacing.hex", "packet_spacing[15:0], by port", func(w *bufio.Writer, p units.Port) {
+			var spacing units.Bytes
+			if c.cabled[p] != nil {
+				spacing = c.cabled[p].Link.PacketSpacing
+			}
+			fmt.Fprintf(w, "%04x\n", spacing)
+		})
+	}
 	if c.hasPools() {
 		writePools(f, c)
 	}

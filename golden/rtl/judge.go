@@ -25,11 +25,12 @@ type switchJudge struct {
 	known  map[string]*transit
 	done   []*transit      // oldest first
 	busy   [][2]units.Tick // by port: the last tail in, and out
+	spaced [][2]units.Tick // likewise: the earliest head of the next data packet
 }
 
 func newSwitchJudge(c *chip, r *Report) *switchJudge {
 	return &switchJudge{
-		chip: c, report: r, busy: make([][2]units.Tick, len(c.cabled)),
+		chip: c, report: r, busy: make([][2]units.Tick, len(c.cabled)), spaced: make([][2]units.Tick, len(c.cabled)),
 		lanes: map[lane]*laneState{}, flows: map[flow][]*transit{}, known: map[string]*transit{},
 	}
 }
@@ -87,6 +88,14 @@ func (s *switchJudge) occupy(e *portEvent) *Violation {
 		return violated(ruleWire, "it takes %d ticks, and %d bytes need %d on this link", e.Tail-e.Head, length, need)
 	}
 	*busy = e.Tail
+	if e.Kind == sim.CreditOut {
+		return nil
+	}
+	port, spaced := s.cabled[e.Port], &s.spaced[e.Port][bit(e.Kind != sim.Receive)]
+	if e.Head < *spaced {
+		return violated(ruleWire, "it starts at tick %d, and the link's packet spacing of %d bytes lasts until %d", e.Head, port.Link.PacketSpacing, *spaced+1)
+	}
+	*spaced = e.Head + port.Wire.Time(port.Link.PacketSpacing) - 1
 	return nil
 }
 

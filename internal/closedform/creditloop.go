@@ -28,7 +28,7 @@ type CreditLoop struct {
 	Terms
 	Link     *sim.Link
 	Length   units.Bytes // of a packet, from LRH to VCRC
-	PacketNS float64     // its time on the wire
+	PacketNS float64     // the time of its wire bytes: from its start to that of the next
 
 	// Stay is how long a packet that need not wait holds the buffer. It does so from when the receiver sees it.
 	Stay float64
@@ -49,22 +49,23 @@ func CreditLoopInto(n *sim.Network, link *sim.Link, receiver sim.End, length uni
 // CreditLoopOf is CreditLoopInto for a link that leads to a chip, or with nil to a host.
 func CreditLoopOf(link *sim.Link, chip *Chip, length units.Bytes) CreditLoop {
 	byteNS := 8 / link.Rate.Gbps()
-	l := CreditLoop{Link: link, Length: length, PacketNS: float64(length+link.Framing) * byteNS}
+	l := CreditLoop{Link: link, Length: length, PacketNS: float64(link.WireBytes(length)) * byteNS}
 	l.Cable, l.PHY = 2*link.Cable.Nanoseconds(), 2*(link.PHY+link.FEC).Nanoseconds()
 
 	// Short packets share an update, which waits for the last of them or for the timer.
 	batch := math.Ceil(float64(link.UpdateBlocks) / float64(l.blocks()))
 	l.Update = min((batch-1)*l.PacketNS, link.UpdateTimeout.Nanoseconds()) + float64(UpdateBytes+link.Framing)*byteNS
 
-	l.Packet = l.PacketNS
-	seen := l.PacketNS
+	tail := float64(length+link.Framing) * byteNS
+	l.Packet = tail
+	seen := tail
 	if chip != nil {
 		crossing := chip.ns(chip.Crossing(length))
 		seen = headerBytes * byteNS
 		l.Pipeline = chip.ns(chip.HeaderToGrant())
-		l.Packet = max(seen+crossing, l.PacketNS+chip.ns(1)-l.Pipeline)
+		l.Packet = max(seen+crossing, tail+chip.ns(1)-l.Pipeline)
 		if chip.StoreAndForward {
-			l.Packet = l.PacketNS + crossing
+			l.Packet = tail + crossing
 		}
 	}
 	l.Stay, l.AtLimit = l.Packet+l.Pipeline-seen, l.Cable+l.PHY+seen+l.Update

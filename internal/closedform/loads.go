@@ -61,11 +61,20 @@ func NewLoads(n *sim.Network) *Loads {
 	return l
 }
 
-// carry adds to a way, which may be nil, and reports whether the packets get across.
+// withIdles returns the wire bytes of a demand's packets for each byte of their length and framing.
+func (w *Way) withIdles(d *sim.Demand) float64 {
+	if d.Length+w.Link.Framing >= w.Link.PacketSpacing {
+		return 1
+	}
+	return float64(w.Link.PacketSpacing) / float64(d.Length+w.Link.Framing)
+}
+
+// carry adds to a way, which may be nil, and reports whether the packets get across. gbps leaves out idles, which differ from link to link.
 func (w *Way) carry(d *sim.Demand, gbps float64) bool {
 	if w == nil || int(w.settings.SL2VL[d.SL]) >= len(w.Lanes) {
 		return false
 	}
+	gbps *= w.withIdles(d)
 	w.All.add(gbps, d.Length)
 	w.Lanes[w.settings.SL2VL[d.SL]].add(gbps, d.Length)
 	return true
@@ -104,7 +113,7 @@ func (l *Loads) Add(d *sim.Demand) {
 		if _, among := slices.BinarySearch(d.To, host); among {
 			receivers--
 		}
-		gbps := d.Load * d.Share * w.Link.Rate.Gbps()
+		gbps := d.Load * d.Share * w.Link.Rate.Gbps() / w.withIdles(d)
 		if receivers == 0 || !w.carry(d, gbps) {
 			continue
 		}

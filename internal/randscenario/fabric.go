@@ -12,6 +12,7 @@ func Fabric(seed uint64) string { return fabric(seed, nil) }
 
 func fabric(seed uint64, impairments *generator) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1, impairments: impairments}
+	g.later = &generator{Rand: rand.New(rand.NewPCG(seed, 0x5ace))}
 	g.choosePools()
 	g.vls = 1 + g.IntN(4)
 	shape, ports, tiers, split := g.shape()

@@ -15,6 +15,8 @@ type generator struct {
 	flooder    int // the host that overruns its port, or -1
 	directed   bool
 
+	later *generator // draws of their own, so that a seed keeps its other choices
+
 	pools                *generator
 	portPools, chipPools bool
 
@@ -28,6 +30,7 @@ func YAML(seed uint64) string { return oneSwitch(seed, nil) }
 
 func oneSwitch(seed uint64, impairments *generator) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}, impairments: impairments}
+	g.later = &generator{Rand: rand.New(rand.NewPCG(seed, 0x5ace))}
 	g.choosePools()
 	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
 	if g.chance(12) {
@@ -127,10 +130,10 @@ func (g *generator) link() string {
 	speed := g.pick("QDR FDR EDR HDR NDR NDR NDR XDR")
 	errors, keepAlive := g.errors(speed)
 	return fmt.Sprintf(
-		"speed: %s, width: %s, length: %s, medium: %s, phy_latency: %s, framing: %s, credit_block: %s, "+
+		"speed: %s, width: %s, length: %s, medium: %s, phy_latency: %s, framing: %s, packet_spacing: %s, credit_block: %s, "+
 			"credit_update: {blocks: %s, timeout: %s%s}%s",
 		speed, g.pick("1x 2x 4x 4x 4x 4x 12x"), g.pick("0m 1m 2m 7.3m 30m 120m"),
-		g.pick("copper fibre"), g.pick("0ns 5.5ns 30ns"), g.pick("2B 2B 0B 11B"), g.pick("64B 64B 64B 256B"),
+		g.pick("copper fibre"), g.pick("0ns 5.5ns 30ns"), g.pick("2B 2B 0B 11B"), g.later.pick("auto auto auto none 70B 256B"), g.pick("64B 64B 64B 256B"),
 		g.pick("4 16 16 100"), g.pick("0ns 10ns 50ns 400ns"), keepAlive, errors)
 }
 

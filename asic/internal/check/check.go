@@ -47,12 +47,13 @@ type port struct {
 	peer  *port
 	lanes [16]lane
 
-	wireFree units.Tick
-	inbound  queue[flight]      // data packets on the wire towards this port
-	updates  queue[update]      // credit updates on that wire
-	stored   map[identity]*stay // the latest, if a packet is here more than once
-	arrivals int64
-	borrowed units.Bytes // from the chip's pool
+	wireFree    units.Tick
+	spacedUntil units.Tick         // the earliest start of a data packet
+	inbound     queue[flight]      // data packets on the wire towards this port
+	updates     queue[update]      // credit updates on that wire
+	stored      map[identity]*stay // the latest, if a packet is here more than once
+	arrivals    int64
+	borrowed    units.Bytes // from the chip's pool
 }
 
 // identity names a packet. It has no padding, so that a map hashes it in one step.

@@ -27,7 +27,7 @@ func (p *port) borrowedCredit() int64 {
 func (p *port) creditLoop(length units.Bytes) int64 {
 	longest := (p.wholeTicks(p.Link.MTU+sim.MaxOverhead+p.Link.Framing) + 1).Edge()
 	epoch := 2*p.Delay.Edge() + longest + p.network.Clock.Cycles(p.Link.UpdateTimeout)
-	packets := math.Ceil(float64(epoch.Tick())/float64(max(p.wholeTicks(length+p.Link.Framing), 1))) + 1
+	packets := math.Ceil(float64(epoch.Tick())/float64(max(p.wholeTicks(p.Link.WireBytes(length)), 1))) + 1
 	return int64(packets) * int64(units.BlocksOf(length, p.Link.CreditBlock))
 }
 

@@ -35,6 +35,7 @@ func (p *port) transmit() {
 	if e.Packet.Flags&lost != 0 {
 		p.fail("it is lost before it has left")
 	}
+	p.checkSpacing()
 	switch outage := sim.Upcoming(p.Outages, e.Cycle).From; {
 	case f.tail.Edge() < outage:
 	case (f.head + p.wholeTicks(portmap.LRHLength)).Edge() >= outage:
@@ -45,6 +46,15 @@ func (p *port) transmit() {
 	p.peer.inbound.push(f)
 	p.node.core.transmit(p)
 	p.spendCredit()
+}
+
+// checkSpacing judges the start of a data packet. Heads are rounded up, which can cost a tick.
+func (p *port) checkSpacing() {
+	head := p.event.Head
+	if head < p.spacedUntil {
+		p.fail("it starts at tick %d, and the packet spacing of %d bytes lasts until %d", head, p.Link.PacketSpacing, p.spacedUntil)
+	}
+	p.spacedUntil = head + p.wholeTicks(p.Link.PacketSpacing) - 1
 }
 
 // occupyWire judges the timing of a packet or an update, and returns the damage that bit errors may do to it.

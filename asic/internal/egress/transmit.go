@@ -60,7 +60,11 @@ func (p *Port) transmit(now units.Cycle) {
 	if p.queued|p.Stalled == 0 && p.ControlAt == units.Never {
 		return
 	}
-	next := p.NextTransmit(now, p.queued|p.Stalled, units.Never)
+	next := units.Never
+	if p.Idling(now) {
+		next = p.UseIdles(now)
+	}
+	next = min(next, p.NextTransmit(now, p.queued|p.Stalled, units.Never))
 	if next != units.Never {
 		p.Group.Calendar.WakePort(next, link.TransmitStage, p.Index)
 	}

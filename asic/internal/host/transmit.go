@@ -28,7 +28,11 @@ func (h *Host) transmit(end units.Cycle) {
 				h.send(now, h.pick(ready))
 			}
 		}
-		h.TransmitAt = h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask), offer.Next)
+		next := units.Never
+		if h.Idling(now) {
+			next = h.UseIdles(now)
+		}
+		h.TransmitAt = min(next, h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask), offer.Next))
 	}
 }
 

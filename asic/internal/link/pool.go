@@ -57,7 +57,7 @@ func (c *Credits) StartLoans() {
 
 // flowOf returns the blocks of a packet, and those of all that the wire carries in a round trip and one packet more.
 func flowOf(timing *Timing, length units.Bytes) buffers.Flow {
-	blocks, time := units.BlocksOf(length, timing.config.CreditBlock), timing.WireTime(length)
+	blocks, time := units.BlocksOf(length, timing.config.CreditBlock), timing.idle.Time(timing.config.WireBytes(length))
 	packets := int64((timing.RoundTrip().Tick()+time-1)/time) + 1
 	return buffers.Flow{Packet: blocks, Loop: units.Blocks(min(packets*int64(blocks), int64(sim.CreditLimit)))}
 }

@@ -38,7 +38,8 @@ type Port struct {
 	blocked    bool // the last arbitration found packets, and none could go
 	observed   bool // by a probe, or by bit errors or outages
 
-	FreeAt    units.Cycle // the first cycle in which the wire is free
+	FreeAt    units.Cycle // the first cycle in which a data packet can start
+	idlesEnd  units.Cycle // the cycle in which the last idles end
 	ControlAt units.Cycle // when a flow-control packet is due, or Never
 	NewsAt    units.Cycle // when the first unread flow-control packet arrives, or Never
 	wire      serdes.Wire
@@ -62,6 +63,9 @@ type coldPort struct {
 	stalls     [16]meter.Tally // by VL: its stalled cycles in the window
 	stallEnded [16]units.Cycle // by VL: its last stall
 	vl15       laneCounts
+
+	idles     idles           // the last
+	idleBytes [16]units.Bytes // by VL, in the window
 }
 
 // Agenda is a host's calendar. With only one port, it needs no more than the next wake-up of each stage.
@@ -85,7 +89,7 @@ type Config struct {
 func (p *Port) Init(g *Group, c Config) {
 	*p = Port{
 		Agenda: Agenda{ReceiveAt: units.Never, TransmitAt: units.Never}, Group: g, Index: uint8(c.At.Port - 1), isHost: c.IsHost,
-		ControlAt: units.Never, NewsAt: units.Never, coldPort: &coldPort{At: c.At, Far: c.Far},
+		idlesEnd: -1, ControlAt: units.Never, NewsAt: units.Never, coldPort: &coldPort{At: c.At, Far: c.Far},
 	}
 	if c.Timing == nil {
 		return

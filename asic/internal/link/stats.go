@@ -46,7 +46,7 @@ func (p *Port) Restart(now units.Cycle) {
 	for vl := range p.VLs.All {
 		c := p.lane(vl)
 		p.Counters.PortXmitPkts += uint64(c.packets)
-		c.length, c.packets = 0, 0
+		c.length, c.packets, p.idleBytes[vl] = 0, 0, 0
 		p.stalls[vl].Restart(now, meter.OneIf[int64](p.Stalled.Has(vl)))
 	}
 	if p.Flow != nil {
@@ -70,7 +70,7 @@ func (p *Port) Report(w meter.Window) (s sim.PortStats) {
 		l := p.lane(vl)
 		c.PortXmitPkts += uint64(l.packets)
 		s.Lanes = append(s.Lanes, sim.LaneStats{
-			VL: vl, Sent: l.length + units.Bytes(l.packets)*p.Timing.Framing, SentPackets: l.packets,
+			VL: vl, Sent: l.length + units.Bytes(l.packets)*p.Timing.Framing + p.idleBytes[vl], Idles: p.idleBytes[vl], SentPackets: l.packets,
 			CreditStall: units.Cycle(p.stalls[vl].Until(w.Now, meter.OneIf[int64](p.Stalled.Has(vl)))),
 		})
 	}

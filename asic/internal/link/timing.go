@@ -19,6 +19,8 @@ type Timing struct {
 	Framing units.Bytes
 	Longest units.Bytes // the longest packet that the MTU allows
 
+	unspaced units.Bytes // the shortest packet that no idles follow
+
 	ReceiveLatency, TransmitLatency units.Tick // between the pins and the core
 
 	idle          serdes.Wire
@@ -32,7 +34,7 @@ func NewTiming(l sim.Link, clock units.Frequency) *Timing {
 	return &Timing{
 		Delay: clock.Ticks(l.Delay()), Header: wire.Time(lrhBytes), Framing: l.Framing, Longest: l.MTU + sim.MaxOverhead,
 		ReceiveLatency: clock.Ticks(l.ReceiveLatency()), TransmitLatency: clock.Ticks(l.TransmitLatency()),
-		idle: wire, updateTimeout: clock.Cycles(l.UpdateTimeout), config: l,
+		unspaced: l.PacketSpacing - l.Framing, idle: wire, updateTimeout: clock.Cycles(l.UpdateTimeout), config: l,
 	}
 }
 

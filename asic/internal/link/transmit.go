@@ -62,6 +62,10 @@ func (p *Port) Start(now units.Cycle) units.Tick { return p.wire.Start(now.Tick(
 func (p *Port) Occupy(now units.Cycle, length units.Bytes) {
 	p.wire.Send(now.Tick(), length+p.Timing.Framing)
 	p.FreeAt = p.wire.Free().Cycle()
+	if length < p.Timing.unspaced {
+		p.spaceAfter(length)
+		p.holdForIdles()
+	}
 }
 
 // Send puts a packet on the wire, which must be free in this cycle, and passes its descriptor
@@ -92,7 +96,9 @@ func (p *Port) Send(now units.Cycle, d *Descriptor) {
 	} else {
 		p.Counters.PortXmitPkts++
 	}
-	if p.observed {
+	if t.Length < timing.unspaced {
+		p.finishShort(now, t)
+	} else if p.observed {
 		p.observePacket(now, t)
 	}
 
@@ -116,9 +122,13 @@ func (p *Port) Send(now units.Cycle, d *Descriptor) {
 	}
 }
 
-// SendControl puts a flow-control packet on the wire, which must be free in this cycle.
+// SendControl puts a flow-control packet on the wire, which must be free or idling in this cycle.
 func (p *Port) SendControl(now units.Cycle, m Message) {
 	p.unblock(now)
+	if now <= p.idlesEnd && p.inIdles() {
+		p.sendInIdles(now, m)
+		return
+	}
 	head, tail := p.wire.Send(now.Tick(), controlBytes+p.Timing.Framing)
 	p.FreeAt = p.wire.Free().Cycle()
 	due := (tail + p.Timing.Delay).Edge()

@@ -48,7 +48,7 @@ func senderLinkFull(q *inquiry) *finding {
 
 // acksFillLink is for a sender whose link is full, and whose host's own ACKs take much of what it lacks.
 func acksFillLink(f *measure.Figures, s *measure.Sender) *finding {
-	ack := s.Lane.WireTime(units.Bytes(packetfmt.Length(packetfmt.RCAcknowledge, false, 0)) + s.Lane.Link.Framing)
+	ack := s.Lane.WireTime(s.Lane.Link.WireBytes(units.Bytes(packetfmt.Length(packetfmt.RCAcknowledge, false, 0))))
 	var share float64
 	for _, e := range f.Entries {
 		if e.Reliable != nil && slices.Contains(e.Plan.To, s.Host) {

@@ -95,6 +95,7 @@ func burstOver(f *measure.Figures, p *measure.Port) (burst *measure.Entry, gbps 
 	var others offer
 	periodic := make([]float64, len(f.Entries))
 	for st := range f.Streams.Over(p) {
+		st.Gbps *= st.SpacingFactor(p)
 		if e := st.Sender.Entry; e.Plan.Timeline.Period != 0 {
 			periodic[e.Index] += st.Gbps
 		} else {
@@ -196,6 +197,7 @@ func aimedOverAll(f *measure.Figures, port *measure.Port, links []*measure.Port)
 	for _, p := range links {
 		for st := range f.Streams.Over(p) {
 			senders[st.From.Node] = true
+			st.Gbps *= st.SpacingFactor(p)
 			bits := all.add(st)
 			if bits > 0 {
 				flowBits[st.To] += bits

@@ -128,7 +128,7 @@ func (v *survey) ofLink(l measure.Lane) limits {
 			add(hostCredit, v.whileHeld(l, creditUse(l)))
 		}
 		if host.Drain.Bits != 0 {
-			if use := l.Busy * l.Gbps() / host.Drain.Gbps(); stalls || v.paced || use > 1+tolerance {
+			if use := (l.Busy - l.Idling()) * l.Gbps() / host.Drain.Gbps(); stalls || v.paced || use > 1+tolerance {
 				add(hostDrain, v.whileHeld(l, use))
 			}
 		}

@@ -30,6 +30,11 @@ func (r rate) plus(other rate) rate {
 	return rate{r.packets + other.packets, r.gbps + other.gbps, r.intermittent + other.intermittent}
 }
 
+// widened returns the rate on a link where its packets have more wire bytes, by a factor.
+func (r rate) widened(factor float64) rate {
+	return rate{r.packets, r.gbps * factor, r.intermittent * factor}
+}
+
 func (r rate) intermittentShare() float64 { return ratio(r.intermittent, r.gbps) }
 
 // laneUse is who sends on a lane, and where the packets go next.
@@ -128,7 +133,7 @@ func (u usage) trace(streams *measure.Streams, st measure.Stream, ways int) {
 			continue
 		}
 		// Requests for reads, or ACKs. They are short, but each takes a turn at every output.
-		const bytes = 32
+		bytes := float64(max(32, st.From.Net.HostPort(st.To).Link.PacketSpacing))
 		packets := data.packets * ratio(float64(e.Reliable.ACKs), float64(e.Packets))
 		if e.Reads() {
 			packets = gbps / (8 * max(s.Pace.Mean, bytes))
@@ -143,7 +148,7 @@ func (u usage) add(streams *measure.Streams, st measure.Stream, r rate) {
 	streams.Walk(st, func(from, to measure.Lane) {
 		next := u.of(from).next
 		next[to] = next[to].plus(r)
-		u.of(to).feed(int(from.Peer.Number), r)
+		u.of(to).feed(int(from.Peer.Number), r.widened(st.SpacingFactor(to.Port)))
 	})
 }
 

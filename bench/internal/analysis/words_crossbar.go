@@ -66,7 +66,7 @@ func whyCrossbarIsSlow(s *measure.Sender, in measure.Lane) string {
 		return ""
 	}
 	length := in.MeanLength()
-	crossing, sending := w.CyclesNS(chip.Crossing(length)), in.WireTime(length+in.Link.Framing)
+	crossing, sending := w.CyclesNS(chip.Crossing(length)), in.WireTime(in.Link.WireBytes(length))
 	return when(crossing*fullWire > sending,
 		fmt.Sprintf(", where a packet of %d B takes whole cycles, %s against %s on the wire,", length, duration(crossing), duration(sending)))
 }

@@ -135,7 +135,7 @@ func (a *adapter) accept(e *entry, at units.Tick, p *packet.Packet, sender int32
 		m := &a.group.meter.Flows[p.Flow]
 		m.Record(p, at, at+a.latency)
 		if p.Flags&packet.Reply == 0 {
-			m.Source(sender).Add(p, payloadOf(p), e.weight(p))
+			m.Add(sender, p, payloadOf(p), e.weight(p))
 		}
 	}
 	if e.listener != nil {

@@ -118,7 +118,7 @@ func (b *builder) makeAdapters(links []*sim.Link) {
 	b.groups = make([]group, slices.Max(b.Groups)+1)
 	clock, ports, beforeWindow := b.plan.Chip.Clock, make([]hostPort, len(links)), make([][16]int64, len(links))
 	for host, link := range links {
-		ports[host] = hostPort{b.plan.Ports[host], traffic.NewLink(clock, link.Rate, link.Framing)}
+		ports[host] = hostPort{b.plan.Ports[host], traffic.NewLink(clock, link)}
 		b.adapters[host] = adapter{
 			id: int32(host), lid: b.plan.Fabric.LID(host), latency: clock.Ticks(ports[host].Host.Latency),
 			group: &b.groups[b.Groups[host]], port: &ports[host], beforeWindow: &beforeWindow[host],

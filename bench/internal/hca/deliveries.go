@@ -10,7 +10,13 @@ import (
 func (s *Set) newMeter() (m meter.Meter) {
 	for i := range s.traffic {
 		e := &s.traffic[i]
-		m.Flows = append(m.Flows, meter.NewFlow(e.plan.From, e.overhead, e.pingPong))
+		f, shortest := meter.NewFlow(e.plan.From, e.overhead, e.pingPong), e.plan.ShortestPacket()
+		for _, host := range e.plan.From {
+			if link := &s.adapters[host].port.wire; shortest < link.PacketSpacing-link.Framing {
+				f.CountIdles(int32(host), link.PacketSpacing-link.Framing)
+			}
+		}
+		m.Flows = append(m.Flows, f)
 	}
 	return m
 }
@@ -86,8 +92,7 @@ func (s *Set) RunningTotals() func() []Running {
 			for position, host := range s.traffic[i].plan.From {
 				link, wire := links[i][position], units.Bytes(0)
 				for _, f := range flows {
-					tally := f.Source(int32(host))
-					wire += tally.Length + units.Bytes(tally.Packets)*link.Framing
+					wire += f.WireBytes(int32(host), link.Framing)
 				}
 				t.Ticks += float64(float64(wire) * link.TicksPerByte)
 			}

@@ -60,7 +60,7 @@ func (d *driver) run(until units.Tick) {
 // create counts a message of the workload as offered, and returns its work request.
 func (d *driver) create(m workload.Message, created units.Tick, to address) message {
 	q := d.queue
-	q.count(created, q.entry.plan.WireBytes(m.Size, q.adapter.port.wire.Framing))
+	q.count(created, q.entry.plan.WireBytes(m.Size, q.adapter.port.wire))
 	return message{created: created, size: m.Size, tag: m.Tag, address: to}
 }
 

@@ -81,7 +81,7 @@ func (t *reliable) open() *requester {
 	// A flush takes as long as sending would have, or a backlogged source would never stop.
 	// Answers and registered workloads stop by themselves, since a flushed message never completes.
 	if port := q.adapter.port; r.failed && q.flags&packet.Reply == 0 && t.entry.plan.Workload == "" {
-		t.flushingUntil = t.now + units.Tick(float64(t.entry.plan.WireBytes(m.size, port.wire.Framing))*port.wire.TicksPerByte)
+		t.flushingUntil = t.now + units.Tick(float64(t.entry.plan.WireBytes(m.size, port.wire))*port.wire.TicksPerByte)
 	}
 	return r
 }

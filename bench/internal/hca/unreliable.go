@@ -81,7 +81,7 @@ func (t *unreliable) take(start units.Tick, p *packet.Packet) bool {
 	}
 	if ends {
 		q.close(&m.message, start, p)
-		q.source.completed(&m.message, start+units.Tick(q.adapter.port.wire.WireTime(p.Length)))
+		q.source.completed(&m.message, start+units.Tick(q.adapter.port.wire.TailTime(p.Length)))
 		t.open.pop()
 		t.advance(start)
 		return true

@@ -81,7 +81,7 @@ func (e *Entry) addSenders(net *Network) {
 		s, pace := &senders[i], counts.Pace
 		*s = Sender{Entry: e, Position: i, Lane: net.HostPort(counts.Host).Lane(counts.VL), Pace: pace}
 		tally, copies := e.counts.Delivered.Source(int32(counts.Host)), e.Plan.Copies(counts.Host)
-		wire := float64(tally.Length+units.Bytes(tally.Packets)*pace.Framing) / float64(copies)
+		wire := float64(e.counts.Delivered.WireBytes(int32(counts.Host), pace.Framing)) / float64(copies)
 		s.Host, s.CreditStall = counts.Host, s.Lane.Stall()
 		s.Offered, s.Throughput = Ratio(counts.Created*pace.TicksPerByte, w.ticks()), Ratio(wire*pace.TicksPerByte, w.ticks())
 		if e.Endless() {

@@ -16,7 +16,7 @@ type Port struct {
 	Link   *sim.Link // nil without a cable, like Peer
 	Peer   *Port
 
-	// Utilization is the share of the window for which the port sent data packets. Busy adds link-level replays.
+	// Utilization is the share of the window for which the port sent data packets and their idles. Busy adds link-level replays.
 	Utilization, Busy float64
 	Down              bool // in the longest part of the window in which nothing fails or recovers
 
@@ -72,6 +72,15 @@ func (p *Port) Replaying() float64 {
 	return min(1, Ratio(float64(p.Replays())*float64(errors.Replay)*float64(errors.Unit), p.Net.Window.ticks()))
 }
 
+// Idling returns the part of Utilization that is the idles of the packet spacing.
+func (p *Port) Idling() float64 {
+	var idles units.Bytes
+	for i := range p.stats.Lanes {
+		idles += p.stats.Lanes[i].Idles
+	}
+	return p.shareOfWindow(idles)
+}
+
 // Pool returns what the port's own pool has lent to its VLs.
 func (p *Port) Pool() sim.Occupancy { return p.stats.Pool }
 
@@ -115,10 +124,10 @@ func (l Lane) Sending() float64 { return l.shareOfWindow(l.Stats().Sent) }
 // Stall returns the share of the window for which the lane's next packet lacked credit.
 func (l Lane) Stall() float64 { return l.Net.Window.Share(l.Stats().CreditStall) }
 
-// MeanLength returns the mean length of the lane's packets, without framing. It must have sent some.
+// MeanLength returns the mean length of the lane's packets, without framing or idles. It must have sent some.
 func (l Lane) MeanLength() units.Bytes {
 	s := l.Stats()
-	return s.Sent/units.Bytes(s.SentPackets) - l.Link.Framing
+	return (s.Sent-s.Idles)/units.Bytes(s.SentPackets) - l.Link.Framing
 }
 
 // PacketTime returns the mean nanoseconds for which one of the lane's packets holds the wire.

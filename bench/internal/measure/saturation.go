@@ -87,7 +87,7 @@ func droppedTime(e *Entry) (ns float64) {
 		return 0 // it still owes what was dropped
 	}
 	for _, s := range e.Senders {
-		wire := float64(e.droppedBytes + units.Bytes(e.DroppedPackets)*s.Pace.Framing)
+		wire := float64(max(e.droppedBytes+units.Bytes(e.DroppedPackets)*s.Pace.Framing, units.Bytes(e.DroppedPackets)*s.Pace.PacketSpacing))
 		ns += e.window.meanNS(wire*s.Pace.TicksPerByte) / float64(e.Plan.FanOut(s.Host))
 	}
 	return ns / float64(len(e.Senders))
@@ -172,6 +172,9 @@ func mostOverloaded(f *Figures, loads *closedform.Loads) (worst *closedform.Way)
 	for _, e := range f.Entries {
 		pace := e.Senders[0].Pace
 		shortest = min(shortest, max(1, min(pace.ShortPacket, units.Bytes(pace.Mean)/2)-pace.Framing))
+		if length := e.Plan.ShortestPacket(); length != 0 && pace.WireBytes(length) == pace.PacketSpacing {
+			shortest = min(shortest, length) // wire bytes do not show how short it is
+		}
 	}
 	for i := range loads.Ways {
 		for j := range loads.Ways[i] {
@@ -180,8 +183,8 @@ func mostOverloaded(f *Figures, loads *closedform.Loads) (worst *closedform.Way)
 			capacity := to.Gbps()
 			switch host := to.Node.Host; {
 			case host != nil && host.Drain.Bits != 0:
-				// Framing takes the wire but is not drained, which counts most if all packets are as short as can be.
-				capacity = min(capacity, host.Drain.Gbps()*(1+float64(w.Link.Framing)/float64(shortest)))
+				// Framing and idles take the wire but are not drained, which counts most if all packets are as short as can be.
+				capacity = min(capacity, host.Drain.Gbps()*float64(w.Link.WireBytes(shortest))/float64(shortest))
 			case host == nil && to.Peer.Node.Switch != nil && f.Plan.Fabric.AdaptiveSLs != 0:
 				continue // the tables do not tell its load
 			}

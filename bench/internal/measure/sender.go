@@ -50,7 +50,7 @@ func (s *Sender) load() float64 {
 		return min(1, Ratio(s.listed().sending, s.Entry.window.NS()))
 	default:
 		script := &plan.List.Scripts[s.Position]
-		wire := s.Lane.WireTime(script.Bytes + units.Bytes(len(script.Packets))*s.Pace.Framing)
+		wire := s.Lane.WireTime(script.WireBytes)
 		return Ratio(wire, max(wire, script.Packets[len(script.Packets)-1].At.Nanoseconds()))
 	}
 }
@@ -133,7 +133,7 @@ func (p *split) addFlows(s *Sender) {
 			until = start
 		}
 		flow := &plan.FlowFile.Flows[i]
-		bytes := plan.WireBytes(flow.Size, s.Pace.Framing)
+		bytes := plan.WireBytes(flow.Size, s.Pace.Link)
 		p.add(flow.To, s.Lane.Net.Hosts[flow.To].address.Path(uint32(i)), bytes)
 		ns := w.meanNS(float64(bytes) * s.Pace.TicksPerByte)
 		open, until, p.sending = append(open, i), until+ns, p.sending+ns

@@ -31,6 +31,16 @@ func (st Stream) Reversed() Stream {
 	return st
 }
 
+// SpacingFactor returns the wire bytes of the stream's packets on a port's link, for each on their first link.
+// Short packets ask more of a link with a wider packet spacing.
+func (st Stream) SpacingFactor(p *Port) float64 {
+	if p.Link.PacketSpacing == st.From.Link.PacketSpacing || st.From.Stats().SentPackets == 0 {
+		return 1
+	}
+	length := st.From.MeanLength()
+	return float64(max(length+st.From.Link.Framing, p.Link.PacketSpacing)) / float64(st.From.Link.WireBytes(length))
+}
+
 // VLAt returns the VL on which the stream leaves a port.
 func (st Stream) VLAt(p *Port) (vl units.VL) {
 	switch plan := st.Sender.Entry.Plan; {

@@ -18,7 +18,7 @@ type log struct {
 	last              [batch]uint8 // 1 if it ends a message
 }
 
-// Log does what Record and Tally.Add do, in batches, for packets that all have the flow's overhead.
+// Log does what Record and Add do, in batches, for packets that all have the flow's overhead.
 // If it returns true, the flow must be flushed.
 func (f *Flow) Log(p *packet.Packet, at, received units.Tick) (full bool) {
 	n, last := f.packets%batch, uint8(p.Flags/packet.EndOfMessage&1)
@@ -39,6 +39,11 @@ func (f *Flow) Flush() {
 	f.Network.RecordAll(f.network[:f.packets])
 	f.Message.RecordAll(f.message[:f.messages])
 	f.tally(f.sources, f.first, f.overhead)
+	if f.spaced != nil {
+		for i, source := range f.source[:f.packets] {
+			f.spaced[source-f.first].add(units.Bytes(f.length[i]), 1)
+		}
+	}
 	f.packets, f.messages = 0, 0
 }
 

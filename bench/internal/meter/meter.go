@@ -22,7 +22,8 @@ type Flow struct {
 	Latest           units.Tick         // when its last packet so far arrived
 	overhead         units.Bytes        // of each packet that is logged
 	first            int32
-	sources          []Tally // by host, from first
+	sources          []Tally  // by host, from first
+	spaced           []spaced // likewise; nil if no packet can be shorter than its sender's packet spacing
 	log
 }
 
@@ -30,6 +31,16 @@ type Flow struct {
 type Tally struct {
 	Packets, Messages int64
 	Length, Payload   units.Bytes
+}
+
+// spaced is the idles that have followed one sender's short packets.
+type spaced struct {
+	below units.Bytes // the length from which none follow
+	idles units.Bytes
+}
+
+func (s *spaced) add(length units.Bytes, times int) {
+	s.idles += units.Bytes(times) * max(0, s.below-length)
 }
 
 // NewFlow returns the empty figures of an entry whose senders are in ascending order.
@@ -48,6 +59,24 @@ func NewFlow(senders []int, overhead units.Bytes, answered bool) Flow {
 // Source returns the tally of a sender.
 func (f *Flow) Source(host int32) *Tally { return &f.sources[host-f.first] }
 
+// CountIdles makes the flow add up how far a sender's packets are below a length.
+func (f *Flow) CountIdles(host int32, below units.Bytes) {
+	if f.spaced == nil {
+		f.spaced = make([]spaced, len(f.sources))
+	}
+	f.spaced[host-f.first].below = below
+}
+
+// WireBytes returns what a sender's packets took of its link, given the link's framing.
+func (f *Flow) WireBytes(host int32, framing units.Bytes) units.Bytes {
+	t := f.Source(host)
+	wire := t.Length + units.Bytes(t.Packets)*framing
+	if f.spaced != nil {
+		wire += f.spaced[host-f.first].idles
+	}
+	return wire
+}
+
 // Record notes the latencies of a packet whose tail arrived at a time. A message that it ends is received at the second time.
 func (f *Flow) Record(p *packet.Packet, at, received units.Tick) {
 	f.Network.Record(at - p.Sent)
@@ -57,8 +86,12 @@ func (f *Flow) Record(p *packet.Packet, at, received units.Tick) {
 	}
 }
 
-// Add counts a packet a number of times.
-func (t *Tally) Add(p *packet.Packet, payload units.Bytes, times int) {
+// Add counts a sender's packet a number of times.
+func (f *Flow) Add(host int32, p *packet.Packet, payload units.Bytes, times int) {
+	if f.spaced != nil {
+		f.spaced[host-f.first].add(p.Length, times)
+	}
+	t := f.Source(host)
 	t.Packets += int64(times)
 	t.Length += units.Bytes(times) * p.Length
 	t.Payload += units.Bytes(times) * payload
@@ -77,6 +110,9 @@ func (m *Meter) StartWindow() {
 			f.RoundTrip.Reset()
 		}
 		clear(f.sources)
+		for h := range f.spaced {
+			f.spaced[h].idles = 0
+		}
 		f.packets, f.messages, f.Latest = 0, 0, 0
 	}
 }
@@ -105,6 +141,9 @@ func (m *Meter) Merge(other *Meter) {
 			sum.Messages += t.Messages
 			sum.Length += t.Length
 			sum.Payload += t.Payload
+		}
+		for h, s := range g.spaced {
+			f.spaced[h].idles += s.idles
 		}
 	}
 }

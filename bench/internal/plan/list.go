@@ -28,11 +28,12 @@ type Listed struct {
 
 // Script is what one host sends of a List.
 type Script struct {
-	Packets []*Listed            // empty only for a FlowFile; times never fall
-	VL      units.VL             // of those that the link has, the one with the most bytes
-	Paths   map[Path]units.Bytes // the bytes that the switch may forward, each copy counted
-	Bytes   units.Bytes
-	Copies  int // the hosts that get each of its multicast packets; at least 1
+	Packets   []*Listed            // empty only for a FlowFile; times never fall
+	VL        units.VL             // of those that the link has, the one with the most bytes
+	Paths     map[Path]units.Bytes // the bytes that the switch may forward, each copy counted
+	Bytes     units.Bytes
+	WireBytes units.Bytes // of Packets
+	Copies    int         // the hosts that get each of its multicast packets; at least 1
 }
 
 // Path is a way through the switch.
@@ -91,7 +92,7 @@ func setList(t *Traffic, bySender map[int][]*Listed, ports *portMap, lids *lidMa
 			t.To = append(t.To, path.Host)
 		}
 		p := ports.byHost[h]
-		wire := transferTime(s.Bytes+units.Bytes(len(s.Packets))*p.Link.Sim.Framing, p.gbps)
+		wire := transferTime(s.WireBytes, p.gbps)
 		span, busy = max(span, wire, float64(s.Packets[len(s.Packets)-1].At)), busy+wire
 	}
 	t.To = scenario.SortedSet(t.To)
@@ -115,7 +116,7 @@ func newScript(owner string, host int, packets []*Listed, ports *portMap, lids *
 	var byVL [16]units.Bytes
 	for _, l := range packets {
 		p := &l.Packet
-		s.Bytes += p.Length
+		s.Bytes, s.WireBytes = s.Bytes+p.Length, s.WireBytes+in.Link.Sim.WireBytes(p.Length)
 		if p.Flags&packet.IgnoreCredit == 0 && !in.Credited(p.VL, p.Length) {
 			uncredited++
 		}

@@ -39,7 +39,7 @@ run: {seed: 7}`))
 	require.Len(t, n.Links, 4)
 	assert.Equal(t, sim.Link{
 		Ends: [2]sim.End{{Node: 0, Port: 2}, {Node: 2, Port: 1}},
-		Rate: units.Rate{Bits: 100e9, Seconds: 1}, Framing: 2, Cable: 513 * units.Nanosecond, PHY: s.Link.PHYLatency,
+		Rate: units.Rate{Bits: 100e9, Seconds: 1}, Framing: 2, PacketSpacing: 64, Cable: 513 * units.Nanosecond, PHY: s.Link.PHYLatency,
 		VLs: 2, MTU: 4096, CreditBlock: 64, UpdateBlocks: 16, UpdateTimeout: 50 * units.Nanosecond,
 	}, n.Links[1])
 	assert.Equal(t, sim.Host{

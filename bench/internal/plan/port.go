@@ -95,7 +95,7 @@ func (p *port) finishLink() {
 		p.origin("link.fec").Fail(fmt.Sprintf("%s links do not have %s", l.Speed, l.FEC), "use one of "+strings.Join(fit, ", "))
 	}
 	l.Sim.Rate, l.Sim.Cable, l.Sim.PHY, l.Sim.FEC = l.DataRate(), l.CableDelay(), l.PHYLatency, l.FECLatency()
-	l.Sim.VLs, l.Sim.MTU = p.Lanes.VLs, p.Lanes.MTU
+	l.Sim.VLs, l.Sim.MTU, l.Sim.PacketSpacing = p.Lanes.VLs, p.Lanes.MTU, l.Spacing()
 	l.Sim.Errors = bitErrors(l, p.chip.Clock)
 	p.gbps = l.Sim.Rate.Gbps()
 }

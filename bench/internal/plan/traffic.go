@@ -88,6 +88,26 @@ func (t *Traffic) Extensions(size units.Bytes) units.Bytes {
 	return aeth
 }
 
+// LastPacket returns the length of a message's last packet, which is the only one that can be shorter than a packet spacing.
+func (t *Traffic) LastPacket(size units.Bytes) units.Bytes {
+	full := max(0, size-1) / t.MTU
+	length := t.PacketLength(size - full*t.MTU)
+	if full == 0 || t.Op == scenario.RDMARead {
+		length += t.Extensions(0)
+	}
+	return length
+}
+
+// MessageWireBytes returns what a message takes of the capacity of a link with some framing and packet spacing.
+func (t *Traffic) MessageWireBytes(size, framing, spacing units.Bytes) units.Bytes {
+	full := max(0, size-1) / t.MTU
+	bytes := full*(t.PacketLength(t.MTU)+framing) + t.PacketLength(size-full*t.MTU) + framing + t.Extensions(size)
+	if spacing != 0 {
+		bytes += max(0, spacing-framing-t.LastPacket(size))
+	}
+	return bytes
+}
+
 // Data returns the hosts from which and to which the payload of a sender's message goes.
 func (t *Traffic) Data(sender, destination int) (from, to int) {
 	if t.Op == scenario.RDMARead {
@@ -187,12 +207,7 @@ func transferTime(n units.Bytes, gbps float64) float64 {
 
 // wireTime returns the time that a message of the entry takes on a port's link.
 func (t *Traffic) wireTime(size units.Bytes, p *port) float64 {
-	framing := p.Link.Sim.Framing
-	bytes := size / t.MTU * (t.PacketLength(t.MTU) + framing)
-	if rest := size % t.MTU; rest != 0 || size == 0 {
-		bytes += t.PacketLength(rest) + framing
-	}
-	return transferTime(bytes+t.Extensions(size), p.gbps)
+	return transferTime(t.MessageWireBytes(size, p.Link.Sim.Framing, p.Link.Sim.PacketSpacing), p.gbps)
 }
 
 // lastMessage returns when a generated entry's slowest sender makes its last message, if nothing holds it up.

@@ -38,6 +38,8 @@ func (l *Link) keys() schema.Keys {
 		schema.Of("fec", &l.FEC, schema.Choice(Codes...), "A code that the speed has; `auto` is its usual one"),
 		schema.Of("phy_latency", &l.PHYLatency, schema.Time(0, serdes.MaxPHYLatency), "Transmit plus receive, without FEC"),
 		schema.Of("framing", &l.Sim.Framing, schema.Size(0, sim.MaxFraming), "Wire bytes that a packet takes beyond its length"),
+		schema.Of("packet_spacing", &l.PacketSpacing, packetSpacing, "The least [from one data packet's start to the next](../timing.md#links). "+
+			"`auto` goes by each link's [speed](presets.md#links)").Default(auto).Version1(none).Optional(),
 		schema.Of("credit_block", &l.Sim.CreditBlock, schema.PowerOfTwo(sim.MinCreditBlock, sim.MaxCreditBlock),
 			"The unit of credit, a power of two. A VL has at most 2048 outstanding"),
 		schema.Of("credit_update.blocks", &l.Sim.UpdateBlocks, schema.Count(sim.MinUpdateBlocks, sim.CreditLimit), "New credit that makes an update due"),
@@ -49,6 +51,17 @@ func (l *Link) keys() schema.Keys {
 			"Send spoiled codewords again. Each switch port's SRAM gains a replay buffer").Optional().Feature(bitErrors),
 	}
 }
+
+// packetSpacing is a size, none, or auto.
+var packetSpacing = func() schema.Kind[units.Bytes] {
+	size := schema.Or(schema.Size(0, serdes.MaxPacketSpacing), none)
+	return size.Also(auto, serdes.AutoSpacing).Printed(func(spacing units.Bytes) any {
+		if spacing == serdes.AutoSpacing {
+			return auto
+		}
+		return size.Print(spacing)
+	})
+}()
 
 // Overlay changes the link by the keys that a section gives.
 func (l *Link) Overlay(section schema.Value) { l.keys().Overlay(section) }

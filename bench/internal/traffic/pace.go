@@ -3,23 +3,34 @@ package traffic
 import (
 	"math"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Link is all that the stimulus needs to know of a sender's link.
 type Link struct {
-	Framing      units.Bytes
-	TicksPerByte float64
+	Framing, PacketSpacing units.Bytes
+	TicksPerByte           float64
 }
 
-// NewLink returns a link of the given rate.
-func NewLink(clock units.Frequency, rate units.Rate, framing units.Bytes) Link {
-	return Link{framing, 8 * float64(units.TicksPerCycle) * float64(clock) * float64(rate.Seconds) / float64(rate.Bits)}
+// NewLink returns what the stimulus needs of a link.
+func NewLink(clock units.Frequency, l *sim.Link) Link {
+	return Link{l.Framing, l.PacketSpacing, 8 * float64(units.TicksPerCycle) * float64(clock) * float64(l.Rate.Seconds) / float64(l.Rate.Bits)}
 }
 
-// WireTime returns the ticks that a packet takes.
+// WireBytes returns what a packet takes of the link's capacity.
+func (l *Link) WireBytes(length units.Bytes) units.Bytes {
+	return max(length+l.Framing, l.PacketSpacing)
+}
+
+// WireTime returns the least ticks from a packet's start to that of the next.
 func (l *Link) WireTime(length units.Bytes) float64 {
+	return float64(l.WireBytes(length)) * l.TicksPerByte
+}
+
+// TailTime returns the ticks from a packet's start to its own end.
+func (l *Link) TailTime(length units.Bytes) float64 {
 	return float64(length+l.Framing) * l.TicksPerByte
 }
 
@@ -44,10 +55,10 @@ func (pace *Pace) Add(p *Plan, size units.Bytes) (wire units.Bytes) {
 }
 
 func (pace *Pace) weigh(p *Plan, size units.Bytes, weight float64) (wire units.Bytes) {
-	wire = p.WireBytes(size, pace.Framing)
+	wire = p.WireBytes(size, pace.Link)
 	first := wire
 	if !p.Verbatim() {
-		first = p.PacketLength(min(size, p.MTU)) + pace.Framing
+		first = pace.WireBytes(p.PacketLength(min(size, p.MTU)))
 	}
 	if pace.Largest == 0 {
 		pace.ShortPacket = first

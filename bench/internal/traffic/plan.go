@@ -89,13 +89,25 @@ func (p *Plan) FlowStart(row int) units.Tick {
 	return p.Timeline.Start + p.clock.Ticks(p.FlowFile.Flows[row].Start)
 }
 
-// WireBytes returns what a message takes on a link with the given framing.
-func (p *Plan) WireBytes(size, framing units.Bytes) units.Bytes {
+// WireBytes returns what a message takes of a link's capacity.
+func (p *Plan) WireBytes(size units.Bytes, l Link) units.Bytes {
 	if p.Verbatim() {
-		return size + framing
+		return l.WireBytes(size)
 	}
-	full := units.Bytes(p.Packets(size) - 1)
-	return full*(p.PacketLength(p.MTU)+framing) + p.PacketLength(size-full*p.MTU) + framing + p.Extensions(size)
+	return p.MessageWireBytes(size, l.Framing, l.PacketSpacing)
+}
+
+// ShortestPacket returns a length that none of the entry's packets is below. It is 0 if its sizes are not known beforehand.
+func (p *Plan) ShortestPacket() (shortest units.Bytes) {
+	if p.List != nil || p.Workload != "" {
+		return 0
+	}
+	for i, s := range p.Sizes {
+		if length := p.LastPacket(s.Size); i == 0 || length < shortest {
+			shortest = length
+		}
+	}
+	return shortest
 }
 
 func (p *Plan) stream(host int, purpose draw.Purpose) draw.Stream {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
@@ -40,7 +41,7 @@ func entry(edit func(*plan.Traffic)) *plan.Traffic {
 }
 
 func source(t *plan.Traffic, position int) Source {
-	return NewPlan(t, units.GHz, 1).Source(position, NewLink(units.GHz, ndr, framing))
+	return NewPlan(t, units.GHz, 1).Source(position, NewLink(units.GHz, &sim.Link{Rate: ndr, Framing: framing}))
 }
 
 // take returns up to n messages of an open-loop source.
@@ -199,7 +200,7 @@ func TestDrawsFollowSeedHostAndName(t *testing.T) {
 	assert.Equal(t, want, take(source(entry(func(e *plan.Traffic) { e.From = []int{3} }), 0), 20))
 	assert.NotEqual(t, times(want), times(take(source(plain, 4), 20)))
 	assert.NotEqual(t, times(want), times(take(source(renamed, 3), 20)))
-	assert.NotEqual(t, times(want), times(take(NewPlan(plain, units.GHz, 2).Source(3, NewLink(units.GHz, ndr, framing)), 20)))
+	assert.NotEqual(t, times(want), times(take(NewPlan(plain, units.GHz, 2).Source(3, NewLink(units.GHz, &sim.Link{Rate: ndr, Framing: framing})), 20)))
 }
 
 func TestBacklogCountsThenEstimates(t *testing.T) {

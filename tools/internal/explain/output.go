@@ -15,8 +15,10 @@ type port struct {
 	peer *port
 	input
 
-	wire     serdes.Wire // a copy of Wire, which follows the packets sent
-	flying   []*visit    // on the wire to the peer, in order
+	// Copies of Wire, which follow the packets sent. They are busy until the last one ends, until its spacing does, and until both have.
+	bytesEnd, spaced, wire serdes.Wire
+
+	flying   []*visit // on the wire to the peer, in order
 	lanes    [16]*lane
 	caughtUp units.Cycle // the waits of earlier cycles are logged
 
@@ -150,10 +152,19 @@ func (p *port) findStalled() {
 // occupy puts a packet on the wire. The event's Tail is rounded, so the exact time is kept here.
 // It returns the time that replays added.
 func (p *port) occupy(e *sim.Event, length units.Bytes, by obstacle) (replays units.Tick) {
-	_, tail := p.wire.Send(e.Cycle.Tick(), length+p.Link.Framing)
+	if e.Kind != sim.CreditOut {
+		p.bytesEnd, p.spaced = p.wire, p.wire
+		p.spaced.Send(e.Cycle.Tick(), p.Link.PacketSpacing)
+	}
+	_, tail := p.bytesEnd.Send(e.Cycle.Tick(), length+p.Link.Framing)
 	if e.Tail > tail {
 		replays = e.Tail - tail
-		p.wire.Hold(replays)
+		p.bytesEnd.Hold(replays)
+	}
+	p.wire = p.bytesEnd
+	p.wire.WaitFor(p.spaced)
+	if e.Kind == sim.CreditOut && p.wire != p.bytesEnd {
+		return replays // an update in the idles holds nothing up
 	}
 	p.onWire = by
 	if p.Chip == nil {

@@ -58,7 +58,9 @@ func New(n *sim.Network, o Options) (*Tracker, error) {
 			return nil, fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
 		}
 	}
-	t.ports = portmap.Wrap(n, func(p *portmap.Port) *port { return &port{Port: p, input: input{held: held{}}, wire: p.Wire} })
+	t.ports = portmap.Wrap(n, func(p *portmap.Port) *port {
+		return &port{Port: p, input: input{held: held{}}, bytesEnd: p.Wire, spaced: p.Wire, wire: p.Wire}
+	})
 	for _, p := range slices.Concat(t.ports...) {
 		if p != nil {
 			p.peer = t.ports[p.Peer.At.Node][p.Peer.At.Port]

@@ -39,6 +39,7 @@ var sinceVersion1 = []struct {
 	was string
 }{
 	{regexp.MustCompile(`^\{"version":2,`), `{"version":1,`},
+	{regexp.MustCompile(`("framing":"[^"]*"),"packet_spacing":"none"`), `$1`},
 	{regexp.MustCompile(`,"in_step":true`), ``},
 	{regexp.MustCompile(`,"capacity":64|,"opensm_keys":"qos"`), ``},
 	{regexp.MustCompile(`,"table_sets":"pause"`), ``},
