@@ -111,6 +111,7 @@ func newWiring(seed uint64) *wiring {
 	}
 	if w.chance(3) {
 		w.addPartitions()
+		w.leaveKeysToHosts(rand.New(rand.NewPCG(w.net.Seed, 1)))
 	}
 	return w
 }
@@ -132,6 +133,20 @@ func (w *wiring) addPartitions() {
 					q[i].Flags = q[i].Flags&^packet.GRH | packet.NoBTH
 				}
 			}
+		}
+	}
+}
+
+// leaveKeysToHosts has some switch ports check one direction or none, and some hosts check for themselves.
+func (w *wiring) leaveKeysToHosts(random *rand.Rand) {
+	for _, chip := range w.net.Switches {
+		for _, port := range chip.Ports {
+			port.Unenforced = sim.Directions{In: random.IntN(4) == 0, Out: random.IntN(4) == 0}
+		}
+	}
+	for _, host := range w.net.Hosts {
+		if random.IntN(3) == 0 {
+			host.Port.PKeys = []uint16{0xffff, 0x7fff, 0x0001}[random.IntN(3):]
 		}
 	}
 }

@@ -20,7 +20,7 @@ const revision1 = "testdata/revision1"
 func TestOldTracesNameTheirCorrection(t *testing.T) {
 	manual, err := os.ReadFile("../docs/reference/traces.md")
 	require.NoError(t, err)
-	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing"} {
+	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing", "bare-defmember"} {
 		t.Run(name, func(t *testing.T) {
 			old := filepath.Join(revision1, name+".trace")
 			s, err := golden.Scenario(old)

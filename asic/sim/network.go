@@ -101,7 +101,9 @@ type PortSettings struct {
 	Shared Pool            // for the data VLs' input buffers, which Input then reserves
 	SL2VL  [16]units.VL    // for packets that leave by this port
 	VLArb  VLArb
-	PKeys  []uint16 // the partitions that a switch port lets pass; nil for any
+	PKeys  []uint16 // the partitions that a switch port lets pass, or that a host accepts; nil for any
+
+	Unenforced Directions // in which a switch port ignores its PKeys
 
 	Lifetimes Lifetimes // of a switch output
 	Marking   Marking   // likewise

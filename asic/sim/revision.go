@@ -20,6 +20,7 @@ var corrections = []Correction{
 	{2, "pool-lending", "A shared pool lends a VL at most one credit loop, whole packets when it is short, and a head start when it has a surplus.", (*Network).hasPools},
 	{2, "codeword-phase", "FEC codewords drift against the core clock, so packets meet bit errors at the right rate.", (*Network).hasCodewordErrors},
 	{2, "congestion-pacing", "A queue pair that congestion control pauses no longer holds up its host's other destinations.", (*Network).marksCongestion},
+	{2, "bare-defmember", "In a partitions.conf, defmember with no value leaves members limited.", (*Network).hasLimitedMembers},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.
@@ -36,6 +37,13 @@ func (n *Network) hasPools() bool {
 
 func (n *Network) hasCodewordErrors() bool {
 	return slices.ContainsFunc(n.Links, func(l Link) bool { return l.Errors.Unit > 1 })
+}
+
+func (n *Network) hasLimitedMembers() bool {
+	limited := func(key uint16) bool { return key&fullMemberBit == 0 }
+	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
+		return slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return slices.ContainsFunc(p.PKeys, limited) })
+	})
 }
 
 func (n *Network) marksCongestion() bool {

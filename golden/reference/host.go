@@ -48,7 +48,7 @@ func (h *host) receive() {
 		f := h.unseen[0]
 		h.unseen = h.unseen[1:]
 		stored := h.offer(f)
-		if reason := cmp.Or(damage(&f.packet), noRoom(&f.packet, stored)); reason != packet.NotDropped {
+		if reason := cmp.Or(damage(&f.packet), noRoom(&f.packet, stored), h.foreign(&f.packet)); reason != packet.NotDropped {
 			if stored {
 				h.free(f)
 			}

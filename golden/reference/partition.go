@@ -16,10 +16,20 @@ func (p *port) exempt(pk *packet.Packet) bool {
 
 func (p *port) letsIn(pk *packet.Packet) bool {
 	key, table := pk.Partition.PKey(), p.settings.PKeys
-	return p.exempt(pk) || slices.Contains(table, key) || slices.Contains(table, key|fullMember)
+	return p.settings.Unenforced.In || p.exempt(pk) || slices.Contains(table, key) || slices.Contains(table, key|fullMember)
 }
 
-func (p *port) letsOut(pk *packet.Packet) bool {
+func (p *port) letsOut(pk *packet.Packet) bool { return p.settings.Unenforced.Out || p.mayReceive(pk) }
+
+// foreign returns the reason for a host to drop a packet of a partition in which it cannot hear the sender.
+func (h *host) foreign(pk *packet.Packet) packet.Drop {
+	if h.mayReceive(pk) {
+		return packet.NotDropped
+	}
+	return packet.DropPartitionIn
+}
+
+func (p *port) mayReceive(pk *packet.Packet) bool {
 	key, table := pk.Partition.PKey(), p.settings.PKeys
 	full, limited := slices.Contains(table, key|fullMember), slices.Contains(table, key&^fullMember)
 	return p.exempt(pk) || full || limited && key&fullMember != 0

@@ -47,7 +47,7 @@ module example;
     begin
       passes = !keyed;
       for (e = IB_PKEYS * port; e < IB_PKEYS * (port + 1); e = e + 1)
-        if (pkeys[e][17] || pkeys[e][16] && pkeys[e][14:0] == pkey[14:0] && (pkeys[e][15] || pkey[15] == leaving)) passes = 1;
+        if (pkeys[e][17] || pkeys[e][18 + leaving] || pkeys[e][16] && pkeys[e][14:0] == pkey[14:0] && (pkeys[e][15] || pkey[15] == leaving)) passes = 1;
     end
   endfunction
 

@@ -77,16 +77,22 @@ func writeTables(f *folder, c *chip) {
 		}
 	})
 	byPort("pkeys.hex", "kind[3:0] pkey[15:0], IB_PKEYS for each port", func(w *bufio.Writer, p units.Port) {
-		const unused, oneKey, anyKey = 0, 1, 2
-		table := c.settings(p).PKeys
+		const oneKey, anyKey, anyIn, anyOut = 1, 2, 4, 8
+		table, open := c.settings(p).PKeys, 0
+		if c.settings(p).Unenforced.In {
+			open |= anyIn
+		}
+		if c.settings(p).Unenforced.Out {
+			open |= anyOut
+		}
 		for i := range pKeysSize(c) {
 			switch {
 			case table == nil:
 				fmt.Fprintf(w, "%x_0000\n", anyKey)
 			case i < len(table):
-				fmt.Fprintf(w, "%x_%04x\n", oneKey, table[i])
+				fmt.Fprintf(w, "%x_%04x\n", open|oneKey, table[i])
 			default:
-				fmt.Fprintf(w, "%x_0000\n", unused)
+				fmt.Fprintf(w, "%x_0000\n", open)
 			}
 		}
 	})

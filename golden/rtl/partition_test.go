@@ -41,6 +41,21 @@ func TestPartitionsAreJudgedAndExported(t *testing.T) {
 	assert.Equal(t, own.Out, r.Out)
 }
 
+func TestAnExportKeepsTheDirectionsOfEnforcement(t *testing.T) {
+	for enforce, out := range map[string]int64{"in": 9, "out": 6, "off": 10} {
+		s, err := bench.Load("testdata/partitions.yaml", "fabric.part_enforce="+enforce)
+		require.NoError(t, err)
+		dir := t.TempDir()
+		_, err = Export(t.Context(), s, filepath.Join(dir, "v"))
+		require.NoError(t, err)
+		log, err := simulate(t, dir)
+		require.NoError(t, err, log)
+		r, err := Verify(filepath.Join(dir, "rtl.trace"))
+		require.NoError(t, err)
+		assert.Equal(t, out, r.Out, enforce)
+	}
+}
+
 func TestAFabricIsNotExported(t *testing.T) {
 	for _, fabric := range []string{"{topology: ring, switches: 3, hosts: 3}", "{switches: [{name: a, hosts: 2}]}"} {
 		_, err := Export(t.Context(), parse(t, "fabric: "+fabric), filepath.Join(t.TempDir(), "v"))

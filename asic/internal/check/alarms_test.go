@@ -68,6 +68,15 @@ run: {warmup: 0ns, duration: 2us}`, nil)
 	}
 }
 
+func TestAHostTakesOnlyItsOwnPartitions(t *testing.T) {
+	n, es := sound(t, `
+fabric: {hosts: 3, part_enforce: off, partitions: [{pkey: 0x10, full: 0, limited: 1-2}]}
+packets: [{from: 1, to: 2, partition: 0x10}, {from: 1, to: 0, partition: 0x10}]`, nil)
+	of := func(kind sim.Kind) func(sim.Event) bool { return func(e sim.Event) bool { return e.Kind == kind } }
+	assert.ErrorContains(t, judge(n, spoiled(t, es, of(sim.Drop), func(e *sim.Event) { e.Kind = sim.Deliver })), "that the host lacks")
+	assert.ErrorContains(t, judge(n, spoiled(t, es, of(sim.Deliver), func(e *sim.Event) { e.Kind, e.Reason = sim.Drop, packet.DropPartitionIn })), "which the host has")
+}
+
 func TestAPacketMayCatchUpWithItselfInALoop(t *testing.T) {
 	n, es := sound(t, `
 chip: {preset: qdr36, ports: 4, mtu: 4096, vls: 1, buffer: {per_vl: 32KiB}}

@@ -38,7 +38,7 @@ func (unknownCore) transmit(*port)     {}
 func (unknownCore) leave(*port, *stay) {}
 func (unknownCore) fits(*stay) bool    { return true }
 
-// hostCore is a host: it numbers its packets, and delivers only sound ones, outside its pauses.
+// hostCore is a host: it numbers its packets, and delivers only sound ones of its partitions, outside its pauses.
 type hostCore struct {
 	*run
 	pauses  []sim.Interval
@@ -61,13 +61,17 @@ func (h *hostCore) transmit(*port) {
 	h.nextSeq++
 }
 
-func (h *hostCore) leave(_ *port, s *stay) {
+func (h *hostCore) leave(in *port, s *stay) {
 	switch e := h.event; {
+	case e.Kind == sim.Drop && e.Reason == packet.DropPartitionIn && in.Settings.Accepts(&e.Packet):
+		h.fail("it is dropped for its P_Key, which the host has")
 	case e.Kind == sim.Drop:
 	case e.Kind != sim.Deliver:
 		h.fail("a host has no event %s", e.Kind)
 	case s.flags&(packet.BadCRC|packet.BadEnd) != 0:
 		h.fail("it is delivered damaged")
+	case !in.Settings.Accepts(&e.Packet):
+		h.fail("it is delivered with a P_Key that the host lacks")
 	case sim.Upcoming(h.pauses, e.Cycle).From <= e.Cycle:
 		h.fail("it is delivered in a pause")
 	}

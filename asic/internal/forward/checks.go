@@ -33,13 +33,20 @@ type Checks struct {
 	sl2vl       [16]units.VL    // VL15 where the port lacks the VL
 	longestBySL [16]units.Bytes // the longest data packet that needs no further check; 0 where all do
 	timing      *link.Timing
-	pKeys       []uint16
 	longest     [16]units.Bytes // by VL: the packet that the MTU and the egress queue allow
+
+	keysIn, keysOut []uint16 // nil where any P_Key passes
 }
 
 // NewChecks returns the checks of a port on a link.
 func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
-	c := &Checks{sl2vl: settings.SL2VL, timing: timing, pKeys: settings.PKeys}
+	c := &Checks{sl2vl: settings.SL2VL, timing: timing}
+	if !settings.Unenforced.In {
+		c.keysIn = settings.PKeys
+	}
+	if !settings.Unenforced.Out {
+		c.keysOut = settings.PKeys
+	}
 	for vl := range c.longest {
 		c.longest[vl] = min(timing.Longest, settings.Egress[vl])
 	}
@@ -47,7 +54,7 @@ func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
 	for sl, vl := range c.sl2vl {
 		if int(vl) >= timing.VLs() {
 			c.sl2vl[sl] = units.VL15
-		} else if c.pKeys == nil {
+		} else if c.keysOut == nil {
 			c.longestBySL[sl] = c.longest[vl]
 		}
 	}
@@ -69,7 +76,7 @@ func (c *Checks) out(t *link.Transit) (units.VL, packet.Drop) {
 	if t.Length > c.longest[vl&15] {
 		return 0, packet.DropNeighborMTU
 	}
-	if c.pKeys != nil && !c.letsOut(t) {
+	if c.keysOut != nil && !c.letsOut(t) {
 		return 0, packet.DropPartitionOut
 	}
 	return vl, packet.NotDropped
@@ -83,13 +90,13 @@ const fullMember = 1 << 15
 // letsIn keeps a sender to its partitions, and a limited member from claiming to be a full one.
 func (c *Checks) letsIn(t *link.Transit) bool {
 	key := t.Partition.PKey()
-	return c.pKeys == nil || exempt(t) || slices.Contains(c.pKeys, key) || slices.Contains(c.pKeys, key|fullMember)
+	return c.keysIn == nil || exempt(t) || slices.Contains(c.keysIn, key) || slices.Contains(c.keysIn, key|fullMember)
 }
 
 // letsOut keeps a packet to its partition, and two limited members apart.
 func (c *Checks) letsOut(t *link.Transit) bool {
 	key := t.Partition.PKey()
-	return exempt(t) || slices.Contains(c.pKeys, key|fullMember) || key&fullMember != 0 && slices.Contains(c.pKeys, key&^fullMember)
+	return exempt(t) || slices.Contains(c.keysOut, key|fullMember) || key&fullMember != 0 && slices.Contains(c.keysOut, key&^fullMember)
 }
 
 func exempt(t *link.Transit) bool { return t.VL == units.VL15 || t.Flags&packet.NoBTH != 0 }

@@ -49,7 +49,7 @@ func (p *Pipeline) Init(s *sim.Switch, ports []egress.Port, checks []*Checks, ti
 		p.adaptive = newAdaptive(p, tieBreaks)
 	}
 	for i, c := range checks {
-		if c != nil && c.pKeys == nil && p.adaptive == nil {
+		if c != nil && c.keysIn == nil && p.adaptive == nil {
 			p.inputs[i] = &ports[i].Port
 		}
 	}

@@ -15,13 +15,17 @@ type Host struct {
 	// runsAhead says that what it receives changes nothing but its credit, and is delivered at once. It
 	// can then take in many packets between two that it sends, which saves 6% of the instructions of a whole run.
 	runsAhead bool
-	drain     *drain // nil if it keeps up with the link and never pauses
+	drain     *drain            // nil if it keeps up with the link and never pauses
+	keyed     *sim.PortSettings // nil if it accepts any P_Key
 }
 
 func (h *Host) init(g *link.Group, c Config) {
 	h.Init(g, c.Link)
 	h.endpoint, h.offer, h.drain = c.Endpoint, c.Endpoint.Offer(), newDrain(c.Host, c.Clock)
-	h.runsAhead = h.offer.OpenLoop && h.drain == nil && !g.Probing && !h.CanFail()
+	if s := c.Host.Port; s != nil && s.PKeys != nil {
+		h.keyed = s
+	}
+	h.runsAhead = h.offer.OpenLoop && h.drain == nil && h.keyed == nil && !g.Probing && !h.CanFail()
 	h.WakeReceiver(h.NextChange())
 	h.WakeTransmitter(0)
 }

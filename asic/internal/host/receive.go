@@ -58,12 +58,18 @@ func (h *Host) store(now units.Cycle, d *link.Descriptor) {
 	if h.Group.Probing {
 		h.ReceiveEvent(now, t)
 	}
-	switch damage := link.Damage(&t.Packet); {
-	case damage != packet.NotDropped || !stored:
+	reason := link.Damage(&t.Packet)
+	if !stored {
+		reason = cmp.Or(reason, link.Overrun(t.VL))
+	} else if h.keyed != nil && !h.keyed.Accepts(&t.Packet) {
+		reason = cmp.Or(reason, packet.DropPartitionIn)
+	}
+	switch {
+	case reason != packet.NotDropped:
 		if stored {
 			h.Flow.Free(now, t.VL, t.Length)
 		}
-		h.Drop(now, t, cmp.Or(damage, link.Overrun(t.VL)), &h.Port)
+		h.Drop(now, t, reason, &h.Port)
 		h.Group.Descriptors.Put(d)
 	case h.drain == nil:
 		h.deliver(now, d)

@@ -12,7 +12,7 @@ import (
 // Network returns a new copy of the switches, hosts and links. Link i is cable i of the topology, and its first end is a switch's.
 // The networks of a fabric of several switches share its forwarding tables, which nobody may change.
 func (p *Plan) Network() *sim.Network {
-	t, pool := p.Fabric.Layout, &settingsPool{map[origin]*sim.PortSettings{}, map[string]*sim.PortSettings{}}
+	t, pool := p.Fabric.Layout, &settingsPool{p.Fabric.unenforced(), map[origin]*sim.PortSettings{}, map[string]*sim.PortSettings{}}
 	n := &sim.Network{Clock: p.Chip.Clock, Seed: p.Run.Seed, Outages: slices.Clone(p.Failures.outages), Hosts: make([]sim.Host, len(t.Hosts))}
 	for i := range p.Switches {
 		n.Switches = append(n.Switches, p.newSwitch(i, pool))
@@ -33,11 +33,7 @@ func (p *Plan) Network() *sim.Network {
 			n.Links[i] = p.Trunks[i][0].Link.Sim
 		} else {
 			h := int(far.Node) - len(t.Switches)
-			var pkeys []uint16
-			if p.Fabric.PKeys != nil {
-				pkeys = p.Fabric.PKeys[h]
-			}
-			plug(near, p.Ports[h], pkeys, true)
+			plug(near, p.Ports[h], p.Fabric.keysOf(h), true)
 			n.Links[i], n.Hosts[h] = p.Ports[h].Link.Sim, p.newHost(h, pool)
 		}
 		n.Links[i].Ends = cable.Ends
@@ -68,7 +64,7 @@ func (p *Plan) newSwitch(i int, pool *settingsPool) sim.Switch {
 
 func (p *Plan) newHost(h int, pool *settingsPool) sim.Host {
 	node, port, clock := &p.Fabric.Layout.Hosts[h], p.Ports[h], p.Chip.Clock
-	host := sim.Host{Name: node.Name, LID: node.LID, Port: pool.ofHost(port), Drain: port.Host.Drain, Pauses: slices.Clone(p.Failures.pauses[h])}
+	host := sim.Host{Name: node.Name, LID: node.LID, Port: pool.ofHost(port, p.Fabric.keysOf(h)), Drain: port.Host.Drain, Pauses: slices.Clone(p.Failures.pauses[h])}
 	for _, w := range port.Host.Withhold {
 		until := units.Never
 		if w.Until != 0 {
@@ -81,11 +77,13 @@ func (p *Plan) newHost(h int, pool *settingsPool) sim.Host {
 
 // A settingsPool keeps one copy of each distinct setting of a port.
 type settingsPool struct {
+	unenforced sim.Directions // by the ports that have P_Keys
+
 	byOrigin map[origin]*sim.PortSettings
 	byValue  map[string]*sim.PortSettings
 }
 
-// origin is what a setting is made from: a switch port's lanes, partitions and marking, or a host's port.
+// origin is what a setting is made from: a switch port's lanes, partitions and marking, or a host's port and partitions.
 type origin struct {
 	lanes   *scenario.Lanes
 	pkeys   string
@@ -93,9 +91,12 @@ type origin struct {
 	host    *scenario.Port
 }
 
-func (pool *settingsPool) ofHost(p *scenario.Port) *sim.PortSettings {
-	return pool.share(origin{host: p}, func() sim.PortSettings {
-		s := sim.PortSettings{SL2VL: p.Sending().SL2VL, VLArb: p.Sending().VLArb}
+func (pool *settingsPool) ofHost(p *scenario.Port, pkeys []uint16) *sim.PortSettings {
+	if !pool.unenforced.Out {
+		pkeys = nil // its switch lets nothing through that it would drop
+	}
+	return pool.share(origin{host: p, pkeys: digestOf(pkeys)}, func() sim.PortSettings {
+		s := sim.PortSettings{PKeys: slices.Clone(pkeys), SL2VL: p.Sending().SL2VL, VLArb: p.Sending().VLArb}
 		for vl := range p.Lanes.VLs {
 			s.Input[vl] = p.Host.Buffer
 		}
@@ -105,18 +106,24 @@ func (pool *settingsPool) ofHost(p *scenario.Port) *sim.PortSettings {
 }
 
 func (pool *settingsPool) ofSwitch(l *scenario.Lanes, pkeys []uint16, marking sim.Marking) *sim.PortSettings {
-	o := origin{lanes: l, marking: marking}
-	if pkeys != nil {
-		o.pkeys = fmt.Sprint(pkeys)
-	}
-	return pool.share(o, func() sim.PortSettings {
+	return pool.share(origin{lanes: l, pkeys: digestOf(pkeys), marking: marking}, func() sim.PortSettings {
 		s := l.PortSettings
 		s.PKeys, s.Marking = slices.Clone(pkeys), marking
+		if pkeys != nil {
+			s.Unenforced = pool.unenforced
+		}
 		if s.Lifetimes.HeadOfQueue == 0 {
 			s.Lifetimes.StallCount = 0 // so that a port with no lifetime has the zero value
 		}
 		return s
 	})
+}
+
+func digestOf(pkeys []uint16) string {
+	if pkeys == nil {
+		return ""
+	}
+	return fmt.Sprint(pkeys)
 }
 
 func (pool *settingsPool) share(o origin, build func() sim.PortSettings) *sim.PortSettings {

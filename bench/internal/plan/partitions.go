@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -46,6 +47,24 @@ func (f *Fabric) partition(v schema.Value, names *scenario.Names) {
 			}
 		}
 	}
+}
+
+// unenforced returns the directions in which switches leave P_Keys to the hosts.
+func (f *Fabric) unenforced() sim.Directions {
+	enforce := f.PartEnforce
+	if f.conf != nil {
+		enforce = cmp.Or(enforce, f.conf.Partitioning.Enforce)
+	}
+	off := enforce == opensm.EnforceOff
+	return sim.Directions{In: off || enforce == opensm.EnforceOut, Out: off || enforce == opensm.EnforceIn}
+}
+
+// keysOf returns the P_Key table of a host, or nil without partitions.
+func (f *Fabric) keysOf(h int) []uint16 {
+	if f.PKeys == nil {
+		return nil
+	}
+	return f.PKeys[h]
 }
 
 // partitionFile returns the path of the partitions.conf that the file names, or "". OpenSM too goes on if that is missing.
@@ -146,7 +165,7 @@ func checkRecordedKeys(t *Traffic, lids *lidMap) {
 		if p.VL == units.VL15 || p.Flags&packet.NoBTH != 0 {
 			continue
 		}
-		sendable := slices.Contains(f.PKeys[from], key) || slices.Contains(f.PKeys[from], key|opensm.FullMember)
+		sendable := f.unenforced().In || slices.Contains(f.PKeys[from], key) || slices.Contains(f.PKeys[from], key|opensm.FullMember)
 		if !sendable || slices.ContainsFunc(lids.receivers(p.DLID), func(h int) bool { return h != from && f.barred(key, h) != "" }) {
 			dropped++
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
+	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/internal/units"
@@ -60,11 +61,12 @@ type Fabric struct {
 	Routing     subnet.Engine // "" if the tables come from that file, and for Single
 	Roots       []int
 
-	Partitions Partitions
-	OpenSM     string
-	OnlyQoS    bool                     // nothing else is taken from that file
-	Routes     map[units.LID]units.Port // Single: laid over the forwarding table
-	Groups     map[units.LID][]int      // the hosts of each declared multicast LID
+	Partitions  Partitions
+	PartEnforce opensm.Enforcement // "" unless the scenario says
+	OpenSM      string
+	OnlyQoS     bool                     // nothing else is taken from that file
+	Routes      map[units.LID]units.Port // Single: laid over the forwarding table
+	Groups      map[units.LID][]int      // the hosts of each declared multicast LID
 
 	written struct{ switches, cables, roots any }
 }
@@ -109,6 +111,8 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 		routed(schema.Of("roots", &f.Roots, n.switchSet(), "The top switches, by name or pattern")).Otherwise("Found from the cabling").
 			Only("routing updn or ftree", func() bool { return f.Routing != subnet.MinHop }).Verbatim(&f.written.roots),
 		schema.Of("partitions", &f.Partitions, n.partitions(), "A `partitions.conf`, or a list of [partitions](scenario.md#partitions)").Otherwise("None").Optional(),
+		schema.Of("part_enforce", &f.PartEnforce, schema.Choice(opensm.Enforcements...), "The directions in which switch ports that face hosts check P_Keys").
+			Otherwise("`both`, or as `opensm` says").Shown(func() bool { return f.PartEnforce != "" }),
 		schema.Of("opensm", &f.OpenSM, fabricFile, "An [`opensm.conf`](fabric-files.md#opensmconf), for all that the scenario does not set itself").Otherwise("None").Optional(),
 		schema.Of("opensm_keys", &f.OnlyQoS, schema.Either("all", "qos"), "With `qos`, that file gives only `max_op_vls` and the tables of adapters and switches").
 			Default("all").Version1("qos").Optional().Shown(func() bool { return f.OpenSM != "" }),
