@@ -3,12 +3,14 @@ package golden_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
 	"github.com/ibchip/ibchip/golden/rtl"
@@ -20,13 +22,16 @@ const revision1 = "testdata/revision1"
 func TestOldTracesNameTheirCorrection(t *testing.T) {
 	manual, err := os.ReadFile("../docs/reference/traces.md")
 	require.NoError(t, err)
-	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing", "bare-defmember"} {
+	sameMechanism := map[string]int{"congestion-pacing": 1, "cnp-length": 1} // the other corrections that apply too
+	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing", "bare-defmember", "cnp-length"} {
 		t.Run(name, func(t *testing.T) {
 			old := filepath.Join(revision1, name+".trace")
 			s, err := golden.Scenario(old)
 			require.NoError(t, err)
 			corrections := s.Network().CorrectionsSince(1)
-			require.Len(t, corrections, 1)
+			i := slices.IndexFunc(corrections, func(c sim.Correction) bool { return c.Name == name })
+			require.GreaterOrEqual(t, i, 0)
+			require.Len(t, corrections, 1+sameMechanism[name])
 			assert.Empty(t, s.Network().CorrectionsSince(golden.TimingRevision))
 			assert.Contains(t, string(manual), "| `"+name+"` |")
 
@@ -38,7 +43,7 @@ func TestOldTracesNameTheirCorrection(t *testing.T) {
 			_, backward := golden.Diff(t.Context(), fresh, old)
 			for _, err := range []error{checked, forward, backward} {
 				require.ErrorAs(t, err, new(*golden.Mismatch))
-				assert.ErrorContains(t, err, name+": "+corrections[0].Summary)
+				assert.ErrorContains(t, err, name+": "+corrections[i].Summary)
 			}
 		})
 	}

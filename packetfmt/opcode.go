@@ -56,7 +56,7 @@ const (
 	UDSendOnlyImm Opcode = ud | RCSendOnlyImm
 )
 
-// CNP is the congestion notification packet. Its 16 reserved bytes are payload.
+// CNP is the congestion notification packet. It has no payload.
 const CNP Opcode = 0x80
 
 // The reliable datagram and extended reliable connected transports number their

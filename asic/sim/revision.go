@@ -21,6 +21,7 @@ var corrections = []Correction{
 	{2, "codeword-phase", "FEC codewords drift against the core clock, so packets meet bit errors at the right rate.", (*Network).hasCodewordErrors},
 	{2, "congestion-pacing", "A queue pair that congestion control pauses no longer holds up its host's other destinations.", (*Network).marksCongestion},
 	{2, "bare-defmember", "In a partitions.conf, defmember with no value leaves members limited.", (*Network).hasLimitedMembers},
+	{2, "cnp-length", "A congestion notification has no payload, so it has 26 bytes and not 42.", (*Network).marksCongestion},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.

@@ -116,10 +116,6 @@ func fill(payload []byte, p *packet.Packet) {
 		putSegment(payload, s)
 		return
 	}
-	if packetfmt.Opcode(p.Opcode) == packetfmt.CNP && p.Flags&packet.BECN != 0 {
-		clear(payload)
-		return
-	}
 	tag := uint64(p.Source)<<seqBits | uint64(p.Seq)&(1<<seqBits-1)
 	if p.QP == 0 && packetfmt.Opcode(p.Opcode) == packetfmt.UDSendOnly && len(payload) == madSize {
 		subnGetNodeInfo(payload, tag)

@@ -8,7 +8,7 @@ import (
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
-var cnpLength = wireLength(packetfmt.CNP, scenario.CNPPayload)
+var cnpLength = wireLength(packetfmt.CNP, 0)
 
 // Notices is what congestion control did to one traffic entry in the window.
 type Notices struct {

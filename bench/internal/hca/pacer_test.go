@@ -65,7 +65,7 @@ func TestMarksShareANotificationThatStillWaits(t *testing.T) {
 	}
 	require.Equal(t, units.Cycle(100), sink.offer.Next)
 	sink.Advance(150)
-	require.Equal(t, units.Bytes(42), sink.offer.Length[0])
+	require.Equal(t, units.Bytes(26), sink.offer.Length[0])
 	sink.Take(150, 0, units.Cycle(150).Tick(), &cnp)
 	assert.Zero(t, sink.offer.Ready)
 	assert.Equal(t, []units.LID{data.DLID, data.SLID}, []units.LID{cnp.SLID, cnp.DLID})

@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/packetfmt"
 )
 
 const (
@@ -118,7 +119,7 @@ func checkNotifications(t *Traffic, controlled uint16, ports *portMap) {
 		if sls>>sl&1 == 0 {
 			continue
 		}
-		c := cargo{owner: "the congestion notification of " + t.Where.Key, sl: sl, length: scenario.UCSend.PacketLength(scenario.CNPPayload)}
+		c := cargo{owner: "the congestion notification of " + t.Where.Key, sl: sl, length: units.Bytes(packetfmt.Length(packetfmt.CNP, false, 0))}
 		for _, p := range ports.of(t.To) {
 			p.check(c, true, false)
 		}

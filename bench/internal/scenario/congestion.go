@@ -15,8 +15,6 @@ import (
 const (
 	// TimerUnit is the unit of the CCTI timer.
 	TimerUnit = 1024 * units.Nanosecond
-	// CNPPayload is the reserved bytes that follow the BTH of a notification.
-	CNPPayload units.Bytes = 16
 	// MaxThreshold is the threshold that marks soonest.
 	MaxThreshold = 15
 

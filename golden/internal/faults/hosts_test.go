@@ -25,6 +25,7 @@ var hostFaults = []fault{
 	{"a message that lost its end is goodput", "bench/internal/drive/counts.go", "p.hosts.Abandon(p.engine.InFlight())", ""},
 	{"payload of the warm-up is taken back", hostsDir + "set.go", "a.forgetCounted()", ""},
 
+	{"a CNP has a payload", hostsDir + "congestion.go", "wireLength(packetfmt.CNP, 0)", "wireLength(packetfmt.CNP, 16)"},
 	{"ACKs are paced", hostsDir + "congestion.go", " && op != packetfmt.RCAcknowledge", ""},
 	{"a paused message holds up the others", hostsDir + "unreliable.go", "q.bypass == nil || t.open.size == 0", "true"},
 	{"a paused requester holds up the others", hostsDir + "reliable.go", "q.bypass != nil && t.sending.first != nil", "false"},

@@ -22,7 +22,7 @@ func congestionBits(t *testing.T, r recorded) (fecn, becn int64) {
 		require.True(t, packetfmt.CheckVCRC(c.Data) && packetfmt.CheckICRC(c.Data))
 		require.Equal(t, p.BTH.Opcode == packetfmt.CNP, p.BTH.BECN)
 		if p.BTH.BECN {
-			assert.Equal(t, make([]byte, 16), p.Payload)
+			assert.Empty(t, p.Payload)
 			becn++
 		}
 		if p.BTH.FECN {
@@ -59,4 +59,26 @@ func TestCapturesShowMarksAndNotifications(t *testing.T) {
 
 	rows := tshark(t, r.file, "-Y", "!_ws.malformed && (infiniband.bth.opcode == 0x80 && infiniband.bth[4] & 0x40 || infiniband.bth[4] & 0x80)")
 	assert.Len(t, rows, int(fecn+becn))
+	assert.Len(t, tshark(t, r.file, "-Y", "infiniband.bth.opcode == 0x80 && frame.len == 26 && infiniband.lrh.pktlen == 6"), int(becn))
+}
+
+// The first release gave a notification 16 bytes of payload.
+func TestTheFirstReleasesNotificationsAreReplayedAsTheyAre(t *testing.T) {
+	t.Parallel()
+	s, err := bench.Parse("test", []byte("chip: {ports: 3}\ntraffic: [{replay: testdata/long-cnps.pcapng}]"))
+	require.NoError(t, err)
+	o := everything(t, s)
+	o.Credits, o.In = false, false
+	r, long := record(t, s, o), 0
+	assert.Zero(t, r.result.Packets.Dropped)
+	for _, c := range r.records {
+		var p packetfmt.Packet
+		require.NoError(t, p.Decode(c.Data))
+		if p.BTH.Opcode == packetfmt.CNP {
+			assert.Equal(t, make([]byte, 16), p.Payload)
+			assert.True(t, packetfmt.CheckVCRC(c.Data) && packetfmt.CheckICRC(c.Data))
+			long++
+		}
+	}
+	assert.Equal(t, 5, long)
 }
