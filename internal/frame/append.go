@@ -18,7 +18,6 @@ const (
 	multicastQP  = 1<<24 - 1
 	rawEtherType = 0x88B5 // set aside for experiments
 	nextIsBTH    = 0x1B
-	addressShift = 12 // each PSN has a page of the remote memory
 )
 
 // Sizes on the wire.
@@ -89,7 +88,7 @@ func setHeaders(w *packetfmt.Packet, p *packet.Packet) (head, tail int) {
 		FECN: p.Flags&packet.FECN != 0, BECN: p.Flags&packet.BECN != 0, AckReq: p.AckReq,
 	}
 	w.AETH = packetfmt.AETH{Syndrome: p.Syndrome, MSN: p.Count}
-	w.RETH = packetfmt.RETH{VA: uint64(p.PSN) << addressShift, RKey: p.QP, DMALen: p.Count}
+	w.RETH = packetfmt.RETH{VA: p.Address(), RKey: p.QP, DMALen: p.Count}
 	switch p.QP {
 	case 0: // subnet management has no Q_Key, and sends from QP 0
 	case multicastQP:

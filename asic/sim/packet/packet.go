@@ -19,7 +19,7 @@ type Packet struct {
 	Seq       int64      // counts the packets of Source from 0
 	Created   units.Tick // when its message was created
 	Sent      units.Tick // when its first bit left the sender; set by the engine
-	Raw       *Raw       // its bytes, if it was given as bytes
+	Raw       *Raw       // nil for most packets
 	Source    int32      // the sending host, or -1 less the node of the switch that made it
 	QP        uint32     // destination queue pair
 	PSN       uint32
@@ -50,10 +50,22 @@ func PartitionOf(pKey uint16) Partition { return Partition(^pKey) }
 // PKey returns the P_Key: 15 bits of partition, under a bit for full membership.
 func (p Partition) PKey() uint16 { return ^uint16(p) }
 
-// Raw holds bytes that nobody changes while a run lasts.
+// Raw holds what few packets have, and a descriptor has no room for. Nobody changes it while a run lasts.
 type Raw struct {
 	Bytes   []byte   // the whole packet, or else
-	Segment *Segment // its payload
+	Segment *Segment // its payload, or else
+	Address uint64   // that of its RETH, if it asks for the rest of a read
+}
+
+// MessageAddress returns the remote address of the message that begins with a PSN. Each PSN has room for the largest MTU.
+func MessageAddress(psn uint32) uint64 { return uint64(psn) * 4096 }
+
+// Address returns the virtual address of a packet's RETH.
+func (p *Packet) Address() uint64 {
+	if p.Raw != nil && p.Raw.Address != 0 {
+		return p.Raw.Address
+	}
+	return MessageAddress(p.PSN)
 }
 
 // PktLen returns the length in 4-byte words without the VCRC, as counters and

@@ -51,7 +51,7 @@ func (p *Packet) Segment() *Segment {
 }
 
 // Given reports whether the packet was given as bytes.
-func (p *Packet) Given() bool { return p.Raw != nil && p.Raw.Segment == nil }
+func (p *Packet) Given() bool { return p.Raw != nil && p.Raw.Bytes != nil }
 
 // Carry makes s the payload of a UC SEND Only packet, or of a UD one with a GRH if DLID is multicast.
 func (p *Packet) Carry(s *Segment) {

@@ -181,8 +181,11 @@ func wireLength(op packetfmt.Opcode, payload units.Bytes) units.Bytes {
 func (t *reliable) fill(p *packet.Packet, to *address, n int64, op packetfmt.Opcode, payload units.Bytes) {
 	t.queue.header(p, to)
 	p.Opcode, p.Length, p.Pad = uint8(op), wireLength(op, payload), uint8(-payload&3)
-	p.PSN = (t.FirstPSN + uint32(n)) & psnMask
+	p.PSN = t.psn(n)
 }
+
+// psn returns that of packet n of a connection.
+func (t *reliable) psn(n int64) uint32 { return (t.FirstPSN + uint32(n)) & psnMask }
 
 // unwrap returns which packet of its connection p is: the one with its PSN that lies nearest to a given packet.
 func (t *reliable) unwrap(p *packet.Packet, near int64) int64 {

@@ -146,6 +146,7 @@ func TestAReadAsksAgainOnlyForWhatIsMissing(t *testing.T) {
 	again := c.sends(0)
 	require.Equal(t, []uint32{2}, psns(again))
 	assert.EqualValues(t, 3*256, again[0].Count)
+	assert.EqualValues(t, 2*256, again[0].Address())
 	c.gets(1, again...)
 	c.gets(0, c.sends(1)...)
 	tally := c.Meter().Flows[0].Source(0)

@@ -80,7 +80,11 @@ func (r *requester) send(p *packet.Packet) {
 	rc.fill(p, &r.to, n, op, payload)
 	p.Created, p.Raw = w.created, w.data
 	if op.Has(packetfmt.ExtRETH) {
-		p.Count = uint32(w.rest(n, rc.entry.mtu))
+		rest := w.rest(n, rc.entry.mtu)
+		p.Count = uint32(rest)
+		if n != w.first { // the rest of a read
+			p.Raw = &packet.Raw{Address: packet.MessageAddress(rc.psn(w.first)) + uint64(w.size-rest)}
+		}
 	}
 	r.next++
 	if rc.entry.reads() {

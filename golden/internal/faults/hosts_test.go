@@ -48,6 +48,7 @@ var hostFaults = []fault{
 	{"a workload's messages for one host interleave", hostsDir + "registered.go", "if d.busy {\n\t\tline", "if false {\n\t\tline"},
 	{"a workload that is not done counts as finished", hostsDir + "registered.go", "(!is || finite.Done())", "(!is || finite != nil)"},
 
+	{"a retried read's address goes by pages", hostsDir + "requester.go", "if n != w.first {", "if false {"},
 	{"a duplicate is accepted", hostsDir + "responder.go", "rc.counts.Duplicates++", "rc.counts.Duplicates++\n\t\trc.queue.adapter.accept(e, at, p, p.Source)"},
 	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n)\n\t\tif !r.gapReported {", "n)\n\t\tif true {"},
 	{"the window is a packet too wide", hostsDir + "requester.go", "r.next-r.acked < int64(r.rc.Window)", "r.next-r.acked <= int64(r.rc.Window)"},

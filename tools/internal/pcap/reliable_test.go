@@ -61,6 +61,47 @@ traffic:
 	assert.True(t, lengths[1001] && asked > 0 && asked < len(rows))
 }
 
+func TestARetryAsksForTheSameMemory(t *testing.T) {
+	t.Parallel()
+	// requests returns the PSN, address and length of each RETH that host 0 sends, as Wireshark reads them.
+	requests := func(sets ...string) (all [][3]int64) {
+		s, err := bench.Parse("test", []byte(`
+chip: {ports: 2, mtu: 1024}
+link: {fec: none, ber: 2e-5}
+reliable: {timeout: 10us}
+traffic: [{name: a, op: rdma-read, from: 0, to: 1, size: 8KiB, messages: 1}]
+run: {seed: 2}`), sets...)
+		require.NoError(t, err)
+		o := everything(t, s)
+		o.Credits, o.Out = false, false
+		for _, row := range tsharkColumns(t, record(t, s, o).file, "infiniband.bth.psn .reth.va .reth.dmalen") {
+			if row[1] == "" {
+				continue
+			}
+			var r [3]int64
+			for i := range r {
+				r[i], err = strconv.ParseInt(row[i], 0, 64)
+				require.NoError(t, err)
+			}
+			all = append(all, r)
+		}
+		return all
+	}
+	assert.Equal(t, [][3]int64{{0, 0, 8192}, {2, 0x800, 6144}}, requests()[:2])
+
+	// Messages of six packets follow each other, and the first spans the wrap of PSNs.
+	const first, packets, size, mtu, psns = 1<<24 - 1, 6, 1400, 256, 1 << 24
+	for _, op := range []string{"rdma-read", "rdma-write"} {
+		all := requests("traffic.a.op="+op, "chip.mtu=256", "traffic.a.size=1400", "traffic.a.messages=20", "link.ber=5e-5", "reliable.first_psn=0xFFFFFF")
+		assert.Greater(t, len(all), 20, "some are retries")
+		for _, r := range all {
+			done := (r[0] - first + psns) % psns % packets
+			start := (r[0] - done + psns) % psns
+			assert.Equal(t, [3]int64{r[0], 4096*start + done*mtu, size - done*mtu}, r, op)
+		}
+	}
+}
+
 func tsharkColumns(t *testing.T, file []byte, names string) [][]string {
 	t.Helper()
 	return columns(t, file, "", strings.ReplaceAll(names, " .", " infiniband."))
