@@ -68,8 +68,9 @@ type (
 	throttled      onEntry
 	retransmission struct {
 		*measure.Entry
-		timeout units.Duration // for which its connections stand still; 0 if sending again costs them more
-		why     evidence
+		standsStill bool // waiting costs it more than sending again does
+		timeout     units.Duration
+		why         evidence
 	}
 	failedConnection onEntry
 

@@ -120,10 +120,24 @@ type stuckWorkload struct {
 	why   *finding // it lost packets; nil if it lost none
 }
 
+// strandedConnections wait for responses that will never come, and no timer will end the wait.
+type strandedConnections struct {
+	entry   *measure.Entry
+	timeout units.Duration
+	why     evidence // packets went missing
+}
+
 // explainJam says why a run can go no further.
 func explainJam(f *measure.Figures) *finding {
 	if len(f.Deadlock) > 0 {
 		return found(result.CauseDeadlock, lockedCycle{f})
+	}
+	if e := f.Stranded(); e != nil {
+		why := lossRetried{e, whyLost(f.Net, e.EverDropped), e.EverDropped}
+		if len(e.EverDropped) == 0 { // only reordering also makes receivers discard packets
+			return found(result.CauseReordering, strandedConnections{e, f.Plan.Reliable.Timeout, reordering{e}})
+		}
+		return found(why.why.cause, strandedConnections{e, f.Plan.Reliable.Timeout, why})
 	}
 	if e := f.StuckWorkload(); e != nil {
 		if e.EverDropped.Total() == 0 {

@@ -117,9 +117,13 @@ func windowUse(f *measure.Figures, st measure.Stream) float64 {
 // idleShare returns the mean share of the window in which an entry's senders fall short while their links neither send nor lack credit.
 func idleShare(e *measure.Entry) (share float64) {
 	for _, s := range e.Senders {
-		share += max(0, min(1-s.Lane.Busy-s.CreditStall, s.Offered-s.Throughput)) / float64(len(e.Senders))
+		share += idle(s) / float64(len(e.Senders))
 	}
 	return share
+}
+
+func idle(s *measure.Sender) float64 {
+	return max(0, min(1-s.Lane.Busy-s.CreditStall, s.Offered-s.Throughput))
 }
 
 // controlFault finds the entry that congestion control slows most, of those that would send more.
@@ -167,7 +171,7 @@ func retryFault(f *measure.Figures) (worst fault) {
 		}
 		share, r := ratio(float64(e.RetransmittedPackets), float64(e.RetransmittedPackets+e.Packets)), retransmission{Entry: e}
 		if still := standstill(f, e); still > share {
-			share, r.timeout = still, f.Plan.Reliable.Timeout
+			share, r.standsStill, r.timeout = still, true, f.Plan.Reliable.Timeout
 		}
 		if share > worst.share {
 			r.why = whyRetried(f, e)
@@ -183,13 +187,16 @@ func retryFault(f *measure.Figures) (worst fault) {
 func standstill(f *measure.Figures, e *measure.Entry) float64 {
 	const roundTrips = 4
 	timeouts := float64(e.Reliable.Timeouts)
+	waits := f.Window.Age(e.WaitingSince) > roundTrips*e.NetworkLatency.Max // far longer than packets take
 	switch {
 	case len(e.EverDropped) == 0 && e.Delivery.ReorderedPackets == 0:
 		return 0
-	case timeouts == 0 && f.Window.Age(e.WaitingSince) <= roundTrips*e.NetworkLatency.Max:
-		return 0 // no connection has waited far longer than packets take
+	case timeouts == 0 && !waits:
+		return 0
 	case timeouts > 0 && f.Plan.Run.UntilDone: // finite work falls short of no offer, but makes its run longer
 		return min(1-e.Throughput, ratio(timeouts*f.Plan.Reliable.Timeout.Nanoseconds(), f.Window.NS()))
+	case waits && e.Saturated: // the mean would hide the few senders that stand still
+		return idle(slices.MaxFunc(e.Senders, func(a, b *measure.Sender) int { return cmp.Compare(idle(a), idle(b)) }))
 	}
 	return idleShare(e)
 }

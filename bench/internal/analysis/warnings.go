@@ -58,12 +58,17 @@ func (w *warner) losses() {
 	for _, e := range w.Entries {
 		lost := e.EverDropped.Total()+e.Transport.Discarded != 0
 		disturbed := lost || e.Transport.Reordered != 0
+		waits := e.Reliable != nil && disturbed && e.WaitingSince < w.Window.Halfway() && !w.Interrupted
 		switch c := e.Reliable; {
 		case c != nil && c.FailedConnections != 0:
 			f := c.Failures[0]
 			w.warn("traffic.%s: %d of %d connections ran out of retries, the first from host %d to host %d at %s (%s); messages flushed: %d",
 				e.Name, c.FailedConnections, c.Connections, f.Host, f.Peer, duration(f.AtNS), f.Cause, c.FlushedMessages)
-		case c != nil && disturbed && e.WaitingSince < w.Window.Halfway() && !w.Interrupted:
+		case e.Stranded > 0: // the verdict says so
+		case waits && w.Plan.Reliable.Timeout == 0:
+			w.warn("traffic.%s: a connection has had no response for %s, and may wait for ever, because reliable.timeout is never; give it a time",
+				e.Name, duration(w.Window.Age(e.WaitingSince)))
+		case waits:
 			w.warn("traffic.%s: a connection has had no response for %s, and sends again only after reliable.timeout, %s; lower that, or run for longer",
 				e.Name, duration(w.Window.Age(e.WaitingSince)), duration(w.Plan.Reliable.Timeout.Nanoseconds()))
 		case c != nil && !disturbed && e.Transport.Timeouts != 0:

@@ -200,11 +200,15 @@ func (e throttled) words() string {
 		gets(e.Entry), c.MeanIndex, counted(c.Notifications, "notification"), why)
 }
 
+const noTimeout = "reliable.timeout is never (code 0)"
+
 func (e retransmission) words() string {
 	r := e.Reliable
 	what := "sends " + counted(e.RetransmittedPackets, "packet") + " again" + // a read asks again with no NAK and no time-out
 		when(r.NAKs+r.Timeouts > 0, fmt.Sprintf(", after %s and %s", counted(r.NAKs, "NAK"), counted(r.Timeouts, "time-out")))
-	if e.timeout != 0 {
+	if e.standsStill && e.timeout == 0 {
+		what = "connections stand still for ever, because " + noTimeout
+	} else if e.standsStill {
 		what = fmt.Sprintf("connections stand still until reliable.timeout, %s, has passed", duration(e.timeout.Nanoseconds()))
 	}
 	return fmt.Sprintf("Retransmission: %s, and %s; %s", gets(e.Entry), what, e.why.words())
@@ -243,7 +247,9 @@ func (e jam) words() string {
 	if e.why != nil {
 		why = "Stuck, but not in a credit loop: " + e.why.words()
 	}
-	return fmt.Sprintf("%s, with %s in the network and %s waiting to send", why, counted(e.Packets.InFlight, "packet"), counted(e.Offering, "host"))
+	r := e.Plan.Reliable
+	return fmt.Sprintf("%s, with %s in the network and %s waiting to send", why, counted(e.Packets.InFlight, "packet"), counted(e.Offering, "host")) +
+		when(r != nil && r.Timeout == 0, "; their connections wait for ever, because "+noTimeout)
 }
 
 func (e deadLink) words() string {
@@ -256,6 +262,15 @@ func (e endlessPause) words() string {
 
 func (e jobsLostPacket) words() string {
 	return "Stuck, but not in a credit loop: a collective never sends a lost packet again " + aside(e.why)
+}
+
+func (e strandedConnections) words() string {
+	timer := noTimeout
+	if e.timeout != 0 {
+		timer = "reliable.timeout, " + duration(e.timeout.Nanoseconds()) + ", would next pass after the longest run"
+	}
+	return fmt.Sprintf("Stuck, but not in a credit loop: %s waits for ever for a response on %s, because %s; %s",
+		e.entry.Name, counted(e.entry.Stranded, "connection"), timer, e.why.words())
 }
 
 func (e stuckWorkload) words() string {

@@ -122,6 +122,10 @@ func (c *clock) epochEnd() units.Cycle {
 	if busy == units.Never {
 		busy = c.now
 	}
+	// Hosts that lack credit may wait hours for a timer. The epochs in which nothing happens then pass as one.
+	if sleeper, knows := c.engine.(sim.Sleeper); knows && busy == c.now && sleeper.NextWake() != units.Never {
+		busy += max(0, min(sleeper.NextWake(), c.jobs.NextDecision())-c.now-1) / c.epoch * c.epoch
+	}
 	c.busyAt = busy
 	return min(busy+c.epoch, units.Never)
 }

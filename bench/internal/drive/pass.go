@@ -49,7 +49,7 @@ func (p *pass) runUntilDone(ctx context.Context) {
 	}
 	p.slicer = newSlicer(p, 0)
 	c.samplers = []sampler{p.slicer}
-	if slices.ContainsFunc(p.plan.Traffic, func(t plan.Traffic) bool { return !t.Finite() }) {
+	if p.plan.HasEndless() {
 		p.runBesideEndless(ctx)
 		return
 	}
@@ -80,7 +80,7 @@ func (p *pass) warmUp(ctx context.Context, until units.Cycle) bool {
 // runBesideEndless simulates until the collectives and the entries that end by themselves are done, or never will be.
 func (p *pass) runBesideEndless(ctx context.Context) {
 	c, patience := p.clock, p.net.Clock.Cycles(measure.StarvedAfter)
-	if r := p.plan.Reliable; r != nil { // a connection may go this long without progress before it fails
+	if r := p.plan.Reliable; r != nil && p.net.Clock.Cycles(r.Timeout) <= p.plan.TimerHorizon() { // a connection may go this long without progress before it fails
 		patience += units.Cycle(r.Retries+1) * p.net.Clock.Cycles(r.Timeout)
 	}
 	finite := make([]bool, len(p.plan.Traffic))
@@ -130,6 +130,9 @@ func (p *pass) finiteWork(finite []bool) finiteWork {
 	w := finiteWork{delivered: delivered + p.hosts.Flushed(), entriesSent: true, waiting: p.jobs.NextActivity(now) == now}
 	for i, created := range p.hosts.Oldest() {
 		if finite[i] {
+			if p.hosts.Stranded(i) > 0 { // only a packet on its way can bring more work
+				created = traffic.Never
+			}
 			w.entriesSent, w.waiting = w.entriesSent && created == traffic.Never, w.waiting || created <= now.Tick()
 			w.delivered += p.hosts.Arrived(i)
 		}

@@ -50,9 +50,10 @@ const noSender = -1
 type builder struct {
 	*Set
 	Options
-	plan  *plan.Plan
-	specs [][]queueSpec // by host
-	fast  []fastQueue   // of all hosts
+	plan         *plan.Plan
+	timerHorizon units.Cycle
+	specs        [][]queueSpec // by host
+	fast         []fastQueue   // of all hosts
 }
 
 // FirstQPs returns the first queue pair of each traffic entry, and then the first that is unused.
@@ -73,7 +74,7 @@ func FirstQPs(p *plan.Plan) []int {
 func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	s := &Set{adapters: aligned[adapter](len(links))[:len(links)], entries: make([]entry, len(p.Traffic)+len(o.Jobs))}
 	s.traffic = s.entries[:len(p.Traffic)]
-	b := &builder{Set: s, Options: o, plan: p, specs: make([][]queueSpec, len(links))}
+	b := &builder{Set: s, Options: o, plan: p, timerHorizon: p.TimerHorizon(), specs: make([][]queueSpec, len(links))}
 	b.makeAdapters(links)
 	firstQPs, senders := FirstQPs(p), 0
 	for i := range s.traffic {
@@ -238,7 +239,7 @@ func (b *builder) makeQueue(q *sendQueue, a *adapter, spec queueSpec) {
 	switch {
 	case q.transport != nil:
 	case e.reliable:
-		t := newReliable(q, b.plan.Reliable, b.plan.Chip.Clock)
+		t := newReliable(q, b.plan.Reliable, b.plan.Chip.Clock, b.timerHorizon)
 		q.transport, b.reliable = t, append(b.reliable, t)
 	case e.tracked && a.psns == nil, e.collective && a.psns != nil: // jobs on one tree share a queue pair number
 		q.transport = &unreliable{queue: q, psns: psnTable{}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -49,6 +50,7 @@ type Failure struct {
 type Connections struct {
 	Made     int64
 	Waiting  units.Tick // since when the one that has waited longest for a response has; Never if none does
+	Stranded int        // see [Set.Stranded]
 	Flushed  int64      // messages
 	Failures []Failure  // in order of time, host and queue pair
 }
@@ -69,9 +71,26 @@ func (s *Set) Flushed() (messages int64) {
 	return messages
 }
 
+// Stranded returns how many of an entry's connections wait for a response, if its hosts will do nothing more until a packet
+// arrives: they have none to send, and no timer that will fire. Otherwise it returns 0.
+func (s *Set) Stranded(entry int) (connections int) {
+	for _, t := range s.reliable {
+		if t.entry != &s.traffic[entry] {
+			continue
+		}
+		if t.queue.ready || t.queue.due != traffic.Never {
+			return 0
+		}
+		for n := t.timers.first; n != nil; n = n.next {
+			connections++
+		}
+	}
+	return connections
+}
+
 // Connections returns those of a reliable entry.
 func (s *Set) Connections(entry int) Connections {
-	c := Connections{Waiting: units.Never.Tick()}
+	c := Connections{Waiting: units.Never.Tick(), Stranded: s.Stranded(entry)}
 	for _, t := range s.reliable {
 		if t.entry != &s.traffic[entry] {
 			continue

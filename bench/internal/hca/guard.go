@@ -56,7 +56,7 @@ func (g *guard) problem(m workload.Message, when, now units.Tick) string {
 	switch limit := int64(max(maxWaiting/len(p.From), leastMaxWaiting)); {
 	case when < now:
 		return fmt.Sprintf("Next returned the time %d, which is in the past; return now to send at once", when)
-	case when > p.Horizon && when < traffic.Never:
+	case when-now > p.Horizon && when < traffic.Never:
 		return fmt.Sprintf("Next returned the time %d, which is beyond the end of the longest run; return workload.Never to wait for a message", when)
 	case g.idleCalls > maxIdleCalls:
 		return fmt.Sprintf("Next was called %d times in a row with no message sent or received; return workload.Never to wait for a message", maxIdleCalls)

@@ -1,6 +1,8 @@
 package hca
 
 import (
+	"cmp"
+
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
@@ -16,6 +18,7 @@ type reliable struct {
 	entry    *entry
 	counts   *Counts
 	timeout  units.Cycle // the same for all connections, so timers stays in order of expiry
+	horizon  units.Cycle // no timer fires after this
 	now      units.Tick  // of the latest thing that happened
 	lastSent units.Cycle
 
@@ -36,9 +39,10 @@ type reliable struct {
 	flushed       int64 // messages
 }
 
-func newReliable(q *sendQueue, settings *scenario.Reliable, clock units.Frequency) *reliable {
+func newReliable(q *sendQueue, settings *scenario.Reliable, clock units.Frequency, horizon units.Cycle) *reliable {
 	return &reliable{
-		Reliable: settings, queue: q, entry: q.entry, counts: &q.adapter.group.counts[q.entry.index], timeout: clock.Cycles(settings.Timeout),
+		Reliable: settings, queue: q, entry: q.entry, counts: &q.adapter.group.counts[q.entry.index],
+		timeout: cmp.Or(clock.Cycles(settings.Timeout), units.Never), horizon: horizon,
 		requesters: map[peer]*requester{}, responders: map[peer]*responder{},
 	}
 }
@@ -47,8 +51,8 @@ func newReliable(q *sendQueue, settings *scenario.Reliable, clock units.Frequenc
 func (t *reliable) catchUp(until units.Tick) units.Tick {
 	for {
 		expiry := traffic.Never
-		if t.timers.first != nil {
-			expiry = t.timers.first.owner.deadline.Tick()
+		if n := t.timers.first; n != nil && n.owner.deadline <= t.horizon {
+			expiry = n.owner.deadline.Tick()
 		}
 		next := min(expiry, max(t.queue.source.next(until), t.flushingUntil))
 		if next > until {

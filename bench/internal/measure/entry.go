@@ -25,6 +25,7 @@ type Entry struct {
 	Dropped      Drops
 	WindowShut   int64      // how often a reliable connection had to wait for room in its window
 	WaitingSince units.Tick // of the reliable connection that has waited longest for a response
+	Stranded     int        // reliable connections that wait for ever, if the entry has nothing else left
 
 	// These are for a registered workload.
 	Idle    bool  // it has nothing on its way, and no host will act again
@@ -153,6 +154,9 @@ func (e *Entry) countTransport(warmup []Transport) {
 	}
 	c := &e.counts.Connections
 	e.WaitingSince, e.WindowShut = c.Waiting, t.Shut
+	if len(e.counts.InFlight) == 0 {
+		e.Stranded = c.Stranded
+	}
 	e.Reliable = &result.ReliableResult{
 		ArrivedPackets: t.Received, ACKs: t.ACKs, NAKs: t.NAKs, Timeouts: t.Timeouts,
 		DuplicatePackets: t.Duplicates, OutOfSequencePackets: t.OutOfSequence,

@@ -59,7 +59,7 @@ func New(c *Counts) *Figures {
 		f.Packets.Emitted += engine.Emitted
 	}
 	f.Streams, f.LinkErrors = newStreams(f, f.Net.typical), linkErrors(c.Plan, f.Net)
-	f.Jammed = f.Jammed || f.StuckWorkload() != nil
+	f.Jammed = f.Jammed || f.StuckWorkload() != nil || f.Stranded() != nil
 	markSaturated(f)
 	f.Status = f.status()
 	f.Settling = settling(f)
@@ -88,6 +88,11 @@ func (f *Figures) Failed() *Entry {
 // StuckWorkload returns the first entry whose workload will never be done, or nil.
 func (f *Figures) StuckWorkload() *Entry {
 	return first(f.Entries, func(e *Entry) bool { return len(e.StuckAt) > 0 })
+}
+
+// Stranded returns the first entry that has only connections left that wait for ever, or nil.
+func (f *Figures) Stranded() *Entry {
+	return first(f.Entries, func(e *Entry) bool { return e.Stranded > 0 })
 }
 
 // Unfinished returns the first job that has work left, or nil.

@@ -1,11 +1,13 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/batch"
 	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
@@ -173,6 +175,9 @@ func (j *windowJudge) timers(e *Entry) *Settling {
 	var timer units.Duration
 	if e.Reliable != nil && e.WaitingSince < halfway {
 		what, timer = "a connection of "+e.Name+" waits for reliable.timeout", j.figures.Plan.Reliable.Timeout
+		if timer == 0 {
+			return &Settling{Reason: "a connection of " + e.Name + " waits for a response, and reliable.timeout is never", Longer: leastStays}
+		}
 	} else if slices.ContainsFunc(e.counts.InFlight, func(p Flight) bool { return p.Sent < halfway }) {
 		what, timer = "packets of "+e.Name+" wait for a lifetime", j.figures.Net.LongestLifetime()
 	}
@@ -193,7 +198,7 @@ func (j *windowJudge) rareEvents(e *Entry) *Settling {
 	// With no later packet to draw a NAK, each loss costs a whole time-out.
 	if r := j.figures.Plan.Reliable; e.Reliable != nil && (e.PingPong() || r.OutOfOrder) {
 		errors := j.figures.ExpectedErrors()
-		stalled := errors * r.Timeout.Nanoseconds() / j.window.NS() / float64(len(e.Senders))
+		stalled := errors * cmp.Or(r.Timeout, scenario.MaxTime).Nanoseconds() / j.window.NS() / float64(len(e.Senders))
 		if stalled > throughputDrift && errors < leastStays {
 			return &Settling{Reason: fmt.Sprintf("the window holds too few bit errors, each of which costs %s a reliable.timeout", e.Name), Longer: leastStays / errors}
 		}

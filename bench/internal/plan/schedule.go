@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -52,6 +53,22 @@ func (p *Plan) Schedule() Schedule {
 	}
 	c.FirstStart, c.EpisodeEnd = min(c.FirstStart, c.LastStart), max(c.EpisodeEnd, c.LastStart)
 	return c
+}
+
+// HasEndless reports whether some traffic entry never ends by itself.
+func (p *Plan) HasEndless() bool {
+	return slices.ContainsFunc(p.Traffic, func(t Traffic) bool { return !t.Finite() })
+}
+
+// TimerHorizon returns the last cycle in which a connection's timer may fire. Idle time costs
+// nothing, so only the range of ticks bounds it, unless a run would wait for it beside endless traffic.
+func (p *Plan) TimerHorizon() units.Cycle {
+	const fortyDays = 40 * 24 * 3600 * units.Second
+	clock := p.Chip.Clock
+	if p.Run.UntilDone && p.HasEndless() {
+		return clock.Cycles(2 * scenario.MaxTime)
+	}
+	return clock.Cycles(fortyDays / units.Duration((clock+units.GHz-1)/units.GHz))
 }
 
 // period returns the least common multiple of the entries' periods, or the longest if that is far shorter.

@@ -49,6 +49,10 @@ var hostFaults = []fault{
 	{"a workload that is not done counts as finished", hostsDir + "registered.go", "(!is || finite.Done())", "(!is || finite != nil)"},
 
 	{"a retried read's address goes by pages", hostsDir + "requester.go", "if n != w.first {", "if false {"},
+	{"time-out code 0 is the shortest", keysDir + "reliable.go", "case code == 0:", "case code == -1:"},
+	{"a timer fires after the longest run", hostsDir + "reliable.go", "n.owner.deadline <= t.horizon", "n.owner.deadline < units.Never"},
+	{"a run that waits for ever is ok", "bench/internal/measure/figures.go", " || f.Stranded() != nil", ""},
+	{"a connection is stranded while its packets travel", "bench/internal/measure/entry.go", "if len(e.counts.InFlight) == 0 {", "if true {"},
 	{"a duplicate is accepted", hostsDir + "responder.go", "rc.counts.Duplicates++", "rc.counts.Duplicates++\n\t\trc.queue.adapter.accept(e, at, p, p.Source)"},
 	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n)\n\t\tif !r.gapReported {", "n)\n\t\tif true {"},
 	{"the window is a packet too wide", hostsDir + "requester.go", "r.next-r.acked < int64(r.rc.Window)", "r.next-r.acked <= int64(r.rc.Window)"},
@@ -59,6 +63,6 @@ var hostFaults = []fault{
 var hostJudges = [][]string{
 	{"./" + hostsDir},
 	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
-	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|TheTable|Version1|Reliable|Retr"},
+	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|TheTable|Version1|Reliable|Retr|Timeout"},
 	{"./bench/workload", "-timeout", "60s"},
 }
