@@ -68,7 +68,7 @@ func sweepThroughSlurm(t *testing.T) {
 	// A folder in the place of a run's file makes one shard fail.
 	obstacle := filepath.Join(dir, cluster, "runs", filepath.Base(storedRuns(t, filepath.Join(dir, "local"))[0]))
 	require.NoError(t, os.Mkdir(obstacle, 0o777))
-	said := finish(t, sweep(cluster, "--slurm", "--shards=3"), 1)
+	said := finish(t, sweep(cluster, "--slurm", "--shards=3", "--throttle=2"), 1)
 	assert.Contains(t, said, "(runs: 6, shards: 3)")
 	assert.Regexp(t, `left [12] of 6 runs undone, in shards 0\.`, said)
 	assert.NoFileExists(t, filepath.Join(dir, cluster, "results.csv"))
@@ -84,7 +84,7 @@ func sweepThroughSlurm(t *testing.T) {
 	}
 	assert.NoFileExists(t, filepath.Join(dir, "x"))
 
-	held := sweep("held", "--slurm", "--sbatch=--hold", "--sbatch=--job-name=held")
+	held := sweep("held", "--slurm", "--throttle=2", "--sbatch=--hold", "--sbatch=--job-name=held")
 	pipe, err := held.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, held.Start())
@@ -92,9 +92,9 @@ func sweepThroughSlurm(t *testing.T) {
 		require.True(t, lines.Scan())
 	}
 	queue := func() string {
-		return finish(t, exec.CommandContext(t.Context(), "squeue", "--noheader", "--name=held"), 0)
+		return finish(t, exec.CommandContext(t.Context(), "squeue", "--noheader", "--name=held", "--format=%i"), 0)
 	}
-	assert.NotEmpty(t, queue())
+	assert.Contains(t, queue(), "_[0-5%2]", "Slurm has the throttle")
 	require.NoError(t, held.Process.Signal(os.Interrupt))
 	_, err = io.ReadAll(pipe)
 	require.NoError(t, err)

@@ -33,6 +33,7 @@ type sweepCommand struct {
 	slurm       bool
 	sbatch      []string
 	shards      int
+	throttle    int
 	shard       string
 
 	shardIndex int          // from --shard, which sets shards too
@@ -66,6 +67,7 @@ so after an interruption the same command goes on where it stopped.`,
 	flags.BoolVar(&c.slurm, "slurm", false, "submit the runs as a Slurm job array, and wait for it")
 	flags.StringArrayVar(&c.sbatch, "sbatch", nil, "pass `OPTION` to sbatch, as in --sbatch=--time=30; may be repeated")
 	flags.IntVar(&c.shards, "shards", 32, "deal the runs out to `N` Slurm tasks")
+	flags.IntVar(&c.throttle, "throttle", 0, "let at most `N` of the Slurm tasks run at once (default no limit)")
 	flags.StringVar(&c.shard, "shard", "", "do only shard `I/N`, counted from 0, and merge nothing")
 	cobra.CheckErr(errors.Join(cmd.RegisterFlagCompletionFunc("vary", completeKeys), cmd.MarkFlagDirname("out"),
 		cmd.RegisterFlagCompletionFunc("figure", completeFigures(cobra.ShellCompDirectiveDefault))))
@@ -85,16 +87,18 @@ func (c *sweepCommand) checkFlags(cmd *cobra.Command, args []string) error {
 		return errors.New("--seeds must be at least 1")
 	case given("jobs") && c.jobs < 1:
 		return errors.New("--jobs must be at least 1; leave it out to use all cores")
-	case !c.slurm && (given("sbatch") || given("shards")):
-		return errors.New("--sbatch and --shards have no effect without --slurm; add it")
+	case !c.slurm && (given("sbatch") || given("shards") || given("throttle")):
+		return errors.New("--sbatch, --shards and --throttle have no effect without --slurm; add it")
 	case c.shards < 1 || c.shards > sweep.MaxShards:
 		return fmt.Errorf("--shards must be from 1 to %d", sweep.MaxShards)
+	case given("throttle") && (c.throttle < 1 || c.throttle > sweep.MaxShards):
+		return fmt.Errorf("--throttle must be from 1 to %d; leave it out for no limit", sweep.MaxShards)
 	case c.slurm && given("shard"):
 		return errors.New("--shard does one shard here, without --slurm; for the number of Slurm tasks use --shards")
 	}
 	for _, option := range c.sbatch {
 		if !strings.HasPrefix(option, "-") || strings.HasPrefix(option, "--array") || strings.HasPrefix(option, "-a") {
-			return fmt.Errorf("--sbatch %q cannot be passed on; give one option with its value, as in --sbatch=--time=30, and size the array with --shards", option)
+			return fmt.Errorf("--sbatch %q cannot be passed on; give one option with its value, as in --sbatch=--time=30, and shape the array with --shards and --throttle", option)
 		}
 	}
 	if given("shard") {
@@ -194,7 +198,7 @@ func (c *sweepCommand) submit(ctx context.Context, stderr io.Writer, scenario st
 	}
 	array := sweep.Array{
 		Command: []string{self, "sweep", scenario, "--out=" + c.out, "--seeds=" + strconv.Itoa(c.seeds)},
-		Stdin:   c.stdin.Bytes(), Shards: c.shards, Sbatch: c.sbatch, Progress: bar.update,
+		Stdin:   c.stdin.Bytes(), Shards: c.shards, Throttle: c.throttle, Sbatch: c.sbatch, Progress: bar.update,
 		Submitted: func(job string, shards int) {
 			bar.clear()
 			fmt.Fprintf(stderr, "ibchip: waiting for Slurm job %s (runs: %d, shards: %d); Ctrl-C cancels it\n", escape.Text(job), len(runs), shards)

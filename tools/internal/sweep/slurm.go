@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,10 +30,11 @@ const (
 // Array is a sweep as a Slurm job array.
 type Array struct {
 	// Command does the whole sweep from the working directory. Each task adds --jobs and --shard to it.
-	Command []string
-	Stdin   []byte // what it reads from standard input, or nil
-	Shards  int
-	Sbatch  []string // more arguments of sbatch, which override ours
+	Command  []string
+	Stdin    []byte // what it reads from standard input, or nil
+	Shards   int
+	Throttle int      // the most tasks that may run at once; 0 for no limit
+	Sbatch   []string // more arguments of sbatch, which override ours
 
 	Submitted func(job string, shards int)
 	Progress  func(float64)
@@ -49,6 +51,9 @@ func (f *Folder) Submit(ctx context.Context, runs []Run, a Array) error {
 		return err
 	}
 	count, shards := shardsOf(runs, a.Shards)
+	if a.Throttle != 0 {
+		shards += "%" + strconv.Itoa(a.Throttle)
+	}
 	logs := strings.ReplaceAll(filepath.Dir(script), "%", "%%") + "/%A_%a.log"
 	args := slices.Concat([]string{"--job-name=ibchip-sweep", "--output=" + logs},
 		a.Sbatch, []string{"--wait", "--parsable", "--array=" + shards, script})
