@@ -123,6 +123,18 @@ func TestCongestionControlSparesUniformTraffic(t *testing.T) {
 	assert.InEpsilon(t, off.Latency.Mean, on.Latency.Mean, 0.02)
 }
 
+func TestTheMostEagerThresholdSparesSmallPackets(t *testing.T) {
+	const text = `
+chip: {ports: 32}
+congestion_control: {enabled: true, threshold: 15, ccti_increase: 0}
+traffic: [{size: 256, load: 0.6}]
+run: {warmup: 1us, duration: 4us}`
+	for _, mtu := range []string{"256", "1024", "4096"} {
+		e := underControl(t, text, "chip.mtu="+mtu).Traffic[0]
+		assert.Less(t, float64(e.CongestionControl.Marks), 0.01*float64(e.Packets), mtu)
+	}
+}
+
 func TestTheTableSetsTheRate(t *testing.T) {
 	const text = `
 congestion_control: {enabled: true, table: "0:7,3:9,1:5,0:1,0:2,1:3,2:1", ccti_min: 2}

@@ -11,7 +11,7 @@ import (
 
 func TestModelsAgreeUnderCongestionControl(t *testing.T) {
 	const text = `
-congestion_control: {enabled: true, threshold: 15, ccti_increase: 3}
+congestion_control: {enabled: true, threshold: 15, least_step: 0, ccti_increase: 3}
 chip: {preset: edr36, ports: 4, vls: 2, mtu: 512, buffer: {per_vl: 4KiB, egress: 2KiB}}
 fabric: {topology: fat-tree, levels: 2, hosts: 8, lmc: 1}
 traffic:

@@ -71,7 +71,7 @@ func (g *generator) impairedSections(trunks, switches string) {
 			t.pick("400ns 1500ns 4us"), t.pick("0 2 7"), t.pick("1 2 16"), t.pick("2 16 4096"), t.pick("1 16"), t.pick("0 0xFFFFFA"), g.adapts && g.vls%2 == 0)
 	}
 	if g.impaired(2) {
-		g.line("congestion_control: {enabled: true, threshold: %s, marking_rate: %s, victim_mask: %s, ccti_increase: %s, ccti_timer: %s, control: %s}",
+		g.line("congestion_control: {enabled: true, threshold: %s, least_step: 0, marking_rate: %s, victim_mask: %s, ccti_increase: %s, ccti_timer: %s, control: %s}",
 			t.pick("12 15 15"), t.pick("0 1 5"), t.pick("hosts all none"), t.pick("1 8"), t.pick("1 3"), t.pick("qp sl"))
 	}
 	if !g.impaired(3) && t != nil {

@@ -33,8 +33,12 @@ func planCongestion(v schema.Value, traffic []Traffic, hasCollectives bool, port
 		}
 		return nil
 	}
+	smallMTU := func(p *port) bool { return p.Lanes.MTU < scenario.DefaultLeastStep }
+	if !v.Get("least_step").Given() && !slices.ContainsFunc(ports.cabled(), smallMTU) {
+		c.LeastStep = scenario.DefaultLeastStep // version 1's makes no difference, so the filled-in JSON leaves it out
+	}
 	if !v.Get("threshold").Chosen() {
-		c.Threshold = defaultThreshold(ports)
+		c.Threshold = defaultThreshold(c, ports)
 	}
 	if c.Timer == 0 {
 		c.Timer = timer(c.TimerPackets, traffic, ports)
@@ -54,13 +58,14 @@ func planCongestion(v schema.Value, traffic []Traffic, hasCollectives bool, port
 func (t *Traffic) marked() bool { return t.Paced() && t.Pattern != scenario.Multicast }
 
 // defaultThreshold has outputs mark before the input buffers behind them are full, since a full buffer is what holds victims up.
-func defaultThreshold(ports *portMap) int {
-	queue := mostMarkedQueue
+func defaultThreshold(c *scenario.Congestion, ports *portMap) int {
+	queue, mtu := mostMarkedQueue, units.Bytes(0)
 	for _, p := range ports.cabled() {
 		buffer := slices.Max(p.Lanes.InputSizes) + p.Lanes.Shared.Size + p.chip.Core.Shared.Size
-		queue = min(queue, int(buffer/p.Lanes.MTU/2))
+		queue, mtu = min(queue, int(buffer/p.Lanes.MTU/2)), max(mtu, p.Lanes.MTU)
 	}
-	return scenario.MaxThreshold + 1 - max(queue, leastMarkedQueue)
+	bytes, step := units.Bytes(max(queue, leastMarkedQueue))*mtu, c.Step(mtu)
+	return scenario.MaxThreshold + 1 - int((bytes+step-1)/step)
 }
 
 // timer returns the time of so many full packets on the slowest host link, or the default for 0 packets, in timer units.

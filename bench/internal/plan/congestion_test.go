@@ -92,7 +92,7 @@ func TestCongestionControlDefaults(t *testing.T) {
 	for index := range c.Table {
 		assert.InDelta(t, c.Interval(index), first.Congestion.Interval(index), 0, "version 1 has the same rates")
 	}
-	assert.NotContains(t, filledIn(t, first), "table_sets")
+	assert.NotRegexp(t, "table_sets|least_step", filledIn(t, first))
 }
 
 func TestTheDefaultTimerOutlastsTwoPacketsOfEachConnectionToAHost(t *testing.T) {
@@ -120,5 +120,8 @@ func TestTheDefaultThresholdIsHalfOfASmallBuffer(t *testing.T) {
 		"{per_vl: 1MiB}": 8, "{per_vl: 64KiB}": 8, "{per_vl: 32KiB}": 12, "{per_vl: 8KiB}": 13, "{per_vl: 8KiB, shared: 128KiB}": 8,
 	} {
 		assert.Equal(t, want, mustLoad(t, controlOn, "chip.buffer="+buffer).Congestion.Threshold, buffer)
+	}
+	for _, mtu := range []units.Bytes{256, 512, 1024, 2048} {
+		assert.Equal(t, 8*mtu, mustLoad(t, controlOn, fmt.Sprint("chip.mtu=", mtu)).Congestion.Marking(1, mtu, true).Threshold)
 	}
 }

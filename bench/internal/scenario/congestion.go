@@ -17,6 +17,8 @@ const (
 	TimerUnit = 1024 * units.Nanosecond
 	// MaxThreshold is the threshold that marks soonest.
 	MaxThreshold = 15
+	// DefaultLeastStep keeps that threshold from marking 1% of 256 B packets at 60% load, as the specification demands.
+	DefaultLeastStep = 2 * units.KiB
 
 	maxDelays     = 1024
 	maxShift      = 3
@@ -30,6 +32,7 @@ const (
 type Congestion struct {
 	Enabled     bool
 	Threshold   int
+	LeastStep   units.Bytes
 	PacketSize  units.Bytes
 	MarkingRate int
 
@@ -72,8 +75,10 @@ func (c *Congestion) keys(n *Names) schema.Keys {
 	index := schema.Count(0, maxDelays-1)
 	return schema.Keys{
 		schema.Of("enabled", &c.Enabled, schema.Flag, "While it is false, the other keys are only checked"),
-		schema.Of("threshold", &c.Threshold, schema.Count(0, MaxThreshold), "An output marks when 16 − `threshold` MTUs wait for the VL; 0 never marks").
-			Otherwise("8, or more with small buffers").Version1("8"),
+		schema.Of("threshold", &c.Threshold, schema.Count(0, MaxThreshold), "An output marks when 16 − `threshold` steps wait for the VL; 0 never marks").
+			Otherwise("8, or more with small buffers or MTUs").Version1("8"),
+		schema.Of("least_step", &c.LeastStep, schema.Size(0, MaxMTU), "A step of `threshold` is the link's MTU, or this if it is larger").
+			Default(quantity.FormatSize(DefaultLeastStep)).Version1("0B").Optional(),
 		schema.Of("packet_size", &c.PacketSize, schema.Size(0, math.MaxUint8*sim.MinCreditBlock), "Shorter packets are not marked"),
 		schema.Of("marking_rate", &c.MarkingRate, schema.Count(0, sim.MaxMarkingRate), "The mean number of packets passed over between marks"),
 		schema.Of("victim_mask", &c.victims, schema.Late(schema.Custom(n.readVictims, printVictims, commaList...)),
@@ -136,10 +141,13 @@ func (c *Congestion) Marking(port units.Port, mtu units.Bytes, facesHost bool) s
 		return sim.Marking{Rate: 1} // it marks nothing, but tells that congestion control is on
 	}
 	return sim.Marking{
-		Threshold: units.Bytes(MaxThreshold+1-c.Threshold) * mtu, Shortest: c.PacketSize, Rate: c.MarkingRate,
+		Threshold: units.Bytes(MaxThreshold+1-c.Threshold) * c.Step(mtu), Shortest: c.PacketSize, Rate: c.MarkingRate,
 		Victims: c.victims.word == allPorts || c.victims.word == hostPorts && facesHost || Has(c.victims.ports, int(port)),
 	}
 }
+
+// Step returns the bytes from one threshold to the next on a link.
+func (c *Congestion) Step(mtu units.Bytes) units.Bytes { return max(mtu, c.LeastStep) }
 
 // Controls reports whether adapters act on an SL.
 func (c *Congestion) Controls(sl units.SL) bool { return c.SLs>>sl&1 != 0 }

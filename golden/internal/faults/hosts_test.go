@@ -37,6 +37,7 @@ var hostFaults = []fault{
 	{"the timer ignores the fan-in", defaultsDir + "congestion.go", "2*longestRound(traffic, ports)", "0"},
 	{"the threshold ignores small buffers", defaultsDir + "congestion.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
 	{"a table entry runs from the packet's end", keysDir + "congestion.go", "max(1, c.Table[index].packets())", "1 + c.Table[index].packets()"},
+	{"a threshold's step is always the MTU", keysDir + "congestion.go", "max(mtu, c.LeastStep)", "mtu"},
 	{"index 0 delays", keysDir + "congestion.go", "case index == 0:", "case index < 0:"},
 	{"version 1 tables set intervals", keysDir + "congestion.go", `.Version1("pause")`, ""},
 	{"version 1 gets today's timer", keysDir + "congestion.go", `.Version1("32 packets")`, ""},

@@ -42,6 +42,7 @@ var sinceVersion1 = []struct {
 	{regexp.MustCompile(`("framing":"[^"]*"),"packet_spacing":"none"`), `$1`},
 	{regexp.MustCompile(`,"in_step":true`), ``},
 	{regexp.MustCompile(`,"capacity":64|,"opensm_keys":"qos"`), ``},
+	{regexp.MustCompile(`,"least_step":"0B"`), ``},
 	{regexp.MustCompile(`,"table_sets":"pause"`), ``},
 	{regexp.MustCompile(`,"adaptive":true\}`), `}`},
 	{regexp.MustCompile(`("start":"[^"]*"),"op":"uc-send"`), `$1`},

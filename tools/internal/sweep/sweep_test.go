@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -140,6 +141,21 @@ func BenchmarkHundredPoints(b *testing.B) {
 func TestFlowsAreWrittenAsTheFirstReleaseDid(t *testing.T) {
 	document := []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns","op":"uc-send","adaptive":true}`)
 	assert.Equal(t, []byte(`{"name":"f","flows":"/f.csv","qps":"unlimited","sl":0,"start":"0ns"}`), asVersion1(document)) //nolint:testifylint // every byte counts
+}
+
+func TestCongestionControlIsWrittenAsTheFirstReleaseDid(t *testing.T) {
+	for _, key := range []string{"least_step", "table_sets"} {
+		text, err := os.ReadFile("../../../bench/testdata/version1/congestion_control." + key + ".json")
+		require.NoError(t, err)
+		var stored struct {
+			Written  json.RawMessage `json:"written"`
+			FilledIn json.RawMessage `json:"filled_in"`
+		}
+		require.NoError(t, json.Unmarshal(text, &stored))
+		var want bytes.Buffer
+		require.NoError(t, json.Compact(&want, stored.FilledIn))
+		assert.Equal(t, want.String(), string(asVersion1(planOf(t, string(stored.Written), 1, "run.seed=1").document)))
+	}
 }
 
 func TestARunStoredBeforeAFigureExistedIsDoneAgain(t *testing.T) {
