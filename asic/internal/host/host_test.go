@@ -91,3 +91,12 @@ func TestWhenPacketsAreDelivered(t *testing.T) {
 		assert.EqualValues(t, 8+2*len(c.want), port.Flow.(*link.Credits).Credit(0).FCCL, name)
 	}
 }
+
+func TestAHostThatCouldRunAheadStillChecksPKeys(t *testing.T) {
+	e := &endpoint{offer: sim.Offer{OpenLoop: true}}
+	hosts, port, _ := cable(sim.Host{Port: &sim.PortSettings{PKeys: []uint16{0x8001}}}, e, false)
+	port.Send(0, linktest.Packet(port.Group, 0, 100))
+	hosts.RunTo(1000, 0)
+	assert.Empty(t, e.delivered)
+	assert.EqualValues(t, 1, hosts.All[0].Counters.PortRcvConstraintErrors)
+}
