@@ -44,6 +44,7 @@ type (
 	Tree              = result.Tree
 	TreeSwitch        = result.TreeSwitch
 	EngineResult      = result.EngineResult
+	LinkRate          = result.LinkRate
 	LinkErrors        = result.LinkErrors
 	ErrorCounters     = result.ErrorCounters
 	ErrorPort         = result.ErrorPort

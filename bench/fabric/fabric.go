@@ -73,7 +73,7 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	if chosen && len(options.LFTs) > 0 {
 		return nil, errors.New("a file of tables leaves no routing or roots to choose; give one or the other")
 	}
-	kind, in := filekind.Peek(r)
+	kind, in := filekind.Peek(r, filekind.Topology)
 	head, _ := in.Peek(in.Buffered()) // it is there already
 	// Another tool's file goes to the reader of topologies too, which says what it is.
 	bare := kind.Role == filekind.Topology || kind != filekind.Unknown && !scenario.Recognise(name, head)
@@ -107,14 +107,10 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) er
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
-	// A failed ibnetdiscover leaves a blank file, which must not pass a check as the default switch.
-	if root, err := document.Parse(name, data); err == nil && root.Kind == document.Blank && len(options.Sets) == 0 {
-		return fmt.Errorf("%s is empty, or only comments; give a scenario or the output of ibnetdiscover", name)
+	if err := checkIsScenario(name, data, len(options.Sets) > 0); err != nil {
+		return err
 	}
 	source, err := scenario.Parse(name, data)
-	if err != nil && !scenario.Recognise(name, data) {
-		return fmt.Errorf("%s is in none of the topology formats of docs/reference/fabric-files.md, and is no scenario either:\n%w", name, err)
-	}
 	if err != nil {
 		return err
 	}

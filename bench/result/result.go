@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/serdes"
 )
 
 // Version is the format of a Result in JSON. Adding a key does not change it.
@@ -30,6 +31,8 @@ type Result struct {
 	SRAMBytes sim.Bytes `json:"sram_bytes"`
 	SRAM      SRAM      `json:"sram"`
 
+	// LinkRates counts the links that were simulated, the commonest rate first.
+	LinkRates []LinkRate `json:"link_rates"`
 	// LinkErrors is left out while no link has a bit error rate.
 	LinkErrors []LinkErrors `json:"link_errors,omitempty"`
 
@@ -72,6 +75,13 @@ type Result struct {
 	// Warnings holds those of the scenario, then those that the run gave rise to.
 	Warnings []string `json:"warnings"`
 	Perf     Perf     `json:"perf"`
+}
+
+// LinkRate is the links of one speed and width.
+type LinkRate struct {
+	Links int          `json:"links"`
+	Speed serdes.Speed `json:"speed"`
+	Lanes serdes.Width `json:"lanes"`
 }
 
 // ProbeResult is what a registered probe has measured.

@@ -39,6 +39,14 @@ func (d *draft) build() (*topology.Topology, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.hidesLMC {
+		if err := d.supplyLMC(hosts); err != nil {
+			return nil, err
+		}
+	}
+	if len(d.inactive) > 0 {
+		d.WarnAt(d.inactive[0], "ports that are up but not active, from this one on: %d; their links are kept, though they carry no data until a subnet manager starts them", len(d.inactive))
+	}
 	nameAll(slices.Concat(switches, hosts))
 	for _, members := range [][]*member{switches, hosts} {
 		slices.SortStableFunc(members, func(a, b *member) int {
@@ -115,7 +123,7 @@ func (b *builder) addSwitch(m *member) error {
 
 func (b *builder) addHost(m *member) error {
 	p := m.port
-	if p.lmc > 7 {
+	if p.lmc > maxLMC {
 		return b.ErrorAt(p.line, "%v has LMC %d; it can be from 0 to 7", p, p.lmc)
 	}
 	b.ends[p] = sim.End{Node: b.t.HostNode(len(b.t.Hosts)), Port: 1}
@@ -137,11 +145,7 @@ func (d *draft) members() (switches, hosts []*member, err error) {
 		}
 		n.description = cmp.Or(n.notes.description, n.description)
 		cabled := n.cabled()
-		if n.size == 0 {
-			for number := range n.ports {
-				n.size = max(n.size, number)
-			}
-		}
+		n.size = cmp.Or(n.size, n.highestPort())
 		for _, p := range cabled {
 			switch {
 			case p.number > n.size:
@@ -160,9 +164,22 @@ func (d *draft) members() (switches, hosts []*member, err error) {
 		}
 	}
 	if len(switches) == 0 {
-		return nil, nil, d.ErrorAt(0, "no switch found; give the output of ibnetdiscover, or an ibsim net file")
+		return nil, nil, d.noSwitch()
 	}
 	return switches, hosts, nil
+}
+
+// noSwitch says what a file with no switch holds instead.
+func (d *draft) noSwitch() error {
+	for _, n := range d.nodes {
+		if cabled := n.cabled(); len(cabled) > 0 {
+			return d.ErrorAt(cabled[0].line, "two adapters are cabled together, %v and %v, with no switch between them; ibchip models switches, so give a fabric that has one", n, cabled[0].peer.node)
+		}
+	}
+	if len(d.nodes) > 0 {
+		return d.ErrorAt(0, "the discovery failed: it found no cable at %v; run it again on a host whose InfiniBand port is up", d.nodes[0])
+	}
+	return d.ErrorAt(0, "no switch or adapter found, so the discovery failed or this is another kind of file; give the output of ibnetdiscover, run as root")
 }
 
 // portGUID falls back on ibsim's rule where a net file gives none.
@@ -200,20 +217,20 @@ func (b *builder) addCables(switches []*member) {
 			case r != p.rate.or(r) || r != p.peer.rate.or(r):
 				b.WarnAt(p.line, "%v runs at %v, but its peer on line %d at %v; the link gets %v", p, p.rate, p.peer.line, p.peer.rate, r)
 			}
-			if r == (rate{}) && !b.ordered {
+			if r == (rate{}) && !b.ordered && !b.hasNoRates {
 				unrated = append(unrated, p.line)
 			}
 			b.t.Cables = append(b.t.Cables, topology.Cable{Ends: [2]sim.End{near, far}, Speed: r.speed, Width: r.width, Line: p.line})
 		}
 	}
 	if len(unrated) > 0 {
-		b.WarnAt(slices.Min(unrated), "cables with no rate, from this one on: %d; they get the scenario's, where ibsim would give 4xSDR", len(unrated))
+		b.WarnAt(slices.Min(unrated), "cables with no rate, from this one on: %d; they get the scenario's", len(unrated))
 	}
 }
 
 // claimLID returns first, or 0 if the port cannot have that LID and so counts as unassigned.
 func (b *builder) claimLID(first, lmc, line int) units.LID {
-	if first == 0 || first == int(units.PermissiveLID) {
+	if !hasLID(first) {
 		return 0
 	}
 	if first > int(units.MaxUnicastLID)+1-1<<lmc {

@@ -1,10 +1,7 @@
-// Package dump reads and writes the files in which InfiniBand's tools describe
-// a fabric and its forwarding tables.
 package dump
 
 import (
 	"cmp"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,15 +12,12 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/lines"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/quantity"
-	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Limits of a topology file.
 const (
-	MaxTopologySize = 128 * units.MiB // unpacked
-	maxNodes        = 1 << 16
-	maxPort         = int(units.NoPort) - 1
+	maxNodes = 1 << 16
+	maxPort  = int(units.NoPort) - 1
 )
 
 type kind uint8
@@ -71,49 +65,55 @@ type draft struct {
 	nodes   []*node
 	byID    map[string]*node
 	ordered bool // ibchip wrote the file, so the order of its nodes is kept
+
+	hidesLMC   bool  // the format shows only the first LID of each port
+	lmc        int   // to use then
+	hasNoRates bool  // and the format's reader has said so
+	inactive   []int // the lines of ports that are up, but not yet active
 }
 
-// ReadTopology reads the output of ibnetdiscover (plain, -f, -g or -p) or an ibsim net file.
-func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
-	d := &draft{File: lines.File{Name: name}, byID: map[string]*node{}}
-	kind, in := filekind.Peek(r)
-	if problem, remedy := kind.Misfit(filekind.Topology); problem != "" {
-		return nil, d.ErrorAt(0, "%s; %s", problem, remedy)
+const damagedLine = "this port's line is cut short or damaged; dump the fabric again"
+
+func (d *draft) checkSize() error {
+	if len(d.nodes) > maxNodes {
+		return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
 	}
-	records := &records{draft: d}
-	err := d.Each(in, MaxTopologySize, func(line string) error {
-		if len(d.nodes) > maxNodes {
-			return d.Errorf("more than %d nodes, which no subnet can address", maxNodes)
-		}
-		if text.Garbled(line) && text.Garbled(dataOf(line)) {
-			return d.CheckUTF8(line)
-		}
-		if reportLine().MatchString(line) {
-			return d.report(line)
-		}
-		return records.record(line)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return d.build()
+	return nil
 }
 
-// dataOf returns the part of a line that may hold names and values. ibnetdiscover puts some after a #, with a quoted description.
-func dataOf(line string) string {
-	data, comment, _ := strings.Cut(line, "#")
+// skip passes over a line that is no part of the format.
+func (d *draft) skip(line string) {
 	switch {
-	case strings.HasPrefix(line, notePrefix) || reportLine().MatchString(line):
-		return line
-	case !dataStart().MatchString(line):
-		return ""
-	case strings.Count(comment, `"`) > 1:
-		return line
+	case line[0] == '#':
+	case filekind.IsFailure(line):
+		d.SkipAs("the discovery met an error, so the fabric may be incomplete", line)
+	default:
+		d.Skip(line)
 	}
-	return data
 }
 
-var dataStart = pattern(`^(?:\[|(?:Switch|Ca|Hca|Rt)\W*\d|\w+=)`)
+// noteState takes the state of a port that is up.
+func (d *draft) noteState(active bool) {
+	if !active {
+		d.inactive = append(d.inactive, d.Line)
+	}
+}
+
+// nodeID is the ID of a node in a format that has only GUIDs. An aggregation node is part of its switch, whatever GUID it shows.
+func nodeID(k kind, guid topology.GUID, description, peer string) string {
+	if k == adapter && description == aggregationName {
+		return recordID(k, guid) + "@" + peer
+	}
+	return recordID(k, guid)
+}
+
+// inventedPrefix starts the GUIDs of nodes whose file gives none. It is a locally administered one, which no maker has.
+const inventedPrefix = 0x02ffff
+
+// inventGUID leaves room for the node's ports after it.
+func inventGUID(node int) topology.GUID { return inventedPrefix<<40 | topology.GUID(node)<<8 }
+
+func invented(guid topology.GUID) bool { return guid>>40 == inventedPrefix }
 
 // node returns the node of an ID, which is new if this is its first mention.
 func (d *draft) node(id string) *node {
@@ -133,6 +133,13 @@ func (n *node) port(number int) *port {
 		n.ports[number] = p
 	}
 	return p
+}
+
+func (n *node) highestPort() (highest int) {
+	for number := range n.ports {
+		highest = max(highest, number)
+	}
+	return highest
 }
 
 func (n *node) String() string {

@@ -22,45 +22,11 @@ const (
 
 var (
 	tableHead    = pattern(`^Unicast lids\s*(?:\[\w+-(\w+)\])?\s*.*?guid 0x([[:xdigit:]]{1,16})\b`)
+	fdbsHead     = pattern(`^\w*dump_ucast_routes:\s*Switch\s+0x([[:xdigit:]]{1,16})\b`)
+	privateTable = pattern(`^PLFT_NUM:\s*0*[1-9]`)
 	tableTrailer = pattern(`^(\d+)\s+(valid\s+)?lids dumped$`)
-	tableCaption = pattern(`^(?:Lid\s+Out\s+Destination$|Port\s+Info$|#|\*\*\* WARNING \*\*\*: this command has been replaced)`)
+	tableCaption = pattern(`^(?:Lid\s+Out\s+Destination$|Port\s+Info$|LID\s*:\s*Port\s*:|PLFT_NUM:|#|\*\*\* WARNING \*\*\*: this command has been replaced)`)
 )
-
-// owner is the port that a LID addresses.
-type owner struct {
-	guid      topology.GUID
-	simulated topology.GUID // the GUID that ibsim gives it instead
-	node      sim.NodeID    // for an aggregation node, its switch
-	lid       units.LID
-	lmc       uint8
-	inside    units.Port // at which a switch delivers it: 0, or its aggregation node's
-	line      int
-}
-
-// owners returns every port that can have a LID, and their owners by LID.
-func owners(t *topology.Topology) (all, byLID []*owner) {
-	for i, s := range t.Switches {
-		all = append(all, &owner{guid: s.GUID, simulated: s.GUID, node: sim.NodeID(i), lid: s.LID, line: s.Line})
-		if a := s.Aggregation; a != nil {
-			all = append(all, &owner{guid: a.PortGUID, simulated: a.GUID + 1, node: sim.NodeID(i), lid: a.LID, inside: a.Port, line: s.Line})
-		}
-	}
-	for i, h := range t.Hosts {
-		all = append(all, &owner{
-			guid: h.PortGUID, simulated: h.GUID + topology.GUID(max(h.Port, 1)), node: t.HostNode(i), lid: h.LID, lmc: h.LMC, line: h.Line,
-		})
-	}
-	for _, o := range all {
-		if o.lid != 0 {
-			end := int(o.lid) + 1<<o.lmc
-			byLID = append(byLID, make([]*owner, max(0, end-len(byLID)))...)
-			for lid := int(o.lid); lid < end; lid++ {
-				byLID[lid] = o
-			}
-		}
-	}
-	return all, byLID
-}
 
 type tableReader struct {
 	lines.File
@@ -73,6 +39,7 @@ type tableReader struct {
 	rowLines [][]int32    // by switch and LID
 	warned   map[int]bool // by LID, so that a warning is not repeated for each table
 	open     *openTable
+	tables   int // read so far
 }
 
 type openTable struct {
@@ -80,7 +47,7 @@ type openTable struct {
 	line, rows, last, top int
 }
 
-// ReadLFTs reads the forwarding tables of t's switches from opensm-lfts.dump, or from the
+// ReadLFTs reads the forwarding tables of t's switches from opensm-lfts.dump, an fdbs file, or the
 // output of dump_fts or ibroute. The ports of t must have LIDs. A switch with no table gets nil.
 func ReadLFTs(name string, r io.Reader, t *topology.Topology) (lfts topology.LFTs, warnings []string, err error) {
 	return readLFTs(name, t, func(tr *tableReader) error { return tr.read(r) })
@@ -116,11 +83,13 @@ func readLFTs(name string, t *topology.Topology, read func(*tableReader) error) 
 }
 
 func (tr *tableReader) read(r io.Reader) error {
-	kind, in := filekind.Peek(r)
-	if problem, remedy := kind.Misfit(filekind.Tables); problem != "" {
+	kind, in := filekind.Peek(r, filekind.Tables)
+	before := tr.tables
+	err := tr.Each(in, MaxLFTSize, tr.line)
+	if problem, remedy := kind.Misfit(filekind.Tables); problem != "" && tr.tables == before {
 		return tr.ErrorAt(0, "%s; %s", problem, remedy)
 	}
-	return tr.Each(in, MaxLFTSize, tr.line)
+	return err
 }
 
 func (tr *tableReader) line(line string) error {
@@ -129,6 +98,12 @@ func (tr *tableReader) line(line string) error {
 	}
 	if m := tableHead().FindStringSubmatch(line); m != nil {
 		return tr.head(m[1], hexGUID(m[2]))
+	}
+	if m := fdbsHead().FindStringSubmatch(line); m != nil {
+		return tr.head("", hexGUID(m[1]))
+	}
+	if privateTable().MatchString(line) {
+		return tr.Errorf("this switch has several tables, chosen by input port, and ibchip models one; without the tables it can route this cabling, but not as the site does")
 	}
 	if m := tableTrailer().FindStringSubmatch(line); m != nil {
 		// Only "valid" counts rows. OpenSM gives its highest LID.
@@ -141,7 +116,7 @@ func (tr *tableReader) line(line string) error {
 	if strings.HasPrefix(line, "0x") && text.Garbled(line) {
 		return tr.CheckUTF8(line)
 	}
-	if strings.Contains(line, "Unicast lids") {
+	if strings.Contains(line, "Unicast lids") || strings.Contains(line, "dump_ucast_routes") {
 		// Skipping it would give its rows to the switch before.
 		return tr.Errorf("this table's heading is damaged; it must start its line and give the switch's guid")
 	}
@@ -151,7 +126,7 @@ func (tr *tableReader) line(line string) error {
 	return nil
 }
 
-// parseRow reads "0xLID PORT", and the GUID that may follow. The port is decimal, despite its zeros.
+// parseRow reads "0xLID PORT" and the GUID that may follow, or "0xLID : PORT" from an fdbs file. The port is decimal, despite its zeros.
 func parseRow(line string) (lid, port int, guid topology.GUID, ok bool) {
 	rest, ok := strings.CutPrefix(line, "0x")
 	if !ok {
@@ -159,6 +134,15 @@ func parseRow(line string) (lid, port int, guid topology.GUID, ok bool) {
 	}
 	lidText, rest := word(rest)
 	portText, rest := word(rest)
+	if portText == ":" {
+		portText, rest = word(rest)
+		switch {
+		case portText == "UNREACHABLE":
+			portText = "255"
+		case len(portText) < 3 && rest == "": // cut short
+			return 0, 0, 0, false
+		}
+	}
 	l, lidErr := strconv.ParseUint(lidText, 16, 16)
 	p, portErr := strconv.ParseUint(portText, 10, 16)
 	if _, text, found := strings.Cut(rest, "portguid 0x"); found && len(text) >= 16 {
@@ -176,7 +160,11 @@ func word(text string) (first, rest string) {
 
 func (tr *tableReader) head(top string, guid topology.GUID) error {
 	tr.close()
+	tr.tables++
 	node, ok := tr.switches[guid]
+	if !ok && invented(tr.t.Switches[0].GUID) {
+		return tr.Errorf("the topology's file has no GUIDs to match these tables to; use ibnetdiscover's output from when they were dumped")
+	}
 	if !ok {
 		return tr.Errorf("the topology has no switch %#016x, so this table is for another fabric; dump both at the same time", guid)
 	}
@@ -199,7 +187,7 @@ func (tr *tableReader) close() {
 
 func (tr *tableReader) row(lid, port int, guid topology.GUID) error {
 	if tr.open == nil {
-		return tr.Errorf("this row is in no table; each starts with a line \"Unicast lids ... guid 0x...\"")
+		return tr.Errorf("this row is in no table; each starts with a line that names its switch, such as \"Unicast lids ... guid 0x...\"")
 	}
 	tr.open.last = lid
 	if port == int(units.NoPort) {
@@ -220,41 +208,4 @@ func (tr *tableReader) row(lid, port int, guid topology.GUID) error {
 	}
 	tr.lfts[node][lid], tr.rowLines[node][lid] = units.Port(port), int32(tr.Line)
 	return nil
-}
-
-// place returns the LID in the topology that a row is about, or 0 if there is none.
-func (tr *tableReader) place(lid int, guid topology.GUID) (int, error) {
-	var o *owner
-	if lid < len(tr.byLID) {
-		o = tr.byLID[lid]
-	}
-	if o != nil && (guid == 0 || guid == o.guid || guid == o.simulated) {
-		return lid, nil
-	}
-	named := tr.byGUID[guid]
-	if named == nil && o != nil {
-		return 0, tr.Errorf("LID %d is port %#016x here, but %s%s, so this table is for another fabric; dump both at the same time",
-			lid, guid, tr.t.Name(o.node), tr.source(o.line))
-	}
-	fresh := !tr.warned[lid]
-	tr.warned[lid] = true
-	if named == nil || guid == 0 || named.lid == 0 {
-		if fresh {
-			tr.Warnf("no port of the topology has LID %d; its rows are left out", lid)
-		}
-		return 0, nil
-	}
-	moved := int(named.lid) + lid&(1<<named.lmc-1)
-	if fresh {
-		tr.Warnf("%s has LID %d here and %d in the topology; its rows follow its GUID, as in OpenSM", tr.t.Name(named.node), lid, moved)
-	}
-	return moved, nil
-}
-
-// source points to a line of the topology's file.
-func (tr *tableReader) source(line int) string {
-	if tr.t.File == "" || line == 0 {
-		return " in the topology"
-	}
-	return " at " + tr.t.File + ":" + strconv.Itoa(line)
 }

@@ -66,6 +66,15 @@ func TestTableQuirks(t *testing.T) {
 	}
 }
 
+func TestAnAggregationNodeHasAsManyLIDsAsAHost(t *testing.T) {
+	fabric := parse(t, edited(pair, "lmc 0 \"left", "lmc 1 \"left")+`Ca 1 "H-00000000000000e0" # "Mellanox Technologies Aggregation Node"
+[1](e1) "S-00000000000000a0"[7] # lid 8 lmc 1 "left" lid 1 4xEDR`)
+	const rows = "0x0008 007 # portguid 0x00000000000000e1\n0x0009 007 # portguid 0x00000000000000e1\n7 lids"
+	got, warnings := tables(t, edited(pairTables, "7 lids", rows), fabric)
+	assert.Equal(t, []units.Port{7}, got[0][8:])
+	assert.Empty(t, warnings)
+}
+
 func TestDeadEndsAreWarnings(t *testing.T) {
 	for want, text := range map[string]string{
 		`f:4: left sends LID 6 \(bee\) to port 1, which leads to ant`: edited(pairTables, "0x0006 008", "0x0006 001"),
@@ -108,6 +117,7 @@ func TestOpenSMAndDumpFTSAgree(t *testing.T) {
 
 func FuzzReadLFTs(f *testing.F) {
 	f.Add(pairTables)
+	f.Add("dump_ucast_routes: Switch 0xa0\nPLFT_NUM: 0\nLID : Port : Hops\n0x0004 : 001 : 01 : yes\n0x0005 : UNREACHABLE\n")
 	fabric := parse(f, pair)
 	f.Fuzz(func(t *testing.T, text string) {
 		if lfts, _, err := ReadLFTs("f", strings.NewReader(text), fabric); err == nil {

@@ -12,7 +12,7 @@ import (
 // check follows every row. A loop is an error; a dead end is a warning, since real fabrics have them.
 func (tr *tableReader) check() error {
 	if !slices.ContainsFunc(tr.lfts, func(table []units.Port) bool { return table != nil }) {
-		return tr.ErrorAt(0, "no forwarding table found; give opensm-lfts.dump, or the output of dump_fts or ibroute")
+		return tr.ErrorAt(0, "no forwarding table found; give opensm-lfts.dump, an fdbs file, or the output of dump_fts or ibroute")
 	}
 	for node, table := range tr.lfts {
 		if table == nil {

@@ -39,7 +39,7 @@ func (m *member) candidates() []string {
 	withPort := full
 	if m.port != nil {
 		guid = m.port.portGUID()
-		if len(m.node.ports) > 1 {
+		if len(m.node.cabled()) > 1 {
 			withPort = fmt.Sprintf("%s-p%d", full, m.port.number)
 		}
 	}

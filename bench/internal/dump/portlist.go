@@ -1,10 +1,5 @@
 package dump
 
-import (
-	"fmt"
-	"strings"
-)
-
 const reportEnd = `(CA|SW|RT)\s+(\d+)\s+(\d+)\s+0x([[:xdigit:]]{1,16})`
 
 // A line of ibnetdiscover -p is one port, with its peer if it has one.
@@ -16,6 +11,7 @@ var (
 
 // report reads such a line.
 func (d *draft) report(line string) error {
+	d.hidesLMC = true
 	if m := uncabledPort().FindStringSubmatch(line); m != nil {
 		p := d.reportedPort(m[1:5], m[5], "")
 		if p.number > maxPort {
@@ -28,7 +24,7 @@ func (d *draft) report(line string) error {
 	}
 	m := cabledPort().FindStringSubmatch(line)
 	if m == nil {
-		return d.Errorf("this port's line is cut short or damaged; dump the fabric again")
+		return d.Errorf(damagedLine)
 	}
 	near, far := m[1:5], m[7:11]
 	return d.cable(d.reportedPort(near, m[11], far[3]), d.reportedPort(far, m[12], near[3]), d.rate(m[5], m[6]))
@@ -38,12 +34,8 @@ func (d *draft) report(line string) error {
 // The report has no node GUIDs, so each port of an adapter is a node of its own.
 func (d *draft) reportedPort(fields []string, text, peerGUID string) *port {
 	guid, text := hexGUID(fields[3]), description(text)
-	id := fmt.Sprintf("%s-%016x", strings.Replace(fields[0][:1], "C", "H", 1), guid)
-	kind, _ := identify(id)
-	if kind == adapter && text == aggregationName {
-		id += "@" + peerGUID // it is part of that switch, whatever GUID it shows
-	}
-	n := d.node(id)
+	kind := listKinds[fields[0]]
+	n := d.node(nodeID(kind, guid, text, peerGUID))
 	n.kind, n.guid, n.description, n.defined = kind, guid, text, true
 	p := n.port(decimal(fields[2]))
 	p.guid, p.lid = guid, decimal(fields[1])

@@ -42,6 +42,36 @@ func (d *draft) rate(width, speed string) rate {
 	return r
 }
 
+// speedNames is a speed as each format gives it.
+type speedNames struct {
+	speed    serdes.Speed
+	linkInfo string // a lane's signalling rate
+	list     string // roughly its data rate
+	database string // a bit: PortInfo's, then extended speeds from bit 8, Mellanox's from bit 16, and later ones from bit 24
+}
+
+var speedTable = []speedNames{
+	{serdes.SDR, "2.5 Gbps", "2.5", "1"},
+	{serdes.DDR, "5.0 Gbps", "5", "2"},
+	{serdes.QDR, "10.0 Gbps", "10", "4"},
+	{serdes.FDR10, "10.0 Gbps (FDR10)", "FDR10", "65536"},
+	{serdes.FDR, "14.0625 Gbps", "14", "256"},
+	{serdes.EDR, "25.78125 Gbps", "25", "512"},
+	{serdes.HDR, "53.125 Gbps", "50", "1024"},
+	{serdes.NDR, "106.25 Gbps", "100", "2048"},
+	{serdes.XDR, "212.5 Gbps", "200", "16777216"},
+}
+
+// speedNamed turns a format's text for a speed into the usual name, if it is known.
+func speedNamed(text string, column func(speedNames) string) string {
+	for _, s := range speedTable {
+		if column(s) == text {
+			return string(s.speed)
+		}
+	}
+	return text
+}
+
 func (r rate) or(other rate) rate {
 	return rate{cmp.Or(r.width, other.width), cmp.Or(r.speed, other.speed)}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/serdes"
 )
 
@@ -38,6 +39,34 @@ var (
 	kinds      = map[string]kind{"Switch": switchNode, "S": switchNode, "Ca": adapter, "Hca": adapter, "H": adapter, "Rt": router, "R": router}
 )
 
+func (d *records) line(line string) error {
+	if text.Garbled(line) && text.Garbled(dataOf(line)) {
+		return d.CheckUTF8(line)
+	}
+	if reportLine().MatchString(line) {
+		return d.report(line)
+	}
+	return d.record(line)
+}
+
+func (d *records) finish() error { return nil }
+
+// dataOf returns the part of a line that may hold names and values. ibnetdiscover puts some after a #, with a quoted description.
+func dataOf(line string) string {
+	data, comment, _ := strings.Cut(line, "#")
+	switch {
+	case strings.HasPrefix(line, notePrefix) || reportLine().MatchString(line):
+		return line
+	case !dataStart().MatchString(line):
+		return ""
+	case strings.Count(comment, `"`) > 1:
+		return line
+	}
+	return data
+}
+
+var dataStart = pattern(`^(?:\[|(?:Switch|Ca|Hca|Rt)\W*\d|\w+=)`)
+
 func (d *records) record(line string) error {
 	if note, ok := strings.CutPrefix(line, notePrefix); ok {
 		d.note(note)
@@ -64,7 +93,7 @@ func (d *records) record(line string) error {
 	case ibsimOnly().MatchString(line):
 		d.Warnf("skipped a line that only ibsim can act on: %s", quantity.Quote(line))
 	default:
-		d.Skip(line)
+		d.skip(line)
 	}
 	return nil
 }

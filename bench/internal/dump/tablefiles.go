@@ -89,7 +89,7 @@ func kindOfFile(path string) (*filekind.Kind, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	kind, _ := filekind.Peek(file)
+	kind, _ := filekind.Peek(file, filekind.Tables)
 	return kind, nil
 }
 

@@ -40,7 +40,9 @@ SW 1 5 0x00000000000000a0 4x ???      ' top '
 `
 )
 
-func isTopology(head []byte) bool { return filekind.Of(head).Role == filekind.Topology }
+func isTopology(head []byte) bool {
+	return filekind.Of(head, filekind.Topology).Role == filekind.Topology
+}
 
 func edited(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
@@ -139,7 +141,7 @@ func TestContradictions(t *testing.T) {
 		`f:1: include is not followed`:     `include "more.net"`,
 		`f:1: a port comes before`:         `[1] "h"[1]`,
 		`f:3: .* cut short`:                portReport[:strings.Index(portReport, "'ann")],
-		`f: no switch found`:               "",
+		`f: no switch or adapter found`:    "",
 	} {
 		_, err := ReadTopology("f", strings.NewReader(text))
 		require.Error(t, err, want)
@@ -186,6 +188,10 @@ func TestIsTopology(t *testing.T) {
 func FuzzReadTopology(f *testing.F) {
 	for _, seed := range []string{pair, portReport, "speed 2\n" + edited(netFile, "OPTIONS", "w=1 e=2"), exported(f, parse(f, edited(pair, "HDR", "NDR")))} {
 		f.Add(seed)
+	}
+	// The lines of free ports would only slow the search.
+	for _, seed := range []string{site(f, "iblinkinfo.txt"), site(f, "iblinkinfo-l.txt"), site(f, "opensm-subnet.lst"), siteDatabase, slurmPairTree} {
+		f.Add(without(seed, `[1-9]\d\[  \] ==\( +Down`))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := ReadTopology("f", strings.NewReader(text))

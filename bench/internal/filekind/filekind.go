@@ -5,6 +5,7 @@ package filekind
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -14,8 +15,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// HeadSize is how much of a file decides its kind. A login banner may come before the tool's output.
-const HeadSize = 64 << 10
+// headSize is how much of a file decides its kind. A login banner may come before the tool's output.
+const headSize = 64 << 10
 
 // Role is what ibchip can take a file as.
 type Role string
@@ -34,23 +35,22 @@ type Kind struct {
 	Name string // reads on from "this is"
 	Role Role
 
-	sign   string // a regular expression for the start of a line that no other kind has
+	sign   string // a regular expression for the start of a line that marks the kind
+	weak   bool   // other kinds may have such a line too, and go first
 	remedy string // for a kind with no role, if there is more to say than what to give instead
 }
 
-// Of returns the kind of a file that starts with head, which may be gzipped. It is Unknown for a scenario.
-func Of(head []byte) *Kind {
+// Of returns the kind of a file that starts with head, which may be gzipped. A terminal's
+// log may hold the output of several tools, so a kind with the wanted role goes before any other.
+func Of(head []byte, wanted Role) *Kind {
 	found, done := Unknown, errors.New("done")
 	// The error says only that the head has ended, perhaps in the middle of a gzip stream.
 	_ = new(lines.File).Each(bytes.NewReader(head), units.MiB, func(line string) error {
-		for i, sign := range signs() {
-			if !sign.MatchString(line) {
-				continue
+		for _, k := range kinds {
+			if (k.Role == wanted || found == Unknown || found.weak && !k.weak) && signs()[k].MatchString(line) {
+				found = k
 			}
-			if found == Unknown || kinds[i] != Failure {
-				found = kinds[i]
-			}
-			if found != Failure { // a tool may report errors and go on
+			if found.Role == wanted {
 				return done
 			}
 		}
@@ -59,14 +59,14 @@ func Of(head []byte) *Kind {
 	return found
 }
 
-// Peek returns the kind of a stream, and a reader that still has all of it.
-func Peek(r io.Reader) (*Kind, *bufio.Reader) {
-	in := bufio.NewReaderSize(r, HeadSize)
-	head, err := in.Peek(HeadSize)
+// Peek is Of for a stream. It returns a reader that still has all of it.
+func Peek(r io.Reader, wanted Role) (*Kind, *bufio.Reader) {
+	in := bufio.NewReaderSize(r, headSize)
+	head, err := in.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) { // Peek has used the error up
-		in = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(head), failing{err}), HeadSize)
+		in = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(head), failing{err}), headSize)
 	}
-	return Of(head), in
+	return Of(head, wanted), in
 }
 
 type failing struct{ err error }
@@ -74,12 +74,13 @@ type failing struct{ err error }
 func (f failing) Read([]byte) (int, error) { return 0, f.err }
 
 // IsFailure reports whether a line is an error message of InfiniBand's tools.
-func IsFailure(line string) bool { return signs()[len(kinds)-1].MatchString(line) }
+func IsFailure(line string) bool { return signs()[failure].MatchString(line) }
 
 // signs is compiled on first use, since most runs read only a scenario.
-var signs = sync.OnceValue(func() (compiled []*regexp.Regexp) {
+var signs = sync.OnceValue(func() map[*Kind]*regexp.Regexp {
+	compiled := map[*Kind]*regexp.Regexp{}
 	for _, k := range kinds {
-		compiled = append(compiled, regexp.MustCompile(`^(?:`+k.sign+`)`))
+		compiled[k] = regexp.MustCompile(`^(?:` + k.sign + `)`)
 	}
 	return compiled
 })
@@ -89,23 +90,22 @@ func (k *Kind) Misfit(wanted Role) (problem, remedy string) {
 	if k == Unknown || k.Role == wanted {
 		return "", ""
 	}
-	problem = "this is " + k.Name + ", not " + string(wanted)
+	problem = "this is " + k.Name
 	switch {
-	case k.remedy != "":
-		return problem, k.remedy
 	case k.Role == "":
-		return problem + ", and ibchip does not read it", "give " + sources[wanted]
+		return problem, cmp.Or(k.remedy, "ibchip does not read it, so give "+sources[wanted])
 	case wanted == Scenario:
-		return problem, "name it in a scenario, as " + keys[k.Role]
+		return problem + ", not " + string(wanted), "name it in a scenario, as " + keys[k.Role] + beside[k.Role]
 	}
-	return problem, "it belongs in " + keys[k.Role] + flags[k.Role] + ", so here give " + sources[wanted]
+	return problem + ", not " + string(wanted), "it belongs in " + keys[k.Role] + flags[k.Role] + ", and this place takes " + sources[wanted]
 }
 
 var (
 	keys    = map[Role]string{Topology: "fabric.file", Tables: "fabric.lfts", Options: "fabric.opensm", Partitions: "fabric.partitions"}
+	beside  = map[Role]string{Tables: ", with their topology as fabric.file", Options: ", with its topology as fabric.file", Partitions: ", with its topology as fabric.file"}
 	flags   = map[Role]string{Tables: " or --lfts"}
 	sources = map[Role]string{
-		Scenario:   "a YAML file, which can name the output of ibnetdiscover as fabric.file",
+		Scenario:   "a scenario, which can name the output of ibnetdiscover as fabric.file",
 		Topology:   "the output of ibnetdiscover",
 		Tables:     "opensm-lfts.dump, or the output of dump_fts",
 		Options:    "an opensm.conf",

@@ -123,13 +123,16 @@ func (f *File) WarnAt(line int, format string, args ...any) {
 func (f *File) Warnf(format string, args ...any) { f.WarnAt(f.Line, format, args...) }
 
 // Skip notes that the line being read does not belong to the format.
-func (f *File) Skip(line string) {
+func (f *File) Skip(line string) { f.SkipAs("skipped a foreign line", line) }
+
+// SkipAs is Skip with a warning of the caller's own.
+func (f *File) SkipAs(warning, line string) {
 	f.foreign++
 	if f.foreign > MaxWarnings {
 		f.hidden++
 		return
 	}
-	f.Warnf("skipped a foreign line: %s", quantity.Quote(line))
+	f.Warnf("%s: %s", warning, quantity.Quote(line))
 }
 
 // Warnings returns the warnings so far.

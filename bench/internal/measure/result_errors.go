@@ -7,7 +7,6 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/plan"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/serdes"
 )
@@ -61,12 +60,7 @@ func linkErrors(p *plan.Plan, n *Network) (kinds []result.LinkErrors) {
 	index, rates := map[result.LinkErrors]int{}, []serdes.Errors{}
 	for i := range n.Model.Links {
 		far := n.Port(n.Model.Links[i].Ends[1])
-		var settings *scenario.Port
-		if far.Node.Host != nil {
-			settings = p.Ports[far.Node.Number]
-		} else {
-			settings = p.Trunks[i][0]
-		}
+		settings := linkSettings(p, n, i)
 		l := &settings.Link
 		if l.BER == 0 {
 			continue

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -9,11 +10,11 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/topology"
 )
 
-// readDump returns a copy of a file's topology, whose nodes the caller may change.
-func readDump(v schema.Value, path string, cache *Cache) *topology.Topology {
-	own := *cache.dumps.get(path, latestFew, func() (t *topology.Topology) {
+// readDump returns a copy of a file's topology, whose nodes the caller may change. lmc is for a format that shows none.
+func readDump(v schema.Value, path string, lmc uint8, cache *Cache) *topology.Topology {
+	own := *cache.dumps.get(fmt.Sprint(lmc, " ", path), latestFew, func() (t *topology.Topology) {
 		readFile(v, path, "file", func(in io.Reader) (err error) {
-			t, err = dump.ReadTopology(path, in)
+			t, err = dump.ReadTopologyWithLMC(path, in, lmc)
 			return err
 		})
 		t.InferTiers()

@@ -21,7 +21,7 @@ func layOut(s *scenario.Scenario, conf *conf, cache *Cache) (*Fabric, *scenario.
 	var t *topology.Topology
 	switch f.Topology {
 	case scenario.Imported:
-		t = readDump(v.Get("file"), f.File, cache)
+		t = readDump(v.Get("file"), f.File, f.LMC, cache)
 		s.ReadChip(presetFor(t))
 	case scenario.Explicit:
 		t, f.cableKeys = wire(f.Switches, f.Cables, s.Chip.Ports)

@@ -39,7 +39,7 @@ type Source struct {
 func Parse(name string, data []byte) (Source, error) {
 	root, err := document.Parse(name, data)
 	if (err != nil || !slices.ContainsFunc(root.Children, isSection)) && !Recognise(name, data) {
-		if problem, remedy := filekind.Of(data).Misfit(filekind.Scenario); problem != "" {
+		if problem, remedy := filekind.Of(data, filekind.Topology).Misfit(filekind.Scenario); problem != "" {
 			return Source{}, &document.Error{File: name, Problem: problem, Remedy: remedy}
 		}
 	}

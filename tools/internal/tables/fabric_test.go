@@ -17,6 +17,7 @@ func fabricResult(leaf string) *bench.Result {
 		Utilization: 0.25, CreditStall: 0.5, Packets: 9, Input: bench.Fill{Mean: 512, Peak: 8 * units.KiB}, Wait: bench.Wait{NoCredit: 1500},
 	}
 	r.Ports[0].Switch = leaf
+	r.LinkRates = []bench.LinkRate{{Links: 2047, Speed: "NDR", Lanes: 4}, {Links: 1, Speed: "NDR", Lanes: 2}}
 	r.Fabric = &bench.FabricResult{
 		Switches: 6, Hosts: 1024, Cables: 2048, Tiers: []bench.Tier{{Name: "leaf", Switches: 4}, {Name: "spine", Switches: 2}},
 		Congestion: &bench.Congestion{Switch: leaf, Port: 3, Victims: []bench.Victim{{Name: "bulk", Hosts: []int{4, 7}, Offered: 0.5, Throughput: 0.1}}},
@@ -38,7 +39,7 @@ func TestAFabricFitsOneScreen(t *testing.T) {
 	assert.LessOrEqual(t, strings.Count(out, "\n"), layout.ScreenHeight, out)
 	for _, line := range []string{
 		`Fabric +1,024 hosts, 6 switches \(4 leaf, 2 spine\), 2,048 cables`,
-		`Links +200 Gb/s to 400 Gb/s; .*`,
+		`Links +200 Gb/s to 400 Gb/s: NDR 4x on 2,047, NDR 2x on 1; .*`,
 		`leaf → spine +up +1,024 +25.0% +75.0% +50.0% +90.0% +512 B +8 KiB +1.50 µs`,
 		`leaf0/3 → leaf0/40 +25.0% +50.0% +512 B +8 KiB +1.50 µs`,
 	} {

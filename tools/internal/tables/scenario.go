@@ -79,9 +79,28 @@ func (s *scenario) chip() string {
 	return line
 }
 
-// links describes the links of a single chip in a line.
-func (s *scenario) links() string {
+// rateMix names the rates of all the links, with their counts if they differ.
+func rateMix(rates []bench.LinkRate) string {
+	words := make([]string, len(rates))
+	for i, r := range rates {
+		words[i] = fmt.Sprintf("%s %s", r.Speed, r.Lanes)
+		if len(rates) > 1 {
+			words[i] += " on " + text.Count(r.Links)
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// links describes the links of a single chip in a line. A result of the first release has no rates.
+func (s *scenario) links(rates []bench.LinkRate) string {
 	common := s.Link.cable()
+	// The exceptions may leave no link at the common rate, and a file overrules it.
+	isCommon := func(r bench.LinkRate) bool {
+		return value(r.Speed) == s.Link.Speed && value(r.Lanes.String()) == s.Link.Width
+	}
+	if len(rates) > 0 && (!slices.ContainsFunc(rates, isCommon) || len(rates) > 1 && (len(s.Links) != 1 || s.Fabric.File != "")) {
+		return rateMix(rates) + s.cables()
+	}
 	if len(s.Links) == 0 {
 		return common
 	}
@@ -131,20 +150,25 @@ func baseName(path value) string {
 	return layout.Elide(string(path[strings.LastIndexAny(string(path), `/\`)+1:]), 30)
 }
 
-// fabricLinks describes the links of a fabric in a line. It quotes the rates that the links have, since a file gives each its own.
-func (s *scenario) fabricLinks(f *bench.FabricResult) string {
+// fabricLinks describes the links of a fabric in a line.
+func (s *scenario) fabricLinks(f *bench.FabricResult, rates []bench.LinkRate) string {
 	least, most := f.TierLinks[0].MinGbps, 0.0
 	for _, t := range f.TierLinks {
 		least, most = min(least, t.MinGbps), max(most, t.MaxGbps)
 	}
-	rates := text.Rate(most)
+	words := text.Rate(most)
 	if least != most {
-		rates = text.Rate(least) + " to " + rates
+		words = text.Rate(least) + " to " + words
 	}
-	words := fmt.Sprintf("%s; by default %s", rates, s.Link.cable())
-	if s.Fabric.File != "" {
-		words = fmt.Sprintf("%s; by default %s of %s", rates, s.Link.Length, s.Link.Medium)
+	if len(rates) > 0 {
+		words += ": " + rateMix(rates)
 	}
+	return words + s.cables()
+}
+
+// cables gives the default cable, and the sections that make exceptions.
+func (s *scenario) cables() string {
+	words := fmt.Sprintf("; by default %s of %s", s.Link.Length, s.Link.Medium)
 	var own []string
 	for _, tier := range slices.Sorted(maps.Keys(s.Tiers)) {
 		own = append(own, "tiers."+tier)

@@ -20,11 +20,11 @@ func setup(title string, s *scenario, r *bench.Result) (out layout.Section) {
 	if f := r.Fabric; f != nil {
 		out.Field("Fabric", s.fabric(f))
 		out.Field("Chip", s.chip())
-		out.Field("Links", s.fabricLinks(f))
+		out.Field("Links", s.fabricLinks(f, r.LinkRates))
 		out.Field("SRAM", "largest chip "+sram)
 	} else {
 		out.Field("Chip", s.chip())
-		out.Field("Links", s.links())
+		out.Field("Links", s.links(r.LinkRates))
 		out.Field("SRAM", sram)
 	}
 	out.Fields = append(out.Fields, linkErrors(r.LinkErrors)...)

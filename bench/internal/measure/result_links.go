@@ -1,0 +1,33 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/result"
+)
+
+// linkSettings returns the settings at the switch end of a link.
+func linkSettings(p *plan.Plan, n *Network, link int) *scenario.Port {
+	if far := n.Port(n.Model.Links[link].Ends[1]); far.Node.Host != nil {
+		return p.Ports[far.Node.Number]
+	}
+	return p.Trunks[link][0]
+}
+
+// linkRates counts the links of each speed and width, the commonest first.
+func linkRates(p *plan.Plan, n *Network) []result.LinkRate {
+	rates := []result.LinkRate{}
+	for link := range n.Model.Links {
+		l := &linkSettings(p, n, link).Link
+		i := slices.IndexFunc(rates, func(r result.LinkRate) bool { return r.Speed == l.Speed && r.Lanes == l.Width })
+		if i < 0 {
+			i, rates = len(rates), append(rates, result.LinkRate{Speed: l.Speed, Lanes: l.Width})
+		}
+		rates[i].Links++
+	}
+	slices.SortStableFunc(rates, func(a, b result.LinkRate) int { return cmp.Compare(b.Links, a.Links) })
+	return rates
+}
