@@ -145,7 +145,9 @@ func (d *draft) members() (switches, hosts []*member, err error) {
 		}
 		n.description = cmp.Or(n.notes.description, n.description)
 		cabled := n.cabled()
-		n.size = cmp.Or(n.size, n.highestPort())
+		if n.size == 0 {
+			n.size = n.highestPort()
+		}
 		for _, p := range cabled {
 			switch {
 			case p.number > n.size:

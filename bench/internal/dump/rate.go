@@ -26,10 +26,9 @@ func (r rate) String() string {
 // rate reads a width and a speed, and leaves out whichever is not known.
 func (d *draft) rate(width, speed string) rate {
 	var r rate
-	for _, w := range serdes.Widths() {
-		if w.String() == strings.ToLower(width) {
-			r.width = w
-		}
+	lanes, ok := strings.CutSuffix(strings.ToLower(width), "x")
+	if w := serdes.Width(decimal(lanes)); ok && slices.Contains(serdes.Widths(), w) {
+		r.width = w
 	}
 	for _, s := range serdes.Speeds() {
 		if strings.EqualFold(string(s), speed) {

@@ -33,7 +33,7 @@ type slurmSwitch struct {
 
 var (
 	slurmStart = pattern(`^(?i:SwitchName|Nodes|Switches|LinkSpeed|BlockName)\s*=`)
-	slurmPair  = pattern(`^(\w+)\s*=(?:\s*"([^"]*)"|\s*([^\s="]+)(?:\s|$)|\s|$)\s*`)
+	slurmPair  = pattern(`^(\w+)\s*=(?:\s*"([^"=]*)"|\s*([^\s="]+)(?:\s|$)|\s|$)\s*`)
 )
 
 func (d *slurmTree) line(whole string) error {

@@ -64,6 +64,7 @@ func TestBadSlurmTrees(t *testing.T) {
 		`f:3: the switch "a" is also on line 2`:  edited(slurmPairTree, "Name=b", "Name=a"),
 		`f:4: the switch "top" is below itself`:  edited(slurmPairTree, "a,b", "a,top"),
 		`f:4: "b" is not KEY=VALUE`:              edited(slurmPairTree, "a,b", "a, b"),
+		`f:3: "SwitchName=.* is not KEY=VALUE`:   edited(slurmPairTree, "b Nodes=n3", `"b Nodes=n3"`),
 		`f:3: "Node" does not belong`:            edited(slurmPairTree, "Nodes=n3", "Node=n3"),
 		`f:3: the line names no switch`:          edited(slurmPairTree, "a Nodes", "a\nNodes"),
 		`f:2: .* brackets do not pair up`:        edited(slurmPairTree, "2]", "2"),

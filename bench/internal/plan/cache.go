@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/flowfile"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/topology"
@@ -60,6 +61,18 @@ func readFile(v schema.Value, path, what string, read func(io.Reader) error) {
 	}
 	failIfUnreadable(v, path, what, err)
 	v.Check(err, "correct the file")
+}
+
+// readFileAs is readFile for a file of OpenSM's. If it cannot be read because it is of another kind, the error says which.
+func readFileAs(v schema.Value, path string, role filekind.Role, read func(io.Reader) error) {
+	readFile(v, path, "file", func(r io.Reader) error {
+		kind, in := filekind.Peek(r, role)
+		err := read(in)
+		if problem, remedy := kind.Misfit(role); err != nil && problem != "" {
+			v.Fail(path+": "+problem, remedy)
+		}
+		return err
+	})
 }
 
 func failIfUnreadable(v schema.Value, path, what string, err error) {

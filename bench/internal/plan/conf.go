@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
@@ -24,7 +25,7 @@ func readConf(s *scenario.Scenario) *conf {
 		return nil
 	}
 	c := &conf{path: path, key: s.Where.Get("fabric.opensm")}
-	readFile(c.key, path, "file", func(in io.Reader) (err error) {
+	readFileAs(c.key, path, filekind.Options, func(in io.Reader) (err error) {
 		c.Conf, err = opensm.ReadConf(path, in)
 		return err
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
@@ -26,7 +27,7 @@ func (f *Fabric) partition(v schema.Value, names *scenario.Names) {
 	}
 	f.PKeys = slices.Repeat([][]uint16{{}}, f.Hosts) // nil would let everything pass
 	if path := f.Partitions.File; path != "" {
-		readFile(v, path, "file", func(in io.Reader) (err error) {
+		readFileAs(v, path, filekind.Partitions, func(in io.Reader) (err error) {
 			names.Partitions, err = readPartitionFile(v, in, f)
 			return err
 		})
