@@ -14,6 +14,7 @@ import (
 // Header fields that a descriptor does not hold.
 const (
 	dataQKey     = 0x11111111
+	serviceQKey  = 0x80010000 // of QP 1
 	firstDataQP  = 2
 	multicastQP  = 1<<24 - 1
 	rawEtherType = 0x88B5 // set aside for experiments
@@ -91,6 +92,8 @@ func setHeaders(w *packetfmt.Packet, p *packet.Packet) (head, tail int) {
 	w.RETH = packetfmt.RETH{VA: p.Address(), RKey: p.QP, DMALen: p.Count}
 	switch p.QP {
 	case 0: // subnet management has no Q_Key, and sends from QP 0
+	case 1:
+		w.DETH = packetfmt.DETH{QKey: serviceQKey, SrcQP: p.QP}
 	case multicastQP:
 		w.DETH = packetfmt.DETH{QKey: dataQKey, SrcQP: firstDataQP + uint32(p.Flow)}
 	default:

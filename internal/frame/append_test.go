@@ -83,6 +83,16 @@ func TestAppendMakesALengthThatNoGoodPacketHas(t *testing.T) {
 	}
 }
 
+func TestManagementQueuePairsHaveTheirOwnQKeys(t *testing.T) {
+	for qp, want := range []uint32{0, 0x80010000, 0x11111111} {
+		p := descriptor(packetfmt.UDSendOnly, 0, 256)
+		p.QP = uint32(qp)
+		var got packetfmt.Packet
+		require.NoError(t, got.Decode(Append(nil, &p)))
+		assert.Equal(t, want, got.DETH.QKey, "QP %d", qp)
+	}
+}
+
 func TestAppendDoesNotAllocate(t *testing.T) {
 	p, buffer := descriptor(packetfmt.UCSendOnly, 0, 4096), make([]byte, 0, 5000)
 	assert.Zero(t, testing.AllocsPerRun(10, func() { Append(buffer, &p) }))

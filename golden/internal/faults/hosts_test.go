@@ -54,6 +54,7 @@ var hostFaults = []fault{
 	{"a timer fires after the longest run", hostsDir + "reliable.go", "n.owner.deadline <= t.horizon", "n.owner.deadline < units.Never"},
 	{"a run that waits for ever is ok", "bench/internal/measure/figures.go", " || f.Stranded() != nil", ""},
 	{"a connection is stranded while its packets travel", "bench/internal/measure/entry.go", "if len(e.counts.InFlight) == 0 {", "if true {"},
+	{"QP 1 has the Q_Key of data", "internal/frame/append.go", "QKey: serviceQKey", "QKey: dataQKey"},
 	{"a duplicate is accepted", hostsDir + "responder.go", "rc.counts.Duplicates++", "rc.counts.Duplicates++\n\t\trc.queue.adapter.accept(e, at, p, p.Source)"},
 	{"every packet of a gap gets a NAK", hostsDir + "responder.go", "n)\n\t\tif !r.gapReported {", "n)\n\t\tif true {"},
 	{"the window is a packet too wide", hostsDir + "requester.go", "r.next-r.acked < int64(r.rc.Window)", "r.next-r.acked <= int64(r.rc.Window)"},
@@ -62,7 +63,7 @@ var hostFaults = []fault{
 }
 
 var hostJudges = [][]string{
-	{"./" + hostsDir},
+	{"./" + hostsDir, "./internal/frame"},
 	{"./" + stimulusDir, "./" + defaultsDir, "-run", "AllToAll|Constant|Default|Version1"},
 	{"./bench", "-run", "Adaptive|Order|Goodput|Step|TheDefaults|Swamped|TheTable|Version1|Reliable|Retr|Timeout"},
 	{"./bench/workload", "-timeout", "60s"},
