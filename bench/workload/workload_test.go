@@ -175,6 +175,17 @@ traffic: [{workload: finite, op: %s, start: 200ns, params: {open: 4, requests: 1
 	}
 }
 
+func TestAWorkloadGoesOnAfterATimeoutOfHours(t *testing.T) {
+	r := run(t, `
+chip: {ports: 4}
+reliable: {timeout: 31}
+events: [{at: 0ns, link_down: 1}, {at: 1us, link_up: 1}]
+traffic: [{workload: finite, op: send, params: {open: 1, requests: 3}}]`, bench.Options{})
+	assert.Equal(t, bench.StatusOK, r.Status)
+	assert.EqualValues(t, 4*3*2, r.Traffic[0].MessagesCompleted)
+	assert.Greater(t, r.Window.LengthNS, 8796e9)
+}
+
 func TestAWorkloadGetsTheFiguresOfTheSamePattern(t *testing.T) {
 	const text = "{chip: {ports: 2}, traffic: [{name: a, from: 0, to: 1, sl: 2, op: rdma-write, %s}]}"
 	got := run(t, fmt.Sprintf(text, "workload: listed, start: 10ns"), bench.Options{})
