@@ -61,34 +61,36 @@ func hiddenFlaw(line string) string {
 }
 
 // firstDifference returns the line of the first membership that two readings do not share, or 0.
-func firstDifference(read, meant []rule) (line int) {
-	type grant struct {
-		pkey  uint16
-		first bool
-		member
-	}
-	grants := func(rules []rule) (all []grant) {
-		for _, r := range rules {
-			for _, m := range r.members {
-				all = append(all, grant{r.pkey, r.first, m})
-			}
+func firstDifference(read, meant []rule) int {
+	a, aLines := grantsOf(read)
+	b, bLines := grantsOf(meant)
+	for i := range b {
+		if i == len(a) || a[i] != b[i] {
+			return bLines[i]
 		}
-		return all
 	}
-	others := grants(read)
-	for _, g := range grants(meant) {
-		if line, g.line = g.line, 0; len(others) == 0 {
-			return line
-		}
-		if others[0].line = 0; others[0] != g {
-			return line
-		}
-		others = others[1:]
-	}
-	if len(others) > 0 {
-		return others[0].line
+	if len(a) > len(b) {
+		return aLines[len(b)]
 	}
 	return 0
+}
+
+// grant is all that a member of a rule says, without its place.
+type grant struct {
+	pkey  uint16
+	first bool
+	member
+}
+
+func grantsOf(rules []rule) (grants []grant, lines []int) {
+	for _, r := range rules {
+		for _, m := range r.members {
+			lines = append(lines, m.line)
+			m.line = 0
+			grants = append(grants, grant{r.pkey, r.first, m})
+		}
+	}
+	return grants, lines
 }
 
 // literally hands a ruleReader the parts of a file as OpenSM cuts them.

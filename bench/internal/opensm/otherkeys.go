@@ -1,8 +1,6 @@
 package opensm
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -100,19 +98,21 @@ func isAmong(value, some string) bool {
 // warnOfUnknownKeys points out each likely slip. It only counts the other keys, of which a vendor's OpenSM has hundreds.
 func (cr *confReader) warnOfUnknownKeys() {
 	const mostChecked = 1000
+	var unknown []entry
+	for _, entries := range cr.entries {
+		unknown = append(unknown, entries[0])
+	}
+	slices.SortFunc(unknown, func(a, b entry) int { return a.line - b.line })
 	var others []string
-	for i, key := range slices.SortedFunc(maps.Keys(cr.entries), func(a, b string) int { return cmp.Compare(cr.entries[a][0].line, cr.entries[b][0].line) }) {
-		near := -1
-		if i < mostChecked {
-			near = slices.IndexFunc(cr.known, func(known string) bool {
-				return levenshtein.ComputeDistance(strings.ToLower(key), known) <= min(2, len(known)/4)
-			})
+	for i, e := range unknown {
+		near := func(known string) bool {
+			return levenshtein.ComputeDistance(strings.ToLower(e.key), known) <= min(2, len(known)/4)
 		}
-		if near < 0 {
-			others = append(others, key)
-			continue
+		if i < mostChecked && slices.ContainsFunc(cr.known, near) {
+			cr.WarnAt(e.line, "OpenSM does not know the key %s, and ignores it; did you mean %s?", e.key, cr.known[slices.IndexFunc(cr.known, near)])
+		} else {
+			others = append(others, e.key)
 		}
-		cr.WarnAt(cr.entries[key][0].line, "OpenSM does not know the key %s, and ignores it; did you mean %s?", key, cr.known[near])
 	}
 	if len(others) > 0 {
 		cr.WarnAt(cr.entries[others[0]][0].line, "keys that OpenSM 3.3.23 does not have are not simulated: %s", someOf(others))
