@@ -209,6 +209,12 @@ func TestAnotherEngineIsNeverUsedSilently(t *testing.T) {
 	r := runFailing(t, failingTree, "events=[{at: 2us, link_down: [leaf0/3, leaf1/4]}]", "traffic.u.load=0.1")
 	_, lostAfter := between(r, 7, 20)
 	assert.Zero(t, lostAfter)
+	assert.Equal(t, "ftree", r.Events[1].Routing)
+	assert.Contains(t, strings.Join(r.Warnings, "\n"), `their packets turn at "leaf2"`)
+
+	// What is left is a chain through all leaves and spines, in which no switch reaches all hosts by going up and then down.
+	r = runFailing(t, "{chip: {ports: 8}, fabric: {topology: fat-tree, hosts: 16}, traffic: [{load: 0.02}], run: {warmup: 0, duration: 20us}}",
+		"subnet_manager.sweep_delay=2us", "events=[{at: 2us, link_down: [leaf0/6, leaf0/7, leaf0/8, leaf1/7, leaf1/8, leaf2/5, leaf2/8, leaf3/5, leaf3/6]}]")
 	assert.Equal(t, "updn", r.Events[1].Routing)
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "ftree cannot route what is left")
 

@@ -22,6 +22,7 @@ var corrections = []Correction{
 	{2, "congestion-pacing", "A queue pair that congestion control pauses no longer holds up its host's other destinations.", (*Network).marksCongestion},
 	{2, "bare-defmember", "In a partitions.conf, defmember with no value leaves members limited.", (*Network).hasLimitedMembers},
 	{2, "cnp-length", "A congestion notification has no payload, so it has 26 bytes and not 42.", (*Network).marksCongestion},
+	{2, "routing", "minhop, updn and reroutes choose ports as OpenSM does, and ftree balances irregular trees.", (*Network).hasSeveralRoutes},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.
@@ -29,6 +30,9 @@ var corrections = []Correction{
 func (n *Network) CorrectionsSince(revision int) []Correction {
 	return slices.DeleteFunc(slices.Clone(corrections), func(c Correction) bool { return c.Revision <= revision || !c.applies(n) })
 }
+
+// hasSeveralRoutes reports whether there are more cables between switches than it takes to join them.
+func (n *Network) hasSeveralRoutes() bool { return len(n.Links)-len(n.Hosts) >= len(n.Switches) }
 
 func (n *Network) hasPools() bool {
 	return slices.ContainsFunc(n.Switches, func(s Switch) bool {

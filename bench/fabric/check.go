@@ -1,6 +1,8 @@
 package fabric
 
 import (
+	"cmp"
+
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 )
 
@@ -25,14 +27,14 @@ func (c Check) OK() bool { return c.Unreachable == 0 && !c.CreditLoop }
 
 // Check follows the tables from every host to every LID of every other.
 func (f *Fabric) Check() (Check, error) {
-	tables, err := f.tables()
+	tables, err := f.routes()
 	if err != nil {
 		return Check{}, err
 	}
 	t := f.topology
-	report := subnet.CheckTables(t, subnet.Tables{LFTs: tables, Adaptive: f.adaptive})
+	report := subnet.CheckTables(t, tables)
 	check := Check{
-		Routing: f.routing, Adaptive: f.adaptive != nil, Pairs: report.Pairs, Unreachable: report.Unreachable, UnreachableSamples: []Route{},
+		Routing: cmp.Or(string(tables.Engine), fromFile), Adaptive: tables.Adaptive != nil, Pairs: report.Pairs, Unreachable: report.Unreachable, UnreachableSamples: []Route{},
 		ForwardingLoops: report.ForwardingLoops, CreditLoop: len(report.CreditLoop) > 0, Cycle: []Hop{},
 	}
 	for _, pair := range report.UnreachableSamples {

@@ -25,14 +25,14 @@ func (f *Fabric) Export(w io.Writer, format Format) (warnings []string, err erro
 	case Dot:
 		return nil, dump.WriteDot(w, f.topology)
 	case LFTs:
-		tables, err := f.tables()
+		tables, err := f.routes()
 		if err != nil {
 			return nil, err
 		}
-		if f.adaptive != nil {
+		if tables.Adaptive != nil {
 			warnings = []string{"the format has one port for each LID, so the choices of fabric.adaptive are left out"}
 		}
-		return warnings, dump.WriteLFTs(w, f.topology, tables)
+		return warnings, dump.WriteLFTs(w, f.topology, tables.LFTs)
 	}
 	return nil, fmt.Errorf("there is no format %q; use %s, %s or %s", format, IBNetDiscover, LFTs, Dot)
 }

@@ -4,7 +4,6 @@
 package fabric
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/dump"
 	"github.com/ibchip/ibchip/bench/internal/filekind"
@@ -22,7 +19,6 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 // fromFile stands for the engine of tables that were read.
@@ -32,10 +28,12 @@ const fromFile = "file"
 type Options struct {
 	// LFTs is the paths of forwarding tables: files as OpenSM, ibdiagnet, dump_fts or ibroute wrote them, or folders of such files.
 	LFTs []string
-	// Routing is minhop, updn (the default) or ftree, and Roots the top switches
-	// for the last two, by name or GUID. Both are for a topology file without LFTs.
+	// Routing is auto (the default), minhop, updn or ftree, with ar_ in front for adaptive routing.
+	// Roots is the top switches, by name or GUID. Both are for a topology file without LFTs.
 	Routing string
 	Roots   []string
+	// OpenSM is the path of an opensm.conf, which decides the LMC and the routing of a topology file in place of Routing.
+	OpenSM string
 	// Sets is KEY=VALUE overrides for a scenario.
 	Sets []string
 }
@@ -43,10 +41,8 @@ type Options struct {
 // Fabric is a topology with its addresses and routes. Goroutines may share it.
 type Fabric struct {
 	topology *topology.Topology
-	routing  string
-	// tables routes on first use, so that a fabric which cannot be routed can still be described.
-	tables   func() (topology.LFTs, error)
-	adaptive []sim.Adaptive // by switch; nil for static routing
+	// routes works on first use, so that a fabric which cannot be routed can still be described.
+	routes   func() (subnet.Tables, error)
 	warnings []string
 	files    []string
 }
@@ -69,9 +65,12 @@ func Read(name string, r io.Reader, options Options) (*Fabric, error) {
 }
 
 func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
-	chosen := options.Routing != "" || len(options.Roots) > 0
-	if chosen && len(options.LFTs) > 0 {
+	chosen := options.Routing != "" || len(options.Roots) > 0 || options.OpenSM != ""
+	switch {
+	case chosen && len(options.LFTs) > 0:
 		return nil, errors.New("a file of tables leaves no routing or roots to choose; give one or the other")
+	case options.Routing != "" && options.OpenSM != "":
+		return nil, errors.New("an opensm.conf leaves no routing to choose; give one or the other")
 	}
 	kind, in := filekind.Peek(r, filekind.Topology)
 	head, _ := in.Peek(in.Buffered()) // it is there already
@@ -85,7 +84,7 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	case bare:
 		err = f.readTopology(name, in, options)
 	case chosen:
-		err = fmt.Errorf("%s is a scenario, which chooses its own routes; set its fabric.routing and fabric.roots instead", name)
+		err = fmt.Errorf("%s is a scenario, which chooses its own routes; set its fabric.routing and fabric.roots, or fabric.opensm, instead", name)
 	default:
 		err = f.readScenario(name, dir, in, options)
 	}
@@ -94,7 +93,7 @@ func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	case len(options.LFTs) > 0:
 		err = f.readTables(options.LFTs)
 	case chosen: // a choice that cannot work is refused even if no route is asked for
-		_, err = f.tables()
+		_, err = f.routes()
 	}
 	if err != nil {
 		return nil, err
@@ -122,43 +121,14 @@ func (f *Fabric) readScenario(name, dir string, r io.Reader, options Options) er
 		return err
 	}
 	f.topology, f.warnings, f.files = resolved.Layout, warnings, resolved.Files()
-	f.routing, f.adaptive = cmp.Or(string(resolved.Routing), fromFile), resolved.Adaptive
-	if resolved.AdaptiveSLs != 0 && len(options.LFTs) > 0 {
+	tables := subnet.Tables{Engine: resolved.Policy.Engine, LFTs: resolved.Tables, Adaptive: resolved.Adaptive}
+	if resolved.Adapts && len(options.LFTs) > 0 {
 		f.warnings = append(f.warnings, "fabric.adaptive is left out, since tables from a file give one port for each LID")
 	}
 	if resolved.Topology == scenario.Single {
-		f.routing = string(subnet.MinHop)
+		tables.Engine = subnet.MinHop
 	}
-	f.tables = func() (topology.LFTs, error) { return resolved.Tables, nil }
-	return nil
-}
-
-func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
-	t, err := dump.ReadTopology(name, r)
-	if err != nil {
-		return err
-	}
-	if err := t.Validate(); err != nil {
-		return err
-	}
-	t.InferTiers()
-	var lmc uint8
-	if i := slices.IndexFunc(t.Hosts, func(h topology.Host) bool { return h.LID != 0 && h.LID != units.PermissiveLID }); i >= 0 {
-		lmc = t.Hosts[i].LMC
-	}
-	if err := subnet.AssignLIDs(t, lmc); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	var roots []int
-	for _, root := range options.Roots {
-		node, err := find(t, root, sim.NodeID(len(t.Switches)), "switch")
-		if err != nil {
-			return err
-		}
-		roots = append(roots, int(node))
-	}
-	f.topology, f.warnings, f.routing = t, t.Warnings, cmp.Or(options.Routing, string(subnet.UpDn))
-	f.tables = sync.OnceValues(func() (topology.LFTs, error) { return subnet.Route(t, subnet.Engine(f.routing), roots) })
+	f.routes = func() (subnet.Tables, error) { return tables, nil }
 	return nil
 }
 
@@ -170,9 +140,8 @@ func (f *Fabric) readTables(paths []string) error {
 	if err != nil {
 		return err
 	}
-	f.routing, f.adaptive = fromFile, nil
 	f.warnings, f.files = slices.Concat(f.warnings, read.Warnings), slices.Concat(f.files, read.Files)
-	f.tables = func() (topology.LFTs, error) { return read.LFTs, nil }
+	f.routes = func() (subnet.Tables, error) { return subnet.Tables{LFTs: read.LFTs}, nil }
 	return nil
 }
 

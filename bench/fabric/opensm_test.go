@@ -3,6 +3,8 @@ package fabric_test
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,15 +18,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench/fabric"
+	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/testenv"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // simulator is an ibsim with a socket name and a folder of its own.
 type simulator struct {
-	t   *testing.T
-	ctx context.Context
-	dir string
-	env []string
+	t       *testing.T
+	ctx     context.Context
+	dir     string
+	env     []string
+	console io.Writer
 }
 
 // adminTool also looks in /usr/sbin, which is not on an ordinary user's path.
@@ -41,7 +46,7 @@ func simulate(t *testing.T, f *fabric.Fabric) *simulator {
 	t.Helper()
 	ibsim := testenv.Tool(t, "ibsim")
 	// Clients retry for ever when ibsim is gone.
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Pick(time.Minute, 10*time.Minute))
 	t.Cleanup(cancel)
 	s := &simulator{t: t, ctx: ctx, dir: t.TempDir()}
 	// Nothing is inherited: IBSIM_SERVER_NAME would send clients to another machine.
@@ -53,7 +58,10 @@ func simulate(t *testing.T, f *fabric.Fabric) *simulator {
 	s.save("opensm.conf", "")
 	log, err := os.Create(s.path("ibsim.log"))
 	require.NoError(t, err)
-	cmd := s.command(ibsim, "-s", "-n", "fabric.net")
+	limits := testenv.Pick(nil, []string{"-N", "8000", "-S", "1000", "-P", "60000"}) // for the largest public dump
+	cmd := s.command(ibsim, append(limits, "-s", "fabric.net")...)
+	s.console, err = cmd.StdinPipe()
+	require.NoError(t, err)
 	cmd.Stdout, cmd.Stderr = log, log
 	require.NoError(t, cmd.Start())
 	done := make(chan struct{})
@@ -103,13 +111,48 @@ func (s *simulator) run(tool string, args ...string) string {
 	return string(out)
 }
 
+// openSM returns the arguments with which OpenSM reads the simulator's opensm.conf, and writes its log and tables there.
+func (s *simulator) openSM(args ...string) []string {
+	return append(args, "-F", s.path("opensm.conf"), "-D", "0x43", "-d", "2", "-f", s.path("osm.log"), "--dump_files_dir", s.dir)
+}
+
+var configured = regexp.MustCompile(`(\w+) tables configured on all switches`)
+
+// sweepAsConfigured runs OpenSM once, and returns the engine that it used.
+func (s *simulator) sweepAsConfigured(args ...string) string {
+	s.run("opensm", s.openSM(append(args, "-o")...)...)
+	engine := configured.FindStringSubmatch(s.read("osm.log"))
+	require.NotNil(s.t, engine, "OpenSM configured no tables")
+	return engine[1]
+}
+
 // sweep runs OpenSM once, and makes sure that it did not quietly fall back to minhop.
 func (s *simulator) sweep(engine string, args ...string) {
-	s.run("opensm", append(args, "-F", s.path("opensm.conf"), "-o", "-R", engine, "-D", "0x43",
-		"-f", s.path("osm.log"), "--dump_files_dir", s.dir)...)
-	configured := regexp.MustCompile(`(\w+) tables configured on all switches`).FindStringSubmatch(s.read("osm.log"))
-	require.NotNil(s.t, configured, "OpenSM configured no tables")
-	require.Equal(s.t, engine, configured[1])
+	require.Equal(s.t, engine, s.sweepAsConfigured(append(args, "-R", engine)...))
+}
+
+// unlink pulls a cable under a running OpenSM, and returns the files of the tables that the switches had before and after.
+func (s *simulator) unlink(guid topology.GUID, port units.Port) (paths [2]string) {
+	s.save("osm.log", "")
+	cmd := s.command(testenv.Tool(s.t, "ibsim-run"), append([]string{adminTool(s.t, "opensm")}, s.openSM()...)...)
+	require.NoError(s.t, cmd.Start())
+	defer func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // it was killed
+	}()
+	for i, name := range []string{"before", "after"} {
+		if i == 1 {
+			_, err := fmt.Fprintf(s.console, "Unlink \"S-%016x\"[%d]\n", uint64(guid), port)
+			require.NoError(s.t, err)
+		}
+		for strings.Count(s.read("osm.log"), "SUBNET UP") <= i {
+			require.NoError(s.t, s.ctx.Err(), s.read("osm.log"))
+			time.Sleep(10 * time.Millisecond)
+		}
+		s.save(name, s.run("dump_fts"))
+		paths[i] = s.path(name)
+	}
+	return paths
 }
 
 // discover reads the fabric back, with tables from a file in the simulator's folder.

@@ -40,7 +40,7 @@ type Hop struct {
 // (decimal, or hexadecimal after 0x), its name, its GUID or its description.
 // A packet that does not arrive is no error: see Route.Problem.
 func (f *Fabric) Route(from, to string) (Route, error) {
-	tables, err := f.tables()
+	tables, err := f.routes()
 	if err != nil {
 		return Route{}, err
 	}
@@ -55,9 +55,9 @@ func (f *Fabric) Route(from, to string) (Route, error) {
 	return f.trace(tables, source, destination)
 }
 
-func (f *Fabric) trace(tables topology.LFTs, from, to Address) (Route, error) {
+func (f *Fabric) trace(tables subnet.Tables, from, to Address) (Route, error) {
 	route := Route{Source: from, Destination: to, Hops: []Hop{}}
-	hops, err := subnet.Trace(f.topology, tables, units.LID(from.LID), units.LID(to.LID))
+	hops, err := subnet.Trace(f.topology, tables.LFTs, units.LID(from.LID), units.LID(to.LID))
 	if errors.Is(err, subnet.ErrUnknownLID) {
 		return Route{}, err
 	} else if err != nil {
@@ -65,7 +65,7 @@ func (f *Fabric) trace(tables topology.LFTs, from, to Address) (Route, error) {
 	}
 	for _, hop := range hops {
 		h := f.hop(hop)
-		for _, port := range (subnet.Tables{Adaptive: f.adaptive}).Choices(hop.Switch, units.LID(to.LID)) {
+		for _, port := range tables.Choices(hop.Switch, units.LID(to.LID)) {
 			h.Choices = append(h.Choices, int(port))
 		}
 		route.Hops = append(route.Hops, h)

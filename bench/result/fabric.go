@@ -8,6 +8,8 @@ type FabricResult struct {
 	Switches int `json:"switches"`
 	Hosts    int `json:"hosts"`
 	Cables   int `json:"cables"`
+	// Routing is the engine that made the forwarding tables, or "" if they were read.
+	Routing string `json:"routing,omitempty"`
 	// PortsLeftOut is how many cabled switch ports Result.Ports lacks; see bench.Options.AllPorts.
 	PortsLeftOut int `json:"ports_left_out"`
 

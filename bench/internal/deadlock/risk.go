@@ -50,8 +50,7 @@ func Risk(p *plan.Plan) []result.DeadlockHop {
 // Multicast and aggregation trees are laid out apart from those routes.
 func mayLoop(p *plan.Plan) bool {
 	f := &p.Fabric
-	upThenDown := f.Routing == subnet.UpDn || f.Routing == subnet.FTree
-	return f.Topology != scenario.Single && (!upThenDown || len(p.Trees) > 0 || p.Aggregation != nil)
+	return f.Topology != scenario.Single && (!f.Policy.LoopFree() || len(p.Trees) > 0 || p.Aggregation != nil)
 }
 
 // routeUse tells a dependency graph who sends to whom.

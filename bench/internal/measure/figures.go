@@ -144,6 +144,7 @@ func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
 	listed := slices.Collect(f.Net.SwitchPorts)
 	if f.Net.IsFabric() {
 		r.Fabric, listed = fabricResult(f.Net, allPorts, root)
+		r.Fabric.Routing = string(f.Plan.Fabric.Policy.Engine)
 	}
 	r.Ports = portResults(listed)
 	return r

@@ -23,6 +23,7 @@ type Routing struct {
 
 	MaxReverseHops Setting[int]
 	ConnectRoots   Setting[bool]
+	AdaptiveSLs    Setting[int] // a mask, for the ar_ engines
 }
 
 func (cr *confReader) routing() Routing {
@@ -31,17 +32,12 @@ func (cr *confReader) routing() Routing {
 		RootGUIDFile: cr.text("root_guid_file"), IOGUIDFile: cr.text("io_guid_file"), CNGUIDFile: cr.text("cn_guid_file"), LFTsFile: cr.text("lfts_file"),
 		MaxReverseHops: take(cr, "max_reverse_hops", 0, upTo(math.MaxUint16)),
 		ConnectRoots:   take(cr, "connect_roots", false, flag),
+		AdaptiveSLs:    take(cr, "ar_sl_mask", math.MaxUint16, upTo(math.MaxUint16)),
 	}
 	list := cr.text("routing_engine")
 	r.Engines.Key = list.Key
 	if names := strings.FieldsFunc(list.Value, func(c rune) bool { return c == ',' || unicode.IsSpace(c) }); len(names) > 0 {
 		r.Engines.Value, r.Engines.Line = names, list.Line
-	}
-	if r.Engines.Given() {
-		cr.WarnAt(list.Line, "routing_engine %s is not taken from this file; set it in the scenario", quantity.Quote(list.Value))
-	}
-	if r.LMC.Value != 0 {
-		cr.WarnAt(r.LMC.Line, "lmc %d is not taken from this file; set it in the scenario", r.LMC.Value)
 	}
 	return r
 }

@@ -78,16 +78,6 @@ func (c *conf) find(file opensm.Setting[string]) string {
 	return path
 }
 
-// guids finds and reads the list of GUIDs that a setting names.
-func (c *conf) guids(file opensm.Setting[string]) (path string, list []opensm.ListedGUID) {
-	path = c.find(file)
-	readFile(c.key, path, "file", func(in io.Reader) (err error) {
-		list, err = opensm.ReadGUIDs(path, in)
-		return err
-	})
-	return path, list
-}
-
 // Files returns the absolute paths of the files that describe the fabric, with those that its opensm.conf leads to.
 func (f *Fabric) Files() []string {
 	paths := f.namedFiles()

@@ -17,7 +17,6 @@ func readDump(v schema.Value, path string, lmc uint8, cache *Cache) *topology.To
 			t, err = dump.ReadTopologyWithLMC(path, in, lmc)
 			return err
 		})
-		t.InferTiers()
 		return t
 	})
 	v.Relay(own.Warnings)

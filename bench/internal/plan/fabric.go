@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -26,6 +25,8 @@ type Fabric struct {
 	Layout   *topology.Topology
 	Tables   topology.LFTs  // nil for Single
 	Adaptive []sim.Adaptive // by switch; nil for static routing
+
+	Policy subnet.Policy // that made the tables; its engine is "" if they were read, and for Single
 
 	Addresses []Address  // by host
 	PKeys     [][]uint16 // by host; nil without partitions
@@ -80,49 +81,6 @@ func (f *Fabric) adoptLayout(t *topology.Topology) {
 
 func (f *Fabric) adoptTables(tables subnet.Tables) {
 	f.Tables, f.Adaptive = tables.LFTs, tables.Adaptive
-}
-
-// routing is a subnet manager's work, with the topology that it was done on.
-type routing struct {
-	layout   *topology.Topology
-	tables   subnet.Tables
-	files    []string // that held the tables
-	warnings []string
-}
-
-// route computes or reads the tables, unless a variant of the scenario has done so already. v is the fabric section.
-func (f *Fabric) route(v schema.Value, chipPorts int, cache *Cache) {
-	if f.Topology == scenario.Single {
-		f.complete = true
-		return
-	}
-	done := cache.routings.get(fmt.Sprint(chipPorts, f.Digest()), latestFew, func() routing {
-		r := routing{layout: f.Layout}
-		if f.LFTs != "" {
-			read := readTables(v.Get("lfts"), f.LFTs, f.Layout)
-			r.tables.LFTs, r.files, r.warnings = read.LFTs, read.Files, read.Warnings
-			return r
-		}
-		var err error
-		r.tables, err = subnet.RouteAdaptive(f.Layout, f.Routing, f.Roots, f.AdaptiveSLs)
-		v.Get("routing").Check(err, "use another routing, or other roots")
-		return r
-	})
-	v.Get("lfts").Relay(done.warnings)
-	f.Layout, f.routed, f.tableFiles = done.layout, done.tables, done.files
-	f.adoptTables(f.routed)
-	// A routing engine joins all hosts that cables join, so it is enough to try one sender.
-	f.complete = f.LFTs == "" && !slices.ContainsFunc(f.allHosts(), func(h int) bool { return !f.leads(0, f.LID(h), h) })
-}
-
-// routeSwitch gives a single switch the table that a subnet manager would, under the scenario's own routes.
-func (f *Fabric) routeSwitch(v schema.Value) {
-	var err error
-	f.Tables, err = subnet.Route(f.Layout, subnet.MinHop, nil)
-	v.Check(err, "correct the cabling")
-	for lid, port := range f.Routes {
-		f.Tables[0] = withRoute(f.Tables[0], lid, port)
-	}
 }
 
 func withRoute(table []units.Port, lid units.LID, port units.Port) []units.Port {

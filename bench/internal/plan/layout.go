@@ -8,9 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
-	"github.com/ibchip/ibchip/bench/internal/subnet"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
 )
 
@@ -39,7 +37,7 @@ func layOut(s *scenario.Scenario, conf *conf, cache *Cache) (*Fabric, *scenario.
 	if len(t.Hosts) < 2 {
 		v.Fail("the fabric has "+counted(len(t.Hosts), "host"), "give it two or more")
 	}
-	assignLIDs(v, &f.Fabric, t)
+	f.assignLIDs(v, t)
 	f.adoptLayout(t)
 	names := scenario.NewNames(t, s.Chip.Ports)
 	f.Bind(v, names)
@@ -98,22 +96,4 @@ func presetFor(t *topology.Topology) string {
 		}
 	}
 	return scenario.DefaultPreset
-}
-
-// assignLIDs keeps the LIDs and the LMC of an imported fabric.
-func assignLIDs(v schema.Value, f *scenario.Fabric, t *topology.Topology) {
-	if f.Topology == scenario.Single {
-		for h := range t.Hosts {
-			t.Hosts[h].LID = units.LID(h + 1)
-		}
-		t.Switches[0].LID = units.LID(len(t.Hosts) + 1)
-		return
-	}
-	if i := slices.IndexFunc(t.Hosts, func(h topology.Host) bool { return h.LID != 0 && h.LID != units.PermissiveLID }); i >= 0 {
-		if lmc := v.Get("lmc"); lmc.Given() && f.LMC != t.Hosts[i].LMC {
-			lmc.Fail("the file gives its hosts their LIDs and their LMC", "remove the key")
-		}
-		f.LMC = t.Hosts[i].LMC
-	}
-	v.Check(subnet.AssignLIDs(t, f.LMC), "use fewer hosts, or a lower lmc")
 }

@@ -50,7 +50,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 
 	// The fabric: cabling, routes, partitions and the settings of every port.
 	fabric, names := layOut(s, readConf(s), cache)
-	fabric.route(root.Get("fabric"), s.Chip.Ports, cache)
+	fabric.route(s, cache)
 	fabric.partition(root.Get("fabric.partitions"), names)
 	ports := layPorts(s, fabric, names)
 	ports.settlePools(s)
@@ -111,7 +111,7 @@ func Subnet(source scenario.Source, routed bool) (_ *Fabric, warnings []string, 
 	defer schema.Recover(&err)
 	fabric, names := layOut(s, readConf(s), &Cache{})
 	if routed {
-		fabric.route(s.Where.Get("fabric"), s.Chip.Ports, &Cache{})
+		fabric.route(s, &Cache{})
 	}
 	if fabric.Topology == scenario.Single {
 		fabric.routeSwitch(s.Where.Get("fabric"))

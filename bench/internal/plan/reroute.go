@@ -52,7 +52,7 @@ func (r *rerouter) start(v schema.Value) {
 		return
 	}
 	var err error
-	r.router, err = subnet.NewRouter(f.Layout, f.routed, f.Routing, f.Roots, f.AdaptiveSLs)
+	r.router, err = subnet.NewRouter(f.Layout, f.routed, f.Policy)
 	v.Check(err, "change the routing")
 	r.store = newTableStore()
 	for _, tables := range r.initial {

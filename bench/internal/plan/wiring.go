@@ -59,7 +59,7 @@ func wire(switches []scenario.Switch, cables []scenario.Cable, ports int) (*topo
 			}
 		}
 	}
-	w.InferTiers()
+	w.TiersByDistance()
 	for n, s := range switches {
 		w.Switches[n].Tier = cmp.Or(s.Tier, w.Switches[n].Tier)
 	}

@@ -40,6 +40,11 @@ var (
 
 func (t Topology) preset() string { return cmp.Or(products[t], DefaultPreset) }
 
+// AsConfigured is the routing that leaves the engine to the scenario's opensm.conf.
+const AsConfigured subnet.Engine = "opensm"
+
+var engines = []subnet.Engine{subnet.Auto, AsConfigured, subnet.MinHop, subnet.UpDn, subnet.FTree, "ar_minhop", "ar_updn", "ar_ftree"}
+
 // Fabric is the fabric section. A number that is 0 leaves the choice to the topology, and a plan fills it in.
 type Fabric struct {
 	Topology Topology
@@ -106,10 +111,11 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 			"The SLs that may choose, as in `0-2,5`. The others keep to the tables").Default("all").Shown(func() bool { return f.Adapts }),
 		schema.Of("lfts", &f.LFTs, fabricFile, "A file or folder of [forwarding tables](fabric-files.md#forwarding-tables), such as `opensm-lfts.dump`, in place of `routing`").
 			Otherwise("None").Only(in(several...)).Optional(),
-		routed(schema.Of("routing", &f.Routing, schema.Choice(subnet.MinHop, subnet.UpDn, subnet.FTree), "The routing engine, which is refused if it cannot route the fabric. `minhop` can deadlock")).
-			Otherwise("`ftree` on trees, directors and SuperPODs, otherwise `updn`").Optional(),
+		routed(schema.Of("routing", &f.Routing, schema.Choice(engines...),
+			"The [routing engine](fabrics.md#routing), which is refused if it cannot route the fabric. `minhop` can deadlock. `ar_` turns on `adaptive` too")).
+			Otherwise("`opensm` with that key; else `ftree` on trees, directors and SuperPODs, `auto` for a `file`, and otherwise `updn`").Version1("updn").Optional(),
 		routed(schema.Of("roots", &f.Roots, n.switchSet(), "The top switches, by name or pattern")).Otherwise("Found from the cabling").
-			Only("routing updn or ftree", func() bool { return f.Routing != subnet.MinHop }).Verbatim(&f.written.roots),
+			Only("routing updn or ftree", func() bool { return !strings.HasSuffix(string(f.Routing), string(subnet.MinHop)) }).Verbatim(&f.written.roots),
 		schema.Of("partitions", &f.Partitions, n.partitions(), "A `partitions.conf`, or a list of [partitions](scenario.md#partitions)").Otherwise("None").Optional(),
 		schema.Of("part_enforce", &f.PartEnforce, schema.Choice(opensm.Enforcements...), "The directions in which switch ports that face hosts check P_Keys").
 			Otherwise("`both`, or as `opensm` says").Shown(func() bool { return f.PartEnforce != "" }),
@@ -141,13 +147,49 @@ func (f *Fabric) read(v schema.Value) {
 	case f.Topology == SuperPODA100 && f.Units == 0:
 		f.Units = 7
 	}
-	if f.Routing == "" && f.LFTs == "" && f.Topology != Single {
-		f.Routing = subnet.UpDn
-		if f.Topology == FatTree || products[f.Topology] != "" {
-			f.Routing = subnet.FTree
-		}
+	f.settleRouting(v)
+	if f.Routing != AsConfigured || v.Get("adaptive").Given() {
+		f.checkAdaptive(v.Get("adaptive"), v.Get("adaptive_sls"))
 	}
-	f.checkAdaptive(v.Get("adaptive"), v.Get("adaptive_sls"))
+}
+
+// settleRouting gives the routing its default, or takes adaptive routing from its name.
+func (f *Fabric) settleRouting(v schema.Value) {
+	routing := v.Get("routing")
+	engine, adaptive := subnet.ParseEngine(string(f.Routing))
+	switch {
+	case f.LFTs != "" || f.Topology == Single:
+		engine = ""
+	case engine == AsConfigured && (f.OpenSM == "" || f.OnlyQoS):
+		routing.Fail("it needs fabric.opensm, with opensm_keys set to all", "give those, or choose an engine")
+	case adaptive && v.Get("adaptive").Given() && !f.Adapts:
+		routing.Fail(fmt.Sprintf("%s is %s with adaptive routing, but fabric.adaptive is false", f.Routing, engine), "remove one of the two")
+	case routing.Given():
+	case f.OpenSM != "" && !f.OnlyQoS:
+		engine = AsConfigured
+	case f.Topology == FatTree || products[f.Topology] != "":
+		engine = subnet.FTree
+	case f.Topology == Imported && !routing.Chosen():
+		engine = subnet.Auto
+	default:
+		engine = subnet.UpDn
+	}
+	f.Routing, f.Adapts = engine, f.Adapts || adaptive
+}
+
+// AdaptAsConfigured settles adaptive routing for a scenario that leaves it to its opensm.conf, whose engine lets some SLs choose or none.
+func (s *Scenario) AdaptAsConfigured(sls uint16) {
+	f, v := &s.Fabric, s.Where.Get("fabric")
+	if !v.Get("adaptive").Given() {
+		f.Adapts = sls != 0
+		f.checkAdaptive(v.Get("adaptive"), v.Get("adaptive_sls"))
+	}
+	if f.Adapts && sls != 0 && !v.Get("adaptive_sls").Given() {
+		f.AdaptiveSLs = sls
+	}
+	if s.Reliable != nil && !s.Where.Get("reliable.out_of_order").Chosen() {
+		s.Reliable.OutOfOrder = f.Adapts
+	}
 }
 
 func (f *Fabric) checkAdaptive(adaptive, sls schema.Value) {

@@ -1,42 +1,12 @@
 package subnet
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
-
-// Tables is the unicast routes of a fabric.
-type Tables struct {
-	LFTs topology.LFTs
-	// Adaptive is by switch, or nil for static routing. A switch's group 0 is empty,
-	// and any other holds the port of the forwarding table.
-	Adaptive []sim.Adaptive
-}
-
-// RouteAdaptive is Route with a choice, for the SLs in a mask, among all the
-// ports by which the engine might have sent a host's LID. UpDn and FTree stay free of
-// credit loops. MinHop may not, and it is an error if the choice adds one.
-func RouteAdaptive(t *topology.Topology, engine Engine, roots []int, sls uint16) (Tables, error) {
-	size, err := tableSize(t)
-	if err != nil {
-		return Tables{}, err
-	}
-	g := newGraph(t)
-	rank, err := g.rankingFor(engine, roots)
-	if err != nil {
-		return Tables{}, err
-	}
-	tables := g.route(engine, rank, size, sls)
-	if rank == nil && g.gainsLoop(tables) {
-		return Tables{}, errors.New("a choice among minhop's shortest paths would add a credit loop to this fabric; use updn, or static routing")
-	}
-	return tables, nil
-}
 
 // gainsLoop reports whether the tables have a credit loop only because they are adaptive.
 func (g *graph) gainsLoop(tables Tables) bool {
@@ -51,9 +21,16 @@ type grouper struct {
 	sls    uint16
 }
 
-// add lets switch s choose among cables for the targets.
-func (gr *grouper) add(s int32, choices []link, targets []target) {
-	if gr.sls == 0 || len(choices) < 2 {
+func newGrouper(switches, size int, sls uint16) *grouper {
+	if sls == 0 {
+		return &grouper{}
+	}
+	return &grouper{make([]sim.Adaptive, switches), make([]map[mask.Mask]uint16, switches), size, sls}
+}
+
+// add lets switch s choose among cables for some LIDs.
+func (gr *grouper) add(s int32, choices []link, lids []units.LID) {
+	if gr.sls == 0 || len(choices) < 2 || lids == nil {
 		return
 	}
 	a := &gr.tables[s]
@@ -74,8 +51,8 @@ func (gr *grouper) add(s int32, choices []link, targets []target) {
 		group = uint16(len(a.Groups)) // there are fewer destinations than LIDs
 		gr.known[s][set], a.Groups = group, append(a.Groups, ports)
 	}
-	for _, t := range targets {
-		a.Group[t.lid] = group
+	for _, lid := range lids {
+		a.Group[lid] = group
 	}
 }
 

@@ -80,7 +80,7 @@ func TestAgainstOpenSM(t *testing.T) {
 					shifts[i] = 1 + i
 				}
 				theirs := busiest(f, f.Peers(), lfts, 0, shifts...)
-				lfts, err = Route(f, Engine(engine), roots)
+				lfts, err = route(f, Engine(engine), roots...)
 				require.NoError(t, err)
 				assert.Equal(t, theirs, busiest(f, f.Peers(), lfts, 0, shifts...))
 				assert.Equal(t, want.Loop, checkStatic(f, lfts).CreditLoop != nil)
@@ -126,30 +126,33 @@ func sameAsIbtracert(t *testing.T, f *topology.Topology, lfts topology.LFTs, rec
 
 func TestRealFabrics(t *testing.T) {
 	t.Parallel()
-	for name, tree := range map[string]bool{
-		"avakas-ports.txt": true, "lab-loopbacks.txt": true, "lab-small.txt": true, "manpage-2007.txt": true,
-		"ndr-dgx.txt": true, "split-ports-excerpt.txt": true, "sx6036-144.txt": true,
-		"selene-compute.txt": false, // no switch is above all three of its management leaves
+	for _, name := range []string{
+		"avakas-ports.txt", "lab-loopbacks.txt", "lab-small.txt", "manpage-2007.txt", "ndr-dgx.txt", "split-ports-excerpt.txt", "sx6036-144.txt",
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := dumped(t, "public", name)
-			require.NoError(t, AssignLIDs(f, 0))
 			for _, engine := range engines {
-				lfts, err := Route(f, engine, nil)
-				if engine == FTree && !tree {
-					assert.ErrorContains(t, err, "use updn")
-					continue
-				}
-				require.NoError(t, err)
-				report := checkStatic(f, lfts)
-				assert.Zero(t, report.Unreachable, engine)
-				assert.True(t, engine == MinHop || report.OK(), "%s: %+v", engine, report)
-				if tree || engine == MinHop {
-					assert.Zero(t, detours(t, f, lfts, 1+len(f.Hosts)/20), engine)
-				}
+				lfts := routed(t, f, engine, 0)
+				assert.True(t, checkStatic(f, lfts).OK(), engine)
+				assert.Zero(t, detours(t, f, lfts, 1+len(f.Hosts)/20), engine)
 			}
 		})
 	}
+}
+
+// No switch is above all three of Selene's management leaves, so their hosts need a pivot.
+func TestSeleneGetsTreeRouting(t *testing.T) {
+	t.Parallel()
+	f := dumped(t, "public", "selene-compute.txt")
+	tiers := map[topology.Tier]int{}
+	for _, sw := range f.Switches {
+		tiers[sw.Tier]++
+	}
+	assert.Equal(t, map[topology.Tier]int{topology.Leaf: 204, topology.Spine: 322, topology.Core: 140}, tiers)
+	tables, err := Route(f, Policy{Engine: Auto})
+	require.NoError(t, err)
+	assert.Equal(t, FTree, tables.Engine)
+	assert.True(t, checkStatic(f, tables.LFTs).OK())
 }
 
 func TestUpDnUsesEverySpineOfATreeWithAStrayCable(t *testing.T) {
@@ -164,6 +167,6 @@ func TestUpDnUsesEverySpineOfATreeWithAStrayCable(t *testing.T) {
 func BenchmarkSelene(b *testing.B) {
 	f := dumped(b, "public", "selene-compute.txt")
 	for b.Loop() {
-		require.True(b, checkStatic(f, routed(b, f, UpDn, 0)).OK())
+		require.True(b, checkStatic(f, routed(b, f, Auto, 0)).OK())
 	}
 }

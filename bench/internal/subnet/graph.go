@@ -24,6 +24,7 @@ type graph struct {
 	// links has one cable to each neighbour in turn, then the second to each, and so on.
 	// Taking them in order therefore spreads over neighbours first.
 	links  [][]link
+	next   [][]int32 // by switch and port: the switch at the other end of a link
 	hosts  [][]int   // by switch, ascending
 	edges  []int32   // the switches that have hosts, in the order of their first hosts
 	parts  [][]int32 // the switches of each connected part
@@ -50,7 +51,10 @@ func newGraph(t *topology.Topology) *graph {
 		slices.SortFunc(links, func(a, b link) int {
 			return cmp.Or(round[a.port]-round[b.port], int(a.to-b.to))
 		})
-		g.links[s] = links
+		g.links[s], g.next = links, append(g.next, make([]int32, len(g.peers[s])))
+		for _, l := range links {
+			g.next[s][l.port] = l.to
+		}
 	}
 	for h := range t.Hosts {
 		if s, port := g.attachment(h); port != 0 {
@@ -77,6 +81,28 @@ func newGraph(t *topology.Topology) *graph {
 func (g *graph) attachment(h int) (int32, units.Port) {
 	end := g.peers[g.HostNode(h)][1]
 	return int32(end.Node), end.Port
+}
+
+// lidsPerHost returns the most LIDs that a host has.
+func (g *graph) lidsPerHost() (most units.LID) {
+	for h := range g.Hosts {
+		most = max(most, 1<<g.Hosts[h].LMC)
+	}
+	return most
+}
+
+// lidsOn returns one LID of each host on switch d: its first, its second and so on, as path says.
+func (g *graph) lidsOn(d int32, path units.LID) (lids []units.LID) {
+	for _, h := range g.hosts[d] {
+		if path < 1<<g.Hosts[h].LMC {
+			lids = append(lids, g.Hosts[h].LID+path)
+		}
+	}
+	return lids
+}
+
+func (g *graph) withHosts(switches []int32) []int32 {
+	return slices.DeleteFunc(slices.Clone(switches), func(s int32) bool { return g.hosts[s] == nil })
 }
 
 func (g *graph) switchName(s int32) string { return named(g.Switches[s].Name, g.Switches[s].Line) }

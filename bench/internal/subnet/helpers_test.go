@@ -58,7 +58,7 @@ func randomFabric(r *rand.Rand) *topology.Topology {
 func routed(tb testing.TB, t *topology.Topology, engine Engine, lmc uint8) topology.LFTs {
 	tb.Helper()
 	require.NoError(tb, AssignLIDs(t, lmc))
-	lfts, err := Route(t, engine, nil)
+	lfts, err := route(t, engine)
 	require.NoError(tb, err)
 	return lfts
 }
@@ -190,4 +190,10 @@ func rootsOf(t *topology.Topology) (roots []int) {
 		}
 	}
 	return roots
+}
+
+// route returns the static tables of an engine.
+func route(t *topology.Topology, engine Engine, roots ...int) (topology.LFTs, error) {
+	tables, err := Route(t, Policy{Engine: engine, Roots: roots})
+	return tables.LFTs, err
 }

@@ -120,6 +120,30 @@ func AssignLIDs(t *topology.Topology, lmc uint8) error {
 	return nil
 }
 
+// KnownLMC returns the LMC of the first host that has LIDs already, as those of a dump do.
+func KnownLMC(t *topology.Topology) (lmc uint8, known bool) {
+	for _, h := range t.Hosts {
+		if assigned(h.LID) {
+			return h.LMC, true
+		}
+	}
+	return 0, false
+}
+
+// ForgetLIDs takes all LIDs away, so that they can be assigned with another LMC. It changes nothing that t only points to.
+func ForgetLIDs(t *topology.Topology) {
+	for h := range t.Hosts {
+		t.Hosts[h].LID, t.Hosts[h].LMC = 0, 0
+	}
+	for s := range t.Switches {
+		sw := &t.Switches[s]
+		if sw.LID = 0; sw.Aggregation != nil {
+			node := *sw.Aggregation
+			node.LID, sw.Aggregation = 0, &node
+		}
+	}
+}
+
 // claim gives a the first free aligned block at or after from, and returns its first LID or 0.
 func claim(owner []*address, from int, a *address) int {
 	count := 1 << a.lmc

@@ -16,7 +16,7 @@ import (
 // shortest paths from the first member, and has no such guarantee.
 func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units.Port, error) {
 	g := newGraph(t)
-	rank, err := g.rankingFor(UpDn, roots)
+	rank, err := g.rankingFor(Policy{Engine: UpDn, Roots: roots})
 	if err != nil {
 		return nil, err
 	}

@@ -10,143 +10,53 @@ import (
 // ranking ranks the switches for up/down routing, which gives every cable an upper end.
 // Paths that never go up after going down cannot form a credit loop.
 type ranking struct {
-	height   []int32
-	order    []int32 // highest first; among equals, the first in the topology
+	level    []int32
+	order    []int32 // highest first; among equals, as in OpenSM, the lowest GUID
+	place    []int32 // by switch, in that order
 	up, down [][]link
+
+	// A ranking with pivots keeps the one that it was made from, and what each switch reaches under that.
+	pivots []int32
+	base   *ranking
+	direct []big.Int
 }
 
-func (g *graph) newRanking(height []int32) *ranking {
-	n := len(height)
-	rank := &ranking{height: height, order: make([]int32, n), up: make([][]link, n), down: make([][]link, n)}
-	compare := func(a, b int32) int { return cmp.Or(cmp.Compare(height[b], height[a]), cmp.Compare(a, b)) }
+func (g *graph) newRanking(level []int32) *ranking {
+	n := len(level)
+	rank := &ranking{level: level, order: make([]int32, n), place: make([]int32, n), up: make([][]link, n), down: make([][]link, n)}
+	for s := range rank.order {
+		rank.order[s] = int32(s)
+	}
+	slices.SortStableFunc(rank.order, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(level[b], level[a]), cmp.Compare(g.Switches[a].GUID, g.Switches[b].GUID))
+	})
+	for i, s := range rank.order {
+		rank.place[s] = int32(i)
+	}
 	for s := range int32(n) {
-		rank.order[s] = s
 		for _, l := range g.links[s] {
-			if compare(l.to, s) < 0 {
+			if rank.isAbove(l.to, s) {
 				rank.up[s] = append(rank.up[s], l)
 			} else {
 				rank.down[s] = append(rank.down[s], l)
 			}
 		}
 	}
-	slices.SortFunc(rank.order, compare)
 	return rank
 }
 
-// rankFrom ranks the switches by their distance from the roots.
-func (g *graph) rankFrom(roots []int) (*ranking, error) {
-	var queue []int32
-	for _, root := range roots {
-		if root < 0 || root >= len(g.links) {
-			return nil, fmt.Errorf("root %d is not one of the %d switches", root, len(g.links))
-		}
-		queue = append(queue, int32(root))
-	}
-	height := g.unreached()
-	breadthFirst(g.links, height, queue)
-	for _, part := range g.parts {
-		if height[part[0]] != noPath {
-			continue
-		}
-		if edges := g.withHosts(part); len(edges) > 1 {
-			return nil, fmt.Errorf("no root is in the part of the fabric that has %s", g.switchName(edges[0]))
-		}
-		breadthFirst(g.links, height, []int32{part[0]})
-	}
-	for s := range height {
-		height[s] = -height[s]
-	}
-	return g.newRanking(height), nil
-}
+func (rank *ranking) isAbove(a, b int32) bool { return rank.place[a] < rank.place[b] }
 
-func (g *graph) withHosts(switches []int32) []int32 {
-	return slices.DeleteFunc(slices.Clone(switches), func(s int32) bool { return g.hosts[s] == nil })
-}
+// tree returns the ranking without its pivots.
+func (rank *ranking) tree() *ranking { return cmp.Or(rank.base, rank) }
 
-// treeHeights returns each switch's distance from the leaves. In a tree the
-// levels alternate, so the leaves are those switches with hosts that are on
-// the side with most hosts. That keeps a spine with a management host a spine.
-func (g *graph) treeHeights() []int32 {
-	side, height := g.unreached(), g.unreached()
-	for _, part := range g.parts {
-		breadthFirst(g.links, side, []int32{part[0]})
-		var hosts [2]int
-		var edges [2][]int32
-		for _, s := range g.withHosts(part) {
-			hosts[side[s]%2] += len(g.hosts[s])
-			edges[side[s]%2] = append(edges[side[s]%2], s)
-		}
-		leaves := edges[0]
-		if hosts[1] > hosts[0] {
-			leaves = edges[1]
-		}
-		if leaves == nil {
-			leaves = []int32{part[0]}
-		}
-		breadthFirst(g.links, height, leaves)
-	}
-	return height
-}
-
-// defaultRanking is the ranking when no roots are given. A connected part that is a tree is
-// ranked from its leaves, as for ftree, and any other from a single root.
-func (g *graph) defaultRanking() *ranking {
-	height := g.treeHeights()
-	tree := g.newRanking(height)
-	reach := g.reach(tree)
-	for _, part := range g.parts {
-		if g.checkLevels(tree, part) == nil && g.checkJoined(reach, part) == nil {
-			continue
-		}
-		depth := g.unreached()
-		for _, s := range breadthFirst(g.links, depth, []int32{g.singleRoot(part, height)}) {
-			height[s] = -depth[s]
-		}
-	}
-	return g.newRanking(height)
-}
-
-// singleRoot returns that root: of the leaves with most cables to switches, the one
-// nearest to the hosts. With a leaf as its root, a fabric that is nearly a tree
-// keeps all its spines in use. With a spine, it would use only that one.
-func (g *graph) singleRoot(part, height []int32) int32 {
-	leaves := slices.DeleteFunc(slices.Clone(part), func(s int32) bool { return height[s] != 0 })
-	cables := 0
-	for _, s := range leaves {
-		cables = max(cables, len(g.links[s]))
-	}
-	best, least := leaves[0], int64(-1)
-	dist := g.unreached()
-	for _, s := range leaves {
-		if len(g.links[s]) < cables {
-			continue
-		}
-		var total int64
-		for _, other := range breadthFirst(g.links, dist, []int32{s}) {
-			total += int64(dist[other]) * int64(len(g.hosts[other]))
-			dist[other] = noPath
-		}
-		if least < 0 || total < least {
-			best, least = s, total
-		}
-	}
-	return best
-}
-
-// checkLevels fails for a cable of a part that joins two switches of one height.
-func (g *graph) checkLevels(rank *ranking, part []int32) error {
-	for _, s := range part {
-		for _, l := range g.links[s] {
-			if rank.height[s] == rank.height[l.to] {
-				return fmt.Errorf("%s and %s are cabled together but on the same level", g.switchName(s), g.switchName(l.to))
-			}
-		}
-	}
-	return nil
+// needsPivot reports whether only a pivot gives switch s a path to switch d. The ranking may be nil.
+func (rank *ranking) needsPivot(s, d int32) bool {
+	return rank != nil && rank.base != nil && rank.direct[s].Bit(int(d)) == 0
 }
 
 // reach returns, as bits, the switches that each can reach by going up and then down.
-func (g *graph) reach(rank *ranking) []big.Int {
+func (rank *ranking) reach() []big.Int {
 	reach := make([]big.Int, len(rank.order))
 	for _, s := range slices.Backward(rank.order) {
 		reach[s].SetBit(&reach[s], int(s), 1)
@@ -173,4 +83,54 @@ func (g *graph) checkJoined(reach []big.Int, part []int32) error {
 		}
 	}
 	return nil
+}
+
+// joined returns a ranking that joins all hosts of each part: the given one, or one with a pivot where a part needs it.
+//
+// Hosts on two spines may have no switch above them both. A pivot is a switch that reaches all hosts. It is put on top,
+// and the switches that were above it below it in reverse, so that such hosts go down to it and up again. Paths that
+// climb to those switches and descend on another side stay as they are, and it is still a ranking, so it has no credit loop.
+// Any earlier pivots are kept if they still serve.
+func (g *graph) joined(base *ranking, earlier ...int32) (*ranking, error) {
+	reach, above := base.reach(), g.unreached()
+	var pivots []int32
+	for _, part := range g.parts {
+		if err := g.checkJoined(reach, part); err != nil {
+			pivot, found := g.pivot(base, reach, part, earlier)
+			if !found {
+				return nil, err
+			}
+			pivots = append(pivots, pivot)
+		}
+	}
+	if pivots == nil {
+		return base, nil
+	}
+	level := make([]int32, len(above))
+	for s, place := range base.place {
+		level[s] = -place
+	}
+	for _, s := range breadthFirst(base.up, above, slices.Clone(pivots)) {
+		level[s] = 1 + base.place[s]
+	}
+	rank := g.newRanking(level)
+	rank.pivots, rank.base, rank.direct = pivots, base, reach
+	return rank, nil
+}
+
+// pivot returns, of the switches that reach all hosts of a part, the lowest with most cables up and then fewest hosts.
+func (g *graph) pivot(rank *ranking, reach []big.Int, part, earlier []int32) (pivot int32, found bool) {
+	edges := g.withHosts(part)
+	able := slices.DeleteFunc(slices.Clone(part), func(s int32) bool {
+		return slices.ContainsFunc(edges, func(d int32) bool { return reach[s].Bit(int(d)) == 0 })
+	})
+	if len(able) == 0 {
+		return 0, false
+	}
+	if i := slices.IndexFunc(earlier, func(s int32) bool { return slices.Contains(able, s) }); i >= 0 {
+		return earlier[i], true
+	}
+	return slices.MinFunc(able, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(rank.level[a], rank.level[b]), len(rank.up[b])-len(rank.up[a]), len(g.hosts[a])-len(g.hosts[b]))
+	}), true
 }

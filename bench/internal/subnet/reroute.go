@@ -1,7 +1,6 @@
 package subnet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,34 +8,35 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Router routes what is left of a fabric.
+// Router routes what is left of a fabric, sweep after sweep.
 type Router struct {
 	whole   *graph
+	policy  Policy
 	ranking *ranking // of the whole fabric, as UpDn or FTree has it
-	engine  Engine
-	tables  Tables
+	tables  Tables   // of the whole fabric
 	size    int
-	sls     uint16
+
+	cables []bool        // those that the last sweep found
+	latest topology.LFTs // and its tables, with the routes to lost hosts still in them
 }
 
-// NewRouter takes the tables of the whole fabric, and how they were made. The engine is "" if they were read.
-func NewRouter(t *topology.Topology, tables Tables, engine Engine, roots []int, sls uint16) (*Router, error) {
+// NewRouter takes the tables of the whole fabric, and the policy that made them, whose engine is "" if they were read.
+func NewRouter(t *topology.Topology, tables Tables, p Policy) (*Router, error) {
 	size, err := tableSize(t)
 	if err != nil {
 		return nil, err
 	}
-	r := &Router{whole: newGraph(t), engine: engine, tables: tables, size: size, sls: sls}
-	if engine != FTree {
-		engine = UpDn // multicast needs a ranking under any engine
+	r := &Router{whole: newGraph(t), policy: p, tables: tables, size: size, cables: slices.Repeat([]bool{true}, len(t.Cables)), latest: tables.LFTs}
+	if p.Engine != FTree {
+		p.Engine = UpDn // multicast needs a ranking under any engine
 	}
-	r.ranking, err = r.whole.rankingFor(engine, roots)
+	r.ranking, err = r.whole.rankingFor(p)
 	return r, err
 }
 
 // Routing is the outcome of a sweep. It holds only for the switches that the sweep found.
 type Routing struct {
 	Tables        // may share memory with those of the whole fabric
-	Engine Engine // that made them; "" for tables that were read
 	Note   string // what was done instead of what the scenario asks for, if anything
 
 	graph   *graph
@@ -46,16 +46,24 @@ type Routing struct {
 
 // Route returns tables that lead to all that is in view, and to nothing else.
 //
-// The ranking of the whole fabric is kept for as long as it joins all hosts, so that
-// packets on old and new routes form no credit loop together. Lost hosts still
-// count in the balancing, so losing one moves no other host's route.
+// As in OpenSM, an entry stays for as long as it is on a shortest permitted path, until a cable comes back. The
+// ranking of the whole fabric is kept for as long as it joins all hosts, so that packets on old and new routes form
+// no credit loop together. Lost hosts still count in the balancing, so losing one moves no other host's route.
 func (r *Router) Route(v View) Routing {
-	left := r.with(func(c int) bool { return v.Cables[c] || !r.whole.IsSwitch(r.whole.Cables[c].Ends[1].Node) })
-	out := Routing{Tables: r.tables, Engine: r.engine, graph: r.whole, ranking: r.ranking, view: v}
+	left := r.with(func(c int) bool {
+		found := v.Cables[c] || !r.whole.IsSwitch(r.whole.Cables[c].Ends[1].Node)
+		if found && !r.cables[c] {
+			r.latest = r.tables.LFTs
+		}
+		r.cables[c] = found
+		return found
+	})
+	out := Routing{Tables: r.tables, graph: r.whole, ranking: r.ranking, view: v}
 	if len(left.Cables) < len(r.whole.Cables) {
 		out.graph = newGraph(left)
 		r.routeDamaged(&out)
 	}
+	r.latest = out.LFTs
 	var lost []units.LID
 	for h, found := range v.Hosts {
 		for path := 0; !found && path < 1<<left.Hosts[h].LMC; path++ {
@@ -64,29 +72,46 @@ func (r *Router) Route(v View) Routing {
 	}
 	slices.Sort(lost)
 	out.Tables = out.Redirected(lost, nil)
-	if r.engine == MinHop && r.sls != 0 && newGraph(r.with(func(c int) bool { return v.Cables[c] })).gainsLoop(out.Tables) {
-		out.Adaptive, out.Note = nil, "a choice among minhop's shortest paths would add a credit loop to what is left, so its routes are static"
+	if !r.policy.LoopFree() && out.Adaptive != nil && newGraph(r.with(func(c int) bool { return v.Cables[c] })).gainsLoop(out.Tables) {
+		out.Adaptive = nil
+		out.Note = fmt.Sprintf("a choice among %s's shortest paths would add a credit loop to what is left, so its routes are static", out.Engine)
 	}
 	return out
 }
 
 func (r *Router) routeDamaged(out *Routing) {
-	g := out.graph
-	out.Engine, out.ranking = cmp.Or(r.engine, UpDn), g.newRanking(r.ranking.height)
-	if err := g.checkRanking(UpDn, out.ranking); err != nil {
-		out.ranking = g.defaultRanking()
-		if r.engine == FTree || r.engine == UpDn {
-			out.Engine, out.Note = UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", r.engine, err)
-		}
-	}
-	if r.engine == "" {
-		out.Note = "the imported tables do not fit what is left of the fabric, so updn routes it until it is whole again"
-	}
-	if out.Engine == MinHop {
-		out.Tables = g.route(MinHop, nil, r.size, r.sls)
+	g, engine := out.graph, r.policy.Engine
+	if r.policy.Literal && r.policy.Roots != nil {
+		out.ranking = g.literalRanking(engine, r.ranking.level)
 	} else {
-		out.Tables = g.route(out.Engine, out.ranking, r.size, r.sls)
+		out.ranking, engine, out.Note = r.rank(g)
 	}
+	w := newPaths(g, out.ranking)
+	if engine == MinHop {
+		w = newPaths(g, nil)
+	}
+	w.kept = r.latest
+	out.Tables = w.fill(newLeastLoaded(w), r.size, r.policy.AdaptiveSLs)
+	out.Engine = engine
+}
+
+// rank ranks a damaged fabric so that all hosts are joined. It returns the engine that this amounts to, and a note if that is news.
+func (r *Router) rank(g *graph) (_ *ranking, _ Engine, note string) {
+	engine := r.policy.Engine
+	rank, err := g.joined(g.newRanking(r.ranking.tree().level), r.ranking.pivots...)
+	if err != nil {
+		rank = g.defaultRanking()
+	}
+	switch {
+	case engine == "":
+		return rank, UpDn, "the imported tables do not fit what is left of the fabric, so updn routes it until it is whole again, and keeps the entries that it can"
+	case engine == MinHop:
+	case err != nil:
+		return rank, UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", engine, err)
+	case rank.base != nil && r.ranking.base == nil:
+		note = fmt.Sprintf("some hosts have no path up and then down left, so their packets turn at %s; OpenSM would give them no route", g.switchName(rank.pivots[0]))
+	}
+	return rank, engine, note
 }
 
 // with returns the fabric with some of its cables.
@@ -107,7 +132,7 @@ func (t Tables) Redirected(lids, like []units.LID) Tables {
 	if len(lids) == 0 {
 		return t
 	}
-	out := Tables{make(topology.LFTs, len(t.LFTs)), slices.Clone(t.Adaptive)}
+	out := Tables{t.Engine, make(topology.LFTs, len(t.LFTs)), slices.Clone(t.Adaptive)}
 	for s, old := range t.LFTs {
 		out.LFTs[s] = redirected(old, lids, like, units.NoPort)
 	}

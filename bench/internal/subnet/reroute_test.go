@@ -19,9 +19,9 @@ const everySL = 0xFFFF
 func sweptAfter(t *testing.T, top *topology.Topology, engine Engine, changes ...Change) (Routing, View, *topology.Topology) {
 	t.Helper()
 	require.NoError(t, AssignLIDs(top, 0))
-	tables, err := RouteAdaptive(top, engine, nil, everySL)
+	tables, err := Route(top, Policy{Engine: engine, AdaptiveSLs: everySL})
 	require.NoError(t, err)
-	router, err := NewRouter(top, tables, engine, nil, everySL)
+	router, err := NewRouter(top, tables, Policy{Engine: engine, AdaptiveSLs: everySL})
 	require.NoError(t, err)
 	steps, _, err := Timeline(top, changes, Managers{Nodes: []sim.NodeID{top.HostNode(0)}}, 1)
 	require.NoError(t, err)
@@ -88,8 +88,9 @@ func TestAChoiceThatClosesALoopIsFound(t *testing.T) {
 	top, err := topology.Ring(4, 4, 4)
 	require.NoError(t, err)
 	require.NoError(t, AssignLIDs(top, 0))
-	tables := newGraph(top).route(MinHop, nil, 9, everySL)
-	static, err := Route(top, UpDn, nil)
+	w := newPaths(newGraph(top), nil)
+	tables := w.fill(newLeastLoaded(w), 9, everySL)
+	static, err := route(top, UpDn)
 	require.NoError(t, err)
 	tables.LFTs = static
 	assert.Nil(t, checkStatic(top, static).CreditLoop)

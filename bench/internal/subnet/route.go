@@ -1,14 +1,13 @@
 package subnet
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
-	"github.com/ibchip/ibchip/internal/mask"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -20,205 +19,220 @@ const (
 	MinHop Engine = "minhop" // shortest paths by the least loaded port; may have credit loops
 	UpDn   Engine = "updn"   // likewise, but never up after down
 	FTree  Engine = "ftree"  // up and down a tree, with neighbouring destinations on different cables
+	// Auto is whichever of those loads the busiest cable least and has no credit loop.
+	Auto Engine = "auto"
 )
 
-// Route returns forwarding tables for t, whose LIDs must be assigned. Roots are
-// the top switches for UpDn and FTree; without any, those of a tree are
-// found, or else one well-connected leaf is taken.
-//
-// Every host reaches every host in its part of the fabric, or there is an
-// error. LIDs of switches and aggregation nodes are routed where the engine's
-// rule allows; at their own switch they go to port 0 and to Aggregation.Port.
-func Route(t *topology.Topology, engine Engine, roots []int) (topology.LFTs, error) {
-	tables, err := RouteAdaptive(t, engine, roots, 0)
-	return tables.LFTs, err
+// ParseEngine splits a name such as ar_updn, which stands for an engine with adaptive routing. It does not check the name.
+func ParseEngine(name string) (engine Engine, adaptive bool) {
+	if rest, adaptive := strings.CutPrefix(name, "ar_"); adaptive && Engine(rest) != Auto {
+		return Engine(rest), true
+	}
+	return Engine(name), false
 }
 
-// route makes tables of a size, with adaptive groups if any SL is to have them.
-func (g *graph) route(engine Engine, rank *ranking, size int, sls uint16) Tables {
-	lfts := make(topology.LFTs, len(g.Switches))
-	for s := range lfts {
-		lfts[s] = slices.Repeat([]units.Port{units.NoPort}, size)
-	}
-	edges, b := g.edges, balancer(newLeastLoaded(g))
-	if engine == FTree {
-		edges, b = g.treeOrder(rank), newRoundRobin(g)
-	}
-	destinations := slices.Clone(edges)
-	for s, hosts := range g.hosts {
-		if hosts == nil {
-			destinations = append(destinations, int32(s))
-		}
-	}
-	w := &paths{g: g, ranking: rank, dist: g.unreached(), descent: g.unreached()}
-	if sls != 0 {
-		w.groups = grouper{make([]sim.Adaptive, len(lfts)), make([]map[mask.Mask]uint16, len(lfts)), size, sls}
-	}
-	if rank != nil {
-		w.above = rank.parents()
-	}
-	for _, d := range destinations {
-		w.fill(lfts, d, b)
-	}
-	return Tables{lfts, w.groups.tables}
+// Policy says how a fabric is to be routed.
+type Policy struct {
+	Engine Engine
+	// Roots are the top switches for UpDn and FTree. Without any, they are found from the cabling.
+	Roots []int
+	// AdaptiveSLs is a mask of the SLs that may choose among all the ports by which the engine might have sent a host's LID.
+	AdaptiveSLs uint16
+	// Literal takes the roots as OpenSM does, so that a site's own mistakes show. Hosts with no path up and then down
+	// between them get no route, and UpDn may take any number of cables between roots, which can close a credit loop.
+	Literal bool
 }
 
-// rankingFor returns the ranking that engine obeys, which is nil for MinHop.
-func (g *graph) rankingFor(engine Engine, roots []int) (rank *ranking, err error) {
-	switch {
-	case engine != MinHop && engine != UpDn && engine != FTree:
-		return nil, fmt.Errorf("there is no routing engine %q; use minhop, updn or ftree", engine)
-	case engine == MinHop && len(roots) > 0:
-		return nil, errors.New("minhop has no roots; leave them out, or use updn")
-	case engine == MinHop:
-		return nil, nil
-	case len(roots) > 0:
-		if rank, err = g.rankFrom(roots); err == nil {
-			err = g.checkRanking(engine, rank)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s cannot route this fabric from these roots: %w; use updn without roots", engine, err)
-		}
-		return rank, nil
-	case engine == UpDn:
-		return g.defaultRanking(), nil
-	}
-	rank = g.newRanking(g.treeHeights())
-	if err := g.checkRanking(engine, rank); err != nil {
-		return nil, fmt.Errorf("ftree cannot route this fabric, which is not a fat tree: %w; use updn", err)
-	}
-	return rank, nil
+// LoopFree reports whether the routes are free of credit loops on any fabric.
+func (p Policy) LoopFree() bool { return p.Engine == FTree || p.Engine == UpDn && !p.Literal }
+
+// Tables is the unicast routes of a fabric.
+type Tables struct {
+	Engine Engine // that made them, which is never Auto; "" if they were read
+	LFTs   topology.LFTs
+	// Adaptive is by switch, or nil for static routing. A switch's group 0 is empty,
+	// and any other holds the port of the forwarding table.
+	Adaptive []sim.Adaptive
 }
 
-// checkRanking fails unless an engine can join all hosts under a ranking.
-func (g *graph) checkRanking(engine Engine, rank *ranking) error {
-	reach := g.reach(rank)
-	for _, part := range g.parts {
-		if engine == FTree {
-			if err := g.checkLevels(rank, part); err != nil {
-				return err
+// Gap returns an error that names two switches whose hosts have no route to each other, or nil. The tables must come from Route.
+func (t Tables) Gap(top *topology.Topology) error {
+	g := newGraph(top)
+	for _, s := range g.edges {
+		for _, d := range g.edges {
+			if t.LFTs[s][g.Hosts[g.hosts[d][0]].LID] == units.NoPort {
+				return fmt.Errorf("no route joins the hosts on %s and %s", g.switchName(s), g.switchName(d))
 			}
-		}
-		if err := g.checkJoined(reach, part); err != nil {
-			return err
 		}
 	}
 	return nil
 }
 
-// paths holds the permitted paths from every switch to one destination switch.
-type paths struct {
-	g       *graph
-	ranking *ranking
-	dist    []int32
-	descent []int32    // the distance going only down
-	order   []int32    // the destination first, and each switch after all its next hops
-	above   []*parents // by switch
-	choices []link
-	groups  grouper
+// Route returns forwarding tables for t, whose LIDs must be assigned.
+//
+// Unless the policy is literal, every host reaches every host in its part of the fabric, or there is an
+// error. LIDs of switches and aggregation nodes are routed where the engine's
+// rule allows; at their own switch they go to port 0 and to Aggregation.Port.
+// It is an error if adaptive choices add a credit loop.
+func Route(t *topology.Topology, p Policy) (Tables, error) {
+	size, err := tableSize(t)
+	if err != nil {
+		return Tables{}, err
+	}
+	g := newGraph(t)
+	if p.Engine == Auto {
+		return g.routeBest(p, size)
+	}
+	tables, _, err := g.route(p, size)
+	return tables, err
 }
 
-// parents caches, for a set of switches above one, their least and greatest distance to a destination.
-type parents struct{ destination, least, most int32 }
-
-// parents returns each switch's cache. Switches with the same parents, such as the leaves of a pod, share one.
-func (rank *ranking) parents() []*parents {
-	above, known := make([]*parents, len(rank.up)), map[string]*parents{}
-	for s, links := range rank.up {
-		var key []byte
-		for _, l := range links {
-			key = binary.AppendVarint(key, int64(l.to))
-		}
-		if known[string(key)] == nil {
-			known[string(key)] = &parents{destination: -1}
-		}
-		above[s] = known[string(key)]
+// route is Route for one engine. It also returns the paths that the tables keep to.
+func (g *graph) route(p Policy, size int) (tables Tables, w *paths, err error) {
+	rank, err := g.rankingFor(p)
+	if err != nil {
+		return Tables{}, nil, err
 	}
-	return above
+	switch w = newPaths(g, rank); {
+	case p.Engine != FTree:
+		tables = w.fill(newLeastLoaded(w), size, p.AdaptiveSLs)
+	case g.Regular:
+		tables = w.routeRegularTree(size, p.AdaptiveSLs)
+	default:
+		tables = w.routeAnyTree(size, p.AdaptiveSLs)
+	}
+	if !p.LoopFree() && g.gainsLoop(tables) {
+		return Tables{}, nil, fmt.Errorf("a choice among %s's shortest paths would add a credit loop to this fabric; use updn, or static routing", p.Engine)
+	}
+	tables.Engine = p.Engine
+	return tables, w, nil
 }
 
-// findPaths finds the paths to switch d. A table cannot tell whether a packet has
-// already gone down, so a switch that can get there by going down must.
-func (w *paths) findPaths(d int32) {
-	for _, s := range w.order {
-		w.dist[s], w.descent[s] = noPath, noPath
+// routeRegularTree is FTree for a built-in tree. Taking turns is best unless a leaf's hosts do not divide
+// evenly among its cables. Then, in a small tree, the remainders can add up to more than UpDn's.
+func (w *paths) routeRegularTree(size int, sls uint16) Tables {
+	tables, fullest := w.fill(newRoundRobin(w), size, sls), w.g.edges[0]
+	hosts, cables := len(w.g.hosts[fullest]), len(w.g.links[fullest])
+	if hosts > cables && hosts%cables != 0 && w.busiest(tables.LFTs) > w.busiest(w.fill(newLeastLoaded(w), size, 0).LFTs) {
+		return w.routeAnyTree(size, sls)
 	}
-	w.order = append(w.order[:0], d)
-	if w.ranking == nil {
-		w.order = breadthFirst(w.g.links, w.dist, w.order)
-		return
+	return tables
+}
+
+// routeAnyTree is FTree for a tree that may have any flaw. It never does worse than UpDn from the same roots.
+func (w *paths) routeAnyTree(size int, sls uint16) Tables {
+	tables, other := w.fill(newMainPath(w), size, sls), w.fill(newLeastLoaded(w), size, sls)
+	w.relieve(tables.LFTs)
+	if w.busiest(tables.LFTs) > w.busiest(other.LFTs) {
+		w.relieve(other.LFTs)
+		return other
 	}
-	w.order = breadthFirst(w.ranking.up, w.descent, w.order)
-	for _, s := range w.ranking.order {
-		w.dist[s] = w.descent[s]
-		if w.dist[s] != noPath {
-			continue
+	return tables
+}
+
+// routeBest is Auto. FTree is at least as good as UpDn wherever it works, and spreads permutations too, so MinHop must beat it outright.
+func (g *graph) routeBest(p Policy, size int) (Tables, error) {
+	p.Engine = FTree
+	safe, w, err := g.route(p, size)
+	if err != nil {
+		p.Engine = UpDn
+		if safe, w, err = g.route(p, size); err != nil {
+			return Tables{}, err
 		}
-		above := w.above[s]
-		if above.destination != d {
-			least, most := int32(noPath), int32(0)
-			for _, l := range w.ranking.up[s] {
-				least, most = min(least, w.dist[l.to]), max(most, w.dist[l.to])
+	}
+	p.Engine = MinHop
+	shortest, all, err := g.route(p, size)
+	if err == nil && all.busiest(shortest.LFTs) < w.busiest(safe.LFTs) && checkStatic(g.Topology, shortest.LFTs).CreditLoop == nil {
+		return shortest, nil
+	}
+	return safe, nil
+}
+
+// rankingFor returns the ranking that a policy obeys, which is nil for MinHop.
+func (g *graph) rankingFor(p Policy) (*ranking, error) {
+	switch {
+	case p.Engine != MinHop && p.Engine != UpDn && p.Engine != FTree:
+		return nil, fmt.Errorf("there is no routing engine %q; use auto, minhop, updn or ftree", p.Engine)
+	case p.Engine == MinHop && len(p.Roots) > 0:
+		return nil, errors.New("minhop has no roots; leave them out, or use updn")
+	case p.Engine == MinHop:
+		return nil, nil
+	case len(p.Roots) > 0:
+		rank, err := g.rootedRanking(p)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot route this fabric from these roots: %w; use updn without roots", p.Engine, err)
+		}
+		return rank, nil
+	case p.Engine == UpDn:
+		return g.defaultRanking(), nil
+	}
+	rank, err := g.treeRanking()
+	if err != nil {
+		return nil, fmt.Errorf("ftree cannot route this fabric, which is not a fat tree: %w; use updn", err)
+	}
+	return rank, nil
+}
+
+// A balancer shares destinations among equally good cables.
+type balancer interface {
+	// order returns the switches whose hosts it routes, in the order in which it takes them.
+	order() []int32
+	// choose enters one LID of each host on the paths' destination into the tables of all other switches.
+	choose(lfts topology.LFTs, path units.LID)
+}
+
+// fill makes tables of a size, with adaptive groups if any SL is to have them.
+// With an LMC, all hosts' first LIDs are routed before any second one, so each is a balanced routing of its own.
+func (w *paths) fill(b balancer, size int, sls uint16) Tables {
+	g, order := w.g, b.order()
+	lfts := make(topology.LFTs, len(g.Switches))
+	for s := range lfts {
+		lfts[s] = slices.Repeat([]units.Port{units.NoPort}, size)
+	}
+	groups, done := newGrouper(len(lfts), size, sls), make([]bool, len(lfts))
+	for path := range g.lidsPerHost() {
+		for _, d := range order {
+			w.find(d)
+			if !done[d] {
+				done[d] = true
+				w.enterSwitch(lfts, groups)
 			}
-			*above = parents{d, least, most}
-		}
-		if above.least != noPath {
-			w.dist[s] = above.least + 1
-			w.order = append(w.order, s)
+			b.choose(lfts, path)
 		}
 	}
+	for d := range done {
+		if !done[d] {
+			w.find(int32(d))
+			w.enterSwitch(lfts, groups)
+		}
+	}
+	return Tables{LFTs: lfts, Adaptive: groups.tables}
 }
 
-// from returns the cables by which s may forward, valid until the next call.
-func (w *paths) from(s int32) []link {
-	links, dist := w.g.links[s], w.dist
-	if w.descent[s] != noPath {
-		links, dist = w.ranking.down[s], w.descent
-	} else if w.ranking != nil {
-		links = w.ranking.up[s]
-		if w.above[s].least == w.above[s].most {
-			return links
-		}
-	}
-	choices, nearer := w.choices[:0], dist[s]-1
-	for _, l := range links {
-		if dist[l.to] == nearer {
-			choices = append(choices, l)
-		}
-	}
-	w.choices = choices
-	return choices
-}
-
-// fill enters switch d and all that is attached to it in every table.
-func (w *paths) fill(lfts topology.LFTs, d int32, b balancer) {
-	g := w.g
+// enterSwitch makes those entries for the destination that need no balancing: the ones in
+// its own table, the adaptive groups, and its own LIDs, whose traffic is too light to count.
+func (w *paths) enterSwitch(lfts topology.LFTs, groups *grouper) {
+	g, d := w.g, w.destination()
 	own, aggregation := g.Switches[d].LID, g.Switches[d].Aggregation
 	lfts[d][own] = units.ManagementPort
 	if aggregation != nil {
 		lfts[d][aggregation.LID] = aggregation.Port
 	}
-	var targets []target
+	var lids []units.LID
 	for _, h := range g.hosts[d] {
 		_, port := g.attachment(h)
-		for path := range 1 << g.Hosts[h].LMC {
-			lid := g.Hosts[h].LID + units.LID(path)
-			lfts[d][lid] = port
-			targets = append(targets, target{lid, uint8(path)})
+		for path := range units.LID(1) << g.Hosts[h].LMC {
+			lfts[d][g.Hosts[h].LID+path], lids = port, append(lids, g.Hosts[h].LID+path)
 		}
 	}
-	w.findPaths(d)
-	b.begin(d, targets)
-	for _, s := range slices.Backward(w.order[1:]) {
-		choices := w.from(s)
-		// Management traffic is too light to count as load.
-		lfts[s][own] = choices[int(d)%len(choices)].port
+	for _, s := range w.order[1:] {
+		choices := w.choices[s]
+		if lfts[s][own] = w.keep(s, own); lfts[s][own] == units.NoPort {
+			lfts[s][own] = choices[int(d)%len(choices)].port
+		}
 		if aggregation != nil {
 			lfts[s][aggregation.LID] = lfts[s][own]
 		}
-		if targets != nil {
-			b.choose(s, choices, targets, lfts[s])
-			w.groups.add(s, choices, targets)
-		}
+		groups.add(s, choices, lids)
 	}
 }

@@ -89,7 +89,7 @@ func TestRing(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	ring5, ring6 := must(topology.Ring(8, 5, 5)), must(topology.Ring(8, 6, 6))
 	twoParts := cabled(4, []int{0, 1, 2, 3}, [2]int{0, 1}, [2]int{2, 3})
-	_, err := Route(ring5, MinHop, nil)
+	_, err := route(ring5, MinHop)
 	assert.ErrorContains(t, err, "has no LID")
 	for _, c := range []struct {
 		*topology.Topology
@@ -99,14 +99,14 @@ func TestRefusals(t *testing.T) {
 	}{
 		{ring5, FTree, nil, "on the same level; use updn$"},
 		{ring6, FTree, nil, "no path that goes up and then down .*; use updn$"},
-		{ring6, UpDn, []int{0, 3}, "no path that goes up and then down .*; use updn without roots"},
+		{must(topology.Ring(8, 12, 12)), UpDn, []int{0, 3, 6, 9}, "no path that goes up and then down .*; use updn without roots"},
 		{twoParts, UpDn, []int{0}, `no root is in the part of the fabric that has "s2"`},
 		{ring5, UpDn, []int{5}, "root 5 is not one of the 5 switches"},
 		{ring5, MinHop, []int{0}, "minhop has no roots"},
-		{ring5, "dor", nil, "use minhop, updn or ftree"},
+		{ring5, "dor", nil, "use auto, minhop, updn or ftree"},
 	} {
 		require.NoError(t, AssignLIDs(c.Topology, 0))
-		_, err := Route(c.Topology, c.engine, c.roots)
+		_, err := route(c.Topology, c.engine, c.roots...)
 		require.Error(t, err, c.want)
 		assert.Regexp(t, c.want, err.Error())
 	}
@@ -150,7 +150,7 @@ func TestRandomFabrics(t *testing.T) {
 			engine Engine
 			roots  []int
 		}{{UpDn, nil}, {FTree, nil}, {UpDn, []int{r.IntN(len(f.Switches)), r.IntN(len(f.Switches))}}} {
-			lfts, err := Route(f, c.engine, c.roots)
+			lfts, err := route(f, c.engine, c.roots...)
 			if err != nil {
 				require.True(t, c.engine == FTree || c.roots != nil, "fabric %d: %v", i, err)
 				continue

@@ -168,5 +168,6 @@ func (f *fatTree) build() *Topology {
 			b.join(spine, group(cores, i%f.leafSpines(), f.podLeaves()), f.Parallel)
 		}
 	}
+	b.Regular = true
 	return &b.Topology
 }

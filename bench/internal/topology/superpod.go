@@ -94,5 +94,6 @@ func (p superPOD) build() *Topology {
 			b.join(spine, group(cores, i%p.coreGroups, p.coreGroup), 1)
 		}
 	}
+	b.Regular = true
 	return &b.Topology
 }

@@ -15,6 +15,8 @@ type Topology struct {
 	Cables   []Cable
 	File     string // that it was read from, if any; the Line fields refer to it
 	Warnings []string
+	// Regular says that this is a built-in tree: all subtrees of a level are cabled alike and numbered in step.
+	Regular bool
 }
 
 // GUID identifies a node or a port.

@@ -208,7 +208,7 @@ func TestInferTiersFindsTheBuiltOnes(t *testing.T) {
 	for i := range ring.Switches[:5] {
 		ring.Switches[i].Tier = ""
 	}
-	ring.InferTiers()
+	ring.TiersByDistance()
 	for i, tier := range []Tier{Leaf, Spine, Core, "level4", Core, Leaf} {
 		assert.Equal(t, tier, ring.Switches[i].Tier)
 	}

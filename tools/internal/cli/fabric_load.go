@@ -30,14 +30,15 @@ func (f *fabricFlags) register(cmd *cobra.Command) {
 	f.scenarioFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.options.LFTs, "lfts", nil, "take the forwarding tables from `PATH`: a dump by OpenSM, ibdiagnet, dump_fts or ibroute, or a folder of them; may be repeated")
-	flags.StringVar(&f.options.Routing, "routing", "", "route a topology file with `ENGINE`: minhop, updn or ftree")
+	flags.StringVar(&f.options.Routing, "routing", "", "route a topology file with `ENGINE`: auto (the best balanced, and the default), minhop, updn or ftree; ar_updn and the like are adaptive")
+	flags.StringVar(&f.options.OpenSM, "opensm", "", "route a topology file as OpenSM would with the opensm.conf at `PATH`")
 	flags.StringSliceVar(&f.options.Roots, "roots", nil, "the top `SWITCHES` for updn or ftree, by name or GUID, with commas between")
-	complete(cmd, "routing", "minhop", "updn", "ftree")
+	complete(cmd, "routing", "auto", "minhop", "updn", "ftree", "ar_updn", "ar_ftree")
 }
 
 // load reads the fabric and prints its warnings.
 func (f *fabricFlags) load(cmd *cobra.Command, name string) (fabricSource, error) {
-	for _, flag := range []string{"lfts", "routing", "roots"} {
+	for _, flag := range []string{"lfts", "routing", "roots", "opensm"} {
 		if given := cmd.Flags().Lookup(flag); given.Changed && (given.Value.String() == "" || given.Value.String() == "[]") || flag == "lfts" && slices.Contains(f.options.LFTs, "") {
 			return fabricSource{}, fmt.Errorf("--%s is empty; give it a value, or leave it out", flag)
 		}

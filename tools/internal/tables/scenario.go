@@ -24,7 +24,7 @@ type scenario struct {
 		VLs, Iterations                 int
 		ReadPorts                       int `json:"read_ports"`
 	}
-	Fabric  struct{ Topology, Routing, File, LFTs value }
+	Fabric  struct{ Topology, Routing, File, LFTs, OpenSM value }
 	Link    link
 	Links   []link
 	Tiers   map[string]value
@@ -137,9 +137,12 @@ func (s *scenario) fabric(f *bench.FabricResult) string {
 	} else if given.Topology != "" {
 		words = string(given.Topology) + ": " + words
 	}
-	if given := s.Fabric; given.LFTs != "" {
+	switch given := s.Fabric; {
+	case given.LFTs != "":
 		words += "; tables from " + baseName(given.LFTs)
-	} else if given.Routing != "" {
+	case given.Routing == "opensm":
+		words += "; " + cmp.Or(f.Routing, "file") + " routing, from " + baseName(given.OpenSM)
+	case given.Routing != "":
 		words += "; " + string(given.Routing) + " routing"
 	}
 	return words
