@@ -64,20 +64,6 @@ func aboutUnmodelled(effect opensm.Effect, s *scenario.Scenario) (remedy string,
 // warn records a warning about a line of the file.
 func (c *conf) warn(line int, problem, remedy string) { c.key.Warn(c.At(line)+": "+problem, remedy) }
 
-// fail ends the plan with an error about a line of the file.
-func (c *conf) fail(line int, problem, remedy string) { c.key.Fail(c.At(line)+": "+problem, remedy) }
-
-// find returns the path of a file that a setting names, and counts it among
-// those that the scenario reads. So it must not be left to a cache to call it.
-func (c *conf) find(file opensm.Setting[string]) string {
-	path, err := c.Find(file)
-	c.key.Check(err, "")
-	if !slices.Contains(c.files, path) {
-		c.files = append(c.files, path)
-	}
-	return path
-}
-
 // Files returns the absolute paths of the files that describe the fabric, with those that its opensm.conf leads to.
 func (f *Fabric) Files() []string {
 	paths := f.namedFiles()
