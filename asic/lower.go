@@ -70,6 +70,7 @@ func (p *PortConfig) attach(n *sim.Network, port Port) error {
 		Rate: p.Link.DataRate(), Cable: p.Link.CableDelay(), PHY: p.Link.PHYLatency, FEC: p.Link.FECLatency(),
 		Framing: p.Framing, PacketSpacing: p.Link.Spacing(), VLs: p.VLs, MTU: p.MTU,
 		CreditBlock: p.CreditBlock, UpdateBlocks: p.UpdateBlocks, UpdateTimeout: p.UpdateTimeout,
+		Errors: sim.Errors{KeepAlive: n.Clock.Cycles(p.Link.KeepAlivePeriod())},
 	})
 	n.Hosts = append(n.Hosts, sim.Host{Name: fmt.Sprintf("partner of port %d", port), Port: partner})
 	return nil

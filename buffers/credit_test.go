@@ -64,11 +64,14 @@ func TestTheLimitDoesNotCapOccupancy(t *testing.T) {
 	assert.EqualValues(t, 10_000, b.Used())
 }
 
-func TestAnOverrunStoresNothingAndLosesNoCredit(t *testing.T) {
+func TestAnOverrunCountsOnlyWhenItIsRepaired(t *testing.T) {
 	b := buffers.NewInput(100)
 	assert.True(t, b.Accept(65))
 	assert.False(t, b.Accept(36))
 	assert.EqualValues(t, 65, b.Used())
+	assert.EqualValues(t, 65, b.ABR())
+	assert.Zero(t, b.Pending())
+	b.Repair(36)
 	assert.EqualValues(t, 101, b.ABR())
 	assert.EqualValues(t, 101+35, b.Advertise())
 	assert.True(t, b.Accept(35), "an exact fit")

@@ -17,20 +17,20 @@ func NewInput(capacity Blocks) Input {
 	return b
 }
 
-// Accept stores a packet of n blocks, or reports an overrun. Either way the blocks
-// count as received, as they would once the sender's FCTBS had overwritten ABR.
+// Accept stores a packet of n blocks, or reports an overrun. The blocks of an overrun
+// do not count as received: keep their sum, and Repair it when the sender's next flow-control packet comes.
 func (b *Input) Accept(n Blocks) bool {
 	fits := b.store(n)
-	if !fits || b.capacity > CreditLimit { // otherwise the packet takes exactly the credit that it had
+	if b.capacity > CreditLimit { // otherwise the packet takes exactly the credit that it had
 		b.grant()
 	}
 	return fits
 }
 
 func (b *Input) store(n Blocks) bool {
-	b.received += n
 	fits := b.used+n <= b.capacity
 	if fits {
+		b.received += n
 		b.used += n
 	}
 	return fits
@@ -46,7 +46,7 @@ func (b *Input) Pass(n Blocks) bool {
 	return true
 }
 
-// Repair counts as received n blocks that were lost on the wire, as the FCTBS of a flow-control packet shows.
+// Repair counts as received n blocks that were lost on the wire or in an overrun, as the FCTBS of a flow-control packet shows.
 func (b *Input) Repair(n Blocks) {
 	b.received += n
 	b.grant()

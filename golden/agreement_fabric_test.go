@@ -210,6 +210,7 @@ func (w *wiring) cable(vls int, a, b sim.End) {
 		Ends: [2]sim.End{a, b}, Rate: w.rate(), Framing: oneOf[units.Bytes](w, 0, 2, 11), PacketSpacing: oneOf[units.Bytes](w.later, 0, 48, 64, 256), VLs: vls,
 		Cable: oneOf[units.Duration](w, 0, 4321, 150_000), PHY: oneOf[units.Duration](w, 0, 5501), FEC: oneOf[units.Duration](w, 0, 20_000),
 		MTU: oneOf[units.Bytes](w, 1024, 2048, 2048, 4096), CreditBlock: oneOf[units.Bytes](w, 64, 64, 256),
+		Errors:       sim.Errors{KeepAlive: oneOf[units.Cycle](w.later, 0, 7, 300)},
 		UpdateBlocks: oneOf[units.Blocks](w, 4, 16, 100), UpdateTimeout: oneOf[units.Duration](w, 0, 50_000, 400_000),
 	})
 }

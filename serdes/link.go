@@ -4,6 +4,7 @@ package serdes
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"slices"
 
@@ -135,6 +136,12 @@ func (l Link) FECLatency() Duration {
 		return Duration(c.bits * g.interleave * int64(units.Second) / (g.laneRate * int64(lanes)))
 	}
 	return receive(l.Width) + receive(4)
+}
+
+// KeepAlivePeriod returns the longest time that InfiniBand allows between the credit updates of a VL: 65,536 symbol times.
+func (l Link) KeepAlivePeriod() Duration {
+	const symbols = 65536 // a symbol time is that of a byte on one lane
+	return Duration(math.Round(8 * float64(symbols*l.Width) / l.DataRate().Gbps() * float64(Nanosecond)))
 }
 
 // CableDelay returns the time that a bit spends in the cable, to the picosecond below.

@@ -35,7 +35,7 @@ type Errors struct {
 	Spacing float64
 	// Replay is the units by which link-level retransmission holds up the wire for each error; 0 without it.
 	Replay int64
-	// KeepAlive is the cycles between the updates that repair lost credit.
+	// KeepAlive is the cycles between the updates that repair lost credit. A host that overruns a buffer needs them even without errors.
 	KeepAlive units.Cycle
 }
 
@@ -96,7 +96,7 @@ func validateIntervals(times []Interval) error {
 
 func (e *Errors) validate() error {
 	if e.Unit == 0 {
-		return nil
+		return within("keep-alive in cycles", e.KeepAlive, 0, units.Never/4)
 	}
 	if e.Spacing < 0 || math.IsNaN(e.Spacing) || math.IsInf(e.Spacing, 0) {
 		return errors.New("the spacing of its errors is no finite number from 0 up")

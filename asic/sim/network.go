@@ -146,6 +146,8 @@ type Host struct {
 	Drain    units.Rate // at which it empties its receive buffer; the zero value keeps up with the link
 	Withhold []Withhold
 	Pauses   []Interval // in which it takes nothing from that buffer; in order, with time between them
+
+	IgnoresCredit bool // with some of its packets; for reports alone
 }
 
 // Withhold stops a host's credit updates for some VLs in cycles [From, Until).

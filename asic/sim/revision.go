@@ -23,6 +23,7 @@ var corrections = []Correction{
 	{2, "bare-defmember", "In a partitions.conf, defmember with no value leaves members limited.", (*Network).hasLimitedMembers},
 	{2, "cnp-length", "A congestion notification has no payload, so it has 26 bytes and not 42.", (*Network).marksCongestion},
 	{2, "routing", "minhop, updn and reroutes choose ports as OpenSM does, and ftree balances irregular trees.", (*Network).hasSeveralRoutes},
+	{2, "overrun-credit", "The credit of a packet that overruns its buffer returns only after its sender's next update.", (*Network).ignoresCredit},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.
@@ -55,4 +56,8 @@ func (n *Network) marksCongestion() bool {
 	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
 		return slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return p.Marking != Marking{} })
 	})
+}
+
+func (n *Network) ignoresCredit() bool {
+	return slices.ContainsFunc(n.Hosts, func(h Host) bool { return h.IgnoresCredit })
 }

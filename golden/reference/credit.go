@@ -26,6 +26,7 @@ type receiver struct {
 	received, used, granted, advertised blocks
 	freshSince                          units.Cycle // when granted rose above advertised
 	repaired                            blocks      // lost blocks that updates have given back
+	overrun                             blocks      // that found no room since the last intact update
 	updateDue                           units.Cycle // when an update is due even without new credit, or never
 	loans                               *loans      // nil at a host and on VL15
 }
@@ -53,8 +54,10 @@ func (r *receiver) store(length units.Bytes, now units.Cycle) bool {
 	fits := r.used+n <= r.capacity
 	if fits {
 		r.used += n
+		r.received += n
+	} else {
+		r.overrun += n
 	}
-	r.received += n
 	r.noteArrival(length, now)
 	r.borrow(now)
 	r.regrant(now)
@@ -67,11 +70,11 @@ func (r *receiver) release(length units.Bytes, now units.Cycle) {
 	r.regrant(now)
 }
 
-// repair takes in the sender's count of lost blocks, and returns those that are new to it.
+// repair takes in the sender's count of lost blocks, and returns those that are new to it, with those of overruns.
 func (r *receiver) repair(lost blocks, now units.Cycle) blocks {
-	n := lost - r.repaired
+	n := lost - r.repaired + r.overrun
 	if n > 0 {
-		r.repaired = lost
+		r.repaired, r.overrun = lost, 0
 		r.received += n
 		r.regrant(now)
 	}
@@ -82,6 +85,8 @@ func (r *receiver) repair(lost blocks, now units.Cycle) blocks {
 type sender struct {
 	sent, limit blocks // FCTBS and FCCL
 	lost        blocks // of those sent
+	overdrawn   bool
+	lastSeen    units.Cycle // when the far end sees the last packet
 	stalled     bool
 	stallEnded  units.Cycle
 }
@@ -164,6 +169,9 @@ func (p *port) sendUpdate() bool {
 			p.keepAlive(l)
 		} else {
 			p.damagedUpdates = 0
+		}
+		if l.overdrawn && edge(s.tail+p.delay) <= l.lastSeen {
+			p.keepAlive(l)
 		}
 		if tail := s.tail + p.delay; edge(tail) < p.nextOutage() {
 			p.peer.updates = append(p.peer.updates, update{l.vl, l.granted, l.lost, tail, s.damaged})

@@ -97,7 +97,7 @@ func lost(pk *packet.Packet) bool { return pk.Flags&(packet.BadHeader|packet.Cut
 // keepAlive makes a VL's update fall due, with or without new credit.
 func (p *port) keepAlive(l *lane) {
 	if p.damagedUpdates < maxLostUpdates {
-		period := p.link.Errors.KeepAlive
+		period := max(p.link.Errors.KeepAlive, 1)
 		l.updateDue = min(l.updateDue, (p.e.now/period+1)*period)
 	}
 }

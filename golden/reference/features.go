@@ -20,7 +20,7 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Unenforced Lifetimes Marking Replay",
 	reflect.TypeFor[sim.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[sim.VLArb]():        "High Low HighLimit",
-	reflect.TypeFor[sim.Host]():         "Name LID Port Drain Withhold Pauses",
+	reflect.TypeFor[sim.Host]():         "Name LID Port Drain Withhold Pauses IgnoresCredit",
 	reflect.TypeFor[sim.Withhold]():     "VLs From Until",
 	reflect.TypeFor[sim.Link]():         "Ends Rate Framing PacketSpacing Cable PHY FEC VLs MTU CreditBlock UpdateBlocks UpdateTimeout Errors",
 	reflect.TypeFor[sim.Errors]():       "Unit Spacing Replay KeepAlive",

@@ -90,12 +90,14 @@ func (p *port) launch(pk packet.Packet) passage {
 		l.idleBytes += p.wireBytes(pk.Length) - size
 		l.sentPackets++
 		if pk.VL != units.VL15 {
+			l.overdrawn = l.overdrawn || !l.hasCredit(l.blocksOf(pk.Length))
+			l.lastSeen = edge(f.head + p.wire.ticks(lrhLength))
 			l.sent += l.blocksOf(pk.Length)
 			event.FCTBS, event.FCCL = l.sent.field(), l.limit.field()
 			if lost(&f.packet) {
 				l.lost += l.blocksOf(pk.Length)
 			}
-			if s.headerSpoiled {
+			if s.headerSpoiled || l.overdrawn {
 				p.keepAlive(l)
 			}
 		}

@@ -81,6 +81,9 @@ func (s *switchJudge) creditOut(e *sim.Event) *Violation {
 	at := lane{e.Port, e.VL}
 	l := s.lane(at)
 	limit := l.in.unwrap(e.FCCL)
+	if l.ignoresCredit && limit > l.in.limit {
+		limit -= (limit - l.in.limit) / creditModulus * creditModulus // overruns that are not yet counted may put it any way behind
+	}
 	if limit < l.in.limit {
 		return violated(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
 			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)

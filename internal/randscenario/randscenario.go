@@ -51,7 +51,8 @@ func oneSwitch(seed uint64, impairments *generator) string {
 	g.flooder = -1
 	if g.directed && g.chance(2) {
 		g.flooder = g.IntN(g.hosts)
-		g.line("  - {hosts: %d, speed: NDR, width: 12x, buffer: {per_vl: 4352B}}", g.flooder)
+		g.line("  - {hosts: %d, speed: NDR, width: 12x, buffer: {per_vl: 4352B}, credit_update: {keep_alive: %s}}",
+			g.flooder, g.later.pick("1ns 150ns 2us"))
 	}
 	finite := g.chance(3)
 	g.line("traffic:")

@@ -45,6 +45,20 @@ func spoiled(t *testing.T, es events, pick func(sim.Event) bool, change func(*si
 	return es
 }
 
+func TestAnOverrunIsRepairedByTheNextUpdate(t *testing.T) {
+	n, es := sound(t, floods, nil)
+	repairs := func(e sim.Event) bool { return e.Kind == sim.CreditIn && e.Level > 0 }
+	assert.ErrorContains(t, judge(n, spoiled(t, es, repairs, func(e *sim.Event) { e.Level = 0 })), "have overrun the buffer")
+	advertises := func(e sim.Event) bool { return e.Kind == sim.CreditOut && e.Node == 0 }
+	assert.ErrorContains(t, judge(n, spoiled(t, es, advertises, func(e *sim.Event) { e.FCCL += 65 })), "credit is not conserved")
+}
+
+// floods overdraws its VL by more than 12 bits can tell, and then sends packets that respect credit.
+const floods = `
+chip: {ports: 2, buffer: {per_vl: 4160B}}
+link: {credit_update: {keep_alive: 20us}}
+packets: [{from: 0, to: 1, count: 100, ignore_credit: true}, {from: 0, to: 1, count: 40}]`
+
 func TestAPacketGrantedOverAge(t *testing.T) {
 	n, es := sound(t, `
 chip: {ports: 8, lifetimes: {switch: 500ns}}

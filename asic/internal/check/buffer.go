@@ -55,11 +55,14 @@ func (p *port) store(s *stay, l *lane, blocks int64) {
 		l.loop = max(l.loop, p.creditLoop(e.Packet.Length))
 		borrowed = e.Level > p.held()
 	}
-	l.received += blocks
 	if l.used+blocks <= p.Reserve(e.VL) || borrowed {
 		s.blocks = blocks
 		l.used += blocks
-	} else if e.VL != units.VL15 && !l.overdrawn {
+		l.received += blocks
+		return
+	}
+	l.overrun += blocks
+	if e.VL != units.VL15 && !l.overdrawn {
 		p.fail("the buffer overruns: %d of its %d blocks are held, and the packet takes %d", l.used, p.Reserve(e.VL), blocks)
 	}
 }

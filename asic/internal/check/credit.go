@@ -21,7 +21,8 @@ type lane struct {
 
 	// Blocks that were lost on the wire must be given back by the FCTBS of a later update.
 	seen, lost, repaired int64
-	keepAliveDue         bool // the sender's last update, or a header since, was damaged
+	overrun              int64 // blocks that have found no room since the last intact update
+	keepAliveDue         bool  // the sender's last update, or a header since, was damaged
 	repairs              queue[repair]
 }
 
@@ -62,8 +63,9 @@ func (p *port) spendCredit() {
 	}
 	l, n := &p.lanes[e.VL], p.Blocks(e.Packet.VL, e.Packet.Length)
 	if l.sent+n > l.limit {
+		wrapped := p.peer.lanes[e.VL].overdrawn && (l.limit-l.sent-n)&(counterRange-1) <= int64(sim.CreditLimit) // too far for 12 bits to tell
 		p.peer.lanes[e.VL].overdrawn = true
-		if !ignored {
+		if !ignored && !wrapped {
 			p.fail("it needs %d blocks of credit and has %d", n, l.limit-l.sent)
 		}
 	}
@@ -88,7 +90,8 @@ func (p *port) creditOut() {
 		p.fail("the update's FCTBS is %d after %d blocks", e.FCTBS, l.sent)
 	case owed <= l.advertised && !p.cameUpSince(l.lastUpdate):
 		keepAlive = true // the only other reason for an update with no new credit
-		if errors := &p.Link.Errors; errors.Unit == 0 || e.Cycle-e.Cycle%errors.KeepAlive <= l.lastUpdate {
+		errors := &p.Link.Errors
+		if errors.Unit == 0 && !p.peer.lanes[e.VL].overdrawn || e.Cycle-e.Cycle%max(errors.KeepAlive, 1) <= l.lastUpdate {
 			p.fail("the update brings no new credit")
 		}
 	}
@@ -124,10 +127,13 @@ func (p *port) creditIn() {
 		p.fail("the update repairs %d bytes, which is no number of blocks", e.Level)
 	}
 	l, repaired := &p.lanes[u.vl], int64(e.Level/p.Link.CreditBlock)
-	if !damaged {
-		l.limit = u.limit
-	}
 	l.received += repaired
+	if !damaged {
+		if repaired < l.overrun {
+			p.fail("credit is not conserved: the update repairs %d blocks, and %d have overrun the buffer", repaired, l.overrun)
+		}
+		l.limit, repaired, l.overrun = u.limit, repaired-l.overrun, 0
+	}
 	l.repaired += repaired
 	l.repairs.push(repair{u.sent, l.repaired, damaged, u.keepAlive})
 	p.judgeRepairs(l)
@@ -150,7 +156,7 @@ func (p *port) judgeRepairs(l *lane) {
 		switch {
 		case !r.damaged && r.repaired != l.lost:
 			p.fail("credit is not conserved: updates have repaired %d blocks, and %d were lost", r.repaired, l.lost)
-		case r.keepAlive && !l.keepAliveDue:
+		case r.keepAlive && !l.keepAliveDue && !l.overdrawn:
 			p.fail("a keep-alive came, and nothing was lost since the update before it")
 		}
 		l.keepAliveDue = r.damaged

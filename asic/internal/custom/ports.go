@@ -113,6 +113,9 @@ func (s ports) Drop(now units.Cycle, f *sim.Frame, reason packet.Drop) {
 	} else if in != nil {
 		s.settle(f, frameState{})
 		in.Drop(now, transit(f), reason, &in.Port)
+		if reason == packet.DropOverrun && in.DataVLs.Has(f.VL) {
+			in.Flow.(follower).Overran(f.VL, f.Length)
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ func (h *Host) sendNext(now units.Cycle) bool {
 		}
 	}
 	if offer.Forced != 0 {
-		h.AlwaysAsk() // once it has sent without credit, an update that it has not read may take credit away
+		h.IgnoreCredit(now, offer.Forced.First(), &offer.Length)
 		h.send(now, offer.Forced.First())
 		return true
 	}

@@ -37,7 +37,8 @@ type coldCredits struct {
 
 	// Blocks by VL, wrapping round: lost on the way to the far end, and repaired here for the other direction.
 	lost, repaired [16]uint16
-	damagedUpdates int // sent in a row
+	overrun        [16]units.Blocks // by VL: that have found no room since the last intact update
+	damagedUpdates int              // sent in a row
 }
 
 // creditLane is one VL.
@@ -141,7 +142,9 @@ func (c *Credits) Store(now units.Cycle, vl units.VL, length units.Bytes) (fits 
 	} else {
 		fits = l.input.Accept(n)
 	}
-	if fits && c.levels != nil {
+	if !fits {
+		c.awaitRepair(now, vl, length)
+	} else if c.levels != nil {
 		c.levels.Note(now, l.buffer, n)
 	}
 	if l.hasNews() {

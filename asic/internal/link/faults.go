@@ -61,6 +61,14 @@ func (p *Port) ChangeState(now units.Cycle) {
 	p.WakeTransmitter(now)
 }
 
+// IgnoreCredit comes before a host sends a packet with or without credit. length is by VL.
+func (p *Port) IgnoreCredit(now units.Cycle, vl units.VL, length *[16]units.Bytes) {
+	p.AlwaysAsk() // once it has sent without credit, an update that it has not read may take credit away
+	if p.DataVLs.Has(vl) && p.Flow.Sendable(now, vl.Mask(), length) == 0 {
+		p.overdrawn, p.observed = p.overdrawn|vl.Mask(), true
+	}
+}
+
 // meetErrors lets what has just gone on the wire meet bit errors. Replays hold up the wire.
 func (p *Port) meetErrors(head, tail units.Tick) (d serdes.Damage) {
 	if p.noise == nil {
@@ -98,6 +106,10 @@ func (p *Port) observePacket(now units.Cycle, t *Transit) {
 		harm |= packet.BadCRC
 	}
 	t.Flags |= harm
+	if p.overdrawn.Has(t.VL) { // it may overrun the buffer
+		p.lastSeen[t.VL] = (t.Head + timing.Header).Edge()
+		p.Flow.KeepAlive(now, t.VL)
+	}
 	if harm&Lost != 0 && p.DataVLs.Has(t.VL) {
 		p.Flow.Lost(now, t.VL, t.Length, harm&packet.BadHeader != 0)
 	}
@@ -114,6 +126,9 @@ func (p *Port) observeControl(now units.Cycle, m Message, head, tail units.Tick)
 		e.Head, e.Tail, e.FCCL = head, tail, uint16(m.FCCL)
 	}
 	due := (tail + p.Timing.Delay).Edge()
+	if p.overdrawn.Has(m.VL) && due <= p.lastSeen[m.VL] { // the far end reads it before it sees that packet
+		p.Flow.KeepAlive(now, m.VL)
+	}
 	if due >= p.NextOutage() {
 		due = units.Never
 	}

@@ -59,6 +59,8 @@ type Signalling interface {
 	Expect(due units.Cycle, m Message)
 	// Read applies the packets that have arrived.
 	Read(now units.Cycle)
+	// KeepAlive says that the far end may have dropped a packet of a VL uncounted, and must hear from this one in time.
+	KeepAlive(now units.Cycle, vl units.VL)
 	// LinkUp says that an outage has ended.
 	LinkUp(now units.Cycle)
 }

@@ -72,9 +72,7 @@ func TestASenderStallsUntilTheUpdateArrives(t *testing.T) {
 		require.True(t, receiver.Flow.Store(now+210, 0, 200))
 	}
 	assert.False(t, canSend(sender, 400, 1))
-	assert.False(t, receiver.Flow.Store(420, 1, 513), "it overruns")
 	assert.True(t, sender.Flow.Starved(0, 1, receiver.Flow))
-	advertise(t, receiver, 420) // for the overrun
 
 	receiver.Flow.Free(500, 0, 200)
 	assert.False(t, sender.Flow.Starved(0, 1, receiver.Flow))
@@ -84,6 +82,20 @@ func TestASenderStallsUntilTheUpdateArrives(t *testing.T) {
 
 	s := sender.Report(meter.Window{End: 600, Now: 600})
 	assert.Equal(t, [2]int64{116, 116}, [2]int64{int64(s.Lanes[0].CreditStall), int64(s.Counters.PortXmitWait)})
+}
+
+func TestAnOverrunCountsWithTheNextUpdateAfterIt(t *testing.T) {
+	sender, receiver := cable(linktest.Link())
+	sender.SendControl(0, link.Message{VL: 1, FCCL: 8}) // it has arrived before the overrun, and is not yet read
+	require.False(t, receiver.Flow.Store(100, 1, 513))
+	sender.SendControl(100, link.Message{VL: 0, FCCL: 8})
+	receiver.Flow.Read(199)
+	assert.Equal(t, units.Never, receiver.ControlAt)
+
+	sender.SendControl(200, link.Message{VL: 1, FCCL: 8})
+	receiver.Flow.Read(216)
+	assert.Equal(t, link.Message{VL: 1, FCCL: 8 + 9}, advertise(t, receiver, 216))
+	assert.EqualValues(t, 9, receiver.Counters.PortRcvRepairedBlocks)
 }
 
 func TestALittleCreditWaitsForTheTimerAndEnoughDoesNot(t *testing.T) {

@@ -36,7 +36,7 @@ type Port struct {
 	isHost     bool
 	toHost     bool // the far end is a host
 	blocked    bool // the last arbitration found packets, and none could go
-	observed   bool // by a probe, or by bit errors or outages
+	observed   bool // by a probe, or by bit errors, outages or overruns
 
 	FreeAt    units.Cycle // the first cycle in which a data packet can start
 	idlesEnd  units.Cycle // the cycle in which the last idles end
@@ -63,6 +63,9 @@ type coldPort struct {
 	stalls     [16]meter.Tally // by VL: its stalled cycles in the window
 	stallEnded [16]units.Cycle // by VL: its last stall
 	vl15       laneCounts
+
+	overdrawn units.VLMask    // data VLs that have sent a packet without credit
+	lastSeen  [16]units.Cycle // by overdrawn VL: when the far end sees its last packet
 
 	idles     idles           // the last
 	idleBytes [16]units.Bytes // by VL, in the window

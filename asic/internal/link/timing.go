@@ -55,5 +55,6 @@ func (t *Timing) LookAhead() units.Cycle { return min(t.Delay.Cycle()+1, kernel.
 
 // TimersWithinHorizon reports whether a port's flow-control timers are short enough for the calendar to keep exactly.
 func (t *Timing) TimersWithinHorizon() bool {
-	return max(t.updateTimeout, t.config.Errors.KeepAlive) < kernel.Horizon
+	errors := &t.config.Errors // a switch sends no keep-alives without them
+	return t.updateTimeout < kernel.Horizon && (errors.Unit == 0 || errors.KeepAlive < kernel.Horizon)
 }

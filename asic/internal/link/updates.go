@@ -110,7 +110,7 @@ func (c *Credits) Expect(due units.Cycle, m Message) {
 	if p.blocked {
 		p.WakeTransmitter(due)
 	}
-	if p.observed && (p.Group.Probing || m.Damaged || m.Lost != c.repaired[m.VL&15]) {
+	if p.observed && (p.Group.Probing || m.Damaged || c.repairs(m)) {
 		p.WakeReceiver(due)
 	}
 }

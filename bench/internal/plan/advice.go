@@ -20,7 +20,7 @@ func advise(traffic []Traffic, ports *portMap, run *scenario.Run) {
 		adviseCreditLimit(p)
 	}
 	adviseCrossbar(cabled)
-	adviseBitErrors(cabled)
+	adviseBitErrors(cabled, len(ignoringCredit(traffic)) > 0)
 	adviseLifetimes(cabled, run)
 	adviseWithholds(ports)
 	for i := range traffic {
@@ -77,13 +77,13 @@ func adviseCrossbar(cabled []*port) {
 	}
 }
 
-func adviseBitErrors(cabled []*port) {
+func adviseBitErrors(cabled []*port, mayOverrun bool) {
 	const reach = 30 * units.Metre // the longest cable on which real switches offer retransmission
 	anyErrors := slices.ContainsFunc(cabled, func(p *port) bool { return p.Link.BER != 0 })
 	warned := map[units.Length]bool{}
 	for _, p := range cabled {
 		l := &p.Link
-		if l.KeepAlive != 0 && !anyErrors {
+		if l.KeepAlive != 0 && !anyErrors && !mayOverrun {
 			p.origin("link.credit_update.keep_alive").Warn("it has no effect without bit errors", "set ber, or remove the key")
 		}
 		if l.Retransmission && l.Length > reach && !warned[l.Length] {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -9,8 +10,6 @@ import (
 )
 
 const (
-	keepAliveSymbols = 65536 // a symbol time is that of a byte on one lane
-
 	// replayCell is what retransmission checks and sends again on a link without FEC.
 	replayCell units.Bytes = 128
 	// negligible is the errors a second below which a link is simulated as perfect: one in 30,000 years.
@@ -41,6 +40,11 @@ func errorUnit(span units.Duration, clock units.Frequency) units.Tick {
 	return unit
 }
 
+// keepAlive returns the cycles between the updates that repair lost credit.
+func keepAlive(l *scenario.Link, clock units.Frequency) units.Cycle {
+	return clock.Cycles(cmp.Or(l.KeepAlive, l.KeepAlivePeriod()))
+}
+
 // bitErrors returns the link's errors as an engine takes them.
 func bitErrors(l *scenario.Link, clock units.Frequency) sim.Errors {
 	if l.BER == 0 {
@@ -53,10 +57,7 @@ func bitErrors(l *scenario.Link, clock units.Frequency) sim.Errors {
 	timeOf := func(n units.Bytes) units.Duration {
 		return units.Duration(math.Round(transferTime(n, l.Sim.Rate.Gbps())))
 	}
-	e := sim.Errors{Unit: errorUnit(left.Span, clock), KeepAlive: clock.Cycles(l.KeepAlive)}
-	if l.KeepAlive == 0 {
-		e.KeepAlive = clock.Cycles(timeOf(keepAliveSymbols * units.Bytes(l.Width)))
-	}
+	e := sim.Errors{Unit: errorUnit(left.Span, clock), KeepAlive: keepAlive(l, clock)}
 	unitsPerSecond := float64(clock) * float64(units.TicksPerCycle) / float64(e.Unit)
 	fraction, exponent := math.Frexp(unitsPerSecond / left.PerSecond)
 	e.Spacing = math.Ldexp(math.Round(math.Ldexp(fraction, spacingBits)), exponent-spacingBits)

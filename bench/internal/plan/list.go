@@ -28,18 +28,33 @@ type Listed struct {
 
 // Script is what one host sends of a List.
 type Script struct {
-	Packets   []*Listed            // empty only for a FlowFile; times never fall
-	VL        units.VL             // of those that the link has, the one with the most bytes
-	Paths     map[Path]units.Bytes // the bytes that the switch may forward, each copy counted
-	Bytes     units.Bytes
-	WireBytes units.Bytes // of Packets
-	Copies    int         // the hosts that get each of its multicast packets; at least 1
+	Packets       []*Listed            // empty only for a FlowFile; times never fall
+	VL            units.VL             // of those that the link has, the one with the most bytes
+	Paths         map[Path]units.Bytes // the bytes that the switch may forward, each copy counted
+	Bytes         units.Bytes
+	WireBytes     units.Bytes // of Packets
+	IgnoresCredit bool        // some of its packets go with or without credit
+	Copies        int         // the hosts that get each of its multicast packets; at least 1
 }
 
 // Path is a way through the switch.
 type Path struct {
 	In, Out units.VL
 	Host    int
+}
+
+// ignoringCredit returns the hosts that send some packets with or without credit.
+func ignoringCredit(traffic []Traffic) (hosts []int) {
+	for i := range traffic {
+		if t := &traffic[i]; t.List != nil {
+			for position := range t.List.Scripts {
+				if t.List.Scripts[position].IgnoresCredit {
+					hosts = append(hosts, t.From[position])
+				}
+			}
+		}
+	}
+	return scenario.SortedSet(hosts)
 }
 
 // count adds to the bytes of a VL, and keeps s.VL the one with the most.
@@ -120,6 +135,7 @@ func newScript(owner string, host int, packets []*Listed, ports *portMap, lids *
 		if p.Flags&packet.IgnoreCredit == 0 && !in.Credited(p.VL, p.Length) {
 			uncredited++
 		}
+		s.IgnoresCredit = s.IgnoresCredit || p.Flags&packet.IgnoreCredit != 0 || uncredited != 0
 		if int(p.VL) >= in.Lanes.VLs && p.VL != units.VL15 {
 			continue
 		}

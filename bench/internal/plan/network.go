@@ -24,6 +24,7 @@ func (p *Plan) Network() *sim.Network {
 		}
 		n.Switches[end.Node].Ports[end.Port-1] = pool.ofSwitch(&port.Lanes, pkeys, marking)
 	}
+	ignoring := ignoringCredit(p.Traffic)
 	n.Links = make([]sim.Link, len(t.Cables))
 	for i, cable := range t.Cables {
 		near, far := cable.Ends[0], cable.Ends[1]
@@ -35,6 +36,9 @@ func (p *Plan) Network() *sim.Network {
 			h := int(far.Node) - len(t.Switches)
 			plug(near, p.Ports[h], p.Fabric.keysOf(h), true)
 			n.Links[i], n.Hosts[h] = p.Ports[h].Link.Sim, p.newHost(h, pool)
+			if _, ignores := slices.BinarySearch(ignoring, h); ignores {
+				n.Hosts[h].IgnoresCredit, n.Links[i].Errors.KeepAlive = true, keepAlive(&p.Ports[h].Link, n.Clock)
+			}
 		}
 		n.Links[i].Ends = cable.Ends
 	}

@@ -21,11 +21,12 @@ type outputQueued struct {
 }
 
 type port struct {
-	link   *sim.Link
-	sl2vl  [16]sim.VL
-	inputs []buffers.Input // by data VL
-	queues [][]*sim.Frame  // by data VL
-	turn   int             // the VL that may send first
+	link    *sim.Link
+	sl2vl   [16]sim.VL
+	inputs  []buffers.Input // by data VL
+	overrun [16]sim.Blocks  // by data VL: dropped for lack of room, and not yet repaired
+	queues  [][]*sim.Frame  // by data VL
+	turn    int             // the VL that may send first
 }
 
 func newSwitch(c sim.NodeConfig) (sim.Node, error) {
@@ -47,13 +48,21 @@ func (p *port) blocks(f *sim.Frame) sim.Blocks {
 	return sim.Blocks((f.Length-1)/p.link.CreditBlock + 1)
 }
 
+// repair counts a VL's overruns as received, as the FCTBS of an update does.
+func (p *port) repair(vl sim.VL) {
+	p.inputs[vl].Repair(p.overrun[vl])
+	p.overrun[vl] = 0
+}
+
 // RunUntil implements sim.Node. It steps every cycle, and lets the engine skip only those in which it is empty.
 func (s *outputQueued) RunUntil(w sim.Window, ports sim.Ports) (sim.Cycle, error) {
 	busy := false
 	for now := w.From; now < w.Until; now++ {
 		for ; len(w.Arrivals) > 0 && w.Arrivals[0].Cycle == now; w.Arrivals = w.Arrivals[1:] {
-			if f := w.Arrivals[0].Frame; f != nil { // HasCredit takes the updates into account
-				s.receive(now, f, ports)
+			if a := w.Arrivals[0]; a.Frame != nil {
+				s.receive(now, a.Frame, ports)
+			} else { // HasCredit takes its credit into account
+				s.ports[a.Port].repair(a.Update.VL)
 			}
 		}
 		for number, p := range s.ports {
@@ -80,6 +89,7 @@ func (s *outputQueued) receive(now sim.Cycle, f *sim.Frame, ports sim.Ports) {
 		return
 	}
 	if !in.inputs[f.VL].Accept(in.blocks(f)) {
+		in.overrun[f.VL] += in.blocks(f)
 		ports.Drop(now, f, packet.DropOverrun)
 		return
 	}
