@@ -1,6 +1,7 @@
 package asic_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -232,22 +233,24 @@ func TestPortsBeyond64(t *testing.T) {
 
 func TestBadConfigurationIsNamed(t *testing.T) {
 	for want, change := range map[string]func(*asic.Config){
-		"ports is 255":             func(c *asic.Config) { c.Ports = 255 },
-		"datapath is 0":            func(c *asic.Config) { c.Datapath = 0 },
-		"clock in Hz is 0":         func(c *asic.Config) { c.Clock = 0 },
-		`allocator "best"`:         func(c *asic.Config) { c.Allocator = "best" },
-		`queueing ""`:              func(c *asic.Config) { c.Queueing = "" },
-		`forwarding "wormhole"`:    func(c *asic.Config) { c.Forwarding = "wormhole" },
-		"exception for port 40":    except(40, func(*asic.PortConfig) {}),
-		"port 2: VLs is 16":        except(2, func(p *asic.PortConfig) { p.VLs = 16 }),
-		`speed "LDR"`:              func(c *asic.Config) { c.Port.Link.Speed = "LDR" },
-		"Input of 4096 bytes":      func(c *asic.Config) { c.Port.Input = []asic.Bytes{4096} },
-		"Egress has 0 sizes":       func(c *asic.Config) { c.Port.Egress = nil },
-		"VL15 of 0 bytes":          func(c *asic.Config) { c.Port.VL15 = 0 },
-		"MTU is 1500":              func(c *asic.Config) { c.Port.MTU = 1500 },
-		"credit block is 0":        func(c *asic.Config) { c.Port.CreditBlock = 0 },
-		"SL2VL has 1 entries":      func(c *asic.Config) { c.Port.SL2VL = []asic.VL{0} },
-		"has no arbitration entry": func(c *asic.Config) { c.Port.VLArb.Low = []crossbar.Entry{{VL: 0, Weight: 1}} },
+		"ports is 255":                       func(c *asic.Config) { c.Ports = 255 },
+		"datapath is 0":                      func(c *asic.Config) { c.Datapath = 0 },
+		"clock in Hz is 0":                   func(c *asic.Config) { c.Clock = 0 },
+		`allocator "best"`:                   func(c *asic.Config) { c.Allocator = "best" },
+		`queueing ""`:                        func(c *asic.Config) { c.Queueing = "" },
+		`forwarding "wormhole"`:              func(c *asic.Config) { c.Forwarding = "wormhole" },
+		"exception for port 40":              except(40, func(*asic.PortConfig) {}),
+		"port 2: VLs is 16":                  except(2, func(p *asic.PortConfig) { p.VLs = 16 }),
+		`speed "LDR"`:                        func(c *asic.Config) { c.Port.Link.Speed = "LDR" },
+		"Input of 4096 bytes":                func(c *asic.Config) { c.Port.Input = []asic.Bytes{4096} },
+		"Egress has 0 sizes":                 func(c *asic.Config) { c.Port.Egress = nil },
+		"VL15 of 0 bytes":                    func(c *asic.Config) { c.Port.VL15 = 0 },
+		"MTU is 1500":                        func(c *asic.Config) { c.Port.MTU = 1500 },
+		"credit block is 0":                  func(c *asic.Config) { c.Port.CreditBlock = 0 },
+		"SL2VLFrom has a table for input 99": func(c *asic.Config) { c.Port.SL2VLFrom = map[asic.Port][]asic.VL{99: nil} },
+		"for input 2: SL 0 maps to VL 9":     func(c *asic.Config) { c.Port.SL2VLFrom = map[asic.Port][]asic.VL{2: slices.Repeat([]asic.VL{9}, 16)} },
+		"SL2VL has 1 entries":                func(c *asic.Config) { c.Port.SL2VL = []asic.VL{0} },
+		"has no arbitration entry":           func(c *asic.Config) { c.Port.VLArb.Low = []crossbar.Entry{{VL: 0, Weight: 1}} },
 	} {
 		config, err := asic.Preset("edr36")
 		require.NoError(t, err)
@@ -271,5 +274,18 @@ func TestBadCallsAreNamed(t *testing.T) {
 		`preset "xdr1"`:       unknownPreset,
 	} {
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnInputHasItsOwnVLTable(t *testing.T) {
+	chip := newChip(t, except(3, func(p *asic.PortConfig) { p.SL2VLFrom = map[asic.Port][]asic.VL{2: slices.Repeat([]asic.VL{3}, 16)} }))
+	for _, in := range []asic.Port{1, 2, 2} {
+		require.NoError(t, chip.Send(in, packetTo(3, 36)))
+	}
+	chip.RunTo(settled)
+	for vl, want := range map[asic.VL]int{0: 1, 3: 2} {
+		lane, err := chip.Lane(3, vl)
+		require.NoError(t, err)
+		assert.EqualValues(t, want, lane.Out.FCTBS, "VL %d", vl)
 	}
 }

@@ -87,6 +87,7 @@ type PortConfig struct {
 	UpdateBlocks  Blocks          // new credit that makes an update due
 	UpdateTimeout serdes.Duration // after which less than that is sent anyway
 
-	SL2VL []VL            // 16 VLs by SL, for packets that leave here; nil is SL modulo VLs, and VL 15 drops
-	VLArb crossbar.Tables // with no entry, every VL gets an equal share
+	SL2VL     []VL            // 16 VLs by SL, for packets that leave here; nil is SL modulo VLs, and VL 15 drops
+	SL2VLFrom map[Port][]VL   // by input: a table in place of SL2VL for packets that came in there
+	VLArb     crossbar.Tables // with no entry, every VL gets an equal share
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -58,7 +59,7 @@ func (p *PortConfig) attach(n *sim.Network, port Port) error {
 	if p.VLs < 1 || p.VLs > sim.MaxDataVLs {
 		return fmt.Errorf("VLs is %d; it must be 1 to %d", p.VLs, sim.MaxDataVLs)
 	}
-	if err := errors.Join(p.fillBuffers(settings), p.fillTables(settings)); err != nil {
+	if err := errors.Join(p.fillBuffers(settings), p.fillTables(settings, len(n.Switches[0].Ports))); err != nil {
 		return err
 	}
 	partner := &sim.PortSettings{VLArb: settings.VLArb}
@@ -103,26 +104,46 @@ func (p *PortConfig) fillBuffers(s *sim.PortSettings) error {
 	)
 }
 
-func (p *PortConfig) fillTables(s *sim.PortSettings) error {
+func (p *PortConfig) fillTables(s *sim.PortSettings, ports int) error {
 	s.VLArb = p.VLArb.Within(p.VLs)
 	if len(p.VLArb.High)+len(p.VLArb.Low) == 0 {
 		for vl := range VL(p.VLs) {
 			s.VLArb.Low = append(s.VLArb.Low, crossbar.Entry{VL: vl, Weight: 64})
 		}
 	}
-	if p.SL2VL != nil && len(p.SL2VL) != len(s.SL2VL) {
-		return fmt.Errorf("SL2VL has %d entries; it needs %d", len(p.SL2VL), len(s.SL2VL))
-	}
 	arbiter := crossbar.NewVLArbiter(s.VLArb)
-	for sl := range s.SL2VL {
-		vl := VL(sl % p.VLs)
-		if p.SL2VL != nil {
-			vl = p.SL2VL[sl]
+	var err error
+	s.SL2VL, err = p.slToVL("SL2VL", p.SL2VL, arbiter.Served())
+	if err != nil || len(p.SL2VLFrom) == 0 {
+		return err
+	}
+	s.SL2VLFrom = map[Port][16]VL{}
+	for _, in := range slices.Sorted(maps.Keys(p.SL2VLFrom)) {
+		if in < 1 || int(in) > ports {
+			return fmt.Errorf("SL2VLFrom has a table for input %d, but the ports are 1 to %d", in, ports)
 		}
-		if vl > units.VL15 || vl != units.VL15 && !arbiter.Served().Has(vl) {
-			return fmt.Errorf("SL %d maps to VL %d, which has no arbitration entry; add one, or map the SL to 15", sl, vl)
+		s.SL2VLFrom[in], err = p.slToVL("its table", p.SL2VLFrom[in], arbiter.Served())
+		if err != nil {
+			return fmt.Errorf("SL2VLFrom for input %d: %w", in, err)
 		}
-		s.SL2VL[sl] = vl
 	}
 	return nil
+}
+
+// slToVL checks an SL-to-VL table. nil is SL modulo VLs.
+func (p *PortConfig) slToVL(name string, given []VL, served units.VLMask) (table [16]VL, _ error) {
+	if given != nil && len(given) != len(table) {
+		return table, fmt.Errorf("%s has %d entries; it needs %d", name, len(given), len(table))
+	}
+	for sl := range table {
+		vl := VL(sl % p.VLs)
+		if given != nil {
+			vl = given[sl]
+		}
+		if vl > units.VL15 || vl != units.VL15 && !served.Has(vl) {
+			return table, fmt.Errorf("SL %d maps to VL %d, which has no arbitration entry; add one, or map the SL to 15", sl, vl)
+		}
+		table[sl] = vl
+	}
+	return table, nil
 }

@@ -175,7 +175,11 @@ func (w *wiring) chip(index, ports, vls int) sim.Switch {
 		Iterations: 1 + w.IntN(3), ReadPorts: oneOf(w, 1, 1, 2), MFT: map[units.LID][]units.Port{},
 	}
 	for range ports {
-		chip.Ports = append(chip.Ports, w.settings(vls))
+		s := w.settings(vls)
+		if r := w.later; r.chance(4) {
+			s.SL2VLFrom = map[units.Port][16]units.VL{units.Port(1 + r.IntN(ports)): r.vlTable(vls), units.Port(1 + r.IntN(2)): r.vlTable(vls)}
+		}
+		chip.Ports = append(chip.Ports, s)
 	}
 	return chip
 }
@@ -192,13 +196,18 @@ func (w *wiring) settings(vls int) *sim.PortSettings {
 		table := oneOf(w, &s.VLArb.High, &s.VLArb.Low)
 		*table = append(*table, entry)
 	}
-	for sl := range s.SL2VL {
-		s.SL2VL[sl] = units.VL(w.IntN(vls))
+	s.SL2VL = w.vlTable(vls)
+	return s
+}
+
+func (w *wiring) vlTable(vls int) (table [16]units.VL) {
+	for sl := range table {
+		table[sl] = units.VL(w.IntN(vls))
 		if w.chance(40) {
-			s.SL2VL[sl] = oneOf(w, units.VL15, units.VL(vls))
+			table[sl] = oneOf(w, units.VL15, units.VL(vls))
 		}
 	}
-	return s
+	return table
 }
 
 func (w *wiring) rate() units.Rate {

@@ -5,6 +5,7 @@ package sim
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
@@ -103,12 +104,29 @@ type PortSettings struct {
 	VLArb  VLArb
 	PKeys  []uint16 // the partitions that a switch port lets pass, or that a host accepts; nil for any
 
-	Unenforced Directions // in which a switch port ignores its PKeys
+	SL2VLFrom  map[units.Port][16]units.VL // in place of SL2VL, for packets from some inputs; 0 is the switch itself
+	Unenforced Directions                  // in which a switch port ignores its PKeys
 
 	Lifetimes Lifetimes // of a switch output
 	Marking   Marking   // likewise
 
 	Replay units.Bytes // the buffer of link-level retransmission: it counts as memory, and bounds nothing
+}
+
+// VL returns the VL on which data packets of an SL leave by this port, if they came in by another.
+// VL15, like a VL that the link lacks, means that they are dropped.
+func (s *PortSettings) VL(in units.Port, sl units.SL) units.VL {
+	if s.SL2VLFrom != nil {
+		if table, own := s.SL2VLFrom[in]; own {
+			return table[sl&15]
+		}
+	}
+	return s.SL2VL[sl&15]
+}
+
+// MapsByInput reports whether the VL at some output depends on a packet's input.
+func (s *Switch) MapsByInput() bool {
+	return slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return len(p.SL2VLFrom) != 0 })
 }
 
 // The settings of the blocks that a switch is made of.

@@ -22,7 +22,7 @@ func (c *chip) adapt(in int, pk *packet.Packet) int {
 	var candidates []int
 	var depths []units.Bytes
 	for _, member := range c.Adaptive.Ports(pk.DLID, pk.SL) {
-		if out := int(member) - 1; out != in && c.target(out, pk).refusal == packet.NotDropped && !c.outputs[out].down {
+		if out := int(member) - 1; out != in && c.target(in, out, pk).refusal == packet.NotDropped && !c.outputs[out].down {
 			candidates, depths = append(candidates, out), append(depths, c.outputs[out].depth())
 		}
 	}

@@ -64,11 +64,11 @@ func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 	case pk.DLID.Multicast():
 		for _, member := range c.MFT[pk.DLID] {
 			if out := int(member) - 1; out != in {
-				targets = append(targets, c.target(out, pk))
+				targets = append(targets, c.target(in, out, pk))
 			}
 		}
 	case chosen != none:
-		targets = append(targets, c.target(chosen, pk))
+		targets = append(targets, c.target(in, chosen, pk))
 	case int(pk.DLID) < len(c.LFT):
 		switch out := int(c.LFT[pk.DLID]) - 1; {
 		case out < 0:
@@ -76,7 +76,7 @@ func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 		case out == in:
 			return nil, packet.DropLoop
 		case out < len(c.Ports):
-			targets = append(targets, c.target(out, pk))
+			targets = append(targets, c.target(in, out, pk))
 		}
 	}
 	if len(targets) == 0 {
@@ -90,14 +90,18 @@ func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 	return targets, targets[0].refusal
 }
 
-func (c *chip) target(out int, pk *packet.Packet) target {
+func (c *chip) target(in, out int, pk *packet.Packet) target {
 	o := c.outputs[out]
 	if o == nil {
 		return target{out: out, refusal: packet.DropInactive}
 	}
 	vl := units.VL15
 	if pk.VL != units.VL15 {
-		vl = o.settings.SL2VL[pk.SL]
+		table, own := o.settings.SL2VLFrom[units.Port(in+1)]
+		if !own {
+			table = o.settings.SL2VL
+		}
+		vl = table[pk.SL]
 		if int(vl) >= o.link.VLs {
 			return target{out: out, refusal: packet.DropVLMapping}
 		}

@@ -17,7 +17,7 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
 	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
 	reflect.TypeFor[sim.Directions]():   "In Out",
-	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL VLArb PKeys Unenforced Lifetimes Marking Replay",
+	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL SL2VLFrom VLArb PKeys Unenforced Lifetimes Marking Replay",
 	reflect.TypeFor[sim.Pool]():         "Size Cap Alpha",
 	reflect.TypeFor[sim.VLArb]():        "High Low HighLimit",
 	reflect.TypeFor[sim.Host]():         "Name LID Port Drain Withhold Pauses IgnoresCredit",

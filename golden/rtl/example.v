@@ -11,6 +11,7 @@ module example;
   reg [63:0]  ports    [1:IB_PORTS];
   reg [127:0] index    [1:IB_PORTS];
   reg [3:0]   sl2vl    [16:16*IB_PORTS+15];    // 16 * port + SL
+  reg [3:0]   by_input [0:16*IB_PORTS*IB_PORTS-1]; // in place of sl2vl, if IB_SL2VL_BY_INPUT
   reg [95:0]  buffers  [16:16*IB_PORTS+15];    // 16 * port + VL
   reg [11:0]  vlarb    [128:128*IB_PORTS+127]; // loaded, though the toy has no arbiter
   reg [19:0]  pkeys    [IB_PKEYS:IB_PKEYS*(IB_PORTS+1)-1]; // IB_PKEYS * port + entry
@@ -131,7 +132,7 @@ module example;
     reg [63:0] name;
     integer i;
     begin
-      out_vl = vl == 15 ? 15 : sl2vl[16*out+sl];
+      out_vl = vl == 15 ? 15 : IB_SL2VL_BY_INPUT ? by_input[16*(IB_PORTS*(out-1)+in-1)+sl] : sl2vl[16*out+sl];
       if (vls(out) != 0 && (vl == 15 || out_vl < vls(out)) && length <= (vl == 15 ? 382 : longest(out))
           && length <= buffers[16*out+out_vl][63:32] && passes(out, 1)) begin
         wire_out[0][7:4] = out_vl;
@@ -184,6 +185,7 @@ module example;
     `LOAD("ports.hex", ports, 1)
     `LOAD("index.hex", index, 1)
     `LOAD("sl2vl.hex", sl2vl, 16)
+    if (IB_SL2VL_BY_INPUT) `LOAD("sl2vl_by_input.hex", by_input, 0)
     `LOAD("buffers.hex", buffers, 16)
     `LOAD("vlarb.hex", vlarb, 128)
     `LOAD("pkeys.hex", pkeys, IB_PKEYS)

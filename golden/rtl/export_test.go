@@ -37,7 +37,9 @@ func simulate(t *testing.T, dir string) (string, error) {
 func TestIcarusLoadsAnExportAndWritesALegalTrace(t *testing.T) {
 	drops, err := bench.Load("testdata/drops.yaml")
 	require.NoError(t, err)
-	for name, s := range map[string]*bench.Scenario{"drops": drops, "cut short": parse(t, cutShort)} {
+	byInput, err := bench.Load("testdata/drops.yaml", "chip.sl2vl_by_input=[{in: 1, sl2vl: [1, 0]}, {in: 2, out: 1, sl2vl: 15}]")
+	require.NoError(t, err)
+	for name, s := range map[string]*bench.Scenario{"drops": drops, "by input": byInput, "cut short": parse(t, cutShort)} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			sum, err := Export(t.Context(), s, filepath.Join(dir, "v"))

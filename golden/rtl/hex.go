@@ -59,6 +59,15 @@ func writeTables(f *folder, c *chip) {
 			fmt.Fprintf(w, "%x\n", vl)
 		}
 	})
+	if c.MapsByInput() {
+		byPort("sl2vl_by_input.hex", "vl[3:0], by output, input and SL", func(w *bufio.Writer, p units.Port) {
+			for in := range len(c.Ports) {
+				for sl := range units.SL(16) {
+					fmt.Fprintf(w, "%x\n", c.settings(p).VL(units.Port(in+1), sl))
+				}
+			}
+		})
+	}
 	byPort("vlarb.hex", "vl[3:0] weight[7:0], by port: 64 high entries, then 64 low", func(w *bufio.Writer, p units.Port) {
 		var entries [2 * sim.MaxVLArbEntries]sim.VLWeight
 		copy(entries[:], c.settings(p).VLArb.High)

@@ -113,7 +113,7 @@ func (c *chip) route(in units.Port, p *packet.Packet) fate {
 		if out == in {
 			continue
 		}
-		if vl, reason := c.cabled[out].Admits(p); reason == packet.NotDropped {
+		if vl, reason := c.cabled[out].Admits(in, p); reason == packet.NotDropped {
 			f.outputs = append(f.outputs, lane{out, vl})
 		} else {
 			f.refusals = append(f.refusals, refusal{out, reason})

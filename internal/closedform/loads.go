@@ -24,6 +24,7 @@ type Way struct {
 	From, To sim.End
 	All      Offer
 	Lanes    []Offer // by data VL
+	slot     int     // see Loads.slotOf
 }
 
 // Loads follows traffic through the forwarding tables, and adds up what it asks of each link.
@@ -34,10 +35,11 @@ type Loads struct {
 
 	now, next []arrival // of unicast, after this many hops and one more
 	slot      []int     // by switch: its place in next, from 1
+	byInput   []bool    // by switch: its VLs depend on the input, so what comes in by different ports stays apart
 }
 
 type arrival struct {
-	node sim.NodeID
+	by   *Way // one of those that bring it
 	gbps float64
 }
 
@@ -46,6 +48,7 @@ func NewLoads(n *sim.Network) *Loads {
 	l := &Loads{net: n, Ways: make([][2]Way, len(n.Links)), slot: make([]int, len(n.Switches))}
 	for i := range n.Switches {
 		l.leaving = append(l.leaving, make([]*Way, len(n.Switches[i].Ports)+1))
+		l.byInput = append(l.byInput, n.Switches[i].MapsByInput())
 	}
 	for range n.Hosts {
 		l.leaving = append(l.leaving, make([]*Way, 2))
@@ -69,14 +72,19 @@ func (w *Way) withIdles(d *sim.Demand) float64 {
 	return float64(w.Link.PacketSpacing) / float64(d.Length+w.Link.Framing)
 }
 
-// carry adds to a way, which may be nil, and reports whether the packets get across. gbps leaves out idles, which differ from link to link.
-func (w *Way) carry(d *sim.Demand, gbps float64) bool {
-	if w == nil || int(w.settings.SL2VL[d.SL]) >= len(w.Lanes) {
+// carry adds to a way, which may be nil, and reports whether the packets from an input get across.
+// gbps leaves out idles, which differ from link to link.
+func (w *Way) carry(d *sim.Demand, in units.Port, gbps float64) bool {
+	if w == nil {
+		return false
+	}
+	vl := w.settings.VL(in, d.SL)
+	if int(vl) >= len(w.Lanes) {
 		return false
 	}
 	gbps *= w.withIdles(d)
 	w.All.add(gbps, d.Length)
-	w.Lanes[w.settings.SL2VL[d.SL]].add(gbps, d.Length)
+	w.Lanes[vl].add(gbps, d.Length)
 	return true
 }
 
@@ -87,13 +95,13 @@ func (l *Loads) out(node sim.NodeID, port units.Port) *Way {
 	return l.leaving[node][port]
 }
 
-// source is the senders of a demand on one switch. Tables do not tell them apart, so they
+// source is the senders of a demand on one switch. Unless its tables tell them apart, they
 // are routed as one, and the work grows with the tables' size and not with pairs of hosts.
 type source struct {
-	node   sim.NodeID
-	gbps   float64 // to each destination
-	byPort map[units.Port]float64
-	sends  [256]bool // the keys of byPort, which is too slow to ask for every route
+	sim.End         // the port matters only if they do
+	gbps    float64 // to each destination
+	byPort  map[units.Port]float64
+	sends   [256]bool // the keys of byPort, which is too slow to ask for every route
 }
 
 // leavingBy returns what goes out of a port of that switch: all but the traffic of the port's own host.
@@ -107,23 +115,27 @@ func (s *source) leavingBy(port units.Port) (gbps float64, sent bool) {
 // Add adds a demand to each link that it crosses.
 func (l *Loads) Add(d *sim.Demand) {
 	var sources []*source
-	at := map[sim.NodeID]*source{}
+	at := map[sim.End]*source{}
 	for _, host := range d.From {
 		w, receivers := l.leaving[l.net.HostNode(host)][1], len(d.To)
 		if _, among := slices.BinarySearch(d.To, host); among {
 			receivers--
 		}
 		gbps := d.Load * d.Share * w.Link.Rate.Gbps() / w.withIdles(d)
-		if receivers == 0 || !w.carry(d, gbps) {
+		if receivers == 0 || !w.carry(d, 0, gbps) {
 			continue
 		}
 		if d.Group == 0 {
 			gbps /= float64(receivers)
 		}
-		s := at[w.To.Node]
+		in := w.To
+		if !l.byInput[in.Node] {
+			in.Port = 0
+		}
+		s := at[in]
 		if s == nil {
-			s = &source{node: w.To.Node, byPort: map[units.Port]float64{}}
-			at[w.To.Node], sources = s, append(sources, s)
+			s = &source{End: in, byPort: map[units.Port]float64{}}
+			at[in], sources = s, append(sources, s)
 		}
 		s.gbps, s.byPort[w.To.Port], s.sends[w.To.Port] = s.gbps+gbps, gbps, true
 	}
@@ -145,55 +157,65 @@ func (l *Loads) route(node sim.NodeID, lid units.LID) units.Port {
 	return units.NoPort
 }
 
+// slotOf returns the place in next, from 1, of what a way brings into a switch.
+func (l *Loads) slotOf(w *Way) *int {
+	if l.byInput[w.To.Node] {
+		return &w.slot
+	}
+	return &l.slot[w.To.Node]
+}
+
 // unicast moves all sources' traffic for a LID on a hop at a time, and merges it where it meets.
 func (l *Loads) unicast(d *sim.Demand, sources []*source, lid units.LID) {
-	forward := func(w *Way, gbps float64) {
-		if w.carry(d, gbps) && l.net.IsSwitch(w.To.Node) {
-			if l.slot[w.To.Node] == 0 {
-				l.next = append(l.next, arrival{node: w.To.Node})
-				l.slot[w.To.Node] = len(l.next)
+	forward := func(w *Way, in units.Port, gbps float64) {
+		if w.carry(d, in, gbps) && l.net.IsSwitch(w.To.Node) {
+			slot := l.slotOf(w)
+			if *slot == 0 {
+				l.next = append(l.next, arrival{by: w})
+				*slot = len(l.next)
 			}
-			l.next[l.slot[w.To.Node]-1].gbps += gbps
+			l.next[*slot-1].gbps += gbps
 		}
 	}
 	for _, s := range sources {
-		port := l.route(s.node, lid)
+		port := l.route(s.Node, lid)
 		if gbps, sent := s.leavingBy(port); sent {
-			forward(l.out(s.node, port), gbps)
+			forward(l.out(s.Node, port), s.Port, gbps)
 		}
 	}
 	for hop := 1; len(l.next) > 0; hop++ {
 		l.now, l.next = l.next, l.now[:0]
 		for _, a := range l.now {
-			l.slot[a.node] = 0
+			*l.slotOf(a.by) = 0
 		}
 		if hop == len(l.net.Switches) { // the tables have a loop
 			return
 		}
 		for _, a := range l.now {
-			forward(l.out(a.node, l.route(a.node, lid)), a.gbps)
+			in := a.by.To
+			forward(l.out(in.Node, l.route(in.Node, lid)), in.Port, a.gbps)
 		}
 	}
 }
 
 // multicast follows the group's tree, on each link of which a packet is once.
 func (l *Loads) multicast(d *sim.Demand, s *source) {
-	reached := map[sim.NodeID]bool{s.node: true}
-	var send func(w *Way, gbps float64)
-	send = func(w *Way, gbps float64) {
-		if !w.carry(d, gbps) || !l.net.IsSwitch(w.To.Node) || reached[w.To.Node] {
+	reached := map[sim.NodeID]bool{s.Node: true}
+	var send func(w *Way, in units.Port, gbps float64)
+	send = func(w *Way, in units.Port, gbps float64) {
+		if !w.carry(d, in, gbps) || !l.net.IsSwitch(w.To.Node) || reached[w.To.Node] {
 			return
 		}
 		reached[w.To.Node] = true
 		for _, port := range l.net.Switches[w.To.Node].MFT[d.Group] {
 			if port != w.To.Port {
-				send(l.out(w.To.Node, port), gbps)
+				send(l.out(w.To.Node, port), w.To.Port, gbps)
 			}
 		}
 	}
-	for _, port := range l.net.Switches[s.node].MFT[d.Group] {
+	for _, port := range l.net.Switches[s.Node].MFT[d.Group] {
 		if gbps, sent := s.leavingBy(port); sent {
-			send(l.out(s.node, port), gbps)
+			send(l.out(s.Node, port), s.Port, gbps)
 		}
 	}
 }

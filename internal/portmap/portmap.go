@@ -130,14 +130,14 @@ func (p *Port) Malformed(pk *packet.Packet) packet.Drop {
 	return packet.NotDropped
 }
 
-// Admits returns the VL on which the port, as an output, sends a packet, or else why it drops it. p may be nil.
-func (p *Port) Admits(pk *packet.Packet) (units.VL, packet.Drop) {
+// Admits returns the VL on which the port, as an output, sends a packet from an input, or else why it drops it. p may be nil.
+func (p *Port) Admits(in units.Port, pk *packet.Packet) (units.VL, packet.Drop) {
 	if p == nil {
 		return 0, packet.DropInactive
 	}
 	vl := pk.VL
 	if vl != units.VL15 {
-		vl = p.Settings.SL2VL[pk.SL&15]
+		vl = p.Settings.VL(in, pk.SL)
 	}
 	switch {
 	case pk.VL != units.VL15 && int(vl) >= p.Link.VLs:
@@ -151,7 +151,7 @@ func (p *Port) Admits(pk *packet.Packet) (units.VL, packet.Drop) {
 }
 
 // Takes reports whether Admits finds no reason to drop a packet.
-func (p *Port) Takes(pk *packet.Packet) bool {
-	_, drop := p.Admits(pk)
+func (p *Port) Takes(in units.Port, pk *packet.Packet) bool {
+	_, drop := p.Admits(in, pk)
 	return drop == packet.NotDropped
 }

@@ -102,6 +102,32 @@ func (g *generator) chip() {
 	g.line("  buffer: {%s}", g.buffer()+g.chipPool())
 	g.line("  vlarb: {%s}", g.vlarb())
 	g.lifetimes()
+	g.pairTables()
+}
+
+// pairTables gives some inputs SL-to-VL tables of their own.
+func (g *generator) pairTables() {
+	r := g.later
+	if !r.chance(3) {
+		return
+	}
+	g.line("  sl2vl_by_input:")
+	for range 1 + r.IntN(3) {
+		g.line("    - {in: %q, out: %q, sl2vl: [%s]}", r.pick("1 2 0,2 1,3 2-4"), r.pick("all all 1-2 3-8"), r.vlTable(g.vls))
+	}
+}
+
+// vlTable returns 16 VLs, of which a few may drop their SL.
+func (g *generator) vlTable(vls int) string {
+	var table []string
+	for range 16 {
+		vl := g.IntN(vls)
+		if g.chance(30) {
+			vl = 15
+		}
+		table = append(table, fmt.Sprint(vl))
+	}
+	return strings.Join(table, ", ")
 }
 
 func (g *generator) buffer() string {
@@ -152,16 +178,9 @@ func (g *generator) exceptions() {
 		g.line("  - {hosts: %d, mtu: %s, sl2vl: %s}", g.IntN(g.hosts), g.pick("256 256 512 4096"), g.pick("null [0,0,15]"))
 	}
 	for range 1 + g.IntN(3) {
-		var sl2vl []string
-		for range 16 {
-			vl := g.IntN(g.vls)
-			if g.chance(30) {
-				vl = 15
-			}
-			sl2vl = append(sl2vl, fmt.Sprint(vl))
-		}
+		sl2vl := g.vlTable(g.vls)
 		g.line("  - {hosts: %d, %s, buffer: {%s}, vlarb: {%s}, sl2vl: [%s], host: {%s}}",
-			g.IntN(g.hosts), g.link(), g.buffer(), g.vlarb(), strings.Join(sl2vl, ", "), g.host())
+			g.IntN(g.hosts), g.link(), g.buffer(), g.vlarb(), sl2vl, g.host())
 	}
 }
 

@@ -98,8 +98,8 @@ func (a *aggregator) emit(out *port) {
 		a.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.nextOut[e.Port])
 	case t.emitted[e.Port] >= have:
 		a.fail("segment %d leaves before all of it has come in", s.Number)
-	case e.VL != out.Settings.SL2VL[e.Packet.SL]:
-		a.fail("the table gives VL %d", out.Settings.SL2VL[e.Packet.SL])
+	case e.VL != out.Settings.VL(units.ManagementPort, e.Packet.SL):
+		a.fail("the table gives VL %d", out.Settings.VL(units.ManagementPort, e.Packet.SL))
 	}
 	t.emitted[e.Port]++
 	t.nextOut[e.Port] = s.Number + 1

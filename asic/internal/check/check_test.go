@@ -79,6 +79,7 @@ func TestEachRuleCanFail(t *testing.T) {
 		"port 9 has no link":                         edit(0, sim.Request, func(e *sim.Event) { e.Out = 9 }),
 		"the table gives VL 0":                       edit(0, sim.Request, func(e *sim.Event) { e.OutVL = 1 }),
 		"dropped after asking":                       edit(0, sim.Release, func(e *sim.Event) { e.Kind = sim.Drop }),
+		"the table gives VL 1":                       rewire(func(s *sim.Switch) { s.Ports[2].SL2VLFrom = map[units.Port][16]units.VL{2: {1}} }),
 		"ahead of the pipeline":                      rewire(func(s *sim.Switch) { s.StoreAndForward = true }),
 		"is not routed to port 3":                    rewire(func(s *sim.Switch) { s.LFT[3] = 2 }),
 		"with 0 read ports":                          rewire(func(s *sim.Switch) { s.ReadPorts = 0 }),

@@ -138,7 +138,7 @@ func (x *crossbar) request(in *port) {
 	if s == nil || out == nil {
 		return
 	}
-	ready, vl := s.header+x.chip.Pipeline, out.Settings.SL2VL[e.Packet.SL]
+	ready, vl := s.header+x.chip.Pipeline, out.Settings.VL(in.At.Port, e.Packet.SL)
 	if x.chip.StoreAndForward {
 		ready = s.tail.Edge() + x.chip.Pipeline
 	}

@@ -19,7 +19,7 @@ func (x *crossbar) routed(in *port, s *stay) bool {
 	if e.VL != units.VL15 && e.Packet.Flags&packet.ByTable == 0 {
 		for _, number := range tables.Adaptive.Ports(dlid, e.Packet.SL) {
 			out := x.ports[number]
-			if out == nil || out == in || out.Down(s.header) || !out.Takes(&e.Packet) {
+			if out == nil || out == in || out.Down(s.header) || !out.Takes(in.At.Port, &e.Packet) {
 				continue
 			}
 			if number == e.Out {

@@ -27,7 +27,7 @@ func malformed(in *link.Port, t *link.Transit) packet.Drop {
 	return packet.NotDropped
 }
 
-// Checks is what routing needs to know of a port: its SL-to-VL table, its length limits and its
+// Checks is what routing needs to know of a port: its SL-to-VL tables, its length limits and its
 // partitions. Like ports share one, so to route a packet touches no memory of its own output.
 type Checks struct {
 	sl2vl       [16]units.VL    // VL15 where the port lacks the VL
@@ -36,11 +36,13 @@ type Checks struct {
 	longest     [16]units.Bytes // by VL: the packet that the MTU and the egress queue allow
 
 	keysIn, keysOut []uint16 // nil where any P_Key passes
+
+	sl2vlFrom map[units.Port][16]units.VL // by input, in place of sl2vl
 }
 
 // NewChecks returns the checks of a port on a link.
 func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
-	c := &Checks{sl2vl: settings.SL2VL, timing: timing}
+	c := &Checks{sl2vl: settings.SL2VL, timing: timing, sl2vlFrom: settings.SL2VLFrom}
 	if !settings.Unenforced.In {
 		c.keysIn = settings.PKeys
 	}
@@ -57,8 +59,28 @@ func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
 		} else if c.keysOut == nil {
 			c.longestBySL[sl] = c.longest[vl]
 		}
+		for _, table := range c.sl2vlFrom {
+			if table[sl] != vl {
+				c.longestBySL[sl] = 0
+			}
+		}
 	}
 	return c
+}
+
+// vl returns the VL on which data packets of an SL from an input leave by the port, or VL15 if they cannot.
+func (c *Checks) vl(in units.Port, sl units.SL) units.VL {
+	if c.sl2vlFrom == nil {
+		return c.sl2vl[sl&15]
+	}
+	table, own := c.sl2vlFrom[in]
+	switch vl := table[sl&15]; {
+	case !own:
+		return c.sl2vl[sl&15]
+	case int(vl) < c.timing.VLs():
+		return vl
+	}
+	return units.VL15
 }
 
 // out returns the VL on which a packet leaves by the port, or why it cannot. c is nil if the port has no cable.
@@ -68,7 +90,7 @@ func (c *Checks) out(t *link.Transit) (units.VL, packet.Drop) {
 	}
 	vl := units.VL15
 	if t.VL != units.VL15 {
-		vl = c.sl2vl[t.SL&15]
+		vl = c.vl(units.Port(t.In+1), t.SL)
 		if vl == units.VL15 {
 			return 0, packet.DropVLMapping
 		}

@@ -58,8 +58,10 @@ func (p *Pipeline) Init(s *sim.Switch, ports []egress.Port, checks []*Checks, ti
 // Adapts reports whether packets choose their outputs, which makes the order of the inputs within a cycle matter.
 func (p *Pipeline) Adapts() bool { return p.adaptive != nil }
 
-// VL returns the VL on which data packets of an SL leave a cabled port, or VL15 if they cannot.
-func (p *Pipeline) VL(port uint8, sl units.SL) units.VL { return p.checks[port+1].sl2vl[sl&15] }
+// VL returns the VL on which the switch's own data packets of an SL leave a cabled port, or VL15 if they cannot.
+func (p *Pipeline) VL(port uint8, sl units.SL) units.VL {
+	return p.checks[port+1].vl(units.ManagementPort, sl)
+}
 
 // unusual is the flags of the packets that fail the quick checks.
 const unusual = packet.BadCRC | packet.BadEnd | packet.BadLVer | packet.BadLength | packet.Collective | link.Lost

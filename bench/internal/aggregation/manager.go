@@ -79,9 +79,9 @@ func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.E
 		length += multicastOverhead
 	}
 	need := units.Bytes(units.BlocksOf(length, link.CreditBlock)) * link.CreditBlock
-	check := func(from, to sim.End, sl units.SL) {
+	check := func(in units.Port, from, to sim.End, sl units.SL) {
 		sender, where := net.Settings(from), fmt.Sprintf("%s port %d", net.Name(from.Node), from.Port)
-		vl := sender.SL2VL[sl]
+		vl := sender.VL(in, sl)
 		served := slices.ContainsFunc(slices.Concat(sender.VLArb.High, sender.VLArb.Low), func(e sim.VLWeight) bool { return e.VL == vl && e.Weight > 0 })
 		switch {
 		case int(vl) >= link.VLs || !served:
@@ -90,11 +90,17 @@ func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.E
 			r.Where.Fail(fmt.Sprintf("a buffer of VL %d on the cable of %s cannot hold its packets", vl, where), "use at least "+quantity.FormatSize(need)+", or a smaller mtu")
 		}
 	}
-	check(below, above, r.UpSL)
-	check(above, below, r.DownSL)
-	if table := net.Settings(above).SL2VL; net.IsSwitch(below.Node) && table[r.UpSL] == table[r.DownSL] {
+	check(units.ManagementPort, below, above, r.UpSL)
+	check(units.ManagementPort, above, below, r.DownSL)
+	down := net.Settings(above)
+	if r.Group != 0 { // results are forwarded like any multicast, so they may come from any input
+		for _, in := range slices.Sorted(maps.Keys(down.SL2VLFrom)) {
+			check(in, above, below, r.DownSL)
+		}
+	}
+	if vl := down.VL(units.ManagementPort, r.DownSL); net.IsSwitch(below.Node) && vl == down.VL(units.ManagementPort, r.UpSL) {
 		r.Where.Fail(fmt.Sprintf("SLs %d and %d share VL %d between %s and %s, so contributions and results could deadlock",
-			r.UpSL, r.DownSL, table[r.DownSL], net.Name(above.Node), net.Name(below.Node)), "give the chips two VLs or more, and map these SLs apart")
+			r.UpSL, r.DownSL, vl, net.Name(above.Node), net.Name(below.Node)), "give the chips two VLs or more, and map these SLs apart")
 	}
 }
 

@@ -54,7 +54,7 @@ func waitAt(out measure.Lane) float64 { return queuesAt(out).wait.Total() }
 func queuesBehind(f *measure.Figures, in measure.Lane) queues {
 	use := laneUse{next: map[measure.Lane]rate{}}
 	for st := range f.Streams.Over(in.Port) {
-		if st.VLAt(in.Port) == in.VL {
+		if f.Streams.Takes(st, in) {
 			for out := range f.Streams.After(st, in.Port) {
 				use.next[out] = rate{}
 			}

@@ -1,6 +1,7 @@
 package deadlock
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -59,12 +60,13 @@ type routeUse struct {
 	plan *plan.Plan
 }
 
-func (u routeUse) switchesOf(hosts ...int) (nodes []sim.NodeID) {
+// entrancesOf returns the inputs by which some hosts' packets enter the fabric, with one for all that are treated alike.
+func (u routeUse) entrancesOf(hosts ...int) (inputs []sim.End) {
 	for _, h := range hosts {
-		nodes = append(nodes, u.plan.Fabric.Attachment(h).Node)
+		inputs = append(inputs, u.Entrance(u.plan.Fabric.Attachment(h)))
 	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
+	slices.SortFunc(inputs, func(a, b sim.End) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Port, b.Port)) })
+	return slices.Compact(inputs)
 }
 
 func (u routeUse) addEntry(t *plan.Traffic, firstQP int) {
@@ -78,7 +80,7 @@ func (u routeUse) addEntry(t *plan.Traffic, firstQP int) {
 		}
 	case t.List != nil:
 		for position, script := range t.List.Scripts {
-			from := u.switchesOf(t.From[position])
+			from := u.entrancesOf(t.From[position])
 			for _, l := range script.Packets {
 				switch p := &l.Packet; {
 				case p.VL == units.VL15:
@@ -90,7 +92,7 @@ func (u routeUse) addEntry(t *plan.Traffic, firstQP int) {
 			}
 		}
 	case t.Pattern == scenario.Multicast:
-		u.Multicast(u.switchesOf(t.From...), t.LID, t.SL)
+		u.Multicast(u.entrancesOf(t.From...), t.LID, t.SL)
 	case t.Op != scenario.SMP:
 		u.addPattern(t, firstQP)
 	}
@@ -134,7 +136,7 @@ func (u routeUse) addConnections(t *plan.Traffic, from, to []int, path uint32, s
 }
 
 func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bool) {
-	f, sources := &u.plan.Fabric, u.switchesOf(from...)
+	f, sources := &u.plan.Fabric, u.entrancesOf(from...)
 	// The hosts of a switch share their adaptive groups, so one stands for all.
 	alike, done := adaptive && len(to) > 1 && u.Chooses(sl), map[sim.NodeID]bool{}
 	for _, h := range to {
@@ -149,7 +151,7 @@ func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bo
 func (u routeUse) addJob(net *sim.Network, job *collective.Spec) {
 	n := len(job.Ranks)
 	send := func(from, to int) {
-		u.Unicast(u.switchesOf(job.Ranks[from].Host), job.Ranks[to].LID, job.SL, false)
+		u.Unicast(u.entrancesOf(job.Ranks[from].Host), job.Ranks[to].LID, job.SL, false)
 	}
 	for _, algorithm := range []collective.Algorithm{job.Algorithm, job.Fallback} {
 		if tree := job.Trees[algorithm]; tree != nil {
@@ -175,7 +177,7 @@ func (u routeUse) addTree(net *sim.Network, tree *aggregation.Tree) {
 	nodes := net.Switches[tree.Root.Node].Aggregator.Trees
 	t := nodes[slices.IndexFunc(nodes, func(t sim.TreeNode) bool { return t.Tree == tree.Number })]
 	if t.Group != 0 {
-		u.Multicast([]sim.NodeID{tree.Root.Node}, t.Group, t.DownSL)
+		u.Multicast([]sim.End{{Node: tree.Root.Node}}, t.Group, t.DownSL)
 	}
 	if tree.Windowed {
 		return

@@ -41,21 +41,25 @@ func (st Stream) SpacingFactor(p *Port) float64 {
 	return float64(max(length+st.From.Link.Framing, p.Link.PacketSpacing)) / float64(st.From.Link.WireBytes(length))
 }
 
-// VLAt returns the VL on which the stream leaves a port.
-func (st Stream) VLAt(p *Port) (vl units.VL) {
+// VLAt returns the VL on which the stream leaves a port, if it came in by another.
+func (st Stream) VLAt(in units.Port, p *Port) (vl units.VL) {
 	switch plan := st.Sender.Entry.Plan; {
 	case p == st.From.Port || plan.Op == scenario.SMP:
 		return st.From.VL
 	case plan.List != nil: // the VL with the most bytes
 		var most units.Bytes
 		for path, n := range plan.List.Scripts[st.Sender.Position].Paths {
-			if path.Host == st.To && (n > most || n == most && path.Out < vl) {
-				vl, most = path.Out, n
+			out := path.Out
+			if out != units.VL15 {
+				out = p.Settings().VL(in, path.SL)
+			}
+			if path.Host == st.To && (n > most || n == most && out < vl) {
+				vl, most = out, n
 			}
 		}
 		return vl
 	default:
-		return p.Settings().SL2VL[plan.SL]
+		return p.Settings().VL(in, plan.SL)
 	}
 }
 
@@ -285,11 +289,20 @@ func (s *Streams) After(st Stream, p *Port) iter.Seq[Lane] {
 			ports = choices[(st.Choice+node.Number)%len(choices):][:1]
 		}
 		for _, number := range ports {
-			if out := node.Port(number); out != p.Peer && out.Link != nil && !yield(out.Lane(st.VLAt(out))) {
+			if out := node.Port(number); out != p.Peer && out.Link != nil && !yield(out.Lane(st.VLAt(p.Peer.Number, out))) {
 				return
 			}
 		}
 	}
+}
+
+// Takes reports whether a stream that the tables put on a lane's link is on that lane.
+func (s *Streams) Takes(st Stream, l Lane) (takes bool) {
+	if l.Settings().SL2VLFrom == nil {
+		return st.VLAt(0, l.Port) == l.VL
+	}
+	s.Walk(st, func(_, to Lane) { takes = takes || to == l })
+	return takes
 }
 
 // Walk visits each turn that a stream takes in a switch: the lane that brings it, and the lane

@@ -95,13 +95,20 @@ func (m *portMap) checkWay(c cargo, from, to []int, bothWays bool) {
 
 // check refuses a cargo that could never pass the port. sends and receives say what the host on the port does with it.
 func (p *port) check(c cargo, sends, receives bool) {
+	if receives {
+		p.checkPairs(c)
+	}
 	if p.Host.Tables == nil || !sends {
 		p.checkLane(c, &p.Lanes, sends, receives)
 		return
 	}
 	own := p.Lanes
 	own.SL2VL, own.VLArb = p.Host.Tables.SL2VL, p.Host.Tables.VLArb
-	p.checkLane(c, &own, true, false)
+	host := *p
+	if p.hostTable != nil {
+		host.tableOrigin = p.hostTable.where
+	}
+	host.checkLane(c, &own, true, false)
 	if receives {
 		p.checkLane(c, &p.Lanes, false, true)
 	}

@@ -43,7 +43,7 @@ func TestReferenceListsEveryKey(t *testing.T) {
 		switch {
 		case section == "host":
 			documented = append(documented, "links.NAME."+key)
-		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl|vlarb|lifetimes|buffer\.[^c])`).MatchString(rest):
+		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl$|vlarb|lifetimes|buffer\.[^c])`).MatchString(rest):
 			documented = append(documented, "links.NAME."+rest)
 		}
 	}

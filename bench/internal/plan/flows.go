@@ -123,7 +123,7 @@ func sumFlows(t *Traffic, ports *portMap) {
 			s.Bytes += bytes
 			s.count(&byVL, vl, bytes)
 			if exit := ports.byHost[f.To].Lanes.SL2VL[sl]; exit != units.VL15 {
-				s.Paths[Path{vl, exit, f.To}] += bytes
+				s.Paths[Path{vl, exit, sl, f.To}] += bytes
 			}
 			wire += t.wireTime(f.Size, in)
 			span, w.Ideal[i] = max(span, wire, float64(f.Start)), idealTime(message, in, way)

@@ -39,7 +39,8 @@ type Script struct {
 
 // Path is a way through the switch.
 type Path struct {
-	In, Out units.VL
+	In, Out units.VL // Out is by the output's own table
+	SL      units.SL
 	Host    int
 }
 
@@ -153,7 +154,7 @@ func newScript(owner string, host int, packets []*Listed, ports *portMap, lids *
 			}
 			vl, leaves := ports.byHost[h].exit(owner, p)
 			if leaves {
-				s.Paths[Path{p.VL, vl, h}] += p.Length
+				s.Paths[Path{p.VL, vl, p.SL, h}] += p.Length
 			}
 			for _, trunk := range ports.between([]int{host}, []int{h}) {
 				trunk.exit(owner, p)
@@ -170,6 +171,7 @@ func (p *port) exit(owner string, pkt *packet.Packet) (units.VL, bool) {
 	if pkt.VL == units.VL15 {
 		return pkt.VL, true
 	}
+	p.byPairs(pkt.SL, func(other *port, _ string) { other.exit(owner, pkt) })
 	vl := p.Lanes.SL2VL[pkt.SL]
 	switch {
 	case int(vl) >= p.Lanes.VLs || pkt.Length > min(p.Lanes.Egress[vl], p.Lanes.MTU+sim.MaxOverhead):

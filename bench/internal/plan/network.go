@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -22,7 +23,7 @@ func (p *Plan) Network() *sim.Network {
 		if p.Congestion != nil {
 			marking = p.Congestion.Marking(end.Port, port.Lanes.MTU, facesHost)
 		}
-		n.Switches[end.Node].Ports[end.Port-1] = pool.ofSwitch(&port.Lanes, pkeys, marking)
+		n.Switches[end.Node].Ports[end.Port-1] = pool.ofSwitch(&port.Lanes, pkeys, marking, p.outputs[end])
 	}
 	ignoring := ignoringCredit(p.Traffic)
 	n.Links = make([]sim.Link, len(t.Cables))
@@ -62,7 +63,7 @@ func (p *Plan) newSwitch(i int, pool *settingsPool) sim.Switch {
 	if p.Failures.reroutes != nil {
 		s.Reroutes = slices.Clone(p.Failures.reroutes[i])
 	}
-	s.Ports = slices.Repeat([]*sim.PortSettings{pool.ofSwitch(&p.Switches[i].Lanes, nil, sim.Marking{})}, max(node.Ports, sim.MinPorts))
+	s.Ports = slices.Repeat([]*sim.PortSettings{pool.ofSwitch(&p.Switches[i].Lanes, nil, sim.Marking{}, nil)}, max(node.Ports, sim.MinPorts))
 	return s
 }
 
@@ -87,11 +88,12 @@ type settingsPool struct {
 	byValue  map[string]*sim.PortSettings
 }
 
-// origin is what a setting is made from: a switch port's lanes, partitions and marking, or a host's port and partitions.
+// origin is what a setting is made from: a switch port's lanes, partitions, marking and tables, or a host's port and partitions.
 type origin struct {
 	lanes   *scenario.Lanes
 	pkeys   string
 	marking sim.Marking
+	tables  *outputTables
 	host    *scenario.Port
 }
 
@@ -109,12 +111,15 @@ func (pool *settingsPool) ofHost(p *scenario.Port, pkeys []uint16) *sim.PortSett
 	})
 }
 
-func (pool *settingsPool) ofSwitch(l *scenario.Lanes, pkeys []uint16, marking sim.Marking) *sim.PortSettings {
-	return pool.share(origin{lanes: l, pkeys: digestOf(pkeys), marking: marking}, func() sim.PortSettings {
+func (pool *settingsPool) ofSwitch(l *scenario.Lanes, pkeys []uint16, marking sim.Marking, tables *outputTables) *sim.PortSettings {
+	return pool.share(origin{lanes: l, pkeys: digestOf(pkeys), marking: marking, tables: tables}, func() sim.PortSettings {
 		s := l.PortSettings
 		s.PKeys, s.Marking = slices.Clone(pkeys), marking
 		if pkeys != nil {
 			s.Unenforced = pool.unenforced
+		}
+		if tables != nil {
+			s.SL2VL, s.SL2VLFrom = tables.usual, maps.Clone(tables.from)
 		}
 		if s.Lifetimes.HeadOfQueue == 0 {
 			s.Lifetimes.StallCount = 0 // so that a port with no lifetime has the zero value

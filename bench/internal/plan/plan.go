@@ -35,8 +35,9 @@ type Plan struct {
 	Footprint Footprint
 	Warnings  []string
 
-	tables []sim.Reroute      // by switch, at time zero
-	filled *scenario.Scenario // with the defaults that the stages worked out
+	outputs map[sim.End]*outputTables
+	tables  []sim.Reroute      // by switch, at time zero
+	filled  *scenario.Scenario // with the defaults that the stages worked out
 }
 
 // New plans a scenario. Its error is a *document.Error.
@@ -88,7 +89,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 
 	p := &Plan{
 		Settings: s.Settings, Fabric: *fabric, Trees: groups.trees, Traffic: traffic, Collectives: s.Collectives, Failures: failures,
-		Footprint: footprint, Warnings: root.Reading.Warnings, tables: tables, filled: s,
+		Footprint: footprint, Warnings: root.Reading.Warnings, outputs: ports.outputs, tables: tables, filled: s,
 	}
 	p.Switches, p.Ports, p.Trunks = ports.settings()
 	p.tryWorkloads()

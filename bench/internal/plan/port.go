@@ -29,6 +29,10 @@ type port struct {
 	router                bool // its hosts are routers, to which an opensm.conf gives tables of their own
 	halfMemory, halfWidth bool // it is half of a split port
 
+	pairs       []pairTable  // the distinct SL-to-VL tables that some inputs have in place of its own
+	hostTable   *pairTable   // by which its host sends, if a dump gives one
+	tableOrigin schema.Value // where its SL-to-VL table is from, if not from its sections
+
 	root    schema.Value
 	layers  *layer // the sections laid over chip, link and host
 	entry   int    // the last entry of links among them, or -1
@@ -51,6 +55,9 @@ func (p *port) under(section schema.Value) *port {
 // origin returns where a key of chip, link or host was last set for this port, or else where it would be.
 func (p *port) origin(path string) schema.Value {
 	key := strings.TrimPrefix(strings.TrimPrefix(path, "chip."), "link.")
+	if key == "sl2vl" && p.tableOrigin.Given() {
+		return p.tableOrigin
+	}
 	for l := p.layers; l != nil; l = l.below {
 		if v := l.section.Get(key); v.Given() {
 			return v

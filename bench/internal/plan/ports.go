@@ -22,7 +22,8 @@ type portMap struct {
 	trunks   []*port // the distinct ports of byCable
 	all      []*port
 
-	byEnd map[sim.End]*port // byCable by switch port; made when it is first needed
+	outputs map[sim.End]*outputTables // those that do not have their port's one SL-to-VL table
+	byEnd   map[sim.End]*port         // byCable by switch port; made when it is first needed
 }
 
 // layPorts lays the sections over each other: chip, link and host, then tiers, chips, a cable's own keys and links.
@@ -48,6 +49,8 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 		}
 	}
 	f.conf.setRoutersApart(m)
+	dump := readVLDump(s.Where.Get("fabric.sl2vl"), f)
+	dump.setHostsApart(m)
 	for h, p := range m.byHost {
 		if p.hosts == nil && p != common {
 			m.hostSide = append(m.hostSide, p)
@@ -61,8 +64,10 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 		p.finishLink()
 		p.finishMemory()
 		fillTables(&p.Lanes)
+		p.takeHostTable()
 		p.checkCapacity()
 	}
+	m.mapPairs(dump)
 	return m
 }
 

@@ -18,11 +18,12 @@ const DefaultPreset = "ndr64"
 
 // Chip is a switch.
 type Chip struct {
-	Preset string
-	Ports  int
-	Clock  units.Frequency
-	Core   sim.Switch // goes to the engine as it is, with a name, ports and tables added
-	Lanes  Lanes      // of the ports that no exception covers
+	Preset     string
+	Ports      int
+	Clock      units.Frequency
+	Core       sim.Switch // goes to the engine as it is, with a name, ports and tables added
+	Lanes      Lanes      // of the ports that no exception covers
+	PairTables []PairTable
 }
 
 func (c *Chip) keys() schema.Keys {
@@ -53,7 +54,10 @@ func (c *Chip) switchKeys() schema.Keys {
 			Otherwise("`built-in`").Shown(func() bool { return s.Model != "" }),
 		schema.Of("params", &s.Params, schema.Params, "Any keys, which that node gets as JSON").Otherwise("None").
 			Only("a model", func() bool { return s.Model != "" }).Optional(),
-	}, builtIn, c.Lanes.keys(), poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
+	}, builtIn, c.Lanes.keys(), schema.Keys{
+		schema.Of("sl2vl_by_input", &c.PairTables, pairTables, "[Tables for pairs](scenario.md#sl-to-vl-by-input) of input and output, in place of the output's `sl2vl`. A later item wins").
+			Otherwise("None").Optional(),
+	}, poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
 }
 
 // Overlay changes the chip by the keys that a tier, or an entry of chips, gives.

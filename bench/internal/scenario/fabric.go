@@ -69,6 +69,7 @@ type Fabric struct {
 	Partitions  Partitions
 	PartEnforce opensm.Enforcement // "" unless the scenario says
 	OpenSM      string
+	SL2VL       string                   // OpenSM's dump of the tables
 	OnlyQoS     bool                     // nothing else is taken from that file
 	Routes      map[units.LID]units.Port // Single: laid over the forwarding table
 	Groups      map[units.LID][]int      // the hosts of each declared multicast LID
@@ -120,6 +121,8 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 		schema.Of("part_enforce", &f.PartEnforce, schema.Choice(opensm.Enforcements...), "The directions in which switch ports that face hosts check P_Keys").
 			Otherwise("`both`, or as `opensm` says").Shown(func() bool { return f.PartEnforce != "" }),
 		schema.Of("opensm", &f.OpenSM, fabricFile, "An [`opensm.conf`](fabric-files.md#opensmconf), for all that the scenario does not set itself").Otherwise("None").Optional(),
+		schema.Of("sl2vl", &f.SL2VL, fabricFile, "An [`opensm-sl2vl.dump`](scenario.md#sl-to-vl-by-input), for the ports whose `sl2vl` the scenario does not set itself").
+			Otherwise("None").Optional().Only(in(several...)),
 		schema.Of("opensm_keys", &f.OnlyQoS, schema.Either("all", "qos"), "With `qos`, that file gives only `max_op_vls` and the tables of adapters and switches").
 			Default("all").Version1("qos").Optional().Shown(func() bool { return f.OpenSM != "" }),
 		schema.Of("routes", &f.Routes, n.routes(), "Unicast LIDs with their ports, laid over the table: `{100: 2, 102: none}`. Port 0 is the switch itself, and a port may be uncabled").
@@ -218,7 +221,7 @@ func (f *Fabric) Digest() string {
 
 // Files returns the absolute paths of the files that describe the fabric.
 func (f *Fabric) Files() (paths []string) {
-	for _, path := range []string{f.File, f.LFTs, f.Partitions.File, f.OpenSM} {
+	for _, path := range []string{f.File, f.LFTs, f.Partitions.File, f.OpenSM, f.SL2VL} {
 		if path != "" {
 			paths = append(paths, path)
 		}

@@ -97,7 +97,7 @@ func (s *Scenario) keepLayers() {
 		return written
 	}
 	links, tiers, chips := keep("links"), keep("tiers"), keep("chips")
-	if !links && !tiers && !chips && s.Fabric.OpenSM == "" && !slices.ContainsFunc(s.Fabric.Cables, func(c Cable) bool { return c.HasKeys }) {
+	if !links && !tiers && !chips && s.Fabric.OpenSM == "" && s.Fabric.SL2VL == "" && !slices.ContainsFunc(s.Fabric.Cables, func(c Cable) bool { return c.HasKeys }) {
 		return
 	}
 	// These defaults follow from keys that the layers may change, so they must stay defaults.

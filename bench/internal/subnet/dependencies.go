@@ -15,22 +15,29 @@ const vlNumbers = int(units.VL15) + 1
 type Dependencies struct {
 	switches []sim.Switch
 	cables   [][]trunkCable // by switch and port
-	visits   []visit        // by switch
+	visits   [][]visit      // by switch; and by input too, if that decides the VL
 	search   int            // numbers the calls of Unicast, from 1
 }
 
 // trunkCable is the cable from a port to another switch. Any other port has the zero value.
 type trunkCable struct {
-	peer  sim.End
-	vls   int
-	sl2vl *[16]units.VL
-	turns []turn
+	peer     sim.End
+	vls      int
+	settings *sim.PortSettings
+	turns    []turn
 }
 
-// turn is the ports of the next switch for which a cable's packets wait, by the SL with which they come in and go out.
+// turn is the ports of the next switch for which some of a cable's packets wait.
 type turn struct {
-	in, out units.SL
-	ports   mask.Mask
+	passage
+	ports mask.Mask
+}
+
+// passage is the VL on which packets cross a cable, and what decides their VL on the next.
+type passage struct {
+	vl units.VL
+	in units.Port // of the next switch: the cable's, or 0 if its aggregation engine sends them on
+	sl units.SL
 }
 
 // visit is the ports by which the packets of a search leave a switch for others.
@@ -41,7 +48,7 @@ type visit struct {
 
 // NewDependencies returns an empty graph for a network, with the tables that its switches have in a cycle.
 func NewDependencies(net *sim.Network, at units.Cycle) *Dependencies {
-	d := &Dependencies{switches: slices.Clone(net.Switches), visits: make([]visit, len(net.Switches))}
+	d := &Dependencies{switches: slices.Clone(net.Switches), visits: make([][]visit, len(net.Switches))}
 	for s := range net.Switches {
 		chip := &net.Switches[s]
 		for i, r := range chip.Reroutes {
@@ -50,44 +57,56 @@ func NewDependencies(net *sim.Network, at units.Cycle) *Dependencies {
 			}
 		}
 		d.cables = append(d.cables, make([]trunkCable, len(chip.Ports)+1))
+		d.visits[s] = make([]visit, 1)
+		if chip.MapsByInput() {
+			d.visits[s] = make([]visit, len(chip.Ports)+1)
+		}
 	}
 	for i := range net.Links {
 		link := &net.Links[i]
 		for side, e := range link.Ends {
 			if peer := link.Ends[1-side]; net.IsSwitch(e.Node) && net.IsSwitch(peer.Node) {
-				d.cables[e.Node][e.Port] = trunkCable{peer: peer, vls: link.VLs, sl2vl: &net.Settings(e).SL2VL}
+				d.cables[e.Node][e.Port] = trunkCable{peer: peer, vls: link.VLs, settings: net.Settings(e)}
 			}
 		}
 	}
 	return d
 }
 
-// cable returns the cable that takes an SL from a port to another switch, or nil.
-func (d *Dependencies) cable(e sim.End, sl units.SL) *trunkCable {
-	cables := d.cables[e.Node]
-	if int(e.Port) >= len(cables) {
-		return nil
+// Entrance returns one input for all those of a switch that its tables treat alike.
+func (d *Dependencies) Entrance(in sim.End) sim.End {
+	if len(d.visits[in.Node]) == 1 {
+		in.Port = 0
 	}
-	if c := &cables[e.Port]; c.vls > 0 && int(c.sl2vl[sl]) < c.vls {
-		return c
-	}
-	return nil
+	return in
 }
 
-func (c *trunkCable) waitsFor(in, out units.SL) *mask.Mask {
+// cable returns the cable that takes an SL from an input through a port to another switch, and its VL there. It is nil if there is none.
+func (d *Dependencies) cable(in sim.End, out units.Port, sl units.SL) (*trunkCable, units.VL) {
+	cables := d.cables[in.Node]
+	if int(out) >= len(cables) || cables[out].vls == 0 {
+		return nil, 0
+	}
+	if vl := cables[out].settings.VL(in.Port, sl); int(vl) < cables[out].vls {
+		return &cables[out], vl
+	}
+	return nil, 0
+}
+
+func (c *trunkCable) waitsFor(p passage) *mask.Mask {
 	for i := range c.turns {
-		if t := &c.turns[i]; t.in == in && t.out == out {
+		if t := &c.turns[i]; t.passage == p {
 			return &t.ports
 		}
 	}
-	c.turns = append(c.turns, turn{in: in, out: out})
+	c.turns = append(c.turns, turn{passage: p})
 	return &c.turns[len(c.turns)-1].ports
 }
 
-// Turn adds packets that leave one switch by a port with an SL, and wait to leave the next by another port with nextSL.
+// Turn adds segments that one aggregation engine sends by a port with an SL, and that wait for the next to send by another port with nextSL.
 func (d *Dependencies) Turn(from sim.End, sl units.SL, next units.Port, nextSL units.SL) {
-	if c := d.cable(from, sl); c != nil {
-		c.waitsFor(sl, nextSL).Set(int(next))
+	if c, vl := d.cable(sim.End{Node: from.Node}, from.Port, sl); c != nil {
+		c.waitsFor(passage{vl, units.ManagementPort, nextSL}).Set(int(next))
 	}
 }
 
@@ -96,17 +115,17 @@ func (d *Dependencies) Chooses(sl units.SL) bool {
 	return slices.ContainsFunc(d.switches, func(s sim.Switch) bool { return s.Adaptive.SLs>>sl&1 != 0 })
 }
 
-// Unicast adds packets from some switches to a LID. If they are adaptive, it adds every way that they may choose.
-func (d *Dependencies) Unicast(from []sim.NodeID, lid units.LID, sl units.SL, adaptive bool) {
+// Unicast adds packets from some inputs to a LID. If they are adaptive, it adds every way that they may choose.
+func (d *Dependencies) Unicast(from []sim.End, lid units.LID, sl units.SL, adaptive bool) {
 	d.search++
-	for _, s := range from {
-		d.follow(s, lid, sl, adaptive)
+	for _, in := range from {
+		d.follow(in, lid, sl, adaptive)
 	}
 }
 
-// follow adds the ways from a switch on, unless this search has been there, and returns its exits.
-func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive bool) *mask.Mask {
-	v, chip := &d.visits[s], &d.switches[s]
+// follow adds the ways from an input on, unless this search has been there, and returns its exits.
+func (d *Dependencies) follow(in sim.End, lid units.LID, sl units.SL, adaptive bool) *mask.Mask {
+	v, chip := &d.visits[in.Node][d.Entrance(in).Port], &d.switches[in.Node]
 	if v.search == d.search {
 		return &v.exits
 	}
@@ -119,31 +138,28 @@ func (d *Dependencies) follow(s sim.NodeID, lid units.LID, sl units.SL, adaptive
 		ports = chip.LFT[lid:][:1]
 	}
 	for _, port := range ports {
-		if c := d.cable(sim.End{Node: s, Port: port}, sl); c != nil {
+		if c, vl := d.cable(in, port, sl); c != nil {
 			v.exits.Set(int(port))
-			next := d.follow(c.peer.Node, lid, sl, adaptive)
-			c.waitsFor(sl, sl).Add(next)
+			next := d.follow(c.peer, lid, sl, adaptive)
+			c.waitsFor(passage{vl, c.peer.Port, sl}).Add(next)
 		}
 	}
 	return &v.exits
 }
 
-// Multicast adds packets from hosts on some switches to a group.
-func (d *Dependencies) Multicast(from []sim.NodeID, lid units.LID, sl units.SL) {
-	var queue []sim.End // the ports by which copies come in
-	for _, s := range from {
-		queue = append(queue, sim.End{Node: s})
-	}
-	for seen := map[sim.End]bool{}; len(queue) > 0; queue = queue[1:] {
+// Multicast adds packets from some inputs to a group.
+func (d *Dependencies) Multicast(from []sim.End, lid units.LID, sl units.SL) {
+	queue := slices.Clone(from) // the ports by which copies come in
+	for seen := map[sim.Lane]bool{}; len(queue) > 0; queue = queue[1:] {
 		in := queue[0]
 		for _, port := range d.switches[in.Node].MFT[lid] {
-			out := sim.End{Node: in.Node, Port: port}
-			c := d.cable(out, sl)
-			if c == nil || out == in || seen[out] {
+			c, vl := d.cable(in, port, sl)
+			out := sim.Lane{End: sim.End{Node: in.Node, Port: port}, VL: vl}
+			if c == nil || out.End == in || seen[out] {
 				continue
 			}
 			for _, next := range d.switches[c.peer.Node].MFT[lid] {
-				d.Turn(out, sl, next, sl)
+				c.waitsFor(passage{vl, c.peer.Port, sl}).Set(int(next))
 			}
 			seen[out], queue = true, append(queue, c.peer)
 		}
@@ -170,14 +186,14 @@ func (d *Dependencies) after(n int, visit func(int)) {
 	}
 	c := &d.cables[lane.Node][lane.Port]
 	for _, t := range c.turns {
-		if c.sl2vl[t.in] != lane.VL {
+		if t.vl != lane.VL {
 			continue
 		}
 		for number := range t.ports.All {
 			port := units.Port(number)
-			// A switch sends no packet back by the port on which it came, but its aggregation engine answers there with another SL.
-			if next := d.cable(sim.End{Node: c.peer.Node, Port: port}, t.out); next != nil && (port != c.peer.Port || t.in != t.out) {
-				visit(Channel{int(c.peer.Node), port}.number()*vlNumbers + int(next.sl2vl[t.out]))
+			// A switch sends no packet back by the port on which it came, but its aggregation engine answers there.
+			if next, vl := d.cable(sim.End{Node: c.peer.Node, Port: t.in}, port, t.sl); next != nil && port != t.in {
+				visit(Channel{int(c.peer.Node), port}.number()*vlNumbers + int(vl))
 			}
 		}
 	}

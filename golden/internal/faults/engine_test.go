@@ -37,6 +37,8 @@ var engineFaults = []fault{
 	{"crossbar overtakes the tail", engine + "core/xbar/transfer.go", "t.Tail.Edge()+1)", "t.Tail.Edge())"},
 	{"slow link requests at once", engine + "forward/pipeline.go", "+1-units.Cycle(t.Wire))", "+1-units.Cycle(t.Wire)*1000)"},
 	{"header is seen before it is in", engine + "link/transmit.go", "(t.Head + p.Timing.Header).Edge()", "(t.Head + 1).Edge()"},
+	{"the short path ignores an input's own VL table", engine + "forward/checks.go", "if table[sl] != vl {", "if table[sl] > units.VL15 {"},
+	{"a packet takes the VL table of the input below", engine + "forward/checks.go", "units.Port(t.In+1)", "units.Port(t.In)"},
 	{"first multicast copy frees the buffer", engine + "forward/multicast.go", "original.Value.Copies > 0", "original.Value.Copies > 1"},
 	{"VL15 waits behind data", engine + "core/xbar/allocate.go", "if offered&link.VL15Mask == 0 {", "if offered &^= link.VL15Mask; offered != 0 {"},
 	{"a dropped packet keeps its credit", engine + "forward/pipeline.go", "in.Flow.Free(now, t.VL, t.Length)", "_ = t.Length"},

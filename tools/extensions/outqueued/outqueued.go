@@ -21,12 +21,12 @@ type outputQueued struct {
 }
 
 type port struct {
-	link    *sim.Link
-	sl2vl   [16]sim.VL
-	inputs  []buffers.Input // by data VL
-	overrun [16]sim.Blocks  // by data VL: dropped for lack of room, and not yet repaired
-	queues  [][]*sim.Frame  // by data VL
-	turn    int             // the VL that may send first
+	link     *sim.Link
+	settings *sim.PortSettings
+	inputs   []buffers.Input // by data VL
+	overrun  [16]sim.Blocks  // by data VL: dropped for lack of room, and not yet repaired
+	queues   [][]*sim.Frame  // by data VL
+	turn     int             // the VL that may send first
 }
 
 func newSwitch(c sim.NodeConfig) (sim.Node, error) {
@@ -35,8 +35,8 @@ func newSwitch(c sim.NodeConfig) (sim.Node, error) {
 		if link == nil {
 			continue
 		}
-		p := &port{link: link, sl2vl: c.Switch.Ports[i].SL2VL, queues: make([][]*sim.Frame, link.VLs)}
-		for _, size := range c.Switch.Ports[i].Input[:link.VLs] {
+		p := &port{link: link, settings: c.Switch.Ports[i], queues: make([][]*sim.Frame, link.VLs)}
+		for _, size := range p.settings.Input[:link.VLs] {
 			p.inputs = append(p.inputs, buffers.NewInput(sim.Blocks(size/link.CreditBlock)))
 		}
 		s.ports[i+1] = p
@@ -97,12 +97,12 @@ func (s *outputQueued) receive(now sim.Cycle, f *sim.Frame, ports sim.Ports) {
 	if int(f.DLID) < len(s.lft) {
 		out = s.ports[s.lft[f.DLID]]
 	}
-	if out == nil || int(out.sl2vl[f.SL]) >= out.link.VLs {
+	if out == nil || int(out.settings.VL(f.In, f.SL)) >= out.link.VLs {
 		in.inputs[f.VL].Release(in.blocks(f))
 		ports.Drop(now, f, packet.DropNoRoute)
 		return
 	}
-	vl := out.sl2vl[f.SL]
+	vl := out.settings.VL(f.In, f.SL)
 	out.queues[vl] = append(out.queues[vl], f)
 }
 

@@ -35,7 +35,7 @@ func (t *Tracker) route(now units.Cycle, v *visit) (wire units.Cycle) {
 		members = tables.LFT[dlid:][:1]
 	}
 	for _, member := range members {
-		if int(member) >= len(ports) || ports[member] == nil || ports[member] == v.in || !ports[member].Takes(&v.packet) {
+		if int(member) >= len(ports) || ports[member] == nil || ports[member] == v.in || !ports[member].Takes(v.in.At.Port, &v.packet) {
 			continue
 		}
 		if w := ports[member].WireTime(v.packet.Length).Edge(); !v.routable || w < wire {
@@ -57,7 +57,7 @@ func (t *Tracker) choose(now units.Cycle, v *visit, group []units.Port) []units.
 	var least units.Bytes
 	for _, number := range group {
 		out := t.ports[v.in.At.Node][number]
-		if out == nil || out == v.in || !out.Takes(&v.packet) || out.Down(now) {
+		if out == nil || out == v.in || !out.Takes(v.in.At.Port, &v.packet) || out.Down(now) {
 			continue
 		}
 		if d := out.depth.at(now); best == nil || d < least {
