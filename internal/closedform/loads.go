@@ -82,7 +82,9 @@ func (w *Way) carry(d *sim.Demand, in units.Port, gbps float64) bool {
 	if int(vl) >= len(w.Lanes) {
 		return false
 	}
-	gbps *= w.withIdles(d)
+	if d.Length < w.Link.PacketSpacing {
+		gbps *= w.withIdles(d)
+	}
 	w.All.add(gbps, d.Length)
 	w.Lanes[vl].add(gbps, d.Length)
 	return true

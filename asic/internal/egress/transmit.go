@@ -60,11 +60,10 @@ func (p *Port) transmit(now units.Cycle) {
 	if p.queued|p.Stalled == 0 && p.ControlAt == units.Never {
 		return
 	}
-	next := units.Never
 	if p.Idling(now) {
-		next = p.UseIdles(now)
+		p.UseIdles(now)
 	}
-	next = min(next, p.NextTransmit(now, p.queued|p.Stalled, units.Never))
+	next := p.NextTransmit(now, p.queued|p.Stalled, units.Never)
 	if next != units.Never {
 		p.Group.Calendar.WakePort(next, link.TransmitStage, p.Index)
 	}

@@ -28,12 +28,19 @@ func (h *Host) transmit(end units.Cycle) {
 				h.send(now, h.pick(ready))
 			}
 		}
-		next := units.Never
 		if h.Idling(now) {
-			next = h.UseIdles(now)
+			h.idle(now)
+			continue
 		}
-		h.TransmitAt = min(next, h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask), offer.Next))
+		h.TransmitAt = h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask), offer.Next)
 	}
+}
+
+// idle ends a transmit stage in which the packet spacing holds data back. The next is when the idles end, or sooner for an update.
+func (h *Host) idle(now units.Cycle) {
+	h.TransmitAt = units.Never
+	h.UseIdles(now)
+	h.TransmitAt = min(h.TransmitAt, h.FreeAt)
 }
 
 // sendNext sends whatever goes first, and reports whether anything could.

@@ -144,13 +144,15 @@ func (c *Credits) Store(now units.Cycle, vl units.VL, length units.Bytes) (fits 
 	}
 	if !fits {
 		c.awaitRepair(now, vl, length)
-	} else if c.levels != nil {
+		return false
+	}
+	if c.levels != nil {
 		c.levels.Note(now, l.buffer, n)
 	}
 	if l.hasNews() {
 		c.scheduleUpdate(now, vl, l)
 	}
-	return fits
+	return true
 }
 
 // Free implements Receiver.

@@ -44,7 +44,8 @@ func (p *Port) FirstOutage(now units.Cycle) units.Cycle {
 
 // AddOutage adds an outage to one end of a link.
 func (p *Port) AddOutage(i sim.Interval) {
-	p.outages, p.observed = append(slices.Clip(p.outages), i), true
+	p.outages = append(slices.Clip(p.outages), i)
+	p.observe()
 }
 
 // ChangeState takes the link down or brings it up, in the cycle of NextChange.
@@ -65,7 +66,8 @@ func (p *Port) ChangeState(now units.Cycle) {
 func (p *Port) IgnoreCredit(now units.Cycle, vl units.VL, length *[16]units.Bytes) {
 	p.AlwaysAsk() // once it has sent without credit, an update that it has not read may take credit away
 	if p.DataVLs.Has(vl) && p.Flow.Sendable(now, vl.Mask(), length) == 0 {
-		p.overdrawn, p.observed = p.overdrawn|vl.Mask(), true
+		p.overdrawn |= vl.Mask()
+		p.observe()
 	}
 }
 

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/ibchip/ibchip/asic/internal/meter"
@@ -38,12 +39,13 @@ type Port struct {
 	blocked    bool // the last arbitration found packets, and none could go
 	observed   bool // by a probe, or by bit errors, outages or overruns
 
-	FreeAt    units.Cycle // the first cycle in which a data packet can start
-	idlesEnd  units.Cycle // the cycle in which the last idles end
-	ControlAt units.Cycle // when a flow-control packet is due, or Never
-	NewsAt    units.Cycle // when the first unread flow-control packet arrives, or Never
-	wire      serdes.Wire
-	Arbiter   crossbar.VLArbiter
+	FreeAt       units.Cycle // the first cycle in which a data packet can start
+	ordinaryFrom units.Bytes // the shortest packet that is neither observed nor followed by idles: one test for both
+	idlesEnd     units.Cycle // the cycle in which the last idles end
+	ControlAt    units.Cycle // when a flow-control packet is due, or Never
+	NewsAt       units.Cycle // when the first unread flow-control packet arrives, or Never
+	wire         serdes.Wire
+	Arbiter      crossbar.VLArbiter
 
 	counts                   *[16]laneCounts // by data VL
 	receivedPackets          uint64
@@ -108,8 +110,14 @@ func (p *Port) Init(g *Group, c Config) {
 	if e := c.Timing.config.Errors; e.Unit != 0 {
 		p.noise = serdes.NewNoise(serdes.NoiseConfig{Unit: e.Unit, Spacing: e.Spacing, Replay: e.Replay, Seed: uint64(p.Draws(c.Seed, draw.BitError))})
 	}
-	p.observed = g.Probing || p.CanFail()
+	p.ordinaryFrom = c.Timing.unspaced
+	if g.Probing || p.CanFail() {
+		p.observe()
+	}
 }
+
+// observe makes the port look at everything that it sends and receives from now on.
+func (p *Port) observe() { p.observed, p.ordinaryFrom = true, math.MaxInt64 }
 
 // Join tells a switch port and its host's port that they are in one Group.
 func Join(a, b *Port) { a.peer, b.peer, a.toHost, b.toHost = b, a, b.isHost, a.isHost }

@@ -19,13 +19,16 @@ func (c *Credits) Lost(now units.Cycle, vl units.VL, length units.Bytes, bitErro
 // Overran notes a packet that has found no room on a data VL. The updates up to this cycle must have been read.
 func (c *Credits) Overran(vl units.VL, length units.Bytes) {
 	c.overrun[vl] += c.lanes[vl].blocks(length)
-	c.port.observed = true
+	c.port.observe()
 }
 
 // awaitRepair notes an overrun, and has the updates that are on their way read in the cycles of their arrival.
 func (c *Credits) awaitRepair(now units.Cycle, vl units.VL, length units.Bytes) {
 	if vl == units.VL15 {
 		return
+	}
+	if l := c.lane(vl); l.hasNews() { // it may have borrowed
+		c.scheduleUpdate(now, vl, l)
 	}
 	c.Read(now)
 	c.Overran(vl, length)

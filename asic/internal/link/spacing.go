@@ -19,8 +19,12 @@ func (p *Port) Idling(now units.Cycle) bool { return now < p.idlesEnd }
 // inIdles reports whether the wire is held only by idles, and by no packet that came after them.
 func (p *Port) inIdles() bool { return p.wire == p.idles.until && p.wire != p.idles.from }
 
-// finishShort follows a short packet that has just gone on the wire with idles. Replays take up some or all of them.
-func (p *Port) finishShort(now units.Cycle, t *Transit) {
+// finishPacket ends the sending of a packet that is observed or short. Idles follow a short one, and replays take up some or all of them.
+func (p *Port) finishPacket(now units.Cycle, t *Transit) {
+	if t.Length >= p.Timing.unspaced {
+		p.observePacket(now, t)
+		return
+	}
 	p.spaceAfter(t.Length)
 	p.idleBytes[t.VL&15] += p.Timing.unspaced - t.Length
 	if p.observed {
@@ -51,23 +55,25 @@ func (p *Port) sendInIdles(now units.Cycle, m Message) {
 }
 
 // UseIdles ends the transmit stage of a cycle in which the port is Idling. It sends the flow-control packets
-// that are due, and returns when the stage must run again for the next, if that is before the idles end.
-func (p *Port) UseIdles(now units.Cycle) units.Cycle {
+// that are due, and wakes the stage for the next, if that can start before the idles end.
+func (p *Port) UseIdles(now units.Cycle) {
 	for !p.Down && p.inIdles() {
 		if next := max(p.ControlAt, p.idles.from.Free().Cycle()); next > now {
-			return next
+			if p.Idling(next) {
+				p.WakeTransmitter(next)
+			}
+			return
 		}
 		if m, due := p.Flow.NextControl(now); due {
 			p.SendControl(now, m)
 		}
 	}
-	return units.Never
 }
 
-// wakeForControl runs the transmit stage for a flow-control packet that falls due in a cycle.
-func (p *Port) wakeForControl(at units.Cycle) {
-	if !p.Idling(at) {
-		at = max(at, p.FreeAt)
+// controlStart returns a cycle before which a flow-control packet that falls due in another cannot start.
+func (p *Port) controlStart(due units.Cycle) units.Cycle {
+	if due >= p.FreeAt || p.Idling(due) {
+		return due
 	}
-	p.WakeTransmitter(at)
+	return p.FreeAt
 }

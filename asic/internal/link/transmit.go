@@ -96,10 +96,8 @@ func (p *Port) Send(now units.Cycle, d *Descriptor) {
 	} else {
 		p.Counters.PortXmitPkts++
 	}
-	if t.Length < timing.unspaced {
-		p.finishShort(now, t)
-	} else if p.observed {
-		p.observePacket(now, t)
+	if t.Length < p.ordinaryFrom {
+		p.finishPacket(now, t)
 	}
 
 	g := p.Group

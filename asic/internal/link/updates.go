@@ -20,7 +20,7 @@ func (c *Credits) scheduleUpdate(now units.Cycle, vl units.VL, l *creditLane) {
 	c.pending |= vl.Mask()
 	if p := c.port; at < p.ControlAt {
 		p.ControlAt = at
-		p.wakeForControl(at)
+		p.WakeTransmitter(p.controlStart(at))
 	}
 }
 
@@ -28,7 +28,7 @@ func (c *Credits) scheduleUpdate(now units.Cycle, vl units.VL, l *creditLane) {
 func (c *Credits) forceUpdate(at units.Cycle, vl units.VL) {
 	p := c.port
 	c.updateAt[vl], c.pending, p.ControlAt = min(c.updateAt[vl], at), c.pending|vl.Mask(), min(p.ControlAt, at)
-	p.wakeForControl(at)
+	p.WakeTransmitter(p.controlStart(at))
 }
 
 // NextControl implements Signalling. It returns the update of the lowest VL that has one due.

@@ -33,7 +33,7 @@ var engineFaults = []fault{
 	{"wire drops its remainder", "serdes/wire.go", "w.endExcess %= w.scale", "w.endExcess = 0"},
 	{"idles hold no packet back", engine + "link/spacing.go", "p.wire.WaitFor(p.idles.until)", "_ = p.wire"},
 	{"an update waits for the idles to end", engine + "link/spacing.go", "for !p.Down && p.inIdles() {", "for false {"},
-	{"no wake-up for an update in the idles", engine + "link/spacing.go", "if !p.Idling(at) {", "if true {"},
+	{"no wake-up for an update in the idles", engine + "link/spacing.go", " || p.Idling(due) {", " {"},
 	{"crossbar overtakes the tail", engine + "core/xbar/transfer.go", "t.Tail.Edge()+1)", "t.Tail.Edge())"},
 	{"slow link requests at once", engine + "forward/pipeline.go", "+1-units.Cycle(t.Wire))", "+1-units.Cycle(t.Wire)*1000)"},
 	{"header is seen before it is in", engine + "link/transmit.go", "(t.Head + p.Timing.Header).Edge()", "(t.Head + 1).Edge()"},
