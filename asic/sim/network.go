@@ -165,7 +165,7 @@ type Host struct {
 	Withhold []Withhold
 	Pauses   []Interval // in which it takes nothing from that buffer; in order, with time between them
 
-	IgnoresCredit bool // with some of its packets; for reports alone
+	IgnoresCredit bool // with some of its packets, so that sending may bring a keep-alive forward. An OpenLoop endpoint must say so
 }
 
 // Withhold stops a host's credit updates for some VLs in cycles [From, Until).

@@ -25,7 +25,7 @@ func (h *Host) init(g *link.Group, c Config) {
 	if s := c.Host.Port; s != nil && s.PKeys != nil {
 		h.keyed = s
 	}
-	h.runsAhead = h.offer.OpenLoop && h.drain == nil && h.keyed == nil && !g.Probing && !h.CanFail()
+	h.runsAhead = h.offer.OpenLoop && h.drain == nil && h.keyed == nil && !g.Probing && !h.CanFail() && !c.Host.IgnoresCredit
 	h.WakeReceiver(h.NextChange())
 	h.WakeTransmitter(0)
 }
