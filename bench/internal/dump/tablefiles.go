@@ -43,7 +43,7 @@ func LoadLFTs(t *topology.Topology, paths ...string) (tables Tables, err error) 
 func (tr *tableReader) filesAt(path string) (files []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
-		return []string{path}, nil // opening it reports the error
+		return []string{path}, err
 	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
