@@ -11,13 +11,18 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/dump"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
 )
 
 // readTopology reads a topology file that no scenario comes with, so the options say how it is routed.
 func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
-	t, err := dump.ReadTopology(name, r)
+	conf, err := readConf(options.OpenSM)
+	if err != nil {
+		return err
+	}
+	t, err := dump.ReadTopologyWithLMC(name, r, uint8(conf.Routing.LMC.Value))
 	if err != nil {
 		return err
 	}
@@ -39,7 +44,7 @@ func (f *Fabric) readTopology(name string, r io.Reader, options Options) error {
 		policy.Roots = append(policy.Roots, int(node))
 	}
 	if options.OpenSM != "" {
-		return f.configure(options.OpenSM, policy.Roots)
+		return f.configure(conf, options.OpenSM, policy.Roots)
 	}
 	f.routeBy(policy)
 	return nil
@@ -49,17 +54,26 @@ func (f *Fabric) routeBy(policy subnet.Policy) {
 	f.routes = sync.OnceValues(func() (subnet.Tables, error) { return subnet.Route(f.topology, policy) })
 }
 
-// configure routes the fabric as OpenSM would with an opensm.conf.
-func (f *Fabric) configure(path string, roots []int) error {
+// readConf reads an opensm.conf. With no path, it returns one that sets nothing.
+func readConf(path string) (*opensm.Conf, error) {
+	if path == "" {
+		return &opensm.Conf{}, nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("%w; name an opensm.conf", err)
+		return nil, fmt.Errorf("%w; name an opensm.conf", err)
 	}
 	defer func() { _ = file.Close() }()
-	conf, err := opensm.ReadConf(path, file)
-	if err != nil {
-		return err
+	kind, in := filekind.Peek(file, filekind.Options)
+	conf, err := opensm.ReadConf(path, in)
+	if problem, remedy := kind.Misfit(filekind.Options); err != nil && problem != "" {
+		return nil, fmt.Errorf("%s: %s; %s", path, problem, remedy)
 	}
+	return conf, err
+}
+
+// configure routes the fabric as OpenSM would with the opensm.conf at path.
+func (f *Fabric) configure(conf *opensm.Conf, path string, roots []int) (err error) {
 	var renumbered []string
 	if conf.Routing.LMC.Given() {
 		if renumbered, err = conf.AssignLIDs(f.topology); err != nil {

@@ -40,9 +40,7 @@ func (d *draft) build() (*topology.Topology, error) {
 		return nil, err
 	}
 	if d.hidesLMC {
-		if err := d.supplyLMC(hosts); err != nil {
-			return nil, err
-		}
+		d.supplyLMC(hosts)
 	}
 	if len(d.inactive) > 0 {
 		d.WarnAt(d.inactive[0], "ports that are up but not active, from this one on: %d; their links are kept, though they carry no data until a subnet manager starts them", len(d.inactive))

@@ -173,8 +173,9 @@ func TestWhatAFormatHidesIsNotAssumedInSilence(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, got.Warnings)
 	assert.EqualValues(t, 4, got.Hosts[2].LMC)
-	_, err = ReadTopologyWithLMC("f", strings.NewReader(list), 1)
-	assert.ErrorContains(t, err, "so the LMC is not 1")
+	got, err = ReadTopologyWithLMC("f", strings.NewReader(list), 1)
+	require.NoError(t, err)
+	assert.Zero(t, got.Hosts[2].LMC)
 
 	_, _, err = ReadLFTs("f", strings.NewReader(pairTables), parse(t, edited(pair, "lmc 1", "lmc 0")))
 	assert.ErrorContains(t, err, "f:13: bee has more LIDs here than LMC 0")

@@ -30,6 +30,7 @@ func ReadTopology(name string, r io.Reader) (*topology.Topology, error) {
 }
 
 // ReadTopologyWithLMC is ReadTopology with an LMC for the formats that show only the first LID of each port.
+// The hosts keep LMC 0 if their LIDs have no room for it.
 func ReadTopologyWithLMC(name string, r io.Reader, lmc uint8) (*topology.Topology, error) {
 	kind, in := filekind.Peek(r, filekind.Topology)
 	d := &draft{File: lines.File{Name: name}, byID: map[string]*node{}, lmc: int(lmc)}

@@ -103,7 +103,7 @@ func (k *Kind) Misfit(wanted Role) (problem, remedy string) {
 var (
 	keys    = map[Role]string{Topology: "fabric.file", Tables: "fabric.lfts", Options: "fabric.opensm", Partitions: "fabric.partitions"}
 	beside  = map[Role]string{Tables: ", with their topology as fabric.file", Options: ", with its topology as fabric.file", Partitions: ", with its topology as fabric.file"}
-	flags   = map[Role]string{Tables: " or --lfts"}
+	flags   = map[Role]string{Tables: " or --lfts", Options: " or --opensm"}
 	sources = map[Role]string{
 		Scenario:   "a scenario, which can name the output of ibnetdiscover as fabric.file",
 		Topology:   "the output of ibnetdiscover",

@@ -19,7 +19,11 @@ func layOut(s *scenario.Scenario, conf *conf, cache *Cache) (*Fabric, *scenario.
 	var t *topology.Topology
 	switch f.Topology {
 	case scenario.Imported:
-		t = readDump(v.Get("file"), f.File, f.LMC, cache)
+		lmc := f.LMC
+		if conf != nil && !v.Get("lmc").Given() {
+			lmc = uint8(conf.Routing.LMC.Value)
+		}
+		t = readDump(v.Get("file"), f.File, lmc, cache)
 		s.ReadChip(presetFor(t))
 	case scenario.Explicit:
 		t, f.cableKeys = wire(f.Switches, f.Cables, s.Chip.Ports)
