@@ -27,6 +27,31 @@ run: {warmup: 20us, duration: 200us}`, siteFile(t, "qos TRUE"))
 	assert.InDelta(t, 0.5, r.Traffic[1].Throughput, 0.005)
 }
 
+func TestRoutersHaveTablesOfTheirOwn(t *testing.T) {
+	net := siteFile(t, `
+Switch 4 "sw"
+[1] "ca"[1]
+[2] "rt"[1]
+[3] "sink"[1]
+
+Hca 1 "ca"
+[1] "sw"[1]
+
+Rt 1 "rt"
+[1] "sw"[2]
+
+Hca 1 "sink"
+[1] "sw"[3]
+`)
+	for prefix, want := range map[string][]int64{"qos_rtr_": {5, 0}, "qos_ca_": {0, 5}} {
+		r := simulate(t, `
+fabric: {file: %q, opensm: %q}
+traffic: [{from: ca, to: sink, messages: 5, size: 64}, {from: rt, to: sink, messages: 5, size: 64}]`, net, siteFile(t, "qos TRUE\n"+prefix+"sl2vl 15"))
+		assert.Equal(t, want, []int64{r.Traffic[0].Packets, r.Traffic[1].Packets}, prefix)
+		assert.Equal(t, map[string]uint64{"vl-mapping": 5}, dropsByReason(r))
+	}
+}
+
 // Host 2 is a limited member, as the sender of the first entry is. Unless the switch drops that entry, it takes half of the link.
 func TestAPacketThatTheSwitchLetsThroughTakesTheLinkAndIsNotDelivered(t *testing.T) {
 	for _, c := range []struct {

@@ -1,6 +1,10 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/internal/units"
+)
 
 // TimingRevision numbers the rules of docs/timing.md, which states it too. A change that moves
 // an event of a scenario that an earlier release ran raises it, and adds to the corrections.
@@ -24,6 +28,7 @@ var corrections = []Correction{
 	{2, "cnp-length", "A congestion notification has no payload, so it has 26 bytes and not 42.", (*Network).marksCongestion},
 	{2, "routing", "minhop, updn and reroutes choose ports as OpenSM does, and ftree balances irregular trees.", (*Network).hasSeveralRoutes},
 	{2, "overrun-credit", "The credit of a packet that overruns its buffer returns only after its sender's next update.", (*Network).ignoresCredit},
+	{2, "host-sl-drop", "An SL that opensm.conf maps to VL 15 at a host is dropped, even if the switches carry it.", (*Network).hostsDropSLs},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.
@@ -50,6 +55,11 @@ func (n *Network) hasLimitedMembers() bool {
 	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
 		return slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return slices.ContainsFunc(p.PKeys, limited) })
 	})
+}
+
+func (n *Network) hostsDropSLs() bool {
+	return slices.ContainsFunc(n.Switches, func(s Switch) bool { return s.MapsByInput() }) &&
+		slices.ContainsFunc(n.Hosts, func(h Host) bool { return slices.Contains(h.Port.SL2VL[:], units.VL15) })
 }
 
 func (n *Network) marksCongestion() bool {

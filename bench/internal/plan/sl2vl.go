@@ -25,10 +25,10 @@ type pairTable struct {
 	example string // of such a pair, for messages
 }
 
-// mapPairs works out the tables of the outputs that the dump or sl2vl_by_input gives any.
+// mapPairs works out the tables of the outputs that the dump, sl2vl_by_input or a host's own table gives any.
 func (m *portMap) mapPairs(dump *vlDump) {
 	t := m.fabric.Layout
-	if dump == nil && !slices.ContainsFunc(m.all, func(p *port) bool { return p.chip.PairTables != nil }) {
+	if dump == nil && !slices.ContainsFunc(m.all, func(p *port) bool { return p.chip.PairTables != nil || p.dropsSLs() }) {
 		return
 	}
 	m.outputs = map[sim.End]*outputTables{}
@@ -51,7 +51,8 @@ func (m *portMap) mapPairs(dump *vlDump) {
 					}
 				}
 			}
-			if p.notePairs(byInput, out, t.Name(out.Node)) {
+			differs := p.notePairs(byInput, out, t.Name(out.Node))
+			if m.dropForHosts(byInput, out) || differs {
 				tables := condense(byInput, out.Port)
 				key := fmt.Sprint(*tables)
 				if shared[key] == nil {
@@ -69,6 +70,30 @@ func (m *portMap) mapPairs(dump *vlDump) {
 			}
 		}
 	}
+}
+
+// dropsSLs reports whether the host on the port has a table of its own that maps some SL to VL 15.
+func (p *port) dropsSLs() bool {
+	return p.Host.Tables != nil && slices.Contains(p.Host.Tables.SL2VL[:], units.VL15)
+}
+
+// dropForHosts has an output drop, from each host on its switch, the SLs that the host's own table drops.
+// A simulated host sends those all the same; see scenario.Port.SendingVL. It reports whether that changes a table.
+func (m *portMap) dropForHosts(byInput []pairTable, out sim.End) (changed bool) {
+	t := m.fabric.Layout
+	for in, far := range m.fabric.peers[out.Node] {
+		if far.Port == 0 || t.IsSwitch(far.Node) || in == int(out.Port) {
+			continue
+		}
+		if host := m.byHost[int(far.Node)-len(t.Switches)]; host.dropsSLs() {
+			for sl, vl := range host.Host.Tables.SL2VL {
+				if vl == units.VL15 && byInput[in].table[sl] != vl {
+					byInput[in].table[sl], changed = vl, true
+				}
+			}
+		}
+	}
+	return changed
 }
 
 func covers(ports []int, port int) bool { return ports == nil || slices.Contains(ports, port) }
