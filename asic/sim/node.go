@@ -51,7 +51,7 @@ type Update struct {
 // Ports is how a Node acts. Each call names a cycle of the window, and none an earlier cycle than the call before.
 // A call that breaks a rule ends the run with an error that says which.
 type Ports interface {
-	// WireFree reports whether something can start on a port in this cycle.
+	// WireFree reports whether something can start on a port in this cycle. After a short packet, that waits for the link's PacketSpacing.
 	WireFree(now Cycle, port Port) bool
 	// HasCredit reports whether the far end has given a VL the credit for a packet. If not, the VL counts as stalled until it has.
 	HasCredit(now Cycle, port Port, vl VL, length Bytes) bool
