@@ -36,7 +36,7 @@ func writeHeaders(f *folder, s *bench.Scenario, c *chip, sum Summary) error {
 		define("LFT", lftSize(c))
 		define("MFT", mftSize(c))
 		define("PKEYS", pKeysSize(c))
-		define("SL2VL_BY_INPUT", int(bit(c.MapsByInput())))
+		define("SL2VL_BY_INPUT", bit(c.MapsByInput()))
 		define("PACKETS", sum.Packets)
 		define("BYTES", int(sum.Bytes))
 		define("EXPECTED", sum.Expected)

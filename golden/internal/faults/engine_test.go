@@ -31,7 +31,7 @@ var engineFaults = []fault{
 	{"crossbar ignores the VL tables", engine + "core/xbar/allocate.go", "o.arbiter.Pick(offered)", "offered.First()"},
 	{"starvation guard is slow", engine + "core/xbar/guard.go", "const patience = 3", "const patience = 4"},
 	{"wire drops its remainder", "serdes/wire.go", "w.endExcess %= w.scale", "w.endExcess = 0"},
-	{"idles hold no packet back", engine + "link/spacing.go", "p.wire.WaitFor(p.idles.until)", "_ = p.wire"},
+	{"idles end a byte early", engine + "link/spacing.go", "p.Timing.unspaced-length)", "p.Timing.unspaced-length-1)"},
 	{"an update waits for the idles to end", engine + "link/spacing.go", "for !p.Down && p.inIdles() {", "for false {"},
 	{"no wake-up for an update in the idles", engine + "link/spacing.go", " || p.Idling(due) {", " {"},
 	{"crossbar overtakes the tail", engine + "core/xbar/transfer.go", "t.Tail.Edge()+1)", "t.Tail.Edge())"},
