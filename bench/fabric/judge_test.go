@@ -26,7 +26,6 @@ import (
 type site struct {
 	*topology.Topology
 	text          string
-	roots         []int
 	rootList, ios string
 }
 
@@ -45,9 +44,9 @@ func newSite(t *testing.T, top *topology.Topology) *site {
 		highest = topology.Core
 	}
 	peers := s.Peers()
-	for i, sw := range s.Switches {
+	for _, sw := range s.Switches {
 		if sw.Tier == highest {
-			s.roots, s.rootList = append(s.roots, i), s.rootList+fmt.Sprintf("%#x\n", uint64(sw.GUID))
+			s.rootList += fmt.Sprintf("%#x\n", uint64(sw.GUID))
 		}
 		if sw.Aggregation != nil {
 			s.ios += fmt.Sprintf("%#x\n", uint64(sw.Aggregation.PortGUID))
@@ -130,8 +129,6 @@ var confs = []string{
 // judge holds our routes against those of OpenSM under some configurations.
 func (s *site) judge(t *testing.T, confs []string) {
 	t.Helper()
-	auto := routesOf(t, read(t, s.text, fabric.Options{}))
-	ourDefault := auto.busiest(auto)
 	for _, conf := range confs {
 		sim := s.start(t, conf)
 		engine := sim.sweepAsConfigured()
@@ -146,7 +143,12 @@ func (s *site) judge(t *testing.T, confs []string) {
 
 		judge := routesOf(t, theirs)
 		limit, configured := judge.busiest(judge), routesOf(t, ours).busiest(judge)
-		named := routesOf(t, read(t, found, fabric.Options{Routing: engine})).busiest(judge)
+		byName := fabric.Options{Routing: engine}
+		if engine != "minhop" && strings.Contains(conf, "root_guid_file") {
+			byName.Roots = strings.Fields(s.rootList)
+		}
+		named := routesOf(t, read(t, found, byName)).busiest(judge)
+		ourDefault := routesOf(t, read(t, found, fabric.Options{})).busiest(judge)
 		t.Logf("%s: OpenSM's %s %d, ours as configured %d and by name %d, our default %d; it leaves %d pairs apart",
 			conf, engine, limit, configured, named, ourDefault, want.Unreachable)
 		if engine != "ftree" {
@@ -155,9 +157,7 @@ func (s *site) judge(t *testing.T, confs []string) {
 			assert.Equal(t, want.CreditLoop, got.CreditLoop, conf)
 		}
 		assert.LessOrEqual(t, float64(max(configured, named)), 1.05*float64(limit), conf)
-		if !strings.Contains(conf, "lmc") {
-			assert.LessOrEqual(t, ourDefault, limit, conf)
-		}
+		assert.LessOrEqual(t, ourDefault, limit, conf)
 	}
 }
 

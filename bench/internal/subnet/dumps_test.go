@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/dump"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/internal/testenv"
@@ -168,5 +169,25 @@ func BenchmarkSelene(b *testing.B) {
 	f := dumped(b, "public", "selene-compute.txt")
 	for b.Loop() {
 		require.True(b, checkStatic(f, routed(b, f, Auto, 0)).OK())
+	}
+}
+
+// In this dump OpenSM takes the leaves for roots too, and so passes over the spines that lack most cables.
+func TestUpDnTakesOpenSMsRootsWhereTheyAreSound(t *testing.T) {
+	f := dumped(t, "public", "ndr-dgx.txt")
+	theirs, err := Route(f, Policy{Engine: UpDn, Roots: OpenSMRoots(f), Literal: true})
+	require.NoError(t, err)
+	ours, err := Route(f, Policy{Engine: UpDn})
+	require.NoError(t, err)
+	assert.Equal(t, theirs.LFTs, ours.LFTs)
+
+	pulled := slices.IndexFunc(f.Cables, func(c topology.Cable) bool { return f.IsSwitch(c.Ends[1].Node) })
+	steps, _, err := Timeline(f, []Change{{Index: pulled, Down: true}}, Managers{Nodes: []sim.NodeID{0}}, 1)
+	require.NoError(t, err)
+	router, err := NewRouter(f, ours, Policy{Engine: UpDn})
+	require.NoError(t, err)
+	for s, table := range router.Route(steps[0].View).LFTs {
+		atCable := slices.ContainsFunc(f.Cables[pulled].Ends[:], func(end sim.End) bool { return int(end.Node) == s })
+		assert.True(t, atCable || slices.Equal(table, ours.LFTs[s]), "the cable has a twin, so %s keeps its table", f.Switches[s].Name)
 	}
 }

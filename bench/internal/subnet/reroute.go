@@ -81,6 +81,12 @@ func (r *Router) Route(v View) Routing {
 
 func (r *Router) routeDamaged(out *Routing) {
 	g, engine := out.graph, r.policy.Engine
+	if level := r.tables.openSMLevel; level != nil {
+		if tables, _, ok := g.routeIfSound(level, r.size, r.latest); ok {
+			out.Tables, out.ranking = tables, g.defaultRanking()
+			return
+		}
+	}
 	if r.policy.Literal && r.policy.Roots != nil {
 		out.ranking = g.literalRanking(engine, r.ranking.level)
 	} else {
@@ -132,7 +138,7 @@ func (t Tables) Redirected(lids, like []units.LID) Tables {
 	if len(lids) == 0 {
 		return t
 	}
-	out := Tables{t.Engine, make(topology.LFTs, len(t.LFTs)), slices.Clone(t.Adaptive)}
+	out := Tables{Engine: t.Engine, LFTs: make(topology.LFTs, len(t.LFTs)), Adaptive: slices.Clone(t.Adaptive)}
 	for s, old := range t.LFTs {
 		out.LFTs[s] = redirected(old, lids, like, units.NoPort)
 	}

@@ -1,10 +1,36 @@
 package subnet
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
 )
+
+// rankingFor returns the ranking that a policy obeys, which is nil for MinHop.
+func (g *graph) rankingFor(p Policy) (*ranking, error) {
+	switch {
+	case p.Engine != MinHop && p.Engine != UpDn && p.Engine != FTree:
+		return nil, fmt.Errorf("there is no routing engine %q; use auto, minhop, updn or ftree", p.Engine)
+	case p.Engine == MinHop && len(p.Roots) > 0:
+		return nil, errors.New("minhop has no roots; leave them out, or use updn")
+	case p.Engine == MinHop:
+		return nil, nil
+	case len(p.Roots) > 0:
+		rank, err := g.rootedRanking(p)
+		if err != nil {
+			return nil, fmt.Errorf("%s cannot route this fabric from these roots: %w; use updn without roots", p.Engine, err)
+		}
+		return rank, nil
+	case p.Engine == UpDn:
+		return g.defaultRanking(), nil
+	}
+	rank, err := g.treeRanking()
+	if err != nil {
+		return nil, fmt.Errorf("ftree cannot route this fabric, which is not a fat tree: %w; use updn", err)
+	}
+	return rank, nil
+}
 
 // depths returns each switch's distance below the roots, as a level of 0 or less.
 func (g *graph) depths(roots []int) ([]int32, error) {
