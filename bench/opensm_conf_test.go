@@ -71,3 +71,12 @@ run: {warmup: 10us, duration: 40us}`, siteFile(t, c.line))
 		assert.EqualValues(t, r.Packets.Dropped, dropsByReason(r)[c.reason], c.line)
 	}
 }
+
+func TestAnSLThatOnlyTheSendersLinkBarsIsDropped(t *testing.T) {
+	r := simulate(t, `
+chip: {ports: 3}
+links: [{hosts: 0, sl2vl: [15]}]
+traffic: [{from: 0, to: 1, messages: 5, size: 64}, {from: 2, to: 1, messages: 5, size: 64}]`)
+	assert.Equal(t, []int64{0, 5}, []int64{r.Traffic[0].Packets, r.Traffic[1].Packets})
+	assert.Equal(t, map[string]uint64{"vl-mapping": 5}, dropsByReason(r))
+}

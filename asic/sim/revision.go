@@ -28,7 +28,7 @@ var corrections = []Correction{
 	{2, "cnp-length", "A congestion notification has no payload, so it has 26 bytes and not 42.", (*Network).marksCongestion},
 	{2, "routing", "minhop, updn and reroutes choose ports as OpenSM does, and ftree balances irregular trees.", (*Network).hasSeveralRoutes},
 	{2, "overrun-credit", "The credit of a packet that overruns its buffer returns only after its sender's next update.", (*Network).ignoresCredit},
-	{2, "host-sl-drop", "An SL that opensm.conf maps to VL 15 at a host is dropped, even if the switches carry it.", (*Network).hostsDropSLs},
+	{2, "host-sl-drop", "An SL that the sender's own table maps to VL 15 is dropped, even if the switches carry it.", (*Network).hostsDropSLs},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.

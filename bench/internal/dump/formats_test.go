@@ -229,6 +229,9 @@ func TestFdbsHasTheTablesOfOpenSMsDump(t *testing.T) {
 	assert.ErrorContains(t, err, "f:2: this switch has several tables")
 	_, _, err = ReadLFTs("f", strings.NewReader(fdbs), parse(t, edited(pair, "00000000000000a0", "02ffff0000000100")))
 	assert.ErrorContains(t, err, "has no GUIDs")
+	fabric.Switches[0].LID, fabric.Hosts[0].LID = fabric.Hosts[0].LID, fabric.Switches[0].LID
+	_, warnings = tables(t, fdbs, fabric)
+	assert.Contains(t, strings.Join(warnings, "\n"), "give a topology from the same sweep")
 }
 
 func TestAFolderOfDumpsGivesItsTables(t *testing.T) {

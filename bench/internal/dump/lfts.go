@@ -203,6 +203,9 @@ func (tr *tableReader) row(lid, port int, guid topology.GUID) error {
 	if err != nil || lid == 0 {
 		return err
 	}
+	if port == int(units.ManagementPort) && guid == 0 && lid != int(s.LID) {
+		tr.Warnf("%s takes LID %d for itself, but has LID %d in the topology, and these rows have no GUIDs to go by; give a topology from the same sweep", s.Name, lid, s.LID)
+	}
 	if old := tr.lfts[node][lid]; old != units.NoPort && int(old) != port {
 		return tr.Errorf("%s sends LID %d to port %d here, and to port %d on %s; keep one table for each switch", s.Name, lid, port, old, tr.Place(int(tr.rowLines[node][lid])))
 	}

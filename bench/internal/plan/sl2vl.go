@@ -52,7 +52,7 @@ func (m *portMap) mapPairs(dump *vlDump) {
 				}
 			}
 			differs := p.notePairs(byInput, out, t.Name(out.Node))
-			if m.dropForHosts(byInput, out) || differs {
+			if m.dropForHosts(byInput, out, p) || differs {
 				tables := condense(byInput, out.Port)
 				key := fmt.Sprint(*tables)
 				if shared[key] == nil {
@@ -72,23 +72,26 @@ func (m *portMap) mapPairs(dump *vlDump) {
 	}
 }
 
-// dropsSLs reports whether the host on the port has a table of its own that maps some SL to VL 15.
+// dropsSLs reports whether there is a host on the port whose table gives some SL no lane.
 func (p *port) dropsSLs() bool {
-	return p.Host.Tables != nil && slices.Contains(p.Host.Tables.SL2VL[:], units.VL15)
+	return len(p.hosts) > 0 && slices.ContainsFunc(p.Sending().SL2VL[:], p.lacks)
 }
+
+// lacks reports whether a VL is none of the link's data VLs.
+func (p *port) lacks(vl units.VL) bool { return int(vl) >= p.Lanes.VLs }
 
 // dropForHosts has an output drop, from each host on its switch, the SLs that the host's own table drops.
 // A simulated host sends those all the same; see scenario.Port.SendingVL. It reports whether that changes a table.
-func (m *portMap) dropForHosts(byInput []pairTable, out sim.End) (changed bool) {
+func (m *portMap) dropForHosts(byInput []pairTable, out sim.End, output *port) (changed bool) {
 	t := m.fabric.Layout
 	for in, far := range m.fabric.peers[out.Node] {
 		if far.Port == 0 || t.IsSwitch(far.Node) || in == int(out.Port) {
 			continue
 		}
 		if host := m.byHost[int(far.Node)-len(t.Switches)]; host.dropsSLs() {
-			for sl, vl := range host.Host.Tables.SL2VL {
-				if vl == units.VL15 && byInput[in].table[sl] != vl {
-					byInput[in].table[sl], changed = vl, true
+			for sl, vl := range host.Sending().SL2VL {
+				if entry := &byInput[in].table[sl]; host.lacks(vl) && !output.lacks(*entry) {
+					*entry, changed = units.VL15, true
 				}
 			}
 		}
