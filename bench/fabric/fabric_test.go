@@ -89,7 +89,7 @@ func TestGivenTablesReplaceTheScenariosOwn(t *testing.T) {
 // BenchmarkSelene reads, routes and checks a dump of 666 switches and 3,675 hosts.
 func BenchmarkSelene(b *testing.B) {
 	path := testenv.Data(b, "fabrics", "public", "selene-compute.txt.gz")
-	for _, engine := range []string{"minhop", "updn"} {
+	for _, engine := range []string{"auto", "minhop", "updn"} {
 		b.Run(engine, func(b *testing.B) {
 			for b.Loop() {
 				f, err := fabric.Load(path, fabric.Options{Routing: engine})
