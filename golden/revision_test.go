@@ -63,6 +63,12 @@ func TestOldTraceThatNoCorrectionTouchesPasses(t *testing.T) {
 	assert.ErrorContains(t, err, "No correction between them applies")
 }
 
+func TestAnOldTraceThatBreaksACorrectedRuleSaysSo(t *testing.T) {
+	_, err := rtl.Verify(filepath.Join(revision1, "host-sl-drop.trace"))
+	require.ErrorAs(t, err, new(*rtl.Violation))
+	assert.ErrorContains(t, err, "later corrections apply to its scenario (host-sl-drop)")
+}
+
 func TestOldExportStillVerifies(t *testing.T) {
 	// Icarus Verilog wrote this trace, from the export's own example.v.
 	report, err := rtl.Verify(filepath.Join(revision1, "export-bench.trace"))

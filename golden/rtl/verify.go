@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
@@ -60,16 +61,35 @@ func verify(r *trace.Reader) (Report, error) {
 			"verify has no rules for %s; leave that out of the scenario, or use 'golden check' on the model's own trace", what)}
 	}
 	v := newVerifier(r, net)
+	err = v.run(scenario)
+	if broken, ok := errors.AsType[*Violation](err); ok {
+		broken.Detail += laterCorrections(net, r.Header.Timing)
+	}
+	return v.report, err
+}
+
+// laterCorrections returns a sentence for a trace of an earlier model, which may break a rule only because that was corrected since.
+func laterCorrections(net *sim.Network, timing int) string {
+	var names []string
+	for _, c := range net.CorrectionsSince(timing) {
+		names = append(names, c.Name)
+	}
+	if timing == 0 || names == nil {
+		return ""
+	}
+	return fmt.Sprintf(". The trace has timing revision %d, and later corrections apply to its scenario (%s); record it again", timing, strings.Join(names, ", "))
+}
+
+func (v *verifier) run(scenario *bench.Scenario) error {
 	var e trace.Event
 	for {
-		if err := r.Next(&e); errors.Is(err, io.EOF) {
-			err = v.finish(scenario)
-			return v.report, err
+		if err := v.reader.Next(&e); errors.Is(err, io.EOF) {
+			return v.finish(scenario)
 		} else if err != nil {
-			return v.report, err
+			return err
 		}
 		if err := v.take(&e); err != nil {
-			return v.report, err
+			return err
 		}
 	}
 }
