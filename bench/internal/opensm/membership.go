@@ -3,6 +3,7 @@ package opensm
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/lines"
@@ -63,10 +64,15 @@ func (p *Partitions) Resolve(t *topology.Topology, manager int, bothKeys bool) (
 			result.Hosts[h] = slices.Insert(result.Hosts[h], at, m.keys(part.PKey, bothKeys)...)
 			anyFull = anyFull || m.membership != limited
 		}
-		if !anyFull && len(held) > 0 && line > 0 {
-			f.WarnAt(line, "no host is a full member of %s, and limited members cannot talk to each other; add defmember=full", part.Name)
+		switch {
+		case anyFull || len(held) == 0 || line == 0:
+		case part.PKey != DefaultPKey:
+			f.WarnAt(line, "no host is a full member of %s, and limited members cannot talk to each other; write =full after those that the others must reach", part.Name)
+		case manager >= 0: // sites keep all but the manager limited here, to isolate their hosts
+			f.WarnAt(line, "no host is a full member of %s, not even the subnet manager's, which all must reach; end the rule with SELF=full", part.Name)
 		}
 	}
+	find.warnOfAbsent(f)
 	if p.caution != "" { // first, and never among those that are only counted
 		result.Warnings = []string{p.caution}
 	}
@@ -90,10 +96,11 @@ type finder struct {
 	groups map[string][]int
 	ports  map[topology.GUID][]int // a switch's GUID gives no host
 	nodes  map[topology.GUID]topology.Host
+	absent map[topology.GUID]int // the first line of each GUID that was asked for, and that the fabric lacks
 }
 
 func newFinder(t *topology.Topology, manager int) finder {
-	find := finder{groups: map[string][]int{}, ports: map[topology.GUID][]int{}, nodes: map[topology.GUID]topology.Host{}}
+	find := finder{groups: map[string][]int{}, ports: map[topology.GUID][]int{}, nodes: map[topology.GUID]topology.Host{}, absent: map[topology.GUID]int{}}
 	for _, s := range t.Switches {
 		find.ports[s.GUID] = nil
 		if s.Aggregation != nil {
@@ -122,7 +129,22 @@ func (find finder) hosts(m member, f *lines.File) []int {
 	if h, isNode := find.nodes[m.guid]; !ok && isNode {
 		f.WarnAt(m.line, "%#016x is the node GUID of %s, which OpenSM ignores; its port GUID is %#016x", m.guid, h.Name, h.PortGUID)
 	} else if !ok {
-		f.WarnAt(m.line, "no port of the fabric has the GUID %#016x, so OpenSM ignores it", m.guid)
+		find.absent[m.guid] = min(m.line, cmp.Or(find.absent[m.guid], m.line))
 	}
 	return hosts
+}
+
+// warnOfAbsent gives one warning for all the GUIDs that the fabric lacks, since a site's file also lists the hosts that are switched off.
+func (find finder) warnOfAbsent(f *lines.File) {
+	if len(find.absent) == 0 {
+		return
+	}
+	first := slices.MinFunc(slices.Collect(maps.Keys(find.absent)), func(a, b topology.GUID) int {
+		return cmp.Or(cmp.Compare(find.absent[a], find.absent[b]), cmp.Compare(a, b))
+	})
+	if others := len(find.absent) - 1; others > 0 {
+		f.WarnAt(find.absent[first], "no port of the fabric has the GUID %#016x, nor %d more of the file's, so OpenSM ignores them", first, others)
+	} else {
+		f.WarnAt(find.absent[first], "no port of the fabric has the GUID %#016x, so OpenSM ignores it", first)
+	}
 }

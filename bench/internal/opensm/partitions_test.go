@@ -148,3 +148,20 @@ func FuzzReadPartitions(f *testing.F) {
 		}
 	})
 }
+
+func TestGUIDsThatTheFabricLacksGetOneWarning(t *testing.T) {
+	_, m := resolve(t, "Default=0x7fff : ALL=full ;\nb=2 : 0x98, 0x97 ;\na=1 : 0x96, 0x97, ALL=full ;")
+	assert.Equal(t, []string{"f:2: no port of the fabric has the GUID 0x0000000000000097, nor 2 more of the file's, so OpenSM ignores them"}, m.Warnings)
+}
+
+func TestTheAdviceForALimitedDefaultPartitionKeepsHostsIsolated(t *testing.T) {
+	p, m := resolve(t, "Default=0x7fff : ALL=limited ;")
+	assert.Regexp(t, "end the rule with SELF=full$", strings.Join(m.Warnings, "\n"))
+	m, err := p.Resolve(eightHosts(), -1, false)
+	require.NoError(t, err)
+	assert.Empty(t, m.Warnings, "the manager is on a switch")
+
+	_, m = resolve(t, "Default=0x7fff : ALL=limited, SELF=full ;")
+	assert.Empty(t, m.Warnings)
+	assert.Equal(t, [][]uint16{{0xffff}, {0x7fff}}, m.Hosts[:2])
+}
