@@ -67,6 +67,8 @@ func Read(name string, r io.Reader, options Options) (*Fabric, error) {
 func read(name, dir string, r io.Reader, options Options) (*Fabric, error) {
 	chosen := options.Routing != "" || len(options.Roots) > 0 || options.OpenSM != ""
 	switch {
+	case options.OpenSM != "" && len(options.LFTs) > 0:
+		return nil, errors.New("a file of tables leaves an opensm.conf no routes to choose; give the tables alone, or name both in a scenario, as fabric.lfts and fabric.opensm")
 	case chosen && len(options.LFTs) > 0:
 		return nil, errors.New("a file of tables leaves no routing or roots to choose; give one or the other")
 	case options.Routing != "" && options.OpenSM != "":

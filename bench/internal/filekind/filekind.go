@@ -28,6 +28,7 @@ const (
 	Tables     Role = "forwarding tables"
 	Options    Role = "OpenSM's options"
 	Partitions Role = "partitions"
+	VLTables   Role = "SL-to-VL tables"
 )
 
 // Kind is one tool's format.
@@ -100,9 +101,11 @@ func (k *Kind) Misfit(wanted Role) (problem, remedy string) {
 	return problem + ", not " + string(wanted), "it belongs in " + keys[k.Role] + flags[k.Role] + ", and this place takes " + sources[wanted]
 }
 
+const withIts, withTheirs = ", with its topology as fabric.file", ", with their topology as fabric.file"
+
 var (
-	keys    = map[Role]string{Topology: "fabric.file", Tables: "fabric.lfts", Options: "fabric.opensm", Partitions: "fabric.partitions"}
-	beside  = map[Role]string{Tables: ", with their topology as fabric.file", Options: ", with its topology as fabric.file", Partitions: ", with its topology as fabric.file"}
+	keys    = map[Role]string{Topology: "fabric.file", Tables: "fabric.lfts", Options: "fabric.opensm", Partitions: "fabric.partitions", VLTables: "fabric.sl2vl"}
+	beside  = map[Role]string{Tables: withTheirs, Options: withIts, Partitions: withIts, VLTables: withTheirs}
 	flags   = map[Role]string{Tables: " or --lfts", Options: " or --opensm"}
 	sources = map[Role]string{
 		Scenario:   "a scenario, which can name the output of ibnetdiscover as fabric.file",
@@ -110,5 +113,6 @@ var (
 		Tables:     "opensm-lfts.dump, or the output of dump_fts",
 		Options:    "an opensm.conf",
 		Partitions: "a partitions.conf",
+		VLTables:   "opensm-sl2vl.dump",
 	}
 )

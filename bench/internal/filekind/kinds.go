@@ -37,6 +37,7 @@ var kinds = []*Kind{
 		sign: `(?:guid\s+0x|(?:qos|qos_\w+|cc_\w+|sm_\w+|log_\w+|\w+_guid_file|routing_engine|lmc|max_op_vls|m_key|subnet_prefix|sweep_interval|congestion_control)\s+[^\s:=])`,
 	},
 	{Name: "a partitions.conf", Role: Partitions, sign: `\w+\s*=\s*0x[[:xdigit:]]{1,4}\s*[,:]`},
+	{Name: "OpenSM's dump of SL-to-VL tables", Role: VLTables, sign: `#in out :`},
 
 	{Name: "the output of ibstat, which shows one host's adapters", sign: `(?:CA|Switch) '\w+'$`},
 	{Name: "the output of ibstatus, which shows one host's adapters", sign: `Infiniband device '`},
@@ -48,12 +49,11 @@ var kinds = []*Kind{
 	{Name: "the output of saquery", sign: `\w+Record dump:`},
 	{Name: "the output of ibqueryerrors", sign: `Errors for (?:0x[[:xdigit:]]+ )?"|## Summary: \d+ nodes checked`},
 	{Name: "a dump of multicast tables", sign: `Multicast mlids\b|LID\s*:\s*Out Port\(s\)`},
-	{Name: "a list of GUIDs", sign: `0x[[:xdigit:]]{16}$`, weak: true},
+	{Name: "a list of GUIDs", sign: `0x[[:xdigit:]]{16}$`, weak: true, remedy: "name it in an opensm.conf, as root_guid_file, cn_guid_file or io_guid_file"},
 
 	{Name: "OpenSM's log", sign: `\w{3} \d\d \d\d:\d\d:\d\d \d+ \[[[:xdigit:]]+\] 0x`, remedy: useOpenSM},
 	{Name: "OpenSM's guid2lid", sign: `0x[[:xdigit:]]{16} 0x[[:xdigit:]]{4} 0x[[:xdigit:]]{4}$`, remedy: useOpenSM},
 	{Name: "OpenSM's dump of hop counts", sign: `Switch: guid 0x`, remedy: useOpenSM},
-	{Name: "OpenSM's dump of SL-to-VL tables", sign: `#in out :`, remedy: useOpenSM},
 	{Name: "ibdiagnet's log", sign: `-I- (?:Discover|Using port)|Loading IBDIAGNET|Load Plugins from`, remedy: useIbdiagnet},
 	{Name: "ibdiagnet's net_dump", sign: `#\s*:\s*IB#\s*:\s*Sta\b`, remedy: useIbdiagnet},
 	{Name: "ibdiagnet's dump of port counters", sign: `Port=\d+ Lid=0x`, remedy: useIbdiagnet},

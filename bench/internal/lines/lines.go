@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/text"
@@ -81,6 +82,9 @@ func clean(line string) string {
 }
 
 func (f *File) unreadable(err error) error {
+	if errors.Is(err, syscall.EISDIR) {
+		return fmt.Errorf("%w; name a file in it", err)
+	}
 	return fmt.Errorf("%s: cannot be read to its end (%w); copy the file again", f.Name, err)
 }
 

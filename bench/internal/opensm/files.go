@@ -32,11 +32,11 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// findOptional is Find for a file that OpenSM can do without, and returns "" if there is none. Every generated
-// opensm.conf names the usual path, and what this machine has there is not the site's, so that one must lie beside it.
+// findOptional is Find for a file that OpenSM can do without, and returns "" if there is none. The usual path holds
+// even if no line names it, and what this machine has there is not the site's, so that one must lie beside the opensm.conf.
 func (c *Conf) findOptional(file Setting[string], usual string) (path string, err error) {
 	switch {
-	case !file.Given():
+	case file.Value == "": // this part of the file is not used
 		return "", nil
 	case file.Value != usual:
 		return c.Find(file)

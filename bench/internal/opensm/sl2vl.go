@@ -23,21 +23,26 @@ type VLRow struct {
 var vlDumpNode = regexp.MustCompile(`^(?:Switch|Channel Adapter|Router) 0x([0-9a-fA-F]{1,16}), base LID `)
 
 // ReadVLDump passes on each row of an opensm-sl2vl.dump. visit returns what is wrong with the row, or "".
-func ReadVLDump(name string, r io.Reader, visit func(VLRow) (problem string)) error {
+func ReadVLDump(name string, r io.Reader, visit func(VLRow) (problem string)) (warnings []string, err error) {
 	file := &lines.File{Name: name}
 	var row VLRow
-	inNode := false
-	err := file.Each(r, maxVLDump, func(line string) error {
+	inNode, anyNode := false, false
+	err = file.Each(r, maxVLDump, func(line string) error {
 		if line[0] == '#' {
 			return nil
 		}
 		if m := vlDumpNode.FindStringSubmatch(line); m != nil {
 			row.GUID, _ = strconv.ParseUint(m[1], 16, 64) // it has at most 16 digits
-			inNode = true
+			inNode, anyNode = true, true
+			return nil
+		}
+		if line[0] < '0' || line[0] > '9' {
+			inNode = false // it may be a node's line that is damaged, and then the rows that follow are not the last node's
+			file.Skip(line)
 			return nil
 		}
 		if !inNode {
-			return file.Errorf("this is no opensm-sl2vl.dump, which begins with a line such as \"Switch 0x0002c90300a1b2c3, base LID 2, ...\"")
+			return file.Errorf("this row belongs to no node, whose line looks like \"Switch 0x0002c90300a1b2c3, base LID 2, ...\"")
 		}
 		if !row.parse(line) {
 			return file.Errorf("expected an input, an output, a colon and %d VLs from 0 to 15", sls)
@@ -47,10 +52,10 @@ func ReadVLDump(name string, r io.Reader, visit func(VLRow) (problem string)) er
 		}
 		return nil
 	})
-	if err == nil && !inNode {
-		return file.ErrorAt(0, "it has no tables; OpenSM writes them with qos TRUE, or if its routing engine maps SLs")
+	if err == nil && !anyNode {
+		return nil, file.ErrorAt(0, "it has no tables; OpenSM writes them with qos TRUE, or if its routing engine maps SLs")
 	}
-	return err
+	return file.Warnings(), err
 }
 
 func (row *VLRow) parse(line string) bool {

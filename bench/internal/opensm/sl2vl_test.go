@@ -14,7 +14,7 @@ func FuzzVLDump(f *testing.F) {
 	f.Add("Switch 0x0002c90300a1b2c3, base LID 2, \"leaf\"\n#in out\n0   1  " + row + "36  2  " + row)
 	f.Add("Channel Adapter 0x11, base LID 1, \"node mlx5_0\"\n0   0  " + row)
 	f.Fuzz(func(t *testing.T, text string) {
-		err := ReadVLDump("dump", strings.NewReader(text), func(row VLRow) string {
+		_, err := ReadVLDump("dump", strings.NewReader(text), func(row VLRow) string {
 			for _, vl := range row.Table {
 				assert.LessOrEqual(t, vl, units.VL15)
 			}

@@ -127,8 +127,12 @@ func (p *port) checkLane(c cargo, l *scenario.Lanes, sends, receives bool) {
 		p.origin("chip.sl2vl").Fail(fmt.Sprintf("%s uses SL %d, which maps to VL %d, but %s only %d VLs", c.owner, c.sl, vl, p.linksHave(), l.VLs),
 			fmt.Sprintf("map that SL to a VL below %d, or raise vls", l.VLs))
 	case !l.Serves(vl):
-		p.origin("chip.vlarb.low").Fail(fmt.Sprintf("%s uses SL %d on VL %d, which has no weight in either arbitration table and would never be sent", c.owner, c.sl, vl),
-			fmt.Sprintf("add %d:%d to a table, or use another SL", vl, defaultWeight))
+		table, place := p.origin("chip.vlarb.low"), "a table"
+		if table.Key == "fabric.opensm" {
+			place = fmt.Sprintf("the first %d entries of a table, which are all that the port holds (chip.vlarb.capacity)", capacity(&p.Lanes))
+		}
+		table.Fail(fmt.Sprintf("%s uses SL %d on VL %d, which has no weight in either arbitration table and would never be sent", c.owner, c.sl, vl),
+			fmt.Sprintf("add %d:%d to %s, or use another SL", vl, defaultWeight, place))
 	default:
 		if p.peer != nil { // what leaves by this port waits at the far end
 			p.peer.checkRoom(c, "chip.buffer.per_vl", vl, p.peer.Lanes.Input[vl])

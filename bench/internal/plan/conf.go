@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
+	"github.com/ibchip/ibchip/bench/internal/subnet"
 )
 
 // conf is a scenario's opensm.conf. Each stage takes from it what the scenario does not give itself.
@@ -36,6 +37,11 @@ func readConf(s *scenario.Scenario) *conf {
 	for _, u := range c.Unmodelled {
 		if remedy, matters := aboutUnmodelled(u.Effect, s); matters {
 			c.warn(u.Line, u.Key+" is not modelled, and on the real fabric it changes "+string(u.Effect), remedy)
+		}
+	}
+	if engines := c.Routing.Engines; s.Fabric.LFTs != "" && engines.Given() {
+		if _, adaptive := subnet.ParseEngine(engines.Value[0]); adaptive && c.Routing.AdaptiveSLs.Value != 0 {
+			c.warn(engines.Line, engines.Value[0]+" routes adaptively, but fabric.lfts gives one port for each LID, so the routes are static", "remove fabric.lfts to simulate adaptive routing")
 		}
 	}
 	return c

@@ -131,7 +131,7 @@ func TestTablesAreCutToThePortsCapacity(t *testing.T) {
 
 func TestAConfLeadsToItsPartitions(t *testing.T) {
 	second := mustLoad(t, "{chip: {ports: 4}, fabric: {topology: fat-tree, hosts: 6}}").Fabric.Layout.Hosts[1].PortGUID
-	conf := saved(t, "opensm.conf", fmt.Sprintf("partition_config_file /etc/opensm/partitions.conf\nallow_both_pkeys TRUE\nguid %#x", uint64(second)))
+	conf := saved(t, "opensm.conf", fmt.Sprintf("allow_both_pkeys TRUE\nguid %#x", uint64(second)))
 	p := withConfAt(t, conf)
 	assert.Nil(t, p.Fabric.PKeys)
 	assert.Empty(t, p.Warnings)
@@ -144,6 +144,9 @@ func TestAConfLeadsToItsPartitions(t *testing.T) {
 	assert.Equal(t, []uint16{0x8001, 0xffff}, withConfAt(t, conf, "fabric.partitions=[{pkey: 1, full: all}]").Fabric.PKeys[1])
 	assert.Nil(t, withConfAt(t, conf, "version=1").Fabric.PKeys)
 
+	require.NoError(t, os.WriteFile(conf, []byte("partition_config_file /etc/opensm/partitions.conf"), 0o600))
+	assert.Contains(t, withConfAt(t, conf).Files(), beside, "the usual path, written out")
+
 	assert.Contains(t, warningsOf(withConf(t, "partition_config_file /site/pkeys.conf")), `names "/site/pkeys.conf", and there is no such file`)
 }
 
@@ -153,4 +156,9 @@ func TestAnUnmodelledKeyIsNamedWhereItMatters(t *testing.T) {
 	require.Len(t, p.Warnings, 1)
 	assert.Contains(t, p.Warnings[0], "opensm.conf:1: scatter_ports is not modelled")
 	assert.Empty(t, mustLoad(t, fmt.Sprintf("fabric: {opensm: %q}", saved(t, "opensm.conf", conf))).Warnings, "one switch has one way to each host")
+}
+
+func TestTheAdviceForAVLWithNoWeightAllowsForTheCut(t *testing.T) {
+	_, err := load(fmt.Sprintf("{chip: {vls: 15, vlarb: {capacity: 8}}, fabric: {opensm: %q}, traffic: [{sl: 12}]}", saved(t, "opensm.conf", "qos TRUE")))
+	assert.ErrorContains(t, err, "add 12:64 to the first 8 entries of a table")
 }

@@ -68,7 +68,7 @@ func (f *Fabric) keysOf(h int) []uint16 {
 	return f.PKeys[h]
 }
 
-// partitionFile returns the path of the partitions.conf that the file names, or "". OpenSM too goes on if that is missing.
+// partitionFile returns the path of the partitions.conf that goes with the file, or "". OpenSM too goes on if that is missing.
 func (c *conf) partitionFile() string {
 	if c == nil {
 		return ""

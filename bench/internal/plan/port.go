@@ -172,7 +172,11 @@ func (p *port) trim(mostVLs int) {
 	for _, l := range []*scenario.Lanes{l, p.Sending()} {
 		for sl, vl := range l.SL2VL {
 			if vl != units.VL15 && int(vl) >= l.VLs {
-				beyond("chip.sl2vl", int(vl), "the SLs of the others cannot be used")
+				if dumped := p.hostTable != nil && l == p.Host.Tables; !dumped {
+					beyond("chip.sl2vl", int(vl), "the SLs of the others cannot be used")
+				} else if int(vl) >= mostVLs {
+					p.hostTable.where.Warn(fmt.Sprintf("no link has more than %d VLs, so the SLs that it maps to others cannot be used", mostVLs), "set chip.vls to the VLs of the real links")
+				}
 				l.SL2VL[sl] = units.VL15
 			}
 		}

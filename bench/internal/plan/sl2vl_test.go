@@ -115,7 +115,9 @@ func TestBadVLDumps(t *testing.T) {
 	}
 	for want, change := range map[string]func(string) string{
 		"it has no tables":                     func(string) string { return "# nothing\n" },
-		"dump:1: this is no opensm-sl2vl.dump": replace("Switch 0x", "Unicast lids [0-9] of switch 0x"),
+		"dump:3: this row belongs to no node":  replace("Switch 0x", "Swtich 0x"),
+		"dump:12: this row belongs to no node": replace("Channel Adapter", "Adapter"),
+		"this is a dump of forwarding tables":  func(string) string { return "Unicast lids [0-9] of switch 0x1\n0x0001 001\n" },
 		"dump:3: expected an input":            replace(": 1 ", ": 16"),
 		`"a" has no table for port 3`:          replace("2   2   :", "2   3   :"),
 		"none of its GUIDs":                    replace(" 0x02", " 0x03"),
@@ -125,6 +127,10 @@ func TestBadVLDumps(t *testing.T) {
 	}
 	cut := mustLoad(t, vlDumpOf(t, func(s string) string { return s[:strings.LastIndex(s, "2   2   :")] }))
 	assert.Contains(t, fmt.Sprint(cut.Warnings), "it lacks tables for 2 cabled ports")
+	pasted := mustLoad(t, vlDumpOf(t, func(s string) string { return "sm# cat opensm-sl2vl.dump\n" + s + "sm#\n" }))
+	assert.Regexp(t, `^\[[^\n]*dump:1: skipped a foreign line.*dump:26: skipped a foreign line: "sm#"]$`, fmt.Sprint(pasted.Warnings))
+	wide := mustLoad(t, vlDumpOf(t, replace(" 1 \n", " 7 \n")))
+	assert.Regexp(t, `^\[\S+ fabric.sl2vl: no link has more than 4 VLs[^;]*; set chip.vls[^;]*$`, fmt.Sprint(wide.Warnings))
 }
 
 func TestADumpOfRealOpenSM(t *testing.T) {

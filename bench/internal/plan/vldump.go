@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/filekind"
 	"github.com/ibchip/ibchip/bench/internal/opensm"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
@@ -56,7 +57,13 @@ func readVLDump(v schema.Value, f *Fabric) *vlDump {
 		d.outputs[out][row.In] = tables[row.Table]
 		return ""
 	}
-	readFile(v, f.SL2VL, "file", func(in io.Reader) error { return opensm.ReadVLDump(f.SL2VL, in, add) })
+	readFileAs(v, f.SL2VL, filekind.VLTables, func(in io.Reader) error {
+		warnings, err := opensm.ReadVLDump(f.SL2VL, in, add)
+		if err == nil {
+			v.Relay(warnings)
+		}
+		return err
+	})
 	d.checkCover(t)
 	return d
 }

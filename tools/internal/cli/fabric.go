@@ -34,7 +34,13 @@ It may be gzipped.`,
 func fabricCommand(use, short string, arguments int, run func(*cobra.Command, fabricSource, []string) error) *cobra.Command {
 	var flags fabricFlags
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: exactly(arguments),
+		Use: use, Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > arguments && len(flags.options.LFTs) > 0 { // as after --lfts tables/*
+				return errors.New("too many arguments: --lfts takes one path; name the folder of the tables, or repeat --lfts for each file")
+			}
+			return exactly(arguments)(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := flags.load(cmd, args[0])
 			if err != nil {

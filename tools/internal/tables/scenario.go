@@ -24,7 +24,7 @@ type scenario struct {
 		VLs, Iterations                 int
 		ReadPorts                       int `json:"read_ports"`
 	}
-	Fabric  struct{ Topology, Routing, File, LFTs, OpenSM value }
+	Fabric  struct{ Topology, Routing, File, LFTs, OpenSM, Adaptive value }
 	Link    link
 	Links   []link
 	Tiers   map[string]value
@@ -137,13 +137,17 @@ func (s *scenario) fabric(f *bench.FabricResult) string {
 	} else if given.Topology != "" {
 		words = string(given.Topology) + ": " + words
 	}
+	routing := " routing"
+	if s.Fabric.Adaptive == "true" {
+		routing = " with adaptive routing"
+	}
 	switch given := s.Fabric; {
 	case given.LFTs != "":
 		words += "; tables from " + baseName(given.LFTs)
 	case given.Routing == "opensm":
-		words += "; " + cmp.Or(f.Routing, "file") + " routing, from " + baseName(given.OpenSM)
+		words += "; " + cmp.Or(f.Routing, "file") + routing + ", from " + baseName(given.OpenSM)
 	case given.Routing != "":
-		words += "; " + string(given.Routing) + " routing"
+		words += "; " + string(given.Routing) + routing
 	}
 	return words
 }
