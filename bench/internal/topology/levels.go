@@ -116,7 +116,30 @@ func (l *leveller) placeLeaves(sides [2][]int) (leaves []int) {
 			place(s)
 		}
 	}
+	for _, s := range sides[1] {
+		// The leaf at the far end of that cable is next to a leaf, but to more spines.
+		_, toLeaves := l.subtreesAround(s, func(n int) bool { return l.level[n] == 0 })
+		_, toSpines := l.subtreesAround(s, func(n int) bool { return l.level[n] != 0 && nextToLeaf[n] })
+		if l.level[s] == unplaced && wellFilled(s) && toSpines > toLeaves {
+			place(s)
+		}
+	}
+	l.joinPods(slices.Concat(sides[0], sides[1]), leaves)
 	return leaves
+}
+
+// joinPods makes the subtrees of a part afresh once its leaves are known, so that a cable between two leaves joins no pods.
+func (l *leveller) joinPods(part, leaves []int) {
+	for _, s := range part {
+		l.subtrees[s] = s
+	}
+	for _, s := range leaves {
+		for _, n := range l.neighbours[s] {
+			if l.level[n] != 0 {
+				l.subtrees[l.subtree(n)] = l.subtree(s)
+			}
+		}
+	}
 }
 
 // subtreesAround counts the chosen neighbours of s, and the subtrees that they are in.

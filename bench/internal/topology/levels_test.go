@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/topology"
 	"github.com/ibchip/ibchip/bench/internal/topology/topologytest"
 )
@@ -35,6 +36,21 @@ func TestAnEmptyLeafIsALeaf(t *testing.T) {
 		f.Hosts = f.Hosts[:len(f.Hosts)-3]
 		f.Cables = slices.DeleteFunc(f.Cables, func(c topology.Cable) bool { return c.Ends[1].Node >= f.HostNode(len(f.Hosts)) })
 		assert.Equal(t, f.Switches, inferred(*f))
+	}
+}
+
+func TestACableBetweenTwoLeavesChangesNoTier(t *testing.T) {
+	for _, levels := range []int{2, 3} {
+		f, err := topology.FatTree(topology.FatTreeSpec{Ports: 12, Levels: levels, Hosts: 72})
+		require.NoError(t, err)
+		cables := slices.Clip(f.Cables)
+		for s := range f.Switches {
+			f.Switches[s].Ports++
+		}
+		for other := sim.NodeID(1); f.Switches[other].Tier == topology.Leaf; other++ {
+			f.Cables = append(cables, topology.Cable{Ends: [2]sim.End{{Node: 0, Port: 13}, {Node: other, Port: 13}}})
+			require.Equal(t, f.Switches, inferred(*f), "%d levels, leaf %d", levels, other)
+		}
 	}
 }
 
