@@ -142,9 +142,13 @@ func (ch *chooser) fatTree(adaptive bool) (subnet.Policy, error) {
 	if err != nil {
 		return subnet.Policy{}, fmt.Errorf("%w (%w)", errUnfit, err)
 	}
+	if roots == nil {
+		roots = subnet.FatTreeRoots(&fabric)
+		return subnet.Policy{Engine: subnet.FTree, Roots: roots, Literal: roots != nil}, nil
+	}
 	// Paths to I/O nodes may go down and up again.
 	reverses := len(io) > 0 && ch.Routing.MaxReverseHops.Value > 0
-	return subnet.Policy{Engine: subnet.FTree, Roots: roots, Literal: roots != nil && !reverses}, nil
+	return subnet.Policy{Engine: subnet.FTree, Roots: roots, Literal: !reverses}, nil
 }
 
 // listedRoots returns the roots that were given or that root_guid_file lists, or nil.

@@ -162,3 +162,13 @@ func TestTheAdviceForAVLWithNoWeightAllowsForTheCut(t *testing.T) {
 	_, err := load(fmt.Sprintf("{chip: {vls: 15, vlarb: {capacity: 8}}, fabric: {opensm: %q}, traffic: [{sl: 12}]}", saved(t, "opensm.conf", "qos TRUE")))
 	assert.ErrorContains(t, err, "add 12:64 to the first 8 entries of a table")
 }
+
+func TestOpenSMsFTreeTakesASmallTreeWithACableBetweenLeaves(t *testing.T) {
+	p := mustLoad(t, fmt.Sprintf(`
+fabric:
+  switches: [{name: a, hosts: 2}, {name: b, hosts: 2}, {name: c, hosts: 2}, {name: top}]
+  cables: [[a, top], [b, top], [c, top], [a, b]]
+  opensm: %q`, saved(t, "opensm.conf", "routing_engine ftree,no_fallback")))
+	assert.EqualValues(t, "ftree", p.Fabric.Policy.Engine)
+	assert.Empty(t, p.Warnings)
+}

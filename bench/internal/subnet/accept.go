@@ -79,6 +79,16 @@ func CheckOpenSMFatTree(t *topology.Topology, roots []int, compute func(topology
 	return g.checkCabledAlike(level, level[leaf])
 }
 
+// FatTreeRoots returns the roots that FTree needs for a fabric that OpenSM's ftree takes without any. It is nil unless FTree
+// would find no tree there, as in a small one with a cable between two leaves.
+func FatTreeRoots(t *topology.Topology) []int {
+	g := newGraph(t)
+	if _, err := g.treeRanking(); err == nil {
+		return nil
+	}
+	return g.farthestFromAdapters()
+}
+
 // farthestFromAdapters returns the switches that OpenSM's ftree takes for the roots.
 func (g *graph) farthestFromAdapters() (roots []int) {
 	var edges []int32
