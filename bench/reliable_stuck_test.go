@@ -76,4 +76,8 @@ traffic: [{pattern: ping-pong, from: 0, to: 2, op: send}]
 	parsed(t, text)
 	_, err := bench.Parse("test", []byte(text), "events=[{at: 1us, link_down: a/3}, {at: 30us, link_up: a/3}]")
 	assert.ErrorContains(t, err, "b sends LID 3 of host 2 to another host")
+
+	conf := siteFile(t, "routing_engine file\nlfts_file "+lfts)
+	_, err = bench.Parse("test", []byte(text), "fabric.lfts=null", "fabric.opensm="+conf, "events=[{at: 1us, link_down: a/3}]")
+	assert.ErrorContains(t, err, "fabric.opensm: b sends LID 3")
 }

@@ -33,6 +33,7 @@ type Fabric struct {
 
 	conf       *conf         // nil without an opensm.conf
 	routed     subnet.Tables // before replays add their LIDs
+	routedBy   schema.Value  // the key that chose the engine or the tables
 	complete   bool          // the tables are known to join all hosts
 	tableFiles []string      // that lfts stands for
 	peers      topology.Peers

@@ -73,7 +73,7 @@ func planFailures(s *scenario.Scenario, names *scenario.Names, r *rerouter) Fail
 	c := &chronicle{Failures: Failures{pauses: map[int][]sim.Interval{}}, fabric: r.fabric, clock: s.Chip.Clock, run: &s.Run}
 	changes := c.play(slices.SortedStableFunc(slices.Values(s.Events), func(a, b scenario.Event) int { return cmp.Compare(a.Time, b.Time) }))
 	if len(changes) > 0 {
-		checkStrays(s.Where.Get("fabric.lfts"), r.fabric)
+		checkStrays(r.fabric)
 		c.manage(v, changes, &s.Managers, r)
 	}
 	return c.Failures
@@ -188,8 +188,8 @@ func (c *chronicle) manage(v schema.Value, changes []subnet.Change, m *scenario.
 
 // checkStrays refuses imported tables that send a host's LID to another host. No traffic's
 // route has such an entry, but a detour can leave a packet at it when the tables come back.
-func checkStrays(lfts schema.Value, f *Fabric) {
-	if !lfts.Given() {
+func checkStrays(f *Fabric) {
+	if f.Policy.Engine != "" {
 		return
 	}
 	for s, table := range f.routed.LFTs {
@@ -199,7 +199,7 @@ func checkStrays(lfts schema.Value, f *Fabric) {
 				continue
 			}
 			if to := peers[port].Node; !f.Layout.IsSwitch(to) && to != f.Layout.HostNode(h) {
-				lfts.Fail(fmt.Sprintf("%s sends LID %d of %s to another host, and after a reroute a packet could go that way", f.Layout.Switches[s].Name, lid, f.describeHost(h)),
+				f.routedBy.Fail(fmt.Sprintf("%s sends LID %d of %s to another host, and after a reroute a packet could go that way", f.Layout.Switches[s].Name, lid, f.describeHost(h)),
 					"correct that entry, or remove the events")
 			}
 		}

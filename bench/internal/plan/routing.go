@@ -73,7 +73,7 @@ func (f *Fabric) route(s *scenario.Scenario, cache *Cache) {
 	if f.Policy.Literal && done.gap != nil {
 		key.Warn(fmt.Sprintf("under OpenSM's %s with these roots, %v", f.Policy.Engine, done.gap), "set fabric.routing to auto for routes that join all hosts")
 	}
-	f.Layout, f.routed, f.tableFiles = done.layout, done.tables, done.files
+	f.Layout, f.routed, f.routedBy, f.tableFiles = done.layout, done.tables, key, done.files
 	f.Policy.Engine, f.complete = done.tables.Engine, path == "" && done.gap == nil
 	if f.Routing == subnet.Auto {
 		f.Routing = f.Policy.Engine

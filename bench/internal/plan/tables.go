@@ -26,7 +26,7 @@ func routeMulticast(traffic []Traffic, f *Fabric, lids *lidMap) (g multicastGrou
 	g = multicastGroups{map[units.LID][]int{}, map[units.LID][]int{}, map[units.LID][][]units.Port{}}
 	add := func(entry schema.Value, lid units.LID, senders, members []int) {
 		g.members[lid], g.joined[lid] = members, scenario.SortedSet(slices.Concat(senders, members))
-		tree, err := subnet.MulticastTree(f.Layout, g.joined[lid], f.Roots...)
+		tree, err := subnet.MulticastTree(f.Layout, f.routed, f.Policy, g.joined[lid])
 		entry.Check(err, "keep the group to hosts that cables join")
 		g.trees[lid] = prune(f, tree, members)
 	}

@@ -80,6 +80,6 @@ func TestHostWithoutACable(t *testing.T) {
 	f := cabled(1, []int{0, 0, 0})
 	f.Cables = f.Cables[:2]
 	assert.EqualValues(t, 4, checkStatic(f, routed(t, f, FTree, 0)).Unreachable)
-	_, err := MulticastTree(f, []int{0, 2})
+	_, err := MulticastTree(f, Tables{}, Policy{}, []int{0, 2})
 	assert.ErrorContains(t, err, `"h2" has no cable`)
 }

@@ -2,6 +2,7 @@ package subnet
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/topology"
 )
@@ -80,18 +81,20 @@ func (g *graph) routeFromOpenSMRoots(p Policy, size int) (_ Tables, _ *paths, ok
 	if p.Roots != nil || p.AdaptiveSLs != 0 || g.File == "" {
 		return Tables{}, nil, false
 	}
-	level, err := g.depths(OpenSMRoots(g.Topology))
-	if err != nil {
+	roots := OpenSMRoots(g.Topology)
+	level, err := g.depths(roots)
+	if roots == nil || err != nil {
 		return Tables{}, nil, false
 	}
 	return g.routeIfSound(level, size, nil)
 }
 
-// routeIfSound routes by OpenSM's updn, and reports whether that joins all hosts with no credit loop.
+// routeIfSound routes by OpenSM's updn, and reports whether that joins all hosts of each part with no credit loop.
 func (g *graph) routeIfSound(level []int32, size int, kept topology.LFTs) (_ Tables, _ *paths, ok bool) {
 	w := newPaths(g, g.literalRanking(UpDn, level))
 	w.kept = kept
 	tables := w.fill(newLeastLoaded(w), size, 0)
 	tables.Engine, tables.openSMLevel = UpDn, level
-	return tables, w, tables.Gap(g.Topology) == nil && checkStatic(g.Topology, tables.LFTs).CreditLoop == nil
+	apart := slices.ContainsFunc(g.parts, func(part []int32) bool { return g.gap(tables.LFTs, g.withHosts(part)) != nil })
+	return tables, w, !apart && checkStatic(g.Topology, tables.LFTs).CreditLoop == nil
 }

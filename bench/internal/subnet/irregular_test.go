@@ -175,3 +175,12 @@ func TestARerouteMovesOnlyTheEntriesThatLostTheirPath(t *testing.T) {
 		assert.Equal(t, whole.LFTs, router.Route(steps[3].View).LFTs)
 	}
 }
+
+func TestThePivotIsNearTheHostsThatNeedIt(t *testing.T) {
+	f := hostsOnSpines()
+	f.Cables[8].Ends[0] = sim.End{Node: 6, Port: 4} // the host of spine 4 joins the one on spine 7 in the second pod
+	f.Switches[6].Ports++
+	path, last := walk(f, f.Peers(), routed(t, f, FTree, 0), 8, f.Hosts[9].LID)
+	assert.Equal(t, f.HostNode(9), last)
+	assert.Len(t, path, 3)
+}

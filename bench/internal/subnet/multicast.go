@@ -9,14 +9,14 @@ import (
 )
 
 // MulticastTree returns the ports, by switch and ascending, of a tree that joins
-// the member hosts. Pass the roots that Route was given, if any.
+// the member hosts. The policy is the one that made the tables.
 //
 // The tree goes only down from the lowest switch above all members, so it adds
 // no credit loop to UpDn or FTree. Where no switch is above them all, it is the
 // shortest paths from the first member, and has no such guarantee.
-func MulticastTree(t *topology.Topology, members []int, roots ...int) ([][]units.Port, error) {
+func MulticastTree(t *topology.Topology, tables Tables, p Policy, members []int) ([][]units.Port, error) {
 	g := newGraph(t)
-	rank, err := g.rankingFor(Policy{Engine: UpDn, Roots: roots})
+	rank, err := g.rankingOf(tables, p)
 	if err != nil {
 		return nil, err
 	}

@@ -118,19 +118,40 @@ func (g *graph) joined(base *ranking, earlier ...int32) (*ranking, error) {
 	return rank, nil
 }
 
-// pivot returns, of the switches that reach all hosts of a part, the lowest with most cables up and then fewest hosts.
+// stillJoined returns the ranking of a fabric, pivots included, on what is left of it, and reports whether it joins all hosts of each part.
+func (g *graph) stillJoined(whole *ranking) (_ *ranking, ok bool) {
+	rank := g.newRanking(whole.level)
+	if whole.base != nil {
+		rank.pivots, rank.base = whole.pivots, g.newRanking(whole.base.level)
+		rank.direct = rank.base.reach()
+	}
+	reach := rank.reach()
+	return rank, !slices.ContainsFunc(g.parts, func(part []int32) bool { return g.checkJoined(reach, part) != nil })
+}
+
+// pivot returns, of the switches that reach all hosts of a part, the lowest with most cables up. Among
+// equals it takes the nearest to the hosts that need it, and then the one with fewest hosts.
 func (g *graph) pivot(rank *ranking, reach []big.Int, part, earlier []int32) (pivot int32, found bool) {
 	edges := g.withHosts(part)
-	able := slices.DeleteFunc(slices.Clone(part), func(s int32) bool {
+	cutOff := func(s int32) bool {
 		return slices.ContainsFunc(edges, func(d int32) bool { return reach[s].Bit(int(d)) == 0 })
-	})
+	}
+	able := slices.DeleteFunc(slices.Clone(part), cutOff)
 	if len(able) == 0 {
 		return 0, false
 	}
 	if i := slices.IndexFunc(earlier, func(s int32) bool { return slices.Contains(able, s) }); i >= 0 {
 		return earlier[i], true
 	}
+	dist, total := g.unreached(), make([]int, len(g.links))
+	for _, edge := range edges {
+		if cutOff(edge) {
+			for _, s := range breadthFirst(g.links, dist, []int32{edge}) {
+				total[s], dist[s] = total[s]+int(dist[s])*len(g.hosts[edge]), noPath
+			}
+		}
+	}
 	return slices.MinFunc(able, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(rank.level[a], rank.level[b]), len(rank.up[b])-len(rank.up[a]), len(g.hosts[a])-len(g.hosts[b]))
+		return cmp.Or(cmp.Compare(rank.level[a], rank.level[b]), len(rank.up[b])-len(rank.up[a]), total[a]-total[b], len(g.hosts[a])-len(g.hosts[b]))
 	}), true
 }

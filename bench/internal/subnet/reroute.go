@@ -27,10 +27,7 @@ func NewRouter(t *topology.Topology, tables Tables, p Policy) (*Router, error) {
 		return nil, err
 	}
 	r := &Router{whole: newGraph(t), policy: p, tables: tables, size: size, cables: slices.Repeat([]bool{true}, len(t.Cables)), latest: tables.LFTs}
-	if p.Engine != FTree {
-		p.Engine = UpDn // multicast needs a ranking under any engine
-	}
-	r.ranking, err = r.whole.rankingFor(p)
+	r.ranking, err = r.whole.rankingOf(tables, p)
 	return r, err
 }
 
@@ -48,7 +45,8 @@ type Routing struct {
 //
 // As in OpenSM, an entry stays for as long as it is on a shortest permitted path, until a cable comes back. The
 // ranking of the whole fabric is kept for as long as it joins all hosts, so that packets on old and new routes form
-// no credit loop together. Lost hosts still count in the balancing, so losing one moves no other host's route.
+// no credit loop together, unless the policy is literal. Lost hosts still count in the balancing, so losing one
+// moves no other host's route.
 func (r *Router) Route(v View) Routing {
 	left := r.with(func(c int) bool {
 		found := v.Cables[c] || !r.whole.IsSwitch(r.whole.Cables[c].Ends[1].Node)
@@ -81,15 +79,18 @@ func (r *Router) Route(v View) Routing {
 
 func (r *Router) routeDamaged(out *Routing) {
 	g, engine := out.graph, r.policy.Engine
-	if level := r.tables.openSMLevel; level != nil {
-		if tables, _, ok := g.routeIfSound(level, r.size, r.latest); ok {
-			out.Tables, out.ranking = tables, g.defaultRanking()
+	switch level := r.tables.openSMLevel; {
+	case level != nil:
+		tables, w, ok := g.routeIfSound(level, r.size, r.latest)
+		if ok {
+			out.Tables, out.ranking = tables, w.ranking
 			return
 		}
-	}
-	if r.policy.Literal && r.policy.Roots != nil {
-		out.ranking = g.literalRanking(engine, r.ranking.level)
-	} else {
+		out.ranking = g.defaultRanking()
+		out.Note = "the roots that OpenSM found would leave hosts apart or close a credit loop in what is left, so updn routes it from new roots"
+	case r.policy.Literal:
+		out.ranking, engine, out.Note = r.rankAsOpenSM(g, out.view)
+	default:
 		out.ranking, engine, out.Note = r.rank(g)
 	}
 	w := newPaths(g, out.ranking)
@@ -99,23 +100,44 @@ func (r *Router) routeDamaged(out *Routing) {
 	w.kept = r.latest
 	out.Tables = w.fill(newLeastLoaded(w), r.size, r.policy.AdaptiveSLs)
 	out.Engine = engine
+	if r.policy.Literal {
+		inView := slices.DeleteFunc(slices.Clone(g.edges), func(s int32) bool { return !out.view.Switches[s] })
+		if err := g.gap(out.LFTs, inView); err != nil {
+			out.Note = fmt.Sprintf("under OpenSM's %s with these roots, %v in what is left", engine, err)
+		}
+	}
+}
+
+// rankAsOpenSM ranks a damaged fabric afresh from the roots that are in view. Its results are those of rank.
+func (r *Router) rankAsOpenSM(g *graph, v View) (_ *ranking, _ Engine, note string) {
+	engine := r.policy.Engine
+	if !slices.ContainsFunc(r.policy.Roots, func(s int) bool { return v.Switches[s] }) {
+		return g.defaultRanking(), MinHop, fmt.Sprintf("none of %s's roots is left, so minhop routes the fabric", engine)
+	}
+	level, _ := g.below(r.policy.Roots) // a part with no root is out of view
+	return g.literalRanking(engine, level), engine, ""
 }
 
 // rank ranks a damaged fabric so that all hosts are joined. It returns the engine that this amounts to, and a note if that is news.
 func (r *Router) rank(g *graph) (_ *ranking, _ Engine, note string) {
 	engine := r.policy.Engine
-	rank, err := g.joined(g.newRanking(r.ranking.tree().level), r.ranking.pivots...)
-	if err != nil {
-		rank = g.defaultRanking()
+	rank, kept := g.stillJoined(r.ranking)
+	var err error
+	if !kept {
+		if rank, err = g.joined(rank.tree(), r.ranking.pivots...); err != nil {
+			rank = g.defaultRanking()
+		}
 	}
 	switch {
 	case engine == "":
 		return rank, UpDn, "the imported tables do not fit what is left of the fabric, so updn routes it until it is whole again, and keeps the entries that it can"
-	case engine == MinHop:
+	case engine == MinHop, kept:
 	case err != nil:
 		return rank, UpDn, fmt.Sprintf("%s cannot route what is left from its roots, since %v, so updn routes it from new roots", engine, err)
-	case rank.base != nil && r.ranking.base == nil:
-		note = fmt.Sprintf("some hosts have no path up and then down left, so their packets turn at %s; OpenSM would give them no route", g.switchName(rank.pivots[0]))
+	case rank.base == nil:
+		note = fmt.Sprintf("%s can no longer be the pivot, and the hosts that are left need none", g.switchName(r.ranking.pivots[0]))
+	default:
+		note = fmt.Sprintf("some hosts have no path up and then down left, so their packets turn at %s", g.switchName(rank.pivots[0]))
 	}
 	return rank, engine, note
 }

@@ -110,3 +110,77 @@ func TestTimelineStopsAtItsLimit(t *testing.T) {
 	_, _, err = Timeline(top, changes, Managers{Nodes: []sim.NodeID{0}, SweepDelay: 1}, 3)
 	assert.ErrorIs(t, err, ErrTooManySweeps)
 }
+
+// rerouted returns a policy's tables for a fabric, and what a manager on host 0 makes of some changes.
+func rerouted(t *testing.T, top *topology.Topology, p Policy, changes ...Change) (whole Tables, _ Routing) {
+	t.Helper()
+	require.NoError(t, AssignLIDs(top, 0))
+	whole, err := Route(top, p)
+	require.NoError(t, err)
+	router, err := NewRouter(top, whole, p)
+	require.NoError(t, err)
+	steps, _, err := Timeline(top, changes, Managers{Nodes: []sim.NodeID{top.HostNode(0)}}, 1)
+	require.NoError(t, err)
+	return whole, router.Route(steps[0].View)
+}
+
+func lose(s int) Change { return Change{Switch: true, Index: s, Down: true} }
+
+func cut(top *topology.Topology, a, b sim.NodeID) Change {
+	return Change{Down: true, Index: slices.IndexFunc(top.Cables, func(c topology.Cable) bool { return c.Ends[0].Node == a && c.Ends[1].Node == b })}
+}
+
+func TestAPivotStaysUnlessANoteSaysOtherwise(t *testing.T) {
+	top, p := hostsOnSpines(), Policy{Engine: FTree}
+	require.NoError(t, AssignLIDs(top, 0))
+	pivots := newGraph(top).defaultRanking().pivots
+	require.Equal(t, []int32{0}, pivots)
+
+	_, routing := rerouted(t, top, p, lose(7)) // no host needs it now, but packets may be on their way through it
+	assert.Equal(t, pivots, routing.ranking.pivots)
+	assert.Empty(t, routing.Note)
+
+	_, routing = rerouted(t, top, p, cut(top, 0, 4))
+	assert.Contains(t, routing.Note, `turn at "s1"`)
+}
+
+func TestLiteralRootsRankWhatIsLeftAfresh(t *testing.T) {
+	// Three leaves under the spines 3 and 4.
+	top := cabled(5, []int{0, 1, 2}, [2]int{0, 3}, [2]int{1, 3}, [2]int{2, 3}, [2]int{0, 4}, [2]int{1, 4}, [2]int{2, 4})
+	from := func(roots ...int) Policy { return Policy{Engine: UpDn, Roots: roots, Literal: true} }
+
+	_, routing := rerouted(t, top, from(3), cut(top, 2, 3))
+	assert.NoError(t, routing.Gap(top), "the leaf is now below the other spine")
+	assert.Empty(t, routing.Note)
+
+	_, routing = rerouted(t, top, from(3), lose(3))
+	assert.NoError(t, routing.Gap(top))
+	assert.Equal(t, MinHop, routing.Engine)
+	assert.Contains(t, routing.Note, "none of updn's roots is left")
+
+	_, routing = rerouted(t, top, from(3, 4), cut(top, 1, 3), cut(top, 2, 4))
+	assert.Contains(t, routing.Note, `no route joins the hosts on "s1" and "s2"`)
+
+	_, routing = rerouted(t, top, from(3, 4), lose(2))
+	assert.Empty(t, routing.Note, "hosts that are lost need no route")
+}
+
+// withOpenSMRoots returns an imported tree whose spines OpenSM takes for the roots.
+func withOpenSMRoots(t *testing.T) *topology.Topology {
+	t.Helper()
+	top := must(topology.FatTree(spec{Ports: 8, Levels: 2}))
+	top.File, top.Regular = "dump", false
+	require.Equal(t, []int{8, 9, 10, 11}, OpenSMRoots(top))
+	return top
+}
+
+func TestOpenSMsRootsStayUnlessANoteSaysOtherwise(t *testing.T) {
+	top := withOpenSMRoots(t)
+	whole, routing := rerouted(t, top, Policy{Engine: UpDn}, lose(7))
+	assert.Equal(t, whole.openSMLevel, routing.ranking.level, "a lost leaf is no reason for other roots")
+	assert.Empty(t, routing.Note)
+
+	_, routing = rerouted(t, top, Policy{Engine: UpDn}, cut(top, 1, 8), cut(top, 1, 9), cut(top, 2, 10), cut(top, 2, 11))
+	assert.NoError(t, routing.Gap(top))
+	assert.Contains(t, routing.Note, "from new roots")
+}

@@ -32,30 +32,51 @@ func (g *graph) rankingFor(p Policy) (*ranking, error) {
 	return rank, nil
 }
 
-// depths returns each switch's distance below the roots, as a level of 0 or less.
+// rankingOf returns the ranking that the tables of a policy keep to. If they keep to none, it is UpDn's, which multicast needs.
+func (g *graph) rankingOf(tables Tables, p Policy) (*ranking, error) {
+	if tables.openSMLevel != nil {
+		return g.literalRanking(UpDn, tables.openSMLevel), nil
+	}
+	if p.Engine != FTree {
+		p.Engine = UpDn
+	}
+	return g.rankingFor(p)
+}
+
+// depths is below for roots that may be wrong. Each part of the fabric that has hosts to join must have one.
 func (g *graph) depths(roots []int) ([]int32, error) {
-	var queue []int32
 	for _, root := range roots {
 		if root < 0 || root >= len(g.links) {
 			return nil, fmt.Errorf("root %d is not one of the %d switches", root, len(g.links))
 		}
-		queue = append(queue, int32(root))
 	}
-	level := g.unreached()
-	breadthFirst(g.links, level, queue)
-	for _, part := range g.parts {
-		if level[part[0]] != noPath {
-			continue
-		}
+	level, rootless := g.below(roots)
+	for _, part := range rootless {
 		if edges := g.withHosts(part); len(edges) > 1 {
 			return nil, fmt.Errorf("no root is in the part of the fabric that has %s", g.switchName(edges[0]))
 		}
-		breadthFirst(g.links, level, []int32{part[0]})
+	}
+	return level, nil
+}
+
+// below returns each switch's distance below the roots, as a level of 0 or less. In a part with no root, the first switch stands for one.
+func (g *graph) below(roots []int) (level []int32, rootless [][]int32) {
+	var queue []int32
+	for _, root := range roots {
+		queue = append(queue, int32(root))
+	}
+	level = g.unreached()
+	breadthFirst(g.links, level, queue)
+	for _, part := range g.parts {
+		if level[part[0]] == noPath {
+			rootless = append(rootless, part)
+			breadthFirst(g.links, level, []int32{part[0]})
+		}
 	}
 	for s := range level {
 		level[s] = -level[s]
 	}
-	return level, nil
+	return level, rootless
 }
 
 // rootedRanking ranks the switches by their distance from a policy's roots.

@@ -58,9 +58,14 @@ type Tables struct {
 // Gap returns an error that names two switches whose hosts have no route to each other, or nil. The tables must come from Route.
 func (t Tables) Gap(top *topology.Topology) error {
 	g := newGraph(top)
-	for _, s := range g.edges {
-		for _, d := range g.edges {
-			if t.LFTs[s][g.Hosts[g.hosts[d][0]].LID] == units.NoPort {
+	return g.gap(t.LFTs, g.edges)
+}
+
+// gap is Gap among some switches with hosts.
+func (g *graph) gap(lfts topology.LFTs, edges []int32) error {
+	for _, s := range edges {
+		for _, d := range edges {
+			if lfts[s][g.Hosts[g.hosts[d][0]].LID] == units.NoPort {
 				return fmt.Errorf("no route joins the hosts on %s and %s", g.switchName(s), g.switchName(d))
 			}
 		}
