@@ -123,3 +123,8 @@ func TestATreeWithAggregationNodesCarriesItsLoad(t *testing.T) {
 	assert.Contains(t, string(r.Scenario), `"routing":"ftree"`)
 	s.judge(t, confs[1:2])
 }
+
+func TestAnotherEngineOfOpenSMIsNotTakenForAMisspelling(t *testing.T) {
+	_, err := fabric.Read("s", strings.NewReader("fabric: {topology: ring, routing: dnup}"), fabric.Options{})
+	assert.ErrorContains(t, err, "give the tables that OpenSM made with it as fabric.lfts")
+}

@@ -12,9 +12,6 @@ import (
 	"github.com/ibchip/ibchip/internal/quantity"
 )
 
-// unmodelled is the engines of OpenSM, and of NVIDIA's version of it, that have no counterpart here.
-var unmodelled = strings.Fields("dnup dor lash sssp dfsssp nue torus-2QoS pqft dfp dfp2 chain kdor-hc ar_dor ar_torus")
-
 // Choice is how OpenSM would route a fabric.
 type Choice struct {
 	subnet.Policy        // whose engine is "" if there are tables
@@ -82,7 +79,7 @@ func (ch *chooser) try(name string) (err error) {
 		ch.LFTs, err = ch.find(ch.Routing.LFTsFile)
 	case name == "file":
 		err = fmt.Errorf("%w (no lfts_file is set)", errUnfit)
-	case slices.Contains(unmodelled, name):
+	case subnet.Engine(name).Unmodelled():
 		err = fmt.Errorf("%s: the model has no routing engine %s; give the fabric's own tables as fabric.lfts, or set fabric.routing", ch.At(ch.Routing.Engines.Line), name)
 	default:
 		err = fmt.Errorf("%w (OpenSM has no engine of that name)", errUnfit)

@@ -43,8 +43,6 @@ func (t Topology) preset() string { return cmp.Or(products[t], DefaultPreset) }
 // AsConfigured is the routing that leaves the engine to the scenario's opensm.conf.
 const AsConfigured subnet.Engine = "opensm"
 
-var engines = []subnet.Engine{subnet.Auto, AsConfigured, subnet.MinHop, subnet.UpDn, subnet.FTree, "ar_minhop", "ar_updn", "ar_ftree"}
-
 // Fabric is the fabric section. A number that is 0 leaves the choice to the topology, and a plan fills it in.
 type Fabric struct {
 	Topology Topology
@@ -112,7 +110,7 @@ func (f *Fabric) keys(n *Names) schema.Keys {
 			"The SLs that may choose, as in `0-2,5`. The others keep to the tables").Default("all").Shown(func() bool { return f.Adapts }),
 		schema.Of("lfts", &f.LFTs, fabricFile, "A file or folder of [forwarding tables](fabric-files.md#forwarding-tables), such as `opensm-lfts.dump`, in place of `routing`").
 			Otherwise("None").Only(in(several...)).Optional(),
-		routed(schema.Of("routing", &f.Routing, schema.Choice(engines...),
+		routed(schema.Of("routing", &f.Routing, engine(),
 			"The [routing engine](fabrics.md#routing), which is refused if it cannot route the fabric. `minhop` can deadlock. `ar_` turns on `adaptive` too")).
 			Otherwise("`opensm` with that key; else `ftree` on trees, directors and SuperPODs, `auto` for a `file`, and otherwise `updn`").Version1("updn").Optional(),
 		routed(schema.Of("roots", &f.Roots, n.switchSet(), "The top switches, by name or pattern")).Otherwise("Found from the cabling").
@@ -227,6 +225,17 @@ func (f *Fabric) Files() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// engine is the kind of fabric.routing. Another engine of OpenSM is not taken for a misspelling of one of ours.
+func engine() schema.Kind[subnet.Engine] {
+	known := schema.Choice(subnet.Auto, AsConfigured, subnet.MinHop, subnet.UpDn, subnet.FTree, "ar_minhop", "ar_updn", "ar_ftree")
+	return known.ReadBy(func(v schema.Value) subnet.Engine {
+		if subnet.Engine(v.Text()).Unmodelled() {
+			v.Fail("the model has no routing engine "+v.Text(), "give the tables that OpenSM made with it as fabric.lfts")
+		}
+		return known.Read(v)
+	})
 }
 
 // ratio reads 2 or 2:1.

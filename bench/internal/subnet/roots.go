@@ -10,6 +10,8 @@ import (
 // rankingFor returns the ranking that a policy obeys, which is nil for MinHop.
 func (g *graph) rankingFor(p Policy) (*ranking, error) {
 	switch {
+	case p.Engine.Unmodelled():
+		return nil, fmt.Errorf("the model has no routing engine %s; give the tables that OpenSM made with it instead", p.Engine)
 	case p.Engine != MinHop && p.Engine != UpDn && p.Engine != FTree:
 		return nil, fmt.Errorf("there is no routing engine %q; use auto, minhop, updn or ftree", p.Engine)
 	case p.Engine == MinHop && len(p.Roots) > 0:

@@ -2,6 +2,7 @@ package subnet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -20,6 +21,12 @@ const (
 	// Auto is whichever of those loads the busiest cable least and has no credit loop.
 	Auto Engine = "auto"
 )
+
+// Unmodelled reports whether OpenSM, or NVIDIA's version of it, has an engine of this name that has no counterpart here.
+func (e Engine) Unmodelled() bool {
+	names := strings.Fields("dnup dor lash sssp dfsssp nue torus-2QoS pqft dfp dfp2 chain kdor-hc torus")
+	return slices.Contains(names, strings.TrimPrefix(string(e), "ar_"))
+}
 
 // ParseEngine splits a name such as ar_updn, which stands for an engine with adaptive routing. It does not check the name.
 func ParseEngine(name string) (engine Engine, adaptive bool) {

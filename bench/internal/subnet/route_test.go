@@ -103,7 +103,8 @@ func TestRefusals(t *testing.T) {
 		{twoParts, UpDn, []int{0}, `no root is in the part of the fabric that has "s2"`},
 		{ring5, UpDn, []int{5}, "root 5 is not one of the 5 switches"},
 		{ring5, MinHop, []int{0}, "minhop has no roots"},
-		{ring5, "dor", nil, "use auto, minhop, updn or ftree"},
+		{ring5, "best", nil, "use auto, minhop, updn or ftree"},
+		{ring5, "dor", nil, "give the tables that OpenSM made with it"},
 	} {
 		require.NoError(t, AssignLIDs(c.Topology, 0))
 		_, err := route(c.Topology, c.engine, c.roots...)
