@@ -26,6 +26,7 @@ import (
 type site struct {
 	*topology.Topology
 	text          string
+	roots         []int
 	rootList, ios string
 }
 
@@ -44,9 +45,9 @@ func newSite(t *testing.T, top *topology.Topology) *site {
 		highest = topology.Core
 	}
 	peers := s.Peers()
-	for _, sw := range s.Switches {
+	for i, sw := range s.Switches {
 		if sw.Tier == highest {
-			s.rootList += fmt.Sprintf("%#x\n", uint64(sw.GUID))
+			s.roots, s.rootList = append(s.roots, i), s.rootList+fmt.Sprintf("%#x\n", uint64(sw.GUID))
 		}
 		if sw.Aggregation != nil {
 			s.ios += fmt.Sprintf("%#x\n", uint64(sw.Aggregation.PortGUID))
@@ -205,27 +206,40 @@ func TestARerouteMovesAboutAsFewEntriesAsOpenSM(t *testing.T) {
 			for random := rand.New(rand.NewPCG(seed, 1)); pulled < 0 || !s.IsSwitch(s.Cables[pulled].Ends[1].Node); {
 				pulled = random.IntN(len(s.Cables))
 			}
-			end := s.Cables[pulled].Ends[0]
-			var dumps [2]routes
-			for i, path := range s.start(t, confs[1]).unlink(s.Switches[end.Node].GUID, end.Port) {
-				tables, err := dump.LoadLFTs(s.Topology, path)
-				require.NoError(t, err)
-				dumps[i] = routes{s.Topology, tables.LFTs}
-			}
-			theirs := moved(dumps[0], dumps[1])
-			require.Positive(t, theirs)
-
-			steps, _, err := subnet.Timeline(s.Topology, []subnet.Change{{Index: pulled, Down: true}}, subnet.Managers{Nodes: []sim.NodeID{0}}, 1)
+			s.judgeReroute(t, pulled, confs[1], subnet.Policy{Engine: subnet.UpDn, Roots: s.roots}, subnet.Policy{Engine: subnet.FTree})
+			// With no list, our updn starts from OpenSM's tables only if the roots that OpenSM finds are sound.
+			roots := subnet.OpenSMRoots(s.Topology)
+			tables, err := subnet.Route(s.Topology, subnet.Policy{Engine: subnet.UpDn, Roots: roots, Literal: true})
 			require.NoError(t, err)
-			for _, engine := range []subnet.Engine{subnet.UpDn, subnet.FTree} {
-				tables, err := subnet.Route(s.Topology, subnet.Policy{Engine: engine})
-				require.NoError(t, err)
-				router, err := subnet.NewRouter(s.Topology, tables, subnet.Policy{Engine: engine})
-				require.NoError(t, err)
-				ours := moved(routes{s.Topology, tables.LFTs}, routes{s.Topology, router.Route(steps[0].View).LFTs})
-				t.Logf("OpenSM's updn moves %d entries, our %s %d", theirs, engine, ours)
-				assert.LessOrEqual(t, ours, 2*theirs, engine)
+			if report := subnet.CheckTables(s.Topology, tables); roots != nil && report.Unreachable == 0 && report.CreditLoop == nil {
+				s.judgeReroute(t, pulled, "routing_engine updn", subnet.Policy{Engine: subnet.UpDn})
 			}
 		})
+	}
+}
+
+// judgeReroute pulls a cable under OpenSM and under each policy.
+func (s *site) judgeReroute(t *testing.T, cable int, conf string, policies ...subnet.Policy) {
+	t.Helper()
+	end := s.Cables[cable].Ends[0]
+	var dumps [2]routes
+	for i, path := range s.start(t, conf).unlink(s.Switches[end.Node].GUID, end.Port) {
+		tables, err := dump.LoadLFTs(s.Topology, path)
+		require.NoError(t, err)
+		dumps[i] = routes{s.Topology, tables.LFTs}
+	}
+	theirs := moved(dumps[0], dumps[1])
+	require.Positive(t, theirs)
+
+	steps, _, err := subnet.Timeline(s.Topology, []subnet.Change{{Index: cable, Down: true}}, subnet.Managers{Nodes: []sim.NodeID{0}}, 1)
+	require.NoError(t, err)
+	for _, p := range policies {
+		tables, err := subnet.Route(s.Topology, p)
+		require.NoError(t, err)
+		router, err := subnet.NewRouter(s.Topology, tables, p)
+		require.NoError(t, err)
+		ours := moved(routes{s.Topology, tables.LFTs}, routes{s.Topology, router.Route(steps[0].View).LFTs})
+		t.Logf("%s: OpenSM moves %d entries, our %s %d", conf, theirs, p.Engine, ours)
+		assert.LessOrEqual(t, ours, 2*theirs, "%s, %s", conf, p.Engine)
 	}
 }

@@ -16,13 +16,21 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// uniform returns the most pairs of hosts on one cable between switches.
-func uniform(f *topology.Topology, lfts topology.LFTs) int {
-	shifts := make([]int, len(f.Hosts)-1)
-	for i := range shifts {
-		shifts[i] = 1 + i
+// uniform returns the most pairs of a host and another's LID on one cable between switches.
+func uniform(f *topology.Topology, lfts topology.LFTs) (most int) {
+	peers, load := f.Peers(), map[Channel]int{}
+	for from := range f.Hosts {
+		for _, to := range f.Hosts {
+			for path := range units.LID(1) << to.LMC {
+				ports, _ := walk(f, peers, lfts, from, to.LID+path)
+				for _, c := range ports[:len(ports)-1] {
+					load[c]++
+					most = max(most, load[c])
+				}
+			}
+		}
 	}
-	return busiest(f, f.Peers(), lfts, 0, shifts...)
+	return most
 }
 
 func TestIrregularTreesAreJoinedWithoutLoopsAndFTreeBeatsMinHop(t *testing.T) {

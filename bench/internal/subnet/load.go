@@ -38,12 +38,15 @@ func (l *loads) follow(lfts topology.LFTs, lid units.LID, visit func(s int32, fl
 	}
 }
 
-// addAll adds the flows to one LID of every host, along tables that keep to the paths.
-func (l *loads) addAll(lfts topology.LFTs, path units.LID) {
+// addAll adds the flows to all LIDs of all hosts, along tables that keep to the paths.
+func (l *loads) addAll(lfts topology.LFTs) {
+	perHost := l.g.lidsPerHost()
 	for _, d := range l.g.edges {
 		l.find(d)
-		for _, lid := range l.g.lidsOn(d, path) {
-			l.follow(lfts, lid, func(s int32, flow pairs) { l.on[s][lfts[s][lid]] += flow })
+		for path := range perHost {
+			for _, lid := range l.g.lidsOn(d, path) {
+				l.follow(lfts, lid, func(s int32, flow pairs) { l.on[s][lfts[s][lid]] += flow })
+			}
 		}
 	}
 }
@@ -58,8 +61,6 @@ func (l *loads) most() (most pairs) {
 // busiest returns the load of the busiest cable between switches, under tables that keep to the paths.
 func (w *paths) busiest(lfts topology.LFTs) pairs {
 	l := newLoads(w)
-	for path := range w.g.lidsPerHost() {
-		l.addAll(lfts, path)
-	}
+	l.addAll(lfts)
 	return l.most()
 }

@@ -29,13 +29,14 @@ const unknown pairs = -1
 // relieve lowers the busiest cables' loads in place. It moves nothing in a tree that is balanced already.
 func (w *paths) relieve(lfts topology.LFTs) {
 	rounds := min(max(entryBudget/(len(lfts)*len(lfts[0])), minRounds), maxRounds)
-	for path := range w.g.lidsPerHost() {
-		r := reliever{loads: newLoads(w), lfts: lfts, enough: w.g.enough(), peak: make([]pairs, len(lfts))}
-		r.addAll(lfts, path)
-		for round, moved := 0, true; moved && round < rounds && r.most() > r.enough; round++ {
-			moved = false
-			for _, d := range w.g.edges {
-				w.find(d)
+	perHost := w.g.lidsPerHost()
+	r := reliever{loads: newLoads(w), lfts: lfts, enough: pairs(perHost) * w.g.enough(), peak: make([]pairs, len(lfts))}
+	r.addAll(lfts)
+	for round, moved := 0, true; moved && round < rounds && r.most() > r.enough; round++ {
+		moved = false
+		for _, d := range w.g.edges {
+			w.find(d)
+			for path := range perHost {
 				for _, r.lid = range w.g.lidsOn(d, path) {
 					moved = r.relieve() || moved
 				}
