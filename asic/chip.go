@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibchip/ibchip/asic/internal/core/xbar"
 	"github.com/ibchip/ibchip/asic/internal/engine"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
@@ -49,7 +48,7 @@ func New(config Config) (*Chip, error) {
 		c.partners[port], c.arrivals.ports = p, append(c.arrivals.ports, port)
 		setup.Endpoints = append(setup.Endpoints, p)
 	}
-	if c.engine, err = engine.New(setup, xbar.New); err != nil {
+	if c.engine, err = engine.New(setup, newCore); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -1,6 +1,7 @@
 package asic
 
 import (
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/units"
@@ -49,6 +50,21 @@ const (
 	FIFO Queueing = "fifo" // a queue for each VL
 )
 
+type (
+	// Organisation says what lies between the input buffers and the egress queues.
+	Organisation = sim.Organisation
+	// Tiles is the settings of a Tiled chip.
+	Tiles = sim.Tiles
+)
+
+// The organisations.
+const (
+	Crossbar     = sim.FlatCrossbar
+	Tiled        = sim.Tiled
+	Crosspoint   = sim.BufferedCrosspoints
+	SharedMemory = sim.SharedMemory
+)
+
 // Config describes a chip. Start from a Preset.
 type Config struct {
 	Ports      int // 2 to 254
@@ -57,6 +73,17 @@ type Config struct {
 	Pipeline   Cycle // from header to request
 	Forwarding Forwarding
 	Queueing   Queueing
+
+	// Each organisation ignores the settings of the others. docs/reference/organisations.md gives the defaults of those that are 0.
+	Organisation Organisation
+	Tiles        Tiles
+	Crosspoint   []Bytes              // each crosspoint's buffer by VL; a single size stands for every VL
+	Memory       buffers.SharedConfig // what the egress queues of a SharedMemory chip borrow
+	Banks        int                  // of that memory
+	Cell         Bytes                // packets take whole cells of these memories
+
+	// Of a Crossbar.
+	FanOut     bool // one read of a multicast packet feeds all its outputs that are free
 	Allocator  crossbar.Algorithm
 	Iterations int    // of the allocator; each adds a cycle of latency
 	ReadPorts  int    // outputs that one input can feed at once

@@ -12,6 +12,16 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
+// Switch returns the settings that belong to no one port, as a sim.Network has them.
+func (c *Config) Switch() sim.Switch {
+	return sim.Switch{
+		Organisation: c.Organisation, Datapath: c.Datapath, Pipeline: c.Pipeline,
+		StoreAndForward: c.Forwarding == StoreAndForward, FIFO: c.Queueing == FIFO,
+		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts, FanOut: c.FanOut,
+		Tiles: c.Tiles, Crosspoint: c.Crosspoint, Memory: c.Memory, Banks: c.Banks, Cell: c.Cell, Shared: c.Shared,
+	}
+}
+
 // network returns the chip with a partner on each port that is up. The switch is
 // the first end of every link. The engine checks the ranges that this does not.
 func (c *Config) network() (*sim.Network, error) {
@@ -28,12 +38,10 @@ func (c *Config) network() (*sim.Network, error) {
 			return nil, fmt.Errorf("there is an exception for port %d, but the ports are 1 to %d", port, c.Ports)
 		}
 	}
-	n := &sim.Network{Clock: c.Clock, Seed: c.Seed, Switches: []sim.Switch{{
-		Name: "chip", Datapath: c.Datapath, Pipeline: c.Pipeline,
-		StoreAndForward: c.Forwarding == StoreAndForward, FIFO: c.Queueing == FIFO,
-		Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts, Shared: c.Shared,
-		Ports: make([]*sim.PortSettings, c.Ports), MFT: map[LID][]Port{},
-	}}}
+	s := c.Switch()
+	s.Name, s.Ports, s.MFT = "chip", make([]*sim.PortSettings, c.Ports), map[LID][]Port{}
+	s.Organise(c.Ports)
+	n := &sim.Network{Clock: c.Clock, Seed: c.Seed, Switches: []sim.Switch{s}}
 	for i := range c.Ports {
 		port := Port(i + 1)
 		p, differs := c.Exceptions[port]

@@ -3,6 +3,7 @@ package asic
 import (
 	"fmt"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/crossbar"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/serdes"
@@ -13,14 +14,16 @@ var presets = []struct {
 	name     string
 	ports    int
 	speed    serdes.Speed
+	width    serdes.Width
 	datapath Bytes
 	pipeline Cycle
 }{
-	{"qdr36", 36, serdes.QDR, 5, 64},
-	{"fdr36", 36, serdes.FDR, 9, 135},
-	{"edr36", 36, serdes.EDR, 16, 56},
-	{"hdr40", 40, serdes.HDR, 32, 45},
-	{"ndr64", 64, serdes.NDR, 64, 71},
+	{"qdr36", 36, serdes.QDR, 4, 5, 64},
+	{"fdr36", 36, serdes.FDR, 4, 9, 135},
+	{"edr36", 36, serdes.EDR, 4, 16, 56},
+	{"hdr40", 40, serdes.HDR, 4, 32, 45},
+	{"ndr64", 64, serdes.NDR, 4, 64, 71},
+	{"xdr144", 144, serdes.XDR, 1, 32, 71}, // one of four planes, which each have one lane of every port
 }
 
 // Presets lists the names that Preset knows, oldest chip first.
@@ -42,10 +45,12 @@ func Preset(name string) (Config, error) {
 		return Config{
 			Ports: p.ports, Clock: units.GHz, Datapath: p.datapath, Pipeline: p.pipeline,
 			Forwarding: CutThrough, Queueing: VOQ,
-			Allocator: crossbar.ISLIP, Iterations: 2, ReadPorts: 1, Seed: 1,
+			Allocator: crossbar.ISLIP, Iterations: 2, ReadPorts: 1, FanOut: true, Seed: 1,
+			Tiles: Tiles{Row: []Bytes{16 * KiB}, Column: []Bytes{8 * KiB}}, Crosspoint: []Bytes{8 * KiB},
+			Memory: sim.Pool{Size: 16 * units.MiB, Alpha: sim.AlphaOne},
 			Port: PortConfig{
 				Link: serdes.Link{
-					Speed: p.speed, Width: 4, FEC: serdes.AutoFEC, PacketSpacing: serdes.AutoSpacing,
+					Speed: p.speed, Width: p.width, FEC: serdes.AutoFEC, PacketSpacing: serdes.AutoSpacing,
 					Length: 2 * serdes.Metre, Medium: serdes.Copper, PHYLatency: 30 * serdes.Nanosecond,
 				},
 				Framing: 2, VLs: 4, MTU: 4096,

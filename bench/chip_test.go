@@ -36,7 +36,7 @@ func simulateWith(t *testing.T, options bench.Options, text string) *bench.Resul
 }
 
 func TestIdleHopLatency(t *testing.T) {
-	for preset, want := range map[string]float64{"qdr36": 100, "fdr36": 170, "edr36": 90, "hdr40": 130, "ndr64": 130} {
+	for preset, want := range map[string]float64{"qdr36": 100, "fdr36": 170, "edr36": 90, "hdr40": 130, "ndr64": 130, "xdr144": 168} {
 		least, most := math.Inf(1), 0.0
 		for _, size := range []int{0, 1, 36, 256, 1000, 4096} {
 			hop := simulate(t, `

@@ -10,6 +10,11 @@ type (
 	Status            = result.Status
 	Window            = result.Window
 	SRAM              = result.SRAM
+	Cost              = result.Cost
+	CostParts         = result.CostParts
+	AreaPower         = result.AreaPower
+	Coefficient       = result.Coefficient
+	Basis             = result.Basis
 	Packets           = result.Packets
 	Drop              = result.Drop
 	ProbeResult       = result.ProbeResult
@@ -37,6 +42,9 @@ type (
 	PortResult        = result.PortResult
 	PoolOccupancy     = result.PoolOccupancy
 	ChipPool          = result.ChipPool
+	Core              = result.Core
+	Banks             = result.Banks
+	Memory            = result.Memory
 	VLResult          = result.VLResult
 	Occupancy         = result.Occupancy
 	EgressOccupancy   = result.EgressOccupancy
@@ -63,13 +71,20 @@ type (
 	Cause             = result.Cause
 )
 
-// The values of Status, EventKind, Direction and Cause.
+// CostNote says what a Cost is good for.
+const CostNote = result.CostNote
+
+// The values of Status, Basis, EventKind, Direction and Cause.
 const (
 	StatusOK          = result.StatusOK
 	StatusSaturated   = result.StatusSaturated
 	StatusDeadlock    = result.StatusDeadlock
 	StatusFailed      = result.StatusFailed
 	StatusInterrupted = result.StatusInterrupted
+
+	Sourced = result.Sourced
+	Assumed = result.Assumed
+	Given   = result.Given
 
 	EventLinkDown   = result.EventLinkDown
 	EventLinkUp     = result.EventLinkUp
@@ -102,6 +117,12 @@ const (
 	CauseDrops              = result.CauseDrops
 	CauseDeadlock           = result.CauseDeadlock
 	CauseDeadlockRisk       = result.CauseDeadlockRisk
+	CauseBus                = result.CauseBus
+	CauseMulticastReads     = result.CauseMulticastReads
+	CauseRowBlocking        = result.CauseRowBlocking
+	CauseCoreBuffer         = result.CauseCoreBuffer
+	CauseBanks              = result.CauseBanks
+	CauseSharedMemory       = result.CauseSharedMemory
 	CauseBitErrors          = result.CauseBitErrors
 	CauseReplays            = result.CauseReplays
 	CauseLostCredit         = result.CauseLostCredit

@@ -19,6 +19,8 @@ type Options struct {
 	Engine sim.NewEngine
 	// Probe, if not nil, sees every event.
 	Probe sim.Probe
+	// Messages, if not nil, is told the latencies of each traffic entry when the run ends. Unlike a Probe, it does not slow the run.
+	Messages sim.MessageProbe
 	// Check asserts the model's invariants on every event. If one is broken, the run
 	// stops with an error that matches ErrCheck and names the cycle, port and VL.
 	Check bool
@@ -93,9 +95,10 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 		r.Fabric.Congestion = verdict.Congestion
 	}
 	r.Warnings = append(append([]string{}, s.Warnings()...), analysis.Warnings(f)...)
-	if probe, ok := o.Probe.(sim.MessageProbe); ok {
-		for i, e := range f.Entries {
-			probe.Messages(i, e.Latencies(latency.New()))
+	probe, _ := o.Probe.(sim.MessageProbe)
+	for _, told := range []sim.MessageProbe{probe, o.Messages} {
+		for i := 0; told != nil && i < len(f.Entries); i++ {
+			told.Messages(i, f.Entries[i].Latencies(latency.New()))
 		}
 	}
 	if r.Probes, err = named.figures(); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/ibchip/ibchip/asic"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/reference"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -106,6 +107,7 @@ func newWiring(seed uint64) *wiring {
 		w.cable(vls, sim.End{Node: sim.NodeID(h / perSwitch), Port: units.Port(3 + h%perSwitch)},
 			sim.End{Node: w.net.HostNode(h), Port: 1})
 	}
+	w.organise(rand.New(rand.NewPCG(seed, 0xc02e)), vls)
 	if w.chance(2) {
 		w.addPools()
 	}
@@ -324,26 +326,27 @@ func requireSameSnapshot(t *testing.T, fast, slow snapshot) {
 }
 
 func TestModelsAgreeOnWiredFabrics(t *testing.T) {
-	for i := range (*agreementSeeds + 2) / 3 {
-		seed := *agreementFirst + i
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			w, log := newWiring(seed), newEventLog(t)
-			fast := w.run(t, checkedEngine(t), log)
-			log.replay = true
-			slow := w.run(t, reference.NewEngine, log)
-			log.requireAllSeen()
-			for i := range slow {
-				requireSameSnapshot(t, fast[i], slow[i])
-			}
-		})
-	}
+	seeds := (*agreementSeeds + 1) / 2
+	reached := newReach(t, seeds, coreRules)
+	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
+		w, log := newWiring(seed), newEventLog(t)
+		fast := w.run(t, checkedEngine(t), log)
+		log.replay = true
+		slow := w.run(t, reference.NewEngine, log)
+		log.requireAllSeen()
+		reached.add(&w.net, log.events, slow[len(slow)-1].Stats)
+		for i := range slow {
+			requireSameSnapshot(t, fast[i], slow[i])
+		}
+		e, unprobed := w.runFast(t, bench.Options{Workers: 1})
+		requireSameRun(t, e, unprobed, slow)
+	})
 }
 
 // Agreement says nothing about a rule that the fabrics never reach.
 func TestWiredFabricsReachEveryDropAndDeadlock(t *testing.T) {
 	reasons, stuck, drained := map[packet.Drop]bool{}, false, false
-	for seed := range uint64(40) {
+	for seed := range uint64(enoughWirings) {
 		last := newWiring(seed).run(t, asic.NewEngine, nil)[1]
 		for key := range last.Stats.Drops {
 			reasons[key.Reason] = true

@@ -17,8 +17,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// impairedWirings is how many wired fabrics it takes to meet every rule.
-const impairedWirings = 50
+// enoughWirings is how many wired fabrics it takes to meet every rule.
+const enoughWirings = 75
 
 // unwatched are ways to run the fast engine without a probe, in each of which it takes other paths.
 var unwatched = []bench.Options{{Workers: 1}, {Workers: 3}, {Workers: 1, WakeAll: true}}
@@ -36,8 +36,8 @@ func forSeeds(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64)) 
 }
 
 func TestModelsAgreeOnImpairedWirings(t *testing.T) {
-	seeds := (*agreementSeeds + 2) / 3
-	reached := newReach(t, seeds)
+	seeds := (*agreementSeeds + 1) / 2
+	reached := newReach(t, seeds, slices.Concat(impairmentRules, impairedCoreRules))
 	forSeeds(t, seeds, func(t *testing.T, seed uint64) {
 		w, log := newWiring(seed), newEventLog(t)
 		w.net = *impaired(&w.net, seed, true)

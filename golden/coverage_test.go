@@ -1,6 +1,7 @@
 package golden_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ import (
 
 type specimen struct {
 	text   string
-	chip   struct{ Preset, Allocator, Queueing, Forwarding string }
+	chip   struct{ Preset, Organisation, Allocator, Queueing, Forwarding string }
 	events []trace.Event
 	end    trace.End
 }
@@ -99,6 +100,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 		}
 		assert.Equal(t, name == "credit-withheld-for-ever" || name == "fabric-ring-deadlock", s.end.Status == trace.Deadlock, name)
 		seen[s.chip.Allocator], seen[s.chip.Queueing], seen[s.chip.Forwarding] = true, true, true
+		seen[cmp.Or(s.chip.Organisation, asic.Crossbar.String())] = true
 		for _, e := range s.events {
 			seen[e.Kind.String()] = true
 		}
@@ -107,7 +109,10 @@ func TestCorpusCoversTheModel(t *testing.T) {
 	for _, a := range crossbar.Algorithms() {
 		want = append(want, string(a))
 	}
-	for kind := sim.Receive; kind <= sim.Emit; kind++ {
+	for _, o := range sim.Organisations() {
+		want = append(want, o.String())
+	}
+	for kind := sim.Receive; kind <= sim.Free; kind++ {
 		want = append(want, kind.String())
 	}
 	for _, word := range want {
@@ -215,6 +220,8 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"fabric-ring-deadlock", grants, "port", "1 2"},
 		{"sharp-straggler", "host0 transmit", "cycle", "0 71 142 213 1127 1200"},
 		{"sharp-straggler", "switch0 absorb", "cycle", "82 153 1082 1115 .*"},
+		{"sharp-turn", "switch0 emit", "cycle", "96 232"},
+		{"sharp-turn", grants, "cycle", "16 87 445"},
 		{"sharp-two-levels", "a transmit", "way", "up down down"},
 		{"sharp-two-levels", "a absorb", "port", "1 2 3"},
 		{"sharp-multicast", "a transmit", "dlid", "7 49152 49152"},

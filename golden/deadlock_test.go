@@ -38,8 +38,21 @@ func newCrowdedRing(seed uint64) *wiring {
 	for len(w.net.Links) < len(w.net.Switches)+len(w.net.Hosts) || len(w.net.Switches) < 3 {
 		w = newWiring(w.Uint64())
 	}
-	for _, chip := range w.net.Switches {
+	for i := range w.net.Switches {
+		chip := &w.net.Switches[i]
+		if turn, all := int(seed%5), sim.Organisations(); turn < len(all) { // and every fifth ring stays as it was drawn
+			w.core(chip, all[turn], w.net.Links[0].VLs)
+		}
+		for _, sizes := range []sim.Sizes{chip.Crosspoint, chip.Tiles.Row, chip.Tiles.Column} {
+			for vl := range sizes {
+				sizes[vl] = min(sizes[vl], 1300)
+			}
+		}
+		chip.Memory.Size = min(chip.Memory.Size, 3000)
 		for _, port := range chip.Ports {
+			if seed%3 != 0 { // a change of VL on the way round often breaks the cycle
+				port.SL2VL[0], port.SL2VLFrom = 0, nil
+			}
 			for vl := range units.VL15 {
 				port.Input[vl], port.Egress[vl] = min(port.Input[vl], 2304), min(port.Egress[vl], 2200)
 			}
@@ -49,8 +62,8 @@ func newCrowdedRing(seed uint64) *wiring {
 	for h := range w.scripts {
 		s := &w.scripts[h]
 		behind := (h + hosts - hosts/len(w.net.Switches)) % hosts
-		for range 30 {
-			s.queues[0] = append(s.queues[0], packet.Packet{
+		for range 40 {
+			s.queues[0] = slices.Insert(s.queues[0], 0, packet.Packet{
 				Source: int32(h), DLID: w.net.Hosts[behind].LID, Length: oneOf[units.Bytes](w, 290, 1050, 1050),
 			})
 		}
@@ -78,7 +91,10 @@ func (w *watch) Observe(e *sim.Event) {
 }
 
 func TestADeadlockNeverMovesAgain(t *testing.T) {
-	deadlocksLast(t, (*agreementSeeds+9)/10, newCrowdedRing)
+	met := deadlocksLast(t, (*agreementSeeds+5)/6, newCrowdedRing)
+	for _, o := range sim.Organisations() {
+		assert.Positive(t, met[o], "no %s switch is part of a deadlock", o)
+	}
 }
 
 func TestADeadlockAmidImpairmentsNeverMovesAgain(t *testing.T) {
@@ -103,8 +119,10 @@ func TestADeadlockAmidImpairmentsNeverMovesAgain(t *testing.T) {
 	})
 }
 
-func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring) {
+// deadlocksLast returns the number of deadlocked outputs in each organisation.
+func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring) map[sim.Organisation]int {
 	t.Helper()
+	met := map[sim.Organisation]int{}
 	var deadlocks, amidTraffic, passing int
 	for i := range seeds {
 		seed := *agreementFirst + i
@@ -128,6 +146,9 @@ func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring
 		const afterAllTraffic = 100_000_000
 		fast.RunTo(afterAllTraffic)
 		require.True(t, fast.Quiet(), "seed %d: only a quiet fabric shows that nothing moves later", seed)
+		for lane := range seen.doomed {
+			met[w.net.Switches[lane.Node].Organisation]++
+		}
 		switch {
 		case seen.moved:
 			amidTraffic++
@@ -138,9 +159,10 @@ func deadlocksLast(t *testing.T, seeds uint64, newRing func(seed uint64) *wiring
 			passing++
 		}
 	}
-	t.Logf("%d deadlocks, %d of them amid other traffic; %d rings blocked without one", deadlocks, amidTraffic, passing)
+	t.Logf("%d deadlocks, %d of them amid other traffic; %d rings blocked without one; deadlocked outputs: %v", deadlocks, amidTraffic, passing, met)
 	assert.Positive(t, amidTraffic)
 	assert.Positive(t, passing)
+	return met
 }
 
 func sameBlockage(a, b sim.Blockage) bool {

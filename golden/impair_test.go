@@ -37,6 +37,9 @@ func impaired(net *sim.Network, seed uint64, loops bool) *sim.Network {
 			add()
 		}
 	}
+	if odds < 20 && w.chance(2) {
+		w.markEagerly()
+	}
 	return n
 }
 
@@ -122,6 +125,11 @@ func (w *wiring) addMarking() {
 			Rate: oneOf(w, 0, 1, 5), Victims: w.chance(3),
 		}
 	})
+}
+
+// markEagerly lets the least backlog mark a packet. Few of the short runs build a longer one in each organisation.
+func (w *wiring) markEagerly() {
+	w.someOutputs(func(s *sim.PortSettings) { s.Marking = sim.Marking{Threshold: 1, Victims: true} })
 }
 
 // somePorts returns ports of a switch in ascending order. Without loops, none leads to another switch.

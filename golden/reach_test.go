@@ -30,12 +30,12 @@ type reach struct {
 }
 
 // newReach returns a count that must be above 0 for every rule when the test ends, unless it has few runs.
-func newReach(t *testing.T, runs uint64) *reach {
+func newReach(t *testing.T, runs uint64, rules []string) *reach {
 	r := &reach{runs: map[string]int{}}
 	t.Cleanup(func() {
-		for _, rule := range impairmentRules {
+		for _, rule := range rules {
 			t.Logf("%5d of %d runs: %s", r.runs[rule], runs, rule)
-			if runs >= impairedWirings && *agreementFirst == 0 && r.runs[""] == int(runs) {
+			if runs >= enoughWirings && *agreementFirst == 0 && r.runs[""] == int(runs) {
 				assert.Positive(t, r.runs[rule], rule)
 			}
 		}
@@ -48,10 +48,14 @@ func (r *reach) add(net *sim.Network, events []sim.Event, stats *sim.Stats) {
 	for i, l := range net.Links {
 		m.links[l.Ends[0]], m.links[l.Ends[1]] = i, i
 	}
+	for i := range net.Switches {
+		m.cores = append(m.cores, newCoreMeeting(&m, &net.Switches[i]))
+	}
 	for i := range events {
 		m.event(&events[i])
 	}
 	for s, ports := range stats.Switches {
+		m.cores[s].stats(ports)
 		for p, port := range ports {
 			c := port.Counters
 			m.note("replay", c.PortXmitReplays > 0)
@@ -70,6 +74,7 @@ func (r *reach) add(net *sim.Network, events []sim.Event, stats *sim.Stats) {
 // meeting finds the rules that one run meets.
 type meeting struct {
 	net      *sim.Network
+	cores    []*coreMeeting // by switch
 	met      map[string]bool
 	outages  map[int][]sim.Interval
 	links    map[sim.End]int
@@ -94,6 +99,9 @@ func (m *meeting) note(rule string, met bool) {
 func (m *meeting) event(e *sim.Event) {
 	end := sim.End{Node: e.Node, Port: e.Port}
 	link, outages := &m.net.Links[m.links[end]], m.outages[m.links[end]]
+	if m.net.IsSwitch(e.Node) {
+		m.cores[e.Node].event(e)
+	}
 	switch e.Kind {
 	case sim.Drop:
 		m.note("drop for "+e.Reason.String(), true)
@@ -137,7 +145,7 @@ func (m *meeting) event(e *sim.Event) {
 func (m *meeting) grant(e, received *sim.Event) {
 	out := sim.End{Node: e.Node, Port: e.Out}
 	limit := m.net.Settings(out).Lifetimes.Switch
-	if limit == 0 || e.Cycle < received.Head.Edge()+m.net.Clock.Cycles(limit) {
+	if limit == 0 || m.cores[e.Node].Organisation == sim.SharedMemory || e.Cycle < received.Head.Edge()+m.net.Clock.Cycles(limit) {
 		return
 	}
 	whole, management := e.Cycle > received.Tail.Edge(), e.OutVL == units.VL15
@@ -145,6 +153,7 @@ func (m *meeting) grant(e, received *sim.Event) {
 	m.note("over age on VL15", whole && management)
 	if whole && !management {
 		m.note("granted over age", true)
+		m.cores[e.Node].noteOwn("granted over age", true)
 		m.note("granted over age on a link that is down", sim.Upcoming(m.outages[m.links[out]], e.Done).From <= e.Done)
 		m.note("multicast granted over age", e.Packet.DLID.Multicast())
 	}
@@ -157,7 +166,9 @@ func (m *meeting) request(e *sim.Event, link *sim.Link) {
 	if dlid.Multicast() {
 		m.note("multicast rerouted", !slices.Contains(chip.MFT[dlid], e.Out))
 	} else if int(dlid) < len(chip.LFT) && chip.LFT[dlid] != e.Out {
-		m.note("adaptive choice", len(chip.Reroutes) == 0)
-		m.note("rerouted", slices.ContainsFunc(chip.Reroutes, func(r sim.Reroute) bool { return r.LFT[dlid] == e.Out }))
+		rerouted := slices.ContainsFunc(chip.Reroutes, func(r sim.Reroute) bool { return r.LFT[dlid] == e.Out })
+		m.note("rerouted", rerouted)
+		m.note("adaptive choice", !rerouted)
+		m.cores[e.Node].noteOwn("adaptive choice", !rerouted)
 	}
 }

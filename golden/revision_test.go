@@ -23,7 +23,7 @@ func TestOldTracesNameTheirCorrection(t *testing.T) {
 	manual, err := os.ReadFile("../docs/reference/traces.md")
 	require.NoError(t, err)
 	sameMechanism := map[string]int{"congestion-pacing": 1, "cnp-length": 1} // the other corrections that apply too
-	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing", "bare-defmember", "host-sl-drop", "cnp-length", "overrun-credit"} {
+	for _, name := range []string{"codeword-phase", "pool-lending", "congestion-pacing", "bare-defmember", "host-sl-drop", "cnp-length", "overrun-credit", "engine-turn"} {
 		t.Run(name, func(t *testing.T) {
 			old := filepath.Join(revision1, name+".trace")
 			s, err := golden.Scenario(old)

@@ -107,10 +107,16 @@ func (l Link) Spacing() Bytes {
 	return g.packetSpacing
 }
 
+// SignallingRate returns the rate of all lanes together, line code and FEC included.
+func (l Link) SignallingRate() Rate {
+	g, _ := l.Speed.generation()
+	return Rate{Bits: g.laneRate * int64(l.Width), Seconds: 1}
+}
+
 // DataRate returns the rate that is left for packets after the line code and FEC.
 func (l Link) DataRate() Rate {
 	g, _ := l.Speed.generation()
-	signalled := g.laneRate * int64(l.Width)
+	signalled := l.SignallingRate().Bits
 	rate := big.NewRat(signalled*g.dataBits, g.lineBits)
 	// A code with more parity than the line code has room for takes the rest from the data.
 	if c, coded := codewords[l.Code()]; coded {

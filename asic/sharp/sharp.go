@@ -111,6 +111,8 @@ func Preset(name string) (c Config, found bool) {
 		return Config{Memory: 4 * units.MiB, Width: 32, Latency: 50, Outstanding: 128, Payload: 1024, StreamingTrees: 2, Types: older}, true
 	case "ndr64":
 		return Config{Memory: 4 * units.MiB, Width: 64, Latency: 50, Outstanding: 128, Payload: 1024, StreamingTrees: 64, Types: Types()}, true
+	case "xdr144":
+		return Config{Memory: 9 * units.MiB, Width: 32, Latency: 50, Outstanding: 128, Payload: 1024, StreamingTrees: 144, Types: Types()}, true
 	}
 	return Config{}, false
 }

@@ -42,6 +42,7 @@ type AggregatorStats struct {
 	Memory            Occupancy   // payload held; P99 is not measured
 	Busy              units.Cycle // of all its arithmetic units, for the segments begun
 	Segments          int64       // combined
+	Combined          units.Bytes // the payload of the children's parts of those segments
 	Absorbed, Emitted int64       // packets, in the whole run
 }
 

@@ -21,7 +21,11 @@ func (ps Probes) Observe(e *Event) {
 }
 
 // Latencies is those of the messages that arrived, and the same with the ages of those that are pending.
-type Latencies struct{ Arrived, WithPending *latency.Histogram }
+type Latencies struct {
+	Arrived, WithPending *latency.Histogram
+	// OverTime has those that arrived, by when they did. It is nil unless a MessageProbe watched the run.
+	OverTime *latency.Series
+}
 
 // Percentile counts pending messages where that raises it.
 func (l Latencies) Percentile(p float64) units.Tick {
@@ -54,19 +58,21 @@ const (
 	Release               // a packet left the input buffer: Packet, Level
 	Deliver               // a host took a packet from its buffer: Packet, Tail, Level
 	Drop                  // Packet, Reason, Level
-	Request               // a packet or a multicast copy asks for the crossbar: Packet, Out, OutVL
-	Grant                 // Packet, Out, OutVL, Done, Level (of the egress queue)
+	Request               // a packet or a multicast copy asks to leave its input buffer: Packet, Out, OutVL
+	Grant                 // a packet starts its last transfer, into the egress queue: Packet, Out, OutVL, Done, Level (of the egress queue)
 	Transmit              // output: Packet, Head, Tail, FCTBS, FCCL
 	CreditOut             // an update leaves for this input: Head, Tail, FCTBS, FCCL
 	Vacate                // output: the egress queue has the last packet's room back: Level
 	Absorb                // a packet left the input buffer for the aggregation engine: Packet, Level
 	Emit                  // output: the aggregation engine put a packet in the egress queue: Packet, Level
 	Discard               // output: a packet was thrown away and not sent: Packet, Reason, Level (of the egress queue)
+	Store                 // output: a packet takes cells of a memory: Packet, In, Memory, Level (of those cells), and Done unless it is the CentralMemory
+	Free                  // output: it gives them back: Packet, In, Memory, Level
 )
 
 var kindNames = [...]string{
 	"receive", "credit-in", "release", "deliver", "drop", "request", "grant", "transmit", "credit-out", "vacate",
-	"absorb", "emit", "discard",
+	"absorb", "emit", "discard", "store", "free",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -81,11 +87,13 @@ type Event struct {
 	Out    units.Port
 	OutVL  units.VL
 	Reason packet.Drop
+	In     units.Port // by which the packet came into the switch; 0 if the aggregation engine made it
+	Memory MemoryKind
 	FCTBS  uint16      // 12 bits; after the packet, for Transmit
 	FCCL   uint16      // 12 bits
 	Head   units.Tick  // first bit, at this node's core
 	Tail   units.Tick  // last bit, at this node's core
-	Done   units.Cycle // when the crossbar ports come free
+	Done   units.Cycle // when the transfer ends
 	Level  units.Bytes // held in the buffer after the event
 	Packet packet.Packet
 }

@@ -78,20 +78,32 @@ type Switch struct {
 	Tier            string          // such as "leaf"; for reports alone
 	Model           string          // the name of a registered node that stands in for the built-in chip, or ""
 	Params          json.RawMessage // for that node; nil if the scenario gives none
-	Datapath        units.Bytes     // per crossbar port and cycle
-	Pipeline        units.Cycle     // from header to request
+	Organisation    Organisation
+	Datapath        units.Bytes // per crossbar port or bus, and cycle
+	Pipeline        units.Cycle // from header to request
 	StoreAndForward bool
 	FIFO            bool // one queue per input and VL, not one per output
-	Allocator       Allocator
-	Iterations      int
-	ReadPorts       int
-	Shared          Pool                       // for the input buffers of all ports
-	Ports           []*PortSettings            // element 0 is port 1; ports may share settings
-	Aggregator      *Aggregator                // nil if no tree can use the switch
-	LFT             []units.Port               // by DLID; beyond its end there is no route
-	MFT             map[units.LID][]units.Port // each list in ascending order
-	Adaptive        Adaptive
-	Reroutes        []Reroute // in order; at most MaxReroutes
+
+	// Of a FlatCrossbar.
+	Allocator  Allocator
+	Iterations int
+	ReadPorts  int
+	FanOut     bool // one read of a multicast packet feeds all its outputs that are free
+
+	// Of the other organisations.
+	Tiles      Tiles
+	Crosspoint Sizes
+	Memory     Pool        // what the egress queues borrow beyond their own size, which is then their reserve
+	Banks      int         // of that memory
+	Cell       units.Bytes // packets take whole cells of these memories
+
+	Shared     Pool                       // for the input buffers of all ports
+	Ports      []*PortSettings            // element 0 is port 1; ports may share settings
+	Aggregator *Aggregator                // nil if no tree can use the switch
+	LFT        []units.Port               // by DLID; beyond its end there is no route
+	MFT        map[units.LID][]units.Port // each list in ascending order
+	Adaptive   Adaptive
+	Reroutes   []Reroute // in order; at most MaxReroutes
 }
 
 // PortSettings is the memory and the tables of one port. A size is 0 for a

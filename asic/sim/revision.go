@@ -29,6 +29,7 @@ var corrections = []Correction{
 	{2, "routing", "minhop, updn and reroutes choose ports as OpenSM does, and ftree balances irregular trees.", (*Network).hasSeveralRoutes},
 	{2, "overrun-credit", "The credit of a packet that overruns its buffer returns only after its sender's next update.", (*Network).ignoresCredit},
 	{2, "host-sl-drop", "An SL that the sender's own table maps to VL 15 is dropped, even if the switches carry it.", (*Network).hostsDropSLs},
+	{2, "engine-turn", "An aggregation engine gets its turn at an egress queue, even if the room comes back as a packet is sent.", (*Network).aggregates},
 }
 
 // CorrectionsSince returns the corrections after a revision that can change a run of the network.
@@ -44,6 +45,10 @@ func (n *Network) hasPools() bool {
 	return slices.ContainsFunc(n.Switches, func(s Switch) bool {
 		return s.Shared.Size > 0 || slices.ContainsFunc(s.Ports, func(p *PortSettings) bool { return p.Shared.Size > 0 })
 	})
+}
+
+func (n *Network) aggregates() bool {
+	return slices.ContainsFunc(n.Switches, func(s Switch) bool { return s.Aggregator != nil && len(s.Aggregator.Trees) > 0 })
 }
 
 func (n *Network) hasCodewordErrors() bool {

@@ -12,10 +12,22 @@ type Stats struct {
 	Switches    [][]PortStats // by switch; element 0 is port 1
 	Hosts       []PortStats
 	Pools       []Occupancy       // by switch: what the chip's pool has lent; P99 is not measured
+	Memories    [][]MemoryStats   // by switch, in the order of its Memories; nil if no switch has any
 	Aggregators []AggregatorStats // by switch; nil if none has an engine
 	Hop         *latency.Histogram
 	Drops       map[DropKey]DropCount
 	LastDrop    units.Cycle
+}
+
+// MemoryStats is the figures of one entry of a switch's Memories. All bytes are in whole cells.
+type MemoryStats struct {
+	Mean float64     // of the fullest: the first of those with the greatest mean
+	Peak units.Bytes // the greatest of any
+	// In and Out are the ports that the fullest serves: the first of them if it serves a row or a column of tiles. The CentralMemory has neither.
+	In, Out units.Port
+	// Written and Read are what the transfers that started in the window moved, in all of them. A packet that has outlived
+	// its lifetime may leave unread. For the CentralMemory they are all that its banks did, in reserves too.
+	Written, Read units.Bytes
 }
 
 // DropKey sorts dropped packets.
@@ -44,11 +56,12 @@ type Cause uint8
 const (
 	NoCredit Cause = iota
 	HeadOfLine
-	Crossbar
+	Crossbar // for the core of any organisation, while the egress queue has room
 	VLArbitration
 	BusyWire
-	InModel // in a Node, whose causes cannot be seen: from the arrival of a packet's tail to its start
-	Causes  // how many there are
+	InModel     // in a Node, whose causes cannot be seen: from the arrival of a packet's tail to its start
+	RowBlocking // in a Tiled switch: behind a packet for another output, in a row buffer or on the way to it
+	Causes      // how many there are
 )
 
 // LaneStats is the figures of one VL of a port. Hosts set only VL, Sent, Idles,
@@ -56,15 +69,22 @@ const (
 type LaneStats struct {
 	VL          units.VL
 	Input       Occupancy
-	Egress      Occupancy   // P99 is not measured
+	Egress      Occupancy   // P99 is not measured; in a SharedMemory switch, it is in whole cells
 	Borrowed    float64     // the mean bytes that the input buffer had from the pools
 	Sent        units.Bytes // wire bytes of the data packets that started in the window
 	Idles       units.Bytes // the part of Sent by which the packet spacing exceeds their lengths and framing
 	SentPackets int64
 	CreditStall units.Cycle // for which the next packet to send lacked credit
+	Rereads     Rereads
 	// Wait adds up the cycles that packets waited. HeadOfLine belongs to the port
 	// and VL on which they came in, and the rest to those on which they leave.
 	Wait [Causes]units.Cycle
+}
+
+// Rereads is the transfers out of an input buffer that ended in the window, and left copies of their multicast packet unread.
+type Rereads struct {
+	Count int64
+	Bytes units.Bytes
 }
 
 // Occupancy is how full a buffer was at the end of each cycle of the window.

@@ -36,6 +36,9 @@ type (
 	Packet = packet.Packet
 	// Histogram holds latencies in ticks.
 	Histogram = latency.Histogram
+	// LatencySeries holds latencies by the time at which they ended, and a LatencySlot those of a stretch of time.
+	LatencySeries = latency.Series
+	LatencySlot   = latency.Slot
 )
 
 const (

@@ -97,8 +97,7 @@ func (s *Switch) validate() error {
 		within("ports", len(s.Ports), MinPorts, MaxPorts),
 		within("datapath", s.Datapath, 1, MaxDatapath),
 		within("pipeline", s.Pipeline, 0, MaxPipeline),
-		within("iterations", s.Iterations, 1, MaxIterations),
-		within("read ports", s.ReadPorts, 1, MaxReadPorts),
+		s.validateOrganisation(),
 	)
 }
 

@@ -14,6 +14,8 @@ import (
 type Figure struct {
 	// Name is its key in a result, as in "goodput_gbps" or "latency_ns.p99".
 	Name string
+	// Under is the object of a result that has that key, such as "cost", if users may write it before the name.
+	Under string
 	// Title heads its column and its plot. Axis labels the plot's axis, if the title will not do.
 	Title, Axis string
 	// Help says what it is, in a sentence. Details has what only the reference page needs, in Markdown.

@@ -52,3 +52,17 @@ func TestASlipDrawsASuggestion(t *testing.T) {
 	_, err := Named("colour")
 	assert.ErrorContains(t, err, `"colour" is no figure; use one of offered,`)
 }
+
+func TestAreaAndPowerAreReadWithOrWithoutTheirUnits(t *testing.T) {
+	for unit, spellings := range map[Unit][]string{SquareMM: {"120", "120mm2", "120 mm²"}, Watts: {"120", "120W", "120 W"}} {
+		for _, written := range spellings {
+			value, err := unit.Parse(written)
+			require.NoError(t, err, written)
+			assert.InDelta(t, 120, value, 0, written)
+		}
+	}
+	_, err := Watts.Parse("120mW")
+	require.Error(t, err)
+	assert.Equal(t, "28,049 mm²", SquareMM.Format(28049.2))
+	assert.Equal(t, "0.0042 mm²", SquareMM.Format(0.00417))
+}

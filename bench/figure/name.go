@@ -16,6 +16,9 @@ func (f *Figure) Spellings() []string {
 	if f.Distribution == Latency {
 		all = []string{f.Statistic, f.Name}
 	}
+	if f.Under != "" {
+		all = append(all, f.Under+"."+f.Name)
+	}
 	for _, spelling := range all {
 		if rest, ok := strings.CutSuffix(spelling, "p999"); ok {
 			all = append(all, rest+"p99.9")

@@ -1,6 +1,9 @@
 package figure
 
-import "github.com/ibchip/ibchip/bench/result"
+import (
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/result"
+)
 
 type (
 	traffic    = *result.TrafficResult
@@ -145,4 +148,90 @@ var (
 		Details: "It covers every port, cabled or not.",
 		Source:  OfRun(func(r *result.Result) Reading { return Reading{Value: float64(r.SRAMBytes)} }),
 	})
+	Area = Add(Figure{
+		Name: "area_mm2", Under: "cost", Title: "Area", Unit: SquareMM, Better: Lower,
+		Help:    "First-order area of the largest chip.",
+		Details: "A result has it, and the next three, under [`cost`](cost.md).",
+		Source:  ofCost(func(c *result.Cost) float64 { return c.AreaMM2 }),
+	})
+	Power = Add(Figure{
+		Name: "power_w", Under: "cost", Title: "Power", Unit: Watts, Better: Lower,
+		Help:   "First-order power of the chip that draws most, as a mean over the window.",
+		Source: ofCost(func(c *result.Cost) float64 { return c.PowerW }),
+	})
+	TotalArea = Add(Figure{
+		Name: "total_area_mm2", Under: "cost", Title: "Total area", Unit: SquareMM, Better: Lower,
+		Help:   "The area of all switches together.",
+		Source: ofCost(func(c *result.Cost) float64 { return c.TotalAreaMM2 }),
+	})
+	TotalPower = Add(Figure{
+		Name: "total_power_w", Under: "cost", Title: "Total power", Unit: Watts, Better: Lower,
+		Help:   "The power of all switches together.",
+		Source: ofCost(func(c *result.Cost) float64 { return c.TotalPowerW }),
+	})
+	RowPeak = Add(Figure{
+		Name: "row_peak_bytes", Title: "Row buffer peak", Unit: Bytes, Better: Lower, OnRequest: true,
+		Help:    "The most that any row buffer of a tiled chip held.",
+		Details: "A result has it, and the next four, for each switch under [`cores`](results.md#cores).",
+		Source:  peakOf(sim.RowBuffer, sim.Tiled),
+	})
+	ColumnPeak = Add(Figure{
+		Name: "column_peak_bytes", Title: "Column buffer peak", Unit: Bytes, Better: Lower, OnRequest: true,
+		Help:   "The most that any column buffer held.",
+		Source: peakOf(sim.ColumnBuffer, sim.Tiled),
+	})
+	CrosspointPeak = Add(Figure{
+		Name: "crosspoint_peak_bytes", Title: "Crosspoint peak", Unit: Bytes, Better: Lower, OnRequest: true,
+		Help:   "The most that any crosspoint buffer held.",
+		Source: peakOf(sim.CrosspointBuffer, sim.BufferedCrosspoints),
+	})
+	MemoryPeak = Add(Figure{
+		Name: "memory_peak_bytes", Title: "Shared memory peak", Unit: Bytes, Better: Lower, OnRequest: true,
+		Help:   "The most that the egress queues of any shared memory had borrowed together.",
+		Source: peakOf(sim.CentralMemory, sim.SharedMemory),
+	})
+	BankUtilization = Add(Figure{
+		Name: "bank_utilization", Title: "Bank utilisation", Unit: Share, Better: Lower, OnRequest: true,
+		Help:   "The share of its banks' writes, or reads, that the busiest shared memory used.",
+		Source: mostOfCores(sim.SharedMemory, func(c *result.Core) float64 { return c.Banks.Utilization() }),
+	})
+	RowBlocking = Add(Figure{
+		Name: "row_blocking_ns", Title: "Row blocking", Unit: Nanoseconds, Better: Lower, OnRequest: true,
+		Help:    "A packet's mean wait in a switch behind a packet for another output in its column of tiles.",
+		Details: "A result has it under [`wait_ns`](results.md#waiting).",
+		Source:  OfRun(func(r *result.Result) Reading { return Reading{Value: r.Wait.RowBlocking} }),
+	})
 )
+
+// mostOfCores is the source of the greatest figure among the switches of one organisation.
+func mostOfCores(o sim.Organisation, read func(*result.Core) float64) Source {
+	return OfRun(func(r *result.Result) Reading {
+		most := Reading{Missing: "no switch has the organisation " + o.String()}
+		for i := range r.Cores {
+			if core := &r.Cores[i]; core.Organisation == o.String() {
+				most = Reading{Value: max(most.Value, read(core))}
+			}
+		}
+		return most
+	})
+}
+
+func peakOf(kind sim.MemoryKind, o sim.Organisation) Source {
+	return mostOfCores(o, func(c *result.Core) (peak float64) {
+		for _, m := range c.Memories {
+			if m.Kind == kind.String() {
+				peak = max(peak, float64(m.Occupancy.Peak))
+			}
+		}
+		return peak
+	})
+}
+
+func ofCost(read func(*result.Cost) float64) Source {
+	return OfRun(func(r *result.Result) Reading {
+		if r.Cost == nil {
+			return Reading{Missing: "the result has no cost, as with a switch that is a user's own model"}
+		}
+		return Reading{Value: read(r.Cost)}
+	})
+}

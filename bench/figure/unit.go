@@ -2,6 +2,8 @@ package figure
 
 import (
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/text"
@@ -17,6 +19,8 @@ const (
 	Gbps        Unit = "Gb/s"
 	Bytes       Unit = "bytes"
 	Count       Unit = "count"
+	SquareMM    Unit = "mm²"
+	Watts       Unit = "W"
 )
 
 // Parse reads a value as a user writes it, such as "99%", "2us" or "200Gb/s". A time needs its unit.
@@ -34,6 +38,10 @@ func (u Unit) Parse(written string) (float64, error) {
 		if r, err := quantity.ParseRate(written); err == nil {
 			return r.Gbps(), nil
 		}
+	case SquareMM:
+		written = strings.TrimSuffix(strings.TrimSuffix(written, "mm2"), string(u))
+	case Watts:
+		written = strings.TrimSuffix(written, string(u))
 	case Count:
 	}
 	return quantity.ParseNumber(written)
@@ -50,6 +58,14 @@ func (u Unit) Format(v float64) string {
 		return text.Rate(v)
 	case Bytes:
 		return text.Size(v)
+	case SquareMM, Watts:
+		if v >= 1000 {
+			return text.Count(int64(math.Round(v))) + " " + string(u)
+		}
+		if 0 < v && v < 0.0995 { // such as what one step of a buffer saves, which keeps two digits
+			return fmt.Sprintf("%.*f %s", min(1-int(math.Floor(math.Log10(v))), 6), v, u)
+		}
+		return text.Significant(v) + " " + string(u)
 	case Count:
 	}
 	return text.Significant(v) // a mean of counts need not be whole
@@ -64,6 +80,8 @@ func (u Unit) Precise(v float64) string {
 		return fmt.Sprintf("%.3f µs", v/1000)
 	case u == Bytes:
 		return fmt.Sprintf("%.0f B", v)
+	case u == SquareMM || u == Watts:
+		return fmt.Sprintf("%.2f %s", v, u)
 	case u == Count:
 		return fmt.Sprintf("%.0f", v)
 	}

@@ -23,6 +23,13 @@ const (
 	CauseDeadlock           Cause = "deadlock"
 	CauseDeadlockRisk       Cause = "deadlock-risk"
 
+	CauseBus            Cause = "bus"
+	CauseMulticastReads Cause = "multicast-reads"
+	CauseRowBlocking    Cause = "row-blocking"
+	CauseCoreBuffer     Cause = "core-buffer"
+	CauseBanks          Cause = "banks"
+	CauseSharedMemory   Cause = "shared-memory"
+
 	CauseBitErrors         Cause = "bit-errors"
 	CauseReplays           Cause = "link-replays"
 	CauseLostCredit        Cause = "lost-credit"

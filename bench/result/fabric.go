@@ -27,6 +27,8 @@ type Tier struct {
 	Name      string    `json:"name"`
 	Switches  int       `json:"switches"`
 	SRAMBytes sim.Bytes `json:"sram_bytes"` // of its largest chip
+	// Cost is the most area, and the most power, of one of its chips. It is nil if the result has no cost.
+	Cost *AreaPower `json:"cost,omitempty"`
 }
 
 // Direction says where a link leads.

@@ -7,16 +7,18 @@ import "github.com/ibchip/ibchip/asic/sim"
 type Wait struct {
 	NoCredit      float64 `json:"no_credit"`
 	HeadOfLine    float64 `json:"head_of_line"`
-	Crossbar      float64 `json:"crossbar"`
+	Crossbar      float64 `json:"crossbar"` // or whatever else the core is
 	VLArbitration float64 `json:"vl_arbitration"`
 	BusyWire      float64 `json:"busy_wire"`
 	// InModel is all the waiting in a user's own switch, whose causes cannot be seen.
 	InModel float64 `json:"in_model,omitempty"`
+	// RowBlocking is the waiting in a tiled switch behind a packet for another output.
+	RowBlocking float64 `json:"row_blocking,omitempty"`
 }
 
 // Total returns the wait for all causes together.
 func (w Wait) Total() float64 {
-	return w.NoCredit + w.HeadOfLine + w.Crossbar + w.VLArbitration + w.BusyWire + w.InModel
+	return w.NoCredit + w.HeadOfLine + w.Crossbar + w.VLArbitration + w.BusyWire + w.InModel + w.RowBlocking
 }
 
 // Counters are a port's counters. Their JSON keys are perfquery's names.
@@ -52,12 +54,18 @@ type ChipPool struct {
 
 // VLResult is the figures of one VL of a port.
 type VLResult struct {
-	VL            sim.VL          `json:"vl"`
-	Input         Occupancy       `json:"input_bytes"`
-	Egress        EgressOccupancy `json:"egress_bytes"`
-	RxPackets     int64           `json:"rx_packets"`
-	TxPackets     int64           `json:"tx_packets"`
-	TxUtilization float64         `json:"tx_utilization"`
+	VL     sim.VL          `json:"vl"`
+	Input  Occupancy       `json:"input_bytes"`
+	Egress EgressOccupancy `json:"egress_bytes"`
+	// EgressReserve is set in a shared memory: the part of the egress queue's capacity that is its own.
+	EgressReserve sim.Bytes `json:"egress_reserve_bytes,omitempty"`
+
+	RxPackets     int64   `json:"rx_packets"`
+	TxPackets     int64   `json:"tx_packets"`
+	TxUtilization float64 `json:"tx_utilization"`
+	// Rereads is the reads of the input buffer beyond one for each multicast packet, and RereadBytes what they moved.
+	Rereads     int64     `json:"rereads,omitempty"`
+	RereadBytes sim.Bytes `json:"reread_bytes,omitempty"`
 	// CreditStall is the share of the window for which the next packet to leave
 	// lacked credit, and PeerCreditStall is the same for the sender into this port.
 	CreditStall     float64 `json:"credit_stall"`

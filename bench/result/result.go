@@ -30,6 +30,8 @@ type Result struct {
 
 	SRAMBytes sim.Bytes `json:"sram_bytes"`
 	SRAM      SRAM      `json:"sram"`
+	// Cost is nil if a switch is a user's own model, and in a result that was stored without it.
+	Cost *Cost `json:"cost,omitempty"`
 
 	// LinkRates counts the links that were simulated, the commonest rate first.
 	LinkRates []LinkRate `json:"link_rates"`
@@ -55,6 +57,8 @@ type Result struct {
 	Errors *ErrorCounters `json:"errors,omitempty"`
 	// ChipPools has an entry for each switch with a pool for all its ports.
 	ChipPools []ChipPool `json:"chip_pools"`
+	// Cores has an entry for each tiled, crosspoint or shared-memory switch. It is nil if there are none.
+	Cores []Core `json:"cores,omitempty"`
 
 	// Deadlock is a cycle of buffers that wait on each other, if there is one.
 	Deadlock []DeadlockHop `json:"deadlock"`
@@ -120,7 +124,13 @@ type Window struct {
 type SRAM struct {
 	Input  sim.Bytes `json:"input_bytes"`  // input buffers of the data VLs
 	Egress sim.Bytes `json:"egress_bytes"` // egress queues of the data VLs
-	VL15   sim.Bytes `json:"vl15_bytes"`   // both of them for VL15
+	VL15   sim.Bytes `json:"vl15_bytes"`   // all buffers and queues of VL15
+
+	// The next are inside the core, for the data VLs. Memory is what the egress queues of a shared memory borrow from.
+	Row        sim.Bytes `json:"row_bytes,omitempty"`
+	Column     sim.Bytes `json:"column_bytes,omitempty"`
+	Crosspoint sim.Bytes `json:"crosspoint_bytes,omitempty"`
+	Memory     sim.Bytes `json:"memory_bytes,omitempty"`
 
 	Shared     sim.Bytes `json:"shared_bytes"`      // the pools of the ports
 	ChipShared sim.Bytes `json:"chip_shared_bytes"` // the pool for all ports
@@ -131,7 +141,7 @@ type SRAM struct {
 
 // Total returns all the memory.
 func (s SRAM) Total() sim.Bytes {
-	return s.Input + s.Egress + s.VL15 + s.Shared + s.ChipShared + s.Aggregation + s.Replay
+	return s.Input + s.Egress + s.VL15 + s.Row + s.Column + s.Crosspoint + s.Memory + s.Shared + s.ChipShared + s.Aggregation + s.Replay
 }
 
 // Packets counts the data packets of the whole run. Injected counts a multicast

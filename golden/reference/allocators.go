@@ -17,13 +17,13 @@ var allocators = map[sim.Allocator]func(*round){
 
 // available reports whether the allocator can still match an output.
 func (r *round) available(out int) bool {
-	o := r.outputs[out]
+	o := r.columns[out]
 	return o != nil && o.picked != nil && !o.reserving && r.partner[out] == none
 }
 
 // requests reports whether an unmatched input requests an unmatched output.
 func (r *round) requests(in, out int) bool {
-	return r.available(out) && r.readable[in] && !r.matched[in] && r.outputs[out].picked.requestedBy(in)
+	return r.available(out) && r.readable[in] && !r.matched[in] && r.columns[out].picked.requests.has(in)
 }
 
 // requesters lists the inputs that request an output, in ascending order.
@@ -65,11 +65,11 @@ func (r *round) from(pointer int, ports []int) int {
 
 func (r *round) islip() {
 	r.iterate(
-		func(_, out int, inputs []int) int { return r.from(r.outputs[out].picked.pointer, inputs) },
+		func(_, out int, inputs []int) int { return r.from(r.columns[out].picked.pointer, inputs) },
 		func(iteration, in int, outputs []int) int {
-			out := r.from(r.inputs[in].acceptPointer, outputs)
+			out := r.from(r.rows[in].acceptPointer, outputs)
 			if iteration == 0 {
-				r.inputs[in].acceptPointer, r.outputs[out].picked.pointer = (out+1)%r.n, (in+1)%r.n
+				r.rows[in].acceptPointer, r.columns[out].picked.pointer = (out+1)%r.n, (in+1)%r.n
 			}
 			return out
 		})
@@ -85,7 +85,7 @@ func (r *round) pim() {
 }
 
 func (r *round) oldestFirst() {
-	since := func(in, out int) units.Cycle { return r.outputs[out].picked.requests[in][0].leaves }
+	since := func(in, out int) units.Cycle { return r.columns[out].picked.requests[in][0].leaves }
 	r.iterate(
 		func(_, out int, inputs []int) int {
 			return slices.MinFunc(inputs, func(a, b int) int { return int(since(a, out) - since(b, out)) })
@@ -100,7 +100,7 @@ func (r *round) wavefront() {
 	if leadOut == none {
 		return
 	}
-	q := r.outputs[leadOut].picked
+	q := r.columns[leadOut].picked
 	leadIn := r.from(q.pointer, r.requesters(leadOut))
 	r.leadPointer, q.pointer = (leadOut+1)%r.n, (leadIn+1)%r.n
 	for step := range r.n {

@@ -15,8 +15,11 @@ func (e *engine) Blocked() (all []sim.Blockage) {
 			}
 			next := e.chips[o.peer.Node].inputs[o.peer.Port-1]
 			for _, q := range o.queues {
-				if o.stuck(q) && o.starved(q) && next.waitsForGrants(q.vl) {
-					all = append(all, sim.Blockage{Output: sim.Lane{End: o.End, VL: q.vl}, WaitsFor: next.requested(q.vl)})
+				if !o.stuck(q) || !o.starved(q) || !next.waitsForGrants(q.vl) {
+					continue
+				}
+				if blockers := next.chip.core.waitsFor(next, q.vl); len(blockers) > 0 {
+					all = append(all, sim.Blockage{Output: q.name(), WaitsFor: next.chip.inOrder(blockers)})
 				}
 			}
 		})
@@ -24,9 +27,23 @@ func (e *engine) Blocked() (all []sim.Blockage) {
 	return all
 }
 
-// stuck reports whether only credit can let the VL take or send another packet.
+func (q *queue) name() sim.Lane { return sim.Lane{End: q.output.End, VL: q.vl} }
+
+// inOrder names some output VLs, each once, in order of port and VL.
+func (c *chip) inOrder(queues []*queue) (lanes []sim.Lane) {
+	each(c.outputs, func(o *output) {
+		for _, q := range o.queues {
+			if slices.Contains(queues, q) {
+				lanes = append(lanes, q.name())
+			}
+		}
+	})
+	return lanes
+}
+
+// stuck reports whether the VL holds others up, and only credit can let it send another packet.
 func (o *output) stuck(q *queue) bool {
-	return q.stalled && !o.open(q) && (o.vacating == nil || o.vacating.queue != q) &&
+	return q.stalled && o.chip.core.backsUp(q) && (o.vacating == nil || o.vacating.queue != q) &&
 		!o.hasLifetime() && o.nextOutage() == units.Never
 }
 
@@ -42,21 +59,21 @@ func (o *output) starved(q *queue) bool {
 	return !informed.hasCredit(q.blocksOf(q.egress[0].packet.Length))
 }
 
-// waitsForGrants reports whether a VL's buffer holds packets, none of which leaves without a new grant.
+// waitsForGrants reports whether a VL's buffer holds packets, none of which leaves without a new transfer.
 func (in *input) waitsForGrants(vl units.VL) bool {
 	mine := func(r *resident) bool { return r.from == in && r.packet.VL == vl }
 	return in.byVL[vl].used > 0 && !slices.ContainsFunc(in.pipeline, mine) &&
-		!slices.ContainsFunc(in.chip.outputs, func(o *output) bool { return o != nil && o.crossing != nil && mine(o.crossing.resident) })
+		!slices.ContainsFunc(in.chip.transfers, func(t *transfer) bool { return t.after == nil && mine(t.resident) })
 }
 
-// requested lists the output VLs in whose request queues the packets of a VL's buffer are.
-func (in *input) requested(vl units.VL) (lanes []sim.Lane) {
+// requested lists the output VLs that have yet to grant a packet that came in on a VL.
+func (in *input) requested(vl units.VL) (queues []*queue) {
 	each(in.chip.outputs, func(o *output) {
 		for _, q := range o.queues {
-			if slices.ContainsFunc(q.requests[in.index], func(t *transfer) bool { return t.packet.VL == vl }) {
-				lanes = append(lanes, sim.Lane{End: o.End, VL: q.vl})
+			if slices.ContainsFunc(q.waiting, func(pc *packetCopy) bool { return pc.from == in && pc.packet.VL == vl }) {
+				queues = append(queues, q)
 			}
 		}
 	})
-	return lanes
+	return queues
 }

@@ -12,24 +12,23 @@ import (
 // chip is a switch. Its ports count from 0.
 type chip struct {
 	*sim.Switch
-	e        *engine
-	inputs   []*input  // nil where there is no link
-	outputs  []*output // likewise
-	uncabled []sim.Counters
-	pool     pool
-	reroutes []sim.Reroute // still to come
-
-	leadPointer         int
-	pimGrant, pimAccept draw.Stream
-	adaptive            draw.Stream
+	e         *engine
+	node      sim.NodeID
+	core      core
+	inputs    []*input  // nil where there is no link
+	outputs   []*output // likewise
+	uncabled  []sim.Counters
+	pool      pool
+	reroutes  []sim.Reroute // still to come
+	adaptive  draw.Stream
+	transfers []*transfer // in progress, in the order of their starts
 }
 
 func newChip(e *engine, net *sim.Network, node sim.NodeID, cabled map[sim.End]*port) *chip {
 	n := len(net.Switches[node].Ports)
 	c := &chip{
-		Switch: &net.Switches[node], e: e, pool: pool{Pool: net.Switches[node].Shared},
+		Switch: &net.Switches[node], e: e, node: node, pool: pool{Pool: net.Switches[node].Shared},
 		inputs: make([]*input, n), outputs: make([]*output, n), uncabled: make([]sim.Counters, n),
-		pimGrant: draw.New(net.Seed, int(node), draw.PIMGrant), pimAccept: draw.New(net.Seed, int(node), draw.PIMAccept),
 		reroutes: net.Switches[node].Reroutes, adaptive: draw.New(net.Seed, int(node), draw.Adaptive),
 	}
 	for i := range n {
@@ -43,24 +42,24 @@ func newChip(e *engine, net *sim.Network, node sim.NodeID, cabled map[sim.End]*p
 			in.takeHeadStarts()
 		}
 	}
+	c.core = cores[c.Organisation](c)
 	return c
 }
 
 func (c *chip) step() {
 	c.reroute()
 	each(c.inputs, (*input).receive)
+	c.endTransfers()
 	each(c.outputs, (*output).release)
 	each(c.inputs, (*input).request)
 	each(c.outputs, (*output).transmitStage)
-	for range c.ReadPorts {
-		if !c.allocationRound() {
-			break
-		}
-	}
+	c.core.allocate()
+	c.moveBytes()
 	each(c.outputs, (*output).moveBytes)
 	each(c.inputs, (*input).sample)
 	each(c.outputs, (*output).sample)
 	c.pool.sample()
+	c.core.endCycle()
 }
 
 // each runs a stage on the ports that have a link, in ascending order.
@@ -82,7 +81,7 @@ func (c *chip) counters(port int) *sim.Counters {
 }
 
 func (c *chip) quiet() bool {
-	return !slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
+	return len(c.transfers) == 0 && !slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
 		!slices.ContainsFunc(c.outputs, func(o *output) bool { return o != nil && !o.idle() })
 }
 
@@ -101,10 +100,10 @@ func (c *chip) appendHeld(all []*packet.Packet) []*packet.Packet {
 	each(c.outputs, func(o *output) {
 		copies := slices.Clone(o.granted)
 		for _, q := range o.queues {
-			copies = slices.Concat(copies, q.egress, slices.Concat(q.requests...))
+			copies = slices.Concat(copies, q.egress, q.waiting)
 		}
-		for _, t := range copies {
-			all = append(all, &t.packet)
+		for _, pc := range copies {
+			all = append(all, &pc.packet)
 		}
 	})
 	return all

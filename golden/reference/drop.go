@@ -106,7 +106,7 @@ func (c *chip) target(in, out int, pk *packet.Packet) target {
 			return target{out: out, refusal: packet.DropVLMapping}
 		}
 	}
-	if pk.Length > o.longest(vl) || pk.Length > o.settings.Egress[vl] {
+	if pk.Length > o.longest(vl) || pk.Length > o.settings.Egress[vl] || !c.core.passes(vl, pk.Length) {
 		return target{out: out, refusal: packet.DropNeighborMTU}
 	}
 	if !o.letsOut(pk) {

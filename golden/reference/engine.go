@@ -1,7 +1,7 @@
 // Package reference is a second model of hosts' ports, links and the chip,
-// written from docs/timing.md alone. It evaluates every block on every cycle and
-// moves bytes through each of them, and shares no timing, credit or arbitration
-// code with the fast engine. It panics if a stage would overtake its bytes.
+// written from docs/timing.md and docs/timing-cores.md alone. It evaluates every
+// block on every cycle and moves bytes through each of them, and shares no timing, credit or
+// arbitration code with the fast engine. It panics if a stage would overtake its bytes.
 package reference
 
 import (
@@ -16,6 +16,7 @@ import (
 
 type engine struct {
 	now   units.Cycle // being simulated, or next to be
+	seed  uint64
 	probe sim.Probe
 	event sim.Event
 	chips []*chip
@@ -41,7 +42,7 @@ func NewEngine(s sim.Setup) (sim.Engine, error) {
 	if len(s.Endpoints) != len(net.Hosts) {
 		return nil, fmt.Errorf("there are %d endpoints for %d hosts", len(s.Endpoints), len(net.Hosts))
 	}
-	e := &engine{probe: s.Probe, hop: latency.New(), drops: map[sim.DropKey]sim.DropCount{}}
+	e := &engine{seed: net.Seed, probe: s.Probe, hop: latency.New(), drops: map[sim.DropKey]sim.DropCount{}}
 	cabled := map[sim.End]*port{}
 	outages := net.OutagesByLink()
 	for i := range net.Links {

@@ -14,7 +14,8 @@ import (
 // package sim is refused, whenever it is used, until it is listed here.
 var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.Network]():      "Clock Seed Switches Hosts Links Outages",
-	reflect.TypeFor[sim.Switch]():       "Name Tier Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts Shared Ports LFT MFT Aggregator Adaptive Reroutes",
+	reflect.TypeFor[sim.Switch]():       "Name Tier Organisation Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts FanOut Tiles Crosspoint Memory Banks Cell Shared Ports LFT MFT Aggregator Adaptive Reroutes",
+	reflect.TypeFor[sim.Tiles]():        "Size Row Column",
 	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
 	reflect.TypeFor[sim.Directions]():   "In Out",
 	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL SL2VLFrom VLArb PKeys Unenforced Lifetimes Marking Replay",
@@ -35,8 +36,11 @@ var modelled = map[reflect.Type]string{
 func refuseUnknown(net *sim.Network) error {
 	feature := unknownSetting(reflect.ValueOf(net), modelled)
 	for i := range net.Switches {
-		if a := net.Switches[i].Allocator; allocators[a] == nil {
-			feature = cmp.Or(feature, fmt.Sprintf("the allocator %q", a))
+		switch s := &net.Switches[i]; {
+		case cores[s.Organisation] == nil:
+			feature = cmp.Or(feature, fmt.Sprintf("the organisation %q", s.Organisation))
+		case s.Organisation == sim.FlatCrossbar && allocators[s.Allocator] == nil:
+			feature = cmp.Or(feature, fmt.Sprintf("the allocator %q", s.Allocator))
 		}
 		if model := net.Switches[i].Model; model != "" {
 			feature = fmt.Sprintf("the switch model %q", model)

@@ -15,9 +15,6 @@ type input struct {
 	index    int
 	pipeline []*resident
 	fifos    [16]fifo
-
-	transfers                         int
-	acceptPointer, reservationPointer int
 }
 
 type fifo struct {
@@ -32,8 +29,10 @@ type resident struct {
 	leaves     units.Cycle // when it leaves the pipeline, which docs/timing.md calls R
 	dropReason packet.Drop // why it is dropped then, if it is
 	targets    []target
-	unfinished int // copies that have yet to cross
+	unfinished int // copies that have yet to be read
 }
+
+func (r *resident) arrivedBefore(other *resident) bool { return r.head < other.head }
 
 func (in *input) receive() {
 	in.applyUpdates()
@@ -59,7 +58,7 @@ func (in *input) admit(f *flight) {
 	if r.dropReason == packet.NotDropped {
 		r.targets, r.dropReason = c.route(in.index, pk)
 	}
-	tail, depth := edge(f.tail), c.Pipeline+units.Cycle(c.Iterations)
+	tail, depth := edge(f.tail), c.core.latency()
 	if c.StoreAndForward {
 		r.leaves = tail + depth
 	} else {
@@ -134,17 +133,17 @@ func (in *input) raise(r *resident) {
 		}
 		o := in.chip.outputs[t.out]
 		q := o.queue(t.vl)
-		q.requests[in.index] = append(q.requests[in.index], &transfer{resident: r, queue: q})
-		q.waiting++
+		pc := &packetCopy{resident: r, queue: q}
+		q.waiting = append(q.waiting, pc)
+		in.chip.core.request(pc)
 		r.unfinished++
 		in.emit(sim.Request, r.packet.VL, sim.Event{Packet: r.packet, Out: o.Port, OutVL: t.vl})
 	}
 }
 
-// finish ends the transfer of one copy.
-func (in *input) finish(r *resident) {
-	in.transfers--
-	r.unfinished--
+// finish notes that some copies of a packet have been read.
+func (in *input) finish(r *resident, copies int) {
+	r.unfinished -= copies
 	if r.unfinished > 0 {
 		return
 	}

@@ -16,17 +16,17 @@ type ageing struct {
 
 func (o *output) hasLifetime() bool { return o.switchLifetime > 0 || o.hoqLifetime > 0 }
 
-// overAge reports whether a packet that is granted now goes without taking the crossbar's time.
-func (o *output) overAge(t *transfer) bool {
+// overAge reports whether a packet that is granted now goes without taking a transfer's time.
+func (o *output) overAge(pc *packetCopy) bool {
 	now := o.e.now
-	return o.switchLifetime > 0 && now >= edge(t.head)+o.switchLifetime && now > edge(t.tail) && t.queue.vl != units.VL15
+	return o.switchLifetime > 0 && now >= edge(pc.head)+o.switchLifetime && now > edge(pc.tail) && pc.queue.vl != units.VL15
 }
 
 // discardGranted discards a granted packet, and gives its room back.
-func (o *output) discardGranted(t *transfer, reason packet.Drop) {
-	pk := o.depart(t)
-	t.queue.taken -= pk.Length
-	o.discard(&pk, reason, t.queue.taken)
+func (o *output) discardGranted(pc *packetCopy, reason packet.Drop) {
+	pk := o.depart(pc)
+	o.giveBack(pc)
+	o.discard(pk, reason, pc.queue.taken)
 }
 
 // purge discards what the egress queues may not keep.

@@ -1,8 +1,6 @@
 package reference
 
 import (
-	"slices"
-
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -14,8 +12,8 @@ func (o *output) mark(q *queue, pk *packet.Packet) {
 		return
 	}
 	var backlog units.Bytes
-	for _, t := range slices.Concat(q.egress, slices.Concat(q.requests...)) {
-		backlog += t.packet.Length
+	for _, pc := range o.chip.core.backlog(q) {
+		backlog += pc.packet.Length
 	}
 	victim := q.stallEnded > o.e.now-o.epoch()
 	if backlog < m.Threshold || victim && !m.Victims {

@@ -9,23 +9,16 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// output is the sending side of a switch port, with its column of the crossbar.
+// output is the sending side of a switch port.
 type output struct {
 	*port
 	chip   *chip
 	index  int
 	queues []*queue // as port.lanes
 
-	crossbarArbiter arbiter
-	offered         vlSet  // at the last pick
-	picked          *queue // in this round, or for the reservation
-	choice          choice
-	reserving       bool // it waits for the starved input of the picked VL
-
-	crossing *transfer
-	granted  []*transfer // their egress time is still to come
-	sending  []*transfer // their bytes are leaving
-	vacating *transfer
+	granted  []*packetCopy // their egress time is still to come
+	sending  []*packetCopy // their bytes are leaving
+	vacating *packetCopy
 
 	switchLifetime, hoqLifetime units.Cycle // 0 for none
 
@@ -41,40 +34,26 @@ type output struct {
 type queue struct {
 	*lane
 	ageing
-	requests [][]*transfer // by input
-	waiting  int           // in all of requests
-	egress   []*transfer
-	taken    units.Bytes // from grant to vacate
-
-	pointer int // of the allocator
-	watched int // the input that the starvation guard protects
-	passed  int // counts how often that input has been passed over
-}
-
-// transfer is one copy of a packet on its way through an output.
-type transfer struct {
-	*resident
-	queue                *queue
-	done, egress, vacate units.Cycle
-	overAge              bool // when it was granted, so none of its bytes need cross
-	crossed              units.Bytes
-	out                  stream
+	output  *output
+	waiting []*packetCopy // from request to grant
+	egress  []*packetCopy
+	taken   units.Bytes // from grant, or admission to a shared memory, to vacate
 }
 
 func newOutput(p *port, c *chip, index int, net *sim.Network) *output {
-	o := &output{port: p, chip: c, index: index, crossbarArbiter: newArbiter(p.settings.VLArb, p.link.VLs)}
+	o := &output{port: p, chip: c, index: index}
 	o.switchLifetime = edge(ticksIn(p.settings.Lifetimes.Switch, net.Clock))
 	o.hoqLifetime = edge(ticksIn(p.settings.Lifetimes.HeadOfQueue, net.Clock))
 	o.marks = draw.New(net.Seed, int(p.Node), draw.Mark).Sub(uint64(p.Port))
 	for _, l := range p.lanes {
-		o.queues = append(o.queues, &queue{lane: l, requests: make([][]*transfer, len(c.Ports))})
+		o.queues = append(o.queues, &queue{lane: l, output: o})
 	}
 	return o
 }
 
 func (o *output) queue(vl units.VL) *queue { return o.queues[min(int(vl), o.link.VLs)] }
 
-func (q *queue) requestedBy(in int) bool { return len(q.requests[in]) > 0 }
+func (q *queue) size() units.Bytes { return q.output.settings.Egress[q.vl] }
 
 // longest is the longest packet that the output takes on a VL.
 func (o *output) longest(vl units.VL) units.Bytes {
@@ -84,48 +63,60 @@ func (o *output) longest(vl units.VL) units.Bytes {
 	return o.link.MTU + overhead
 }
 
-// open reports whether an output VL can be granted a packet: it is served, and has room for the longest.
-func (o *output) open(q *queue) bool {
-	served := q.vl == units.VL15 || o.arbiter.listed[q.vl]
-	return served && (q.taken == 0 || q.taken+o.longest(q.vl) <= o.settings.Egress[q.vl])
+// served reports whether an arbiter can ever pick the VL.
+func (q *queue) served() bool { return q.vl == units.VL15 || q.output.arbiter.listed[q.vl] }
+
+func (q *queue) open() bool { return q.served() && q.output.chip.core.hasRoom(q) }
+
+// takeOwnRoom takes room for a copy in an egress queue that borrows none.
+func (q *queue) takeOwnRoom(pc *packetCopy) {
+	q.taken += pc.packet.Length
+	if q.taken > q.size() {
+		q.output.fail(q.vl, "the egress queue overflows with %d bytes", q.taken)
+	}
 }
 
-// release ends a transfer when its bytes are across, which must be when the grant said.
+// grant notes that a copy has started its last transfer, for which it has taken room.
+func (o *output) grant(pc *packetCopy, t *transfer) {
+	q := pc.queue
+	i := slices.Index(q.waiting, pc)
+	q.waiting, o.granted = slices.Delete(q.waiting, i, i+1), append(o.granted, pc)
+	pc.last, pc.egress = t, max(t.start+1, t.done+1-o.wireCycles(pc.packet.Length))
+	pc.from.emit(sim.Grant, pc.packet.VL, sim.Event{Packet: pc.packet, Out: o.Port, OutVL: q.vl, Done: t.done, Level: q.taken})
+}
+
+// giveBack returns a copy's room to its egress queue.
+func (o *output) giveBack(pc *packetCopy) {
+	o.chip.core.free(pc)
+	pc.queue.taken -= pc.packet.Length
+}
+
 func (o *output) release() {
-	if t := o.crossing; t != nil {
-		across := t.overAge || t.crossed == t.packet.Length
-		if across != (t.done == o.e.now) {
-			o.fail(t.queue.vl, "a transfer due in cycle %d has moved %d of %d bytes", t.done, t.crossed, t.packet.Length)
-		}
-		if across {
-			o.crossing = nil
-			t.from.finish(t.resident)
-		}
-	}
+	o.chip.core.release(o.index)
 	o.vacateIfDue()
 }
 
 func (o *output) vacateIfDue() {
-	if t := o.vacating; t != nil && t.vacate <= o.e.now {
+	if pc := o.vacating; pc != nil && pc.vacate <= o.e.now {
 		o.vacating = nil
-		t.queue.taken -= t.packet.Length
-		o.emit(sim.Vacate, t.queue.vl, sim.Event{Level: t.queue.taken})
+		o.giveBack(pc)
+		o.emit(sim.Vacate, pc.queue.vl, sim.Event{Level: pc.queue.taken})
 	}
 }
 
 func (o *output) transmitStage() {
 	staying := o.granted[:0]
-	for _, t := range o.granted {
+	for _, pc := range o.granted {
 		switch {
-		case t.egress != o.e.now:
-			staying = append(staying, t)
-		case t.overAge:
-			o.discardGranted(t, packet.DropSwitchLifetime)
+		case pc.egress != o.e.now:
+			staying = append(staying, pc)
+		case pc.last.void:
+			o.discardGranted(pc, packet.DropSwitchLifetime)
 		default:
-			if len(t.queue.egress) == 0 {
-				t.queue.firstSince = o.e.now
+			if len(pc.queue.egress) == 0 {
+				pc.queue.firstSince = o.e.now
 			}
-			t.queue.egress = append(t.queue.egress, t)
+			pc.queue.egress = append(pc.queue.egress, pc)
 		}
 	}
 	o.granted = staying
@@ -134,26 +125,26 @@ func (o *output) transmitStage() {
 }
 
 // dequeue takes the first packet from an egress queue.
-func (o *output) dequeue(q *queue) *transfer {
-	t := q.egress[0]
+func (o *output) dequeue(q *queue) *packetCopy {
+	pc := q.egress[0]
 	q.egress, q.firstSince = q.egress[1:], o.e.now
-	return t
+	return pc
 }
 
 // depart takes a packet out of the output's depth, and gives it the output's VL.
-func (o *output) depart(t *transfer) packet.Packet {
-	pk := t.packet
-	pk.VL = t.queue.vl
+func (o *output) depart(pc *packetCopy) *packet.Packet {
+	pk := pc.packet
+	pk.VL, pc.departed = pc.queue.vl, &pk
 	if !pk.DLID.Multicast() {
 		o.routed -= pk.Length
 	}
-	return pk
+	return &pk
 }
 
 // idle reports whether only a packet or credit from elsewhere can make the output act.
 func (o *output) idle() bool {
-	ages := func(q *queue) bool { return len(q.egress) > 0 && o.hasLifetime() }
-	return o.crossing == nil && len(o.granted) == 0 && !slices.ContainsFunc(o.queues, ages)
+	acts := func(q *queue) bool { return len(q.egress) > 0 && (o.hasLifetime() || o.nextArbitration >= o.e.now) }
+	return len(o.granted) == 0 && !slices.ContainsFunc(o.queues, acts)
 }
 
 func (o *output) next(vl units.VL) (units.Bytes, bool) {
@@ -170,31 +161,29 @@ func (o *output) send(vl units.VL) {
 		o.fail(vl, "a packet starts before the last one gave its room back")
 	}
 	q := o.queue(vl)
-	t := o.dequeue(q)
-	pk := o.depart(t)
-	o.mark(q, &pk)
-	s := o.launch(pk)
+	pc := o.dequeue(q)
+	pk := o.depart(pc)
+	o.mark(q, pk)
+	s := o.launch(*pk)
 	q.timeouts, o.lastLength, o.lastTail = 0, pk.Length, s.tail
-	o.e.hop.Record(s.head - t.head + t.from.receiveLatency + o.transmitLatency)
-	t.out = stream{start: s.start, size: pk.Length + o.link.Framing}
-	t.vacate = edge(s.tail) - o.chip.cross(pk.Length)
-	o.sending, o.vacating = append(o.sending, t), t
+	o.e.hop.Record(s.head - pc.head + pc.from.receiveLatency + o.transmitLatency)
+	pc.out = stream{start: s.start, size: pk.Length + o.link.Framing}
+	pc.vacate = edge(s.tail) - o.chip.cross(pk.Length)
+	o.nextArbitration = o.chip.core.read(pk.Length)
+	o.sending, o.vacating = append(o.sending, pc), pc
 	o.vacateIfDue()
 }
 
-// moveBytes does one cycle's work of the crossbar and of the wire.
+// moveBytes does one cycle's work of the wire.
 func (o *output) moveBytes() {
-	if t := o.crossing; t != nil {
-		t.crossed = min(t.crossed+o.chip.Datapath, t.usable())
-	}
 	for len(o.sending) > 0 {
-		t := o.sending[0]
-		t.out.advance(o.wire.pace, startOf(o.e.now+1))
+		pc := o.sending[0]
+		pc.out.advance(o.wire.pace, startOf(o.e.now+1))
 		// The rules do not say where framing lies, so it may go ahead of bytes that are late.
-		if gone := t.out.passed - o.link.Framing; gone > t.crossed {
-			o.fail(t.queue.vl, "%d bytes have left on the wire, and only %d have crossed", gone, t.crossed)
+		if gone := pc.out.passed - o.link.Framing; gone > pc.last.moved {
+			o.fail(pc.queue.vl, "%d bytes have left on the wire, and only %d have crossed", gone, pc.last.moved)
 		}
-		if !t.out.complete() {
+		if !pc.out.complete() {
 			return
 		}
 		o.sending = o.sending[1:]

@@ -42,10 +42,11 @@ type port struct {
 	noise          noise
 	damagedUpdates int // in a row
 
-	wire     wire
-	arbiter  arbiter
-	lastVL   units.VL // of the last data packet sent
-	counters sim.Counters
+	wire            wire
+	arbiter         arbiter
+	nextArbitration units.Cycle // the earliest, by the banks of a shared memory
+	lastVL          units.VL    // of the last data packet sent
+	counters        sim.Counters
 }
 
 // lane is one VL of a port, in both directions.

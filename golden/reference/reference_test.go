@@ -77,10 +77,10 @@ func TestAStageCannotOvertakeItsBytes(t *testing.T) {
 		"the LRH is read with 0 bytes in": func(_ *output, f *flight) { f.in.start.whole += 5000 },
 		"leaves the buffer with":          func(_ *output, f *flight) { f.tail -= 20_000 },
 		"has moved 0 of 4000 bytes": func(o *output, f *flight) {
-			o.crossing = &transfer{resident: &resident{flight: f}, queue: o.queue(0)}
+			o.chip.transfers = []*transfer{{resident: &resident{flight: f, from: o.chip.inputs[0]}}}
 		},
 		"50 bytes have left on the wire, and only 0 have crossed": func(o *output, f *flight) {
-			o.sending = []*transfer{{queue: o.queue(0), out: stream{size: f.packet.Length}}}
+			o.sending = []*packetCopy{{queue: o.queue(0), last: &transfer{}, out: stream{size: f.packet.Length}}}
 		},
 	} {
 		made, err := NewEngine(sim.Setup{Network: twoSwitches()})
@@ -93,4 +93,75 @@ func TestAStageCannotOvertakeItsBytes(t *testing.T) {
 			made.RunTo(200)
 		}()
 	}
+}
+
+// crowdedCrosspoint returns a chip with 64-byte words and 256-byte cells, and a full buffer that holds one packet.
+func crowdedCrosspoint(t *testing.T) (*chip, *buffer, *packetCopy) {
+	t.Helper()
+	net := twoSwitches()
+	s := &net.Switches[0]
+	s.Organisation, s.Cell, s.Crosspoint = sim.BufferedCrosspoints, 256, sim.Sizes{1024}
+	made, err := NewEngine(sim.Setup{Network: net})
+	require.NoError(t, err)
+	c := made.(*engine).chips[0]
+	b, long := c.core.(crosspoints).feeders[0].lines[0][0].buffer, arrived(c, 1024)
+	b.store(c.startTransfer(long.resident, nil), long)
+	return c, b, long
+}
+
+// arrived returns a packet that is wholly in the first input's buffer.
+func arrived(c *chip, length units.Bytes) *packetCopy {
+	f := &flight{packet: packet.Packet{Length: length}, in: stream{passed: length, size: length}}
+	return &packetCopy{resident: &resident{flight: f, from: c.inputs[0]}, queue: c.outputs[0].queue(0)}
+}
+
+// moveFor runs only the bytes of a chip, for some cycles.
+func moveFor(c *chip, cycles int) {
+	for range cycles {
+		c.moveBytes()
+		c.core.endCycle()
+		c.e.now++
+		c.endTransfers()
+	}
+}
+
+func TestABufferIsNotReadBeforeItIsWritten(t *testing.T) {
+	c, b, long := crowdedCrosspoint(t)
+	b.take(long).done = 16 // as soon as the write
+	assert.PanicsWithValue(t,
+		"reference model: cycle 16, chip port 1, VL0: a transfer due in cycle 16 has moved 960 of 1024 bytes, and 0 cells wait for a bank",
+		func() { moveFor(c, 16) })
+}
+
+func TestAWriteCannotOvertakeARead(t *testing.T) {
+	c, b, long := crowdedCrosspoint(t)
+	moveFor(c, 16)
+	b.take(long)
+	storeShort := func() {
+		short := arrived(c, 26)
+		require.True(t, b.fits(short.resident))
+		b.store(c.startTransfer(short.resident, nil), short)
+		moveFor(c, 1)
+	}
+	storeShort()
+	require.True(t, b.caughtUp())
+	assert.PanicsWithValue(t, "reference model: cycle 17, chip port 1, VL0: a write overtakes the read of a crosspoint buffer by 154 bytes", storeShort)
+}
+
+func TestAWriteWaitsForItsBanks(t *testing.T) {
+	net := twoSwitches()
+	s := &net.Switches[0]
+	s.Organisation, s.Cell, s.Banks = sim.SharedMemory, 16, 1
+	made, err := NewEngine(sim.Setup{Network: net})
+	require.NoError(t, err)
+	c := made.(*engine).chips[0]
+	pc := arrived(c, 128)
+	pc.queue.waiting = append(pc.queue.waiting, pc)
+	c.core.request(pc)
+	c.core.allocate()
+	require.EqualValues(t, 8, pc.last.done)
+	pc.last.done = 2 // all that the bus takes
+	assert.PanicsWithValue(t,
+		"reference model: cycle 2, chip port 1, VL0: a transfer due in cycle 2 has moved 128 of 128 bytes, and 6 cells wait for a bank",
+		func() { moveFor(c, 2) })
 }

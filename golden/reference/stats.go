@@ -16,7 +16,15 @@ type laneMeter struct {
 	sentBytes, idleBytes      units.Bytes
 	sentPackets               int64
 	stallCycles               units.Cycle
+	rereads                   sim.Rereads
 	wait                      [sim.Causes]units.Cycle
+}
+
+// memoryMeter is what a memory inside a core has measured in the window.
+type memoryMeter struct {
+	in, out       units.Port // that it serves
+	levels        levels
+	written, read units.Bytes
 }
 
 // levels counts the cycles that ended at each level above 0.
@@ -86,7 +94,11 @@ func (in *input) sample() {
 			}
 			o := in.chip.outputs[t.out]
 			q := o.queue(t.vl)
-			q.wait[o.requestCause(q)] += alike
+			cause := o.requestCause(q)
+			if in.chip.core.rowBlocks(&packetCopy{resident: f.head, queue: q}) {
+				cause = sim.RowBlocking
+			}
+			q.wait[cause] += alike
 		}
 		l.wait[sim.HeadOfLine] += units.Cycle(len(f.behind)) - alike
 	}
@@ -95,9 +107,21 @@ func (in *input) sample() {
 func (o *output) sample() {
 	o.sampleStalls()
 	for _, q := range o.queues {
-		q.egressLevels.sample(q.taken)
+		q.egressLevels.sample(o.chip.core.occupancy(q))
 		q.wait[o.cause(q)] += units.Cycle(len(q.egress))
-		q.wait[o.requestCause(q)] += units.Cycle(q.waiting)
+		if len(q.waiting) == 0 {
+			continue
+		}
+		cause := o.requestCause(q)
+		for _, pc := range q.waiting {
+			switch {
+			case pc.buffer != nil && pc.storedIn == o.e.now:
+			case o.chip.core.rowBlocks(pc):
+				q.wait[sim.RowBlocking]++
+			default:
+				q.wait[cause]++
+			}
+		}
 	}
 }
 
@@ -112,7 +136,7 @@ func (o *output) cause(q *queue) sim.Cause {
 }
 
 func (o *output) requestCause(q *queue) sim.Cause {
-	if o.open(q) {
+	if q.open() {
 		return sim.Crossbar
 	}
 	return o.cause(q)
@@ -123,6 +147,11 @@ func (e *engine) StartWindow() {
 	e.hop.Reset()
 	for _, c := range e.chips {
 		c.pool.levels = nil
+		for _, class := range c.Memories() {
+			for _, m := range c.core.memories(class.Kind, class.VL) {
+				*m = memoryMeter{in: m.in, out: m.out}
+			}
+		}
 	}
 	for _, p := range e.ports {
 		p.pool.levels = nil
@@ -150,6 +179,11 @@ func (e *engine) Stats(end units.Cycle) *sim.Stats {
 		s.Switches = append(s.Switches, ports)
 		s.Pools = append(s.Pools, c.pool.occupancy(window, after))
 	}
+	if slices.ContainsFunc(e.chips, func(c *chip) bool { return c.Organisation != sim.FlatCrossbar }) {
+		for _, c := range e.chips {
+			s.Memories = append(s.Memories, c.memoryStats(window))
+		}
+	}
 	for _, h := range e.hosts {
 		s.Hosts = append(s.Hosts, h.stats(window, after))
 	}
@@ -164,8 +198,23 @@ func (p *port) stats(window, after units.Cycle) sim.PortStats {
 		s.Lanes = append(s.Lanes, sim.LaneStats{
 			VL: l.vl, Input: l.inputLevels.occupancy(window), Egress: egress,
 			Borrowed: l.loanLevels.without(l.borrowed(), after).occupancy(window).Mean,
-			Sent:     l.sentBytes, Idles: l.idleBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Wait: l.wait,
+			Sent:     l.sentBytes, Idles: l.idleBytes, SentPackets: l.sentPackets, CreditStall: l.stallCycles, Rereads: l.rereads, Wait: l.wait,
 		})
 	}
 	return s
+}
+
+func (c *chip) memoryStats(window units.Cycle) (all []sim.MemoryStats) {
+	for _, class := range c.Memories() {
+		var s sim.MemoryStats
+		for i, m := range c.core.memories(class.Kind, class.VL) {
+			o := m.levels.occupancy(window)
+			if i == 0 || o.Mean > s.Mean {
+				s.Mean, s.In, s.Out = o.Mean, m.in, m.out
+			}
+			s.Peak, s.Written, s.Read = max(s.Peak, o.Peak), s.Written+m.written, s.Read+m.read
+		}
+		all = append(all, s)
+	}
+	return all
 }

@@ -36,6 +36,9 @@ func (p *port) transmit(s source) {
 			s.send(vl)
 			continue
 		}
+		if now < p.nextArbitration {
+			return
+		}
 		ready, stalled := p.checkCredit(s)
 		if ready == (vlSet{}) {
 			if first && stalled && p.wire.nextDataStart(0).whole <= startOf(now) {

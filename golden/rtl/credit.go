@@ -38,7 +38,10 @@ type laneState struct {
 }
 
 // backlog is the bytes from one input buffer that must leave by one output VL, and have not.
-type backlog struct{ unicast, multicast units.Bytes }
+type backlog struct {
+	unicast, multicast units.Bytes
+	room               room
+}
 
 func (b *backlog) add(p *packet.Packet, sign units.Bytes) {
 	if p.DLID.Multicast() {
@@ -64,15 +67,19 @@ func (l *laneState) most(now units.Cycle) blocks {
 	return l.mayHold
 }
 
-// least returns a lower bound on the blocks in an input buffer. The pins do not
-// show the crossbar, so each egress queue is taken to be full of this buffer's
-// packets, with one more on the wire that is logged when it ends.
+// least returns a lower bound on the blocks in an input buffer. The pins do not show the core,
+// so every memory between that buffer and the wires is taken to be full of its packets.
 func (s *switchJudge) least(at lane) blocks {
 	var sum, worst units.Bytes
-	for out, b := range s.lane(at).waiting {
-		room := s.settings(out.port).Egress[out.vl] + s.cabled[out.port].Link.MTU + sim.MaxOverhead
-		sum += max(b.unicast-room, 0)
-		worst = max(worst, b.unicast+b.multicast-room) // copies share their room
+	shared := map[lane]units.Bytes{}
+	for _, b := range s.lane(at).waiting {
+		beyond := max(b.unicast-b.room.own, 0)
+		if share := min(beyond, b.room.share, b.room.common-shared[b.room.sharedWith]); share > 0 {
+			beyond -= share
+			shared[b.room.sharedWith] += share
+		}
+		sum += beyond
+		worst = max(worst, b.unicast+b.multicast-b.room.own-b.room.share) // copies share their room
 	}
 	return s.cabled[at.port].Blocks(at.vl, max(sum, worst))
 }

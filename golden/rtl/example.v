@@ -13,6 +13,7 @@ module example;
   reg [3:0]   sl2vl    [16:16*IB_PORTS+15];    // 16 * port + SL
   reg [3:0]   by_input [0:16*IB_PORTS*IB_PORTS-1]; // in place of sl2vl, if IB_SL2VL_BY_INPUT
   reg [95:0]  buffers  [16:16*IB_PORTS+15];    // 16 * port + VL
+  reg [95:0]  inner    [0:15];                 // by VL, if IB_ORGANISATION is not the crossbar
   reg [11:0]  vlarb    [128:128*IB_PORTS+127]; // loaded, though the toy has no arbiter
   reg [19:0]  pkeys    [IB_PKEYS:IB_PKEYS*(IB_PORTS+1)-1]; // IB_PKEYS * port + entry
   reg [215:0] packets  [0:IB_PACKETS-1];
@@ -127,6 +128,12 @@ module example;
     end
   endtask
 
+  // A packet must fit in each row, column or crosspoint buffer on its way.
+  function fits(input [3:0] out_vl);
+    fits = IB_ORGANISATION == 1 ? length <= inner[out_vl][95:64] && length <= inner[out_vl][63:32]
+         : IB_ORGANISATION == 2 ? length <= inner[out_vl][31:0] : 1;
+  endfunction
+
   task send(input integer p, input integer out);
     reg [3:0] out_vl;
     reg [63:0] name;
@@ -134,7 +141,7 @@ module example;
     begin
       out_vl = vl == 15 ? 15 : IB_SL2VL_BY_INPUT ? by_input[16*(IB_PORTS*(out-1)+in-1)+sl] : sl2vl[16*out+sl];
       if (vls(out) != 0 && (vl == 15 || out_vl < vls(out)) && length <= (vl == 15 ? 382 : longest(out))
-          && length <= buffers[16*out+out_vl][63:32] && passes(out, 1)) begin
+          && length <= buffers[16*out+out_vl][63:32] && fits(out_vl) && passes(out, 1)) begin
         wire_out[0][7:4] = out_vl;
         name = tag;
         if (tag_at != 0) begin
@@ -187,6 +194,7 @@ module example;
     `LOAD("sl2vl.hex", sl2vl, 16)
     if (IB_SL2VL_BY_INPUT) `LOAD("sl2vl_by_input.hex", by_input, 0)
     `LOAD("buffers.hex", buffers, 16)
+    if (IB_ORGANISATION != 0) `LOAD("core_buffers.hex", inner, 0)
     `LOAD("vlarb.hex", vlarb, 128)
     `LOAD("pkeys.hex", pkeys, IB_PKEYS)
     `LOAD("packets.hex", packets, 0)

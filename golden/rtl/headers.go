@@ -33,6 +33,7 @@ func writeHeaders(f *folder, s *bench.Scenario, c *chip, sum Summary) error {
 		define := func(name string, value int) { fmt.Fprintf(w, "localparam IB_%s = %d;\n", name, value) }
 		define("FORMAT", formatVersion)
 		define("PORTS", sum.Ports)
+		define("ORGANISATION", int(c.Organisation))
 		define("LFT", lftSize(c))
 		define("MFT", mftSize(c))
 		define("PKEYS", pKeysSize(c))

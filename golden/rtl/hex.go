@@ -117,6 +117,9 @@ func writeTables(f *folder, c *chip) {
 	if c.hasPools() {
 		writePools(f, c)
 	}
+	if c.Organisation != sim.FlatCrossbar {
+		writeCore(f, c)
+	}
 }
 
 // A table has one word at least, since Verilog has no empty memory.

@@ -120,7 +120,7 @@ func (s *switchJudge) receive(e *portEvent) *Violation {
 	for _, out := range t.outputs {
 		s.flows[flow{from, out}] = append(s.flows[flow{from, out}], t)
 		if l.waiting[out] == nil {
-			l.waiting[out] = &backlog{}
+			l.waiting[out] = &backlog{room: s.roomFor(out)}
 		}
 		if !t.optional {
 			l.waiting[out].add(p, 1)
@@ -249,36 +249,4 @@ func (s *switchJudge) unfinished() (first *transit, count int64) {
 		}
 	}
 	return first, count
-}
-
-// forgetStuck forgets the packets that can never leave, for example because a host has stalled
-// for good, and returns how many they are. Such a packet is for an
-// output VL that cannot send, or shares its input buffer with one that is, and may wait behind it.
-func (s *switchJudge) forgetStuck() (count int64) {
-	blocked, behindBlocked := map[lane]bool{}, map[lane]bool{}
-	for key, queue := range s.flows {
-		credit := s.lane(key.to).out
-		for _, t := range queue {
-			if !s.cabled[key.to.port].Serves(key.to.vl) || credit.limit-credit.sent < s.cabled[key.to.port].Blocks(key.to.vl, t.Packet.Length) {
-				blocked[key.to] = true
-			}
-			if !t.mayBeDropped() {
-				break // none behind it can be next
-			}
-		}
-	}
-	for key, queue := range s.flows {
-		behindBlocked[key.from] = behindBlocked[key.from] || s.FIFO && blocked[key.to] && len(queue) != 0
-	}
-	for name, t := range s.known {
-		stuck := len(t.left) != 0 && !t.mayBeDropped()
-		for _, to := range t.left {
-			stuck = stuck && (blocked[to] || behindBlocked[t.from()])
-		}
-		if stuck {
-			delete(s.known, name)
-			count++
-		}
-	}
-	return count
 }

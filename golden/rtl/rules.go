@@ -31,8 +31,11 @@ func withoutRules(n *sim.Network) string {
 // chip is the part of a switch that is the same for any pipeline: its tables and its links.
 type chip struct {
 	*sim.Switch
-	cabled []*portmap.Port // by port; nil without a cable
+	cabled   []*portmap.Port // by port; nil without a cable
+	memories []sim.Memories
 }
+
+func newChip(s *sim.Switch, cabled []*portmap.Port) *chip { return &chip{s, cabled, s.Memories()} }
 
 func (c *chip) settings(p units.Port) *sim.PortSettings { return c.Ports[p-1] }
 

@@ -43,7 +43,7 @@ type offered struct {
 func collect(ctx context.Context, s *bench.Scenario, net *sim.Network) (*stimulus, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c := &chip{&net.Switches[0], portmap.Of(net)[0]}
+	c := newChip(&net.Switches[0], portmap.Of(net)[0])
 	in := &stimulus{chip: c, clock: net.Clock, inputs: make([][]input, len(c.cabled)), lanes: map[lane]*offered{}, stop: stop}
 	_, err := bench.Run(ctx, s, bench.Options{Probe: in})
 	switch {

@@ -102,7 +102,7 @@ func newVerifier(r *trace.Reader, net *sim.Network) *verifier {
 	for node := range net.HostNode(len(net.Hosts)) {
 		v.nodes[net.Name(node)] = node
 		if net.IsSwitch(node) {
-			v.switches = append(v.switches, newSwitchJudge(&chip{&net.Switches[node], v.ports[node]}, &v.report))
+			v.switches = append(v.switches, newSwitchJudge(newChip(&net.Switches[node], v.ports[node]), &v.report))
 		}
 	}
 	return v

@@ -60,7 +60,7 @@ func CreditLoopOf(link *sim.Link, chip *Chip, length units.Bytes) CreditLoop {
 	l.Packet = tail
 	seen := tail
 	if chip != nil {
-		crossing := chip.ns(chip.Crossing(length))
+		crossing := chip.ns(chip.Reading(length))
 		seen = headerBytes * byteNS
 		l.Pipeline = chip.ns(chip.HeaderToGrant())
 		l.Packet = max(seen+crossing, tail+chip.ns(1)-l.Pipeline)

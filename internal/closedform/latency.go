@@ -29,23 +29,33 @@ func (w Wire) Packet(length units.Bytes) float64 { return WireTime(length+w.Fram
 // Chip is what the idle latency of a switch depends on.
 type Chip struct {
 	Clock           units.Frequency
-	Pipeline        units.Cycle
-	Iterations      int // of the allocator
 	Datapath        units.Bytes
 	StoreAndForward bool
+
+	pipeline, transfers units.Cycle
+	cell                units.Bytes
+	banks               int // 0 without a shared memory
 }
 
 // ChipOf returns the Chip of a switch.
 func ChipOf(clock units.Frequency, s *sim.Switch) Chip {
-	return Chip{clock, s.Pipeline, s.Iterations, s.Datapath, s.StoreAndForward}
+	return Chip{clock, s.Datapath, s.StoreAndForward, s.HeaderToRequest(), s.Organisation.Transfers(), s.Cell, s.Banks}
 }
 
-// HeaderToGrant returns L of docs/timing.md. The allocator is pipelined, so each of its iterations adds a cycle.
-func (c Chip) HeaderToGrant() units.Cycle { return c.Pipeline + units.Cycle(c.Iterations) }
+// HeaderToGrant returns L of docs/timing.md, after which an idle chip starts to read a packet from its input buffer.
+func (c Chip) HeaderToGrant() units.Cycle { return c.pipeline }
 
-// Crossing returns the cycles for which a packet holds a port of the crossbar.
+// Crossing returns the cycles for which a packet holds a port of the crossbar, or a bus.
 func (c Chip) Crossing(length units.Bytes) units.Cycle {
 	return units.Cycle(units.BlocksOf(length, c.Datapath))
+}
+
+// Reading returns the cycles that an idle chip takes to read a packet from its input buffer. A shared memory's banks may be slower than the bus.
+func (c Chip) Reading(length units.Bytes) units.Cycle {
+	if c.banks == 0 {
+		return c.Crossing(length)
+	}
+	return max(c.Crossing(length), units.Cycle(units.BlocksOf(length, c.cell*units.Bytes(c.banks))))
 }
 
 func (c Chip) ns(cycles units.Cycle) float64 {
@@ -61,11 +71,11 @@ func (c Chip) throughPipeline(length units.Bytes, in Wire, ahead float64) float6
 	return max(WireTime(headerBytes, in.Gbps)+c.ns(c.HeaderToGrant()), in.Packet(length)-ahead)
 }
 
-// Forwarding returns the least time from the arrival of a packet's first bit to its departure, a cycle after its grant.
+// Forwarding returns the least time from the arrival of a packet's first bit to its departure. Each of its transfers adds a cycle.
 // Under cut-through, a packet from a slower link waits until it can leave at the faster rate.
 // The packet may also wait for a clock edge, which this leaves out.
 func (c Chip) Forwarding(length units.Bytes, in, out Wire) float64 {
-	return c.throughPipeline(length, in, out.Packet(length)) + c.ns(1)
+	return c.throughPipeline(length, in, out.Packet(length)) + c.ns(c.transfers)
 }
 
 // ToEngine returns the least time from the arrival of a packet's first bit until the

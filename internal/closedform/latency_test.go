@@ -20,9 +20,13 @@ var idleChips = [][]string{
 	{"chip.iterations=7"},
 	{"chip.pipeline=3", "chip.clock=625MHz", "chip.datapath=128B"},
 	{"chip.forwarding=store-and-forward"},
+	{"chip.organisation=tiled"},
+	{"chip.organisation=crosspoint", "chip.forwarding=store-and-forward"},
+	{"chip.organisation=shared-memory"},
 	{"chip.preset=edr36"},
 	{"links=[{hosts: 0, speed: EDR}]"},
 	{"links=[{hosts: 1, speed: EDR}]"},
+	{"links=[{hosts: 0, speed: EDR}]", "chip.organisation=tiled"},
 }
 
 func idleRun(t *testing.T, text string, sets []string) (*sim.Network, *bench.Result) {
@@ -61,7 +65,7 @@ func TestForwardingAndAPathsTimeAreThoseOfAnIdleRun(t *testing.T) {
 }
 
 func TestStayIsHowLongALonePacketHoldsItsBuffer(t *testing.T) {
-	for _, sets := range idleChips[:5] {
+	for _, sets := range append(idleChips[:8:8], []string{"chip.organisation=shared-memory", "chip.buffer={banks: 2, cell: 16B}"}) {
 		for _, size := range []units.Bytes{8, 1000, 4096} {
 			net, r := idleRun(t, fmt.Sprintf("{chip: {ports: 2}, traffic: [{from: 0, to: 1, messages: 1, size: %d}]}", size), sets)
 			loop := closedform.CreditLoopInto(net, &net.Links[0], net.Links[0].Ends[0], size+26)
@@ -72,7 +76,7 @@ func TestStayIsHowLongALonePacketHoldsItsBuffer(t *testing.T) {
 }
 
 func TestToEngineGivesTheTimeOfASmallAllreduce(t *testing.T) {
-	for _, sets := range idleChips[:4] {
+	for _, sets := range idleChips[:7] {
 		for _, size := range []units.Bytes{8, 2048} {
 			net, r := idleRun(t, fmt.Sprintf("{chip: {ports: 2}, collectives: [{size: %d, algorithm: sharp-sat}]}", size), sets)
 			engine, wire, length := net.Switches[0].Aggregator, closedform.WireOf(&net.Links[0]), size+packet.SegmentHeader+26

@@ -28,6 +28,8 @@ type Port struct {
 	Delay    units.Tick // from one core to the other
 	Outages  []sim.Interval
 	Wire     serdes.Wire // idle; a copy can follow the port's packets
+
+	fitsCore *[16]units.Bytes // the Longest of Chip
 }
 
 // Of returns the ports by node and number, with nil where there is no link.
@@ -35,8 +37,9 @@ func Of(n *sim.Network) [][]*Port { return Wrap(n, func(p *Port) *Port { return 
 
 // Wrap is Of for a caller that keeps its own state with each port.
 func Wrap[T any](n *sim.Network, wrap func(*Port) *T) (all [][]*T) {
+	fitsCore := make([][16]units.Bytes, len(n.Switches))
 	for i := range n.Switches {
-		all = append(all, make([]*T, 1+len(n.Switches[i].Ports)))
+		all, fitsCore[i] = append(all, make([]*T, 1+len(n.Switches[i].Ports))), n.Switches[i].Longest()
 	}
 	for range n.Hosts {
 		all = append(all, make([]*T, 2))
@@ -45,9 +48,9 @@ func Wrap[T any](n *sim.Network, wrap func(*Port) *T) (all [][]*T) {
 	for i := range n.Links {
 		l, ends := &n.Links[i], new([2]Port)
 		for side, at := range l.Ends {
-			ends[side] = Port{at, nil, l, n.Settings(at), &ends[1-side], n.Clock.Ticks(l.Delay()), outages[i], serdes.NewWire(l.Rate, n.Clock)}
+			ends[side] = Port{at, nil, l, n.Settings(at), &ends[1-side], n.Clock.Ticks(l.Delay()), outages[i], serdes.NewWire(l.Rate, n.Clock), nil}
 			if n.IsSwitch(at.Node) {
-				ends[side].Chip = &n.Switches[at.Node]
+				ends[side].Chip, ends[side].fitsCore = &n.Switches[at.Node], &fitsCore[at.Node]
 			}
 		}
 		for side, at := range l.Ends {
@@ -142,7 +145,7 @@ func (p *Port) Admits(in units.Port, pk *packet.Packet) (units.VL, packet.Drop) 
 	switch {
 	case pk.VL != units.VL15 && int(vl) >= p.Link.VLs:
 		return 0, packet.DropVLMapping
-	case pk.Length > min(p.Longest(vl), p.Settings.Egress[vl]):
+	case pk.Length > min(p.Longest(vl), p.Settings.Egress[vl], p.fitsCore[vl]):
 		return 0, packet.DropNeighborMTU
 	case !p.Settings.PassesOut(pk):
 		return 0, packet.DropPartitionOut

@@ -14,9 +14,11 @@ func fabric(seed uint64, impairments *generator) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0xfab)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9002))}, flooder: -1, impairments: impairments}
 	g.later = &generator{Rand: rand.New(rand.NewPCG(seed, 0x5ace))}
 	g.choosePools()
+	g.cores = &generator{Rand: rand.New(rand.NewPCG(seed, 0xc02e))}
 	g.vls = 1 + g.IntN(4)
 	shape, ports, tiers, split := g.shape()
 	g.spare = ports - g.hosts // chip adds them up
+	g.split = split
 	g.chip()
 	link := g.link()
 	for split && (strings.Contains(link, "width: 1x") || strings.Contains(link, "width: 12x")) {
@@ -38,7 +40,8 @@ func fabric(seed uint64, impairments *generator) string {
 		case split && i == 0: // half a port must still hold a packet
 			g.line("  leaf: {buffer: {per_vl: %s, egress: 9KiB, vl15: 1KiB}}", g.pick("9KiB 64KiB"))
 		case g.chance(2):
-			g.line("  %s: {pipeline: %s, buffer: {%s}, link: {%s}}", tier, g.pick("0 3 40"), g.buffer(), g.link())
+			core := g.core()
+			g.line("  %s: {%s, pipeline: %s, buffer: {%s}, link: {%s}}", tier, strings.Join(core.keys, ", "), g.pick("0 3 40"), g.buffer()+core.buffer, g.link())
 		}
 	}
 	finite := g.chance(3)

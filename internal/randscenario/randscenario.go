@@ -14,8 +14,12 @@ type generator struct {
 	spare      int // ports without a cable
 	flooder    int // the host that overruns its port, or -1
 	directed   bool
+	split      bool // so a leaf has more ports than the chip section says
 
 	later *generator // draws of their own, so that a seed keeps its other choices
+
+	cores         *generator // likewise, for the organisations
+	datapath, mtu int
 
 	pools                *generator
 	portPools, chipPools bool
@@ -32,6 +36,7 @@ func oneSwitch(seed uint64, impairments *generator) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x1bc)), pools: &generator{Rand: rand.New(rand.NewPCG(seed, 0x9001))}, impairments: impairments}
 	g.later = &generator{Rand: rand.New(rand.NewPCG(seed, 0x5ace))}
 	g.choosePools()
+	g.cores = &generator{Rand: rand.New(rand.NewPCG(seed, 0xc02e))}
 	g.hosts, g.vls = 2+g.IntN(7), 1+g.IntN(4)
 	if g.chance(12) {
 		g.vls = 5 + g.IntN(11)
@@ -85,21 +90,27 @@ func (g *generator) pick(words string) string {
 	return choices[g.IntN(len(choices))]
 }
 
+func (g *generator) among(choices ...int) int { return choices[g.IntN(len(choices))] }
+
 func (g *generator) chip() {
 	g.line("chip:")
 	g.line("  preset: %s", g.pick("edr36 hdr40 ndr64 ndr64"))
 	g.line("  ports: %d", g.hosts+g.spare)
 	g.line("  clock: %s", g.pick("1GHz 1GHz 1GHz 250MHz 625MHz 1333MHz"))
-	g.line("  datapath: %sB", g.pick("13 16 25 32 50 64 64 200"))
+	g.datapath, g.mtu = g.among(13, 16, 25, 32, 50, 64, 64, 200), g.among(256, 1024, 2048, 4096)
+	g.line("  datapath: %dB", g.datapath)
 	g.line("  vls: %d", g.vls)
-	g.line("  mtu: %s", g.pick("256 1024 2048 4096"))
+	g.line("  mtu: %d", g.mtu)
 	g.line("  forwarding: %s", g.pick("cut-through cut-through store-and-forward"))
 	g.line("  queueing: %s", g.pick("voq voq fifo"))
-	g.line("  allocator: %s", g.pick("islip pim wavefront oldest-first"))
-	g.line("  iterations: %d", 1+g.IntN(4))
-	g.line("  read_ports: %s", g.pick("1 1 1 2 3"))
+	core := g.core()
+	allocation := []string{"allocator: " + g.pick("islip pim wavefront oldest-first"), fmt.Sprint("iterations: ", 1+g.IntN(4)), "read_ports: " + g.pick("1 1 1 2 3")}
+	if core.crossbar {
+		core.keys = append(core.keys, allocation...)
+	}
+	g.line("  %s", strings.Join(core.keys, "\n  "))
 	g.line("  pipeline: %s", g.pick("0 1 7 40"))
-	g.line("  buffer: {%s}", g.buffer()+g.chipPool())
+	g.line("  buffer: {%s}", g.buffer()+g.chipPool()+core.buffer)
 	g.line("  vlarb: {%s}", g.vlarb())
 	g.lifetimes()
 	g.pairTables()

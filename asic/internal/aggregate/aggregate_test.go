@@ -43,7 +43,7 @@ func TestTheSumGoesDownOnceEveryChildIsIn(t *testing.T) {
 		assert.Equal(t, []byte{11, 0, 0, 0, 22, 0, 0, 0}, e.Packet.Segment().Data)
 	}
 	memory := sim.Occupancy{Mean: (8*100 + 16*32) / 1000.0, Peak: 16}
-	assert.Equal(t, sim.AggregatorStats{Memory: memory, Busy: 2, Segments: 1, Absorbed: 2, Emitted: 2}, b.Stats().Aggregators[0])
+	assert.Equal(t, sim.AggregatorStats{Memory: memory, Busy: 2, Segments: 1, Combined: 16, Absorbed: 2, Emitted: 2}, b.Stats().Aggregators[0])
 }
 
 func TestASegmentWithoutASlotHoldsItsInputBuffer(t *testing.T) {

@@ -31,6 +31,7 @@ type Engine struct {
 	held              meter.Level
 	busy              units.Cycle
 	segments          int64
+	combined          units.Bytes
 }
 
 // New returns the engine of a switch, joined to its ports.
@@ -133,10 +134,10 @@ func (e *Engine) Visit(visit func(*link.Transit)) {
 // Restart starts the measured window.
 func (e *Engine) Restart(now units.Cycle) {
 	e.held.Restart(now)
-	e.busy, e.segments = 0, 0
+	e.busy, e.segments, e.combined = 0, 0, 0
 }
 
 // Report returns the engine's figures.
 func (e *Engine) Report(w meter.Window) sim.AggregatorStats {
-	return sim.AggregatorStats{Memory: e.held.Report(w), Busy: e.busy, Segments: e.segments, Absorbed: e.absorbed, Emitted: e.emitted}
+	return sim.AggregatorStats{Memory: e.held.Report(w), Busy: e.busy, Segments: e.segments, Combined: e.combined, Absorbed: e.absorbed, Emitted: e.emitted}
 }

@@ -39,16 +39,19 @@ func (e *Engine) retry(now units.Cycle, out *output, vl units.VL) {
 // mayEmit reports whether the engine may put a packet in an egress queue now. If not, whatever ends the wait wakes it.
 func (e *Engine) mayEmit(out *output, sl units.SL) bool {
 	vl := e.pipeline.VL(out.Index, sl)
-	if t := out.Entering(); t != nil && t.OutVL == vl {
-		e.wake(t.Due + 1)
-		return false
-	}
 	coresTurn := out.went.Has(vl) && out.Lane(vl).Requested() != 0
-	if !out.Open.Has(vl) || out.Promised.Has(vl) || coresTurn {
+	switch t := out.Entering(); {
+	case t != nil && t.OutVL == vl:
+		e.wake(t.Due + 1)
+	case !out.Open.Has(vl) || out.Promised.Has(vl) || coresTurn:
 		out.waits |= vl.Mask()
-		return false
+	default:
+		return true
 	}
-	return true
+	if !out.went.Has(vl) {
+		out.Claim(vl)
+	}
+	return false
 }
 
 func (e *Engine) emit(now units.Cycle, t *tree, b *branch, sl units.SL, s *packet.Segment, flow uint16) {

@@ -91,6 +91,7 @@ func (e *Engine) combine(now units.Cycle, t *tree) bool {
 			t.present--
 		}
 		r.bytes += part.bytes
+		e.combined += units.Bytes(len(part.Data))
 		switch {
 		case i == 0 || len(part.Data) == 0:
 		case len(sum.Data) == 0:

@@ -21,6 +21,15 @@ type tree struct {
 	*sim.TreeNode
 	absorbed, emitted [256]int64
 	nextIn, nextOut   [256]int64 // segment numbers, which run ahead of the counts after a loss
+
+	answers int64      // that any child has had
+	passed  [256]turns // by child: the core's turns at its port, while an answer has waited for it
+}
+
+// turns counts the cycles in which a core took room in an egress queue.
+type turns struct {
+	count int
+	last  units.Cycle
 }
 
 // inTurn reports whether a segment may come where next is due. Only a tree that has lost one may skip any.
@@ -103,4 +112,29 @@ func (a *aggregator) emit(out *port) {
 	}
 	t.emitted[e.Port]++
 	t.nextOut[e.Port] = s.Number + 1
+	if !up {
+		t.answers = max(t.answers, t.emitted[e.Port])
+	}
+	for _, other := range a.trees {
+		if e.VL == out.Settings.VL(units.ManagementPort, other.DownSL) {
+			other.passed[e.Port] = turns{}
+		}
+	}
+}
+
+// coreTookRoom judges that an answer which another child has had is not kept out of this one's
+// egress queue. The core may have its own turn there, and one for a reservation.
+func (a *aggregator) coreTookRoom(out *port, vl units.VL) {
+	const mostTurns = 2
+	for _, t := range a.trees {
+		port := out.At.Port
+		passed := &t.passed[port]
+		if t.emitted[port] == t.answers || passed.last == a.event.Cycle || !t.hasChild(port) || vl != out.Settings.VL(units.ManagementPort, t.DownSL) {
+			continue
+		}
+		passed.count, passed.last = passed.count+1, a.event.Cycle
+		if passed.count > mostTurns {
+			a.fail("it takes the turn of the aggregation engine, which has an answer for port %d", port)
+		}
+	}
 }

@@ -71,7 +71,7 @@ run: {warmup: 0ns, duration: 2us}`, nil)
 		return e.Kind == sim.Discard && e.Packet.Source == es[i].Packet.Source && e.Packet.Seq == es[i].Packet.Seq
 	}
 	for want, bad := range map[string]events{
-		"holds the crossbar until": spoiled(t, es, granted, func(e *sim.Event) { e.Done += 100 }),
+		"its transfer lasts until": spoiled(t, es, granted, func(e *sim.Event) { e.Done += 100 }),
 		"not the packet that was":  spoiled(t, es, discarded, func(e *sim.Event) { e.Packet.Seq++ }),
 		"discarded for inactive":   spoiled(t, es, discarded, func(e *sim.Event) { e.Reason = packet.DropInactive }),
 		"said to hold":             spoiled(t, es, discarded, func(e *sim.Event) { e.Level++ }),
@@ -119,6 +119,24 @@ run: {warmup: 0ns, duration: 2us}`, bitErrors(sim.Errors{Unit: 1, Spacing: 100, 
 	sent := func(e sim.Event) bool { return e.Kind == sim.Transmit }
 	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *sim.Event) { e.Tail += 2 })), "ticks on the wire")
 	assert.ErrorContains(t, judge(n, spoiled(t, es, sent, func(e *sim.Event) { e.Tail -= sim.MaxReplays + 2 })), "ticks on the wire")
+}
+
+func TestACoreMayNotKeepAnAnswerOut(t *testing.T) {
+	// Host 0 gets the traffic and no answer, as it is in no tree. The checker is then told that it is a child.
+	n, es := sound(t, `
+chip: {ports: 4}
+traffic: [{from: 3, to: 0, sl: 1, messages: 20}]
+collectives: [{hosts: 1-2, size: 64B, algorithm: sharp-llt, down_sl: 1}]`, nil)
+	first := slices.IndexFunc(es, func(e sim.Event) bool { return e.Kind == sim.Emit })
+	checker := asic.NewChecker(n, func(err error) { assert.ErrorContains(t, err, "takes the turn of the aggregation engine"); es = nil })
+	for i := 0; i < len(es); i++ {
+		checker.Observe(&es[i])
+		if i == first+1 {
+			tree := &n.Switches[0].Aggregator.Trees[0]
+			tree.Children = append(tree.Children, sim.Branch{Port: 1})
+		}
+	}
+	assert.Nil(t, es, "the checker has not objected")
 }
 
 func TestOnlyATreeThatHasLostASegmentMaySkipOne(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 // stay is a packet's time in an input buffer.
 type stay struct {
+	id         identity
 	arrival    int64       // its place among the port's arrivals
 	header     units.Cycle // in which it was received
 	head, tail units.Tick
@@ -35,7 +36,7 @@ func (p *port) receive() {
 		return
 	}
 	id := identify(&e.Packet)
-	s := &stay{arrival: p.arrivals, header: e.Cycle, head: e.Head, tail: e.Tail, vl: e.VL, flags: e.Packet.Flags, earlier: p.stored[id]}
+	s := &stay{id: id, arrival: p.arrivals, header: e.Cycle, head: e.Head, tail: e.Tail, vl: e.VL, flags: e.Packet.Flags, earlier: p.stored[id]}
 	p.stored[id] = s
 	p.arrivals++
 	if !p.Operational(e.VL) {
@@ -85,7 +86,7 @@ func (p *port) leave() {
 	case e.Reason == packet.DropBadCRC && s.flags&packet.BadCRC == 0:
 		p.fail("it is dropped for its VCRC, which is right")
 	}
-	p.forget(identify(&e.Packet), s)
+	p.forget(s)
 	p.lanes[e.VL].used -= s.blocks
 	p.checkLevel()
 }
@@ -122,16 +123,16 @@ func (p *port) stay() (found *stay) {
 }
 
 // forget ends one stay of a packet.
-func (p *port) forget(id identity, s *stay) {
-	switch later := p.stored[id]; {
+func (p *port) forget(s *stay) {
+	switch later := p.stored[s.id]; {
 	case later != s:
 		for later.earlier != s {
 			later = later.earlier
 		}
 		later.earlier = s.earlier
 	case s.earlier != nil:
-		p.stored[id] = s.earlier
+		p.stored[s.id] = s.earlier
 	default:
-		delete(p.stored, id)
+		delete(p.stored, s.id)
 	}
 }

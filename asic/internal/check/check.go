@@ -18,9 +18,9 @@ import (
 // Checker is a sim.Probe. It stops looking after the first failure.
 type Checker struct {
 	run
-	nodes     []*node
-	crossbars crossbars
-	cycle     units.Cycle // of the latest event
+	nodes []*node
+	chips chips
+	cycle units.Cycle // of the latest event
 }
 
 // run is what every rule needs: the event to judge, and a way to fail.
@@ -64,7 +64,7 @@ func identify(p *packet.Packet) identity { return identity{int64(p.Source), p.Se
 // New returns a checker for a run of the network from cycle 0.
 func New(n *sim.Network, report func(error)) *Checker {
 	c := &Checker{run: run{network: n, report: report}}
-	c.crossbars = crossbars{run: &c.run, lossyTrees: map[uint16]bool{}}
+	c.chips = chips{run: &c.run, lossyTrees: map[uint16]bool{}}
 	all := portmap.Wrap(n, func(p *portmap.Port) *port { return &port{run: &c.run, Port: p, stored: map[identity]*stay{}} })
 	for id, ports := range all {
 		node := &node{run: &c.run, ports: ports}
@@ -90,7 +90,7 @@ func (c *Checker) Observe(e *sim.Event) {
 		c.fail("the event comes after one of cycle %d", c.cycle)
 	}
 	c.cycle = e.Cycle
-	c.crossbars.observe()
+	c.chips.observe()
 	p := c.nodes[e.Node].port(e.Port)
 	if p == nil {
 		return

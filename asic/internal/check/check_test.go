@@ -73,7 +73,7 @@ func TestEachRuleCanFail(t *testing.T) {
 		"seen before its bytes":                      edit(0, sim.Receive, func(e *sim.Event) { e.Cycle-- }),
 		"its packets take":                           edit(0, sim.Release, func(e *sim.Event) { e.Level += 64 }),
 		"faster than the datapath":                   edit(0, sim.Grant, func(e *sim.Event) { e.Done-- }),
-		"ahead of the crossbar":                      edit(0, sim.Grant, func(e *sim.Event) { e.Done += 50 }),
+		"ahead of its transfer":                      edit(0, sim.Grant, func(e *sim.Event) { e.Done += 50 }),
 		"the last done in cycle":                     edit(0, sim.Grant, func(e *sim.Event) { e.Done++ }),
 		"comes after one of cycle":                   edit(1, sim.Grant, func(e *sim.Event) { e.Cycle = 0 }),
 		"port 9 has no link":                         edit(0, sim.Request, func(e *sim.Event) { e.Out = 9 }),

@@ -25,8 +25,14 @@ func (c *Checker) coreOf(id sim.NodeID, n *node) core {
 		return &hostCore{run: &c.run, pauses: net.Hosts[id-net.HostNode(0)].Pauses}
 	case net.Switches[id].Model != "":
 		return unknownCore{}
+	}
+	switch common := newBuiltIn(n, &c.network.Switches[id], &c.chips); common.chip.Organisation {
+	case sim.Tiled, sim.BufferedCrosspoints:
+		return newBuffered(common)
+	case sim.SharedMemory:
+		return newSharedMemory(common)
 	default:
-		return newCrossbar(n, &net.Switches[id], &c.crossbars)
+		return crossbar{common}
 	}
 }
 

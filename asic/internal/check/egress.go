@@ -6,13 +6,13 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// egressQueue is one VL of a crossbar's output: its order, room, lifetimes and FECN marking.
+// egressQueue is one VL of a built-in chip's output: its order, room, lifetimes and FECN marking.
 type egressQueue struct {
 	*port     // nil where there is no link
 	packets   queue[queued]
 	taken     units.Bytes
 	leaving   units.Bytes // of those: sent, and not yet vacated
-	requested units.Bytes // in input buffers, and not yet granted
+	requested units.Bytes // of the packets that have asked for it, and have no room in it yet
 
 	lastLeft     units.Cycle // when a packet was last sent or discarded
 	lastSent     units.Cycle
@@ -23,6 +23,7 @@ type egressQueue struct {
 type queued struct {
 	id            identity
 	granted, done units.Cycle
+	joins         units.Cycle // the first cycle in which it can start without the wire overtaking its transfer
 	arrived       units.Cycle // from which its switch lifetime counts
 	fecn          bool        // on arrival
 }
@@ -48,14 +49,26 @@ func (q *egressQueue) vacate() {
 	q.leaving = 0
 }
 
-// emit queues a packet of the aggregation engine.
-func (q *egressQueue) emit() {
+// takeRoom gives the event's packet room in a queue of a fixed size.
+func (q *egressQueue) takeRoom(vl units.VL) {
 	e := q.event
 	q.taken += e.Packet.Length
-	if q.taken != e.Level || e.Level > q.Settings.Egress[e.VL] {
-		q.fail("the egress queue holds %d of %d bytes, and is said to hold %d", q.taken, q.Settings.Egress[e.VL], e.Level)
+	if size := q.Settings.Egress[vl]; q.taken != e.Level || e.Level > size {
+		q.fail("the egress queue of port %d holds %d of %d bytes, and is said to hold %d", q.At.Port, q.taken, size, e.Level)
 	}
-	q.packets.push(queued{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1, units.Never, false})
+}
+
+// granted returns the queue's entry for the packet of a grant.
+func (q *egressQueue) granted(s *stay) queued {
+	e := q.event
+	joins := max(e.Cycle+1, e.Done+1-q.wholeTicks(e.Packet.Length+q.Link.Framing).Edge())
+	return queued{s.id, e.Cycle, e.Done, joins, s.head.Edge(), s.flags&packet.FECN != 0}
+}
+
+// emitted returns the queue's entry for a packet of the aggregation engine.
+func (q *egressQueue) emitted() queued {
+	e := q.event
+	return queued{identify(&e.Packet), e.Cycle - 1, e.Cycle - 1, e.Cycle, units.Never, false}
 }
 
 func (q *egressQueue) transmit() {
@@ -64,7 +77,7 @@ func (q *egressQueue) transmit() {
 		return
 	}
 	if e.Cycle <= first.granted || e.Tail <= first.done.Tick() {
-		q.fail("the wire is ahead of the crossbar, which has it from cycle %d to %d", first.granted, first.done)
+		q.fail("the wire is ahead of its transfer, which lasts from cycle %d to %d", first.granted, first.done)
 	}
 	// Lifetimes are enforced before the cycle's first packet is sent.
 	if reason := q.discardReason(first); reason != packet.NotDropped && q.lastSent != e.Cycle {
@@ -81,8 +94,8 @@ func (q *egressQueue) discard() {
 	if first == nil {
 		return
 	}
-	if e.Cycle < q.joins(first) {
-		q.fail("it joins the egress queue only in cycle %d", q.joins(first))
+	if e.Cycle < first.joins {
+		q.fail("it joins the egress queue only in cycle %d", first.joins)
 	} else if reason := q.discardReason(first); reason != e.Reason || reason == packet.NotDropped {
 		q.fail("it is discarded for %s, where outages and lifetimes give %s", e.Reason, reason)
 	}
@@ -109,15 +122,10 @@ func (q *egressQueue) discardReason(first *queued) packet.Drop {
 		return packet.DropVLStalled
 	case limits.Switch > 0 && e.Cycle-clock.Cycles(limits.Switch) >= first.arrived:
 		return packet.DropSwitchLifetime
-	case limits.HeadOfQueue > 0 && e.Cycle >= clock.Cycles(limits.HeadOfQueue)+max(q.joins(first), q.lastLeft):
+	case limits.HeadOfQueue > 0 && e.Cycle >= clock.Cycles(limits.HeadOfQueue)+max(first.joins, q.lastLeft):
 		return packet.DropHOQLifetime
 	}
 	return packet.NotDropped
-}
-
-// joins returns the first cycle in which the event's packet can start without the wire overtaking the crossbar.
-func (q *egressQueue) joins(p *queued) units.Cycle {
-	return max(p.granted+1, p.done+1-q.wholeTicks(q.event.Packet.Length+q.Link.Framing).Edge())
 }
 
 // checkMark judges the FECN of a packet that is sent, which came in with it or not.

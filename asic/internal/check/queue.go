@@ -1,5 +1,7 @@
 package check
 
+import "slices"
+
 // queue is first in, first out, and reuses its memory.
 type queue[T any] struct {
 	items []T
@@ -13,6 +15,15 @@ func (q *queue[T]) front() *T { return &q.items[q.first] }
 func (q *queue[T]) back() *T { return &q.items[len(q.items)-1] }
 
 func (q *queue[T]) push(item T) { q.items = append(q.items, item) }
+
+// insert puts an item ahead of those at the back that it overtakes.
+func (q *queue[T]) insert(item T, overtakes func(*T) bool) {
+	i := len(q.items)
+	for i > q.first && overtakes(&q.items[i-1]) {
+		i--
+	}
+	q.items = slices.Insert(q.items, i, item)
+}
 
 // pop moves the rest down once half is spent, which costs at most one move for each pop.
 func (q *queue[T]) pop() {

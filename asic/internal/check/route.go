@@ -9,7 +9,7 @@ import (
 
 // routed reports whether the output of a request is one that the packet could take when its header was seen.
 // Which of several candidates it takes is a policy.
-func (x *crossbar) routed(in *port, s *stay) bool {
+func (x *builtIn) routed(in *port, s *stay) bool {
 	e := x.event
 	tables, dlid := x.chip.TablesAt(s.header), e.Packet.DLID
 	if dlid.Multicast() {

@@ -10,6 +10,7 @@ import (
 // Restart starts the measured window.
 func (c *Chip) Restart(now units.Cycle) {
 	c.ports.Restart(now)
+	c.pipeline.Restart()
 	c.core.Restart(now)
 	if c.aggregator != nil {
 		c.aggregator.Restart(now)
@@ -20,7 +21,13 @@ func (c *Chip) Restart(now units.Cycle) {
 func (c *Chip) Report(w meter.Window, s *sim.Stats) {
 	node := c.shared.Node
 	s.Switches[node], s.Pools[node] = c.ports.Report(w), c.pool.Report(w)
-	c.core.Report(w, s.Switches[node])
+	c.pipeline.Report(s.Switches[node])
+	if memories := c.core.Report(w, s.Switches[node]); memories != nil {
+		if s.Memories == nil {
+			s.Memories = make([][]sim.MemoryStats, len(s.Switches))
+		}
+		s.Memories[node] = memories
+	}
 	if c.aggregator != nil {
 		if s.Aggregators == nil {
 			s.Aggregators = make([]sim.AggregatorStats, len(s.Switches))

@@ -3,6 +3,9 @@
 package core
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/ibchip/ibchip/asic/internal/egress"
 	"github.com/ibchip/ibchip/asic/internal/forward"
 	"github.com/ibchip/ibchip/asic/internal/link"
@@ -16,7 +19,7 @@ import (
 // calendar. The core must itself wake link.AllocateStage whenever that may have something to do.
 //
 // A packet stays in its input buffer, and holds its credit, until the core calls the input's Flow.Free.
-// The core passes it on with the output's Accept or Push, while that VL is Open.
+// The core passes it on with the output's Accept or Push, while that VL is OpenToCore.
 type Core interface {
 	// Release runs the release stage for the outputs whose bits are set, counting from index first. A core schedules it with the
 	// calendar's WakePort. An output also schedules it for itself, so the core must call egress.Port.Release for each of these outputs.
@@ -38,8 +41,8 @@ type Core interface {
 
 	// Restart starts the measured window.
 	Restart(now units.Cycle)
-	// Report adds the core's own figures to those of the ports.
-	Report(w meter.Window, ports []sim.PortStats)
+	// Report adds the core's own figures to those of the ports, and returns those of the switch's Memories.
+	Report(w meter.Window, ports []sim.PortStats) []sim.MemoryStats
 	// Prefetch loads the core's state into the processor's cache. It may do nothing, and its result means nothing.
 	Prefetch() byte
 }
@@ -56,6 +59,28 @@ type Switch struct {
 	// Ordered says that the order of the inputs within a stage shows, in events or through a shared pool.
 	// Enqueue must then take them in ascending order, as Group.InPortOrder does.
 	Ordered bool
+}
+
+// VLs returns the data VLs of any of the switch's ports, and VL15.
+func (s *Switch) VLs() units.VLMask { return units.VL(s.Config.DataVLs()).Mask() - 1 | link.VL15Mask }
+
+// MemoryEvent logs that a packet takes or frees cells of a memory, which then has level bytes of them in use.
+func (s *Switch) MemoryEvent(now units.Cycle, kind sim.Kind, memory sim.MemoryKind, t *link.Transit, level units.Bytes) *sim.Event {
+	e := s.Ports[t.Out].Event(now, kind, t.OutVL)
+	e.Packet, e.In, e.Memory, e.Level = t.Packet, units.Port(t.In+1), memory, level // link.Local wraps round to port 0
+	return e
+}
+
+// HoldsVL reports whether a request queue has a packet that came in on a VL.
+func HoldsVL(queue *link.Queue, vl units.VL) (found bool) {
+	queue.Visit(func(t *link.Transit) { found = found || t.VL == vl })
+	return found
+}
+
+// InOrder sorts the output VLs of one switch as Waits returns them, and leaves out repeats.
+func InOrder(lanes []sim.Lane) []sim.Lane {
+	slices.SortFunc(lanes, func(a, b sim.Lane) int { return cmp.Or(cmp.Compare(a.Port, b.Port), cmp.Compare(a.VL, b.VL)) })
+	return slices.Compact(lanes)
 }
 
 // New makes the core of a switch whose ports and pipeline are ready.

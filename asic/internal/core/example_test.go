@@ -66,7 +66,7 @@ func (c *outputQueued) Release(now units.Cycle, first int, outputs uint64) {
 		out := &c.Ports[first+bits.TrailingZeros64(outputs)]
 		out.Release(now)
 		for vl := range out.VLs.All {
-			for q := &c.waiting[out.Index][vl]; !q.Empty() && out.Open.Has(vl); {
+			for q := &c.waiting[out.Index][vl]; !q.Empty() && out.OpenToCore().Has(vl); {
 				if tail := q.Front().Value.Tail.Edge(); tail > now {
 					c.Group.Calendar.WakePort(tail, link.ReleaseStage, out.Index)
 					break
@@ -80,7 +80,7 @@ func (c *outputQueued) Release(now units.Cycle, first int, outputs uint64) {
 func (c *outputQueued) move(now units.Cycle, out *egress.Port, d *link.Descriptor) {
 	t := &d.Value
 	out.Lane(t.OutVL).AddWaiting(now, -1, -t.Length)
-	if !t.DLID.Multicast() || c.Pipeline.CopyDone(t.Original) {
+	if !t.DLID.Multicast() || c.Pipeline.CopyDone(t.Original, false) {
 		in := &c.Ports[t.In]
 		in.Flow.Free(now, t.VL, t.Length)
 		if c.Group.Probing {
@@ -108,10 +108,10 @@ func (c *outputQueued) Waits(in uint8, vl units.VL) (waits []sim.Lane) {
 	return slices.Compact(waits)
 }
 
-func (*outputQueued) Allocate(units.Cycle)                 {}
-func (*outputQueued) Restart(units.Cycle)                  {}
-func (*outputQueued) Report(meter.Window, []sim.PortStats) {}
-func (*outputQueued) Prefetch() byte                       { return 0 }
+func (*outputQueued) Allocate(units.Cycle)                                   {}
+func (*outputQueued) Restart(units.Cycle)                                    {}
+func (*outputQueued) Report(meter.Window, []sim.PortStats) []sim.MemoryStats { return nil }
+func (*outputQueued) Prefetch() byte                                         { return 0 }
 
 func run(t *testing.T, newCore core.New, o bench.Options, scenario string) *bench.Result {
 	t.Helper()

@@ -41,6 +41,12 @@ func (l *Lane) AddWaiting(now units.Cycle, packets int32, requested units.Bytes)
 	l.wait[l.upstreamCause&3].Add(now, int64(packets))
 }
 
+// Moved says that one of those packets has moved on in this cycle, and so has not waited in it. The lane must not open or close later in the cycle.
+func (l *Lane) Moved() { l.wait[l.upstreamCause&3]-- }
+
+// AddDistant counts more or fewer bytes as bound for a VL, in a core where they cannot yet ask for its egress queue. Marking counts them too.
+func (p *Port) AddDistant(vl units.VL, bytes units.Bytes) { p.distant[vl&15] += bytes }
+
 // Requested returns the bytes in the core's request queues for this lane.
 func (l *Lane) Requested() units.Bytes { return l.requested }
 

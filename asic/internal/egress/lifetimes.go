@@ -37,13 +37,14 @@ func (p *Port) AddLifetimes(settings sim.Lifetimes, clock units.Frequency) {
 	}
 }
 
-// TooOld reports whether a packet for this output has outlived the switch lifetime.
-func (l *Lifetimes) TooOld(now units.Cycle, t *link.Transit) bool {
-	return now >= l.oldFrom(t) && l.outlived(now, t)
+// Expired reports whether a packet that is granted now has outlived the switch lifetime, and has its tail in.
+// It must then take no time in the core, or an overloaded output would be fed nothing but dead packets.
+func (p *Port) Expired(now units.Cycle, t *link.Transit) bool {
+	return p.Lifetimes != nil && p.Lifetimes.outlived(now, t)
 }
 
 func (l *Lifetimes) outlived(now units.Cycle, t *link.Transit) bool {
-	return t.OutVL != units.VL15 && now >= l.tooOldAt(t)
+	return now >= l.oldFrom(t) && t.OutVL != units.VL15 && now >= l.tooOldAt(t) && now > t.Tail.Edge()
 }
 
 func (l *Lifetimes) tooOldAt(t *link.Transit) units.Cycle {

@@ -28,7 +28,7 @@ func (p *Port) AddMarking(settings sim.Marking, seed uint64) {
 func (m *marker) mark(now units.Cycle, t *link.Transit, sent bool) {
 	p, vl := m.port, t.OutVL
 	l := p.Lane(vl)
-	waiting := l.requested + l.room.Used() - t.Length
+	waiting := p.distant[vl&15] + l.requested + l.room.Used() - t.Length
 	if e := p.Entering(); e != nil && e.OutVL == vl {
 		waiting -= e.Length
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// LongestVL15 is the longest packet on VL15, whose MTU is 256.
-const LongestVL15 = 256 + sim.MaxOverhead
-
 // Port is a port of a switch. Its input side is all in the link.Port.
 type Port struct {
 	link.Port
@@ -19,10 +16,12 @@ type Port struct {
 
 	Open                            units.VLMask // VLs that the tables serve and whose queue has room for any packet
 	Promised                        units.VLMask // VLs whose next room the core has set aside for a packet
+	claimed                         units.VLMask // VLs whose next room is for the aggregation engine
 	queued                          units.VLMask // VLs with a packet in the queue
 	lastVL                          units.VL     // of the last data packet sent
 	direct                          bool         // a lone packet with credit may pass its queue by
 	watchesEntering, watchesLeaving bool         // it has hooks of that kind
+	watchesVacating                 bool         // a probe or a Memory must hear of each vacate
 
 	leaving  leaving
 	entering *link.Descriptor // it has room, and joins its queue when it is due
@@ -33,11 +32,14 @@ type Port struct {
 }
 
 type coldPort struct {
-	ports   *Ports
-	vl15    Lane
-	onEnter []func(now units.Cycle, t *link.Transit)
-	onLeave []func(now units.Cycle, t *link.Transit, sent bool)
-	areas   [16]float64 // by VL: the egress queue's bytes, summed over the cycles up to the last rebase
+	ports     *Ports
+	memory    Memory          // nil if the queues have their own
+	readUntil units.Cycle     // that memory is still reading the last packet before this cycle
+	distant   [16]units.Bytes // by VL: see AddDistant
+	vl15      Lane
+	onEnter   []func(now units.Cycle, t *link.Transit)
+	onLeave   []func(now units.Cycle, t *link.Transit, sent bool)
+	areas     [16]float64 // by VL: the egress queue's bytes, summed over the cycles up to the last rebase
 }
 
 // leaving is the room that the last packet sent still holds in its queue. Giving it
@@ -90,7 +92,7 @@ func (p *Port) Entering() *link.Transit {
 	return &p.entering.Value
 }
 
-// Accept gives a packet room in the queue of its OutVL, which must be Open. The packet joins the queue in
+// Accept gives a packet room in the queue of its OutVL, which must be OpenToCore. The packet joins the queue in
 // cycle Due, which is after now, or is then discarded if it has a Drop. No other may be Entering.
 func (p *Port) Accept(now units.Cycle, l *Lane, d *link.Descriptor) {
 	t := &d.Value
@@ -113,13 +115,21 @@ func (p *Port) accepted(now units.Cycle, t *link.Transit) {
 
 // Push puts a packet in the queue of its OutVL at once, before this cycle's transmit stage. The VL must be Open.
 func (p *Port) Push(now units.Cycle, d *link.Descriptor) {
-	d.Value.Due = now
 	p.Lane(d.Value.OutVL).take(now, d.Value.Length)
-	p.closeIfFull(now, d.Value.OutVL)
-	p.join(now, d)
-	p.WakeTransmitter(now)
+	if p.memory != nil {
+		p.memory.Take(now, &d.Value)
+	} else {
+		p.closeIfFull(now, d.Value.OutVL)
+	}
+	p.Join(now, d)
 	p.ports.pushed = append(p.ports.pushed, pushedLane{p, d.Value.OutVL})
 	p.Group.Calendar.WakeNow(link.AllocateStage)
+	if vl := d.Value.OutVL; p.claimed.Has(vl) {
+		p.claimed &^= vl.Mask()
+		if p.Open.Has(vl) {
+			p.opened(now, vl)
+		}
+	}
 }
 
 func (p *Port) join(now units.Cycle, d *link.Descriptor) {
@@ -145,29 +155,6 @@ func (p *Port) dequeue(now units.Cycle, vl units.VL) *link.Descriptor {
 	return l.queue.Pop()
 }
 
-func (p *Port) closeIfFull(now units.Cycle, vl units.VL) {
-	leaving := p.leavingBytes(now, vl)
-	if p.Lane(vl).room.OpenBeside(leaving) {
-		return
-	}
-	p.Open &^= vl.Mask()
-	p.reviewCauses(now, vl)
-	if leaving != 0 {
-		p.vacateWhenDue(now)
-	}
-}
-
-func (p *Port) reopenIfRoom(now units.Cycle, vl units.VL) {
-	if p.Open.Has(vl) || !p.Lane(vl).room.OpenBeside(p.leavingBytes(now, vl)) {
-		return
-	}
-	p.Open |= vl.Mask()
-	p.reviewCauses(now, vl)
-	for _, f := range p.ports.onOpen {
-		f(now, p, vl)
-	}
-}
-
 // Release is the port's part of the release stage: the packet on the wire gives its room back, if that is due.
 func (p *Port) Release(now units.Cycle) {
 	if p.leaving.awaited {
@@ -181,6 +168,9 @@ func (p *Port) vacateWhenDue(now units.Cycle) {
 		p.Group.Calendar.WakePort(p.leaving.until, link.ReleaseStage, p.Index)
 		return
 	}
+	if p.memory != nil {
+		p.memory.Vacate(now, p.Index)
+	}
 	p.reopenIfRoom(now, p.lastVL)
 	if p.Group.Probing {
 		p.Event(now, sim.Vacate, p.lastVL).Level = p.Level(now, p.lastVL)
@@ -191,5 +181,6 @@ func (p *Port) vacateWhenDue(now units.Cycle) {
 // docs/timing.md gives the rule, under Deadlock. The cycles before now have been simulated.
 func (p *Port) Blocked(now units.Cycle, vl units.VL, far *link.Port) bool {
 	freedInTime := p.leavingBytes(now-1, vl) != 0 || p.Lifetimes != nil || p.NextOutage() != units.Never
-	return (p.Stalled &^ p.Open).Has(vl) && !freedInTime && p.Flow.Starved(vl, p.first(vl).Length, far.Flow)
+	full := !p.Open.Has(vl) || p.memory != nil // there, a packet that waits has been refused
+	return p.Stalled.Has(vl) && full && !freedInTime && p.Flow.Starved(vl, p.first(vl).Length, far.Flow)
 }

@@ -48,9 +48,10 @@ func (ps *Ports) Init(g *link.Group, links []link.Config, settings []*sim.PortSe
 			continue
 		}
 		ps.cabled = i + 1
-		p.lanes, p.Open = link.TakeLanes(&ps.lanes, c.Timing.VLs()), p.Arbiter.Served()|link.VL15Mask
+		p.lanes, p.Open = link.TakeLanes(&ps.lanes, c.Timing.VLs()), p.Served()
+		p.watchesVacating = g.Probing
 		p.direct = p.Arbiter.Unopposed(0) && c.Timing.TimersWithinHorizon()
-		p.vl15.room = buffers.NewEgress(settings[i].Egress[units.VL15], LongestVL15)
+		p.vl15.room = buffers.NewEgress(settings[i].Egress[units.VL15], sim.LongestVL15)
 		for vl := range p.DataVLs.All {
 			p.lanes[vl].room = buffers.NewEgress(settings[i].Egress[vl], c.Timing.Longest)
 		}
@@ -59,7 +60,7 @@ func (ps *Ports) Init(g *link.Group, links []link.Config, settings []*sim.PortSe
 	ps.AwaitOutages()
 }
 
-// OnOpen has a function called whenever a VL of a port becomes Open.
+// OnOpen has a function called whenever a VL of a port becomes Open, or is Open when a Claim ends.
 func (ps *Ports) OnOpen(f func(now units.Cycle, p *Port, vl units.VL)) {
 	ps.onOpen = append(ps.onOpen, f)
 }

@@ -74,6 +74,9 @@ func (p *Port) transmit(now units.Cycle) {
 
 // sendData arbitrates among the data VLs, and reports whether one could send.
 func (p *Port) sendData(now units.Cycle) bool {
+	if p.watchesLeaving && now < p.readUntil {
+		return false
+	}
 	sendable := p.queued
 	if sendable&p.MustAsk|p.Stalled != 0 {
 		lengths, stalled := &p.Group.Lengths, p.Stalled
@@ -117,7 +120,7 @@ func (p *Port) send(now units.Cycle, d *link.Descriptor) {
 	vacates := max(now, tail.Edge()-units.Cycle(t.Crossing))
 	p.Lane(t.VL).giveBack(vacates, t.Length)
 	p.leaving.until, p.leaving.tail, p.leaving.bytes = vacates, tail, int32(t.Length)
-	if !p.Open.Has(t.VL) || p.Group.Probing {
+	if !p.Open.Has(t.VL) || p.watchesVacating {
 		p.vacateWhenDue(now)
 	}
 }

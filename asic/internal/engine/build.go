@@ -23,13 +23,18 @@ type builder struct {
 	newCore  core.New
 	timings  map[sim.Link]*link.Timing // keyed without the ends
 	arbiters map[portKind]crossbar.VLArbiter
-	checks   map[portKind]*forward.Checks
+	checks   map[outputKind]*forward.Checks
 	ends     [][]link.Config // by node and port index
 }
 
 type portKind struct {
 	settings *sim.PortSettings
 	timing   *link.Timing
+}
+
+type outputKind struct {
+	portKind
+	longest [16]units.Bytes // that its switch's core can carry
 }
 
 // New returns an engine at cycle 0. newCore makes the core of each built-in switch.
@@ -48,7 +53,7 @@ func New(s sim.Setup, newCore core.New) (*Engine, error) {
 			recorders: meter.NewRecorders(split.Workers), probe: s.Probe, wakeAll: s.WakeAll, fail: s.Fail,
 		},
 		Setup: s, newCore: newCore,
-		timings: map[sim.Link]*link.Timing{}, arbiters: map[portKind]crossbar.VLArbiter{}, checks: map[portKind]*forward.Checks{},
+		timings: map[sim.Link]*link.Timing{}, arbiters: map[portKind]crossbar.VLArbiter{}, checks: map[outputKind]*forward.Checks{},
 	}
 	b.describeEnds()
 	members := make([]kernel.Member[link.Transit, link.Control], len(net.Switches))
@@ -110,7 +115,7 @@ func shared[K comparable, V any](made map[K]V, key K, makeValue func() V) V {
 // newNode makes a switch with its hosts.
 func (b *builder) newNode(id sim.NodeID, recorder *meter.Recorder) (_ *node, err error) {
 	net, s, ends := b.Network, &b.Network.Switches[id], b.ends[id]
-	n := &node{cache: cache{outgrown: len(net.Links) >= outgrownFrom, ports: len(ends), reach: s.Pipeline + units.Cycle(s.Iterations)}}
+	n := &node{cache: cache{outgrown: len(net.Links) >= outgrownFrom, ports: len(ends), reach: s.HeaderToRequest()}}
 	var hosts []host.Config
 	var cabled, lanes int
 	for _, end := range ends {
@@ -152,10 +157,11 @@ func (b *builder) newDevice(id sim.NodeID, g *link.Group) (_ device, err error) 
 		Switch: &net.Switches[id], Node: id, Seed: net.Seed, Clock: net.Clock,
 		Links: ends, Checks: make([]*forward.Checks, len(ends)), FarSide: make([]*sim.PortSettings, len(ends)),
 	}
+	longest := config.Switch.Longest()
 	for i, end := range ends {
 		if settings := config.Switch.Ports[i]; end.Timing != nil {
 			config.FarSide[i] = net.Settings(end.Far)
-			config.Checks[i] = shared(b.checks, portKind{settings, end.Timing}, func() *forward.Checks { return forward.NewChecks(settings, end.Timing) })
+			config.Checks[i] = shared(b.checks, outputKind{portKind{settings, end.Timing}, longest}, func() *forward.Checks { return forward.NewChecks(settings, end.Timing, longest) })
 		}
 	}
 	b.chips[id], err = chip.New(g, config, b.newCore)

@@ -3,7 +3,6 @@ package forward
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/asic/internal/egress"
 	"github.com/ibchip/ibchip/asic/internal/link"
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
@@ -33,15 +32,15 @@ type Checks struct {
 	sl2vl       [16]units.VL    // VL15 where the port lacks the VL
 	longestBySL [16]units.Bytes // the longest data packet that needs no further check; 0 where all do
 	timing      *link.Timing
-	longest     [16]units.Bytes // by VL: the packet that the MTU and the egress queue allow
+	longest     [16]units.Bytes // by VL: the packet that the MTU and the memories on its way allow
 
 	keysIn, keysOut []uint16 // nil where any P_Key passes
 
 	sl2vlFrom map[units.Port][16]units.VL // by input, in place of sl2vl
 }
 
-// NewChecks returns the checks of a port on a link.
-func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
+// NewChecks returns the checks of a port on a link. inCore is its switch's Longest.
+func NewChecks(settings *sim.PortSettings, timing *link.Timing, inCore [16]units.Bytes) *Checks {
 	c := &Checks{sl2vl: settings.SL2VL, timing: timing, sl2vlFrom: settings.SL2VLFrom}
 	if !settings.Unenforced.In {
 		c.keysIn = settings.PKeys
@@ -50,9 +49,9 @@ func NewChecks(settings *sim.PortSettings, timing *link.Timing) *Checks {
 		c.keysOut = settings.PKeys
 	}
 	for vl := range c.longest {
-		c.longest[vl] = min(timing.Longest, settings.Egress[vl])
+		c.longest[vl] = min(timing.Longest, settings.Egress[vl], inCore[vl])
 	}
-	c.longest[units.VL15] = min(egress.LongestVL15, settings.Egress[units.VL15])
+	c.longest[units.VL15] = min(sim.LongestVL15, settings.Egress[units.VL15])
 	for sl, vl := range c.sl2vl {
 		if int(vl) >= timing.VLs() {
 			c.sl2vl[sl] = units.VL15

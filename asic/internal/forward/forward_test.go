@@ -28,7 +28,7 @@ func newPipeline(change func(*sim.Switch)) (*forward.Pipeline, *egress.Ports, *l
 	links, checks := make([]link.Config, 4), make([]*forward.Checks, 4)
 	for i := range links {
 		links[i], _ = linktest.Ends(linktest.Link(), units.Port(i+1))
-		checks[i] = forward.NewChecks(s.Ports[i], links[i].Timing)
+		checks[i] = forward.NewChecks(s.Ports[i], links[i].Timing, s.Longest())
 	}
 	links[3].Timing, checks[3] = nil, nil
 	p, ports := new(forward.Pipeline), new(egress.Ports)

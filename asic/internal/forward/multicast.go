@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/asic/internal/link"
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -59,13 +60,39 @@ func (p *Pipeline) Copy(now units.Cycle, original *link.Descriptor, take func(un
 	}
 }
 
-// CopyDone notes that a copy of a multicast packet has been read out of the input buffer.
-// It reports whether that was the last, so that the buffer can be freed.
-func (p *Pipeline) CopyDone(original *link.Descriptor) bool {
-	original.Value.Copies--
-	if original.Value.Copies > 0 {
+// CopyDone notes that a copy of a multicast packet has been read out of the input buffer. If one read feeds several
+// copies, all but one of them have shared it. It reports whether that was the last copy, so that the buffer can be freed.
+func (p *Pipeline) CopyDone(original *link.Descriptor, shared bool) bool {
+	t := &original.Value
+	if !shared {
+		p.countReread(t, 1)
+	}
+	t.Copies--
+	if t.Copies > 0 {
 		return false
 	}
+	p.countReread(t, -1) // every packet needs one read
 	p.group.Descriptors.Put(original)
 	return true
+}
+
+func (p *Pipeline) countReread(t *link.Transit, n int64) {
+	if p.rereads == nil {
+		p.rereads = make([][16]sim.Rereads, len(p.ports))
+	}
+	r := &p.rereads[t.In][t.VL&15]
+	r.Count, r.Bytes = r.Count+n, r.Bytes+units.Bytes(n)*t.Length
+}
+
+// Restart starts the measured window.
+func (p *Pipeline) Restart() { clear(p.rereads) }
+
+// Report adds the rereads of multicast packets to the ports' figures.
+func (p *Pipeline) Report(ports []sim.PortStats) {
+	for in, rereads := range p.rereads {
+		for i := range ports[in].Lanes {
+			lane := &ports[in].Lanes[i]
+			lane.Rereads = rereads[lane.VL]
+		}
+	}
 }

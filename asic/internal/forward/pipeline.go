@@ -36,13 +36,15 @@ type Pipeline struct {
 
 	inputs [256]*link.Port // by port index; nil where the quick checks are never enough
 	checks [256]*Checks    // by port number; nil where there is no cable
+
+	rereads [][16]sim.Rereads // by input and VL; nil until a multicast packet has been read
 }
 
 // Init prepares the pipeline of a switch. checks has an entry for each port, which is nil if it has no cable.
 func (p *Pipeline) Init(s *sim.Switch, ports []egress.Port, checks []*Checks, tieBreaks draw.Stream) {
 	*p = Pipeline{
 		Tables: newTables(s), ports: ports, group: ports[0].Group,
-		latency: s.Pipeline + units.Cycle(s.Iterations), storeAndForward: s.StoreAndForward, probing: ports[0].Group.Probing,
+		latency: s.HeaderToRequest(), storeAndForward: s.StoreAndForward, probing: ports[0].Group.Probing,
 	}
 	copy(p.checks[1:], checks)
 	if adapts(s) {

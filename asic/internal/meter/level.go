@@ -51,6 +51,9 @@ func (l *Level) Set(now units.Cycle, value units.Bytes) {
 	l.value, l.since = int64(value), now
 }
 
+// Value returns the value now.
+func (l *Level) Value() units.Bytes { return units.Bytes(l.value) }
+
 // Add changes the value by some bytes.
 func (l *Level) Add(now units.Cycle, change units.Bytes) { l.Set(now, units.Bytes(l.value)+change) }
 

@@ -1,6 +1,7 @@
 package aggregation
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -29,7 +30,7 @@ type Request struct {
 type Plan struct {
 	Trees    []*Tree // by request
 	requests []Request
-	engine   *sharp.Config // the same in every switch
+	engine   *sharp.Config // the same in every switch, but a Width of 0 is the switch's datapath
 	lids     []units.LID   // of the engines, by switch
 }
 
@@ -60,7 +61,7 @@ func NewPlan(net *sim.Network, peers topology.Peers, engine *sharp.Config, lids 
 		for v := range t.Root.Switches {
 			for _, child := range v.Children {
 				above, below := sim.End{Node: v.Node, Port: child.Down}, sim.End{Node: child.Node, Port: child.Up}
-				r.checkEdge(net, links[above], above, below, t.Payload)
+				r.checkEdge(net, links[above], above, below, t.Payload, v == t.Root)
 				if !net.IsSwitch(child.Node) {
 					t.Leaves[child.Host] = lids[v.Node]
 				}
@@ -73,7 +74,7 @@ func NewPlan(net *sim.Network, peers topology.Peers, engine *sharp.Config, lids 
 }
 
 // checkEdge refuses a cable that cannot carry the tree's segments up and down.
-func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.End, payload units.Bytes) {
+func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.End, payload units.Bytes, atRoot bool) {
 	length := overhead + packet.SegmentHeader + payload
 	if r.Group != 0 {
 		length += multicastOverhead
@@ -88,6 +89,9 @@ func (r *Request) checkEdge(net *sim.Network, link *sim.Link, above, below sim.E
 			r.Where.Fail(fmt.Sprintf("its SL %d has no VL with an arbitration entry at %s", sl, where), "choose another SL, or mend sl2vl and vlarb")
 		case net.Settings(to).Input[vl] < need, net.IsSwitch(from.Node) && sender.Egress[vl] < length:
 			r.Where.Fail(fmt.Sprintf("a buffer of VL %d on the cable of %s cannot hold its packets", vl, where), "use at least "+quantity.FormatSize(need)+", or a smaller mtu")
+		case r.Group != 0 && from == above && !atRoot && net.Switches[from.Node].Longest()[vl] < length: // only the root's results skip the core
+			r.Where.Fail(fmt.Sprintf("a row, column or crosspoint buffer of VL %d before %s cannot hold its results", vl, where),
+				"use at least "+quantity.FormatSize(net.Switches[from.Node].InCells(length))+", or results: tree")
 		}
 	}
 	check(units.ManagementPort, below, above, r.UpSL)
@@ -160,7 +164,8 @@ func (p *Plan) shareOut(net *sim.Network) {
 // Install gives the switches their engines and trees. It replaces each table that it adds to.
 func (p *Plan) Install(net *sim.Network) {
 	for node, lid := range p.lids {
-		net.Switches[node].Aggregator = &sim.Aggregator{LID: lid, Memory: p.engine.Memory, Width: p.engine.Width, Latency: p.engine.Latency}
+		s := &net.Switches[node]
+		s.Aggregator = &sim.Aggregator{LID: lid, Memory: p.engine.Memory, Width: cmp.Or(p.engine.Width, s.Datapath), Latency: p.engine.Latency}
 	}
 	for i, t := range p.Trees {
 		p.install(net, t, p.requests[i], t.Root, 0)

@@ -106,7 +106,7 @@ func (p *planner) chooseRoot(r *Request, leaves []sim.NodeID) sim.NodeID {
 		}
 	}
 	if depth[root] == unreachable {
-		r.Where.Fail("no switches with aggregation engines join its hosts", "use a preset that has one (edr36, hdr40, ndr64), or the algorithm ring")
+		r.Where.Fail("no switches with aggregation engines join its hosts", "use a preset that has one (edr36, hdr40, ndr64, xdr144), or the algorithm ring")
 	}
 	return sim.NodeID(root)
 }

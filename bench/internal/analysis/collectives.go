@@ -71,6 +71,7 @@ func busiestHostLink(f *measure.Figures, j *measure.Job) ownWire {
 }
 
 // wireBound replaces the bound so far with a link on the job's way that is far busier than its own packets make it, or lacks credit.
+// The banks of a shared memory on that way count too.
 func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) bound {
 	// A wire's figures cover the window, of which the job may take only a part.
 	repeats, window := float64(j.Spec.Repeat), f.Window.NS()
@@ -79,6 +80,11 @@ func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) b
 		busy := min(p.Busy*scale, work)
 		if busy > muchMore*own && busy > b.ns {
 			b = bound{result.CauseSharedLink, busy, otherWire{p, own}}
+		}
+		if banks := f.Net.Banks(p.Node); banks != nil {
+			if used := min(banks.Utilization()*scale, work); used > muchMore*b.ns {
+				b = bound{result.CauseBanks, used, busyBanks{p}}
+			}
 		}
 		for l := range p.Lanes {
 			switch held := min(l.Stall()*scale+busy, work); {

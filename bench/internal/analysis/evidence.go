@@ -44,6 +44,24 @@ type (
 	fullAdaptiveTier   struct{ trunk }
 )
 
+// Evidence from inside a core.
+type (
+	slowBus       limited
+	readAgain     limited
+	blockedRow    limited
+	fewBanks      limited
+	shortOfMemory limited
+	smallBuffers  struct {
+		limited
+		memory measure.Memory
+	}
+
+	// These are further clauses.
+	fifoRemedy    limited
+	blockedColumn struct{ measure.Lane } // an output that suffers from another in its column
+	longQueue     struct{ measure.Lane }
+)
+
 // Evidence of losses and faults.
 type (
 	loses             lossOf
@@ -109,6 +127,7 @@ type (
 	ownWire      timeAt
 	otherWire    timeAt // with the time of the job's own packets on a host's link
 	stalledWire  struct{ measure.Lane }
+	busyBanks    struct{ *measure.Port } // of its switch
 	steps        struct{ count, each float64 }
 	treeTrip     struct{ depth, trip, host float64 }
 	fewSlots     struct{ segments, slots, trip float64 }

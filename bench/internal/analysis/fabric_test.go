@@ -110,7 +110,8 @@ func TestTiersAddUpThePorts(t *testing.T) {
 	r := onFabric(t, smallTree+"tiers: {spine: {buffer: {per_vl: 128KiB}}}, traffic: [{pattern: hotspot, hot: 5, load: 0.7}]")
 	f := r.Fabric
 	require.Len(t, f.Tiers, 2)
-	assert.Equal(t, bench.Tier{Name: "spine", Switches: f.Switches - 4, SRAMBytes: r.SRAMBytes}, f.Tiers[1])
+	assert.Equal(t, bench.Tier{Name: "spine", Switches: f.Switches - 4, SRAMBytes: r.SRAMBytes, Cost: f.Tiers[1].Cost}, f.Tiers[1])
+	assert.InDelta(t, r.Cost.AreaMM2, f.Tiers[1].Cost.AreaMM2, 1e-9)
 	assert.Less(t, f.Tiers[0].SRAMBytes, r.SRAMBytes)
 	var ways []string
 	for _, tier := range f.TierLinks {

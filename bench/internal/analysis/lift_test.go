@@ -62,6 +62,13 @@ func moreCredit(atSwitches bool) lift {
 	}}
 }
 
+func fourfold(sizes sim.Sizes) (larger sim.Sizes) {
+	for _, size := range sizes {
+		larger = append(larger, 4*size)
+	}
+	return larger
+}
+
 func fromSwitch(net *sim.Network, from, _ sim.End) bool { return net.IsSwitch(from.Node) }
 
 func betweenSwitches(net *sim.Network, from, to sim.End) bool {
@@ -81,6 +88,12 @@ var lifts = map[bench.Cause]lift{
 	}},
 	bench.CauseHeadOfLine:         eachSwitch(func(s *sim.Switch) { s.FIFO = false }),
 	bench.CauseCrossbar:           eachSwitch(func(s *sim.Switch) { s.Datapath *= 4 }),
+	bench.CauseBus:                eachSwitch(func(s *sim.Switch) { s.Datapath *= 4 }),
+	bench.CauseMulticastReads:     eachSwitch(func(s *sim.Switch) { s.Datapath *= 4 }),
+	bench.CauseBanks:              eachSwitch(func(s *sim.Switch) { s.Banks *= 4 }),
+	bench.CauseSharedMemory:       eachSwitch(func(s *sim.Switch) { s.Memory.Size, s.Memory.Cap = 4*s.Memory.Size, 4*s.Memory.Cap }),
+	bench.CauseRowBlocking:        eachSwitch(func(s *sim.Switch) { s.Tiles.Size = min(s.Tiles.Size, 1) }),
+	bench.CauseCoreBuffer:         eachSwitch(func(s *sim.Switch) { s.Crosspoint, s.Tiles.Column = fourfold(s.Crosspoint), fourfold(s.Tiles.Column) }),
 	bench.CauseVLArbitration:      {sets: []string{"chip.vlarb=null"}},
 	bench.CauseWindow:             {sets: []string{"reliable={window: 4096, outstanding_reads: 255}"}},
 	bench.CauseSenderLink:         {faster: func(net *sim.Network, from, _ sim.End) bool { return !net.IsSwitch(from.Node) }},
@@ -186,6 +199,7 @@ var secondCauses = map[string]bench.Cause{
 	"the link of": bench.CauseSenderLink, "the wire of": bench.CauseOversubscribed, "the crossbar": bench.CauseCrossbar,
 	"the credit loop": bench.CauseCreditLoop, "the receive buffer": hostBuffer, "the drain rate": bench.CauseReceiver,
 	"head-of-line": bench.CauseHeadOfLine, "the transport window": bench.CauseWindow,
+	"the reading": bench.CauseMulticastReads, "a bus": bench.CauseBus, "the banks": bench.CauseBanks, "row blocking": bench.CauseRowBlocking,
 }
 
 // named returns the lifts that a verdict calls for: none for unknown or none, and two if it names a second limit.
@@ -214,13 +228,19 @@ func named(r *bench.Result) (all []lift) {
 	return all
 }
 
+// These lifts need not be tried among all the others.
+var (
+	sameAsAnother  = []bench.Cause{bench.CauseOutputContention, bench.CauseOversubscribedTier, bench.CauseBus, bench.CauseMulticastReads}
+	notOfACrossbar = []bench.Cause{bench.CauseBanks, bench.CauseSharedMemory, bench.CauseRowBlocking, bench.CauseCoreBuffer}
+)
+
 // anyLiftGains is false where so many resources bind at once that no other cause would have done better.
 func (h heldBack) anyLiftGains(t *testing.T, least float64) bool {
 	t.Helper()
 	for cause, l := range lifts {
 		l.full = 0.98
-		if cause == bench.CauseOutputContention || cause == bench.CauseOversubscribedTier {
-			continue // another cause has the same lift
+		if slices.Contains(sameAsAnother, cause) || len(h.before.Cores) == 0 && slices.Contains(notOfACrossbar, cause) {
+			continue
 		}
 		if worst, _ := h.gains(t, l); worst >= least {
 			return true
@@ -231,12 +251,35 @@ func (h heldBack) anyLiftGains(t *testing.T, least float64) bool {
 
 // TestLiftingTheNamedCauseHelps is the experiment of docs/reference/verdict.md.
 func TestLiftingTheNamedCauseHelps(t *testing.T) {
+	t.Run("crossbar", func(t *testing.T) {
+		missed, useless, double := liftNamedCauses(t, sim.FlatCrossbar, testenv.Pick(25, 1000))
+		assert.LessOrEqual(t, useless, testenv.Pick(1, 9))
+		assert.LessOrEqual(t, missed, testenv.Pick(2, 35))
+		assert.LessOrEqual(t, double, testenv.Pick(8, 200), "a verdict that names everything cannot fail")
+	})
+	for _, o := range sim.Organisations()[1:] {
+		t.Run(o.String(), func(t *testing.T) {
+			missed, useless, double := liftNamedCauses(t, o, testenv.Pick(4, 300))
+			assert.LessOrEqual(t, useless, testenv.Pick(0, 6))
+			assert.LessOrEqual(t, missed, testenv.Pick(1, 18))
+			assert.LessOrEqual(t, double, testenv.Pick(2, 90))
+		})
+	}
+}
+
+// liftNamedCauses counts, among so many verdicts, those that do not help the worst-off senders, those that help nobody, and those that name two limits.
+func liftNamedCauses(t *testing.T, o sim.Organisation, wanted int) (missed, useless, double int) {
+	t.Helper()
 	const firstSeed = 2000000 // the rules were tuned on others
-	var verdicts, double, needed, tied, missed, useless int
-	for seed := uint64(firstSeed); verdicts < testenv.Pick(25, 1000); seed++ {
+	var verdicts, needed, tied int
+	given, wrong := map[bench.Cause]int{}, map[bench.Cause]int{}
+	for seed := uint64(firstSeed); verdicts < wanted; seed++ {
 		text := strainedScenario(seed)
-		s, err := bench.Parse("test", []byte(text))
-		require.NoError(t, err, text)
+		s := benchtest.Parse(t, text)
+		if o != sim.FlatCrossbar {
+			sets := strainedCore(seed, o, s.Network())
+			s, text = benchtest.Parse(t, text, sets...), text+strings.Join(sets, "\n")+"\n"
+		}
 		r := benchtest.Run(t.Context(), t, s, bench.Options{Workers: 1})
 		h, held := findHeldBack(s, r)
 		if !held {
@@ -249,6 +292,7 @@ func TestLiftingTheNamedCauseHelps(t *testing.T) {
 			continue
 		}
 		verdicts++
+		given[r.BottleneckCause]++
 		if len(causes) > 1 {
 			double++
 			if alone, _ := h.gains(t, causes[0]); alone < helpful && worst >= helpful {
@@ -257,6 +301,7 @@ func TestLiftingTheNamedCauseHelps(t *testing.T) {
 		}
 		if worst < helpful {
 			missed++
+			wrong[r.BottleneckCause]++
 			if all < helpful {
 				useless++
 			}
@@ -265,7 +310,6 @@ func TestLiftingTheNamedCauseHelps(t *testing.T) {
 	}
 	t.Logf("of %d verdicts %d name two limits (%d help only with both lifted), %d do not help the worst-off senders, and %d help no held-back traffic; in %d more scenarios no cause does better",
 		verdicts, double, needed, missed, useless, tied)
-	assert.LessOrEqual(t, useless, testenv.Pick(1, 9))
-	assert.LessOrEqual(t, missed, testenv.Pick(2, 35))
-	assert.LessOrEqual(t, double, testenv.Pick(8, 200), "a verdict that names everything cannot fail")
+	t.Logf("the causes are %v; those that do not help the worst-off are %v", given, wrong)
+	return missed, useless, double
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
 )
@@ -15,9 +16,13 @@ const (
 	senderWire resource = iota
 	outputWire
 	crossbarPort
+	bus
+	furtherReads
+	memoryBanks
 	switchCredit
 	hostCredit
 	hostDrain
+	rowHead
 	fifoHead
 	transportWindow
 	insideModel
@@ -27,7 +32,7 @@ const (
 // resources says how the verdict treats each kind.
 var resources = [resourceKinds]struct {
 	// onset is the power of its use that gives its tightness. Where packets come at random, a crossbar
-	// costs throughput before it is fully used, and a loop of credit or ACKs sooner still.
+	// costs throughput before it is fully used, and a loop of credit or ACKs sooner still. Buses and banks hardly do.
 	onset float64
 	// arbitrated says that VLs share it by the arbitration tables, which may be the true cause.
 	arbitrated bool
@@ -36,10 +41,14 @@ var resources = [resourceKinds]struct {
 	senderWire:      {1, true, result.CauseSenderLink},
 	outputWire:      {1, true, result.CauseOutputContention}, // unless it is overloaded
 	crossbarPort:    {0.9, true, result.CauseCrossbar},
+	bus:             {2, true, result.CauseBus},
+	furtherReads:    {1, false, result.CauseMulticastReads},
+	memoryBanks:     {2, false, result.CauseBanks},
 	switchCredit:    {0.7, false, result.CauseCreditLoop},
 	hostCredit:      {0.7, false, result.CauseReceiver},
 	hostDrain:       {1, false, result.CauseReceiver},
 	fifoHead:        {1, false, result.CauseHeadOfLine},
+	rowHead:         {1, false, result.CauseRowBlocking},
 	transportWindow: {0.7, false, result.CauseWindow},
 	insideModel:     {1, false, result.CauseModel},
 }
@@ -66,7 +75,7 @@ func (l limit) closeBehind(first limit) bool {
 	if l.resource == fifoHead {
 		return l.tightness >= nearlyUsed*first.tightness
 	}
-	return l.tightness >= nearlyFull*first.tightness && l.use >= nearlyUsed
+	return l.tightness >= nearlyFull*first.tightness && (l.use >= nearlyUsed || l.resource == rowHead)
 }
 
 // limits is the tightest limit of each kind.
@@ -111,20 +120,54 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 		it = found(kind.cause, shortOfCredit(e))
 	case l.resource == hostCredit || l.resource == hostDrain:
 		it = found(kind.cause, slowReceiver(e))
+		it.addBehind(l.at)
 	case l.resource == transportWindow:
 		it = found(kind.cause, smallWindow{f, s.Entry})
 	case l.resource == insideModel:
 		it = found(kind.cause, heldInModel(e))
-	default: // it lies inside a switch
+	case l.resource == outputWire:
+		it = explainContention(e)
+	case l.resource == furtherReads:
+		it = found(kind.cause, readAgain(e))
+	case l.resource == bus:
+		it = found(kind.cause, slowBus(e))
+	case l.resource == memoryBanks:
+		it = found(kind.cause, fewBanks(e))
+	case l.resource == rowHead:
+		it = found(kind.cause, blockedRow(e))
+	default: // a crossbar or a FIFO
 		it = found(kind.cause, contention(e))
+		if l.at.Node.Switch.Organisation != sim.FlatCrossbar {
+			it.note(fifoRemedy(e))
+		}
 	}
 	if l.at.Node.Switch != nil && hasRoots(f) {
 		it.addSpread(f, v.usage, l.at)
 	}
-	if next.closeBehind(l) {
+	if named := next.resource == rowHead && it.cause == result.CauseRowBlocking; !named && next.closeBehind(l) {
 		it.note(nearlyAsTight{f, s, next})
 	}
 	return it
+}
+
+// explainContention is for packets that meet at outputs which are not overloaded. Memory can help only if their wires have time to spare.
+func explainContention(e limited) *finding {
+	const spare = 0.95
+	if e.use < fullWire && queuesBehind(e.figures, e.from).busy < spare {
+		if it := coreOf(e.at.Node).tooSmall(e); it != nil {
+			return it
+		}
+	}
+	it := found(result.CauseOutputContention, contention(e))
+	it.addBehind(e.at)
+	return it
+}
+
+// addBehind notes what the output that it names does to the inside of its switch.
+func (it *finding) addBehind(out measure.Lane) {
+	if effect := coreOf(out.Node).behind(out); effect != nil {
+		it.note(effect)
+	}
 }
 
 // waitsElsewhere reports whether packets wait, but next to none of that is for an output. A wire that has room to spare is then not the cause.

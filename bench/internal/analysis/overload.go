@@ -51,8 +51,14 @@ func overloaded(f *measure.Figures, out measure.Lane) bool {
 	return exceeds(aimedOver(f, out.Port).gbps, out.Gbps())
 }
 
-// explainOverload says why more is aimed at an output than it carries.
+// explainOverload says why more is aimed at an output than it carries, and what that does to its switch.
 func explainOverload(f *measure.Figures, out measure.Lane) *finding {
+	it := whyOverloaded(f, out)
+	it.addBehind(out)
+	return it
+}
+
+func whyOverloaded(f *measure.Figures, out measure.Lane) *finding {
 	switch e, gbps := burstOver(f, out.Port); {
 	case e != nil && out.Busy < nearlyFull:
 		return found(result.CauseBurst, periodicBurst{onLane{f, out}, e, gbps})

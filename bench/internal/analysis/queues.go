@@ -32,6 +32,9 @@ func waitedAt(out measure.Lane) (waited measure.Waited, total units.Cycle) {
 }
 
 func queuesAt(outputs ...measure.Lane) (q queues) {
+	if len(outputs) == 0 {
+		return q
+	}
 	var all measure.Waited
 	var packets int64
 	var total float64

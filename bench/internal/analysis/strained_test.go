@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/ibchip/ibchip/asic/sim"
 )
 
 // dice draws the parts of a scenario.
@@ -79,4 +81,46 @@ func (d dice) entry(hosts int, adaptive bool) string {
 		return text + d.sometimes(0.3, "size", "1KiB", "2KiB")
 	}
 	return text + d.sometimes(0.45, "size", "512B", "1KiB", "2KiB", "16KiB", "32KiB", "{256B: 2, 4KiB: 1}") + d.sometimes(0.12, "op", "send", "rdma-write", "rdma-read")
+}
+
+// strainedCore returns the settings that turn such a scenario into one of another organisation. They may add
+// multicast, or traffic that stays in one column of tiles. In half the fat trees, the spines remain crossbars.
+func strainedCore(seed uint64, o sim.Organisation, net *sim.Network) (sets []string) {
+	d := dice{rand.New(rand.NewPCG(seed, 14))}
+	set := func(chance float64, key string, values ...string) {
+		if d.Float64() < chance {
+			sets = append(sets, key+"="+d.oneOf(values...))
+		}
+	}
+	ports, size := len(net.Switches[0].Ports), 1
+	for size == 1 || ports%size != 0 {
+		size = 1 + d.IntN(ports)
+	}
+	small := func() []string { return []string{"4224B", d.between(9, 40, "KiB")} }
+	switch o {
+	case sim.FlatCrossbar:
+	case sim.Tiled:
+		set(1, "chip.tiles.size", fmt.Sprint(size))
+		set(0.4, "chip.tiles.row_buffer", small()...)
+		set(0.4, "chip.tiles.column_buffer", small()...)
+	case sim.BufferedCrosspoints:
+		set(0.4, "chip.buffer.crosspoint", small()...)
+	case sim.SharedMemory:
+		set(1, "chip.buffer.memory", d.between(8, 64, "KiB"), d.between(64, 512, "KiB"))
+		set(0.4, "chip.buffer.memory_alpha", "0.125", "8")
+		set(0.3, "chip.buffer.banks", d.between(1, ports/2, ""))
+		set(0.3, "chip.buffer.cell", "64B", "256B", "1KiB")
+	}
+	sets = append(sets, "chip.organisation="+o.String(), "chip.allocator=null", "chip.iterations=null", "chip.read_ports=null")
+	if net.Switches[len(net.Switches)-1].Tier == "spine" {
+		set(0.5, "tiers.spine.organisation", "crossbar")
+	}
+	if o != sim.SharedMemory { // the least buffer holds a packet in cells of this size
+		sets = append(sets, "chip.buffer.cell=32B")
+	}
+	if hosts := len(net.Hosts); len(net.Switches) == 1 {
+		set(0.2, "traffic.t0", fmt.Sprintf("{name: t0, from: 0-%d, to: %d-%d}", size-1, hosts-size, hosts-1))
+		set(0.15, "traffic.t0", fmt.Sprintf("{name: t0, pattern: multicast, from: %d, %s}", d.IntN(hosts), d.sometimes(0.5, "load", d.between(30, 90, "%"))))
+	}
+	return sets
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
@@ -15,19 +16,41 @@ type core interface {
 	addOutputLimits(v *survey, out measure.Lane, all *limits)
 	// addInputLimits does the same for the packets that a lane brings in. They wait longest for the output worst.
 	addInputLimits(v *survey, in, worst measure.Lane, all *limits)
-	// felt returns how much of an output's tightness reaches an input that would feel a share of it under fair turns.
-	felt(fair float64) float64
+	// felt returns how much of an output's tightness reaches one of the inputs that take turns at it.
+	felt(out *laneUse, in *measure.Port) float64
 	// buffer returns the memory for which the switch can give a lane credit.
 	buffer(in measure.Lane) units.Bytes
 	// idleStay returns the nanoseconds for which a lane's mean packet holds that memory, if it need not wait.
 	idleStay(in measure.Lane) float64
+	// deeperIn returns what piles up of a lane's packets after they have given their credit back. They must have an output.
+	deeperIn(v *survey, in measure.Lane) backlog
+	// tooSmall names the part of the core that cannot cope with packets which meet at an output by chance, or returns nil.
+	tooSmall(e limited) *finding
+	// behind returns a clause on what an output that cannot keep up does to the switch, or nil.
+	behind(out measure.Lane) evidence
+}
+
+// backlog is the most bytes that some packets may have held in a core, and the nanoseconds that they wait in the switch.
+type backlog struct {
+	peak units.Bytes
+	wait float64
 }
 
 func coreOf(n *measure.Node) core {
 	if n.Switch.Model != "" {
 		return unknownCore{}
 	}
-	return crossbarCore{n.Switch}
+	switch inputs := (inputSide{n.Switch}); n.Switch.Organisation {
+	case sim.FlatCrossbar:
+		return crossbarCore{inputs}
+	case sim.BufferedCrosspoints:
+		return crosspointCore{inputs}
+	case sim.Tiled:
+		return tiledCore{crosspointCore{inputs}}
+	case sim.SharedMemory:
+		return sharedMemoryCore{inputs}
+	}
+	return unknownCore{}
 }
 
 // leastShare is the part of a port that a VL is taken to have at least, so that starving it shows.
@@ -120,7 +143,7 @@ func (v *survey) ofLink(l measure.Lane) limits {
 		if stalls {
 			add(switchCredit, v.whileHeld(l, creditUse(l)))
 		}
-		if stalls || v.paced || inputWait(l) >= standingQueue*l.PacketTime() {
+		if stalls || v.paced || max(inputWait(l), v.deeperIn(l).wait) >= standingQueue*l.PacketTime() {
 			all.merge(v.ofSwitch(l), 1, l)
 		}
 	} else {
@@ -145,7 +168,7 @@ func (v *survey) ofSwitch(in measure.Lane) (all limits) {
 	}
 	inside, worst := coreOf(in.Peer.Node), use.mostWaitedFor()
 	for _, out := range use.outputs() {
-		felt := inside.felt(v.usage.of(out).felt(int(in.Peer.Number)))
+		felt := inside.felt(v.usage.of(out), in.Peer)
 		if out != worst { // waiting decides between equals
 			felt *= 1 - tolerance
 		}
@@ -155,10 +178,18 @@ func (v *survey) ofSwitch(in measure.Lane) (all limits) {
 	return all
 }
 
+// deeperIn is the core's, for any lane into a switch.
+func (v *survey) deeperIn(l measure.Lane) backlog {
+	if len(v.usage.of(l).next) == 0 {
+		return backlog{}
+	}
+	return coreOf(l.Peer.Node).deeperIn(v, l)
+}
+
 // passed returns the part of what a lane brings into a switch that also leaves it. A deep buffer may be filling all through the window.
 func (v *survey) passed(l measure.Lane) float64 {
 	sent := float64(l.Stats().Sent)
-	if float64(l.Far().Stats().Input.Peak) < (1-nearlyFull)*sent || sent == 0 {
+	if float64(l.Far().Stats().Input.Peak) < (1-nearlyFull)*sent && float64(v.deeperIn(l).peak) < tolerance*sent || sent == 0 {
 		return 1
 	}
 	return min(1, v.usage.of(l).gbps*l.Net.Window.NS()/(8*sent))

@@ -19,6 +19,9 @@ func (unknownCore) addInputLimits(_ *survey, in, worst measure.Lane, all *limits
 	}
 }
 
-func (unknownCore) felt(fair float64) float64          { return fair }
-func (unknownCore) buffer(in measure.Lane) units.Bytes { return in.Peer.Settings().Input[in.VL] }
-func (unknownCore) idleStay(in measure.Lane) float64   { return in.WireTime(in.MeanLength()) }
+func (unknownCore) tooSmall(limited) *finding                   { return nil }
+func (unknownCore) felt(out *laneUse, in *measure.Port) float64 { return out.felt(int(in.Number)) }
+func (unknownCore) deeperIn(*survey, measure.Lane) backlog      { return backlog{} }
+func (unknownCore) behind(measure.Lane) evidence                { return nil }
+func (unknownCore) buffer(in measure.Lane) units.Bytes          { return in.Peer.Settings().Input[in.VL] }
+func (unknownCore) idleStay(in measure.Lane) float64            { return in.WireTime(in.MeanLength()) }

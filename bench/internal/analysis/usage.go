@@ -24,15 +24,16 @@ const (
 type rate struct {
 	packets, gbps float64
 	intermittent  float64 // the part of gbps whose senders are not on throughout
+	multicast     float64 // the part of gbps that goes to groups
 }
 
 func (r rate) plus(other rate) rate {
-	return rate{r.packets + other.packets, r.gbps + other.gbps, r.intermittent + other.intermittent}
+	return rate{r.packets + other.packets, r.gbps + other.gbps, r.intermittent + other.intermittent, r.multicast + other.multicast}
 }
 
 // widened returns the rate on a link where its packets have more wire bytes, by a factor.
 func (r rate) widened(factor float64) rate {
-	return rate{r.packets, r.gbps * factor, r.intermittent * factor}
+	return rate{r.packets, r.gbps * factor, r.intermittent * factor, r.multicast * factor}
 }
 
 func (r rate) intermittentShare() float64 { return ratio(r.intermittent, r.gbps) }
@@ -123,6 +124,9 @@ func (u usage) trace(streams *measure.Streams, st measure.Stream, ways int) {
 	data := rate{packets: gbps / (8 * s.PacketBytes()), gbps: gbps}
 	if !steady(e) {
 		data.intermittent = gbps
+	}
+	if st.Multicast() {
+		data.multicast = gbps
 	}
 	for way := range ways {
 		if e.Adaptive {

@@ -3,7 +3,7 @@
 // The verdict is a list of rules, in rules.go. Each looks at the figures and may return a finding: a cause, and
 // the evidence for it as a small struct. The files named words_*.go put that evidence into English, and decide no cause.
 //
-// Only crossbar.go and pools.go know the inside of a switch; the rules reach them through [core].
+// The rules reach the inside of a switch through [core]. Each organisation has a file, and inputs.go and pools.go have what they share.
 // docs/reference/verdict.md describes the rules and their thresholds for users.
 package analysis
 

@@ -56,9 +56,9 @@ func TestTheVerdictNamesTheCause(t *testing.T) {
 		{bench.CauseHeadOfLine, "traffic: [{load: 1}], chip: {queueing: fifo, datapath: 50B, buffer: {per_vl: 64MiB}}", "gets 6"},
 		{bench.CauseCrossbar, "traffic: [{pattern: shift}], chip: {datapath: 25B}", "datapath has 50% of the link's rate"},
 		{bench.CauseCrossbar, "traffic: [{load: 1}], chip: {datapath: 50B}", "for the crossbar while"},
-		{bench.CauseCrossbar, "traffic: [{pattern: multicast, from: 0}]", "7 copies"},
+		{bench.CauseCrossbar, "traffic: [{pattern: multicast, from: 0}], chip: {multicast: serial}", "7 copies"},
 		{bench.CauseCrossbar, "traffic: [{pattern: shift, size: 40}], run: {duration: 10us}", "66 B takes whole cycles, 2.00 ns against 1.36 ns"},
-		{bench.CauseCrossbar, "traffic: [{pattern: multicast, from: 0}, {from: 1-7, to: 1-7, load: 0.3, sl: 1}]", "on the paths of host0"},
+		{bench.CauseMulticastReads, "traffic: [{pattern: multicast, from: 0}, {from: 1-7, to: 1-7, load: 0.3, sl: 1}]", "on the paths of host0"},
 
 		{bench.CauseCreditLoop, flow + far, "for 88% of the time while its input buffer is 1.2% full on average; the 64 KiB buffer binds"},
 		{bench.CauseCreditLoop, flow + "link: {length: 100m, medium: fibre}", "the 64 KiB buffer binds"},

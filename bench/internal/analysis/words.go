@@ -68,17 +68,27 @@ func gets(e *measure.Entry) string {
 var waitedFor = [sim.Causes]string{
 	sim.NoCredit: "credit", sim.HeadOfLine: "the packet ahead of them", sim.Crossbar: "the crossbar",
 	sim.VLArbitration: "other VLs", sim.BusyWire: "a busy wire", sim.InModel: "causes inside the model",
+	sim.RowBlocking: "the packet ahead of them in their row of tiles",
 }
 
 func byCause(w result.Wait) []float64 {
 	return []float64{
 		sim.NoCredit: w.NoCredit, sim.HeadOfLine: w.HeadOfLine, sim.Crossbar: w.Crossbar, sim.VLArbitration: w.VLArbitration, sim.BusyWire: w.BusyWire,
-		sim.InModel: w.InModel,
+		sim.InModel: w.InModel, sim.RowBlocking: w.RowBlocking,
 	}
 }
 
-func longestFor(w result.Wait) string {
-	return waitedFor[slices.Index(byCause(w), slices.Max(byCause(w)))]
+func mainCause(w result.Wait) sim.Cause {
+	return sim.Cause(slices.Index(byCause(w), slices.Max(byCause(w))))
+}
+
+// longestFor completes "packets wait for" with the main cause in all switches.
+func longestFor(net *measure.Network) string {
+	cause := mainCause(net.Wait)
+	if cause == sim.Crossbar && slices.ContainsFunc(net.Switches, func(n measure.Node) bool { return len(n.Memories) > 0 }) {
+		return "the datapath"
+	}
+	return waitedFor[cause]
 }
 
 func waits(who string, w result.Wait) string {
@@ -93,7 +103,7 @@ func waits(who string, w result.Wait) string {
 func quoted(in measure.Lane, q queues) (string, result.Wait) {
 	const alike = 0.25
 	all, own := in.Net.Wait, q.wait.Total()
-	if math.Abs(all.Total()-own) <= max(1, alike*own) && (own < 1 || longestFor(all) == longestFor(q.wait)) {
+	if math.Abs(all.Total()-own) <= max(1, alike*own) && (own < 1 || mainCause(all) == mainCause(q.wait)) {
 		return "packets", all
 	}
 	return "packets on the paths of " + in.Node.Name, q.wait

@@ -30,7 +30,7 @@ var boundTitles = map[result.Cause]string{
 	result.CauseTreeWait: "Waiting for a streaming tree", result.CauseStraggler: "A straggler", result.CauseSenderLink: "The links' rate",
 	result.CauseSharedLink: "A shared or slower link", result.CauseReceiver: "A receiver", result.CauseCreditLoop: "A credit loop",
 	result.CauseLatency: "Latency", result.CauseEngineSlots: "The engines' room", result.CauseEngineWidth: "The engine's width",
-	result.CauseUnknown: "No single cause",
+	result.CauseBanks: "The banks' bandwidth", result.CauseUnknown: "No single cause",
 }
 
 func (e boundJob) words() string {

@@ -38,7 +38,7 @@ func (e contention) words() string {
 		return fmt.Sprintf("%s: %s spend %s of their %s in the chip's queues %s, and %s", title, who, waited(wait), duration(wait.Total()), what, fares)
 	case cause == sim.Crossbar:
 		return fmt.Sprintf("%s: %s wait %s %s%s while their outputs are %s full, and %s",
-			title, who, waited(wait), what, whyCrossbarIsSlow(e.sender, from), percent(behind.busy), fares)
+			title, who, waited(wait), what, whyDatapathIsSlow(e.sender, from), percent(behind.busy), fares)
 	}
 	return fmt.Sprintf("%s: %s wait %s for wires that are %s full on average, which holds back their senders, and %s",
 		title, who, waited(wait), percent(behind.busy), fares)
@@ -53,13 +53,13 @@ func busiestBetweenSwitches(net *measure.Network) (busiest *measure.Port) {
 	return busiest
 }
 
-// whyCrossbarIsSlow says what makes the crossbar slower than the lane that brings a sender's packets, if anything does.
-func whyCrossbarIsSlow(s *measure.Sender, in measure.Lane) string {
+// whyDatapathIsSlow says what makes a crossbar or a bus slower than the lane that brings a sender's packets, if anything does.
+func whyDatapathIsSlow(s *measure.Sender, in measure.Lane) string {
 	w, chip := in.Net.Window, in.Peer.Chip()
 	if speedUp := in.WireTime(chip.Datapath) / w.CyclesNS(1); speedUp < fullWire {
 		return fmt.Sprintf(", whose datapath has %s of the link's rate,", percent(speedUp))
 	}
-	if copies := s.Entry.Plan.FanOut(s.Host); copies > 1 {
+	if copies := s.Entry.Plan.FanOut(s.Host); copies > 1 && (inputSide{in.Peer.Node.Switch}).serial() {
 		return fmt.Sprintf(", which each of their %d copies crosses,", copies)
 	}
 	if in.Stats().SentPackets == 0 {

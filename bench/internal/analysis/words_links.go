@@ -24,7 +24,7 @@ func (e unlimited) words() string {
 		busiest = max(busiest, p.Busy)
 	}
 	return fmt.Sprintf("%s: the busiest wire is %s full and %s", title, percent(busiest), waits("packets", wait)) +
-		when(wait.Total() >= 1, ", longest for "+longestFor(wait))
+		when(wait.Total() >= 1, ", longest for "+longestFor(e.Net))
 }
 
 func (e noSingleCause) words() string {
@@ -206,10 +206,14 @@ func (e nearlyAsTight) words() string {
 		senderWire:      fmt.Sprintf("the link of %s, which is %s full", at.Node.Name, percent(at.Busy)),
 		outputWire:      fmt.Sprintf("the wire of %s, which is %s full", portName(at.Port), percent(at.Busy)),
 		crossbarPort:    "the crossbar of " + at.Node.Name,
+		bus:             "a bus of " + at.Node.Name,
+		furtherReads:    "the reading of multicast packets in " + at.Node.Name,
+		memoryBanks:     "the banks' bandwidth in " + at.Node.Name,
 		switchCredit:    "the credit loop of " + linkName(at.Port),
 		hostCredit:      "the receive buffer of " + at.Peer.Node.Name,
 		hostDrain:       "the drain rate of " + at.Peer.Node.Name,
 		fifoHead:        "head-of-line blocking in " + at.Node.Name,
+		rowHead:         "row blocking in " + at.Node.Name,
 		transportWindow: "the transport window",
 		insideModel:     "the inside of " + at.Node.Name,
 	}[e.resource]

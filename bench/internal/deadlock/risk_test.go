@@ -60,6 +60,19 @@ func TestACreditLoopCountsOnlyIfTheTrafficCanCloseIt(t *testing.T) {
 		benchtest.SmallChip(t, "{"+fiveRing+"traffic: [{pattern: shift, offset: 2, sl: 1}]}").CreditLoop()[0])
 }
 
+// Host 4's own VL breaks the loop. But the hosts' ports swap the VLs, so packets of both share a row buffer at switches 0 and 1.
+func TestRowBuffersCloseACreditLoopAcrossVLs(t *testing.T) {
+	const text = "{" + fiveRing + `chip: {organisation: tiled, tiles: {size: 8, row_buffer: 5KiB, column_buffer: 5KiB}, buffer: {per_vl: 9KiB, egress: 5KiB}},
+		links: [{hosts: 0-4, sl2vl: [1, 0]}],
+		traffic: [{pattern: shift, offset: 2, from: 0-3, size: {256B: 2, 4KiB: 1}}, {from: 4, to: 1, sl: 1, size: {256B: 2, 4KiB: 1}}]}`
+	assert.Len(t, benchtest.SmallChip(t, text).CreditLoop(), 5)
+	assert.Equal(t, bench.StatusDeadlock, benchtest.Unchecked(t, text).Status)
+	for _, apart := range []string{"chip.tiles.size=4", "links=null"} {
+		assert.Nil(t, benchtest.SmallChip(t, text, apart).CreditLoop(), apart)
+		assert.NotEqual(t, bench.StatusDeadlock, benchtest.Unchecked(t, text, apart).Status, apart)
+	}
+}
+
 func TestARerouteCanMakeACreditLoop(t *testing.T) {
 	// Every way is one or two hops through the hub, until it fails and leaves a ring.
 	const wheel = `{fabric: {routing: minhop,

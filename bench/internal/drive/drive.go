@@ -25,6 +25,8 @@ type Options struct {
 	WakeAll  bool
 	Workers  int
 	Progress func(fraction float64) // the fraction may fall, when a run has to start again
+
+	watch hca.Watch
 }
 
 // ErrCheck is the error of a run in which the model broke one of its invariants.
@@ -44,6 +46,20 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*measure.Figures, error)
 		return nil, err
 	}
 	return s.measure(ctx, p)
+}
+
+// Slowest simulates a plan's window, which is not auto, and returns the slowest messages of one traffic entry.
+func Slowest(ctx context.Context, p *plan.Plan, o Options, watch hca.Watch) ([]hca.SlowMessage, error) {
+	o.Probe, o.watch = nil, watch
+	s, err := newSimulation(p, o)
+	if err != nil {
+		return nil, err
+	}
+	f, err := s.measure(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return s.hosts.Slowest(f.Window.End, s.engine.InFlight()), nil
 }
 
 // simulation is a network with its hosts, and the clock that drives them. It can measure one window after another.
@@ -71,8 +87,11 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 	s := &simulation{net: net, workers: split.Workers}
 	probe := s.probe(o)
 	s.jobs = collective.NewSet(p.Jobs, p.Aggregation, collective.Options{Groups: split.Host, Probed: probe != nil})
+	_, overTime := o.Probe.(sim.MessageProbe)
 	s.hosts, err = hca.New(p, hostLinks(net), hca.Options{
 		Jobs: s.jobs.Jobs, Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(), KeepsOrder: !net.MayReorder(),
+		OverTime: overTime,
+		Watch:    o.watch,
 	})
 	if err != nil {
 		return nil, err

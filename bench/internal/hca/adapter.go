@@ -99,7 +99,11 @@ func (a *adapter) Deliver(now units.Cycle, at units.Tick, p *packet.Packet) {
 
 // log is accept for an unreliable entry with no listener. The meter files such packets in batches, which is cheaper.
 func (a *adapter) log(at units.Tick, p *packet.Packet) {
-	if m := &a.group.meter.Flows[p.Flow]; m.Log(p, at, at+a.latency) {
+	m := &a.group.meter.Flows[p.Flow]
+	if m.OverTime != nil {
+		m.RecordOverTime(p, at, at+a.latency)
+	}
+	if m.Log(p, at, at+a.latency) {
 		m.Flush()
 	}
 }

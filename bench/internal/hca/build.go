@@ -28,6 +28,10 @@ type Options struct {
 	Groups []int
 	// NumberPSNs numbers the packets of unreliable connections even if no receiver looks, at the cost of a map.
 	NumberPSNs bool
+	// OverTime keeps the latencies of messages by time too.
+	OverTime bool
+	// Watch is what Set.Slowest is to return.
+	Watch Watch
 
 	// These are for tests.
 	noFastQueues  bool
@@ -73,7 +77,7 @@ func FirstQPs(p *plan.Plan) []int {
 // New returns the adapters of a plan at cycle 0. links has each host's link.
 func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	s := &Set{adapters: aligned[adapter](len(links))[:len(links)], entries: make([]entry, len(p.Traffic)+len(o.Jobs))}
-	s.traffic = s.entries[:len(p.Traffic)]
+	s.traffic, s.overTime = s.entries[:len(p.Traffic)], o.OverTime
 	b := &builder{Set: s, Options: o, plan: p, timerHorizon: p.TimerHorizon(), specs: make([][]queueSpec, len(links))}
 	b.makeAdapters(links)
 	firstQPs, senders := FirstQPs(p), 0
@@ -90,6 +94,9 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	}
 	for _, j := range o.Jobs {
 		b.addJob(j, cmp.Or(o.collectiveQPs, collectiveQPs))
+	}
+	if o.Watch.Messages != 0 {
+		b.watch(o.Watch)
 	}
 	s.effort = max(totalEffort/max(senders, 1), leastEffort)
 	for i := range s.groups {
@@ -163,7 +170,7 @@ func (b *builder) makeGroup(g *group) {
 	n := len(b.entries)
 	*g = group{meter: b.newMeter(), logs: make([]*meter.Flow, n), entries: b.entries, counts: make([]Counts, n), notices: make([]Notices, n)}
 	for i := range b.traffic {
-		if e := &b.traffic[i]; e.listener == nil && !e.verbatim && !e.reliable && !e.reassembles && b.plan.Congestion == nil {
+		if e := &b.traffic[i]; e.listener == nil && !e.verbatim && !e.reliable && !e.reassembles && b.plan.Congestion == nil && !b.OverTime {
 			g.logs[i] = &g.meter.Flows[i]
 		}
 	}

@@ -16,6 +16,9 @@ func (s *Set) newMeter() (m meter.Meter) {
 				f.CountIdles(int32(host), link.PacketSpacing-link.Framing)
 			}
 		}
+		if s.overTime {
+			f.OverTime = new(latency.Series)
+		}
 		m.Flows = append(m.Flows, f)
 	}
 	return m

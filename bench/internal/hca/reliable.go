@@ -208,7 +208,7 @@ func (t *reliable) oldest() units.Tick {
 	return oldest
 }
 
-func (t *reliable) pending(all []adapter, yield func(created units.Tick)) {
+func (t *reliable) pending(all []adapter, yield func(*message)) {
 	for to, r := range t.requesters {
 		var arrived int64 // stays 0 for reads, which arrive here
 		far := all[to.host].scheduler.reliableFor(t.entry, r.to.sl, true).responders[peer{t.queue.adapter.id, to.qp}]
@@ -217,7 +217,7 @@ func (t *reliable) pending(all []adapter, yield func(created units.Tick)) {
 		}
 		for i := range r.work.size {
 			if w := r.work.at(i); w.end > arrived {
-				yield(w.created)
+				yield(&w.message)
 			}
 		}
 	}

@@ -59,9 +59,9 @@ func (s *Set) Senders(entry int, end units.Cycle) []Sender {
 // Pending yields when an entry's messages that are still at their hosts were created, and how many were.
 // A reliable message counts until it is delivered. Times from end on are left out.
 func (s *Set) Pending(entry int, end units.Tick, yield func(created units.Tick, messages int64)) {
-	open := func(created units.Tick) {
-		if created < end {
-			yield(created, 1)
+	open := func(m *message) {
+		if m.created < end {
+			yield(m.created, 1)
 		}
 	}
 	for _, q := range s.queuesOf(&s.traffic[entry]) {

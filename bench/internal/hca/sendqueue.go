@@ -79,8 +79,8 @@ type transport interface {
 	advance(until units.Tick)
 	// oldest returns when the oldest message that it holds was created, or Never.
 	oldest() units.Tick
-	// pending yields when each message was created that it holds and that has not arrived.
-	pending(all []adapter, yield func(created units.Tick))
+	// pending yields each message that it holds and that has not arrived.
+	pending(all []adapter, yield func(*message))
 }
 
 // sendQueue is the queue pairs with which one host sends one entry's messages on one VL.

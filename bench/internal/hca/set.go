@@ -15,7 +15,9 @@ type Set struct {
 	traffic    []entry // the first of those
 	reliable   []*reliable
 	registered []*registered
+	watcher    *watcher     // nil unless Options.Watch asks for messages
 	sum        *meter.Meter // of the groups' meters; kept because its histograms are large
+	overTime   bool         // see Options
 	effort     int          // see backlog
 }
 
@@ -51,6 +53,9 @@ func (s *Set) StartWindow(start units.Cycle) {
 	}
 	for i := range s.entries {
 		s.entries[i].window = start.Tick()
+	}
+	if s.watcher != nil {
+		s.watcher.startWindow()
 	}
 	for q := range s.queues {
 		q.created = 0

@@ -97,13 +97,13 @@ func (t *unreliable) take(start units.Tick, p *packet.Packet) bool {
 
 func (t *unreliable) oldest() units.Tick {
 	oldest := traffic.Never
-	t.pending(nil, func(created units.Tick) { oldest = min(oldest, created) })
+	t.pending(nil, func(m *message) { oldest = min(oldest, m.created) })
 	return oldest
 }
 
-func (t *unreliable) pending(_ []adapter, yield func(created units.Tick)) {
+func (t *unreliable) pending(_ []adapter, yield func(*message)) {
 	for i := range t.open.size {
-		yield(t.open.at(i).created)
+		yield(&t.open.at(i).message)
 	}
 }
 

@@ -129,7 +129,7 @@ func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
 		Traffic: []result.TrafficResult{}, Timeline: timeline(f),
 		Collectives: []result.CollectiveResult{}, Engines: engines(f.counts),
 		Wait: f.Net.Wait, SenderCreditStall: f.Net.SenderCreditStall(),
-		Errors: errorCounters(f.Net, allPorts), ChipPools: chipPools(f.counts),
+		Errors: errorCounters(f.Net, allPorts), ChipPools: chipPools(f.counts), Cores: coreResults(f.Net),
 		Deadlock: f.Deadlock, Events: events(f.counts),
 		Perf: result.Perf{Workers: f.counts.Workers},
 	}
@@ -147,6 +147,7 @@ func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
 		r.Fabric.Routing = string(f.Plan.Fabric.Policy.Engine)
 	}
 	r.Ports = portResults(listed)
+	f.addCost(r)
 	return r
 }
 

@@ -29,7 +29,9 @@ type Node struct {
 	Name   string
 	Number int // among the switches, or among the hosts
 	Tier   *Tier
-	Switch *sim.Switch // nil for a host
+
+	Switch   *sim.Switch // nil for a host
+	Memories []Memory    // inside the switch's core; a flat crossbar has none
 
 	Host    *sim.Host // nil for a switch
 	Senders []*Sender // on the host, one for each entry that it sends
@@ -61,6 +63,7 @@ func newNetwork(c *Counts) *Network {
 			node.Number, node.Host, node.address = h, &model.Hosts[h], c.Plan.Fabric.Addresses[h]
 		} else {
 			node.Switch = &model.Switches[i]
+			node.Memories = measuredMemories(node.Switch, id, c.Stats)
 		}
 		stats := portStats(c.Stats, id)
 		node.ports = make([]Port, len(stats))

@@ -143,3 +143,6 @@ func (l Lane) HeadOfLineWait() float64 {
 
 // MostInput returns the most that the lane's own input buffer can hold, with all that it may borrow from pools.
 func (l Lane) MostInput() units.Bytes { return l.Net.Model.MostInput(l.Link, l.End(), l.VL) }
+
+// MostEgress returns the most that the egress queue of a switch's lane can hold, with all that it may borrow from a shared memory.
+func (l Lane) MostEgress() units.Bytes { return l.Node.Switch.MostEgress(l.Settings(), l.VL) }

@@ -60,7 +60,7 @@ func linkErrors(p *plan.Plan, n *Network) (kinds []result.LinkErrors) {
 	index, rates := map[result.LinkErrors]int{}, []serdes.Errors{}
 	for i := range n.Model.Links {
 		far := n.Port(n.Model.Links[i].Ends[1])
-		settings := linkSettings(p, n, i)
+		settings := linkSettings(p, n.Model, i)
 		l := &settings.Link
 		if l.BER == 0 {
 			continue

@@ -29,12 +29,13 @@ func vlResult(l Lane) result.VLResult {
 	r := result.VLResult{
 		VL:        l.VL,
 		Input:     result.Occupancy{Capacity: l.MostInput(), Reserve: settings.Input[l.VL], Mean: s.Input.Mean, P99: s.Input.P99, Peak: s.Input.Peak},
-		Egress:    result.EgressOccupancy(poolOccupancy(settings.Egress[l.VL], s.Egress)),
+		Egress:    result.EgressOccupancy{Capacity: l.MostEgress(), Mean: s.Egress.Mean, Peak: s.Egress.Peak},
 		RxPackets: l.Far().Stats().SentPackets, TxPackets: s.SentPackets, TxUtilization: l.Sending(),
+		Rereads: s.Rereads.Count, RereadBytes: s.Rereads.Bytes,
 		CreditStall: l.Stall(), PeerCreditStall: l.Far().Stall(), Wait: l.Net.Window.MeanWait(s.Wait, s.SentPackets),
 	}
-	if l.Node.Switch.Model != "" { // it has no egress queues that can be seen
-		r.Egress.Capacity = 0
+	if chip := l.Node.Switch; chip.Organisation == sim.SharedMemory {
+		r.EgressReserve = chip.EgressReserve(settings, l.VL)
 	}
 	r.Wait.HeadOfLine = l.Far().HeadOfLineWait()
 	return r
@@ -52,35 +53,4 @@ func chipPools(c *Counts) []result.ChipPool {
 		}
 	}
 	return pools
-}
-
-func largestSRAM(net *sim.Network) (largest result.SRAM) {
-	for i := range net.Switches {
-		if chip := sramOf(&net.Switches[i]); chip.Total() > largest.Total() {
-			largest = chip
-		}
-	}
-	return largest
-}
-
-func sramOf(s *sim.Switch) result.SRAM {
-	chip := result.SRAM{ChipShared: s.Shared.Size}
-	if s.Aggregator != nil {
-		chip.Aggregation = s.Aggregator.Memory
-	}
-	for _, port := range s.Ports {
-		for vl := range units.VL15 {
-			chip.Input += port.Input[vl]
-		}
-		chip.Shared += port.Shared.Size
-		chip.Replay += port.Replay
-		chip.VL15 += port.Input[units.VL15]
-		if s.Model == "" {
-			for vl := range units.VL15 {
-				chip.Egress += port.Egress[vl]
-			}
-			chip.VL15 += port.Egress[units.VL15]
-		}
-	}
-	return chip
 }

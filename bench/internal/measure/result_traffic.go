@@ -37,7 +37,7 @@ func (e *Entry) Latencies(h *latency.Histogram) sim.Latencies {
 			pending(p.Created, 1)
 		}
 	}
-	return sim.Latencies{Arrived: arrived, WithPending: h}
+	return sim.Latencies{Arrived: arrived, WithPending: h, OverTime: e.counts.Delivered.OverTime}
 }
 
 // countUndelivered brings pending and lost messages into the percentiles, which would otherwise show only the lucky ones.

@@ -52,7 +52,7 @@ func TestOverloadIsSaturated(t *testing.T) {
 		"traffic: [{pattern: incast, load: 0.9, period: 10us, burst: 4us}]",
 		"traffic: [{pattern: incast, load: 0.5, messages: 100000}], run: {duration: 100us}",
 		"traffic: [{from: 0, to: 1}], host: {drain: 380Gb/s}",
-		"traffic: [{pattern: multicast, from: 0, load: 0.4}]",
+		"chip: {multicast: serial}, traffic: [{pattern: multicast, from: 0, load: 0.4}]",
 		"traffic: [{name: a, from: 0, to: 1, load: 0.6}, {name: b, from: 0, to: 2, load: 0.6}]",
 	} {
 		for seed := range 3 {

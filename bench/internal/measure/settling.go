@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/batch"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -72,7 +73,9 @@ func settling(f *Figures) Settling {
 		return *s
 	}
 	lasting := slices.DeleteFunc(slices.Clone(f.Entries), func(e *Entry) bool { return !e.lasts() })
-	for _, rule := range []func(*Entry) *Settling{j.timers, j.length, j.rareEvents, j.drift, j.saturation, j.precision} {
+	deepQueues := j.deepQueues(lasting)
+	wandering := func(*Entry) *Settling { return deepQueues }
+	for _, rule := range []func(*Entry) *Settling{j.timers, j.length, j.rareEvents, j.drift, j.saturation, wandering, j.precision, j.standingQueues} {
 		var worst *Settling
 		for _, e := range lasting {
 			if s := rule(e); s != nil && (worst == nil || s.Longer > worst.Longer) {
@@ -238,6 +241,48 @@ func (j *windowJudge) saturation(e *Entry) *Settling {
 		return &Settling{Steady: !e.openLoop(), Reason: fmt.Sprintf("a sender of %s is too near saturation to tell", e.Name)}
 	case e.backlogGrows() && !risesThroughout(lag):
 		return changing("the backlog of %s grew, but not steadily", e.Name)
+	}
+	return nil
+}
+
+// deepQueues refuses a window that is short beside the time in which a queue of a shared memory wanders. Behind a wire that is
+// all but full, a queue takes n² message times to move by n messages. The batches can take a part of such a move for a steady level.
+func (j *windowJudge) deepQueues(entries []*Entry) *Settling {
+	const critical, leastMoves = 0.95, 3
+	var step, swing float64 // nanoseconds
+	for _, e := range entries {
+		if e.CongestionControl != nil || j.schedule.Period != 0 || j.schedule.HasEpisode {
+			return nil // something other than chance moves the queues
+		}
+		pace := e.Senders[0].Pace
+		step = max(step, j.window.meanNS(Ratio(pace.RMS*pace.RMS, pace.Mean)*pace.TicksPerByte)*e.Plan.MeanBatch())
+	}
+	for p := range j.figures.Net.SwitchPorts {
+		if p.Node.Switch.Organisation != sim.SharedMemory || p.Busy < critical {
+			continue
+		}
+		for l := range p.Lanes {
+			queue := &l.Stats().Egress
+			swing = max(swing, p.WireTime(queue.Peak-units.Bytes(queue.Mean)))
+		}
+	}
+	if need := leastMoves * Ratio(swing*swing, step); need > j.window.NS() {
+		return &Settling{Reason: "the queues of a shared memory were still filling, or wander too slowly for the window", Longer: need / j.window.NS()}
+	}
+	return nil
+}
+
+// standingQueues doubts the latency of an all-to-all that keeps its wires full. They never work a queue off, so each worse meeting
+// of senders raises the latency for good. Between those steps, only a crossbar's allocator stirs the queues enough to show a drift.
+func (j *windowJudge) standingQueues(e *Entry) *Settling {
+	const full, longer = 0.995, 4
+	if e.Plan.Pattern != scenario.AllToAll || e.Plan.InStep || e.openLoop() || e.Throughput < full || len(e.Senders) < 3 {
+		return nil
+	}
+	for p := range j.figures.Net.SwitchPorts {
+		if p.Node.Switch.Organisation != sim.FlatCrossbar {
+			return &Settling{Steady: true, Reason: "the wires of " + e.Name + " are never idle, so its latency may still rise in rare steps", Longer: longer}
+		}
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (w Window) MeanWait(cycles Waited, packets int64) result.Wait {
 	each := func(c sim.Cause) float64 { return w.CyclesNS(cycles[c]) / float64(max(packets, 1)) }
 	return result.Wait{
 		NoCredit: each(sim.NoCredit), HeadOfLine: each(sim.HeadOfLine), Crossbar: each(sim.Crossbar),
-		VLArbitration: each(sim.VLArbitration), BusyWire: each(sim.BusyWire), InModel: each(sim.InModel),
+		VLArbitration: each(sim.VLArbitration), BusyWire: each(sim.BusyWire), InModel: each(sim.InModel), RowBlocking: each(sim.RowBlocking),
 	}
 }
 

@@ -19,6 +19,7 @@ type Meter struct {
 type Flow struct {
 	Message, Network *latency.Histogram
 	RoundTrip        *latency.Histogram // nil unless the entry is ping-pong
+	OverTime         *latency.Series    // of Message; nil unless it is wanted, and Log does not add to it
 	Latest           units.Tick         // when its last packet so far arrived
 	overhead         units.Bytes        // of each packet that is logged
 	first            int32
@@ -84,6 +85,16 @@ func (f *Flow) Record(p *packet.Packet, at, received units.Tick) {
 	if p.Flags&packet.EndOfMessage != 0 {
 		f.Message.Record(received - p.Created)
 	}
+	if f.OverTime != nil {
+		f.RecordOverTime(p, at, received)
+	}
+}
+
+// RecordOverTime is the part of Record that Log leaves out.
+func (f *Flow) RecordOverTime(p *packet.Packet, at, received units.Tick) {
+	if p.Flags&packet.EndOfMessage != 0 {
+		f.OverTime.Record(at, received-p.Created)
+	}
 }
 
 // Add counts a sender's packet a number of times.
@@ -108,6 +119,9 @@ func (m *Meter) StartWindow() {
 		f.Network.Reset()
 		if f.RoundTrip != nil {
 			f.RoundTrip.Reset()
+		}
+		if f.OverTime != nil {
+			*f.OverTime = latency.Series{}
 		}
 		clear(f.sources)
 		for h := range f.spaced {
@@ -134,6 +148,9 @@ func (m *Meter) Merge(other *Meter) {
 		f.Latest = max(f.Latest, g.Latest)
 		if f.RoundTrip != nil {
 			f.RoundTrip.Merge(g.RoundTrip)
+		}
+		if f.OverTime != nil {
+			f.OverTime.Merge(g.OverTime)
 		}
 		for h, t := range g.sources {
 			sum := &f.sources[h]

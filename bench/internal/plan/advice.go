@@ -36,7 +36,14 @@ func advise(traffic []Traffic, ports *portMap, run *scenario.Run) {
 	}
 }
 
-func (p *port) idleChip() closedform.Chip { return closedform.ChipOf(p.chip.Clock, &p.chip.Core) }
+// core returns the port's switch, with the defaults of its organisation worked out.
+func (p *port) core() *sim.Switch {
+	s := p.chip.Core
+	s.Organise(p.chip.Ports)
+	return &s
+}
+
+func (p *port) idleChip() closedform.Chip { return closedform.ChipOf(p.chip.Clock, p.core()) }
 
 // adviseCreditLimit warns of a link so long that all the credit a VL can have does not last a round trip.
 func adviseCreditLimit(p *port) {
@@ -62,7 +69,7 @@ func adviseCreditLimit(p *port) {
 		p.linksHave(), roughly(loop.AtLimit*float64(units.Nanosecond)), sim.CreditLimit, quantity.FormatSize(loop.Limit()), min(99, 100*loop.Ceiling()), p.gbps), remedy)
 }
 
-// adviseCrossbar warns of the link that outruns its crossbar by the most.
+// adviseCrossbar warns of the link that outruns its crossbar, or its buses, by the most.
 func adviseCrossbar(cabled []*port) {
 	crossbar := func(p *port) float64 {
 		if p.chip.Core.Model != "" {
@@ -72,7 +79,11 @@ func adviseCrossbar(cabled []*port) {
 	}
 	p := slices.MaxFunc(cabled, func(a, b *port) int { return cmp.Compare(a.gbps/crossbar(a), b.gbps/crossbar(b)) })
 	if crossbar(p) < p.gbps {
-		p.root.Get("chip.datapath").Warn(fmt.Sprintf("the crossbar moves %.4g Gb/s a port, but %s %.4g Gb/s", crossbar(p), p.linksHave(), p.gbps),
+		what := "the crossbar"
+		if p.chip.Core.Organisation != sim.FlatCrossbar {
+			what = "the datapath"
+		}
+		p.root.Get("chip.datapath").Warn(fmt.Sprintf("%s moves %.4g Gb/s a port, but %s %.4g Gb/s", what, crossbar(p), p.linksHave(), p.gbps),
 			"raise chip.datapath or chip.clock, unless that is the point of the study")
 	}
 }

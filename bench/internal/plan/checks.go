@@ -142,6 +142,9 @@ func (p *port) checkLane(c cargo, l *scenario.Lanes, sends, receives bool) {
 		if receives && l.Egress[vl] < c.length { // an egress queue counts bytes, not blocks
 			p.origin("chip.buffer.egress").Fail(tooSmall(c, vl, l.Egress[vl], p.halfMemory), "use at least "+quantity.FormatSize(c.length)+", or a smaller mtu or message")
 		}
+		if receives {
+			p.checkCoreRoom(c, vl)
+		}
 	}
 	if receives && p.peer == nil {
 		p.checkRoom(c, "host.buffer", vl, p.Host.Buffer)

@@ -148,6 +148,14 @@ func (k *cableKind) ports(s *scenario.Scenario) (ends [2]*port) {
 	return ends
 }
 
+// checkSplit refuses to make two 2x ports of a preset's single lane.
+func checkSplit(s *scenario.Scenario) {
+	preset, _ := asic.Preset(s.Chip.Preset) // it is one of asic.Presets
+	if s.Fabric.Split && preset.Port.Link.Width == 1 && s.Link.Width == 1 {
+		s.Where.Get("fabric.split").Fail("a port of "+s.Chip.Preset+" has one lane, so it cannot be split", "remove the key, or use a preset with 4x ports")
+	}
+}
+
 // adviseOwnRates warns of a speed or width that the topology overrules on every cable.
 func adviseOwnRates(s *scenario.Scenario, t *topology.Topology) {
 	preset, _ := asic.Preset(s.Chip.Preset) // it is one of asic.Presets

@@ -193,6 +193,14 @@ func engineIfUsed(engine *sharp.Config, v schema.Value, jobs []*job) *sharp.Conf
 	return nil
 }
 
+// settleWidth fills in an engine's width that is auto, unless the switches' datapaths differ.
+func settleWidth(engine *sharp.Config, switches []*scenario.Chip) {
+	datapath := switches[0].Core.Datapath
+	if !slices.ContainsFunc(switches, func(c *scenario.Chip) bool { return c.Core.Datapath != datapath }) {
+		engine.Width = cmp.Or(engine.Width, datapath)
+	}
+}
+
 // growTrees gives each switch's engine its LID, lays the jobs' trees over the network, and gives each job its own. routes is fabric.routes.
 func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, jobs []*job, traffic []Traffic, lids *lidMap) *aggregation.Plan {
 	f, free := lids.fabric, lids.finder(traffic)

@@ -43,7 +43,7 @@ func TestReferenceListsEveryKey(t *testing.T) {
 		switch {
 		case section == "host":
 			documented = append(documented, "links.NAME."+key)
-		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl$|vlarb|lifetimes|buffer\.[^c])`).MatchString(rest):
+		case section == "link", section == "chip" && regexp.MustCompile(`^(vls|mtu|sl2vl$|vlarb|lifetimes|buffer\.(per_vl|egress|vl15|shared))`).MatchString(rest):
 			documented = append(documented, "links.NAME."+rest)
 		}
 	}
@@ -82,6 +82,12 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 			text = "congestion_control: {enabled: true}"
 		}
 		switch key {
+		case "chip.tiles.row_buffer", "chip.tiles.column_buffer":
+			text = "chip: {organisation: tiled}"
+		case "chip.buffer.crosspoint":
+			text = "chip: {organisation: crosspoint}"
+		case "chip.buffer.memory":
+			text = "chip: {organisation: shared-memory}"
 		case "traffic.0.offset":
 			text = "traffic: [{pattern: shift}]"
 		case "traffic.0.in_step":

@@ -168,7 +168,7 @@ func idealTime(m closedform.Message, in *port, way []*port) units.Duration {
 	}
 	path, last := closedform.Path{First: wire(in)}, in
 	for _, last = range way {
-		path.Legs = append(path.Legs, closedform.Leg{Chip: closedform.ChipOf(last.chip.Clock, &last.chip.Core), Out: wire(last)})
+		path.Legs = append(path.Legs, closedform.Leg{Chip: last.idleChip(), Out: wire(last)})
 	}
 	return path.Time(m) + last.Host.Latency
 }

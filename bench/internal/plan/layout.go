@@ -88,14 +88,14 @@ func generate(v schema.Value, f *scenario.Fabric, ports int) (t *topology.Topolo
 	return t
 }
 
-// presetFor returns the oldest preset that keeps up with the fastest cable.
+// presetFor returns the oldest preset that keeps up with the fastest cable. A preset for one plane of a 4x port does not.
 func presetFor(t *topology.Topology) string {
 	speeds, fastest := serdes.Speeds(), -1
 	for _, c := range t.Cables {
 		fastest = max(fastest, slices.Index(speeds, c.Speed))
 	}
 	for _, name := range asic.Presets() {
-		if p, _ := asic.Preset(name); fastest >= 0 && slices.Index(speeds, p.Port.Link.Speed) >= fastest {
+		if p, _ := asic.Preset(name); fastest >= 0 && p.Port.Link.Width == 4 && slices.Index(speeds, p.Port.Link.Speed) >= fastest {
 			return name
 		}
 	}

@@ -173,8 +173,8 @@ func (p *port) exit(owner string, pkt *packet.Packet) (units.VL, bool) {
 	}
 	p.byPairs(pkt.SL, func(other *port, _ string) { other.exit(owner, pkt) })
 	vl := p.Lanes.SL2VL[pkt.SL]
-	switch {
-	case int(vl) >= p.Lanes.VLs || pkt.Length > min(p.Lanes.Egress[vl], p.Lanes.MTU+sim.MaxOverhead):
+	switch small, _ := p.tooSmallInCore(vl, pkt.Length); {
+	case int(vl) >= p.Lanes.VLs || pkt.Length > min(p.Lanes.Egress[vl], p.Lanes.MTU+sim.MaxOverhead) || small != nil:
 		return 0, false
 	case !p.Lanes.Serves(vl):
 		p.origin("chip.vlarb.low").Fail(fmt.Sprintf("%s has packets of SL %d, which would leave on VL %d, but that has no weight in either arbitration table", owner, pkt.SL, vl),

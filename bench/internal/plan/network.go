@@ -64,6 +64,7 @@ func (p *Plan) newSwitch(i int, pool *settingsPool) sim.Switch {
 		s.Reroutes = slices.Clone(p.Failures.reroutes[i])
 	}
 	s.Ports = slices.Repeat([]*sim.PortSettings{pool.ofSwitch(&p.Switches[i].Lanes, nil, sim.Marking{}, nil)}, max(node.Ports, sim.MinPorts))
+	s.Organise(len(s.Ports))
 	return s
 }
 

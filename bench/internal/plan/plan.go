@@ -55,6 +55,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	fabric.partition(root.Get("fabric.partitions"), names)
 	ports := layPorts(s, fabric, names)
 	ports.settlePools(s)
+	ports.checkOrganisations()
 	fabric.conf.setLifetimes(s, ports)
 
 	// What is sent over it.
@@ -85,6 +86,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 
 	ports.trim()
 	ports.fillIn(s)
+	s.Chip.Finish()
 	advise(traffic, ports, &s.Run)
 
 	p := &Plan{
@@ -97,6 +99,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 		p.Jobs = append(p.Jobs, j.spec)
 	}
 	if s.Sharp != nil {
+		settleWidth(s.Sharp, p.Switches)
 		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), jobs, traffic, lids)
 	}
 	return p, nil

@@ -32,6 +32,7 @@ func layPorts(s *scenario.Scenario, f *Fabric, names *scenario.Names) *portMap {
 	m := &portMap{fabric: f, common: common, byHost: slices.Repeat([]*port{common}, f.Hosts), bySwitch: []*port{common}}
 	var uncabled []*port
 	if f.Topology != scenario.Single {
+		checkSplit(s)
 		uncabled = m.cable(s, classify(s, common, f.Layout, names))
 		adviseOwnRates(s, f.Layout)
 	}
@@ -180,6 +181,7 @@ func (m *portMap) fillIn(s *scenario.Scenario) {
 func (m *portMap) settings() (switches []*scenario.Chip, ports []*scenario.Port, trunks [][2]*scenario.Port) {
 	for _, p := range m.bySwitch {
 		p.chip.Lanes = p.Lanes
+		p.chip.Finish()
 		switches = append(switches, p.chip)
 	}
 	for _, p := range m.byHost {

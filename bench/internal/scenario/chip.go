@@ -24,6 +24,8 @@ type Chip struct {
 	Core       sim.Switch // goes to the engine as it is, with a name, ports and tables added
 	Lanes      Lanes      // of the ports that no exception covers
 	PairTables []PairTable
+
+	egressGiven bool // by a section so far
 }
 
 func (c *Chip) keys() schema.Keys {
@@ -37,16 +39,22 @@ func (c *Chip) keys() schema.Keys {
 // switchKeys is the keys in which the switches of a fabric may differ: tiers and chips take them too.
 func (c *Chip) switchKeys() schema.Keys {
 	s := &c.Core
-	builtIn := schema.Keys{
-		schema.Of("datapath", &s.Datapath, schema.Size(1, sim.MaxDatapath), "What a crossbar port moves per cycle"),
+	builtIn := slices.Concat(schema.Keys{
+		c.organisationKey(),
+		schema.Of("datapath", &s.Datapath, schema.Size(1, sim.MaxDatapath), "What a crossbar port, or a bus, moves per cycle"),
 		schema.Of("forwarding", &s.StoreAndForward, schema.Either(asic.CutThrough, asic.StoreAndForward), "When a packet may start across the chip"),
 		schema.Of("queueing", &s.FIFO, schema.Either(asic.VOQ, asic.FIFO), "An input has a queue per output and VL, or only per VL"),
+	}, c.only(schema.Keys{
 		schema.Of("allocator", &s.Allocator, schema.Choices(crossbar.Algorithms), "How inputs are matched to outputs"),
 		schema.Of("iterations", &s.Iterations, schema.Count(1, sim.MaxIterations), "Iterations of the allocator"),
 		schema.Of("read_ports", &s.ReadPorts, schema.Count(1, sim.MaxReadPorts), "Outputs that one input can feed at once"),
+		schema.Of("multicast", &s.FanOut, schema.Either("serial", "fan-out"), "The crossbar reads a multicast packet once for each output, or once for all that are free").
+			Default("fan-out").Version1("serial").Optional(),
+	}, sim.FlatCrossbar), schema.Keys{
 		schema.Of("pipeline", &s.Pipeline, schema.Count(0, sim.MaxPipeline), "Cycles from header to request"),
-	}
-	for _, key := range builtIn {
+	})
+	memories := c.memoryKeys()
+	for _, key := range slices.Concat(builtIn, memories) {
 		key.Only("the built-in chip", func() bool { return s.Model == "" })
 	}
 	return slices.Concat(schema.Keys{
@@ -57,11 +65,14 @@ func (c *Chip) switchKeys() schema.Keys {
 	}, builtIn, c.Lanes.keys(), schema.Keys{
 		schema.Of("sl2vl_by_input", &c.PairTables, pairTables, "[Tables for pairs](scenario.md#sl-to-vl-by-input) of input and output, in place of the output's `sl2vl`. A later item wins").
 			Otherwise("None").Optional(),
-	}, poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"))
+	}, poolKeys(ChipPool, &s.Shared, "One pool for all input ports. A VL borrows from its port's pool first"), memories)
 }
 
 // Overlay changes the chip by the keys that a tier, or an entry of chips, gives.
-func (c *Chip) Overlay(section schema.Value) { c.switchKeys().Overlay(section) }
+func (c *Chip) Overlay(section schema.Value) {
+	c.switchKeys().Overlay(section)
+	c.defaultEgress(section)
+}
 
 // ReadChip reads chip, link and host over their preset. A plan calls it again if an imported fabric needs another default.
 func (s *Scenario) ReadChip(defaultPreset string) {
@@ -71,6 +82,7 @@ func (s *Scenario) ReadChip(defaultPreset string) {
 	keys.Pick("preset").Read(chip)
 	s.loadPreset(s.Chip.Preset)
 	keys.Read(chip)
+	s.Chip.defaultEgress(chip)
 	if s.Fabric.OpenSM == "" && !chip.Get("vlarb.capacity").Given() {
 		s.Chip.Lanes.ArbCapacity = 0 // that of version 1 cuts nothing here, so it stays out of the filled-in JSON
 	}
@@ -89,10 +101,7 @@ func (s *Settings) loadPreset(name string) {
 	p := c.Port
 	s.Chip = Chip{
 		Preset: name, Ports: c.Ports, Clock: c.Clock,
-		Core: sim.Switch{
-			Datapath: c.Datapath, Pipeline: c.Pipeline, StoreAndForward: c.Forwarding == asic.StoreAndForward, FIFO: c.Queueing == asic.FIFO,
-			Allocator: c.Allocator, Iterations: c.Iterations, ReadPorts: c.ReadPorts,
-		},
+		Core:  c.Switch(),
 		Lanes: Lanes{VLs: p.VLs, MTU: p.MTU, InputSizes: p.Input, EgressSizes: p.Egress, VL15: p.VL15},
 	}
 	s.Link = Link{Link: p.Link, Sim: sim.Link{Framing: p.Framing, CreditBlock: p.CreditBlock, UpdateBlocks: p.UpdateBlocks, UpdateTimeout: p.UpdateTimeout}}
@@ -103,7 +112,7 @@ func (s *Settings) loadPreset(name string) {
 }
 
 // EngineRemedy tells a user whose chip has no aggregation engine what to do.
-const EngineRemedy = "use a preset that has one (edr36, hdr40, ndr64)"
+const EngineRemedy = "use a preset that has one (edr36, hdr40, ndr64, xdr144)"
 
 // largestElement is the size of which a segment's payload is a multiple, so that no segment ends inside an element.
 const largestElement units.Bytes = 16
@@ -116,11 +125,13 @@ func sharpKeys(c *sharp.Config) schema.Keys {
 	})
 	return schema.Keys{
 		schema.Of("memory", &c.Memory, schema.Size(largestElement, 4*units.GiB),
-			"The [aggregation engine's](scenario.md#aggregation-engines) memory. Ports share it equally, and each needs a segment for each tree. 1MiB on `edr36`"),
+			"The [aggregation engine's](scenario.md#aggregation-engines) memory. Ports share it equally, and each needs a segment for each tree. 1MiB on `edr36`, 9MiB on `xdr144`"),
 		schema.Of("streaming_trees", &c.StreamingTrees, schema.Count(0, sim.MaxPorts),
-			"Streaming trees that run at once. With more than 2, each port carries one at a time. 0 on `edr36`, 2 on `hdr40`"),
+			"Streaming trees that run at once. With more than 2, each port carries one at a time. 0 on `edr36`, 2 on `hdr40`, 144 on `xdr144`"),
 		schema.Of("outstanding", &c.Outstanding, schema.Count(1, 1<<16), "Operations in flight, over all low-latency trees. 64 on `edr36`"),
-		schema.Of("width", &c.Width, schema.Size(1, sim.MaxDatapath), "How much of each child's vector it combines per cycle. 16B on `edr36`, 32B on `hdr40`"),
+		schema.Of("width", &c.Width, schema.Or(schema.Size(1, sim.MaxDatapath), auto),
+			"How much of each child's vector it combines per cycle. `auto` is each switch's `datapath`; in version 1 the default is the preset's").
+			Default(auto).Version1(quantity.FormatSize(c.Width)),
 		schema.Of("latency", &c.Latency, schema.Count(0, sim.MaxPipeline), "Cycles of its arithmetic"),
 		schema.Of("payload", &c.Payload, payload, "Data in a low-latency operation, a multiple of 16 bytes. 256B on `edr36`"),
 	}

@@ -71,7 +71,7 @@ func (c *Collective) keys(n *Names) schema.Keys {
 		schema.Of("corrupt", &c.Corrupt, n.host(), "A host that flips a bit of its first value. `correct` is false if the result changes").
 			Otherwise("None").Only(withData, c.hasData).Shown(func() bool { return c.Corrupt != NoHost }),
 		schema.Of("size", &c.Size, size, "Each host's input, in whole elements").Default("1MiB").Shown(c.hasData),
-		schema.Of("dtype", &c.Type, schema.Labelled(sharp.Types, sharp.Type.String), "The elements. Only the engine of `ndr64` reduces `bfloat16` and 8-bit integers").
+		schema.Of("dtype", &c.Type, schema.Labelled(sharp.Types, sharp.Type.String), "The elements. Only the engines of `ndr64` and `xdr144` reduce `bfloat16` and 8-bit integers").
 			Default("float32").Shown(c.hasData),
 		schema.Of("reduce", &c.Operator, schema.Labelled(sharp.Operators, sharp.Operator.String),
 			"Bitwise operators need integers. An element of `minloc` or `maxloc` is C's `struct { T value; int32_t location; }`, of 8 or 16 bytes").

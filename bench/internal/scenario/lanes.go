@@ -40,7 +40,7 @@ func (l *Lanes) keys() schema.Keys {
 		schema.Of("vls", &l.VLs, schema.Count(1, sim.MaxDataVLs), "Data VLs"),
 		schema.Of("mtu", &l.MTU, schema.PowerOfTwo(256, MaxMTU).Printed(func(mtu units.Bytes) any { return mtu }), "The largest payload, a power of two"),
 		schema.Of("buffer.per_vl", &l.InputSizes, sizesByVL, "The [input buffer](scenario.md#buffers) per port and VL, or a list with a size for each VL"),
-		schema.Of("buffer.egress", &l.EgressSizes, sizesByVL, "The egress queue per port and VL, or a list"),
+		schema.Of("buffer.egress", &l.EgressSizes, sizesByVL, "The egress queue per port and VL, or a list. In a shared memory it is the queue's reserve, and holds one packet by default"),
 		schema.Of("buffer.vl15", &l.VL15, bufferSize, "The input buffer of VL15, and also its egress queue"),
 	}, poolKeys(PortPool, &l.Shared, "A [pool](../timing.md#shared-pools) at each input port for its data VLs"), schema.Keys{
 		schema.Of("sl2vl", &l.SL2VL, sl2vl(&l.HasSL2VL), "1 to 16 VLs, as a list or `\"0,1,2,3\"`. A short list repeats, and 15 drops the SL").Otherwise("SL modulo `vls`"),

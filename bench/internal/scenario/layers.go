@@ -3,6 +3,7 @@ package scenario
 import (
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/document"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/topology"
@@ -102,6 +103,10 @@ func (s *Scenario) keepLayers() {
 	}
 	// These defaults follow from keys that the layers may change, so they must stay defaults.
 	open := []string{"chip.sl2vl", "chip.vlarb.high", "chip.vlarb.low", "chip.vlarb.high_limit", "host.buffer"}
+	reorganised := func(o Override) bool { return o.Where.Get("organisation").Given() }
+	if s.Chip.Core.Organisation == sim.SharedMemory || slices.ContainsFunc(slices.Concat(s.Tiers[:], s.Chips), reorganised) {
+		open = append(open, "chip.buffer.egress")
+	}
 	if s.Fabric.OpenSM != "" && !s.Fabric.OnlyQoS {
 		open = append(open, "chip.lifetimes.switch", "chip.lifetimes.head_of_queue", "chip.lifetimes.stall_count")
 		if on := s.Where.Get("congestion_control.enabled"); on.Given() && !schema.Flag.Read(on) {

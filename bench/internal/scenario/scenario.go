@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ibchip/ibchip/asic/sharp"
+	"github.com/ibchip/ibchip/bench/internal/cost"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -36,6 +37,7 @@ type Settings struct {
 	Link Link
 	Host Host
 	Run  Run
+	Cost cost.Model
 
 	Probes []Probe
 
@@ -81,7 +83,7 @@ func (s *Scenario) keys() schema.Keys {
 		}),
 		schema.Section("link", "The cables, their PHYs and their flow control.", s.Link.keys()),
 		schema.List("links", "Exceptions for the links of some hosts. An entry also takes every key of `link`; `host`; and, for the switch ports on those links, "+
-			"`vls`, `mtu`, `sl2vl`, `vlarb`, `lifetimes` and `buffer` without the `chip_shared` keys.", &s.Links, func(e *Exception) schema.Keys { return e.keys(nil) }),
+			"`vls`, `mtu`, `sl2vl`, `vlarb`, `lifetimes`, and of `buffer` the keys `per_vl`, `egress`, `vl15` and those of `shared`.", &s.Links, func(e *Exception) schema.Keys { return e.keys(nil) }),
 		s.Host.section(),
 		schema.Section("fabric", "The switches, their cabling and their routes; see [Fabrics](scenario.md#fabrics).", s.Fabric.keys(nil)),
 		schema.List("traffic", "What the hosts send; see [Traffic](scenario.md#traffic).", &s.Traffic,
@@ -97,6 +99,8 @@ func (s *Scenario) keys() schema.Keys {
 			func(e *Event) schema.Keys { return e.keys(nil) }).Shown(hasEvents),
 		schema.Section("subnet_manager", "It reroutes after `events`. Its default delays are scaled down to fit a run.", s.Managers.keys(nil)).Shown(hasEvents),
 		schema.Section("run", "The part of the simulation that is measured; see [Runs](scenario.md#runs).", s.Run.keys()),
+		schema.Section("cost", "The coefficients of [area and power](cost.md). They change no timing.", costKeys(&s.Cost)).
+			Shown(func() bool { return s.Cost != cost.New(cost.DefaultProcess) }),
 		schema.List("probes", "[Registered probes](../guide/extending.md#a-probe) that watch the run, and add their figures to the result.", &s.Probes,
 			(*Probe).keys).Shown(func() bool { return len(s.Probes) > 0 }),
 		schema.Section("tiers", "`tiers.leaf`, `tiers.spine` and `tiers.core` each take the keys of `chip` except `preset`, `ports`, `clock` and `sharp`. "+

@@ -119,6 +119,7 @@ func (s Source) Read() (_ *Scenario, err error) {
 	sc.Run.read(root.Get("run"), sc.Traffic, len(sc.Packets)+len(sc.Collectives) > 0)
 	sc.Managers.keys(nil).Read(root.Get("subnet_manager"))
 	sc.Events = schema.Entries(root.Get("events"), readEvent)
+	sc.Cost = readCost(root.Get("cost"))
 	sc.Probes = schema.Entries(root.Get("probes"), readProbe)
 	return sc, nil
 }

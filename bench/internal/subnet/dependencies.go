@@ -40,7 +40,7 @@ type passage struct {
 	sl units.SL
 }
 
-// visit is the ports by which the packets of a search leave a switch for others.
+// visit is the ports by which the packets of a search leave a switch.
 type visit struct {
 	search int
 	exits  mask.Mask
@@ -138,8 +138,8 @@ func (d *Dependencies) follow(in sim.End, lid units.LID, sl units.SL, adaptive b
 		ports = chip.LFT[lid:][:1]
 	}
 	for _, port := range ports {
+		v.exits.Set(int(port))
 		if c, vl := d.cable(in, port, sl); c != nil {
-			v.exits.Set(int(port))
 			next := d.follow(c.peer, lid, sl, adaptive)
 			c.waitsFor(passage{vl, c.peer.Port, sl}).Add(next)
 		}
@@ -185,16 +185,44 @@ func (d *Dependencies) after(n int, visit func(int)) {
 		return
 	}
 	c := &d.cables[lane.Node][lane.Port]
+	chip := &d.switches[c.peer.Node]
 	for _, t := range c.turns {
-		if t.vl != lane.VL {
+		if t.vl != lane.VL && chip.Organisation != sim.Tiled {
 			continue
 		}
 		for number := range t.ports.All {
 			port := units.Port(number)
+			if t.vl != lane.VL && !c.queuesBehind(chip, lane.VL, t.passage, port) {
+				continue
+			}
 			// A switch sends no packet back by the port on which it came, but its aggregation engine answers there.
 			if next, vl := d.cable(sim.End{Node: c.peer.Node, Port: t.in}, port, t.sl); next != nil && port != t.in {
 				visit(Channel{int(c.peer.Node), port}.number()*vlNumbers + int(vl))
 			}
 		}
 	}
+}
+
+// queuesBehind reports whether some of the cable's packets on a VL share a row buffer of the next switch, which is tiled,
+// with those of another VL's passage to a port. They do if they leave in the same column and on the same VL.
+func (c *trunkCable) queuesBehind(chip *sim.Switch, vl units.VL, other passage, port units.Port) bool {
+	type rowBuffer struct {
+		column int
+		vl     units.VL
+	}
+	bufferOf := func(p passage, out int) (_ rowBuffer, crosses bool) {
+		if p.in == units.ManagementPort || out < 1 || out > len(chip.Ports) || out == int(p.in) {
+			return rowBuffer{}, false
+		}
+		return rowBuffer{(out - 1) / chip.Tiles.Size, chip.Ports[out-1].VL(p.in, p.sl)}, true
+	}
+	theirs, crosses := bufferOf(other, int(port))
+	return crosses && slices.ContainsFunc(c.turns, func(t turn) bool {
+		for out := range t.ports.All {
+			if own, crosses := bufferOf(t.passage, out); t.vl == vl && crosses && own == theirs {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -86,7 +86,7 @@ func FromModel(net *sim.Network, m *sim.Event) Event {
 		e.Packet = PacketID{net.SourceName(p.Source), p.Seq}
 	}
 	all := [numFields]int64{
-		Reason: int64(m.Reason), Out: int64(m.Out), OutVL: int64(m.OutVL), Done: int64(m.Done),
+		Reason: int64(m.Reason), In: int64(m.In), Memory: int64(m.Memory), Out: int64(m.Out), OutVL: int64(m.OutVL), Done: int64(m.Done),
 		Head: int64(m.Head), Tail: int64(m.Tail), Level: int64(m.Level), FCTBS: int64(m.FCTBS), FCCL: int64(m.FCCL),
 		Len: int64(p.Length), SLID: int64(p.SLID), DLID: int64(p.DLID), SL: int64(p.SL), Op: int64(p.Opcode),
 		QP: int64(p.QP), PSN: int64(p.PSN), Pad: int64(p.Pad), Flags: int64(p.Flags), Flow: int64(p.Flow),

@@ -18,6 +18,8 @@ type Field uint8
 // The fields, in the order in which they are written.
 const (
 	Reason Field = iota // a packet.Drop
+	In
+	Memory // a sim.MemoryKind
 	Out
 	OutVL
 	Done
@@ -64,7 +66,7 @@ var fields = [numFields]struct {
 	name string
 	most int64
 }{
-	Reason: {"reason", 0}, Out: {"out", 255}, OutVL: {"outvl", 15}, Done: {"done", unbounded},
+	Reason: {"reason", 0}, In: {"in", 255}, Memory: {"memory", 0}, Out: {"out", 255}, OutVL: {"outvl", 15}, Done: {"done", unbounded},
 	Head: {"head", unbounded}, Tail: {"tail", unbounded}, Level: {"level", unbounded},
 	FCTBS: {"fctbs", 4095}, FCCL: {"fccl", 4095}, Len: {"len", math.MaxInt32},
 	SLID: {"slid", 0xffff}, DLID: {"dlid", 0xffff}, SL: {"sl", 15}, Op: {"op", 255},
@@ -94,12 +96,15 @@ var fieldsOf = [...][]Field{
 	sim.Absorb:    {Level},
 	sim.Emit:      {Level},
 	sim.Discard:   {Reason, Level, Len},
+	sim.Store:     {In, Memory, Level},
+	sim.Free:      {In, Memory, Level},
 }
 
 // Optional is what the model writes for a kind unless it is 0.
 var Optional = [len(fieldsOf)][]Field{
 	sim.CreditIn: {Reason, Level},
 	sim.Transmit: {AckReq, Syndrome, Count},
+	sim.Store:    {Done},
 }
 
 // flagNames is by bit of packet.Flags.
@@ -117,6 +122,7 @@ var (
 	// wordsOf lists, by value, the words of the fields that are written as one.
 	wordsOf = [numFields][]string{
 		Reason: words(packet.DropVLStalled), Way: words(packet.Across), Reduce: words(sharp.Xor), DType: words(sharp.Float64),
+		Memory: words(sim.CentralMemory),
 	}
 )
 
@@ -149,6 +155,8 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 	switch f {
 	case Reason:
 		return append(b, packet.Drop(value).String()...)
+	case Memory:
+		return append(b, sim.MemoryKind(value).String()...)
 	case Way:
 		return append(b, packet.Way(value).String()...)
 	case Reduce:
@@ -176,7 +184,7 @@ func (f Field) parse(text string) (int64, error) {
 	case f == Flags:
 		return parseFlags(text)
 	case wordsOf[f] != nil:
-		if value := slices.Index(wordsOf[f], text); value >= 0 {
+		if value := slices.Index(wordsOf[f], text); value >= 0 && text != "" {
 			return int64(value), nil
 		}
 		return 0, fmt.Errorf("%.40q is not a value of %s; docs/reference/traces.md lists them", text, f)

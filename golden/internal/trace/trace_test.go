@@ -91,6 +91,22 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestAMemorysEventsReadAsWritten(t *testing.T) {
+	net := &sim.Network{Switches: []sim.Switch{{Name: "switch0"}}, Hosts: []sim.Host{{Name: "host0"}}}
+	for line, m := range map[string]sim.Event{
+		"3 switch0 2 1 store host0:0 in=4 memory=row done=9 level=64": {Kind: sim.Store, In: 4, Memory: sim.RowBuffer, Done: 9, Level: 64},
+		"3 switch0 2 1 store host0:0 in=0 memory=memory level=128":    {Kind: sim.Store, Memory: sim.CentralMemory, Level: 128},
+		"3 switch0 2 1 free host0:0 in=4 memory=crosspoint level=0":   {Kind: sim.Free, In: 4, Memory: sim.CrosspointBuffer},
+	} {
+		m.Cycle, m.Port, m.VL = 3, 2, 1
+		written, read := FromModel(net, &m), Event{}
+		assert.Equal(t, line, written.String())
+		require.NoError(t, read.parse(line))
+		assert.Equal(t, written, read)
+	}
+	assert.ErrorContains(t, new(Event).parse("3 switch0 2 1 free host0:0 memory="), "not a value of memory")
+}
+
 func TestEveryFlagHasAName(t *testing.T) {
 	assert.Equal(t, packet.InOrder, packet.Flags(1)<<(len(flagNames)-1))
 	assert.Equal(t, "last,bad-end", Flags.Format(int64(packet.EndOfMessage|packet.BadEnd)))

@@ -18,6 +18,9 @@ const (
 	karolSimulated    source = "Karol, simulated"
 	pimFormula        source = "PIM's formula"
 	slottedSimulation source = "Slotted simulation"
+	slottedCores      source = "Slotted cores"
+	thresholdFormula  source = "Dynamic threshold"
+	lineRate          source = "Line rate"
 	md1Formula        source = "M/D/1"
 	md1Difference     source = "M/D/1, less a sender's"
 	bookSimShort      source = "BookSim, short run"
@@ -35,6 +38,7 @@ type reason string
 const (
 	noSelfTraffic  reason = "Self-traffic"
 	noHostCost     reason = "Host cost"
+	wholePackets   reason = "Whole packets"
 	shortRun       reason = "Short runs"
 	nearSaturation reason = "Near saturation"
 )
@@ -74,6 +78,11 @@ func tables(th theory) []table {
 			{"Chip: mean wait for one output, in packet times", md1Rows()},
 			{"Chip: saturation beside BookSim", bookSimSaturationRows()},
 			{"Chip: mean wait beside BookSim, in cycles", bookSimWaitRows()},
+			{"Core: saturation of a slotted switch", slottedCoreRows()},
+			{"Chip: saturation of tiles and crosspoints", wholeChipRows()},
+			{"Chip: mean wait in a shared memory, in packet times", outputQueueRows()},
+			{"Chip: what each of S saturated queues borrows, in packets", thresholdRows()},
+			{"Chip: multicast from one sender, at the slowest of 63 receivers", fanOutRows()},
 			{"Chip: throughput over a credit loop", creditRows()},
 			{"Chip: goodput of one flow, in Gb/s", goodputRows()},
 			{"Link: packet error rate", packetErrorRows()},

@@ -43,7 +43,7 @@ func New(t *testing.T, s *sim.Switch, newCore core.New) *Bench {
 	for i, settings := range s.Ports {
 		near, far := linktest.Ends(linktest.Link(), units.Port(i+1))
 		config.Links, config.FarSide = append(config.Links, near), append(config.FarSide, roomy)
-		config.Checks = append(config.Checks, forward.NewChecks(settings, near.Timing))
+		config.Checks = append(config.Checks, forward.NewChecks(settings, near.Timing, s.Longest()))
 		b.far[i].Init(b.Group, far)
 		link.NewCredits(&b.far[i], &roomy.Input, &settings.Input)
 	}

@@ -50,7 +50,7 @@ func (c *Crossbar) round(now units.Cycle) bool {
 		for b := c.wanted[w&3] & c.idle[w&3]; b != 0; b &= b - 1 {
 			i := w<<6 | bits.TrailingZeros64(b)
 			o := c.byIndex[uint8(i)]
-			vls := o.requested & o.port.Open
+			vls := o.requested & o.port.OpenToCore()
 			l := o.lane(vls.First())
 			if vls&(vls-1) == 0 && vls != 0 && l.requests.Meets(&c.readable) && l.passed < c.guard.bar {
 				o.offered, o.pickedVL = vls, vls.First() // there is nothing to pick from
@@ -64,6 +64,9 @@ func (c *Crossbar) round(now units.Cycle) bool {
 		}
 	}
 
+	if c.copies != 0 {
+		c.asked.And(&c.wanted, &c.idle)
+	}
 	var matched *crossbar.Outputs
 	switch {
 	case c.guard.reservations != 0 && c.guard.reserved.Meets(&c.readable):
@@ -72,6 +75,10 @@ func (c *Crossbar) round(now units.Cycle) bool {
 		matched, c.guard.unmatched = c.allocator.AllocateAmong(now, &c.readable)
 	default:
 		return false
+	}
+	if c.copies != 0 {
+		c.grantWithFanOut(now, matched)
+		return true
 	}
 	for w := range c.words {
 		for b := matched[w&3]; b != 0; b &= b - 1 {
@@ -109,7 +116,7 @@ func (c *Crossbar) matchWithReservations(now units.Cycle) (matched *crossbar.Out
 // otherwise, it would undo the tables whenever it is the bottleneck.
 func (c *Crossbar) pickVL(o *output) bool {
 	var offered units.VLMask
-	vls := o.requested & o.port.Open
+	vls := o.requested & o.port.OpenToCore()
 	for vl := range vls.All {
 		if l := o.lane(vl); l.requests.Meets(&c.readable) || c.guard.overdue(l) {
 			offered |= vl.Mask()

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ibchip/ibchip/asic/internal/core"
+	"github.com/ibchip/ibchip/asic/internal/core/intake"
 	"github.com/ibchip/ibchip/asic/internal/egress"
 	"github.com/ibchip/ibchip/asic/internal/kernel"
 	"github.com/ibchip/ibchip/asic/internal/link"
@@ -41,8 +42,10 @@ type Crossbar struct {
 
 	allocator *crossbar.Allocator
 	guard     guard
-	fifos     *fifos // nil with virtual output queues
+	fifos     *intake.FIFOs // nil with virtual output queues
+	copies    int           // multicast copies that have a request, if they fan out
 
+	asked    mask.Mask      // while there are copies: the outputs that went to the allocator in this round
 	crossing []link.Transit // by output: its packet, for the probe
 
 	byIndex [256]*output // needs no bounds check
@@ -69,9 +72,10 @@ type output struct {
 }
 
 type coldOutput struct {
-	vl15     lane
-	voqs     [][]link.Queue   // by VL and input; made when a lane's two near queues are not enough
-	original *link.Descriptor // the multicast packet whose copy is crossing
+	vl15       lane
+	voqs       [][]link.Queue   // by VL and input; made when a lane's two near queues are not enough
+	original   *link.Descriptor // the multicast packet whose copy is crossing
+	sharesRead bool             // with the transfer of another copy
 }
 
 // transfer is a packet on its way through the crossbar. It keeps no descriptor,
@@ -120,7 +124,7 @@ func New(s core.Switch) (core.Core, error) {
 		c.crossing = make([]link.Transit, n)
 	}
 	if s.Config.FIFO {
-		c.fifos, c.Ordered = newFIFOs(c), true
+		c.fifos, c.Ordered = intake.NewFIFOs(s, c.request), true
 	}
 	var err error
 	c.allocator, err = crossbar.NewAllocator(crossbar.AllocatorConfig{
@@ -155,9 +159,7 @@ func (c *Crossbar) Visit(visit func(*link.Transit)) {
 			}
 		}
 	}
-	if c.fifos != nil {
-		c.fifos.visit(visit)
-	}
+	c.fifos.Visit(visit)
 }
 
 // Waits implements core.Core.
@@ -168,11 +170,7 @@ func (c *Crossbar) Waits(in uint8, vl units.VL) (waits []sim.Lane) {
 			return nil
 		}
 		for outVL := range o.requested.All {
-			waiting := false
-			if o.lane(outVL).requests.Has(int(in)) {
-				o.voq(outVL, in).Visit(func(t *link.Transit) { waiting = waiting || t.VL == vl })
-			}
-			if waiting {
+			if o.lane(outVL).requests.Has(int(in)) && core.HoldsVL(o.voq(outVL, in), vl) {
 				waits = append(waits, sim.Lane{End: o.port.At, VL: outVL})
 			}
 		}
@@ -181,17 +179,12 @@ func (c *Crossbar) Waits(in uint8, vl units.VL) (waits []sim.Lane) {
 }
 
 // Restart implements core.Core.
-func (c *Crossbar) Restart(now units.Cycle) {
-	if c.fifos != nil {
-		c.fifos.restart(now)
-	}
-}
+func (c *Crossbar) Restart(now units.Cycle) { c.fifos.Restart(now) }
 
 // Report implements core.Core.
-func (c *Crossbar) Report(w meter.Window, ports []sim.PortStats) {
-	if c.fifos != nil {
-		c.fifos.report(w, ports)
-	}
+func (c *Crossbar) Report(w meter.Window, ports []sim.PortStats) []sim.MemoryStats {
+	c.fifos.Report(w, ports)
+	return nil
 }
 
 // Prefetch implements core.Core.

@@ -66,7 +66,7 @@ func (g *guard) score(o *output) {
 	}
 	// Losing to the VL tables is no pass, and a reservation passes nobody.
 	if !o.reserving {
-		for vl := range (o.requested & o.port.Open &^ o.offered).All {
+		for vl := range (o.requested & o.port.OpenToCore() &^ o.offered).All {
 			g.pass(o.lane(vl))
 		}
 	}

@@ -14,7 +14,7 @@ func (c *Crossbar) Enqueue(now units.Cycle, packets *link.Queue) {
 	if !c.Ordered {
 		c.requestAll(now, packets)
 	} else if c.fifos != nil {
-		c.fifos.enqueue(now, packets)
+		c.fifos.Enqueue(now, packets)
 	} else {
 		c.Group.InPortOrder(packets, mask.Mask{}, func(_ int, packets *link.Queue) { c.requestAll(now, packets) })
 	}
@@ -31,7 +31,7 @@ func (c *Crossbar) requestAll(now units.Cycle, packets *link.Queue) {
 			continue
 		}
 		if t.DLID >= units.FirstMulticastLID && t.Original == nil {
-			c.Pipeline.Copy(now, d, c.request)
+			c.Pipeline.Copy(now, d, c.requestCopy)
 			continue
 		}
 		in, o := t.In, c.byIndex[t.Out]

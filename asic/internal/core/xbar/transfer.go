@@ -47,10 +47,9 @@ func (c *Crossbar) grant(now units.Cycle, o *output) {
 	t.Due = max(now+1, done+1-units.Cycle(t.Wire))
 	o.transfer = transfer{done: done, length: int32(t.Length), vl: t.VL}
 	if t.DLID >= units.FirstMulticastLID {
-		o.transfer.copy, o.original = true, t.Original
+		c.copyGranted(o, t)
 	}
-	if life := o.port.Lifetimes; life != nil && life.TooOld(now, t) && now > t.Tail.Edge() {
-		// It takes no time on the crossbar, or an overloaded output would be fed nothing but dead packets.
+	if o.port.Expired(now, t) {
 		t.Drop, t.Due, o.transfer.done = packet.DropSwitchLifetime, now+1, now+1
 	}
 	c.calendar.WakePort(o.transfer.done, link.ReleaseStage, o.index)
@@ -85,7 +84,7 @@ func (c *Crossbar) Release(now units.Cycle, first int, outputs uint64) {
 			input.reads--
 			c.readable[o.partner>>6] |= input.bit
 			c.idle[o.index>>6] |= o.bit
-			if !x.copy || c.Pipeline.CopyDone(o.original) {
+			if !x.copy || c.copyDone(o) {
 				input.port.Flow.Free(now, x.vl, units.Bytes(x.length))
 				if c.Ordered {
 					c.freed(now, o)
@@ -104,7 +103,7 @@ func (c *Crossbar) Release(now units.Cycle, first int, outputs uint64) {
 // freed tells the FIFOs and the probe that the packet which crossed to an output has left its input buffer.
 func (c *Crossbar) freed(now units.Cycle, o *output) {
 	if c.fifos != nil {
-		c.fifos.headLeft(now, o.partner, o.transfer.vl)
+		c.fifos.HeadLeft(now, o.partner, o.transfer.vl)
 	}
 	if c.probing {
 		c.Ports[o.partner].BufferEvent(now, sim.Release, &c.crossing[o.index])
