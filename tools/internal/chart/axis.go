@@ -26,6 +26,10 @@ type Axis struct {
 	Log bool
 	// Tight ends the axis at the data, where otherwise it runs from 0 to a round number.
 	Tight bool
+	// Zoomed starts it at a round number below the data, and not at 0.
+	Zoomed bool
+	// Covers has values that the range must hold besides the data.
+	Covers []float64
 	// Names, if any, label the values 0, 1, 2 and so on.
 	Names []string
 }
@@ -40,6 +44,7 @@ type scale struct {
 	low, high float64
 	log       bool
 	title     string
+	unit      string // of the ticks, unless each has its own
 	ticks     []tick
 }
 
@@ -77,6 +82,9 @@ func short(v float64) string { return strconv.FormatFloat(v, 'g', 10, 64) }
 
 // fit makes a scale with about the given number of ticks for values from low to high.
 func (a Axis) fit(low, high float64, ticks int) scale {
+	for _, v := range a.Covers {
+		low, high = min(low, v), max(high, v)
+	}
 	if low > high {
 		low, high = 0, 1
 	}
@@ -84,11 +92,13 @@ func (a Axis) fit(low, high float64, ticks int) scale {
 	case len(a.Names) > 0:
 		return a.named(ticks)
 	case a.Unit == Nines:
-		return a.nines(high)
+		return a.nines(high, ticks)
 	case a.Log && low > 0 && high >= 4*low:
 		return a.logarithmic(low, high, ticks)
 	}
-	if !a.Tight || low == high {
+	if margin := (high - low) / 8; a.Zoomed && margin > 0 {
+		low = max(low-margin, min(low, 0))
+	} else if !a.Tight || low == high {
 		low = min(low, 0)
 	}
 	if high <= low {
@@ -98,9 +108,9 @@ func (a Axis) fit(low, high float64, ticks int) scale {
 	step := a.step((high-low)/size/float64(ticks)) * size
 	const slack = 1e-3
 	if !a.Tight {
-		high = max(high, math.Ceil(high/step-slack)*step)
+		low, high = math.Floor(low/step)*step, max(high, math.Ceil(high/step-slack)*step)
 	}
-	s := scale{low: low, high: high, title: a.Label}
+	s := scale{low: low, high: high, title: a.Label, unit: name}
 	if name != "" {
 		s.title += " (" + name + ")"
 	}
@@ -138,9 +148,13 @@ func (a Axis) named(ticks int) scale {
 	return s
 }
 
-func (a Axis) nines(high float64) scale {
+func (a Axis) nines(high float64, ticks int) scale {
 	s := scale{high: max(high, 1), title: a.Label, ticks: []tick{{0, "min"}, {math.Log10(2), "p50"}}}
-	for n := 1.0; n <= s.high; n++ {
+	if ticks < usualTicks {
+		s.ticks = s.ticks[1:]
+	}
+	every := math.Ceil(math.Floor(s.high) / float64(ticks))
+	for n := every; n <= s.high; n += every {
 		s.ticks = append(s.ticks, tick{n, "p" + short(100-100/math.Pow(10, n))})
 	}
 	return s
@@ -168,7 +182,7 @@ func (a Axis) logarithmic(low, high float64, ticks int) scale {
 		}
 	}
 	s := scale{low: round[0], high: round[len(round)-1], log: true, title: a.Label + " (log scale)"}
-	for i := 0; i < len(round); i += 1 + (len(round)-1)/(ticks+4) {
+	for i := 0; i < len(round); i += 1 + (len(round)-1)/(ticks+min(4, ticks-1)) {
 		size, name := a.Unit.prefixed(round[i])
 		label := short(round[i] / size)
 		if name != "" {

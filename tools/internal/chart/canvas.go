@@ -5,6 +5,7 @@
 package chart
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"strings"
@@ -14,11 +15,11 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
-// The width of every drawing, and the room that a letter takes, in pixels.
+// The usual width of a drawing, and the room that a letter takes, in pixels.
 const (
-	width  = 880.0
-	letter = 7.2
-	row    = 22.0
+	usualWidth = 880.0
+	letter     = 7.2
+	row        = 22.0
 )
 
 // Colour numbers the palette from 0.
@@ -42,7 +43,17 @@ func (c Colour) String() string {
 	return palette[int(c)%Colours]
 }
 
-type canvas struct{ strings.Builder }
+// Size is that of a whole drawing, in pixels. Text keeps its size, so a small drawing that is shown large reads from afar.
+// It has no room for the titles of its axes, so its ticks carry their units. The zero value is the usual width, and whatever height suits the content.
+type Size struct{ Width, Height float64 }
+
+type canvas struct {
+	strings.Builder
+	width float64
+	small bool // it has a Size
+}
+
+func (s Size) canvas() canvas { return canvas{width: cmp.Or(s.Width, usualWidth), small: s != Size{}} }
 
 func (c *canvas) add(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
@@ -86,7 +97,7 @@ func (c *canvas) legend(left float64, keys []key) float64 {
 	for _, k := range keys {
 		name := clip(k.name, 90)
 		room := 26 + textWidth(name)
-		if x > left && x+room > width {
+		if x > left && x+room > c.width {
 			x, y = left, y+row
 		}
 		k.draw(x+10, y)
@@ -101,20 +112,36 @@ func (c *canvas) xAxis(s *scale, left, right, top, bottom float64) {
 	for _, t := range s.ticks {
 		x := left + s.share(t.at)*(right-left)
 		c.line(x, top, x, bottom+4, Neutral, faint)
-		c.text(x, bottom+19, "middle", Neutral, t.label)
+		c.text(x, bottom+19, "middle", Neutral, c.tickLabel(s, t))
 	}
 	c.line(left, bottom, right, bottom, Neutral, `opacity=".7"`)
+	if c.small {
+		return
+	}
 	c.add(`<g class="axis" font-weight="600">`)
-	c.text((left+right)/2, bottom+42, "middle", Neutral, clip(s.title, 100))
+	c.text((left+right)/2, bottom+42, "middle", Neutral, clip(s.title, int((right-left)/letter)))
 	c.add(`</g>`)
 }
 
-// footer is the room that xAxis needs.
-const footer = 50
+// footer returns the room that xAxis needs.
+func (c *canvas) footer() float64 {
+	if c.small {
+		return 24
+	}
+	return 50
+}
+
+// tickLabel returns the text of a tick.
+func (c *canvas) tickLabel(s *scale, t tick) string {
+	if c.small && s.unit != "" {
+		return t.label + " " + s.unit
+	}
+	return t.label
+}
 
 // document wraps the drawing. Its grey reads on any background; a page may set another colour.
 func (c *canvas) document(title string, height float64) string {
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %.0f %.0f" width="%[1]g" role="img" aria-label="%[3]s" `+
 		`color="#788290" font-family="system-ui,Helvetica,Arial,sans-serif" font-size="13">%[4]s</svg>`,
-		width, height, escapeXML(title), c.String())
+		c.width, height, escapeXML(title), c.String())
 }

@@ -1,8 +1,8 @@
 package chart
 
 import (
+	"cmp"
 	"math"
-	"slices"
 )
 
 // Mark is the symbol of a point.
@@ -23,6 +23,7 @@ type Point struct {
 	X, Y, Error float64
 	Mark        Mark
 	Tip         string // shown under the pointer
+	AfterGap    bool   // it is not joined to the point before
 }
 
 // Style says how a series is drawn.
@@ -72,16 +73,19 @@ type Plot struct {
 	Rings  []Ring
 	// RuleName and RingName explain them in the legend.
 	RuleName, RingName string
+	Size               Size
 }
 
-const plotHeight = 290
+// The height within the axes, and the most ticks along X, of a plot of the usual size.
+const plotHeight, usualTicks = 290, 10
 
 // frame is a plot that is being drawn.
 type frame struct {
 	canvas
 	xs, ys                   scale
 	left, right, top, bottom float64
-	labels                   [][3]float64 // left, right and baseline of each label drawn so far
+	taken                    []box        // by the labels and rings drawn so far
+	ink                      [][2]float64 // points on what is drawn, which the labels of rings keep clear of
 }
 
 func (f *frame) x(v float64) float64 { return f.left + f.xs.share(v)*(f.right-f.left) }
@@ -89,36 +93,48 @@ func (f *frame) y(v float64) float64 { return f.bottom - f.ys.share(v)*(f.bottom
 
 // SVG returns the drawing. The title is for those who cannot see it.
 func (p *Plot) SVG(title string) string {
-	f := frame{left: 72, right: width - 32}
-	f.xs, f.ys = p.scales()
+	f := frame{canvas: p.Size.canvas(), left: 72}
+	f.right = f.width - 32
 	f.top = f.legend(f.left, p.keys(&f.canvas)) + 16
 	if len(p.Rings) > 0 {
 		f.top += 16 // for their labels
 	}
-	f.bottom = f.top + plotHeight
+	f.bottom = cmp.Or(p.Size.Height, f.top+plotHeight+f.footer()) - f.footer()
+	f.xs, f.ys = p.scales(int(usualTicks*f.width/usualWidth), max(4, int(6*(f.bottom-f.top+1)/plotHeight)))
+	for _, t := range f.ys.ticks {
+		f.left = max(f.left, 1.2*textWidth(t.label)+12)
+	}
 	f.xAxis(&f.xs, f.left, f.right, f.top, f.bottom)
 	for _, t := range f.ys.ticks {
 		f.line(f.left-4, f.y(t.at), f.right, f.y(t.at), Neutral, faint)
-		f.text(f.left-8, f.y(t.at)+4.5, "end", Neutral, t.label)
+		f.text(f.left-8, f.y(t.at)+4.5, "end", Neutral, f.tickLabel(&f.ys, t))
 	}
-	f.add(`<g class="axis" font-weight="600" transform="rotate(-90)">`)
-	f.text(-(f.top+f.bottom)/2, 13, "middle", Neutral, f.ys.title)
-	f.add(`</g>`)
+	if !f.small {
+		f.add(`<g class="axis" font-weight="600" transform="rotate(-90)">`)
+		f.text(-(f.top+f.bottom)/2, 13, "middle", Neutral, f.ys.title)
+		f.add(`</g>`)
+	}
 	for _, s := range p.Series {
 		f.series(s)
+		if len(p.Rings) > 0 {
+			f.noteInk(s)
+		}
 	}
 	for _, r := range p.Rules {
 		f.line(f.x(r.X), f.top, f.x(r.X), f.bottom, r.Colour, dashed)
-		f.label(f.x(r.X), f.bottom-9, -16, r.Colour, r.Label)
+		f.labelRule(r)
 	}
 	for _, r := range p.Rings {
 		f.ring(f.x(r.X), f.y(r.Y), r.Colour)
-		f.label(f.x(r.X)-7-textWidth(r.Label)/2, f.y(r.Y)-14, 38, r.Colour, r.Label)
+		f.taken = append(f.taken, around(f.x(r.X), f.y(r.Y), 16, 16))
 	}
-	return f.document(title, f.bottom+footer)
+	for _, r := range p.Rings {
+		f.labelRing(r)
+	}
+	return f.document(title, f.bottom+f.footer())
 }
 
-func (p *Plot) scales() (x, y scale) {
+func (p *Plot) scales(xTicks, yTicks int) (x, y scale) {
 	left, right, low, high := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
 	for _, s := range p.Series {
 		for _, pt := range s.Points {
@@ -132,7 +148,7 @@ func (p *Plot) scales() (x, y scale) {
 	for _, r := range p.Rules {
 		left, right = min(left, r.X), max(right, r.X)
 	}
-	return p.X.fit(left, right, 10), p.Y.fit(low, high, 6)
+	return p.X.fit(left, right, xTicks), p.Y.fit(low, high, yTicks)
 }
 
 func (p *Plot) keys(c *canvas) []key {
@@ -174,7 +190,7 @@ func (s Style) stroke() string {
 	if s == Dashed {
 		return dashed
 	}
-	return `stroke-width="1.8" stroke-linejoin="round"`
+	return `stroke-width="1.8" stroke-linejoin="round" stroke-linecap="round"`
 }
 
 func (f *frame) series(s Series) {
@@ -184,8 +200,10 @@ func (f *frame) series(s Series) {
 		var path canvas
 		pen := 'M'
 		for _, p := range s.Points {
-			if p.Mark == Failed {
+			if p.Mark == Failed || p.AfterGap {
 				pen = 'M'
+			}
+			if p.Mark == Failed {
 				continue
 			}
 			path.add("%c%.1f %.1f", pen, f.x(p.X), f.y(p.Y))
@@ -241,23 +259,4 @@ func (c *canvas) mark(x, y, r float64, m Mark, colour Colour, tip string) {
 
 func (c *canvas) ring(x, y float64, colour Colour) {
 	c.add(`<circle cx="%.1f" cy="%.1f" r="8" fill="none" stroke="%s" stroke-width="1.5"/>`, x, y, colour)
-}
-
-// label writes beside x, moving by step until it is clear of the other labels.
-func (f *frame) label(x, y, step float64, colour Colour, text string) {
-	if text == "" {
-		return
-	}
-	anchor, at, left := "start", x+7, x+7
-	if left+textWidth(text) > width {
-		anchor, at, left = "end", x-7, x-7-textWidth(text)
-	}
-	right := left + textWidth(text)
-	for slices.ContainsFunc(f.labels, func(l [3]float64) bool { return left < l[1] && l[0] < right && math.Abs(y-l[2]) < 15 }) {
-		y += step
-	}
-	if y > f.top-16 && y < f.bottom {
-		f.labels = append(f.labels, [3]float64{left, right, y})
-		f.text(at, y, anchor, colour, text)
-	}
 }

@@ -23,11 +23,11 @@ func (n *Node) depth() (depth int) {
 func (t *Tree) SVG(title string) string {
 	const pitch, height, widest = 30.0, 22.0, 220.0
 	var (
-		c    canvas
+		c    = Size{}.canvas()
 		rows float64
 		draw func(n *Node, x float64) (y float64)
 	)
-	column := min((width-2)/float64(t.Root.depth()), widest)
+	column := min((c.width-2)/float64(t.Root.depth()), widest)
 	box := 0.8 * column
 	draw = func(n *Node, x float64) (y float64) {
 		var ends []float64

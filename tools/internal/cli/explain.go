@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -20,9 +22,10 @@ import (
 // maxExplained limits both --worst and the number of --follow flags.
 const maxExplained = 1000
 
-// explainer is the recorder behind --worst and --follow.
+// explainer is the recorder behind --worst, --worst-of and --follow.
 type explainer struct {
 	worst   int
+	worstOf string
 	follow  []string
 	tracker *explain.Tracker
 	report  explain.Report
@@ -37,19 +40,30 @@ type runDocument struct {
 func (x *explainer) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&x.worst, "worst", 0, fmt.Sprintf("explain the `N` slowest packets, up to %d", maxExplained))
+	flags.StringVar(&x.worstOf, "worst-of", "", "explain the slowest message of this traffic `ENTRY`, or N with --worst")
+	complete(cmd, "worst-of")
 	flags.StringArrayVar(&x.follow, "follow", nil, "explain this `PACKET`, as in host3:17; may be repeated")
 }
 
-func (*explainer) flags() string { return "--worst and --follow" }
+func (x *explainer) flags() string {
+	if x.worstOf != "" {
+		return "--worst-of"
+	}
+	return "--worst and --follow"
+}
 
 func (x *explainer) start(r *recording) (sim.Probe, error) {
+	ofEntry := r.cmd.Flags().Changed("worst-of")
 	switch {
 	case r.cmd.Flags().Changed("worst") && (x.worst < 1 || x.worst > maxExplained):
-		return nil, fmt.Errorf("--worst %d is out of range; give a number of packets from 1 to %d", x.worst, maxExplained)
+		return nil, fmt.Errorf("--worst %d is out of range; give a number from 1 to %d", x.worst, maxExplained)
 	case len(x.follow) > maxExplained:
 		return nil, fmt.Errorf("--follow is given %d times; follow at most %d packets in a run", len(x.follow), maxExplained)
-	case x.worst == 0 && len(x.follow) == 0:
+	case x.worst == 0 && len(x.follow) == 0 && !ofEntry:
 		return nil, nil
+	}
+	if err := explain.Check(r.network); err != nil {
+		return nil, fmt.Errorf("%s: %w", x.flags(), err)
 	}
 	o := explain.Options{Worst: x.worst}
 	for _, text := range x.follow {
@@ -61,8 +75,19 @@ func (x *explainer) start(r *recording) (sim.Probe, error) {
 			o.Follow = append(o.Follow, id)
 		}
 	}
+	if ofEntry {
+		if _, err := r.scenario.Entry(x.worstOf); err != nil {
+			return nil, fmt.Errorf("--worst-of: %w", err)
+		}
+	}
 	if err := r.findWindow(); err != nil {
 		return nil, err
+	}
+	if ofEntry {
+		o.Worst = 0
+		if err := x.findMessages(r, &o); err != nil {
+			return nil, err
+		}
 	}
 	settings, err := runs.SettingsOf(r.scenario)
 	if err != nil {
@@ -70,10 +95,16 @@ func (x *explainer) start(r *recording) (sim.Probe, error) {
 	}
 	warmup, _ := settings.Times()
 	o.Window = r.network.Clock.Cycles(warmup)
-	if x.tracker, err = explain.New(r.network, o); err != nil {
-		return nil, fmt.Errorf("%s: %w", x.flags(), err)
-	}
-	return x.tracker, nil
+	x.tracker, err = explain.New(r.network, o)
+	return x.tracker, err
+}
+
+// findMessages runs the scenario once to learn which messages to follow, since their waits begin before any event tells of them.
+func (x *explainer) findMessages(r *recording, o *explain.Options) error {
+	return withProgress(r.cmd, func(ctx context.Context, progress func(float64)) (err error) {
+		o.Messages, err = r.scenario.SlowestMessages(ctx, x.worstOf, max(x.worst, 1), bench.Options{Progress: progress})
+		return cmp.Or(err, ctx.Err())
+	})
 }
 
 // document ends the tracking, and returns the result with those of the explanations that can be given.

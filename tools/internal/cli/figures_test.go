@@ -101,7 +101,8 @@ func TestEveryFigureWorksEverywhere(t *testing.T) {
 	usual := string(file("out/results.csv"))
 
 	size := []string{"size", "s.yaml", "--json", "--seeds=1", "--max=4160B"}
-	for _, f := range figure.All() {
+	figures := slices.DeleteFunc(figure.All(), func(f *figure.Figure) bool { return ofCores[f] != "" })
+	for _, f := range figures {
 		sweep, size = append(sweep, "--figure="+f.Name), append(size, fmt.Sprintf("--target=%s.%s>=0", entryWith(f), f.Name))
 	}
 	table, page := ibchip(t, 0, sweep...), html.UnescapeString(string(file("out/report.html")))
@@ -113,7 +114,7 @@ func TestEveryFigureWorksEverywhere(t *testing.T) {
 	size = append(size, "--target=sram_bytes<=1B") // with no answer to confirm, the search runs only the scenario's seed
 	require.NoError(t, json.Unmarshal([]byte(ibchip(t, exitFailed, size...)), &answer))
 
-	for i, f := range figure.All() {
+	for i, f := range figures {
 		t.Run(f.Name, func(t *testing.T) {
 			// The result's own key says what the figure must be.
 			entry, keys := []string{string(f.Scope), entryWith(f)}, strings.Split(f.Name, ".")
@@ -122,6 +123,9 @@ func TestEveryFigureWorksEverywhere(t *testing.T) {
 				inResult = slices.Concat(entry, []string{"flows"}, keys)
 			} else if f.Scope == figure.Run {
 				inResult, inRow = keys, []string{"run", f.Name}
+			}
+			if f.Under != "" {
+				inResult = slices.Concat([]string{f.Under}, keys)
 			}
 			want := at(t, result, inResult...)
 
@@ -142,5 +146,27 @@ func TestEveryFigureWorksEverywhere(t *testing.T) {
 			_, err := figure.Named("x" + f.Name)
 			assert.ErrorContains(t, err, "did you mean "+f.Name+"?")
 		})
+	}
+}
+
+// ofCores gives the organisation that has each of the figures which a crossbar lacks.
+var ofCores = map[*figure.Figure]string{
+	figure.RowPeak: "tiled", figure.ColumnPeak: "tiled", figure.RowBlocking: "tiled", figure.CrosspointPeak: "crosspoint",
+	figure.MemoryPeak: "shared-memory", figure.BankUtilization: "shared-memory",
+}
+
+func TestFiguresOfTheCoresReachASweep(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("s.yaml", []byte("{chip: {ports: 4}, traffic: [{load: 0.9}], run: {warmup: 0us, duration: 20us}}"), 0o666))
+	for f, organisation := range ofCores {
+		set := "chip.organisation=" + organisation
+		var r bench.Result
+		require.NoError(t, json.Unmarshal([]byte(ibchip(t, 0, "run", "s.yaml", "--json", "--set", set)), &r))
+		want := f.Read(&r)[0].Value
+		assert.Positive(t, want, f.Name)
+		assert.Contains(t, ibchip(t, 0, "sweep", "s.yaml", "--vary", set, "--figure", f.Name, "--out", f.Name), f.Unit.Format(want), f.Name)
+		rows, err := os.ReadFile(f.Name + "/results.json")
+		require.NoError(t, err)
+		assert.Equal(t, want, at(t, rows, "rows", "0", "run", f.Name, "mean"), f.Name)
 	}
 }

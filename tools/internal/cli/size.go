@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/tools/internal/runs"
 	"github.com/ibchip/ibchip/tools/internal/sizing"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 	"github.com/ibchip/ibchip/tools/internal/vary"
@@ -25,11 +26,12 @@ const (
 var errUnreachable = &exitError{exitFailed, "no size meets the targets"}
 
 type sizeCommand struct {
-	scenario      scenarioFlags
-	knob, max     string
-	targets, vary []string
-	seeds, jobs   int
-	json          bool
+	scenario             scenarioFlags
+	max                  string
+	minimise             choice
+	knobs, targets, vary []string
+	seeds, jobs          int
+	json                 bool
 }
 
 // variedSizes is the document of size --vary --json.
@@ -45,30 +47,33 @@ type variedSize struct {
 }
 
 func newSize() *cobra.Command {
-	var c sizeCommand
+	c := sizeCommand{minimise: choice{value: string(sizing.SRAM)}}
 	cmd := &cobra.Command{
 		Use:   "size SCENARIO --target EXPR...",
-		Short: "Find the least buffer that meets targets",
+		Short: "Find the least buffers, area or power that meet targets",
 		Long: `Find the least buffer that meets targets, confirm it on fresh seeds, and print it with its SRAM,
 the runs just above and below, the closed form of the credit loop and Ethernet PFC's headroom.
+With several knobs, or --knob all, find the least SRAM, area or power, and what each last step buys.
 
 EXPR bounds a figure of every traffic entry or collective, or of a named one. Put it in quotes:
 'min_throughput>=0.99', 'delivered_share>=99%', 'probe.p99<=2us'.
 If no size meets the targets, it prints the best and the reason, and exits with 1.`,
 		Example: `  ibchip size long-cable --target 'min_throughput>=0.99'
   ibchip size long-cable --target 'far.throughput>=0.99' --knob links.long.buffer.per_vl
-  ibchip size long-cable --target 'min_throughput>=0.99' --vary links.long.length=10m,50m,200m`,
+  ibchip size long-cable --target 'min_throughput>=0.99' --vary links.long.length=10m,50m,200m
+  ibchip size long-cable --target 'min_throughput>=0.99' --knob all --knob chip.datapath --minimise area`,
 		Args: atMost(1, "size takes one scenario, and each EXPR needs a --target of its own"),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&c.targets, "target", nil, "meet `EXPR`, as in 'min_throughput>=0.99'; may be repeated")
-	flags.StringVar(&c.knob, "knob", sizing.DefaultKnob, "the `KEY` of the size to search")
+	flags.StringArrayVar(&c.knobs, "knob", nil, "search `KEY`, or all for every memory; may be repeated (default "+sizing.DefaultKnob+")")
+	c.minimise.register(cmd, "minimise", "what the knobs together keep least", string(sizing.SRAM), string(sizing.Area), string(sizing.Power))
 	flags.StringArrayVar(&c.vary, "vary", nil, "search once for each of `KEY=VALUES`; may be repeated")
 	c.scenario.register(cmd)
 	flags.IntVar(&c.seeds, "seeds", 3, "search with `N` seeds; fresh ones confirm the answer")
-	flags.StringVar(&c.max, "max", "", "try no more than `SIZE` (default 8 times the credit limit, more for a pool)")
+	flags.StringVar(&c.max, "max", "", "give no memory more than `SIZE` (default 8 times the credit limit, more for a pool)")
 	flags.IntVar(&c.jobs, "jobs", 0, "simulate `N` runs at a time (default one for each core)")
 	flags.BoolVar(&c.json, "json", false, "print one JSON document instead of tables")
 	cobra.CheckErr(errors.Join(cmd.RegisterFlagCompletionFunc("target", completeFigures(cobra.ShellCompDirectiveNoSpace)),
@@ -90,9 +95,12 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	// The scenario's own value of the knob plays no part, so a --set of it would be lost.
 	for _, set := range slices.Concat(c.scenario.sets, grid.Keys()) {
-		if key, _, _ := strings.Cut(set, "="); strings.TrimSpace(key) == c.knob {
-			return fmt.Errorf("the search sets %s, so --set and --vary cannot; leave it out, or name another --knob", c.knob)
+		key, _, _ := strings.Cut(set, "=")
+		key = strings.TrimSpace(key)
+		if slices.Contains(question.Knobs, key) {
+			return fmt.Errorf("the search sets %s, so --set and --vary cannot; leave it out, or name another --knob", key)
 		}
+		question.Given = append(question.Given, key)
 	}
 	src, err := c.scenario.load(cmd, args)
 	if err != nil {
@@ -134,7 +142,10 @@ func (c *sizeCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *sizeCommand) question(cmd *cobra.Command) (sizing.Question, error) {
-	q := sizing.Question{Knob: c.knob, Seeds: c.seeds}
+	q := sizing.Question{Knobs: c.knobs, Minimise: sizing.Objective(c.minimise.value), Seeds: c.seeds}
+	if len(q.Knobs) == 0 {
+		q.Knobs = []string{sizing.DefaultKnob}
+	}
 	if !cmd.Flags().Changed("jobs") {
 		c.jobs = min(runtime.GOMAXPROCS(0), maxSizeJobs)
 	}
@@ -186,7 +197,7 @@ func (c *sizeCommand) grid() (vary.Grid, error) {
 
 func planSizes(base *bench.Scenario, q sizing.Question, grid vary.Grid) (plans []*sizing.Plan, err error) {
 	for _, point := range grid.Points() {
-		scenario, err := base.With(grid.Sets(point)...)
+		scenario, err := runs.Vary(base, grid.Sets(point)...)
 		if err != nil {
 			return nil, fmt.Errorf("--vary: %w", err)
 		}
@@ -208,7 +219,7 @@ func (c *sizeCommand) print(w io.Writer, title string, grid vary.Grid, answers [
 	case !c.json:
 		return tables.WriteSizings(w, title, grid, answers)
 	}
-	document := variedSizes{Knob: c.knob, Vary: grid.Keys()}
+	document := variedSizes{Knob: answers[0].Knob, Vary: grid.Keys()}
 	for i, point := range grid.Points() {
 		values := map[string]string{}
 		for j, axis := range grid {

@@ -71,5 +71,8 @@ func (v *vcdRecorder) finish(r *recording, result *bench.Result) error {
 	case summary.Empty:
 		warnf(r.cmd, "the run ended at %s, before --record-from, so the waveform holds only its last values", until)
 	}
+	if summary.Folded {
+		warnf(r.cmd, "the ports have over %d row, column or crosspoint buffers, so the waveform shows only each port's sums; to see each buffer, choose fewer with --record-ports", wave.MostBuffers)
+	}
 	return v.file.Commit()
 }

@@ -17,7 +17,8 @@ collectives:
 
 func TestCollectivesAddUpToTheEngines(t *testing.T) {
 	const tree = "fabric={topology: fat-tree, hosts: 8, levels: 2}"
-	for _, sets := range [][]string{nil, {"chip.queueing=fifo"}, {tree}, {tree, "run.duration=2us", "run.warmup=0ns"}} {
+	for _, sets := range [][]string{nil, {"chip.queueing=fifo"}, {tree}, {tree, "run.duration=2us", "run.warmup=0ns"},
+		{"chip.organisation=tiled"}, {"chip.organisation=crosspoint"}, {"chip.organisation=shared-memory", "chip.buffer.banks=2"}} {
 		seen := map[string]float64{}
 		checkAgainstEngine(t, parse(t, besideCollectives, sets...), seen)
 		assert.Positive(t, seen[string(Absorbed)], sets)

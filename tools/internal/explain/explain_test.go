@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"testing"
@@ -95,7 +96,8 @@ func checkStages(t *testing.T, j Journey, cycleNS float64) {
 			require.Fail(t, "time runs backwards", "%s: %+v", j.Packet, j.Stages)
 		}
 		// The waits fill a queue's stage, but for the fractions of a cycle at its ends.
-		queue := s.Step == StepSent || s.Step == StepDiscarded || s.Step == StepGranted || s.Step == StepRequested
+		queue := s.Step == StepSent || s.Step == StepDiscarded || s.Step == StepGranted || s.Step == StepRequested ||
+			slices.Contains(slices.Collect(maps.Values(storeSteps)), s.Step)
 		if rest := (s.TookNS - waited) / cycleNS; rest < -1e-6 || queue && rest > 2 {
 			require.Fail(t, "the waits do not fill the stage", "%s, stage %d of %+v", j.Packet, i, j.Stages)
 		}
@@ -119,6 +121,9 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 				if !slices.Contains(causeKeys[:sim.Causes], w.Cause) {
 					seen[w.Cause]++
 				}
+				for _, c := range w.InTheWay {
+					seen[c.Role] += c.NS
+				}
 			}
 			// Multicast copies share their first stages.
 			key += fmt.Sprintln(stage.Node, stage.Port, stage.AtNS)
@@ -139,7 +144,7 @@ func checkAgainstEngine(t *testing.T, s *bench.Scenario, seen map[string]float64
 	}
 	for cause, mean := range map[string]float64{
 		"no_credit": r.Wait.NoCredit, "head_of_line": r.Wait.HeadOfLine, "crossbar": r.Wait.Crossbar,
-		"vl_arbitration": r.Wait.VLArbitration, "busy_wire": r.Wait.BusyWire,
+		"vl_arbitration": r.Wait.VLArbitration, "busy_wire": r.Wait.BusyWire, "row_blocking": r.Wait.RowBlocking,
 	} {
 		assert.InDelta(t, mean*float64(max(sent, 1)), waits[cause], 1e-3, cause)
 		seen[cause] += mean
@@ -163,7 +168,7 @@ func TestWaitsAddUpToTheEngines(t *testing.T) {
 	for seed := range *randomScenarios / 3 {
 		t.Run(fmt.Sprint("fabric", seed), func(t *testing.T) { checkAgainstEngine(t, parse(t, randscenario.Fabric(seed), "run.warmup=0"), seen) })
 	}
-	for _, key := range append(causeKeys[:sim.Causes:sim.Causes], string(Delivered), string(Dropped), string(InFlight)) {
+	for _, key := range append(causeKeys[:sim.InModel:sim.InModel], string(Delivered), string(Dropped), string(InFlight)) {
 		assert.Positive(t, seen[key], "no scenario had %s", key)
 	}
 }

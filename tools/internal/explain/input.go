@@ -11,10 +11,8 @@ import (
 
 // input is the receiving side of a port.
 type input struct {
-	held     held
-	buffers  [16]*buffer
-	reading  []transfer
-	requests []*requestQueue // those in which a packet may be waiting
+	held    held
+	buffers [16]*buffer
 }
 
 // buffer is one VL of an input.
@@ -35,14 +33,6 @@ type buffer struct {
 type holder struct {
 	flow  flow
 	bytes units.Bytes
-}
-
-// requestQueue notes why an input's packets did not cross to an output that was free.
-type requestQueue struct {
-	out  *port
-	vl   units.VL
-	idle units.Cycle // of the lane, when this queue last caught up
-	log  waitLog
 }
 
 func (p *port) buffer(vl units.VL) *buffer {
@@ -89,50 +79,13 @@ func (p *port) findObstacle(e *sim.Event) {
 	}
 }
 
-func (p *port) catchUpRequest(now units.Cycle, q *requestQueue) {
-	q.out.catchUp(now)
-	by := obstacle{role: allocator}
-	if len(p.reading) >= p.Chip.ReadPorts {
-		by = obstacle{p.reading[len(p.reading)-1].flow, heldInput}
-	}
-	idle := q.out.lane(q.vl).idle
-	q.log.note(delay{idle - q.idle, by, sim.Crossbar})
-	q.idle = idle
-}
-
-// catchUpRequests must be called before the input's transfers change. It forgets those that are done.
-func (p *port) catchUpRequests(now units.Cycle) {
-	p.requests = slices.DeleteFunc(p.requests, func(q *requestQueue) bool { return len(q.log.subscriptions) == 0 })
-	for _, q := range p.requests {
-		p.catchUpRequest(now, q)
-	}
-	p.reading = slices.DeleteFunc(p.reading, func(x transfer) bool { return x.done <= now })
-}
-
-// request returns the input's queue for an output VL, with its waits logged up to now.
-func (p *port) request(now units.Cycle, out *port, vl units.VL) *requestQueue {
-	i := slices.IndexFunc(p.requests, func(q *requestQueue) bool { return q.out == out && q.vl == vl })
-	if i < 0 {
-		i, p.requests = len(p.requests), append(p.requests, &requestQueue{out: out, vl: vl})
-	}
-	p.catchUpRequest(now, p.requests[i])
-	return p.requests[i]
-}
-
-// subscribe gives a packet the waits of a queue from now on.
-func (q *requestQueue) subscribe(subscriptions *[2]subscription, a *waitRecord) {
-	q.out.lane(q.vl).atInputs.join(&subscriptions[0], a)
-	q.log.join(&subscriptions[1], a)
-	q.out.waited |= q.vl.Mask()
-}
-
 func leave(subscriptions *[2]subscription) {
 	subscriptions[0].leave()
 	subscriptions[1].leave()
 }
 
-// catchUpFIFO logs the waits of the packets behind a head. It returns the head's queue if that is unicast.
-func (p *port) catchUpFIFO(now units.Cycle, b *buffer) *requestQueue {
+// catchUpFIFO logs the waits of the packets behind a head. It returns the head's place if that is unicast.
+func (p *port) catchUpFIFO(now units.Cycle, b *buffer) place {
 	cycles := now - b.caughtUp
 	b.caughtUp = now
 	if b.head == nil {
@@ -142,13 +95,13 @@ func (p *port) catchUpFIFO(now units.Cycle, b *buffer) *requestQueue {
 	if b.head.out == nil {
 		return nil
 	}
-	return p.request(now, b.head.out, b.head.legs[0].vl)
+	return p.core.atInput(now, b.head.legs[0])
 }
 
 // subscribeBehind gives a packet in a FIFO the head's waits if both are for one output, and
-// otherwise head-of-line blocking. heads is the head's request queue, or nil.
-func (b *buffer) subscribeBehind(v *visit, heads *requestQueue) {
-	if heads != nil && heads.out == v.out {
+// otherwise head-of-line blocking. heads is the head's place, or nil.
+func (b *buffer) subscribeBehind(v *visit, heads place) {
+	if heads != nil && b.head.out == v.out {
 		leave(&v.subscriptions)
 		heads.subscribe(&v.subscriptions, &v.forHead)
 	} else if v.subscriptions[0].log != &b.blocked {
@@ -179,6 +132,15 @@ func (p *port) setHead(now units.Cycle, b *buffer, head *visit) {
 	heads := p.catchUpFIFO(now, b)
 	for _, v := range b.behind {
 		b.subscribeBehind(v, heads)
+	}
+}
+
+// reviewFIFOs is for when the place of an input's heads may have changed.
+func (p *port) reviewFIFOs(now units.Cycle) {
+	for _, b := range p.buffers {
+		if b != nil && b.head != nil {
+			p.setHead(now, b, b.head)
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ func (t *Tracker) Report(result *bench.Result) Report {
 	if !result.Window.InWarmup {
 		t.worst.startWindow()
 	}
-	var r Report
+	r := Report{OtherCores: slices.ContainsFunc(t.net.Switches, func(s sim.Switch) bool { return s.Organisation != sim.FlatCrossbar })}
 	n := narrator{Tracker: t, result: result, congestionControl: slices.Contains(t.net.Hazards(), sim.CongestionMarking)}
 	if t.options.Worst > 0 {
 		r.Worst = []Journey{}
@@ -39,6 +39,8 @@ func (t *Tracker) Report(result *bench.Result) Report {
 			r.Followed = append(r.Followed, n.journey(e))
 		}
 	}
+	r.Messages = n.messageReports()
+	r.Unseen = len(t.messages) - len(r.Messages)
 	return r
 }
 
@@ -99,8 +101,33 @@ func (n *narrator) flowName(entry uint16) string {
 }
 
 func (n *narrator) journey(e ending) Journey {
+	p := &e.visit.packet
+	n.start(p.Created)
+	if first := e.visit.first(); !first.emitted {
+		n.stage(StepCreated, first.in.peer, first.packet.VL, p.Created, nil)
+		blocks := units.BlocksOf(p.Length, first.in.Link.CreditBlock)
+		throttled := n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0
+		n.depart(first, first.departure.waits(p.Created.Edge(), first.packet.VL, blocks, throttled))
+	}
+	j := n.travel(e)
+	j.NetworkNS, j.Stages, j.Capture = n.ns(n.last-p.Sent), n.stages, n.capture(&j, p.Sent)
+	return j
+}
+
+func (n *narrator) start(at units.Tick) { n.stages, n.path, n.last, n.over = nil, nil, at, false }
+
+// depart adds the stage in which a packet leaves its host.
+func (n *narrator) depart(v *visit, waits delays) {
+	step := StepSent
+	if v.unsent {
+		step = StepDiscarded
+	}
+	n.stage(step, v.in.peer, v.packet.VL, v.sent, waits)
+}
+
+// travel adds the stages of a packet that has left its host, and says what became of it.
+func (n *narrator) travel(e ending) Journey {
 	v, p := e.visit, &e.visit.packet
-	n.stages, n.path, n.last, n.over = nil, nil, p.Created, false
 	n.reach(v)
 	j := n.named(ID{p.Source, p.Seq}, InFlight)
 	j.Trip = &Trip{
@@ -145,11 +172,10 @@ func (n *narrator) journey(e ending) Journey {
 		}
 		n.stage(StepRunEnded, v.in, p.VL, units.Never.Tick(), v.forHead.total().plus(n.paused(v, n.result.Cycles.Tick())...))
 	}
-	j.NetworkNS, j.Stages, j.Capture = n.ns(n.last-p.Sent), n.stages, n.capture(&j, p.Sent)
 	return j
 }
 
-// reach adds the stages of a packet's way from its creation to its arrival at a node.
+// reach adds the stages of a packet's way from its host or engine to its arrival at a node.
 func (n *narrator) reach(v *visit) {
 	p := &v.packet
 	if v.emitted {
@@ -159,16 +185,6 @@ func (n *narrator) reach(v *visit) {
 	if v.via != nil {
 		n.reach(v.via.from)
 		n.cross(v.via)
-	} else {
-		n.stage(StepCreated, v.in.peer, p.VL, p.Created, nil)
-		blocks := units.BlocksOf(p.Length, v.in.Link.CreditBlock)
-		waits := v.departure.waits(p.Created.Edge(), p.VL, blocks, n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0)
-		if v.unsent {
-			n.stage(StepDiscarded, v.in.peer, p.VL, v.sent, waits)
-			n.path = append(n.path, v.in)
-			return
-		}
-		n.stage(StepSent, v.in.peer, p.VL, v.sent, waits)
 	}
 	if v.in.Chip != nil {
 		n.path = append(n.path, v.in)
@@ -195,9 +211,12 @@ func (n *narrator) cross(l *leg) {
 		if v.in.Chip.FIFO {
 			n.stage(StepRequested, v.in, v.packet.VL, l.requestedAt.Tick(), v.forHead.total())
 		}
-		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.forGrant.total())
+		for i := range l.stops {
+			n.stage(l.stops[i].step, l.out, l.vl, l.stops[i].at.Tick(), l.stops[i].waits.total())
+		}
+		n.stage(StepGranted, l.out, l.vl, l.grantedAt.Tick(), l.inCore.total())
 		if !n.overAge(l) {
-			n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), nil)
+			n.stage(StepQueued, l.out, l.vl, l.queuedAt.Tick(), delays{}.plus(delay{l.forBanks, obstacle{role: busyBanks}, slowWrite}))
 		}
 	}
 	n.stage(last, l.out, l.vl, sent, l.forWire.total())
@@ -210,8 +229,12 @@ func (n *narrator) stage(step Step, p *port, vl units.VL, at units.Tick, waits d
 	}
 	if end := n.result.Cycles.Tick(); at > end {
 		step, at, n.over = StepRunEnded, end, true
-		waits = slices.DeleteFunc(waits, func(s delay) bool { return s.cause == replay }) // it lies beyond the end
+		waits = slices.DeleteFunc(waits, func(s delay) bool { return s.cause == replay || s.cause == slowWrite }) // they lie beyond the end
 	}
+	n.add(step, p, vl, at, waits)
+}
+
+func (n *narrator) add(step Step, p *port, vl units.VL, at units.Tick, waits delays) {
 	s := Stage{Step: step, Node: n.net.Name(p.At.Node), VL: vl, AtNS: n.ns(at), TookNS: n.ns(at - n.last), Waits: n.waits(waits)}
 	if p.Chip != nil {
 		s.Port = p.At.Port

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/buffers"
@@ -13,6 +15,7 @@ import (
 type port struct {
 	*portmap.Port
 	peer *port
+	core core // nil at a host
 	input
 
 	// Copies of Wire, which follow the packets sent. They are busy until the last one ends, until its spacing does, and until both have.
@@ -22,18 +25,21 @@ type port struct {
 	lanes    [16]*lane
 	caughtUp units.Cycle // the waits of earlier cycles are logged
 
-	waited   units.VLMask // VLs whose logs may have a subscriber
-	queued   units.VLMask // VLs with a packet in the egress queue
-	stalled  units.VLMask // VLs whose first packet lacks credit
-	lastVL   units.VL
-	onWire   obstacle
-	crossing transfer
-	entering *leg // granted, and not yet in its egress queue
-	expiring *leg // granted over age, so it is the next to be discarded
+	waited    units.VLMask // VLs whose logs may have a subscriber
+	queued    units.VLMask // VLs with a packet in the egress queue
+	stalled   units.VLMask // VLs whose first packet lacks credit
+	lastVL    units.VL
+	onWire    obstacle
+	crossing  transfer
+	entering  []*leg      // granted, and not yet in their egress queues; in the order in which they join
+	readUntil units.Cycle // a shared memory's banks put the next arbitration off until then
+	expiring  *leg        // granted over age, so it is the next to be discarded
 
 	depth depth
 
-	sends, credits history // of a host
+	// Of a host.
+	sends, credits history
+	outbox         outbox
 }
 
 // lane is one VL of an output.
@@ -44,14 +50,10 @@ type lane struct {
 	granted flow // the latest
 	egress  []*leg
 
-	atEgress, atInputs waitLog
-	idle               units.Cycle // in which it had room and got no grant; the inputs log why
-}
-
-// transfer is a packet on its way through the crossbar.
-type transfer struct {
-	flow flow
-	done units.Cycle
+	atEgress waitLog
+	// Both outlooks have the waits while the queue has no room. That of the packets which
+	// can cross to the output next also has those in which another packet does.
+	next, upstream outlook
 }
 
 func (p *port) lane(vl units.VL) *lane {
@@ -68,9 +70,9 @@ func (p *port) lane(vl units.VL) *lane {
 // Call it before any change to the state from which causes and obstacles are found.
 func (p *port) catchUp(now units.Cycle) {
 	for p.Chip != nil {
-		if l := p.entering; l != nil && l.queuedAt <= p.caughtUp {
-			p.enqueue(l)
-			p.entering = nil
+		for len(p.entering) > 0 && p.entering[0].queuedAt <= p.caughtUp {
+			p.enqueue(p.entering[0])
+			p.entering = slices.Delete(p.entering, 0, 1)
 		}
 		if p.caughtUp >= now {
 			return
@@ -78,6 +80,8 @@ func (p *port) catchUp(now units.Cycle) {
 		until := now
 		if free := p.wire.Free().Cycle(); free > p.caughtUp {
 			until = min(until, free)
+		} else if p.readUntil > p.caughtUp {
+			until = min(until, p.readUntil)
 		} else {
 			// The wire was left free, so no queued packet had credit.
 			p.stalled = p.queued
@@ -87,8 +91,8 @@ func (p *port) catchUp(now units.Cycle) {
 		} else {
 			p.stalled = 0
 		}
-		if p.entering != nil {
-			until = min(until, p.entering.queuedAt)
+		if len(p.entering) > 0 {
+			until = min(until, p.entering[0].queuedAt)
 		}
 		if p.crossing.done > p.caughtUp {
 			until = min(until, p.crossing.done)
@@ -108,10 +112,16 @@ func (p *port) enqueue(l *leg) {
 	p.queued, p.waited = p.queued|l.vl.Mask(), p.waited|l.vl.Mask()
 }
 
+// subscribe gives a packet the waits of an outlook, at an output that has caught up.
+func (p *port) subscribe(vl units.VL, o *outlook, s *subscription, a *waitRecord) {
+	o.join(s, a)
+	p.waited |= vl.Mask()
+}
+
 // logWaits logs why the packets for a VL waited in some cycles.
 func (p *port) logWaits(vl units.VL, cycles units.Cycle) {
 	l := p.lanes[vl]
-	if len(l.atEgress.subscriptions)+len(l.atInputs.subscriptions) == 0 {
+	if len(l.atEgress.subscriptions)+len(l.next.subscriptions)+len(l.upstream.subscriptions) == 0 {
 		p.waited &^= vl.Mask()
 		return
 	}
@@ -124,17 +134,23 @@ func (p *port) logWaits(vl units.VL, cycles units.Cycle) {
 		s.cause, s.by = sim.NoCredit, p.peer.buffer(vl).obstacle
 	case !l.served:
 		s.by = obstacle{role: noTableEntry}
-	case p.wire.Free().Cycle() <= p.caughtUp:
+	case p.wire.Free().Cycle() > p.caughtUp:
+	case p.readUntil > p.caughtUp:
+		s.by = obstacle{role: busyBanks}
+	default:
 		s.by = obstacle{l.granted, heldOutput}
 	}
 	l.atEgress.note(s)
-	switch {
-	case !l.served || !l.room.Open():
-		l.atInputs.note(s)
-	case p.crossing.done > p.caughtUp:
-		l.atInputs.note(delay{cycles, obstacle{p.crossing.flow, heldOutput}, sim.Crossbar})
-	default:
-		l.idle += cycles
+	if !l.served || !p.core.hasRoom(p, vl) {
+		l.next.note(s)
+		l.upstream.note(s)
+		return
+	}
+	l.upstream.rest += cycles
+	if p.crossing.done > p.caughtUp {
+		l.next.note(delay{cycles, obstacle{p.crossing.flow, heldOutput}, sim.Crossbar})
+	} else {
+		l.next.rest += cycles
 	}
 }
 

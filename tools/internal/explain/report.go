@@ -10,7 +10,51 @@ import (
 type Report struct {
 	Worst    []Journey `json:"worst,omitzero"`
 	Followed []Journey `json:"followed,omitzero"`
+	Messages []Message `json:"worst_messages,omitzero"`
+	// Unseen counts the slowest messages of the whole run that an interrupted one did not see to their end.
+	Unseen int `json:"worst_messages_unseen,omitzero"`
+	// OtherCores says that some switch is no crossbar, which changes the words for contention.
+	OtherCores bool `json:"-"`
 }
+
+// Message is the way of a message: its time at the sender, and then the way of its last packet.
+type Message struct {
+	Traffic  string      `json:"traffic"`
+	Sender   string      `json:"sender"`
+	Receiver string      `json:"receiver,omitempty"`
+	Read     bool        `json:"read"`    // the data went from Receiver to Sender
+	Outcome  Outcome     `json:"outcome"` // Delivered or Pending
+	Size     units.Bytes `json:"size_bytes,omitzero"`
+	Packets  int64       `json:"packets,omitzero"`
+	// PacketsSent counts its packets up to the last one, with those that were sent again.
+	PacketsSent int64   `json:"packets_sent"`
+	LastPacket  string  `json:"last_packet,omitempty"` // as --follow takes it
+	LatencyNS   float64 `json:"latency_ns"`
+	Parts       []Part  `json:"parts"` // they add up to LatencyNS
+	Stages      []Stage `json:"stages"`
+	Capture     string  `json:"capture,omitempty"`
+}
+
+// Place is where a message spends time.
+type Place string
+
+// The places.
+const (
+	AtSender    Place = "sender"
+	InNetwork   Place = "network"
+	AtResponder Place = "responder"
+	AtReceiver  Place = "receiver"
+)
+
+// Part is the time that a message spent in one place for one cause.
+type Part struct {
+	Place Place   `json:"place"`
+	Cause string  `json:"cause"` // that of a Wait, or what restKeys calls the rest
+	NS    float64 `json:"ns"`
+}
+
+// restKeys names the time in each place that is no wait.
+var restKeys = map[Place]string{AtSender: "clock_edges", AtResponder: "clock_edges", InNetwork: "transit", AtReceiver: "host_latency"}
 
 // Outcome is what became of a packet.
 type Outcome string
@@ -21,6 +65,7 @@ const (
 	Absorbed  Outcome = "absorbed"
 	Dropped   Outcome = "dropped"
 	InFlight  Outcome = "in-flight"
+	Pending   Outcome = "pending"
 	NeverSent Outcome = "never-sent"
 )
 
@@ -57,20 +102,27 @@ type Step string
 
 // The steps.
 const (
-	StepCreated   Step = "created"
-	StepEmitted   Step = "emitted"
-	StepSent      Step = "sent"
-	StepArrived   Step = "arrived"
-	StepRouted    Step = "routed"
-	StepRequested Step = "requested"
-	StepGranted   Step = "granted"
-	StepQueued    Step = "queued"
-	StepReceived  Step = "received"
-	StepDelivered Step = "delivered"
-	StepAbsorbed  Step = "absorbed"
-	StepDiscarded Step = "discarded"
-	StepDropped   Step = "dropped"
-	StepRunEnded  Step = "run-ended"
+	StepCreated      Step = "created"
+	StepEmitted      Step = "emitted"
+	StepFirstSent    Step = "first-packet-sent"
+	StepSent         Step = "sent"
+	StepArrived      Step = "arrived"
+	StepRouted       Step = "routed"
+	StepRequested    Step = "requested"
+	StepInRow        Step = "in-row-buffer"
+	StepInColumn     Step = "in-column-buffer"
+	StepInCrosspoint Step = "in-crosspoint"
+	StepAdmitted     Step = "admitted"
+	StepGranted      Step = "granted"
+	StepQueued       Step = "queued"
+	StepReceived     Step = "received"
+	StepDelivered    Step = "delivered"
+	StepInOrder      Step = "in-order"
+	StepCompleted    Step = "completed"
+	StepAbsorbed     Step = "absorbed"
+	StepDiscarded    Step = "discarded"
+	StepDropped      Step = "dropped"
+	StepRunEnded     Step = "run-ended"
 )
 
 // Stage is a point that a packet reached, with the time and the waits since the one before.
@@ -96,6 +148,7 @@ type Culprit struct {
 	Role    string  `json:"role"`
 	Traffic string  `json:"traffic,omitempty"`
 	Sender  string  `json:"sender,omitempty"`
+	Packet  string  `json:"packet,omitempty"` // the late one, as --follow takes it
 	NS      float64 `json:"ns"`
 }
 
@@ -107,15 +160,20 @@ const noSlot = backlog + 1
 
 // Further causes, which lie outside the queues of a switch.
 const (
-	replay   = noSlot + 1 + iota // of the packet, by link-level retransmission
-	pause                        // of its receiver
-	heldBack                     // by its sender's transport or congestion control
+	replay     = noSlot + 1 + iota // of the packet, by link-level retransmission
+	pause                          // of its receiver
+	heldBack                       // by its sender's transport or congestion control
+	slowWrite                      // into a shared memory, whose banks were behind
+	ownPackets                     // on the sender's wire: the earlier packets of the same message
+	sameEntry                      // on the sender's wire: other messages of the same entry
+	reordering                     // at the receiver, for an earlier packet
 )
 
 var causeKeys = [...]string{
 	sim.NoCredit: "no_credit", sim.HeadOfLine: "head_of_line", sim.Crossbar: "crossbar",
 	sim.VLArbitration: "vl_arbitration", sim.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
 	replay: "replay", pause: "pause", heldBack: "held_back",
+	sim.RowBlocking: "row_blocking", slowWrite: "slow_write", ownPackets: "own_packets", sameEntry: "same_entry", reordering: "reordering",
 }
 
 // role is how something was in the way.
@@ -130,12 +188,22 @@ const (
 	fullBranch
 	bitErrors
 	pausedHost
-	transport
+	transport // either of the next two
+	pacing
+	acknowledgement
+	latePacket
+	busyBanks
+	keptTurn
 	filledBuffer // this role and those after it are a flow's
 	atHead
 	heldInput
 	heldOutput
 	heldWire
+	filledRow
+	filledColumn
+	filledCrosspoint
+	heldTile
+	heldRow
 )
 
 var roleKeys = [...]string{
@@ -143,4 +211,7 @@ var roleKeys = [...]string{
 	earlierMessages: "earlier-messages", fullBranch: "full-branch", filledBuffer: "filled-buffer", atHead: "at-head",
 	heldInput: "held-input", heldOutput: "held-output", heldWire: "held-wire",
 	bitErrors: "bit-errors", pausedHost: "paused-host", transport: "transport",
+	pacing: "pacing", acknowledgement: "acknowledgement", latePacket: "late-packet",
+	busyBanks: "banks", keptTurn: "kept-turn", heldTile: "held-tile", heldRow: "held-row-buffer",
+	filledRow: "filled-row-buffer", filledColumn: "filled-column-buffer", filledCrosspoint: "filled-crosspoint",
 }

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"sort"
+
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/internal/units"
@@ -34,14 +36,20 @@ func (h *history) add(m historyEntry) {
 	h.entries = append(h.entries, m)
 }
 
+// from returns the entry that is in force in a cycle, and those after it.
+func (h *history) from(now units.Cycle) []historyEntry {
+	later := sort.Search(len(h.entries), func(i int) bool { return h.entries[i].from > now })
+	return h.entries[max(later-1, 0):]
+}
+
 // departure is a host's past at the moment when it sent a packet.
 type departure struct {
 	cycle                  units.Cycle
 	sends, buffer, credits history
 }
 
-func (p *port) departure(e *sim.Event) *departure {
-	return &departure{e.Cycle, p.sends, p.peer.buffer(e.VL).past, p.credits}
+func (p *port) departure(now units.Cycle, vl units.VL) *departure {
+	return &departure{now, p.sends, p.peer.buffer(vl).past, p.credits}
 }
 
 // credit returns the blocks that each VL can send.
@@ -65,7 +73,7 @@ func (d *departure) lacksCreditUntil(now units.Cycle, next *historyEntry, vl uni
 	if next.lacks(vl, n) {
 		return next.from
 	}
-	for _, update := range d.credits.entries {
+	for _, update := range d.credits.from(now) {
 		if update.from > now && update.from <= next.from && update.lacks(vl, n) {
 			now = update.from
 		}
@@ -84,6 +92,7 @@ func (p *port) remember(e *sim.Event) {
 			m.credit[vl] = buffers.Counter(sim.CreditLimit)
 		}
 	}
+	p.outbox.catchUp(p, &m)
 	p.sends.add(m)
 }
 
@@ -101,48 +110,51 @@ func (m *historyEntry) lacks(vl units.VL, n units.Blocks) bool {
 }
 
 // waits explains the cycles from ready to the departure of a packet of n blocks on vl.
-// A host that has a packet leaves its wire idle only for lack of credit, unless its transport may throttle it.
 func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled bool) delays {
-	now := min(max(ready, d.sends.since, d.buffer.since), d.cycle)
+	last := historyEntry{from: d.cycle}
+	last.credit[vl%units.VL15] = buffers.Counter(n)
+	return delays{}.plus(d.timeline(nil, ready, &last, vl, n, throttled)...)
+}
+
+// timeline appends the waits of a packet of n blocks on vl, in order of time, from ready until the wire is taken by last.
+// A host that has a packet leaves its wire idle only for lack of credit, unless its transport may throttle it.
+func (d *departure) timeline(all []delay, ready units.Cycle, last *historyEntry, vl units.VL, n units.Blocks, throttled bool) []delay {
+	now, known := ready, max(d.sends.since, d.buffer.since)
 	if throttled {
-		now = min(max(now, d.credits.since), d.cycle)
+		known = max(known, d.credits.since)
 	}
-	t := delays{}.plus(delay{now - ready, obstacle{role: earlierMessages}, backlog})
-	changes, by := d.buffer.entries, obstacle{role: creditLoop}
-	stallUntil := func(end units.Cycle) {
-		for now < end {
-			for len(changes) > 0 && changes[0].from <= now {
-				by, changes = changes[0].by, changes[1:]
-			}
-			next := end
-			if len(changes) > 0 {
-				next = min(end, changes[0].from)
-			}
-			t, now = t.plus(delay{next - now, by, sim.NoCredit}), next
+	waitUntil := func(end units.Cycle, by obstacle, cause sim.Cause) {
+		if end = min(end, d.cycle); end > now {
+			all, now = append(all, delay{end - now, by, cause}), end
 		}
+	}
+	waitUntil(known, obstacle{role: earlierMessages}, backlog)
+	changes, by := d.buffer.from(now), obstacle{role: creditLoop}
+	stallUntil := func(end units.Cycle) {
+		for ; len(changes) > 0 && changes[0].from < end; changes = changes[1:] {
+			waitUntil(changes[0].from, by, sim.NoCredit)
+			by = changes[0].by
+		}
+		waitUntil(end, by, sim.NoCredit)
 	}
 	idleUntil := func(next *historyEntry) {
 		if throttled && now < next.from {
 			stallUntil(d.lacksCreditUntil(now, next, vl, n))
-			t, now = t.plus(delay{next.from - now, obstacle{role: transport}, heldBack}), next.from
+			waitUntil(next.from, obstacle{role: transport}, heldBack)
 		}
 		stallUntil(next.from)
 	}
-	for _, m := range d.sends.entries {
+	for _, m := range d.sends.from(now) {
 		idleUntil(&m)
-		if m.stalls(vl, n) {
+		switch {
+		case m.stalls(vl, n):
 			stallUntil(m.until)
-		}
-		cause := sim.BusyWire
-		if m.vl != vl && m.by.role == heldWire {
-			cause = sim.VLArbitration
-		}
-		if m.until > now {
-			t, now = t.plus(delay{m.until - now, m.by, cause}), m.until
+		case m.vl != vl && m.by.role == heldWire:
+			waitUntil(m.until, m.by, sim.VLArbitration)
+		default:
+			waitUntil(m.until, m.by, sim.BusyWire)
 		}
 	}
-	last := historyEntry{from: d.cycle}
-	last.credit[vl%units.VL15] = buffers.Counter(n)
-	idleUntil(&last)
-	return t
+	idleUntil(last)
+	return all
 }

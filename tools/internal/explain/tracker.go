@@ -2,22 +2,23 @@
 // says what each waited for and who was in its way. It keeps only the packets
 // that are in flight and those that it will report.
 //
-// Tracker mirrors the state of each port from the events (input.go, output.go),
-// and logs why each queue was stalled (waitlog.go). Waits at a host are worked
-// out afterwards (sender.go). narrate.go turns a packet's visits into a Journey.
+// Tracker mirrors the state of each port from the events (input.go, output.go), and of each switch's
+// core (core.go, and a file for each organisation), and logs why each queue was stalled (waitlog.go).
+// Waits at a host are worked out afterwards (sender.go). narrate.go turns a packet's visits into a Journey.
+// A message is followed at its sender (outbox.go), and then by its last packet (message.go).
 package explain
 
 import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/internal/closedform"
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
-	"github.com/ibchip/ibchip/tools/internal/timeq"
 )
 
 // ID names a packet by its sender, and by how many packets that node made before it.
@@ -31,12 +32,8 @@ type Options struct {
 	Worst  int         // how many of the slowest
 	Window units.Cycle // in which the measured window starts
 	Follow []ID
-}
-
-// timer is a change at an input that no event reports: a packet joins its FIFO, or a multicast copy has crossed.
-type timer struct {
-	in    *port
-	joins *visit
+	// Messages are explained too. They come from Scenario.SlowestMessages, and are nil if none were looked for.
+	Messages []bench.SlowMessage
 }
 
 // Tracker is the probe that gathers explanations.
@@ -44,24 +41,43 @@ type Tracker struct {
 	net      *sim.Network
 	options  Options
 	ports    [][]*port // by node and port; nil where there is no link
-	timers   timeq.Queue[timer]
+	cores    []core    // by switch
+	timers   timers
 	worst    slowest
 	followed map[ID]*visit
+	messages []*message
+	awaited  map[awaited][]*message
 	sent     map[int32]int64 // packets, by source
 }
 
-// New returns a tracker for one run of a network. It needs the crossbar's events, which only the built-in chip reports.
-func New(n *sim.Network, o Options) (*Tracker, error) {
-	t := &Tracker{net: n, options: o, worst: slowest{limit: o.Worst}, followed: map[ID]*visit{}, sent: map[int32]int64{}}
+// Check refuses a network with a switch that does not report what happens inside it.
+func Check(n *sim.Network) error {
 	for i := range n.Switches {
 		if s := &n.Switches[i]; s.Model != "" {
-			return nil, fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
+			return fmt.Errorf("waits can be explained only in the built-in chip, and %s is the model %q", s.Name, s.Model)
+		} else if newCore(s, nil, nil) == nil {
+			return fmt.Errorf("waits cannot be explained in a %s chip, such as %s", s.Organisation, s.Name)
 		}
 	}
+	return nil
+}
+
+// New returns a tracker for one run of a network.
+func New(n *sim.Network, o Options) (*Tracker, error) {
+	if err := Check(n); err != nil {
+		return nil, err
+	}
+	t := &Tracker{net: n, options: o, worst: slowest{limit: o.Worst}, followed: map[ID]*visit{}, sent: map[int32]int64{}}
 	t.ports = portmap.Wrap(n, func(p *portmap.Port) *port {
 		return &port{Port: p, input: input{held: held{}}, bytesEnd: p.Wire, spaced: p.Wire, wire: p.Wire}
 	})
+	for i := range n.Switches {
+		t.cores = append(t.cores, newCore(&n.Switches[i], t.ports[i], &t.timers))
+	}
 	for _, p := range slices.Concat(t.ports...) {
+		if p != nil && p.Chip != nil {
+			p.core = t.cores[p.At.Node]
+		}
 		if p != nil {
 			p.peer = t.ports[p.Peer.At.Node][p.Peer.At.Port]
 		}
@@ -69,6 +85,7 @@ func New(n *sim.Network, o Options) (*Tracker, error) {
 	for _, id := range o.Follow {
 		t.followed[id] = nil
 	}
+	t.followMessages()
 	return t, nil
 }
 
@@ -82,7 +99,9 @@ func (t *Tracker) Observe(e *sim.Event) {
 	case sim.Request:
 		t.request(e, p, p.held.subject(e, id))
 	case sim.Grant:
-		t.grant(e, p, p.held.subject(e, id))
+		t.grant(e, p)
+	case sim.Store, sim.Free:
+		p.core.observe(e, p)
 	case sim.Transmit:
 		t.transmit(e, p, id)
 	case sim.Emit:
@@ -105,11 +124,7 @@ func (t *Tracker) Observe(e *sim.Event) {
 
 func (t *Tracker) fireTimers(now units.Cycle) {
 	for at, due := range t.timers.Until(now.Tick()) {
-		if due.joins == nil {
-			due.in.catchUpRequests(at.Cycle())
-		} else if !due.joins.ended {
-			due.in.joinFIFO(at.Cycle(), due.joins)
-		}
+		due(at.Cycle())
 	}
 }
 
@@ -119,13 +134,17 @@ func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 		p.catchUp(e.Cycle)
 		v.via = p.dequeue(e)
 		v.via.next = v
+		p.core.observe(e, p)
 	} else {
-		v.departure = p.departure(e)
+		v.departure = p.departure(e.Cycle, e.VL)
 		t.begin(id, v)
 	}
 	v.replays = p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
 	p.depth.lastLength, p.depth.lastTail = e.Packet.Length, e.Tail
 	p.flying = append(p.flying, v)
+	if p.Chip == nil {
+		p.outbox.sent(v)
+	}
 }
 
 // begin notes a packet's first visit.
@@ -148,7 +167,7 @@ func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 		v.late = v.replays.Cycle()
 		return
 	}
-	wire, pipeline := t.route(e.Cycle, v), closedform.ChipOf(t.net.Clock, p.Chip).HeaderToGrant()
+	wire, pipeline := t.route(e.Cycle, v), p.Chip.HeaderToRequest()
 	leaves := func(tail units.Tick) units.Cycle {
 		if p.Chip.StoreAndForward {
 			return tail.Edge() + pipeline
@@ -164,38 +183,40 @@ func (t *Tracker) receive(e *sim.Event, p *port, id ID) {
 		v.out.depth.routed += e.Packet.Length
 	}
 	if p.Chip.FIFO && v.routable {
-		t.timers.Push(v.routedAt.Tick(), timer{p, v})
+		t.timers.Push(v.routedAt.Tick(), func(now units.Cycle) {
+			if !v.ended {
+				p.joinFIFO(now, v)
+			}
+		})
 	}
 }
 
 func (t *Tracker) request(e *sim.Event, p *port, v *visit) {
 	l := &leg{from: v, out: t.ports[e.Node][e.Out], vl: e.OutVL, requestedAt: e.Cycle, grantedAt: units.Never, queuedAt: units.Never, crossedAt: units.Never}
 	v.legs = append(v.legs, l)
-	p.request(e.Cycle, l.out, l.vl).subscribe(&l.subscriptions, &l.forGrant)
+	p.core.request(e.Cycle, l)
 	if p.Chip.FIFO && len(v.legs) == 1 {
 		p.leaveFIFO(e.Cycle, v)
 		p.setHead(e.Cycle, p.buffer(e.VL), v)
 	}
 }
 
-func (t *Tracker) grant(e *sim.Event, p *port, v *visit) {
+func (t *Tracker) grant(e *sim.Event, in *port) {
 	out := t.ports[e.Node][e.Out]
-	l := v.legs[slices.IndexFunc(v.legs, func(l *leg) bool { return l.out == out })]
-	p.catchUpRequests(e.Cycle)
+	out.catchUp(e.Cycle)
+	l := in.core.grant(e, in, out)
 	leave(&l.subscriptions)
-	l.grantedAt, l.crossedAt, l.queuedAt = e.Cycle, e.Done, max(e.Cycle+1, e.Done+1-out.WireTime(e.Packet.Length).Edge())
+	l.grantedAt, l.queuedAt = e.Cycle, l.egressTime(e.Cycle, e.Done)
 
-	x, lane := transfer{flowOf(&e.Packet), e.Done}, out.lane(l.vl)
-	p.reading, out.crossing, lane.granted = append(p.reading, x), x, x.flow
+	lane := out.lane(l.vl)
+	out.crossing, lane.granted = transfer{l.flow(), e.Done}, l.flow()
 	if t.overAge(l) {
 		l.queuedAt, out.expiring = e.Cycle+1, l
 	} else {
-		out.entering = l
+		later := sort.Search(len(out.entering), func(i int) bool { return out.entering[i].queuedAt > l.queuedAt })
+		out.entering = slices.Insert(out.entering, later, l)
 	}
 	lane.setLevel(e.Level)
-	if len(v.legs) > 1 {
-		t.timers.Push(e.Done.Tick(), timer{in: p})
-	}
 }
 
 // refusals are the reasons for which an output drops its own copy of a packet.
@@ -214,7 +235,7 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 	}
 	switch e.Kind {
 	case sim.Release:
-		p.catchUpRequests(e.Cycle)
+		p.core.observe(e, p)
 		if p.Chip.FIFO {
 			p.setHead(e.Cycle, p.buffer(e.VL), nil)
 		}
@@ -230,6 +251,7 @@ func (t *Tracker) remove(e *sim.Event, p *port, id ID) {
 			t.worst.startWindow()
 		}
 		t.worst.add(v)
+		t.delivered(v)
 	}
 }
 
@@ -239,11 +261,15 @@ func (t *Tracker) close(end units.Cycle) {
 	all := slices.DeleteFunc(slices.Concat(t.ports...), func(p *port) bool { return p == nil || p.Chip == nil })
 	for _, p := range all {
 		p.catchUp(end)
-		p.catchUpRequests(end)
 		for _, b := range p.buffers {
 			if b != nil {
 				p.catchUpFIFO(end, b)
 			}
+		}
+	}
+	for _, c := range t.cores {
+		for _, l := range c.close(end) {
+			leave(&l.subscriptions)
 		}
 	}
 	for _, p := range all {
@@ -276,13 +302,15 @@ func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
 		p.lane(e.VL).setLevel(e.Level)
 		return
 	}
-	v := &visit{packet: e.Packet, in: p.peer, sent: e.Packet.Sent, departure: p.departure(e), ended: true, drop: e.Reason, unsent: true}
+	v := &visit{packet: e.Packet, in: p.peer, sent: e.Packet.Sent, departure: p.departure(e.Cycle, e.VL), ended: true, drop: e.Reason, unsent: true}
 	t.begin(id, v)
 	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
+	p.outbox.sent(v)
 }
 
 // overAge reports whether a packet was granted after its switch lifetime, and so never joins the egress queue.
+// In a shared memory, lifetimes apply only in that queue.
 func (t *Tracker) overAge(l *leg) bool {
 	v, limit := l.from, l.out.Settings.Lifetimes.Switch
-	return limit > 0 && l.vl != units.VL15 && l.grantedAt > v.tail.Edge() && l.grantedAt >= v.head.Edge()+t.net.Clock.Cycles(limit)
+	return l.out.Chip.Organisation != sim.SharedMemory && limit > 0 && l.vl != units.VL15 && l.grantedAt > v.tail.Edge() && l.grantedAt >= v.head.Edge()+t.net.Clock.Cycles(limit)
 }

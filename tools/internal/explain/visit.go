@@ -47,12 +47,44 @@ type leg struct {
 	out                              *port
 	vl                               units.VL
 	requestedAt, grantedAt, queuedAt units.Cycle
-	crossedAt                        units.Cycle
-	forGrant, forWire                waitRecord
+	crossedAt                        units.Cycle // when it has left the input buffer
+	stops                            []stop
+	inCore, forWire                  waitRecord  // since its last stop or its request, and in the egress queue
+	forBanks                         units.Cycle // by which a shared memory's writes put queuedAt off
 	subscriptions                    [2]subscription
 	next                             *visit
 	discard                          packet.Drop
 	discardedAt                      units.Cycle
+}
+
+// stop is a memory inside a core, with the waits to get there.
+type stop struct {
+	step  Step
+	at    units.Cycle
+	waits waitRecord
+}
+
+func (l *leg) flow() flow { return flowOf(&l.from.packet) }
+
+func (l *leg) waitIn(p place) { p.subscribe(&l.subscriptions, &l.inCore) }
+
+// reach ends a leg's waits, which must be logged, at a stop.
+func (l *leg) reach(step Step, at units.Cycle) {
+	leave(&l.subscriptions)
+	l.stops, l.inCore = append(l.stops, stop{step, at, l.inCore}), waitRecord{}
+}
+
+// egressTime returns when a leg joins its egress queue, if its last transfer takes these cycles.
+func (l *leg) egressTime(granted, done units.Cycle) units.Cycle {
+	return max(granted+1, done+1-l.out.WireTime(l.from.packet.Length).Edge())
+}
+
+// first returns the visit with which the packet's way began.
+func (v *visit) first() *visit {
+	for v.via != nil {
+		v = v.via.from
+	}
+	return v
 }
 
 func (v *visit) latency() units.Tick { return v.endAt - v.packet.Sent }

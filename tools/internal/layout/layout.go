@@ -75,3 +75,12 @@ func Counted[T ~int | ~int64](n T, noun string) string {
 	}
 	return text.Count(n) + " " + noun
 }
+
+// List joins words as in "a, b and c".
+func List(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " and " + words[last]
+}

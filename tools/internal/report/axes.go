@@ -28,7 +28,7 @@ func roleOf(a *vary.Axis) role {
 		return loadRole
 	case (traffic || strings.HasPrefix(a.Key, "collectives.")) && strings.HasSuffix(a.Key, ".size"), strings.HasSuffix(a.Key, ".mtu"):
 		return sizeRole
-	case !traffic && strings.Contains(a.Key, ".buffer") && !strings.HasSuffix(a.Key, "_alpha"):
+	case a.Kind == vary.Size && !traffic && (strings.Contains(a.Key, ".buffer") || strings.HasSuffix(a.Key, "_buffer")):
 		return bufferRole
 	}
 	return numberRole
@@ -91,16 +91,4 @@ func reachesFullLoad(grid vary.Grid) bool {
 	return slices.ContainsFunc(grid, func(a vary.Axis) bool {
 		return roleOf(&a) == loadRole && slices.ContainsFunc(a.Values, func(v vary.Value) bool { return v.Number == 1 })
 	})
-}
-
-// shortKey returns the last word of a key, unless another key ends alike.
-func shortKey(axes vary.Grid, axis int) string {
-	key := axes[axis].Key
-	last := key[strings.LastIndexByte(key, '.')+1:]
-	for i, other := range axes {
-		if i != axis && strings.HasSuffix(other.Key, "."+last) {
-			return key
-		}
-	}
-	return last
 }

@@ -37,7 +37,7 @@ func group(s *sweep.Results, fixed func(axis int) bool) []curve {
 		var parts []string
 		for axis, v := range s.Rows[i].Values {
 			if fixed(axis) && len(s.Axes[axis].Values) > 1 {
-				parts = append(parts, shortKey(s.Axes, axis)+" = "+v.Text)
+				parts = append(parts, s.Axes.ShortKey(axis)+" = "+v.Text)
 			}
 		}
 		name := strings.Join(parts, ", ")
@@ -56,10 +56,10 @@ type panel struct {
 	title, remark string
 }
 
-// panels puts all entries in one plot if no other key needs the colours, and else each in its own.
-func panels(groups []curve, all []string) []panel {
+// panels puts all entries in one plot if they are few enough and no other key needs the colours, and else each in its own.
+func panels(groups []curve, all []string, mostTogether int) []panel {
 	entries, remark := all, ""
-	together := len(groups) == 1 && len(entries) <= chart.Colours
+	together := len(groups) == 1 && len(entries) <= mostTogether
 	if len(groups) > chart.Colours {
 		remark = fmt.Sprintf(" Only %d of the %s combinations of the other keys are drawn.", chart.Colours, text.Count(len(groups)))
 	}
@@ -131,7 +131,7 @@ func against(s *sweep.Results, axis int) (pictures []picture) {
 		slices.SortStableFunc(g.rows, func(a, b *sweep.Row) int { return cmp.Compare(xOf(a), xOf(b)) })
 	}
 	for _, f := range plottedFigures(role, s.Requested) {
-		for _, panel := range panels(groups, s.Names(f.Scope)) {
+		for _, panel := range panels(groups, s.Names(f.Scope), chart.Colours) {
 			plot, caption := chart.Plot{X: x, Y: axisOf(f)}, captionOf(f, s.Axes)
 			for i, c := range panel.curves {
 				series := c.series(chart.Colour(i), f, xOf)

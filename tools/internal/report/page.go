@@ -1,9 +1,9 @@
-// Package report writes a run or a sweep as one HTML page that needs no script and no other file.
+// Package report writes a run, a sweep or a comparison as one HTML page that needs no script and no other file.
 package report
 
 import (
 	"bufio"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"html/template"
 	"io"
@@ -12,8 +12,8 @@ import (
 	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
-//go:embed page.html
-var pageTemplate string
+//go:embed page.html slide.html
+var templates embed.FS
 
 type page struct {
 	Kind, Title string
@@ -21,6 +21,7 @@ type page struct {
 	Alarming    bool // the status calls for attention
 	Verdict     []string
 	Fields      []layout.Field
+	Slide       *slide // in place of the status, the verdict and the fields
 	Sections    []section
 	Scenario    string
 }
@@ -35,12 +36,13 @@ type section struct {
 type picture struct {
 	Title, Caption string
 	SVG            template.HTML
+	Table          *layout.Table // under the caption; may be nil
 }
 
 type drawing interface{ SVG(title string) string }
 
 func draw(title, caption string, d drawing) picture {
-	return picture{title, caption, template.HTML(d.SVG(title))} // package chart escapes all text
+	return picture{Title: title, Caption: caption, SVG: template.HTML(d.SVG(title))} // package chart escapes all text
 }
 
 // add appends a section of pictures, if there are any.
@@ -56,7 +58,7 @@ func (p *page) write(w io.Writer, scenario json.RawMessage) error {
 		return err
 	}
 	p.Scenario = string(text)
-	t, err := template.New("page").Funcs(template.FuncMap{"text": escape.Text}).Parse(pageTemplate)
+	t, err := template.New("page.html").Funcs(template.FuncMap{"text": escape.Text, "fit": fit}).ParseFS(templates, "*.html")
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ func axisOf(f *figure.Figure) chart.Axis {
 		a.Unit, a.Log = chart.Nanoseconds, true
 	case figure.Bytes:
 		a.Unit = chart.Bytes
-	case figure.Gbps:
-		a.Label += " (Gb/s)"
+	case figure.Gbps, figure.SquareMM, figure.Watts:
+		a.Label += " (" + string(f.Unit) + ")"
 	case figure.Count:
 	}
 	return a

@@ -80,6 +80,7 @@ func meanWait(lanes []bench.VLResult) (mean bench.Wait) {
 		share := float64(l.TxPackets) / max(out, 1)
 		mean.HeadOfLine += l.Wait.HeadOfLine * float64(l.RxPackets) / max(in, 1)
 		mean.NoCredit += l.Wait.NoCredit * share
+		mean.RowBlocking += l.Wait.RowBlocking * share
 		mean.Crossbar += l.Wait.Crossbar * share
 		mean.VLArbitration += l.Wait.VLArbitration * share
 		mean.BusyWire += l.Wait.BusyWire * share

@@ -44,13 +44,23 @@ func (r *Recorder) Observe(e *sim.Event) {
 	if !r.network.IsSwitch(e.Node) {
 		return
 	}
+	// The queues of a shared memory count whole cells, which only store and free tell.
+	inCells := r.network.Switches[e.Node].Organisation == sim.SharedMemory
 	switch e.Kind {
 	case sim.Receive, sim.Release, sim.Drop, sim.Absorb:
 		r.input.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
 	case sim.Grant:
-		r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
+		if !inCells {
+			r.egress.set(e.Cycle, r.lane(e.Node, e.Out, e.OutVL), e.Level)
+		}
 	case sim.Vacate, sim.Emit, sim.Discard:
-		r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
+		if !inCells {
+			r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
+		}
+	case sim.Store, sim.Free:
+		if inCells {
+			r.egress.set(e.Cycle, r.lane(e.Node, e.Port, e.VL), e.Level)
+		}
 	default:
 	}
 }

@@ -32,7 +32,7 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 	}
 	pictures := map[tables.Topic][]picture{
 		tables.Throughput: append(timeline(result), utilisation(result)...),
-		tables.Latency:    distribution(r, result),
+		tables.Latency:    append(distribution(r, result), latencyOverTime(r, result)...),
 		tables.Trees:      trees(result),
 		tables.Occupancy:  append(occupancyOverTime(r, result), occupancyByPort(result)...),
 		tables.Waiting:    waiting(result),

@@ -56,6 +56,13 @@ func assertAgreement(t *testing.T, r *Recorder, result *bench.Result) {
 		assert.Equal(t, l.Samples, h.Arrived.Count())
 		assert.InDeltaSlice(t, []float64{l.Min, l.P99, l.Max},
 			[]float64{r.nanoseconds(h.Arrived.Min()), r.nanoseconds(h.Percentile(99)), r.nanoseconds(h.WithPending.Max())}, 0.001)
+		var count int64
+		var slowest units.Tick
+		for _, slot := range h.OverTime.Slots() {
+			count, slowest = count+slot.Count(), max(slowest, slot.Max)
+		}
+		assert.Equal(t, l.Samples, count)
+		assert.Equal(t, h.Arrived.Max(), slowest)
 	}
 	if result.Window.StartNS > 0 {
 		return // the histories include the warm-up
@@ -83,7 +90,7 @@ func TestRecorderAgreesWithResult(t *testing.T) {
 		r, result, page := recordRun(t.Context(), t, busy, "run.warmup="+warmup)
 		require.Positive(t, result.Traffic[1].Latency.Samples)
 		assertAgreement(t, r, result)
-		assert.Equal(t, 7, strings.Count(page, "<svg"))
+		assert.Equal(t, 9, strings.Count(page, "<svg"))
 	}
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -91,6 +98,24 @@ func TestRecorderAgreesWithResult(t *testing.T) {
 			assertAgreement(t, r, result)
 		})
 	}
+}
+
+func TestLatencyOverTimeShowsEachBurst(t *testing.T) {
+	r, _, page := recordRun(t.Context(), t, `
+chip: {ports: 8}
+traffic:
+  - {name: probe, from: 1, to: 7, load: 0.02, size: 64B}
+  - {name: burst, pattern: incast, from: 1-6, to: 0, load: 1, size: 64KiB, period: 50us, burst: 3us, start: 20us}
+run: {warmup: 10us, duration: 200us}`)
+	assert.Contains(t, page, "Slowest message over time")
+	spikes := map[int]bool{}
+	for _, slot := range r.messages[0].OverTime.Slots() {
+		if since := int(r.nanoseconds(slot.Start)) - 20_000; r.nanoseconds(slot.Max) > 2000 {
+			spikes[since/50_000] = true
+			assert.Less(t, since%50_000, 30_000, "the probe is slow between the bursts")
+		}
+	}
+	assert.Len(t, spikes, 4)
 }
 
 func TestInterruptedRun(t *testing.T) {

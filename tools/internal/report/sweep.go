@@ -31,8 +31,8 @@ func Sweep(w io.Writer, results *sweep.Results) error {
 	for _, axis := range plottedAxes(s.Axes) {
 		p.add("Against "+s.Axes[axis].Key, against(results, axis))
 	}
-	p.add("SRAM and latency", tradeOff(results))
-	p.Sections = append(p.Sections, s.flagged(), s.collectives(), s.traffic())
+	p.add("Cost against performance", fronts(results))
+	p.Sections = append(p.Sections, s.flagged(), s.collectives(), s.traffic(), s.costs())
 	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Empty() && s.Pictures == nil })
 	return p.write(w, results.Scenario)
 }
@@ -64,7 +64,7 @@ func (s sweepPage) heading() *page {
 	if s.Seeds > 1 {
 		p.Verdict = []string{fmt.Sprintf("Each figure is a mean over %d seeds. Whiskers and ± give its 95%% confidence interval.", s.Seeds)}
 	} else {
-		p.Verdict = []string{"Each point ran with one seed, so there are no confidence intervals; --seeds adds them."}
+		p.Verdict = []string{"Each point ran with one seed. Whiskers and ± give the run's own 95% confidence interval, where it has one."}
 	}
 	if s.Wrong() {
 		p.Alarming, p.Verdict = true, append(p.Verdict, "At some points a collective left a host with a wrong vector.")
@@ -80,18 +80,41 @@ func (s sweepPage) heading() *page {
 	return p
 }
 
-// header returns the varied keys, followed by more columns.
+// crowded reports whether the varied keys are too many, or their values too long, for a column each.
+func (s sweepPage) crowded() bool {
+	const mostKeys = 3
+	return len(s.Axes) > mostKeys || len(s.Axes) > 1 && slices.ContainsFunc(s.Axes, func(a vary.Axis) bool {
+		return slices.ContainsFunc(a.Values, func(v vary.Value) bool { return len(v.Text) > longestWord })
+	})
+}
+
+// values returns the cells that say which point a row is.
+func (s sweepPage) values(row *sweep.Row) []string {
+	texts := row.Values.Texts()
+	if !s.crowded() {
+		return texts
+	}
+	for i := range texts {
+		texts[i] = s.Axes.ShortKey(i) + "=" + texts[i]
+	}
+	return []string{strings.Join(texts, ", ")}
+}
+
+// header returns the heads of those cells, followed by more.
 func (s sweepPage) header(more ...string) []string {
+	if s.crowded() {
+		return append([]string{"Point"}, more...)
+	}
 	var keys []string
 	for i := range s.Axes {
-		keys = append(keys, shortKey(s.Axes, i))
+		keys = append(keys, s.Axes.ShortKey(i))
 	}
 	return append(keys, more...)
 }
 
 // cells returns a row's values and status, followed by more cells.
-func cells(row *sweep.Row, more ...string) []string {
-	return slices.Concat(row.Values.Texts(), []string{statusOf(row)}, more)
+func (s sweepPage) cells(row *sweep.Row, more ...string) []string {
+	return slices.Concat(s.values(row), []string{statusOf(row)}, more)
 }
 
 // flagged lists the points that failed, and then those that had not settled.
@@ -99,7 +122,7 @@ func (s sweepPage) flagged() section {
 	var failed, unsettled [][]string
 	for i := range s.Rows {
 		row := &s.Rows[i]
-		line := cells(row, cmp.Or(row.Note, row.Bottleneck))
+		line := s.cells(row, cmp.Or(row.Note, row.Bottleneck))
 		switch markOf(row) {
 		case chart.Failed:
 			failed = append(failed, line)
@@ -118,8 +141,8 @@ func (s sweepPage) flagged() section {
 	return out
 }
 
-// table returns a section with some lines for each point, up to maxTableRows.
-func (s sweepPage) table(title string, header []string, linesOf func(*sweep.Row) [][]string) section {
+// table returns a section with some lines for each point, up to maxTableRows. A line begins with so many labels.
+func (s sweepPage) table(title string, labels int, header []string, linesOf func(*sweep.Row) [][]string) section {
 	out := section{Section: layout.Section{Title: title}}
 	var lines [][]string
 	for i := range s.Rows {
@@ -128,16 +151,38 @@ func (s sweepPage) table(title string, header []string, linesOf func(*sweep.Row)
 			break
 		}
 		for _, line := range linesOf(&s.Rows[i]) {
-			lines = append(lines, append(cells(&s.Rows[i], string(s.Rows[i].Cause)), line...))
+			lines = append(lines, append(s.cells(&s.Rows[i], string(s.Rows[i].Cause)), line...))
 		}
 	}
-	out.Table(len(s.Axes)+3, append(s.header("Status", "Limit"), header...), lines)
+	out.Table(len(s.header())+2+labels, append(s.header("Status", "Limit"), header...), lines)
+	return out
+}
+
+// costs lists each point's SRAM, area and power.
+func (s sweepPage) costs() section {
+	figures := append([]*figure.Figure{figure.SRAM}, areaAndPower(s.Results)...)
+	var header []string
+	for _, f := range figures {
+		header = append(header, f.Title)
+	}
+	out := s.table("Cost", 0, header, func(row *sweep.Row) [][]string {
+		cells := slices.Repeat([]string{layout.None}, len(figures))
+		for i, f := range figures {
+			if cost := costOf(row, f); cost > 0 {
+				cells[i] = f.Unit.Format(cost)
+			}
+		}
+		return [][]string{cells}
+	})
+	if len(figures) > 1 {
+		out.Note(tables.CostNote)
+	}
 	return out
 }
 
 func (s sweepPage) collectives() section {
 	header, cells := tables.CollectiveColumns(s.Results)
-	return s.table("Collectives", append([]string{"Collective"}, header...), func(row *sweep.Row) (lines [][]string) {
+	return s.table("Collectives", 1, append([]string{"Collective"}, header...), func(row *sweep.Row) (lines [][]string) {
 		for _, c := range row.Collectives {
 			lines = append(lines, append([]string{c.Name}, cells(row, c)...))
 		}
@@ -151,11 +196,11 @@ func (s sweepPage) traffic() section {
 		return section{}
 	}
 	moreHeader, more := tables.RequestedColumns(s.Results, figure.Traffic)
-	header := append([]string{"Traffic", "SRAM", "Delivered", "Slowest", "p50", "p99"}, moreHeader...)
-	out := s.table("Points", header, func(row *sweep.Row) (lines [][]string) {
+	header := append([]string{"Traffic", "Delivered", "Slowest", "p50", "p99"}, moreHeader...)
+	out := s.table("Points", 1, header, func(row *sweep.Row) (lines [][]string) {
 		for _, e := range row.Traffic {
 			lines = append(lines, append([]string{
-				e.Name, text.Size(row.SRAMBytes), estimate(e, figure.Throughput), text.Percent(e.Figures[figure.MinThroughput].Mean),
+				e.Name, estimate(e, figure.Throughput), text.Percent(e.Figures[figure.MinThroughput].Mean),
 				estimate(e, figure.Latency.P50), estimate(e, figure.Latency.P99),
 			}, more(row, e)...))
 		}

@@ -118,8 +118,44 @@ func TestProbeBesideSaturatedBulkIsNotMarked(t *testing.T) {
 	}
 }
 
+func TestWidestCrossbarIsNotFree(t *testing.T) {
+	r := invented(t, "bulk", "chip.datapath=64B,128B,256B,512B")
+	for i, p99 := range []float64{900, 500, 400, 399} {
+		row := &r.Rows[i]
+		row.SRAMBytes, row.Traffic[0].Figures[figure.Latency.P99].Mean = units.MiB, p99
+		row.Run = &sweep.Entry{Name: "run", Figures: estimates{figure.Area: {Mean: float64(100 + i*i*i)}, figure.Power: {Mean: float64(150 + i)}}}
+	}
+	drawn := map[string]picture{}
+	for _, p := range fronts(r) {
+		drawn[p.Title] = p
+	}
+	assert.Contains(t, drawn, "p99 latency against power")
+	assert.NotContains(t, drawn, "p99 latency against SRAM")
+	area := drawn["p99 latency against area"]
+	require.NotNil(t, area.Table)
+	assert.Equal(t, [][]string{{"64B", "900 ns", "100.00 mm²"}, {"128B", "500 ns", "101.00 mm²"}, {"256B", "400 ns", "108.00 mm²"}}, area.Table.Rows)
+	for label, want := range map[string]bool{"64B": true, "128B": true, "256B": true, "512B": false} {
+		assert.Equal(t, want, strings.Contains(string(area.SVG), ">"+label+"</text>"), label)
+	}
+
+	assert.NotContains(t, area.Caption, "may change")
+	for i := range r.Rows {
+		r.Rows[i].Settled = false
+	}
+	assert.Contains(t, fronts(r)[0].Caption, "may change with a longer run")
+}
+
 func TestFront(t *testing.T) {
-	assert.Equal(t, []chart.Point{{X: 1, Y: 8}, {X: 4, Y: 3}}, front([]chart.Point{
-		{X: 4, Y: 3}, {X: 1, Y: 9}, {X: 1, Y: 8}, {X: 2, Y: 8}, {X: 3, Y: 1, Mark: chart.Saturated}, {X: 5, Y: 4},
-	}))
+	var all []contender
+	for _, p := range []chart.Point{
+		{X: 4, Y: 3}, {X: 1, Y: 9}, {X: 1, Y: 8}, {X: 2, Y: 7.999}, {X: 3, Y: 1, Mark: chart.Saturated}, {X: 5, Y: 4}, {X: 6, Y: 10},
+	} {
+		all = append(all, contender{Point: p})
+	}
+	assert.Equal(t, []contender{all[2], all[0]}, front(all, figure.Lower, chart.Dot))
+	assert.Equal(t, []contender{all[1], all[6]}, front(all, figure.Higher, chart.Dot))
+	all[6].Error = 1.5
+	assert.Len(t, front(all, figure.Higher, chart.Dot), 2, "the cheaper design is saturated")
+	all[1].carries = true
+	assert.Equal(t, []contender{all[1]}, front(all, figure.Higher, chart.Dot), "its gain may be chance")
 }

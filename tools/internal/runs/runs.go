@@ -4,8 +4,11 @@ package runs
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -46,11 +49,28 @@ func (p *Pool) Run(ctx context.Context, s *bench.Scenario, seed uint64, options 
 	return result, err
 }
 
+// Vary is [bench.Scenario.With] for settings that a command makes itself. Its error does not blame a --set, which the user never typed.
+func Vary(s *bench.Scenario, sets ...string) (*bench.Scenario, error) {
+	varied, err := s.With(sets...)
+	if located, ok := errors.AsType[*bench.ScenarioError](err); ok && slices.Contains(sets, strings.TrimPrefix(located.File, "--set ")) {
+		bare := *located
+		bare.File = ""
+		return nil, &bare
+	}
+	return varied, err
+}
+
 // Auto is the value of run.warmup or run.duration that lets a run find its own.
 const Auto = "auto"
 
 // Window is run.warmup and run.duration, as a scenario writes them.
-type Window struct{ Warmup, Duration string }
+type Window struct {
+	Warmup   string `json:"warmup"`
+	Duration string `json:"duration"`
+}
+
+// Auto reports whether a run has to find a part of the window.
+func (w Window) Auto() bool { return w.Warmup == Auto || w.Duration == Auto }
 
 // Sets returns the KEY=VALUE settings that give a scenario this window.
 func (w Window) Sets() []string {
@@ -62,6 +82,12 @@ func (w Window) Times() (warmup, duration units.Duration) {
 	warmup, _ = quantity.ParseDuration(w.Warmup)
 	duration, _ = quantity.ParseDuration(w.Duration)
 	return warmup, duration
+}
+
+// End returns the sum of [Window.Times].
+func (w Window) End() units.Duration {
+	warmup, duration := w.Times()
+	return warmup + duration
 }
 
 // Settings is the run section of a scenario.

@@ -1,11 +1,13 @@
-// Package sizing finds the least size of a memory that meets some targets, and gathers the evidence for it.
+// Package sizing finds the least memory that meets some targets, and gathers the evidence for it.
 //
-// A Plan checks the question. A tester then runs the sizes that a survey asks for, a judge decides
-// what their runs show, and an explainer writes the Answer.
+// A Plan checks the question. A tester runs what the search asks for, a judge decides what
+// the runs show, and an explainer writes the Answer. With one knob, a survey chooses the sizes
+// to try. With several, a walker moves through a space of designs; joint.go has its stages.
 package sizing
 
 import (
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -22,13 +24,22 @@ const (
 
 // Answer is the outcome of one search; docs/reference/sizing.md defines its keys.
 type Answer struct {
-	Knob    string   `json:"knob"`
+	Knob     string    `json:"knob"` // Knobs, joined by commas
+	Knobs    []string  `json:"knobs"`
+	Minimise Objective `json:"minimise"`
+	// Joint is set unless one memory was sized alone. The answer is then in Settings, and has no Bytes, Step or Range.
+	Joint   bool     `json:"joint"`
 	Targets []Target `json:"targets"`
 	Status  Status   `json:"status"`
 	// Bytes and the SRAM are nil unless the targets are met, so that no script takes a failure for a size.
 	Bytes     *units.Bytes `json:"bytes"`
 	SRAMBytes *units.Bytes `json:"sram_bytes"`
 	SRAM      *bench.SRAM  `json:"sram"`
+	Cost      *bench.Cost  `json:"cost"`
+
+	Settings []Setting `json:"settings,omitempty"`
+	// Spare is set if one knob is met beside far more memory than the targets need.
+	Spare *Spare `json:"spare,omitempty"`
 
 	Step units.Bytes `json:"step_bytes"` // one packet
 	// Range is nil unless the targets are met. The least size that meets them in the long run lies within it.
@@ -37,9 +48,9 @@ type Answer struct {
 	Seeds      []uint64 `json:"seeds"`       // of the search
 	FreshSeeds []uint64 `json:"fresh_seeds"` // that confirmed the answer
 	Sets       []string `json:"sets"`        // the window of the runs at the answer, unless it is the scenario's own
-	Use        []string `json:"use"`         // the knob's setting, and then Sets
+	Use        []string `json:"use"`         // the knobs' settings, and then Sets
 
-	Best   *Run   `json:"best,omitempty"` // the nearest miss, if the targets are unreachable
+	Best   *Run   `json:"best,omitempty"` // the nearest miss, if the targets are unreachable, or the best so far of an interrupted joint search
 	Cause  string `json:"cause,omitempty"`
 	Reason string `json:"reason,omitempty"`
 
@@ -56,9 +67,38 @@ type Range struct {
 	High units.Bytes `json:"high_bytes"`
 }
 
-// Run is what was measured at one size.
+// Setting is one value of a joint answer.
+type Setting struct {
+	Key     string      `json:"key"`
+	VL      *units.VL   `json:"vl"` // nil if it serves all
+	Value   int64       `json:"value"`
+	Unit    figure.Unit `json:"unit"`              // bytes or count
+	Packets int64       `json:"packets,omitempty"` // of the longest that pass it, in a buffer or queue
+	Idle    bool        `json:"idle,omitempty"`    // no packet uses it
+	Less    *Less       `json:"less"`              // nil if the search has no lower value
+}
+
+// Less is what one step less of a setting would bring.
+type Less struct {
+	Value int64   `json:"value"`
+	Saves float64 `json:"saves"` // of the objective, in bytes, mm² or W
+	// Target is the one that it would miss. It is nil if the step was not worth a run, or would only hold an entry back.
+	Target    *int   `json:"target"`
+	Result    *Value `json:"result"` // for that target
+	Throttled string `json:"throttled,omitempty"`
+	Undecided bool   `json:"undecided"` // it is too near the bound to tell, or its runs were not steady
+}
+
+// Spare is a design without the memory that an answer's run never used. One run of it has met the targets.
+type Spare struct {
+	SRAMBytes units.Bytes `json:"sram_bytes"`
+	Note      string      `json:"-"` // as it stands among the answer's notes
+}
+
+// Run is what was measured at one size, or for one design.
 type Run struct {
-	Bytes     units.Bytes `json:"bytes"`
+	Use       []string    `json:"use"`   // the knobs' settings
+	Bytes     units.Bytes `json:"bytes"` // 0 in a joint search
 	SRAMBytes units.Bytes `json:"sram_bytes"`
 	Met       bool        `json:"met"`
 	Undecided bool        `json:"undecided"`           // it is too near a bound to tell, or its runs were not steady

@@ -114,8 +114,8 @@ func TestRoutesWithACreditLoopMeetNoTarget(t *testing.T) {
 	assert.Equal(t, sizing.Met, free.Status)
 }
 
-func TestAPoolsAnswerHoldsOnFreshSeeds(t *testing.T) {
-	const mix = `
+// mix is a training cluster's traffic on one chip, with four far hosts.
+const mix = `
 chip: {vlarb: {high: "3:64", high_limit: 255}, buffer: {per_vl: 8320B}}
 link: {length: 3m}
 links: [{hosts: 0-3, length: 150m, medium: fibre}]
@@ -125,9 +125,11 @@ traffic:
   - {name: storage, pattern: incast, from: 48-62, to: 63, size: 128KiB, sl: 2}
   - {name: probe, pattern: uniform, load: 0.001, size: 64B, sl: 3}
 run: {warmup: 50us, duration: 200us}`
+
+func TestAPoolsAnswerHoldsOnFreshSeeds(t *testing.T) {
 	const small = `{chip: {ports: 6, buffer: {per_vl: 8320B}}, links: [{hosts: 0, length: 50m, medium: fibre}],
 		traffic: [{name: a2a, pattern: all-to-all, size: 16KiB, qps: 4}], run: {max_packets: 200000}}`
-	s, a := answer(t, testenv.Pick(small, mix), sizing.Question{Knob: "chip.buffer.chip_shared"}, "a2a.min_throughput>=0.8")
+	s, a := answer(t, testenv.Pick(small, mix), sizing.Question{Knobs: []string{"chip.buffer.chip_shared"}}, "a2a.min_throughput>=0.8")
 	for seed := range 10 {
 		assert.GreaterOrEqual(t, atAnswer(t, s, a, seed).Traffic[0].MinThroughput, 0.8, "seed %d", seed)
 	}

@@ -20,6 +20,7 @@ type creditLoops struct {
 	all      []closedform.Hop // that any traffic uses, at the loads that the targets ask
 	targeted []closedform.Hop // those of them that an entry with a target uses
 	sized    map[string]bool  // by name, the targeted hops whose own buffer the knob sets
+	reach    reach
 }
 
 func newCreditLoops(s *bench.Scenario, net *sim.Network, targets []Target) *creditLoops {
@@ -75,10 +76,17 @@ func (c *creditLoops) longestPacket() (size units.Bytes) {
 	return size
 }
 
-// findSized notes which hops have another buffer at one end of the knob's range than at the other.
-func (c *creditLoops) findSized(k *knob) error {
-	smallest, lowErr := c.scenario.With(k.setting(k.least))
-	largest, highErr := c.scenario.With(k.setting(k.most))
+// A reach is the two ends of what the knobs of a search can set.
+type reach struct {
+	knobs             string   // their name in a sentence
+	smallest, largest []string // KEY=VALUE
+}
+
+// findSized notes which hops have another buffer at one end of the knobs' reach than at the other.
+func (c *creditLoops) findSized(k reach) error {
+	c.reach = k
+	smallest, lowErr := c.scenario.With(k.smallest...)
+	largest, highErr := c.scenario.With(k.largest...)
 	if err := cmp.Or(lowErr, highErr); err != nil {
 		return err
 	}
@@ -133,7 +141,7 @@ func BindingHop(small, large *bench.Scenario, entry string) (closedform.Hop, boo
 }
 
 // tooLong finds a credit loop on an entry's way that even the knob's largest size does not cover. If there is none it returns "".
-func (c *creditLoops) tooLong(entry string, k *knob) (cause, sentence string) {
+func (c *creditLoops) tooLong(entry string) (cause, sentence string) {
 	hops := c.usedBy(c.scenario.Network(), func(name string) bool { return name == entry })
 	for _, h := range hops {
 		if _, possible := h.Need(); !possible {
@@ -141,7 +149,7 @@ func (c *creditLoops) tooLong(entry string, k *knob) (cause, sentence string) {
 				"Raise link.credit_block, shorten the cable, or spread the traffic over more VLs.", text.Size(h.Limit()), h.Name, figure.Share.Precise(h.Ceiling()))
 		}
 	}
-	largest, err := c.scenario.With(k.setting(k.most))
+	largest, err := c.scenario.With(c.reach.largest...)
 	if err != nil {
 		return "", ""
 	}
@@ -152,10 +160,10 @@ func (c *creditLoops) tooLong(entry string, k *knob) (cause, sentence string) {
 		case pooled(net, h):
 		case c.sized[h.Name] && net.Settings(h.Receiver).Input[h.VL] < need:
 			return causeMax, fmt.Sprintf("The credit loop from %s needs %s by the closed form, and the search ends at %s. Raise --max.",
-				h.Name, text.Size(need), k.label(k.most))
+				h.Name, text.Size(need), text.Size(net.Settings(h.Receiver).Input[h.VL]))
 		case !c.sized[h.Name] && h.Capacity < need:
-			return causeOtherBuffer, fmt.Sprintf("%s does not set the buffer of %s, which has %s and needs %s by the closed form. Raise that one, or make it the --knob.",
-				k.key, h.Name, text.Size(h.Capacity), text.Size(need))
+			return causeOtherBuffer, fmt.Sprintf("%s does not set the buffer of %s, which has %s and needs %s by the closed form. Raise that one, or make it a --knob.",
+				c.reach.knobs, h.Name, text.Size(h.Capacity), text.Size(need))
 		}
 	}
 	return "", ""

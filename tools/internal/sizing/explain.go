@@ -11,49 +11,62 @@ import (
 )
 
 // An explainer fills in an Answer from a search that has ended. It may ask the tester for one more run.
-type explainer struct {
-	*tester
-	survey *survey
-}
+type explainer struct{ *tester }
 
 func (a *Answer) note(format string, args ...any) {
 	a.Notes = append(a.Notes, fmt.Sprintf(format, args...))
 }
 
-func (x explainer) explainAnswer(a *Answer, found int) {
-	p := x.survey.points[found]
+// accept makes a confirmed point the answer.
+func (x explainer) accept(a *Answer, p point) {
 	result := p.trials[0].result
-	a.Status, a.Bytes, a.SRAMBytes, a.SRAM, a.Warnings = Met, new(x.knob.size(found)), &result.SRAMBytes, &result.SRAM, result.Warnings
-	miss, _ := x.survey.lastMiss(found)
-	a.Range = &Range{x.knob.size(max(miss+1, x.knob.least)), x.knob.size(found)}
+	a.Status, a.SRAMBytes, a.SRAM, a.Warnings = Met, &result.SRAMBytes, &result.SRAM, result.Warnings
+	a.Cost = result.Cost
 	for _, t := range p.trials[len(x.seeds):] {
 		a.FreshSeeds = append(a.FreshSeeds, t.seed)
 	}
 	if w := p.trials[0].window; w != x.budget.given {
 		a.Sets = w.Sets()
 	}
-	a.Use = append([]string{x.knob.setting(found)}, a.Sets...)
+	a.Use = slices.Concat(p.sets, a.Sets)
 	if result.Fabric != nil {
 		var tiers []string
 		for _, t := range result.Fabric.Tiers {
 			tiers = append(tiers, t.Name+" "+text.Size(t.SRAMBytes))
 		}
-		a.note("SRAM is that of the fabric's largest chip, which the knob may not size. By tier: %s.", strings.Join(tiers, ", "))
+		caution := ", which the knob may not size"
+		if x.space != nil {
+			caution = "; the search minimises the sum over all chips"
+		}
+		a.note("SRAM is that of the fabric's largest chip%s. By tier: %s.", caution, strings.Join(tiers, ", "))
 	}
-	if found == x.knob.least {
-		a.note("The least size that the scenario accepts already meets the targets.")
-	}
+}
+
+// noteWhatPassingHides says what else the runs at an answer show.
+func (x explainer) noteWhatPassingHides(a *Answer, p point) {
 	for _, t := range x.Targets {
 		a.noteSenders(t, p)
 	}
-	a.noteLosses(result)
+	a.noteLosses(p.trials[0].result)
 	x.noteCaveats(a, p)
-	if miss != none && !slices.Contains(x.judge.decisions(x.survey.points[miss])[:len(x.Targets)], misses) {
-		a.note("A smaller size would meet the latency target only by holding %s back. A throughput target for that entry allows it.", x.summary(miss).Throttled)
+}
+
+// explainSize gives the answer of a search with one knob.
+func (x explainer) explainSize(a *Answer, s *survey, found int) {
+	p := s.points[found]
+	x.accept(a, p)
+	miss, _ := s.lastMiss(found)
+	a.Bytes, a.Range = new(x.knob.size(found)), &Range{x.knob.size(max(miss+1, x.knob.least)), x.knob.size(found)}
+	if found == x.knob.least {
+		a.note("The least size that the scenario accepts already meets the targets.")
 	}
-	for _, steps := range x.survey.tried() {
-		if check := slices.Index(x.judge.decisions(x.survey.points[steps]), misses); steps > found && check >= 0 {
-			a.note("More is not always better: %s fails again, where %s.", x.knob.label(steps), x.describe(steps, check))
+	x.noteWhatPassingHides(a, p)
+	if miss != none && !slices.Contains(x.judge.decisions(s.points[miss])[:len(x.Targets)], misses) {
+		a.note("A smaller size would meet the latency target only by holding %s back. A throughput target for that entry allows it.", x.summary(s.points[miss]).Throttled)
+	}
+	for _, steps := range s.tried() {
+		if check := slices.Index(x.judge.decisions(s.points[steps]), misses); steps > found && check >= 0 {
+			a.note("More is not always better: %s fails again, where %s.", x.knob.label(steps), x.describe(s.points[steps], check))
 			break
 		}
 	}
@@ -105,8 +118,8 @@ func (x explainer) noteCaveats(a *Answer, p point) {
 }
 
 // describe says how a size fares against a check.
-func (x explainer) describe(steps, check int) string {
-	t, e := x.judge.checks[check], x.judge.worst(x.survey.points[steps], check)[0]
+func (x explainer) describe(p point, check int) string {
+	t, e := x.judge.checks[check], x.judge.worst(p, check)[0]
 	switch {
 	case e.unusable == "":
 		return fmt.Sprintf("%s of %s is %s", t.Figure, e.entry, t.Unit.Precise(e.value))
@@ -116,11 +129,10 @@ func (x explainer) describe(steps, check int) string {
 	return fmt.Sprintf("%s has no %s (%s)", e.entry, t.Figure, e.unusable)
 }
 
-func (x explainer) summary(steps int) Run {
-	p := x.survey.points[steps]
+func (x explainer) summary(p point) Run {
 	first, d := p.trials[0].result, x.judge.decision(p)
 	r := Run{
-		Bytes: x.knob.size(steps), SRAMBytes: first.SRAMBytes, Met: d == meets, Undecided: d == undecided, Seeds: len(p.trials),
+		Use: p.sets, SRAMBytes: first.SRAMBytes, Met: d == meets, Undecided: d == undecided, Seeds: len(p.trials),
 		Steady: p.steady(), WindowNS: first.Window.LengthNS,
 	}
 	for _, one := range p.trials {

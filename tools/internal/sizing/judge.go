@@ -130,15 +130,52 @@ const unmeasured = 1000
 
 // shortfall adds up how far a point is from each target, as a share of its bound.
 func (j *judge) shortfall(p point) (sum float64) {
-	for i, t := range j.checks {
-		if e := j.worst(p, i)[0]; e.unusable != "" {
-			sum += unmeasured
-		} else {
-			sum += min(max(0, -t.margin(e.value)/cmp.Or(math.Abs(t.Bound), 1)), unmeasured/2)
-		}
+	for i := range j.checks {
+		sum += max(0, -j.margins(p, i)[0])
 	}
 	if sum > 0 && j.budget.mayLengthen && !p.steady() { // it may miss by far more
 		sum += unmeasured
 	}
 	return sum
+}
+
+// nearest returns the first of some points that comes as near to the targets as any, give or take a stray packet.
+func (j *judge) nearest(points []point) int {
+	const stray = 5e-4
+	least := math.Inf(1)
+	for _, p := range points {
+		least = min(least, j.shortfall(p))
+	}
+	return slices.IndexFunc(points, func(p point) bool { return j.shortfall(p) <= least+stray })
+}
+
+// noWorse reports whether a point misses the targets by much the same as another, or less.
+func (j *judge) noWorse(p, other point) bool {
+	const alike = 1.05
+	return j.shortfall(p) <= alike*j.shortfall(other) || j.shortfall(other) >= unmeasured
+}
+
+// margins returns how far each trial is on the right side of a check's bound, as a share of the bound.
+func (j *judge) margins(p point, check int) (all []float64) {
+	t := j.checks[check]
+	for _, e := range j.worst(p, check) {
+		margin := -float64(unmeasured)
+		if e.unusable == "" {
+			margin = max(t.margin(e.value)/cmp.Or(math.Abs(t.Bound), 1), -unmeasured/2)
+		}
+		all = append(all, margin)
+	}
+	return all
+}
+
+// room returns the mean of a check's margins.
+func (j *judge) room(p point, check int) float64 { return stat.Mean(j.margins(p, check), nil) }
+
+// spread returns the room that a check needs, for the differences between a point's seeds.
+func (j *judge) spread(p point, check int) float64 {
+	margins := slices.DeleteFunc(j.margins(p, check), func(m float64) bool { return m == -unmeasured })
+	if len(margins) < 2 || j.checks[check].againstThrottling {
+		return 0
+	}
+	return safeDeviations * stat.StdDev(margins, nil)
 }

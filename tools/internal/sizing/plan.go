@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/closedform"
@@ -19,10 +20,12 @@ const MaxSeeds = 100
 
 // Question is what to search for.
 type Question struct {
-	Knob    string
-	Targets []Target
-	Seeds   int         // from the scenario's own on
-	Max     units.Bytes // the largest size to try; 0 for a default that suits the knob
+	Knobs    []string // keys, or AllMemories
+	Minimise Objective
+	Given    []string // the keys that the command line sets, which AllMemories leaves alone
+	Targets  []Target
+	Seeds    int         // from the scenario's own on
+	Max      units.Bytes // the largest size to try; 0 for a default that suits the knob
 }
 
 // Plan is a question that has been checked against a scenario.
@@ -30,7 +33,10 @@ type Plan struct {
 	Targets   []Target
 	scenario  *bench.Scenario
 	seeds     []uint64
-	knob      *knob
+	knobs     []string
+	objective Objective
+	knob      *knob  // if one memory is sized alone
+	space     *space // otherwise
 	budget    budget
 	loops     *creditLoops
 	protected []entry // from throttling
@@ -40,10 +46,10 @@ type Plan struct {
 // NewPlan checks a question, without simulating anything.
 func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	entries, err := entriesOf(s)
-	if err := cmp.Or(checkKnob(s, q.Knob), err); err != nil {
+	if err := cmp.Or(checkKnobs(s, q.Knobs), q.Minimise.check(s), err); err != nil {
 		return nil, err
 	}
-	p := &Plan{Targets: slices.Clone(q.Targets), scenario: s, notes: []string{}}
+	p := &Plan{Targets: slices.Clone(q.Targets), scenario: s, knobs: q.Knobs, objective: q.Minimise, notes: []string{}}
 	for i := range p.Targets {
 		t := &p.Targets[i]
 		named := entries[t.figure.Scope]
@@ -59,14 +65,10 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 		p.seeds = append(p.seeds, net.Seed+uint64(i))
 	}
 	p.protected, p.loops = protected(entries[figure.Traffic], p.Targets), newCreditLoops(s, net, p.Targets)
-	p.knob, err = newKnob(s, net, q, p.loops.longestPacket())
-	if err == nil {
-		err = p.loops.findSized(p.knob)
-	}
-	if err != nil {
+	if err := p.setKnobs(net, q); err != nil {
 		return nil, err
 	}
-	if caveat := closedform.Caveat(net); caveat != "" && len(p.loops.targeted) > 0 {
+	if caveat := closedform.Caveat(net); caveat != "" && len(p.loops.targeted) > 0 && p.knob != nil {
 		p.notes = append(p.notes, caveat)
 	}
 	p.budget, err = newBudget(s, p.Targets)
@@ -76,14 +78,58 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	return p, err
 }
 
+func checkKnobs(s *bench.Scenario, knobs []string) error {
+	for i, key := range knobs {
+		if slices.Contains(knobs[:i], key) {
+			return fmt.Errorf("--knob %s is given twice; keep one", quantity.Quote(key))
+		}
+		if err := checkKnob(s, key); err != nil && key != AllMemories {
+			return err
+		}
+	}
+	return nil
+}
+
+// setKnobs finds the values to try.
+func (p *Plan) setKnobs(net *sim.Network, q Question) (err error) {
+	if k := kindOf(q.Knobs[0]); len(q.Knobs) == 1 && k != nil && k.role != shape {
+		p.knob, err = newKnob(p.scenario, net, q.Knobs[0], q.Max, p.loops.longestPacket())
+		if err != nil {
+			return err
+		}
+		return p.loops.findSized(p.knob.reach())
+	}
+	p.space, err = newSpace(p.scenario, net, q, p.loops.longestPacket())
+	if err != nil {
+		return err
+	}
+	p.notes = append(p.notes, p.space.notes...)
+	return p.loops.findSized(p.space.reach())
+}
+
+// expectedRuns is typical, and serves the progress bar alone.
+func (p *Plan) expectedRuns() int {
+	const refinements, eachDial = 10, 8
+	if p.knob != nil {
+		return len(p.knob.doublings()) + refinements*len(p.seeds)
+	}
+	return (refinements + eachDial*len(p.space.dials)) * len(p.seeds)
+}
+
 // entry is what a plan reads of a traffic entry or a collective.
 type entry struct {
-	Name, Pattern, Workload string
-	Load                    float64
-	Messages                json.RawMessage
+	Name, Pattern, Workload, Op, Replay string
+	Load                                float64
+	Messages                            json.RawMessage
 }
 
 func (e entry) endless() bool { return string(e.Messages) == `"unlimited"` }
+
+// mayUseVL15 counts all that lists its own packets.
+func (e entry) mayUseVL15() bool { return e.Op == "smp" || e.Replay != "" || e.Name == listedPackets }
+
+// listedPackets is the traffic entry that the list of packets counts as.
+const listedPackets = "packets"
 
 // closedLoop reports whether the entry offers only as much as gets through, which a workload may.
 func (e entry) closedLoop() bool { return e.Load == 1 || e.Pattern == "ping-pong" || e.Workload != "" }
@@ -104,8 +150,8 @@ func entriesOf(s *bench.Scenario) (map[figure.Scope][]entry, error) {
 		entries[scope] = list(scope)
 	}
 	entries[figure.Run] = []entry{{Name: string(figure.Run)}}
-	if len(list("packets")) > 0 { // the listed packets count as one traffic entry
-		entries[figure.Traffic] = append(entries[figure.Traffic], entry{Name: "packets"})
+	if len(list(listedPackets)) > 0 {
+		entries[figure.Traffic] = append(entries[figure.Traffic], entry{Name: listedPackets})
 	}
 	return entries, err
 }

@@ -29,14 +29,17 @@ run: {warmup: 10us, duration: 80us, max_packets: 200000}`
 // ask asks about the scenario shift.
 func ask(ctx context.Context, tb testing.TB, jobs int, knob, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
 	tb.Helper()
-	return search(ctx, tb, jobs, shift, sizing.Question{Knob: knob}, targets, sets...)
+	return search(ctx, tb, jobs, shift, sizing.Question{Knobs: []string{knob}}, targets, sets...)
 }
 
 func search(ctx context.Context, tb testing.TB, jobs int, scenario string, q sizing.Question, targets string, sets ...string) (*bench.Scenario, sizing.Answer) {
 	tb.Helper()
 	s, err := bench.Parse("test", []byte(scenario), sets...)
 	require.NoError(tb, err)
-	q.Knob, q.Seeds = cmp.Or(q.Knob, sizing.DefaultKnob), 3
+	q.Minimise, q.Seeds = cmp.Or(q.Minimise, sizing.SRAM), 3
+	if q.Knobs == nil {
+		q.Knobs = []string{sizing.DefaultKnob}
+	}
 	for text := range strings.FieldsSeq(targets) {
 		target, err := sizing.ParseTarget(text)
 		require.NoError(tb, err)
@@ -93,12 +96,13 @@ func TestNotes(t *testing.T) {
 	t.Parallel()
 	for note, c := range map[string][]string{
 		"senders of bulk fall short": {"throughput>=0.8", "link.length=10m", "links=[{hosts: 0, length: 200m}]"},
+		"--knob all sizes every":     {lineRate},
 		"every run measures 200us":   {"messages_completed>=5000", "run.duration=auto"},
 	} {
 		_, a := ask(t.Context(), t, 2, sizing.DefaultKnob, c[0], c[1:]...)
 		assert.Contains(t, strings.Join(a.Notes, " "), note)
 	}
-	_, clean := ask(t.Context(), t, 2, sizing.DefaultKnob, "throughput>=0.99")
+	_, clean := ask(t.Context(), t, 2, sizing.DefaultKnob, "throughput>=0.99", "chip.vls=1")
 	assert.Empty(t, clean.Notes)
 }
 

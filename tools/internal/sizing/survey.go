@@ -2,7 +2,6 @@ package sizing
 
 import (
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -19,11 +18,19 @@ type survey struct {
 	overturned bool
 }
 
-func (s *survey) record(points []point, reached stage) {
-	for _, p := range points {
-		s.points[p.steps] = p
-		s.overturned = s.overturned || reached == confirmed && s.decision(p.steps) != meets
+func (s *survey) record(sizes []int, points []point, reached stage) {
+	for i, steps := range sizes {
+		s.points[steps] = points[i]
+		s.overturned = s.overturned || reached == confirmed && s.decision(steps) != meets
 	}
+}
+
+// all returns the points in ascending order of size.
+func (s *survey) all() (points []point) {
+	for _, steps := range s.tried() {
+		points = append(points, s.points[steps])
+	}
+	return points
 }
 
 func (s *survey) tried() []int { return slices.Sorted(maps.Keys(s.points)) }
@@ -31,8 +38,6 @@ func (s *survey) tried() []int { return slices.Sorted(maps.Keys(s.points)) }
 func (s *survey) decision(steps int) decision { return s.judge.decision(s.points[steps]) }
 
 func (s *survey) missed(steps int) []int { return s.judge.missed(s.points[steps]) }
-
-func (s *survey) shortfall(steps int) float64 { return s.judge.shortfall(s.points[steps]) }
 
 // next walks up the sizes tried so far. It returns those to bring to a stage next or, if there are none, the answer.
 func (s *survey) next() (found int, to stage, sizes []int) {
@@ -114,18 +119,10 @@ func (s *survey) shortOf(to stage, sizes ...int) []int {
 	})
 }
 
-// best returns the least size that comes as near to the targets as any, give or take a stray packet.
-func (s *survey) best() int {
-	const stray = 5e-4
-	tried, nearest := s.tried(), math.Inf(1)
-	for _, steps := range tried {
-		nearest = min(nearest, s.shortfall(steps))
-	}
-	return tried[slices.IndexFunc(tried, func(steps int) bool { return s.shortfall(steps) <= nearest+stray })]
-}
+// best returns the least size that comes as near to the targets as any.
+func (s *survey) best() int { return s.tried()[s.judge.nearest(s.all())] }
 
 // levelsOff reports whether the largest size does much as well as this one, which is then no peak.
 func (s *survey) levelsOff(steps int) bool {
-	const alike = 1.05
-	return s.shortfall(s.knob.most) <= alike*s.shortfall(steps) || s.shortfall(steps) >= unmeasured
+	return s.judge.noWorse(s.points[s.knob.most], s.points[steps])
 }

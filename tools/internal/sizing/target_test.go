@@ -19,7 +19,7 @@ func TestTargetsMayBeSpeltAsResultsAndKeysAre(t *testing.T) {
 	for _, text := range []string{"bulk.p99.9<=2us", "bulk.latency_ns.p999<=2000", "traffic.bulk.p999<=2us"} {
 		target, err := sizing.ParseTarget(text)
 		require.NoError(t, err)
-		plan, err := sizing.NewPlan(s, sizing.Question{Knob: sizing.DefaultKnob, Seeds: 1, Targets: []sizing.Target{target}})
+		plan, err := sizing.NewPlan(s, sizing.Question{Knobs: []string{sizing.DefaultKnob}, Minimise: sizing.SRAM, Seeds: 1, Targets: []sizing.Target{target}})
 		require.NoError(t, err)
 		got := plan.Targets[0]
 		assert.Equal(t, "bulk latency_ns.p999", got.Entry+" "+got.Figure, text)

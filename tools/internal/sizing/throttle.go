@@ -34,19 +34,19 @@ func protected(traffic []entry, targets []Target) (all []entry) {
 
 // forbidThrottling adds the check that each protected entry carries what it offers or, if no size
 // of the scan lets it, nearly the most that any does. It may replace a point's trials by longer ones.
-func forbidThrottling(ctx context.Context, t *tester, scan map[int]point, sizes []int) error {
+func forbidThrottling(ctx context.Context, t *tester, scan []point) error {
 	if len(t.protected) == 0 {
 		return nil
 	}
 	best := map[string]float64{} // throughput by entry, or 0 if it must keep up with its offer
 	for _, e := range t.protected {
-		var top point // the one with the highest throughput, preferring a steady one
-		assured := func(p point) float64 { return assuredThroughput(p.trials[0].traffic(e.Name)) }
+		top := &scan[0] // the one with the highest throughput, preferring a steady one
+		assured := func(p *point) float64 { return assuredThroughput(p.trials[0].traffic(e.Name)) }
 		keepsUp := false
-		for _, steps := range sizes {
-			p := scan[steps]
+		for i := range scan {
+			p := &scan[i]
 			keepsUp = keepsUp || !p.trials[0].traffic(e.Name).Saturated && p.trials[0].result.Window.Steady
-			if top.trials == nil || assured(p) > assured(top) && (p.steady() || !top.steady()) {
+			if assured(p) > assured(top) && (p.steady() || !top.steady()) {
 				top = p
 			}
 		}
@@ -57,16 +57,15 @@ func forbidThrottling(ctx context.Context, t *tester, scan map[int]point, sizes 
 		// Noise in the best throughput would widen the margin, so it is measured for longer.
 		const precise = 1 - (1-enoughOfBest)/4
 		for assured(top) < precise*top.trials[0].traffic(e.Name).Throughput {
-			w, possible := t.judge.longer(top)
+			w, possible := t.judge.longer(*top)
 			if !possible {
 				break
 			}
-			longer, err := t.run(ctx, top.steps, w, t.seeds[0])
+			longer, err := t.run(ctx, top.sets, w, t.seeds[0])
 			if err != nil {
 				return err
 			}
 			top.trials = longer
-			scan[top.steps] = top
 		}
 		if assured(top) > 0 {
 			best[e.Name] = assured(top)

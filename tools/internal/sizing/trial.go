@@ -38,12 +38,15 @@ const (
 	confirmed       // and with fresh seeds
 )
 
-// A point is the trials of one size, which share a window. Those of the search's seeds come first.
+// A point is the trials of one size or design, which share a window. Those of the search's seeds come first.
 type point struct {
-	steps  int
+	sets   []string // KEY=VALUE
 	stage  stage
 	trials []trial
 }
+
+// first returns the point with only the trial of the first seed.
+func (p point) first() point { return point{trials: p.trials[:1]} }
 
 // most reports whether more than half of the trials pass a test. One may fail by chance.
 func (p point) most(pass func(*bench.Result) bool) bool {
@@ -70,23 +73,28 @@ type tester struct {
 	pool     *runs.Pool // shared with other searches
 	ran      func()     // is called after each run
 	lastSeed uint64     // the highest that has been used
+
+	options    bench.Options
+	maxPackets int64 // that a run may take to find its window
 }
+
+var autoWindow = runs.Window{Warmup: runs.Auto, Duration: runs.Auto}
 
 // advance returns a point that has come to a stage. Several may advance at once, up to the stage decided.
 func (t *tester) advance(ctx context.Context, p point, to stage) (point, error) {
 	var err error
 	var more []trial
 	if p.stage == untried {
-		p.trials, err = t.scan(ctx, p.steps)
+		p.trials, err = t.scan(ctx, p.sets)
 	}
 	if err == nil && to >= seeded && len(p.trials) < len(t.seeds) && !t.judge.hopeless(p.trials[0]) {
-		more, err = t.run(ctx, p.steps, p.trials[0].window, t.seeds[1:]...)
+		more, err = t.run(ctx, p.sets, p.trials[0].window, t.seeds[1:]...)
 		p.trials = slices.Concat(p.trials, more)
 	}
 	for err == nil && to >= decided {
 		d := t.judge.decision(p)
 		if to == confirmed && d == meets && len(p.trials) == len(t.seeds) {
-			more, err = t.run(ctx, p.steps, p.trials[0].window, t.freshSeeds(p.trials[0])...)
+			more, err = t.run(ctx, p.sets, p.trials[0].window, t.freshSeeds(p.trials[0])...)
 			p.trials = slices.Concat(p.trials, more)
 			continue
 		}
@@ -94,18 +102,17 @@ func (t *tester) advance(ctx context.Context, p point, to stage) (point, error) 
 		if d != undecided || !possible {
 			break
 		}
-		p.trials, err = t.run(ctx, p.steps, w, t.seeds...)
+		p.trials, err = t.run(ctx, p.sets, w, t.seeds...)
 	}
 	p.stage = max(p.stage, to)
 	return p, err
 }
 
 // scan makes the first run of a size. If the scenario's own window is too short to be steady, a second run finds one.
-func (t *tester) scan(ctx context.Context, steps int) ([]trial, error) {
-	auto := runs.Window{Warmup: runs.Auto, Duration: runs.Auto}
-	trials, err := t.run(ctx, steps, t.budget.first, t.seeds[0])
-	if err == nil && t.budget.mayLengthen && t.budget.first != auto && !(point{trials: trials}).steady() {
-		return t.run(ctx, steps, auto, t.seeds[0])
+func (t *tester) scan(ctx context.Context, sets []string) ([]trial, error) {
+	trials, err := t.run(ctx, sets, t.budget.first, t.seeds[0])
+	if err == nil && t.budget.mayLengthen && t.budget.first != autoWindow && !(point{trials: trials}).steady() {
+		return t.run(ctx, sets, autoWindow, t.seeds[0])
 	}
 	return trials, err
 }
@@ -121,23 +128,26 @@ func (t *tester) freshSeeds(like trial) (seeds []uint64) {
 }
 
 // run runs a size with each of some seeds at once.
-func (t *tester) run(ctx context.Context, steps int, w runs.Window, seeds ...uint64) ([]trial, error) {
-	return inParallel(seeds, func(seed uint64) (trial, error) { return t.try(ctx, steps, w, seed, "") })
+func (t *tester) run(ctx context.Context, sets []string, w runs.Window, seeds ...uint64) ([]trial, error) {
+	return inParallel(seeds, func(seed uint64) (trial, error) { return t.try(ctx, sets, w, seed) })
 }
 
-// try does one run, whose verdict is about the named entry if there is one.
-func (t *tester) try(ctx context.Context, steps int, w runs.Window, seed uint64, about string) (trial, error) {
+// try does one run.
+func (t *tester) try(ctx context.Context, sets []string, w runs.Window, seed uint64) (trial, error) {
 	const leastMaxPackets = 1000 // that a scenario accepts
-	sets := []string{t.knob.setting(steps), fmt.Sprint("run.max_packets=", max(t.budget.usual(), leastMaxPackets))}
+	sets = append(slices.Clone(sets), fmt.Sprint("run.max_packets=", max(t.maxPackets, leastMaxPackets)))
 	if w != t.budget.given {
 		sets = append(sets, w.Sets()...)
 	}
-	result, err := t.pool.Run(ctx, t.scenario, seed, bench.Options{VerdictOn: about}, sets...)
+	result, err := t.pool.Run(ctx, t.scenario, seed, t.options, sets...)
 	if err != nil {
 		return trial{}, err
 	}
 	used, err := runs.SettingsOf(result.Scenario)
-	result.Ports, result.Scenario = nil, nil // most of its memory
+	result.Scenario = nil
+	if seed != t.seeds[0] { // ports are most of a result's memory, and one seed shows how full they get
+		result.Ports = nil
+	}
 	t.ran()
 	return trial{seed, used.Window, result}, err
 }

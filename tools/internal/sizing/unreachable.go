@@ -43,11 +43,23 @@ func (a *Answer) explainLoop(loop []bench.DeadlockHop) {
 		loop[0].VL, strings.Join(ports, ", "))
 }
 
-func (x explainer) explainMiss(ctx context.Context, a *Answer) (err error) {
-	best := x.survey.points[x.survey.best()]
-	missed := x.survey.missed(best.steps)
+// A miss is the evidence of a search that found no answer.
+type miss struct {
+	best, largest labelled
+	tried         []point
+}
+
+// labelled is a point with its name in a sentence.
+type labelled struct {
+	point
+	label string
+}
+
+func (x explainer) explainMiss(ctx context.Context, a *Answer, m miss) (err error) {
+	best := m.best.point
+	missed := x.judge.missed(best)
 	neverMet := slices.IndexFunc(missed, func(check int) bool {
-		return !slices.ContainsFunc(x.survey.tried(), func(steps int) bool { return !slices.Contains(x.survey.missed(steps), check) })
+		return !slices.ContainsFunc(m.tried, func(p point) bool { return !slices.Contains(x.judge.missed(p), check) })
 	})
 	switch {
 	case x.judge.decision(best) == undecided:
@@ -55,23 +67,24 @@ func (x explainer) explainMiss(ctx context.Context, a *Answer) (err error) {
 		if x.budget.mayLengthen {
 			remedy = "Raise run.max_packets for longer runs, or leave the targets more room."
 		}
-		a.Cause, a.Reason = causeUndecided, fmt.Sprintf("At %s the runs cannot tell whether the targets are met. %s", x.knob.label(best.steps), remedy)
+		a.Cause, a.Reason = causeUndecided, fmt.Sprintf("At %s the runs cannot tell whether the targets are met. %s", m.best.label, remedy)
 	case neverMet >= 0:
-		a.Cause, a.Reason, err = x.whyNeverMet(ctx, best, missed[neverMet])
+		a.Cause, a.Reason, err = x.whyNeverMet(ctx, m, missed[neverMet])
 	case len(x.judge.checks) > len(x.Targets):
 		a.Cause, a.Reason = causeConflict, "Each target is met at some size, but no size meets them all without holding traffic back. A throughput target says how much an entry must carry."
 	default:
 		a.Cause, a.Reason = causeConflict, "Each target is met at some size, but no size meets them all."
 	}
 	if err == nil {
-		a.Status, a.Best, a.Warnings = Unreachable, new(x.summary(best.steps)), best.trials[0].result.Warnings
+		a.Status, a.Warnings = Unreachable, best.trials[0].result.Warnings
 		x.noteCaveats(a, best)
 	}
 	return err
 }
 
 // whyNeverMet names what more of the knob cannot cure, for the entry that misses a check.
-func (x explainer) whyNeverMet(ctx context.Context, best point, check int) (cause, sentence string, err error) {
+func (x explainer) whyNeverMet(ctx context.Context, m miss, check int) (cause, sentence string, err error) {
+	best := m.best.point
 	t, e := x.judge.checks[check], x.judge.worst(best, check)[0]
 	for d := range x.scenario.Demands() {
 		if load, given := t.loadAsked(d.Load); given && d.Entry == e.entry && load > d.Load {
@@ -79,25 +92,27 @@ func (x explainer) whyNeverMet(ctx context.Context, best point, check int) (caus
 		}
 	}
 	// The largest size shows what is left when the knob is out of the way.
-	at := best
-	if x.survey.levelsOff(best.steps) {
-		at = x.survey.points[x.knob.most]
+	at := m.best
+	if x.judge.noWorse(m.largest.point, best) {
+		at = m.largest
 	}
 	run := at.trials[0]
 	if t.figure.Scope == figure.Traffic && len(run.result.Traffic) > 1 { // its verdict may be about another entry
-		run, err = x.try(ctx, at.steps, run.window, run.seed, e.entry)
+		about := *x.tester
+		about.options.VerdictOn = e.entry
+		run, err = about.try(ctx, at.sets, run.window, run.seed)
 		if err != nil {
 			return "", "", err
 		}
 	}
-	found, verdict := run.result.BottleneckCause, fmt.Sprintf("At %s: %s", x.knob.label(at.steps), run.result.Bottleneck)
+	found, verdict := run.result.BottleneckCause, fmt.Sprintf("At %s: %s", at.label, run.result.Bottleneck)
 	switch {
 	case t.boundsTime() && e.unusable == "" && !t.holds(e.fastest):
 		return causeIdleLatency, fmt.Sprintf("Even the fastest sample of %s takes %s. %s", e.entry, t.Unit.Precise(e.fastest), verdict), nil
 	case slices.Contains(beyondClosedForm, found):
 		return string(found), verdict, nil
 	}
-	cause, sentence = x.loops.tooLong(e.entry, x.knob)
+	cause, sentence = x.loops.tooLong(e.entry)
 	switch {
 	case cause != "":
 		return cause, sentence, nil
@@ -108,5 +123,5 @@ func (x explainer) whyNeverMet(ctx context.Context, best point, check int) (caus
 	case t.figure.Scope != figure.Traffic || !at.trials[0].traffic(e.entry).Saturated:
 		found = causeUnmeasured
 	}
-	return string(found), fmt.Sprintf("At every size %s. %s", x.describe(best.steps, check), verdict), nil
+	return string(found), fmt.Sprintf("At every size %s. %s", x.describe(best, check), verdict), nil
 }

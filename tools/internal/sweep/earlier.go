@@ -40,7 +40,7 @@ var sinceVersion1 = []struct {
 }{
 	{regexp.MustCompile(`^\{"version":2,`), `{"version":1,`},
 	{regexp.MustCompile(`("framing":"[^"]*"),"packet_spacing":"none"`), `$1`},
-	{regexp.MustCompile(`,"in_step":true`), ``},
+	{regexp.MustCompile(`,"in_step":true|,"multicast":"serial"`), ``},
 	{regexp.MustCompile(`,"capacity":64|,"opensm_keys":"qos"`), ``},
 	{regexp.MustCompile(`,"least_step":"0B"`), ``},
 	{regexp.MustCompile(`,"table_sets":"pause"`), ``},
@@ -100,7 +100,7 @@ func asFirstReleased(p *Plan, sets ...string) (migrated, earlier *Plan, err erro
 		if err != nil {
 			return nil, nil, err
 		}
-		pt.digest, err = earlier.files.identify(firstRevision, asVersion1(document), pt.scenario)
+		pt.digest, err = identity(earlier.files, firstRevision, asVersion1(document), pt.scenario)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -5,8 +5,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -60,7 +58,7 @@ func (m manifest) differenceFrom(data []byte) string {
 }
 
 // identify sets the point's seed and digest.
-func (pt *point) identify(files fileDigests) error {
+func (pt *point) identify(files runs.FileDigests) error {
 	document, err := pt.scenario.MarshalJSON()
 	if err != nil {
 		return err
@@ -70,7 +68,7 @@ func (pt *point) identify(files fileDigests) error {
 		return err
 	}
 	pt.seed = settings.Seed
-	pt.digest, err = files.identify(sim.TimingRevision, document, pt.scenario)
+	pt.digest, err = identity(files, sim.TimingRevision, document, pt.scenario)
 	return err
 }
 
@@ -79,33 +77,15 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// fileDigests has the digest of each file by its path, so that a file is read once however many points name it.
-type fileDigests map[string]string
-
-// identify returns the digest of all that decides a scenario's results.
-func (d fileDigests) identify(revision int, document []byte, s *bench.Scenario) (string, error) {
+// identity returns the digest of all that decides a scenario's results.
+func identity(files runs.FileDigests, revision int, document []byte, s *bench.Scenario) (string, error) {
 	parts := []string{fmt.Sprint(Version, revision), string(document)}
 	for _, path := range s.Files() {
-		content, err := d.of(path)
+		content, err := files.Of(path)
 		if err != nil {
 			return "", err
 		}
 		parts = append(parts, content)
 	}
 	return digest(parts...), nil
-}
-
-func (d fileDigests) of(path string) (string, error) {
-	if known, found := d[path]; found {
-		return known, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	d[path] = string(hash.Sum(nil))
-	return d[path], err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/tools/internal/runs"
 	"github.com/ibchip/ibchip/tools/internal/vary"
 )
 
@@ -37,7 +38,7 @@ type Plan struct {
 	Question
 	scenario *bench.Scenario
 	document json.RawMessage // the scenario, filled in
-	files    fileDigests
+	files    runs.FileDigests
 	points   []point
 }
 
@@ -70,7 +71,7 @@ func NewPlan(base *bench.Scenario, q Question) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Question: q, scenario: base, document: document, files: fileDigests{}}
+	p := &Plan{Question: q, scenario: base, document: document, files: runs.FileDigests{}}
 	for _, values := range q.Axes.Points() {
 		pt := point{values: values}
 		pt.scenario, pt.problem = base.With(q.Axes.Sets(values)...)
@@ -88,16 +89,10 @@ func NewPlan(base *bench.Scenario, q Question) (*Plan, error) {
 }
 
 func checkAxes(axes vary.Grid, seeds int) error {
-	count := big.NewInt(1)
-	for i, axis := range axes {
-		count.Mul(count, big.NewInt(int64(len(axis.Values))))
-		for _, earlier := range axes[:i] {
-			if strings.HasPrefix(earlier.Key+".", axis.Key+".") {
-				return fmt.Errorf("--vary %s would overwrite the earlier --vary %s; give each key once, and a section before its keys",
-					quantity.Quote(axis.Key), quantity.Quote(earlier.Key))
-			}
-		}
+	if err := axes.CheckKeys(); err != nil {
+		return err
 	}
+	count := axes.Size()
 	if count.Cmp(big.NewInt(MaxPoints)) > 0 {
 		return fmt.Errorf("the sweep has %s points, and the limit is %d; take larger steps, or split it between folders", count, MaxPoints)
 	}

@@ -80,23 +80,35 @@ func fillCells(o bench.EgressOccupancy) []string {
 
 // WaitCauses names the causes of waiting that a run's switches can have.
 func WaitCauses(r *bench.Result) []string {
-	return shownCauses(r, []string{"No credit", "Head-of-line", "Crossbar", "VL arbitration", "Busy wire", "In the model"})
+	core := "Crossbar"
+	if len(r.Cores) > 0 {
+		core = "Datapath"
+	}
+	return shownCauses(r, "No credit", "Head-of-line", "Row blocking", core, "VL arbitration", "Busy wire", "In the model")
 }
 
 // Waits returns the nanoseconds for each of WaitCauses.
 func Waits(r *bench.Result, w bench.Wait) []float64 {
-	return shownCauses(r, []float64{w.NoCredit, w.HeadOfLine, w.Crossbar, w.VLArbitration, w.BusyWire, w.InModel})
+	return shownCauses(r, w.NoCredit, w.HeadOfLine, w.RowBlocking, w.Crossbar, w.VLArbitration, w.BusyWire, w.InModel)
 }
 
-// shownCauses leaves out the last cause, that of users' own switches, or all the others, if no packet has waited there.
-func shownCauses[T any](r *bench.Result, all []T) []T {
-	switch r.Wait.InModel {
-	case 0:
-		return all[:len(all)-1]
-	case r.Wait.Total():
-		return all[len(all)-1:]
+// shownCauses leaves out the causes of tiles and of users' own switches if no packet has waited
+// there. To make room, row blocking takes the place of head-of-line blocking if there is none.
+func shownCauses[T any](r *bench.Result, credit, headOfLine, rowBlocking, core, arbitration, wire, inModel T) []T {
+	w, blocking := r.Wait, []T{headOfLine}
+	if w.RowBlocking > 0 && w.HeadOfLine > 0 {
+		blocking = append(blocking, rowBlocking)
+	} else if w.RowBlocking > 0 {
+		blocking[0] = rowBlocking
 	}
-	return all
+	all := slices.Concat([]T{credit}, blocking, []T{core, arbitration, wire})
+	switch w.InModel {
+	case 0:
+		return all
+	case w.Total():
+		return []T{inModel}
+	}
+	return append(all, inModel)
 }
 
 func waiting(r *bench.Result) layout.Section {

@@ -1,10 +1,12 @@
 package tables
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/units"
@@ -59,4 +61,11 @@ func TestNamesOfSwitchesStayTextAndFit(t *testing.T) {
 	r.Deadlock = []bench.DeadlockHop{{Switch: leaf, Port: 1, Peer: "b", PeerPort: 2, VL: 3}, {Switch: "b", Port: 4, Peer: leaf, PeerPort: 5, VL: 3}}
 	out := render(t, r, Options{Ports: true})
 	assert.Regexp(t, `(?m)^\\x1b\[31mred.*/1 +b/2 +3\nb/4 +\\x1b.*/5 +3$`, out)
+}
+
+func TestOnlyTiersWithTheirOwnLinksAreExceptionsToTheCable(t *testing.T) {
+	var s scenario
+	require.NoError(t, json.Unmarshal([]byte(`{"link": {"length": "2m", "medium": "copper"}, "chips": [{"pipeline": 80}],
+		"tiers": {"leaf": {"organisation": "tiled"}, "spine": {"link": {"length": "30m"}}}}`), &s))
+	assert.Equal(t, "; by default 2m of copper; exceptions in tiers.spine", s.cables())
 }

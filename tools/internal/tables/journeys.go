@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -19,23 +20,36 @@ var causeWords = map[string]string{
 	"no_credit": "no credit", "head_of_line": "head-of-line blocking", "crossbar": "crossbar contention",
 	"vl_arbitration": "VL arbitration", "busy_wire": "busy wire", "backlog": "backlog", "no_slot": "no slot in the engine",
 	"replay": "link-level retransmission", "pause": "a pause", "held_back": "held back",
+	"row_blocking": "row blocking", "slow_write": "a slow write",
+	"own_packets": "sending its earlier packets", "same_entry": "behind other messages of its entry", "reordering": "reordering",
+	"clock_edges": "rounding to clock edges", "transit": "wires and pipelines", "host_latency": "the host's latency",
 }
 
 var roleWords = map[string]string{
-	"credit-loop":      "the credit loop: the next buffer was not the limit",
-	"credit-update":    "a credit update held the wire",
-	"allocator":        "the allocator left both ports unmatched",
-	"no-table-entry":   "its VL has no entry in the arbitration tables",
-	"earlier-messages": "the sender's earlier messages, too long ago to trace",
-	"full-branch":      "its branch's earlier segments held every slot",
-	"bit-errors":       "bit errors made the link send it again",
-	"paused-host":      "the receiver took nothing from its buffer",
-	"transport":        "an acknowledgement, a timeout or congestion control",
-	"filled-buffer":    "filled the next buffer",
-	"at-head":          "was at the head",
-	"held-input":       "held the input",
-	"held-output":      "held the output",
-	"held-wire":        "held the wire",
+	"credit-loop":          "the credit loop: the next buffer was not the limit",
+	"credit-update":        "a credit update held the wire",
+	"allocator":            "the allocator left both ports unmatched",
+	"no-table-entry":       "its VL has no entry in the arbitration tables",
+	"earlier-messages":     "the sender's earlier messages, too long ago to trace",
+	"full-branch":          "its branch's earlier segments held every slot",
+	"bit-errors":           "bit errors made the link send it again",
+	"paused-host":          "the receiver took nothing from its buffer",
+	"transport":            "an acknowledgement, a timeout or congestion control",
+	"pacing":               "congestion control paced it",
+	"acknowledgement":      "its connection waited for an acknowledgement or a timeout",
+	"late-packet":          "an earlier packet of its connection came later",
+	"banks":                "the memory's banks were busy",
+	"kept-turn":            "another row buffer kept its turn at the tile",
+	"filled-row-buffer":    "was first in the full row buffer",
+	"filled-column-buffer": "was first in the full column buffer",
+	"filled-crosspoint":    "was first in the full crosspoint",
+	"held-tile":            "held the tile's bus to the column buffer",
+	"held-row-buffer":      "was being read from the row buffer",
+	"filled-buffer":        "filled the next buffer",
+	"at-head":              "was at the head",
+	"held-input":           "held the input",
+	"held-output":          "held the output",
+	"held-wire":            "held the wire",
 }
 
 var stepWords = map[explain.Step]string{
@@ -45,9 +59,33 @@ var stepWords = map[explain.Step]string{
 	explain.StepReceived: "last bit arrived", explain.StepDelivered: "delivered", explain.StepDropped: "dropped",
 	explain.StepRunEnded: "the run ended", explain.StepEmitted: "made by the aggregation engine",
 	explain.StepAbsorbed: "taken by the aggregation engine", explain.StepDiscarded: "discarded",
+	explain.StepInRow: "got into the row buffer", explain.StepInColumn: "got into the column buffer",
+	explain.StepInCrosspoint: "got into the crosspoint buffer", explain.StepAdmitted: "got room in the shared memory",
+	explain.StepFirstSent: "first packet sent", explain.StepInOrder: "all its packets were in", explain.StepCompleted: "software had it",
 }
 
-// WriteJourneys prints the explanations of single packets.
+// grantWords words a grant that follows one of the stages of a core that is no crossbar.
+var grantWords = map[explain.Step]string{
+	explain.StepInColumn: "granted the output's bus", explain.StepInCrosspoint: "granted the output's bus",
+	explain.StepAdmitted: "began to be written",
+}
+
+func stageWords(stages []explain.Stage, i int) string {
+	if stages[i].Step == explain.StepGranted {
+		return cmp.Or(grantWords[stages[i-1].Step], stepWords[explain.StepGranted])
+	}
+	return stepWords[stages[i].Step]
+}
+
+// causeIn words a cause. As in the summary, contention is the datapath's unless every switch is a crossbar.
+func causeIn(r explain.Report, cause string) string {
+	if cause == "crossbar" && r.OtherCores {
+		return "datapath contention"
+	}
+	return causeWords[cause]
+}
+
+// WriteJourneys prints the explanations of single packets and messages.
 func WriteJourneys(w io.Writer, r explain.Report) error {
 	var all []layout.Section
 	if r.Worst != nil && len(r.Worst) == 0 {
@@ -57,10 +95,11 @@ func WriteJourneys(w io.Writer, r explain.Report) error {
 		})
 	}
 	for i, j := range r.Worst {
-		all = append(all, journey(fmt.Sprintf("Slowest packet %d of %d", i+1, len(r.Worst)), j))
+		all = append(all, journey(r, fmt.Sprintf("Slowest packet %d of %d", i+1, len(r.Worst)), j))
 	}
+	all = append(all, slowestMessages(r)...)
 	for _, j := range r.Followed {
-		all = append(all, journey("Followed packet", j))
+		all = append(all, journey(r, "Followed packet", j))
 	}
 	if len(all) > 0 {
 		fmt.Fprintln(w) // they follow the run's summary
@@ -68,7 +107,7 @@ func WriteJourneys(w io.Writer, r explain.Report) error {
 	return write(w, all...)
 }
 
-func journey(title string, j explain.Journey) (out layout.Section) {
+func journey(r explain.Report, title string, j explain.Journey) (out layout.Section) {
 	out.Title = title + ": " + layout.Elide(j.Packet, 40)
 	if j.Trip == nil {
 		sent := "no packet"
@@ -87,34 +126,45 @@ func journey(title string, j explain.Journey) (out layout.Section) {
 		out.Field("Path", strings.Join(path, " → "))
 	}
 	out.Field("Time", fmt.Sprintf("%s in the network, after %s at the sender", text.Duration(j.NetworkNS), text.Duration(j.SenderNS)))
-	out.Field("Waited", waitedInSwitches(j.Stages))
+	out.Field("Waited", waitedInSwitches(r, j.Stages))
+	out.Verbatim = stageTable(r, j.Stages, j.Capture, func(i int) string { return stageWords(j.Stages, i) })
+	return out
+}
+
+// stageTable lists stages with their waits, and then the options that capture them.
+func stageTable(r explain.Report, stages []explain.Stage, capture string, words func(stage int) string) string {
 	var steps strings.Builder
 	fmt.Fprintf(&steps, "\n%14s  %9s  %-26s %s\n", "At (ns)", "Took", "Where", "Stage, and what it waited for to get there")
-	for i, s := range j.Stages {
+	for i, s := range stages {
 		took := text.Duration(s.TookNS)
 		if i == 0 {
 			took = ""
 		}
-		fmt.Fprintf(&steps, "%14s  %9s  %-26s %s\n", instant(s.AtNS), took, place(s), stepWords[s.Step])
+		fmt.Fprintf(&steps, "%14s  %9s  %-26s %s\n", instant(s.AtNS), took, place(s), words(i))
 		for _, w := range s.Waits {
-			writeWait(&steps, w)
+			writeWait(&steps, causeIn(r, w.Cause), w)
 		}
 	}
+	if capture == "" {
+		return steps.String()
+	}
 	// The options stay whole, so that they can be pasted.
-	options := escape.Text(j.Capture)
+	options := escape.Text(capture)
 	if len(options) > layout.ScreenWidth-2 {
 		options = strings.Replace(options, " --record-from", " \\\n  --record-from", 1)
 	}
 	fmt.Fprintf(&steps, "\nTo capture it, run again with\n  %s\n", options)
-	out.Verbatim = steps.String()
-	return out
+	return steps.String()
 }
 
 // writeWait writes what a packet waited for, and who was in its way.
-func writeWait(out *strings.Builder, w explain.Wait) {
+func writeWait(out *strings.Builder, cause string, w explain.Wait) {
 	const margin = 27
 	indent := strings.Repeat(" ", margin)
-	fmt.Fprintf(out, "%s└ %s: %s\n", indent, causeWords[w.Cause], text.Duration(w.NS))
+	fmt.Fprintf(out, "%s└ %s: %s\n", indent, cause, text.Duration(w.NS))
+	if w.Cause == "own_packets" || w.Cause == "same_entry" {
+		return // the cause names the culprit
+	}
 	line := func(ns float64, words string) {
 		out.WriteString(layout.Wrap(fmt.Sprintf("%s  %9s  ", indent, text.Duration(ns)), words))
 	}
@@ -134,6 +184,9 @@ func writeWait(out *strings.Builder, w explain.Wait) {
 }
 
 func culprit(c explain.Culprit) string {
+	if c.Packet != "" {
+		return roleWords[c.Role] + ": " + layout.Elide(c.Packet, 40)
+	}
 	if c.Sender == "" {
 		return roleWords[c.Role]
 	}
@@ -163,11 +216,11 @@ func switchesOf(stages []explain.Stage) (names []string) {
 }
 
 // waitedInSwitches sums up the waits after the sender, and names the cause that cost the most.
-func waitedInSwitches(stages []explain.Stage) string {
+func waitedInSwitches(r explain.Report, stages []explain.Stage) string {
 	byCause, most, total := map[string]float64{}, "", 0.0
 	for _, s := range stages {
 		for _, w := range s.Waits {
-			if s.Port == 0 || w.Cause == "replay" {
+			if s.Port == 0 || w.Cause == "replay" || w.Cause == "slow_write" {
 				continue
 			}
 			total += w.NS
@@ -180,7 +233,7 @@ func waitedInSwitches(stages []explain.Stage) string {
 	if total == 0 {
 		return "in no queue of a switch"
 	}
-	return fmt.Sprintf("%s in queues, %s of it for %s", text.Duration(total), text.Percent(byCause[most]/total), causeWords[most])
+	return fmt.Sprintf("%s in queues, %s of it for %s", text.Duration(total), text.Percent(byCause[most]/total), causeIn(r, most))
 }
 
 func place(s explain.Stage) string {

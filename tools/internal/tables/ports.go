@@ -2,6 +2,7 @@ package tables
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/text"
@@ -15,7 +16,7 @@ func details(r *bench.Result) []layout.Section {
 		all = append(all, victims(r.Fabric), layout.Titled("Links, the hottest first", 1, linkHeader, linkRows(r.Fabric.Links)))
 	}
 	busy := slices.DeleteFunc(slices.Clone(r.Ports), func(port bench.PortResult) bool { return port.Counters == bench.Counters{} })
-	return append(all, portThroughput(r, busy), portBuffers(r), portPools(r), portWaits(r),
+	return append(all, portThroughput(r, busy), portBuffers(r), allCoreMemories(r), portPools(r), portWaits(r),
 		trafficCounters(r, busy), otherCounters(r, busy), unlistedErrors(r), dropsByEntry(r))
 }
 
@@ -71,9 +72,16 @@ func portWaits(r *bench.Result) layout.Section {
 		rows = append(rows, append(row, text.Percent(l.CreditStall)))
 	}
 	stall := "Time without credit"
-	if r.Fabric != nil { // the switch's name needs the room
+	if r.Fabric != nil || r.Wait.RowBlocking > 0 { // the switch's name, or another cause, needs the room
 		stall = "Stalled"
 	}
+	causes := WaitCauses(r)
+	if r.Wait.RowBlocking > 0 && r.Wait.HeadOfLine > 0 { // it has a column for each
+		short := strings.NewReplacer("Head-of-line", "HOL", "Row blocking", "Row", "VL arbitration", "Other VLs")
+		for i := range causes {
+			causes[i] = short.Replace(causes[i])
+		}
+	}
 	return layout.Titled("Waiting by port and VL, per packet out (head-of-line: per packet in)",
-		2, slices.Concat([]string{"Port", "VL", "Out"}, WaitCauses(r), []string{stall}), rows)
+		2, slices.Concat([]string{"Port", "VL", "Out"}, causes, []string{stall}), rows)
 }

@@ -27,14 +27,19 @@ type scenario struct {
 	Fabric  struct{ Topology, Routing, File, LFTs, OpenSM, Adaptive value }
 	Link    link
 	Links   []link
-	Tiers   map[string]value
-	Chips   []value
+	Tiers   map[string]exception
+	Chips   []exception
 	Traffic []entry
 	Run     struct{ Seed value }
 }
 
 // link is the common link, or with a name and hosts an exception to it.
 type link struct{ Name, Hosts, Speed, Width, Length, Medium value }
+
+// exception is a tier, or an entry of chips.
+type exception struct{ Link value }
+
+func (e exception) ofLinks() bool { return e.Link != "" }
 
 func (l link) cable() string {
 	return fmt.Sprintf("%s %s, %s of %s", l.Speed, l.Width, l.Length, l.Medium)
@@ -62,14 +67,27 @@ func (s *scenario) entry(name string) entry {
 	return entry{}
 }
 
-// chip describes the chip in a line.
-func (s *scenario) chip() string {
+// chip describes the chip in a line, which ends with its core unless that is "".
+func (s *scenario) chip(core string) string {
 	c := s.Chip
 	if c.Model != "" {
 		return fmt.Sprintf("the model %s: %s ports, %s, %s", c.Model, c.Ports, layout.Counted(c.VLs, "VL"), c.Clock)
 	}
-	line := fmt.Sprintf("%s: %s ports, %s, %s × %s, %s, %s, %s", c.Preset, c.Ports, layout.Counted(c.VLs, "VL"),
-		c.Datapath, c.Clock, c.Forwarding, c.Queueing, c.Allocator)
+	line := fmt.Sprintf("%s: %s ports, %s, %s × %s, %s, %s", c.Preset, c.Ports, layout.Counted(c.VLs, "VL"),
+		c.Datapath, c.Clock, c.Forwarding, c.Queueing)
+	if core == "" {
+		return line
+	}
+	return line + ", " + core
+}
+
+// crossbar describes the core of switches that are all flat crossbars.
+func (s *scenario) crossbar() string {
+	c := s.Chip
+	if c.Allocator == "" { // the chip has another organisation, which each switch overrules
+		return "crossbar"
+	}
+	line := string(c.Allocator)
 	if c.Allocator == "islip" || c.Allocator == "pim" {
 		line += " with " + layout.Counted(c.Iterations, "iteration")
 	}
@@ -178,9 +196,11 @@ func (s *scenario) cables() string {
 	words := fmt.Sprintf("; by default %s of %s", s.Link.Length, s.Link.Medium)
 	var own []string
 	for _, tier := range slices.Sorted(maps.Keys(s.Tiers)) {
-		own = append(own, "tiers."+tier)
+		if s.Tiers[tier].ofLinks() {
+			own = append(own, "tiers."+tier)
+		}
 	}
-	if len(s.Chips) > 0 {
+	if slices.ContainsFunc(s.Chips, exception.ofLinks) {
 		own = append(own, "chips")
 	}
 	if len(s.Links) > 0 {

@@ -16,16 +16,22 @@ func setup(title string, s *scenario, r *bench.Result) (out layout.Section) {
 	if r.Status == bench.StatusInterrupted {
 		out.Title += " (interrupted: figures so far)"
 	}
-	sram := sramText(r.SRAMBytes, r.SRAM)
+	sram, core := sramText(r.SRAMBytes, r.SRAM), s.commonCore(r)
 	if f := r.Fabric; f != nil {
 		out.Field("Fabric", s.fabric(f))
-		out.Field("Chip", s.chip())
+		out.Field("Chip", s.chip(core))
+		if core == "" {
+			out.Fields = append(out.Fields, coresByTier(r)...)
+		}
 		out.Field("Links", s.fabricLinks(f, r.LinkRates))
 		out.Field("SRAM", "largest chip "+sram)
 	} else {
-		out.Field("Chip", s.chip())
+		out.Field("Chip", s.chip(core))
 		out.Field("Links", s.links(r.LinkRates))
 		out.Field("SRAM", sram)
+	}
+	if r.Cost != nil {
+		out.Field("Cost", costText(r.Cost, r.Fabric != nil))
 	}
 	out.Fields = append(out.Fields, linkErrors(r.LinkErrors)...)
 	out.Field("Run", fmt.Sprintf("%s, seed %s; %s cycles in %.2f s", window(r), s.Run.Seed, text.Count(r.Cycles), r.Perf.WallSeconds))
@@ -58,7 +64,8 @@ func sramText(total units.Bytes, s bench.SRAM) string {
 	}
 	return text.Size(total) + ": " + text.Size(s.Input) + " of input buffers" +
 		optional(s.Shared, "of port pools") + optional(s.ChipShared, "of chip pool") +
-		", " + text.Size(s.Egress) + " of egress queues, " + text.Size(s.VL15) + " for VL15" +
+		optional(s.Row, "of row buffers") + optional(s.Column, "of column buffers") + optional(s.Crosspoint, "of crosspoints") +
+		", " + text.Size(s.Egress) + " of egress queues" + optional(s.Memory, "of shared memory") + ", " + text.Size(s.VL15) + " for VL15" +
 		optional(s.Aggregation, "for aggregation") + optional(s.Replay, "of replay buffers")
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/figure"
@@ -15,11 +16,17 @@ import (
 
 // WriteSizing prints the answer of one search with its evidence.
 func WriteSizing(w io.Writer, title string, a *sizing.Answer) error {
+	if a.Joint {
+		return writeJointSizing(w, title, a)
+	}
 	head := question(title, a)
 	switch a.Status {
 	case sizing.Met:
 		head.Field("Answer", fmt.Sprintf("%s = %s (%s bytes, %s)", a.Knob, text.Size(*a.Bytes), text.Count(*a.Bytes), stepCount(a)))
 		head.Field("SRAM", sramText(*a.SRAMBytes, *a.SRAM))
+		if a.Minimise != sizing.SRAM {
+			costField(&head, a)
+		}
 		head.Field("Checked", checked(a))
 		head.Field("Use", "--set "+strings.Join(a.Use, " --set "))
 	case sizing.Unreachable:
@@ -59,7 +66,15 @@ func question(title string, a *sizing.Answer) (out layout.Section) {
 		targets = append(targets, t.Text)
 	}
 	out.Title = layout.Elide(title, 80)
-	out.Field("Question", fmt.Sprintf("The least %s for %s", a.Knob, strings.Join(targets, " and ")))
+	what := a.Knob
+	if len(a.Knobs) > 1 || a.Knob == sizing.AllMemories {
+		knobs := slices.Clone(a.Knobs)
+		if i := slices.Index(knobs, sizing.AllMemories); i >= 0 {
+			knobs[i] = "all memories"
+		}
+		what = fmt.Sprintf("%s, over %s,", a.Minimise.Noun(), layout.List(knobs))
+	}
+	out.Field("Question", fmt.Sprintf("The least %s for %s", what, layout.List(targets)))
 	return out
 }
 
@@ -90,6 +105,9 @@ func nearestMiss(a *sizing.Answer) string {
 	}
 	if len(figures) == 0 {
 		return "No run gave a figure."
+	}
+	if a.Joint {
+		return fmt.Sprintf("The best is %s, with %s of SRAM.", strings.Join(figures, " and "), text.Size(a.Best.SRAMBytes))
 	}
 	return fmt.Sprintf("The best is %s, at %s.", strings.Join(figures, " and "), text.Size(a.Best.Bytes))
 }

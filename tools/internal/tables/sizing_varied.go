@@ -13,18 +13,42 @@ import (
 
 // WriteSizings prints a row for the search at each point of a grid.
 func WriteSizings(w io.Writer, title string, grid vary.Grid, answers []sizing.Answer) error {
-	var rows [][]string
+	var labels, rows [][]string
+	for _, point := range grid.Points() {
+		labels = append(labels, elideAll(point.Texts(), 40))
+	}
+	if answers[0].Joint {
+		return writeJointSizings(w, title, grid, labels, answers)
+	}
+	for i := range answers {
+		rows = append(rows, slices.Concat(labels[i], answerRow(&answers[i])))
+	}
+	header := append(elideAll(grid.Keys(), 40), "Answer", stepName(&answers[0]), "SRAM", "Loop", "Closed form", "PFC")
+	return write(w, question(title, &answers[0]),
+		layout.Titled("Answers, beside the closed form for one VL and Ethernet PFC's headroom by formula", len(grid), header, rows), variedNotes(labels, answers))
+}
+
+func answerRow(a *sizing.Answer) []string {
+	cells := []string{string(a.Status), none, none, none, none, none}
+	if a.Status == sizing.Met {
+		cells[0], cells[1], cells[2] = text.Size(*a.Bytes), text.Count(*a.Bytes/a.Step), text.Size(*a.SRAMBytes)
+	}
+	if c := a.ClosedForm; c != nil {
+		cells[3], cells[4], cells[5] = text.Duration(c.LoopNS), text.Size(c.Bytes), text.Size(a.PFC.Bytes)
+	}
+	return cells
+}
+
+// variedNotes lists each note once, with the points that have it.
+func variedNotes(labels [][]string, answers []sizing.Answer) layout.Section {
 	var notes []string
-	where := map[string][]string{} // the points that have each note
-	for i, point := range grid.Points() {
-		labels := elideAll(point.Texts(), 40)
-		cells, own := answerRow(&answers[i])
-		rows = append(rows, slices.Concat(labels, cells))
-		for _, note := range own {
+	where := map[string][]string{}
+	for i := range answers {
+		for _, note := range rowNotes(&answers[i]) {
 			if where[note] == nil {
 				notes = append(notes, note)
 			}
-			where[note] = append(where[note], strings.Join(labels, ", "))
+			where[note] = append(where[note], strings.Join(labels[i], ", "))
 		}
 	}
 	list := layout.Section{Title: "Notes"}
@@ -34,26 +58,22 @@ func WriteSizings(w io.Writer, title string, grid vary.Grid, answers []sizing.An
 		}
 		list.Verbatim += layout.Wrap("- ", strings.Join(where[note], "; ")+": "+note)
 	}
-	header := append(elideAll(grid.Keys(), 40), "Answer", stepName(&answers[0]), "SRAM", "Loop", "Closed form", "PFC")
-	return write(w, question(title, &answers[0]),
-		layout.Titled("Answers, beside the closed form for one VL and Ethernet PFC's headroom by formula", len(grid), header, rows), list)
+	return list
 }
 
-// answerRow returns the cells of an answer, and the notes that go with them.
-func answerRow(a *sizing.Answer) (cells, notes []string) {
-	cells = []string{string(a.Status), none, none, none, none, none}
-	switch a.Status {
-	case sizing.Met:
-		cells[0], cells[1], cells[2] = text.Size(*a.Bytes), text.Count(*a.Bytes/a.Step), text.Size(*a.SRAMBytes)
-		if a.Range.Low < a.Range.High {
-			notes = []string{checked(a)}
-		}
-	case sizing.Unreachable:
+// rowNotes returns what an answer's row does not show.
+func rowNotes(a *sizing.Answer) (notes []string) {
+	switch {
+	case a.Status == sizing.Unreachable:
 		notes = []string{strings.TrimSpace(nearestMiss(a) + " " + a.Reason)}
-	case sizing.Interrupted:
+	case a.Range != nil && a.Range.Low < a.Range.High:
+		notes = []string{checked(a)}
 	}
-	if c := a.ClosedForm; c != nil {
-		cells[3], cells[4], cells[5] = text.Duration(c.LoopNS), text.Size(c.Bytes), text.Size(a.PFC.Bytes)
+	for _, note := range a.Notes {
+		if a.Spare != nil && note == a.Spare.Note { // without its figure, all rows share it
+			note = "Other memories hold far more than they need. " + sizing.SizeThemAll
+		}
+		notes = append(notes, note)
 	}
-	return cells, append(notes, a.Notes...)
+	return notes
 }

@@ -93,11 +93,11 @@ func summarise(r *bench.Result, opt Options, onPage bool) (parts []Part, err err
 	add(Other, engines(r, opt.Ports))
 	if r.Fabric == nil {
 		add(Occupancy, occupancy(r))
-		add(Other, pools(r))
+		add(Other, coreMemories(r), pools(r))
 	} else {
 		add(Tiers, tiers(r.Fabric))
 		add(HottestLinks, hottestLinks(r.Fabric, links))
-		add(Other, pools(r))
+		add(Other, coreMemories(r), pools(r))
 		add(Occupancy, layout.Section{Title: "Occupancy"}) // its figures are in the table of tiers
 	}
 	add(Waiting, waiting(r))

@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/bench/figure"
 	"github.com/ibchip/ibchip/internal/text"
+	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/tools/internal/layout"
 	"github.com/ibchip/ibchip/tools/internal/sweep"
 )
@@ -19,6 +20,7 @@ const sweepLines = 40
 // WriteSweep prints the main figures of a sweep, with a line for each point and entry.
 func WriteSweep(w io.Writer, r *sweep.Results) error {
 	keys, p99 := elideAll(r.Axes.Keys(), 32), figure.Latency.P99
+	r = withArea(r)
 	moreHeader, more := RequestedColumns(r, figure.Traffic)
 	header := append([]string{"Entry", figure.Throughput.Title, p99.Title, "SRAM"}, moreHeader...)
 	collectiveHeader, collectiveCells := CollectiveColumns(r)
@@ -50,6 +52,25 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 		firstLines(len(keys)+1, slices.Concat(keys, []string{"Collective"}, collectiveHeader), collectives),
 		footnote, sweepTotals(r, unsettled)))
 	return err
+}
+
+// withArea asks for a column of area if points with the same SRAM differ in it, so that a wider datapath does not look free.
+func withArea(r *sweep.Results) *sweep.Results {
+	areas, shown := map[units.Bytes]float64{}, *r
+	for _, row := range r.Rows {
+		if row.Run == nil || row.Run.Figures[figure.TotalArea] == nil {
+			continue
+		}
+		f, area := figure.Area, row.Run.Figures[figure.TotalArea].Mean
+		if area > row.Run.Figures[f].Mean {
+			f = figure.TotalArea
+		}
+		if earlier, found := areas[row.SRAMBytes]; found && earlier != area && !slices.Contains(r.Requested, f) {
+			shown.Requested = append([]*figure.Figure{f}, r.Requested...)
+		}
+		areas[row.SRAMBytes] = area
+	}
+	return &shown
 }
 
 // losses continues the status of a row that lost something.
@@ -126,7 +147,7 @@ func estimate(entry sweep.Entry, f *figure.Figure) string {
 	if e.TooFewSamples {
 		cell = "*" + cell
 	}
-	if e.CI95 != nil {
+	if e.CI95 != nil && f.Unit != figure.SquareMM { // area is the same with every seed
 		cell += " ± " + f.Unit.Format(*e.CI95)
 	}
 	return cell

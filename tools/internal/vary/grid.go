@@ -1,6 +1,13 @@
 package vary
 
-import "slices"
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/ibchip/ibchip/internal/quantity"
+)
 
 // Grid is the axes of all the --vary flags of a command. Its points are their cross product.
 type Grid []Axis
@@ -24,6 +31,40 @@ func (g Grid) Keys() (keys []string) {
 		keys = append(keys, axis.Key)
 	}
 	return keys
+}
+
+// ShortKey returns the last word of an axis's key, unless another key ends alike.
+func (g Grid) ShortKey(axis int) string {
+	key := g[axis].Key
+	last := key[strings.LastIndexByte(key, '.')+1:]
+	for i, other := range g {
+		if i != axis && strings.HasSuffix(other.Key, "."+last) {
+			return key
+		}
+	}
+	return last
+}
+
+// CheckKeys refuses an axis that would undo an earlier one.
+func (g Grid) CheckKeys() error {
+	for i, axis := range g {
+		for _, earlier := range g[:i] {
+			if strings.HasPrefix(earlier.Key+".", axis.Key+".") {
+				return fmt.Errorf("--vary %s would overwrite the earlier --vary %s; give each key once, and a section before its keys",
+					quantity.Quote(axis.Key), quantity.Quote(earlier.Key))
+			}
+		}
+	}
+	return nil
+}
+
+// Size returns the number of points, which may be too many to list.
+func (g Grid) Size() *big.Int {
+	count := big.NewInt(1)
+	for _, axis := range g {
+		count.Mul(count, big.NewInt(int64(len(axis.Values))))
+	}
+	return count
 }
 
 // Point has a value for each axis of a grid.

@@ -68,14 +68,15 @@ func stepsPerBase(k Kind) int64 {
 }
 
 // sizeKeys are the last words of the keys for which a bare number is bytes.
-var sizeKeys = []string{"per_vl", "shared", "chip_shared", "egress", "vl15", "buffer", "size", "mtu", "datapath", "credit_block"}
+var sizeKeys = []string{"per_vl", "shared", "chip_shared", "egress", "vl15", "buffer", "size", "mtu", "datapath", "credit_block",
+	"crosspoint", "row_buffer", "column_buffer", "memory", "cell"}
 
 // measure returns the exact value of a text in the model's smallest unit. The key
 // settles what the text cannot: 1m is a length or a size, and 100G a rate or a size.
 func measure(key, text string) (Kind, *big.Rat) {
 	word := key[strings.LastIndex(key, ".")+1:]
 	size, _, sizeErr := quantity.ParseSize(text)
-	if sizeErr == nil && slices.Contains(sizeKeys, word) {
+	if sizeErr == nil && slices.Contains(sizeKeys, word) && !strings.HasSuffix(key, "tiles.size") { // a tile's size is in ports
 		return Size, big.NewRat(int64(size), 1)
 	}
 	digits, percent := strings.CutSuffix(text, "%")

@@ -15,7 +15,7 @@ type port struct {
 	rx, tx wire
 
 	reads         *signal // the outputs that this input is feeding
-	grant, source *signal // of the output
+	grant, source *signal // of the output; its core declares source
 	lanes         [16]*lane
 }
 
@@ -32,6 +32,11 @@ type lane struct {
 // declare writes the scope tree and sets the values of cycle 0.
 func (r *Recorder) declare(n *sim.Network, ends []sim.End) {
 	all, names := portmap.Of(n), map[string]bool{}
+	var buffers int
+	for _, end := range ends {
+		buffers += buffersOf(&n.Switches[end.Node])
+	}
+	r.folded = buffers > MostBuffers
 	for len(ends) > 0 {
 		node := ends[0].Node
 		name := identifier(n.Name(node))
@@ -40,6 +45,10 @@ func (r *Recorder) declare(n *sim.Network, ends []sim.End) {
 		}
 		names[name] = true
 		r.vcd.scope(name, func() {
+			r.cores[node] = r.newCore(node, &n.Switches[node])
+			if r.cores[node] != nil {
+				r.cores[node].declareChip()
+			}
 			for ; len(ends) > 0 && ends[0].Node == node; ends = ends[1:] {
 				r.vcd.scope(fmt.Sprintf("port%d", ends[0].Port), func() { r.declarePort(&port{Port: all[node][ends[0].Port]}) })
 			}
@@ -64,28 +73,32 @@ func (r *Recorder) declarePort(p *port) {
 	}
 	declareWire := func() wire { return wire{v.flag("wire_data"), v.flag("wire_credit_update"), v.number("wire_vl")} }
 
-	// A user's own switch reports only its links, so it gets no signals of a crossbar.
-	crossbar, ports := chip.Model == "", len(chip.Ports)
+	inside, ports := r.cores[p.At.Node], len(chip.Ports)
 	v.scope("in", func() {
 		p.rx = declareWire()
-		if crossbar {
+		if inside != nil {
 			p.reads = v.ports("crossing_to", ports)
 		}
 		eachLane(func(_ units.VL, l *lane) {
 			l.occupancy = v.number("occupancy_bytes")
-			if crossbar {
+			if inside != nil {
 				l.asksFor = v.ports("requests_to", ports)
 			}
 		})
+		if inside != nil {
+			inside.declareInput(p)
+		}
 	})
 	v.scope("out", func() {
-		if crossbar {
-			p.grant, p.source = v.flag("grant"), v.number("crossing_from")
+		if inside != nil {
+			p.grant = v.flag("grant")
+			inside.declareOutput(p)
 		}
 		p.tx = declareWire()
 		eachLane(func(vl units.VL, l *lane) {
-			if crossbar {
+			if inside != nil {
 				l.askedBy, l.egress = v.ports("requests_from", ports), v.number("egress_bytes")
+				inside.declareOutputLane(p, vl)
 			}
 			if vl != units.VL15 {
 				l.credits = v.number("credit_blocks")

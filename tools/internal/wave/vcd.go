@@ -84,6 +84,9 @@ func (v *vcd) set(s *signal, value mask.Mask) {
 	}
 }
 
+// add changes a number.
+func (v *vcd) add(s *signal, more units.Bytes) { v.set(s, number(units.Bytes(s.value[0])+more)) }
+
 // dumpAll writes the value of every signal.
 func (v *vcd) dumpAll(at units.Duration) {
 	v.stamp(at)

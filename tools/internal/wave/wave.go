@@ -25,6 +25,8 @@ type Recorder struct {
 	clock  units.Frequency
 	ports  map[sim.End]*port
 	facing map[sim.End]*port // by the far end of its link
+	cores  []core            // by node; nil where only links are drawn, or nothing
+	folded bool              // the buffers inside the cores are too many to draw one by one
 	queued map[request]int32
 
 	pending timeq.Queue[change]
@@ -43,7 +45,7 @@ type request struct {
 // New writes the declarations and returns a recorder at time zero.
 func New(w io.Writer, n *sim.Network, o Options) *Recorder {
 	r := &Recorder{
-		Options: o, vcd: newVCD(w), clock: n.Clock,
+		Options: o, vcd: newVCD(w), clock: n.Clock, cores: make([]core, len(n.Switches)+len(n.Hosts)),
 		ports: map[sim.End]*port{}, facing: map[sim.End]*port{}, queued: map[request]int32{},
 	}
 	r.declare(n, o.Ports)
@@ -57,11 +59,10 @@ func (r *Recorder) Observe(e *sim.Event) {
 		return
 	}
 	at := sim.End{Node: e.Node, Port: e.Port}
-	switch e.Kind {
-	case sim.Request, sim.Grant:
-		r.crossbar(e, r.ports[at], r.ports[sim.End{Node: e.Node, Port: e.Out}])
-		return
-	case sim.Transmit, sim.CreditOut:
+	if c := r.cores[e.Node]; c != nil {
+		c.observe(e)
+	}
+	if e.Kind == sim.Transmit || e.Kind == sim.CreditOut {
 		if p := r.facing[at]; p != nil && p.Carries(e) {
 			r.occupy(&p.rx, e, p.Delay)
 		}
@@ -78,10 +79,6 @@ func (r *Recorder) levels(e *sim.Event, l *lane) {
 	switch e.Kind {
 	case sim.Receive, sim.Release, sim.Drop, sim.Absorb:
 		r.vcd.set(l.occupancy, number(e.Level))
-	case sim.Vacate, sim.Emit, sim.Discard:
-		if l.egress != nil {
-			r.vcd.set(l.egress, number(e.Level))
-		}
 	case sim.CreditIn:
 		if e.Reason == packet.NotDropped {
 			l.fccl = e.FCCL
@@ -109,32 +106,10 @@ func (r *Recorder) occupy(w *wire, e *sim.Event, delay units.Tick) {
 	r.pending.Push(e.Tail+delay, change{signal: busy})
 }
 
-// crossbar draws a request or a grant at its input and its output, either of which may be nil.
-func (r *Recorder) crossbar(e *sim.Event, in, out *port) {
-	step := int32(1)
-	if e.Kind == sim.Grant {
-		step = -1
-	}
-	if in != nil {
-		r.count(in.lanes[e.VL].asksFor, e.Out, step)
-	}
-	if out != nil {
-		r.count(out.lanes[e.OutVL].askedBy, e.Port, step)
-	}
-	if e.Kind != sim.Grant {
-		return
-	}
-	if in != nil {
-		r.count(in.reads, e.Out, 1)
-		r.pending.Push(e.Done.Tick(), change{signal: in.reads, leaving: e.Out})
-	}
-	if out != nil {
-		r.vcd.set(out.lanes[e.OutVL].egress, number(e.Level))
-		r.vcd.set(out.grant, mask.Mask{1})
-		r.vcd.set(out.source, number(e.Port))
-		r.pending.Push((e.Cycle + 1).Tick(), change{signal: out.grant})
-		r.pending.Push(e.Done.Tick(), change{signal: out.source})
-	}
+// countUntil counts a port's bit up now, and down in a later cycle.
+func (r *Recorder) countUntil(s *signal, p units.Port, until units.Cycle) {
+	r.count(s, p, 1)
+	r.pending.Push(until.Tick(), change{signal: s, leaving: p})
 }
 
 // count keeps a port's bit high for as long as it has been counted up more often than down.
@@ -184,6 +159,7 @@ type Summary struct {
 	Until   units.Duration
 	Empty   bool // the run ended before the window began
 	Limited bool
+	Folded  bool // there were more than MostBuffers, so only their sums are drawn
 }
 
 // Close ends the dump of a run that simulated this many cycles.
@@ -195,7 +171,7 @@ func (r *Recorder) Close(cycles units.Cycle) (Summary, error) {
 	} else {
 		r.vcd.dumpAll(r.now)
 	}
-	return Summary{Signals: len(r.vcd.signals), Until: r.now, Empty: !r.begun, Limited: r.limited}, r.vcd.out.Flush()
+	return Summary{Signals: len(r.vcd.signals), Until: r.now, Empty: !r.begun, Limited: r.limited, Folded: r.folded}, r.vcd.out.Flush()
 }
 
 // change is a value that a signal takes in the future, or a port whose bit in it is counted down.

@@ -105,9 +105,10 @@ func meanAndPeak(t *testing.T, steps []step, end int64) (mean float64, peak unit
 	return mean, peak
 }
 
-func TestGTKWaveReadsTheReportedOccupancy(t *testing.T) {
+// throughGTKWave converts a dump to GTKWave's own format and back, checks that nothing changes, and parses it.
+func throughGTKWave(t *testing.T, dump []byte) (map[string][]step, int64) {
+	t.Helper()
 	toFST, toVCD := testenv.Tool(t, "vcd2fst"), testenv.Tool(t, "fst2vcd")
-	dump, result, _ := record(t, busy, "1-4,70", window(2*units.Microsecond, selection.Forever))
 	vcd, fst := filepath.Join(t.TempDir(), "a.vcd"), filepath.Join(t.TempDir(), "a.fst")
 	require.NoError(t, os.WriteFile(vcd, dump, 0o600))
 	output, err := exec.Command(toFST, vcd, fst).CombinedOutput()
@@ -119,6 +120,12 @@ func TestGTKWaveReadsTheReportedOccupancy(t *testing.T) {
 	steps, end := parse(t, converted)
 	ours, _ := parse(t, dump)
 	require.Equal(t, ours, steps)
+	return steps, end
+}
+
+func TestGTKWaveReadsTheReportedOccupancy(t *testing.T) {
+	dump, result, _ := record(t, busy, "1-4,70", window(2*units.Microsecond, selection.Forever))
+	steps, end := throughGTKWave(t, dump)
 	require.EqualValues(t, 22*units.Microsecond, end)
 	var total float64
 	for _, i := range []int{0, 1, 2, 3, 69} {
