@@ -18,10 +18,14 @@ const (
 	progressSteps = 1000
 )
 
-// interruptible returns a context that Ctrl-C or SIGTERM cancels. Outside its
+// interruptible returns a context that Ctrl-C, SIGTERM or SIGHUP cancels. Outside its
 // life the signals kill, so a command never hangs on a terminal or a FIFO.
 func interruptible(parent context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // under nohup it stays ignored
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(parent, signals...)
 	// A second Ctrl-C kills, but not at once: timeout(1) sends its signal twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx, func() {
