@@ -49,14 +49,14 @@ func TestModelsAgreeOnHostCollectives(t *testing.T) {
 
 func TestRTLToolsJudgeARingAndRefuseEngines(t *testing.T) {
 	ring, offloaded := collective(t, "ring"), collective(t, "sharp-llt")
-	report, err := rtl.Verify(traceOf(t, ring))
+	report, err := rtl.Verify(t.Context(), traceOf(t, ring), rtl.VerifyOptions{})
 	require.NoError(t, err)
 	assert.Positive(t, report.Out)
 	summary, err := rtl.Export(t.Context(), ring, filepath.Join(t.TempDir(), "ring"))
 	require.NoError(t, err)
 	assert.EqualValues(t, report.In, summary.Packets)
 
-	_, err = rtl.Verify(traceOf(t, offloaded))
+	_, err = rtl.Verify(t.Context(), traceOf(t, offloaded), rtl.VerifyOptions{})
 	require.ErrorContains(t, err, "aggregation engines")
 	_, err = rtl.Export(t.Context(), offloaded, filepath.Join(t.TempDir(), "sharp"))
 	require.ErrorContains(t, err, "aggregation engines")

@@ -29,7 +29,7 @@ packets: [{from: 0, to: 1, pkey: `+pKey+`}, {from: 1, to: 0}]`))
 	keyed, plain := recorded("0x8001"), recorded("0xffff")
 	_, err := golden.Check(t.Context(), keyed, bench.Options{})
 	require.NoError(t, err)
-	report, err := rtl.Verify(keyed)
+	report, err := rtl.Verify(t.Context(), keyed, rtl.VerifyOptions{})
 	require.NoError(t, err)
 	assert.EqualValues(t, 4, report.Out)
 

@@ -64,14 +64,14 @@ func TestOldTraceThatNoCorrectionTouchesPasses(t *testing.T) {
 }
 
 func TestAnOldTraceThatBreaksACorrectedRuleSaysSo(t *testing.T) {
-	_, err := rtl.Verify(filepath.Join(revision1, "host-sl-drop.trace"))
+	_, err := rtl.Verify(t.Context(), filepath.Join(revision1, "host-sl-drop.trace"), rtl.VerifyOptions{})
 	require.ErrorAs(t, err, new(*rtl.Violation))
 	assert.ErrorContains(t, err, "later corrections apply to its scenario (host-sl-drop)")
 }
 
 func TestOldExportStillVerifies(t *testing.T) {
 	// Icarus Verilog wrote this trace, from the export's own example.v.
-	report, err := rtl.Verify(filepath.Join(revision1, "export-bench.trace"))
+	report, err := rtl.Verify(t.Context(), filepath.Join(revision1, "export-bench.trace"), rtl.VerifyOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, rtl.Report{In: 2, Out: 2, Updates: 4, Summed: 2}, report)
 

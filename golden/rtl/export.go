@@ -1,26 +1,15 @@
 // Package rtl serves those who build the chip with a pipeline of their own. It
 // exports stimulus for a Verilog test bench, and judges the trace that the test
-// bench writes. docs/reference/rtl.md describes both.
+// bench writes. docs/reference/rtl.md and docs/reference/rtl-rules.md describe them.
 package rtl
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/internal/units"
+	"github.com/ibchip/ibchip/golden/internal/stimulus"
 )
-
-// The limits of an export. Hex takes three times the packets' bytes.
-const (
-	maxPackets = 1_000_000
-	maxBytes   = 128 * units.MiB
-	maxCopies  = 4 * maxPackets
-)
-
-// benchSwitch is the name that test benches write in their traces.
-const benchSwitch = "switch0"
 
 // Summary counts what an export holds.
 type Summary struct {
@@ -37,31 +26,21 @@ type Summary struct {
 // what must become of each. The folder appears whole or not at all. It may replace
 // an empty folder or an unchanged export, and nothing else.
 func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error) {
-	net := s.Network()
-	if len(net.Switches) != 1 {
-		return Summary{}, fmt.Errorf("an export is for one chip, and this scenario has %d; leave out its fabric", len(net.Switches))
-	}
-	if name := net.Name(0); name != benchSwitch {
-		return Summary{}, fmt.Errorf("an export is for one chip named %s, and this scenario's is %.40q; leave out its fabric", benchSwitch, name)
-	}
-	if what := withoutRules(net); what != "" {
-		return Summary{}, fmt.Errorf("an export has no rules for %s; leave that out of the scenario", what)
+	if err := stimulus.Exportable(s.Network()); err != nil {
+		return Summary{}, err
 	}
 	f, err := newFolder(dir)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer f.Discard()
-	if s, err = s.FindWindow(ctx, bench.Options{}); err != nil {
-		return Summary{}, err
-	}
-	in, err := collect(ctx, s, net)
+	in, err := stimulus.Collect(ctx, s)
 	if err != nil {
 		return Summary{}, err
 	}
-	writeTables(f, in.chip)
-	summary := in.write(f)
-	if err := writeHeaders(f, s, in.chip, summary); err != nil {
+	writeTables(f, in.Chip)
+	summary := writePackets(f, in)
+	if err := writeHeaders(f, in.Scenario, in.Chip, summary); err != nil {
 		return Summary{}, err
 	}
 	if err := ctx.Err(); err != nil {

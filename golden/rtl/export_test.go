@@ -53,7 +53,7 @@ func TestIcarusLoadsAnExportAndWritesALegalTrace(t *testing.T) {
 			out, err := simulate(t, dir)
 			require.NoError(t, err, out)
 			assert.NotContains(t, out, "WARNING")
-			r, err := Verify(filepath.Join(dir, "rtl.trace"))
+			r, err := Verify(t.Context(), filepath.Join(dir, "rtl.trace"), VerifyOptions{})
 			require.NoError(t, err)
 			assert.Equal(t, own.In, r.In)
 			assert.Equal(t, r.Out, r.Summed)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/golden/internal/fate"
 )
 
 const threeMessages = "\ntraffic: [{from: 0, to: 1, messages: 3, op: send}]\nrun: {warmup: 0ns, duration: 3us}"
@@ -39,7 +41,7 @@ func TestReliableConnectionsAndStalledHostsAreJudged(t *testing.T) {
 
 func TestAUsersSwitchIsRefusedByName(t *testing.T) {
 	n := parse(t, "chip: {ports: 2}"+threeMessages).Network()
-	require.Empty(t, withoutRules(n))
+	require.Empty(t, fate.WithoutRules(n))
 	n.Switches[0].Model = "theirs"
-	assert.Contains(t, withoutRules(n), `the switch model "theirs"`)
+	assert.Contains(t, fate.WithoutRules(n), `the switch model "theirs"`)
 }

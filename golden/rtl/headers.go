@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 )
 
@@ -16,13 +18,13 @@ import (
 var exampleBench string
 
 // writeHeaders writes what is not hex: the scenario, the start of a trace, the sizes and the example.
-func writeHeaders(f *folder, s *bench.Scenario, c *chip, sum Summary) error {
+func writeHeaders(f *folder, s *bench.Scenario, c *fate.Chip, sum Summary) error {
 	scenario, err := scenarioText(s, f.target)
 	if err != nil {
 		return err
 	}
 	var empty bytes.Buffer
-	if err := trace.NewWriter(&empty, "", trace.Header{Scenario: scenario}).Close(trace.End{Status: trace.OK}); err != nil {
+	if err := trace.NewWriter(&empty, "", trace.Header{Stimulus: trace.Stimulus{Export: sim.TimingRevision}, Scenario: scenario}).Close(trace.End{Status: trace.OK}); err != nil {
 		return err
 	}
 	header := empty.Bytes()[:bytes.LastIndex(empty.Bytes(), []byte("\nend "))+1]

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -21,7 +22,7 @@ func (f *folder) hex(name, fields string, fill func(w *bufio.Writer)) {
 }
 
 // writeTables writes the chip's configuration. Tables by port start at port 1.
-func writeTables(f *folder, c *chip) {
+func writeTables(f *folder, c *fate.Chip) {
 	f.hex("lft.hex", "port[7:0], by DLID", func(w *bufio.Writer) {
 		for lid := range lftSize(c) {
 			out := units.NoPort
@@ -49,13 +50,13 @@ func writeTables(f *folder, c *chip) {
 	}
 	byPort("ports.hex", "data_vls[7:0] mtu[15:0] credit_block[31:0] high_limit[7:0], by port", func(w *bufio.Writer, p units.Port) {
 		l := &sim.Link{}
-		if c.cabled[p] != nil {
-			l = c.cabled[p].Link
+		if c.Cabled[p] != nil {
+			l = c.Cabled[p].Link
 		}
-		fmt.Fprintf(w, "%02x_%04x_%08x_%02x\n", l.VLs, l.MTU, l.CreditBlock, c.settings(p).VLArb.HighLimit)
+		fmt.Fprintf(w, "%02x_%04x_%08x_%02x\n", l.VLs, l.MTU, l.CreditBlock, c.Settings(p).VLArb.HighLimit)
 	})
 	byPort("sl2vl.hex", "vl[3:0], by output and SL", func(w *bufio.Writer, p units.Port) {
-		for _, vl := range c.settings(p).SL2VL {
+		for _, vl := range c.Settings(p).SL2VL {
 			fmt.Fprintf(w, "%x\n", vl)
 		}
 	})
@@ -63,35 +64,35 @@ func writeTables(f *folder, c *chip) {
 		byPort("sl2vl_by_input.hex", "vl[3:0], by output, input and SL", func(w *bufio.Writer, p units.Port) {
 			for in := range len(c.Ports) {
 				for sl := range units.SL(16) {
-					fmt.Fprintf(w, "%x\n", c.settings(p).VL(units.Port(in+1), sl))
+					fmt.Fprintf(w, "%x\n", c.Settings(p).VL(units.Port(in+1), sl))
 				}
 			}
 		})
 	}
 	byPort("vlarb.hex", "vl[3:0] weight[7:0], by port: 64 high entries, then 64 low", func(w *bufio.Writer, p units.Port) {
 		var entries [2 * sim.MaxVLArbEntries]sim.VLWeight
-		copy(entries[:], c.settings(p).VLArb.High)
-		copy(entries[sim.MaxVLArbEntries:], c.settings(p).VLArb.Low)
+		copy(entries[:], c.Settings(p).VLArb.High)
+		copy(entries[sim.MaxVLArbEntries:], c.Settings(p).VLArb.Low)
 		for _, e := range entries {
 			fmt.Fprintf(w, "%x_%02x\n", e.VL, e.Weight)
 		}
 	})
 	byPort("buffers.hex", "input[31:0] egress[31:0] fccl_out[15:0] fccl_in[15:0], by port and VL", func(w *bufio.Writer, p units.Port) {
 		for vl := range units.VL(16) {
-			var given, held blocks
-			if port := c.cabled[p]; port != nil && int(vl) < port.Link.VLs {
+			var given, held fate.Blocks
+			if port := c.Cabled[p]; port != nil && int(vl) < port.Link.VLs {
 				given, held = port.FirstCredit(vl), port.Peer.FirstCredit(vl)
 			}
-			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.settings(p).Input[vl], c.settings(p).Egress[vl], given, held)
+			fmt.Fprintf(w, "%08x_%08x_%04x_%04x\n", c.Settings(p).Input[vl], c.Settings(p).Egress[vl], given, held)
 		}
 	})
 	byPort("pkeys.hex", "kind[3:0] pkey[15:0], IB_PKEYS for each port", func(w *bufio.Writer, p units.Port) {
 		const oneKey, anyKey, anyIn, anyOut = 1, 2, 4, 8
-		table, open := c.settings(p).PKeys, 0
-		if c.settings(p).Unenforced.In {
+		table, open := c.Settings(p).PKeys, 0
+		if c.Settings(p).Unenforced.In {
 			open |= anyIn
 		}
-		if c.settings(p).Unenforced.Out {
+		if c.Settings(p).Unenforced.Out {
 			open |= anyOut
 		}
 		for i := range pKeysSize(c) {
@@ -105,16 +106,16 @@ func writeTables(f *folder, c *chip) {
 			}
 		}
 	})
-	if slices.ContainsFunc(c.cabled, func(p *portmap.Port) bool { return p != nil && p.Link.PacketSpacing != 0 }) {
+	if slices.ContainsFunc(c.Cabled, func(p *portmap.Port) bool { return p != nil && p.Link.PacketSpacing != 0 }) {
 		byPort("spacing.hex", "packet_spacing[15:0], by port", func(w *bufio.Writer, p units.Port) {
 			var spacing units.Bytes
-			if c.cabled[p] != nil {
-				spacing = c.cabled[p].Link.PacketSpacing
+			if c.Cabled[p] != nil {
+				spacing = c.Cabled[p].Link.PacketSpacing
 			}
 			fmt.Fprintf(w, "%04x\n", spacing)
 		})
 	}
-	if c.hasPools() {
+	if c.HasPools() {
 		writePools(f, c)
 	}
 	if c.Organisation != sim.FlatCrossbar {
@@ -123,9 +124,9 @@ func writeTables(f *folder, c *chip) {
 }
 
 // A table has one word at least, since Verilog has no empty memory.
-func lftSize(c *chip) int { return max(len(c.LFT), 1) }
+func lftSize(c *fate.Chip) int { return max(len(c.LFT), 1) }
 
-func pKeysSize(c *chip) int {
+func pKeysSize(c *fate.Chip) int {
 	size := 1
 	for _, p := range c.Ports {
 		size = max(size, len(p.PKeys))
@@ -133,7 +134,7 @@ func pKeysSize(c *chip) int {
 	return size
 }
 
-func mftSize(c *chip) int {
+func mftSize(c *fate.Chip) int {
 	last := slices.Max(append(slices.Collect(maps.Keys(c.MFT)), units.FirstMulticastLID))
 	return int(last-units.FirstMulticastLID) + 1
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/golden/internal/judge"
 )
 
 func TestCreditIsHeldToTheOrganisationsMemories(t *testing.T) {
@@ -35,7 +37,7 @@ func TestCreditIsHeldToTheOrganisationsMemories(t *testing.T) {
 		_, err := verifyText(t, strings.Replace(foreign(strings.Join(lines, ";")), "vl15: 320B", "vl15: 320B"+c.memories, 1))
 		var v *Violation
 		require.ErrorAs(t, err, &v, c)
-		assert.ErrorContains(t, err, ruleBeyondBuffer, c)
+		assert.ErrorContains(t, err, judge.RuleBeyondBuffer, c)
 		assert.EqualValues(t, c.holds/250+1, v.Cycle/20, c)
 	}
 }
@@ -96,7 +98,7 @@ func TestAPacketMustFitInTheCore(t *testing.T) {
 
 		out, err := simulate(t, dir)
 		require.NoError(t, err, out)
-		r, err := Verify(filepath.Join(dir, "rtl.trace"))
+		r, err := Verify(t.Context(), filepath.Join(dir, "rtl.trace"), VerifyOptions{})
 		require.NoError(t, err, chip)
 		assert.Equal(t, own.Out, r.Out)
 	}

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/internal/frame"
+	"github.com/ibchip/ibchip/golden/internal/fate"
+	"github.com/ibchip/ibchip/golden/internal/stimulus"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -20,7 +21,7 @@ var lineFlags = []packet.Flags{
 
 // expectation is one copy of a packet in a queue of an output.
 type expectation struct {
-	from, to lane
+	from, to fate.Lane
 	index    int // in packets.hex
 	vcrc     uint16
 	optional bool
@@ -29,77 +30,78 @@ type expectation struct {
 // span is a port's share of a file.
 type span struct{ first, count int }
 
-// write writes the packets, port by port, and their fates.
-func (s *stimulus) write(f *folder) Summary {
-	sum := Summary{Ports: len(s.chip.Ports), Packets: s.packets, Bytes: s.bytes}
+// writePackets writes the packets, port by port, and their fates.
+func writePackets(f *folder, s *stimulus.Stimulus) Summary {
+	payloads := stimulus.PayloadsOf(s.Scenario)
+	sum := Summary{Ports: len(s.Chip.Ports), Packets: s.Packets, Bytes: s.Bytes}
 	var expected []expectation
 	var b []byte
 	f.hex("bytes.hex", "byte[7:0]; a packet to a line, from its LRH to its VCRC", func(w *bufio.Writer) {
-		s.each(func(_ int, _ units.Port, in *input) {
-			b = frame.Append(b[:0], &in.Packet)
+		each(s, func(_ int, _ units.Port, in *stimulus.Input) {
+			b = payloads.Append(b[:0], &in.Packet)
 			fmt.Fprintf(w, "% x\n", b)
 		})
 	})
 	f.hex("packets.hex", "tag[63:0] cycle[63:0] offset[31:0] length[15:0] tag_at[15:0] port[7:0] vl[3:0] flags[11:0]", func(w *bufio.Writer) {
 		var offset units.Bytes
-		s.each(func(index int, port units.Port, in *input) {
-			b = frame.Append(b[:0], &in.Packet)
+		each(s, func(index int, port units.Port, in *stimulus.Input) {
+			b = payloads.Append(b[:0], &in.Packet)
 			tagAt := findTag(b, &in.Packet)
 			if tagAt == 0 {
 				sum.Untagged++
 			}
 			fmt.Fprintf(w, "%016x_%016x_%08x_%04x_%04x_%02x_%x_%03x\n",
-				tagOf(&in.Packet), in.at, offset, in.Length, tagAt, port, in.VL, in.flags())
+				tagOf(&in.Packet), in.At, offset, in.Length, tagAt, port, in.VL, flagsOf(in))
 			offset += in.Length
-			for _, out := range in.outputs {
-				packetfmt.SetVL(b, out.vl)
+			for _, out := range in.Outputs {
+				packetfmt.SetVL(b, out.VL)
 				vcrc := binary.BigEndian.Uint16(b[len(b)-2:])
-				if in.Flags&damage != 0 {
+				if in.Flags&fate.Damage != 0 {
 					vcrc = ^vcrc
 				}
-				expected = append(expected, expectation{lane{port, in.VL}, out, index, vcrc, in.mayDrop != packet.NotDropped})
+				expected = append(expected, expectation{fate.Lane{Port: port, VL: in.VL}, out, index, vcrc, in.MayDrop != packet.NotDropped})
 			}
 		})
 	})
 	slices.SortStableFunc(expected, func(a, b expectation) int {
-		return cmp.Or(cmp.Compare(a.to.port, b.to.port), cmp.Compare(a.from.port, b.from.port),
-			cmp.Compare(a.from.vl, b.from.vl), cmp.Compare(a.to.vl, b.to.vl))
+		return cmp.Or(cmp.Compare(a.to.Port, b.to.Port), cmp.Compare(a.from.Port, b.from.Port),
+			cmp.Compare(a.from.VL, b.from.VL), cmp.Compare(a.to.VL, b.to.VL))
 	})
 	sum.Expected = len(expected)
-	queued := make([]int, len(s.inputs))
+	queued := make([]int, len(s.Inputs))
 	f.hex("expected.hex", "packet[31:0] vcrc[15:0] output[7:0] input[7:0] in_vl[3:0] out_vl[3:0] optional[3:0]", func(w *bufio.Writer) {
 		for _, e := range expected {
-			queued[e.to.port]++
-			fmt.Fprintf(w, "%08x_%04x_%02x_%02x_%x_%x_%x\n", e.index, e.vcrc, e.to.port, e.from.port, e.from.vl, e.to.vl, bit(e.optional))
+			queued[e.to.Port]++
+			fmt.Fprintf(w, "%08x_%04x_%02x_%02x_%x_%x_%x\n", e.index, e.vcrc, e.to.Port, e.from.Port, e.from.VL, e.to.VL, bit(e.optional))
 		}
 		fmt.Fprintln(w, "ffffffff_ffff_ff_ff_f_f_f // end")
 	})
 	f.hex("index.hex", "first_packet[31:0] packets[31:0] first_expected[31:0] expected[31:0], by port", func(w *bufio.Writer) {
 		var in, out span
-		for port := 1; port < len(s.inputs); port++ {
-			in, out = span{in.first + in.count, len(s.inputs[port])}, span{out.first + out.count, queued[port]}
+		for port := 1; port < len(s.Inputs); port++ {
+			in, out = span{in.first + in.count, len(s.Inputs[port])}, span{out.first + out.count, queued[port]}
 			fmt.Fprintf(w, "%08x_%08x_%08x_%08x\n", in.first, in.count, out.first, out.count)
 		}
 	})
-	s.writeDrops(f, &sum)
+	writeDrops(f, s, &sum)
 	return sum
 }
 
-func (s *stimulus) writeDrops(f *folder, sum *Summary) {
+func writeDrops(f *folder, s *stimulus.Stimulus, sum *Summary) {
 	f.hex("drops.hex", "packet[31:0] output[7:0] reason[7:0] optional[3:0]", func(w *bufio.Writer) {
-		s.each(func(index int, _ units.Port, in *input) {
+		each(s, func(index int, _ units.Port, in *stimulus.Input) {
 			drop := func(out units.Port, reason packet.Drop, optional bool) {
 				fmt.Fprintf(w, "%08x_%02x_%02x_%x // %s\n", index, out, uint8(reason), bit(optional), reason)
 				sum.Drops, sum.MayDrop = sum.Drops+bit(!optional), sum.MayDrop+bit(optional)
 			}
-			if in.drop != packet.NotDropped {
-				drop(0, in.drop, false)
+			if in.Drop != packet.NotDropped {
+				drop(0, in.Drop, false)
 			}
-			if in.mayDrop != packet.NotDropped {
-				drop(0, in.mayDrop, true)
+			if in.MayDrop != packet.NotDropped {
+				drop(0, in.MayDrop, true)
 			}
-			for _, r := range in.refusals {
-				drop(r.port, r.reason, false)
+			for _, r := range in.Refusals {
+				drop(r.Port, r.Reason, false)
 			}
 		})
 		fmt.Fprintln(w, "ffffffff_ff_ff_f // end")
@@ -107,9 +109,9 @@ func (s *stimulus) writeDrops(f *folder, sum *Summary) {
 }
 
 // each visits the packets in the order of packets.hex.
-func (s *stimulus) each(visit func(index int, port units.Port, in *input)) {
+func each(s *stimulus.Stimulus, visit func(index int, port units.Port, in *stimulus.Input)) {
 	index := 0
-	for port, inputs := range s.inputs {
+	for port, inputs := range s.Inputs {
 		for i := range inputs {
 			visit(index, units.Port(port), &inputs[i])
 			index++
@@ -117,8 +119,8 @@ func (s *stimulus) each(visit func(index int, port units.Port, in *input)) {
 	}
 }
 
-func (in *input) flags() int {
-	word := bit(in.drop != packet.NotDropped) | bit(in.mayDrop != packet.NotDropped)<<1
+func flagsOf(in *stimulus.Input) int {
+	word := bit(in.Drop != packet.NotDropped) | bit(in.MayDrop != packet.NotDropped)<<1
 	for i, flag := range lineFlags {
 		word |= bit(in.Flags&flag != 0) << (2 + i)
 	}

@@ -36,7 +36,7 @@ func TestPartitionsAreJudgedAndExported(t *testing.T) {
 	assert.Equal(t, 4, strings.Count(string(drops), "_11_0 // partition-out"))
 	out, err := simulate(t, dir)
 	require.NoError(t, err, out)
-	r, err := Verify(filepath.Join(dir, "rtl.trace"))
+	r, err := Verify(t.Context(), filepath.Join(dir, "rtl.trace"), VerifyOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, own.Out, r.Out)
 }
@@ -50,7 +50,7 @@ func TestAnExportKeepsTheDirectionsOfEnforcement(t *testing.T) {
 		require.NoError(t, err)
 		log, err := simulate(t, dir)
 		require.NoError(t, err, log)
-		r, err := Verify(filepath.Join(dir, "rtl.trace"))
+		r, err := Verify(t.Context(), filepath.Join(dir, "rtl.trace"), VerifyOptions{})
 		require.NoError(t, err)
 		assert.Equal(t, out, r.Out, enforce)
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/ibchip/ibchip/golden/internal/judge"
 )
 
 func TestCreditIsHeldToThePools(t *testing.T) {
@@ -27,7 +29,7 @@ func TestCreditIsHeldToThePools(t *testing.T) {
 		if c.legal {
 			require.NoError(t, err, c)
 		} else {
-			require.ErrorContains(t, err, ruleBeyondBuffer, c)
+			require.ErrorContains(t, err, judge.RuleBeyondBuffer, c)
 		}
 	}
 }

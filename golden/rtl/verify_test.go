@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden"
+	"github.com/ibchip/ibchip/golden/internal/judge"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/randscenario"
 	"github.com/ibchip/ibchip/internal/testenv"
@@ -42,7 +43,7 @@ func verifyText(t *testing.T, text string) (Report, error) {
 	t.Helper()
 	r, err := trace.NewReader(strings.NewReader(text), "test")
 	require.NoError(t, err)
-	return verify(r)
+	return judge.Trace(t.Context(), r, judge.Options{})
 }
 
 func TestTheModelsOwnTracesAreLegal(t *testing.T) {
@@ -121,38 +122,38 @@ func TestEachViolationIsCaught(t *testing.T) {
 		rule, lines string
 		event       int // at fault, from 1
 	}{
-		{ruleOverdrawn, four + "1 0 receive h:4 P", 9},
-		{ruleOverdrawn, four + "3 0 receive h:4 P;2 0 transmit h:4 P", 10},
-		{ruleOverdrawn, four + "2 0 credit-in - fccl=19;3 0 receive h:4 P;2 0 transmit h:4 P", 11},
-		{ruleBeyondBuffer, in0 + ";" + out0 + ";1 0 credit-out - fccl=21", 3},
-		{ruleBeyondBuffer, repeat(4, "1 0 receive h:# P") + "1 0 credit-out - fccl=32", 5},
-		{ruleCreditBack, "1 0 credit-out - fccl=15", 1},
-		{rulePort, in0 + ";3 0 transmit h:0 P", 2},
-		{rulePort, "5 0 receive h:0 P", 1},
-		{rulePort, "0 0 receive h:0 P", 1},
-		{rulePort, "1 0 receive" + group + ";1 0 transmit" + group, 2},
-		{ruleVL, in0 + ";2 1 transmit h:0 P", 2},
-		{ruleVL, "1 15 credit-out - fccl=1", 1},
-		{ruleContent, in0 + " sum=1;" + out0 + " sum=2", 2},
-		{ruleContent, in0 + " sum=1;" + out0, 2},
-		{ruleContent, in0 + ";2 0 transmit h:0 len=254 dlid=2 sl=0", 2},
-		{ruleContent, in0 + " flags=bad-crc;" + out0, 2},
-		{ruleContent, in0 + ";" + out0 + " flags=bad-end", 2},
-		{ruleOrder, in0 + ";" + in1 + ";" + out1, 3},
-		{ruleOrder, in0 + " flags=bad-crc;" + in1 + ";" + out1 + ";" + out0 + " flags=bad-end", 4},
-		{ruleEarly, in0 + " head=9000 tail=19000;" + out0 + " head=10000 tail=16000", 2},
-		{ruleWire, in0 + ";" + in1 + ";" + out0 + " head=0 tail=6000;" + out1 + " head=5999 tail=12000", 4},
-		{ruleWire, in0 + ";" + out0 + " head=0 tail=6000;2 0 credit-out - fccl=16 head=5000 tail=7000", 3},
-		{ruleWire, in0 + " head=0 tail=100", 1},
-		{ruleLost, in0 + ";" + in1 + ";" + out0, 2},
-		{ruleLost, "1 0 receive" + group + ";2 0 transmit" + group, 1},
-		{ruleLost, "1 15 receive h:0 P", 1},
-		{ruleDuplicated, in0 + ";" + out0 + ";" + out0, 3},
-		{ruleDuplicated, in0 + ";" + in0, 2},
-		{ruleInvented, out0, 1},
-		{ruleMustDrop, "2 0 receive h:0 P;" + out0, 2},
-		{ruleMustDrop, in0 + " flags=bad-lver;" + out0, 2},
-		{ruleDropped, in0 + ";1 0 drop h:0 reason=overrun", 2},
+		{judge.RuleOverdrawn, four + "1 0 receive h:4 P", 9},
+		{judge.RuleOverdrawn, four + "3 0 receive h:4 P;2 0 transmit h:4 P", 10},
+		{judge.RuleOverdrawn, four + "2 0 credit-in - fccl=19;3 0 receive h:4 P;2 0 transmit h:4 P", 11},
+		{judge.RuleBeyondBuffer, in0 + ";" + out0 + ";1 0 credit-out - fccl=21", 3},
+		{judge.RuleBeyondBuffer, repeat(4, "1 0 receive h:# P") + "1 0 credit-out - fccl=32", 5},
+		{judge.RuleCreditBack, "1 0 credit-out - fccl=15", 1},
+		{judge.RulePort, in0 + ";3 0 transmit h:0 P", 2},
+		{judge.RulePort, "5 0 receive h:0 P", 1},
+		{judge.RulePort, "0 0 receive h:0 P", 1},
+		{judge.RulePort, "1 0 receive" + group + ";1 0 transmit" + group, 2},
+		{judge.RuleVL, in0 + ";2 1 transmit h:0 P", 2},
+		{judge.RuleVL, "1 15 credit-out - fccl=1", 1},
+		{judge.RuleContent, in0 + " sum=1;" + out0 + " sum=2", 2},
+		{judge.RuleContent, in0 + " sum=1;" + out0, 2},
+		{judge.RuleContent, in0 + ";2 0 transmit h:0 len=254 dlid=2 sl=0", 2},
+		{judge.RuleContent, in0 + " flags=bad-crc;" + out0, 2},
+		{judge.RuleContent, in0 + ";" + out0 + " flags=bad-end", 2},
+		{judge.RuleOrder, in0 + ";" + in1 + ";" + out1, 3},
+		{judge.RuleOrder, in0 + " flags=bad-crc;" + in1 + ";" + out1 + ";" + out0 + " flags=bad-end", 4},
+		{judge.RuleEarly, in0 + " head=9000 tail=19000;" + out0 + " head=10000 tail=16000", 2},
+		{judge.RuleWire, in0 + ";" + in1 + ";" + out0 + " head=0 tail=6000;" + out1 + " head=5999 tail=12000", 4},
+		{judge.RuleWire, in0 + ";" + out0 + " head=0 tail=6000;2 0 credit-out - fccl=16 head=5000 tail=7000", 3},
+		{judge.RuleWire, in0 + " head=0 tail=100", 1},
+		{judge.RuleLost, in0 + ";" + in1 + ";" + out0, 2},
+		{judge.RuleLost, "1 0 receive" + group + ";2 0 transmit" + group, 1},
+		{judge.RuleLost, "1 15 receive h:0 P", 1},
+		{judge.RuleDuplicated, in0 + ";" + out0 + ";" + out0, 3},
+		{judge.RuleDuplicated, in0 + ";" + in0, 2},
+		{judge.RuleInvented, out0, 1},
+		{judge.RuleMustDrop, "2 0 receive h:0 P;" + out0, 2},
+		{judge.RuleMustDrop, in0 + " flags=bad-lver;" + out0, 2},
+		{judge.RuleDropped, in0 + ";1 0 drop h:0 reason=overrun", 2},
 	} {
 		_, err := verifyText(t, foreign(c.lines))
 		var v *Violation
@@ -196,12 +197,12 @@ func TestWhatCannotBeJudgedNeverPasses(t *testing.T) {
 
 func TestTheModelsHeaderExcusesNoLoss(t *testing.T) {
 	_, err := verifyText(t, strings.Replace(foreign(in0), "scenario", "timing 1\nscenario", 1))
-	assert.ErrorContains(t, err, ruleLost)
+	assert.ErrorContains(t, err, judge.RuleLost)
 
 	whole := record(t, parse(t, "{chip: {ports: 2}, packets: [{from: 0, to: 1}]}"))
 	head, _, _ := strings.Cut(whole, " grant ")
 	head = head[:strings.LastIndex(head, "\n")+1]
 	_, events, _ := strings.Cut(head, "event packet\n")
 	_, err = verifyText(t, head+fmt.Sprintf("end events=%d status=ok\n", strings.Count(events, "\n")))
-	assert.ErrorContains(t, err, ruleLost, "a run until done leaves nothing inside")
+	assert.ErrorContains(t, err, judge.RuleLost, "a run until done leaves nothing inside")
 }

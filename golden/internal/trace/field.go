@@ -53,7 +53,10 @@ const (
 	Flow
 	Created
 	Sent
-	Sum // a test bench's own checksum of a packet; the model never writes it
+	Sum      // a test bench's checksum of a packet; the model never writes this or what follows
+	VCRC     // its high byte is the first on the wire
+	Start    // the cycle in which a packet began to leave
+	Underrun // 1 if the design had no bytes when the wire needed them
 	numFields
 )
 
@@ -72,7 +75,7 @@ var fields = [numFields]struct {
 	SLID: {"slid", 0xffff}, DLID: {"dlid", 0xffff}, SL: {"sl", 15}, Op: {"op", 255},
 	QP: {"qp", math.MaxUint32}, PSN: {"psn", math.MaxUint32}, Pad: {"pad", 3}, Flags: {"flags", 0},
 	Raw: {"raw", math.MaxUint32}, Flow: {"flow", 0xffff}, Created: {"created", unbounded}, Sent: {"sent", unbounded},
-	Sum: {"sum", unbounded}, PKey: {"pkey", 0xffff},
+	Sum: {"sum", unbounded}, VCRC: {"vcrc", 0xffff}, Start: {"start", unbounded}, Underrun: {"underrun", 1}, PKey: {"pkey", 0xffff},
 	AckReq: {"ackreq", 1}, Syndrome: {"syndrome", 255}, Count: {"count", math.MaxUint32},
 	Way: {"way", 255}, Tree: {"tree", 0xffff}, Segment: {"segment", unbounded}, Offset: {"offset", unbounded},
 	Target: {"target", math.MaxInt32}, Reduce: {"reduce", 255}, DType: {"dtype", 255}, Data: {"data", math.MaxUint32},
@@ -163,7 +166,7 @@ func (f Field) appendValue(b []byte, value int64) []byte {
 		return append(b, sharp.Operator(value).String()...)
 	case DType:
 		return append(b, sharp.Type(value).String()...)
-	case Op, Syndrome, PKey, Raw, Data:
+	case Op, Syndrome, PKey, Raw, Data, VCRC:
 		return strconv.AppendInt(append(b, "0x"...), value, 16)
 	case Flags:
 		if value == 0 {

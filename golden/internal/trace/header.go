@@ -21,7 +21,8 @@ const magic = "ibchip-trace"
 type Header struct {
 	Comments []string // whole lines, with their #; only written
 	Timing   int      // the model's timing revision; 0 in a foreign trace
-	Scenario []byte   // YAML; a foreign trace may have none
+	Stimulus Stimulus
+	Scenario []byte // YAML; a foreign trace may have none
 }
 
 // Status says how a run ended.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -80,6 +81,9 @@ func (e *Event) parsePacket(text string) (rest string, err error) {
 			return "", fmt.Errorf("%s has no packet; write - in its place", e.Kind)
 		}
 		return rest, nil
+	}
+	if dash, rest := word(text); dash == "-" && e.Kind == sim.Transmit {
+		return rest, nil // a test bench may leave it to the judge to find the packet
 	}
 	source, rest, ok := name(text)
 	if !ok || !strings.HasPrefix(rest, ":") {

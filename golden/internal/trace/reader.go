@@ -148,12 +148,17 @@ func (r *Reader) readHeader() error {
 				return err
 			}
 			h.Timing, inScenario = int(n), false
+		case key == "stimulus" && h.Stimulus == Stimulus{}:
+			if h.Stimulus, err = parseStimulus(rest); err != nil {
+				return err
+			}
+			inScenario = false
 		case key == "scenario" && rest == "" && r.scenarioLine == 0:
 			r.scenarioLine, inScenario = r.Line(), true
 		case text.Garbled(line):
 			return errNotUTF8
 		default:
-			return fmt.Errorf("%.40q does not belong here; a header has timing, scenario and then the line %q", line, columns)
+			return fmt.Errorf("%.40q does not belong here; a header has timing, stimulus, scenario and then the line %q", line, columns)
 		}
 	}
 }

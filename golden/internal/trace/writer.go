@@ -32,6 +32,9 @@ func NewWriter(w io.Writer, name string, h Header) *Writer {
 	if h.Timing != 0 {
 		fmt.Fprintln(t.out, "timing", h.Timing)
 	}
+	if h.Stimulus != (Stimulus{}) {
+		fmt.Fprintln(t.out, h.Stimulus)
+	}
 	if len(h.Scenario) != 0 {
 		fmt.Fprintln(t.out, "scenario")
 		for line := range bytes.Lines(h.Scenario) {

@@ -1,10 +1,10 @@
-package rtl
+package judge
 
 import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -15,12 +15,12 @@ const (
 )
 
 // account is the credit of one direction of a lane.
-type account struct{ sent, limit blocks }
+type account struct{ sent, limit fate.Blocks }
 
 // unwrap returns the count, within 2048 of the blocks sent, for which an FCCL stands.
-func (a *account) unwrap(fccl uint16) blocks {
-	ahead := (blocks(fccl) - a.sent) & (creditModulus - 1)
-	if ahead > blocks(sim.CreditLimit) {
+func (a *account) unwrap(fccl uint16) fate.Blocks {
+	ahead := (fate.Blocks(fccl) - a.sent) & (creditModulus - 1)
+	if ahead > fate.Blocks(sim.CreditLimit) {
 		ahead -= creditModulus
 	}
 	return a.sent + ahead
@@ -28,11 +28,13 @@ func (a *account) unwrap(fccl uint16) blocks {
 
 // laneState is what the pins show of one VL of a port.
 type laneState struct {
+	at            fate.Lane
 	in, out       account
 	ignoresCredit bool // its partner has ignored credit
 
-	waiting  map[lane]*backlog // by output
-	mayHold  blocks            // of packets that may still be in the buffer
+	sends    []*flow     // from this input
+	takes    []*flow     // to this output
+	mayHold  fate.Blocks // of packets that may still be in the buffer
 	leaving  []release
 	borrowed units.Bytes // the least that it had borrowed from the pools at its last update
 }
@@ -43,7 +45,7 @@ type backlog struct {
 	room               room
 }
 
-func (b *backlog) add(p *packet.Packet, sign units.Bytes) {
+func (b *backlog) add(p *Packet, sign units.Bytes) {
 	if p.DLID.Multicast() {
 		b.multicast += sign * p.Length
 	} else {
@@ -53,11 +55,11 @@ func (b *backlog) add(p *packet.Packet, sign units.Bytes) {
 
 type release struct {
 	at     units.Cycle
-	blocks blocks
+	blocks fate.Blocks
 }
 
 // most returns an upper bound on the blocks in the input buffer.
-func (l *laneState) most(now units.Cycle) blocks {
+func (l *laneState) most(now units.Cycle) fate.Blocks {
 	l.leaving = slices.DeleteFunc(l.leaving, func(r release) bool {
 		if r.at < now {
 			l.mayHold -= r.blocks
@@ -69,10 +71,10 @@ func (l *laneState) most(now units.Cycle) blocks {
 
 // least returns a lower bound on the blocks in an input buffer. The pins do not show the core,
 // so every memory between that buffer and the wires is taken to be full of its packets.
-func (s *switchJudge) least(at lane) blocks {
+func (s *Switch) least(at fate.Lane) fate.Blocks {
 	var sum, worst units.Bytes
-	shared := map[lane]units.Bytes{}
-	for _, b := range s.lane(at).waiting {
+	shared := map[fate.Lane]units.Bytes{}
+	for _, b := range s.lane(at).sends {
 		beyond := max(b.unicast-b.room.own, 0)
 		if share := min(beyond, b.room.share, b.room.common-shared[b.room.sharedWith]); share > 0 {
 			beyond -= share
@@ -81,35 +83,42 @@ func (s *switchJudge) least(at lane) blocks {
 		sum += beyond
 		worst = max(worst, b.unicast+b.multicast-b.room.own-b.room.share) // copies share their room
 	}
-	return s.cabled[at.port].Blocks(at.vl, max(sum, worst))
+	return s.chip.Cabled[at.Port].Blocks(at.VL, max(sum, worst))
 }
 
-func (s *switchJudge) creditOut(e *sim.Event) *Violation {
-	at := lane{e.Port, e.VL}
+func (s *Switch) creditOut(e *portEvent) *Violation {
+	at := e.lane()
 	l := s.lane(at)
 	limit := l.in.unwrap(e.FCCL)
 	if l.ignoresCredit && limit > l.in.limit {
 		limit -= (limit - l.in.limit) / creditModulus * creditModulus // overruns that are not yet counted may put it any way behind
 	}
 	if limit < l.in.limit {
-		return violated(ruleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
+		return Violated(RuleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
 			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)
 	}
 	if free := s.mostCapacity(e.Port, e.VL) - s.least(at); limit-l.in.sent > max(free, 0) {
-		return violated(ruleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
+		return Violated(RuleBeyondBuffer, "FCCL %d offers %d blocks, and at most %d of the buffer's %d are free",
 			e.FCCL, limit-l.in.sent, max(free, 0), s.mostCapacity(e.Port, e.VL))
 	}
 	l.in.limit = limit
-	return s.checkPools(e)
+	if v := s.ports[e.Port].out.occupy(s.chip.Cabled[e.Port], e); v != nil {
+		return v
+	}
+	if v := s.checkPools(e); v != nil {
+		return v
+	}
+	return s.tellUpdate(e, l.in)
 }
 
-func (s *switchJudge) creditIn(e *sim.Event) {
-	out := &s.lane(lane{e.Port, e.VL}).out
+func (s *Switch) creditIn(e *portEvent) *Violation {
+	out := &s.lane(e.lane()).out
 	out.limit = out.unwrap(e.FCCL)
+	return s.tellUpdate(e, *out)
 }
 
 // spend charges a packet, and returns the credit that there was for it.
-func (a *account) spend(n blocks) (had blocks) {
+func (a *account) spend(n fate.Blocks) (had fate.Blocks) {
 	had = a.limit - a.sent
 	a.sent += n
 	return had

@@ -1,0 +1,104 @@
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ibchip/ibchip/golden/internal/fate"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// remembered is how many finished packets are kept, so that a duplicate is not reported as an invented packet.
+const remembered = 1 << 16
+
+type flowKey struct{ from, to fate.Lane }
+
+// flow is the packets whose order is promised, and that have yet to leave.
+type flow struct {
+	queue []*transit
+	backlog
+}
+
+func (s *Switch) flow(from, to fate.Lane) *flow {
+	f := s.flows[flowKey{from, to}]
+	if f == nil {
+		f = &flow{backlog: backlog{room: s.roomFor(to)}}
+		s.flows[flowKey{from, to}] = f
+		s.lane(from).sends = append(s.lane(from).sends, f)
+		s.lane(to).takes = append(s.lane(to).takes, f)
+	}
+	return f
+}
+
+// dropCopy treats a copy as dropped. Unless the packet is damaged, it found no room, and so all its copies are.
+func (s *Switch) dropCopy(t *transit, to fate.Lane, now units.Cycle) *Violation {
+	t.leaves = max(t.leaves, now)
+	reason := cmp.Or(fate.DamageOf(t.Flags), fate.NoRoom(t.From.VL))
+	for {
+		s.removeCopy(t, to)
+		v := tell(s, Observer.Dropped, Drop{&t.Packet, to, reason, now, len(t.left) == 0 && t.taken == nil})
+		if v != nil || t.damaged() || len(t.left) == 0 {
+			return v
+		}
+		to = t.left[0]
+	}
+}
+
+// dropRest treats all that is left of a packet as dropped.
+func (s *Switch) dropRest(t *transit, now units.Cycle) *Violation {
+	for len(t.left) != 0 {
+		if v := s.dropCopy(t, t.left[0], now); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// removeCopy takes a copy that has left, or was dropped, out of its flow.
+func (s *Switch) removeCopy(t *transit, to fate.Lane) {
+	f := s.flow(t.From, to)
+	if i := slices.Index(f.queue, t); i == 0 {
+		f.queue[0], f.queue = nil, f.queue[1:]
+	} else {
+		f.queue = slices.Delete(f.queue, i, i+1)
+	}
+	if !t.Optional {
+		f.add(&t.Packet, -1)
+	}
+	t.left = slices.DeleteFunc(t.left, func(l fate.Lane) bool { return l == to })
+	if len(t.left) == 0 {
+		s.free(t, t.leaves)
+		s.retire(t)
+	}
+}
+
+func (s *Switch) free(t *transit, at units.Cycle) {
+	if l := s.lane(t.From); !t.freed {
+		t.freed, l.leaving = true, append(l.leaving, release{at, t.Blocks})
+	}
+}
+
+// retire counts a packet that is finished, and forgets the oldest such packet.
+func (s *Switch) retire(t *transit) {
+	if t.taken == nil {
+		s.report.Dropped++
+	}
+	s.done = append(s.done, t)
+	if len(s.done) > remembered {
+		if old := s.done[0]; s.known[old.ID] == old {
+			delete(s.known, old.ID)
+		}
+		s.done[0], s.done = nil, s.done[1:]
+	}
+}
+
+// inside returns the packets that have yet to leave, oldest first.
+func (s *Switch) inside() (all []*transit) {
+	for _, t := range s.known {
+		if len(t.left) != 0 {
+			all = append(all, t)
+		}
+	}
+	slices.SortFunc(all, func(a, b *transit) int { return cmp.Compare(a.Line, b.Line) })
+	return all
+}

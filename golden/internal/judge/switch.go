@@ -1,0 +1,209 @@
+// Package judge decides whether the events at a switch's pins are legal for any pipeline.
+// docs/reference/rtl-rules.md states the rules.
+package judge
+
+import (
+	"slices"
+
+	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/golden/internal/fate"
+	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+// Switch judges the ports of one switch, a line at a time.
+type Switch struct {
+	chip      *fate.Chip
+	observers []Observer
+	report    *Report
+	last      Times // of the latest line
+
+	ports []portState
+	used  []*laneState
+	flows map[flowKey]*flow
+	known map[trace.PacketID]*transit
+	done  []*transit // oldest first
+}
+
+type portState struct {
+	in, out wire
+	lanes   [16]*laneState
+}
+
+// NewSwitch returns a judge of one switch of any network. The chip's WithoutRules must be "".
+func NewSwitch(chip *fate.Chip, observers ...Observer) *Switch {
+	return &Switch{
+		chip: chip, observers: observers, report: &Report{}, ports: make([]portState, len(chip.Cabled)),
+		flows: map[flowKey]*flow{}, known: map[trace.PacketID]*transit{},
+	}
+}
+
+func (s *Switch) lane(at fate.Lane) *laneState {
+	l := s.ports[at.Port].lanes[at.VL]
+	if l == nil {
+		port := s.chip.Cabled[at.Port]
+		l = &laneState{at: at}
+		l.in.limit, l.out.limit = port.FirstCredit(at.VL), port.Peer.FirstCredit(at.VL)
+		s.ports[at.Port].lanes[at.VL], s.used = l, append(s.used, l)
+	}
+	return l
+}
+
+// Take judges an event of this switch, and does not keep the pointer. Cycles must not decrease, and lines must increase.
+// It gives a transmit without a name that of its packet. The error is a *Violation, or else says what
+// the line lacks. After an error the judge is of no more use.
+func (s *Switch) Take(e *trace.Event, line int) error {
+	if judged, err := readable(e); !judged {
+		return err
+	}
+	event := portEventOf(e, line)
+	s.last = event.Times
+	if v := s.judge(&event); v != nil {
+		return s.place(v, event.lane())
+	}
+	return nil
+}
+
+// place gives a violation the latest line, as far as it does not say where it is.
+func (s *Switch) place(v *Violation, at fate.Lane) *Violation {
+	v.Node = s.chip.Name
+	if v.Line == 0 {
+		v.Line = s.last.Line
+	}
+	if !v.placed {
+		v.At(s.last.Cycle, at)
+	}
+	return v
+}
+
+func (s *Switch) judge(e *portEvent) *Violation {
+	if int(e.Port) >= len(s.chip.Cabled) || s.chip.Cabled[e.Port] == nil {
+		return Violated(RulePort, "the port has no link")
+	}
+	switch e.Kind {
+	case sim.Receive:
+		return s.receive(e)
+	case sim.Transmit:
+		return s.transmit(e)
+	case sim.Drop:
+		return s.dropped(e)
+	}
+	if port := s.chip.Cabled[e.Port]; e.VL == units.VL15 || !port.Operational(e.VL) {
+		return Violated(RuleVL, "credit is for the link's %d data VLs only", port.Link.VLs)
+	}
+	s.report.Updates++
+	if e.Kind == sim.CreditOut {
+		return s.creditOut(e)
+	}
+	return s.creditIn(e)
+}
+
+func (s *Switch) receive(e *portEvent) *Violation {
+	id, port, l := e.text.Packet, s.chip.Cabled[e.Port], s.lane(e.lane())
+	if old := s.known[id]; old != nil && len(old.left) != 0 {
+		return Violated(RuleDuplicated, "packet %s came in before, on line %d", id, old.Line)
+	}
+	n := port.Blocks(e.VL, e.Length)
+	l.ignoresCredit = l.ignoresCredit || e.Flags&packet.IgnoreCredit != 0
+	had := l.in.spend(n)
+	if had < n && !l.ignoresCredit && e.VL != units.VL15 && port.Operational(e.VL) {
+		return Violated(RuleOverdrawn, "packet %s comes in with %d blocks, and the switch gave credit for %d", id, n, had)
+	}
+	if v := s.ports[e.Port].in.occupy(port, e); v != nil {
+		return v
+	}
+	p := e.descriptor()
+	t := &transit{text: *e.text, Packet: Packet{
+		ID: id, Times: e.Times, From: e.lane(), Length: p.Length, DLID: p.DLID, SL: p.SL, Flags: p.Flags,
+		Fate: s.chip.FateOf(e.Port, &p), Blocks: n, Credit: had, Sent: l.in.sent,
+	}}
+	t.left, t.dropsAllowed = slices.Clone(t.Outputs), len(t.Refusals)
+	full := l.most(e.Cycle)+n > port.Reserve(e.VL)
+	t.Optional = t.Outputs != nil && (t.damaged() || full && (l.ignoresCredit || e.VL == units.VL15))
+	l.mayHold += n
+	s.known[id] = t
+	s.report.In++
+	for _, out := range t.Outputs {
+		f := s.flow(t.From, out)
+		f.queue = append(f.queue, t)
+		if !t.Optional {
+			f.add(&t.Packet, 1)
+		}
+	}
+	if t.Outputs == nil {
+		s.retire(t)
+	}
+	return s.tellArrival(&t.Packet)
+}
+
+func (s *Switch) transmit(e *portEvent) *Violation {
+	t, to, port := s.known[e.text.Packet], e.lane(), s.chip.Cabled[e.Port]
+	if t == nil {
+		return Violated(RuleInvented, "packet %s has not come in, or left long ago", e.text.Packet)
+	}
+	if v := t.mayTake(to); v != nil {
+		return v
+	}
+	if change := t.changed(e); change != "" {
+		return Violated(RuleContent, "packet %s differs from line %d: %s", t.ID, t.Line, change)
+	}
+	if e.Timed && t.Timed && (e.Head < t.Head || e.Tail < t.Tail) {
+		return Violated(RuleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", t.ID, e.Head, e.Tail, t.Head, t.Tail)
+	}
+	for f := s.flow(t.From, to); f.queue[0] != t; {
+		ahead := f.queue[0]
+		if !ahead.mayBeDropped() {
+			return Violated(RuleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost", t.ID, ahead.ID, ahead.Line)
+		}
+		if v := s.dropCopy(ahead, to, e.Cycle); v != nil {
+			return v
+		}
+	}
+	c := Copy{Packet: &t.Packet, To: to, Out: e.Times, Start: e.Cycle, End: e.Cycle + port.WireTime(t.Length).Edge(), BadEnd: e.Flags&fate.Damage != 0}
+	if e.Timed {
+		c.Start, c.Started, c.End = e.Head.Cycle(), true, e.Tail.Edge()
+	}
+	if start, ok := e.text.Get(trace.Start); ok {
+		c.Start, c.Started = units.Cycle(start), true
+	}
+	credit := &s.lane(to).out
+	c.OutBlocks = port.Blocks(e.VL, t.Length)
+	c.OutCredit = credit.spend(c.OutBlocks)
+	c.OutSent = credit.sent
+	if c.OutCredit < c.OutBlocks && e.VL != units.VL15 {
+		return Violated(RuleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", t.ID, c.OutBlocks, c.OutCredit)
+	}
+	if v := s.ports[e.Port].out.occupy(port, e); v != nil {
+		return v
+	}
+	s.report.Out++
+	if has(e.text, trace.Sum) {
+		s.report.Summed++
+	}
+	if e.Timed && t.Timed {
+		s.report.Timed++
+	}
+	t.taken = append(t.taken, e.Port)
+	t.leaves = max(t.leaves, e.Cycle+port.WireTime(t.Length).Edge()+releaseGrace)
+	s.removeCopy(t, to)
+	return tell(s, Observer.CopyOut, c)
+}
+
+// dropped judges a drop line. A test bench need not write them.
+func (s *Switch) dropped(e *portEvent) *Violation {
+	reason := packet.Drop(value(e.text, trace.Reason))
+	switch t := s.known[e.text.Packet]; {
+	case t == nil:
+		return Violated(RuleInvented, "packet %s has not come in, or left long ago", e.text.Packet)
+	case t.Outputs == nil:
+		s.free(t, e.Cycle)
+	case t.dropsAllowed > 0 && slices.ContainsFunc(t.Refusals, func(r fate.Refusal) bool { return reason == packet.NotDropped || r.Reason == reason }):
+		t.dropsAllowed--
+	case !t.Optional || t.taken != nil:
+		return Violated(RuleDropped, "no rule allows the drop of packet %s of line %d", t.ID, t.Line)
+	default:
+		return s.dropRest(t, e.Cycle)
+	}
+	return nil
+}
