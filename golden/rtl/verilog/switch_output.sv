@@ -35,8 +35,11 @@ module ib_output #(parameter PORT = 0, QUEUES = 36, BEAT = 64, VLS = 8) (
     if (requested && !sending) begin
       for (q = 0; q < QUEUES; q++) if (requests[29*q+20 +: 9] == {1'b1, 8'(PORT)}) begin
         v = requests[29*q+16 +: 4];
-        if (!wanted[v] || candidates[16*v +: 16] < turn[16*v +: 16] && 16'(q) >= turn[16*v +: 16])
-          {wanted[v], candidates[16*v +: 16], lengths[16*v +: 16]} = {1'b1, 16'(q), requests[29*q +: 16]};
+        if (!wanted[v] || candidates[16*v +: 16] < turn[16*v +: 16] && 16'(q) >= turn[16*v +: 16]) begin
+          wanted[v] = 1;
+          candidates[16*v +: 16] = 16'(q);
+          lengths[16*v +: 16] = requests[29*q +: 16];
+        end
       end
       for (d = 0; d < VLS; d++)
         ready[d] = wanted[d] && fccl[12*d +: 12] - fctbs[12*d +: 12] - 12'(credit_blocks(lengths[16*d +: 16], block_bits)) <= 12'd2048;

@@ -59,8 +59,10 @@ module ib_vlarb_table (
     if (rst) begin
       {vls, weights} <= 0;
       {current, left} <= {6'd63, 32'd0};
-    end else if (load) {vls[4*cfg_entry[5:0] +: 4], weights[8*cfg_entry[5:0] +: 8]} <= cfg_word[11:0];
-    else if (charge) begin
+    end else if (load) begin
+      vls[4*cfg_entry[5:0] +: 4] <= cfg_word[11:8];
+      weights[8*cfg_entry[5:0] +: 8] <= cfg_word[7:0];
+    end else if (charge) begin
       current <= entry;
       left <= (stays ? left : 16 * weights[8*entry +: 8]) - words;
     end
