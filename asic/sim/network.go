@@ -78,6 +78,7 @@ type Switch struct {
 	Tier            string          // such as "leaf"; for reports alone
 	Model           string          // the name of a registered node that stands in for the built-in chip, or ""
 	Params          json.RawMessage // for that node; nil if the scenario gives none
+	StandIn         NewNode         // makes the node, if Model is no registered one
 	Organisation    Organisation
 	Datapath        units.Bytes // per crossbar port or bus, and cycle
 	Pipeline        units.Cycle // from header to request

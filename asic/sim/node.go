@@ -56,9 +56,9 @@ type Ports interface {
 	// HasCredit reports whether the far end has given a VL the credit for a packet. If not, the VL counts as stalled until it has.
 	HasCredit(now Cycle, port Port, vl VL, length Bytes) bool
 	// Send starts a frame on a free wire, with credit. It must not end there before its tail
-	// has arrived. A multicast frame is sent once for each copy.
+	// has arrived. A multicast frame is sent once for each copy. One that is damaged, or whose PktLen is wrong, gets a bad end.
 	Send(now Cycle, port Port, vl VL, f *Frame)
-	// SendUpdate starts a credit update on a free wire.
+	// SendUpdate starts a credit update on a free wire, or in the idles that PacketSpacing leaves.
 	SendUpdate(now Cycle, port Port, u Update)
 	// Release says that a frame whose tail is in has left its input buffer, which is where occupancy is measured.
 	Release(now Cycle, f *Frame)
@@ -88,11 +88,14 @@ func RegisterNode(name string, newNode NewNode) { nodes.Add(name, newNode) }
 // Models lists the registered models.
 func Models() []string { return nodes.Names() }
 
-// NewNode makes the Node that a switch's Model names.
+// NewNode makes the Node of a switch that has a Model.
 func (n *Network) NewNode(id NodeID) (Node, error) {
 	s := &n.Switches[id]
-	newNode, known := nodes.Get(s.Model)
-	if !known {
+	newNode := s.StandIn
+	if newNode == nil {
+		newNode, _ = nodes.Get(s.Model)
+	}
+	if newNode == nil {
 		return nil, fmt.Errorf("the model %q is not registered in this program, which has %v", s.Model, Models())
 	}
 	c := NodeConfig{Network: n, ID: id, Switch: s, Links: make([]*Link, len(s.Ports))}
@@ -131,7 +134,7 @@ func (n *Network) builtInPart(c NodeConfig) string {
 			return string(PacketLifetimes)
 		case p.Marking.Threshold != 0:
 			return string(CongestionMarking)
-		case p.Shared.Size != 0 || s.Shared.Size != 0:
+		case s.StandIn == nil && (p.Shared.Size != 0 || s.Shared.Size != 0):
 			return "shared pools (chip.buffer)"
 		}
 	}

@@ -76,18 +76,33 @@ func (s ports) Send(now units.Cycle, number units.Port, vl units.VL, f *sim.Fram
 		d := s.group.Descriptors.Get()
 		d.Value = link.Transit{Packet: f.Packet, Out: p.Index}
 		d.Value.VL = vl
+		if fault := faultAtTail(f); fault != packet.NotDropped {
+			d.Value.Flags |= packet.BadEnd
+			if in := &s.ports[f.In-1]; state.unsent {
+				link.CountDrop(fault, &in.Counters, &in.Counters)
+			}
+		}
 		p.Send(now, d)
 	}
 }
 
+// faultAtTail returns what a switch that cuts through finds out too late to drop a frame. It ends such a frame as bad.
+func faultAtTail(f *sim.Frame) packet.Drop {
+	if damage := link.Damage(&f.Packet); damage != packet.NotDropped || f.Flags&packet.BadLength == 0 {
+		return damage
+	}
+	return packet.DropBadLength
+}
+
 func (s ports) SendUpdate(now units.Cycle, number units.Port, u sim.Update) {
-	switch {
-	case !s.WireFree(now, number):
+	switch p := s.at(now, number); {
+	case p == nil:
+	case !p.FreeForControl(now):
 		s.fail(now, "port %d sends an update on a busy wire", number)
-	case u.VL >= units.VL15 || !s.ports[number-1].DataVLs.Has(u.VL):
+	case u.VL >= units.VL15 || !p.DataVLs.Has(u.VL):
 		s.fail(now, "port %d has no data VL %d", number, u.VL)
 	default:
-		s.ports[number-1].SendControl(now, link.Message{VL: u.VL, FCCL: u.FCCL})
+		p.SendControl(now, link.Message{VL: u.VL, FCCL: u.FCCL})
 	}
 }
 

@@ -19,6 +19,11 @@ func (p *Port) Idling(now units.Cycle) bool { return now < p.idlesEnd }
 // inIdles reports whether the wire is held only by idles, and by no packet that came after them.
 func (p *Port) inIdles() bool { return p.wire == p.idles.until && p.wire != p.idles.from }
 
+// FreeForControl reports whether a flow-control packet can start in this cycle, on a free wire or in its idles.
+func (p *Port) FreeForControl(now units.Cycle) bool {
+	return p.FreeAt <= now || now <= p.idlesEnd && p.inIdles() && p.idles.from.Free().Cycle() <= now
+}
+
 // finishPacket ends the sending of a packet that is observed or short. Idles follow a short one, and replays take up some or all of them.
 func (p *Port) finishPacket(now units.Cycle, t *Transit) {
 	if t.Length >= p.Timing.unspaced {

@@ -46,6 +46,9 @@ func (p *Plan) Network() *sim.Network {
 	if p.Aggregation != nil {
 		p.Aggregation.Install(n)
 	}
+	for _, s := range p.standIns {
+		s.install(n)
+	}
 	return n
 }
 

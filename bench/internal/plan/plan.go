@@ -35,9 +35,10 @@ type Plan struct {
 	Footprint Footprint
 	Warnings  []string
 
-	outputs map[sim.End]*outputTables
-	tables  []sim.Reroute      // by switch, at time zero
-	filled  *scenario.Scenario // with the defaults that the stages worked out
+	standIns []standIn
+	outputs  map[sim.End]*outputTables
+	tables   []sim.Reroute      // by switch, at time zero
+	filled   *scenario.Scenario // with the defaults that the stages worked out
 }
 
 // New plans a scenario. Its error is a *document.Error.
