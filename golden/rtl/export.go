@@ -39,6 +39,7 @@ func Export(ctx context.Context, s *bench.Scenario, dir string) (Summary, error)
 		return Summary{}, err
 	}
 	writeTables(f, in.Chip)
+	writeStalls(f, in.Chip, in.End)
 	summary := writePackets(f, in)
 	if err := writeHeaders(f, in.Scenario, in.Chip, summary); err != nil {
 		return Summary{}, err

@@ -118,6 +118,10 @@ func (f *folder) write(name string, fill func(w *bufio.Writer)) {
 	f.sums[name] = hex.EncodeToString(sum.Sum(nil))
 }
 
+func (f *folder) copy(name string, text []byte) {
+	f.write(name, func(w *bufio.Writer) { _, _ = w.Write(text) }) // Flush reports the error
+}
+
 func (f *folder) commit(s Summary) error {
 	f.write(manifestName, func(w *bufio.Writer) {
 		e := json.NewEncoder(w)

@@ -22,6 +22,7 @@ const (
 type Port struct {
 	At       sim.End
 	Chip     *sim.Switch // nil at a host
+	Host     *sim.Host   // nil at a switch
 	Link     *sim.Link
 	Settings *sim.PortSettings
 	Peer     *Port
@@ -48,9 +49,11 @@ func Wrap[T any](n *sim.Network, wrap func(*Port) *T) (all [][]*T) {
 	for i := range n.Links {
 		l, ends := &n.Links[i], new([2]Port)
 		for side, at := range l.Ends {
-			ends[side] = Port{at, nil, l, n.Settings(at), &ends[1-side], n.Clock.Ticks(l.Delay()), outages[i], serdes.NewWire(l.Rate, n.Clock), nil}
+			ends[side] = Port{at, nil, nil, l, n.Settings(at), &ends[1-side], n.Clock.Ticks(l.Delay()), outages[i], serdes.NewWire(l.Rate, n.Clock), nil}
 			if n.IsSwitch(at.Node) {
 				ends[side].Chip, ends[side].fitsCore = &n.Switches[at.Node], &fitsCore[at.Node]
+			} else {
+				ends[side].Host = &n.Hosts[at.Node-n.HostNode(0)]
 			}
 		}
 		for side, at := range l.Ends {

@@ -1,7 +1,8 @@
 package stimulus
 
 import (
-	"hash/crc32"
+	"hash/fnv"
+	"math"
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
@@ -19,8 +20,11 @@ func (Payloads) Append(dst []byte, p *packet.Packet) []byte { return frame.Appen
 
 const vcrcSize = 2
 
-// Sum is the bench's checksum of a whole packet: the CRC-32 of all but the VCRC, with a VL of 0.
-func Sum(b []byte) uint32 {
-	first := ^crc32.IEEETable[0xff^b[0]&0xf] ^ 0x00ffffff // the CRC of the first byte alone
-	return crc32.Update(first, crc32.IEEETable, b[1:len(b)-vcrcSize])
+// Sum is the bench's checksum of a whole packet: 63 bits of FNV-1a over all but the VCRC, with a VL of 0.
+// A CRC-32 would not tell packets apart, since the ICRC cancels it.
+func Sum(b []byte) int64 {
+	sum := fnv.New64a()
+	sum.Write([]byte{b[0] & 0xf})
+	sum.Write(b[1 : len(b)-vcrcSize])
+	return int64(sum.Sum64() & math.MaxInt64)
 }

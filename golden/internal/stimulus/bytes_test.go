@@ -1,15 +1,14 @@
 package stimulus
 
 import (
-	"hash/crc32"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
 func TestTheSumLeavesOutTheVLAndTheVCRC(t *testing.T) {
-	for first := range 256 {
-		want := crc32.ChecksumIEEE([]byte{byte(first) & 0xf, 1, 2, 3, 4, 5, 6, 7})
-		assert.Equal(t, want, Sum([]byte{byte(first), 1, 2, 3, 4, 5, 6, 7, 0xab, 0xcd}))
-	}
+	want := Sum([]byte{0x01, 1, 2, 3, 4, 5, 6, 7, 0xab, 0xcd})
+	assert.Equal(t, want, Sum([]byte{0xf1, 1, 2, 3, 4, 5, 6, 7, 0, 0}))
+	assert.NotEqual(t, want, Sum([]byte{0x02, 1, 2, 3, 4, 5, 6, 7, 0xab, 0xcd}))
+	assert.NotEqual(t, want, Sum([]byte{0x01, 1, 2, 3, 4, 5, 6, 8, 0xab, 0xcd}))
 }

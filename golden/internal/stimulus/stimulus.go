@@ -32,6 +32,7 @@ type Stimulus struct {
 	Inputs   [][]Input // by port, in order of time
 	Packets  int
 	Bytes    units.Bytes
+	End      units.Cycle // of the model's run
 }
 
 // Input is a packet that comes in.
@@ -70,7 +71,7 @@ func Collect(ctx context.Context, s *bench.Scenario) (*Stimulus, error) {
 	defer stop(nil)
 	chip := fate.Chips(net)[0]
 	c := &collector{Stimulus: &Stimulus{Scenario: s, Chip: chip, Inputs: make([][]Input, len(chip.Cabled))}, lanes: map[fate.Lane]*offered{}, stop: stop}
-	_, err = bench.Run(ctx, s, bench.Options{Probe: c})
+	result, err := bench.Run(ctx, s, bench.Options{Probe: c})
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -79,6 +80,7 @@ func Collect(ctx context.Context, s *bench.Scenario) (*Stimulus, error) {
 	case c.Packets == 0:
 		return nil, errors.New("no packet reaches the switch, so there is nothing to export; add traffic or lengthen run.duration")
 	}
+	c.End = result.Cycles
 	return c.Stimulus, nil
 }
 
