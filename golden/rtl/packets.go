@@ -56,7 +56,7 @@ func writePackets(f *folder, s *stimulus.Stimulus) Summary {
 			for _, out := range in.Outputs {
 				packetfmt.SetVL(b, out.VL)
 				vcrc := binary.BigEndian.Uint16(b[len(b)-2:])
-				if in.Flags&fate.Damage != 0 {
+				if in.Flags&fate.Spoilt != 0 {
 					vcrc = ^vcrc
 				}
 				expected = append(expected, expectation{fate.Lane{Port: port, VL: in.VL}, out, index, vcrc, in.MayDrop != packet.NotDropped})

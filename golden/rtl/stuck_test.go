@@ -34,7 +34,7 @@ func TestAStalledHostExcusesNoOtherLoss(t *testing.T) {
 		}
 	}
 	lines[last] = strings.Replace(lines[last], "switch0 4", "host3 1", 1) // a host's lines are not judged
-	_, err := verifyText(t, strings.Join(lines, ""))
+	_, err := verifyText(t, regexp.MustCompile(` fctbs=\d+`).ReplaceAllString(strings.Join(lines, ""), ""))
 	assert.ErrorContains(t, err, "lost: packet")
 	assert.ErrorContains(t, err, "never leaves by port 4")
 }

@@ -27,6 +27,7 @@ const (
 	Adaptive
 	Timer
 	Workload
+	Payload
 )
 
 // Stream is a sequence of draws that can be read in any order.

@@ -3,10 +3,12 @@ package frame
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/internal/draw"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
 )
@@ -44,7 +46,14 @@ var (
 // Append appends the p.Length bytes of a packet, from the LRH to the VCRC, as they
 // are on the link that it crosses. Only the VL, FECN, BECN and the VCRC differ from
 // link to link. The length is from Shortest to sim.MaxPacket.
-func Append(dst []byte, p *packet.Packet) []byte {
+func Append(dst []byte, p *packet.Packet) []byte { return appendWith(dst, p, nil) }
+
+// AppendRandom is Append with random bytes in place of the filler. They depend only on the stream and the packet's tag.
+func AppendRandom(dst []byte, p *packet.Packet, random draw.Stream) []byte {
+	return appendWith(dst, p, &random)
+}
+
+func appendWith(dst []byte, p *packet.Packet, random *draw.Stream) []byte {
 	if p.Given() {
 		return AppendRaw(dst, p)
 	}
@@ -56,7 +65,7 @@ func Append(dst []byte, p *packet.Packet) []byte {
 	// The payload is made where Seal will put it, which saves a buffer.
 	dst = slices.Grow(dst, max(length, head+tail)+3)
 	whole.Payload = dst[start+head : start+head+size]
-	fill(whole.Payload, p)
+	fill(whole.Payload, p, random)
 	dst = whole.Seal(dst)
 
 	if len(dst)-start != length || p.Flags&packet.BadLength != 0 {
@@ -113,7 +122,7 @@ func gid(lid units.LID) packetfmt.GID {
 	return g
 }
 
-func fill(payload []byte, p *packet.Packet) {
+func fill(payload []byte, p *packet.Packet, random *draw.Stream) {
 	if s := p.Segment(); s != nil {
 		putSegment(payload, s)
 		return
@@ -123,10 +132,22 @@ func fill(payload []byte, p *packet.Packet) {
 		subnGetNodeInfo(payload, tag)
 		return
 	}
-	copy(payload, filler)
+	if random == nil {
+		copy(payload, filler)
+	} else {
+		fillRandom(payload, random.Sub(tag))
+	}
 	if len(payload) >= tagOffset+tagSize {
 		be.PutUint64(payload[tagOffset:], tag)
 	}
+}
+
+func fillRandom(payload []byte, random draw.Stream) {
+	words := len(payload) / 8
+	random.Fill(payload[:8*words], 0, math.MaxUint64, 0)
+	var last [8]byte
+	random.Fill(last[:], uint64(words), math.MaxUint64, 0)
+	copy(payload[8*words:], last[:])
 }
 
 // subnGetNodeInfo writes a LID-routed management datagram.

@@ -8,8 +8,12 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Damage is the flags of a packet that a switch may drop, or forward with a bad end.
-const Damage = packet.BadCRC | packet.BadEnd
+const (
+	// Damage is the flags of a packet whose last bytes say that it is bad.
+	Damage = packet.BadCRC | packet.BadEnd
+	// Spoilt is the faults that may show only at the tail. A switch may drop such a packet, or forward it with a bad end.
+	Spoilt = Damage | packet.BadLength
+)
 
 // Refusal is an output that a packet must not take.
 type Refusal struct {
@@ -25,25 +29,29 @@ type Fate struct {
 }
 
 // FateOf applies the table of drops in docs/timing.md, but for the rows that depend on time.
+// A packet that is Spoilt and has no other fault has its outputs.
 func (c *Chip) FateOf(in units.Port, p *packet.Packet) Fate {
-	var f Fate
-	f.Drop = c.Cabled[in].Malformed(p)
+	header := *p
+	header.Flags &^= Spoilt
+	f := Fate{Drop: c.Cabled[in].Malformed(&header)}
 	if f.Drop == packet.NotDropped {
 		f = c.route(in, p)
 	}
 	if f.Drop != packet.NotDropped {
-		f.Drop = cmp.Or(DamageOf(p.Flags), f.Drop)
+		f.Drop = cmp.Or(DamageOf(p.Flags&Damage), c.Cabled[in].Malformed(p), f.Drop)
 	}
 	return f
 }
 
-// DamageOf returns the reason to drop a packet that is damaged, or NotDropped.
+// DamageOf returns the reason to drop a packet that is Spoilt, or NotDropped.
 func DamageOf(flags packet.Flags) packet.Drop {
 	switch {
 	case flags&packet.BadEnd != 0:
 		return packet.DropBadEnd
 	case flags&packet.BadCRC != 0:
 		return packet.DropBadCRC
+	case flags&packet.BadLength != 0:
+		return packet.DropBadLength
 	}
 	return packet.NotDropped
 }

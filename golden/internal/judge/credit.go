@@ -29,7 +29,9 @@ func (a *account) unwrap(fccl uint16) fate.Blocks {
 // laneState is what the pins show of one VL of a port.
 type laneState struct {
 	at            fate.Lane
-	in, out       account
+	in            account
+	out           outputCredit
+	loan          loan
 	ignoresCredit bool // its partner has ignored credit
 
 	sends    []*flow     // from this input
@@ -108,13 +110,11 @@ func (s *Switch) creditOut(e *portEvent) *Violation {
 	if v := s.checkPools(e); v != nil {
 		return v
 	}
+	if v := l.out.checkFCTBS(e); v != nil {
+		return v
+	}
+	l.loan.advertise(e.Cycle, s.shortfall(l))
 	return s.tellUpdate(e, l.in)
-}
-
-func (s *Switch) creditIn(e *portEvent) *Violation {
-	out := &s.lane(e.lane()).out
-	out.limit = out.unwrap(e.FCCL)
-	return s.tellUpdate(e, *out)
 }
 
 // spend charges a packet, and returns the credit that there was for it.

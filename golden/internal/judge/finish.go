@@ -1,9 +1,12 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Ending says why a trace ends, and so what may still be inside the switch.
@@ -24,6 +27,9 @@ func EndingOf(s *bench.Scenario, status trace.Status) Ending {
 	return Stopped
 }
 
+// RanUntil says how long the run lasted, which the lines do not show if the design has hung. Call it before Finish.
+func (s *Switch) RanUntil(end units.Cycle) { s.until = max(s.until, end) }
+
 // Finish judges the end. The error is a *Violation.
 func (s *Switch) Finish(ending Ending) (Report, error) {
 	if v := s.finish(ending); v != nil {
@@ -32,23 +38,24 @@ func (s *Switch) Finish(ending Ending) (Report, error) {
 	return *s.report, nil
 }
 
+// finish tries the best diagnosis first: a design that has lost packets also keeps their credit, and then stops the stimulus.
 func (s *Switch) finish(ending Ending) *Violation {
-	if ending == Drained {
-		s.report.InFlight += s.forgetStuck()
+	var stuckFlows map[flowKey]bool
+	if ending != Empty {
+		stuckFlows = s.stuckFlows()
 	}
-	var missing []*transit
-	for _, t := range s.inside() {
-		if !t.mayBeDropped() {
-			missing = append(missing, t)
-		} else if v := s.dropRest(t, s.last.Cycle); v != nil {
+	if v := s.settle(ending, stuckFlows); v != nil {
+		return v
+	}
+	if ending == Stopped {
+		s.report.Skip("lost packets and leaked credit", "the run was stopped before it drained")
+	} else if v := s.leaked(stuckFlows); v != nil {
+		return v
+	}
+	if s.source != nil {
+		if v := s.source.missing(s); v != nil {
 			return v
 		}
-	}
-	s.report.InFlight += int64(len(missing))
-	if missing != nil && ending != Stopped {
-		t := missing[0]
-		return Violated(RuleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
-			t.ID, t.left[0].Port, t.left[0].VL, len(missing)).At(t.Cycle, t.From).OnLine(t.Line)
 	}
 	for _, o := range s.observers {
 		if v := o.Ended(End{ending, s.last.Line, s.last.Cycle}, s.report); v != nil {
@@ -56,4 +63,27 @@ func (s *Switch) finish(ending Ending) *Violation {
 		}
 	}
 	return nil
+}
+
+// settle accounts for the packets that have not left.
+func (s *Switch) settle(ending Ending, stuckFlows map[flowKey]bool) *Violation {
+	var waiting []*transit
+	for _, t := range s.inside() {
+		if !t.mayBeDropped() {
+			waiting = append(waiting, t)
+		} else if v := s.dropRest(t, s.last.Cycle); v != nil {
+			return v
+		}
+	}
+	s.report.InFlight += int64(len(waiting))
+	if ending == Stopped {
+		return s.hung(waiting, stuckFlows)
+	}
+	lost := slices.DeleteFunc(waiting, func(t *transit) bool { return t.stuck(stuckFlows) })
+	if len(lost) == 0 {
+		return nil
+	}
+	t := lost[0]
+	return Violated(RuleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
+		t.ID, t.left[0].Port, t.left[0].VL, len(lost)).At(t.Cycle, t.From).OnLine(t.Line)
 }

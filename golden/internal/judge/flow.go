@@ -15,19 +15,40 @@ type flowKey struct{ from, to fate.Lane }
 
 // flow is the packets whose order is promised, and that have yet to leave.
 type flow struct {
+	flowKey
 	queue []*transit
+	left  units.Cycle // when the latest to leave had gone
 	backlog
 }
 
 func (s *Switch) flow(from, to fate.Lane) *flow {
 	f := s.flows[flowKey{from, to}]
 	if f == nil {
-		f = &flow{backlog: backlog{room: s.roomFor(to)}}
+		f = &flow{flowKey: flowKey{from, to}, backlog: backlog{room: s.roomFor(to)}}
 		s.flows[flowKey{from, to}] = f
 		s.lane(from).sends = append(s.lane(from).sends, f)
 		s.lane(to).takes = append(s.lane(to).takes, f)
 	}
 	return f
+}
+
+// overtake accounts for the packets that are ahead of one that leaves. Each must have been dropped, or be in doubt.
+// If it is not sure that t is the packet that left, neither is it sure that they were dropped.
+func (s *Switch) overtake(t *transit, to fate.Lane, sure bool) *Violation {
+	f := s.flow(t.From, to)
+	for i := 0; f.queue[i] != t; {
+		switch ahead := f.queue[i]; {
+		case !ahead.mayBePassed(to):
+			return Violated(RuleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost", t.ID, ahead.ID, ahead.Line)
+		case !sure || slices.Contains(ahead.doubted, to):
+			i++
+		default:
+			if v := s.dropCopy(ahead, to, s.last.Cycle); v != nil {
+				return v
+			}
+		}
+	}
+	return nil
 }
 
 // dropCopy treats a copy as dropped. Unless the packet is damaged, it found no room, and so all its copies are.
@@ -62,7 +83,7 @@ func (s *Switch) removeCopy(t *transit, to fate.Lane) {
 	} else {
 		f.queue = slices.Delete(f.queue, i, i+1)
 	}
-	if !t.Optional {
+	if t.counted(to) {
 		f.add(&t.Packet, -1)
 	}
 	t.left = slices.DeleteFunc(t.left, func(l fate.Lane) bool { return l == to })

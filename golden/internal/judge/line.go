@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/trace"
+	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -42,6 +43,25 @@ func portEventOf(e *trace.Event, line int) portEvent {
 		Kind:  e.Kind, Port: e.Port, VL: e.VL, FCCL: uint16(value(e, trace.FCCL)),
 		Length: units.Bytes(value(e, trace.Len)), Flags: packet.Flags(value(e, trace.Flags)), text: e,
 	}
+}
+
+// start returns the cycle in which a packet began to leave, if the line says, or else the line's cycle.
+func (e *portEvent) start() (cycle units.Cycle, known bool) {
+	if start, ok := e.text.Get(trace.Start); ok {
+		return units.Cycle(start), true
+	}
+	if e.Timed {
+		return min(e.Head.Cycle(), e.Cycle), true
+	}
+	return e.Cycle, false
+}
+
+// end returns the cycle in which the last bit of a line's packet passes, or the latest in which it can.
+func (e *portEvent) end(port *portmap.Port) units.Cycle {
+	if e.Timed {
+		return e.Tail.Edge()
+	}
+	return e.Cycle + port.WireTime(e.Length).Edge()
 }
 
 // descriptor returns what a line says of its packet, as far as that decides its fate.
@@ -86,6 +106,9 @@ func readable(e *trace.Event) (judged bool, err error) {
 	}
 	if length, ok := e.Get(trace.Len); ok && (length < 1 || length > longestLine) {
 		return false, fmt.Errorf("len is %d; write the bytes from the LRH to the VCRC, 1 to %d", length, longestLine)
+	}
+	if start := units.Cycle(value(e, trace.Start)); start > e.Cycle {
+		return false, fmt.Errorf("start is %d, after the line's own cycle; write the cycle in which the packet's first byte left", start)
 	}
 	return true, nil
 }

@@ -17,7 +17,13 @@ type Switch struct {
 	chip      *fate.Chip
 	observers []Observer
 	report    *Report
-	last      Times // of the latest line
+	last      Times       // of the latest line
+	until     units.Cycle // the trace or run lasts at least this long
+
+	source      *source // nil if no export says what comes in
+	model       bool    // the switch is ibchip's own, and so queues its packets as the scenario says
+	mayEndEarly bool    // the bench need not wait for the last credit updates
+	vcrcs       vcrcChanges
 
 	ports []portState
 	used  []*laneState
@@ -28,6 +34,7 @@ type Switch struct {
 
 type portState struct {
 	in, out wire
+	arrived Times // of the latest packet
 	lanes   [16]*laneState
 }
 
@@ -35,7 +42,7 @@ type portState struct {
 func NewSwitch(chip *fate.Chip, observers ...Observer) *Switch {
 	return &Switch{
 		chip: chip, observers: observers, report: &Report{}, ports: make([]portState, len(chip.Cabled)),
-		flows: map[flowKey]*flow{}, known: map[trace.PacketID]*transit{},
+		flows: map[flowKey]*flow{}, known: map[trace.PacketID]*transit{}, vcrcs: vcrcChanges{},
 	}
 }
 
@@ -45,6 +52,7 @@ func (s *Switch) lane(at fate.Lane) *laneState {
 		port := s.chip.Cabled[at.Port]
 		l = &laneState{at: at}
 		l.in.limit, l.out.limit = port.FirstCredit(at.VL), port.Peer.FirstCredit(at.VL)
+		l.out.limits = []limitFrom{{0, l.out.limit}}
 		s.ports[at.Port].lanes[at.VL], s.used = l, append(s.used, l)
 	}
 	return l
@@ -58,7 +66,7 @@ func (s *Switch) Take(e *trace.Event, line int) error {
 		return err
 	}
 	event := portEventOf(e, line)
-	s.last = event.Times
+	s.last, s.until = event.Times, e.Cycle
 	if v := s.judge(&event); v != nil {
 		return s.place(v, event.lane())
 	}
@@ -119,10 +127,16 @@ func (s *Switch) receive(e *portEvent) *Violation {
 		Fate: s.chip.FateOf(e.Port, &p), Blocks: n, Credit: had, Sent: l.in.sent,
 	}}
 	t.left, t.dropsAllowed = slices.Clone(t.Outputs), len(t.Refusals)
-	full := l.most(e.Cycle)+n > port.Reserve(e.VL)
-	t.Optional = t.Outputs != nil && (t.damaged() || full && (l.ignoresCredit || e.VL == units.VL15))
+	mayOverrun := (had < n || e.VL == units.VL15) && l.most(e.Cycle)+n > port.Reserve(e.VL)
+	t.Optional = t.Outputs != nil && (t.damaged() || mayOverrun)
+	if s.source != nil {
+		if v := s.source.arrive(t); v != nil {
+			return v
+		}
+	}
+	l.loan.lend(&t.Packet)
 	l.mayHold += n
-	s.known[id] = t
+	s.known[id], s.ports[e.Port].arrived = t, e.Times
 	s.report.In++
 	for _, out := range t.Outputs {
 		f := s.flow(t.From, out)
@@ -135,59 +149,6 @@ func (s *Switch) receive(e *portEvent) *Violation {
 		s.retire(t)
 	}
 	return s.tellArrival(&t.Packet)
-}
-
-func (s *Switch) transmit(e *portEvent) *Violation {
-	t, to, port := s.known[e.text.Packet], e.lane(), s.chip.Cabled[e.Port]
-	if t == nil {
-		return Violated(RuleInvented, "packet %s has not come in, or left long ago", e.text.Packet)
-	}
-	if v := t.mayTake(to); v != nil {
-		return v
-	}
-	if change := t.changed(e); change != "" {
-		return Violated(RuleContent, "packet %s differs from line %d: %s", t.ID, t.Line, change)
-	}
-	if e.Timed && t.Timed && (e.Head < t.Head || e.Tail < t.Tail) {
-		return Violated(RuleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", t.ID, e.Head, e.Tail, t.Head, t.Tail)
-	}
-	for f := s.flow(t.From, to); f.queue[0] != t; {
-		ahead := f.queue[0]
-		if !ahead.mayBeDropped() {
-			return Violated(RuleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost", t.ID, ahead.ID, ahead.Line)
-		}
-		if v := s.dropCopy(ahead, to, e.Cycle); v != nil {
-			return v
-		}
-	}
-	c := Copy{Packet: &t.Packet, To: to, Out: e.Times, Start: e.Cycle, End: e.Cycle + port.WireTime(t.Length).Edge(), BadEnd: e.Flags&fate.Damage != 0}
-	if e.Timed {
-		c.Start, c.Started, c.End = e.Head.Cycle(), true, e.Tail.Edge()
-	}
-	if start, ok := e.text.Get(trace.Start); ok {
-		c.Start, c.Started = units.Cycle(start), true
-	}
-	credit := &s.lane(to).out
-	c.OutBlocks = port.Blocks(e.VL, t.Length)
-	c.OutCredit = credit.spend(c.OutBlocks)
-	c.OutSent = credit.sent
-	if c.OutCredit < c.OutBlocks && e.VL != units.VL15 {
-		return Violated(RuleOverdrawn, "packet %s takes %d blocks, and the port has credit for %d", t.ID, c.OutBlocks, c.OutCredit)
-	}
-	if v := s.ports[e.Port].out.occupy(port, e); v != nil {
-		return v
-	}
-	s.report.Out++
-	if has(e.text, trace.Sum) {
-		s.report.Summed++
-	}
-	if e.Timed && t.Timed {
-		s.report.Timed++
-	}
-	t.taken = append(t.taken, e.Port)
-	t.leaves = max(t.leaves, e.Cycle+port.WireTime(t.Length).Edge()+releaseGrace)
-	s.removeCopy(t, to)
-	return tell(s, Observer.CopyOut, c)
 }
 
 // dropped judges a drop line. A test bench need not write them.

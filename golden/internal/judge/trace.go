@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/fate"
+	"github.com/ibchip/ibchip/golden/internal/stimulus"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 )
 
@@ -26,7 +27,13 @@ func Trace(ctx context.Context, r *trace.Reader, o Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if t.source != nil {
+		t.source.collect = func() (*stimulus.Stimulus, error) { return stimulus.Collect(ctx, t.scenario) }
+	}
 	err = t.run(ctx)
+	if ctx.Err() != nil {
+		return Report{}, context.Cause(ctx)
+	}
 	if broken, ok := errors.AsType[*Violation](err); ok && r.Header.Timing != 0 {
 		if names := correctionsSince(t.net, r.Header.Timing); names != "" {
 			// An earlier model may break a rule only because that was corrected since.
@@ -54,6 +61,7 @@ type traceJudge struct {
 	nodes    map[string]*Switch // nil for a host
 	peers    map[namedPort]namedPort
 	sent     map[crossing]trace.Event // the model writes a packet's fields only on the line that sends it
+	source   *source                  // nil if there are several switches
 	sawHost  bool
 	report   Report
 }
@@ -91,6 +99,12 @@ func newTraceJudge(r *trace.Reader, o Options) (*traceJudge, error) {
 		for _, host := range t.net.Hosts {
 			t.nodes[host.Name] = nil
 		}
+	}
+	if len(t.switches) == 1 {
+		t.source = newSource(r.Header, t.net, o.Partial)
+		t.switches[0].source = t.source
+	} else {
+		t.report.Skip(whatStimulus, "a fabric cannot be exported")
 	}
 	t.peers = switchPeers(t.net)
 	return t, nil
@@ -153,7 +167,7 @@ func (t *traceJudge) take(e *trace.Event) error {
 	}
 	here := namedPort{e.Node, e.Port}
 	if s == nil {
-		t.sawHost = true
+		t.seeHost()
 	} else {
 		if e.Kind == sim.Receive {
 			t.complete(e, here)
@@ -172,6 +186,16 @@ func (t *traceJudge) take(e *trace.Event) error {
 	return nil
 }
 
+// own reports whether the trace is of a run of the model, which logs its hosts too.
+func (t *traceJudge) own() bool { return t.reader.Header.Timing != 0 && t.sawHost }
+
+func (t *traceJudge) seeHost() {
+	t.sawHost = true
+	if t.own() && t.source != nil {
+		t.source.unknown = "the trace is the model's own"
+	}
+}
+
 // complete gives a receive line the fields of the line that sent its packet.
 func (t *traceJudge) complete(e *trace.Event, at namedPort) {
 	sent, ok := t.sent[crossing{at, e.Packet}]
@@ -187,18 +211,20 @@ func (t *traceJudge) complete(e *trace.Event, at namedPort) {
 }
 
 func (t *traceJudge) finish() error {
-	// Only a run of the model, which logs its hosts too or has a design in lock-step, may stop with packets inside.
-	ending, own := Empty, t.reader.Header.Timing != 0 && t.sawHost
-	if own || t.reader.Header.Stimulus.Lockstep != "" {
+	if t.report.In == 0 && !t.own() {
+		return t.unreadable(errors.New("no packet comes into a switch, so there is nothing to judge; write a receive line for each"))
+	}
+	// Only a run of the model, with or without a design in lock-step, may stop with packets inside.
+	ending, header := Empty, t.reader.Header
+	if t.own() || header.Stimulus.Lockstep != "" {
 		ending = EndingOf(t.scenario, t.reader.End.Status)
 	}
 	for _, s := range t.switches {
+		s.model, s.mayEndEarly = t.own(), ending == Empty && header.Stimulus.Export == 0
+		s.RanUntil(t.reader.End.Cycles)
 		if _, err := s.Finish(ending); err != nil {
 			return err
 		}
-	}
-	if t.report.In == 0 && !own {
-		return t.unreadable(errors.New("no packet comes into a switch, so there is nothing to judge; write a receive line for each"))
 	}
 	return nil
 }

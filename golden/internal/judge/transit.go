@@ -15,13 +15,32 @@ type transit struct {
 	Packet
 	text         trace.Event // its receive line
 	left         []fate.Lane // outputs that it has yet to take
+	doubted      []fate.Lane // those of left that it may have taken, because a packet just like it did
 	taken        []units.Port
 	dropsAllowed int         // drop lines that may still come for its refused multicast copies
 	freed        bool        // its room in the input buffer has been given back
 	leaves       units.Cycle // when the last bit of its copies so far has gone
 }
 
-func (t *transit) damaged() bool { return t.Flags&fate.Damage != 0 }
+func (t *transit) damaged() bool { return t.Flags&fate.Spoilt != 0 }
+
+// counted reports whether a copy that is left is surely inside, and so in its flow's backlog.
+func (t *transit) counted(to fate.Lane) bool { return !t.Optional && !slices.Contains(t.doubted, to) }
+
+// early says how a packet leaves before it has come in, if it does.
+func (t *transit) early(e *portEvent) *Violation {
+	if e.Timed && t.Timed && (e.Head < t.Head || e.Tail < t.Tail) {
+		return Violated(RuleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", t.ID, e.Head, e.Tail, t.Head, t.Tail)
+	}
+	came := t.Cycle
+	if t.Timed {
+		came = min(came, t.Head.Cycle())
+	}
+	if start, _ := e.start(); has(e.text, trace.Start) && start < came {
+		return Violated(RuleEarly, "packet %s starts to leave in cycle %d, and comes in cycle %d", t.ID, start, came)
+	}
+	return nil
+}
 
 func (t *transit) mayTake(to fate.Lane) *Violation {
 	if t.Outputs == nil {
@@ -50,6 +69,11 @@ func (t *transit) mayTake(to fate.Lane) *Violation {
 
 // mayBeDropped reports whether a rule allows the drop of what is left of a packet.
 func (t *transit) mayBeDropped() bool { return t.Optional && (t.taken == nil || t.damaged()) }
+
+// mayBePassed reports whether a later packet of a flow may leave while this one is taken to be inside.
+func (t *transit) mayBePassed(to fate.Lane) bool {
+	return t.mayBeDropped() || slices.Contains(t.doubted, to)
+}
 
 // changed says how a packet that leaves differs from the one that came in, or returns "".
 func (t *transit) changed(out *portEvent) string {

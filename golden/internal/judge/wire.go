@@ -2,21 +2,40 @@ package judge
 
 import (
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // wire is one direction of a port's link.
 type wire struct {
-	busy   units.Tick // until the last tail
-	spaced units.Tick // the earliest head of the next data packet
+	busy   units.Tick  // until the last tail
+	spaced units.Tick  // the earliest head of the next data packet
+	ended  units.Cycle // the last data packet lasted at least until this cycle
+	idle   units.Cycle // and at most until this one
 }
 
 // occupy judges the times of a packet or an update.
 func (w *wire) occupy(port *portmap.Port, e *portEvent) *Violation {
-	if !e.Timed {
+	if e.Timed {
+		if v := w.occupyTicks(port, e); v != nil {
+			return v
+		}
+	}
+	if e.Kind == sim.CreditOut {
 		return nil
 	}
+	if start, _ := e.start(); has(e.text, trace.Start) && start < w.ended {
+		return Violated(RuleWire, "it starts in cycle %d, and the packet before it lasts until cycle %d", start, w.ended)
+	}
+	w.ended, w.idle = e.Cycle, e.end(port)
+	if e.Timed {
+		w.ended = (e.Tail - 1).Cycle()
+	}
+	return nil
+}
+
+func (w *wire) occupyTicks(port *portmap.Port, e *portEvent) *Violation {
 	length := e.Length
 	if e.Kind == sim.CreditOut {
 		length = portmap.UpdateLength

@@ -24,6 +24,9 @@ const (
 // benchSwitch is the name that test benches write in their traces.
 const benchSwitch = "switch0"
 
+// ErrEmpty is the error of a scenario that sends nothing.
+var ErrEmpty = errors.New("no packet reaches the switch, so there is nothing to export; add traffic or lengthen run.duration")
+
 // Stimulus is all that reaches the switch. What becomes of a packet follows from
 // the rules, so it is known even for packets in flight when the run ends.
 type Stimulus struct {
@@ -78,7 +81,7 @@ func Collect(ctx context.Context, s *bench.Scenario) (*Stimulus, error) {
 	case err != nil:
 		return nil, err
 	case c.Packets == 0:
-		return nil, errors.New("no packet reaches the switch, so there is nothing to export; add traffic or lengthen run.duration")
+		return nil, ErrEmpty
 	}
 	c.End = result.Cycles
 	return c.Stimulus, nil
@@ -119,7 +122,7 @@ func (c *collector) Observe(e *sim.Event) {
 		}
 	}
 	for _, out := range in.Outputs {
-		if !c.Chip.Cabled[out.Port].Serves(out.VL) {
+		if !c.Chip.Cabled[out.Port].Serves(out.VL) && in.Flags&packet.BadLength == 0 {
 			c.fail(fmt.Errorf("packets for VL %d of port %d would never leave; give that VL an entry in vlarb", out.VL, out.Port))
 		}
 	}
