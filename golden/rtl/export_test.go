@@ -22,10 +22,13 @@ traffic:
   - {name: b, pattern: multicast, op: ud-send, load: 0.1, size: 8B, sl: 1}
 run: {warmup: 0ns, duration: 400ns}`
 
-// simulate runs the example test bench on the export in dir/v, and returns what it printed.
+// simulate runs an unclocked bench, as users of the first release have them, on the export in dir/v, and returns
+// what it printed. That bench has a scoreboard, so it also proves expected.hex and drops.hex.
 func simulate(t *testing.T, dir string) (string, error) {
 	t.Helper()
-	compile := exec.Command(testenv.Tool(t, "iverilog"), "-g2012", "-I", "v", "-o", "bench", "v/example.v")
+	source, err := filepath.Abs("testdata/release_bench.v")
+	require.NoError(t, err)
+	compile := exec.Command(testenv.Tool(t, "iverilog"), "-g2012", "-I", "v", "-o", "bench", source)
 	run := exec.Command(testenv.Tool(t, "vvp"), "bench", "+dir=v")
 	compile.Dir, run.Dir = dir, dir
 	out, err := compile.CombinedOutput()
