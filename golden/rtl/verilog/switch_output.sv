@@ -20,37 +20,35 @@ module ib_output #(parameter PORT = 0, QUEUES = 36, BEAT = 64, VLS = 8) (
   input  wire [3:0]           update_vl,
   output wire [11:0]          tx_fctbs
 );
-  reg [12*16-1:0] fccl, fctbs; // by VL
-  reg [16*16-1:0] turn;        // by VL: the queue at which its round robin starts
-  reg             sending;
+  reg [12*VLS-1:0]     fccl, fctbs; // by VL
+  reg [16*(VLS+1)-1:0] turn;        // by data VL, and then for VL15: the queue at which its round robin starts
+  reg                  sending;
   assign tx_fctbs = fctbs[12*update_vl +: 12];
 
-  // Each VL's candidate is the first queue that requests it, from its turn on. The VL is ready if that packet has credit.
-  reg [15:0]      wanted, ready;
-  reg [16*16-1:0] candidates, lengths;
-  reg [3:0]       v;
-  int             q, d;
+  // Each VL's candidate is the first queue that requests it, from its turn on. A data VL is ready if that packet has credit.
+  reg [VLS:0]          wanted;
+  reg [15:0]           ready;
+  reg [16*(VLS+1)-1:0] candidates, lengths;
+  int                  q, v;
   always @* begin
-    {wanted, ready, candidates, lengths, v, q, d} = 0;
+    {wanted, ready, candidates, lengths, q, v} = 0;
     if (requested && !sending) begin
-      for (q = 0; q < QUEUES; q++) if (requests[29*q+20 +: 9] == {1'b1, 8'(PORT)}) begin
-        v = requests[29*q+16 +: 4];
-        if (!wanted[v] || candidates[16*v +: 16] < turn[16*v +: 16] && 16'(q) >= turn[16*v +: 16]) begin
-          wanted[v] = 1;
-          candidates[16*v +: 16] = 16'(q);
-          lengths[16*v +: 16] = requests[29*q +: 16];
-        end
-      end
-      for (d = 0; d < VLS; d++)
-        ready[d] = wanted[d] && fccl[12*d +: 12] - fctbs[12*d +: 12] - 12'(credit_blocks(lengths[16*d +: 16], block_bits)) <= 12'd2048;
+      for (q = 0; q < QUEUES; q++) if (requests[29*q+20 +: 9] == {1'b1, 8'(PORT)})
+        for (v = 0; v <= VLS; v++) if (requests[29*q+16 +: 4] == (v < VLS ? 4'(v) : 15))
+          if (!wanted[v] || candidates[16*v +: 16] < turn[16*v +: 16] && 16'(q) >= turn[16*v +: 16])
+            {wanted[v], candidates[16*v +: 16], lengths[16*v +: 16]} = {1'b1, 16'(q), requests[29*q +: 16]};
+      for (v = 0; v < VLS; v++)
+        ready[v] = wanted[v] && fccl[12*v +: 12] - fctbs[12*v +: 12] - 12'(credit_blocks(lengths[16*v +: 16], block_bits)) <= 12'd2048;
     end
   end
 
-  wire       picked;
-  wire [3:0] picked_vl;
-  wire       grant = wanted[15] || picked;
-  wire [3:0] grant_vl = wanted[15] ? 15 : picked_vl;
-  ib_vlarb arbiter (.charge(picked && !wanted[15]), .words(32'(lengths[16*picked_vl +: 16]) / 4), .*);
+  wire        picked;
+  wire [3:0]  picked_vl;
+  wire        management = wanted[VLS];
+  wire        grant = management || picked;
+  wire [3:0]  winner = management ? 4'(VLS) : picked_vl;
+  wire [15:0] winning_queue = candidates[16*winner +: 16], winning_length = lengths[16*winner +: 16];
+  ib_vlarb arbiter (.charge(picked && !management), .words(32'(winning_length) / 4), .*);
 
   // The packet that is being sent. Its VCRC may straddle two beats, and is spoiled if the packet is bad.
   reg  [3:0]        vl;
@@ -73,18 +71,17 @@ module ib_output #(parameter PORT = 0, QUEUES = 36, BEAT = 64, VLS = 8) (
   wire active = rst || cfg_here || rx_update || grant || sending;
   always @(posedge clk) if (active) begin
     if (grant) begin
-      {sending, vl, offset, crc} <= {1'b1, grant_vl, 16'd0, 16'hffff};
-      source <= 32'(candidates[16*grant_vl +: 16]);
-      length <= lengths[16*grant_vl +: 16];
-      turn[16*grant_vl +: 16] <= candidates[16*grant_vl +: 16] + 1;
+      {sending, source, length, offset, crc} <= {1'b1, 32'(winning_queue), winning_length, 16'd0, 16'hffff};
+      vl <= management ? 15 : picked_vl;
+      turn[16*winner +: 16] <= winning_queue + 1;
     end
     if (tx_valid && tx_ready) begin
       {sending, offset, crc} <= {!tx_last, upto, next_crc};
-      if (tx_last) fctbs[12*vl +: 12] <= fctbs[12*vl +: 12] + 12'(credit_blocks(upto, block_bits));
+      if (tx_last && vl != 15) fctbs[12*vl +: 12] <= fctbs[12*vl +: 12] + 12'(credit_blocks(upto, block_bits));
     end
     if (rx_update) fccl[12*rx_update_vl +: 12] <= rx_fccl;
 
-    if (cfg_here && cfg_table == TABLE_BUFFERS) fccl[12*cfg_entry +: 12] <= cfg_word[11:0];
+    if (cfg_here && cfg_table == TABLE_BUFFERS && cfg_entry < VLS) fccl[12*cfg_entry +: 12] <= cfg_word[11:0];
     if (rst) {sending, source} <= 0;
     if (rst) {fccl, fctbs, turn} <= 0;
   end
