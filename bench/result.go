@@ -18,6 +18,8 @@ type (
 	Packets           = result.Packets
 	Drop              = result.Drop
 	ProbeResult       = result.ProbeResult
+	Design            = result.Design
+	CycleRange        = result.CycleRange
 	Perf              = result.Perf
 	Latency           = result.Latency
 	MessageLatency    = result.MessageLatency

@@ -72,6 +72,9 @@ type Result struct {
 	// Probes has an entry for each probe that the scenario names. It is nil if there are none.
 	Probes []ProbeResult `json:"probes,omitempty"`
 
+	// RTL has an entry for each switch that was a design in a simulator. Run leaves it to its caller.
+	RTL []Design `json:"rtl,omitempty"`
+
 	// Bottleneck is one sentence that names what limits the traffic.
 	Bottleneck      string `json:"bottleneck"`
 	BottleneckCause Cause  `json:"bottleneck_cause"`

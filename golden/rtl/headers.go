@@ -2,12 +2,9 @@ package rtl
 
 import (
 	"bufio"
-	"bytes"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -25,17 +22,12 @@ var verilog embed.FS
 
 // writeHeaders writes what is not hex: the scenario, the start of a trace, the sizes and the test bench.
 func writeHeaders(f *folder, s *bench.Scenario, c *fate.Chip, sum Summary) error {
-	scenario, err := scenarioText(s, f.target)
+	scenario, err := trace.PortableScenario(s)
 	if err != nil {
 		return err
 	}
-	var empty bytes.Buffer
-	if err := trace.NewWriter(&empty, "", trace.Header{Stimulus: trace.Stimulus{Export: sim.TimingRevision}, Scenario: scenario}).Close(trace.End{Status: trace.OK}); err != nil {
-		return err
-	}
-	header := empty.Bytes()[:bytes.LastIndex(empty.Bytes(), []byte("\nend "))+1]
 	f.copy("scenario.yaml", scenario)
-	f.copy("header.trace", header)
+	f.copy("header.trace", trace.Header{Stimulus: trace.Stimulus{Export: sim.TimingRevision}, Scenario: scenario}.Text())
 	vls, buffer, block := sizesOf(c)
 	f.write("sizes.vh", func(w *bufio.Writer) {
 		define := func(name string, value int) { fmt.Fprintf(w, "localparam IB_%s = %d;\n", name, value) }
@@ -78,14 +70,4 @@ func sizesOf(c *fate.Chip) (vls int, buffer, block sim.Bytes) {
 		vls = max(vls, slices.Index(p.Input[:units.VL15], 0))
 	}
 	return vls, buffer, block
-}
-
-// scenarioText names captures by absolute paths, since a test bench may write its trace anywhere.
-func scenarioText(s *bench.Scenario, dir string) ([]byte, error) {
-	if len(s.Files()) == 0 {
-		header, err := trace.NewHeader(s, filepath.Join(dir, "header.trace"))
-		return header.Scenario, err
-	}
-	text, err := json.MarshalIndent(s, "", "  ")
-	return append(text, '\n'), err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/portmap"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -33,6 +34,11 @@ func Chips(net *sim.Network) []*Chip {
 		chips[i] = &Chip{&net.Switches[i], net.Clock, ports[i], net.Switches[i].Memories()}
 	}
 	return chips
+}
+
+// ForDesign returns a switch as a design stands in for it, without the features that go with the built-in chip.
+func ForDesign(s *bench.Scenario, id sim.NodeID) *Chip {
+	return Chips(s.WithStandIn(id, "", nil).Network())[id]
 }
 
 // Settings returns the memory and the tables of a port, from 1.

@@ -118,6 +118,7 @@ func (t *traceJudge) chips() ([]*fate.Chip, error) {
 		if len(chips) == 0 {
 			return nil, fmt.Errorf("the stimulus line names %.40q, and the scenario has no such switch; its first is %s", name, t.net.Name(0))
 		}
+		chips[0] = fate.ForDesign(t.scenario, sim.NodeID(slices.IndexFunc(t.net.Switches, func(s sim.Switch) bool { return s.Name == name })))
 		what = chips[0].WithoutRules()
 	}
 	if what != "" {
@@ -214,10 +215,12 @@ func (t *traceJudge) finish() error {
 	if t.report.In == 0 && !t.own() {
 		return t.unreadable(errors.New("no packet comes into a switch, so there is nothing to judge; write a receive line for each"))
 	}
-	// Only a run of the model, with or without a design in lock-step, may stop with packets inside.
+	// Only a run of the model may stop with packets inside.
 	ending, header := Empty, t.reader.Header
-	if t.own() || header.Stimulus.Lockstep != "" {
+	if t.own() {
 		ending = EndingOf(t.scenario, t.reader.End.Status)
+	} else if header.Stimulus.Lockstep != "" {
+		ending = Drained // the bridge has given credit until nothing moved
 	}
 	for _, s := range t.switches {
 		s.model, s.mayEndEarly = t.own(), ending == Empty && header.Stimulus.Export == 0

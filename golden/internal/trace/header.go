@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -59,6 +60,16 @@ func EndOf(result *bench.Result, events int64) End {
 		end.Status = Interrupted
 	}
 	return end
+}
+
+// PortableScenario returns the scenario for a trace that may be written anywhere. It names files by absolute paths.
+func PortableScenario(s *bench.Scenario) ([]byte, error) {
+	if len(s.Files()) == 0 {
+		header, err := NewHeader(s, "")
+		return header.Scenario, err
+	}
+	text, err := json.MarshalIndent(s, "", "  ")
+	return append(text, '\n'), err
 }
 
 // NewHeader returns the header for a run of s that will be saved at path. The

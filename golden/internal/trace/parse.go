@@ -38,7 +38,8 @@ func name(s string) (name, rest string, ok bool) {
 
 var errColumns = errors.New("this is no event; write \"" + columns + "\", as in \"12 host3 1 0 transmit host3:17\"")
 
-func (e *Event) parse(line string) error {
+// Parse reads the line of an event.
+func (e *Event) Parse(line string) error {
 	cycleText, rest := word(line)
 	node, rest, ok := name(rest)
 	if !ok || rest == trimLeft(rest) {

@@ -198,7 +198,7 @@ func (r *Reader) Next(e *Event) error {
 		r.err = io.EOF
 		return r.err
 	}
-	if err := e.parse(line); err != nil {
+	if err := e.Parse(line); err != nil {
 		at := r.Line()
 		_, after := r.in.next()
 		if after != nil {

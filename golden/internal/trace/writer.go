@@ -25,24 +25,31 @@ func NewWriter(w io.Writer, name string, h Header) *Writer {
 		w = t.zip
 	}
 	t.out = bufio.NewWriterSize(w, 1<<16)
+	_, _ = t.out.Write(h.Text()) // the error sticks
+	return t
+}
+
+// Text returns the lines of a header.
+func (h Header) Text() []byte {
+	var text bytes.Buffer
 	for _, comment := range h.Comments {
-		fmt.Fprintln(t.out, comment)
+		fmt.Fprintln(&text, comment)
 	}
-	fmt.Fprintln(t.out, magic, Version)
+	fmt.Fprintln(&text, magic, Version)
 	if h.Timing != 0 {
-		fmt.Fprintln(t.out, "timing", h.Timing)
+		fmt.Fprintln(&text, "timing", h.Timing)
 	}
 	if h.Stimulus != (Stimulus{}) {
-		fmt.Fprintln(t.out, h.Stimulus)
+		fmt.Fprintln(&text, h.Stimulus)
 	}
 	if len(h.Scenario) != 0 {
-		fmt.Fprintln(t.out, "scenario")
+		fmt.Fprintln(&text, "scenario")
 		for line := range bytes.Lines(h.Scenario) {
-			fmt.Fprintf(t.out, "  %s\n", bytes.TrimRight(line, "\r\n"))
+			fmt.Fprintf(&text, "  %s\n", bytes.TrimRight(line, "\r\n"))
 		}
 	}
-	fmt.Fprintln(t.out, columns)
-	return t
+	fmt.Fprintln(&text, columns)
+	return text.Bytes()
 }
 
 // columns ends the header.

@@ -7,8 +7,8 @@ module ib_lockstep;
   localparam SHOWN = IB_BEAT < 64 ? IB_BEAT : 64;
 
   // ibchip must put a packet on its own wire as it starts, and tells which it is by its first beat.
-  task started(input integer p, input [8*IB_BEAT-1:0] data);
-    $fdisplay(STDOUT, "@ibchip start %0d %0d %h", ib_bench.cycle, p, data[8*SHOWN-1:0]);
+  task started(input integer p, input longint head, input [8*IB_BEAT-1:0] data);
+    $fdisplay(STDOUT, "@ibchip start %0d %0d %0d %h", ib_bench.cycle, p, head, data[8*SHOWN-1:0]);
   endtask
 
   task answer(input string what, input longint number);

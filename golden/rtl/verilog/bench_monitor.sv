@@ -76,7 +76,7 @@ module ib_monitor #(parameter PORT = 1) (
       start = ib_bench.cycle;
       lrh = data[63:0];
       sum = IB_SUM_START;
-      if (ib_bench.in_lockstep) ib_bench.lockstep.started(PORT, data);
+      if (ib_bench.in_lockstep) ib_bench.lockstep.started(PORT, ib_bench.tick(PORT, head), data);
     end
   endtask
 

@@ -22,6 +22,8 @@ type runCommand struct {
 	results            resultFiles
 	explainer          explainer
 	recording          recording
+	trace              traceRecorder
+	designs            designs
 }
 
 func newRun() *cobra.Command { return new(runCommand).command() }
@@ -47,7 +49,8 @@ example. With none, the example "uniform" runs. Ctrl-C prints the figures so far
 	flags.BoolVar(&c.ports, "ports", false, "also print tables by sender, port and VL, and keep every port of a large fabric")
 	c.results.register(cmd)
 	flags.BoolVar(&c.check, "check", false, "assert the model's invariants on every event")
-	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &htmlRecorder{}, &traceRecorder{}, &c.explainer)
+	c.recording.register(cmd, &pcapRecorder{}, &vcdRecorder{}, &htmlRecorder{}, &c.trace, &c.explainer)
+	c.designs.register(cmd)
 	flags.Var(&c.workers, "workers", "split a fabric over `N` cores (default what is fastest)")
 	complete(cmd, "workers")
 	c.engine = engineFlag(cmd)
@@ -66,10 +69,22 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	r := &c.recording
-	r.prepare(cmd, src)
-	defer r.discard()
+	defer c.designs.close()
+	src.scenario, err = c.designs.attach(cmd, src.scenario, c.trace.path)
+	if err != nil {
+		return err
+	}
+	c.recording.prepare(cmd, src)
+	defer c.recording.discard()
+	return c.designs.blame(c.record(&c.recording))
+}
+
+// record runs the scenario, and writes every output.
+func (c *runCommand) record(r *recording) error {
 	if err := c.results.create(r, c.json); err != nil {
+		return err
+	}
+	if err := c.designs.takeTrace(r, &c.trace); err != nil {
 		return err
 	}
 	probe, err := r.start()
@@ -82,10 +97,13 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil || r.abandoned() {
 		return err
 	}
+	if err := c.designs.finish(result); err != nil {
+		return err
+	}
 
 	document := c.explainer.document(r, result)
 	// Each is tried whatever became of the others: the run may have taken hours.
-	err = errors.Join(c.results.save(document), unlessClosedPipe(c.print(r, document)), r.finish(result))
+	err = errors.Join(c.results.save(document), unlessClosedPipe(c.print(r, document)), r.finish(result), c.designs.saveTrace())
 	if err == nil && slices.ContainsFunc(result.Collectives, bench.CollectiveResult.Wrong) {
 		return errWrongResult
 	}

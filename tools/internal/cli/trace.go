@@ -11,6 +11,7 @@ import (
 // traceRecorder is --trace.
 type traceRecorder struct {
 	path     string
+	taken    bool // by --rtl
 	file     *output
 	recorder *golden.Recorder
 }
@@ -22,7 +23,7 @@ func (t *traceRecorder) register(cmd *cobra.Command) {
 func (*traceRecorder) flags() string { return "--trace" }
 
 func (t *traceRecorder) start(r *recording) (probe sim.Probe, err error) {
-	if !r.cmd.Flags().Changed("trace") {
+	if !r.cmd.Flags().Changed("trace") || t.taken {
 		return nil, nil
 	}
 	if t.file, err = r.create("--trace", t.path); err != nil {

@@ -26,7 +26,11 @@ func setup(title string, s *scenario, r *bench.Result) (out layout.Section) {
 		out.Field("Links", s.fabricLinks(f, r.LinkRates))
 		out.Field("SRAM", "largest chip "+sram)
 	} else {
-		out.Field("Chip", s.chip(core))
+		chip := s.chip(core)
+		if c := s.Chip; r.RTL != nil {
+			chip = fmt.Sprintf("an RTL design: %s ports, %s, %s", c.Ports, layout.Counted(c.VLs, "VL"), c.Clock)
+		}
+		out.Field("Chip", chip)
 		out.Field("Links", s.links(r.LinkRates))
 		out.Field("SRAM", sram)
 	}

@@ -104,7 +104,7 @@ func summarise(r *bench.Result, opt Options, onPage bool) (parts []Part, err err
 	if onPage {
 		add(Other, victims(r.Fabric))
 	}
-	add(Other, probes(r))
+	add(Other, probes(r), designs(r))
 	add(Deadlock, deadlock(r.Deadlock))
 	headline, _ := Verdict(r)
 	add(Conclusion, layout.Section{Title: headline, Notes: []string{strings.TrimSpace(r.Bottleneck + " " + Unsettled(r))}})
