@@ -5,6 +5,7 @@ package shell
 import (
 	"context"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -44,7 +45,12 @@ func command(ctx context.Context, line string) (*exec.Cmd, func(), error) {
 	}, nil
 }
 
-// Quote makes text one word of a command line.
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// Quote makes text one word of a command line. An ordinary path stays as it is, so it may also stand between the user's own quotes.
 func Quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -19,7 +19,7 @@ func newGolden() *cobra.Command {
 		Short: "Record, check and compare traces of every event",
 		Example: `  ibchip golden record my.yaml my.trace
   ibchip golden check my.trace`,
-	}, newGoldenRecord(), newGoldenCheck(), newGoldenDiff(), newGoldenRandom(), newGoldenExport(), newGoldenVerify())
+	}, newGoldenRecord(), newGoldenCheck(), newGoldenDiff(), newGoldenRandom(), newGoldenExport(), newGoldenVerify(), newGoldenShrink())
 }
 
 func newGoldenRecord() *cobra.Command {
