@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/judge"
+	"github.com/ibchip/ibchip/golden/internal/share"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 )
 
@@ -36,4 +37,6 @@ func Verify(ctx context.Context, path string, o VerifyOptions) (Report, error) {
 }
 
 // observers returns the parts that watch a switch beside the judge's own rules.
-func (VerifyOptions) observers(*fate.Chip) []judge.Observer { return nil }
+func (VerifyOptions) observers(chip *fate.Chip) []judge.Observer {
+	return []judge.Observer{share.New(chip)}
+}

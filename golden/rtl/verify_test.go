@@ -43,7 +43,7 @@ func verifyText(t *testing.T, text string) (Report, error) {
 	t.Helper()
 	r, err := trace.NewReader(strings.NewReader(text), "test")
 	require.NoError(t, err)
-	return judge.Trace(t.Context(), r, judge.Options{})
+	return judge.Trace(t.Context(), r, judge.Options{Observers: VerifyOptions{}.observers})
 }
 
 func TestTheModelsOwnTracesAreLegal(t *testing.T) {

@@ -96,7 +96,7 @@ func TestNoLegalArbiterIsAccused(t *testing.T) {
 func contention(seed uint64) string {
 	r := rand.New(rand.NewPCG(seed, 2))
 	mtu := oneOf(r, 256, 1024, 4096)
-	size := func() string { return fmt.Sprint(oneOf(r, 1, 1, 2, 3, 8, 32)*(mtu+128)+r.IntN(2)*r.IntN(mtu), "B") }
+	size := func() string { return fmt.Sprint(oneOf(r, 1, 1, 2, 3, 8, 32)*(mtu+256)+r.IntN(2)*r.IntN(mtu), "B") }
 	chip, buffers := fmt.Sprintf("pipeline: %d, queueing: %s, forwarding: %s, datapath: %dB", oneOf(r, 1, 10, 100), oneOf(r, "voq", "voq", "fifo"),
 		oneOf(r, "cut-through", "store-and-forward"), oneOf(r, 24, 51, 64, 64, 128, 256)), "egress: "+size()
 	switch seed % 4 {
