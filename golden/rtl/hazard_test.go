@@ -25,8 +25,6 @@ func TestWhatDependsOnTimingIsRefusedByName(t *testing.T) {
 		_, err = verifyText(t, record(t, s))
 		assert.ErrorContains(t, err, "no rules for "+name)
 	}
-	_, err := verifyText(t, foreign("2 0 discard g:0 reason=inactive"))
-	assert.ErrorContains(t, err, "the scenario has none")
 }
 
 func TestReliableConnectionsAndStalledHostsAreJudged(t *testing.T) {

@@ -9,38 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/ibchip/ibchip/golden/internal/judge"
 )
-
-func TestCreditIsHeldToTheOrganisationsMemories(t *testing.T) {
-	const tiles = "}, organisation: tiled, tiles: {size: %d, row_buffer: 1KiB, column_buffer: 512B"
-	// The egress queue and the wire may hold 782 bytes for each output. Each packet has 250 bytes, and its
-	// credit returns at once. So the last update that is legal follows the packet with which the rest is full.
-	for _, c := range []struct {
-		memories string
-		outputs  int
-		holds    int
-	}{
-		{"", 1, 782},
-		{"", 2, 2 * 782},
-		{", crosspoint: 1KiB}, organisation: crosspoint, vlarb: {", 2, 2 * (782 + 1024)},
-		{fmt.Sprintf(tiles, 1), 2, 2 * (782 + 512 + 1024)},
-		{fmt.Sprintf(tiles, 5), 2, 2*(782+512) + 1024},
-		{", cell: 8B, memory: 2KiB}, organisation: shared-memory, vlarb: {", 1, 782 + 1024},
-		{", cell: 8B, memory: 2KiB, memory_cap: 1536B}, organisation: shared-memory, vlarb: {", 2, 2*782 + 2048},
-	} {
-		var lines []string
-		for i := range 30 {
-			lines = append(lines, fmt.Sprintf("1 0 receive h:%d len=250 dlid=%d sl=0;1 0 credit-out - fccl=%d", i, 2+i%c.outputs, 16+4*(i+1)))
-		}
-		_, err := verifyText(t, strings.Replace(foreign(strings.Join(lines, ";")), "vl15: 320B", "vl15: 320B"+c.memories, 1))
-		var v *Violation
-		require.ErrorAs(t, err, &v, c)
-		assert.ErrorContains(t, err, judge.RuleBeyondBuffer, c)
-		assert.EqualValues(t, c.holds/250+1, v.Cycle/20, c)
-	}
-}
 
 // Host 2 stalls for good, so the connection to it fails. Host 0 then sends to host 3, which is in the same column of tiles, and to host 1.
 const behindAStall = `

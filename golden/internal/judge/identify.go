@@ -58,6 +58,7 @@ func (s *Switch) choose(fits []*transit, to fate.Lane) *transit {
 		}
 		t.doubted = append(t.doubted, to)
 	}
+	chosen.guessed = chosen.guessed || len(fits) > 1
 	if slices.ContainsFunc(fits, func(t *transit) bool { return t.From != chosen.From }) {
 		chosen.freed = true // it may still be in its buffer, so its room never counts as free
 	}

@@ -161,7 +161,7 @@ func (s *Switch) dropped(e *portEvent) *Violation {
 		s.free(t, e.Cycle)
 	case t.dropsAllowed > 0 && slices.ContainsFunc(t.Refusals, func(r fate.Refusal) bool { return reason == packet.NotDropped || r.Reason == reason }):
 		t.dropsAllowed--
-	case !t.Optional || t.taken != nil:
+	case !t.Optional || t.taken != nil && !t.guessed:
 		return Violated(RuleDropped, "no rule allows the drop of packet %s of line %d", t.ID, t.Line)
 	default:
 		return s.dropRest(t, e.Cycle)

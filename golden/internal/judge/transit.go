@@ -17,6 +17,7 @@ type transit struct {
 	left         []fate.Lane // outputs that it has yet to take
 	doubted      []fate.Lane // those of left that it may have taken, because a packet just like it did
 	taken        []units.Port
+	guessed      bool        // a copy that left was taken for it, and may have been another that looks the same
 	dropsAllowed int         // drop lines that may still come for its refused multicast copies
 	freed        bool        // its room in the input buffer has been given back
 	leaves       units.Cycle // when the last bit of its copies so far has gone
