@@ -18,6 +18,12 @@ func (t *traffic) mixed() bool {
 	return true
 }
 
+// pairs adds a short packet from each host to each other.
+func (t *traffic) pairs() bool {
+	t.text.traffic = append(t.text.traffic, fmt.Sprintf("{pattern: all-to-all, sl: %d, messages: %d, size: %d}", pick(t.dice, t.usualSLs()...), len(t.hosts)-1, t.between(24, 36)))
+	return t.mixed()
+}
+
 // pattern adds a traffic entry of about 50 messages, or of one from each host.
 func (t *traffic) pattern(index int, sl units.SL) {
 	pattern := "uniform" // so that every port has its turn

@@ -53,6 +53,7 @@ type theme struct {
 
 var (
 	mixed   = theme{"Mixed traffic, with bad packets among it", false, (*traffic).mixed}
+	pairs   = theme{"Every port sends to every other, beside mixed traffic", true, (*traffic).pairs}
 	wrap    = theme{"A stream that is long enough to wrap the credit counters", false, (*traffic).wrap}
 	fill    = theme{"A host withholds credit until the buffers on the way to it are full", false, (*traffic).fill}
 	overrun = theme{"Packets that come without credit overrun full buffers", false, (*traffic).overrun}
@@ -61,7 +62,7 @@ var (
 
 // themeOf takes the themes in turn, so that any ten seeds in a row have them all.
 func themeOf(seed int64) theme {
-	return [...]theme{wrap, mixed, mixed, fill, mixed, shares, mixed, overrun, mixed, shares}[uint64(seed)%10]
+	return [...]theme{wrap, mixed, mixed, fill, mixed, shares, mixed, overrun, pairs, shares}[uint64(seed)%10]
 }
 
 // document is the text of a scenario, section by section. An item of a list is one line.

@@ -80,7 +80,7 @@ func (c *portClass) set(key string, value any) {
 // port returns a group's entry of links.
 func (s *subnet) port(g portClass, calm bool) string {
 	if !calm && g.mtu > leastMTU && s.oneIn(4) {
-		g.mtu = max(leastMTU, g.mtu>>s.between(1, 3))
+		g.mtu = max(leastMTU, g.mtu>>s.between(1, 4))
 		g.set("mtu", g.mtu)
 	}
 	if !calm && s.oneIn(5) {

@@ -22,7 +22,8 @@ type (
 
 // VerifyOptions are those of Verify.
 type VerifyOptions struct {
-	Partial bool // the bench need not have sent the export's stimulus
+	Partial  bool      // the bench need not have sent the export's stimulus
+	Coverage *Coverage // if not nil, a legal trace is added to it
 }
 
 // Verify judges the events at the switch ports of the trace at path, on legality
@@ -33,7 +34,11 @@ func Verify(ctx context.Context, path string, o VerifyOptions) (Report, error) {
 		return Report{}, err
 	}
 	defer r.Close()
-	return judge.Trace(ctx, r, judge.Options{Partial: o.Partial, Observers: o.observers})
+	options := judge.Options{Partial: o.Partial, Observers: o.observers}
+	if o.Coverage != nil {
+		return o.Coverage.Judge(ctx, r, options)
+	}
+	return judge.Trace(ctx, r, options)
 }
 
 // observers returns the parts that watch a switch beside the judge's own rules.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/golden/internal/fate"
+	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -113,6 +114,7 @@ func (s *Switch) creditOut(e *portEvent) *Violation {
 	if v := l.out.checkFCTBS(e); v != nil {
 		return v
 	}
+	s.held(RuleFCTBS, has(e.text, trace.FCTBS) && l.out.sent > 0)
 	l.loan.advertise(e.Cycle, s.shortfall(l))
 	return s.tellUpdate(e, l.in)
 }

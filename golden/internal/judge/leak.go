@@ -48,6 +48,7 @@ func (s *Switch) leaked(stuckFlows map[flowKey]bool) (first *Violation) {
 	}
 	for _, l := range s.used {
 		port, short := s.chip.Cabled[l.at.Port], s.shortfall(l)
+		s.held(RuleLeaked, l.in.sent > 0 && l.loan.since == nil)
 		switch since := l.loan.since; {
 		case since == nil || short <= 0 || l.at.VL == units.VL15 || !port.Operational(l.at.VL):
 		case holdsStuck[l.at]:

@@ -170,6 +170,7 @@ func (s *source) missing(judge *Switch) *Violation {
 		}
 	}
 	if absent == nil {
+		judge.held(RuleMissing, true)
 		return nil
 	}
 	d := slices.MinFunc(absent, func(a, b *due) int {

@@ -134,6 +134,7 @@ func (s *Switch) receive(e *portEvent) *Violation {
 			return v
 		}
 	}
+	s.held(RuleStimulus, s.source != nil && !s.source.partial && s.source.known())
 	l.loan.lend(&t.Packet)
 	l.mayHold += n
 	s.known[id], s.ports[e.Port].arrived = t, e.Times
@@ -154,6 +155,7 @@ func (s *Switch) receive(e *portEvent) *Violation {
 // dropped judges a drop line. A test bench need not write them.
 func (s *Switch) dropped(e *portEvent) *Violation {
 	reason := packet.Drop(value(e.text, trace.Reason))
+	s.held(RuleDropped, true)
 	switch t := s.known[e.text.Packet]; {
 	case t == nil:
 		return Violated(RuleInvented, "packet %s has not come in, or left long ago", e.text.Packet)

@@ -58,6 +58,7 @@ func (s *Switch) checkCopy(t *transit, e *portEvent) *Violation {
 // count enters a copy in the report, with what its lines leave open.
 func (s *Switch) count(c *Copy, e *portEvent) {
 	s.report.Out++
+	s.held(RuleContent, has(e.text, trace.Sum))
 	if has(e.text, trace.Sum) {
 		s.report.Summed++
 	} else {

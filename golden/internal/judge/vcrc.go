@@ -56,6 +56,7 @@ func (s *Switch) checkVCRC(t *transit, e *portEvent) *Violation {
 	}
 	switch want := was ^ int64(s.vcrcs.of(t.Length, t.From.VL, e.VL)); is {
 	case want:
+		s.held(RuleVCRC, true)
 		return nil
 	case was:
 		return Violated(RuleVCRC, "packet %s keeps the VCRC %#04x that it had on VL %d, and needs %#04x on VL %d", t.ID, is, t.From.VL, want, e.VL)

@@ -31,6 +31,7 @@ Exit status: 0 all are legal, 1 one breaks a rule, 2 one cannot be read.`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return verifyTraces(cmd, paths, options) },
 	}
 	cmd.Flags().BoolVar(&options.Partial, "partial", false, "do not demand that all of the export's packets came in, and no others")
+	addCoverage(cmd, &options)
 	return cmd
 }
 
