@@ -98,18 +98,24 @@ func (n *Network) NewNode(id NodeID) (Node, error) {
 	if newNode == nil {
 		return nil, fmt.Errorf("the model %q is not registered in this program, which has %v", s.Model, Models())
 	}
-	c := NodeConfig{Network: n, ID: id, Switch: s, Links: make([]*Link, len(s.Ports))}
-	for i := range n.Links {
-		for _, end := range n.Links[i].Ends {
-			if end.Node == id {
-				c.Links[end.Port-1] = &n.Links[i]
-			}
-		}
-	}
+	c := NodeConfig{Network: n, ID: id, Switch: s, Links: n.LinksOf(id)}
 	if part := n.builtInPart(c); part != "" {
 		return nil, fmt.Errorf("only the built-in chip can have %s, and this switch is the model %q", part, s.Model)
 	}
 	return newNode(c)
+}
+
+// LinksOf returns the cable of each port of a switch, or nil; element 0 is port 1.
+func (n *Network) LinksOf(id NodeID) []*Link {
+	links := make([]*Link, len(n.Switches[id].Ports))
+	for i := range n.Links {
+		for _, end := range n.Links[i].Ends {
+			if end.Node == id {
+				links[end.Port-1] = &n.Links[i]
+			}
+		}
+	}
+	return links
 }
 
 // builtInPart names a setting that a Node would leave without effect, or returns "".

@@ -11,6 +11,7 @@ import (
 	"github.com/ibchip/ibchip/buffers"
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/judge"
+	"github.com/ibchip/ibchip/golden/internal/share"
 	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -34,7 +35,7 @@ type node struct {
 
 func newNode(c *fate.Chip, in *inputs, log *pinLog) *node {
 	n := &node{chip: c, inputs: in, backlog: newBacklog(c), mirror: newMirror(c), log: log}
-	n.judge = judge.NewSwitch(c, n.backlog, n.mirror)
+	n.judge = judge.NewSwitch(c, share.New(c), n.backlog, n.mirror)
 	return n
 }
 

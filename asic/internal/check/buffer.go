@@ -24,8 +24,11 @@ func (p *port) held() units.Bytes {
 	return units.Bytes(p.lanes[p.event.VL].used) * p.Block(p.event.VL)
 }
 
+// hidden reports whether the port is a stand-in's, whose input buffers the events do not show. Its maker judges its credit.
+func (p *port) hidden() bool { return p.Chip != nil && p.Chip.StandIn != nil }
+
 func (p *port) checkLevel() {
-	if p.event.Level != p.held() {
+	if p.event.Level != p.held() && !p.hidden() {
 		p.fail("the buffer is said to hold %d bytes, and its packets take %d", p.event.Level, p.held())
 	}
 }
@@ -52,11 +55,11 @@ func (p *port) receive() {
 
 func (p *port) store(s *stay, l *lane, blocks int64) {
 	e, borrowed := p.event, false
-	if p.Borrows(e.VL) {
+	if p.Borrows(e.VL) && !p.hidden() {
 		l.loop = max(l.loop, p.creditLoop(e.Packet.Length))
 		borrowed = e.Level > p.held()
 	}
-	if l.used+blocks <= p.Reserve(e.VL) || borrowed {
+	if l.used+blocks <= p.Reserve(e.VL) || borrowed || p.hidden() {
 		s.blocks = blocks
 		l.used += blocks
 		l.received += blocks
@@ -71,7 +74,7 @@ func (p *port) store(s *stay, l *lane, blocks int64) {
 // leave judges a packet's end in an input buffer, or the refusal of one multicast copy.
 func (p *port) leave() {
 	e, s := p.event, p.stay()
-	if s == nil || e.Kind == sim.Drop && e.Packet.DLID.Multicast() && s.blocks > 0 && e.Level == p.held() {
+	if s == nil || e.Kind == sim.Drop && e.Packet.DLID.Multicast() && !p.hidden() && s.blocks > 0 && e.Level == p.held() {
 		return // the packet stays for its other copies
 	}
 	p.node.core.leave(p, s)

@@ -109,7 +109,7 @@ func (c *Checker) Observe(e *sim.Event) {
 	default:
 		p.node.core.observe(p)
 	}
-	if p.Borrows(e.VL) {
+	if p.Borrows(e.VL) && !p.hidden() {
 		p.checkPools()
 	}
 }

@@ -79,7 +79,9 @@ func (p *port) creditOut() {
 	e := p.event
 	atRisk, keepAlive := p.occupyWire(portmap.UpdateLength) != 0, false
 	l, owed := &p.lanes[e.VL], p.owed(e.VL)
-	if p.Borrows(e.VL) {
+	if p.hidden() {
+		owed = l.advertised + (int64(e.FCCL)-l.advertised)&(counterRange-1)
+	} else if p.Borrows(e.VL) {
 		owed = p.borrowedCredit()
 	}
 	switch {
@@ -88,7 +90,7 @@ func (p *port) creditOut() {
 			e.FCCL, l.received, l.used, owed%counterRange)
 	case int64(e.FCTBS) != l.sent%counterRange:
 		p.fail("the update's FCTBS is %d after %d blocks", e.FCTBS, l.sent)
-	case owed <= l.advertised && !p.cameUpSince(l.lastUpdate):
+	case owed <= l.advertised && !p.cameUpSince(l.lastUpdate) && !p.hidden():
 		keepAlive = true // the only other reason for an update with no new credit
 		errors := &p.Link.Errors
 		if errors.Unit == 0 && !p.peer.lanes[e.VL].overdrawn || e.Cycle-e.Cycle%max(errors.KeepAlive, 1) <= l.lastUpdate {
@@ -127,6 +129,10 @@ func (p *port) creditIn() {
 		p.fail("the update repairs %d bytes, which is no number of blocks", e.Level)
 	}
 	l, repaired := &p.lanes[u.vl], int64(e.Level/p.Link.CreditBlock)
+	if p.hidden() {
+		l.limit = u.limit
+		return
+	}
 	l.received += repaired
 	if !damaged {
 		if repaired < l.overrun {

@@ -17,6 +17,8 @@ import (
 type Switch struct {
 	node   sim.Node
 	id     sim.NodeID
+	net    *sim.Network
+	links  []*sim.Link
 	config *sim.Switch
 	group  *link.Group
 	ports  []port
@@ -57,7 +59,7 @@ func New(g *link.Group, net *sim.Network, id sim.NodeID, ends []link.Config) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &Switch{node: node, id: id, config: &net.Switches[id], group: g, ports: make([]port, len(ends)), frames: map[*sim.Frame]frameState{}}
+	s := &Switch{node: node, id: id, net: net, links: net.LinksOf(id), config: &net.Switches[id], group: g, ports: make([]port, len(ends)), frames: map[*sim.Frame]frameState{}}
 	var endless [16]units.Bytes // whether a packet fits is for the node to say
 	for vl := range endless {
 		endless[vl] = 8 * sim.MaxBuffer
@@ -176,6 +178,10 @@ func (s *Switch) Report(w meter.Window, stats *sim.Stats) {
 		port := s.ports[i].Report(w)
 		for j, lane := range port.Lanes {
 			port.Lanes[j].Wait[sim.InModel] = s.ports[i].waited[lane.VL]
+			if s.config.StandIn != nil { // it may say late that a packet found no room
+				most, in := s.net.MostInput(s.links[i], sim.End{Node: s.id, Port: units.Port(i + 1)}, lane.VL), &port.Lanes[j].Input
+				in.Mean, in.P99, in.Peak = min(in.Mean, float64(most)), min(in.P99, most), min(in.Peak, most)
+			}
 		}
 		stats.Switches[s.id] = append(stats.Switches[s.id], port)
 	}
