@@ -292,16 +292,20 @@ func (w *wiring) run(t *testing.T, newEngine sim.NewEngine, probe sim.Probe) (sh
 			}
 		}
 		e.RunTo(end)
-		shot := snapshot{Stats: e.Stats(end), Quiet: e.Quiet(), Blocked: blocked}
-		for p := range e.InFlight() {
-			shot.InFlight = append(shot.InFlight, packet.Packet{Source: p.Source, Seq: p.Seq, Length: p.Length, Created: p.Created})
-		}
-		slices.SortFunc(shot.InFlight, func(a, b packet.Packet) int {
-			return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Seq, b.Seq))
-		})
-		shots = append(shots, shot)
+		shots = append(shots, snapshot{Stats: e.Stats(end), Quiet: e.Quiet(), InFlight: inFlight(e), Blocked: blocked})
 	}
 	return shots
+}
+
+// inFlight lists an engine's packets in a fixed order, with the fields that no hop changes.
+func inFlight(e sim.Engine) (all []packet.Packet) {
+	for p := range e.InFlight() {
+		all = append(all, packet.Packet{Source: p.Source, Seq: p.Seq, Length: p.Length, Created: p.Created})
+	}
+	slices.SortFunc(all, func(a, b packet.Packet) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Seq, b.Seq))
+	})
+	return all
 }
 
 func requireSameSnapshot(t *testing.T, fast, slow snapshot) {

@@ -54,9 +54,16 @@ func (l *eventLog) Observe(e *sim.Event) {
 		l.t.Fatalf("only the reference has\n%+v", *e)
 	}
 	if fast := &l.events[l.next]; *fast != *e && !reflect.DeepEqual(fast, e) { // segments are made anew in each run
-		l.t.Fatalf("event %d differs\nfast      %+v\nreference %+v", l.next, *fast, *e)
+		l.t.Fatalf("event %d differs\nfast      %s\nreference %s", l.next, describe(fast), describe(e))
 	}
 	l.next++
+}
+
+func describe(e *sim.Event) string {
+	if s := e.Packet.Segment(); s != nil {
+		return fmt.Sprintf("%+v with %+v", *e, *s)
+	}
+	return fmt.Sprintf("%+v", *e)
 }
 
 func (l *eventLog) requireAllSeen() {
@@ -147,11 +154,6 @@ func TestModelsAgreeOnTheCorpus(t *testing.T) {
 			t.Parallel()
 			s, err := golden.Scenario(path)
 			require.NoError(t, err)
-			if s.Network().Aggregates() {
-				_, err := bench.Run(t.Context(), s, bench.Options{Engine: reference.NewEngine})
-				require.ErrorContains(t, err, "lacks aggregation engines")
-				return
-			}
 			requireAgreement(t, s)
 		})
 	}

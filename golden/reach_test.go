@@ -64,9 +64,14 @@ func (r *reach) add(net *sim.Network, events []sim.Event, stats *sim.Stats) {
 			m.note("marked as a victim", c.PortXmitFECNMarks > 0 && c.PortXmitWait > 0 && net.Switches[s].Ports[p].Marking.Victims)
 		}
 	}
+	r.count(m.met)
+}
+
+// count adds the rules that one run met.
+func (r *reach) count(met map[string]bool) {
 	r.Lock()
 	defer r.Unlock()
-	for rule := range m.met {
+	for rule := range met {
 		r.runs[rule]++
 	}
 }

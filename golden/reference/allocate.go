@@ -69,7 +69,7 @@ func (x *crossbar) overdue(q *contest) bool {
 func (x *crossbar) pickVL(o *column) {
 	o.offered, o.picked = vlSet{}, nil
 	for _, q := range o.contests {
-		if len(q.waiting) > 0 && q.open() {
+		if len(q.waiting) > 0 && q.openToCore() {
 			readable := func(in int) bool { return q.requests.has(in) && x.canRead(in) }
 			o.offered[q.vl] = firstFrom(0, len(x.Ports), readable) != none || x.overdue(q)
 		}
@@ -109,7 +109,7 @@ func (r *round) grant(o *column, in int) {
 	for _, other := range o.contests {
 		if other == q {
 			r.guard(q, in)
-		} else if !o.reserving && len(other.waiting) > 0 && other.open() && !o.offered[other.vl] {
+		} else if !o.reserving && len(other.waiting) > 0 && other.openToCore() && !o.offered[other.vl] {
 			r.guard(other, none)
 		}
 	}

@@ -110,7 +110,7 @@ func (b *buffered) release(port int) { b.feeders[port].release(b.e.now) }
 func (b *buffered) mergeOutputs() {
 	each(b.merges, func(m *merge) {
 		o := m.output
-		pc := m.run(func(q *queue, _ int) bool { return q.open() })
+		pc := m.run(func(q *queue, _ int) bool { return q.openToCore() })
 		if pc == nil {
 			return
 		}

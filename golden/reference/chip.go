@@ -12,16 +12,17 @@ import (
 // chip is a switch. Its ports count from 0.
 type chip struct {
 	*sim.Switch
-	e         *engine
-	node      sim.NodeID
-	core      core
-	inputs    []*input  // nil where there is no link
-	outputs   []*output // likewise
-	uncabled  []sim.Counters
-	pool      pool
-	reroutes  []sim.Reroute // still to come
-	adaptive  draw.Stream
-	transfers []*transfer // in progress, in the order of their starts
+	e          *engine
+	node       sim.NodeID
+	core       core
+	aggregator *aggregator
+	inputs     []*input  // nil where there is no link
+	outputs    []*output // likewise
+	uncabled   []sim.Counters
+	pool       pool
+	reroutes   []sim.Reroute // still to come
+	adaptive   draw.Stream
+	transfers  []*transfer // in progress, in the order of their starts
 }
 
 func newChip(e *engine, net *sim.Network, node sim.NodeID, cabled map[sim.End]*port) *chip {
@@ -42,7 +43,7 @@ func newChip(e *engine, net *sim.Network, node sim.NodeID, cabled map[sim.End]*p
 			in.takeHeadStarts()
 		}
 	}
-	c.core = cores[c.Organisation](c)
+	c.core, c.aggregator = cores[c.Organisation](c), newAggregator(c)
 	return c
 }
 
@@ -52,6 +53,7 @@ func (c *chip) step() {
 	c.endTransfers()
 	each(c.outputs, (*output).release)
 	each(c.inputs, (*input).request)
+	c.aggregator.aggregate()
 	each(c.outputs, (*output).transmitStage)
 	c.core.allocate()
 	c.moveBytes()
@@ -59,6 +61,7 @@ func (c *chip) step() {
 	each(c.inputs, (*input).sample)
 	each(c.outputs, (*output).sample)
 	c.pool.sample()
+	c.aggregator.sample()
 	c.core.endCycle()
 }
 
@@ -81,7 +84,8 @@ func (c *chip) counters(port int) *sim.Counters {
 }
 
 func (c *chip) quiet() bool {
-	return len(c.transfers) == 0 && !slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
+	return len(c.transfers) == 0 && c.aggregator.idle() &&
+		!slices.ContainsFunc(c.inputs, func(in *input) bool { return in != nil && len(in.pipeline) > 0 }) &&
 		!slices.ContainsFunc(c.outputs, func(o *output) bool { return o != nil && !o.idle() })
 }
 
@@ -97,6 +101,9 @@ func (c *chip) appendHeld(all []*packet.Packet) []*packet.Packet {
 			}
 		}
 	})
+	for _, r := range c.aggregator.waiting() {
+		all = append(all, &r.packet)
+	}
 	each(c.outputs, func(o *output) {
 		copies := slices.Clone(o.granted)
 		for _, q := range o.queues {

@@ -12,6 +12,7 @@ import (
 // core is a chip's organisation: all that lies between its input buffers and its egress queues.
 type core interface {
 	egressMemory
+	turnTaker
 	// latency is the cycles from a header to its request: L in docs/timing.md.
 	latency() units.Cycle
 	// passes reports whether a packet fits in every buffer on its way to an output VL.
@@ -43,6 +44,8 @@ type egressMemory interface {
 	backlog(*queue) []*packetCopy
 	// read notes that a packet is sent, and returns the first cycle in which its port may arbitrate again.
 	read(length units.Bytes) units.Cycle
+	// joinsInRelease reports whether a granted copy joins its queue in the release stage, and not in the transmit stage.
+	joinsInRelease() bool
 	// free comes just before a copy's vacate or discard.
 	free(*packetCopy)
 }
@@ -65,6 +68,7 @@ func (separateQueues) backsUp(q *queue) bool          { return !q.open() }
 func (separateQueues) occupancy(q *queue) units.Bytes { return q.taken }
 func (separateQueues) backlog(q *queue) []*packetCopy { return slices.Concat(q.waiting, q.egress) }
 func (separateQueues) read(units.Bytes) units.Cycle   { return 0 }
+func (separateQueues) joinsInRelease() bool           { return false }
 func (separateQueues) free(*packetCopy)               {}
 
 // packetCopy is one copy of a packet, from its request until it has left by its output. A unicast packet has one.
@@ -83,7 +87,7 @@ type packetCopy struct {
 
 // emitMemory reports a store or a free, which are events of the copy's output.
 func (pc *packetCopy) emitMemory(kind sim.Kind, memory sim.MemoryKind, level units.Bytes, done units.Cycle) {
-	pc.queue.output.emit(kind, pc.queue.vl, sim.Event{Packet: *cmp.Or(pc.departed, &pc.packet), In: pc.from.Port, Memory: memory, Level: level, Done: done})
+	pc.queue.output.emit(kind, pc.queue.vl, sim.Event{Packet: *cmp.Or(pc.departed, &pc.packet), In: pc.inputPort(), Memory: memory, Level: level, Done: done})
 }
 
 // cells counts the cells of a memory inside a core.

@@ -57,8 +57,6 @@ type target struct {
 func (c *chip) route(in int, pk *packet.Packet) ([]target, packet.Drop) {
 	var targets []target
 	switch chosen := c.adapt(in, pk); {
-	case !c.inputs[in].letsIn(pk):
-		return nil, packet.DropPartitionIn
 	case pk.DLID == units.PermissiveLID:
 		return nil, packet.DropManagement
 	case pk.DLID.Multicast():
@@ -97,11 +95,7 @@ func (c *chip) target(in, out int, pk *packet.Packet) target {
 	}
 	vl := units.VL15
 	if pk.VL != units.VL15 {
-		table, own := o.settings.SL2VLFrom[units.Port(in+1)]
-		if !own {
-			table = o.settings.SL2VL
-		}
-		vl = table[pk.SL]
+		vl = o.mapSL(units.Port(in+1), pk.SL)
 		if int(vl) >= o.link.VLs {
 			return target{out: out, refusal: packet.DropVLMapping}
 		}
@@ -113,6 +107,14 @@ func (c *chip) target(in, out int, pk *packet.Packet) target {
 		return target{out: out, refusal: packet.DropPartitionOut}
 	}
 	return target{out: out, vl: vl}
+}
+
+// mapSL looks up an SL in the table of an input and this output.
+func (o *output) mapSL(in units.Port, sl units.SL) units.VL {
+	if table, own := o.settings.SL2VLFrom[in]; own {
+		return table[sl]
+	}
+	return o.settings.SL2VL[sl]
 }
 
 // drop discards a packet that came in by p. Discards are counted in output.

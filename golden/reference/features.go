@@ -16,7 +16,9 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.Network]():      "Clock Seed Switches Hosts Links Outages",
 	reflect.TypeFor[sim.Switch]():       "Name Tier Organisation Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts FanOut Tiles Crosspoint Memory Banks Cell Shared Ports LFT MFT Aggregator Adaptive Reroutes",
 	reflect.TypeFor[sim.Tiles]():        "Size Row Column",
-	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency", // without a tree it does nothing
+	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency Trees",
+	reflect.TypeFor[sim.TreeNode]():     "Tree Streaming Parent Children Slots UpSL DownSL QP Partition Group",
+	reflect.TypeFor[sim.Branch]():       "Port LID Hosts",
 	reflect.TypeFor[sim.Directions]():   "In Out",
 	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL SL2VLFrom VLArb PKeys Unenforced Lifetimes Marking Replay",
 	reflect.TypeFor[sim.Pool]():         "Size Cap Alpha",
@@ -45,9 +47,6 @@ func refuseUnknown(net *sim.Network) error {
 		if model := net.Switches[i].Model; model != "" {
 			feature = fmt.Sprintf("the switch model %q", model)
 		}
-	}
-	if net.Aggregates() {
-		feature = "aggregation engines, which the sharp algorithms need"
 	}
 	if feature != "" {
 		return fmt.Errorf("the reference model lacks %s; use the fast engine", feature)

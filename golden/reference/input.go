@@ -25,11 +25,12 @@ type fifo struct {
 // resident is a packet in an input buffer.
 type resident struct {
 	*flight
-	from       *input
+	from       *input      // nil for a packet of the aggregation engine, which is in no input buffer
 	leaves     units.Cycle // when it leaves the pipeline, which docs/timing.md calls R
 	dropReason packet.Drop // why it is dropped then, if it is
 	targets    []target
-	unfinished int // copies that have yet to be read
+	branch     *branch // of an aggregation tree, if it is for the engine
+	unfinished int     // copies that have yet to be read
 }
 
 func (r *resident) arrivedBefore(other *resident) bool { return r.head < other.head }
@@ -54,8 +55,12 @@ func (in *input) receive() {
 // admit checks and routes a stored packet, and puts it in the pipeline.
 func (in *input) admit(f *flight) {
 	c, pk := in.chip, &f.packet
-	r := &resident{flight: f, from: in, dropReason: in.malformation(pk)}
-	if r.dropReason == packet.NotDropped {
+	r := &resident{flight: f, from: in, dropReason: in.malformation(pk), branch: c.aggregator.branchOf(in.Port, pk)}
+	switch {
+	case r.dropReason != packet.NotDropped:
+	case !in.letsIn(pk):
+		r.dropReason = packet.DropPartitionIn
+	case r.branch == nil:
 		r.targets, r.dropReason = c.route(in.index, pk)
 	}
 	tail, depth := edge(f.tail), c.core.latency()
@@ -74,7 +79,7 @@ func (in *input) admit(f *flight) {
 	}
 	if r.dropReason != packet.NotDropped {
 		r.leaves = max(r.leaves, tail+1)
-	} else if !pk.DLID.Multicast() {
+	} else if r.branch == nil && !pk.DLID.Multicast() {
 		c.outputs[r.targets[0].out].routed += pk.Length
 	}
 	in.pipeline = append(in.pipeline, r)
@@ -105,6 +110,8 @@ func (in *input) request() {
 			}
 			in.free(r.flight)
 			in.drop(&r.packet, r.dropReason, output)
+		case r.branch != nil:
+			r.branch.waiting = append(r.branch.waiting, r)
 		case in.chip.FIFO:
 			f := &in.fifos[r.packet.VL]
 			f.behind = append(f.behind, r)

@@ -58,7 +58,7 @@ func (o *output) expiry(q *queue) packet.Drop {
 		return packet.NotDropped
 	case now < q.stalledUntil:
 		return packet.DropVLStalled
-	case o.switchLifetime > 0 && now >= edge(q.egress[0].head)+o.switchLifetime:
+	case o.switchLifetime > 0 && !q.egress[0].fromEngine() && now >= edge(q.egress[0].head)+o.switchLifetime:
 		return packet.DropSwitchLifetime
 	case o.hoqLifetime > 0 && now >= q.firstSince+o.hoqLifetime:
 		return packet.DropHOQLifetime

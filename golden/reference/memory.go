@@ -89,7 +89,7 @@ func (m *sharedMemory) allocate() {
 	m.admit()
 	for i := range m.writers {
 		if w := &m.writers[i]; len(w.admitted) > 0 && !w.transfer.inProgress(m.e.now) {
-			m.write(w)
+			m.startWrite(w)
 		}
 	}
 }
@@ -113,7 +113,7 @@ func (m *sharedMemory) admit() {
 
 // admitOne reports whether the queue was open and had a request.
 func (m *sharedMemory) admitOne(a *account) bool {
-	if len(a.waiting) == 0 || !a.open() {
+	if len(a.waiting) == 0 || !a.openToCore() {
 		return false
 	}
 	in := firstFrom(a.pointer, len(m.Ports), a.requests.has)
@@ -121,23 +121,35 @@ func (m *sharedMemory) admitOne(a *account) bool {
 		return false
 	}
 	pc := a.requests.pop(in)
-	a.pointer, a.taken = in+1, a.taken+pc.packet.Length
+	a.pointer, a.engineWasLast = in+1, false
 	m.writers[in].admitted = append(m.writers[in].admitted, pc)
-	m.hold(sim.Store, pc, m.cellsOf(pc.packet.Length))
+	m.store(pc)
 	return true
 }
 
-func (m *sharedMemory) write(w *writer) {
+// store takes a copy's cells, and its room in the egress queue.
+func (m *sharedMemory) store(pc *packetCopy) {
+	pc.queue.taken += pc.packet.Length
+	m.hold(sim.Store, pc, m.cellsOf(pc.packet.Length))
+}
+
+// takeWriteSlots gives the banks the cells of a transfer to write.
+func (m *sharedMemory) takeWriteSlots(t *transfer, length units.Bytes) {
+	t.unwritten = m.cellsOf(length)
+	m.writeSlot = m.after(m.writeSlot, t.unwritten)
+	m.atBanks, m.meter.written = append(m.atBanks, t), m.meter.written+m.bytesOf(t.unwritten)
+}
+
+func (m *sharedMemory) startWrite(w *writer) {
 	oldest := w.admitted[0].resident
 	for _, pc := range w.admitted {
 		if pc.arrivedBefore(oldest) {
 			oldest = pc.resident
 		}
 	}
-	t, n := m.startTransfer(oldest, nil), m.cellsOf(oldest.packet.Length)
-	m.writeSlot = m.after(m.writeSlot, n)
-	t.done, t.unwritten = max(t.done, units.Cycle(ceilDiv(m.writeSlot, slot(m.Banks)))), n
-	m.atBanks, m.meter.written = append(m.atBanks, t), m.meter.written+m.bytesOf(n)
+	t := m.startTransfer(oldest, nil)
+	m.takeWriteSlots(t, oldest.packet.Length)
+	t.done = max(t.done, units.Cycle(ceilDiv(m.writeSlot, slot(m.Banks))))
 
 	moves := func(pc *packetCopy) bool { return pc.resident == oldest }
 	copies := slices.DeleteFunc(slices.Clone(w.admitted), func(pc *packetCopy) bool { return !moves(pc) })
@@ -158,6 +170,8 @@ func (m *sharedMemory) read(length units.Bytes) units.Cycle {
 	m.readSlot, m.meter.read = m.after(m.readSlot, n), m.meter.read+m.bytesOf(n)
 	return units.Cycle(m.readSlot / slot(m.Banks))
 }
+
+func (*sharedMemory) joinsInRelease() bool { return true }
 
 func (m *sharedMemory) free(pc *packetCopy) { m.hold(sim.Free, pc, -m.cellsOf(pc.packet.Length)) }
 

@@ -34,6 +34,7 @@ type output struct {
 type queue struct {
 	*lane
 	ageing
+	turns
 	output  *output
 	waiting []*packetCopy // from request to grant
 	egress  []*packetCopy
@@ -70,7 +71,7 @@ func (q *queue) open() bool { return q.served() && q.output.chip.core.hasRoom(q)
 
 // takeOwnRoom takes room for a copy in an egress queue that borrows none.
 func (q *queue) takeOwnRoom(pc *packetCopy) {
-	q.taken += pc.packet.Length
+	q.taken, q.engineWasLast = q.taken+pc.packet.Length, pc.fromEngine()
 	if q.taken > q.size() {
 		q.output.fail(q.vl, "the egress queue overflows with %d bytes", q.taken)
 	}
@@ -94,6 +95,9 @@ func (o *output) giveBack(pc *packetCopy) {
 func (o *output) release() {
 	o.chip.core.release(o.index)
 	o.vacateIfDue()
+	if o.chip.core.joinsInRelease() {
+		o.joinGranted()
+	}
 }
 
 func (o *output) vacateIfDue() {
@@ -105,6 +109,13 @@ func (o *output) vacateIfDue() {
 }
 
 func (o *output) transmitStage() {
+	o.joinGranted()
+	o.purge()
+	o.transmit(o)
+}
+
+// joinGranted puts the copies whose egress time has come in their queues.
+func (o *output) joinGranted() {
 	staying := o.granted[:0]
 	for _, pc := range o.granted {
 		switch {
@@ -113,15 +124,17 @@ func (o *output) transmitStage() {
 		case pc.last.void:
 			o.discardGranted(pc, packet.DropSwitchLifetime)
 		default:
-			if len(pc.queue.egress) == 0 {
-				pc.queue.firstSince = o.e.now
-			}
-			pc.queue.egress = append(pc.queue.egress, pc)
+			pc.queue.join(pc)
 		}
 	}
 	o.granted = staying
-	o.purge()
-	o.transmit(o)
+}
+
+func (q *queue) join(pc *packetCopy) {
+	if len(q.egress) == 0 {
+		q.firstSince = q.output.e.now
+	}
+	q.egress = append(q.egress, pc)
 }
 
 // dequeue takes the first packet from an egress queue.
@@ -135,7 +148,7 @@ func (o *output) dequeue(q *queue) *packetCopy {
 func (o *output) depart(pc *packetCopy) *packet.Packet {
 	pk := pc.packet
 	pk.VL, pc.departed = pc.queue.vl, &pk
-	if !pk.DLID.Multicast() {
+	if !pk.DLID.Multicast() && !pc.fromEngine() {
 		o.routed -= pk.Length
 	}
 	return &pk
@@ -166,7 +179,9 @@ func (o *output) send(vl units.VL) {
 	o.mark(q, pk)
 	s := o.launch(*pk)
 	q.timeouts, o.lastLength, o.lastTail = 0, pk.Length, s.tail
-	o.e.hop.Record(s.head - pc.head + pc.from.receiveLatency + o.transmitLatency)
+	if !pc.fromEngine() {
+		o.e.hop.Record(s.head - pc.head + pc.from.receiveLatency + o.transmitLatency)
+	}
 	pc.out = stream{start: s.start, size: pk.Length + o.link.Framing}
 	pc.vacate = edge(s.tail) - o.chip.cross(pk.Length)
 	o.nextArbitration = o.chip.core.read(pk.Length)

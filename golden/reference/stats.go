@@ -146,7 +146,7 @@ func (e *engine) StartWindow() {
 	e.windowStart = e.now
 	e.hop.Reset()
 	for _, c := range e.chips {
-		c.pool.levels = nil
+		c.pool.levels, c.aggregator.aggregatorMeter = nil, aggregatorMeter{}
 		for _, class := range c.Memories() {
 			for _, m := range c.core.memories(class.Kind, class.VL) {
 				*m = memoryMeter{in: m.in, out: m.out}
@@ -182,6 +182,11 @@ func (e *engine) Stats(end units.Cycle) *sim.Stats {
 	if slices.ContainsFunc(e.chips, func(c *chip) bool { return c.Organisation != sim.FlatCrossbar }) {
 		for _, c := range e.chips {
 			s.Memories = append(s.Memories, c.memoryStats(window))
+		}
+	}
+	if slices.ContainsFunc(e.chips, func(c *chip) bool { return c.Aggregator != nil }) {
+		for _, c := range e.chips {
+			s.Aggregators = append(s.Aggregators, c.aggregator.stats(window, after))
 		}
 	}
 	for _, h := range e.hosts {

@@ -16,6 +16,8 @@ type generator struct {
 	directed   bool
 	split      bool // so a leaf has more ports than the chip section says
 
+	partitioned bool // the fabric has a partition, blue, that jobs may use
+
 	later *generator // draws of their own, so that a seed keeps its other choices
 
 	cores         *generator // likewise, for the organisations
