@@ -13,22 +13,37 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// snapshotter takes a snapshot whenever the bench reads the statistics, since a result shows only some of them.
-type snapshotter struct {
+// observedRun stands between the bench and an engine. It takes a snapshot
+// whenever the bench reads the statistics, since a result shows only some of them.
+type observedRun struct {
 	sim.Engine
-	shots []snapshot
+	timed  bool // the run has a fixed duration
+	now    units.Cycle
+	shots  []snapshot
+	result *bench.Result
 }
 
-func (s *snapshotter) of(newEngine sim.NewEngine) sim.NewEngine {
-	return func(setup sim.Setup) (_ sim.Engine, err error) {
-		s.Engine, err = newEngine(setup)
-		return s, err
+func (r *observedRun) RunTo(end units.Cycle) {
+	r.Engine.RunTo(end)
+	r.now = max(r.now, end)
+}
+
+// Quiet keeps a timed run from learning it. The models may differ in how soon they know, which shows if the run ends in between.
+func (r *observedRun) Quiet() bool { return !r.timed && r.Engine.Quiet() }
+
+func (r *observedRun) Stats(end units.Cycle) *sim.Stats {
+	r.shots = append(r.shots, snapshot{Stats: r.Engine.Stats(end), InFlight: inFlight(r), Blocked: map[units.Cycle][]sim.Blockage{end: r.Blocked()}})
+	return r.Engine.Stats(end)
+}
+
+// requireQuietIsTrue runs on for longer than any arithmetic takes, if the engine says that nothing more will happen.
+func (r *observedRun) requireQuietIsTrue(t *testing.T) {
+	t.Helper()
+	if r.timed && r.Engine.Quiet() {
+		before := counters(r.Engine.Stats(r.now))
+		r.RunTo(r.now + 2200)
+		require.Equal(t, before, counters(r.Engine.Stats(r.now)), "all was said to be quiet")
 	}
-}
-
-func (s *snapshotter) Stats(end units.Cycle) *sim.Stats {
-	s.shots = append(s.shots, snapshot{Stats: s.Engine.Stats(end), InFlight: inFlight(s), Blocked: map[units.Cycle][]sim.Blockage{end: s.Blocked()}})
-	return s.Engine.Stats(end)
 }
 
 func TestModelsAgreeOnRandomCollectives(t *testing.T) {
@@ -39,34 +54,39 @@ func TestModelsAgreeOnRandomCollectives(t *testing.T) {
 		t.Log("\n" + text)
 		s, err := bench.Parse("random.yaml", []byte(text))
 		require.NoError(t, err)
-		net := s.Network()
-		if seed%3 == 1 && strings.Contains(text, "duration:") {
+		net, timed := s.Network(), strings.Contains(text, "duration:")
+		if timed && seed%3 == 1 {
 			net = impaired(net, seed, true)
 			for i := range net.Switches {
 				net.Switches[i].Reroutes = nil // they could bring a result to a host that is not in the job
 			}
 		}
-		run := func(newEngine sim.NewEngine, o bench.Options) *bench.Result {
-			o.Engine = func(setup sim.Setup) (sim.Engine, error) {
+		run := func(newEngine sim.NewEngine, o bench.Options) *observedRun {
+			r := &observedRun{timed: timed}
+			o.Engine = func(setup sim.Setup) (_ sim.Engine, err error) {
 				setup.Network = net
-				return newEngine(setup)
+				r.Engine, err = newEngine(setup)
+				return r, err
 			}
-			r, err := bench.Run(t.Context(), s, o)
+			r.result, err = bench.Run(t.Context(), s, o)
 			require.NoError(t, err)
 			return r
 		}
-		var fast, slow snapshotter
 		log := newEventLog(t)
-		got := run(fast.of(checkedEngine(t)), bench.Options{Probe: log})
+		watched := run(checkedEngine(t), bench.Options{Probe: log})
 		log.replay = true
-		want := run(slow.of(reference.NewEngine), bench.Options{Probe: log})
+		slow := run(reference.NewEngine, bench.Options{Probe: log})
 		log.requireAllSeen()
-		requireSameResult(t, got, want)
-		require.Len(t, fast.shots, len(slow.shots))
-		for i, shot := range slow.shots {
-			requireSameSnapshot(t, fast.shots[i], shot)
+		reached.count(meetAggregation(net, log.events, slow.result))
+		log.replay = false
+		slow.requireQuietIsTrue(t)
+		for _, fast := range []*observedRun{watched, run(checkedEngine(t), unwatched[seed/3%uint64(len(unwatched))])} {
+			requireSameResult(t, fast.result, slow.result)
+			require.Len(t, fast.shots, len(slow.shots))
+			for i, shot := range slow.shots {
+				requireSameSnapshot(t, fast.shots[i], shot)
+			}
+			fast.requireQuietIsTrue(t)
 		}
-		requireSameResult(t, run(checkedEngine(t), unwatched[seed/3%uint64(len(unwatched))]), want)
-		reached.count(meetAggregation(net, log.events, want))
 	})
 }

@@ -11,8 +11,9 @@ import (
 // aggregator is a chip's aggregation engine. That of a chip without one has no trees.
 type aggregator struct {
 	sim.Aggregator
-	chip  *chip
-	trees []*tree
+	chip    *chip
+	trees   []*tree
+	awaited []*queue // that could not take a packet in the latest aggregate stage
 
 	absorbed, emitted int64
 	aggregatorMeter
@@ -108,6 +109,7 @@ func (a *aggregator) branchOf(in units.Port, pk *packet.Packet) *branch {
 
 // aggregate is the stage of that name.
 func (a *aggregator) aggregate() {
+	a.awaited = a.awaited[:0]
 	for _, t := range a.trees {
 		for completed := true; completed; {
 			completed = t.answer() || t.passOn() || t.absorb() || t.combine()
@@ -173,7 +175,9 @@ func (t *tree) send(b *branch, dlid units.LID, sl units.SL, s segment) bool {
 	c := t.chip
 	o := c.outputs[b.Port-1]
 	q := o.queue(o.mapSL(units.ManagementPort, sl))
-	if !q.takeTurn() {
+	if !q.canTake() {
+		q.claim()
+		t.awaited = append(t.awaited, q)
 		return false
 	}
 	pk := packet.Packet{
@@ -188,7 +192,7 @@ func (t *tree) send(b *branch, dlid units.LID, sl units.SL, s segment) bool {
 
 const psnModulus = 1 << 24
 
-func (t *tree) absorb() (any bool) {
+func (t *tree) absorb() (moved bool) {
 	for _, b := range t.branches() {
 		for len(b.waiting) > 0 && len(b.slots) < t.Slots {
 			r := b.waiting[0]
@@ -196,10 +200,10 @@ func (t *tree) absorb() (any bool) {
 			r.from.free(r.flight)
 			r.from.emit(sim.Absorb, r.packet.VL, sim.Event{Packet: r.packet, Level: r.from.level(r.packet.VL)})
 			t.absorbed++
-			any = true
+			moved = true
 		}
 	}
-	return any
+	return moved
 }
 
 func (t *tree) combine() bool {
@@ -245,9 +249,9 @@ func (a *aggregator) held() (sum units.Bytes) {
 
 func (a *aggregator) sample() { a.memory.sample(a.held()) }
 
-// idle reports whether the engine waits for no arithmetic.
+// idle reports whether the engine waits for no arithmetic, and for no queue that has since got room.
 func (a *aggregator) idle() bool {
-	return !slices.ContainsFunc(a.trees, func(t *tree) bool {
+	return !slices.ContainsFunc(a.awaited, (*queue).canTake) && !slices.ContainsFunc(a.trees, func(t *tree) bool {
 		return len(t.results) > 0 && t.results[len(t.results)-1].ready >= a.chip.e.now
 	})
 }

@@ -156,7 +156,8 @@ func (o *output) depart(pc *packetCopy) *packet.Packet {
 
 // idle reports whether only a packet or credit from elsewhere can make the output act.
 func (o *output) idle() bool {
-	acts := func(q *queue) bool { return len(q.egress) > 0 && (o.hasLifetime() || o.nextArbitration >= o.e.now) }
+	heldBack := o.nextArbitration >= o.e.now || !o.wire.takesDataIn(o.e.now-1)
+	acts := func(q *queue) bool { return len(q.egress) > 0 && (o.hasLifetime() || heldBack) }
 	return len(o.granted) == 0 && !slices.ContainsFunc(o.queues, acts)
 }
 

@@ -27,15 +27,14 @@ type turns struct {
 // openToCore is open, as the allocate stage sees it.
 func (q *queue) openToCore() bool { return !q.claimed && q.open() }
 
-// takeTurn reports whether the queue can take a packet from the engine, which otherwise claims it if it may.
-func (q *queue) takeTurn() bool {
+// canTake reports whether the queue can take a packet from the engine.
+func (q *queue) canTake() bool {
 	core := q.output.chip.core
-	if q.open() && !core.committed(q) && (!q.engineWasLast || !core.competes(q)) {
-		return true
-	}
-	q.claimed = q.claimed || !q.engineWasLast
-	return false
+	return q.open() && !core.committed(q) && (!q.engineWasLast || !core.competes(q))
 }
+
+// claim keeps the core from a queue that could not take the engine's packet, unless it is the core's turn.
+func (q *queue) claim() { q.claimed = !q.engineWasLast }
 
 // inject puts a packet of the engine in the egress queue. All its bytes are there at once.
 func (q *queue) inject(pk packet.Packet) {

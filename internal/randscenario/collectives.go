@@ -31,7 +31,8 @@ func Collectives(seed uint64) string {
 		g.job()
 	}
 	g.impairedSections(trunks, switches)
-	if g.impairments == nil && g.chance(3) {
+	slowCables := strings.Contains(g.String(), "cables:") // they may take a millisecond to finish
+	if g.impairments == nil && !slowCables && g.chance(3) {
 		g.line("run: {seed: %d}", seed)
 	} else {
 		g.line("run: {warmup: %dns, duration: %dns, seed: %d}", g.IntN(800), 1500+g.IntN(2000), seed)
@@ -56,7 +57,10 @@ func (g *generator) aggregatingFabric(jobs int) (trunks, switches string) {
 	g.spare = ports - g.hosts
 	g.aggregatingChip(jobs)
 	g.line("link: {%s}\nhost: {%s}", g.shortLink(), g.smallHost())
-	g.line("fabric: {%s, partitions: [{name: blue, pkey: 0x10, full: 0-%d}]}", shape+g.adaptive(), g.hosts-1)
+	if !strings.Contains(shape, "minhop") { // a choice among its paths could add a credit loop
+		shape += g.adaptive()
+	}
+	g.line("fabric: {%s, partitions: [{name: blue, pkey: 0x10, full: 0-%d}]}", shape, g.hosts-1)
 	if g.chance(2) {
 		core := g.core()
 		g.line("tiers: {%s: {%s, buffer: {%s}, link: {%s}}}", tiers[g.IntN(len(tiers))], strings.Join(core.keys, ", "), g.smallBuffer()+core.buffer, g.shortLink())
@@ -78,10 +82,12 @@ func (g *generator) aggregatingChip(jobs int) {
 	if g.chance(4) {
 		g.line("  sl2vl_by_input: [{in: 0, sl2vl: [1, 0, %d]}]", g.vls-1)
 	}
-	g.lifetimes()
+	if t := g.impairments; g.impaired(2) {
+		g.line("  lifetimes: {switch: %s, head_of_queue: %s, stall_count: %s}", t.pick("never 25ns 60ns 150ns"), t.pick("never 30ns 400ns"), t.pick("0 1 7"))
+	}
 	segments := g.among(1, 1, 1, 2, 10) * 2 * jobs // for each port; its part may be halved, and then divided among the jobs
 	g.line("  sharp: {memory: %dB, outstanding: %d, streaming_trees: %s, width: %s, latency: %s, payload: %dB}",
-		ports*segments*g.mtu, jobs*g.among(1, 2, 3, 32), g.pick("1 2 2 64"), g.pick("auto auto 3B 16B 4KiB"), g.pick("0 1 5 50 50 1100"), g.among(16, 64, 128))
+		ports*segments*g.mtu, jobs*g.among(1, 2, 3, 32), g.pick("1 2 2 64"), g.pick("auto auto 1B 3B 16B 4KiB"), g.pick("0 1 5 50 50 1100"), g.among(16, 64, 128))
 }
 
 // smallBuffer returns sizes that hold one of the longest packets, or a few.
@@ -112,10 +118,9 @@ func (g *generator) job() {
 	op, sl := g.pick("allreduce allreduce reduce reduce-scatter allgather broadcast barrier"), g.IntN(2)
 	keys := []string{fmt.Sprintf("op: %s, hosts: %s, sl: %d, down_sl: %d", op, strings.ReplaceAll(fmt.Sprint(members), " ", ", "), sl, 1-sl)}
 	add := func(format string, args ...any) { keys = append(keys, fmt.Sprintf(format, args...)) }
-	switch {
-	case g.chance(2):
+	if g.chance(2) {
 		add("algorithm: sharp-sat, when_locked: %s", g.pick("wait wait fall-back"))
-	default:
+	} else {
 		add("algorithm: sharp-llt, results: %s", g.pick("tree tree multicast"))
 	}
 	if op == "reduce" || op == "broadcast" {
