@@ -13,8 +13,8 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
-// The reference model has no aggregation engine. So these tests hold the engine, beside the
-// cores that have memories of their own, to the checker, to arithmetic and to fair turns.
+// Agreement with the reference model does not show that the rules let a job finish. So these tests hold the
+// engine, beside the cores that have memories of their own, to the checker, to arithmetic and to fair turns.
 
 // tightCore returns the settings of a core, with memories that hold one packet or a few. It also gives the keys of its buffer section.
 func tightCore(pick func(words string) string) (keys, buffer string) {
