@@ -74,8 +74,12 @@ func (s *search) dropPackets() {
 		dropKinds(s, func(p packet) int { return p.from })
 	}
 	s.dropLate()
-	if s.best.packets > many && s.tryList(alike(s.enlarged(s.best.doc, s.best.list))) {
+	switch {
+	case s.best.packets <= many:
+	case s.tryList(alike(s.enlarged(s.best.doc, s.best.list))):
 		s.shortenFlows()
+	default:
+		s.tryList(hurried(s.best.doc, s.best.list)) // so that no cut leaves a gap, in which queues would drain
 	}
 	reduce(s.best.list, s.tryPackets)
 }
