@@ -43,10 +43,7 @@ func (s *search) shortenFlows() {
 	for _, f := range distinct(s.best.list, packet.flow) {
 		list := s.best.list
 		count := len(filtered(list, func(p packet) bool { return p.flow() == f }))
-		if count < long {
-			continue
-		}
-		bisect(int64(count), 0, func(left int64) bool {
+		failsWith := func(left int64) bool {
 			return s.tryPackets(filtered(list, func(p packet) bool {
 				if p.flow() != f {
 					return true
@@ -54,7 +51,10 @@ func (s *search) shortenFlows() {
 				left--
 				return left >= 0
 			}))
-		})
+		}
+		if count >= long && failsWith(int64(count-1)) { // one run shows a flow that is needed whole
+			bisect(int64(count-1), 0, failsWith)
+		}
 	}
 }
 

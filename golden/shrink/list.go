@@ -82,6 +82,7 @@ func (s *search) dropPackets() {
 		s.tryList(hurried(s.best.doc, s.best.list)) // so that no cut leaves a gap, in which queues would drain
 	}
 	reduce(s.best.list, s.tryPackets)
+	s.shortenFlows()
 }
 
 // dropKinds removes all the packets of one kind at a time.
