@@ -66,23 +66,30 @@ func (s *search) shrinkList() {
 
 // dropPackets removes the packets that the failure does not need.
 func (s *search) dropPackets() {
-	// A failure that needs many packets mostly needs them on one path, which cuts by time do not find.
 	const many = 16
-	if s.best.packets > many {
+	if !s.tryOneFlow() && s.best.packets > many {
+		// A failure that needs many packets mostly needs them on one path, which cuts by time do not find.
 		dropKinds(s, packet.lane)
 		dropKinds(s, packet.destination)
 		dropKinds(s, func(p packet) int { return p.from })
-	}
-	s.dropLate()
-	switch {
-	case s.best.packets <= many:
-	case s.tryList(alike(s.enlarged(s.best.doc, s.best.list))):
-		s.shortenFlows()
-	default:
-		s.tryList(hurried(s.best.doc, s.best.list)) // so that no cut leaves a gap, in which queues would drain
+		s.dropLate()
+		if !s.tryOneFlow() && s.best.packets > many {
+			s.tryList(hurried(s.best.doc, s.best.list)) // so that no cut leaves a gap, in which queues would drain
+		}
 	}
 	reduce(s.best.list, s.tryPackets)
 	s.shortenFlows()
+}
+
+// tryOneFlow replaces the packets by as many full-size copies of one. If those fail, a bisection finds how many it takes.
+func (s *search) tryOneFlow() bool {
+	const few = 4
+	if s.best.packets <= few || !s.tryList(alike(s.enlarged(s.best.doc, s.best.list))) {
+		return false
+	}
+	doc, list := s.best.doc, s.best.list
+	bisect(int64(len(list)), 0, func(n int64) bool { return s.tryList(doc, list[:n]) })
+	return true
 }
 
 // dropKinds removes all the packets of one kind at a time.
