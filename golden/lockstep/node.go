@@ -194,7 +194,6 @@ func (n *node) grant() {
 }
 
 func (n *node) judgeEnd() (judge.Report, error) {
-	n.judge.RanUntil(n.now)
 	report, verdict := n.judge.Finish(judge.Drained)
 	return report, cmp.Or(n.log.end(trace.End{Cycles: n.now, Status: trace.OK}), verdict)
 }

@@ -114,7 +114,7 @@ func TestPacketsThatLookAlikeRaiseNoFalseAlarm(t *testing.T) {
 
 // The first release exported these scenarios, and its example.v wrote the traces.
 func TestTracesOfTheFirstReleasePass(t *testing.T) {
-	for name, in := range map[string]int64{"drops": 32, "partitions": 8, "uniform": 18} {
+	for name, in := range map[string]int64{"drops": 32, "partitions": 8, "host-sl-drop": 2, "uniform": 18} {
 		r, err := Verify(t.Context(), "testdata/release/"+name+".trace", VerifyOptions{})
 		require.NoError(t, err, name)
 		assert.Equal(t, in, r.In, name)

@@ -41,7 +41,6 @@ var plan = []struct {
 		{name: judge.RuleWire, hint: times + ", and send two to one output"},
 		{name: judge.RuleUnderrun, hint: "slow one link with links, and send a packet of several beats from it to a faster one", needs: twoRates},
 		{name: judge.RuleLost, hint: "run finite traffic until it is done"},
-		{name: judge.RuleHung, hint: forward},
 		{name: judge.RuleDuplicated, hint: forward},
 		{name: judge.RuleInvented, hint: forward},
 		{name: judge.RuleMustDrop, hint: "send a packet that must be dropped, such as one with dlid: 0"},

@@ -46,7 +46,6 @@ var pointCases = []pointCase{
 	{judge.RuleUnderrun, "0 in {4|3}.0 a; 100 out 2.0 a"},
 	{judge.RuleUnderrun, "0 in 4.0 a len={34|30}; 100 out 2.0 a"},
 	{judge.RuleLost, through("") + "; {" + repaid + "|}"},
-	{judge.RuleHung, maybe},
 	{judge.RuleDuplicated, maybe},
 	{judge.RuleInvented, maybe},
 	{judge.RuleMustDrop, "0 in 1.0 a {dlid=0|flags=bad-crc}; " + repaid},

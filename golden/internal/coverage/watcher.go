@@ -63,7 +63,7 @@ func (w *watcher) PacketIn(p *judge.Packet) *judge.Violation {
 // CopyOut implements judge.Observer.
 func (w *watcher) CopyOut(c judge.Copy) *judge.Violation {
 	w.forwarded++
-	for _, rule := range [...]name{judge.RulePort, judge.RuleHung, judge.RuleDuplicated, judge.RuleInvented} {
+	for _, rule := range [...]name{judge.RulePort, judge.RuleDuplicated, judge.RuleInvented} {
 		w.hit(rule, true)
 	}
 	w.confirmDrops(c.Cycle)

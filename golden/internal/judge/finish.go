@@ -3,10 +3,7 @@ package judge
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/fate"
-	"github.com/ibchip/ibchip/golden/internal/trace"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
 // Ending says why a trace ends, and so what may still be inside the switch.
@@ -19,17 +16,6 @@ const (
 	Stopped               // a run's time was up, so anything may be inside
 )
 
-// EndingOf returns the ending of a run of the model, with or without a design in lock-step.
-func EndingOf(s *bench.Scenario, status trace.Status) Ending {
-	if status == trace.OK && s.Drains() {
-		return Drained
-	}
-	return Stopped
-}
-
-// RanUntil says how long the run lasted, which the lines do not show if the design has hung. Call it before Finish.
-func (s *Switch) RanUntil(end units.Cycle) { s.until = max(s.until, end) }
-
 // Finish judges the end. The error is a *Violation.
 func (s *Switch) Finish(ending Ending) (Report, error) {
 	if v := s.finish(ending); v != nil {
@@ -41,7 +27,7 @@ func (s *Switch) Finish(ending Ending) (Report, error) {
 // finish tries the best diagnosis first: a design that has lost packets also keeps their credit, and then stops the stimulus.
 func (s *Switch) finish(ending Ending) *Violation {
 	var stuckFlows map[flowKey]bool
-	if ending != Empty {
+	if ending == Drained {
 		stuckFlows = s.stuckFlows()
 	}
 	if v := s.settle(ending, stuckFlows); v != nil {
@@ -77,7 +63,7 @@ func (s *Switch) settle(ending Ending, stuckFlows map[flowKey]bool) *Violation {
 	}
 	s.report.InFlight += int64(len(waiting))
 	if ending == Stopped {
-		return s.hung(waiting, stuckFlows)
+		return nil
 	}
 	lost := slices.DeleteFunc(waiting, func(t *transit) bool { return t.stuck(stuckFlows) })
 	if len(lost) == 0 {

@@ -17,7 +17,6 @@ type flowKey struct{ from, to fate.Lane }
 type flow struct {
 	flowKey
 	queue []*transit
-	left  units.Cycle // when the latest to leave had gone
 	backlog
 }
 

@@ -79,7 +79,7 @@ const updateGrace = units.Cycle(2000)
 // mayBeOnItsWay returns the blocks whose credit a sound design may not yet have advertised when it became empty: those of
 // packets that left lately and after the last update, and of packets that were dropped behind all the others.
 func (s *Switch) mayBeOnItsWay(l *laneState) (blocks fate.Blocks) {
-	lately := s.until - updateGrace - s.chip.Clock.Ticks(s.chip.Cabled[l.at.Port].Link.UpdateTimeout).Edge()
+	lately := s.last.Cycle - updateGrace - s.chip.Clock.Ticks(s.chip.Cabled[l.at.Port].Link.UpdateTimeout).Edge()
 	var dropped []*transit
 	settled, active := 0, units.Cycle(0) // the line of the last packet whose credit is due, and the VL's last sign of life
 	for _, t := range s.done {

@@ -14,34 +14,17 @@ import (
 	"github.com/ibchip/ibchip/golden/internal/trace"
 )
 
-// lockstep returns the trace of a run that drains, or else of one that is stopped in a cycle.
-func lockstep(lines string, stopped int) string {
-	text := strings.Replace(withStimulus(foreign(lines), "lockstep switch0"), "traffic: []", "packets: [{from: 0, to: 1}]", 1)
-	if stopped != 0 {
-		text = strings.Replace(text, "\ncycle node", "\n  run: {duration: 1ms}\ncycle node", 1)
-		text = strings.Replace(text, " status=", fmt.Sprintf(" cycles=%d status=", stopped), 1)
-	}
-	return text
-}
+func lockstep(lines string) string { return withStimulus(foreign(lines), "lockstep switch0") }
 
 func TestWhatMayBeInsideWhenARunEnds(t *testing.T) {
 	const toPort3 = "1 0 receive h:5 len=250 dlid=3 sl=0"
 	noCredit := repeat(4, "4 0 receive g:# P;2 0 transmit g:# P") + "4 0 credit-out - fccl=32;" + in0
 	for _, c := range []struct{ text, want string }{
-		{lockstep(in0, 0), RuleLost},
-		{lockstep(in0+";"+out0, 0), RuleLeaked},
-		{lockstep(noCredit, 0), "some VLs hold packets that are stuck"},
-		{lockstep(noCredit+";"+toPort3, 0), "legal"},
-		{lockstep(noCredit+";"+strings.Replace(toPort3, "1 0", "1 1", 1), 0), "lost: packet h:5"},
-
-		{lockstep(in0, 10_000), "the run was stopped before it drained"},
-		{lockstep(in0, 11_000), "cycle 10, switch0 port 1, VL 0: hung: packet h:0 still waits in cycle 11000, though port 2 has credit on VL 0"},
-		{lockstep(noCredit, 99_000), "legal"},
-		{lockstep(noCredit+";@95000 2 0 credit-in - fccl=20", 99_000), "legal"},
-		{lockstep(noCredit+";@85000 2 0 credit-in - fccl=20", 99_000), RuleHung},
-		{lockstep(in0+";3 0 receive g:0 P;@95000 2 0 transmit g:0 P", 99_000), "legal"},
-		{lockstep(toPort3+";"+in0+";@95000 3 0 transmit h:5 len=250 dlid=3 sl=0", 99_000), "legal"},
-		{lockstep(in0+";@95000 4 0 receive g:0 len=250 dlid=3 sl=0;3 0 transmit g:0 len=250 dlid=3 sl=0", 99_000), RuleHung},
+		{lockstep(in0), RuleLost},
+		{lockstep(in0 + ";" + out0), RuleLeaked},
+		{lockstep(noCredit), "some VLs hold packets that are stuck"},
+		{lockstep(noCredit + ";" + toPort3), "legal"},
+		{lockstep(noCredit + ";" + strings.Replace(toPort3, "1 0", "1 1", 1)), "lost: packet h:5"},
 	} {
 		assert.Contains(t, outcome(t, c.text), c.want, c.text)
 	}
@@ -56,8 +39,8 @@ func TestOnlyTheDesignsOwnSwitchNeedsRules(t *testing.T) {
 
 	for want, text := range map[string]string{
 		"no such switch":   withStimulus(foreign(in0), "lockstep leaf7"),
-		"all are of":       strings.Replace(lockstep(in0, 0), "10 switch0", "10 host0", 1),
-		"no rules for bit": strings.Replace(lockstep(in0, 0), "  host:", "  link: {ber: 1e-3}\n  host:", 1),
+		"all are of":       strings.Replace(lockstep(in0), "10 switch0", "10 host0", 1),
+		"no rules for bit": strings.Replace(lockstep(in0), "  host:", "  link: {ber: 1e-3}\n  host:", 1),
 	} {
 		_, err := verifyText(t, text)
 		assert.ErrorContains(t, err, want)

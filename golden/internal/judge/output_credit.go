@@ -23,9 +23,6 @@ type limitFrom struct {
 	limit fate.Blocks
 }
 
-// changed returns the cycle in which the limit last moved.
-func (c *outputCredit) changed() units.Cycle { return c.limits[len(c.limits)-1].cycle }
-
 func (s *Switch) creditIn(e *portEvent) *Violation {
 	l := s.lane(e.lane())
 	if limit := l.out.unwrap(e.FCCL); limit != l.out.limit {

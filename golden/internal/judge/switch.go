@@ -17,8 +17,7 @@ type Switch struct {
 	chip      *fate.Chip
 	observers []Observer
 	report    *Report
-	last      Times       // of the latest line
-	until     units.Cycle // the trace or run lasts at least this long
+	last      Times // of the latest line
 
 	source      *source // nil if no export says what comes in
 	model       bool    // the switch is ibchip's own, and so queues its packets as the scenario says
@@ -66,7 +65,7 @@ func (s *Switch) Take(e *trace.Event, line int) error {
 		return err
 	}
 	event := portEventOf(e, line)
-	s.last, s.until = event.Times, e.Cycle
+	s.last = event.Times
 	if v := s.judge(&event); v != nil {
 		return s.place(v, event.lane())
 	}

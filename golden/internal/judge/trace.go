@@ -106,8 +106,21 @@ func newTraceJudge(r *trace.Reader, o Options) (*traceJudge, error) {
 	} else {
 		t.report.Skip(whatStimulus, "a fabric cannot be exported")
 	}
+	if h := r.Header; scenario.Version() == 1 && h.Timing == 0 && h.Stimulus == (trace.Stimulus{}) {
+		forgetTablesByInput(t.net)
+	}
 	t.peers = switchPeers(t.net)
 	return t, nil
+}
+
+// forgetTablesByInput gives the switches the tables that the first release exported, and so that the design had.
+// Today the same scenario may have an SL-to-VL table for an input, to drop what its host must not send.
+func forgetTablesByInput(net *sim.Network) {
+	for i := range net.Switches {
+		for _, p := range net.Switches[i].Ports {
+			p.SL2VLFrom = nil
+		}
+	}
 }
 
 // chips returns the switches whose lines the trace has.
@@ -211,20 +224,26 @@ func (t *traceJudge) complete(e *trace.Event, at namedPort) {
 	}
 }
 
+// ending says why the trace ends. Only a run of the model may stop with packets on their way.
+func (t *traceJudge) ending() Ending {
+	switch {
+	case t.reader.Header.Stimulus.Lockstep != "":
+		return Drained // the bridge has given credit until nothing moved
+	case !t.own():
+		return Empty
+	case t.reader.End.Status == trace.OK && t.scenario.Drains():
+		return Drained
+	}
+	return Stopped
+}
+
 func (t *traceJudge) finish() error {
 	if t.report.In == 0 && !t.own() {
 		return t.unreadable(errors.New("no packet comes into a switch, so there is nothing to judge; write a receive line for each"))
 	}
-	// Only a run of the model may stop with packets inside.
-	ending, header := Empty, t.reader.Header
-	if t.own() {
-		ending = EndingOf(t.scenario, t.reader.End.Status)
-	} else if header.Stimulus.Lockstep != "" {
-		ending = Drained // the bridge has given credit until nothing moved
-	}
+	ending := t.ending()
 	for _, s := range t.switches {
-		s.model, s.mayEndEarly = t.own(), ending == Empty && header.Stimulus.Export == 0
-		s.RanUntil(t.reader.End.Cycles)
+		s.model, s.mayEndEarly = t.own(), ending == Empty && t.reader.Header.Stimulus.Export == 0
 		if _, err := s.Finish(ending); err != nil {
 			return err
 		}

@@ -33,7 +33,6 @@ func (s *Switch) transmit(e *portEvent) *Violation {
 	s.count(&c, e)
 	t.taken = append(t.taken, e.Port)
 	t.leaves = max(t.leaves, e.Cycle+port.WireTime(t.Length).Edge()+releaseGrace)
-	s.flow(t.From, to).left = c.End
 	s.removeCopy(t, to)
 	return tell(s, Observer.CopyOut, c)
 }

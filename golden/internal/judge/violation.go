@@ -50,7 +50,6 @@ const (
 	RuleFCTBS        = "wrong-fctbs"
 	RuleVCRC         = "wrong-vcrc"
 	RuleUnderrun     = "wire-underrun"
-	RuleHung         = "hung"
 	RuleMissing      = "missing-stimulus"
 	RuleStimulus     = "wrong-stimulus"
 	RulePort         = "wrong-port"

@@ -12,7 +12,6 @@ type wire struct {
 	busy   units.Tick  // until the last tail
 	spaced units.Tick  // the earliest head of the next data packet
 	ended  units.Cycle // the last data packet lasted at least until this cycle
-	idle   units.Cycle // and at most until this one
 }
 
 // occupy judges the times of a packet or an update.
@@ -28,7 +27,7 @@ func (w *wire) occupy(port *portmap.Port, e *portEvent) *Violation {
 	if start, _ := e.start(); has(e.text, trace.Start) && start < w.ended {
 		return Violated(RuleWire, "it starts in cycle %d, and the packet before it lasts until cycle %d", start, w.ended)
 	}
-	w.ended, w.idle = e.Cycle, e.end(port)
+	w.ended = e.Cycle
 	if e.Timed {
 		w.ended = (e.Tail - 1).Cycle()
 	}
