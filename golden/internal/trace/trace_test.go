@@ -101,10 +101,10 @@ func TestAMemorysEventsReadAsWritten(t *testing.T) {
 		m.Cycle, m.Port, m.VL = 3, 2, 1
 		written, read := FromModel(net, &m), Event{}
 		assert.Equal(t, line, written.String())
-		require.NoError(t, read.parse(line))
+		require.NoError(t, read.Parse(line))
 		assert.Equal(t, written, read)
 	}
-	assert.ErrorContains(t, new(Event).parse("3 switch0 2 1 free host0:0 memory="), "not a value of memory")
+	assert.ErrorContains(t, new(Event).Parse("3 switch0 2 1 free host0:0 memory="), "not a value of memory")
 }
 
 func TestEveryFlagHasAName(t *testing.T) {
@@ -137,4 +137,19 @@ func FuzzReader(f *testing.F) {
 		_, events, _ := strings.Cut(once, "\n"+columns+"\n")
 		require.True(t, strings.HasSuffix(twice, events))
 	})
+}
+
+func TestTheStimulusLine(t *testing.T) {
+	read := func(line string) (*Reader, error) {
+		return NewReader(strings.NewReader("ibchip-trace 1\n"+line+"\n"+columns+"\n"), "t")
+	}
+	for _, s := range []Stimulus{{Export: 2}, {Lockstep: "leaf0"}, {Lockstep: "rack 1"}} {
+		r, err := read(s.String())
+		require.NoError(t, err)
+		assert.Equal(t, s, r.Header.Stimulus)
+	}
+	for _, line := range []string{"stimulus", "stimulus export", "stimulus export timing=0", "stimulus lockstep", "stimulus lockstep a b"} {
+		_, err := read(line)
+		assert.ErrorContains(t, err, "t:2: the stimulus line is damaged", line)
+	}
 }
