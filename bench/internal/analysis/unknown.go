@@ -13,9 +13,10 @@ const heldUse = 0.95
 
 func (unknownCore) addOutputLimits(*survey, measure.Lane, *limits) {}
 
+// addInputLimits blames the inside for a long wait, but not for the time in which the output lacked credit.
 func (unknownCore) addInputLimits(_ *survey, in, worst measure.Lane, all *limits) {
 	if inputWait(in) > in.PacketTime() {
-		all.add(insideModel, heldUse, worst, in)
+		all.add(insideModel, heldUse*(1-worst.Stall()), worst, in)
 	}
 }
 
