@@ -21,7 +21,7 @@ func (o *output) accuse(vl units.VL, d deadline, c *judge.Copy) *judge.Violation
 	}
 	demand := "VL 15 goes before all data"
 	if vl != units.VL15 {
-		demand = fmt.Sprintf("The tables (%s) give it at least %.3g%% of the bytes", o.describeTables(), 100*l.byTables.share)
+		demand = fmt.Sprintf("The tables (%s) give it at least %.3g%% of the bytes", o.describeTables(), 100*l.tablesShare)
 	}
 	return judge.Violated(Rule, "VL %d had packets and credit from cycle %d to %d, in which the port sent %s. %s, and no legal design would have sent it fewer than %.0f",
 		vl, l.opened.cycle, c.Start, strings.Join(got, ", "), demand, math.Ceil(d.bytes)-float64(l.opened.byVL[vl]),
@@ -33,7 +33,7 @@ func (o *output) describeTables() string {
 	list := func(t table) string {
 		var entries []string
 		for _, e := range t {
-			if e.Weight > 0 && e.VL != units.VL15 && o.mix[e.VL].present() {
+			if o.mix[e.VL].present() {
 				entries = append(entries, fmt.Sprintf("%d:%d", e.VL, e.Weight))
 			}
 		}

@@ -134,3 +134,9 @@ func roundRobin() arbiter {
 }
 
 func lowestFirst(h *heads) int { return slices.IndexFunc(h[:], func(n int) bool { return n > 0 }) }
+
+func highestFirst(h *heads) (vl int) {
+	for vl = 15; h[vl] == 0; vl-- {
+	}
+	return vl
+}

@@ -61,7 +61,8 @@ func (c *core) stages() (arbiters, buses float64) {
 func (c *core) guarantee(g guarantee, out *portmap.Port, vl units.VL, m *mix) guarantee {
 	arbiters, buses := c.stages()
 	slowdown, packet, cycle := c.slowdown(out, m), float64(m.longest()), 1/c.byteTime(out)
-	delay := g.delay + packet + slowdown*(arbiters*(g.delay+packet)+buses*packet)
+	delay := g.delay + slowdown*(arbiters*g.delay+buses*packet)
+	delay += packet                                         // picked ahead
 	delay += (slowdown-1)*packet + 2*(arbiters+buses)*cycle // handing a packet on
 	share := min(g.share, 1/slowdown)
 	if arbiters > 0 {

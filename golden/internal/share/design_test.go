@@ -161,7 +161,8 @@ func (d *design) trace() string {
 type verdict struct {
 	judge.Report
 	Findings
-	err error
+	rule *Observer
+	err  error
 }
 
 // verify judges a trace. The rule takes another chip's settings, if there is one.
@@ -169,12 +170,11 @@ func verify(t *testing.T, text string, as *fate.Chip) (v verdict) {
 	t.Helper()
 	r, err := trace.NewReader(strings.NewReader(text), "test")
 	require.NoError(t, err)
-	var rule *Observer
 	v.Report, v.err = judge.Trace(t.Context(), r, judge.Options{Partial: true, Observers: func(chip *fate.Chip) []judge.Observer {
-		rule = New(cmp.Or(as, chip))
-		return []judge.Observer{rule}
+		v.rule = New(cmp.Or(as, chip))
+		return []judge.Observer{v.rule}
 	}})
-	require.NotNil(t, rule, "%v", v.err)
-	v.Findings = rule.Findings()
+	require.NotNil(t, v.rule, "%v", v.err)
+	v.Findings = v.rule.Findings()
 	return v
 }

@@ -51,7 +51,7 @@ func (o *output) weigh(vl units.VL, ready units.VLMask, length units.Bytes, f *F
 			f.Contests++
 		}
 		equal := o.equalShare(vl, ready)
-		f.blunted = f.blunted || l.atPins.share <= equal && equal < l.byTables.share
+		f.blunted = f.blunted || l.atPins.share <= equal && equal < l.tablesShare
 		return true, l.atPins.share*over > equal*float64(*bytes)+float64(o.mix[vl].longest)
 	}
 	starving, roundRobin := lasts(&l.sameTable, same)
@@ -82,7 +82,7 @@ func (f *Findings) report(wanted Evidence, r *judge.Report) {
 	why := "VLs never competed for an output for long enough"
 	switch {
 	case f.blunted:
-		why = "the chip's queues are too small, or its core too slow for these packets, to keep a VL ready for its whole turn"
+		why = "with these packets the chip's egress queues or other inner buffers are too small, or its core too slow, to keep a VL ready for its whole turn"
 	case f.busyInputs && f.Contests == 0:
 		why = "wherever VLs competed for long, their inputs had other packets that could hold them up"
 	}
@@ -115,8 +115,10 @@ func (t *tables) testable() (e Evidence) {
 			}
 		}
 	}
-	if t.high != 0 && t.low&^t.high != 0 {
-		e |= HighTable
+	if low := t.low &^ t.high; t.high != 0 && low != 0 {
+		if t.HighLimit > 0 || low&(low-1) != 0 { // with limit 0, the two tables take turns
+			e |= HighTable
+		}
 		if t.HighLimit != noHighLimit {
 			e |= HighLimit
 		}

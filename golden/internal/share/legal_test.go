@@ -96,7 +96,8 @@ func TestNoLegalArbiterIsAccused(t *testing.T) {
 func contention(seed uint64) string {
 	r := rand.New(rand.NewPCG(seed, 2))
 	mtu := oneOf(r, 256, 1024, 4096)
-	size := func() string { return fmt.Sprint(oneOf(r, 1, 1, 2, 3, 8, 32)*(mtu+256)+r.IntN(2)*r.IntN(mtu), "B") }
+	one := func() string { return fmt.Sprint(oneOf(r, 1, 1, 2, 3, 8, 32)*(mtu+256)+r.IntN(2)*r.IntN(mtu), "B") }
+	size := func() string { return oneOf(r, one(), fmt.Sprintf("[%s, %s, %s, %s]", one(), one(), one(), one())) }
 	chip, buffers := fmt.Sprintf("pipeline: %d, queueing: %s, forwarding: %s, datapath: %dB", oneOf(r, 1, 10, 100), oneOf(r, "voq", "voq", "fifo"),
 		oneOf(r, "cut-through", "store-and-forward"), oneOf(r, 24, 51, 64, 64, 128, 256)), "egress: "+size()
 	switch seed % 4 {
@@ -121,14 +122,14 @@ func contention(seed uint64) string {
 	payload := func() string {
 		return oneOf(r, "256B", "256B", "40B", "4B", fmt.Sprint(mtu, "B"), fmt.Sprint(r.IntN(mtu), "B"), fmt.Sprintf("{%dB: 1, 40B: 3}", mtu))
 	}
-	common, each := payload(), oneOf(r, 1, 1, 2)
+	common, each := payload(), oneOf(r, 1, 1, 1, 2)
 	for host := range 2 + r.IntN(4) {
-		for _, sl := range r.Perm(4)[:each] {
+		for sl := host; sl < host+each; sl++ {
 			fmt.Fprintf(&text, "  - {pattern: incast, from: %d, to: 0, sl: %d, load: %g, size: %s, start: %dns}\n",
-				1+host, sl, oneOf(r, 1, 1, 0.5, 0.2), oneOf(r, common, common, payload()), oneOf(r, 0, 0, r.IntN(2000)))
+				1+host, sl%(2+int(seed%3)), oneOf(r, 1, 1, 1, 0.3), oneOf(r, common, common, payload()), oneOf(r, 0, 0, r.IntN(2000)))
 		}
 	}
-	if other := oneOf(r, "", "", "", "pattern: uniform", "pattern: multicast, op: ud-send", "pattern: incast, from: 1-5, to: 0, op: smp"); other != "" {
+	if other := oneOf(r, "", "", "", "", "", "", "pattern: uniform", "pattern: multicast, op: ud-send", "pattern: incast, from: 1-5, to: 0, op: smp"); other != "" {
 		fmt.Fprintf(&text, "  - {%s, size: 256B, load: %g}\n", other, oneOf(r, 0.002, 0.02, 0.2))
 	}
 	fmt.Fprintf(&text, "run: {seed: %d, warmup: 0, duration: %dus}\n", seed, 3+mtu/512)

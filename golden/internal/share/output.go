@@ -13,7 +13,10 @@ type lane struct {
 	backlog
 	account
 	contest
-	byTables, atPins guarantee // valid if the output's known has the VL
+
+	// These are valid if the output's known has the VL.
+	tablesShare float64 // that an arbiter alone guarantees
+	atPins      guarantee
 }
 
 // output judges the shares of one port.
@@ -41,7 +44,7 @@ type sender struct {
 }
 
 func newOutput(port *portmap.Port, c *core) *output {
-	o := &output{port: port, core: c, tables: newTables(port.Settings.VLArb.Within(port.Link.VLs)), watch: newWatch(port, c)}
+	o := &output{port: port, core: c, tables: newTables(port.Settings.VLArb, port.Link.VLs), watch: newWatch(port, c)}
 	for vl := range units.VL(port.Link.VLs) {
 		o.lanes[vl].limit = port.Peer.FirstCredit(vl)
 		o.lanes[vl].seenLimit = o.lanes[vl].limit
@@ -165,10 +168,17 @@ func (o *output) earn(length units.Bytes, since units.Cycle, f *Findings) {
 	}
 }
 
+// derive finds the guarantee with the greatest share.
 func (o *output) derive(vl units.VL) {
 	l := &o.lanes[vl]
-	l.byTables = o.tables.guarantee(vl, &o.mix)
-	l.atPins = o.core.guarantee(l.byTables, o.port, vl, &o.mix)
+	l.tablesShare, l.atPins = 0, guarantee{}
+	for _, within := range bounds {
+		g := o.tables.guarantee(within, vl, &o.mix)
+		l.tablesShare = max(l.tablesShare, g.share)
+		if g = o.core.guarantee(g, o.port, vl, &o.mix); g.share >= l.atPins.share {
+			l.atPins = g
+		}
+	}
 	o.known |= vl.Mask()
 }
 

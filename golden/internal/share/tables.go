@@ -2,6 +2,7 @@ package share
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
@@ -49,6 +50,13 @@ func (l lengths) mostTurn(weight float64) float64 {
 	return min(packets*float64(l.longest), weight*l.stretch()+float64(l.longest))
 }
 
+// leastTurn returns the least that a weight lets the VL send in one turn, if a deficit takes almost a packet of it.
+func (l lengths) leastTurn(weight float64) float64 {
+	cost := func(length units.Bytes) float64 { return float64(units.BlocksOf(length, weightUnit)) * weightUnit }
+	left := max(weight-cost(l.ever)+1, 0)
+	return max(math.Ceil(left/cost(l.longest))*float64(l.shortest), left*l.fill(weightUnit))
+}
+
 func (m *mix) longest() (longest units.Bytes) {
 	for _, l := range m {
 		longest = max(longest, l.longest)
@@ -57,7 +65,7 @@ func (m *mix) longest() (longest units.Bytes) {
 }
 
 // guarantee is the least service of a VL that stays ready: of any n bytes that its output sends,
-// it starts at least share × (n − delay). The zero value promises nothing.
+// counting from a packet that was picked without it, it starts at least share × (n − delay). The zero value promises nothing.
 type guarantee struct{ share, delay float64 }
 
 // byRounds is the guarantee of a VL that averages own bytes in a round and may be lag bytes behind that,
@@ -72,26 +80,50 @@ func (g guarantee) interrupted(burst, every float64) guarantee {
 	return guarantee{g.share / factor, g.delay*factor + burst}
 }
 
-// table is a high or a low table.
+// table is a high or a low table, without the entries that are skipped.
 type table []sim.VLWeight
 
 func (t table) vls() (vls units.VLMask) {
 	for _, e := range t {
-		if e.Weight > 0 && e.VL != units.VL15 {
-			vls |= e.VL.Mask()
-		}
+		vls |= e.VL.Mask()
 	}
 	return vls
 }
 
-// guarantee returns the worse of two arbiters' guarantees within a table that lists the VL. In one, each turn is at least a packet and
-// may overshoot. In the other, a deficit evens that out. Both may charge the VL in whole units of weight, and its rivals in words.
-func (t table) guarantee(vl units.VL, m *mix) guarantee {
+// bound derives a guarantee within one table, which lists the VL. The arbiter may charge the VL in whole units of weight,
+// and its rivals in words.
+type bound func(t table, vl units.VL, m *mix) guarantee
+
+// bounds both hold. The first mostly has the greater share, and the second the shorter delay.
+var bounds = [...]bound{table.onAverage, table.eachRound}
+
+// eachRound takes every turn of the VL to be its shortest, and every turn of a rival to be its longest.
+func (t table) eachRound(vl units.VL, m *mix) guarantee {
+	var own, others float64
+	for _, e := range t {
+		l, weight := m[e.VL], float64(e.Weight)*weightUnit
+		switch {
+		case !l.present():
+		case e.VL == vl:
+			own += l.leastTurn(weight)
+		default:
+			others += l.mostTurn(weight)
+		}
+	}
+	if own == 0 {
+		return guarantee{}
+	}
+	return byRounds(own, 0, others, 0)
+}
+
+// onAverage returns the worse of two arbiters' guarantees. In one, each turn is at least a packet and may overshoot.
+// In the other, a deficit evens that out.
+func (t table) onAverage(vl units.VL, m *mix) guarantee {
 	var overshoot, deficit struct{ own, lag, others, lead float64 }
 	for _, e := range t {
 		l, weight := m[e.VL], float64(e.Weight)*weightUnit
 		switch {
-		case weight == 0 || e.VL == units.VL15 || !l.present():
+		case !l.present():
 		case e.VL == vl:
 			turn := weight * l.fill(weightUnit)
 			deficit.own += turn
@@ -117,35 +149,35 @@ type tables struct {
 	high, low units.VLMask
 }
 
-func newTables(arb sim.VLArb) tables {
+func newTables(arb sim.VLArb, dataVLs int) tables {
+	skipped := func(e sim.VLWeight) bool { return e.Weight == 0 }
+	arb = arb.Within(dataVLs)
+	arb.High, arb.Low = slices.DeleteFunc(arb.High, skipped), slices.DeleteFunc(arb.Low, skipped)
 	return tables{arb, table(arb.High).vls(), table(arb.Low).vls()}
 }
 
 // guarantee returns what every legal arbiter gives a VL of the mix. For a data VL, no VL15 packet may be waiting.
-func (t *tables) guarantee(vl units.VL, m *mix) guarantee {
+func (t *tables) guarantee(within bound, vl units.VL, m *mix) guarantee {
 	switch {
 	case vl == units.VL15:
-		return guarantee{share: 1}
+		return guarantee{1, float64(m.longest())}
 	case t.high.Has(vl):
-		return t.ofHigh(vl, m)
+		return t.ofHigh(within(t.High, vl, m), vl, m)
 	case t.low.Has(vl):
-		return t.ofLow(vl, m)
+		return t.ofLow(within(t.Low, vl, m), m)
 	}
 	return guarantee{}
 }
 
-// ofHigh lets the low table send its longest packet each time that the limit can have run out.
-func (t *tables) ofHigh(vl units.VL, m *mix) guarantee {
-	g := table(t.High).guarantee(vl, m)
-	if t.HighLimit == noHighLimit {
-		return g
-	}
+// ofHigh lets the low table send its longest packet each time that the limit can have run out,
+// and just before the VL became ready.
+func (t *tables) ofHigh(g guarantee, vl units.VL, m *mix) guarantee {
 	burst, every := 0.0, math.Inf(1)
 	for rival := range (t.low &^ vl.Mask()).All {
 		burst = max(burst, float64(m[rival].longest))
 	}
 	for high := range t.high.All {
-		if l := m[high]; l.present() {
+		if l := m[high]; l.present() && t.HighLimit != noHighLimit {
 			every = min(every, max(float64(t.HighLimit)*limitUnit*l.fill(weightUnit), float64(l.shortest)))
 		}
 	}
@@ -153,7 +185,7 @@ func (t *tables) ofHigh(vl units.VL, m *mix) guarantee {
 }
 
 // ofLow lets the high table use up its limit, and overshoot it, before each packet of the low table.
-func (t *tables) ofLow(vl units.VL, m *mix) guarantee {
+func (t *tables) ofLow(g guarantee, m *mix) guarantee {
 	var overshoot, stretch float64
 	for high := range t.high.All {
 		if l := m[high]; l.present() {
@@ -169,5 +201,5 @@ func (t *tables) ofLow(vl units.VL, m *mix) guarantee {
 			every = min(every, float64(l.shortest))
 		}
 	}
-	return table(t.Low).guarantee(vl, m).interrupted(float64(t.HighLimit)*limitUnit*stretch+overshoot, every)
+	return g.interrupted(float64(t.HighLimit)*limitUnit*stretch+overshoot, every)
 }
