@@ -16,7 +16,7 @@ import (
 	"github.com/ibchip/ibchip/internal/testenv"
 )
 
-var seeds = flag.Uint64("seeds", testenv.Pick[uint64](20, 400), "random scenarios of the model, and a fifth of the other legal designs")
+var seeds = flag.Uint64("seeds", testenv.Pick[uint64](28, 400), "random scenarios of the model, and a fifth of the other legal designs")
 
 func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
