@@ -18,9 +18,12 @@ func (t *traffic) mixed() bool {
 	return true
 }
 
-// pairs adds a short packet from each host to each other.
+// pairs adds a short packet from each host to each other, and one on VL15 from and to each.
 func (t *traffic) pairs() bool {
 	t.text.traffic = append(t.text.traffic, fmt.Sprintf("{pattern: all-to-all, sl: %d, messages: %d, size: %d}", pick(t.dice, t.usualSLs()...), len(t.hosts)-1, t.between(24, 36)))
+	if !slices.ContainsFunc(t.hosts, func(h int) bool { return t.holds(h, units.VL15) < smpPayload+datagramOverhead }) {
+		t.text.traffic = append(t.text.traffic, "{pattern: permutation, op: smp, messages: 1}")
+	}
 	return t.mixed()
 }
 
@@ -158,7 +161,7 @@ func (t *traffic) management(tr *train) string {
 		return "VL15 allows no GRH"
 	}
 	if t.resize(tr, datagramOverhead); t.oneIn(2) {
-		tr.size = min(256, t.longest(tr.way)-datagramOverhead)
+		tr.size = min(smpPayload, t.longest(tr.way)-datagramOverhead)
 	}
 	return "management, on VL15"
 }

@@ -2,7 +2,6 @@ package random
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/quantity"
@@ -46,7 +45,7 @@ func (t *traffic) overrun() bool {
 	to := pick(t.dice, t.hosts...)
 	for _, from := range t.some(without(t.hosts, to), 3, 3) {
 		w := way{from: from, to: to, in: units.VL15, out: units.VL15}
-		size := min(256, t.longest(w)-datagramOverhead)
+		size := min(smpPayload, t.longest(w)-datagramOverhead)
 		t.send(train{way: w, comment: "a flood on VL15", size: size, count: min(12+4*int(t.holds(from, units.VL15)/size), 1000)})
 	}
 	return true
@@ -101,30 +100,4 @@ func (t *traffic) beyondReserve(w way) units.Bytes {
 		}
 	}
 	return bytes
-}
-
-// shares backlogs up to four VLs of one output. Each input sends on one of them, if there are inputs enough.
-func (t *traffic) shares() bool {
-	outputs := slices.DeleteFunc(slices.Clone(t.hosts), func(h int) bool { return t.ports[h].Link.VLs < 2 })
-	if len(outputs) == 0 {
-		return false
-	}
-	to := pick(t.dice, outputs...)
-	inputs := shuffled(t.dice, without(t.hosts, to))
-	vls := t.some(upTo(t.ports[to].Link.VLs), 2, min(4, len(inputs)))
-
-	class := t.chip.classes[slices.IndexFunc(t.chip.classes, func(c portClass) bool { return slices.Contains(c.hosts, to) })]
-	class.keys = []string{fmt.Sprint("hosts: ", to)}
-	class.set("vlarb", t.vlarb(&class, 2, 4, 8, 16, 32))
-	if len(inputs) < len(vls) {
-		t.slow(&class)
-	}
-	t.text.links = append(t.text.links, flow(class.keys...)+" # the output")
-	for i, vl := range vls {
-		w := t.wayTo(inputs[i%len(inputs)], to, units.VL(vl))
-		w.in = w.out % units.VL(t.ports[w.from].Link.VLs)
-		length := wholeWords(min(t.longest(w), units.Bytes(t.between(128, 320))))
-		t.send(train{way: w, comment: fmt.Sprint("leaves on VL ", vl), size: length - sendOverhead, count: 200})
-	}
-	return true
 }

@@ -134,7 +134,7 @@ func (s *subnet) sl2vl(vls int) string {
 
 // vlarb returns tables that serve every VL. Some VLs have several entries, and some entries have no weight.
 func (s *subnet) vlarb(g *portClass, weights ...int) string {
-	capacity := cmp.Or(g.capacity, max(usualCapacity, g.vls))
+	capacity := g.tableSize()
 	var tables [2][]string // high and low
 	highToo := !s.oneIn(3)
 	add := func(vl, weight int) {
@@ -152,10 +152,16 @@ func (s *subnet) vlarb(g *portClass, weights ...int) string {
 	for range s.below(4) {
 		add(s.below(g.vls), pick(s.dice, 0, pick(s.dice, weights...)))
 	}
-	keys := fmt.Sprintf("high: %q, low: %q, high_limit: %d",
-		strings.Join(shuffled(s.dice, tables[0]), ","), strings.Join(shuffled(s.dice, tables[1]), ","), pick(s.dice, 0, 0, 1, 2, 255))
-	if g.capacity != 0 {
-		keys += fmt.Sprint(", capacity: ", g.capacity)
+	return g.vlarb(strings.Join(shuffled(s.dice, tables[0]), ","), strings.Join(shuffled(s.dice, tables[1]), ","), pick(s.dice, 0, 0, 1, 2, 255))
+}
+
+// tableSize returns the entries that an arbitration table holds.
+func (c *portClass) tableSize() int { return cmp.Or(c.capacity, max(usualCapacity, c.vls)) }
+
+func (c *portClass) vlarb(high, low string, highLimit int) string {
+	keys := fmt.Sprintf("high: %q, low: %q, high_limit: %d", high, low, highLimit)
+	if c.capacity != 0 {
+		keys += fmt.Sprint(", capacity: ", c.capacity)
 	}
 	return flow(keys)
 }

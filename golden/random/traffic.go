@@ -18,6 +18,9 @@ var (
 	multicastOverhead = units.Bytes(packetfmt.Length(packetfmt.UDSendOnly, true, 0))
 )
 
+// smpPayload is that of a management datagram.
+const smpPayload = units.Bytes(256)
+
 // traffic draws what the hosts of a subnet send.
 type traffic struct {
 	*subnet

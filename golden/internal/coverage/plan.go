@@ -1,6 +1,9 @@
 package coverage
 
-import "github.com/ibchip/ibchip/golden/internal/judge"
+import (
+	"github.com/ibchip/ibchip/golden/internal/judge"
+	"github.com/ibchip/ibchip/golden/internal/share"
+)
 
 // name is that of a point, as users see it.
 type name string
@@ -17,6 +20,8 @@ const (
 	forward  = "send a packet that is forwarded"
 	withhold = "give the receiving host a small host.buffer and host.withhold, and send it more than that"
 	backUp   = "let a host withhold credit, and send it more than the switch holds, in packets whose blocks divide the input buffer's"
+	contest  = "backlog two VLs of one output, from inputs that send nothing else"
+	blunt    = "; the chip's inner queues must hold a few rounds of the tables"
 	export   = "verify the trace of a new export, without --partial"
 	times    = "write head= and tail= on the lines of packets"
 )
@@ -110,5 +115,12 @@ var plan = []struct {
 		{name: "high-and-low", hint: "send incasts to one output on a VL of vlarb.high and on one of vlarb.low", needs: twoVLs},
 		{name: "vl15-and-data", hint: "send VL15 packets to an output that has a backlog of data"},
 		{name: "vl-bypass", hint: "let a host withhold one VL, and send it packets on that and on another", needs: twoVLs, optional: true},
+	}},
+	{"Shares", []point{
+		{name: share.Rule, hint: contest, needs: twoVLs},
+		{name: "share-turns", hint: contest + ", both in one table", needs: twoVLs},
+		{name: "share-weights", hint: contest + ", with weights of one packet and of several" + blunt, needs: twoVLs},
+		{name: "share-high-table", hint: contest + ", one in each table, with high_limit: 1" + blunt, needs: twoVLs},
+		{name: "share-high-limit", hint: contest + ", one in each table, with high_limit: 0", needs: twoVLs},
 	}},
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ibchip/ibchip/golden/internal/judge"
+	"github.com/ibchip/ibchip/golden/internal/share"
 )
 
 // A pointCase is a little trace with a choice in it: {this|that}. With the first the point
@@ -137,7 +138,10 @@ func TestAPointIsCountedOnlyWhenItHappens(t *testing.T) {
 }
 
 // testedOnRuns is the points that need a whole run, and have tests of their own.
-var testedOnRuns = map[name]bool{judge.RuleStimulus: true, judge.RuleMissing: true}
+var testedOnRuns = map[name]bool{
+	judge.RuleStimulus: true, judge.RuleMissing: true,
+	share.Rule: true, "share-turns": true, "share-weights": true, "share-high-table": true, "share-high-limit": true,
+}
 
 func TestBinsAreHitOneByOne(t *testing.T) {
 	tally := tallyOf(t, testChip, "0 in 1.1 a sl=4 len=70; 100 out 2.0 a")
@@ -200,6 +204,7 @@ func TestWhatCannotHappenIsNoHole(t *testing.T) {
 	assert.Equal(t, []string{
 		judge.RuleUnderrun, "one-block-short", "over-mtu", "inactive", "neighbor-mtu", "vl-remap", "vl-by-input", "multicast", "multicast-refused",
 		"block-begun", "grh", "same-cycle", "input-contention", "vl-contention", "high-and-low", "vl-bypass",
+		share.Rule, "share-turns", "share-weights", "share-high-table", "share-high-limit",
 	}, with(NotApplicable, tallyOf(t, least, through(""))))
 
 	tally := tallyOf(t, testChip, through(""))

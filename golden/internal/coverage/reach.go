@@ -89,9 +89,9 @@ func tighterOut(r *reach) bool   { return r.longestIn > r.tightestOut }
 func beyondMTU(r *reach) bool    { return r.holds >= leastMTU+sim.MaxOverhead+4 }
 func twoRates(r *reach) bool     { return r.fastest > slowestLink && r.longest > r.beat }
 
-// What some rules need of a trace. The model's own has no bytes, and a run in lock-step has no export.
+// What some rules need of a trace. The model's own has no bytes, and neither it nor a run in lock-step has an export.
 func design(r *reach) bool   { return r.header.Timing == 0 || r.header.Stimulus.Lockstep != "" }
-func exported(r *reach) bool { return r.header.Stimulus.Lockstep == "" }
+func exported(r *reach) bool { return r.header.Timing == 0 && r.header.Stimulus.Lockstep == "" }
 
 // binSet is the bins that a point has on a chip.
 type binSet struct {

@@ -79,10 +79,16 @@ func (t *Tally) hitBin(n name, b bin) {
 // Judge is judge.Trace, and adds the trace to the tally if it is legal. The options must have Observers.
 func (t *Tally) Judge(ctx context.Context, r *trace.Reader, o judge.Options) (judge.Report, error) {
 	var one Tally
+	var all []judge.Observer
 	rules := o.Observers
-	o.Observers = func(chip *fate.Chip) []judge.Observer { return append(rules(chip), one.watch(chip, r.Header)) }
+	o.Observers = func(chip *fate.Chip) []judge.Observer {
+		observers := append(rules(chip), one.watch(chip, r.Header))
+		all = append(all, observers...)
+		return observers
+	}
 	report, err := judge.Trace(ctx, r, o)
 	if err == nil {
+		one.countShares(all)
 		t.add(&one)
 	}
 	return report, err
