@@ -39,6 +39,8 @@ type laneState struct {
 	takes    []*flow     // to this output
 	mayHold  fate.Blocks // of packets that may still be in the buffer
 	leaving  []release
+	doomed   []*transit  // packets that must be dropped, whose room is free only after a drop line or a long rest
+	active   units.Cycle // when a packet last came in or left
 	borrowed units.Bytes // the least that it had borrowed from the pools at its last update
 }
 
@@ -59,6 +61,23 @@ func (b *backlog) add(p *Packet, sign units.Bytes) {
 type release struct {
 	at     units.Cycle
 	blocks fate.Blocks
+}
+
+// restTime is how long, beyond the scenario's pipeline, a design may keep a packet that it must drop in an otherwise empty buffer.
+const restTime = units.Cycle(2000)
+
+// freeDoomed is called as a packet comes in. Without it, a bench that writes no drop lines would make a buffer look full for ever.
+func (s *Switch) freeDoomed(l *laneState, e *portEvent) {
+	rested := e.Cycle > l.active+s.chip.Pipeline+restTime && !slices.ContainsFunc(l.sends, func(f *flow) bool { return len(f.queue) != 0 })
+	if rested {
+		for _, t := range l.doomed {
+			s.free(t, l.active)
+		}
+	}
+	for len(l.doomed) != 0 && (l.doomed[0].freed || len(l.doomed) > remembered) {
+		l.doomed[0], l.doomed = nil, l.doomed[1:]
+	}
+	l.active = max(l.active, e.end(s.chip.Cabled[e.Port]))
 }
 
 // most returns an upper bound on the blocks in the input buffer.

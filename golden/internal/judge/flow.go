@@ -85,7 +85,9 @@ func (s *Switch) removeCopy(t *transit, to fate.Lane) {
 	if t.counted(to) {
 		f.add(&t.Packet, -1)
 	}
-	t.left = slices.DeleteFunc(t.left, func(l fate.Lane) bool { return l == to })
+	l := s.lane(t.From)
+	l.active = max(l.active, t.leaves)
+	t.left = slices.DeleteFunc(t.left, func(out fate.Lane) bool { return out == to })
 	if len(t.left) == 0 {
 		s.free(t, t.leaves)
 		s.retire(t)

@@ -62,3 +62,14 @@ func TestCreditIsHeldToTheOrganisationsMemories(t *testing.T) {
 		assert.EqualValues(t, c.holds/250+1, v.Cycle/20, c)
 	}
 }
+func TestADroppedPacketDoesNotFillItsBufferForEver(t *testing.T) {
+	const doomed = "1 15 receive h:0 len=250 dlid=99 sl=0;"
+	for lines, want := range map[string]string{
+		doomed + "@2000 1 15 receive h:1 P":         "legal",
+		doomed + "@2200 1 15 receive h:1 P":         "lost: packet h:1",
+		doomed + "1 15 drop h:0;1 15 receive h:1 P": "lost: packet h:1",
+		doomed + "1 15 receive h:2 len=30 dlid=2 sl=0;@2200 1 15 receive h:1 P;2 15 transmit h:2 len=30 dlid=2 sl=0": "legal",
+	} {
+		assert.Contains(t, outcome(t, foreign(lines)), want, lines)
+	}
+}

@@ -79,7 +79,7 @@ func (s *Switch) place(v *Violation, at fate.Lane) *Violation {
 		v.Line = s.last.Line
 	}
 	if !v.placed {
-		v.At(s.last.Cycle, at)
+		return v.At(s.last.Cycle, at)
 	}
 	return v
 }
@@ -126,6 +126,7 @@ func (s *Switch) receive(e *portEvent) *Violation {
 		Fate: s.chip.FateOf(e.Port, &p), Blocks: n, Credit: had, Sent: l.in.sent,
 	}}
 	t.left, t.dropsAllowed = slices.Clone(t.Outputs), len(t.Refusals)
+	s.freeDoomed(l, e)
 	mayOverrun := (had < n || e.VL == units.VL15) && l.most(e.Cycle)+n > port.Reserve(e.VL)
 	t.Optional = t.Outputs != nil && (t.damaged() || mayOverrun)
 	if s.source != nil {
@@ -146,6 +147,7 @@ func (s *Switch) receive(e *portEvent) *Violation {
 		}
 	}
 	if t.Outputs == nil {
+		l.doomed = append(l.doomed, t)
 		s.retire(t)
 	}
 	return s.tellArrival(&t.Packet)
