@@ -29,13 +29,14 @@ type silicon struct {
 	datapath     units.Bytes
 	organisation sim.Organisation
 	buffer       units.Bytes // of the first port and VL
+	model        bool        // the trace is the model's own
 }
 
 // reach is what a chip allows. Tables, cables and hosts do not bound it, since another scenario may set them otherwise.
 type reach struct {
 	*fate.Chip
 	silicon
-	header trace.Header
+	lockstep bool
 
 	vls, secondVLs int // the data VLs of the two ports that have the most
 	beat           units.Bytes
@@ -48,9 +49,10 @@ type reach struct {
 }
 
 func reachOf(chip *fate.Chip, header trace.Header) *reach {
+	lockstep := header.Stimulus.Lockstep != ""
 	r := &reach{
-		Chip: chip, silicon: silicon{len(chip.Ports), chip.Clock, chip.Datapath, chip.Organisation, chip.Ports[0].Input[0]},
-		header: header, beat: tables.Beat(chip), block: sim.MaxCreditBlock, tightestOut: sim.LongestVL15,
+		Chip: chip, silicon: silicon{len(chip.Ports), chip.Clock, chip.Datapath, chip.Organisation, chip.Ports[0].Input[0], header.Timing != 0 && !lockstep},
+		lockstep: lockstep, beat: tables.Beat(chip), block: sim.MaxCreditBlock, tightestOut: sim.LongestVL15,
 	}
 	core := chip.Longest()
 	var longestOut units.Bytes // of the ports so far, like longestIn
@@ -90,8 +92,8 @@ func beyondMTU(r *reach) bool    { return r.holds >= leastMTU+sim.MaxOverhead+4 
 func twoRates(r *reach) bool     { return r.fastest > slowestLink && r.longest > r.beat }
 
 // What some rules need of a trace. The model's own has no bytes, and neither it nor a run in lock-step has an export.
-func design(r *reach) bool   { return r.header.Timing == 0 || r.header.Stimulus.Lockstep != "" }
-func exported(r *reach) bool { return r.header.Timing == 0 && r.header.Stimulus.Lockstep == "" }
+func design(r *reach) bool   { return !r.model }
+func exported(r *reach) bool { return !r.model && !r.lockstep }
 
 // binSet is the bins that a point has on a chip.
 type binSet struct {

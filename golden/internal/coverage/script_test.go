@@ -99,17 +99,28 @@ func stream(blocks string) (steps []string) {
 	return steps
 }
 
-// tallyOf returns the coverage of a script, which must be legal.
-func tallyOf(t *testing.T, scenario, script string) *Tally {
+func traceOf(t *testing.T, scenario string, lines []string) *trace.Reader {
 	t.Helper()
-	lines, ending := linesOf(script)
 	path := filepath.Join(t.TempDir(), "script.trace")
 	text := fmt.Sprintf("ibchip-trace 1\nscenario\n  %s\ncycle node port vl event packet\n%s\nend events=%d status=ok\n",
 		strings.ReplaceAll(scenario, "\n", "\n  "), strings.Join(lines, "\n"), len(lines))
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return open(t, path)
+}
+
+func open(t *testing.T, path string) *trace.Reader {
+	t.Helper()
 	r, err := trace.Open(path)
 	require.NoError(t, err)
-	defer r.Close()
+	t.Cleanup(r.Close)
+	return r
+}
+
+// tallyOf returns the coverage of a script, which must be legal.
+func tallyOf(t *testing.T, scenario, script string) *Tally {
+	t.Helper()
+	lines, ending := linesOf(script)
+	r := traceOf(t, scenario, lines)
 	s, err := r.Scenario()
 	require.NoError(t, err)
 
