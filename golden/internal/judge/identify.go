@@ -32,7 +32,8 @@ func (s *Switch) mayBeNext(e *portEvent) (fits []*transit) {
 	sum := value(e.text, trace.Sum)
 	for _, f := range s.lane(e.lane()).takes {
 		for _, t := range f.queue {
-			if value(&t.text, trace.Sum) == sum && t.Length == e.Length && t.changed(e) == "" && t.early(e) == nil {
+			whole := value(&t.text, trace.Sum) == sum && t.Length == e.Length
+			if (whole || t.cutOff(e)) && t.changed(e) == "" && t.early(e) == nil {
 				fits = append(fits, t)
 			}
 			if !t.mayBePassed(f.to) {

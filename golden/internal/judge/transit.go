@@ -28,9 +28,15 @@ func (t *transit) damaged() bool { return t.Flags&fate.Spoilt != 0 }
 // counted reports whether a copy that is left is surely inside, and so in its flow's backlog.
 func (t *transit) counted(to fate.Lane) bool { return !t.Optional && !slices.Contains(t.doubted, to) }
 
+// cutOff reports whether a line could be the first part of a packet with a wrong length. A design that cuts
+// through has checked credit for PktLen alone, so it may give a longer packet its bad end there.
+func (t *transit) cutOff(e *portEvent) bool {
+	return t.Flags&packet.BadLength != 0 && e.Flags&fate.Damage != 0 && e.Length < t.Length
+}
+
 // early says how a packet leaves before it has come in, if it does.
 func (t *transit) early(e *portEvent) *Violation {
-	if e.Timed && t.Timed && (e.Head < t.Head || e.Tail < t.Tail) {
+	if e.Timed && t.Timed && (e.Head < t.Head || e.Tail < t.Tail && !t.cutOff(e)) {
 		return Violated(RuleEarly, "packet %s leaves in ticks %d to %d, and comes in ticks %d to %d", t.ID, e.Head, e.Tail, t.Head, t.Tail)
 	}
 	came := t.Cycle
@@ -82,6 +88,9 @@ func (t *transit) changed(out *portEvent) string {
 		return "only one of the two lines has a sum"
 	}
 	for _, f := range compared {
+		if t.cutOff(out) && (f == trace.Sum || f == trace.Len) {
+			continue
+		}
 		was, had := t.text.Get(f)
 		if is, has := out.text.Get(f); had && has && was != is && f != trace.Flags {
 			return fmt.Sprintf("%s was %s and is %s", f, f.Format(was), f.Format(is))

@@ -25,7 +25,7 @@ func (s *Switch) transmit(e *portEvent) *Violation {
 	if v := s.ports[e.Port].out.occupy(port, e); v != nil {
 		return v
 	}
-	c := Copy{Packet: &t.Packet, To: to, Out: e.Times, End: e.end(port), BadEnd: e.Flags&fate.Damage != 0, OutBlocks: port.Blocks(e.VL, t.Length)}
+	c := Copy{Packet: &t.Packet, To: to, Out: e.Times, End: e.end(port), BadEnd: e.Flags&fate.Damage != 0, OutBlocks: port.Blocks(e.VL, e.Length)}
 	c.Start, c.Started = e.start()
 	if v := s.lane(to).out.charge(&c); v != nil {
 		return v
