@@ -29,6 +29,7 @@ endfunction
 `include "switch_input.sv"
 `include "switch_queue.sv"
 `include "switch_credit.sv"
+`include "switch_vlarb_table.sv"
 `include "switch_vlarb.sv"
 `include "switch_output.sv"
 
