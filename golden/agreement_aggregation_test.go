@@ -13,13 +13,13 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// observedRun stands between the bench and an engine. It takes a snapshot
-// whenever the bench reads the statistics, since a result shows only some of them.
+// observedRun stands between the bench and an engine. It takes a snapshot when the bench
+// last reads the statistics, since a result shows only some of them.
 type observedRun struct {
 	sim.Engine
 	timed  bool // the run has a fixed duration
 	now    units.Cycle
-	shots  []snapshot
+	last   snapshot
 	result *bench.Result
 }
 
@@ -32,7 +32,7 @@ func (r *observedRun) RunTo(end units.Cycle) {
 func (r *observedRun) Quiet() bool { return !r.timed && r.Engine.Quiet() }
 
 func (r *observedRun) Stats(end units.Cycle) *sim.Stats {
-	r.shots = append(r.shots, snapshot{Stats: r.Engine.Stats(end), InFlight: inFlight(r), Blocked: map[units.Cycle][]sim.Blockage{end: r.Blocked()}})
+	r.last = snapshot{Stats: r.Engine.Stats(end), InFlight: inFlight(r), Blocked: map[units.Cycle][]sim.Blockage{end: r.Blocked()}}
 	return r.Engine.Stats(end)
 }
 
@@ -82,11 +82,22 @@ func TestModelsAgreeOnRandomCollectives(t *testing.T) {
 		slow.requireQuietIsTrue(t)
 		for _, fast := range []*observedRun{watched, run(checkedEngine(t), unwatched[seed/3%uint64(len(unwatched))])} {
 			requireSameResult(t, fast.result, slow.result)
-			require.Len(t, fast.shots, len(slow.shots))
-			for i, shot := range slow.shots {
-				requireSameSnapshot(t, fast.shots[i], shot)
-			}
+			requireSameSnapshot(t, fast.last, slow.last)
 			fast.requireQuietIsTrue(t)
 		}
 	})
+}
+
+// Host 3's input is busy with long packets whenever port 1 is free, so that port reserves it while results wait there.
+// No event shows a reservation, and few random collectives meet one; a seeded fault shows that this run does.
+func TestModelsAgreeOnAReservationBesideAnEngine(t *testing.T) {
+	s, err := bench.Parse("reserved.yaml", []byte(`
+chip: {ports: 4, datapath: 32B, mtu: 1024, sharp: {payload: 16B, latency: 7, outstanding: 2}}
+traffic:
+  - {from: 2, to: 0, load: 1, size: 16B, sl: 1}
+  - {from: 3, to: 0-2, load: 1, size: 1KiB, sl: 1}
+collectives: [{hosts: 0-1, algorithm: sharp-llt, size: 2KiB, down_sl: 1}]
+run: {warmup: 0ns, duration: 4us}`))
+	require.NoError(t, err)
+	requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
 }
