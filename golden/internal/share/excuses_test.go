@@ -9,8 +9,9 @@ import (
 )
 
 // starvation is a trace in which port 1 sends 60 packets of VL 0, from cycle 1000 to 1360, while one of VL 1 waits at port 3.
-// The lines in before come in cycle 10 and on, and those in after at the end. P stands for a packet's length.
-func starvation(chip, before, after string) string {
+// The lines in before come first, those in during after each of the 60, and those in after at the end.
+// P stands for a packet's length, and # for its number.
+func starvation(chip, before, during, after string) string {
 	var lines []string
 	add := func(cycle int, text string) {
 		for line := range strings.SplitSeq(text, ";") {
@@ -23,6 +24,7 @@ func starvation(chip, before, after string) string {
 	add(20, "3 1 receive late:0 P dlid=1 sl=1")
 	for i := range 60 {
 		add(1000+6*i, fmt.Sprintf("2 0 receive h:%d P dlid=1 sl=0;1 0 transmit h:%d P dlid=1 sl=0", i, i))
+		add(1000+6*i, strings.ReplaceAll(during, "#", fmt.Sprint(i)))
 	}
 	add(2000, after+";1 1 transmit late:0 P dlid=1 sl=1")
 	return fmt.Sprintf("ibchip-trace 1\nscenario\n  chip: {ports: 4, vlarb: %s, %s}\n  traffic: []\ncycle node port vl event packet\n%send events=%d status=ok\n",
@@ -37,12 +39,14 @@ func TestOnlyWhatCouldHoldAPacketUpExcusesIt(t *testing.T) {
 		someCredit = "|1 1 credit-in - fccl=100"
 	)
 	for _, c := range []struct {
-		name, chip, lines string
-		excused           bool
+		name, chip string
+		lines      string // before|after, or before|during|after
+		excused    bool
 	}{
 		{"nothing", "", "|", false},
 		{"its input has a packet for another output", "", elsewhere, true},
 		{"its input had one, long ago", "", strings.Replace(elsewhere, "|", ";", 1) + "|", false},
+		{"its input passes such packets on all the time", "", "|3 0 receive x:# P dlid=4 sl=0;4 0 transmit x:# P dlid=4 sl=0|", true},
 		{"a rival's input has one", "", strings.Replace(elsewhere, "3 0", "2 1", 1), true},
 		{"an unrelated input has one", "", "4 0 receive x:0 P dlid=2 sl=0|2 0 transmit x:0 P dlid=2 sl=0", false},
 		{"its input has a packet for another VL", "", otherVL, false},
@@ -52,12 +56,17 @@ func TestOnlyWhatCouldHoldAPacketUpExcusesIt(t *testing.T) {
 		{"a packet to drop may be queued", "", "3 1 receive x:0 P dlid=1 sl=1;3 1 receive x:1 P dlid=3 sl=1|1 1 transmit x:0 P dlid=1 sl=1", true},
 		{"a damaged packet may be queued", "", "3 1 receive x:0 P dlid=1 sl=1 flags=bad-crc|", true},
 		{"credit is a block short", "", "1 1 credit-in - fccl=4" + someCredit, true},
+		{"credit is taken back", "", "|1 1 credit-in - fccl=4" + someCredit, true},
 		{"credit just suffices", "", "1 1 credit-in - fccl=5" + someCredit, false},
 		{"credit is short for the packet ahead", "", "1 1 credit-in - fccl=5;3 1 receive x:0 len=538 dlid=1 sl=1" + someCredit + ";1 1 transmit x:0 len=538 dlid=1 sl=1", true},
 		{"the scenario's pipeline is deep", "pipeline: 1300", "|", true},
 	} {
 		before, after, _ := strings.Cut(c.lines, "|")
-		err := verify(t, starvation(c.chip, before, after), nil).err
+		during, last, split := strings.Cut(after, "|")
+		if !split {
+			during, last = "", after
+		}
+		err := verify(t, starvation(c.chip, before, during, last), nil).err
 		if c.excused {
 			assert.NoError(t, err, c.name)
 		} else {

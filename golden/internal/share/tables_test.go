@@ -62,3 +62,10 @@ func TestNoArbiterAloneFallsShortOfItsGuarantee(t *testing.T) {
 	}
 	assert.Greater(t, slices.Min(closest[:]), 0.99, "some arbiter uses all of the delay")
 }
+
+func TestWithoutALimitTheLowTableMayStarve(t *testing.T) {
+	t.Parallel()
+	tables, m := settings{highZero.high, highZero.low, noHighLimit}.tables(), mix{{282, 282, 282}, {282, 282, 282}}
+	assert.Zero(t, tables.guarantee(table.onAverage, 1, &m).share)
+	assert.Equal(t, 1.0, tables.guarantee(table.onAverage, 0, &m).share)
+}
