@@ -3,6 +3,7 @@ package rtl
 import (
 	"context"
 
+	"github.com/ibchip/ibchip/golden/internal/coverage"
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/judge"
 	"github.com/ibchip/ibchip/golden/internal/share"
@@ -36,7 +37,7 @@ func Verify(ctx context.Context, path string, o VerifyOptions) (Report, error) {
 	defer r.Close()
 	options := judge.Options{Partial: o.Partial, Observers: o.observers}
 	if o.Coverage != nil {
-		return o.Coverage.Judge(ctx, r, options)
+		return coverage.Judge(ctx, o.Coverage, r, options)
 	}
 	return judge.Trace(ctx, r, options)
 }

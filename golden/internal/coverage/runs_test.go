@@ -30,7 +30,7 @@ func modelTally(t *testing.T, scenario string) *Tally {
 	_, err = golden.Record(t.Context(), path, s, bench.Options{})
 	require.NoError(t, err)
 	var tally Tally
-	_, err = tally.Judge(t.Context(), open(t, path), options(false))
+	_, err = Judge(t.Context(), &tally, open(t, path), options(false))
 	require.NoError(t, err)
 	return &tally
 }
@@ -41,7 +41,7 @@ func TestTheStimulusCountsOnlyIfItIsJudged(t *testing.T) {
 	lines, _ := linesOf(through(""))
 	for partial, want := range map[bool]Status{false: Covered, true: Hole} {
 		var tally Tally
-		_, err := tally.Judge(t.Context(), traceOf(t, onePacket, lines), options(partial))
+		_, err := Judge(t.Context(), &tally, traceOf(t, onePacket, lines), options(partial))
 		require.NoError(t, err)
 		assert.Equal(t, want, pointOf(t, &tally, judge.RuleStimulus).Status)
 		assert.Equal(t, want, pointOf(t, &tally, judge.RuleMissing).Status)
@@ -61,7 +61,7 @@ func TestEveryRuleIsAPoint(t *testing.T) {
 func TestAnIllegalTraceAddsNothing(t *testing.T) {
 	lines, _ := linesOf(through("") + "; 200 out 2.0 a")
 	var tally Tally
-	_, err := tally.Judge(t.Context(), traceOf(t, onePacket, lines), options(false))
+	_, err := Judge(t.Context(), &tally, traceOf(t, onePacket, lines), options(false))
 	require.ErrorContains(t, err, judge.RuleDuplicated)
 	assert.Zero(t, tally)
 }

@@ -76,8 +76,8 @@ func (t *Tally) hitBin(n name, b bin) {
 	c.hits, c.bins[b] = c.hits+1, true
 }
 
-// Judge is judge.Trace, and adds the trace to the tally if it is legal. The options must have Observers.
-func (t *Tally) Judge(ctx context.Context, r *trace.Reader, o judge.Options) (judge.Report, error) {
+// Judge is judge.Trace, and adds the trace to a tally if it is legal. The options must have Observers.
+func Judge(ctx context.Context, t *Tally, r *trace.Reader, o judge.Options) (judge.Report, error) {
 	var one Tally
 	var all []judge.Observer
 	rules := o.Observers
