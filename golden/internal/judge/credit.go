@@ -134,6 +134,12 @@ func (s *Switch) creditOut(e *portEvent) *Violation {
 		return v
 	}
 	s.held(RuleFCTBS, has(e.text, trace.FCTBS) && l.out.sent > 0)
+	if !has(e.text, trace.FCTBS) {
+		s.report.Skip("FCTBS", "credit-out lines have no fctbs=")
+	}
+	if !e.Timed {
+		s.report.Skip(whatTiming, whyUntimed)
+	}
 	l.loan.advertise(e.Cycle, s.shortfall(l))
 	return s.tellUpdate(e, l.in)
 }

@@ -85,3 +85,13 @@ func TestAllCreditMustComeBack(t *testing.T) {
 		assert.Contains(t, outcome(t, c.text), c.want, c.text)
 	}
 }
+
+func TestWhatAnUpdateLeavesOutIsNotJudged(t *testing.T) {
+	const packet = in0 + " head=10000 tail=15040;" + out0 + " head=20000 tail=25040;1 0 credit-out - fccl=20"
+	bare, whole := outcome(t, exported(packet)), outcome(t, exported(packet+" fctbs=0 head=30000 tail=31000"))
+	assert.Contains(t, whole, "legal")
+	for _, gap := range []string{"FCTBS", whatTiming} {
+		assert.Contains(t, bare, gap)
+		assert.NotContains(t, whole, gap)
+	}
+}

@@ -66,7 +66,7 @@ func (s *Switch) count(c *Copy, e *portEvent) {
 	if e.Timed && c.Timed {
 		s.report.Timed++
 	} else {
-		s.report.Skip("timing on the wire", "lines have no head= and tail=")
+		s.report.Skip(whatTiming, whyUntimed)
 	}
 	if !c.Started {
 		s.report.Skip("credit in the cycle in which a packet starts", "transmit lines have no start=")

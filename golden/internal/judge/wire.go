@@ -7,6 +7,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
+const whatTiming, whyUntimed = "timing on the wire", "lines have no head= and tail="
+
 // wire is one direction of a port's link.
 type wire struct {
 	busy   units.Tick  // until the last tail
