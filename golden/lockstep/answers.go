@@ -49,6 +49,8 @@ type answer struct {
 	done      bool
 	firstBeat []byte     // of a packet that starts; the Event then has only Cycle and Port
 	head      units.Tick // of that packet
+
+	sending [256]bool // by port: a packet has started, and has had no transmit line
 }
 
 // read parses a line, which must be of a cycle from one up to another, at which the turn ends.
@@ -74,10 +76,25 @@ func (a *answer) read(line []byte, c *fate.Chip, from, until units.Cycle) error 
 	case int(a.Port) >= len(c.Cabled) || c.Cabled[a.Port] == nil:
 		err = fmt.Errorf("port %d has no link", a.Port)
 	default:
-		a.Node = c.Name
-		return nil
+		a.Node, err = c.Name, a.followWire()
 	}
-	return nonsense(line, err)
+	if err != nil {
+		return nonsense(line, err)
+	}
+	return nil
+}
+
+// followWire fails unless a port has one thing on its wire at a time.
+func (a *answer) followWire() error {
+	starts := len(a.firstBeat) != 0
+	switch ends := !starts && a.Kind == sim.Transmit; {
+	case ends && !a.sending[a.Port]:
+		return fmt.Errorf("no packet has started on port %d", a.Port)
+	case !ends && a.sending[a.Port]:
+		return fmt.Errorf("port %d is in the middle of a packet", a.Port)
+	}
+	a.sending[a.Port] = starts
+	return nil
 }
 
 func (a *answer) readStart(words [][]byte) error {

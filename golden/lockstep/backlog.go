@@ -3,7 +3,6 @@ package lockstep
 import (
 	"slices"
 
-	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/golden/internal/fate"
 	"github.com/ibchip/ibchip/golden/internal/judge"
 	"github.com/ibchip/ibchip/internal/units"
@@ -42,13 +41,13 @@ func newBacklog(c *fate.Chip) *backlog {
 		if p == nil {
 			continue
 		}
-		slowest = max(slowest, c.Clock.Cycles(p.Link.UpdateTimeout)+p.WireTime(sim.MaxPacket).Edge())
+		slowest = max(slowest, c.Silence(p))
 		for vl := range units.VL(p.Link.VLs) {
 			b.lanes[number][vl] = lane{credit: p.Peer.FirstCredit(vl), limit: p.FirstCredit(vl)}
 		}
 	}
 	b.settle = settleCycles + 2*c.Pipeline
-	b.patience = patienceCycles + 2*(c.Pipeline+slowest)
+	b.patience = patienceCycles + 2*slowest
 	return b
 }
 

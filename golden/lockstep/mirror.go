@@ -31,6 +31,7 @@ type mirror struct {
 	lanes   [][16]mirrorLane // by port and VL
 	sending []*held          // by port; nil if the engine could not send what the design has started
 	leaving []*held          // to be released or dropped once their tails are in, in that order
+	outbox  outbox
 	latency latencies
 }
 
@@ -58,8 +59,17 @@ func newMirror(c *fate.Chip) *mirror {
 
 func (m *mirror) lane(at fate.Lane) *mirrorLane { return &m.lanes[at.Port][at.VL] }
 
-// advance moves on to a cycle, and takes the packets that are due on the way out of their buffers.
+// advance moves on to a cycle, and does all that is due on the way.
 func (m *mirror) advance(to units.Cycle) {
+	for m.ports != nil && len(m.outbox.behind) != 0 && m.now < to {
+		m.emptyBuffers(m.now + 1)
+		m.outbox.step(m.ports, m.now)
+	}
+	m.emptyBuffers(to)
+}
+
+// emptyBuffers moves on to a cycle, and takes the packets that are due on the way out of their buffers.
+func (m *mirror) emptyBuffers(to units.Cycle) {
 	for m.ports != nil && len(m.leaving) != 0 && m.leaving[0].Tail.Edge() <= to {
 		h := m.leaving[0]
 		m.now, m.leaving = max(m.now, h.Tail.Edge()), m.leaving[1:]
@@ -92,7 +102,11 @@ func (m *mirror) start(port units.Port, head units.Tick, beat []byte) {
 	}
 	h := l.waiting[i]
 	l.waiting = remove(l.waiting, i)
-	m.ports.Send(m.now, port, to.VL, h.frame)
+	s := sending{frame: h.frame, update: sim.Update{VL: to.VL}}
+	if earliest := h.Tail - m.chip.Cabled[port].WireTime(h.Length); head < earliest {
+		s.notBefore = earliest.Edge() // the design is going to cut it off
+	}
+	m.outbox.put(m.ports, m.now, port, s)
 	h.sent, m.sending[port] = true, h
 	m.latency.add(m.now - h.Cycle)
 }
@@ -105,10 +119,10 @@ func choose(waiting []*held, out *portmap.Port, head units.Tick, beat []byte) in
 		if chosen >= 0 && h.From != waiting[chosen].From {
 			continue
 		}
-		if h.begins(beat) && head+out.WireTime(h.Length) >= h.Tail {
+		if h.begins(beat) && (head+out.WireTime(h.Length) >= h.Tail || h.Flags&packet.BadLength != 0) {
 			chosen = i
 		}
-		if chosen >= 0 && (chosen != i || h.Flags&(fate.Damage|packet.BadLength) == 0) {
+		if chosen >= 0 && (chosen != i || h.Flags&fate.Spoilt == 0) {
 			break
 		}
 	}
@@ -169,20 +183,13 @@ func (m *mirror) forgetOptional() {
 		for vl := range m.lanes[port] {
 			l := &m.lanes[port][vl]
 			for _, h := range l.waiting {
-				h.forgotten, h.reason = true, h.whyOptional()
+				h.forgotten, h.reason = true, cmp.Or(fate.DamageOf(h.Flags), fate.NoRoom(h.From.VL))
 				m.finishCopy(h)
 			}
 			l.waiting = nil
 		}
 	}
 	m.advance(m.now)
-}
-
-func (h *held) whyOptional() packet.Drop {
-	if h.Flags&(fate.Damage|packet.BadLength) == packet.BadLength {
-		return packet.DropBadLength
-	}
-	return cmp.Or(fate.DamageOf(h.Flags), fate.NoRoom(h.From.VL))
 }
 
 // PacketIn implements judge.Observer.
@@ -211,6 +218,11 @@ func (m *mirror) CopyOut(c judge.Copy) *judge.Violation {
 	if h == nil {
 		m.err = fmt.Errorf("packet %s left by port %d in cycle %d, and the fabric could not take it. If the design can hold a packet "+
 			"for so long, set chip.pipeline to its latency", c.ID, c.To.Port, c.Start)
+		return nil
+	}
+	if whole := m.chip.Cabled[c.To.Port].Blocks(c.To.VL, c.Length); c.OutBlocks < whole && c.To.VL != units.VL15 {
+		m.err = fmt.Errorf("the design cut packet %s off at its PktLen, after %d of its %d credit blocks. That is legal, but the fabric has "+
+			"charged them all; test this packet with 'ibchip golden export'", c.ID, c.OutBlocks, whole)
 		return nil
 	}
 	m.sending[c.To.Port] = nil
@@ -255,7 +267,7 @@ func (m *mirror) Updated(u judge.Update) *judge.Violation {
 	case !u.Out:
 		m.ask(u.At)
 	default:
-		m.ports.SendUpdate(m.now, u.At.Port, sim.Update{VL: u.At.VL, FCCL: buffers.Counter(u.Limit & counterMask)})
+		m.outbox.put(m.ports, m.now, u.At.Port, sending{update: sim.Update{VL: u.At.VL, FCCL: buffers.Counter(u.Limit & counterMask)}})
 		l, most := m.lane(u.At), m.chip.Cabled[u.At.Port].Reserve(u.At.VL)-(u.Limit-u.Sent)
 		for !m.chip.HasPools() && l.blocks > most && len(l.stored) != 0 && l.stored[0].mustLeave() && l.stored[0].Tail <= m.now.Tick() {
 			m.release(l.stored[0])

@@ -134,6 +134,7 @@ func (n *node) turn(until units.Cycle) error {
 		switch {
 		case a.done:
 			n.mirror.advance(until - 1)
+			n.backlog.moved(n.mirror.outbox.active)
 		case len(a.firstBeat) != 0:
 			n.mirror.advance(n.now)
 			n.mirror.start(a.Port, a.head, a.firstBeat)

@@ -44,6 +44,11 @@ func ForDesign(s *bench.Scenario, id sim.NodeID) *Chip {
 // Settings returns the memory and the tables of a port, from 1.
 func (c *Chip) Settings(p units.Port) *sim.PortSettings { return c.Ports[p-1] }
 
+// Silence returns how long the scenario lets a port that has something to send be silent.
+func (c *Chip) Silence(p *portmap.Port) units.Cycle {
+	return c.Pipeline + c.Clock.Cycles(p.Link.UpdateTimeout) + p.WireTime(sim.MaxPacket).Edge()
+}
+
 // HasPools reports whether any input buffer can borrow.
 func (c *Chip) HasPools() bool {
 	return c.Shared.Size > 0 || slices.ContainsFunc(c.Ports, func(p *sim.PortSettings) bool { return p.Shared.Size > 0 })

@@ -53,14 +53,14 @@ func port(w io.Writer, c *fate.Chip, p units.Port) {
 }
 
 func link(w io.Writer, c *fate.Chip, p units.Port) {
-	l, ticks, divisor, drain := &sim.Link{}, int64(0), int64(1), units.Tick(0)
+	l, ticks, divisor, drain, silence := &sim.Link{}, int64(0), int64(1), units.Tick(0), units.Cycle(0)
 	if c.Cabled[p] != nil {
-		l = c.Cabled[p].Link
+		l, silence = c.Cabled[p].Link, min(c.Silence(c.Cabled[p]), math.MaxUint32)
 		ticks, divisor = byteTime(l.Rate, c.Clock)
 		if host := c.Cabled[p].Peer.Host; host != nil && host.Drain != (units.Rate{}) {
 			wire := serdes.NewWire(host.Drain, c.Clock)
 			drain = min(wire.Time(l.CreditBlock), math.MaxInt32)
 		}
 	}
-	fmt.Fprintf(w, "%04x_%08x_%08x_%04x_%04x_%08x\n", PKeysSize(c), ticks, divisor, l.Framing, l.PacketSpacing, drain)
+	fmt.Fprintf(w, "%08x_%04x_%08x_%08x_%04x_%04x_%08x\n", silence, PKeysSize(c), ticks, divisor, l.Framing, l.PacketSpacing, drain)
 }

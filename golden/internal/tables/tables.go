@@ -24,7 +24,7 @@ type Table struct {
 
 var all = []Table{
 	{0, "ports.hex", "data_vls[7:0] mtu[15:0] credit_block[31:0] high_limit[7:0], by port", byPort(port), nil},
-	{1, "links.hex", "pkeys[15:0] byte_time[31:0] divisor[31:0] framing[15:0] spacing[15:0] drain[31:0], by port", byPort(link), nil},
+	{1, "links.hex", "silence[31:0] pkeys[15:0] byte_time[31:0] divisor[31:0] framing[15:0] spacing[15:0] drain[31:0], by port", byPort(link), nil},
 	{2, "buffers.hex", "input[31:0] egress[31:0] fccl_out[15:0] fccl_in[15:0], by port and VL", byPort(buffers), nil},
 	{3, "lft.hex", "port[7:0], by DLID", lft, nil},
 	{4, "mft.hex", "ports[255:0], by DLID - c000", mft, nil},

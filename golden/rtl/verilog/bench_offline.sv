@@ -25,6 +25,7 @@ module ib_offline(
   reg [127:0] index [1:P];
   reg [95:0] buffers [0:16*P-1];
   integer drain [1:P];
+  longint patience = 5000; // the silent cycles after which the design is taken to have stopped
   integer packet_count = 0, expected_count = 0;
 
   integer file;
@@ -55,6 +56,7 @@ module ib_offline(
         for (i = 0; $fscanf(file, "%h", word) == 1; i = i + 1) begin
           ib_bench.configure(which, i, word);
           if (which == IB_TABLE_LINKS) drain[i + 1] = word[31:0];
+          if (which == IB_TABLE_LINKS) patience = ib_max(patience, 2 * word[175:144]);
           if (which == IB_TABLE_BUFFERS) buffers[i] = word;
         end
         $fclose(file);
@@ -157,13 +159,14 @@ module ib_offline(
   endtask
 
   task run;
-    integer p, quiet, patience, left;
+    integer p, left;
+    longint quiet;
     begin
       if (!$value$plusargs("dir=%s", dir)) dir = ".";
-      if (!$value$plusargs("quiet=%d", patience)) patience = 5000;
       begin_trace;
       ib_bench.reset;
       load_tables;
+      if ($value$plusargs("quiet=%d", quiet)) patience = quiet;
       load_packets;
       for (p = 1; p <= P; p = p + 1) {withheld[p], paused[p]} = 0;
       need("stalls.hex");
