@@ -24,8 +24,8 @@ func childrensCPU(b *testing.B) time.Duration {
 }
 
 // BenchmarkBridge runs the example switch, as Verilator compiles it by default, as a leaf of a loaded fat tree.
-// outside/run is the share of the run's time in which the simulator was not computing. That is the bridge,
-// the judge, the trace, the pipes and the rest of the fabric.
+// bridge/run is the share of the run's time that is left after the simulator's computing and fabric/run, which is
+// the time of the same run with no design. So it includes the pipes, the judge and the trace.
 func BenchmarkBridge(b *testing.B) {
 	const eightPorts = "chip: {preset: hdr40, ports: 8, vls: 4, buffer: {per_vl: 32KiB}}\n"
 	dir := rtltest.Sources(b, rtltest.Export(b, parse(b, eightPorts+"packets: [{from: 0, to: 1}]")))
@@ -41,11 +41,18 @@ func BenchmarkBridge(b *testing.B) {
 fabric: {topology: fat-tree, hosts: 16}
 traffic: [{pattern: uniform, load: 0.6}]
 run: {warmup: 0us, duration: 200us}`, "traffic.size="+size)
-			before, cycles := childrensCPU(b), 0.0
+			before, cycles, fabric := childrensCPU(b), 0.0, time.Duration(0)
 			for b.Loop() {
+				b.StopTimer()
+				start := time.Now()
+				_, err := bench.Run(b.Context(), s, bench.Options{Workers: 1})
+				require.NoError(b, err)
+				fabric += time.Since(start)
+				b.StartTimer()
 				cycles += float64(design.MustLockstep(b, s, "leaf0", bench.Options{Workers: 1}).Cycles)
 			}
-			b.ReportMetric(1-(childrensCPU(b)-before).Seconds()/b.Elapsed().Seconds(), "outside/run")
+			b.ReportMetric(1-(childrensCPU(b)-before+fabric).Seconds()/b.Elapsed().Seconds(), "bridge/run")
+			b.ReportMetric(fabric.Seconds()/b.Elapsed().Seconds(), "fabric/run")
 			b.ReportMetric(cycles/b.Elapsed().Seconds(), "cycles/s")
 		})
 	}

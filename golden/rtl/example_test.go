@@ -42,16 +42,19 @@ func withParameter(name string, value int) rtltest.Edit {
 func TestTheExamplePassesRandomScenarios(t *testing.T) {
 	first := rtltest.Export(t, rtltest.Random(t, 1))
 	verilator := rtltest.Verilator(t, first)
-	var coverage rtl.Coverage
+	var offline, lockstep rtl.Coverage
 	for seed := range testenv.Pick[int64](10, 200) {
 		t.Run(fmt.Sprint(seed+1), func(t *testing.T) {
-			run := verilator.Run(t, rtltest.Export(t, rtltest.Random(t, seed+1)))
-			_, err := rtl.Verify(t.Context(), run.Trace, rtl.VerifyOptions{Coverage: &coverage})
+			s := rtltest.Random(t, seed+1)
+			_, err := rtl.Verify(t.Context(), verilator.Run(t, rtltest.Export(t, s)).Trace, rtl.VerifyOptions{Coverage: &offline})
+			require.NoError(t, err)
+			run := verilator.MustLockstep(t, s, "switch0", bench.Options{Check: true})
+			_, err = rtl.Verify(t.Context(), run.Trace, rtl.VerifyOptions{Coverage: &lockstep})
 			require.NoError(t, err)
 		})
 	}
 	if testenv.Full() {
-		for _, p := range coverage.Points() {
+		for _, p := range slices.Concat(offline.Points(), lockstep.Points()) {
 			assert.NotEqual(t, rtl.Hole, p.Status, "%s %v", p.Name, p.Missing)
 		}
 	}

@@ -1,6 +1,8 @@
 package faults
 
-func init() { areas["shares"] = area{shareFaults, [][]string{{"./golden/internal/share", "-run", "Excuses|Starve|Seen|Alone|WhoGot|Blunts|ShortTraces"}, {"./golden/internal/share"}}} }
+func init() {
+	areas["shares"] = area{shareFaults, [][]string{{"./golden/internal/share", "-run", "Excuses|Starve|Seen|Alone|WhoGot|Blunts|ShortTraces"}, {"./golden/internal/share"}}}
+}
 
 const shares = "golden/internal/share/"
 
