@@ -17,8 +17,6 @@ type (
 	Gap = judge.Gap
 	// Violation is the first illegal thing in a trace.
 	Violation = judge.Violation
-	// Lane is one VL of one port.
-	Lane = fate.Lane
 )
 
 // VerifyOptions are those of Verify.

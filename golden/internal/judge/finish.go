@@ -71,5 +71,5 @@ func (s *Switch) settle(ending Ending, stuckFlows map[flowKey]bool) *Violation {
 	}
 	t := lost[0]
 	return Violated(RuleLost, "packet %s never leaves by port %d on VL %d, and no rule allows its drop; %d in all are missing",
-		t.ID, t.left[0].Port, t.left[0].VL, len(lost)).At(t.Cycle, t.From).OnLine(t.Line)
+		t.ID, t.left[0].Port, t.left[0].VL, len(lost)).at(t.Cycle, t.From).onLine(t.Line)
 }

@@ -60,7 +60,7 @@ func (s *Switch) leaked(stuckFlows map[flowKey]bool) (first *Violation) {
 		case first == nil || since.Line < first.Line:
 			all := port.FirstCredit(l.at.VL)
 			first = Violated(RuleLeaked, "the design is empty, and offers %d of its %d blocks; it has not offered all since packet %s came in, and %s",
-				all-short, all, since.ID, l.loan.lastUpdate(since)).At(since.Cycle, l.at).OnLine(since.Line)
+				all-short, all, since.ID, l.loan.lastUpdate(since)).at(since.Cycle, l.at).onLine(since.Line)
 		}
 	}
 	return first

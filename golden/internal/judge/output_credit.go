@@ -54,7 +54,7 @@ func (c *outputCredit) charge(out *Copy) *Violation {
 	if len(c.limits) > 1 {
 		v.Detail += fmt.Sprintf(" when it starts; more comes in cycle %d", c.limits[1].cycle)
 	}
-	return v.At(out.Start, out.To)
+	return v.at(out.Start, out.To)
 }
 
 // checkFCTBS judges the count of blocks sent in an update. The receiver takes that count for its own, and so does the judge.

@@ -186,5 +186,5 @@ func (s *source) missing(judge *Switch) *Violation {
 		last.Cycle = d.At
 	}
 	return Violated(RuleMissing, "packet %s, due in cycle %d, never comes in, and only %d of the export's %d do: %s",
-		s.nameOf(&d.Packet), d.At, len(s.due)-len(absent), len(s.due), cause).At(last.Cycle, d.from).OnLine(last.Line)
+		s.nameOf(&d.Packet), d.At, len(s.due)-len(absent), len(s.due), cause).at(last.Cycle, d.from).onLine(last.Line)
 }

@@ -79,7 +79,7 @@ func (s *Switch) place(v *Violation, at fate.Lane) *Violation {
 		v.Line = s.last.Line
 	}
 	if !v.placed {
-		return v.At(s.last.Cycle, at)
+		return v.at(s.last.Cycle, at)
 	}
 	return v
 }

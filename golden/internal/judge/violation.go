@@ -24,19 +24,24 @@ func (v *Violation) Error() string {
 	return fmt.Sprintf("line %d, cycle %d, %s port %d, VL %d: %s: %s", v.Line, v.Cycle, v.Node, v.Port, v.VL, v.Rule, v.Detail)
 }
 
-// Violated returns a violation that has no place yet. The judge gives it that of the line in hand, unless At does.
+// Violated returns a violation that has no place yet. The judge gives it that of the line in hand, unless it gets another.
 func Violated(rule, format string, args ...any) *Violation {
 	return &Violation{Rule: rule, Detail: fmt.Sprintf(format, args...)}
 }
 
-// At says where the rule was broken.
-func (v *Violation) At(cycle sim.Cycle, at fate.Lane) *Violation {
-	v.Cycle, v.Port, v.VL, v.placed = cycle, at.Port, at.VL, true
+// ViolatedAt is Violated for a rule that was broken in another cycle or lane than that of the line in hand.
+func ViolatedAt(cycle sim.Cycle, lane fate.Lane, rule, format string, args ...any) *Violation {
+	return Violated(rule, format, args...).at(cycle, lane)
+}
+
+// at says where the rule was broken.
+func (v *Violation) at(cycle sim.Cycle, lane fate.Lane) *Violation {
+	v.Cycle, v.Port, v.VL, v.placed = cycle, lane.Port, lane.VL, true
 	return v
 }
 
-// OnLine names a line other than the one in hand.
-func (v *Violation) OnLine(line int) *Violation {
+// onLine names a line other than the one in hand.
+func (v *Violation) onLine(line int) *Violation {
 	v.Line = line
 	return v
 }
