@@ -68,6 +68,10 @@ var Bugs = []Bug{
 		Edits: []Edit{{input, "bad || next_crc != GOOD_RESIDUE", "bad"}},
 	},
 	{
+		Name: "bad-end-ignored", Rule: "content-changed", Seed: 6, Oracle: wrongPacket{},
+		Edits: []Edit{{input, "bad || next_crc != GOOD_RESIDUE", "next_crc != GOOD_RESIDUE"}},
+	},
+	{
 		Name: "lrh-inverted", Rule: "invented", Seed: 2, Oracle: wrongPacket{},
 		Edits: []Edit{{output, "{beat[8*BEAT-1:8], vl,", "{beat[8*BEAT-1:64], ~beat[63:8], vl,"}},
 	},

@@ -12,7 +12,8 @@ import (
 )
 
 // Payloads makes the bytes of a scenario's packets, as a design is sent them.
-// The zero value makes those of an export that has no stimulus line, whose payloads are constant.
+// The zero value makes those of an export that has no stimulus line, whose payloads are constant
+// and whose packets with a bad end have an inverted VCRC.
 type Payloads struct {
 	random draw.Stream
 	seeded bool
@@ -29,7 +30,10 @@ func (l Payloads) Append(dst []byte, p *packet.Packet) []byte {
 	if !l.seeded {
 		return frame.Append(dst, p)
 	}
-	return frame.AppendRandom(dst, p, l.random)
+	// A bad end leaves the VCRC as it is, so that only the delimiter tells a design of it.
+	sent := *p
+	sent.Flags &^= packet.BadEnd
+	return frame.AppendRandom(dst, &sent, l.random)
 }
 
 const vcrcSize = 2

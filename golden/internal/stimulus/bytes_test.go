@@ -9,6 +9,7 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench"
+	"github.com/ibchip/ibchip/internal/frame"
 	"github.com/ibchip/ibchip/packetfmt"
 )
 
@@ -32,6 +33,21 @@ func TestPayloadsDependOnTheSeedAndTheTag(t *testing.T) {
 	assert.Equal(t, "6dbee6c68d4e17ade5c22f77805e6c5d000300000000001121beff2eaa848b1f613779ab", hex.EncodeToString(bytesOf("1", 17)))
 	assert.NotEqual(t, bytesOf("1", 17)[:16], bytesOf("2", 17)[:16])
 	assert.NotEqual(t, bytesOf("1", 17)[32:], bytesOf("1", 18)[32:])
+}
+
+func TestABadEndLeavesTheVCRCAlone(t *testing.T) {
+	seeded := Payloads{seeded: true}
+	made := packet.Packet{Length: 62, DLID: 2, Opcode: uint8(packetfmt.UCSendOnly)}
+	good := seeded.Append(nil, &made)
+	given, err := frame.Describe(good)
+	require.NoError(t, err)
+	for _, p := range []packet.Packet{made, given} {
+		p.Flags |= packet.BadEnd
+		assert.Equal(t, good, seeded.Append(nil, &p))
+		assert.False(t, packetfmt.CheckVCRC(Payloads{}.Append(nil, &p)), "as the first release exported it")
+		p.Flags |= packet.BadCRC
+		assert.False(t, packetfmt.CheckVCRC(seeded.Append(nil, &p)))
+	}
 }
 
 func BenchmarkPayloads(b *testing.B) {
