@@ -2,6 +2,7 @@ package lockstep_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/golden/internal/rtltest"
+	"github.com/ibchip/ibchip/golden/internal/trace"
 	"github.com/ibchip/ibchip/golden/rtl"
 	"github.com/ibchip/ibchip/internal/testenv"
 )
@@ -143,4 +146,48 @@ traffic: [{pattern: incast, to: 1, size: 1KiB}]
 run: {warmup: 2us, duration: 6us}`, "link.length=100m", "link.medium=fibre")
 	run := rtltest.Icarus(t, export(t)).MustLockstep(t, s, "a", bench.Options{})
 	assert.EqualValues(t, "credit-loop", run.BottleneckCause, run.Bottleneck)
+}
+
+// The packet's VCRC is good, so only rx_bad tells the design of the damage.
+func TestABadEndReachesTheDesign(t *testing.T) {
+	t.Parallel()
+	s := parse(t, chip+"packets: [{from: 0, to: 1, size: 8B, damage: bad-end}, {from: 0, to: 1, size: 8B}]")
+	run := rtltest.Icarus(t, export(t)).MustLockstep(t, s, "switch0", bench.Options{})
+	assert.EqualValues(t, 1, run.Packets.Dropped)
+	assert.EqualValues(t, 1, run.Packets.Delivered)
+
+	deaf := rtltest.Edit{File: "switch_input.sv", Old: "bad || next_crc", New: "next_crc"}
+	_, err := rtltest.Icarus(t, export(t), deaf).Lockstep(t, s, "switch0", bench.Options{})
+	assert.ErrorContains(t, err, "it came in damaged, and leaves as good")
+}
+
+func TestALongWaitForCreditIsNoHang(t *testing.T) {
+	t.Parallel()
+	// The host has room for three packets. The design holds the others for far longer than the bridge lets a silent one run.
+	s := parse(t, chip+`
+host: {buffer: 4KiB, withhold: [{until: 50us}]}
+packets: [{from: 0, to: 1, size: 1KiB, count: 5}]`)
+	run := rtltest.Icarus(t, export(t)).MustLockstep(t, s, "switch0", bench.Options{})
+	assert.EqualValues(t, 5, run.Packets.Delivered)
+	assert.Greater(t, run.Pins.Latency.Max, sim.Cycle(49_000))
+	report, err := rtl.Verify(t.Context(), run.Trace, rtl.VerifyOptions{})
+	require.NoError(t, err)
+	assert.EqualValues(t, 5, report.Out)
+}
+
+func TestALongWindowDoesNotKeepTheClockRunning(t *testing.T) {
+	t.Parallel()
+	// The cables make windows of some 1500 cycles. The host's credit is the last thing to come in, and finds the design at rest.
+	s := parse(t, chip+"packets: [{from: 0, to: 1, size: 1KiB}]", "link.length=300m", "link.medium=fibre", "chip.pipeline=10")
+	run := rtltest.Icarus(t, export(t)).MustLockstep(t, s, "switch0", bench.Options{})
+	r, err := trace.Open(run.Trace)
+	require.NoError(t, err)
+	defer r.Close()
+	var last, e trace.Event
+	for err = r.Next(&e); err == nil; err = r.Next(&e) {
+		last = e
+	}
+	require.ErrorIs(t, err, io.EOF)
+	require.Equal(t, sim.CreditIn, last.Kind)
+	assert.Equal(t, last.Cycle+256+2*10, r.End.Cycles)
 }

@@ -3,7 +3,7 @@ package faults
 const lockstepDir = "golden/lockstep/"
 
 func init() {
-	areas["lockstep"] = area{lockstepFaults, [][]string{{"./" + lockstepDir}, {"./tools/ibchip", "-run", "/lockstep"}, {"./golden/rtl", "-run", "ExamplePassesRandom"}}}
+	areas["lockstep"] = area{lockstepFaults, [][]string{{"./" + lockstepDir}, {"./tools/ibchip", "-run", "/lockstep"}}}
 }
 
 var lockstepFaults = []fault{
