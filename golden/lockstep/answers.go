@@ -21,22 +21,31 @@ const (
 	shownBytes = 64
 )
 
-// readHello returns the bytes in a beat of the bench, if it can be this chip.
-func readHello(line []byte, c *fate.Chip) (beat units.Bytes, err error) {
-	var version, ports int
-	_, err = fmt.Sscanf(string(line)+"\n", "hello %d %d %d\n", &version, &ports, &beat)
+// hello is the bench's first line.
+type hello struct {
+	version, ports int
+	beat           units.Bytes
+}
+
+func (h *hello) read(line []byte) error {
+	if _, err := fmt.Sscanf(string(line)+"\n", "hello %d %d %d\n", &h.version, &h.ports, &h.beat); err != nil || h.beat > widestBeat {
+		return nonsense(line, errors.New("the bench must begin with hello"))
+	}
+	return nil
+}
+
+// fits fails unless the bench can be this chip.
+func (h *hello) fits(c *fate.Chip) error {
 	const remedy = "export a scenario with this chip, and compile the bench again"
 	switch least := tables.NarrowestBeat(c); {
-	case err != nil || beat > widestBeat:
-		return 0, nonsense(line, errors.New("the bench must begin with hello"))
-	case version != protocol:
-		return 0, fmt.Errorf("the bench is of version %d, and this ibchip needs version %d; %s", version, protocol, remedy)
-	case ports < len(c.Ports):
-		return 0, fmt.Errorf("the bench has %d ports, and the switch has %d; %s", ports, len(c.Ports), remedy)
-	case beat < least:
-		return 0, fmt.Errorf("the bench has beats of %d bytes, and the switch's links need %d; %s", beat, least, remedy)
+	case h.version != protocol:
+		return fmt.Errorf("the bench is of version %d, and this ibchip needs version %d; %s", h.version, protocol, remedy)
+	case h.ports < len(c.Ports):
+		return fmt.Errorf("the bench has %d ports, and the switch has %d; %s", h.ports, len(c.Ports), remedy)
+	case h.beat < least:
+		return fmt.Errorf("the bench has beats of %d bytes, and the switch's links need %d; %s", h.beat, least, remedy)
 	}
-	return beat, nil
+	return nil
 }
 
 func nonsense(line []byte, why error) error {

@@ -45,14 +45,15 @@ func (n *node) start(ctx context.Context, o Options) error {
 	if n.err != nil {
 		return n.err
 	}
-	n.err = n.simulator.exchange(nil, func(line []byte) (_ bool, err error) {
-		n.inputs.beat, err = readHello(line, n.chip)
-		return true, err
-	})
-	if n.err != nil {
-		n.err = fmt.Errorf("before the test bench began, %w. The command must run the exported bench with +lockstep", n.err)
+	var h hello
+	if err := n.simulator.exchange(nil, func(line []byte) (bool, error) { return true, h.read(line) }); err != nil {
+		n.err = fmt.Errorf("before the test bench began, %w. The command must run the exported bench with +lockstep", err)
 		return n.err
 	}
+	if n.err = h.fits(n.chip); n.err != nil {
+		return n.err
+	}
+	n.inputs.beat = h.beat
 	n.simulator.printer.showAll()
 	n.err = cmp.Or(n.orders.configure(n.chip), n.turn(0))
 	return n.err

@@ -156,6 +156,18 @@ packets: [{from: 0, to: 1, size: 8B}]`)
 	}
 }
 
+func TestTheBenchNamesAPinThatIsUnknown(t *testing.T) {
+	export := exportText(t, "chip: {ports: 2, vls: 1}\npackets: [{from: 0, to: 1, size: 8B}]")
+	for _, pin := range strings.Fields("tx_valid tx_last tx_bytes tx_bad tx_data tx_update tx_update_vl tx_fccl tx_fctbs") {
+		b := rtltest.Icarus(t, export, rtltest.Edit{File: "bench.sv", Old: "dut(.*);", New: "dut(." + pin + "(), .*);"})
+		cmd := exec.Command(b[0], b[1], "+dir="+export)
+		cmd.Dir = t.TempDir()
+		out, err := cmd.CombinedOutput()
+		assert.Error(t, err, pin)
+		assert.Contains(t, string(out), "X or Z on "+pin+"\n")
+	}
+}
+
 // A latch shows once processes have become cells. Going on to gates takes a minute.
 func TestTheExampleSynthesizesWithoutLatches(t *testing.T) {
 	cmd := exec.Command(testenv.Tool(t, "yosys"), "-q", "-p", `read_verilog -sv -defer switch.sv

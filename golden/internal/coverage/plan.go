@@ -63,6 +63,7 @@ var plan = []struct {
 		{name: "wrap-out", hint: "send over 4096 credit blocks to one VL of one output"},
 		{name: "buffer-full", hint: backUp},
 		{name: "after-overdraft", hint: "overrun an input with ignore_credit packets, and later send an ordinary one on that VL"},
+		{name: judge.DamagedCredit, hint: "send a short packet with damage: bad-crc to a busy output, from a host that is sent nothing on that VL afterwards"},
 	}},
 	{"Drops", []point{
 		{name: "bad-crc", hint: "send a packet with damage: bad-crc to a host"},

@@ -65,6 +65,10 @@ var pointCases = []pointCase{
 	{"buffer-full", "0 in 1.0 a len=510; {|25 out 2.0 a}; 30 in 1.0 b len=510"},
 	{"buffer-full", "0 in 1.0 a len=510 {|dlid=0}; 30 in 1.0 b len=510"},
 	{"after-overdraft", "0 in 1.0 a len=510; 30 in 1.0 b len={514|446} dlid=0 flags=ignore-credit; 60 out 2.0 a; 90 credit-out 1.0 24; 99 in 1.0 c"},
+	{judge.DamagedCredit, "{0 credit-in 1.0 8|}; 10 in 1.0 a flags=bad-crc; {|50 credit-in 1.0 8}; " + repaid},
+	{judge.DamagedCredit, "0 in 1.0 a flags=bad-end; {|100 out 2.0 a}; " + repaid},
+	{judge.DamagedCredit, "0 in 1.0 a {flags=bad-crc|dlid=0}; " + repaid},
+	{judge.DamagedCredit, "0 in 1.0 a flags=bad-crc; 200 credit-out 1.0 17; {end drained|}"},
 
 	{"bad-crc", "0 in 1.0 a flags=bad-crc {|dlid=0}; " + repaid},
 	{"bad-crc", "0 in 1.0 a flags={bad-crc|bad-end}; 100 out 2.0 a flags=bad-end"},

@@ -115,6 +115,11 @@ func (s *Switch) creditOut(e *portEvent) *Violation {
 	if l.ignoresCredit && limit > l.in.limit {
 		limit -= (limit - l.in.limit) / creditModulus * creditModulus // overruns that are not yet counted may put it any way behind
 	}
+	if first := s.chip.Cabled[e.Port].FirstCredit(e.VL); limit < l.in.limit && l.in.limit == first {
+		return Violated(RuleCreditBack, "FCCL %d is behind the scenario's first credit of %d, which the sender holds from the start, "+
+			"or over 2048 blocks ahead of the %d received; if the design's buffer is smaller, set chip.buffer.per_vl to its size",
+			e.FCCL, first, l.in.sent%creditModulus)
+	}
 	if limit < l.in.limit {
 		return Violated(RuleCreditBack, "FCCL %d is behind the %d already advertised, or over 2048 blocks ahead of the %d received",
 			e.FCCL, l.in.limit%creditModulus, l.in.sent%creditModulus)

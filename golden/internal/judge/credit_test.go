@@ -69,7 +69,9 @@ func TestAllCreditMustComeBack(t *testing.T) {
 
 		{exported(overrun + other), "no credit-in with fctbs= followed"},
 		{exported("1 0 credit-in - fccl=16 fctbs=0;" + overrun + "1 0 credit-in - fccl=32"), "no credit-in with fctbs= followed"},
-		{exported(overrun + "1 0 credit-in - fccl=16 fctbs=20"), RuleLeaked},
+		{exported(overrun + "1 0 credit-in - fccl=16 fctbs=20"), "check that the design takes the FCTBS of each update"},
+		{exported(repeat(5, "1 0 receive h:# len=250 dlid=99 sl=0 flags=ignore-credit") + "1 0 credit-in - fccl=16 fctbs=20"),
+			"credit-leaked: the design is empty, and offers 0 of its 16 blocks, with an FCCL that is 4 behind the blocks sent to it;"},
 		{exported(overrun + "1 0 credit-in - fccl=16 fctbs=20;1 0 credit-out - fccl=36"), "legal"},
 
 		// A bench that has no stimulus line may end as soon as the design is empty.
@@ -84,6 +86,17 @@ func TestAllCreditMustComeBack(t *testing.T) {
 	} {
 		assert.Contains(t, outcome(t, c.text), c.want, c.text)
 	}
+}
+
+func TestWithdrawnCreditSaysIfItWasTheFirst(t *testing.T) {
+	assert.Regexp(t, "first credit of 16.*chip.buffer.per_vl", outcome(t, foreign("1 0 credit-out - fccl=15")))
+	assert.Contains(t, outcome(t, foreign(in0+";"+out0+";1 0 credit-out - fccl=20;1 0 credit-out - fccl=19")), "behind the 20 already advertised")
+}
+
+func TestABenchThatStopsIsNotTakenForADamagedFile(t *testing.T) {
+	text, _, _ := strings.Cut(exported(in0), "end events")
+	_, err := verifyText(t, text)
+	assert.ErrorContains(t, err, "see the simulator's last message")
 }
 
 func TestWhatAnUpdateLeavesOutIsNotJudged(t *testing.T) {

@@ -38,7 +38,7 @@ func (s *Switch) overtake(t *transit, to fate.Lane, sure bool) *Violation {
 	for i := 0; f.queue[i] != t; {
 		switch ahead := f.queue[i]; {
 		case !ahead.mayBePassed(to):
-			return Violated(RuleOrder, "packet %s leaves before %s, which came in ahead of it on line %d and is late or lost", t.ID, ahead.ID, ahead.Line)
+			return Violated(RuleOrder, "packet %s of line %d is missing: it is lost or late, and %s, which came in behind it, leaves first", ahead.ID, ahead.Line, t.ID)
 		case !sure || slices.Contains(ahead.doubted, to):
 			i++
 		default:
@@ -104,6 +104,9 @@ func (s *Switch) free(t *transit, at units.Cycle) {
 func (s *Switch) retire(t *transit) {
 	if t.taken == nil {
 		s.report.Dropped++
+		if loan := &s.lane(t.From).loan; t.Outputs != nil && t.Flags&fate.Damage != 0 && t.From.VL != units.VL15 {
+			loan.damagedDrop = max(loan.damagedDrop, t.Line)
+		}
 	}
 	s.done = append(s.done, t)
 	if len(s.done) > remembered {

@@ -35,8 +35,8 @@ func TestAPacketWithoutANameIsFoundByItsSum(t *testing.T) {
 
 		{a + twin + outA, "lost: packet g:0"},
 		{a + twin + outA + outA + outA, "duplicated"},
-		{a + twin + behind + outB, "out-of-order: packet g:1 leaves before g:0"},
-		{a + b + outB, "out-of-order: packet h:1 leaves before h:0"},
+		{a + twin + behind + outB, "out-of-order: packet g:0 of line 9 is missing"},
+		{a + b + outB, "out-of-order: packet h:0 of line 8 is missing"},
 		{a + b + outA + outA, "duplicated: packet h:0"},
 		{a + b + "3 0 transmit - P sum=2;", "wrong-port: packet h:1"},
 		{a + b + "2 1 transmit - P sum=1;", "wrong-vl: packet h:0"},

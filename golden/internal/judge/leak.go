@@ -14,6 +14,9 @@ type loan struct {
 	updated units.Cycle // when the VL last sent an update
 	// unrepaired says that a packet may have overrun the buffer. Its credit returns only after an update with the sender's FCTBS.
 	unrepaired bool
+	overdrawn  bool // a packet has come in without credit since the VL last offered all
+	// The lines of the last update that came in, and of the last packet that was dropped for its damage alone.
+	updateIn, damagedDrop int
 }
 
 func (l *loan) lend(p *Packet) {
@@ -21,14 +24,14 @@ func (l *loan) lend(p *Packet) {
 		l.since = p
 	}
 	if p.Credit < p.Blocks || p.Flags&packet.IgnoreCredit != 0 {
-		l.unrepaired = true
+		l.unrepaired, l.overdrawn = true, true
 	}
 }
 
 func (l *loan) advertise(now units.Cycle, shortfall fate.Blocks) {
 	l.updated = now
 	if shortfall <= 0 {
-		l.since = nil
+		l.since, l.overdrawn = nil, false
 	}
 }
 
@@ -40,6 +43,10 @@ func (s *Switch) shortfall(l *laneState) fate.Blocks {
 
 const whatLeaks = "leaked credit"
 
+// DamagedCredit is what an Auditor is told if RuleLeaked has held for a damaged packet that was dropped.
+// The FCTBS of any later update would have returned that packet's credit, and so hidden a leak.
+const DamagedCredit = "damaged-credit"
+
 // leaked judges that an empty switch has given all credit back. It names the leak that may have begun first.
 func (s *Switch) leaked(stuckFlows map[flowKey]bool) (first *Violation) {
 	holdsStuck := map[fate.Lane]bool{}
@@ -49,6 +56,8 @@ func (s *Switch) leaked(stuckFlows map[flowKey]bool) (first *Violation) {
 	for _, l := range s.used {
 		port, short := s.chip.Cabled[l.at.Port], s.shortfall(l)
 		s.held(RuleLeaked, l.in.sent > 0 && l.loan.since == nil)
+		s.held(DamagedCredit, l.loan.damagedDrop > l.loan.updateIn && l.loan.since == nil &&
+			!holdsStuck[l.at] && !l.loan.unrepaired && !s.mayEndEarly)
 		switch since := l.loan.since; {
 		case since == nil || short <= 0 || l.at.VL == units.VL15 || !port.Operational(l.at.VL):
 		case holdsStuck[l.at]:
@@ -58,16 +67,27 @@ func (s *Switch) leaked(stuckFlows map[flowKey]bool) (first *Violation) {
 		case s.mayEndEarly && short <= s.mayBeOnItsWay(l):
 			s.report.Skip(whatLeaks, "the header has no stimulus line, so the bench need not have waited for the last packets' credit")
 		case first == nil || since.Line < first.Line:
-			all := port.FirstCredit(l.at.VL)
-			first = Violated(RuleLeaked, "the design is empty, and offers %d of its %d blocks; it has not offered all since packet %s came in, and %s",
-				all-short, all, since.ID, l.loan.lastUpdate(since)).at(since.Cycle, l.at).onLine(since.Line)
+			first = l.loan.leak(port.FirstCredit(l.at.VL), short).at(since.Cycle, l.at).onLine(since.Line)
 		}
 	}
 	return first
 }
 
-func (l *loan) lastUpdate(since *Packet) string {
-	if l.updated < since.Cycle {
+// leak describes a VL that is short of so many of all its blocks.
+func (l *loan) leak(all, short fate.Blocks) *Violation {
+	v := Violated(RuleLeaked, "the design is empty, and offers %d of its %d blocks", max(all-short, 0), all)
+	if short > all {
+		v.Detail += fmt.Sprintf(", with an FCCL that is %d behind the blocks sent to it", short-all)
+	}
+	v.Detail += fmt.Sprintf("; it has not offered all since packet %s came in, and %s", l.since.ID, l.lastUpdate())
+	if l.overdrawn {
+		v.Detail += ". Packets were sent without credit, so check that the design takes the FCTBS of each update for its count of blocks received"
+	}
+	return v
+}
+
+func (l *loan) lastUpdate() string {
+	if l.updated < l.since.Cycle {
 		return "has sent no update"
 	}
 	return fmt.Sprintf("sent its last update in cycle %d", l.updated)

@@ -28,6 +28,7 @@ func (s *Switch) creditIn(e *portEvent) *Violation {
 	if limit := l.out.unwrap(e.FCCL); limit != l.out.limit {
 		l.out.limit, l.out.limits = limit, append(l.out.limits, limitFrom{e.Cycle, limit})
 	}
+	l.loan.updateIn = e.Line
 	if fctbs, ok := e.text.Get(trace.FCTBS); ok && fctbs == l.in.sent%creditModulus {
 		l.loan.unrepaired = false
 	}

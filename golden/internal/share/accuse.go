@@ -23,7 +23,8 @@ func (o *output) accuse(vl units.VL, d deadline, c *judge.Copy) *judge.Violation
 	if vl != units.VL15 {
 		demand = fmt.Sprintf("The tables (%s) give it at least %.3g%% of the bytes", o.describeTables(), 100*l.tablesShare)
 	}
-	return judge.ViolatedAt(c.Out.Cycle, fate.Lane{Port: c.To.Port, VL: vl}, Rule, "VL %d had packets and credit from cycle %d to %d, in which the port sent %s. %s, and no legal design would have sent it fewer than %.0f",
+	return judge.ViolatedAt(c.Out.Cycle, fate.Lane{Port: c.To.Port, VL: vl}, Rule,
+		"VL %d had packets and credit from cycle %d to %d, in which the port sent %s. %s, and no legal design would have sent it fewer than %.0f",
 		vl, l.opened.cycle, c.Start, strings.Join(got, ", "), demand, math.Ceil(d.bytes)-float64(l.opened.byVL[vl]),
 	)
 }

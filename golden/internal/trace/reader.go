@@ -32,8 +32,9 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 var (
-	errTruncated = errors.New("the trace is cut short: it has no end line; restore it or record it again")
-	errNotUTF8   = errors.New("the line " + text.NotUTF8 + "; " + text.SaveAsUTF8)
+	errTruncated    = errors.New("the trace is cut short: it has no end line; restore it or record it again")
+	errBenchStopped = errors.New("the trace is cut short: it has no end line, as when the test bench stops on an error; see the simulator's last message")
+	errNotUTF8      = errors.New("the line " + text.NotUTF8 + "; " + text.SaveAsUTF8)
 )
 
 // Reader reads a trace. Its errors are of type *Error, but for io.EOF.
@@ -183,7 +184,7 @@ func (r *Reader) Next(e *Event) error {
 	}
 	line, err := r.in.next()
 	if errors.Is(err, io.EOF) {
-		err = errTruncated
+		err = r.truncated()
 	}
 	if err != nil {
 		return r.fail(err)
@@ -202,7 +203,7 @@ func (r *Reader) Next(e *Event) error {
 		at := r.Line()
 		_, after := r.in.next()
 		if after != nil {
-			err = errTruncated // in the middle of a line
+			err = r.truncated() // in the middle of a line
 		}
 		r.in.number = at
 		return r.fail(err)
@@ -213,6 +214,14 @@ func (r *Reader) Next(e *Event) error {
 	r.cycle = e.Cycle
 	r.events++
 	return nil
+}
+
+// truncated returns the error for events that have no end line.
+func (r *Reader) truncated() error {
+	if r.Header.Stimulus.Export != 0 {
+		return errBenchStopped
+	}
+	return errTruncated
 }
 
 func (r *Reader) readEnd(text string) error {

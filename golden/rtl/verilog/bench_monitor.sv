@@ -43,7 +43,9 @@ module ib_monitor #(parameter PORT = 1) (
 
   task take_update;
     begin
-      if (^{vl, fccl, fctbs} === 1'bx) unknown("its credit update");
+      if (^vl === 1'bx) unknown("tx_update_vl");
+      else if (^fccl === 1'bx) unknown("tx_fccl");
+      else if (^fctbs === 1'bx) unknown("tx_fctbs");
       ib_bench.log(PORT, vl);
       $fdisplay(ib_bench.trace, "credit-out - fccl=%0d fctbs=%0d head=%0d tail=%0d", fccl, fctbs,
                 ib_bench.tick(PORT, free), ib_bench.tick(PORT, free + wire_time(IB_UPDATE_BYTES)));
@@ -56,7 +58,9 @@ module ib_monitor #(parameter PORT = 1) (
     integer i, n;
     begin
       n = last ? bytes : IB_BEAT;
-      if (^{last, n} === 1'bx || last && ^bad === 1'bx) unknown("tx_last, tx_bytes or tx_bad");
+      if (^last === 1'bx) unknown("tx_last");
+      else if (^n === 1'bx) unknown("tx_bytes");
+      else if (last && ^bad === 1'bx) unknown("tx_bad");
       if (n < 1 || n > IB_BEAT) $fatal(1, "cycle %0d, port %0d: tx_bytes is %0d, and a last beat has 1 to %0d", ib_bench.cycle, PORT, n, IB_BEAT);
       if (length == 0) begin_packet;
       for (i = 0; i < n; i = i + 1) begin
@@ -121,7 +125,8 @@ module ib_monitor #(parameter PORT = 1) (
   always @(posedge clk) if (link_up && (offered || !update_ready || free != 0 || spaced != 0 || packet_left || update_left)) begin
     {packet_left, update_left} <= 0;
     if (ib_bench.cabled(PORT)) begin
-      if (^{valid, update} === 1'bx) unknown("tx_valid or tx_update");
+      if (^valid === 1'bx) unknown("tx_valid");
+      else if (^update === 1'bx) unknown("tx_update");
       if (update && update_ready) take_update;
       if (valid && ready) take_beat;
       else if (length != 0 && needed(length) <= 0) end_packet(0, 1);

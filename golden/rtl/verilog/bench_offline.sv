@@ -185,7 +185,9 @@ module ib_offline(
       running = 0;
       $fdisplay(ib_bench.trace, "end events=%0d cycles=%0d status=ok", ib_bench.events, ib_bench.cycle);
       $fclose(ib_bench.trace);
-      $display("the export has %0d packets, and %0d left the design in %0d cycles", packet_count, left, ib_bench.cycle);
+      $write("the export has %0d packet", packet_count);
+      if (packet_count != 1) $write("s");
+      $display(", and %0d left the design in %0d cycles", left, ib_bench.cycle);
     end
   endtask
 endmodule

@@ -40,8 +40,8 @@ DIR is new, empty or an unchanged export. docs/reference/rtl.md describes the fi
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %d packets in (%d bytes, %d without a tag), %d expected out, %d drops demanded, %d allowed\n",
-				escape.Text(args[1]), s.Packets, s.Bytes, s.Untagged, s.Expected, s.Drops, s.MayDrop)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s in (%d bytes, %d without a tag), %d expected out, %s demanded, %d allowed\n",
+				escape.Text(args[1]), tallied(s.Packets, "packet"), s.Bytes, s.Untagged, s.Expected, tallied(s.Drops, "drop"), s.MayDrop)
 			return err
 		},
 	}

@@ -60,12 +60,20 @@ func verifyTrace(cmd *cobra.Command, path string, options rtl.VerifyOptions) err
 		return err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: legal: %d packets in, %d out, %d dropped, %d in flight; %d credit updates\n",
-		escape.Text(path), r.In, r.Out, r.Dropped, r.InFlight, r.Updates)
+	fmt.Fprintf(&text, "%s: legal: %s in, %d out, %d dropped, %d in flight; %s\n",
+		escape.Text(path), tallied(r.In, "packet"), r.Out, r.Dropped, r.InFlight, tallied(r.Updates, "credit update"))
 	fmt.Fprintf(&text, "Of the packets out, %d had a sum to compare and %d had times.\n", r.Summed, r.Timed)
 	for _, gap := range r.NotJudged {
 		fmt.Fprintf(&text, "Not judged: %s, because %s.\n", gap.What, escape.Text(gap.Why))
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), text.String())
 	return err
+}
+
+// tallied writes a number with its noun. Unlike layout.Counted it does not group the digits, since scripts read these lines.
+func tallied[T int | int64](n T, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -84,7 +84,11 @@ func WaitCauses(r *bench.Result) []string {
 	if len(r.Cores) > 0 {
 		core = "Datapath"
 	}
-	return shownCauses(r, "No credit", "Head-of-line", "Row blocking", core, "VL arbitration", "Busy wire", "In the model")
+	inside := "In the model"
+	if len(r.RTL) > 0 {
+		inside = "In the design"
+	}
+	return shownCauses(r, "No credit", "Head-of-line", "Row blocking", core, "VL arbitration", "Busy wire", inside)
 }
 
 // Waits returns the nanoseconds for each of WaitCauses.
