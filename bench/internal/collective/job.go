@@ -24,6 +24,7 @@ const (
 	Allgather     Op = "allgather"
 	Broadcast     Op = "broadcast"
 	Barrier       Op = "barrier"
+	AllToAll      Op = "alltoall"
 )
 
 // Reduces reports whether the operation does arithmetic.

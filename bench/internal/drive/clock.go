@@ -52,7 +52,8 @@ type clock struct {
 	// to send again, goes on for busyStride at most, so that it cannot take very long.
 	busyAt, busyStride units.Cycle
 
-	samplers []sampler // none before the window
+	coordinators coordinators
+	samplers     []sampler // none before the window
 
 	searchAt units.Cycle // of the next search for a deadlock
 	deadlock []sim.Lane  // the cycle that a search found, which stops the clock
@@ -69,7 +70,7 @@ func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *collect
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
 	}
 	c := &clock{
-		engine: engine, hosts: hosts, jobs: jobs, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
+		engine: engine, hosts: hosts, jobs: jobs, coordinators: coordinators{jobs}, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		aim: strideTime, busyStride: longestEpoch, progress: progress, reportedAt: time.Now(),
 	}
 	// One switch can be cabled to itself, so count links and not switches.
@@ -109,11 +110,11 @@ func (c *clock) runUntilQuiet(ctx context.Context) bool {
 }
 
 // quiet reports that nothing more will happen.
-func (c *clock) quiet() bool { return c.engine.Quiet() && !c.jobs.Hopeful(c.now) }
+func (c *clock) quiet() bool { return c.engine.Quiet() && !c.coordinators.hopeful(c.now) }
 
 // nextActivity returns the first cycle, from now on, in which a host may send.
 func (c *clock) nextActivity() units.Cycle {
-	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now))
+	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now), c.coordinators.nextDecision())
 }
 
 // epochEnd returns the end of the epoch that starts now.
@@ -124,7 +125,7 @@ func (c *clock) epochEnd() units.Cycle {
 	}
 	// Hosts that lack credit may wait hours for a timer. The epochs in which nothing happens then pass as one.
 	if sleeper, knows := c.engine.(sim.Sleeper); knows && busy == c.now && sleeper.NextWake() != units.Never {
-		busy += max(0, min(sleeper.NextWake(), c.jobs.NextDecision())-c.now-1) / c.epoch * c.epoch
+		busy += max(0, min(sleeper.NextWake(), c.coordinators.nextDecision())-c.now-1) / c.epoch * c.epoch
 	}
 	c.busyAt = busy
 	return min(busy+c.epoch, units.Never)
@@ -136,10 +137,8 @@ func (c *clock) runEpoch(ctx context.Context, end units.Cycle) bool {
 		if ctx.Err() != nil {
 			return false
 		}
-		if c.now == c.jobs.NextDecision() {
-			c.jobs.Decide(c.now, c.engine.WakeHost)
-		}
-		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.jobs.NextDecision()-c.now, c.nextSample()-c.now), time.Now()
+		c.coordinators.decide(c.now, c.engine.WakeHost)
+		length, began := min(c.stride, end-c.now, c.searchAt-c.now, c.coordinators.nextDecision()-c.now, c.nextSample()-c.now), time.Now()
 		waking := c.busyStride < c.epoch && c.now < c.busyAt && c.now+length >= c.busyAt
 		if waking {
 			length = min(length, c.busyAt+c.busyStride-c.now)
@@ -206,7 +205,7 @@ func (c *clock) search() bool {
 		from = c.now
 	}
 	if sleeper, knows := c.engine.(sim.Sleeper); knows {
-		from = max(from, min(sleeper.NextWake(), c.jobs.NextDecision()))
+		from = max(from, min(sleeper.NextWake(), c.coordinators.nextDecision()))
 	}
 	if c.quiet() {
 		from = units.Never

@@ -29,7 +29,7 @@ func (p *pass) counts() *measure.Counts {
 	sent, received, _ := p.jobs.Packets()
 	c.Packets.Injected, c.Packets.Delivered = p.hosts.Injected()+sent, delivered.Delivered+received
 	p.countInFlight(c)
-	c.Ending.Jammed = (p.stuck() || p.engine.Quiet() && p.jobs.Unfinished()) && !p.jobs.Hopeful(p.end)
+	c.Ending.Jammed = (p.stuck() || p.engine.Quiet() && p.jobs.Unfinished()) && !p.clock.coordinators.hopeful(p.end)
 	c.Ending.Offering = p.hosts.Offering()
 
 	c.Slices.IntervalNS = c.Window.NS()

@@ -92,7 +92,7 @@ func (p *pass) runBesideEndless(ctx context.Context) {
 	for {
 		p.ending.Interrupted = !c.runTo(ctx, c.now+finiteEpoch)
 		p.end = c.now
-		if p.ending.Interrupted || p.stuck() && !p.jobs.Hopeful(c.now) {
+		if p.ending.Interrupted || p.stuck() && !p.clock.coordinators.hopeful(c.now) {
 			return
 		}
 		work := p.finiteWork(finite)
@@ -105,7 +105,7 @@ func (p *pass) runBesideEndless(ctx context.Context) {
 		if work.done || p.ending.GaveUp {
 			return
 		}
-		if c.now-stillSince >= p.net.Clock.Cycles(abandonAfter) && p.jobs.Unfinished() && !p.jobs.Hopeful(c.now) {
+		if c.now-stillSince >= p.net.Clock.Cycles(abandonAfter) && p.jobs.Unfinished() && !p.clock.coordinators.hopeful(c.now) {
 			if work.entriesSent && p.allJobsLostPackets() {
 				return
 			}
