@@ -171,6 +171,11 @@ var Bugs = []Bug{
 		Edits: []Edit{{queue, "free - (stored ?", "free - (mine && put_last ?"}},
 	},
 	{
+		Name: "damaged-packets-uncounted", Rule: "credit-leaked", Seed: 58,
+		Oracle: witness{file: queue, when: "receiver.held && receiver.held_last && receiver.damaged && put_vl == VL && VL != 15", since: settled},
+		Edits:  []Edit{{input, "(has_room || !sound)", "(has_room || !sound) && !damaged"}},
+	},
+	{
 		Name: "overruns-never-repaired", Rule: "credit-leaked", Seed: 7,
 		Oracle: witness{file: queue, when: "receiver.held && !receiver.has_room && put_vl == VL && VL != 15", since: settled},
 		Edits:  []Edit{{credit, "if (repair) received", "if (0) received"}},

@@ -33,7 +33,7 @@ func TestWhatIsNotJudgedIsSaid(t *testing.T) {
 		require.NoError(t, v.err, name)
 		assert.Equal(t, c.evidence, v.Evidence, name)
 		var said judge.Report
-		v.rule.Ended(judge.End{}, &said)
+		require.Nil(t, v.rule.Ended(judge.End{}, &said), name)
 		if c.what == "" {
 			assert.Empty(t, said.NotJudged, name)
 		} else if assert.Len(t, said.NotJudged, 1, name) {
