@@ -10,7 +10,7 @@ const (
 	MaxTime = maxHours * 3600 * units.Second
 	MaxSize = units.Bytes(1) << 60
 
-	maxHours = 100
+	maxHours = 50
 )
 
 // Check returns an *Error if the graph cannot run to its end, whatever the timing.

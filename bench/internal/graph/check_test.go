@@ -44,7 +44,7 @@ func TestCheckNamesWhatCannotRun(t *testing.T) {
 		"rank 1, line 2: no receive matches this send to rank 0":                               {"", "send 1b to 0"},
 		"rank 1, line 3: no receive is left for this send to rank 0 with tag 0: there are":     {"recv 1b from 1", "send 1b to 0; send 1b to 0"},
 		"rank 2, line 3: no receive is left for this send to rank 0":                           {"recv 1b from -1", "send 1b to 0", "send 1b to 0"},
-		"rank 1, line 2: the ranks compute for more than 100 hours":                            {"calc 360000000000000", "calc 1"},
+		"rank 1, line 2: the ranks compute for more than 50 hours":                             {"calc 180000000000000", "calc 1"},
 		"rank 0, line 2: the messages come to more than 1 EiB":                                 {"send 1152921504606846976b to 0; recv 1b from 0"},
 	} {
 		err := check(t, ranks...)

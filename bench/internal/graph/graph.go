@@ -15,7 +15,7 @@ type Graph struct {
 	Groups []Group
 	Calls  []Call
 	Labels []string // see Op.Label; the first is ""
-	Unit   string   // what an Op's Place counts: "line" or "node"
+	Unit   string   // what an Op's Place counts: "line", "node" or "operation"
 }
 
 // Rank is the program of one host.
