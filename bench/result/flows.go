@@ -42,7 +42,8 @@ type Flow struct {
 	Size                sim.Bytes
 	SL                  sim.SL
 	Finished            bool
-	StartNS             float64 // from time zero
+	Held                bool    // it still waited for other flows when the run ended
+	StartNS             float64 // when it was created, from time zero; if it is Held, the earliest that it could be
 	CompletionNS        float64 // from its start to the delivery of its last byte; 0 unless Finished
 	IdealNS             float64 // the same, if only the wires and the pipeline held it up
 }

@@ -120,6 +120,15 @@ type stuckWorkload struct {
 	why   *finding // it lost packets; nil if it lost none
 }
 
+// stuckFlows wait for flows that will never end.
+type stuckFlows struct {
+	entry *measure.Entry
+	why   evidence // packets went missing
+}
+
+// lostForGood is packets that were dropped and not sent again.
+type lostForGood struct{ why *finding }
+
 // strandedConnections wait for responses that will never come, and no timer will end the wait.
 type strandedConnections struct {
 	entry   *measure.Entry
@@ -138,6 +147,13 @@ func explainJam(f *measure.Figures) *finding {
 			return found(result.CauseReordering, strandedConnections{e, f.Plan.Reliable.Timeout, reordering{e}})
 		}
 		return found(why.why.cause, strandedConnections{e, f.Plan.Reliable.Timeout, why})
+	}
+	if e := f.StuckFlows(); e != nil {
+		if e.EverDropped.Total() == 0 {
+			return found(result.CauseReordering, stuckFlows{e, reordering{e}})
+		}
+		why := whyLost(f.Net, e.EverDropped)
+		return found(why.cause, stuckFlows{e, lostForGood{why}})
 	}
 	if e := f.StuckWorkload(); e != nil {
 		if e.EverDropped.Total() == 0 {

@@ -20,6 +20,9 @@ var lossTitles = map[result.Cause]string{
 
 // aside puts what whyLost found in brackets.
 func aside(why *finding) string {
+	if why.evidence == nil {
+		return "(the scenario's own settings drop them)"
+	}
 	return fmt.Sprintf("(%s: %s)", strings.ToLower(lossTitles[why.cause]), why.words())
 }
 
@@ -272,6 +275,15 @@ func (e strandedConnections) words() string {
 	return fmt.Sprintf("Stuck, but not in a credit loop: %s waits for ever for a response on %s, because %s; %s",
 		e.entry.Name, counted(e.entry.Stranded, "connection"), timer, e.why.words())
 }
+
+func (e stuckFlows) words() string {
+	flows := e.entry.Flows.Each
+	lost := flows[slices.IndexFunc(flows, func(f result.Flow) bool { return !f.Finished && !f.Held })] // there is no cycle
+	return fmt.Sprintf("Stuck, but not in a credit loop: %s of %s will never start, for want of flows that were lost; the first that did not arrive is on line %d; %s",
+		counted(e.entry.HeldForEver(), "flow"), e.entry.Name, lost.Line, e.why.words())
+}
+
+func (e lostForGood) words() string { return "it has lost packets " + aside(e.why) }
 
 func (e stuckWorkload) words() string {
 	stuck := fmt.Sprintf("Stuck, but not in a credit loop: the workload of %s is not done at %s (%s), and no message is on its way",

@@ -73,6 +73,9 @@ func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *collect
 		engine: engine, hosts: hosts, jobs: jobs, coordinators: coordinators{jobs}, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		aim: strideTime, busyStride: longestEpoch, progress: progress, reportedAt: time.Now(),
 	}
+	if relay := hosts.Relay(); relay != nil {
+		c.coordinators = append(c.coordinators, &flowRelay{relay: relay, engine: engine})
+	}
 	// One switch can be cabled to itself, so count links and not switches.
 	if len(net.Links) > len(net.Hosts) {
 		c.epoch, c.searchAt = max(epoch, fabricEpoch), deadlockInterval
@@ -114,7 +117,7 @@ func (c *clock) quiet() bool { return c.engine.Quiet() && !c.coordinators.hopefu
 
 // nextActivity returns the first cycle, from now on, in which a host may send.
 func (c *clock) nextActivity() units.Cycle {
-	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now), c.coordinators.nextDecision())
+	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now), c.coordinators.nextWork(c.now))
 }
 
 // epochEnd returns the end of the epoch that starts now.

@@ -55,7 +55,7 @@ func (p *pass) entryCounts(transports []measure.Transport, delivered *meter.Mete
 			Pending: func(yield func(units.Tick, int64)) { hosts.Pending(i, p.end.Tick(), yield) },
 		}
 		if e.Plan.FlowFile != nil {
-			e.FlowEnds = hosts.FlowEnds(i)
+			e.Flows = hosts.FlowTimes(i)
 		}
 		if e.Plan.Op.Reliable() {
 			e.Connections = hosts.Connections(i)

@@ -1,4 +1,5 @@
-// Package flowfile reads a table of flows from CSV, as spreadsheets and scripts save it.
+// Package flowfile reads flows: a table as spreadsheets and scripts save it, a connection matrix of htsim,
+// or a flow file of HPCC. It also reads distributions of sizes.
 package flowfile
 
 import (
@@ -48,6 +49,7 @@ type Remark struct {
 type Table struct {
 	Flows    []Flow
 	Names    map[int][2]string // by index into Flows: its source and destination, where either is given by name
+	Gates    []Gate            // nil if no flow waits for another
 	Warnings []Remark
 }
 
@@ -57,38 +59,107 @@ type reader struct {
 	marks  marks
 	scales [columns]map[string]float64
 	names  map[string]string // one copy of each
+
+	dependents []dependent
+	hasData    []bool // by column of a table: some row has something in it
+}
+
+func newReader() *reader {
+	return &reader{Table: Table{Names: map[int][2]string{}}, scales: [columns]map[string]float64{start: {}, size: {}}, names: map[string]string{}}
 }
 
 // Read returns the table, or why it is refused.
 func Read(data []byte) (*Table, *Remark) {
-	if units.Bytes(len(data)) > MaxFileSize {
-		return nil, &Remark{0, "it is larger than the limit of " + quantity.FormatSize(MaxFileSize), "remove columns, or split it over several entries"}
+	data, bad := plainText(data, MaxFileSize, "remove columns, or split it over several entries")
+	if bad != nil {
+		return nil, bad
+	}
+	r := newReader()
+	switch head := data[:min(len(data), headLength)]; {
+	case htsimStart.Match(head):
+		bad = r.readHtsim(data)
+	case hpccStart.Match(head):
+		bad = r.readHPCC(data)
+	default:
+		bad = r.readTable(data)
+	}
+	if bad == nil && len(r.Flows) == 0 {
+		bad = &Remark{0, "it has no flows", "add a row for each below the header"}
+	}
+	if bad == nil {
+		bad = r.refuseCycles()
+	}
+	if bad != nil {
+		return nil, bad
+	}
+	return new(r.Table), nil
+}
+
+// plainText returns a file in UTF-8, with a newline at the end of each line.
+func plainText(data []byte, limit units.Bytes, remedy string) ([]byte, *Remark) {
+	if units.Bytes(len(data)) > limit {
+		return nil, &Remark{0, "it is larger than the limit of " + quantity.FormatSize(limit), remedy}
 	}
 	data = text.Decode(data)
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, &Remark{0, "it is not text", "save it as CSV in UTF-8"}
 	}
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	l, bad := findLayout(data)
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+}
+
+func (r *reader) readTable(data []byte) *Remark {
+	l, found, bad := findLayout(data, "\t;,|")
+	if found < required {
+		aligned := withBlanks(data)
+		if blank, more, wrong := findLayout(aligned, " "); more > found {
+			data, l, bad = aligned, blank, wrong
+		}
+	}
 	if bad != nil {
-		return nil, bad
+		return bad
 	}
-	r := &reader{layout: l, scales: [columns]map[string]float64{start: {}, size: {}}, names: map[string]string{}}
-	r.Names = map[int][2]string{}
+	r.layout, r.hasData = l, make([]bool, l.width)
 	// The first pass learns the decimal mark, which a late row may be the only one to show.
-	bad = r.eachRow(data, r.survey)
-	if bad == nil {
-		bad = r.eachRow(data, r.add)
+	if bad := r.eachRow(data, r.survey); bad != nil {
+		return bad
 	}
-	switch {
-	case bad != nil:
-		return nil, bad
-	case len(r.Flows) == 0:
-		return nil, &Remark{0, "it has no flows", "add a row for each below the header"}
-	case r.index[sl] < 0 && len(r.ignored) != 0:
-		r.Warnings = append(r.Warnings, Remark{r.line, "no column is named sl, and it ignores " + quantity.Quote(strings.Join(r.ignored, ", ")), "if one of them is the service level, name it sl"})
+	if bad := r.eachRow(data, r.add); bad != nil {
+		return bad
 	}
-	return &r.Table, nil
+	r.warnOfUnused()
+	return r.linkDependents()
+}
+
+// withBlanks returns a table whose cells are separated by white space with one blank between them.
+// A unit in brackets stays with the word before it, and a header loses the # that hides it from other tools.
+func withBlanks(data []byte) (out []byte) {
+	joinUnits := strings.NewReplacer(" (", "(", " [", "[")
+	for line := range bytes.Lines(data) {
+		row := strings.Join(strings.Fields(string(line)), " ")
+		if rest, comment := strings.CutPrefix(row, "# "); comment {
+			row = "#" + rest
+		}
+		out = append(append(out, joinUnits.Replace(row)...), '\n')
+	}
+	return out
+}
+
+// warnOfUnused names the columns that hold something and have no effect, but for notes and a leading row number.
+func (r *reader) warnOfUnused() {
+	var unused []string
+	for i, cell := range r.header {
+		switch {
+		case !r.hasData[i] || slices.Contains(r.index[:], i) || note.MatchString(cell) || cell == "" && i == 0:
+		case cell == "":
+			unused = append(unused, fmt.Sprintf("column %d", i+1))
+		default:
+			unused = append(unused, cell)
+		}
+	}
+	if unused != nil {
+		r.Warnings = append(r.Warnings, Remark{r.line, "it ignores " + quantity.Quote(strings.Join(unused, ", ")),
+			"a flow has only a start, source, destination, size, sl, id and depends_on; rename a column that is one of those, and call any other note"})
+	}
 }
 
 func newCSV(data []byte, delimiter rune) *csv.Reader {
@@ -110,7 +181,7 @@ func trim(row []string) (filled int) {
 
 // eachRow visits the rows that should hold a flow.
 func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark) *Remark {
-	c, rows, width := newCSV(data, r.delimiter), 0, 0
+	c, width, blanks := newCSV(data, r.delimiter), 0, r.delimiter == ' '
 	for {
 		row, err := c.Read()
 		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -123,12 +194,12 @@ func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark
 		}
 		line, _ := c.FieldPos(0)
 		filled := trim(row)
-		if line < r.line || filled == 0 || filled < required && strings.HasPrefix(row[0], "#") || slices.Equal(row, r.header) {
+		if line < r.line || filled == 0 || (filled < required || blanks) && strings.HasPrefix(row[0], "#") || slices.Equal(row, r.header) {
 			continue
 		}
-		rows++
-		if rows > MaxFlows {
-			return &Remark{line, fmt.Sprintf("it has more than the limit of %d flows", MaxFlows), "split it over several entries"}
+		if blanks && r.header != nil && len(row) < r.width && (len(row) != r.width-1 || len(row) != r.index[dependsOn]) {
+			return &Remark{line, fmt.Sprintf("%s has %d cells for %d columns", quantity.Quote(strings.Join(row, " ")), len(row), r.width),
+				"write - in an empty cell, and each name in the header as one word"}
 		}
 		width = cmp.Or(width, len(row))
 		if len(row) > r.width && (len(row) != width || trim(row[r.width:]) != 0) {
@@ -141,8 +212,11 @@ func (r *reader) eachRow(data []byte, visit func(line int, row []string) *Remark
 	}
 }
 
-// survey notes the decimal marks that a row shows.
+// survey notes the decimal marks that a row shows, and the columns that it fills.
 func (r *reader) survey(_ int, row []string) *Remark {
+	for i, cell := range row[:min(len(row), r.width)] {
+		r.hasData[i] = r.hasData[i] || cell != ""
+	}
 	for _, c := range []column{start, size} {
 		digits, _ := splitUnit(r.cell(row, c))
 		r.marks |= decimalMark(digits)
@@ -151,6 +225,9 @@ func (r *reader) survey(_ int, row []string) *Remark {
 }
 
 func (r *reader) add(line int, row []string) *Remark {
+	if len(r.Flows) == MaxFlows {
+		return &Remark{line, fmt.Sprintf("it has more than the limit of %d flows", MaxFlows), "split it over several entries"}
+	}
 	f := Flow{Line: line, ID: strings.Clone(r.cell(row, id))}
 	var names [2]string
 	for c := range columns {
@@ -159,7 +236,9 @@ func (r *reader) add(line int, row []string) *Remark {
 		switch {
 		case text.Garbled(cell):
 			bad = refuse(text.NotUTF8, text.SaveAsUTF8)
-		case c == id || cell == "" && c == sl:
+		case c == id || c >= sl && (cell == "" || cell == "-"):
+		case c == dependsOn:
+			r.dependents = append(r.dependents, dependent{int32(len(r.Flows)), strings.Clone(cell)})
 		case cell == "":
 			return &Remark{line, "the " + c.String() + " is missing", "fill it in, or remove the row"}
 		case c == start:

@@ -2,6 +2,7 @@ package flowfile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, text := range spelled {
+	for _, text := range slices.Concat(spelled, formats, gated) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -87,5 +88,13 @@ func FuzzRead(f *testing.F) {
 			names, named := table.Names[i]
 			require.True(t, (named || f.From != f.To) && (f.From >= 0 || names[0] != "") && (f.To >= 0 || names[1] != ""), f)
 		}
+		held := map[int32]bool{}
+		for _, g := range table.Gates {
+			for _, h := range g.Holds {
+				require.True(t, !held[h.Row] && h.Need > 0 && int(h.Need) <= len(g.After), g)
+				held[h.Row] = true
+			}
+		}
+		require.Less(t, len(held), len(table.Flows))
 	})
 }

@@ -22,13 +22,14 @@ const (
 	size
 	sl
 	id
+	dependsOn
 	columns
 
 	required = int(sl)
 )
 
 func (c column) String() string {
-	return [...]string{"start time", "source", "destination", "size", "SL", "id"}[c]
+	return [...]string{"start time", "source", "destination", "size", "SL", "id", "dependency"}[c]
 }
 
 // spellings lists each column's names without spaces or punctuation: first the
@@ -40,10 +41,15 @@ var spellings = [columns][2]string{
 	size:        {"size messagesize msgsize", "bytes length len payload"},
 	sl:          {"sl servicelevel", ""},
 	id:          {"id", "name flow label"},
+	dependsOn:   {"dependson depends dependency dependencies deps predecessor predecessors waitfor waitsfor", "after requires"},
 }
+
+// note matches the title of a column that is for people alone.
+var note = regexp.MustCompile(`(?i)^\W*(note|comment|description|remark)s?\b`)
 
 const (
 	maxTitleRows = 100
+	headLength   = 1 << 20 // the bytes in which a file must show its layout
 	headerRemedy = "begin with a header such as start_us,source,destination,size_bytes,sl"
 )
 
@@ -55,7 +61,6 @@ type layout struct {
 	width     int
 	index     [columns]int // -1 if absent
 	unit      [columns]string
-	ignored   []string
 }
 
 func (l *layout) cell(row []string, c column) string {
@@ -101,7 +106,7 @@ var joined = regexp.MustCompile(`(?i)^(start|starttime|time|size|flowsize)([pnum
 func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 	var ranks [columns]int
 	var twice [columns]string
-	l.header, l.width, l.index = slices.Clone(row), len(row), [columns]int{-1, -1, -1, -1, -1, -1}
+	l.header, l.width, l.index = slices.Clone(row), len(row), [columns]int{-1, -1, -1, -1, -1, -1, -1}
 	for i, cell := range row {
 		c, unit, rank, ok := title(cell)
 		rank *= 2
@@ -110,23 +115,20 @@ func (l *layout) readHeader(row []string) (found int, bad *Remark) {
 		}
 		switch {
 		case !ok:
-			if cell != "" {
-				l.ignored = append(l.ignored, cell)
-			}
 		case l.index[c] < 0 || rank < ranks[c]:
 			l.index[c], l.unit[c], ranks[c], twice[c] = i, unit, rank, ""
 		case rank == ranks[c]:
 			twice[c] = cell
 		}
 	}
-	for c := range id {
-		if l.index[c] < 0 {
-			if c != sl && bad == nil {
+	for c := range columns {
+		if l.index[c] < 0 || c == id {
+			if c < sl && bad == nil {
 				bad = &Remark{l.line, fmt.Sprintf("%s has no column for the %s", quantity.Quote(strings.Join(row, string(l.delimiter))), c), headerRemedy}
 			}
 			continue
 		}
-		if c != sl {
+		if c < sl {
 			found++
 		}
 		cell := quantity.Quote(row[l.index[c]])
@@ -164,11 +166,12 @@ func (l *layout) readUnits(row []string) bool {
 }
 
 // findLayout tries each delimiter, and takes the one that first gives a header or a flow.
-func findLayout(data []byte) (best layout, bad *Remark) {
+// closest is the most required columns that a row has named.
+func findLayout(data []byte, delimiters string) (best layout, closest int, bad *Remark) {
 	bad = &Remark{0, "it has no header and no row of start time, source, destination and size", headerRemedy}
-	closest := 1 // the most required columns that a row has named; a title may well name one
-	for _, delimiter := range "\t;,|" {
-		c := newCSV(data[:min(len(data), 1<<20)], delimiter)
+	closest = 1 // a title may well name one
+	for _, delimiter := range delimiters {
+		c := newCSV(data[:min(len(data), headLength)], delimiter)
 		var doubt *Remark // what is wrong with an earlier row that looks like data, and so must not be skipped as a title
 		for range maxTitleRows {
 			row, err := c.Read()
@@ -182,7 +185,7 @@ func findLayout(data []byte) (best layout, bad *Remark) {
 			found, wrong := l.readHeader(row)
 			digits, _ := splitUnit(row[0])
 			if _, notHost := host(row[min(1, len(row)-1)]); found == 0 && digits != "" && notHost == nil && filled >= required {
-				l = layout{delimiter: delimiter, line: l.line, width: min(len(row), int(id)), index: [columns]int{0, 1, 2, 3, 4, -1}}
+				l = layout{delimiter: delimiter, line: l.line, width: min(len(row), int(id)), index: [columns]int{0, 1, 2, 3, 4, -1, -1}}
 				found, wrong = required, doubt
 			}
 			if found < required {
@@ -204,5 +207,5 @@ func findLayout(data []byte) (best layout, bad *Remark) {
 			break
 		}
 	}
-	return best, bad
+	return best, closest, bad
 }

@@ -103,7 +103,7 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 		b.makeGroup(&s.groups[i])
 	}
 	b.fast = aligned[fastQueue](min(senders, 16*len(links)))
-	openLoop := p.Congestion == nil && !slices.ContainsFunc(s.traffic, func(e entry) bool { return e.tracked || e.reliable })
+	openLoop := p.Congestion == nil && !slices.ContainsFunc(s.traffic, func(e entry) bool { return e.tracked || e.reliable || e.flows != nil && e.flows.gates != nil })
 	for host := range s.adapters {
 		s.adapters[host].offer.OpenLoop = openLoop && !slices.ContainsFunc(b.specs[host], func(q queueSpec) bool { return q.entry.collective })
 		b.makeQueues(&s.adapters[host])

@@ -60,9 +60,6 @@ func (s *Set) Arrived(entry int) (packets int64) {
 	return packets
 }
 
-// FlowEnds returns when each flow of an entry's flows file was delivered, or 0 if it was not.
-func (s *Set) FlowEnds(entry int) []units.Tick { return s.traffic[entry].flowEnds }
-
 // Running is what an entry has delivered since the window began.
 type Running struct {
 	Packets  int64

@@ -77,7 +77,7 @@ type entry struct {
 	plan      *traffic.Plan
 	addresses []plan.Address // by host
 	senders   []sender       // by position in From
-	flowEnds  []units.Tick   // by row of a flows file
+	flows     *flows         // nil unless it has a flows file
 	packets   int64          // of all senders, if they are listed
 
 	// listener, if not nil, hears of each packet that a transport accepts at an adapter.

@@ -27,39 +27,6 @@ func (b *builder) addList(e *entry, position int, byVL *listed, finish func(*dri
 	}
 }
 
-// addFlows sends a flows file. A flow is one message on a queue pair of its own, and its tag is its row.
-func (b *builder) addFlows(e *entry) {
-	file := e.plan.FlowFile
-	e.firstPath, e.flowEnds = e.firstQP, make([]units.Tick, len(file.Flows))
-	e.listener = func(a *adapter, at units.Tick, p *packet.Packet) {
-		if endsMessage(p) {
-			e.flowEnds[p.QP-e.firstQP] = at + a.latency // no other host writes this element
-		}
-	}
-	finish := func(d *driver) {
-		d.maxOpen, d.post = file.QPs, func(m workload.Message) {
-			to := e.address(int32(m.To), e.firstQP+uint32(m.Tag))
-			to.sl = e.plan.SLOf(&file.Flows[m.Tag])
-			d.waiting.push(d.create(m, d.now, to))
-		}
-	}
-	for position, host := range e.plan.From {
-		port, byVL := b.adapters[host].port, &listed{}
-		e.senders[position].pace = &traffic.Pace{Link: port.wire}
-		for _, row := range file.BySender[position] {
-			f := &file.Flows[row]
-			vl, m := port.SendingVL(e.plan.SLOf(f)), workload.Message{To: f.To, Size: f.Size, Tag: uint64(row)}
-			byVL[vl] = append(byVL[vl], workload.Timed{Message: m, At: e.plan.FlowStart(int(row))})
-			e.senders[position].pace.Add(e.plan, f.Size)
-			e.packets += e.plan.Packets(f.Size)
-		}
-		b.addList(e, position, byVL, finish)
-	}
-	for i := range file.Flows {
-		b.addResponder(e, file.Flows[i].To, e.plan.SLOf(&file.Flows[i]))
-	}
-}
-
 // script is the packets that one host replays, or is directed to send.
 type script struct {
 	packets    []*plan.Listed

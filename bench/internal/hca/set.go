@@ -15,6 +15,7 @@ type Set struct {
 	traffic    []entry // the first of those
 	reliable   []*reliable
 	registered []*registered
+	relay      Relay
 	watcher    *watcher     // nil unless Options.Watch asks for messages
 	sum        *meter.Meter // of the groups' meters; kept because its histograms are large
 	overTime   bool         // see Options
@@ -75,6 +76,7 @@ func (s *Set) StartWindow(start units.Cycle) {
 // Settle has the timers and messages that are due before a cycle take effect,
 // which a busy port may have put off. It changes nothing that a host sends.
 func (s *Set) Settle(end units.Cycle) {
+	s.relay.tell(end)
 	for _, t := range s.reliable {
 		// If anything is due, its send queue is due too, and so the next Advance renews the offer.
 		t.catchUp((end - 1).Tick())

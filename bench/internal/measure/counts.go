@@ -48,8 +48,8 @@ type EntryCounts struct {
 	FirstQP   int
 	Senders   []hca.Sender
 	Delivered *meter.Flow
-	NotDone   []int        // for a registered workload: the hosts at which it has work left
-	FlowEnds  []units.Tick // for a flows file: when each flow was delivered, or 0
+	NotDone   []int         // for a registered workload: the hosts at which it has work left
+	Flows     hca.FlowTimes // for a flows file
 
 	// Oldest is when the oldest undelivered message was or will be created. It is traffic.Never if none is left.
 	Oldest   units.Tick

@@ -59,7 +59,7 @@ func New(c *Counts) *Figures {
 		f.Packets.Emitted += engine.Emitted
 	}
 	f.Streams, f.LinkErrors = newStreams(f, f.Net.typical), linkErrors(c.Plan, f.Net)
-	f.Jammed = f.Jammed || f.StuckWorkload() != nil || f.Stranded() != nil
+	f.Jammed = f.Jammed || f.StuckWorkload() != nil || f.Stranded() != nil || f.StuckFlows() != nil
 	markSaturated(f)
 	f.Status = f.status()
 	f.Settling = settling(f)

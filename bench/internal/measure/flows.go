@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -14,10 +15,14 @@ var classTops = []units.Bytes{4 * units.KiB, 64 * units.KiB, units.MiB, 16 * uni
 func flowsResult(c *EntryCounts, w Window) *result.FlowsResult {
 	file, endNS := c.Plan.FlowFile, w.CyclesNS(w.End)
 	r := &result.FlowsResult{Each: make([]result.Flow, len(file.Flows))}
-	for i, end := range c.FlowEnds {
-		row, start := &file.Flows[i], c.Plan.FlowStart(i)
+	for i, end := range c.Flows.Ends {
+		row, start := &file.Flows[i], c.Flows.Starts[i]
+		held := start == traffic.Never
+		if held {
+			start = c.Plan.FlowStart(i)
+		}
 		r.Each[i] = result.Flow{
-			Line: row.Line, ID: row.ID, Source: row.From, Destination: row.To, Size: row.Size, SL: c.Plan.SLOf(row), Finished: end != 0,
+			Line: row.Line, ID: row.ID, Source: row.From, Destination: row.To, Size: row.Size, SL: c.Plan.SLOf(row), Finished: end != 0, Held: held,
 			StartNS: w.TicksNS(start), CompletionNS: w.TicksNS(max(0, end-start)), IdealNS: file.Ideal[i].Nanoseconds(),
 		}
 	}
@@ -32,6 +37,24 @@ func flowsResult(c *EntryCounts, w Window) *result.FlowsResult {
 	return r
 }
 
+// HeldForEver returns how many of the entry's flows wait for others although none is left to send or on its way.
+func (e *Entry) HeldForEver() (flows int) {
+	if e.counts.Oldest != traffic.Never {
+		return 0
+	}
+	for _, start := range e.counts.Flows.Starts {
+		if start == traffic.Never {
+			flows++
+		}
+	}
+	return flows
+}
+
+// StuckFlows returns the first entry with flows that will never be created, or nil.
+func (f *Figures) StuckFlows() *Entry {
+	return first(f.Entries, func(e *Entry) bool { return e.HeldForEver() > 0 })
+}
+
 // summarize sums up the flows with sizes from least to most, in a run that ended at endNS.
 func summarize(flows []result.Flow, least, most units.Bytes, endNS float64) (s result.FlowSummary) {
 	var times, slowdowns, ages []float64
@@ -42,7 +65,7 @@ func summarize(flows []result.Flow, least, most units.Bytes, endNS float64) (s r
 			times, slowdowns = append(times, f.CompletionNS), append(slowdowns, f.Slowdown())
 		default:
 			s.Unfinished++
-			if f.StartNS < endNS {
+			if !f.Held && f.StartNS < endNS {
 				ages = append(ages, endNS-f.StartNS)
 			}
 		}

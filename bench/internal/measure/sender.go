@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -115,26 +116,31 @@ func (p *split) add(to int, lid units.LID, bytes units.Bytes) {
 
 // addFlows also finds the spells. Flows that overlap share the sender's link until the last of them ends.
 func (p *split) addFlows(s *Sender) {
-	plan, w := s.Entry.Plan, s.Entry.window
+	plan, w, starts := s.Entry.Plan, s.Entry.window, s.Entry.counts.Flows.Starts
 	var open []int32
 	var until float64
 	endSpell := func() {
 		for _, i := range open {
 			to := plan.FlowFile.Flows[i].To
 			if known := p.spells[to]; len(known) == 0 || known[len(known)-1].Until < until {
-				p.spells[to] = append(known, Spell{w.TicksNS(plan.FlowStart(int(i))), until})
+				p.spells[to] = append(known, Spell{w.TicksNS(starts[i]), until})
 			}
 		}
 		open = open[:0]
 	}
-	for _, i := range plan.FlowFile.BySender[s.Position] {
-		if start := w.TicksNS(plan.FlowStart(int(i))); start >= until {
-			endSpell()
-			until = start
-		}
+	rows := slices.Clone(plan.FlowFile.BySender[s.Position])
+	slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(starts[a], starts[b]) })
+	for _, i := range rows {
 		flow := &plan.FlowFile.Flows[i]
 		bytes := plan.WireBytes(flow.Size, s.Pace.Link)
 		p.add(flow.To, s.Lane.Net.Hosts[flow.To].address.Path(uint32(i)), bytes)
+		if starts[i] == traffic.Never {
+			continue
+		}
+		if start := w.TicksNS(starts[i]); start >= until {
+			endSpell()
+			until = start
+		}
 		ns := w.meanNS(float64(bytes) * s.Pace.TicksPerByte)
 		open, until, p.sending = append(open, i), until+ns, p.sending+ns
 	}

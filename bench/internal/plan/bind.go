@@ -37,6 +37,9 @@ func bind(s *scenario.Scenario, f *Fabric, names *scenario.Names, cache *Cache) 
 		case scenario.Replayed:
 			t.recording = readRecording(t, cache)
 		}
+		if t.SizeFile != "" {
+			t.Sizes = readSizes(t, cache)
+		}
 		state, meter := t.footprint(f.Hosts)
 		add("traffic", state, meter)
 	}
@@ -62,6 +65,7 @@ const (
 	perReceiver  units.Bytes = 64
 	perQueuePair units.Bytes = 56
 	perListed    units.Bytes = 160 // a flow of a file, or a packet of a capture
+	perSize      units.Bytes = 80  // of a mix
 	perRank      units.Bytes = 2400
 	perTally     units.Bytes = 32
 	perHistogram             = units.Bytes(unsafe.Sizeof(latency.Histogram{}))
@@ -95,7 +99,7 @@ func (t *Traffic) footprint(hosts int) (state, meter units.Bytes) {
 	case scenario.PingPong:
 		meter += perHistogram
 	}
-	state = units.Bytes(len(t.From))*(perSender+units.Bytes(t.QPs)*perQueuePair) + units.Bytes(len(t.To))*perReceiver
+	state = units.Bytes(len(t.From))*(perSender+units.Bytes(t.QPs)*perQueuePair) + units.Bytes(len(t.To))*perReceiver + units.Bytes(len(t.Sizes))*perSize
 	if t.Op.Reliable() || t.Pattern == scenario.PingPong {
 		state += units.Bytes(len(t.To)) * perResponder
 	}

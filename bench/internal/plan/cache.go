@@ -22,6 +22,7 @@ type Cache struct {
 	routings memo[routing]
 	vectors  memo[[]byte]
 	flows    memo[*flowfile.Table]
+	sizes    memo[*flowfile.Distribution]
 	captures memo[*recording]
 }
 

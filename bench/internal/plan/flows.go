@@ -18,45 +18,95 @@ import (
 
 // FlowFile is the flows of a file. Each is one message on a queue pair of its own.
 type FlowFile struct {
-	File     string           // absolute
+	namedFile
 	QPs      int              // the flows that a sender has open at once on a VL; 0 is unlimited
 	Flows    []flowfile.Flow  // in the order of the file
+	Gates    []flowfile.Gate  // nil if no flow waits for another
 	BySender [][]int32        // by position in From: indices into Flows, by start time
 	Ideal    []units.Duration // by flow: its time if only the wires and the pipelines hold it up
 
 	names map[int][2]string // by flow: its hosts, if the file names them
-	key   schema.Value
 }
 
 func readFlowFile(t *Traffic, cache *Cache) *FlowFile {
-	w := &FlowFile{File: t.File, QPs: t.OpenFlows, key: t.Where.Get("flows")}
+	w := &FlowFile{namedFile: namedFile{t.File, t.Where.Get("flows")}, QPs: t.OpenFlows}
 	table := cache.flows.get(w.File, every, func() *flowfile.Table {
-		var data []byte
-		readFile(w.key, w.File, "CSV file", func(in io.Reader) (err error) {
-			data, err = io.ReadAll(io.LimitReader(in, int64(flowfile.MaxFileSize+1)))
-			return err
-		})
-		table, bad := flowfile.Read(data)
-		if bad != nil {
-			w.fail(bad.Line, bad.Problem, bad.Remedy)
-		}
+		table, bad := flowfile.Read(w.read("CSV file", flowfile.MaxFileSize))
+		w.refuse(bad)
 		return table
 	})
-	for _, remark := range table.Warnings {
-		w.key.Warn(w.place(remark.Line)+remark.Problem, remark.Remedy)
-	}
-	w.Flows, w.names = table.Flows, table.Names
+	w.warn(table.Warnings)
+	w.Flows, w.Gates, w.names = table.Flows, table.Gates, table.Names
+	w.requireACKs(t)
 	return w
 }
 
-func (w *FlowFile) place(line int) string {
-	if line == 0 {
-		return strconv.Quote(w.File) + ": "
+// requireACKs makes an entry reliable if a flow waits for another to be acknowledged.
+func (w *FlowFile) requireACKs(t *Traffic) {
+	for _, g := range w.Gates {
+		i := slices.IndexFunc(g.After, func(end flowfile.End) bool { return end.Acked })
+		switch {
+		case i < 0 || t.Op.Reliable():
+		case t.Where.Get("op").Chosen():
+			w.fail(w.Flows[g.After[i].Row].Line, fmt.Sprintf("send_done_trigger waits for an ACK, and op %s has none", t.Op), "use op rdma-write or send")
+		default:
+			t.Op = scenario.RDMAWrite
+		}
 	}
-	return fmt.Sprintf("%q, line %d: ", w.File, line)
 }
 
-func (w *FlowFile) fail(line int, problem, remedy string) { w.key.Fail(w.place(line)+problem, remedy) }
+// firstStart returns the earliest start of a flow that waits for no other.
+func (w *FlowFile) firstStart() units.Duration {
+	held, first := make([]bool, len(w.Flows)), flowfile.MaxStart
+	for _, g := range w.Gates {
+		for _, h := range g.Holds {
+			held[h.Row] = true
+		}
+	}
+	for i := range w.Flows {
+		if !held[i] {
+			first = min(first, w.Flows[i].Start)
+		}
+	}
+	return first
+}
+
+// namedFile is a file that package flowfile reads, and the key that names it.
+type namedFile struct {
+	File string // absolute
+	key  schema.Value
+}
+
+// read returns the file, or a byte more than the limit.
+func (f namedFile) read(what string, limit units.Bytes) (data []byte) {
+	readFile(f.key, f.File, what, func(in io.Reader) (err error) {
+		data, err = io.ReadAll(io.LimitReader(in, int64(limit+1)))
+		return err
+	})
+	return data
+}
+
+func (f namedFile) place(line int) string {
+	if line == 0 {
+		return strconv.Quote(f.File) + ": "
+	}
+	return fmt.Sprintf("%q, line %d: ", f.File, line)
+}
+
+func (f namedFile) fail(line int, problem, remedy string) { f.key.Fail(f.place(line)+problem, remedy) }
+
+// refuse fails unless bad is nil.
+func (f namedFile) refuse(bad *flowfile.Remark) {
+	if bad != nil {
+		f.fail(bad.Line, bad.Problem, bad.Remedy)
+	}
+}
+
+func (f namedFile) warn(remarks []flowfile.Remark) {
+	for _, r := range remarks {
+		f.key.Warn(f.place(r.Line)+r.Problem, r.Remedy)
+	}
+}
 
 // findHosts numbers the hosts that the file names. A host's own name wins: a cluster's host1 need not be number 1.
 func (w *FlowFile) findHosts(hosts *scenario.Directory) {
@@ -76,8 +126,7 @@ func (w *FlowFile) findHosts(hosts *scenario.Directory) {
 			}
 		}
 		if f.From == f.To {
-			bad := f.ToItself()
-			w.fail(bad.Line, bad.Problem, bad.Remedy)
+			w.refuse(f.ToItself())
 		}
 	}
 }

@@ -155,6 +155,7 @@ func (p *Plan) Files() []string {
 	}
 	for i := range p.Traffic {
 		add(p.Traffic[i].File)
+		add(p.Traffic[i].SizeFile)
 	}
 	for i := range p.Collectives {
 		add(p.Collectives[i].InputFile)

@@ -97,9 +97,7 @@ func (t *Traffic) FirstWork() units.Duration {
 	first := units.Duration(math.MaxInt64)
 	switch {
 	case t.FlowFile != nil:
-		for i := range t.FlowFile.Flows {
-			first = min(first, t.FlowFile.Flows[i].Start)
-		}
+		first = t.FlowFile.firstStart()
 	case t.List != nil && !t.List.BackToBack:
 		for _, s := range t.List.Scripts {
 			first = min(first, s.Packets[0].At)

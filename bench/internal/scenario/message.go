@@ -66,6 +66,28 @@ func (w *WeightedSize) keys() schema.Keys {
 	}
 }
 
+// sizeKind is sizeMix, or the name of a distribution's file.
+func (t *Traffic) sizeKind() schema.Kind[[]WeightedSize] {
+	file := func() schema.Keys {
+		return schema.Keys{schema.Of("cdf", &t.SizeFile, schema.File("give the path of a distribution file"), "A file of sizes and cumulative shares").Otherwise("Required")}
+	}
+	return sizeMix.Accepting(schema.Item(file)).ReadBy(func(v schema.Value) []WeightedSize {
+		if !v.Has(document.Mapping) || v.Node.Child("cdf") == nil {
+			return readMix(v)
+		}
+		file().ReadItem(v)
+		if t.SizeFile == "" {
+			v.Fail("cdf names no file", "give the path of a distribution file")
+		}
+		return nil
+	}).Printed(func(mix []WeightedSize) any {
+		if t.SizeFile != "" {
+			return file().Object(nil)
+		}
+		return printMix(mix)
+	})
+}
+
 func readWeight(v schema.Value) float64 {
 	if strings.HasSuffix(v.Text(), "%") {
 		return schema.Share(minWeight).Read(v)

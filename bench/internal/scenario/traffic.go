@@ -56,6 +56,7 @@ type Traffic struct {
 	HotShare      float64
 	Load          float64
 	Sizes         []WeightedSize
+	SizeFile      string // a distribution, from which a plan makes Sizes
 	QPs           int
 	SL            units.SL
 	Op            Op
@@ -114,7 +115,7 @@ func (t *Traffic) patternKeys(n *Names) schema.Keys {
 		schema.Of("hot", &t.Hot, n.hostSet(), "The hot hosts, among `to`").Otherwise("The first of `to`").Only(hotspot()),
 		schema.Of("hot_share", &t.HotShare, schema.Share(0), "The share of messages aimed at them").Default("0.2").Only(hotspot()),
 		schema.Of("load", &t.Load, schema.Share(MinLoad), "The share of each sender's data rate, in wire bytes. At 1, a message is created when its predecessor starts").Default("1"),
-		schema.Of("size", &t.Sizes, sizeMix, "A message's payload. Or a mix of up to 64 sizes, weighted by number of messages: `{64B: 3, 4KiB: 1}` or a list").Default("4KiB"),
+		schema.Of("size", &t.Sizes, t.sizeKind(), "A message's payload. Or a mix of up to 64 sizes, weighted by number of messages: `{64B: 3, 4KiB: 1}` or a list. Or a [distribution](flows.md#distributions-of-sizes): `{cdf: FILE}`").Default("4KiB"),
 		schema.Of("qps", &t.QPs, schema.Count(1, 1024), "Messages that a sender interleaves, packet by packet. Others may pass those that congestion control pauses").Default("1"),
 		schema.Of("sl", &t.SL, serviceLevel, "The service level"),
 		schema.Of("op", &t.Op, schema.Choice(UCSend, UDSend, SMP, Send, RDMAWrite, RDMARead), "The [operation](scenario.md#operations)").
@@ -138,7 +139,7 @@ func (t *Traffic) patternKeys(n *Names) schema.Keys {
 // flowKeys is the keys of an entry with a flows file.
 func (t *Traffic) flowKeys(common schema.Keys) schema.Keys {
 	return slices.Concat(common.Pick("name"), schema.Keys{
-		schema.Of("flows", &t.File, schema.File("give the path of a CSV file"), "A CSV file of [flows](scenario.md#flows) to send in place of a pattern").Otherwise("None"),
+		schema.Of("flows", &t.File, schema.File("give the path of a CSV file"), "A [file of flows](flows.md) to send in place of a pattern").Otherwise("None"),
 		schema.Of("qps", &t.OpenFlows, schema.Or(schema.Count(1, flowfile.MaxFlows), unlimited), "With `flows`: how many a sender has open at once on each VL"),
 	}, common.Pick("sl", "start"), schema.Keys{
 		schema.Of("op", &t.Op, schema.Choice(UCSend, Send, RDMAWrite), "With `flows`: the operation").Default("uc-send").Version1("uc-send"),

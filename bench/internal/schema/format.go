@@ -106,6 +106,11 @@ func (f *Format) FileKeys() map[string]bool {
 		if s.declared[0].syntax().IsInput {
 			names[path[strings.LastIndex(path, ".")+1:]] = true
 		}
+		for _, form := range s.declared[0].syntax().Forms {
+			if form.Keys != nil {
+				maps.Copy(names, NewFormat(form.Keys()).FileKeys())
+			}
+		}
 	})
 	return names
 }

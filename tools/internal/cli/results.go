@@ -82,12 +82,15 @@ func writeFlowTimes(file io.Writer, result *bench.Result) error {
 			continue
 		}
 		for _, f := range t.Flows.Each {
-			var completion, slowdown string
+			var start, completion, slowdown string
+			if !f.Held {
+				start = number(f.StartNS)
+			}
 			if f.Finished {
 				completion, slowdown = number(f.CompletionNS), number(f.Slowdown())
 			}
 			_ = w.Write([]string{
-				escape.Cell(t.Name), strconv.Itoa(f.Line), escape.Cell(f.ID), number(f.StartNS), strconv.Itoa(f.Source), strconv.Itoa(f.Destination),
+				escape.Cell(t.Name), strconv.Itoa(f.Line), escape.Cell(f.ID), start, strconv.Itoa(f.Source), strconv.Itoa(f.Destination),
 				strconv.FormatInt(int64(f.Size), 10), strconv.Itoa(int(f.SL)), strconv.FormatBool(f.Finished), completion, number(f.IdealNS), slowdown,
 			})
 		}
