@@ -11,6 +11,8 @@ func TestCorpusShowsWhatHostsChoose(t *testing.T) {
 	for _, c := range []struct{ trace, events, column, want string }{
 		{"congestion-passing", "host0 transmit", "cycle", "0 71 284 355 568 852"},
 		{"congestion-passing", "host0 transmit", "dlid", "2 3 2 3 2 2"},
+		{"flows-depend", "host2 deliver", "created", "99000"},
+		{"flows-depend", "host0 deliver", "created", "100000"},
 		{"adaptive-in-order", "a transmit", "port", "3 3 3 3"},
 		{"adaptive-in-order", "a transmit", "cycle", "18 89 160 231"},
 	} {

@@ -84,8 +84,9 @@ func (r *reader) cdfRows(data []byte) (rows []numberedRow, bad *Remark) {
 			continue
 		}
 		digits, _ := splitUnit(cells[0])
+		share, _ := splitUnit(cells[len(cells)-1])
 		switch {
-		case digits == "" && rows == nil:
+		case digits == "" && rows == nil && (len(cells) != 2 || share == ""): // a first point with a bad size is no title
 			if bad := r.cdfHeader(text); bad != nil {
 				return nil, &Remark{line, bad.Problem, bad.Remedy}
 			}

@@ -50,6 +50,7 @@ func TestRefusalsOfDistributions(t *testing.T) {
 		"6 1 0\n9 1 1":         "1: \"6 1 0\" is not a size and",
 		"0 0\n3e9 100":         "the largest message",
 		"0 0\nmany 100":        `2: the size "many"`,
+		"NaN 0\n10 100":        `1: the size "NaN"`,
 		"0 0\n10 -1":           "2: the cumulative share",
 		"packets cdf\n1 100":   "1: the sizes seem to count packets",
 	} {
