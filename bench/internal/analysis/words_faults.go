@@ -277,10 +277,8 @@ func (e strandedConnections) words() string {
 }
 
 func (e stuckFlows) words() string {
-	flows := e.entry.Flows.Each
-	lost := flows[slices.IndexFunc(flows, func(f result.Flow) bool { return !f.Finished && !f.Held })] // there is no cycle
-	return fmt.Sprintf("Stuck, but not in a credit loop: %s of %s will never start, for want of flows that were lost; the first that did not arrive is on line %d; %s",
-		counted(e.entry.HeldForEver(), "flow"), e.entry.Name, lost.Line, e.why.words())
+	return fmt.Sprintf("Stuck, but not in a credit loop: %s of %s will never start, and the first lost flow that others wait for is on line %d; %s",
+		counted(e.entry.HeldForEver(), "flow"), e.entry.Name, e.entry.FirstLostFlow().Line, e.why.words())
 }
 
 func (e lostForGood) words() string { return "it has lost packets " + aside(e.why) }

@@ -2,7 +2,6 @@ package hca
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/flowfile"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
@@ -14,15 +13,15 @@ import (
 type gates struct {
 	flows   *flows
 	relay   *Relay
-	tallies [][]tally // by gate: one for each host that has flows behind it
-	feeds   [][]feed  // by row
+	tallies [][]tally             // by gate: one for each host that has flows behind it
+	feeds   [][]feed              // by row
+	relayed map[flowfile.End]bool // a host waits for it other than the one where it happens
 }
 
 // feed says that a gate counts an end of a flow.
 type feed struct {
-	gate    int32
-	acked   bool
-	relayed bool // a host waits for it other than the one where it happens
+	gate  int32
+	acked bool
 }
 
 // tally is one host's count of a gate's ends.
@@ -36,7 +35,7 @@ type tally struct {
 // newGates also takes away the start of each flow that waits.
 func (b *builder) newGates(f *flows) *gates {
 	all := f.entry.plan.FlowFile.Gates
-	g := &gates{flows: f, relay: &b.relay, tallies: make([][]tally, len(all)), feeds: make([][]feed, len(f.rows))}
+	g := &gates{flows: f, relay: &b.relay, tallies: make([][]tally, len(all)), feeds: make([][]feed, len(f.rows)), relayed: map[flowfile.End]bool{}}
 	place := make([]int, len(b.adapters)) // by host: its tally in the gate at hand, from 1
 	for i, gate := range all {
 		var tallies []tally
@@ -55,11 +54,11 @@ func (b *builder) newGates(f *flows) *gates {
 			if end.Acked {
 				where = row.From
 			}
-			relayed := len(tallies) > 1 || place[where] == 0
-			if relayed && !g.relays(end) {
+			if (len(tallies) > 1 || place[where] == 0) && !g.relayed[end] {
+				g.relayed[end] = true
 				g.relay.expect(b.leastTransit(row))
 			}
-			g.feeds[end.Row] = append(g.feeds[end.Row], feed{int32(i), end.Acked, relayed})
+			g.feeds[end.Row] = append(g.feeds[end.Row], feed{int32(i), end.Acked})
 		}
 		for _, t := range tallies {
 			place[t.host.id] = 0
@@ -74,14 +73,10 @@ func (b *builder) leastTransit(f *flowfile.Flow) units.Cycle {
 	return b.plan.Chip.Clock.Ticks(b.plan.Ports[f.From].Link.Sim.Delay() + b.plan.Ports[f.To].Link.Sim.Delay()).Cycle()
 }
 
-func (g *gates) relays(end flowfile.End) bool {
-	return slices.ContainsFunc(g.feeds[end.Row], func(f feed) bool { return f.relayed && f.acked == end.Acked })
-}
-
 // left reports that the last packet of a flow leaves for the first time.
 func (g *gates) left(row int32, at units.Tick) {
 	for _, acked := range []bool{false, true} {
-		if end := (flowfile.End{Row: row, Acked: acked}); g.relays(end) {
+		if end := (flowfile.End{Row: row, Acked: acked}); g.relayed[end] {
 			g.relay.watch(watched{g, end}, at)
 		}
 	}
@@ -94,7 +89,7 @@ func (g *gates) ended(end flowfile.End, where *adapter, at units.Tick) {
 			g.count(t, at+where.latency, at.Edge())
 		}
 	}
-	if g.relays(end) {
+	if g.relayed[end] {
 		g.relay.post(news{watched{g, end}, where, at})
 	}
 }

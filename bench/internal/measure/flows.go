@@ -50,6 +50,21 @@ func (e *Entry) HeldForEver() (flows int) {
 	return flows
 }
 
+// FirstLostFlow returns the first undelivered flow that others wait for, of an entry with flows that are held for ever.
+// There is one, since flows form no cycle.
+func (e *Entry) FirstLostFlow() *result.Flow {
+	flows := e.Flows.Each
+	first := len(flows) - 1
+	for _, g := range e.Plan.FlowFile.Gates {
+		for _, end := range g.After {
+			if f := &flows[end.Row]; !f.Finished && !f.Held {
+				first = min(first, int(end.Row))
+			}
+		}
+	}
+	return &flows[first]
+}
+
 // StuckFlows returns the first entry with flows that will never be created, or nil.
 func (f *Figures) StuckFlows() *Entry {
 	return first(f.Entries, func(e *Entry) bool { return e.HeldForEver() > 0 })
