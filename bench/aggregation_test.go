@@ -147,7 +147,7 @@ func TestFloatsDoNotDependOnArrivalOrder(t *testing.T) {
 
 func TestABarrierWaitsForTheLastHost(t *testing.T) {
 	for _, algorithm := range []string{"sharp", "recursive-doubling"} {
-		r := simulate(t, "%scollectives: [{op: barrier, algorithm: %s, stragglers: {hosts: 11, delay: 9us}}]", threeLevels, algorithm)
+		r := simulate(t, "%shost: {adapter: ideal}\ncollectives: [{op: barrier, algorithm: %s, stragglers: {hosts: 11, delay: 9us}}]", threeLevels, algorithm)
 		assert.True(t, r.Collectives[0].Correct)
 		assert.InDelta(t, 11_000, r.Collectives[0].TimeNS, 2000)
 	}
@@ -190,7 +190,7 @@ func TestSmallMessageTimeGrowsWithDepthNotHosts(t *testing.T) {
 		if levels == 1 {
 			fabric = fmt.Sprint("hosts: ", hosts)
 		}
-		r := simulate(t, "{chip: {preset: edr36, ports: %d}, fabric: {%s}, collectives: [{size: 8}]}", ports, fabric).Collectives[0]
+		r := simulate(t, "{chip: {preset: edr36, ports: %d}, fabric: {%s}, host: {adapter: ideal}, collectives: [{size: 8}]}", ports, fabric).Collectives[0]
 		require.Equal(t, levels, r.Tree.Depth)
 		t.Logf("depth %d, %d hosts: %.0f ns", levels, hosts, r.TimeNS)
 		return r.TimeNS
@@ -233,7 +233,7 @@ func TestStreamingTreesAreScarce(t *testing.T) {
 }
 
 // At one byte a cycle, the arithmetic takes far longer than anything else.
-const narrowEngine = "chip: {ports: 4, sharp: {width: 1B}}\n"
+const narrowEngine = "chip: {ports: 4, sharp: {width: 1B}}\nhost: {adapter: ideal}\n"
 
 func TestLowLatencyTreesShareOneArithmeticUnit(t *testing.T) {
 	const size = 16 * 1024

@@ -50,7 +50,7 @@ run: {seed: %d}
 
 // Each host sends its whole vector within the tree's slots, but the answers stop with the link.
 func TestAnUnfinishedCollectiveIsOnlyAsFarAsItsAnswers(t *testing.T) {
-	s := parsed(t, "{chip: {ports: 4}, collectives: [{op: allreduce, size: 1MiB}], events: [{at: 5us, link_down: switch0/2}]}")
+	s := parsed(t, "{chip: {ports: 4}, host: {adapter: ideal}, collectives: [{op: allreduce, size: 1MiB}], events: [{at: 5us, link_down: switch0/2}]}")
 	r := benchtest.Run(t.Context(), t, s, bench.Options{})
 	// In 5 µs, less the first 0.3 or so, 400 Gb/s bring back 22% of 1 MiB.
 	assert.Contains(t, r.Bottleneck, "the run ended with 22% of it done")

@@ -21,7 +21,7 @@ func TestCollectiveRefusalsNameTheKey(t *testing.T) {
 		{"algorithm: sharp-sat", "chip: {preset: edr36}", ".algorithm", "no streaming trees"},
 		{"dtype: bfloat16", "chip: {preset: hdr40}", ".dtype", "cannot reduce bfloat16"},
 		{"reduce: xor", "", ".reduce", "xor has no meaning for float32"},
-		{"op: broadcast, algorithm: ring", "", ".algorithm", "ring cannot do op broadcast"},
+		{"op: alltoall, algorithm: ring", "", ".algorithm", "ring cannot do op alltoall"},
 		{"size: 12, reduce: minloc", "", ".size", "use 8B or 16B"},
 		{"op: barrier, corrupt: 1", "", ".corrupt", "applies only"},
 		{"op: allgather, reduce: most", "", ".reduce", "not known"},

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAWideDatapathWidensTheEngine(t *testing.T) {
-	r := simulateLong(t, "{chip: {ports: 144, datapath: 128B}, link: {speed: XDR}, collectives: [{hosts: 0-7, size: 4MiB}]}")
+	r := simulateLong(t, "{chip: {ports: 144, datapath: 128B}, link: {speed: XDR}, host: {adapter: ideal}, collectives: [{hosts: 0-7, size: 4MiB}]}")
 	assert.InDelta(t, 782, r.Collectives[0].AlgbwGbps, 1, "an engine of 64 B gives 506 Gb/s")
 	assert.Contains(t, string(r.Scenario), `"width":"128B"`)
 }

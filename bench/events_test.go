@@ -273,7 +273,7 @@ func TestAStalledHostBacksTrafficUpAndItRecovers(t *testing.T) {
 func TestACollectiveOnACutTreeEndsAndSaysWhy(t *testing.T) {
 	for _, traffic := range []string{"[]", "[{load: 0.05}]"} {
 		for _, algorithm := range []string{"sharp-sat", "sharp-llt", "ring"} {
-			r := runFailing(t, failingTree, "run=null", "traffic="+traffic, "collectives=[{name: g, size: 256KiB, algorithm: "+algorithm+"}]",
+			r := runFailing(t, failingTree, "run=null", "host.adapter=ideal", "traffic="+traffic, "collectives=[{name: g, size: 256KiB, transport: unreliable, algorithm: "+algorithm+"}]",
 				"events=[{at: 1us, switch_down: spine0}]")
 			assert.False(t, r.Collectives[0].Finished)
 			assert.Less(t, r.Cycles, units.Cycle(200_000))

@@ -22,7 +22,8 @@ func TestThePageGivesThePredictionsForPublishedAllreduces(t *testing.T) {
 			return simulateLong(t, `
 chip: {preset: edr36}
 fabric: {topology: fat-tree, levels: 2, hosts: 128}
-collectives: [{algorithm: %s, dtype: float64, size: %d, overhead: %.0fns}]`, c.algorithm, size, overhead).Collectives[0].TimeNS
+host: {adapter: ideal}
+collectives: [{algorithm: %s, dtype: float64, size: %d, transport: unreliable, overhead: %.0fns}]`, c.algorithm, size, overhead).Collectives[0].TimeNS
 		}
 		overhead := math.Round((c.small - time(8, 0)) / c.steps)
 		assert.InEpsilon(t, c.small, time(8, overhead), 0.005)

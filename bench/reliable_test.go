@@ -329,7 +329,7 @@ func TestALostPingOrSegmentEndsTheRunAndSaysWhy(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(r.Warnings), "a ping or an answer was lost")
 
 	for _, algorithm := range []string{"ring", "recursive-doubling", "sharp"} {
-		r = benchtest.Measured(t, flap+"collectives: [{hosts: 0-3, size: 256KiB}]", "collectives.0.algorithm="+algorithm)
+		r = benchtest.Measured(t, flap+"collectives: [{hosts: 0-3, size: 256KiB, transport: unreliable}]", "host.adapter=ideal", "collectives.0.algorithm="+algorithm)
 		assert.Equal(t, bench.StatusDeadlock, r.Status, algorithm)
 		assert.False(t, r.Collectives[0].Finished)
 		assert.Contains(t, fmt.Sprint(r.Warnings), "collectives send nothing twice")

@@ -18,7 +18,7 @@ func TestOnePlaneOfXDR(t *testing.T) {
 	_, err = tree.With("fabric.hosts=144", "fabric.split=true")
 	assert.ErrorContains(t, err, "fabric.split")
 
-	job := simulateLong(t, "{chip: {preset: xdr144}, collectives: [{hosts: 0-3, size: 2MiB, dtype: bfloat16}]}").Collectives[0]
+	job := simulateLong(t, "{chip: {preset: xdr144}, host: {adapter: ideal}, collectives: [{hosts: 0-3, size: 2MiB, dtype: bfloat16}]}").Collectives[0]
 	assert.InDelta(t, 195, job.AlgbwGbps, 2)
 }
 

@@ -44,6 +44,7 @@ type Result struct {
 	Traffic    []TrafficResult `json:"traffic"`
 	Timeline   Timeline        `json:"timeline"`
 
+	Workloads   []WorkloadResult   `json:"workloads,omitempty"`
 	Collectives []CollectiveResult `json:"collectives"`
 	Engines     []EngineResult     `json:"aggregation_engines"`
 

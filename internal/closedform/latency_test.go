@@ -78,7 +78,7 @@ func TestStayIsHowLongALonePacketHoldsItsBuffer(t *testing.T) {
 func TestToEngineGivesTheTimeOfASmallAllreduce(t *testing.T) {
 	for _, sets := range idleChips[:7] {
 		for _, size := range []units.Bytes{8, 2048} {
-			net, r := idleRun(t, fmt.Sprintf("{chip: {ports: 2}, collectives: [{size: %d, algorithm: sharp-sat}]}", size), sets)
+			net, r := idleRun(t, fmt.Sprintf("{chip: {ports: 2}, host: {adapter: ideal}, collectives: [{size: %d, algorithm: sharp-sat}]}", size), sets)
 			engine, wire, length := net.Switches[0].Aggregator, closedform.WireOf(&net.Links[0]), size+packet.SegmentHeader+26
 			arithmetic := net.Clock.Duration((engine.Latency + units.Cycle(units.BlocksOf(size, engine.Width))).Tick()).Nanoseconds()
 			form := 2*wire.Delay.Nanoseconds() + closedform.ChipOf(net.Clock, &net.Switches[0]).ToEngine(length, wire) + arithmetic + wire.Packet(length)

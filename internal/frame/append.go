@@ -127,6 +127,10 @@ func fill(payload []byte, p *packet.Packet, random *draw.Stream) {
 		putSegment(payload, s)
 		return
 	}
+	if p.Raw != nil && p.Raw.Payload != nil {
+		copy(payload, p.Raw.Payload)
+		return
+	}
 	tag := uint64(p.Source)<<seqBits | uint64(p.Seq)&(1<<seqBits-1)
 	if p.QP == 0 && packetfmt.Opcode(p.Opcode) == packetfmt.UDSendOnly && len(payload) == madSize {
 		subnGetNodeInfo(payload, tag)

@@ -97,7 +97,7 @@ func (g *generator) smallBuffer() string {
 }
 
 func (g *generator) smallHost() string {
-	return fmt.Sprintf("latency: %s, buffer: %s, drain: %s", g.pick("0ns 0ns 33.3ns"), g.pick("1280B 4KiB 128KiB"), g.pick("link link 40Gb/s"))
+	return fmt.Sprintf("adapter: ideal, latency: %s, buffer: %s, drain: %s", g.pick("0ns 0ns 33.3ns"), g.pick("1280B 4KiB 128KiB"), g.pick("link link 40Gb/s"))
 }
 
 // shortLink is quick enough for a job to finish within microseconds.
@@ -119,7 +119,7 @@ func (g *generator) job() {
 	keys := []string{fmt.Sprintf("op: %s, hosts: %s, sl: %d, down_sl: %d", op, strings.ReplaceAll(fmt.Sprint(members), " ", ", "), sl, 1-sl)}
 	add := func(format string, args ...any) { keys = append(keys, fmt.Sprintf(format, args...)) }
 	if g.chance(2) {
-		add("algorithm: sharp-sat, when_locked: %s", g.pick("wait wait fall-back"))
+		add("algorithm: sharp-sat, transport: unreliable, when_locked: %s", g.pick("wait wait fall-back"))
 	} else {
 		add("algorithm: sharp-llt, results: %s", g.pick("tree tree multicast"))
 	}

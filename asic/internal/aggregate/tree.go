@@ -96,6 +96,7 @@ func (e *Engine) combine(now units.Cycle, t *tree) bool {
 		case i == 0 || len(part.Data) == 0:
 		case len(sum.Data) == 0:
 			sum.Data = part.Data
+		case sum.Blank:
 		case len(part.Data) != len(sum.Data): // a lost segment has put the children out of step, and the job cannot finish
 		default:
 			if !owned {

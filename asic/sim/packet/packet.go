@@ -54,6 +54,7 @@ func (p Partition) PKey() uint16 { return ^uint16(p) }
 type Raw struct {
 	Bytes   []byte   // the whole packet, or else
 	Segment *Segment // its payload, or else
+	Payload []byte   // the same without a header, or else
 	Address uint64   // that of its RETH, if it asks for the rest of a read
 }
 

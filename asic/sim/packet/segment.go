@@ -20,6 +20,7 @@ type Segment struct {
 	Way      Way
 	Operator uint8 // a sharp.Operator
 	Type     uint8 // a sharp.Type
+	Blank    bool  // Data is zeros, as in all that it is combined with, so the arithmetic may be skipped. This is not on the wire
 }
 
 // Everyone is the Target of a result that every host gets.

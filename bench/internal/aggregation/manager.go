@@ -20,6 +20,7 @@ import (
 type Request struct {
 	Hosts        []int // ascending; two or more
 	Streaming    bool
+	Windowed     bool // see Tree; a tree may be so without asking
 	UpSL, DownSL units.SL
 	Partition    packet.Partition
 	Group        units.LID    // if not 0, a low-latency tree's results go to this multicast LID
@@ -51,7 +52,7 @@ func NewPlan(net *sim.Network, peers topology.Peers, engine *sharp.Config, lids 
 		links[net.Links[i].Ends[0]], links[net.Links[i].Ends[1]] = &net.Links[i], &net.Links[i]
 	}
 	for i, r := range requests {
-		t := &Tree{Number: uint16(i), Streaming: r.Streaming, Root: trees.grow(&r), Windowed: !r.Streaming, Payload: engine.Payload, Leaves: map[int]units.LID{}}
+		t := &Tree{Number: uint16(i), Streaming: r.Streaming, Root: trees.grow(&r), Windowed: r.Windowed || !r.Streaming, Payload: engine.Payload, Leaves: map[int]units.LID{}}
 		if r.Streaming {
 			t.Payload = math.MaxInt32
 		}

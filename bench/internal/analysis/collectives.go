@@ -101,11 +101,11 @@ func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) b
 
 // latencyBounds returns what a job would take if only its latency held it back, and for a tree also its slots or its arithmetic.
 func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
-	slowest := slices.MaxFunc(j.Spec.Ranks, func(a, b collective.Rank) int { return cmp.Compare(a.Latency, b.Latency) })
-	overhead, t := f.Window.TicksNS(j.Spec.Overhead+slowest.Latency), j.Aggregation
+	slowest := slices.MaxFunc(j.Spec.Ranks, func(a, b collective.Rank) int { return cmp.Compare(a.Costs.Receive, b.Costs.Receive) })
+	overhead, t := f.Window.TicksNS(j.Spec.Overhead+slowest.Costs.Receive+slowest.Costs.Post+slowest.Costs.Doorbell), j.Aggregation
 	if t == nil {
 		p := f.Net.HostPort(j.Spec.Ranks[0].Host)
-		s := steps{stepCount(j), overhead + p.Link.Delay().Nanoseconds() + idleHop(p, p.Peer)}
+		s := steps{float64(j.Spec.Depth(j.Used)), overhead + p.Link.Delay().Nanoseconds() + idleHop(p, p.Peer)}
 		return []bound{{result.CauseLatency, s.count * s.each, s}}
 	}
 	vector := j.Spec.VectorSize()
@@ -123,20 +123,6 @@ func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
 		bounds = append(bounds, bound{result.CauseEngineWidth, ns, narrowEngine{f.Net.Switches[v.Node].Port(1), ns}})
 	}
 	return bounds
-}
-
-// stepCount returns the steps of an algorithm among hosts.
-func stepCount(j *measure.Job) float64 {
-	n := float64(j.Hosts)
-	switch doublings := math.Floor(math.Log2(n)); {
-	case j.Used == collective.RecursiveDoubling && math.Exp2(doublings) == n:
-		return doublings
-	case j.Used == collective.RecursiveDoubling:
-		return doublings + 2 // the hosts left over hand in their vectors, and get the result
-	case j.Spec.Op == collective.Allreduce:
-		return 2 * (n - 1)
-	}
-	return n - 1
 }
 
 // combining returns the time for which a segment holds the arithmetic unit of an engine.
@@ -192,20 +178,14 @@ func portsOf(f *measure.Figures, j *measure.Job) (ports []*measure.Port) {
 			p = p.Peer.Node.Port(exits[0])
 		}
 	}
-	for rank := range ranks {
-		route(rank, (rank+1)%len(ranks))
-		for bit := 1; j.Used == collective.RecursiveDoubling && bit < len(ranks); bit *= 2 {
-			if rank^bit < len(ranks) {
-				route(rank, rank^bit)
-			}
-		}
+	for from, to := range j.Spec.Pairs(j.Used) {
+		route(from, to)
 	}
 	return ports
 }
 
 func takesPart(j *measure.Job, host int) bool {
-	_, among := slices.BinarySearchFunc(j.Spec.Ranks, host, func(r collective.Rank, host int) int { return cmp.Compare(r.Host, host) })
-	return among
+	return slices.ContainsFunc(j.Spec.Ranks, func(r collective.Rank) bool { return r.Host == host })
 }
 
 // blockedByEngine is for a sender that lacks credit because the buffer that it

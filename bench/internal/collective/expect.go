@@ -20,13 +20,18 @@ type expectation struct {
 	left   int      // ranks that have yet to get it
 }
 
-// accept takes a piece of the rank's result, which is not empty and never changes again.
-func (m *Member) accept(s span, data []byte) {
-	j := m.job
-	m.group.check(s, data)
-	m.got += units.Bytes(len(data))
+// accept checks a piece of a rank's result, and keeps it if the job has an output.
+func (g *group) accept(rank int, p piece, from int) {
+	j := g.job
+	place := p.offset - j.wanted(rank).offset
+	if j.Op == AllToAll {
+		place += units.Bytes(from) * j.share(rank).size
+		g.wrong = g.wrong || !bytes.Equal(p.data, g.scratchInput(from, p.span, 0))
+	} else {
+		g.check(p.span, p.data)
+	}
 	if j.KeepOutput {
-		copy(j.outputs[m.rank][s.offset-j.wanted(m.rank).offset:], data)
+		copy(j.outputs[rank][place:], p.data)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // Ranks that get a piece at once often find another still working it out. One wrong byte must show all the same.
 func TestWorkersMissNoWrongPiece(t *testing.T) {
 	const ranks, pieces, size = 4, 3, units.Bytes(16 << 10)
-	spec := &Spec{Op: Allreduce, Operator: sharp.Sum, Type: sharp.Float32, Size: pieces * size, Repeat: 1}
+	spec := &Spec{Call: Call{Op: Allreduce, Operator: sharp.Sum, Type: sharp.Float32, Size: pieces * size, Hosts: ranks}, Repeat: 1}
 	for host := range ranks {
 		spec.Ranks = append(spec.Ranks, Rank{Host: host})
 	}
@@ -25,14 +25,15 @@ func TestWorkersMissNoWrongPiece(t *testing.T) {
 		j := newJob(spec, []int{0, 1, 2, 3})
 		var wg sync.WaitGroup
 		for rank, m := range j.Members {
+			m.Call = &spec.Call
 			wg.Go(func() {
 				for i, data := range right {
 					if rank*pieces+i == spoilt {
 						data = append([]byte{^data[0]}, data[1:]...)
 					}
-					m.accept(span{units.Bytes(i) * size, size}, data)
+					m.accept(piece{span{units.Bytes(i) * size, size}, data}, nobody)
 				}
-				m.endRepeat(units.Tick(ranks - rank))
+				j.repeats[rank], j.ends[rank] = 1, units.Tick(ranks-rank)
 			})
 		}
 		wg.Wait()

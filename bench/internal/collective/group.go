@@ -3,23 +3,19 @@ package collective
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
-	"github.com/ibchip/ibchip/internal/units"
 )
 
-// group is what a job's ranks share if one goroutine runs their hosts. They may run
+// group is what a job's ranks share to check their vectors, if one goroutine runs their hosts. They may run
 // out of order in simulated time, so nothing here depends on order.
 type group struct {
-	job      *Job
-	running  int // members that have not finished
-	finished units.Tick
-	wrong    bool // some segment was not what it should have been
-	scratch  [][]byte
-	spare    [][]byte
-	_        [64]byte // keeps the next group off this one's cache lines
+	job     *Job
+	wrong   bool // some segment was not what it should have been
+	scratch [][]byte
+	spare   [][]byte
+	_       [64]byte // keeps the next group off this one's cache lines
 }
 
 // spareBuffer returns the buffer of an answered contribution, or nil.
@@ -38,10 +34,15 @@ func (g *group) compute(s span) []byte {
 		return j.input(j.Root, s, nil)
 	case j.Op == Allgather:
 		return j.input(j.owner(s.offset), s, nil)
-	case j.tree != nil:
-		return bytes.Clone(g.overTree(j.tree.Root, s, 0))
+	case j.Trees[j.Used] != nil:
+		return bytes.Clone(g.overTree(j.Trees[j.Used].Root, s, 0))
+	case j.Used == RecursiveDoubling && j.Op == Reduce:
+		return bytes.Clone(g.overBinomial(0, 1<<bits.Len(uint(n-1)), s, 0))
 	case j.Used == Ring:
 		first := j.owner(s.offset) + 1
+		if j.Op == Reduce {
+			first = j.Root + 1
+		}
 		return bytes.Clone(g.fold(0, n, func(i, depth int) []byte { return g.scratchInput((first+i)%n, s, depth) }))
 	}
 	return bytes.Clone(g.overPairs(0, 1<<(bits.Len(uint(n))-1), s, 0))
@@ -66,10 +67,19 @@ func (g *group) scratchInput(rank int, s span, depth int) []byte {
 
 func (g *group) overTree(v *aggregation.Vertex, s span, depth int) []byte {
 	if v.Children == nil {
-		rank, _ := slices.BinarySearchFunc(g.job.Ranks, v.Host, func(r Rank, host int) int { return r.Host - host })
-		return g.scratchInput(rank, s, depth)
+		return g.scratchInput(g.job.rankOf[v.Host], s, depth)
 	}
 	return g.fold(depth, len(v.Children), func(i, depth int) []byte { return g.overTree(v.Children[i], s, depth) })
+}
+
+// overBinomial reduces count ranks from first on, counted from the root, as far as they exist.
+func (g *group) overBinomial(first, count int, s span, depth int) []byte {
+	j := g.job
+	if count == 1 {
+		return g.scratchInput((j.Root+first)%j.Hosts, s, depth)
+	}
+	halves := min(2, 1+(j.Hosts-1-first)/(count/2))
+	return g.fold(depth, halves, func(i, depth int) []byte { return g.overBinomial(first+i*count/2, count/2, s, depth) })
 }
 
 // overPairs reduces count ranks from first on as recursive doubling does. Ranks

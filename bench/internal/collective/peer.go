@@ -2,215 +2,235 @@ package collective
 
 import (
 	"bytes"
-	"math/bits"
 
 	"github.com/ibchip/ibchip/asic/sharp"
-	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// nobody stands for the other end of a step that only sends or only receives.
-const nobody = -1
-
-// step is one round of an algorithm on the hosts: a message out and a message in.
-// The next begins when both are through, and the host has had its overhead.
-type step struct {
-	to, from   int
-	send, take span
-	merge      merge
-	last       bool // what it takes is then part of the rank's result
-}
-
-// merge says what becomes of a piece that arrives.
-type merge uint8
-
+// A step's message is cut into slices. docs/timing.md has the rule.
 const (
-	replace     merge = iota
-	theirsFirst       // combined, with the piece as the left operand
-	oursFirst
+	mpiSlice      = 16 * units.MiB // which only bounds the memory for real data
+	longestSlice  = 512 * units.KiB
+	shortestSlice = 32 * units.KiB // that is worth making
+	leastChains   = 4
+	chainBytes    = 2 * units.MiB // that the chains which run at once have in a step, unless there are leastChains
 )
 
-// peer is a host that carries out a ring or recursive doubling.
+// peer is a host that carries out an algorithm on the hosts. Its work is chains of steps, which do not depend on each other.
+// Each slice has a chain, and under Pairwise one for each step.
 type peer struct {
 	*Member
-	steps    int64 // in a repeat
-	number   int64 // of the current step, through all repeats
-	step     step
-	sendAt   units.Bytes // the offset of its next packet
-	sending  bool
-	readyAt  units.Tick // when it began
-	held     map[units.Bytes][]byte
-	arrivals map[int64]*arrival // by step; those of later steps wait here
+	stepAt   func(rank, k int) step
+	first    int64 // the number of its first step
+	length   int   // steps in a chain
+	slices   int
+	chains   int
+	window   int        // chains that run at once
+	overhead units.Tick // after each step that takes a message
+
+	begun, ended int // chains
+	stepped      int
+	end          units.Tick // of the chain that has ended last
 }
 
-type arrival struct {
-	segments []*packet.Segment
-	size     units.Bytes
-	at       units.Tick
-}
-
-func newPeer(m *Member) role {
-	j, n := m.job, len(m.job.Ranks)
-	p := &peer{Member: m, held: map[units.Bytes][]byte{}, arrivals: map[int64]*arrival{}, steps: int64(n - 1)}
-	switch {
-	case j.Used == RecursiveDoubling:
-		p.steps = int64(bits.Len(uint(n)) + 1)
-	case j.Op == Allreduce:
-		p.steps *= 2
+func newPeer(m *Member, a Algorithm) *peer {
+	p := &peer{Member: m, first: m.steps, slices: 1, window: 1, overhead: m.Team.Overhead}
+	steps, stepAt := m.schedule(a)
+	size := m.VectorSize()
+	if a != RecursiveDoubling && !m.Op.Rooted() {
+		size = (size + units.Bytes(m.Hosts) - 1) / units.Bytes(m.Hosts)
 	}
+	switch {
+	case m.Team.Unreliable:
+		p.overhead += m.Process.Costs.Receive
+	case m.Team.Ranks[0].Costs.MPI:
+		p.slices = max(1, int(units.BlocksOf(size, mpiSlice)))
+	default:
+		p.slices = max(1, int(units.BlocksOf(size, longestSlice)), int(min(leastChains, size/shortestSlice)))
+		p.window = max(leastChains, int(chainBytes/max(1, size/units.Bytes(p.slices))))
+	}
+	p.stepAt, p.length, p.chains = stepAt, steps, p.slices
+	if a == Pairwise {
+		p.length, p.chains = 1, steps*p.slices
+	}
+	m.steps += int64(p.chains) * int64(p.length)
 	return p
 }
 
-// ringStep passes shares round the ring: n-1 steps to reduce each at its owner, and n-1 to gather them.
-func (p *peer) ringStep(k int) step {
-	j, n := p.job, len(p.job.Ranks)
-	if j.Op == Allgather {
-		k += n - 1
-	}
-	s := step{
-		to: (p.rank + 1) % n, from: (p.rank + n - 1) % n, last: k >= n-2,
-		send: j.share((p.rank + 2*n - 1 - k) % n), take: j.share((p.rank + 2*n - 2 - k) % n),
-	}
-	if k < n-1 {
-		s.merge = theirsFirst
-	}
-	return s
-}
-
-// doublingStep exchanges the whole vector with a rank twice as far away each time.
-// Ranks beyond the largest power of two hand theirs in first, and get the result last.
-func (p *peer) doublingStep(k int) step {
-	n, whole := len(p.job.Ranks), span{0, p.job.Size}
-	rounds := bits.Len(uint(n)) - 1
-	power := 1 << rounds
-	s, twin := step{to: nobody, from: nobody, send: whole, take: whole}, p.rank^power
-	switch extra := p.rank >= power; {
-	case k >= 1 && k <= rounds && !extra:
-		s.to, s.last, s.merge = p.rank^1<<(k-1), k == rounds, oursFirst
-		s.from = s.to
-		if s.from < p.rank {
-			s.merge = theirsFirst
-		}
-	case k >= 1 && k <= rounds || twin >= n:
-	case extra == (k == 0):
-		s.to = twin
-	case extra:
-		s.from, s.last = twin, true
-	default:
-		s.from, s.merge = twin, oursFirst
-	}
-	return s
-}
-
 func (p *peer) begin(at units.Tick) {
-	j := p.job
-	clear(p.held)
-	if own := j.share(p.rank); j.Op == Allgather {
-		for offset := own.offset; offset < own.end(); offset += j.Payload {
-			piece := own.cut(offset, j.Payload)
-			p.accept(piece, j.contribution(p.rank, piece, nil))
-		}
+	own := span{}
+	if p.Op == Allgather || p.Op == AllToAll {
+		own = p.share(p.rank)
+	} else if p.Op == Broadcast && p.rank == p.Root {
+		own = p.whole()
 	}
-	p.enter(at)
-	p.settle(at)
+	for slice := 0; own.size != 0 && slice < p.slices; slice++ {
+		s := p.part(own, slice, p.slices)
+		p.accept(piece{s, p.contribution(s, nil)}, p.rank)
+	}
+	p.beginChains(at)
 }
 
-func (p *peer) enter(at units.Tick) {
-	if k := int(p.number % p.steps); p.job.Used == Ring {
-		p.step = p.ringStep(k)
+// beginChains fills the window.
+func (p *peer) beginChains(at units.Tick) {
+	for p.begun < p.chains && p.begun-p.ended < p.window {
+		c := &chain{peer: p, index: p.begun}
+		p.begun++
+		c.enter(at)
+		c.settle()
+	}
+}
+
+func (p *peer) endChain(at units.Tick) {
+	p.ended, p.end = p.ended+1, max(p.end, at)
+	if p.ended == p.chains {
+		p.done(p.end)
 	} else {
-		p.step = p.doublingStep(k)
+		p.beginChains(at)
 	}
-	p.readyAt, p.sendAt, p.sending, p.due = at, p.step.send.offset, p.step.to != nobody, Never
-	if p.sending {
-		p.due = at
+}
+
+func (p *peer) progress() float64 { return float64(p.stepped) / float64(p.chains*p.length) }
+
+// piece is a part of a vector. Its data is nil if only the timing matters.
+type piece struct {
+	span
+	data []byte
+}
+
+// chain is steps that follow each other. The next begins when both messages of one are through, and the host has done its work.
+type chain struct {
+	*peer
+	index int
+	k     int // the step, from the chain's first
+	step
+	readyAt units.Tick // when the step began
+	sending bool
+	leftAt  units.Tick // when its message had left
+	held    piece      // what it took last
+}
+
+// arrival is the message of one step at its receiver, which may not have come to that step yet.
+type arrival struct {
+	pieces []piece
+	size   units.Bytes
+	at     units.Tick
+	accept func() // of a handshake that waits for the step
+	taker  *chain // once it is at the step
+}
+
+func (m *Member) arrivalOf(number int64) *arrival {
+	a := m.arrivals[number]
+	if a == nil {
+		a = &arrival{}
+		m.arrivals[number] = a
 	}
+	return a
+}
+
+// announce lets a handshake go on, once the rank is at its step.
+func (m *Member) announce(number int64, accept func()) {
+	if a := m.arrivalOf(number); a.taker != nil {
+		m.Process.At(a.taker.readyAt, accept)
+	} else {
+		a.accept = accept
+	}
+}
+
+func (m *Member) arrive(number int64, at units.Tick, p piece) {
+	a := m.arrivalOf(number)
+	a.pieces, a.size, a.at = append(a.pieces, p), a.size+p.size, at
+	if a.taker != nil {
+		a.taker.settle()
+	}
+}
+
+func (c *chain) number() int64 { return c.first + int64(c.index)*int64(c.length) + int64(c.k) }
+
+func (c *chain) enter(at units.Tick) {
+	slice := c.index % c.slices
+	c.step = c.stepAt(c.rank, c.index/c.slices+c.k)
+	c.send, c.take = c.part(c.send, slice, c.slices), c.part(c.take, slice, c.slices)
+	c.readyAt, c.leftAt, c.sending = at, at, c.to != nobody
+	if c.sending {
+		c.sent += c.send.size
+		c.post(c.piece(c.send))
+	}
+	if c.from != nobody {
+		a := c.arrivalOf(c.number())
+		a.taker = c
+		c.Process.At(at, a.accept)
+	}
+}
+
+// left reports that the step's message has left.
+func (c *chain) left(at units.Tick) {
+	c.sending, c.leftAt = false, max(c.leftAt, at)
+	c.settle()
 }
 
 // settle goes through every step that is complete.
-func (p *peer) settle(now units.Tick) {
-	for !p.sending {
-		at := max(now, p.readyAt)
-		if p.step.from != nobody {
-			a := p.arrivals[p.number]
-			if a == nil || a.size < p.step.take.size {
+func (c *chain) settle() {
+	for !c.sending {
+		at := c.leftAt
+		if c.from != nobody {
+			a := c.arrivals[c.number()]
+			if a.pieces == nil || a.size < c.take.size {
 				return
 			}
-			p.absorb(a)
-			at = max(at, max(a.at, p.readyAt)+p.overhead())
+			delete(c.arrivals, c.number())
+			c.absorb(a)
+			at = max(at, max(a.at, c.readyAt)+c.overhead)
+			if c.merge != replace {
+				at = c.Process.Reduce(at, c.take.size)
+			}
 		}
-		p.number++
-		if p.number%p.steps == 0 {
-			p.endRepeat(at)
+		c.k++
+		c.stepped++
+		if c.k == c.length {
+			c.endChain(at)
 			return
 		}
-		p.enter(at)
+		c.enter(at)
 	}
 }
 
-// piece returns what the rank holds of a piece: its own input, until something is merged into that.
-func (p *peer) piece(s span) []byte {
-	if data, merged := p.held[s.offset]; merged {
-		return data
+// piece returns what the rank holds of a span: its own input, until it has taken something there.
+func (c *chain) piece(s span) piece {
+	if c.held.span == s {
+		return c.held
 	}
-	return p.job.contribution(p.rank, s, nil)
+	return piece{s, c.contribution(s, nil)}
 }
 
-func (p *peer) absorb(a *arrival) {
-	j := p.job
-	delete(p.arrivals, p.number)
-	for _, s := range a.segments {
-		piece, data := span{s.Offset, units.Bytes(len(s.Data))}, s.Data
-		if piece.size == 0 {
-			continue
-		}
-		if left, right := data, data; p.step.merge != replace {
-			if p.step.merge == oursFirst {
-				left = p.piece(piece)
+func (c *chain) absorb(a *arrival) {
+	taken := piece{span: c.take}
+	if c.data != nil {
+		taken.data = a.joined(c.take)
+		if left, right := taken.data, taken.data; c.merge != replace {
+			if c.merge == oursFirst {
+				left = c.piece(c.take).data
 			} else {
-				right = p.piece(piece)
+				right = c.piece(c.take).data
 			}
-			data = bytes.Clone(left)
-			sharp.Combine(j.Operator, j.Type, data, right)
-		}
-		p.held[s.Offset] = data
-		if p.step.last {
-			p.accept(piece, data)
+			taken.data = bytes.Clone(left)
+			sharp.Combine(c.Operator, c.Type, taken.data, right)
 		}
 	}
-}
-
-func (p *peer) segment() (*packet.Segment, Destination) {
-	j, to := p.job, p.job.Ranks[p.step.to]
-	piece := p.step.send.cut(p.sendAt, j.Payload)
-	s := &packet.Segment{Number: p.number, Offset: piece.offset, Target: int32(to.Host), Way: packet.Across}
-	if piece.size > 0 {
-		s.Data = p.piece(piece)
-		if j.Used == Ring {
-			delete(p.held, piece.offset) // it comes round again only as a result
-		}
-	}
-	return s, Destination{to.Host, to.LID, j.QP}
-}
-
-func (p *peer) leaves(at units.Tick) {
-	p.sendAt = p.step.send.cut(p.sendAt, p.job.Payload).end()
-	if p.sendAt == p.step.send.end() {
-		p.sending, p.due = false, Never
-		p.settle(at)
+	c.held = taken
+	if c.last {
+		c.accept(taken, c.from)
 	}
 }
 
-func (p *peer) deliver(at units.Tick, s *packet.Segment) {
-	a := p.arrivals[s.Number]
-	if a == nil {
-		a = &arrival{}
-		p.arrivals[s.Number] = a
+// joined returns the data of the whole message.
+func (a *arrival) joined(whole span) []byte {
+	if len(a.pieces) == 1 {
+		return a.pieces[0].data
 	}
-	a.segments, a.size, a.at = append(a.segments, s), a.size+units.Bytes(len(s.Data)), at
-	if p.waiting() {
-		p.settle(at)
+	data := make([]byte, whole.size)
+	for _, p := range a.pieces {
+		copy(data[p.offset-whole.offset:], p.data)
 	}
+	return data
 }
-
-func (p *peer) progress() float64 { return float64(p.number%p.steps) / float64(p.steps) }

@@ -18,8 +18,24 @@ type Set struct {
 
 	locks   *aggregation.Locks
 	waiting []*Job // for their start or their tree, in order of start
-	holding []*Job // a lock
+	holding []lock
 	next    units.Cycle
+}
+
+// Finisher is work that comes to an end.
+type Finisher interface {
+	// Finished returns when it ended, if it has.
+	Finished() (at units.Tick, done bool)
+}
+
+type lock struct {
+	tree *aggregation.Tree
+	by   Finisher
+}
+
+func (l lock) mayOpen() bool {
+	_, done := l.by.Finished()
+	return done
 }
 
 // Options changes no result.
@@ -51,11 +67,11 @@ func (s *Set) NextDecision() units.Cycle { return s.next }
 
 // Decide unlocks the trees of finished jobs, begins the jobs that can in cycle now, and wakes their hosts.
 func (s *Set) Decide(now units.Cycle, wake func(host int)) {
-	s.holding = slices.DeleteFunc(s.holding, func(j *Job) bool {
-		at, done := j.Finished()
+	s.holding = slices.DeleteFunc(s.holding, func(l lock) bool {
+		at, done := l.by.Finished()
 		done = done && at <= now.Tick()
 		if done {
-			s.locks.Unlock(j.Trees[Streaming])
+			s.locks.Unlock(l.tree)
 		}
 		return done
 	})
@@ -69,18 +85,17 @@ func (s *Set) Decide(now units.Cycle, wake func(host int)) {
 		case j.Start.Edge() > now:
 			s.next = min(s.next, j.Start.Edge())
 			return false
-		case s.locks.Lock(j.Trees[Streaming]):
+		case s.Hold(j.Trees[Streaming], j):
 			j.begin(Streaming, at)
-			s.holding = append(s.holding, j)
 		case j.Fallback != "":
 			j.begin(j.Fallback, at)
 		default:
 			s.next = min(s.next, (now/pollInterval+1)*pollInterval)
 			return false
 		}
-		for rank, m := range j.Members {
-			m.Begun(now)
-			wake(j.Ranks[rank].Host)
+		for _, p := range j.Processes {
+			p.Poll(now)
+			wake(p.Host)
 		}
 		return true
 	})
@@ -89,42 +104,14 @@ func (s *Set) Decide(now units.Cycle, wake func(host int)) {
 // Hopeful reports whether a job will begin even if no packet moves again.
 func (s *Set) Hopeful(now units.Cycle) bool {
 	return slices.ContainsFunc(s.waiting, func(j *Job) bool { return j.Start.Edge() >= now }) ||
-		len(s.waiting) > 0 && slices.ContainsFunc(s.holding, (*Job).done)
+		len(s.waiting) > 0 && slices.ContainsFunc(s.holding, lock.mayOpen)
 }
 
-// NextActivity returns the first cycle, from now on, in which a rank may send.
-func (s *Set) NextActivity(now units.Cycle) units.Cycle {
-	next := s.next
-	for _, j := range s.Jobs {
-		for _, m := range j.Members {
-			next = min(next, m.due.Edge())
-		}
+// Hold locks a streaming tree for other work until that has finished, or reports that it is not free.
+func (s *Set) Hold(tree *aggregation.Tree, by Finisher) bool {
+	locked := s.locks.Lock(tree)
+	if locked {
+		s.holding = append(s.holding, lock{tree, by})
 	}
-	return max(next, now)
-}
-
-// Unfinished reports whether some job has work left.
-func (s *Set) Unfinished() bool {
-	return slices.ContainsFunc(s.Jobs, func(j *Job) bool { return !j.done() })
-}
-
-// Packets returns how many the ranks have sent and been delivered, and the cycle in which the last of them finished.
-func (s *Set) Packets() (sent, delivered int64, last units.Cycle) {
-	for _, j := range s.Jobs {
-		for _, m := range j.Members {
-			sent, delivered = sent+m.sent, delivered+m.received
-		}
-		at, _ := j.Finished()
-		last = max(last, at.Edge())
-	}
-	return sent, delivered, last
-}
-
-// Progress returns how far the slowest job has come, from 0 to 1.
-func (s *Set) Progress() float64 {
-	least := 1.0
-	for _, j := range s.Jobs {
-		least = min(least, j.Progress())
-	}
-	return least
+	return locked
 }

@@ -8,45 +8,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// span is a stretch of the job's vector, which for an Allgather is all the inputs one after another.
-type span struct{ offset, size units.Bytes }
-
-func (s span) end() units.Bytes { return s.offset + s.size }
-
-// cut returns the piece of s that starts at an offset and is no longer than most.
-func (s span) cut(offset, most units.Bytes) span { return span{offset, min(most, s.end()-offset)} }
-
-// share returns the part of the vector that belongs to a rank. Shares differ by an element at most.
-func (j *Job) share(rank int) span {
-	element := units.Bytes(sharp.ElementSize(j.Operator, j.Type))
-	edge := func(rank int) units.Bytes {
-		return j.VectorSize() / element * units.Bytes(rank) / units.Bytes(len(j.Ranks)) * element
-	}
-	return span{edge(rank), edge(rank+1) - edge(rank)}
-}
-
-// owner returns the rank whose share holds an offset.
-func (j *Job) owner(offset units.Bytes) int {
-	rank, _ := slices.BinarySearchFunc(j.Members, offset, func(m *Member, offset units.Bytes) int {
-		if j.share(m.rank).end() <= offset {
-			return -1
-		}
-		return 1
-	})
-	return rank
-}
-
-// wanted returns the part of the result that a rank gets.
-func (j *Job) wanted(rank int) span {
-	switch {
-	case j.Op == ReduceScatter:
-		return j.share(rank)
-	case j.Op == Reduce && rank != j.Root:
-		return span{}
-	}
-	return span{0, j.VectorSize()}
-}
-
 // floatBits keeps generated floats between 1/8 and 2 in size, so that sums stay
 // finite and still depend on their order. It holds the bits to keep and to set.
 var floatBits = map[sharp.Type][2]uint64{
@@ -83,13 +44,4 @@ func (j *Job) input(rank int, s span, buffer []byte) []byte {
 		}
 	}
 	return buffer
-}
-
-// contribution returns a piece of a rank's input as it sends it.
-func (j *Job) contribution(rank int, s span, buffer []byte) []byte {
-	data := j.input(rank, s, buffer)
-	if j.Ranks[rank].Corrupt && len(data) > 0 && (s.offset == 0 || j.Op == Allgather && s.offset == j.share(rank).offset) {
-		data[j.Type.Size()-1] ^= 0x40
-	}
-	return data
 }

@@ -2,12 +2,10 @@ package deadlock
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
-	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
@@ -19,7 +17,7 @@ import (
 
 // Risk returns buffers that a plan's packets can make wait on each other
 // in a cycle, or nil. It runs nothing: it follows, VL by VL, the routes of the pairs of
-// hosts that the traffic and the collectives use, under the first tables and those of
+// hosts that the traffic and the jobs use, under the first tables and those of
 // each reroute. A loop counts at any load and buffer size, and even if lifetimes would break it.
 func Risk(p *plan.Plan) []result.DeadlockHop {
 	if !mayLoop(p) {
@@ -37,7 +35,7 @@ func Risk(p *plan.Plan) []result.DeadlockHop {
 		for i, firstQP := range hca.FirstQPs(p)[:len(p.Traffic)] {
 			u.addEntry(&p.Traffic[i], firstQP)
 		}
-		for _, job := range p.Jobs {
+		for _, job := range p.JobRoutes {
 			u.addJob(net, job)
 		}
 		if loop := u.Loop(); loop != nil {
@@ -147,27 +145,13 @@ func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bo
 	}
 }
 
-// addJob adds a collective's algorithm, and the one to which it may fall back.
-func (u routeUse) addJob(net *sim.Network, job *collective.Spec) {
-	n := len(job.Ranks)
-	send := func(from, to int) {
-		u.Unicast(u.entrancesOf(job.Ranks[from].Host), job.Ranks[to].LID, job.SL, false)
+// addJob adds a collective or a workload.
+func (u routeUse) addJob(net *sim.Network, job plan.JobRoutes) {
+	for _, tree := range job.Trees {
+		u.addTree(net, tree)
 	}
-	for _, algorithm := range []collective.Algorithm{job.Algorithm, job.Fallback} {
-		if tree := job.Trees[algorithm]; tree != nil {
-			u.addTree(net, tree)
-		}
-		for rank := range n {
-			if algorithm == collective.Ring {
-				send(rank, (rank+1)%n)
-			}
-			for bit := 1; algorithm == collective.RecursiveDoubling && bit < n; bit *= 2 {
-				// A rank beyond the largest power of two talks only to its twin below it.
-				if other := rank ^ bit; other < n && (2*bit > n || max(rank, other) < 1<<(bits.Len(uint(n))-1)) {
-					send(rank, other)
-				}
-			}
-		}
+	for from, to := range job.Pairs {
+		u.addPairs([]int{from}, []int{to}, 0, job.SL, job.Reliable)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ibchip/ibchip/asic/sim"
-	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/deadlock"
 	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/internal/units"
@@ -40,7 +39,7 @@ const (
 type clock struct {
 	engine sim.Engine
 	hosts  *hca.Set
-	jobs   *collective.Set
+	jobs   *work
 	now    units.Cycle // the next to be simulated
 	total  units.Cycle // of the run; 0 if it lasts until done
 	epoch  units.Cycle
@@ -64,13 +63,13 @@ type clock struct {
 	reportedAt time.Time
 }
 
-func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *collective.Set, progress func(float64)) *clock {
+func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *work, progress func(float64)) *clock {
 	epoch, rate := longestEpoch, hosts.PeakRate()
 	if rate*float64(longestEpoch) > epochPackets {
 		epoch = max(units.Cycle(epochPackets/rate), shortestEpoch)
 	}
 	c := &clock{
-		engine: engine, hosts: hosts, jobs: jobs, coordinators: coordinators{jobs}, epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
+		engine: engine, hosts: hosts, jobs: jobs, coordinators: jobs.coordinators(), epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		aim: strideTime, busyStride: longestEpoch, progress: progress, reportedAt: time.Now(),
 	}
 	if relay := hosts.Relay(); relay != nil {
@@ -117,7 +116,7 @@ func (c *clock) quiet() bool { return c.engine.Quiet() && !c.coordinators.hopefu
 
 // nextActivity returns the first cycle, from now on, in which a host may send.
 func (c *clock) nextActivity() units.Cycle {
-	return min(c.hosts.NextActivity(c.now), c.jobs.NextActivity(c.now), c.coordinators.nextWork(c.now))
+	return min(c.hosts.NextActivity(c.now), c.coordinators.nextWork(c.now))
 }
 
 // epochEnd returns the end of the epoch that starts now.
@@ -188,7 +187,7 @@ func (c *clock) report(wall time.Time) {
 	if c.total != 0 {
 		fraction = float64(c.now) / float64(c.total)
 	} else {
-		fraction = min(c.hosts.Progress(c.now), c.jobs.Progress())
+		fraction = min(c.hosts.Progress(c.now), c.jobs.progress())
 	}
 	due := fraction >= c.reported+progressStep || wall.Sub(c.reportedAt) >= progressInterval
 	if due && fraction < 1 {

@@ -13,7 +13,7 @@ import (
 func (p *pass) counts() *measure.Counts {
 	c := &measure.Counts{
 		Plan: p.plan, Network: p.net, Window: measure.Window{Clock: p.net.Clock, Start: p.start, End: p.end},
-		Ending: p.ending, Workers: p.workers, Warmup: p.warmup, Jobs: p.jobs.Jobs,
+		Ending: p.ending, Workers: p.workers, Warmup: p.warmup, Jobs: p.jobs.collectives.Jobs, Workloads: p.jobs.workloads,
 	}
 	cycle := p.clock.deadlock
 	if cycle != nil {
@@ -26,10 +26,14 @@ func (p *pass) counts() *measure.Counts {
 	transports := p.transports(p.end)
 	delivered := p.hosts.Meter()
 	c.Stats, c.Entries = p.engine.Stats(p.end), p.entryCounts(transports, delivered)
-	sent, received, _ := p.jobs.Packets()
-	c.Packets.Injected, c.Packets.Delivered = p.hosts.Injected()+sent, delivered.Delivered+received
+	for i := range p.jobs.jobs {
+		flow := len(c.Entries) + i
+		counts, _ := p.hosts.Counts(flow)
+		c.JobTransports = append(c.JobTransports, measure.JobTransport{Counts: counts, Connections: p.hosts.Connections(flow)})
+	}
+	c.Packets.Injected, c.Packets.Delivered = p.hosts.Injected(), delivered.Delivered
 	p.countInFlight(c)
-	c.Ending.Jammed = (p.stuck() || p.engine.Quiet() && p.jobs.Unfinished()) && !p.clock.coordinators.hopeful(p.end)
+	c.Ending.Jammed = (p.stuck() || p.engine.Quiet() && p.jobs.unfinished()) && !p.clock.coordinators.hopeful(p.end)
 	c.Ending.Offering = p.hosts.Offering()
 
 	c.Slices.IntervalNS = c.Window.NS()
@@ -70,7 +74,7 @@ func (p *pass) countInFlight(c *measure.Counts) {
 	for pkt := range p.engine.InFlight() {
 		c.Packets.InFlight++
 		if int(pkt.Flow) >= len(c.Entries) {
-			continue // a collective's
+			continue // a job's
 		}
 		e := &c.Entries[pkt.Flow]
 		if pkt.Flags&packet.BECN != 0 && e.Plan.Paced() {

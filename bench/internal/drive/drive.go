@@ -67,7 +67,7 @@ type simulation struct {
 	net     *sim.Network
 	engine  sim.Engine
 	hosts   *hca.Set
-	jobs    *collective.Set
+	jobs    *work
 	clock   *clock
 	workers int
 
@@ -86,10 +86,10 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 	}
 	s := &simulation{net: net, workers: split.Workers}
 	probe := s.probe(o)
-	s.jobs = collective.NewSet(p.Jobs, p.Aggregation, collective.Options{Groups: split.Host, Probed: probe != nil})
+	s.jobs = newWork(p, collective.Options{Groups: split.Host, Probed: probe != nil})
 	_, overTime := o.Probe.(sim.MessageProbe)
 	s.hosts, err = hca.New(p, hostLinks(net), hca.Options{
-		Jobs: s.jobs.Jobs, Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(), KeepsOrder: !net.MayReorder(),
+		Jobs: s.jobs.forAdapters(), Groups: split.Host, NumberPSNs: probe != nil, MayLoseOrReorder: net.MayLoseOrReorder(), KeepsOrder: !net.MayReorder(),
 		OverTime: overTime,
 		Watch:    o.watch,
 	})

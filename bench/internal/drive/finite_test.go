@@ -29,7 +29,7 @@ func TestARunGivesUpOnStarvedWork(t *testing.T) {
 	const hog = "{name: hog, from: 0, to: 1, sl: 1}"
 	for _, work := range []string{
 		"traffic: [" + hog + ", {from: 2, to: 1, messages: 3, start: 1ms}]",
-		"traffic: [" + hog + "]\ncollectives: [{hosts: 0-1, algorithm: ring, size: 8, start: 1ms}]",
+		"traffic: [" + hog + "]\ncollectives: [{hosts: 0-1, algorithm: ring, size: 8, transport: unreliable, start: 1ms}]",
 	} {
 		r := benchtest.Measured(t, slowChip+work, `chip.vlarb={high: "1:255", low: "0:1", high_limit: 255}`)
 		assert.Contains(t, strings.Join(r.Warnings, "\n"), "the run gave up", work)

@@ -56,8 +56,8 @@ func (p *pass) runUntilDone(ctx context.Context) {
 	p.ending.Interrupted = !c.runUntilQuiet(ctx)
 	p.end = c.now
 	// The window ends with the last packet. But stuck packets go on filling buffers, so theirs cannot end in the past.
-	if !p.ending.Interrupted && !p.stuck() && !p.jobs.Unfinished() {
-		_, _, last := p.jobs.Packets()
+	if last, done := p.jobs.finished(); done && !p.ending.Interrupted && !p.stuck() {
+		c.runTo(ctx, last) // a host may finish after its last packet
 		p.end = max(p.start, last, p.hosts.Meter().LastDelivery, p.engine.Stats(c.now).LastDrop) + 1
 	}
 }
@@ -77,7 +77,7 @@ func (p *pass) warmUp(ctx context.Context, until units.Cycle) bool {
 	return true
 }
 
-// runBesideEndless simulates until the collectives and the entries that end by themselves are done, or never will be.
+// runBesideEndless simulates until the jobs and the entries that end by themselves are done, or never will be.
 func (p *pass) runBesideEndless(ctx context.Context) {
 	c, patience := p.clock, p.net.Clock.Cycles(measure.StarvedAfter)
 	if r := p.plan.Reliable; r != nil && p.net.Clock.Cycles(r.Timeout) <= p.plan.TimerHorizon() { // a connection may go this long without progress before it fails
@@ -105,8 +105,8 @@ func (p *pass) runBesideEndless(ctx context.Context) {
 		if work.done || p.ending.GaveUp {
 			return
 		}
-		if c.now-stillSince >= p.net.Clock.Cycles(abandonAfter) && p.jobs.Unfinished() && !p.clock.coordinators.hopeful(c.now) {
-			if work.entriesSent && p.allJobsLostPackets() {
+		if c.now-stillSince >= p.net.Clock.Cycles(abandonAfter) && p.jobs.unfinished() && !p.clock.coordinators.hopeful(c.now) {
+			if work.entriesSent && (work.still || p.allJobsLostPackets()) {
 				return
 			}
 			stillSince = c.now
@@ -114,11 +114,12 @@ func (p *pass) runBesideEndless(ctx context.Context) {
 	}
 }
 
-// finiteWork is the state of the collectives and the finite entries.
+// finiteWork is the state of the jobs and the finite entries.
 type finiteWork struct {
 	delivered   int64 // a count that rises whenever the work gets on
 	entriesSent bool  // the entries have nothing left to send
 	waiting     bool  // something is ready to be sent, or in the network
+	still       bool  // the jobs have nothing on its way, and nothing to come
 	done        bool
 }
 
@@ -126,8 +127,9 @@ type finiteWork struct {
 func (p *pass) finiteWork(finite []bool) finiteWork {
 	now := p.clock.now
 	p.hosts.Settle(now)
-	_, delivered, last := p.jobs.Packets()
-	w := finiteWork{delivered: delivered + p.hosts.Flushed(), entriesSent: true, waiting: p.jobs.NextActivity(now) == now}
+	last, jobsDone := p.jobs.finished()
+	activity := p.hosts.JobActivity(now)
+	w := finiteWork{delivered: p.hosts.JobArrivals() + p.hosts.Flushed(), entriesSent: true, waiting: activity == now}
 	for i, created := range p.hosts.Oldest() {
 		if finite[i] {
 			if p.hosts.Stranded(i) > 0 { // only a packet on its way can bring more work
@@ -137,7 +139,7 @@ func (p *pass) finiteWork(finite []bool) finiteWork {
 			w.delivered += p.hosts.Arrived(i)
 		}
 	}
-	w.done = w.entriesSent && !p.jobs.Unfinished() && last < now
+	w.done = w.entriesSent && jobsDone && last < now
 	if w.done || !w.waiting {
 		for packet := range p.engine.InFlight() {
 			if int(packet.Flow) >= len(finite) || finite[packet.Flow] {
@@ -146,18 +148,20 @@ func (p *pass) finiteWork(finite []bool) finiteWork {
 			}
 		}
 	}
+	w.still = !w.waiting && activity == units.Never
 	return w
 }
 
-// allJobsLostPackets reports whether no unfinished collective can ever finish, since they send no packet twice.
+// allJobsLostPackets reports whether the only jobs left are collectives that have lost a segment, which is not sent twice.
 // One that has not begun waits for the tree of one that has.
 func (p *pass) allJobsLostPackets() bool {
 	lost := map[uint16]bool{}
 	for key := range p.engine.Drops() {
 		lost[key.Flow] = true
 	}
-	return !slices.ContainsFunc(p.jobs.Jobs, func(j *collective.Job) bool {
+	return !slices.ContainsFunc(p.jobs.jobs, func(j job) bool {
 		_, done := j.Finished()
-		return !done && j.Used != "" && !lost[j.Flow]
+		c, isCollective := j.(*collective.Job)
+		return !done && (!isCollective || c.Used != "" && (!lost[c.Flow] || c.Trees[c.Used] == nil && !c.Unreliable))
 	})
 }

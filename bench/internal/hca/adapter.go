@@ -1,10 +1,11 @@
 // Package hca is the host channel adapter above its link layer. Each host has one, in these layers:
 //
-//	source      makes messages: a traffic pattern, a workload.Workload or a rank of a collective
+//	source      makes messages: a traffic pattern, a workload.Workload or a member of a collective
+//	software    posts them at a real adapter's cost, and makes MPI's handshakes; a job's process sends through it
 //	sendQueue   the queue pairs with which one entry sends on one VL; it joins a source to a transport
 //	transport   cuts messages into packets: unreliable, reliable or verbatim
 //	congestion  says when a queue pair may send, by asking a pacer, and answers marks
-//	scheduler   takes turns among the send queues of each VL, and keeps the offer to the link
+//	scheduler   takes turns among the send queues of each VL, at the pace of the PCIe bus, and keeps the offer to the link
 //
 // An arriving packet goes to its entry's transport, and from there to the meter and the entry's listener.
 //
@@ -111,6 +112,14 @@ func (a *adapter) log(at units.Tick, p *packet.Packet) {
 // receive hands a packet to congestion control and to its entry's transport.
 func (a *adapter) receive(at units.Tick, p *packet.Packet) {
 	e := &a.group.entries[p.Flow]
+	if e.isJob() && p.Flags&packet.BECN == 0 {
+		h := e.hosts[a.id]
+		h.process.Received.Add(p.Length)
+		if p.Flags&packet.Collective != 0 {
+			h.receiveSegment(at, p.Segment())
+			return
+		}
+	}
 	if p.Flags&(packet.FECN|packet.BECN) != 0 && a.scheduler != nil && a.scheduler.congestion != nil {
 		consumed := a.scheduler.congestion.receive(e, at, p)
 		if consumed {
@@ -135,12 +144,10 @@ func (a *adapter) receive(at units.Tick, p *packet.Packet) {
 
 // accept takes a packet that its transport has found in order. Its payload counts for the given sender.
 func (a *adapter) accept(e *entry, at units.Tick, p *packet.Packet, sender int32) {
-	if !e.collective {
-		m := &a.group.meter.Flows[p.Flow]
-		m.Record(p, at, at+a.latency)
-		if p.Flags&packet.Reply == 0 {
-			m.Add(sender, p, payloadOf(p), e.weight(p))
-		}
+	m := &a.group.meter.Flows[p.Flow]
+	m.Record(p, at, at+a.latency)
+	if p.Flags&packet.Reply == 0 {
+		m.Add(sender, p, payloadOf(p), e.weight(p))
 	}
 	if e.listener != nil {
 		e.listener(a, at, p)

@@ -39,10 +39,13 @@ func newSetWithJobs(t require.TestingT, text string, o Options) (*Set, []*collec
 	for h := range links {
 		links[h] = &sim.Link{Rate: units.Rate{Bits: 400e9, Seconds: 1}, Framing: 2}
 	}
-	o.Jobs = collective.NewSet(sc.Jobs, sc.Aggregation, collective.Options{Groups: o.Groups}).Jobs
+	jobs := collective.NewSet(sc.Jobs, sc.Aggregation, collective.Options{Groups: o.Groups}).Jobs
+	for _, j := range jobs {
+		o.Jobs = append(o.Jobs, Job{Channel: j.Channel, Processes: j.Processes, SendsMessages: j.SendsMessages(), Members: j.Members})
+	}
 	s, err := New(sc, links, o)
 	require.NoError(t, err)
-	return s, o.Jobs
+	return s, jobs
 }
 
 // drain takes up to n packets from a VL of a host, one a cycle from cycle 0.

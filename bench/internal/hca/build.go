@@ -1,16 +1,15 @@
 package hca
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"unsafe"
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
@@ -18,8 +17,8 @@ import (
 
 // Options is what the adapters need to know of a run besides its plan.
 type Options struct {
-	// Jobs are the collectives.
-	Jobs []*collective.Job
+	// Jobs are the collectives and the workloads, in order of flow.
+	Jobs []Job
 	// MayLoseOrReorder has receivers look for missing and reordered packets. It is needed where the network can have any.
 	MayLoseOrReorder bool
 	// KeepsOrder says that it only loses packets, so a message of one packet needs no looking at.
@@ -33,9 +32,7 @@ type Options struct {
 	// Watch is what Set.Slowest is to return.
 	Watch Watch
 
-	// These are for tests.
-	noFastQueues  bool
-	collectiveQPs qpSettings
+	noFastQueues bool // for tests
 }
 
 // queueSpec is a send queue that is yet to be made.
@@ -83,8 +80,8 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	firstQPs, senders := FirstQPs(p), 0
 	for i := range s.traffic {
 		t, e := &p.Traffic[i], &s.traffic[i]
-		if firstQPs[i+1] > multicastQP {
-			return nil, fmt.Errorf("traffic.%s.qps: the entries need more than the %d queue pair numbers that exist; use fewer", t.Name, multicastQP-firstQP)
+		if firstQPs[i+1] > firstHandshakeQP {
+			return nil, fmt.Errorf("traffic.%s.qps: the entries need more than the %d queue pair numbers that exist; use fewer", t.Name, firstHandshakeQP-firstQP)
 		}
 		*e = newEntry(i, traffic.NewPlan(t, p.Chip.Clock, p.Run.Seed), p.Fabric.Addresses)
 		e.firstQP, senders = uint32(firstQPs[i]), senders+len(t.From)
@@ -93,7 +90,7 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 		}
 	}
 	for _, j := range o.Jobs {
-		b.addJob(j, cmp.Or(o.collectiveQPs, collectiveQPs))
+		b.addJob(j)
 	}
 	if o.Watch.Messages != 0 {
 		b.watch(o.Watch)
@@ -105,7 +102,7 @@ func New(p *plan.Plan, links []*sim.Link, o Options) (*Set, error) {
 	b.fast = aligned[fastQueue](min(senders, 16*len(links)))
 	openLoop := p.Congestion == nil && !slices.ContainsFunc(s.traffic, func(e entry) bool { return e.tracked || e.reliable || e.flows != nil && e.flows.gates != nil })
 	for host := range s.adapters {
-		s.adapters[host].offer.OpenLoop = openLoop && !slices.ContainsFunc(b.specs[host], func(q queueSpec) bool { return q.entry.collective })
+		s.adapters[host].offer.OpenLoop = openLoop && !slices.ContainsFunc(b.specs[host], func(q queueSpec) bool { return q.entry.isJob() })
 		b.makeQueues(&s.adapters[host])
 	}
 	return s, nil
@@ -128,13 +125,14 @@ func (b *builder) makeAdapters(links []*sim.Link) {
 	for host, link := range links {
 		ports[host] = hostPort{b.plan.Ports[host], traffic.NewLink(clock, link)}
 		b.adapters[host] = adapter{
-			id: int32(host), lid: b.plan.Fabric.LID(host), latency: clock.Ticks(ports[host].Host.Latency),
+			id: int32(host), lid: b.plan.Fabric.LID(host), latency: ports[host].Costs(clock, false).Receive,
 			group: &b.groups[b.Groups[host]], port: &ports[host], beforeWindow: &beforeWindow[host],
 		}
 	}
 }
 
 func (b *builder) addEntry(e *entry) error {
+	e.posted = b.plan.Posts(e.plan.Traffic)
 	e.reassembles = b.MayLoseOrReorder && !e.reliable && !e.verbatim
 	e.arrivesWhole = e.reassembles && b.KeepsOrder && !e.segmented()
 	b.NumberPSNs = b.NumberPSNs || e.reassembles && e.segmented()
@@ -208,7 +206,7 @@ func (b *builder) makeQueues(a *adapter) {
 
 func (b *builder) makeScheduler(a *adapter, specs []queueSpec) {
 	s := &scheduler{offer: &a.offer, port: a.port, queues: make([]sendQueue, len(specs)), due: traffic.Never}
-	a.scheduler = s
+	a.scheduler, s.bus = s, newPCIe(a.port.Host.Adapter, b.plan.Chip.Clock)
 	if b.plan.Congestion != nil {
 		s.congestion = newCongestion(a, b.plan)
 	}
@@ -217,8 +215,8 @@ func (b *builder) makeScheduler(a *adapter, specs []queueSpec) {
 		q := &s.queues[i]
 		b.makeQueue(q, a, spec)
 		s.due = min(s.due, q.due)
-		if spec.entry.collective {
-			ranks[q.vl] = append(ranks[q.vl], q.transport)
+		if spec.entry.isJob() {
+			ranks[q.vl] = append(ranks[q.vl], tallied{q.transport, &spec.entry.hosts[a.id].process.Sent})
 		} else {
 			entries[q.vl] = append(entries[q.vl], q.transport)
 		}
@@ -239,6 +237,14 @@ func (b *builder) makeQueue(q *sendQueue, a *adapter, spec queueSpec) {
 		q.pacing = a.scheduler.congestion
 	}
 	q.source = spec.newSource(q, spec.position)
+	if e.posted {
+		p := &process.Process{Host: int(a.id), Costs: a.port.Costs(b.plan.Chip.Clock, false)}
+		if e.isJob() {
+			p = e.hosts[a.id].process
+		}
+		q.software = b.newSoftware(q, p)
+		q.source = q.software
+	}
 	q.due = q.source.next(-1)
 	if spec.position != noSender {
 		e.senders[spec.position].queues = append(e.senders[spec.position].queues, q)
@@ -248,7 +254,7 @@ func (b *builder) makeQueue(q *sendQueue, a *adapter, spec queueSpec) {
 	case e.reliable:
 		t := newReliable(q, b.plan.Reliable, b.plan.Chip.Clock, b.timerHorizon)
 		q.transport, b.reliable = t, append(b.reliable, t)
-	case e.tracked && a.psns == nil, e.collective && a.psns != nil: // jobs on one tree share a queue pair number
+	case e.tracked && a.psns == nil, e.isJob() && a.psns != nil: // jobs on one tree share a queue pair number
 		q.transport = &unreliable{queue: q, psns: psnTable{}}
 	default:
 		q.transport = &unreliable{queue: q, psns: a.psns}

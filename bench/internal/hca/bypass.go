@@ -43,7 +43,7 @@ type postponed struct {
 // needsBypass reports whether the sender has destinations that congestion control pauses separately.
 func (g *generator) needsBypass() bool {
 	c, p := g.queue.pacing, g.queue.entry.plan
-	return c != nil && c.Controls(p.SL) && !c.PerSL && p.Op != scenario.UDSend && g.messages.Destinations() > 1
+	return c != nil && !g.queue.entry.posted && c.Controls(p.SL) && !c.PerSL && p.Op != scenario.UDSend && g.messages.Destinations() > 1
 }
 
 // newBypass takes over the queue pairs of a generator that has not begun.

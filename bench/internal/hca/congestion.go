@@ -71,14 +71,14 @@ func (c *congestion) release(e *entry, to *address) units.Cycle {
 // governs reports whether a packet is paced, and a mark on it answered.
 func (c *congestion) governs(e *entry, p *packet.Packet) bool {
 	op := packetfmt.Opcode(p.Opcode)
-	return e.paced && c.Controls(p.SL) && op != packetfmt.RCAcknowledge && op != packetfmt.CNP
+	return e.paced && p.Flags&packet.Collective == 0 && c.Controls(p.SL) && op != packetfmt.RCAcknowledge && op != packetfmt.CNP
 }
 
 // sent notes a packet that leaves at start, and sets the pause that follows it.
 func (c *congestion) sent(now units.Cycle, start units.Tick, p *packet.Packet) {
 	g := c.adapter.group
 	e, wireTime := &g.entries[p.Flow], c.adapter.port.wire.WireTime(p.Length)
-	if e.collective && !e.paced {
+	if p.Flags&packet.Collective != 0 {
 		return
 	}
 	if c.governs(e, p) {

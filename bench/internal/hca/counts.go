@@ -60,7 +60,7 @@ func (s *Set) Counts(entry int) (sum Counts, ordered bool) {
 	for i := range s.groups {
 		sum = sum.Plus(1, &s.groups[i].counts[entry])
 	}
-	return sum, s.traffic[entry].reassembles || s.traffic[entry].reliable
+	return sum, s.entries[entry].reassembles || s.entries[entry].reliable
 }
 
 // Flushed returns the messages that connections in error have given up.
@@ -75,7 +75,7 @@ func (s *Set) Flushed() (messages int64) {
 // arrives: they have none to send, and no timer that will fire. Otherwise it returns 0.
 func (s *Set) Stranded(entry int) (connections int) {
 	for _, t := range s.reliable {
-		if t.entry != &s.traffic[entry] {
+		if t.entry != &s.entries[entry] {
 			continue
 		}
 		if t.queue.ready || t.queue.due != traffic.Never {
@@ -88,11 +88,11 @@ func (s *Set) Stranded(entry int) (connections int) {
 	return connections
 }
 
-// Connections returns those of a reliable entry.
+// Connections returns those of a reliable entry, or of the job with that flow.
 func (s *Set) Connections(entry int) Connections {
 	c := Connections{Waiting: units.Never.Tick(), Stranded: s.Stranded(entry)}
 	for _, t := range s.reliable {
-		if t.entry != &s.traffic[entry] {
+		if t.entry != &s.entries[entry] {
 			continue
 		}
 		c.Made, c.Flushed, c.Failures = c.Made+int64(len(t.requesters)), c.Flushed+t.flushed, append(c.Failures, t.failures...)

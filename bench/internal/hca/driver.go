@@ -1,8 +1,6 @@
 package hca
 
 import (
-	"sync"
-
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/bench/workload"
@@ -20,7 +18,7 @@ type driver struct {
 
 	now, wakeAt    units.Tick // of the latest call of Next, and of the next
 	sent, received completions
-	inbox          inbox
+	inbox          inbox[workload.Message]
 
 	waiting fifo[message]
 	opened  int64
@@ -106,34 +104,4 @@ func (d *driver) done() bool { return d.oldest() == traffic.Never && d.opened ==
 func (d *driver) receive(at units.Tick, p *packet.Packet) {
 	d.received.push(workload.Timed{Message: d.inbox.take(p), At: at + d.queue.adapter.latency})
 	d.queue.poll(at.Edge())
-}
-
-// inbox holds the messages on their way to a host, because a packet's descriptor has no room for their size
-// and tag. Senders on other goroutines put each one in as its last packet leaves, so it is there when that arrives.
-type inbox struct {
-	mutex    sync.Mutex
-	messages map[envelope]workload.Message
-}
-
-type envelope struct {
-	from peer
-	psn  uint32
-}
-
-func (b *inbox) put(m workload.Message, last *packet.Packet) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.messages == nil {
-		b.messages = map[envelope]workload.Message{}
-	}
-	b.messages[envelope{peer{int32(m.From), last.QP}, last.PSN}] = m
-}
-
-func (b *inbox) take(last *packet.Packet) workload.Message {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	key := envelope{peer{last.Source, last.QP}, last.PSN}
-	m := b.messages[key]
-	delete(b.messages, key)
-	return m
 }

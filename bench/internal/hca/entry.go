@@ -52,7 +52,7 @@ var (
 	}
 )
 
-// entry is what all hosts share of a traffic entry or a collective: the settings of its queue pairs,
+// entry is what all hosts share of a traffic entry or a job: the settings of its queue pairs,
 // and who hears of its packets. A packet's Flow is the index of its entry.
 type entry struct {
 	template      packet.Packet // of its fast queues
@@ -67,7 +67,9 @@ type entry struct {
 	paced        bool // if congestion control is on
 	verbatim     bool // its packets are given one by one
 	pingPong     bool
-	collective   bool // it has no traffic figures, and its ranks take turns of their own
+	generated    bool // its messages come from a traffic pattern
+	posted       bool // software posts its messages
+	showsData    bool // its packets have their payload, where that is real
 	reassembles  bool // its receivers look for lost and reordered packets
 	arrivesWhole bool // it reassembles, but each message that arrives is one packet, and in order
 	tracked      bool // its receivers find out from the PSN which message has arrived
@@ -79,6 +81,9 @@ type entry struct {
 	senders   []sender       // by position in From
 	flows     *flows         // nil unless it has a flows file
 	packets   int64          // of all senders, if they are listed
+
+	hosts   map[int32]*jobHost      // nil for a traffic entry. A job has no traffic figures, and its ranks take turns of their own
+	inboxes map[int32]*inbox[*note] // by host, if it is posted
 
 	// listener, if not nil, hears of each packet that a transport accepts at an adapter.
 	listener func(a *adapter, at units.Tick, p *packet.Packet)
@@ -97,7 +102,7 @@ func newEntry(index int, p *traffic.Plan, addresses []plan.Address) entry {
 		mtu: p.MTU, overhead: p.PacketLength(0), opcodes: requestOpcodes[p.Op], index: uint16(index),
 		backlogged: p.Backlogged(), reliable: p.Op.Reliable(), paced: p.Paced(),
 		verbatim: p.Verbatim(), pingPong: p.Pattern == scenario.PingPong,
-		plan: p, addresses: addresses, senders: make([]sender, len(p.From)),
+		inboxes: map[int32]*inbox[*note]{}, plan: p, addresses: addresses, senders: make([]sender, len(p.From)),
 	}
 	if p.Pattern == scenario.Multicast {
 		e.flags = packet.GRH
@@ -107,6 +112,8 @@ func newEntry(index int, p *traffic.Plan, addresses []plan.Address) entry {
 	}
 	return e
 }
+
+func (e *entry) isJob() bool { return e.hosts != nil }
 
 // length returns that of an unreliable packet.
 func (e *entry) length(payload units.Bytes) units.Bytes { return e.overhead + (payload+3)&^3 }

@@ -26,7 +26,7 @@ const noFastQueue = 255
 // each to one host that does nothing but count it.
 func (e *entry) fitsFastQueue() bool {
 	p := e.plan
-	return e.listener == nil && !e.reliable && p.Pattern != scenario.Multicast && p.QPs == 1 && len(p.Sizes) == 1 && !e.segmented()
+	return e.listener == nil && !e.posted && !e.reliable && p.Pattern != scenario.Multicast && p.QPs == 1 && len(p.Sizes) == 1 && !e.segmented()
 }
 
 // newFastQueue gives a VL of the adapter to the sender at a position in an entry's From.

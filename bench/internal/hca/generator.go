@@ -31,10 +31,24 @@ func newPatternSource(q *sendQueue, position int) source {
 }
 
 func newGenerator(q *sendQueue, position int) *generator {
-	for n := range q.entry.plan.QPs {
-		q.idleQPs.push(q.entry.qp(position, n))
+	q.entry.generated = true
+	for n := range q.entry.plan.QPs * q.entry.depth() {
+		q.idleQPs.push(q.entry.qp(position, n%q.entry.plan.QPs))
 	}
 	return &generator{queue: q, messages: q.entry.newPattern(position, q.vl, q.adapter.port)}
+}
+
+// depth returns how many messages a sender has unsent on each queue pair. Software posts enough to hide its latency.
+func (e *entry) depth() int {
+	const most, least, enough = 128, 2, units.MiB
+	if !e.posted {
+		return 1
+	}
+	smallest := enough
+	for _, s := range e.plan.Sizes {
+		smallest = min(smallest, s.Size)
+	}
+	return int(max(least, min(most, enough/max(smallest, 1))))
 }
 
 // newPattern returns the messages of the sender at a position in From.

@@ -58,7 +58,7 @@ func (g *pinger) closed(m *message, at units.Tick, p *packet.Packet) {
 	g.generator.closed(m, at, p)
 	if q := g.queue; p != nil {
 		g.pinged, q.awaitsAnswer = m.created, !q.entry.reliable
-		g.partner.inbox.put(workload.Message{From: int(q.adapter.id), To: int(m.host), Size: m.size, Tag: uint64(m.qp)}, p)
+		g.partner.inbox.put(q.adapter.id, p, workload.Message{From: int(q.adapter.id), To: int(m.host), Size: m.size, Tag: uint64(m.qp)})
 	}
 }
 

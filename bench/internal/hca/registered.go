@@ -15,28 +15,23 @@ import (
 // each destination. The messages for a destination keep their order, and destinations take turns.
 type registered struct {
 	driver
-	guard        guard
-	destinations map[int32]*destination
-	inboxes      map[int32]*inbox // of the entry's hosts
-	pace         traffic.Pace
-	observed     traffic.Observed // in the window
-}
-
-type destination struct {
-	busy   bool          // one of its messages is open, or about to be
-	behind fifo[message] // that one
+	guard    guard
+	lines    lines                              // unused if software keeps the order
+	inboxes  map[int32]*inbox[workload.Message] // of the entry's hosts
+	pace     traffic.Pace
+	observed traffic.Observed // in the window
 }
 
 // addRegistered makes an instance of the entry's workload for each of its senders and receivers.
 func (b *builder) addRegistered(e *entry) error {
-	newWorkload, inboxes, byHost := b.plan.Workloads(e.plan.Traffic), map[int32]*inbox{}, map[int32]*registered{}
+	newWorkload, inboxes, byHost := b.plan.Registered(e.plan.Traffic), map[int32]*inbox[workload.Message]{}, map[int32]*registered{}
 	for _, host := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.plan.From, e.plan.To)))) {
 		w, err := newWorkload(host)
 		if err != nil {
 			return fmt.Errorf("traffic.%s: workload %w", e.plan.Name, err)
 		}
 		port := b.adapters[host].port
-		r := &registered{destinations: map[int32]*destination{}, inboxes: inboxes, pace: traffic.Pace{Link: port.wire}}
+		r := &registered{lines: lines{}, inboxes: inboxes, pace: traffic.Pace{Link: port.wire}}
 		position, sends := slices.BinarySearch(e.plan.From, host)
 		if sends {
 			e.senders[position] = sender{vl: port.SendingVL(e.plan.SL), pace: e.plan.NominalPace(port.wire), observed: &r.observed}
@@ -64,31 +59,24 @@ func (r *registered) postFrom(position int, m workload.Message) {
 	e, to := r.queue.entry, int32(m.To)
 	r.observed.Add(m.To, r.pace.Add(e.plan, m.Size), r.now)
 	e.senders[position].pace = &r.pace
-	d := r.destinations[to]
-	if d == nil {
-		d = &destination{}
-		r.destinations[to] = d
+	if created := r.create(m, r.now, e.address(to, e.qp(position, 0))); e.posted || r.lines.admit(created.peer, created) {
+		r.waiting.push(created)
 	}
-	line := &r.waiting
-	if d.busy {
-		line = &d.behind
-	}
-	d.busy = true
-	line.push(r.create(m, r.now, e.address(to, e.qp(position, 0))))
 }
 
 func (r *registered) closed(m *message, _ units.Tick, p *packet.Packet) {
 	if p != nil {
-		r.inboxes[m.host].put(r.public(m), p)
+		r.inboxes[m.host].put(r.queue.adapter.id, p, r.public(m))
 	}
-	d := r.destinations[m.host]
-	d.busy = d.behind.size != 0
-	if d.busy {
-		r.waiting.push(d.behind.pop())
+	if next, waits := r.lines.release(m.peer); waits {
+		r.waiting.push(next)
 	}
 }
 
 func (r *registered) completed(m *message, at units.Tick) {
+	if s := r.queue.software; s != nil && !r.queue.entry.reads() { // a read's time has the way to software already
+		at += s.process.Costs.Doorbell
+	}
 	r.sent.push(workload.Timed{Message: r.public(m), At: at})
 }
 
@@ -99,10 +87,8 @@ func (r *registered) public(m *message) workload.Message {
 // pending and offered do not run the workload on: Set.RunWorkloads has taken it as far as is safe.
 func (r *registered) pending(_ units.Tick, effort int, yield func(units.Tick, int64)) {
 	r.driver.pending(0, effort, yield)
-	for _, d := range r.destinations {
-		for i := range d.behind.size {
-			yield(d.behind.at(i).created, 1)
-		}
+	for m := range r.lines.waiting {
+		yield(m.created, 1)
 	}
 }
 
@@ -113,9 +99,12 @@ func (r *registered) done() bool {
 	return r.driver.done() && (!is || finite.Done())
 }
 
-// RunWorkloads lets the registered workloads act on all that happened before a cycle, which a busy port may
+// RunWorkloads lets all software and the registered workloads act on all that happened before a cycle, which a busy port may
 // have put off. That changes nothing that a host sends. It returns the earliest misdeed of any of them.
 func (s *Set) RunWorkloads(end units.Cycle) error {
+	for _, software := range s.software {
+		software.run((end - 1).Tick())
+	}
 	var first *guard
 	for _, r := range s.registered {
 		r.run((end - 1).Tick())

@@ -83,8 +83,8 @@ func (t *reliable) open() *requester {
 	}
 	r.post(m)
 	// A flush takes as long as sending would have, or a backlogged source would never stop.
-	// Answers and registered workloads stop by themselves, since a flushed message never completes.
-	if port := q.adapter.port; r.failed && q.flags&packet.Reply == 0 && t.entry.plan.Workload == "" {
+	// Answers, jobs and registered workloads stop by themselves, since a flushed message never completes.
+	if port := q.adapter.port; r.failed && q.flags&packet.Reply == 0 && t.entry.plan.Workload == "" && !t.entry.isJob() {
 		t.flushingUntil = t.now + units.Tick(float64(t.entry.plan.WireBytes(m.size, port.wire))*port.wire.TicksPerByte)
 	}
 	return r
@@ -174,6 +174,9 @@ func (t *reliable) request(w *work, n int64) (packetfmt.Opcode, units.Bytes) {
 		return packetfmt.RCReadRequest, 0
 	}
 	at, payload := w.part(n, t.entry.mtu)
+	if isHandshake(w.qp) {
+		return packetfmt.RCSendOnly, payload
+	}
 	return t.entry.opcodes[at], payload
 }
 
@@ -216,7 +219,7 @@ func (t *reliable) pending(all []adapter, yield func(*message)) {
 			arrived = far.expected
 		}
 		for i := range r.work.size {
-			if w := r.work.at(i); w.end > arrived {
+			if w := r.work.at(i); w.end > arrived && w.note == nil {
 				yield(&w.message)
 			}
 		}

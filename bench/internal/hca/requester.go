@@ -86,6 +86,9 @@ func (r *requester) send(p *packet.Packet) {
 			p.Raw = &packet.Raw{Address: packet.MessageAddress(rc.psn(w.first)) + uint64(w.size-rest)}
 		}
 	}
+	if rc.entry.showsData && w.note.data != nil {
+		p.Raw = &packet.Raw{Payload: w.note.data[w.size-w.rest(n, rc.entry.mtu):][:payload]}
+	}
 	r.next++
 	if rc.entry.reads() {
 		r.next = w.end

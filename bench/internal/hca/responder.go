@@ -38,7 +38,7 @@ func newResponder(rc *reliable, p *packet.Packet) *responder {
 
 func (r *responder) receive(at units.Tick, p *packet.Packet) {
 	r.created = p.Created
-	if !r.rc.entry.reads() {
+	if !r.rc.entry.reads() && !isHandshake(p.QP) {
 		r.order.note(p, r.rc.counts)
 	}
 	for ; p != nil; p = r.reorder.release(r.expected, at) {
@@ -70,7 +70,11 @@ func (r *responder) execute(at units.Tick, p *packet.Packet) {
 		}
 	default:
 		r.expect(n+1, endsMessage(p))
-		rc.queue.adapter.accept(e, at, p, p.Source)
+		if e.isJob() || isHandshake(p.QP) {
+			rc.queue.software.receive(at, p)
+		} else {
+			rc.queue.adapter.accept(e, at, p, p.Source)
+		}
 		if !p.AckReq {
 			return
 		}

@@ -86,6 +86,7 @@ type scheduler struct {
 	port       *hostPort
 	queues     []sendQueue
 	congestion *congestion // nil without congestion control
+	bus        *pcie       // nil if it has no limit
 
 	due     units.Tick   // no send queue is due before this
 	changed units.VLMask // VLs whose offer is out of date
@@ -97,13 +98,15 @@ type scheduler struct {
 
 // advance brings the send queues and the offer up to a cycle.
 func (s *scheduler) advance(now units.Cycle) {
-	s.due = traffic.Never
-	for i := range s.queues {
-		q := &s.queues[i]
-		if q.due <= now.Tick() {
-			q.transport.advance(now.Tick())
+	for again := true; again; again = s.due <= now.Tick() { // a process may have given another of its queues work
+		s.due = traffic.Never
+		for i := range s.queues {
+			q := &s.queues[i]
+			if q.due <= now.Tick() {
+				q.transport.advance(now.Tick())
+			}
+			s.due = min(s.due, q.due)
 		}
-		s.due = min(s.due, q.due)
 	}
 	s.renewOffer(now)
 }
@@ -114,6 +117,10 @@ func (s *scheduler) take(now units.Cycle, vl units.VL, start units.Tick, p *pack
 	if s.congestion != nil {
 		s.congestion.sent(now, start, p)
 		s.changed |= s.offer.Ready // entries on different VLs share a pause if they multicast to one group
+	}
+	if s.bus != nil {
+		s.bus.sent(start, p)
+		s.changed |= s.offer.Ready
 	}
 	s.renewOffer(now)
 }
@@ -146,7 +153,7 @@ func (s *scheduler) waitsFor(cycle, now units.Cycle, vl units.VL) bool {
 // hasTraffic reports whether a traffic entry has a packet to send, paused or not.
 func (s *scheduler) hasTraffic() bool {
 	for i := range s.queues {
-		if q := &s.queues[i]; q.ready && !q.entry.collective {
+		if q := &s.queues[i]; q.ready && !q.entry.isJob() {
 			return true
 		}
 	}

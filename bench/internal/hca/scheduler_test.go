@@ -1,6 +1,7 @@
 package hca
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/asic/sim/packet"
-	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/internal/units"
 	"github.com/ibchip/ibchip/packetfmt"
@@ -89,16 +89,16 @@ func TestAPausedContenderIsPassedOverUntilItsPauseEnds(t *testing.T) {
 	assert.Equal(t, units.Never, offer.Next)
 }
 
-func TestCollectivesAreReliableAndPacedIfTheirQueuePairsAre(t *testing.T) {
+func TestCollectivesAreReliableAndPacedUnlessTheirTransportIsNot(t *testing.T) {
 	const text = `
 chip: {ports: 4}
 congestion_control: {enabled: true, table: "0:0,0:3"}
 reliable: {timeout: 2us}
-traffic: [{from: 0, to: 1, op: send, messages: 1}]
-collectives: [{algorithm: ring, size: 64KiB}]`
+host: {adapter: ideal}
+collectives: [{algorithm: ring, size: 64KiB, transport: %s}]`
 	// run joins the hosts by a network that may mark the collective's packets and lose every seventh.
-	run := func(qps qpSettings, marks, loses bool) (end units.Tick, correct bool, cnps int) {
-		s, jobs := newSetWithJobs(t, text, Options{collectiveQPs: qps})
+	run := func(transport string, marks, loses bool) (end units.Tick, correct bool, cnps int) {
+		s, jobs := newSetWithJobs(t, fmt.Sprintf(text, transport), Options{})
 		var p packet.Packet
 		for now, n := units.Cycle(0), 0; now < 100_000; now += 100 {
 			for i := range s.adapters {
@@ -110,7 +110,7 @@ collectives: [{algorithm: ring, size: 64KiB}]`
 				a.Take(now, 0, now.Tick(), &p)
 				if packetfmt.Opcode(p.Opcode) == packetfmt.CNP {
 					cnps++
-				} else if p.Segment() != nil {
+				} else if packetfmt.Opcode(p.Opcode) != packetfmt.RCAcknowledge {
 					n++
 					if loses && n%7 == 0 {
 						continue
@@ -125,15 +125,15 @@ collectives: [{algorithm: ring, size: 64KiB}]`
 		end, _ = jobs[0].Finished()
 		return end, jobs[0].Correct(), cnps
 	}
-	unpaced, correct, cnps := run(collectiveQPs, true, false)
+	unpaced, correct, cnps := run("unreliable", true, false)
 	assert.True(t, correct)
 	assert.Zero(t, cnps)
-	_, correct, _ = run(collectiveQPs, false, true)
+	_, correct, _ = run("unreliable", false, true)
 	assert.False(t, correct)
 
-	_, correct, _ = run(qpSettings{op: scenario.Send}, false, true)
-	assert.True(t, correct, "the lost segments are sent again")
-	paced, correct, cnps := run(qpSettings{op: scenario.UCSend, paced: true}, true, false)
+	_, correct, _ = run("reliable", false, true)
+	assert.True(t, correct, "the lost packets are sent again")
+	paced, correct, cnps := run("reliable", true, false)
 	assert.True(t, correct)
 	assert.Positive(t, cnps)
 	assert.Greater(t, paced, 2*unpaced)

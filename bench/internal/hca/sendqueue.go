@@ -25,6 +25,7 @@ type message struct {
 	size    units.Bytes
 	tag     uint64      // for its source
 	data    *packet.Raw // the payload of a one-packet message, if that is real
+	note    *note       // nil for a message of the source
 	address
 }
 
@@ -98,13 +99,14 @@ type sendQueue struct {
 	adapter   *adapter
 	scheduler *scheduler
 	pacing    *congestion // nil if the entry is not paced
+	software  *software   // the source, if the entry is posted
 	bypass    *bypass     // the source, if its later messages may pass those that are paused
 
 	idleQPs fifo[uint32] // of a traffic pattern: the queue pairs with no open message
 
 	created  units.Bytes // wire bytes of the messages that the source has made in the window
 	packets  int64       // sent for the first time, or flushed
-	messages int64       // closed
+	messages int64       // of the source that are closed
 }
 
 // update records the state in which the transport has come to rest.
@@ -124,8 +126,11 @@ func (q *sendQueue) wake(due units.Tick, now units.Cycle) {
 // poll is wake for a source that an arrival in cycle now may have given a message.
 func (q *sendQueue) poll(now units.Cycle) { q.wake(q.source.next((now - 1).Tick()), now) }
 
-// paused reports whether pacing holds back the packets to an address in cycle now.
+// paused reports whether the bus or pacing holds back the packets to an address in cycle now.
 func (q *sendQueue) paused(to *address, now units.Cycle) bool {
+	if bus := q.scheduler.bus; bus != nil && q.scheduler.waitsFor(bus.free.Cycle(), now, q.vl) {
+		return true
+	}
 	return q.pacing != nil && q.scheduler.waitsFor(q.pacing.release(q.entry, to), now, q.vl)
 }
 
@@ -144,7 +149,9 @@ func (q *sendQueue) count(created units.Tick, wire units.Bytes) {
 }
 
 func (q *sendQueue) close(m *message, at units.Tick, p *packet.Packet) {
-	q.messages++
+	if m.note == nil {
+		q.messages++
+	}
 	q.source.closed(m, at, p)
 }
 

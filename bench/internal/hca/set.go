@@ -11,11 +11,13 @@ import (
 type Set struct {
 	adapters   []adapter
 	groups     []group
-	entries    []entry // the traffic entries, then the collectives
+	entries    []entry // the traffic entries, then the jobs
 	traffic    []entry // the first of those
 	reliable   []*reliable
 	registered []*registered
 	relay      Relay
+	software   []*software
+	jobHosts   []*jobHost
 	watcher    *watcher     // nil unless Options.Watch asks for messages
 	sum        *meter.Meter // of the groups' meters; kept because its histograms are large
 	overTime   bool         // see Options
@@ -83,15 +85,10 @@ func (s *Set) Settle(end units.Cycle) {
 	}
 }
 
-// Injected returns the packets sent in the whole run, but for those that the collectives count.
+// Injected returns the packets sent in the whole run.
 func (s *Set) Injected() (packets int64) {
 	for i := range s.adapters {
 		packets += s.adapters[i].sent
-	}
-	for q := range s.queues {
-		if q.entry.collective {
-			packets -= q.messages
-		}
 	}
 	return packets
 }

@@ -65,7 +65,7 @@ func (t *unreliable) take(start units.Tick, p *packet.Packet) bool {
 	q.header(p, &m.address)
 	p.Length, p.Pad, p.Opcode = e.length(payload), uint8(-payload&3), uint8(e.opcodes[placeOf(begins, ends)&3])
 	p.Created, p.Raw = m.created, m.data
-	if ends && !e.collective { // a segment is part of a vector, whose end only its job knows
+	if ends && !e.isJob() { // a segment is part of a vector, whose end only its job knows
 		p.Flags |= packet.EndOfMessage
 	}
 	if t.psns != nil {

@@ -3,6 +3,7 @@ package measure
 import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/execute"
 	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/plan"
@@ -19,11 +20,13 @@ type Counts struct {
 	Ending  Ending
 	Workers int
 
-	Stats   *sim.Stats
-	Warmup  Baseline
-	Packets result.Packets // Injected, Delivered and InFlight
-	Entries []EntryCounts
-	Jobs    []*collective.Job
+	Stats         *sim.Stats
+	Warmup        Baseline
+	Packets       result.Packets // Injected, Delivered and InFlight
+	Entries       []EntryCounts
+	Jobs          []*collective.Job
+	Workloads     []*execute.Run
+	JobTransports []JobTransport // of the collectives, and then of the workloads
 
 	Slices  Slices
 	Batches Batches // none for a run until done, or one that ended in its warm-up
@@ -74,6 +77,12 @@ type Transport struct {
 	hca.Counts
 	Ordered      bool // receivers look at the order of packets; if not, the counts are 0
 	LostMessages int64
+}
+
+// JobTransport is what the reliable connections of a collective or a workload have counted.
+type JobTransport struct {
+	hca.Counts
+	hca.Connections
 }
 
 // Baseline holds, as of the start of a window, the counts that run from time zero. The zero value is for time zero.

@@ -27,6 +27,7 @@ type Figures struct {
 	Net        *Network
 	Entries    []*Entry
 	Jobs       []*Job
+	Workloads  []*Workload
 	Streams    *Streams // by the tables that were in force for most of the window
 	LinkErrors []result.LinkErrors
 	Slices     Slices
@@ -49,6 +50,9 @@ func New(c *Counts) *Figures {
 	}
 	for i := range c.Jobs {
 		f.Jobs = append(f.Jobs, newJob(c, i))
+	}
+	for i := range c.Workloads {
+		f.Workloads = append(f.Workloads, newWorkload(c, i))
 	}
 	for key, count := range c.Stats.Drops {
 		f.Dropped[key.Reason] += count.Packets
@@ -140,6 +144,9 @@ func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
 	}
 	for _, j := range f.Jobs {
 		r.Collectives = append(r.Collectives, j.CollectiveResult)
+	}
+	for _, w := range f.Workloads {
+		r.Workloads = append(r.Workloads, w.WorkloadResult)
 	}
 	listed := slices.Collect(f.Net.SwitchPorts)
 	if f.Net.IsFabric() {

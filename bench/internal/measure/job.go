@@ -34,10 +34,10 @@ func newJob(c *Counts, index int) *Job {
 		began = max(job.Start, w.End.Tick())
 	}
 	j.Waited, j.WaitedNS = began > job.Start, w.TicksNS(began-job.Start)
-	for _, member := range job.Members {
-		j.SentBytes += member.Sent
-		j.ReceivedBytes += member.Received
-		j.LinkBytes = append(j.LinkBytes, max(member.Sent, member.Received))
+	for _, p := range job.Processes {
+		j.SentBytes += p.Sent.Bytes
+		j.ReceivedBytes += p.Received.Bytes
+		j.LinkBytes = append(j.LinkBytes, max(p.Sent.Bytes, p.Received.Bytes))
 	}
 	for key, count := range c.Stats.Drops {
 		if key.Flow == job.Flow {

@@ -24,6 +24,7 @@ type Cache struct {
 	flows    memo[*flowfile.Table]
 	sizes    memo[*flowfile.Distribution]
 	captures memo[*recording]
+	graphs   memo[readGraph]
 }
 
 // How many values a memo keeps.

@@ -21,7 +21,7 @@ const (
 )
 
 // planCongestion reads its section, v, and fills in the defaults that follow from the ports and the traffic. It returns nil unless control is enabled.
-func planCongestion(v schema.Value, traffic []Traffic, hasCollectives bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
+func planCongestion(v schema.Value, traffic []Traffic, sendsSegments bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
 	c := scenario.ReadCongestion(v)
 	if c == nil {
 		return nil
@@ -48,8 +48,8 @@ func planCongestion(v schema.Value, traffic []Traffic, hasCollectives bool, port
 			checkNotifications(t, c.SLs, ports)
 		}
 	}
-	if hasCollectives {
-		v.Get("enabled").Warn("collectives ignore marks, so they are not slowed while other traffic is", "compare with enabled: false")
+	if sendsSegments {
+		v.Get("enabled").Warn("aggregation trees and unreliable collectives ignore marks, so they are not slowed while other traffic is", "compare with enabled: false")
 	}
 	return c
 }
@@ -96,7 +96,7 @@ func longestRound(traffic []Traffic, ports *portMap) (longest float64) {
 	for h, n := range connections {
 		p := ports.byHost[h]
 		gbps := p.gbps
-		if drain := p.Host.Drain; drain != (units.Rate{}) {
+		if drain := p.Drain(); drain != (units.Rate{}) {
 			gbps = min(gbps, drain.Gbps())
 		}
 		longest = max(longest, float64(min(n, mostConnections))*transferTime(p.Lanes.MTU, gbps))

@@ -78,6 +78,9 @@ func TestReferenceGivesTheTrueDefaults(t *testing.T) {
 		if strings.HasPrefix(key, "collectives.") {
 			text = "collectives: [{}]"
 		}
+		if strings.HasPrefix(key, "workloads.") {
+			text = "workloads: [{llm: {layers: 32}}]"
+		}
 		if strings.HasPrefix(key, "congestion_control.") && key != "congestion_control.enabled" {
 			text = "congestion_control: {enabled: true}"
 		}

@@ -45,5 +45,5 @@ func (c *conf) setLifetimes(s *scenario.Scenario, ports *portMap) {
 // mayBlock reports whether the port, or the host on it, can keep a VL waiting for any length of time.
 func (p *port) mayBlock() bool {
 	arb := &p.Lanes.VLArb
-	return len(arb.High) > 0 && arb.HighLimit == math.MaxUint8 || len(p.Host.Withhold) > 0 || p.Host.Drain != units.Rate{}
+	return len(arb.High) > 0 && arb.HighLimit == math.MaxUint8 || len(p.Host.Withhold) > 0 || p.Drain() != units.Rate{}
 }

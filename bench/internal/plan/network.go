@@ -73,7 +73,7 @@ func (p *Plan) newSwitch(i int, pool *settingsPool) sim.Switch {
 
 func (p *Plan) newHost(h int, pool *settingsPool) sim.Host {
 	node, port, clock := &p.Fabric.Layout.Hosts[h], p.Ports[h], p.Chip.Clock
-	host := sim.Host{Name: node.Name, LID: node.LID, Port: pool.ofHost(port, p.Fabric.keysOf(h)), Drain: port.Host.Drain, Pauses: slices.Clone(p.Failures.pauses[h])}
+	host := sim.Host{Name: node.Name, LID: node.LID, Port: pool.ofHost(port, p.Fabric.keysOf(h)), Drain: port.Drain(), Pauses: slices.Clone(p.Failures.pauses[h])}
 	for _, w := range port.Host.Withhold {
 		until := units.Never
 		if w.Until != 0 {

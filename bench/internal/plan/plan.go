@@ -29,7 +29,9 @@ type Plan struct {
 	Traffic     []Traffic // ends with one Directed entry if the scenario has packets
 	Collectives []scenario.Collective
 	Jobs        []*collective.Spec // by collective
-	Aggregation *aggregation.Plan  // nil if the switches have no aggregation engine
+	Workloads   []*Workload
+	JobRoutes   []JobRoutes       // of the collectives, and then of the workloads
+	Aggregation *aggregation.Plan // nil if the switches have no aggregation engine
 	Failures    Failures
 
 	Footprint Footprint
@@ -62,13 +64,17 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	// What is sent over it.
 	traffic, footprint := bind(s, fabric, names, cache)
 	planTraffic(traffic, ports, names)
-	s.Reliable = reliableIfUsed(s.Reliable, root.Get("reliable"), traffic)
 	lids := placeReplays(traffic, ports)
 	lids.numberGroups(traffic)
 	lids.checkRoutes(root.Get("fabric.routes"), traffic)
 	traffic = addPackets(traffic, s.Packets, root.Get(scenario.PacketsName), ports, lids, names)
 	jobs := planJobs(s, len(traffic), ports, cache)
-	s.Sharp = engineIfUsed(s.Sharp, root.Get("chip.sharp"), jobs)
+	workloads := planWorkloads(s, len(traffic)+len(jobs), ports, names, cache)
+	teams := teamsOf(jobs, workloads)
+	s.Reliable = reliableIfUsed(s.Reliable, root.Get("reliable"), traffic, len(workloads) > 0 || slices.ContainsFunc(jobs, func(j *job) bool { return j.spec.SendsMessages() }))
+	if len(teams) == 0 && !root.Get("chip.sharp").Given() {
+		s.Sharp = nil
+	}
 	if s.Run.MaxPackets == 0 {
 		s.Run.MaxPackets = max(8_000_000, 1000*int64(fabric.Hosts))
 	}
@@ -77,9 +83,11 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	checkTraffic(traffic, ports, lids, &s.Run)
 	fabric.adoptTables(lids.redirect(fabric.routed))
 	groups := routeMulticast(traffic, fabric, lids)
-	s.Congestion = planCongestion(fabric.conf.congestion(root.Get("congestion_control"), traffic), traffic, len(jobs) > 0, ports, names)
+	s.Congestion = planCongestion(fabric.conf.congestion(root.Get("congestion_control"), traffic), traffic,
+		len(teams) > 0 || slices.ContainsFunc(jobs, func(j *job) bool { return j.Unreliable }), ports, names)
 	fabric.conf.adviseCongestion(s.Congestion)
 	checkJobs(jobs, ports, lids, &s.Run)
+	checkWorkloads(workloads, ports, lids, &s.Run)
 
 	// What happens to it.
 	tables := initialTables(fabric, traffic, lids, groups)
@@ -91,17 +99,20 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	advise(traffic, ports, &s.Run)
 
 	p := &Plan{
-		Settings: s.Settings, Fabric: *fabric, Trees: groups.trees, Traffic: traffic, Collectives: s.Collectives, Failures: failures,
+		Settings: s.Settings, Fabric: *fabric, Trees: groups.trees, Traffic: traffic, Collectives: s.Collectives, Workloads: workloads, Failures: failures,
 		Footprint: footprint, Warnings: root.Reading.Warnings, outputs: ports.outputs, tables: tables, filled: s,
 	}
 	p.Switches, p.Ports, p.Trunks = ports.settings()
-	p.tryWorkloads()
-	for _, j := range jobs {
-		p.Jobs = append(p.Jobs, j.spec)
-	}
+	p.tryRegistered()
 	if s.Sharp != nil {
 		settleWidth(s.Sharp, p.Switches)
-		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), jobs, traffic, lids)
+		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), teams, traffic, lids)
+	}
+	for _, j := range jobs {
+		p.Jobs, p.JobRoutes = append(p.Jobs, j.spec), append(p.JobRoutes, j.routes())
+	}
+	for _, w := range workloads {
+		p.JobRoutes = append(p.JobRoutes, w.routes())
 	}
 	return p, nil
 }

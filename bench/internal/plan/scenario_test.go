@@ -108,7 +108,7 @@ func TestLaterExceptionsWinKeyByKey(t *testing.T) {
 	both := s.Ports[2]
 	assert.Equal(t, 5*units.Metre, both.Link.Length)
 	assert.Equal(t, serdes.EDR, both.Link.Speed)
-	assert.Equal(t, scenario.Host{Buffer: 256 * units.KiB, Drain: units.Rate{Bits: 50e9, Seconds: 1}}, both.Host)
+	assert.Equal(t, scenario.Host{Adapter: s.Host.Adapter, Buffer: 256 * units.KiB, Drain: units.Rate{Bits: 50e9, Seconds: 1}}, both.Host)
 	assert.Equal(t, units.VL(0), both.Lanes.SL2VL[2], "the default follows the link's own VLs")
 	assert.Equal(t, units.VL(2), s.Ports[3].Lanes.SL2VL[2])
 	assert.Equal(t, []scenario.Exception{

@@ -10,7 +10,7 @@ import (
 
 // Schedule is when things start, change and stop in a scenario. It tells a run which window to measure.
 type Schedule struct {
-	FirstStart, LastStart units.Duration // of the traffic entries and collectives
+	FirstStart, LastStart units.Duration // of the traffic entries, collectives and workloads
 	// An episode is what a warm-up must not hide: events, withheld credit, and work that ends while other work goes on.
 	HasEpisode               bool
 	EpisodeStart, EpisodeEnd units.Duration
@@ -25,7 +25,7 @@ func (p *Plan) Schedule() Schedule {
 		c.HasEpisode, c.EpisodeStart, c.EpisodeEnd = true, min(c.EpisodeStart, from), max(c.EpisodeEnd, from, to)
 	}
 	start := func(at units.Duration) { c.FirstStart, c.LastStart = min(c.FirstStart, at), max(c.LastStart, at) }
-	if len(p.Collectives) == 0 && !slices.ContainsFunc(p.Traffic, func(t Traffic) bool { return t.Stop == 0 }) {
+	if len(p.Collectives)+len(p.Workloads) == 0 && !slices.ContainsFunc(p.Traffic, func(t Traffic) bool { return t.Stop == 0 }) {
 		for i := range p.Traffic {
 			c.Stop = max(c.Stop, p.Traffic[i].Stop)
 		}
@@ -42,6 +42,10 @@ func (p *Plan) Schedule() Schedule {
 		at := p.Chip.Clock.Duration(job.Start)
 		start(at)
 		change(at, at)
+	}
+	for _, w := range p.Workloads {
+		start(w.Entry.Start)
+		change(w.Entry.Start, w.Entry.Start)
 	}
 	for _, e := range p.Failures.Timeline {
 		change(p.Chip.Clock.Duration(e.At.Tick()), 0)

@@ -47,6 +47,9 @@ func planTraffic(traffic []Traffic, ports *portMap, names *scenario.Names) {
 			dealFlows(t, names.Hosts, ports.fabric.Hosts)
 		}
 		t.MTU = ports.pathMTU(t.From, t.To)
+		if slices.ContainsFunc(ports.of(t.From), func(p *port) bool { return p.Adapter(false).Software == scenario.MPI }) {
+			t.UseMPI()
+		}
 		adaptable := t.Pattern != scenario.Multicast && t.Op != scenario.SMP && ports.fabric.Adapts && ports.fabric.AdaptiveSLs&t.serviceLevels() != 0
 		t.Adapt(adaptable, adaptable && t.largestMessage() > t.MTU)
 		if t.FlowFile != nil {
@@ -55,15 +58,22 @@ func planTraffic(traffic []Traffic, ports *portMap, names *scenario.Names) {
 	}
 }
 
-// reliableIfUsed returns nil unless some entry needs reliable connections. v is their section.
-func reliableIfUsed(settings *scenario.Reliable, v schema.Value, traffic []Traffic) *scenario.Reliable {
-	if slices.ContainsFunc(traffic, func(t Traffic) bool { return t.Op.Reliable() }) {
+// reliableIfUsed returns nil unless some entry or job needs reliable connections. v is their section.
+func reliableIfUsed(settings *scenario.Reliable, v schema.Value, traffic []Traffic, forJobs bool) *scenario.Reliable {
+	if forJobs || slices.ContainsFunc(traffic, func(t Traffic) bool { return t.Op.Reliable() }) {
 		return settings
 	}
 	if v.Given() {
 		v.Warn("it has no effect: no traffic entry is reliable", fmt.Sprintf("give an entry op %s, %s or %s", scenario.Send, scenario.RDMAWrite, scenario.RDMARead))
 	}
 	return nil
+}
+
+// Posts reports whether software posts an entry's messages, because one of its hosts has a real adapter or runs MPI.
+// Packets that are given one by one keep their times.
+func (p *Plan) Posts(t *Traffic) bool {
+	costs := func(host int) bool { return !p.Ports[host].Adapter(false).Ideal() }
+	return (t.List == nil || t.FlowFile != nil) && (slices.ContainsFunc(t.From, costs) || slices.ContainsFunc(t.To, costs))
 }
 
 // PacketLength returns the length, from LRH to VCRC, of the entry's packet with this payload.

@@ -5,8 +5,10 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -26,10 +28,13 @@ func (f *vectorFiles) attach(j *job) {
 	const remedy = "use a smaller size or fewer hosts, or remove the key"
 	hosts := units.Bytes(len(j.Hosts))
 	switch {
-	case j.Algorithm == collective.RecursiveDoubling:
-		f.hold(j.Where.Get("size"), hosts*j.Size, "recursive doubling", "use a smaller size, fewer hosts or another algorithm")
+	case j.NoData:
+	case j.Algorithm == collective.RecursiveDoubling || j.Op.Rooted() && !scenario.OnTree(j.Algorithm):
+		f.hold(j.Where.Get("size"), hosts*j.Size, strings.ReplaceAll(string(j.Algorithm), "-", " "), "use data: none, a smaller size, fewer hosts or another algorithm")
 	case j.Op == collective.Allgather:
-		f.hold(j.Where.Get("size"), j.spec.VectorSize(), "an allgather", "use a smaller size, or fewer hosts")
+		f.hold(j.Where.Get("size"), j.spec.VectorSize(), "an allgather", "use data: none, a smaller size, or fewer hosts")
+	case j.Unreliable && !scenario.OnTree(j.Algorithm) && j.Size > maxHeld:
+		f.hold(j.Where.Get("size"), j.Size, "an unreliable transport", "use data: none, or transport: reliable")
 	}
 	if output := j.Where.Get("output"); output.Given() {
 		size := hosts * j.spec.VectorSize()

@@ -8,8 +8,10 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// Host is the receiving side of an adapter.
+// Host is an adapter and its software.
 type Host struct {
+	Adapter  Adapter  // see Port.Adapter
+	Software Software // "" for the adapter's
 	Latency  units.Duration
 	Buffer   units.Bytes // 0 until a plan gives it its default
 	Drain    units.Rate  // the zero value keeps up with the link
@@ -18,7 +20,9 @@ type Host struct {
 }
 
 func (h *Host) section() *schema.Key {
-	return schema.Section("host", "The receiving side of each adapter.", schema.Keys{
+	return schema.Section("host", "Each host's adapter and software.", schema.Keys{
+		h.Adapter.section(),
+		schema.Of("software", &h.Software, schema.Choice(Verbs, MPI), "The [library](adapters.md#software) that programs send through").Otherwise("`verbs`, or the adapter's").Optional(),
 		schema.Of("latency", &h.Latency, schema.Time(0, maxDelay), "Added to the delivery of each message"),
 		schema.Of("buffer", &h.Buffer, bufferSize, "The receive buffer per VL, VL15 included").Otherwise("2048 credit blocks"),
 		schema.Of("drain", &h.Drain, schema.Or(drainRate(), "link"), "The rate at which the host empties it"),

@@ -74,7 +74,7 @@ func timeOrWord(least units.Duration, words []string, flags ...*bool) schema.Kin
 	})
 }
 
-// read makes a run without a duration last until done if there is a fixed amount of work. otherWork is packets or collectives.
+// read makes a run without a duration last until done if there is a fixed amount of work. otherWork is packets, collectives or workloads.
 func (r *Run) read(v schema.Value, traffic []Traffic, otherWork bool) {
 	r.keys().Read(v)
 	warmup, duration := v.Get("warmup"), v.Get("duration")

@@ -59,6 +59,7 @@ type Scenario struct {
 	Traffic     []Traffic
 	Packets     []Train
 	Collectives []Collective
+	Workloads   []Workload
 	Events      []Event
 	Managers    Managers
 
@@ -89,10 +90,12 @@ func (s *Scenario) keys() schema.Keys {
 		schema.List("traffic", "What the hosts send; see [Traffic](scenario.md#traffic).", &s.Traffic,
 			func(t *Traffic) schema.Keys { return t.keys(nil) }, Traffic{Pattern: FromFile}, Traffic{Pattern: Replayed}, Traffic{Pattern: Registered}),
 		schema.List(PacketsName, "Packets with exact times and headers; see [Packets](scenario.md#packets).", &s.Packets, func(t *Train) schema.Keys { return t.keys(nil) }),
-		schema.Section("reliable", "The [reliable connections](reliable.md) of the ops `send`, `rdma-write` and `rdma-read`.",
+		schema.Section("reliable", "The [reliable connections](reliable.md) of collectives, workloads and the ops `send`, `rdma-write` and `rdma-read`.",
 			cmp.Or(s.Reliable, &Reliable{}).keys()).Shown(func() bool { return s.Reliable != nil }),
 		schema.List("collectives", "[Collective operations](aggregation.md), which run beside each other and the traffic.", &s.Collectives,
 			func(c *Collective) schema.Keys { return c.keys(nil) }).Shown(func() bool { return len(s.Collectives) > 0 }),
+		schema.List("workloads", "[Applications](workloads.md), whose operations wait for each other. An entry has one of `goal`, `chakra` and `llm`.", &s.Workloads,
+			func(w *Workload) schema.Keys { return w.keys(nil) }).Shown(func() bool { return len(s.Workloads) > 0 }),
 		schema.Section("congestion_control", "[Congestion control](congestion.md), for every switch and host.",
 			cmp.Or(s.Congestion, &Congestion{}).keys(nil)).Shown(func() bool { return s.Congestion != nil }),
 		schema.List("events", "[Failures and repairs](failures.md). An entry has `at` and one of the keys after it, which take names, patterns or lists.", &s.Events,

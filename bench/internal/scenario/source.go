@@ -116,7 +116,12 @@ func (s Source) Read() (_ *Scenario, err error) {
 	sc.Reliable = readReliable(root.Get("reliable"), sc.Fabric.Adapts)
 	sc.Packets = readPackets(root.Get(PacketsName), sc.Traffic)
 	sc.Collectives = readCollectives(root.Get("collectives"), sc.Traffic, len(sc.Packets) > 0)
-	sc.Run.read(root.Get("run"), sc.Traffic, len(sc.Packets)+len(sc.Collectives) > 0)
+	sc.Workloads = readWorkloads(root.Get("workloads"), sc)
+	jobs := len(sc.Collectives) + len(sc.Workloads)
+	if jobs == 0 && sc.Host.Adapter.Ideal() {
+		sc.Host.Adapter.Preset = auto // which then means the same, and stays out of the filled-in JSON
+	}
+	sc.Run.read(root.Get("run"), sc.Traffic, len(sc.Packets)+jobs > 0)
 	sc.Managers.keys(nil).Read(root.Get("subnet_manager"))
 	sc.Events = schema.Entries(root.Get("events"), readEvent)
 	sc.Cost = readCost(root.Get("cost"))

@@ -168,7 +168,7 @@ func (t *Traffic) assumeWorkload() {
 // impliedEntries gives a scenario that sends nothing else one traffic entry at half load.
 func impliedEntries(root *document.Node, list string) []*document.Node {
 	given := func(key string) bool { return schema.Value{Node: root}.Get(key).Given() }
-	if list != "traffic" || given(PacketsName) || given("collectives") {
+	if list != "traffic" || given(PacketsName) || given("collectives") || given("workloads") {
 		return nil
 	}
 	return []*document.Node{(&document.Node{At: root.At}).With(&document.Node{Kind: document.Scalar, Key: "load", Text: "0.5", At: root.At})}
@@ -285,6 +285,13 @@ func (t *Traffic) checkHosts() {
 		if !Has(t.To, h) {
 			t.Where.Get("hot").Fail(fmt.Sprintf("host %d is not a destination", h), "choose from "+quantity.FormatHosts(t.To)+", or add it to the entry's to")
 		}
+	}
+}
+
+// UseMPI gives an entry of hosts that run MPI the op that it would use, unless one is chosen.
+func (t *Traffic) UseMPI() {
+	if t.Pattern != Multicast && !t.Where.Get("op").Chosen() {
+		t.Op = Send
 	}
 }
 

@@ -26,6 +26,7 @@ func NewFormat(keys Keys) *Format { return &Format{keys: keys, root: keys.shape(
 type shape struct {
 	keys     map[string]*shape // nil for a value
 	isList   bool              // of named entries, each with these keys
+	short    string            // see Key.ShortFor
 	declared Keys              // more than one if entries differ in what the key takes
 }
 
@@ -54,6 +55,7 @@ func (s *shape) add(keys Keys) {
 		if !slices.ContainsFunc(at.declared, func(other *Key) bool { return other.help == k.help }) {
 			at.declared = append(at.declared, k)
 		}
+		at.short = k.short
 		at.add(k.section)
 		if k.variety != nil {
 			at.isList = true
@@ -130,6 +132,7 @@ func (s *shape) check(v Value) {
 	switch {
 	case s.keys == nil || !v.Given():
 	case !s.isList:
+		v.Node = spelledOut(v.Node, s.short)
 		s.checkSection(v)
 	case !v.Has(document.List) && !v.Has(document.Blank):
 		v.Fail("it must be a list of entries", `start each entry with "- ", or write [{...}, {...}]`)

@@ -87,7 +87,11 @@ func (s *shape) jsonSchema() (o Object) {
 		entry := Object{{"type", "object"}, {"properties", properties}, {"additionalProperties", false}}
 		return append(o, Object{{"type", []string{"array", "null"}}, {"maxItems", MaxEntries}, {"items", entry}}...)
 	}
-	return append(o, Object{{"type", []string{"object", "null"}}, {"properties", properties}, {"additionalProperties", false}}...)
+	mapping := Object{{"type", []string{"object", "null"}}, {"properties", properties}, {"additionalProperties", false}}
+	if s.short != "" {
+		return o.With("anyOf", []Object{mapping, s.keys[s.short].jsonSchema()})
+	}
+	return append(o, mapping...)
 }
 
 // defaultValue returns the declared default as it would be printed, or else what the field holds.

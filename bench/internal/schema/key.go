@@ -15,6 +15,8 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+
+	"github.com/ibchip/ibchip/bench/internal/document"
 )
 
 // Key is the declaration of a key, of a section or of a list of entries. Its methods add to it and return it.
@@ -32,6 +34,7 @@ type Key struct {
 	version1  string
 
 	section Keys          // of a section
+	short   string        // of a section: the key that a single value stands for
 	entries func() []Keys // of a list: the keys of each entry
 	variety func() Keys   // of a list: all the keys that an entry can have
 
@@ -140,6 +143,22 @@ func (k *Key) Optional() *Key {
 func (k *Key) Feature(name string) *Key {
 	k.feature = name
 	return k
+}
+
+// ShortFor lets a section be written as a single value, which is then that of one of its keys.
+func (k *Key) ShortFor(key string) *Key {
+	k.short = key
+	return k
+}
+
+// spelledOut returns a section that is written as a single value as a mapping.
+func spelledOut(n *document.Node, short string) *document.Node {
+	if short == "" || n == nil || n.Kind != document.Scalar {
+		return n
+	}
+	value := *n
+	value.Key = short
+	return (&document.Node{Key: n.Key, At: n.At}).With(&value)
 }
 
 // Verbatim prints the key as it was written, and not at all if it was not. The text is kept in *written.

@@ -31,6 +31,7 @@ func (keys Keys) ReadLate(section Value) { keys.read(section, late) }
 func (keys Keys) read(section Value, p pass) {
 	for _, k := range keys {
 		v := section.Get(k.name)
+		v.Node = spelledOut(v.Node, k.short)
 		k.section.read(v, p)
 		if !k.applies(section, v) || k.read == nil || k.late != (p == late) {
 			continue

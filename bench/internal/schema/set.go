@@ -61,7 +61,7 @@ func (o override) inSection(section *document.Node, s *shape, path string) (*doc
 	case inner.isList:
 		child, err = o.inList(o.format.List(section, key), inner, rest)
 	default:
-		child, err = o.inSection(section.Child(key), inner, rest)
+		child, err = o.inSection(spelledOut(section.Child(key), inner.short), inner, rest)
 	}
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ var hostFaults = []fault{
 	{"a paused VL is not looked at again", hostsDir + "scheduler.go", "s.changed|s.paused", "s.changed"},
 
 	{"a workload hears of a message before its host's latency", hostsDir + "driver.go", "At: at + d.queue.adapter.latency", "At: at"},
-	{"a workload's messages for one host interleave", hostsDir + "registered.go", "if d.busy {\n\t\tline", "if false {\n\t\tline"},
+	{"a workload's messages for one host interleave", hostsDir + "lines.go", "if !busy {", "if !busy || behind == nil {"},
 	{"a workload that is not done counts as finished", hostsDir + "registered.go", "(!is || finite.Done())", "(!is || finite != nil)"},
 
 	{"a retried read's address goes by pages", hostsDir + "requester.go", "if n != w.first {", "if false {"},

@@ -155,7 +155,7 @@ func TestFlowsAndCollectives(t *testing.T) {
 	for _, pipeline := range []int{71, 101} {
 		path := filepath.Join(t.TempDir(), "flows.csv") // the same flows, in another file
 		require.NoError(t, os.WriteFile(path, []byte("start_us,src,dst,size\n0,0,1,64KiB\n"), 0o600))
-		texts = append(texts, fmt.Sprintf(`{chip: {ports: 4, pipeline: %d}, traffic: [{name: f, flows: %q}],
+		texts = append(texts, fmt.Sprintf(`{chip: {ports: 4, pipeline: %d}, traffic: [{name: f, flows: %q}], host: {adapter: ideal},
   collectives: [{name: job, hosts: 2-3, algorithm: recursive-doubling, size: 64B}]}`, pipeline, path))
 	}
 	c := compareTexts(t, 2, texts)

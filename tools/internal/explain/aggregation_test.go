@@ -26,7 +26,7 @@ func TestCollectivesAddUpToTheEngines(t *testing.T) {
 }
 
 func TestCollectivesAreNamed(t *testing.T) {
-	_, journeys := followAll(t, parse(t, besideCollectives))
+	_, journeys := followAll(t, parse(t, besideCollectives, "host.adapter=ideal"))
 	seen := map[string]bool{}
 	for _, j := range journeys {
 		require.Equal(t, j.Sender == "switch0", j.Stages[0].Step == StepEmitted, j.Packet)

@@ -66,7 +66,7 @@ func columns(t *testing.T, file []byte, script, names string) (rows [][]string) 
 }
 
 func TestWiresharkReadsCollectives(t *testing.T) {
-	s, err := bench.Parse("test", []byte(everyCollective()))
+	s, err := bench.Parse("test", []byte(everyCollective()), "version=1") // whose hosts send segments to each other too
 	require.NoError(t, err)
 	o := everything(t, s)
 	o.Credits = false

@@ -43,6 +43,7 @@ var sinceVersion1 = []struct {
 	{regexp.MustCompile(`,"in_step":true|,"multicast":"serial"`), ``},
 	{regexp.MustCompile(`,"capacity":64|,"opensm_keys":"qos"`), ``},
 	{regexp.MustCompile(`,"least_step":"0B"`), ``},
+	{regexp.MustCompile(`"adapter":\{"preset":"ideal".*?"collective_start":"0ns"\},|,"transport":"unreliable"`), ``},
 	{regexp.MustCompile(`,"table_sets":"pause"`), ``},
 	{regexp.MustCompile(`,"adaptive":true\}`), `}`},
 	{regexp.MustCompile(`("start":"[^"]*"),"op":"uc-send"`), `$1`},

@@ -10,8 +10,8 @@ import (
 	"github.com/ibchip/ibchip/internal/draw"
 )
 
-// Workloads returns a function that makes a new instance of an entry's registered workload for a host.
-func (p *Plan) Workloads(t *Traffic) func(host int) (workload.Workload, error) {
+// Registered returns a function that makes a new instance of an entry's registered workload for a host.
+func (p *Plan) Registered(t *Traffic) func(host int) (workload.Workload, error) {
 	kind, _ := workload.Lookup(t.Workload)
 	// Copies, so that a workload which changes them cannot change the plan.
 	c := workload.Config{From: slices.Clone(t.From), To: slices.Clone(t.To), Params: slices.Clone(t.Params)}
@@ -34,11 +34,11 @@ func (t *Traffic) DrawKey() uint64 {
 	return name.Sum64()
 }
 
-// tryWorkloads makes one instance of each registered workload, so that bad params are refused with their line.
-func (p *Plan) tryWorkloads() {
+// tryRegistered makes one instance of each registered workload, so that bad params are refused with their line.
+func (p *Plan) tryRegistered() {
 	for i := range p.Traffic {
 		if t := &p.Traffic[i]; t.Workload != "" {
-			_, err := p.Workloads(t)(t.From[0])
+			_, err := p.Registered(t)(t.From[0])
 			t.Where.Get("workload").Check(err, "change the entry's params, from or to")
 		}
 	}

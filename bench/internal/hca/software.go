@@ -1,0 +1,234 @@
+package hca
+
+import (
+	"github.com/ibchip/ibchip/asic/sim/packet"
+	"github.com/ibchip/ibchip/bench/internal/process"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
+	"github.com/ibchip/ibchip/bench/internal/traffic"
+	"github.com/ibchip/ibchip/internal/units"
+)
+
+const (
+	// handshakeSize is the payload of a request to send, and of its answer.
+	handshakeSize units.Bytes = 32
+	// firstHandshakeQP begins their queue pairs: one for each entry and SL, so that no data holds them up.
+	firstHandshakeQP = 1<<24 - 1<<17
+)
+
+// software is a process that posts messages, and their way to the adapter. It stands between a send queue's source
+// and its transport. The messages of a collective or a workload come from the process itself, and it has no source.
+type software struct {
+	source
+	queue   *sendQueue
+	process *process.Process
+
+	closedAt units.Tick // of the latest message, which may have been what the source waited for
+	cpuFree  units.Tick
+	posted   fifo[postedMessage] // on their way to the adapter, in order
+	lines    lines
+	ready    fifo[postedMessage] // for the transport
+	parked   map[*note]message   // until their receivers agree
+}
+
+type postedMessage struct {
+	message
+	at units.Tick // from which the adapter can send it
+}
+
+// note goes with a message that is not the source's. Either function may be nil.
+type note struct {
+	arrived   func(receiver *software)
+	completed func()
+	data      []byte
+}
+
+// newSoftware takes over the source of a send queue.
+func (b *builder) newSoftware(q *sendQueue, p *process.Process) *software {
+	e, host := q.entry, q.adapter.id
+	s := &software{source: q.source, queue: q, process: p, lines: lines{}, parked: map[*note]message{}}
+	if e.inboxes[host] == nil {
+		e.inboxes[host] = &inbox[*note]{}
+	}
+	p.Post, b.software = s.send, append(b.software, s)
+	return s
+}
+
+// run works off the process's events and the source's messages up to a time, and returns when the next is due.
+func (s *software) run(until units.Tick) units.Tick {
+	for {
+		event := s.process.Due()
+		created := max(s.source.next(min(until, event)), s.closedAt)
+		switch {
+		case min(event, created) > until:
+			return min(event, created)
+		case event <= created:
+			s.process.Step()
+		default:
+			m := s.source.open()
+			s.source.started(max(created, s.cpuFree))
+			s.submit(m, created, nil)
+		}
+	}
+}
+
+// send takes a message of the process. One that is short leaves its buffer as it is posted.
+func (s *software) send(m *process.Message) {
+	now, e, n := s.process.Now(), s.queue.entry, &note{data: m.Data, completed: m.Left}
+	n.arrived = func(*software) { m.Arrived() }
+	short := m.Size <= s.process.Costs.Eager
+	if short {
+		n.completed = nil
+	}
+	s.submit(message{created: now, size: m.Size, note: n, address: e.address(int32(m.To.Host), e.firstQP)}, now, m.Announced)
+	if short {
+		s.process.At(s.cpuFree, m.Left)
+	}
+}
+
+// submit posts a message, after a handshake if it needs one. announced, if not nil, decides when the receiver agrees.
+func (s *software) submit(m message, now units.Tick, announced func(accept func())) {
+	e, costs := s.queue.entry, &s.process.Costs
+	switch {
+	case !costs.MPI || !e.reliable || e.reads():
+		s.post(m, now, 0)
+		return
+	case !costs.Handshakes(m.size):
+		s.post(m, now, costs.Copy.Of(m.size))
+		return
+	}
+	request, sender := &note{}, s.queue.adapter.id
+	answer := &note{arrived: func(*software) {
+		delete(s.parked, request)
+		s.post(m, s.process.Now(), 0)
+	}}
+	request.arrived = func(receiver *software) {
+		accept := func() { receiver.postHandshake(sender, m.sl, answer, receiver.process.Now()) }
+		if announced == nil {
+			accept()
+		} else {
+			announced(accept)
+		}
+	}
+	s.parked[request] = m
+	s.postHandshake(m.host, m.sl, request, now)
+}
+
+func (s *software) postHandshake(host int32, sl units.SL, n *note, now units.Tick) {
+	e := s.queue.entry
+	to := address{peer{host, firstHandshakeQP + uint32(e.index)<<4 + uint32(sl)}, e.addresses[host].Base, sl}
+	s.post(message{created: now, size: handshakeSize, note: n, address: to}, now, 0)
+}
+
+func isHandshake(qp uint32) bool { return qp >= firstHandshakeQP && qp < firstHandshakeQP+1<<16 }
+
+// post has the CPU write a work request, when it is free. The adapter takes them in order.
+func (s *software) post(m message, now, copying units.Tick) {
+	for m.size > scenario.MaxMessage {
+		part := m
+		part.size, part.note, m.size = scenario.MaxMessage, &note{}, m.size-scenario.MaxMessage
+		s.post(part, now, 0)
+	}
+	costs := &s.process.Costs
+	s.cpuFree = max(s.cpuFree, now) + costs.Post + copying
+	at := s.cpuFree + costs.ToWire(m.size, !s.queue.entry.reads())
+	if n := s.posted.size; n != 0 {
+		at = max(at, s.posted.at(n-1).at)
+	}
+	s.posted.push(postedMessage{m, at})
+}
+
+// line returns what a message must take its turn on: its connection, or in a traffic pattern its queue pair.
+// Under congestion control a paused connection would hold up the others there.
+func (s *software) line(m *message) peer {
+	if q := s.queue; q.entry.generated && q.pacing == nil && m.note == nil {
+		return peer{qp: m.qp}
+	}
+	return m.peer
+}
+
+func (s *software) next(until units.Tick) units.Tick {
+	next := s.run(until)
+	for s.posted.size != 0 && s.posted.at(0).at <= until && s.ready.size == 0 {
+		if m := s.posted.pop(); s.lines.admit(s.line(&m.message), m.message) {
+			s.ready.push(m)
+		}
+	}
+	switch {
+	case s.ready.size != 0:
+		return s.ready.at(0).at
+	case s.posted.size != 0:
+		return min(next, s.posted.at(0).at)
+	}
+	return next
+}
+
+func (s *software) open() message { return s.ready.pop().message }
+
+func (s *software) started(units.Tick) {}
+
+func (s *software) closed(m *message, at units.Tick, p *packet.Packet) {
+	if m.note == nil {
+		s.closedAt = at
+		s.source.closed(m, at, p)
+	} else if p != nil {
+		s.queue.entry.inboxes[m.host].put(s.queue.adapter.id, p, m.note)
+	}
+	if next, waits := s.lines.release(s.line(m)); waits {
+		s.ready.push(postedMessage{next, at})
+	}
+}
+
+func (s *software) completed(m *message, at units.Tick) {
+	if m.note == nil {
+		s.source.completed(m, at)
+	} else {
+		s.process.At(at+s.process.Costs.Doorbell, m.note.completed)
+	}
+}
+
+// receive takes a packet of a message that has a note.
+func (s *software) receive(at units.Tick, p *packet.Packet) {
+	if !endsMessage(p) {
+		return
+	}
+	if n := s.queue.entry.inboxes[s.queue.adapter.id].take(p); n.arrived != nil {
+		s.process.At(at+s.process.Costs.Receive, func() { n.arrived(s) })
+	}
+}
+
+// held yields the source's messages that are here.
+func (s *software) held(yield func(*message) bool) {
+	visit := func(m *message) bool { return m.note != nil || yield(m) }
+	for _, queue := range [...]*fifo[postedMessage]{&s.posted, &s.ready} {
+		for i := range queue.size {
+			if !visit(&queue.at(i).message) {
+				return
+			}
+		}
+	}
+	for _, m := range s.parked {
+		if !visit(&m) {
+			return
+		}
+	}
+	s.lines.waiting(visit)
+}
+
+func (s *software) oldest() units.Tick {
+	oldest := s.source.oldest()
+	for m := range s.held {
+		oldest = min(oldest, m.created)
+	}
+	return oldest
+}
+
+func (s *software) pending(end units.Tick, effort int, yield func(units.Tick, int64)) {
+	s.source.pending(end, effort, yield)
+	for m := range s.held {
+		if m.created < end {
+			yield(m.created, 1)
+		}
+	}
+}
+
+func (s *software) done() bool { return s.source.done() && s.oldest() == traffic.Never }
