@@ -7,7 +7,7 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// A step's message is cut into slices. docs/timing.md has the rule.
+// A step's message is cut into slices. docs/timing-hosts.md has the rule.
 const (
 	mpiSlice      = 16 * units.MiB // which only bounds the memory for real data
 	longestSlice  = 512 * units.KiB

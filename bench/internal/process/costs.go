@@ -2,7 +2,7 @@ package process
 
 import "github.com/ibchip/ibchip/internal/units"
 
-// Costs is what a host's adapter and software take. docs/timing.md has the rules.
+// Costs is what a host's adapter and software take. docs/timing-hosts.md has the rules.
 type Costs struct {
 	MPI bool
 
