@@ -51,6 +51,7 @@ type (
 	Occupancy         = result.Occupancy
 	EgressOccupancy   = result.EgressOccupancy
 	CollectiveResult  = result.CollectiveResult
+	JobTransport      = result.JobTransport
 	Tree              = result.Tree
 	TreeSwitch        = result.TreeSwitch
 	EngineResult      = result.EngineResult

@@ -12,7 +12,9 @@ type CollectiveResult struct {
 	Size      sim.Bytes `json:"size"`
 	Finished  bool      `json:"finished"`
 	// Correct says that every host got every byte of the right vector, in every repeat.
+	// With NoData no vector was checked, and it says only that every host got as many bytes as it should.
 	Correct bool `json:"correct"`
+	NoData  bool `json:"no_data,omitempty"`
 
 	// TimeNS runs from the job's start to the last host's result, over the repeats. It and
 	// the bandwidths are 0 for a job that did not finish.
@@ -28,11 +30,23 @@ type CollectiveResult struct {
 	SentBytes     sim.Bytes `json:"sent_bytes"`
 	ReceivedBytes sim.Bytes `json:"received_bytes"`
 
+	JobTransport
+
 	Tree *Tree `json:"tree,omitempty"`
 	// Output is each host's result, one after another, if the scenario names an output file.
 	Output     []byte `json:"-"`
 	OutputFile string `json:"output,omitempty"`
 }
+
+// JobTransport is how the reliable connections of a collective or a workload fared in the whole run. It is empty if there were none.
+type JobTransport struct {
+	RetransmittedPackets int64           `json:"retransmitted_packets,omitempty"`
+	Reliable             *ReliableResult `json:"reliable,omitempty"`
+	CongestionControl    *ControlResult  `json:"congestion_control,omitempty"` // nil unless it is enabled
+}
+
+// Failed reports whether a connection ran out of retries.
+func (t JobTransport) Failed() bool { return t.Reliable != nil && t.Reliable.FailedConnections != 0 }
 
 // Wrong reports whether the collective finished, and some host then held a wrong vector.
 func (c CollectiveResult) Wrong() bool { return c.Finished && !c.Correct }

@@ -41,6 +41,7 @@ func boundOf(f *measure.Figures, j *measure.Job) bound {
 		return b
 	}
 	own, latency := busiestHostLink(f, j), latencyBounds(f, j)
+	latency = append(latency, transportBounds(f, j, work)...)
 	b := wireBound(f, j, work, own.ns, longest(append([]bound{{result.CauseSenderLink, own.ns, own}}, latency...)...))
 	if max(b.ns, own.ns+latency[0].ns) < explains*work { // latency and time on the wire add up
 		return bound{cause: result.CauseUnknown, evidence: noBound(own)}

@@ -90,7 +90,13 @@ type (
 		timeout     units.Duration
 		why         evidence
 	}
-	failedConnection onEntry
+	failedConnection struct {
+		figures *measure.Figures
+		name    string // of a traffic entry or a job
+		*result.ReliableResult
+		why evidence
+	}
+	jobReordered struct{ packets int64 }
 
 	lockedCycle struct{ *measure.Figures }
 	jam         struct {
@@ -133,6 +139,11 @@ type (
 	fewSlots     struct{ segments, slots, trip float64 }
 	narrowEngine timeAt
 	noBound      timeAt // as ownWire
+	jobPaced     struct{ *result.ControlResult }
+	jobResends   struct {
+		*measure.Job
+		why evidence
+	}
 )
 
 // What several kinds of evidence consist of.

@@ -131,9 +131,10 @@ type lostForGood struct{ why *finding }
 
 // strandedConnections wait for responses that will never come, and no timer will end the wait.
 type strandedConnections struct {
-	entry   *measure.Entry
-	timeout units.Duration
-	why     evidence // packets went missing
+	name        string // of a traffic entry or a job
+	connections int
+	timeout     units.Duration
+	why         evidence // packets went missing
 }
 
 // explainJam says why a run can go no further.
@@ -144,9 +145,12 @@ func explainJam(f *measure.Figures) *finding {
 	if e := f.Stranded(); e != nil {
 		why := lossRetried{e, whyLost(f.Net, e.EverDropped), e.EverDropped}
 		if len(e.EverDropped) == 0 { // only reordering also makes receivers discard packets
-			return found(result.CauseReordering, strandedConnections{e, f.Plan.Reliable.Timeout, reordering{e}})
+			return found(result.CauseReordering, strandedConnections{e.Name, e.Stranded, f.Plan.Reliable.Timeout, reordering{e}})
 		}
-		return found(why.why.cause, strandedConnections{e, f.Plan.Reliable.Timeout, why})
+		return found(why.why.cause, strandedConnections{e.Name, e.Stranded, f.Plan.Reliable.Timeout, why})
+	}
+	if it := strandedJob(f); it != nil {
+		return it
 	}
 	if e := f.StuckFlows(); e != nil {
 		if e.EverDropped.Total() == 0 {

@@ -158,9 +158,9 @@ func boundAnyway(v *survey, e *measure.Entry) bool {
 
 func connectionFailed(q *inquiry) *finding {
 	if e := q.Failed(); e != nil {
-		return &finding{cause: result.CauseConnectionFailed, evidence: failedConnection{q.Figures, e}, coversLoss: true}
+		return &finding{cause: result.CauseConnectionFailed, evidence: failedConnection{q.Figures, e.Name, e.Reliable, whyRetried(q.Figures, e)}, coversLoss: true}
 	}
-	return nil
+	return jobConnectionFailed(q)
 }
 
 // retryFault finds the reliable entry that loses most to sending packets again, and to waiting for time-outs.
@@ -212,6 +212,11 @@ func whyRetried(f *measure.Figures, e *measure.Entry) evidence {
 	} else if len(drops) > 0 {
 		return lossRetried{e, whyLost(f.Net, drops), drops}
 	}
+	return whyResponsesAreLate(f)
+}
+
+// whyResponsesAreLate is for connections that time out though nothing is lost.
+func whyResponsesAreLate(f *measure.Figures) evidence {
 	for p := range pauses(f.Net) {
 		if p.From < f.Window.End {
 			return pauseRetried(p)

@@ -56,7 +56,7 @@ func (a *account) startWith(first ...evidence) { a.sentences = append(first, a.s
 // Explain returns the verdict on a traffic entry, or with "" on the one that fares worst.
 func Explain(f *measure.Figures, entry string) (v Verdict) {
 	a := account{cause: result.CauseNone}
-	if len(f.Entries) > 0 || len(f.Jobs) == 0 || f.Status == result.StatusDeadlock {
+	if len(f.Entries) > 0 || len(f.Jobs) == 0 || f.Status == result.StatusDeadlock || f.Status == result.StatusFailed {
 		traffic := explainTraffic(f, entry)
 		a = account{traffic.cause, []evidence{traffic}}
 		if s := traffic.spread; s != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 // warner collects the warnings on a run.
@@ -24,7 +25,7 @@ func (w *warner) warn(format string, args ...any) {
 // Warnings says where the figures of a run may mislead.
 func Warnings(f *measure.Figures) []string {
 	w := &warner{Figures: f}
-	for _, look := range []func(){w.unmeasured, w.losses, w.rareErrors, w.endedEarly, w.cutTrees, w.timeline, w.jobs} {
+	for _, look := range []func(){w.unmeasured, w.losses, w.jobConnections, w.rareErrors, w.endedEarly, w.cutTrees, w.timeline, w.jobs} {
 		look()
 	}
 	return w.all
@@ -61,18 +62,12 @@ func (w *warner) losses() {
 		waits := e.Reliable != nil && disturbed && e.WaitingSince < w.Window.Halfway() && !w.Interrupted
 		switch c := e.Reliable; {
 		case c != nil && c.FailedConnections != 0:
-			f := c.Failures[0]
-			w.warn("traffic.%s: %d of %d connections ran out of retries, the first from host %d to host %d at %s (%s); messages flushed: %d",
-				e.Name, c.FailedConnections, c.Connections, f.Host, f.Peer, duration(f.AtNS), f.Cause, c.FlushedMessages)
+			w.failed("traffic."+e.Name, c)
 		case e.Stranded > 0: // the verdict says so
-		case waits && w.Plan.Reliable.Timeout == 0:
-			w.warn("traffic.%s: a connection has had no response for %s, and may wait for ever, because reliable.timeout is never; give it a time",
-				e.Name, duration(w.Window.Age(e.WaitingSince)))
 		case waits:
-			w.warn("traffic.%s: a connection has had no response for %s, and sends again only after reliable.timeout, %s; lower that, or run for longer",
-				e.Name, duration(w.Window.Age(e.WaitingSince)), duration(w.Plan.Reliable.Timeout.Nanoseconds()))
+			w.unanswered("traffic."+e.Name, e.WaitingSince)
 		case c != nil && !disturbed && e.Transport.Timeouts != 0:
-			w.warn("traffic.%s: connections timed out though no packet was lost; raise reliable.timeout", e.Name)
+			w.timedOut("traffic." + e.Name)
 		case c == nil && e.PingPong() && lost:
 			w.warn("traffic.%s: a ping or an answer was lost, and its sender has waited for it ever since; op send would try again", e.Name)
 		case c == nil && e.Plan.Workload != "" && lost:
@@ -80,10 +75,45 @@ func (w *warner) losses() {
 		}
 	}
 	for _, j := range w.Jobs {
-		if j.Dropped != 0 {
-			w.warn("collectives.%s: the network dropped %d of its packets, and collectives send nothing twice", j.Name, j.Dropped)
+		if j.Dropped != 0 && j.Reliable == nil {
+			w.warn("collectives.%s: the network dropped %d of its packets, and unreliable collectives send nothing twice", j.Name, j.Dropped)
 		}
 	}
+}
+
+// jobConnections is losses for the reliable connections of collectives and workloads.
+func (w *warner) jobConnections() {
+	for _, j := range w.JobConnections {
+		switch key, disturbed := j.Section+"."+j.Name, len(j.Dropped) != 0 || j.Reordered != 0; {
+		case j.Reliable == nil:
+		case j.Failed():
+			w.failed(key, j.Reliable)
+		case disturbed && j.WaitingSince < w.Window.Halfway() && !w.Interrupted && !w.Jammed:
+			w.unanswered(key, j.WaitingSince)
+		case !disturbed && j.Reliable.Timeouts != 0:
+			w.timedOut(key)
+		}
+	}
+}
+
+func (w *warner) failed(key string, c *result.ReliableResult) {
+	f := c.Failures[0]
+	w.warn("%s: %d of %d connections ran out of retries, the first from host %d to host %d at %s (%s); messages flushed: %d",
+		key, c.FailedConnections, c.Connections, f.Host, f.Peer, duration(f.AtNS), f.Cause, c.FlushedMessages)
+}
+
+func (w *warner) unanswered(key string, since units.Tick) {
+	age := duration(w.Window.Age(since))
+	if timeout := w.Plan.Reliable.Timeout; timeout == 0 {
+		w.warn("%s: a connection has had no response for %s, and may wait for ever, because reliable.timeout is never; give it a time", key, age)
+	} else {
+		w.warn("%s: a connection has had no response for %s, and sends again only after reliable.timeout, %s; lower that, or run for longer",
+			key, age, duration(timeout.Nanoseconds()))
+	}
+}
+
+func (w *warner) timedOut(key string) {
+	w.warn("%s: connections timed out though no packet was lost; raise reliable.timeout", key)
 }
 
 // rareErrors keeps a run that met no bit errors from being taken for one that withstood them.

@@ -31,6 +31,7 @@ var boundTitles = map[result.Cause]string{
 	result.CauseSharedLink: "A shared or slower link", result.CauseReceiver: "A receiver", result.CauseCreditLoop: "A credit loop",
 	result.CauseLatency: "Latency", result.CauseEngineSlots: "The engines' room", result.CauseEngineWidth: "The engine's width",
 	result.CauseBanks: "The banks' bandwidth", result.CauseUnknown: "No single cause",
+	result.CauseRetransmission: "Retransmission", result.CauseCongestionControl: "Congestion control",
 }
 
 func (e boundJob) words() string {
@@ -85,6 +86,15 @@ func (e narrowEngine) words() string {
 
 func (e noBound) words() string {
 	return fmt.Sprintf("its packets take %s of a host's link, and %s", duration(e.ns), waits("packets", e.port.Net.Wait))
+}
+
+func (e jobResends) words() string {
+	return fmt.Sprintf("it sends %s again, after %s and %s; %s",
+		counted(e.RetransmittedPackets, "packet"), counted(e.Reliable.NAKs, "NAK"), counted(e.Reliable.Timeouts, "time-out"), e.why.words())
+}
+
+func (e jobPaced) words() string {
+	return fmt.Sprintf("after %s, its hosts leave their links idle for %s of the run", counted(e.Notifications, "notification"), percent(e.Paused))
 }
 
 func (e fullEngine) words() string {

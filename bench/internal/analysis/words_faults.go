@@ -78,6 +78,8 @@ func (e reordering) words() string {
 	return fmt.Sprintf("%s reorders %s of its packets", by, percent(e.Delivery.ReorderedShare))
 }
 
+func (e jobReordered) words() string { return counted(e.packets, "packet") + " arrived out of order" }
+
 func timeOf(w measure.Window, c units.Cycle) string { return duration(w.CyclesNS(c)) }
 
 // during says when something holds, as far as the run saw it.
@@ -218,11 +220,11 @@ func (e retransmission) words() string {
 }
 
 func (e failedConnection) words() string {
-	r, hosts := e.Reliable, e.figures.Net.Hosts
+	r, hosts := e.ReliableResult, e.figures.Net.Hosts
 	first := r.Failures[0]
 	words := fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s",
-		e.Name, r.FailedConnections, r.Connections, hosts[first.Host].Name, hosts[first.Peer].Name, duration(first.AtNS), whyRetried(e.figures, e.Entry).words())
-	if e.figures.Jammed {
+		e.name, r.FailedConnections, r.Connections, hosts[first.Host].Name, hosts[first.Peer].Name, duration(first.AtNS), e.why.words())
+	if e.figures.Jammed && (e.figures.Failed() != nil || e.figures.Packets.InFlight > 0) { // a job that has lost a connection stops
 		words += ". " + explainJam(e.figures).words()
 	}
 	return words
@@ -264,7 +266,7 @@ func (e endlessPause) words() string {
 }
 
 func (e jobsLostPacket) words() string {
-	return "Stuck, but not in a credit loop: a collective never sends a lost packet again " + aside(e.why)
+	return "Stuck, but not in a credit loop: an unreliable collective never sends a lost packet again " + aside(e.why)
 }
 
 func (e strandedConnections) words() string {
@@ -273,7 +275,7 @@ func (e strandedConnections) words() string {
 		timer = "reliable.timeout, " + duration(e.timeout.Nanoseconds()) + ", would next pass after the longest run"
 	}
 	return fmt.Sprintf("Stuck, but not in a credit loop: %s waits for ever for a response on %s, because %s; %s",
-		e.entry.Name, counted(e.entry.Stranded, "connection"), timer, e.why.words())
+		e.name, counted(e.connections, "connection"), timer, e.why.words())
 }
 
 func (e stuckFlows) words() string {

@@ -29,7 +29,9 @@ func (p *pass) counts() *measure.Counts {
 	for i := range p.jobs.jobs {
 		flow := len(c.Entries) + i
 		counts, _ := p.hosts.Counts(flow)
-		c.JobTransports = append(c.JobTransports, measure.JobTransport{Counts: counts, Connections: p.hosts.Connections(flow)})
+		c.JobTransports = append(c.JobTransports, measure.JobTransport{
+			Counts: counts, Connections: p.hosts.Connections(flow), Control: p.hosts.Notices(flow), Hosts: p.hosts.JobHosts(flow),
+		})
 	}
 	c.Packets.Injected, c.Packets.Delivered = p.hosts.Injected(), delivered.Delivered
 	p.countInFlight(c)

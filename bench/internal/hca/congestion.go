@@ -10,7 +10,7 @@ import (
 
 var cnpLength = wireLength(packetfmt.CNP, 0)
 
-// Notices is what congestion control did to one traffic entry in the window.
+// Notices is what congestion control did to one traffic entry in the window, or to a job in the whole run.
 type Notices struct {
 	Marks         int64 // packets that arrived with FECN
 	Notifications int64 // that reached its senders

@@ -166,3 +166,6 @@ func (s *Set) JobArrivals() (packets int64) {
 	}
 	return packets
 }
+
+// JobHosts returns how many hosts take part in the job with a flow.
+func (s *Set) JobHosts(flow int) int { return len(s.entries[flow].hosts) }

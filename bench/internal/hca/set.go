@@ -52,10 +52,10 @@ func (s *Set) queues(yield func(*sendQueue) bool) {
 func (s *Set) StartWindow(start units.Cycle) {
 	for i := range s.groups {
 		s.groups[i].meter.StartWindow()
-		clear(s.groups[i].notices)
+		clear(s.groups[i].notices[:len(s.traffic)])
 	}
-	for i := range s.entries {
-		s.entries[i].window = start.Tick()
+	for i := range s.traffic { // a job's figures cover the whole run
+		s.traffic[i].window = start.Tick()
 	}
 	if s.watcher != nil {
 		s.watcher.startWindow()

@@ -83,6 +83,8 @@ type Transport struct {
 type JobTransport struct {
 	hca.Counts
 	hca.Connections
+	Control hca.Notices
+	Hosts   int
 }
 
 // Baseline holds, as of the start of a window, the counts that run from time zero. The zero value is for time zero.

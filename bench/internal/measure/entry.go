@@ -10,9 +10,6 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-// listedFailures is the most failed connections that an entry's result names.
-const listedFailures = 100
-
 // Entry is the figures of one traffic entry. Its rates are over the whole window, and its
 // latencies are of the messages that arrived; [Figures.Result] adjusts both.
 type Entry struct {
@@ -56,11 +53,8 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 	if e.Plan.FlowFile != nil {
 		e.Flows = flowsResult(counts, w)
 	}
-	if n := counts.Control; c.Plan.Congestion != nil {
-		e.CongestionControl = &result.ControlResult{
-			Marks: n.Marks, Notifications: n.Notifications, MeanIndex: Ratio(float64(n.Indices), float64(n.Sent)), PeakIndex: n.Peak,
-			Paused: Ratio(float64(n.Paused)/float64(len(counts.Senders)), w.ticks()),
-		}
+	if c.Plan.Congestion != nil {
+		e.CongestionControl = controlResult(counts.Control, len(counts.Senders), w)
 	}
 	e.addSenders(net)
 	if e.Plan.Workload != "" {
@@ -157,18 +151,7 @@ func (e *Entry) countTransport(warmup []Transport) {
 	if len(e.counts.InFlight) == 0 {
 		e.Stranded = c.Stranded
 	}
-	e.Reliable = &result.ReliableResult{
-		ArrivedPackets: t.Received, ACKs: t.ACKs, NAKs: t.NAKs, Timeouts: t.Timeouts,
-		DuplicatePackets: t.Duplicates, OutOfSequencePackets: t.OutOfSequence,
-		Connections: c.Made, FailedConnections: int64(len(c.Failures)), FlushedMessages: c.Flushed, Failures: []result.ConnectionFailure{},
-	}
-	for _, f := range c.Failures[:min(len(c.Failures), listedFailures)] {
-		failure := result.ConnectionFailure{Host: f.Host, Peer: f.Peer, QP: f.QP, AtNS: e.window.TicksNS(f.At), Cause: "sequence-error"}
-		if f.TimedOut {
-			failure.Cause = "timeout"
-		}
-		e.Reliable.Failures = append(e.Reliable.Failures, failure)
-	}
+	e.Reliable = reliableResult(&t.Counts, c, e.window)
 }
 
 // lostMessages counts the unreliable messages that will never complete. Where receivers do not count

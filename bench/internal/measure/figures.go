@@ -33,8 +33,9 @@ type Figures struct {
 	Slices     Slices
 
 	// These cover the whole run.
-	Packets result.Packets
-	Dropped Drops
+	JobConnections []*JobConnections // of the collectives, and then of the workloads
+	Packets        result.Packets
+	Dropped        Drops
 
 	counts *Counts
 }
@@ -50,9 +51,11 @@ func New(c *Counts) *Figures {
 	}
 	for i := range c.Jobs {
 		f.Jobs = append(f.Jobs, newJob(c, i))
+		f.JobConnections = append(f.JobConnections, f.Jobs[i].Connections)
 	}
 	for i := range c.Workloads {
 		f.Workloads = append(f.Workloads, newWorkload(c, i))
+		f.JobConnections = append(f.JobConnections, newJobConnections(c, len(c.Jobs)+i, "workloads", f.Workloads[i].Name, f.Workloads[i].Finished))
 	}
 	for key, count := range c.Stats.Drops {
 		f.Dropped[key.Reason] += count.Packets
@@ -71,10 +74,11 @@ func New(c *Counts) *Figures {
 }
 
 func (f *Figures) status() result.Status {
-	switch failed := f.Failed() != nil; {
+	stuck := func(j *Job) bool { return !j.Finished && !j.Failed() }
+	switch failed := f.Failed() != nil || f.FailedJob() != nil; {
 	case f.Interrupted:
 		return result.StatusInterrupted
-	case len(f.Deadlock) > 0 || f.Jammed && (!failed || f.Unfinished() != nil):
+	case len(f.Deadlock) > 0 || f.Jammed && (!failed || slices.ContainsFunc(f.Jobs, stuck)):
 		return result.StatusDeadlock
 	case failed:
 		return result.StatusFailed

@@ -19,14 +19,15 @@ type Job struct {
 	Aggregation *aggregation.Tree    // nil unless it ran on the switches' engines
 	Progress    float64              // the share of its work that the slowest rank has done
 	Dropped     int64                // packets
-	LinkBytes   []units.Bytes        // by rank: in the busier direction of its host's link
+	Connections *JobConnections
+	LinkBytes   []units.Bytes // by rank: in the busier direction of its host's link
 }
 
 func newJob(c *Counts, index int) *Job {
 	job, described, w := c.Jobs[index], &c.Plan.Collectives[index], c.Window
 	j := &Job{Spec: job.Spec, Used: job.Used, Aggregation: job.Trees[job.Used], Progress: job.Progress()}
 	j.CollectiveResult = result.CollectiveResult{
-		Name: described.Name, Op: string(job.Op), Algorithm: string(cmp.Or(job.Used, job.Algorithm)), Hosts: len(job.Ranks), Size: job.Size,
+		Name: described.Name, Op: string(job.Op), Algorithm: string(cmp.Or(job.Used, job.Algorithm)), Hosts: len(job.Ranks), Size: job.Size, NoData: job.NoData,
 		FellBack: job.Used != "" && job.Used != job.Algorithm, Tree: treeResult(c.Network, j.Aggregation),
 	}
 	began := job.Began
@@ -39,11 +40,6 @@ func newJob(c *Counts, index int) *Job {
 		j.ReceivedBytes += p.Received.Bytes
 		j.LinkBytes = append(j.LinkBytes, max(p.Sent.Bytes, p.Received.Bytes))
 	}
-	for key, count := range c.Stats.Drops {
-		if key.Flow == job.Flow {
-			j.Dropped += count.Packets
-		}
-	}
 	if end, finished := job.Finished(); finished {
 		j.Finished, j.Correct = true, job.Correct()
 		j.TimeNS = w.TicksNS(end-job.Start) / float64(job.Repeat)
@@ -53,6 +49,8 @@ func newJob(c *Counts, index int) *Job {
 			j.Output, j.OutputFile = bytes.Join(job.Outputs(), nil), described.OutputFile
 		}
 	}
+	j.Connections = newJobConnections(c, index, "collectives", j.Name, j.Finished)
+	j.JobTransport, j.Dropped = j.Connections.JobTransport, j.Connections.Dropped.Total()
 	return j
 }
 

@@ -19,8 +19,12 @@ func collectives(r *bench.Result) layout.Section {
 		if c.Finished && c.Size > 0 {
 			algbw, busbw = text.Rate(c.AlgbwGbps), text.Rate(c.BusbwGbps)
 		}
-		if c.Correct {
+		if c.Correct && c.NoData {
+			correct = "no data"
+		} else if c.Correct {
 			correct = "yes"
+		} else if c.Failed() {
+			correct = "failed"
 		}
 		rows = append(rows, []string{name(c.Name), c.Op, c.Algorithm, text.Count(c.Hosts), text.Size(c.Size), time, algbw, busbw, correct})
 	}
@@ -69,4 +73,22 @@ func engines(r *bench.Result, every bool) layout.Section {
 	}
 	return layout.Titled(title,
 		1, []string{"Switch", "Memory", "mean", "peak", "Segments", "Busy"}, rows)
+}
+
+// collectiveConnections shows the collectives whose reliable connections met a loss, a time-out or a mark.
+func collectiveConnections(r *bench.Result) layout.Section {
+	var rows [][]string
+	for _, c := range r.Collectives {
+		marks, marked := none, false
+		if control := c.CongestionControl; control != nil {
+			marks, marked = text.Count(control.Marks), control.Marks > 0
+		}
+		if t := c.Reliable; t != nil && (marked || c.RetransmittedPackets+t.NAKs+t.Timeouts > 0) {
+			rows = append(rows, []string{
+				name(c.Name), text.Count(t.Connections), text.Count(t.NAKs), text.Count(t.Timeouts), text.Count(c.RetransmittedPackets), text.Count(t.FailedConnections), marks,
+			})
+		}
+	}
+	return layout.Titled("Connections of collectives, over the whole run",
+		1, []string{"Collective", "Connections", "NAKs", "Time-outs", "Packets resent", "Failed", "Congestion marks"}, rows)
 }

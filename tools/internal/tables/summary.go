@@ -88,7 +88,7 @@ func summarise(r *bench.Result, opt Options, onPage bool) (parts []Part, err err
 		add(Other, timeline(r))
 	}
 	add(Latency, latency(r))
-	add(Other, flows(r), keptInOrder(r), reliable(r), unreliable(r), congestionControl(r), collectives(r))
+	add(Other, flows(r), keptInOrder(r), reliable(r), unreliable(r), congestionControl(r), collectives(r), collectiveConnections(r))
 	add(Trees, trees(r))
 	add(Other, engines(r, opt.Ports))
 	if r.Fabric == nil {
