@@ -28,6 +28,7 @@ type software struct {
 	lines    lines
 	ready    fifo[postedMessage] // for the transport
 	parked   map[*note]message   // until their receivers agree
+	retire   func()              // charges the CPU for an acknowledged message; nil if that is free
 }
 
 type postedMessage struct {
@@ -48,6 +49,9 @@ func (b *builder) newSoftware(q *sendQueue, p *process.Process) *software {
 	s := &software{source: q.source, queue: q, process: p, lines: lines{}, parked: map[*note]message{}}
 	if e.inboxes[host] == nil {
 		e.inboxes[host] = &inbox[*note]{}
+	}
+	if p.Costs.Complete != 0 && e.reliable && !e.reads() {
+		s.retire = func() { s.cpuFree = max(s.cpuFree, p.Now()) + p.Costs.Complete }
 	}
 	p.Post, b.software = s.send, append(b.software, s)
 	return s
@@ -122,6 +126,7 @@ func (s *software) postHandshake(host int32, sl units.SL, n *note, now units.Tic
 func isHandshake(qp uint32) bool { return qp >= firstHandshakeQP && qp < firstHandshakeQP+1<<16 }
 
 // post has the CPU write a work request, when it is free. The adapter takes them in order.
+// The receiver's copy is added here too, so that receiving takes the same time for every message.
 func (s *software) post(m message, now, copying units.Tick) {
 	for m.size > scenario.MaxMessage {
 		part := m
@@ -130,7 +135,7 @@ func (s *software) post(m message, now, copying units.Tick) {
 	}
 	costs := &s.process.Costs
 	s.cpuFree = max(s.cpuFree, now) + costs.Post + copying
-	at := s.cpuFree + costs.ToWire(m.size, !s.queue.entry.reads())
+	at := s.cpuFree + copying + costs.ToWire(m.size, !s.queue.entry.reads())
 	if n := s.posted.size; n != 0 {
 		at = max(at, s.posted.at(n-1).at)
 	}
@@ -179,6 +184,7 @@ func (s *software) closed(m *message, at units.Tick, p *packet.Packet) {
 }
 
 func (s *software) completed(m *message, at units.Tick) {
+	s.process.At(at+s.process.Costs.Doorbell, s.retire)
 	if m.note == nil {
 		s.source.completed(m, at)
 	} else {

@@ -7,6 +7,7 @@ type Costs struct {
 	MPI bool
 
 	Post            units.Tick // of the CPU, for each message
+	Complete        units.Tick // of the CPU, for each that is acknowledged
 	Doorbell        units.Tick // until the adapter has a message that was posted
 	Fetch           units.Tick // until it has the start of a payload that is not inline
 	Receive         units.Tick // from a message's arrival until software has it

@@ -31,15 +31,18 @@ type Adapter struct {
 	FragmentRate, PCIe   units.Rate
 	MessageRate          float64
 
+	MPIPost, Complete      units.Duration
 	Eager                  units.Bytes
 	Copy                   units.Rate
 	MPIReduce, VerbsReduce units.Rate
 	CollectiveStart        units.Duration
 }
 
-func (a *Adapter) section() *schema.Key {
+// Written returns the value of host.adapter that gives this adapter without a preset.
+func (a Adapter) Written() schema.Object { return a.keys().Object(nil) }
+
+func (a *Adapter) keys() schema.Keys {
 	const byPreset = "The preset's"
-	preset := schema.Choice(auto, IdealAdapter, "edr", "hdr", "ndr").Checked(func(_ schema.Value, name string) { *a = adapterPreset(name) })
 	time, size, rate := schema.Time(0, units.Millisecond), schema.Size(0, units.GiB), schema.Or(drainRate(), unlimited)
 	keys := schema.Keys{
 		schema.Of("software", &a.Software, schema.Choice(Verbs, MPI), "The default of `host.software`: what the parameters were fitted under"),
@@ -51,8 +54,10 @@ func (a *Adapter) section() *schema.Key {
 		schema.Of("fragment_rate", &a.FragmentRate, rate, "The rate at which it is read"),
 		schema.Of("pcie", &a.PCIe, rate, "The bus's rate each way, which all of a host's traffic shares"),
 		schema.Of("message_rate", &a.MessageRate, schema.Or(schema.Number(1e3, 1e11), unlimited), "Messages a second, from all processes together"),
+		schema.Of("mpi_post", &a.MPIPost, time, "Under `mpi`, it takes the place of `post`, unless it is 0"),
+		schema.Of("complete", &a.Complete, time, "Under `mpi`, the CPU time to retire a message once it is acknowledged"),
 		schema.Of("eager", &a.Eager, size, "Under `mpi`, a longer message waits for a handshake. A longer send ends only once it is received"),
-		schema.Of("copy", &a.Copy, rate, "Under `mpi`, the rate at which the CPU copies an eager message"),
+		schema.Of("copy", &a.Copy, rate, "Under `mpi`, the rate at which each end copies an eager message"),
 		schema.Of("reduce.mpi", &a.MPIReduce, rate, "The rate at which a rank reduces under `mpi`, on its CPU"),
 		schema.Of("reduce.verbs", &a.VerbsReduce, rate, "The same under `verbs`, on a GPU"),
 		schema.Of("collective_start", &a.CollectiveStart, time, "Under `mpi`, the time to begin a collective"),
@@ -60,10 +65,15 @@ func (a *Adapter) section() *schema.Key {
 	for _, k := range keys {
 		k.Otherwise(byPreset)
 	}
+	return keys
+}
+
+func (a *Adapter) section() *schema.Key {
+	preset := schema.Choice(auto, IdealAdapter, "edr", "hdr", "ndr").Checked(func(_ schema.Value, name string) { *a = adapterPreset(name) })
 	return schema.Section("adapter", "The [adapter](adapters.md): the name of a preset, or keys", schema.Keys{
 		schema.Of("preset", &a.Preset, preset, "`auto` is `ideal` for traffic, and the links' generation for collectives and workloads. "+
 			"With other keys, it is `ideal`").Default(auto).Version1(IdealAdapter),
-	}, keys).ShortFor("preset").Shown(func() bool { return *a != adapterPreset(auto) })
+	}, a.keys()).ShortFor("preset").Shown(func() bool { return *a != adapterPreset(auto) })
 }
 
 // Adapter returns the adapter of a host's traffic, or of its collectives and workloads, with the software in use.
@@ -104,6 +114,7 @@ func (p *Port) Costs(clock units.Frequency, forJobs bool) process.Costs {
 	}
 	if a.Software == MPI {
 		c.MPI, c.CollectiveStart = true, clock.Ticks(a.CollectiveStart)
+		c.Post, c.Complete = clock.Ticks(cmp.Or(a.MPIPost, a.Post)), clock.Ticks(a.Complete)
 		c.Copy, c.Reduce = process.ByteTimeAt(a.Copy, clock), process.ByteTimeAt(a.MPIReduce, clock)
 	}
 	return c
