@@ -56,6 +56,8 @@ type (
 	TreeSwitch        = result.TreeSwitch
 	EngineResult      = result.EngineResult
 	LinkRate          = result.LinkRate
+	HostGroup         = result.HostGroup
+	HostUse           = result.HostUse
 	LinkErrors        = result.LinkErrors
 	ErrorCounters     = result.ErrorCounters
 	ErrorPort         = result.ErrorPort
@@ -77,7 +79,7 @@ type (
 // CostNote says what a Cost is good for.
 const CostNote = result.CostNote
 
-// The values of Status, Basis, EventKind, Direction and Cause.
+// The values of Status, Basis, EventKind, HostUse, Direction and Cause.
 const (
 	StatusOK          = result.StatusOK
 	StatusSaturated   = result.StatusSaturated
@@ -98,6 +100,9 @@ const (
 	EventTakeover   = result.EventTakeover
 	EventReroute    = result.EventReroute
 	EventUnmanaged  = result.EventUnmanaged
+
+	ForTraffic = result.ForTraffic
+	ForJobs    = result.ForJobs
 
 	Up     = result.Up
 	Down   = result.Down
@@ -137,6 +142,12 @@ const (
 	CauseRetransmission     = result.CauseRetransmission
 	CauseConnectionFailed   = result.CauseConnectionFailed
 	CauseCongestionControl  = result.CauseCongestionControl
+	CauseHostCPU            = result.CauseHostCPU
+	CauseHostBus            = result.CauseHostBus
+	CauseHostMessageRate    = result.CauseHostMessageRate
+	CauseHostHandshake      = result.CauseHostHandshake
+	CauseHostLatency        = result.CauseHostLatency
+	CauseHostReduction      = result.CauseHostReduction
 	CauseLatency            = result.CauseLatency
 	CauseEngineWidth        = result.CauseEngineWidth
 	CauseEngineSlots        = result.CauseEngineSlots

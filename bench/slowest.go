@@ -14,6 +14,12 @@ import (
 // SlowMessage is one of the messages that [Scenario.SlowestMessages] finds.
 type SlowMessage = hca.SlowMessage
 
+// Adapters is what a probe must know of the hosts' adapters to explain a wait at a sender.
+type Adapters = hca.Outside
+
+// Adapters returns them as they are at the start of a run. The value serves that one run.
+func (s *Scenario) Adapters() *Adapters { return hca.NewOutside(s.resolved) }
+
 // Entry returns the index of a traffic entry in Result.Traffic. The error for an unknown name lists those that exist.
 func (s *Scenario) Entry(name string) (int, error) {
 	var names []string

@@ -42,6 +42,13 @@ const (
 	CauseConnectionFailed  Cause = "connection-failed"
 	CauseCongestionControl Cause = "congestion-control"
 
+	CauseHostCPU         Cause = "host-cpu"
+	CauseHostBus         Cause = "host-bus"
+	CauseHostMessageRate Cause = "host-message-rate"
+	CauseHostHandshake   Cause = "host-handshake"
+	CauseHostLatency     Cause = "host-latency"
+	CauseHostReduction   Cause = "host-reduction"
+
 	CauseLatency            Cause = "latency"
 	CauseEngineWidth        Cause = "engine-width"
 	CauseEngineSlots        Cause = "engine-slots"

@@ -37,6 +37,8 @@ type Result struct {
 	LinkRates []LinkRate `json:"link_rates"`
 	// LinkErrors is left out while no link has a bit error rate.
 	LinkErrors []LinkErrors `json:"link_errors,omitempty"`
+	// Hosts counts the hosts in use by their adapters. It is left out if there are no jobs, and all adapters are ideal.
+	Hosts []HostGroup `json:"hosts,omitempty"`
 
 	Packets    Packets         `json:"packets"`
 	Drops      []Drop          `json:"drops"`
@@ -91,6 +93,24 @@ type LinkRate struct {
 	Speed serdes.Speed `json:"speed"`
 	Lanes serdes.Width `json:"lanes"`
 }
+
+// HostGroup is the hosts that have one adapter and software for one use.
+type HostGroup struct {
+	For      HostUse `json:"for"`
+	Hosts    int     `json:"hosts"`
+	Adapter  string  `json:"adapter"` // the preset
+	Changed  bool    `json:"changed"` // by keys of host.adapter
+	Software string  `json:"software"`
+}
+
+// HostUse is what hosts send. A host may have another adapter for each.
+type HostUse string
+
+// The uses.
+const (
+	ForTraffic HostUse = "traffic"
+	ForJobs    HostUse = "jobs" // collectives and workloads
+)
 
 // ProbeResult is what a registered probe has measured.
 type ProbeResult struct {

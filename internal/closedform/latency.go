@@ -88,6 +88,10 @@ func (c Chip) ToEngine(length units.Bytes, in Wire) float64 {
 type Path struct {
 	First Wire
 	Legs  []Leg
+	// Interval is the least time from the start of a full packet to that of the next, if the sender is slower than its link.
+	Interval float64
+	// DrainGbps is the rate at which the receiver takes packets, if that is limited.
+	DrainGbps float64
 }
 
 // Leg is a switch on a Path, and the link by which the path leaves it.
@@ -103,11 +107,11 @@ type Message struct {
 }
 
 // Time returns how long a message takes from its first bit to the arrival of
-// its last, if only the wires and the pipelines hold it up.
+// its last, if only the wires, the pipelines and the rates of its two hosts hold it up.
 func (p Path) Time(m Message) units.Duration {
 	// first and last are when those packets start on the link that they have come to, delays aside.
 	// The full packets are spaced by the slowest link so far.
-	in, delays, spacing := p.First, p.First.Delay, p.First.Packet(m.FullLength)
+	in, delays, spacing := p.First, p.First.Delay, max(p.Interval, p.First.Packet(m.FullLength))
 	first, last := 0.0, float64(m.FullPackets)*spacing
 	for _, leg := range p.Legs {
 		first += leg.Chip.Forwarding(m.FullLength, in, leg.Out)
@@ -118,5 +122,12 @@ func (p Path) Time(m Message) units.Duration {
 		}
 		in, delays = leg.Out, delays+leg.Out.Delay
 	}
-	return units.Duration(math.Round((last+in.Packet(m.LastLength))*float64(units.Nanosecond))) + delays
+	end := last + in.Packet(m.LastLength)
+	if p.DrainGbps != 0 {
+		if full := WireTime(m.FullLength+in.Framing, p.DrainGbps); m.FullPackets > 0 {
+			last = max(last, first+float64(m.FullPackets-1)*max(spacing, full)+full)
+		}
+		end = max(end, last+WireTime(m.LastLength+in.Framing, p.DrainGbps))
+	}
+	return units.Duration(math.Round(end*float64(units.Nanosecond))) + delays
 }

@@ -1,6 +1,7 @@
 package closedform
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
@@ -123,7 +124,7 @@ func (l *Loads) Add(d *sim.Demand) {
 		if _, among := slices.BinarySearch(d.To, host); among {
 			receivers--
 		}
-		gbps := d.Load * d.Share * w.Link.Rate.Gbps() / w.withIdles(d)
+		gbps := min(d.Load, cmp.Or(d.Ceiling, d.Load)) * d.Share * w.Link.Rate.Gbps() / w.withIdles(d)
 		if receivers == 0 || !w.carry(d, 0, gbps) {
 			continue
 		}

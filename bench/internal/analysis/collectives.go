@@ -9,6 +9,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/closedform"
 	"github.com/ibchip/ibchip/internal/units"
@@ -40,10 +41,15 @@ func boundOf(f *measure.Figures, j *measure.Job) bound {
 	if b := longest(waited, late); b.ns >= nearlyFull*work {
 		return b
 	}
-	own, latency := busiestHostLink(f, j), latencyBounds(f, j)
-	latency = append(latency, transportBounds(f, j, work)...)
-	b := wireBound(f, j, work, own.ns, longest(append([]bound{{result.CauseSenderLink, own.ns, own}}, latency...)...))
-	if max(b.ns, own.ns+latency[0].ns) < explains*work { // latency and time on the wire add up
+	own := busiestHostLink(f, j)
+	waits, others := latencyBounds(f, j)
+	busiest := longest(append(adapterBounds(f, j), bound{result.CauseSenderLink, own.ns, own})...)
+	b := wireBound(f, j, work, own.ns, longest(slices.Concat([]bound{busiest}, waits, others, transportBounds(f, j, work))...))
+	sum := busiest.ns // latencies add to each other, and to the time that the data takes
+	for _, wait := range waits {
+		sum += wait.ns
+	}
+	if max(b.ns, sum) < explains*work {
 		return bound{cause: result.CauseUnknown, evidence: noBound(own)}
 	}
 	return b
@@ -90,6 +96,8 @@ func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) b
 		for l := range p.Lanes {
 			switch held := min(l.Stall()*scale+busy, work); {
 			case l.Stall() < endlessStall*active(l) || held <= muchMore*b.ns:
+			case p.Peer.Node.Host != nil && drainsByBus(f, p.Peer.Node):
+				b = bound{result.CauseHostBus, held, jobBus{p.Peer, held}}
 			case p.Peer.Node.Host != nil:
 				b = bound{result.CauseReceiver, held, stalledWire{l}}
 			case !waitingExplainsStall(l):
@@ -100,30 +108,34 @@ func wireBound(f *measure.Figures, j *measure.Job, work, own float64, b bound) b
 	return b
 }
 
-// latencyBounds returns what a job would take if only its latency held it back, and for a tree also its slots or its arithmetic.
-func latencyBounds(f *measure.Figures, j *measure.Job) []bound {
-	slowest := slices.MaxFunc(j.Spec.Ranks, func(a, b collective.Rank) int { return cmp.Compare(a.Costs.Receive, b.Costs.Receive) })
-	overhead, t := f.Window.TicksNS(j.Spec.Overhead+slowest.Costs.Receive+slowest.Costs.Post+slowest.Costs.Doorbell), j.Aggregation
+// latencyBounds returns the waits that a job would have even if its data took no time, and for a tree what its slots or its arithmetic would take.
+func latencyBounds(f *measure.Figures, j *measure.Job) (waits, bounds []bound) {
+	ns, t := f.Window.TicksNS, j.Aggregation
+	costs := slowestCosts(j)
+	start := bound{result.CauseHostLatency, ns(costs.CollectiveStart), slowStart{ns(costs.CollectiveStart)}}
 	if t == nil {
-		p := f.Net.HostPort(j.Spec.Ranks[0].Host)
-		s := steps{float64(j.Spec.Depth(j.Used)), overhead + p.Link.Delay().Nanoseconds() + idleHop(p, p.Peer)}
-		return []bound{{result.CauseLatency, s.count * s.each, s}}
+		return append(stepBounds(f, j, costs), start), nil
 	}
 	vector := j.Spec.VectorSize()
 	payload, segments := min(t.Payload, vector), max(1, math.Ceil(float64(vector)/float64(t.Payload)))
+	adapter, overhead := adapterTime(costs, payload), j.Spec.Overhead+costs.Receive-costs.Doorbell
 	trip, slotHeld := roundTrip(f.Net, t.Root, payload)
 	if t.Windowed {
 		slotHeld = trip
 	}
-	bounds := []bound{{result.CauseLatency, trip + overhead, treeTrip{float64(t.Root.Depth()), trip, overhead}}}
+	if !t.Streaming { // software posts the next segment when it has an answer
+		slotHeld += ns(adapter)
+	}
+	host := ns(adapter + overhead)
+	waits = []bound{inHosts(bound{result.CauseLatency, trip + host, treeTrip{float64(t.Root.Depth()), trip, host}}, ns(adapter), costs, payload), start}
 	if slots := float64(t.Slots); segments > slots {
 		bounds = append(bounds, bound{result.CauseEngineSlots, segments / slots * slotHeld, fewSlots{segments, slots, slotHeld}})
 	}
 	for v := range t.Root.Switches {
-		ns := float64(vector) / float64(max(payload, 1)) * combining(f.Net, v, payload)
-		bounds = append(bounds, bound{result.CauseEngineWidth, ns, narrowEngine{f.Net.Switches[v.Node].Port(1), ns}})
+		busy := float64(vector) / float64(max(payload, 1)) * combining(f.Net, v, payload)
+		bounds = append(bounds, bound{result.CauseEngineWidth, busy, narrowEngine{f.Net.Switches[v.Node].Port(1), busy}})
 	}
-	return bounds
+	return waits, bounds
 }
 
 // combining returns the time for which a segment holds the arithmetic unit of an engine.
@@ -151,7 +163,7 @@ func roundTrip(net *measure.Network, v *aggregation.Vertex, payload units.Bytes)
 	return fromHost + own, fromEngine + own
 }
 
-// portsOf returns the ports by which a job's packets may leave: those of its tree, or of the routes between its hosts.
+// portsOf returns the ports by which a job's packets may leave: those of its tree, or of the routes between its hosts, with every choice of adaptive routing.
 func portsOf(f *measure.Figures, j *measure.Job) (ports []*measure.Port) {
 	if t := j.Aggregation; t != nil {
 		for v := range t.Root.Switches {
@@ -162,25 +174,34 @@ func portsOf(f *measure.Figures, j *measure.Job) (ports []*measure.Port) {
 		}
 		return ports
 	}
-	seen, ranks := map[*measure.Port]bool{}, j.Spec.Ranks
-	route := func(from, to int) {
-		p := f.Net.HostPort(ranks[from].Host)
-		for hop := 0; hop <= len(f.Net.Switches) && p.Link != nil; hop++ {
-			if !seen[p] {
-				seen[p], ports = true, append(ports, p)
-			}
-			if p.Peer.Node.Host != nil {
-				return
-			}
-			exits := f.Streams.Exits(p.Peer.Node, ranks[to].LID)
-			if len(exits) == 0 {
-				return
-			}
-			p = p.Peer.Node.Port(exits[0])
+	type visit struct {
+		at  *measure.Node
+		lid units.LID
+	}
+	seen, visited, ranks := map[*measure.Port]bool{}, map[visit]bool{}, j.Spec.Ranks
+	var follow func(*measure.Port, units.LID)
+	follow = func(p *measure.Port, lid units.LID) {
+		if p.Link == nil {
+			return
+		}
+		if !seen[p] {
+			seen[p], ports = true, append(ports, p)
+		}
+		node := p.Peer.Node
+		if node.Host != nil || visited[visit{node, lid}] {
+			return
+		}
+		visited[visit{node, lid}] = true
+		exits := f.Streams.Exits(node, lid)
+		if !j.Spec.Unreliable {
+			exits = f.Streams.Choices(node, lid, j.Spec.SL)
+		}
+		for _, exit := range exits {
+			follow(node.Port(exit), lid)
 		}
 	}
 	for from, to := range j.Spec.Pairs(j.Used) {
-		route(from, to)
+		follow(f.Net.HostPort(ranks[from].Host), ranks[to].LID)
 	}
 	return ports
 }
@@ -226,11 +247,15 @@ func anyBlockedByEngine(q *inquiry) (worst *finding) {
 	return worst
 }
 
-// linkSharedWithJob is for a sender whose link is full, while a collective's packets take some of it.
+// linkSharedWithJob is for a sender whose link is full, while the packets of a collective or a workload take some of it.
 func linkSharedWithJob(f *measure.Figures, s *measure.Sender) *finding {
-	if s.Lane.Busy >= nearlyFull && delivered(s.Lane.Node) < nearlyFull*s.Lane.Busy &&
-		slices.ContainsFunc(f.Jobs, func(j *measure.Job) bool { return takesPart(j, s.Host) }) {
-		return found(result.CauseSenderLink, linkWithJob{s})
+	onHost := func(r collective.Rank) bool { return r.Host == s.Host }
+	switch {
+	case s.Lane.Busy < nearlyFull || delivered(s.Lane.Node) >= nearlyFull*s.Lane.Busy:
+	case slices.ContainsFunc(f.Jobs, func(j *measure.Job) bool { return takesPart(j, s.Host) }):
+		return found(result.CauseSenderLink, linkWithJob{s, "collectives"})
+	case slices.ContainsFunc(f.Plan.Workloads, func(w *plan.Workload) bool { return slices.ContainsFunc(w.Ranks, onHost) }):
+		return found(result.CauseSenderLink, linkWithJob{s, "a workload"})
 	}
 	return nil
 }

@@ -42,6 +42,8 @@ func TestTheVerdictOnCollectives(t *testing.T) {
 		t.Run(c.text, func(t *testing.T) {
 			s, err := bench.Parse("verdict", []byte("{"+c.text+"}"))
 			require.NoError(t, err)
+			s, err = s.With("host.adapter=ideal") // so that the network is what bounds them
+			require.NoError(t, err)
 			r, err := bench.Run(t.Context(), s, bench.Options{Check: true})
 			require.NoError(t, err)
 			assert.Equal(t, c.cause, r.BottleneckCause, r.Bottleneck)

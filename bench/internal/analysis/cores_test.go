@@ -155,7 +155,7 @@ func TestEachTierIsJudgedByItsOwnCore(t *testing.T) {
 }
 
 func TestBanksBoundACollective(t *testing.T) {
-	const text = "{chip: {ports: 8, organisation: shared-memory}, collectives: [{size: 256KiB, algorithm: ring}]}"
+	const text = "{chip: {ports: 8, organisation: shared-memory}, host: {adapter: ideal}, collectives: [{size: 256KiB, algorithm: ring}]}"
 	r := benchtest.Written(t, text, bench.Options{}, "chip.buffer.banks=1")
 	assert.Equal(t, bench.CauseBanks, r.BottleneckCause, r.Bottleneck)
 	lifted := benchtest.Written(t, text, bench.Options{})

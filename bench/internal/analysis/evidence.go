@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/bench/internal/process"
+	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -42,6 +44,42 @@ type (
 	sharedLink         aimed
 	oversubscribedTier aimed // at the trunk of its port
 	fullAdaptiveTier   struct{ trunk }
+)
+
+// Evidence about adapters and their software.
+type (
+	busyCPU   limited
+	busyBus   limited // or its message rate
+	fewUnsent struct {
+		limited
+		hostWay
+	}
+	slowPings struct {
+		*measure.Entry
+		hostWay // there and back, and to the receivers' software
+	}
+
+	// These are the evidence of a collective's bound.
+	jobCPU struct {
+		timeAt
+		process *process.Process
+	}
+	jobReduction struct {
+		timeAt
+		software scenario.Software
+	}
+	jobBus         timeAt
+	jobMessageRate timeAt
+	handshakes     struct {
+		count, each float64
+		size        units.Bytes
+	}
+	slowStart     struct{ ns float64 }
+	mostlyInHosts struct {
+		whole    evidence // of its latency
+		ns       float64
+		fragment bool // reading each message's first fragment is much of that
+	}
 )
 
 // Evidence from inside a core.
@@ -124,7 +162,10 @@ type (
 		sender *measure.Sender
 		late   evidence // the job's late hosts if they explain it, or nil
 	}
-	linkWithJob struct{ *measure.Sender }
+	linkWithJob struct {
+		*measure.Sender
+		other string
+	}
 
 	// These are the evidence of a bound. Times are those of one repeat.
 	lockedTree   struct{ *measure.Job }

@@ -123,7 +123,7 @@ func idleShare(e *measure.Entry) (share float64) {
 }
 
 func idle(s *measure.Sender) float64 {
-	return max(0, min(1-s.Lane.Busy-s.CreditStall, s.Offered-s.Throughput))
+	return max(0, min(1-s.Lane.Busy-s.CreditStall, min(s.Offered, s.Ceiling)-s.Throughput))
 }
 
 // controlFault finds the entry that congestion control slows most, of those that would send more.
@@ -153,7 +153,8 @@ func controlFault(f *measure.Figures) (worst fault) {
 func boundAnyway(v *survey, e *measure.Entry) bool {
 	const usedUp = 0.95
 	all := v.ofSender(slices.MaxFunc(e.Senders, func(a, b *measure.Sender) int { return cmp.Compare(a.Throughput, b.Throughput) }))
-	return all[outputWire].tightness >= usedUp || all[hostDrain].tightness >= usedUp
+	return all[outputWire].tightness >= usedUp || all[hostDrain].tightness >= usedUp ||
+		slices.ContainsFunc(all[hostCPU:], func(l limit) bool { return l.tightness >= usedUp })
 }
 
 func connectionFailed(q *inquiry) *finding {

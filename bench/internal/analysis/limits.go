@@ -26,6 +26,10 @@ const (
 	fifoHead
 	transportWindow
 	insideModel
+	hostCPU // this and the rest lie in a host's adapter or software
+	hostBus
+	hostMessageRate
+	sendQueue // the messages that software keeps posted
 	resourceKinds
 )
 
@@ -51,6 +55,10 @@ var resources = [resourceKinds]struct {
 	rowHead:         {1, false, result.CauseRowBlocking},
 	transportWindow: {0.7, false, result.CauseWindow},
 	insideModel:     {1, false, result.CauseModel},
+	hostCPU:         {1, false, result.CauseHostCPU},
+	hostBus:         {1, false, result.CauseHostBus},
+	hostMessageRate: {1, false, result.CauseHostMessageRate},
+	sendQueue:       {2, false, result.CauseHostLatency}, // unless handshakes take longer
 }
 
 const (
@@ -112,6 +120,8 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 		return found(result.CauseUnknown, noSingleCause(e))
 	case kind.arbitrated && starved(l.at):
 		it = found(result.CauseVLArbitration, starvedVL(e))
+	case l.resource >= hostCPU:
+		it = explainHost(e)
 	case l.resource == senderWire:
 		it = found(kind.cause, fullSenderLink{f, l.at})
 	case l.resource == outputWire && (l.use >= nearlyFull || !steady(s.Entry)) && overloaded(f, l.at):
@@ -120,6 +130,9 @@ func tightestLimit(f *measure.Figures, s *measure.Sender) (it *finding) {
 		it = found(kind.cause, shortOfCredit(e))
 	case l.resource == hostCredit || l.resource == hostDrain:
 		it = found(kind.cause, slowReceiver(e))
+		if l.resource == hostDrain && drainsByBus(f, l.at.Peer.Node) {
+			it.cause = result.CauseHostBus
+		}
 		it.addBehind(l.at)
 	case l.resource == transportWindow:
 		it = found(kind.cause, smallWindow{f, s.Entry})

@@ -27,10 +27,12 @@ var trafficRules = []rule{
 	// No sender is held back, or not yet.
 	anyBlockedByEngine,
 	losesToFault,
+	hostFull,
 	senderLinkFull,
 	notingOutage(outputFull),
 	losesAny,
 	pingLost,
+	hostsSlowPings,
 	nothingLimits,
 }
 

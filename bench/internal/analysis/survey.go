@@ -79,6 +79,9 @@ func surveyFor(f *measure.Figures, s *measure.Sender) *survey {
 	} else if !e.Saturated {
 		active = s.CreditStall
 	}
+	if tightestAtHost(f, s).use >= nearlyFull { // it is held back whenever it has work, though its link idles
+		active = max(active, s.OnShare())
+	}
 	return newSurvey(f, cmp.Or(min(active, 1), 1), e.Reads() || e.CongestionControl != nil && e.CongestionControl.MeanIndex > 0)
 }
 
@@ -100,6 +103,7 @@ func (v *survey) ofSender(s *measure.Sender) (all limits) {
 		felt = v.usage.of(s.Lane).felt(e.Index)
 	}
 	all.merge(v.ofLink(s.Lane), felt, measure.Lane{})
+	all.merge(hostLimits(v.figures, s), 1, measure.Lane{})
 	if e.Reliable == nil {
 		return all
 	}

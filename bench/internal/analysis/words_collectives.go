@@ -32,6 +32,8 @@ var boundTitles = map[result.Cause]string{
 	result.CauseLatency: "Latency", result.CauseEngineSlots: "The engines' room", result.CauseEngineWidth: "The engine's width",
 	result.CauseBanks: "The banks' bandwidth", result.CauseUnknown: "No single cause",
 	result.CauseRetransmission: "Retransmission", result.CauseCongestionControl: "Congestion control",
+	result.CauseHostCPU: "A host's CPU", result.CauseHostBus: "A host's PCIe bus", result.CauseHostMessageRate: "An adapter's message rate",
+	result.CauseHostHandshake: "Waiting for MPI's handshakes", result.CauseHostLatency: "The hosts' latency", result.CauseHostReduction: "Reducing on the hosts",
 }
 
 func (e boundJob) words() string {
@@ -108,5 +110,5 @@ func (e fullEngine) words() string {
 }
 
 func (e linkWithJob) words() string {
-	return fmt.Sprintf("The link of %s is %s full, and its traffic shares it with collectives: %s", e.Lane.Node.Name, percent(e.Lane.Busy), gets(e.Entry))
+	return fmt.Sprintf("The link of %s is %s full, and its traffic shares it with %s: %s", e.Lane.Node.Name, percent(e.Lane.Busy), e.other, gets(e.Entry))
 }

@@ -179,14 +179,17 @@ func (e shortOfCredit) words() string {
 func (e slowReceiver) words() string {
 	l, host := e.at, e.at.Peer.Node
 	reason, port := fmt.Sprintf("is short of credit (%s)", bindingCredit(l)), fmt.Sprintf("port %d", l.Number)
-	if e.resource == hostDrain {
+	var remedy string
+	if e.resource == hostDrain && drainsByBus(e.figures, host) {
+		reason, remedy = fmt.Sprintf("takes only the %.4g Gb/s of its PCIe bus", host.Host.Drain.Gbps()), "; raise host.adapter.pcie"
+	} else if e.resource == hostDrain {
 		reason = fmt.Sprintf("drains slowly, at %.4g Gb/s", host.Host.Drain.Gbps())
 	}
 	if l.Net.IsFabric() {
 		port = "the root, " + portName(l.Port) + ","
 	}
 	return fmt.Sprintf("Receiver %s %s: %s %s, its wire is %s full and packets wait %s for credit",
-		host.Name, reason, port, lacksCredit(l), meanwhile(l, l.Busy), duration(queuesAt(l).wait.NoCredit))
+		host.Name, reason, port, lacksCredit(l), meanwhile(l, l.Busy), duration(queuesAt(l).wait.NoCredit)) + remedy
 }
 
 // bindingCredit says what bounds the credit that a lane gets.
@@ -216,6 +219,10 @@ func (e nearlyAsTight) words() string {
 		rowHead:         "row blocking in " + at.Node.Name,
 		transportWindow: "the transport window",
 		insideModel:     "the inside of " + at.Node.Name,
+		hostCPU:         "the CPU of " + at.Node.Name,
+		hostBus:         "the PCIe bus of " + at.Node.Name,
+		hostMessageRate: "the message rate of " + at.Node.Name,
+		sendQueue:       "the latency of " + at.Node.Name,
 	}[e.resource]
 }
 

@@ -20,12 +20,8 @@ const (
 // Each slice has a chain, and under Pairwise one for each step.
 type peer struct {
 	*Member
-	stepAt   func(rank, k int) step
-	first    int64 // the number of its first step
-	length   int   // steps in a chain
-	slices   int
-	chains   int
-	window   int        // chains that run at once
+	pipeline
+	first    int64      // the number of its first step
 	overhead units.Tick // after each step that takes a message
 
 	begun, ended int // chains
@@ -33,25 +29,55 @@ type peer struct {
 	end          units.Tick // of the chain that has ended last
 }
 
-func newPeer(m *Member, a Algorithm) *peer {
-	p := &peer{Member: m, first: m.steps, slices: 1, window: 1, overhead: m.Team.Overhead}
-	steps, stepAt := m.schedule(a)
-	size := m.VectorSize()
-	if a != RecursiveDoubling && !m.Op.Rooted() {
-		size = (size + units.Bytes(m.Hosts) - 1) / units.Bytes(m.Hosts)
+// pipeline is how an algorithm on the hosts cuts a call into chains.
+type pipeline struct {
+	stepAt  func(rank, k int) step
+	length  int // steps in a chain
+	slices  int
+	chains  int
+	window  int         // chains that run at once
+	message units.Bytes // about the size of each
+}
+
+func newPipeline(t *Team, c *Call, a Algorithm) pipeline {
+	p := pipeline{slices: 1, window: 1}
+	steps, stepAt := c.schedule(a)
+	size := c.VectorSize()
+	if a != RecursiveDoubling && !c.Op.Rooted() {
+		size = (size + units.Bytes(c.Hosts) - 1) / units.Bytes(c.Hosts)
 	}
 	switch {
-	case m.Team.Unreliable:
-		p.overhead += m.Process.Costs.Receive
-	case m.Team.Ranks[0].Costs.MPI:
+	case t.Unreliable:
+	case t.Ranks[0].Costs.MPI:
 		p.slices = max(1, int(units.BlocksOf(size, mpiSlice)))
 	default:
 		p.slices = max(1, int(units.BlocksOf(size, longestSlice)), int(min(leastChains, size/shortestSlice)))
 		p.window = max(leastChains, int(chainBytes/max(1, size/units.Bytes(p.slices))))
 	}
-	p.stepAt, p.length, p.chains = stepAt, steps, p.slices
+	p.stepAt, p.length, p.chains, p.message = stepAt, steps, p.slices, size/units.Bytes(p.slices)
 	if a == Pairwise {
 		p.length, p.chains = 1, steps*p.slices
+	}
+	return p
+}
+
+// Series returns how many messages follow each other in one repeat of an algorithm on the hosts, and their size.
+func (s *Spec) Series(a Algorithm) (messages int, size units.Bytes) {
+	p := newPipeline(&s.Team, &s.Call, a)
+	rounds := (p.chains + p.window - 1) / p.window
+	switch {
+	case a == Pairwise:
+		return rounds, p.message
+	case s.Op.Rooted(): // a rank goes on to its next slice while later ranks still pass this one on
+		return s.Depth(a) + rounds - 1, p.message
+	}
+	return s.Depth(a) * rounds, p.message
+}
+
+func newPeer(m *Member, a Algorithm) *peer {
+	p := &peer{Member: m, pipeline: newPipeline(m.Team, m.Call, a), first: m.steps, overhead: m.Team.Overhead}
+	if m.Team.Unreliable {
+		p.overhead += m.Process.Costs.Receive
 	}
 	m.steps += int64(p.chains) * int64(p.length)
 	return p

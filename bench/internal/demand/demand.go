@@ -29,6 +29,12 @@ func Of(p *plan.Plan) iter.Seq[sim.Demand] {
 				payload = max(payload, min(size.Size, t.MTU))
 			}
 			d := sim.Demand{Entry: t.Name, Load: t.Load, SL: t.SL, Length: stimulus.PacketLength(payload)}
+			for _, h := range t.From {
+				if d.Ceiling = max(d.Ceiling, t.Ceiling(p.Ports[h], p.Chip.Clock)); d.Ceiling == 1 {
+					d.Ceiling = 0
+					break
+				}
+			}
 			for _, spread := range stimulus.Spreads() {
 				d.From, d.To, d.Share = spread.From, spread.To, spread.Share
 				for _, part := range addressed(p, d, t, firstQPs[i]) {

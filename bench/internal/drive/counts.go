@@ -26,6 +26,7 @@ func (p *pass) counts() *measure.Counts {
 	transports := p.transports(p.end)
 	delivered := p.hosts.Meter()
 	c.Stats, c.Entries = p.engine.Stats(p.end), p.entryCounts(transports, delivered)
+	c.Buses = p.hosts.Buses()
 	for i := range p.jobs.jobs {
 		flow := len(c.Entries) + i
 		counts, _ := p.hosts.Counts(flow)
@@ -57,7 +58,7 @@ func (p *pass) entryCounts(transports []measure.Transport, delivered *meter.Mete
 	for i, oldest := range hosts.Oldest() {
 		e := measure.EntryCounts{
 			Plan: hosts.Plan(i), FirstQP: firstQPs[i], Senders: hosts.Senders(i, p.end), Delivered: &delivered.Flows[i],
-			Oldest: oldest, Transport: transports[i], Control: hosts.Notices(i), NotDone: hosts.NotDone(i),
+			Oldest: oldest, Transport: transports[i], Control: hosts.Notices(i), NotDone: hosts.NotDone(i), Posting: hosts.Posting(i),
 			Pending: func(yield func(units.Tick, int64)) { hosts.Pending(i, p.end.Tick(), yield) },
 		}
 		if e.Plan.FlowFile != nil {

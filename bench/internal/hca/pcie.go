@@ -13,6 +13,7 @@ type pcie struct {
 	byteTime    process.ByteTime
 	messageTime units.Tick
 	free        units.Tick // no packet but an ACK or a notification starts before the cycle that holds this
+	use         BusUse
 }
 
 // newPCIe returns nil if neither has a limit.
@@ -29,12 +30,18 @@ func newPCIe(a scenario.Adapter, clock units.Frequency) *pcie {
 
 // sent charges a packet. It may start up to a cycle early, so counting from the later of the two times keeps the rate exact.
 func (b *pcie) sent(start units.Tick, p *packet.Packet) {
-	if op := packetfmt.Opcode(p.Opcode); op == packetfmt.RCAcknowledge || op == packetfmt.CNP {
+	if !usesBus(p) {
 		return
 	}
-	busy := b.byteTime.Of(payloadOf(p))
-	if endsMessage(p) || packetfmt.Opcode(p.Opcode) == packetfmt.RCReadRequest {
-		busy = max(busy, b.messageTime)
+	busy, use := b.byteTime.Of(payloadOf(p)), &b.use.Bytes
+	if (endsMessage(p) || packetfmt.Opcode(p.Opcode) == packetfmt.RCReadRequest) && b.messageTime > busy {
+		busy, use = b.messageTime, &b.use.Messages
 	}
+	*use += busy
 	b.free = max(b.free, start) + busy
+}
+
+func usesBus(p *packet.Packet) bool {
+	op := packetfmt.Opcode(p.Opcode)
+	return op != packetfmt.RCAcknowledge && op != packetfmt.CNP
 }

@@ -63,6 +63,7 @@ func (s *Set) StartWindow(start units.Cycle) {
 	for q := range s.queues {
 		q.created = 0
 	}
+	s.forgetUse()
 	for _, r := range s.registered {
 		r.observed = traffic.Observed{}
 	}

@@ -25,6 +25,9 @@ type SlowMessage struct {
 	// if it is unreliable and wholly sent. Its First has only an address, and is nil until a queue pair takes the message.
 	First, Last *packet.Packet
 
+	// Trail is its way through the software of its sender. It is nil if no software posts it.
+	Trail *Trail
+
 	Reliable, Read bool
 	Paced          bool // by congestion control
 	// SendingVL returns the VL on which a host sends an SL, such as that of a read's responses.
@@ -50,6 +53,7 @@ type watcher struct {
 	ports    []*scenario.Port
 	paced    bool
 	byGroup  map[*group]*arrivals
+	left     leftTrails
 	listedOn map[int32]map[int64]units.VL // by host and Seq, the VL of each packet that was sent verbatim
 }
 
@@ -69,6 +73,7 @@ type messageKey struct {
 func (b *builder) watch(options Watch) {
 	e := &b.traffic[options.Entry]
 	w := &watcher{Watch: options, set: b.Set, ports: b.plan.Ports, paced: e.paced && b.plan.Congestion != nil, byGroup: map[*group]*arrivals{}}
+	w.left.all = map[trailKey]leftTrail{}
 	for i := range b.groups {
 		w.byGroup[&b.groups[i]] = &arrivals{begun: map[messageKey]SlowMessage{}}
 	}
@@ -131,6 +136,9 @@ func (w *watcher) accept(a *adapter, at units.Tick, p *packet.Packet) {
 	delete(g.begun, key)
 	m.Arrived, m.TakenBy, m.Last = true, int(a.id), p
 	m.Created, m.Accepted, m.Ended = p.Created, at, at+a.latency
+	if e := &w.set.traffic[w.Entry]; e.posted {
+		m.Trail = w.left.take(e, &m)
+	}
 	i, _ := slices.BinarySearchFunc(g.slowest, m, slowestFirst)
 	if i < w.Messages {
 		m.Last = new(*p)
@@ -158,7 +166,11 @@ func (s *Set) Slowest(end units.Cycle, inFlight iter.Seq[*packet.Packet]) (all [
 	}
 	all = all[:min(len(all), w.Messages)]
 	for i := range all {
-		w.describe(&all[i])
+		m := &all[i]
+		w.describe(m)
+		if !m.Arrived && s.traffic[w.Entry].posted {
+			m.Trail = w.pendingTrail(m)
+		}
 	}
 	return all
 }

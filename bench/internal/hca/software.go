@@ -8,12 +8,8 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
-const (
-	// handshakeSize is the payload of a request to send, and of its answer.
-	handshakeSize units.Bytes = 32
-	// firstHandshakeQP begins their queue pairs: one for each entry and SL, so that no data holds them up.
-	firstHandshakeQP = 1<<24 - 1<<17
-)
+// firstHandshakeQP begins the queue pairs of handshakes: one for each entry and SL, so that no data holds them up.
+const firstHandshakeQP = 1<<24 - 1<<17
 
 // software is a process that posts messages, and their way to the adapter. It stands between a send queue's source
 // and its transport. The messages of a collective or a workload come from the process itself, and it has no source.
@@ -28,6 +24,7 @@ type software struct {
 	lines    lines
 	ready    fifo[postedMessage] // for the transport
 	parked   map[*note]message   // until their receivers agree
+	trails   *trails             // nil unless the entry is watched
 	retire   func()              // charges the CPU for an acknowledged message; nil if that is free
 }
 
@@ -47,6 +44,9 @@ type note struct {
 func (b *builder) newSoftware(q *sendQueue, p *process.Process) *software {
 	e, host := q.entry, q.adapter.id
 	s := &software{source: q.source, queue: q, process: p, lines: lines{}, parked: map[*note]message{}}
+	if w := b.watcher; w != nil && w.Entry == int(e.index) {
+		s.trails = &trails{map[*note]trailed{}, map[peer]*fifo[trailed]{}, &w.left}
+	}
 	if e.inboxes[host] == nil {
 		e.inboxes[host] = &inbox[*note]{}
 	}
@@ -94,16 +94,16 @@ func (s *software) submit(m message, now units.Tick, announced func(accept func(
 	e, costs := s.queue.entry, &s.process.Costs
 	switch {
 	case !costs.MPI || !e.reliable || e.reads():
-		s.post(m, now, 0)
+		s.post(m, now, 0, nil)
 		return
 	case !costs.Handshakes(m.size):
-		s.post(m, now, costs.Copy.Of(m.size))
+		s.post(m, now, costs.Copy.Of(m.size), nil)
 		return
 	}
 	request, sender := &note{}, s.queue.adapter.id
 	answer := &note{arrived: func(*software) {
 		delete(s.parked, request)
-		s.post(m, s.process.Now(), 0)
+		s.post(m, s.process.Now(), 0, request)
 	}}
 	request.arrived = func(receiver *software) {
 		accept := func() { receiver.postHandshake(sender, m.sl, answer, receiver.process.Now()) }
@@ -114,32 +114,38 @@ func (s *software) submit(m message, now units.Tick, announced func(accept func(
 		}
 	}
 	s.parked[request] = m
+	s.trails.park(request, &m, now)
 	s.postHandshake(m.host, m.sl, request, now)
 }
 
 func (s *software) postHandshake(host int32, sl units.SL, n *note, now units.Tick) {
 	e := s.queue.entry
 	to := address{peer{host, firstHandshakeQP + uint32(e.index)<<4 + uint32(sl)}, e.addresses[host].Base, sl}
-	s.post(message{created: now, size: handshakeSize, note: n, address: to}, now, 0)
+	s.post(message{created: now, size: process.HandshakeSize, note: n, address: to}, now, 0, nil)
 }
 
 func isHandshake(qp uint32) bool { return qp >= firstHandshakeQP && qp < firstHandshakeQP+1<<16 }
 
 // post has the CPU write a work request, when it is free. The adapter takes them in order.
 // The receiver's copy is added here too, so that receiving takes the same time for every message.
-func (s *software) post(m message, now, copying units.Tick) {
+// request is that of the message's handshake, or nil.
+func (s *software) post(m message, now, copying units.Tick, request *note) {
 	for m.size > scenario.MaxMessage {
 		part := m
 		part.size, part.note, m.size = scenario.MaxMessage, &note{}, m.size-scenario.MaxMessage
-		s.post(part, now, 0)
+		s.post(part, now, 0, nil)
 	}
 	costs := &s.process.Costs
-	s.cpuFree = max(s.cpuFree, now) + costs.Post + copying
+	begin := max(s.cpuFree, now)
+	s.cpuFree = begin + costs.Post + copying
 	at := s.cpuFree + copying + costs.ToWire(m.size, !s.queue.entry.reads())
 	if n := s.posted.size; n != 0 {
 		at = max(at, s.posted.at(n-1).at)
 	}
 	s.posted.push(postedMessage{m, at})
+	if s.trails != nil && m.note == nil {
+		s.trails.post(s.line(&m), &m, request, Trail{now, now, begin, s.cpuFree, at})
+	}
 }
 
 // line returns what a message must take its turn on: its connection, or in a traffic pattern its queue pair.
@@ -172,6 +178,12 @@ func (s *software) open() message { return s.ready.pop().message }
 func (s *software) started(units.Tick) {}
 
 func (s *software) closed(m *message, at units.Tick, p *packet.Packet) {
+	if p != nil {
+		s.charge(m)
+	}
+	if s.trails != nil && m.note == nil {
+		s.trails.closed(s.queue, s.line(m), m, p)
+	}
 	if m.note == nil {
 		s.closedAt = at
 		s.source.closed(m, at, p)

@@ -24,6 +24,7 @@ type Counts struct {
 	Warmup        Baseline
 	Packets       result.Packets // Injected, Delivered and InFlight
 	Entries       []EntryCounts
+	Buses         []hca.BusUse // by host
 	Jobs          []*collective.Job
 	Workloads     []*execute.Run
 	JobTransports []JobTransport // of the collectives, and then of the workloads
@@ -63,6 +64,7 @@ type EntryCounts struct {
 	Transport   Transport
 	Connections hca.Connections
 	Control     hca.Notices
+	Posting     hca.Posting
 }
 
 // Flight is a packet that is in the network at the end of the window.

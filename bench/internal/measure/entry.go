@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/bench/result"
@@ -36,7 +37,7 @@ type Entry struct {
 	window       Window
 	droppedBytes units.Bytes
 	finished     bool
-	transit      float64 // a generous time to cross the idle network; 0 if the entry is finished
+	transit      float64 // a generous time to leave an idle host and cross the idle network; 0 if the entry is finished
 	borderline   bool    // a longer window may change whether it is saturated
 }
 
@@ -56,7 +57,7 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 	if c.Plan.Congestion != nil {
 		e.CongestionControl = controlResult(counts.Control, len(counts.Senders), w)
 	}
-	e.addSenders(net)
+	e.addSenders(net, c.Plan)
 	if e.Plan.Workload != "" {
 		e.observeWorkload()
 	}
@@ -69,12 +70,15 @@ func newEntry(c *Counts, net *Network, index int) *Entry {
 }
 
 // addSenders works out the rates of each sender, and from those the entry's.
-func (e *Entry) addSenders(net *Network) {
+func (e *Entry) addSenders(net *Network, p *plan.Plan) {
 	w, senders := e.window, make([]Sender, len(e.counts.Senders))
 	e.MinThroughput, e.finished = math.MaxFloat64, e.counts.Oldest == traffic.Never
 	for i, counts := range e.counts.Senders {
 		s, pace := &senders[i], counts.Pace
-		*s = Sender{Entry: e, Position: i, Lane: net.HostPort(counts.Host).Lane(counts.VL), Pace: pace}
+		*s = Sender{Entry: e, Position: i, Lane: net.HostPort(counts.Host).Lane(counts.VL), Pace: pace, Ceiling: 1}
+		if e.Posted() {
+			s.Ceiling = e.Plan.Ceiling(p.Ports[s.Lane.Node.Number], p.Chip.Clock)
+		}
 		tally, copies := e.counts.Delivered.Source(int32(counts.Host)), e.Plan.Copies(counts.Host)
 		wire := float64(e.counts.Delivered.WireBytes(int32(counts.Host), pace.Framing)) / float64(copies)
 		s.Host, s.CreditStall = counts.Host, s.Lane.Stall()

@@ -132,7 +132,7 @@ func (f *Figures) Result(allPorts bool, root *Port) *result.Result {
 			StartNS: w.CyclesNS(w.Start), LengthNS: w.NS(), Cycles: w.End - w.Start,
 			InWarmup: f.InWarmup, Steady: s.Steady, Creeping: s.Creeping,
 		},
-		SRAM: largestSRAM(f.Net.Model), LinkRates: linkRates(f.Plan, f.Net), LinkErrors: f.LinkErrors,
+		SRAM: largestSRAM(f.Net.Model), LinkRates: linkRates(f.Plan, f.Net), LinkErrors: f.LinkErrors, Hosts: hostsResult(f.Plan),
 		Packets: f.Packets, Drops: f.Dropped.list(), HopLatency: w.latency(f.counts.Stats.Hop),
 		Traffic: []result.TrafficResult{}, Timeline: timeline(f),
 		Collectives: []result.CollectiveResult{}, Engines: engines(f.counts),

@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
 )
@@ -20,12 +21,13 @@ type Job struct {
 	Progress    float64              // the share of its work that the slowest rank has done
 	Dropped     int64                // packets
 	Connections *JobConnections
-	LinkBytes   []units.Bytes // by rank: in the busier direction of its host's link
+	Processes   []*process.Process // by rank
+	LinkBytes   []units.Bytes      // by rank: in the busier direction of its host's link
 }
 
 func newJob(c *Counts, index int) *Job {
 	job, described, w := c.Jobs[index], &c.Plan.Collectives[index], c.Window
-	j := &Job{Spec: job.Spec, Used: job.Used, Aggregation: job.Trees[job.Used], Progress: job.Progress()}
+	j := &Job{Spec: job.Spec, Used: job.Used, Aggregation: job.Trees[job.Used], Progress: job.Progress(), Processes: job.Processes}
 	j.CollectiveResult = result.CollectiveResult{
 		Name: described.Name, Op: string(job.Op), Algorithm: string(cmp.Or(job.Used, job.Algorithm)), Hosts: len(job.Ranks), Size: job.Size, NoData: job.NoData,
 		FellBack: job.Used != "" && job.Used != job.Algorithm, Tree: treeResult(c.Network, j.Aggregation),

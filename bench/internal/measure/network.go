@@ -35,6 +35,7 @@ type Node struct {
 
 	Host    *sim.Host // nil for a switch
 	Senders []*Sender // on the host, one for each entry that it sends
+	Bus     BusUse
 	address plan.Address
 
 	ports []Port // element 0 is port 1
@@ -61,6 +62,7 @@ func newNetwork(c *Counts) *Network {
 		*node = Node{ID: id, Name: model.Name(id), Number: i}
 		if h := i - switches; h >= 0 {
 			node.Number, node.Host, node.address = h, &model.Hosts[h], c.Plan.Fabric.Addresses[h]
+			node.Bus = BusUse{c.Window.shareOfTicks(c.Buses[h].Bytes), c.Window.shareOfTicks(c.Buses[h].Messages)}
 		} else {
 			node.Switch = &model.Switches[i]
 			node.Memories = measuredMemories(node.Switch, id, c.Stats)

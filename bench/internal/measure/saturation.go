@@ -24,6 +24,7 @@ func markSaturated(f *Figures) {
 	for _, e := range f.Entries {
 		if !e.finished {
 			e.transit = transit(e, firstRoutes)
+			e.transit += hostTransit(e, e.transit)
 			e.Saturated, e.borderline = saturated(e)
 		}
 	}

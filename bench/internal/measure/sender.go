@@ -17,6 +17,7 @@ type Sender struct {
 	Position int  // in the entry's senders
 	Lane     Lane // on which the host sends the entry's packets
 	Pace     *traffic.Pace
+	Ceiling  float64 // the most of its link that its host can fill, by a closed form
 
 	split *split // see listed
 }
@@ -40,13 +41,13 @@ func (s *Sender) shareTo(host int) float64 {
 	return 1
 }
 
-// load returns the share of its link that the sender asks for. The senders of a file each have their own.
+// load returns the share of its link that the sender asks for, and its host can give. The senders of a file each have their own.
 func (s *Sender) load() float64 {
 	switch plan := s.Entry.Plan; {
 	case plan.Workload != "": // one that waits for completions offers only what gets through, but its stalls show that it would send more
 		return min(1, max(s.Offered, s.Throughput+s.CreditStall))
 	case plan.List == nil || plan.Backlogged():
-		return plan.Load
+		return min(plan.Load, s.Ceiling)
 	case plan.FlowFile != nil:
 		return min(1, Ratio(s.listed().sending, s.Entry.window.NS()))
 	default:

@@ -277,6 +277,14 @@ func (s *Streams) Exits(node *Node, lid units.LID) []units.Port {
 	return t.LFT[lid : lid+1]
 }
 
+// Choices returns the ports among which a packet that may be routed adaptively chooses at a switch.
+func (s *Streams) Choices(node *Node, lid units.LID, sl units.SL) []units.Port {
+	if ports := s.tables[node.ID].Adaptive.Ports(lid, sl); len(ports) > 0 {
+		return ports
+	}
+	return s.Exits(node, lid)
+}
+
 // After yields the lanes by which a stream leaves the switch that a port leads to.
 func (s *Streams) After(st Stream, p *Port) iter.Seq[Lane] {
 	return func(yield func(Lane) bool) {

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/units"
@@ -69,6 +71,10 @@ func checkLanes(t *Traffic, ports *portMap) {
 	}
 	out, back := data, data
 	back.length = scenario.Send.PacketLength(aeth)
+	if t.overMPI() && slices.ContainsFunc(ports.of(t.From), (*port).runsMPI) {
+		back.length = scenario.Send.PacketLength(process.HandshakeSize)
+		out.length = max(out.length, back.length)
+	}
 	switch {
 	case t.Op == scenario.RDMARead:
 		out.length, back = scenario.Send.PacketLength(reth), data

@@ -8,6 +8,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim/packet"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/collective"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/quantity"
 )
@@ -121,7 +122,7 @@ func (j *job) routes() JobRoutes {
 func checkJobs(jobs []*job, ports *portMap, lids *lidMap, run *scenario.Run) {
 	for _, j := range jobs {
 		for _, a := range j.algorithms(false) {
-			length := scenario.RDMAWrite.PacketLength(min(max(j.Size, handshake), j.spec.MTU)) + reth
+			length := scenario.RDMAWrite.PacketLength(min(max(j.Size, process.HandshakeSize), j.spec.MTU)) + reth
 			if j.Unreliable {
 				length = scenario.UCSend.PacketLength(min(j.Size, j.spec.Payload) + packet.SegmentHeader)
 			}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -21,7 +22,7 @@ const (
 )
 
 // planCongestion reads its section, v, and fills in the defaults that follow from the ports and the traffic. It returns nil unless control is enabled.
-func planCongestion(v schema.Value, traffic []Traffic, sendsSegments bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
+func planCongestion(v schema.Value, traffic []Traffic, jobs iter.Seq[JobRoutes], sendsSegments bool, ports *portMap, names *scenario.Names) *scenario.Congestion {
 	c := scenario.ReadCongestion(v)
 	if c == nil {
 		return nil
@@ -41,7 +42,7 @@ func planCongestion(v schema.Value, traffic []Traffic, sendsSegments bool, ports
 		c.Threshold = defaultThreshold(c, ports)
 	}
 	if c.Timer == 0 {
-		c.Timer = timer(c.TimerPackets, traffic, ports)
+		c.Timer = timer(c.TimerPackets, traffic, jobs, ports)
 	}
 	for i := range traffic {
 		if t := &traffic[i]; t.marked() {
@@ -69,21 +70,21 @@ func defaultThreshold(c *scenario.Congestion, ports *portMap) int {
 }
 
 // timer returns the time of so many full packets on the slowest host link, or the default for 0 packets, in timer units.
-func timer(packets int, traffic []Traffic, ports *portMap) int {
+func timer(packets int, traffic []Traffic, jobs iter.Seq[JobRoutes], ports *portMap) int {
 	var packetTime float64
 	for _, p := range ports.of(ports.fabric.allHosts()) {
 		packetTime = max(packetTime, transferTime(p.Lanes.MTU, p.gbps))
 	}
 	time := packetTime * float64(packets)
 	if packets == 0 {
-		time = max(leastTimerPackets*packetTime, 2*longestRound(traffic, ports))
+		time = max(leastTimerPackets*packetTime, 2*longestRound(traffic, jobs, ports))
 	}
 	return int(min(max(1, math.Round(time/float64(scenario.TimerUnit))), math.MaxUint16))
 }
 
 // longestRound returns the longest that a host needs to take a full packet from each connection that may send to it.
 // When it is swamped, each of them gets a mark that often. Their indices rise only if the timer is slower.
-func longestRound(traffic []Traffic, ports *portMap) (longest float64) {
+func longestRound(traffic []Traffic, jobs iter.Seq[JobRoutes], ports *portMap) (longest float64) {
 	connections := make([]int, len(ports.byHost))
 	for i := range traffic {
 		if t := &traffic[i]; t.marked() {
@@ -91,6 +92,11 @@ func longestRound(traffic []Traffic, ports *portMap) (longest float64) {
 			for _, h := range receivers {
 				connections[h] += each
 			}
+		}
+	}
+	for j := range jobs {
+		for h, senders := range j.senders() {
+			connections[h] += len(senders)
 		}
 	}
 	for h, n := range connections {
@@ -115,6 +121,23 @@ func fanIn(t *Traffic) (receivers []int, connections int) {
 		n = (n + len(receivers) - 1) / len(receivers)
 	}
 	return receivers, n * t.QPs
+}
+
+// senders returns, by host, those that may send to it over the job's reliable connections, up to mostConnections.
+func (r JobRoutes) senders() map[int]map[int]bool {
+	all := map[int]map[int]bool{}
+	if !r.Reliable {
+		return all
+	}
+	for from, to := range r.Pairs {
+		if all[to] == nil {
+			all[to] = map[int]bool{}
+		}
+		if len(all[to]) < mostConnections {
+			all[to][from] = true
+		}
+	}
+	return all
 }
 
 // checkNotifications refuses an entry whose receivers could not answer a mark on the controlled SLs.

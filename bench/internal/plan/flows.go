@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/ibchip/ibchip/bench/internal/flowfile"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/internal/closedform"
@@ -159,6 +160,7 @@ func sumFlows(t *Traffic, ports *portMap) {
 	w := t.FlowFile
 	t.List, w.Ideal = &List{}, make([]units.Duration, len(w.Flows))
 	var span, busy float64
+	idle := idleHosts{ports: ports, known: map[int]*idleHost{}}
 	for position, h := range t.From {
 		in, s := ports.byHost[h], Script{Paths: map[Path]units.Bytes{}, Copies: 1}
 		var byVL [16]units.Bytes
@@ -175,7 +177,7 @@ func sumFlows(t *Traffic, ports *portMap) {
 				s.Paths[Path{vl, exit, sl, f.To}] += bytes
 			}
 			wire += t.wireTime(f.Size, in)
-			span, w.Ideal[i] = max(span, wire, float64(f.Start)), idealTime(message, in, way)
+			span, w.Ideal[i] = max(span, wire, float64(f.Start)), idle.flowTime(t, i, message, way)
 		}
 		if wire > float64(scenario.MaxTime) {
 			w.key.Fail(fmt.Sprintf("the flows of host %d take about %s on its link, and %s", h, roughly(wire), timeLimit()), "check the unit of the sizes, or use fewer flows")
@@ -203,21 +205,14 @@ func checkFlow(t *Traffic, index int32, ports *portMap) []*port {
 	}
 	way := check(f.From, f.To, f.Size)
 	if t.Op.Reliable() {
-		check(f.To, f.From, aeth)
+		back := aeth
+		if ports.byHost[f.From].runsMPI() {
+			back = process.HandshakeSize
+			check(f.From, f.To, back)
+		}
+		check(f.To, f.From, back)
 		checkRoute(f.To, f.From)
 	}
 	checkRoute(f.From, f.To)
 	return way
-}
-
-// idealTime returns how long a message takes if only the wires and the pipelines hold it up.
-func idealTime(m closedform.Message, in *port, way []*port) units.Duration {
-	wire := func(p *port) closedform.Wire {
-		return closedform.Wire{Gbps: p.gbps, Framing: p.Link.Sim.Framing, Delay: p.Link.Sim.Delay()}
-	}
-	path, last := closedform.Path{First: wire(in)}, in
-	for _, last = range way {
-		path.Legs = append(path.Legs, closedform.Leg{Chip: last.idleChip(), Out: wire(last)})
-	}
-	return path.Time(m) + last.Host.Latency
 }

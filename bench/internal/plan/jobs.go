@@ -21,9 +21,6 @@ import (
 
 // This file has what collectives and workloads share. Both are jobs.
 
-// handshake is the payload of MPI's request to send.
-const handshake units.Bytes = 32
-
 // jobQP returns the queue pair of a job's packets between hosts. Those of the collectives' trees lie above.
 func jobQP(index int) uint32 { return aggregation.QP(uint16(2*schema.MaxEntries + index)) }
 
@@ -74,6 +71,22 @@ type JobRoutes struct {
 	Reliable bool // its packets between hosts may be routed adaptively
 	Trees    []*aggregation.Tree
 	Pairs    iter.Seq2[int, int] // of a sending and a receiving host, ACKs included. It may repeat some
+}
+
+// jobRoutes yields those of the collectives, and then of the workloads.
+func jobRoutes(jobs []*job, workloads []*Workload) iter.Seq[JobRoutes] {
+	return func(yield func(JobRoutes) bool) {
+		for _, j := range jobs {
+			if !yield(j.routes()) {
+				return
+			}
+		}
+		for _, w := range workloads {
+			if !yield(w.routes()) {
+				return
+			}
+		}
+	}
 }
 
 func newJobRoutes(sl units.SL, reliable bool, teams []collective.Team, pairs iter.Seq2[int, int]) JobRoutes {

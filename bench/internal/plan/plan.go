@@ -83,7 +83,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	checkTraffic(traffic, ports, lids, &s.Run)
 	fabric.adoptTables(lids.redirect(fabric.routed))
 	groups := routeMulticast(traffic, fabric, lids)
-	s.Congestion = planCongestion(fabric.conf.congestion(root.Get("congestion_control"), traffic), traffic,
+	s.Congestion = planCongestion(fabric.conf.congestion(root.Get("congestion_control"), traffic), traffic, jobRoutes(jobs, workloads),
 		len(teams) > 0 || slices.ContainsFunc(jobs, func(j *job) bool { return j.Unreliable }), ports, names)
 	fabric.conf.adviseCongestion(s.Congestion)
 	checkJobs(jobs, ports, lids, &s.Run)
@@ -97,6 +97,9 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	ports.fillIn(s)
 	s.Chip.Finish()
 	advise(traffic, ports, &s.Run)
+	for i := 0; i < len(traffic) && len(jobs)+len(workloads) == 0; i++ { // or else MPI may be meant for the jobs
+		adviseMPI(&traffic[i], ports)
+	}
 
 	p := &Plan{
 		Settings: s.Settings, Fabric: *fabric, Trees: groups.trees, Traffic: traffic, Collectives: s.Collectives, Workloads: workloads, Failures: failures,
@@ -109,11 +112,9 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), teams, traffic, lids)
 	}
 	for _, j := range jobs {
-		p.Jobs, p.JobRoutes = append(p.Jobs, j.spec), append(p.JobRoutes, j.routes())
+		p.Jobs = append(p.Jobs, j.spec)
 	}
-	for _, w := range workloads {
-		p.JobRoutes = append(p.JobRoutes, w.routes())
-	}
+	p.JobRoutes = slices.Collect(jobRoutes(jobs, workloads))
 	return p, nil
 }
 

@@ -47,7 +47,7 @@ func planTraffic(traffic []Traffic, ports *portMap, names *scenario.Names) {
 			dealFlows(t, names.Hosts, ports.fabric.Hosts)
 		}
 		t.MTU = ports.pathMTU(t.From, t.To)
-		if slices.ContainsFunc(ports.of(t.From), func(p *port) bool { return p.Adapter(false).Software == scenario.MPI }) {
+		if slices.ContainsFunc(ports.of(t.From), (*port).runsMPI) {
 			t.UseMPI()
 		}
 		adaptable := t.Pattern != scenario.Multicast && t.Op != scenario.SMP && ports.fabric.Adapts && ports.fabric.AdaptiveSLs&t.serviceLevels() != 0
@@ -67,13 +67,6 @@ func reliableIfUsed(settings *scenario.Reliable, v schema.Value, traffic []Traff
 		v.Warn("it has no effect: no traffic entry is reliable", fmt.Sprintf("give an entry op %s, %s or %s", scenario.Send, scenario.RDMAWrite, scenario.RDMARead))
 	}
 	return nil
-}
-
-// Posts reports whether software posts an entry's messages, because one of its hosts has a real adapter or runs MPI.
-// Packets that are given one by one keep their times.
-func (p *Plan) Posts(t *Traffic) bool {
-	costs := func(host int) bool { return !p.Ports[host].Adapter(false).Ideal() }
-	return (t.List == nil || t.FlowFile != nil) && (slices.ContainsFunc(t.From, costs) || slices.ContainsFunc(t.To, costs))
 }
 
 // PacketLength returns the length, from LRH to VCRC, of the entry's packet with this payload.
@@ -228,7 +221,7 @@ func (t *Traffic) lastMessage(ports *portMap) float64 {
 		for _, w := range t.Sizes {
 			sum, weights = sum+w.Weight*t.wireTime(w.Size, p), weights+w.Weight
 		}
-		interval = max(interval, sum/weights/t.Load)
+		interval = max(interval, sum/weights/min(t.Load, t.Ceiling(&p.Port, ports.common.chip.Clock)))
 	}
 	if t.Period != 0 {
 		interval *= float64(t.Period) / float64(t.Burst)

@@ -212,7 +212,7 @@ func checkWorkloads(workloads []*Workload, ports *portMap, lids *lidMap, run *sc
 			rank   int32
 			stream graph.Stream // or NoStream for its link
 		}
-		e, largest, busy, longest := w.Entry, handshake, map[resource]float64{}, 0.0
+		e, largest, busy, longest := w.Entry, process.HandshakeSize, map[resource]float64{}, 0.0
 		for rank, op := range w.ops {
 			used, time := resource{rank, op.Stream}, float64(op.Time)
 			if op.Kind == graph.Send && w.apart(rank, op.Peer) {

@@ -2,6 +2,9 @@ package process
 
 import "github.com/ibchip/ibchip/internal/units"
 
+// HandshakeSize is the payload of a request to send, and of its answer.
+const HandshakeSize units.Bytes = 32
+
 // Costs is what a host's adapter and software take. docs/timing-hosts.md has the rules.
 type Costs struct {
 	MPI bool
@@ -41,4 +44,18 @@ func (c *Costs) ToWire(size units.Bytes, mayInline bool) units.Tick {
 		return c.Doorbell
 	}
 	return c.Doorbell + c.Fetch + c.FirstFragment.Of(min(size, c.Fragment))
+}
+
+// Copying returns the CPU time, besides Post, for a message that MPI may carry.
+func (c *Costs) Copying(size units.Bytes) units.Tick {
+	if !c.MPI || c.Handshakes(size) {
+		return 0
+	}
+	return c.Copy.Of(size)
+}
+
+// Handshake returns what the hosts at both ends add to the round trip of a handshake, if they are idle.
+func (c *Costs) Handshake(far *Costs) units.Tick {
+	oneEnd := func(c *Costs) units.Tick { return c.Post + c.ToWire(HandshakeSize, true) + c.Receive }
+	return oneEnd(c) + oneEnd(far)
 }

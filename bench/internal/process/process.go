@@ -24,6 +24,8 @@ type Process struct {
 
 	// Sent and Received are the packets on its host's link, headers included, over the whole run.
 	Sent, Received Tally
+	// Work covers the whole run for a job, and the window for a traffic entry.
+	Work Work
 
 	now      units.Tick
 	events   pq.Queue[func()]
@@ -118,6 +120,7 @@ func (p *Process) Reduce(from units.Tick, size units.Bytes) units.Tick {
 	if p.Costs.Reduce == 0 {
 		return from
 	}
+	p.Work.Reducing += p.Costs.Reduce.Of(size)
 	p.reduced = max(p.reduced, from) + p.Costs.Reduce.Of(size)
 	return p.reduced
 }

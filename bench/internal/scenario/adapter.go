@@ -104,6 +104,13 @@ func generation(speed serdes.Speed) string {
 // Ideal reports whether the adapter and its software cost nothing.
 func (a Adapter) Ideal() bool { return a == adapterPreset(IdealAdapter) }
 
+// Changed reports whether keys have made the adapter differ from its preset, in more than its software.
+func (a Adapter) Changed() bool {
+	preset := adapterPreset(a.Preset)
+	a.Software = preset.Software
+	return a != preset
+}
+
 // Costs returns what the host's traffic, or its collectives and workloads, are charged.
 func (p *Port) Costs(clock units.Frequency, forJobs bool) process.Costs {
 	a := p.Adapter(forJobs)

@@ -65,7 +65,7 @@ func (x *explainer) start(r *recording) (sim.Probe, error) {
 	if err := explain.Check(r.network); err != nil {
 		return nil, fmt.Errorf("%s: %w", x.flags(), err)
 	}
-	o := explain.Options{Worst: x.worst}
+	o := explain.Options{Worst: x.worst, Adapters: r.scenario.Adapters()}
 	for _, text := range x.follow {
 		id, err := packetNamed(r.network, text)
 		if err != nil {

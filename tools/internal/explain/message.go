@@ -41,12 +41,20 @@ func (t *Tracker) followMessages() {
 	t.awaited = map[awaited][]*message{}
 	for i := range t.options.Messages {
 		m := &message{SlowMessage: &t.options.Messages[i]}
-		m.atSender = newSending(m, t.host(m.Sender), m.VL, m.Created)
+		m.atSender = newSending(m, t.host(m.Sender), m.VL, m.ready())
 		t.messages = append(t.messages, m)
 		for _, key := range []awaited{{m.Created, false}, {m.Accepted, true}} {
 			t.awaited[key] = append(t.awaited[key], m)
 		}
 	}
+}
+
+// ready returns from when the sender's adapter could send the message.
+func (m *message) ready() units.Tick {
+	if m.Trail == nil {
+		return m.Created
+	}
+	return min(m.Trail.Ready, m.Ended)
 }
 
 // throttled reports whether anything but the link may keep the message at a host.

@@ -21,7 +21,7 @@ import (
 // slowestOf explains the n slowest messages of some entries, and checks what must hold of any message.
 func slowestOf(t *testing.T, s *bench.Scenario, n int, entries ...string) (*bench.Result, []Message) {
 	t.Helper()
-	var o Options
+	o := Options{Adapters: s.Adapters()}
 	for _, entry := range entries {
 		found, err := s.SlowestMessages(t.Context(), entry, n, bench.Options{})
 		require.NoError(t, err)

@@ -92,9 +92,11 @@ func (n *narrator) named(id ID, o Outcome) Journey {
 	return Journey{Packet: fmt.Sprintf("%s:%d", sender, id.Seq), Sender: sender, Seq: id.Seq, Outcome: o, SenderPackets: n.sent[id.Host]}
 }
 
-// flowName names a traffic entry or a collective, which are numbered in that order.
+// flowName names a traffic entry, a collective or a workload, which are numbered in that order.
 func (n *narrator) flowName(entry uint16) string {
-	if i := int(entry) - len(n.result.Traffic); i >= 0 {
+	if i := int(entry) - len(n.result.Traffic); i >= len(n.result.Collectives) {
+		return n.result.Workloads[i-len(n.result.Collectives)].Name
+	} else if i >= 0 {
 		return n.result.Collectives[i].Name
 	}
 	return n.result.Traffic[entry].Name
@@ -106,8 +108,15 @@ func (n *narrator) journey(e ending) Journey {
 	if first := e.visit.first(); !first.emitted {
 		n.stage(StepCreated, first.in.peer, first.packet.VL, p.Created, nil)
 		blocks := units.BlocksOf(p.Length, first.in.Link.CreditBlock)
-		throttled := n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0
-		n.depart(first, first.departure.waits(p.Created.Edge(), first.packet.VL, blocks, throttled))
+		posted := n.options.Adapters.Posted(&first.packet)
+		throttled := posted || n.congestionControl || p.Opcode < firstUnreliable && p.Flags&packet.NoBTH == 0
+		waits := first.departure.waits(p.Created.Edge(), first.packet.VL, blocks, throttled, !isACKOrCNP(p))
+		for i := range waits {
+			if posted && waits[i].by.role == transport {
+				waits[i].by.role = software
+			}
+		}
+		n.depart(first, waits)
 	}
 	j := n.travel(e)
 	j.NetworkNS, j.Stages, j.Capture = n.ns(n.last-p.Sent), n.stages, n.capture(&j, p.Sent)
@@ -132,7 +141,7 @@ func (n *narrator) travel(e ending) Journey {
 	j := n.named(ID{p.Source, p.Seq}, InFlight)
 	j.Trip = &Trip{
 		Traffic: n.flowName(p.Flow), Length: p.Length, SL: p.SL, DLID: p.DLID, Multicast: p.DLID.Multicast(),
-		SenderNS: n.ns(p.Sent - p.Created),
+		SenderNS: n.ns(p.Sent - p.Created), Handshake: v.first().handshake,
 	}
 	switch {
 	case e.leg != nil:

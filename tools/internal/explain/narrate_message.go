@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -42,6 +43,9 @@ func (n *messageNarrator) report() Message {
 	n.start(m.Created)
 	n.since = m.Created
 	n.stage(StepCreated, s.host, s.vl, m.Created, nil)
+	if m.Trail != nil {
+		n.post()
+	}
 	place := AtSender
 	if m.request != nil {
 		n.send(s, place, &ending{visit: m.request})
@@ -58,6 +62,31 @@ func (n *messageNarrator) report() Message {
 	}
 	n.out.Stages = n.stages
 	return n.out
+}
+
+// post adds the message's way through its sender's software, as far as it came.
+func (n *messageNarrator) post() {
+	type leg struct {
+		cause sim.Cause
+		until units.Tick
+	}
+	s, t, end := n.message.atSender, n.message.Trail, n.result.Cycles.Tick()
+	add := func(step Step, legs ...leg) {
+		if n.over {
+			return
+		}
+		from, waits := n.last, []Wait{}
+		for _, l := range legs {
+			if until := min(l.until, end); until > from {
+				waits, from = append(waits, Wait{causeKeys[l.cause], n.ns(until - from), []Culprit{}}), until
+			}
+		}
+		slices.SortStableFunc(waits, func(a, b Wait) int { return cmp.Compare(b.NS, a.NS) })
+		n.stage(step, s.host, s.vl, legs[len(legs)-1].until, nil)
+		n.stages[len(n.stages)-1].Waits = waits
+	}
+	add(StepPosted, leg{sendQueueFull, t.Taken}, leg{handshake, t.Agreed}, leg{busyCPU, t.Posting}, leg{posting, t.Posted})
+	add(StepReady, leg{toAdapter, t.Ready})
 }
 
 // send adds a stay at a host, and then the way of the packet that ended it. If there is none, the stay ends with the run.

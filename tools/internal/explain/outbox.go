@@ -51,8 +51,12 @@ type turnTaker struct {
 
 // carriesMessage reports whether a packet is of a traffic entry's message, and no acknowledgement or notification.
 func carriesMessage(p *packet.Packet) bool {
+	return p.Flags&packet.EndOfMessage != 0 || p.Flags&packet.Collective == 0 && !isACKOrCNP(p)
+}
+
+func isACKOrCNP(p *packet.Packet) bool {
 	op := packetfmt.Opcode(p.Opcode)
-	return p.Flags&packet.EndOfMessage != 0 || p.Flags&packet.Collective == 0 && op != packetfmt.RCAcknowledge && op != packetfmt.CNP
+	return op == packetfmt.RCAcknowledge || op == packetfmt.CNP
 }
 
 func newSending(m *message, host *port, vl units.VL, from units.Tick) *sending {
@@ -78,7 +82,7 @@ func (o *outbox) catchUp(host *port, next *historyEntry) {
 		if before == nil || before.vl != s.vl || since != s.caughtUp {
 			// No event tells which packet a VL has on offer, so it has credit if it has enough for any.
 			blocks := max(1, units.BlocksOf(o.longest[s.vl], host.Link.CreditBlock))
-			o.timeline = host.departure(next.from, s.vl).timeline(o.timeline[:0], s.caughtUp, next, s.vl, blocks, s.message.throttled())
+			o.timeline = host.departure(next.from, s.vl).timeline(o.timeline[:0], s.caughtUp, next, s.vl, blocks, s.message.throttled(), true)
 			before, since = s, s.caughtUp
 		}
 		for _, d := range o.timeline {

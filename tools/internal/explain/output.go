@@ -40,6 +40,7 @@ type port struct {
 	// Of a host.
 	sends, credits history
 	outbox         outbox
+	busFree        units.Cycle // see historyEntry
 }
 
 // lane is one VL of an output.

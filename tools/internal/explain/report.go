@@ -83,6 +83,7 @@ type Journey struct {
 // Trip is what is known of a packet that was sent.
 type Trip struct {
 	Traffic    string      `json:"traffic"`
+	Handshake  bool        `json:"handshake,omitempty"` // it is MPI's request to send, its answer, or the ACK of one
 	Length     units.Bytes `json:"length_bytes"`
 	SL         units.SL    `json:"sl"`
 	DLID       units.LID   `json:"dlid"`
@@ -103,6 +104,8 @@ type Step string
 // The steps.
 const (
 	StepCreated      Step = "created"
+	StepPosted       Step = "posted"
+	StepReady        Step = "ready"
 	StepEmitted      Step = "emitted"
 	StepFirstSent    Step = "first-packet-sent"
 	StepSent         Step = "sent"
@@ -167,6 +170,14 @@ const (
 	ownPackets                     // on the sender's wire: the earlier packets of the same message
 	sameEntry                      // on the sender's wire: other messages of the same entry
 	reordering                     // at the receiver, for an earlier packet
+	hostBus                        // at the sender, for its PCIe bus or its message rate
+
+	// These are on a message's way through its sender's software.
+	sendQueueFull
+	handshake
+	busyCPU
+	posting
+	toAdapter
 )
 
 var causeKeys = [...]string{
@@ -174,6 +185,7 @@ var causeKeys = [...]string{
 	sim.VLArbitration: "vl_arbitration", sim.BusyWire: "busy_wire", backlog: "backlog", noSlot: "no_slot",
 	replay: "replay", pause: "pause", heldBack: "held_back",
 	sim.RowBlocking: "row_blocking", slowWrite: "slow_write", ownPackets: "own_packets", sameEntry: "same_entry", reordering: "reordering",
+	hostBus: "host_bus", sendQueueFull: "send_queue_full", handshake: "handshake", busyCPU: "busy_cpu", posting: "posting", toAdapter: "to_adapter",
 }
 
 // role is how something was in the way.
@@ -194,6 +206,8 @@ const (
 	latePacket
 	busyBanks
 	keptTurn
+	busyBus
+	software     // or the transport
 	filledBuffer // this role and those after it are a flow's
 	atHead
 	heldInput
@@ -212,6 +226,7 @@ var roleKeys = [...]string{
 	heldInput: "held-input", heldOutput: "held-output", heldWire: "held-wire",
 	bitErrors: "bit-errors", pausedHost: "paused-host", transport: "transport",
 	pacing: "pacing", acknowledgement: "acknowledgement", latePacket: "late-packet",
+	busyBus: "bus", software: "software",
 	busyBanks: "banks", keptTurn: "kept-turn", heldTile: "held-tile", heldRow: "held-row-buffer",
 	filledRow: "filled-row-buffer", filledColumn: "filled-column-buffer", filledCrosspoint: "filled-crosspoint",
 }

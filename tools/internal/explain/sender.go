@@ -19,6 +19,7 @@ type historyEntry struct {
 	from, until units.Cycle
 	by          obstacle
 	vl          units.VL
+	busFree     units.Cycle                 // the first in which the host's bus lets a later packet start
 	credit      [units.VL15]buffers.Counter // the blocks that each VL could send, just before the packet
 }
 
@@ -83,7 +84,7 @@ func (d *departure) lacksCreditUntil(now units.Cycle, next *historyEntry, vl uni
 
 // remember notes a packet that a host has put on its wire.
 func (p *port) remember(e *sim.Event) {
-	m := historyEntry{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, credit: p.credit()}
+	m := historyEntry{from: e.Cycle, until: p.wire.Free().Cycle(), by: p.onWire, vl: e.VL, busFree: p.busFree, credit: p.credit()}
 	if int(e.VL) < p.Link.VLs && e.Kind == sim.Transmit {
 		p.lane(e.VL).credit.FCTBS = buffers.Counter(e.FCTBS)
 	}
@@ -110,15 +111,15 @@ func (m *historyEntry) lacks(vl units.VL, n units.Blocks) bool {
 }
 
 // waits explains the cycles from ready to the departure of a packet of n blocks on vl.
-func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled bool) delays {
+func (d *departure) waits(ready units.Cycle, vl units.VL, n units.Blocks, throttled, usesBus bool) delays {
 	last := historyEntry{from: d.cycle}
 	last.credit[vl%units.VL15] = buffers.Counter(n)
-	return delays{}.plus(d.timeline(nil, ready, &last, vl, n, throttled)...)
+	return delays{}.plus(d.timeline(nil, ready, &last, vl, n, throttled, usesBus)...)
 }
 
 // timeline appends the waits of a packet of n blocks on vl, in order of time, from ready until the wire is taken by last.
-// A host that has a packet leaves its wire idle only for lack of credit, unless its transport may throttle it.
-func (d *departure) timeline(all []delay, ready units.Cycle, last *historyEntry, vl units.VL, n units.Blocks, throttled bool) []delay {
+// A host that has a packet leaves its wire idle only for its bus or for lack of credit, unless its transport or software may throttle it.
+func (d *departure) timeline(all []delay, ready units.Cycle, last *historyEntry, vl units.VL, n units.Blocks, throttled, usesBus bool) []delay {
 	now, known := ready, max(d.sends.since, d.buffer.since)
 	if throttled {
 		known = max(known, d.credits.since)
@@ -137,7 +138,11 @@ func (d *departure) timeline(all []delay, ready units.Cycle, last *historyEntry,
 		}
 		waitUntil(end, by, sim.NoCredit)
 	}
+	var busFree units.Cycle
 	idleUntil := func(next *historyEntry) {
+		if usesBus {
+			waitUntil(min(busFree, next.from), obstacle{role: busyBus}, hostBus)
+		}
 		if throttled && now < next.from {
 			stallUntil(d.lacksCreditUntil(now, next, vl, n))
 			waitUntil(next.from, obstacle{role: transport}, heldBack)
@@ -146,6 +151,7 @@ func (d *departure) timeline(all []delay, ready units.Cycle, last *historyEntry,
 	}
 	for _, m := range d.sends.from(now) {
 		idleUntil(&m)
+		busFree = m.busFree
 		switch {
 		case m.stalls(vl, n):
 			stallUntil(m.until)

@@ -34,6 +34,7 @@ type Options struct {
 	Follow []ID
 	// Messages are explained too. They come from Scenario.SlowestMessages, and are nil if none were looked for.
 	Messages []bench.SlowMessage
+	Adapters *bench.Adapters // nil if all are ideal
 }
 
 // Tracker is the probe that gathers explanations.
@@ -138,6 +139,7 @@ func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 	} else {
 		v.departure = p.departure(e.Cycle, e.VL)
 		t.begin(id, v)
+		t.leaves(p, v)
 	}
 	v.replays = p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
 	p.depth.lastLength, p.depth.lastTail = e.Packet.Length, e.Tail
@@ -145,6 +147,12 @@ func (t *Tracker) transmit(e *sim.Event, p *port, id ID) {
 	if p.Chip == nil {
 		p.outbox.sent(v)
 	}
+}
+
+// leaves notes what a host's adapter makes of a packet that it sends.
+func (t *Tracker) leaves(host *port, v *visit) {
+	adapters := t.options.Adapters
+	host.busFree, v.handshake = adapters.Sent(&v.packet), adapters.IsHandshake(&v.packet)
 }
 
 // begin notes a packet's first visit.
@@ -304,6 +312,7 @@ func (t *Tracker) discard(e *sim.Event, p *port, id ID) {
 	}
 	v := &visit{packet: e.Packet, in: p.peer, sent: e.Packet.Sent, departure: p.departure(e.Cycle, e.VL), ended: true, drop: e.Reason, unsent: true}
 	t.begin(id, v)
+	t.leaves(p, v)
 	p.occupy(e, e.Packet.Length, obstacle{flowOf(&e.Packet), heldWire})
 	p.outbox.sent(v)
 }

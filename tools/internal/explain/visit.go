@@ -17,6 +17,7 @@ type visit struct {
 	in        *port
 	sent      units.Tick
 	emitted   bool        // it crossed no link: an engine made it, for the output in
+	handshake bool        // of MPI, or its ACK
 	unsent    bool        // its host discarded it
 	replays   units.Tick  // by which its tail is late
 	late      units.Cycle // the delay that they cause it

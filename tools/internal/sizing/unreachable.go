@@ -22,10 +22,11 @@ const (
 	causeConflict    = "conflicting-targets"
 )
 
-// beyondClosedForm are the verdicts that say more than the closed form, which is for perfect links.
+// beyondClosedForm are the verdicts that say more than the closed form, which is for perfect links and hosts.
 var beyondClosedForm = []bench.Cause{
 	bench.CauseBitErrors, bench.CauseReplays, bench.CauseLostCredit, bench.CauseOutage, bench.CauseNoRoute, bench.CauseStalledHost,
 	bench.CauseLifetime, bench.CauseReordering, bench.CauseRetransmission, bench.CauseConnectionFailed, bench.CauseCongestionControl,
+	bench.CauseHostCPU, bench.CauseHostBus, bench.CauseHostMessageRate, bench.CauseHostHandshake, bench.CauseHostLatency, bench.CauseHostReduction,
 }
 
 // explainLoop answers for routes that can deadlock, which need no search.

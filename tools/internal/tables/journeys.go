@@ -22,6 +22,8 @@ var causeWords = map[string]string{
 	"replay": "link-level retransmission", "pause": "a pause", "held_back": "held back",
 	"row_blocking": "row blocking", "slow_write": "a slow write",
 	"own_packets": "sending its earlier packets", "same_entry": "behind other messages of its entry", "reordering": "reordering",
+	"host_bus": "the adapter's bus or message rate", "send_queue_full": "a full send queue", "handshake": "MPI's handshake",
+	"busy_cpu": "the CPU posting other messages", "posting": "posting", "to_adapter": "the way to the adapter",
 	"clock_edges": "rounding to clock edges", "transit": "wires and pipelines", "host_latency": "the host's latency",
 }
 
@@ -38,6 +40,8 @@ var roleWords = map[string]string{
 	"pacing":               "congestion control paced it",
 	"acknowledgement":      "its connection waited for an acknowledgement or a timeout",
 	"late-packet":          "an earlier packet of its connection came later",
+	"bus":                  "the host's earlier packets used it up",
+	"software":             "posting, a handshake, or the transport",
 	"banks":                "the memory's banks were busy",
 	"kept-turn":            "another row buffer kept its turn at the tile",
 	"filled-row-buffer":    "was first in the full row buffer",
@@ -61,6 +65,7 @@ var stepWords = map[explain.Step]string{
 	explain.StepAbsorbed: "taken by the aggregation engine", explain.StepDiscarded: "discarded",
 	explain.StepInRow: "got into the row buffer", explain.StepInColumn: "got into the column buffer",
 	explain.StepInCrosspoint: "got into the crosspoint buffer", explain.StepAdmitted: "got room in the shared memory",
+	explain.StepPosted: "posted", explain.StepReady: "the adapter had it",
 	explain.StepFirstSent: "first packet sent", explain.StepInOrder: "all its packets were in", explain.StepCompleted: "software had it",
 }
 
@@ -120,6 +125,8 @@ func journey(r explain.Report, title string, j explain.Journey) (out layout.Sect
 	kind := "Packet"
 	if j.Multicast {
 		kind = "Copy"
+	} else if j.Handshake {
+		kind = "Handshake"
 	}
 	out.Field(kind, fmt.Sprintf("%s from %s, %s bytes on SL %d, %s", name(j.Traffic), name(j.Sender), text.Count(j.Length), j.SL, fate(j.Trip, j.Outcome)))
 	if path := switchesOf(j.Stages); len(path) > 1 { // in full, since the table cuts names short

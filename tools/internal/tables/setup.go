@@ -34,6 +34,9 @@ func setup(title string, s *scenario, r *bench.Result) (out layout.Section) {
 		out.Field("Links", s.links(r.LinkRates))
 		out.Field("SRAM", sram)
 	}
+	if r.Hosts != nil {
+		out.Field("Hosts", hostsText(r.Hosts))
+	}
 	if r.Cost != nil {
 		out.Field("Cost", costText(r.Cost, r.Fabric != nil))
 	}
