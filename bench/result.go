@@ -52,6 +52,16 @@ type (
 	EgressOccupancy   = result.EgressOccupancy
 	CollectiveResult  = result.CollectiveResult
 	JobTransport      = result.JobTransport
+	WorkloadResult    = result.WorkloadResult
+	Payload           = result.Payload
+	LabelResult       = result.LabelResult
+	AlgorithmUse      = result.AlgorithmUse
+	RankResult        = result.RankResult
+	Medium            = result.Medium
+	CriticalPath      = result.CriticalPath
+	CriticalLink      = result.CriticalLink
+	Stretch           = result.Stretch
+	Operation         = result.Operation
 	Tree              = result.Tree
 	TreeSwitch        = result.TreeSwitch
 	EngineResult      = result.EngineResult
@@ -79,7 +89,7 @@ type (
 // CostNote says what a Cost is good for.
 const CostNote = result.CostNote
 
-// The values of Status, Basis, EventKind, HostUse, Direction and Cause.
+// The values of Status, Basis, EventKind, HostUse, Medium, Direction and Cause.
 const (
 	StatusOK          = result.StatusOK
 	StatusSaturated   = result.StatusSaturated
@@ -103,6 +113,10 @@ const (
 
 	ForTraffic = result.ForTraffic
 	ForJobs    = result.ForJobs
+
+	MediumCompute = result.MediumCompute
+	MediumServer  = result.MediumServer
+	MediumFabric  = result.MediumFabric
 
 	Up     = result.Up
 	Down   = result.Down
@@ -155,5 +169,7 @@ const (
 	CauseStraggler          = result.CauseStraggler
 	CauseTreeWait           = result.CauseTreeWait
 	CauseUnfinished         = result.CauseUnfinished
+	CauseCompute            = result.CauseCompute
+	CauseServerLink         = result.CauseServerLink
 	CauseUnknown            = result.CauseUnknown
 )

@@ -33,6 +33,8 @@ type Options struct {
 	VerdictOn string
 	// AllPorts puts every port and link of a large fabric in the Result, not only the busiest.
 	AllPorts bool
+	// Operations puts every operation of each workload in the Result, and its whole critical path.
+	Operations bool
 	// Workers is the most goroutines over which a fabric is split, up to MaxWorkers. 0 picks
 	// what is fastest for a run that has the cores to itself; give 1 to runs that share them.
 	// Probe is still called in order, on the goroutine of Run.
@@ -87,6 +89,9 @@ func Run(ctx context.Context, s *Scenario, o Options) (*Result, error) {
 	}
 	if !f.Interrupted && o.Progress != nil {
 		o.Progress(1)
+	}
+	for i := 0; o.Operations && i < len(f.Workloads); i++ {
+		f.Workloads[i].ListOperations()
 	}
 	verdict := analysis.Explain(f, o.VerdictOn)
 	r := f.Result(o.AllPorts, verdict.Root)

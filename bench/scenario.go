@@ -115,6 +115,9 @@ func (s *Scenario) With(sets ...string) (*Scenario, error) {
 	return &Scenario{source: source, resolved: p, cache: s.cache}, nil
 }
 
+// HasWorkloads reports whether the scenario runs an application.
+func (s *Scenario) HasWorkloads() bool { return len(s.resolved.Workloads) > 0 }
+
 // Outputs lists the absolute path of each collective's output file, or "" where it names none.
 // Run writes no file: it returns their contents in [CollectiveResult].
 func (s *Scenario) Outputs() (paths []string) {

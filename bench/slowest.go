@@ -34,6 +34,11 @@ func (s *Scenario) Entry(name string) (int, error) {
 			return 0, fmt.Errorf("%s is a collective, and only traffic entries have messages; %s", quantity.Quote(name), listEntries(names))
 		}
 	}
+	for _, w := range s.resolved.Workloads {
+		if w.Entry.Name == name {
+			return 0, fmt.Errorf("%s is a workload, and only the messages of traffic entries can be followed; %s", quantity.Quote(name), listEntries(names))
+		}
+	}
 	return 0, fmt.Errorf("no traffic entry is named %s; %s", quantity.Quote(name), listEntries(names))
 }
 

@@ -74,6 +74,12 @@ type Blockage struct {
 // Sleeper is an Engine that knows a cycle before which nothing will change, unless a host is woken.
 type Sleeper interface{ NextWake() units.Cycle }
 
+// LoadMeter is an Engine that can tell a port's load at far less cost than Stats.
+type LoadMeter interface {
+	// Load returns the Sent of all lanes of a cabled port, and sets stalls to the CreditStall of its first data VLs.
+	Load(port End, stalls []units.Cycle) units.Bytes
+}
+
 // Engine clocks a network.
 type Engine interface {
 	// RunTo simulates every cycle before end that has not been simulated.

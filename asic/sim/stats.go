@@ -19,6 +19,25 @@ type Stats struct {
 	LastDrop    units.Cycle
 }
 
+// Port returns the figures of the port at one end of a link.
+func (s *Stats) Port(e End) *PortStats {
+	if host := int(e.Node) - len(s.Switches); host >= 0 {
+		return &s.Hosts[host]
+	}
+	return &s.Switches[e.Node][e.Port-1]
+}
+
+// Load implements [LoadMeter].
+func (s *Stats) Load(port End, stalls []units.Cycle) (sent units.Bytes) {
+	for i, lane := range s.Port(port).Lanes {
+		sent += lane.Sent
+		if i < len(stalls) {
+			stalls[i] = lane.CreditStall
+		}
+	}
+	return sent
+}
+
 // MemoryStats is the figures of one entry of a switch's Memories. All bytes are in whole cells.
 type MemoryStats struct {
 	Mean float64     // of the fullest: the first of those with the greatest mean

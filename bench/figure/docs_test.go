@@ -34,6 +34,7 @@ A name that ends in ~.*~ stands for six figures: ~min~ †, ~mean~, ~p50~, ~p99~
 var headings = map[Scope]string{
 	Traffic:    "## Of a traffic entry\n\nOffered load and throughput count wire bytes (packet length plus link framing, and at least the packet spacing), as a share of the sender's link rate.",
 	Collective: "## Of a collective",
+	Workload:   "## Of a workload",
 	Run:        "## Of a run",
 }
 

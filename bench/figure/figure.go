@@ -48,14 +48,18 @@ const (
 	Run        Scope = "run"
 	Traffic    Scope = "traffic"
 	Collective Scope = "collectives"
+	Workload   Scope = "workloads"
 )
 
 // Scopes lists them in the order of a sweep's columns.
-var Scopes = []Scope{Traffic, Collective, Run}
+var Scopes = []Scope{Traffic, Collective, Workload, Run}
+
+// IsJob reports whether the scope's entries are measured whole, whatever the window and the traffic beside them.
+func (s Scope) IsJob() bool { return s == Collective || s == Workload }
 
 // Reading is one entry's figure in one run.
 type Reading struct {
-	// Entry is the name of the traffic entry or collective, or "run" for a figure of the whole run.
+	// Entry is the name of the traffic entry, collective or workload, or "run" for a figure of the whole run.
 	Entry string  `json:"entry"`
 	Value float64 `json:"value"`
 	// CI95 is half the width of the 95% confidence interval, or nil if the run gives none.
@@ -66,7 +70,7 @@ type Reading struct {
 	TooFewSamples bool `json:"too_few_samples,omitempty"`
 }
 
-// Source says where a result has a figure. [OfRun], [OfTraffic] and [OfCollective] make one.
+// Source says where a result has a figure. [OfRun], [OfTraffic], [OfCollective] and [OfWorkload] make one.
 type Source struct {
 	Scope Scope
 	// Read returns a reading for each entry of the scope, in the result's order.
@@ -109,14 +113,36 @@ func OfCollective(read func(*result.CollectiveResult) Reading) Source {
 	}}
 }
 
+// OfWorkload is the source of a figure that each workload has once it has finished.
+func OfWorkload(read func(*result.WorkloadResult) float64) Source {
+	return Source{Workload, func(r *result.Result) (all []Reading) {
+		for i := range r.Workloads {
+			one := Reading{Entry: r.Workloads[i].Name, Value: read(&r.Workloads[i])}
+			if !r.Workloads[i].Finished {
+				one.Missing = "it did not finish"
+			}
+			all = append(all, one)
+		}
+		return all
+	}}
+}
+
 var table []*Figure
 
 // All returns the table. Its order is that of a sweep's columns.
 func All() []*Figure { return slices.Clone(table) }
 
-// Add appends a row to the table. Call it only while packages are initialised. It panics if the name is taken.
+// Namesakes returns the figures of every scope that have this one's name, itself among them.
+func (f *Figure) Namesakes() []*Figure {
+	return slices.DeleteFunc(All(), func(other *Figure) bool { return other.Name != f.Name })
+}
+
+// Add appends a row to the table. Call it only while packages are initialised. It panics if the name is taken,
+// unless by a collective's figure that a workload has too.
 func Add(f Figure) *Figure {
-	if slices.ContainsFunc(table, func(other *Figure) bool { return other.Name == f.Name }) {
+	if slices.ContainsFunc(table, func(other *Figure) bool {
+		return other.Name == f.Name && (other.Scope != Collective || f.Scope != Workload)
+	}) {
 		panic("figure: " + f.Name + " is declared twice")
 	}
 	table = append(table, &f)

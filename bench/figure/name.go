@@ -28,6 +28,7 @@ func (f *Figure) Spellings() []string {
 }
 
 // Cut reads "FIGURE" or "ENTRY.FIGURE". Both may hold dots, so it takes the longest figure that ends the text.
+// Of [Figure.Namesakes] it returns the first.
 func Cut(written string) (entry string, found *Figure, err error) {
 	longest := 0
 	for _, f := range table {
@@ -58,6 +59,7 @@ func unknown(written string) error {
 	var names, examples []string
 	for _, f := range table {
 		switch {
+		case f != f.Namesakes()[0]:
 		case f.Distribution == nil || f.Distribution == Latency:
 			names = append(names, f.Spellings()[0])
 		case f == f.Distribution.P99:

@@ -140,6 +140,21 @@ var (
 	})
 )
 
+// The figures of a workload.
+var (
+	WorkloadTime = Add(Figure{
+		Name: "time_ns", Title: "Time", Unit: Nanoseconds, Better: Lower,
+		Help:   "From a workload's start to the end of its last operation.",
+		Source: OfWorkload(func(w *result.WorkloadResult) float64 { return w.TimeNS }),
+	})
+	ExposedCommunication = Add(Figure{
+		Name: "exposed_communication_ns", Title: "Exposed communication", Unit: Nanoseconds, Better: Lower,
+		Help:    "How much sooner a workload would end if communication took no time.",
+		Details: "See [its definition](workloads.md#exposed-communication).",
+		Source:  OfWorkload(func(w *result.WorkloadResult) float64 { return w.ExposedCommunicationNS }),
+	})
+)
+
 // The figures of a whole run.
 var (
 	SRAM = Add(Figure{

@@ -56,6 +56,8 @@ const (
 	CauseStraggler          Cause = "straggler"
 	CauseTreeWait           Cause = "tree-wait"
 	CauseUnfinished         Cause = "unfinished"
+	CauseCompute            Cause = "compute"
+	CauseServerLink         Cause = "server-link"
 
 	// CauseUnknown is for a run whose measurements single out no cause.
 	CauseUnknown Cause = "unknown"

@@ -111,6 +111,14 @@ func (e *Engine) Stats(end units.Cycle) *sim.Stats {
 	return s
 }
 
+// Load implements sim.LoadMeter.
+func (e *Engine) Load(port sim.End, stalls []units.Cycle) units.Bytes {
+	if host := int(port.Node) - len(e.nodes); host >= 0 {
+		return e.hosts[host].Load(e.now, stalls)
+	}
+	return e.nodes[port.Node].device.Port(uint8(port.Port-1)).Load(e.now, stalls)
+}
+
 // Blocked implements sim.Engine.
 func (e *Engine) Blocked() []sim.Blockage { return chip.Blocked(e.chips, e.now) }
 

@@ -70,11 +70,31 @@ func (p *Port) Report(w meter.Window) (s sim.PortStats) {
 		l := p.lane(vl)
 		c.PortXmitPkts += uint64(l.packets)
 		s.Lanes = append(s.Lanes, sim.LaneStats{
-			VL: vl, Sent: l.length + units.Bytes(l.packets)*p.Timing.Framing + p.idleBytes[vl], Idles: p.idleBytes[vl], SentPackets: l.packets,
-			CreditStall: units.Cycle(p.stalls[vl].Until(w.Now, meter.OneIf[int64](p.Stalled.Has(vl)))),
+			VL: vl, Sent: p.wireBytes(vl), Idles: p.idleBytes[vl], SentPackets: l.packets,
+			CreditStall: p.stallUntil(w.Now, vl),
 		})
 	}
 	c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts-c.PortMulticastXmitPkts, c.PortRcvPkts-c.PortMulticastRcvPkts
 	p.Flow.Report(w, &s)
 	return s
+}
+
+// Load returns what all VLs have sent in the window, and sets stalls to the credit stalls of the first.
+func (p *Port) Load(now units.Cycle, stalls []units.Cycle) (sent units.Bytes) {
+	for vl := range p.VLs.All {
+		sent += p.wireBytes(vl)
+	}
+	for vl := range stalls {
+		stalls[vl] = p.stallUntil(now, units.VL(vl))
+	}
+	return sent
+}
+
+func (p *Port) wireBytes(vl units.VL) units.Bytes {
+	l := p.lane(vl)
+	return l.length + units.Bytes(l.packets)*p.Timing.Framing + p.idleBytes[vl]
+}
+
+func (p *Port) stallUntil(now units.Cycle, vl units.VL) units.Cycle {
+	return units.Cycle(p.stalls[vl].Until(now, meter.OneIf[int64](p.Stalled.Has(vl))))
 }

@@ -106,7 +106,7 @@ func replayFault(f *measure.Figures) (worst fault) {
 }
 
 func deadlocked(q *inquiry) *finding {
-	if q.Status != result.StatusDeadlock {
+	if q.Status != result.StatusDeadlock || !q.NetworkJammed {
 		return nil
 	}
 	it := explainJam(q.Figures)

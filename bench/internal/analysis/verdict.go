@@ -56,7 +56,7 @@ func (a *account) startWith(first ...evidence) { a.sentences = append(first, a.s
 // Explain returns the verdict on a traffic entry, or with "" on the one that fares worst.
 func Explain(f *measure.Figures, entry string) (v Verdict) {
 	a := account{cause: result.CauseNone}
-	if len(f.Entries) > 0 || len(f.Jobs) == 0 || f.Status == result.StatusDeadlock || f.Status == result.StatusFailed {
+	if len(f.Entries) > 0 || len(f.Jobs)+len(f.Workloads) == 0 || f.NetworkJammed && f.Status == result.StatusDeadlock || f.Status == result.StatusFailed {
 		traffic := explainTraffic(f, entry)
 		a = account{traffic.cause, []evidence{traffic}}
 		if s := traffic.spread; s != nil {
@@ -65,6 +65,9 @@ func Explain(f *measure.Figures, entry string) (v Verdict) {
 	}
 	if len(f.Jobs) > 0 {
 		a.addJobs(f)
+	}
+	if len(f.Workloads) > 0 {
+		a.addWorkloads(f)
 	}
 	if f.Status != result.StatusDeadlock {
 		a.addDeadlockRisk(f)

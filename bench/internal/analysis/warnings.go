@@ -25,7 +25,7 @@ func (w *warner) warn(format string, args ...any) {
 // Warnings says where the figures of a run may mislead.
 func Warnings(f *measure.Figures) []string {
 	w := &warner{Figures: f}
-	for _, look := range []func(){w.unmeasured, w.losses, w.jobConnections, w.rareErrors, w.endedEarly, w.cutTrees, w.timeline, w.jobs} {
+	for _, look := range []func(){w.unmeasured, w.losses, w.jobConnections, w.rareErrors, w.endedEarly, w.cutTrees, w.timeline, w.jobs, w.workloads} {
 		look()
 	}
 	return w.all

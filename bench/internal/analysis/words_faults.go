@@ -224,7 +224,7 @@ func (e failedConnection) words() string {
 	first := r.Failures[0]
 	words := fmt.Sprintf("A failed connection: %s has %d of %d that ran out of retries, the first from %s to %s at %s; %s",
 		e.name, r.FailedConnections, r.Connections, hosts[first.Host].Name, hosts[first.Peer].Name, duration(first.AtNS), e.why.words())
-	if e.figures.Jammed && (e.figures.Failed() != nil || e.figures.Packets.InFlight > 0) { // a job that has lost a connection stops
+	if e.figures.NetworkJammed && (e.figures.Failed() != nil || e.figures.Packets.InFlight > 0) { // a job that has lost a connection stops
 		words += ". " + explainJam(e.figures).words()
 	}
 	return words

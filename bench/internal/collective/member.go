@@ -51,9 +51,10 @@ type Member struct {
 
 	// Of the latest call.
 	*Call
-	role role
-	done func(at units.Tick)
-	sent units.Bytes
+	role  role
+	done  func(at units.Tick)
+	sent  units.Bytes
+	local units.Bytes
 
 	calls    int64                       // that it has begun
 	got      units.Bytes                 // of results, over all calls
@@ -98,7 +99,7 @@ func (t *Team) Members(processes []*process.Process) []*Member {
 
 // Begin makes a call at a time, once the last one is done. done is told when it ends, which may lie ahead.
 func (m *Member) Begin(c *Call, a Algorithm, at units.Tick, done func(at units.Tick)) {
-	m.Call, m.done, m.sent, m.calls = c, done, 0, m.calls+1
+	m.Call, m.done, m.sent, m.local, m.calls = c, done, 0, 0, m.calls+1
 	if tree := m.Team.Trees[a]; tree != nil {
 		m.role = newLeaf(m, tree)
 	} else {
@@ -109,6 +110,9 @@ func (m *Member) Begin(c *Call, a Algorithm, at units.Tick, done func(at units.T
 
 // Payload returns the bytes of data that the rank has sent in its latest call.
 func (m *Member) Payload() units.Bytes { return m.sent }
+
+// LocalPayload returns the part of Payload that stayed inside the rank's server.
+func (m *Member) LocalPayload() units.Bytes { return m.local }
 
 // Due returns when the rank's next segment can be sent, which may be in the past, or process.Never.
 func (m *Member) Due() units.Tick { return m.due }

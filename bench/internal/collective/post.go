@@ -21,6 +21,9 @@ func (c *chain) post(p piece) {
 		return
 	}
 	number, to := c.sendNumber(), c.members[c.to]
+	if c.Process.Local(to.Process) {
+		c.local += p.size
+	}
 	c.Process.At(c.readyAt, func() {
 		c.Process.Send(process.Message{
 			To: to.Process, Size: p.size, Data: p.data,

@@ -52,7 +52,7 @@ type clock struct {
 	busyAt, busyStride units.Cycle
 
 	coordinators coordinators
-	samplers     []sampler // none before the window
+	samplers     []sampler
 
 	searchAt units.Cycle // of the next search for a deadlock
 	deadlock []sim.Lane  // the cycle that a search found, which stops the clock

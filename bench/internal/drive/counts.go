@@ -38,6 +38,9 @@ func (p *pass) counts() *measure.Counts {
 	p.countInFlight(c)
 	c.Ending.Jammed = (p.stuck() || p.engine.Quiet() && p.jobs.unfinished()) && !p.clock.coordinators.hopeful(p.end)
 	c.Ending.Offering = p.hosts.Offering()
+	if p.loads != nil {
+		c.Loads, c.WorkloadsStill = p.loads.logSoFar(), p.stillWorkloads()
+	}
 
 	c.Slices.IntervalNS = c.Window.NS()
 	if p.slicer != nil {
@@ -51,6 +54,18 @@ func (p *pass) counts() *measure.Counts {
 		c.Batches.AtEnd = p.arrivedBySender()
 	}
 	return c
+}
+
+// stillWorkloads reports for each workload whether it has nothing on its way, and nothing to come.
+func (p *pass) stillWorkloads() (still []bool) {
+	moving := map[uint16]bool{}
+	for pkt := range p.engine.InFlight() {
+		moving[pkt.Flow] = true
+	}
+	for _, w := range p.jobs.workloads {
+		still = append(still, !moving[w.Flow] && p.hosts.JobIdle(w.Flow) && !w.Servers.Hopeful(p.end))
+	}
+	return still
 }
 
 func (p *pass) entryCounts(transports []measure.Transport, delivered *meter.Meter) (entries []measure.EntryCounts) {

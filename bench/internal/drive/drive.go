@@ -69,6 +69,7 @@ type simulation struct {
 	hosts   *hca.Set
 	jobs    *work
 	clock   *clock
+	loads   *loadSampler // nil without workloads
 	workers int
 
 	start  units.Cycle // of the latest window
@@ -104,6 +105,9 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 		return nil, fmt.Errorf("building the network: %w", err)
 	}
 	s.clock = newClock(net, s.engine, s.hosts, s.jobs, o.Progress)
+	if len(s.jobs.workloads) > 0 {
+		s.loads = newLoadSampler(net, s.clock, s.jobs.workloads)
+	}
 	return s, nil
 }
 
@@ -149,6 +153,9 @@ func (s *simulation) measure(ctx context.Context, p *plan.Plan) (*measure.Figure
 	ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
 	s.clock.samplers = nil
+	if s.loads != nil {
+		s.clock.samplers = []sampler{s.loads}
+	}
 	w := &pass{simulation: s, plan: p}
 	if p.Run.UntilDone {
 		w.runUntilDone(ctx)

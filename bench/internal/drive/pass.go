@@ -36,7 +36,7 @@ func (p *pass) runFor(ctx context.Context) {
 		return
 	}
 	p.slicer, p.batcher = newSlicer(p, duration), newBatcher(p, duration)
-	c.samplers = []sampler{p.slicer, p.batcher}
+	c.samplers = append(c.samplers, p.slicer, p.batcher)
 	p.ending.Interrupted = !c.runTo(ctx, c.total)
 	p.end = c.now
 }
@@ -48,7 +48,7 @@ func (p *pass) runUntilDone(ctx context.Context) {
 		return
 	}
 	p.slicer = newSlicer(p, 0)
-	c.samplers = []sampler{p.slicer}
+	c.samplers = append(c.samplers, p.slicer)
 	if p.plan.HasEndless() {
 		p.runBesideEndless(ctx)
 		return
@@ -72,6 +72,9 @@ func (p *pass) warmUp(ctx context.Context, until units.Cycle) bool {
 		return false
 	}
 	p.start, p.warmup = until, measure.NewBaseline(p.engine.Stats(until), p.transports(until))
+	if p.loads != nil {
+		p.loads.startWindow()
+	}
 	p.engine.StartWindow()
 	p.hosts.StartWindow(until)
 	return true

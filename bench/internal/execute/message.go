@@ -28,6 +28,9 @@ func (r *rank) send(op int32) {
 	m := &message{send: Ref{r.number, op}, tag: o.Tag, sequence: r.sequence[o.Peer], confirms: o.Size > r.Costs.Eager && !handshakes, receive: None}
 	r.sequence[o.Peer]++
 	r.records[op].Sent = o.Size
+	if r.Local(to.Process) {
+		r.records[op].Local = o.Size
+	}
 	out := process.Message{To: to.Process, Size: o.Size}
 	out.Announced = func(accept func()) {
 		m.accept = accept
@@ -121,6 +124,7 @@ func (x *matcher) post(r *rank, op int32) {
 	key := pattern{r.Ops[op].Peer, r.Ops[op].Tag}
 	for len(x.unexpected[key]) != 0 {
 		if m := shift(x.unexpected, key); m.receive == None {
+			r.records[op].Late = true
 			r.match(m, op)
 			return
 		}

@@ -16,8 +16,16 @@ const None = -1
 type Record struct {
 	Start, End units.Tick  // process.Never until then
 	Sent       units.Bytes // of payload
+	Local      units.Bytes // the part of Sent that stayed inside its server
 	After      int32       // the operation of its rank whose end or start let it start, or None
 	Partner    Ref         // the receive that took a send, or the send that a receive took. A short send never learns it
+	Late       bool        // it is a receive whose message, or request to send, was there before it
+}
+
+// Event is the start or the end of an operation.
+type Event struct {
+	Op  int32
+	End bool
 }
 
 // Ref names an operation. Its Op may be None.
@@ -33,6 +41,7 @@ type rank struct {
 
 	needs   []int32 // by operation: the dependencies that are not met
 	records []Record
+	events  []Event
 	left    int // operations that have not ended
 	end     units.Tick
 
@@ -90,12 +99,8 @@ func (r *rank) serve(s *stream, freedBy int32) {
 		if freedBy != None {
 			r.records[op].After = freedBy
 		}
-		s.busy, r.startable = holds(&r.Ops[op]), append(r.startable, op)
+		s.busy, r.startable = r.Ops[op].KeepsStream(), append(r.startable, op)
 	}
-}
-
-func holds(op *graph.Op) bool {
-	return op.Stream != graph.NoStream && (op.Holds || op.Kind == graph.Compute)
 }
 
 // startAll starts what can start, and all that this lets start. It loops rather than recurses, since chains can be long.
@@ -124,7 +129,7 @@ func (r *rank) release(op int32, onStart bool) {
 }
 
 func (r *rank) start(op int32) {
-	r.records[op].Start = r.Now()
+	r.records[op].Start, r.events = r.Now(), append(r.events, Event{Op: op})
 	r.release(op, true)
 	switch o := &r.Ops[op]; o.Kind {
 	case graph.Compute:
@@ -142,8 +147,8 @@ func (r *rank) endAt(op int32, at units.Tick) { r.At(at, func() { r.finish(op) }
 
 func (r *rank) finish(op int32) {
 	r.records[op].End, r.end = r.Now(), r.Now()
-	r.left--
-	if o := &r.Ops[op]; holds(o) {
+	r.left, r.events = r.left-1, append(r.events, Event{op, true})
+	if o := &r.Ops[op]; o.KeepsStream() {
 		r.streams[o.Stream].busy = false
 		r.serve(r.streams[o.Stream], op)
 	}
@@ -161,7 +166,7 @@ func (r *rank) call(op int32) {
 	}
 	call := &collective.Call{Op: c.Op, Operator: sharp.Sum, Type: sharp.Uint8, Size: o.Size, Hosts: len(member.Team.Ranks), Root: int(c.Root)}
 	member.Begin(call, r.run.AlgorithmOf(c, o.Size), r.Now(), func(at units.Tick) {
-		r.records[op].Sent = member.Payload()
+		r.records[op].Sent, r.records[op].Local = member.Payload(), member.LocalPayload()
 		r.endAt(op, at)
 	})
 }

@@ -2,8 +2,10 @@
 package execute
 
 import (
+	"iter"
 	"slices"
 
+	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/graph"
 	"github.com/ibchip/ibchip/bench/internal/process"
@@ -27,6 +29,20 @@ type Spec struct {
 func (s *Spec) OnHosts(op collective.Op) collective.Algorithm {
 	choices := append([]collective.Algorithm{s.Algorithm}, collective.OnHosts...)
 	return choices[slices.IndexFunc(choices, func(a collective.Algorithm) bool { return a.Does(op) })]
+}
+
+// Pairs yields the places in its group between which a call sends under an algorithm on the hosts.
+func (s *Spec) Pairs(c graph.Call, a collective.Algorithm) iter.Seq2[int, int] {
+	return (&collective.Call{Op: c.Op, Type: sharp.Uint8, Hosts: len(s.Graph.Groups[c.Group].Ranks), Root: int(c.Root)}).Pairs(a)
+}
+
+// Apart reports whether two ranks are in different servers.
+func (s *Spec) Apart(a, b int32) bool { return int(a)/s.Server.Ranks != int(b)/s.Server.Ranks }
+
+// Spans reports whether a group has ranks in different servers.
+func (s *Spec) Spans(group int32) bool {
+	ranks := s.Graph.Groups[group].Ranks
+	return slices.ContainsFunc(ranks, func(rank int32) bool { return s.Apart(rank, ranks[0]) })
 }
 
 // Run is a Spec in a run. While the engine runs, each rank changes only itself.
@@ -73,6 +89,9 @@ func (r *Run) AlgorithmOf(c graph.Call, size units.Bytes) collective.Algorithm {
 
 // Records returns what became of a rank's operations.
 func (r *Run) Records(rank int) []Record { return r.ranks[rank].records }
+
+// Events returns the starts and ends of a rank's operations, in the order in which they happened.
+func (r *Run) Events(rank int) []Event { return r.ranks[rank].events }
 
 // RankFinished returns when a rank's last operation ended, if all have.
 func (r *Run) RankFinished(rank int) (at units.Tick, done bool) {

@@ -67,7 +67,7 @@ func (g *Graph) matchCalls() (callTable, error) {
 		group := g.Calls[op.Peer].Group
 		member, found := members[seat{group, s.rank}]
 		if !found {
-			return nil, g.errorAt(s, "check the groups", "this %s is in group %q, but the rank is not", g.describe(op), g.Groups[group].Name)
+			return nil, g.errorAt(s, "check the groups", "this %s is in group %q, but the rank is not", g.Describe(op), g.Groups[group].Name)
 		}
 		table[group][member] = append(table[group][member], s)
 	}
@@ -95,7 +95,7 @@ func (g *Graph) compareCalls(group Group, calls [][]site, member int) error {
 		callA, callB := g.Calls[a.Peer], g.Calls[b.Peer]
 		switch {
 		case callA.Op != callB.Op, a.Size != b.Size && callA.Op != collective.Barrier:
-			return g.errorAt(own, remedy, "call %d of group %q is this %s, but at %s it is the %s", i+1, group.Name, g.describe(b), g.where(first), g.describe(a))
+			return g.errorAt(own, remedy, "call %d of group %q is this %s, but at %s it is the %s", i+1, group.Name, g.Describe(b), g.where(first), g.Describe(a))
 		case callA.Root != callB.Root:
 			return g.errorAt(own, remedy, "call %d of group %q has rank %d as its root, but at %s it has rank %d",
 				i+1, group.Name, group.Ranks[callB.Root], g.where(first), group.Ranks[callA.Root])
@@ -103,7 +103,7 @@ func (g *Graph) compareCalls(group Group, calls [][]site, member int) error {
 	}
 	if len(calls[more]) > shared {
 		extra := calls[more][shared]
-		return g.errorAt(extra, remedy, "rank %d never joins this %s, which is call %d of group %q", group.Ranks[fewer], g.describe(g.at(extra)), shared+1, group.Name)
+		return g.errorAt(extra, remedy, "rank %d never joins this %s, which is call %d of group %q", group.Ranks[fewer], g.Describe(g.at(extra)), shared+1, group.Name)
 	}
 	return nil
 }

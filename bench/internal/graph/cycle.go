@@ -25,7 +25,7 @@ func (g *Graph) checkRanksTogether(calls callTable, m *mail) error {
 		return nil
 	}
 	cycle := slices.DeleteFunc(r.cycle(), func(s site) bool { return g.at(s).Kind == Compute })
-	list := listCycle(cycle, func(s site) string { return fmt.Sprintf("%s (%s)", g.where(s), g.describe(g.at(s))) })
+	list := listCycle(cycle, func(s site) string { return fmt.Sprintf("%s (%s)", g.where(s), g.Describe(g.at(s))) })
 	return g.errorAt(cycle[0], "change the order of these operations in one rank", "a cycle of communication, in which each waits for the next: %s", list)
 }
 

@@ -46,8 +46,8 @@ func (g *Graph) errorAt(s site, remedy, format string, args ...any) error {
 	return &Error{g.Ranks[s.rank].File, g.where(s) + ": " + fmt.Sprintf(format, args...), remedy}
 }
 
-// describe says what an operation does, as in "send to rank 1 with tag 7".
-func (g *Graph) describe(op *Op) string {
+// Describe says what an operation does, as in "send to rank 1 with tag 7".
+func (g *Graph) Describe(op *Op) string {
 	peer, tag := fmt.Sprintf("rank %d", op.Peer), fmt.Sprintf("tag %d", op.Tag)
 	if op.Peer == Any {
 		peer = "any rank"

@@ -61,6 +61,9 @@ type Op struct {
 	Holds  bool // it keeps its stream until it ends, as a Compute always does
 }
 
+// KeepsStream reports whether others must wait for its stream until it ends.
+func (o *Op) KeepsStream() bool { return o.Stream != NoStream && (o.Holds || o.Kind == Compute) }
+
 // Group is the ranks that take part in some collectives, in the order of their ring.
 // Each of them makes the group's calls one after another, in the order of its Ops.
 type Group struct {

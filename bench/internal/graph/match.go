@@ -86,11 +86,11 @@ func (g *Graph) checkReceives(m *mail, sends []int32) error {
 		sends[s.rank]--
 		switch {
 		case c.sends == 0:
-			return g.errorAt(s, matchRemedy, "no send matches this %s", g.describe(op))
+			return g.errorAt(s, matchRemedy, "no send matches this %s", g.Describe(op))
 		case c.posted > c.sends:
-			return g.errorAt(s, matchRemedy, "no send is left for this %s: there are %d such receives, and sends for %d", g.describe(op), c.receives, c.sends)
+			return g.errorAt(s, matchRemedy, "no send is left for this %s: there are %d such receives, and sends for %d", g.Describe(op), c.receives, c.sends)
 		case sends[s.rank] < 0 && surplus == nil:
-			surplus = g.errorAt(s, matchRemedy, "no send is left for this %s: the rank has more receives than it is sent messages", g.describe(op))
+			surplus = g.errorAt(s, matchRemedy, "no send is left for this %s: the rank has more receives than it is sent messages", g.Describe(op))
 		}
 	}
 	for i := range m.channels {
@@ -111,16 +111,16 @@ func (g *Graph) checkSends(m *mail, receives []int32) error {
 		short := false
 		m.ofSend(s, op, func(c *channel) { takers, short = takers+c.receives, short || c.sends > c.receives })
 		if takers == 0 {
-			return g.errorAt(s, matchRemedy, "no receive matches this %s", g.describe(op))
+			return g.errorAt(s, matchRemedy, "no receive matches this %s", g.Describe(op))
 		}
 		if short {
 			p := pattern{op.Peer, s.rank, op.Tag}
 			if seen[p]++; seen[p] > takers {
-				return g.errorAt(s, matchRemedy, "no receive is left for this %s: there are receives for only %d", g.describe(op), takers)
+				return g.errorAt(s, matchRemedy, "no receive is left for this %s: there are receives for only %d", g.Describe(op), takers)
 			}
 		}
 		if receives[op.Peer]--; receives[op.Peer] < 0 && surplus == nil {
-			surplus = g.errorAt(s, matchRemedy, "no receive is left for this %s: that rank is sent more messages than it has receives", g.describe(op))
+			surplus = g.errorAt(s, matchRemedy, "no receive is left for this %s: that rank is sent more messages than it has receives", g.Describe(op))
 		}
 	}
 	return surplus

@@ -159,6 +159,18 @@ func (s *Set) JobActivity(now units.Cycle) units.Cycle {
 	return max(next, now)
 }
 
+// JobIdle reports whether no host will act for a job again, unless it gets a packet.
+func (s *Set) JobIdle(flow uint16) bool {
+	for _, h := range s.entries[flow].hosts {
+		for q := range h.queues {
+			if q.ready || q.due.Edge() < units.Never {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // JobArrivals returns a count that rises whenever a collective or a workload gets a packet.
 func (s *Set) JobArrivals() (packets int64) {
 	for _, h := range s.jobHosts {

@@ -7,6 +7,7 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/hca"
 	"github.com/ibchip/ibchip/bench/internal/meter"
 	"github.com/ibchip/ibchip/bench/internal/plan"
+	"github.com/ibchip/ibchip/bench/internal/portload"
 	"github.com/ibchip/ibchip/bench/internal/traffic"
 	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/internal/units"
@@ -28,6 +29,10 @@ type Counts struct {
 	Jobs          []*collective.Job
 	Workloads     []*execute.Run
 	JobTransports []JobTransport // of the collectives, and then of the workloads
+
+	// These are nil without workloads.
+	WorkloadsStill []bool // each has nothing on its way, and nothing to come
+	Loads          *portload.Log
 
 	Slices  Slices
 	Batches Batches // none for a run until done, or one that ended in its warm-up

@@ -21,8 +21,10 @@ type Figures struct {
 	Plan   *plan.Plan
 	Window Window
 	Ending
-	Status   result.Status
-	Settling Settling
+	// NetworkJammed is Jammed by more than a workload that waits for itself or for what it has lost.
+	NetworkJammed bool
+	Status        result.Status
+	Settling      Settling
 
 	Net        *Network
 	Entries    []*Entry
@@ -54,8 +56,8 @@ func New(c *Counts) *Figures {
 		f.JobConnections = append(f.JobConnections, f.Jobs[i].Connections)
 	}
 	for i := range c.Workloads {
-		f.Workloads = append(f.Workloads, newWorkload(c, i))
-		f.JobConnections = append(f.JobConnections, newJobConnections(c, len(c.Jobs)+i, "workloads", f.Workloads[i].Name, f.Workloads[i].Finished))
+		f.Workloads = append(f.Workloads, newWorkload(c, f.Net, i))
+		f.JobConnections = append(f.JobConnections, f.Workloads[i].Connections)
 	}
 	for key, count := range c.Stats.Drops {
 		f.Dropped[key.Reason] += count.Packets
@@ -66,7 +68,10 @@ func New(c *Counts) *Figures {
 		f.Packets.Emitted += engine.Emitted
 	}
 	f.Streams, f.LinkErrors = newStreams(f, f.Net.typical), linkErrors(c.Plan, f.Net)
-	f.Jammed = f.Jammed || f.StuckWorkload() != nil || f.Stranded() != nil || f.StuckFlows() != nil
+	halted := slices.ContainsFunc(f.Workloads, isStuck)
+	f.NetworkJammed = f.Jammed && (!halted || f.Packets.InFlight+int64(f.Offering) > 0 || f.Unfinished() != nil) ||
+		len(f.Deadlock) > 0 || f.StuckWorkload() != nil || f.Stranded() != nil || f.StuckFlows() != nil
+	f.Jammed = f.NetworkJammed || halted
 	markSaturated(f)
 	f.Status = f.status()
 	f.Settling = settling(f)
@@ -105,6 +110,13 @@ func (f *Figures) Stranded() *Entry {
 
 // Unfinished returns the first job that has work left, or nil.
 func (f *Figures) Unfinished() *Job { return first(f.Jobs, func(j *Job) bool { return !j.Finished }) }
+
+// UnfinishedWorkload returns the first workload that is stuck, or else the first that has work left, or nil.
+func (f *Figures) UnfinishedWorkload() *Workload {
+	return cmp.Or(first(f.Workloads, isStuck), first(f.Workloads, func(w *Workload) bool { return !w.Finished }))
+}
+
+func isStuck(w *Workload) bool { return w.Stuck }
 
 // Adaptive reports whether some packets may leave the paths of the forwarding tables.
 func (f *Figures) Adaptive() bool {

@@ -59,7 +59,7 @@ func settling(f *Figures) Settling {
 	switch {
 	case f.Status == result.StatusInterrupted || f.Status == result.StatusDeadlock:
 		return Settling{}
-	case f.GaveUp || f.Unfinished() != nil:
+	case f.GaveUp || f.Unfinished() != nil || f.UnfinishedWorkload() != nil:
 		return *changing("its finite work was not done")
 	case f.Plan.Run.UntilDone:
 		return markTooBrief(f)

@@ -172,5 +172,10 @@ func (p *Plan) Files() []string {
 	for i := range p.Collectives {
 		add(p.Collectives[i].InputFile)
 	}
+	for _, w := range p.Workloads {
+		for _, path := range w.files() {
+			add(path)
+		}
+	}
 	return paths
 }

@@ -91,6 +91,15 @@ func loadGraph(e *scenario.Workload, cache *Cache) *graph.Graph {
 	return read.Graph
 }
 
+// files returns those that the workload is read from.
+func (w *Workload) files() []string {
+	paths := []string{w.Entry.GOAL, w.Entry.Groups}
+	if w.Entry.Chakra != "" {
+		paths = append(paths, chakra.Files(w.Entry.Chakra)...)
+	}
+	return paths
+}
+
 func failGraph(v schema.Value, err error) {
 	if bad, is := errors.AsType[*graph.Error](err); is && bad.File != "" {
 		v.Fail(fmt.Sprintf("%q: %s", bad.File, bad.Problem), bad.Remedy)
@@ -131,8 +140,6 @@ func (w *Workload) formTeams() {
 	}
 }
 
-func (w *Workload) apart(a, b int32) bool { return int(a)/w.Server.Ranks != int(b)/w.Server.Ranks }
-
 // ops yields every operation with its rank.
 func (w *Workload) ops(yield func(int32, *graph.Op) bool) {
 	for rank := range w.Graph.Ranks {
@@ -161,8 +168,8 @@ func (w *Workload) askForTrees(engine *sharp.Config, chip string) {
 			wanted[c.Group] = append(wanted[c.Group], a)
 		}
 	}
-	for i, group := range w.Graph.Groups {
-		if wanted[i] == nil || !slices.ContainsFunc(group.Ranks, func(rank int32) bool { return w.apart(rank, group.Ranks[0]) }) {
+	for i := range w.Graph.Groups {
+		if wanted[i] == nil || !w.Spans(int32(i)) {
 			continue
 		}
 		r := aggregation.Request{Windowed: true, UpSL: e.SL, DownSL: e.DownSL, Partition: w.Partition, Where: e.Where}
@@ -186,7 +193,7 @@ func (w *Workload) routes() JobRoutes {
 		}
 	}
 	return newJobRoutes(w.SL, true, w.Teams, func(yield func(from, to int) bool) {
-		goesOn := func(from, to int32) bool { return !w.apart(from, to) || yield(w.Ranks[from].Host, w.Ranks[to].Host) }
+		goesOn := func(from, to int32) bool { return !w.Apart(from, to) || yield(w.Ranks[from].Host, w.Ranks[to].Host) }
 		for from, peers := range sends {
 			for _, to := range slices.Sorted(maps.Keys(peers)) {
 				if !goesOn(int32(from), to) {
@@ -196,7 +203,7 @@ func (w *Workload) routes() JobRoutes {
 		}
 		for _, c := range w.Graph.Calls {
 			ranks := w.Graph.Groups[c.Group].Ranks
-			for from, to := range (&collective.Call{Op: c.Op, Type: sharp.Uint8, Hosts: len(ranks), Root: int(c.Root)}).Pairs(w.OnHosts(c.Op)) {
+			for from, to := range w.Pairs(c, w.OnHosts(c.Op)) {
 				if !goesOn(ranks[from], ranks[to]) {
 					return
 				}
@@ -215,7 +222,7 @@ func checkWorkloads(workloads []*Workload, ports *portMap, lids *lidMap, run *sc
 		e, largest, busy, longest := w.Entry, process.HandshakeSize, map[resource]float64{}, 0.0
 		for rank, op := range w.ops {
 			used, time := resource{rank, op.Stream}, float64(op.Time)
-			if op.Kind == graph.Send && w.apart(rank, op.Peer) {
+			if op.Kind == graph.Send && w.Apart(rank, op.Peer) {
 				used.stream, time = graph.NoStream, transferTime(op.Size, ports.byHost[w.Ranks[rank].Host].gbps)
 			} else if op.Kind == graph.Collective {
 				used.stream, time = graph.NoStream, transferTime(op.Size/2, max(e.Server.Rate.Gbps(), ports.byHost[w.Ranks[rank].Host].gbps))

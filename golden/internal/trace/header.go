@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -99,8 +100,10 @@ func restyle(n *yaml.Node, files []string, dir string) (tall bool) {
 	for _, child := range n.Content {
 		tall = restyle(child, files, dir) || tall || n.Kind == yaml.SequenceNode && child.Kind == yaml.MappingNode
 	}
-	// A scenario may name the folder that its files are in.
-	if slices.ContainsFunc(files, func(file string) bool { return n.Value == file || n.Value == filepath.Dir(file) }) {
+	// A scenario may name the folder that its files are in, or what their names begin with.
+	if slices.ContainsFunc(files, func(file string) bool {
+		return n.Value == file || n.Value == filepath.Dir(file) || strings.HasPrefix(file, strings.TrimSuffix(n.Value, ".")+".")
+	}) {
 		if relative, err := filepath.Rel(dir, n.Value); err == nil { // there is none across Windows drives
 			n.Value = filepath.ToSlash(relative)
 		}

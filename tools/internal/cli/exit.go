@@ -31,6 +31,7 @@ func (e *exitError) Error() string { return e.message }
 var (
 	errRetries     = &exitError{exitFailed, "a reliable connection ran out of retries"}
 	errDeadlock    = &exitError{exitFailed, "the run ended in a deadlock"}
+	errStuck       = &exitError{exitFailed, "a workload is stuck"}
 	errWrongResult = &exitError{exitFailed, "a collective left some host with a wrong vector"}
 	errInterrupted = &exitError{exitInterrupted, "interrupted"}
 )

@@ -32,7 +32,7 @@ func namedFigures(names []string) (figures []*figure.Figure, err error) {
 			return nil, fmt.Errorf("--figure: %w", err)
 		}
 		if !slices.Contains(figures, f) {
-			figures = append(figures, f)
+			figures = append(figures, f.Namesakes()...)
 		}
 	}
 	return figures, nil

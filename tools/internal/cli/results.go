@@ -11,18 +11,20 @@ import (
 
 	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/tools/internal/escape"
+	"github.com/ibchip/ibchip/tools/internal/perfetto"
 )
 
 // resultFiles is the files that run writes from its result. One that was not asked for is nil.
 type resultFiles struct {
-	documentPath, flowTimesPath string
-	document, flowTimes         *output
-	vectors                     []*output // by collective
+	documentPath, flowTimesPath, timelinePath string
+	document, flowTimes, timeline             *output
+	vectors                                   []*output // by collective
 }
 
 func (f *resultFiles) register(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.documentPath, "output", "o", "", "also write the JSON document to `FILE`")
 	cmd.Flags().StringVar(&f.flowTimesPath, "flow-times", "", "write each flow's completion time to `FILE`, as CSV")
+	cmd.Flags().StringVar(&f.timelinePath, "perfetto", "", "write a timeline of each workload's ranks to `FILE`, for Perfetto")
 }
 
 func (f *resultFiles) create(r *recording, asJSON bool) (err error) {
@@ -43,6 +45,14 @@ func (f *resultFiles) create(r *recording, asJSON bool) (err error) {
 			return err
 		}
 	}
+	if r.cmd.Flags().Changed("perfetto") {
+		if !r.scenario.HasWorkloads() {
+			return errors.New("--perfetto: the scenario has no workloads, whose ranks it shows; add one, or use --vcd for the ports")
+		}
+		if f.timeline, err = r.create("--perfetto", f.timelinePath); err != nil {
+			return err
+		}
+	}
 	for _, path := range r.scenario.Outputs() {
 		var file *output
 		if path != "" {
@@ -60,6 +70,7 @@ func (f *resultFiles) save(document runDocument) error {
 	err := errors.Join(
 		f.document.save(func(w io.Writer) error { return writeJSON(w, document) }),
 		f.flowTimes.save(func(w io.Writer) error { return writeFlowTimes(w, document.Result) }),
+		f.timeline.save(func(w io.Writer) error { return perfetto.Write(w, document.Workloads) }),
 	)
 	for i, file := range f.vectors {
 		if c := &document.Collectives[i]; c.Finished {

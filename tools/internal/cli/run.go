@@ -107,6 +107,9 @@ func (c *runCommand) record(r *recording) error {
 	if err == nil && slices.ContainsFunc(result.Collectives, bench.CollectiveResult.Wrong) {
 		return errWrongResult
 	}
+	if err == nil && result.Status == bench.StatusDeadlock && result.HasStuckWorkload() {
+		return errStuck
+	}
 	return cmp.Or(err, outcome(result.Status))
 }
 
@@ -128,6 +131,7 @@ func (c *runCommand) simulate(r *recording, probe sim.Probe) (*bench.Result, err
 	bar := newProgress(stderr)
 	result, err := bench.Run(ctx, r.scenario, bench.Options{
 		Engine: engines[c.engine.value], Workers: int(c.workers), Probe: probe, Check: c.check, AllPorts: c.ports, Progress: bar.update,
+		Operations: c.results.timeline != nil,
 	})
 	bar.clear()
 	if err != nil || r.abandoned() {

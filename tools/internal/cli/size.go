@@ -55,7 +55,7 @@ func newSize() *cobra.Command {
 the runs just above and below, the closed form of the credit loop and Ethernet PFC's headroom.
 With several knobs, or --knob all, find the least SRAM, area or power, and what each last step buys.
 
-EXPR bounds a figure of every traffic entry or collective, or of a named one. Put it in quotes:
+EXPR bounds a figure of every traffic entry, collective or workload, or of a named one. Put it in quotes:
 'min_throughput>=0.99', 'delivered_share>=99%', 'probe.p99<=2us'.
 If no size meets the targets, it prints the best and the reason, and exits with 1.`,
 		Example: `  ibchip size long-cable --target 'min_throughput>=0.99'

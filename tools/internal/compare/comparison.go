@@ -92,7 +92,7 @@ const (
 
 var troubles = []Trouble{Deadlock, Failed, WrongResult, Unfinished, Saturated, NotSettled, MessagesLost, FellBack, NearlySettled, FewSamples, OtherTraffic}
 
-// Measure is a figure of a traffic entry, of a collective, or of the whole run.
+// Measure is a figure of a traffic entry, of a collective, of a workload, or of the whole run.
 type Measure struct {
 	Entry  string
 	Figure *figure.Figure

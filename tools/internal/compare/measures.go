@@ -21,7 +21,7 @@ func (c *Comparison) chooseMeasures(requested []*figure.Figure) {
 	for _, f := range []*figure.Figure{figure.SRAM, area, power} {
 		add(&c.Costs, ofRun(f))
 	}
-	for _, scope := range []figure.Scope{figure.Collective, figure.Traffic, figure.Run} {
+	for _, scope := range []figure.Scope{figure.Workload, figure.Collective, figure.Traffic, figure.Run} {
 		for _, entry := range c.entries(scope) {
 			for _, f := range slices.Concat(c.usualFigures(scope, entry), requested) {
 				if f.Scope == scope {
@@ -56,7 +56,9 @@ func (c *Comparison) some(m Measure, test func(Value) bool) bool {
 
 // usualFigures returns those by which an entry is judged.
 func (c *Comparison) usualFigures(scope figure.Scope, entry string) (figures []*figure.Figure) {
-	if scope != figure.Traffic {
+	if scope == figure.Workload {
+		return []*figure.Figure{figure.WorkloadTime, figure.ExposedCommunication}
+	} else if scope != figure.Traffic {
 		return []*figure.Figure{figure.CollectiveTime}
 	}
 	positive := func(f *figure.Figure) bool {

@@ -138,7 +138,7 @@ func subtract(d, first *Design, m Measure, among int) (Difference, bool) {
 // grain returns the share by which a measure may differ through rounding alone. Without chance in
 // the traffic it does so alike with every seed, so the interval does not cover it.
 func grain(m Measure, designs ...*Design) float64 {
-	if m.Figure.Scope == figure.Collective || m.Figure == figure.SRAM {
+	if m.Figure.Scope.IsJob() || m.Figure == figure.SRAM {
 		return 0
 	}
 	share := resolution

@@ -90,6 +90,10 @@ func (s *sample) findTroubles(r *bench.Result) {
 		note(Unfinished, !c.Finished, c.Name+" had not finished; lengthen run.duration, or leave it out.")
 		note(FellBack, c.FellBack, c.Name+" ran as "+c.Algorithm+".")
 	}
+	for _, w := range r.Workloads {
+		note(Unfinished, !w.Finished, w.Name+" had not finished; lengthen run.duration, or leave it out.")
+		note(FellBack, w.FellBack(), "some groups of "+w.Name+" got no tree.")
+	}
 	for _, t := range r.Traffic {
 		note(Unfinished, t.Flows != nil && t.Flows.Unfinished > 0, t.Name+" has flows that had not finished.")
 		note(MessagesLost, t.LostMessages > 0, "the latency of "+t.Name+" leaves them out.")
@@ -123,8 +127,8 @@ func (s *sample) judge(r *bench.Result, f *figure.Figure, entry int) (caveat Tro
 		return "", false
 	case s.broken():
 		return "", true
-	case f.Scope == figure.Collective: // it is measured whole, whatever the traffic beside it does
-		return "", r.Collectives[entry].Wrong()
+	case f.Scope.IsJob():
+		return "", f.Scope == figure.Collective && r.Collectives[entry].Wrong()
 	case f.Distribution == nil:
 		return caveat, false
 	}

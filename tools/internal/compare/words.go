@@ -22,6 +22,8 @@ func (c *Comparison) Title(m Measure) string {
 	case m.Figure.Scope == figure.Run:
 	case several:
 		return layout.Elide(m.Entry, 18) + " " + title
+	case m.Figure == figure.WorkloadTime:
+		return "workload " + title
 	case m.Figure.Scope == figure.Collective:
 		return "collective " + title
 	}

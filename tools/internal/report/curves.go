@@ -89,7 +89,7 @@ func panels(groups []curve, all []string, mostTogether int) []panel {
 
 // plottedFigures returns the figures to plot against a kind of key.
 func plottedFigures(r role, requested []*figure.Figure) []*figure.Figure {
-	all := []*figure.Figure{figure.CollectiveTime, figure.AlgorithmBandwidth}
+	all := []*figure.Figure{figure.WorkloadTime, figure.ExposedCommunication, figure.CollectiveTime, figure.AlgorithmBandwidth}
 	switch r {
 	case loadRole:
 		all = append(all, figure.Latency.P99, figure.Latency.P50, figure.Throughput)

@@ -70,7 +70,7 @@ func frontCosts(s *sweep.Results) []*figure.Figure {
 // fronts draws performance against each cost in which the designs differ.
 func fronts(s *sweep.Results) (pictures []picture) {
 	groups := group(s, func(axis int) bool { return !isDesign(&s.Axes[axis]) })
-	performance := []*figure.Figure{figure.CollectiveTime, figure.Throughput, figure.Latency.P99}
+	performance := []*figure.Figure{figure.WorkloadTime, figure.CollectiveTime, figure.Throughput, figure.Latency.P99}
 	for _, f := range s.Requested {
 		if f.Scope != figure.Run && f.Better != "" && !slices.Contains(performance, f) {
 			performance = append(performance, f)

@@ -19,7 +19,7 @@ func axisOf(f *figure.Figure) chart.Axis {
 	case figure.Share:
 		a.Unit = chart.Share
 	case figure.Nanoseconds:
-		a.Unit, a.Log = chart.Nanoseconds, true
+		a.Unit, a.Log = chart.Nanoseconds, f != figure.ExposedCommunication // which may be 0
 	case figure.Bytes:
 		a.Unit = chart.Bytes
 	case figure.Gbps, figure.SquareMM, figure.Watts:
@@ -90,7 +90,7 @@ func point(x float64, row *sweep.Row, name string, f *figure.Figure) (chart.Poin
 		p.Error = *e.CI95
 	}
 	switch {
-	case f.Scope == figure.Collective: // saturated traffic beside it does not spoil its figures
+	case f.Scope.IsJob(): // saturated traffic beside it does not spoil its figures
 		p.Mark, p.Tip = chart.Dot, tip(format(f, e.Mean))
 	case p.Mark == chart.Saturated && (f.Scope != figure.Traffic || !bystander(row, entry)):
 	case !row.Settled || e.TooFewSamples:

@@ -31,11 +31,13 @@ func (r *Recorder) Write(w io.Writer, title string, result *bench.Result) error 
 		p.Verdict = append(p.Verdict, "Warning: "+warning)
 	}
 	pictures := map[tables.Topic][]picture{
-		tables.Throughput: append(timeline(result), utilisation(result)...),
-		tables.Latency:    append(distribution(r, result), latencyOverTime(r, result)...),
-		tables.Trees:      trees(result),
-		tables.Occupancy:  append(occupancyOverTime(r, result), occupancyByPort(result)...),
-		tables.Waiting:    waiting(result),
+		tables.Throughput:   append(timeline(result), utilisation(result)...),
+		tables.Latency:      append(distribution(r, result), latencyOverTime(r, result)...),
+		tables.Workloads:    ranks(result),
+		tables.CriticalPath: criticalPaths(result),
+		tables.Trees:        trees(result),
+		tables.Occupancy:    append(occupancyOverTime(r, result), occupancyByPort(result)...),
+		tables.Waiting:      waiting(result),
 	}
 	if f := result.Fabric; f != nil {
 		pictures[tables.Tiers], pictures[tables.HottestLinks] = byTier(f), byLink(f)

@@ -32,7 +32,8 @@ func Sweep(w io.Writer, results *sweep.Results) error {
 		p.add("Against "+s.Axes[axis].Key, against(results, axis))
 	}
 	p.add("Cost against performance", fronts(results))
-	p.Sections = append(p.Sections, s.flagged(), s.collectives(), s.traffic(), s.costs())
+	p.Sections = append(p.Sections, s.flagged(), s.jobs(figure.Workload, "Workload", tables.WorkloadColumns), s.jobs(figure.Collective, "Collective", tables.CollectiveColumns),
+		s.traffic(), s.costs())
 	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Empty() && s.Pictures == nil })
 	return p.write(w, results.Scenario)
 }
@@ -180,19 +181,20 @@ func (s sweepPage) costs() section {
 	return out
 }
 
-func (s sweepPage) collectives() section {
-	header, cells := tables.CollectiveColumns(s.Results)
-	return s.table("Collectives", 1, append([]string{"Collective"}, header...), func(row *sweep.Row) (lines [][]string) {
-		for _, c := range row.Collectives {
+// jobs lists the collectives or the workloads.
+func (s sweepPage) jobs(scope figure.Scope, noun string, columns func(*sweep.Results) ([]string, func(*sweep.Row, sweep.Entry) []string)) section {
+	header, cells := columns(s.Results)
+	return s.table(noun+"s", 1, append([]string{noun}, header...), func(row *sweep.Row) (lines [][]string) {
+		for _, c := range row.Entries(scope) {
 			lines = append(lines, append([]string{c.Name}, cells(row, c)...))
 		}
 		return lines
 	})
 }
 
-// traffic lists every point, unless the sweep has nothing but collectives.
+// traffic lists every point, unless the sweep has nothing but collectives and workloads.
 func (s sweepPage) traffic() section {
-	if s.Names(figure.Traffic) == nil && s.Names(figure.Collective) != nil {
+	if s.Names(figure.Traffic) == nil && len(s.Names(figure.Collective))+len(s.Names(figure.Workload)) > 0 {
 		return section{}
 	}
 	moreHeader, more := tables.RequestedColumns(s.Results, figure.Traffic)

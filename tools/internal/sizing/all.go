@@ -84,7 +84,7 @@ func whyKept(s *setting, q Question, entries map[figure.Scope][]entry) string {
 			return "VL15 keeps its size: it has no credits, so less could lose packets. Name it in a --knob of its own, with a target on dropped_packets."
 		}
 	case engineMemory:
-		for _, scope := range []figure.Scope{figure.Traffic, figure.Collective} {
+		for _, scope := range []figure.Scope{figure.Traffic, figure.Collective, figure.Workload} {
 			for _, e := range entries[scope] {
 				if !slices.ContainsFunc(q.Targets, func(t Target) bool { return t.figure.Scope == scope && t.covers(e.Name) }) {
 					return fmt.Sprintf("%s keeps its size: less could hold up %s, which has no target. Give it one, or name that memory in a --knob of its own.", s.key, e.Name)

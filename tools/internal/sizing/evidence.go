@@ -45,6 +45,8 @@ func (t Target) evidence(r *bench.Result) (all []evidence) {
 	for i := range all {
 		e := &all[i]
 		switch {
+		case r.Status == bench.StatusDeadlock && r.HasStuckWorkload():
+			e.unusable = "a workload is stuck"
 		case r.Status == bench.StatusDeadlock:
 			e.unusable = "the run ended in a deadlock"
 		case r.Status == bench.StatusFailed:

@@ -49,16 +49,13 @@ func NewPlan(s *bench.Scenario, q Question) (*Plan, error) {
 	if err := cmp.Or(checkKnobs(s, q.Knobs), q.Minimise.check(s), err); err != nil {
 		return nil, err
 	}
-	p := &Plan{Targets: slices.Clone(q.Targets), scenario: s, knobs: q.Knobs, objective: q.Minimise, notes: []string{}}
-	for i := range p.Targets {
-		t := &p.Targets[i]
-		named := entries[t.figure.Scope]
-		if checkEntry(*t, named) != nil {
-			t.Entry = strings.TrimPrefix(t.Entry, string(t.figure.Scope)+".") // traffic.bulk for bulk, as in a key
-		}
-		if err := checkEntry(*t, named); err != nil {
+	p := &Plan{scenario: s, knobs: q.Knobs, objective: q.Minimise, notes: []string{}}
+	for _, t := range q.Targets {
+		bound, err := t.bind(entries)
+		if err != nil {
 			return nil, err
 		}
+		p.Targets = append(p.Targets, bound...)
 	}
 	net := s.Network()
 	for i := range q.Seeds {
@@ -116,7 +113,7 @@ func (p *Plan) expectedRuns() int {
 	return (refinements + eachDial*len(p.space.dials)) * len(p.seeds)
 }
 
-// entry is what a plan reads of a traffic entry or a collective.
+// entry is what a plan reads of a traffic entry, a collective or a workload.
 type entry struct {
 	Name, Pattern, Workload, Op, Replay string
 	Load                                float64
@@ -156,17 +153,31 @@ func entriesOf(s *bench.Scenario) (map[figure.Scope][]entry, error) {
 	return entries, err
 }
 
-func checkEntry(t Target, entries []entry) error {
-	var names []string
-	for _, e := range entries {
-		if t.covers(e.Name) {
-			return nil
+// bind returns the target for each scope that has its figure and an entry that it covers.
+func (t Target) bind(entries map[figure.Scope][]entry) (bound []Target, err error) {
+	var scopes, having, names []string
+	for _, f := range t.figure.Namesakes() {
+		one := t
+		covered := func(e entry) bool { return one.covers(e.Name) }
+		if one.figure = f; !slices.ContainsFunc(entries[f.Scope], covered) {
+			one.Entry = strings.TrimPrefix(t.Entry, string(f.Scope)+".") // traffic.bulk for bulk, as in a key
 		}
-		names = append(names, quantity.Quote(e.Name))
+		if slices.ContainsFunc(entries[f.Scope], covered) {
+			bound = append(bound, one)
+		}
+		if scopes = append(scopes, string(f.Scope)); len(entries[f.Scope]) > 0 {
+			having = append(having, string(f.Scope))
+		}
+		for _, e := range entries[f.Scope] {
+			names = append(names, quantity.Quote(e.Name))
+		}
 	}
-	if len(names) == 0 {
-		return fmt.Errorf("--target %s: the scenario has no %s; add an entry", quantity.Quote(t.Text), t.figure.Scope)
+	switch {
+	case bound != nil:
+		return bound, nil
+	case names == nil:
+		return nil, fmt.Errorf("--target %s: the scenario has no %s; add an entry", quantity.Quote(t.Text), strings.Join(scopes, " or "))
 	}
-	return fmt.Errorf("--target %s: %s has no entry named %s; use one of %s",
-		quantity.Quote(t.Text), t.figure.Scope, quantity.Quote(t.Entry), strings.Join(names, ", "))
+	return nil, fmt.Errorf("--target %s: %s has no entry named %s; use one of %s", quantity.Quote(t.Text), strings.Join(having, " or "),
+		quantity.Quote(strings.TrimPrefix(t.Entry, having[0]+".")), strings.Join(names, ", "))
 }

@@ -83,9 +83,11 @@ func (r *Results) entryColumns(scope figure.Scope, entry string) (all []column) 
 			add(d.Name+".too_few_samples", func(e Entry) string { return strings.Join(e.tooFewSamples(d), " ") })
 		}
 	}
-	if scope == figure.Collective {
+	if scope.IsJob() {
 		add("finished", func(e Entry) string { return strconv.FormatBool(e.Ending.Finished) })
-		add("correct", func(e Entry) string { return strconv.FormatBool(e.Ending.Correct) })
+		if scope == figure.Collective {
+			add("correct", func(e Entry) string { return strconv.FormatBool(e.Ending.Correct) })
+		}
 		add("fell_back", func(e Entry) string { return strconv.FormatBool(e.Ending.FellBack) })
 	}
 	return all

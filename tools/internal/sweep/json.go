@@ -12,7 +12,11 @@ import (
 func (e Entry) MarshalJSON() ([]byte, error) {
 	members := object{{"name", e.Name}}
 	if e.Ending != nil {
-		members = append(members, object{{"finished", e.Ending.Finished}, {"correct", e.Ending.Correct}, {"fell_back", e.Ending.FellBack}}...)
+		members = append(members, member{"finished", e.Ending.Finished})
+		if !e.Ending.OfWorkload {
+			members = append(members, member{"correct", e.Ending.Correct})
+		}
+		members = append(members, member{"fell_back", e.Ending.FellBack})
 	}
 	var distributions []*figure.Distribution
 	statistics := map[*figure.Distribution]object{}

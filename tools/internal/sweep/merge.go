@@ -68,8 +68,19 @@ func (r *Row) merge(scenario *bench.Scenario, first uint64, seeds []*outcome, fi
 		r.Run = &run[0]
 	}
 	for i := range r.Collectives {
-		c := &r.Collectives[i]
-		c.Ending = mergeEndings(seeds, i)
+		r.Collectives[i].Ending = mergeEndings(seeds, func(o *outcome) Ending {
+			c := &o.Collectives[i]
+			return Ending{Finished: c.Finished, Correct: c.Correct, FellBack: c.FellBack}
+		})
+	}
+	r.Workloads = mergeEntries(seeds, figures, figure.Workload)
+	for i := range r.Workloads {
+		r.Workloads[i].Ending = mergeEndings(seeds, func(o *outcome) Ending {
+			w := &o.Workloads[i]
+			return Ending{Finished: w.Finished, Correct: w.Finished, FellBack: w.FellBack(), OfWorkload: true}
+		})
+	}
+	for _, c := range slices.Concat(r.Collectives, r.Workloads) {
 		if !c.Ending.Finished && r.Note == "" {
 			r.Note = c.Name + ": it had not finished; lengthen run.duration, or leave it out"
 		}
@@ -104,11 +115,11 @@ func mergeEntries(seeds []*outcome, figures []*figure.Figure, scope figure.Scope
 	return entries
 }
 
-func mergeEndings(seeds []*outcome, collective int) *Ending {
-	e := &Ending{Finished: true, Correct: true}
-	for _, o := range seeds {
-		c := &o.Collectives[collective]
+func mergeEndings(seeds []*outcome, of func(*outcome) Ending) *Ending {
+	e := of(seeds[0])
+	for _, o := range seeds[1:] {
+		c := of(o)
 		e.Finished, e.Correct, e.FellBack = e.Finished && c.Finished, e.Correct && c.Correct, e.FellBack || c.FellBack
 	}
-	return e
+	return &e
 }

@@ -18,6 +18,7 @@ type outcome struct {
 	Warnings    []string                 `json:"warnings"` // besides the scenario's
 	Traffic     []bench.TrafficResult    `json:"traffic"`
 	Collectives []bench.CollectiveResult `json:"collectives,omitempty"`
+	Workloads   []bench.WorkloadResult   `json:"workloads,omitempty"`
 	Unsettled   string                   `json:"unsettled,omitempty"` // why it is not settled
 	// Figures has, by name, the readings of every figure that is not inEveryOutcome.
 	Figures map[string][]figure.Reading `json:"figures,omitempty"`
@@ -27,6 +28,7 @@ type outcome struct {
 // Add nothing here: an older run would then show a zero for a figure that it never measured.
 func inEveryOutcome(f *figure.Figure) bool {
 	return slices.Contains([]*figure.Figure{
+		figure.WorkloadTime, figure.ExposedCommunication, // as old as workloads
 		figure.Offered, figure.Throughput, figure.MinThroughput, figure.DeliveredShare, figure.Goodput,
 		figure.MessagesCompleted, figure.DroppedPackets, figure.RetransmittedPackets, figure.LostMessages,
 		figure.CollectiveTime, figure.AlgorithmBandwidth, figure.BusBandwidth, figure.TreeWait, figure.SRAM,
@@ -38,7 +40,7 @@ func outcomeOf(r *bench.Result, known []string) *outcome {
 	o := &outcome{
 		Status: r.Status, SRAMBytes: r.SRAMBytes, Cause: r.BottleneckCause, Bottleneck: r.Bottleneck,
 		Warnings: slices.DeleteFunc(r.Warnings, func(w string) bool { return slices.Contains(known, w) }),
-		Traffic:  r.Traffic, Collectives: r.Collectives, Unsettled: r.Unsettled, Figures: map[string][]figure.Reading{},
+		Traffic:  r.Traffic, Collectives: r.Collectives, Workloads: r.Workloads, Unsettled: r.Unsettled, Figures: map[string][]figure.Reading{},
 	}
 	for _, f := range slices.DeleteFunc(figure.All(), inEveryOutcome) {
 		o.Figures[f.Name] = f.Read(r)
@@ -49,6 +51,9 @@ func outcomeOf(r *bench.Result, known []string) *outcome {
 	}
 	for i := range o.Collectives {
 		o.Collectives[i].Tree, o.Collectives[i].Output = nil, nil
+	}
+	for i := range o.Workloads {
+		o.Workloads[i].Ranks, o.Workloads[i].CriticalPath = nil, nil
 	}
 	return o
 }
@@ -64,5 +69,5 @@ func (o *outcome) read(f *figure.Figure) []figure.Reading {
 	if !inEveryOutcome(f) {
 		return o.Figures[f.Name]
 	}
-	return f.Read(&bench.Result{SRAMBytes: o.SRAMBytes, Traffic: o.Traffic, Collectives: o.Collectives})
+	return f.Read(&bench.Result{SRAMBytes: o.SRAMBytes, Traffic: o.Traffic, Collectives: o.Collectives, Workloads: o.Workloads})
 }

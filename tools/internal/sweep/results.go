@@ -83,6 +83,7 @@ type Row struct {
 	Warnings    []string    `json:"warnings"`
 	Traffic     []Entry     `json:"traffic"`
 	Collectives []Entry     `json:"collectives"`
+	Workloads   []Entry     `json:"workloads,omitempty"`
 	Run         *Entry      `json:"run,omitempty"` // nil unless the sweep has figures of the whole run
 	// Scenario is the point's own, or nil if it is invalid.
 	Scenario *bench.Scenario `json:"-"`
@@ -95,6 +96,8 @@ func (r *Row) Entries(scope figure.Scope) []Entry {
 		return r.Traffic
 	case scope == figure.Collective:
 		return r.Collectives
+	case scope == figure.Workload:
+		return r.Workloads
 	case r.Run != nil:
 		return []Entry{*r.Run}
 	}
@@ -111,24 +114,29 @@ func (r *Row) Entry(scope figure.Scope, name string) (Entry, bool) {
 	return Entry{}, false
 }
 
-// Entry is the figures of a traffic entry, a collective or the whole run, at one point.
+// Entry is the figures of a traffic entry, a collective, a workload or the whole run, at one point.
 type Entry struct {
 	Name string
 	// Figures has a key for each of the sweep's figures of the scope. The value is nil if some seed lacked it.
 	Figures map[*figure.Figure]*figure.Estimate
-	Ending  *Ending // nil but for a collective
+	Ending  *Ending // nil but for a collective or a workload
 }
 
-// Ending is how a collective ended.
+// Ending is how a collective or a workload ended.
 type Ending struct {
 	Finished, Correct bool // with every seed
 	FellBack          bool // with some seed
+	OfWorkload        bool // it carries no data, so Correct says no more than Finished
 }
 
 func (e *Ending) String() string {
 	switch {
 	case !e.Finished:
 		return "unfinished"
+	case e.OfWorkload && e.FellBack:
+		return "finished, fell back"
+	case e.OfWorkload:
+		return "finished"
 	case !e.Correct:
 		return "WRONG"
 	case e.FellBack:

@@ -75,20 +75,28 @@ func engines(r *bench.Result, every bool) layout.Section {
 		1, []string{"Switch", "Memory", "mean", "peak", "Segments", "Busy"}, rows)
 }
 
-// collectiveConnections shows the collectives whose reliable connections met a loss, a time-out or a mark.
-func collectiveConnections(r *bench.Result) layout.Section {
+// jobConnections shows the collectives and workloads whose reliable connections met a loss, a time-out or a mark.
+func jobConnections(r *bench.Result) layout.Section {
 	var rows [][]string
-	for _, c := range r.Collectives {
+	add := func(job string, c bench.JobTransport) {
 		marks, marked := none, false
 		if control := c.CongestionControl; control != nil {
 			marks, marked = text.Count(control.Marks), control.Marks > 0
 		}
 		if t := c.Reliable; t != nil && (marked || c.RetransmittedPackets+t.NAKs+t.Timeouts > 0) {
 			rows = append(rows, []string{
-				name(c.Name), text.Count(t.Connections), text.Count(t.NAKs), text.Count(t.Timeouts), text.Count(c.RetransmittedPackets), text.Count(t.FailedConnections), marks,
+				name(job), text.Count(t.Connections), text.Count(t.NAKs), text.Count(t.Timeouts), text.Count(c.RetransmittedPackets), text.Count(t.FailedConnections), marks,
 			})
 		}
 	}
-	return layout.Titled("Connections of collectives, over the whole run",
-		1, []string{"Collective", "Connections", "NAKs", "Time-outs", "Packets resent", "Failed", "Congestion marks"}, rows)
+	for _, c := range r.Collectives {
+		add(c.Name, c.JobTransport)
+	}
+	title, noun := "collectives", "Collective"
+	for _, w := range r.Workloads {
+		add(w.Name, w.JobTransport)
+		title, noun = "jobs", "Job"
+	}
+	return layout.Titled("Connections of "+title+", over the whole run",
+		1, []string{noun, "Connections", "NAKs", "Time-outs", "Packets resent", "Failed", "Congestion marks"}, rows)
 }

@@ -49,6 +49,8 @@ const (
 	Setup
 	Throughput
 	Latency
+	Workloads
+	CriticalPath
 	Trees
 	Tiers
 	HottestLinks
@@ -88,7 +90,13 @@ func summarise(r *bench.Result, opt Options, onPage bool) (parts []Part, err err
 		add(Other, timeline(r))
 	}
 	add(Latency, latency(r))
-	add(Other, flows(r), keptInOrder(r), reliable(r), unreliable(r), congestionControl(r), collectives(r), collectiveConnections(r))
+	add(Other, flows(r), keptInOrder(r), reliable(r), unreliable(r), congestionControl(r), collectives(r))
+	add(Workloads, workloads(r))
+	add(Other, workloadLabels(r), jobConnections(r))
+	add(CriticalPath, criticalPaths(r, links))
+	if onPage || opt.Ports {
+		add(Other, longestStretches(r))
+	}
 	add(Trees, trees(r))
 	add(Other, engines(r, opt.Ports))
 	if r.Fabric == nil {

@@ -24,13 +24,14 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 	moreHeader, more := RequestedColumns(r, figure.Traffic)
 	header := append([]string{"Entry", figure.Throughput.Title, p99.Title, "SRAM"}, moreHeader...)
 	collectiveHeader, collectiveCells := CollectiveColumns(r)
-	var traffic, collectives [][]string
+	workloadHeader, workloadCells := WorkloadColumns(r)
+	var traffic, collectives, workloads [][]string
 	var footnote layout.Section
 	unsettled := 0
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		values, status := elideAll(row.Values.Texts(), 32), string(row.Status)
-		if len(row.Traffic)+len(row.Collectives) == 0 {
+		if len(row.Traffic)+len(row.Collectives)+len(row.Workloads) == 0 {
 			traffic = append(traffic, slices.Concat(values, []string{status}, slices.Repeat([]string{none}, len(header))))
 		} else if !row.Settled {
 			status += ", not settled"
@@ -46,10 +47,14 @@ func WriteSweep(w io.Writer, r *sweep.Results) error {
 		for _, c := range row.Collectives {
 			collectives = append(collectives, slices.Concat(values, []string{name(c.Name)}, collectiveCells(row, c)))
 		}
+		for _, w := range row.Workloads {
+			workloads = append(workloads, slices.Concat(values, []string{name(w.Name)}, workloadCells(row, w)))
+		}
 	}
 	_, err := io.WriteString(w, layout.Section{Title: layout.Elide(r.Title, 60)}.String()+layout.Join("",
 		firstLines(len(keys)+2, slices.Concat(keys, []string{"Status"}, header), traffic),
 		firstLines(len(keys)+1, slices.Concat(keys, []string{"Collective"}, collectiveHeader), collectives),
+		firstLines(len(keys)+1, slices.Concat(keys, []string{"Workload"}, workloadHeader), workloads),
 		footnote, sweepTotals(r, unsettled)))
 	return err
 }
@@ -118,7 +123,7 @@ func RequestedColumns(r *sweep.Results, scope figure.Scope) (header []string, ce
 	}
 	return header, func(row *sweep.Row, e sweep.Entry) (cells []string) {
 		for _, f := range figures {
-			if f.Scope == scope {
+			if f.Scope != figure.Run {
 				cells = append(cells, estimate(e, f))
 			} else {
 				cells = append(cells, estimate(*row.Run, f))
@@ -134,6 +139,14 @@ func CollectiveColumns(r *sweep.Results) (header []string, cells func(*sweep.Row
 	return append([]string{"Time", "Algbw", "Busbw", "Result"}, moreHeader...), func(row *sweep.Row, c sweep.Entry) []string {
 		usual := []string{estimate(c, figure.CollectiveTime), estimate(c, figure.AlgorithmBandwidth), estimate(c, figure.BusBandwidth), c.Ending.String()}
 		return append(usual, more(row, c)...)
+	}
+}
+
+// WorkloadColumns is CollectiveColumns for a workload.
+func WorkloadColumns(r *sweep.Results) (header []string, cells func(*sweep.Row, sweep.Entry) []string) {
+	moreHeader, more := RequestedColumns(r, figure.Run)
+	return append([]string{"Time", figure.ExposedCommunication.Title, "Result"}, moreHeader...), func(row *sweep.Row, w sweep.Entry) []string {
+		return append([]string{estimate(w, figure.WorkloadTime), estimate(w, figure.ExposedCommunication), w.Ending.String()}, more(row, w)...)
 	}
 }
 

@@ -24,6 +24,10 @@ func besidesStatus(r *bench.Result) string {
 		return "with a wrong result"
 	case slices.ContainsFunc(r.Collectives, func(c bench.CollectiveResult) bool { return !c.Finished }):
 		return "with an unfinished collective"
+	case r.HasStuckWorkload():
+		return "with a stuck workload"
+	case slices.ContainsFunc(r.Workloads, func(w bench.WorkloadResult) bool { return !w.Finished }):
+		return "with an unfinished workload"
 	case r.Status == bench.StatusDeadlock && r.BottleneckCause != bench.CauseDeadlock:
 		return "with no credit loop"
 	case r.BottleneckCause == bench.CauseDeadlockRisk:
