@@ -116,6 +116,7 @@ func TestEveryKeyOfAResultIsDocumented(t *testing.T) {
 	}
 	generated := map[reflect.Type]Scope{
 		reflect.TypeFor[result.Result](): Run, reflect.TypeFor[result.TrafficResult](): Traffic, reflect.TypeFor[result.CollectiveResult](): Collective,
+		reflect.TypeFor[result.WorkloadResult](): Workload,
 	}
 	objects := keysByType(reflect.TypeFor[result.Result](), map[reflect.Type][]string{})
 	require.Greater(t, len(objects), 30)

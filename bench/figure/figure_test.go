@@ -35,7 +35,7 @@ func TestEveryRowIsCompleteAndFoundByItsSpellings(t *testing.T) {
 			entry, found, err := Cut("a.b." + spelling)
 			require.NoError(t, err)
 			assert.Equal(t, "a.b", entry, spelling)
-			assert.Same(t, f, found, spelling)
+			assert.Same(t, f.Namesakes()[0], found, spelling)
 		}
 	}
 	assert.Panics(t, func() { Add(Figure{Name: Throughput.Name}) })

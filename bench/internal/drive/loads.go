@@ -19,6 +19,8 @@ type loadSampler struct {
 	ports     []portReading // as log.Ports
 	start     units.Cycle   // of the first slice
 	next      units.Cycle
+	asleep    sim.Sleeper             // the engine, while no port is active and it knows when one may be
+	stalls    [units.VL15]units.Cycle // scratch
 }
 
 // portReading is what a port's counts were at the last sample.
@@ -46,24 +48,35 @@ func newLoadSampler(net *sim.Network, c *clock, workloads []*execute.Run) *loadS
 	return s
 }
 
-func (s *loadSampler) due() units.Cycle { return s.next }
+// due asks a sleeping engine each time, since a coordinator may have woken a host.
+func (s *loadSampler) due() units.Cycle {
+	if s.asleep != nil {
+		s.next = min(s.next, s.endOfSlice(max(s.clock.now, s.asleep.NextWake())))
+	}
+	return s.next
+}
+
+func (s *loadSampler) endOfSlice(in units.Cycle) units.Cycle {
+	return min((in/s.log.Span+1)*s.log.Span, units.Never)
+}
 
 func (s *loadSampler) take() {
 	c := s.clock
-	from := c.now
+	s.next, s.asleep = units.Never, nil
+	idle := false
 	if c.now == s.start {
 		s.readAll(func(i int, sent units.Bytes, stalls []units.Cycle) { s.ports[i].advance(sent, stalls) })
-	} else if s.addTo(s.log, true) {
+	} else if idle = !s.addTo(s.log, true); !idle {
 		s.log.EndSlice()
-	} else if sleeper, knows := c.engine.(sim.Sleeper); knows {
-		from = max(from, min(sleeper.NextWake(), c.coordinators.nextDecision()))
 	}
-	s.next = min((from/s.log.Span+1)*s.log.Span, units.Never)
-	if !slices.ContainsFunc(s.workloads, func(w *execute.Run) bool {
+	running := slices.ContainsFunc(s.workloads, func(w *execute.Run) bool {
 		at, done := w.Finished()
 		return !done || at.Edge() >= c.now
-	}) {
-		s.next = units.Never
+	})
+	if sleeper, knows := c.engine.(sim.Sleeper); running && idle && knows {
+		s.asleep = sleeper
+	} else if running {
+		s.next = s.endOfSlice(c.now)
 	}
 }
 
@@ -92,10 +105,9 @@ func (s *loadSampler) readAll(visit func(port int, sent units.Bytes, stalls []un
 	if !quick {
 		meter = s.clock.engine.Stats(s.clock.now)
 	}
-	var room [units.VL15]units.Cycle
 	for i := range s.ports {
 		p := &s.ports[i]
-		stalls := room[:len(p.stalls)]
+		stalls := s.stalls[:len(p.stalls)]
 		sent := meter.Load(s.log.Ports[i].End, stalls)
 		for vl := range stalls {
 			stalls[vl] -= p.stalls[vl]

@@ -14,7 +14,7 @@ const (
 	mostPieces = 64
 	// A link holds up a piece if it is busy, or else busy or without credit, for this share of it.
 	holding = 0.8
-	// Links whose shares differ by less are as busy as each other.
+	// Links whose shares differ by less, and by a packet, are as busy as each other.
 	asBusy = 0.03
 )
 
@@ -79,7 +79,7 @@ func (j *linkJudge) judge(way []hop, first, end units.Cycle, length units.Tick) 
 			stall = p.Stalled[h.VL].Sum(first, end) / cycles
 		}
 		mostBusy, mostHeld = max(mostBusy, busy), max(mostHeld, busy+stall)
-		if busy >= holding && busy > fullShare+asBusy {
+		if busy >= holding && (full.Port == nil || busy > fullShare+asBusy+j.packetCycles(full.Port)/cycles) {
 			full, fullShare = h, busy
 		}
 		if busy+stall >= holding && stall > asBusy && (h.depth > stalled.depth || stall > stalledShare) {
@@ -96,4 +96,9 @@ func (j *linkJudge) judge(way []hop, first, end units.Cycle, length units.Tick) 
 		return piece{length: length, state: linksUnresolved}
 	}
 	return piece{length: length, state: linksSlack, load: mostBusy}
+}
+
+// packetCycles returns how long one of the workload's full packets takes on a link. A packet counts in the slice in which it starts.
+func (j *linkJudge) packetCycles(p *Port) float64 {
+	return p.WireTime(j.routes.workload.Run.MTU) / p.Net.Window.CyclesNS(1)
 }

@@ -43,6 +43,7 @@ traffic:
   - {name: ping, pattern: ping-pong, from: 0, to: 3, size: 64B}
   - {name: files, flows: flows.csv}
 collectives: [{name: grad, hosts: 4-7, size: 16KiB}]
+workloads: [{name: step, hosts: 4-5, llm: {layers: 1, hidden: 64, sequence: 64, data: 2}}]
 run: {warmup: 0us, duration: 60us}`
 
 // entryWith returns the entry of everyKind that has a figure.
@@ -53,7 +54,7 @@ func entryWith(f *figure.Figure) string {
 	case figure.FlowCompletion:
 		return "files"
 	}
-	return map[figure.Scope]string{figure.Traffic: "bulk", figure.Collective: "grad", figure.Run: "run"}[f.Scope]
+	return map[figure.Scope]string{figure.Traffic: "bulk", figure.Collective: "grad", figure.Workload: "step", figure.Run: "run"}[f.Scope]
 }
 
 func ibchip(t *testing.T, status int, args ...string) string {

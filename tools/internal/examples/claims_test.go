@@ -139,6 +139,28 @@ var promised = map[string]claims{
 			},
 		},
 	},
+	"training": {
+		lookFor: func(t *testing.T, r *bench.Result) {
+			w := r.Workloads[0]
+			assert.InDelta(t, 1.0/3, w.ExposedCommunicationNS/w.TimeNS, 0.07)
+			assert.Equal(t, "data", w.CriticalPath.Longest[0].Label)
+			assert.Equal(t, bench.CauseSenderLink, r.BottleneckCause)
+		},
+		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
+			"workloads.step.algorithm=sharp": func(t *testing.T, base, r *bench.Result) {
+				assert.Less(t, r.Workloads[0].TimeNS, 0.97*base.Workloads[0].TimeNS)
+				assert.Less(t, r.Workloads[0].FabricBytes, base.Workloads[0].FabricBytes)
+			},
+			"chip.buffer.per_vl=8KiB": func(t *testing.T, base, r *bench.Result) {
+				assert.Greater(t, r.Workloads[0].TimeNS, 1.1*base.Workloads[0].TimeNS)
+				assert.Equal(t, bench.CauseCreditLoop, r.BottleneckCause)
+			},
+			"workloads.step.llm.microbatches=16": func(t *testing.T, base, r *bench.Result) {
+				share := func(w bench.WorkloadResult) float64 { return w.ExposedCommunicationNS / w.TimeNS }
+				assert.Less(t, share(r.Workloads[0]), 0.75*share(base.Workloads[0]))
+			},
+		},
+	},
 	"straggler": {
 		lookFor: func(t *testing.T, r *bench.Result) {
 			assert.Greater(t, r.Traffic[0].Latency.P99, 10_000.0)
