@@ -16,11 +16,7 @@ import (
 
 // adapterBounds returns the time for which a job keeps each part of a host busy, at the rank where that is longest.
 func adapterBounds(f *measure.Figures, j *measure.Job) []bound {
-	var cpu, reduction, bus, rate bound
-	keep := func(b *bound, other bound) { *b = longest(*b, other) }
-	for rank, p := range j.Processes {
-		a, port := f.Plan.Ports[p.Host].Adapter(true), f.Net.HostPort(p.Host)
-		at := func(ns float64) timeAt { return timeAt{port, ns / float64(j.Spec.Repeat)} }
+	return hostBounds(f, j.Processes, float64(j.Spec.Repeat), func(p *process.Process) (units.Tick, int64) {
 		posting, messages := cpuTime(p), p.Work.Posts
 		if j.Reliable == nil { // each segment is a message
 			messages = p.Sent.Packets
@@ -28,12 +24,24 @@ func adapterBounds(f *measure.Figures, j *measure.Job) []bound {
 		if t := j.Aggregation; t != nil && !t.Streaming {
 			posting = units.Tick(messages) * p.Costs.Post
 		}
+		return posting, messages
+	})
+}
+
+// hostBounds is adapterBounds for one of so many parts of some processes' work. posts gives the CPU time and the messages of each.
+func hostBounds(f *measure.Figures, processes []*process.Process, parts float64, posts func(*process.Process) (units.Tick, int64)) []bound {
+	var cpu, reduction, bus, rate bound
+	keep := func(b *bound, other bound) { *b = longest(*b, other) }
+	for _, p := range processes {
+		a, port := f.Plan.Ports[p.Host].Adapter(true), f.Net.HostPort(p.Host)
+		at := func(ns float64) timeAt { return timeAt{port, ns / parts} }
+		posting, messages := posts(p)
 		t := at(f.Window.TicksNS(posting))
 		keep(&cpu, bound{result.CauseHostCPU, t.ns, jobCPU{t, p}})
 		t = at(f.Window.TicksNS(p.Work.Reducing))
 		keep(&reduction, bound{result.CauseHostReduction, t.ns, jobReduction{t, a.Software}})
 		if a.PCIe.Bits != 0 {
-			t = at(closedform.WireTime(j.LinkBytes[rank], a.PCIe.Gbps()))
+			t = at(closedform.WireTime(max(p.Sent.Bytes, p.Received.Bytes), a.PCIe.Gbps()))
 			keep(&bus, bound{result.CauseHostBus, t.ns, jobBus(t)})
 		}
 		if a.MessageRate != 0 {

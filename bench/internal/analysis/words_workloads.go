@@ -113,7 +113,9 @@ func (e timedOut) words() string {
 
 func (e *heldBy) words() string {
 	l, state := e.links[0], "is full"
-	if e.cause != result.CauseSenderLink && e.cause != result.CauseSharedLink {
+	if e.cause == result.CauseHostBus {
+		state = "runs at the rate of host.adapter.pcie"
+	} else if e.cause != result.CauseSenderLink && e.cause != result.CauseSharedLink {
 		state = fmt.Sprintf("lacks credit on VL %d", l.VL)
 	}
 	words := fmt.Sprintf("%s %s for %s of its critical path", linkName(l.Port), state, duration(e.first))

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/measure"
+	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/internal/units"
 )
 
 const (
@@ -97,7 +99,7 @@ func boundOfWorkload(f *measure.Figures, w *measure.Workload) bound {
 		return bound{result.CauseCompute, p.ComputeNS, pathComputing{p.ComputeNS}}
 	}
 	bounds := []bound{{result.CauseServerLink, p.ServerNS, pathInServers{p.ServerNS}}, slackBound(f, w), {result.CauseUnknown, p.UnresolvedNS, pathUnresolved{p}}}
-	for _, h := range holdersByCause(p) {
+	for _, h := range holdersByCause(f, p) {
 		bounds = append(bounds, bound{h.cause, h.ns, h})
 	}
 	return longest(bounds...)
@@ -115,14 +117,30 @@ func slackBound(f *measure.Figures, w *measure.Workload) bound {
 	if fault := worstFault(f, jobFault); fault != nil {
 		return bound{fault.cause, p.LatencyNS, fault}
 	}
+	if b := busiestHostPart(f, w); b.ns >= explains*p.FabricNS && b.ns > 0 {
+		return bound{b.cause, p.LatencyNS, b.evidence}
+	}
 	if p.SlackLoad >= paced {
 		return bound{result.CauseUnknown, p.LatencyNS, slackLinks{p}}
 	}
 	return bound{result.CauseLatency, p.LatencyNS, slackLinks{p}}
 }
 
+// busiestHostPart returns the part of a host that a workload keeps busy longest. Of that time it takes
+// the share that its critical path has of a rank's time in the fabric.
+func busiestHostPart(f *measure.Figures, w *measure.Workload) bound {
+	var underWay float64
+	for _, l := range w.Labels {
+		if l.FabricBytes > 0 {
+			underWay += l.TimeNS
+		}
+	}
+	posts := func(p *process.Process) (units.Tick, int64) { return cpuTime(p), p.Work.Posts }
+	return longest(append(hostBounds(f, w.Run.Processes, max(1, ratio(underWay, w.Path.FabricNS)), posts), bound{})...)
+}
+
 // holdersByCause sorts the time for which links held up a path by what is to blame.
-func holdersByCause(p *measure.Path) (all []*heldBy) {
+func holdersByCause(f *measure.Figures, p *measure.Path) (all []*heldBy) {
 	add := func(cause result.Cause, l measure.Lane, ns float64) {
 		if ns == 0 {
 			return
@@ -146,6 +164,15 @@ func holdersByCause(p *measure.Path) (all []*heldBy) {
 			stalled = result.CauseReceiver
 		} else if !waitingExplainsStall(h.Lane) {
 			stalled = result.CauseCreditLoop
+		}
+		for _, end := range []*measure.Node{h.Node, h.Peer.Node} {
+			// A bus that is slower than its host's link sets the pace there.
+			if end.Host != nil && drainsByBus(f, end) {
+				full = result.CauseHostBus
+				if end != h.Node {
+					stalled = result.CauseHostBus
+				}
+			}
 		}
 		add(full, h.Lane, h.BusyNS)
 		add(stalled, h.Lane, h.StalledNS)

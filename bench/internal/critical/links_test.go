@@ -92,3 +92,19 @@ func TestWorkloadsFiguresDependOnNeitherEngineNorWindow(t *testing.T) {
 		assert.Equal(t, want[0].CriticalPath, benchtest.ByDefault(t, text, append(sets, window)...).Workloads[0].CriticalPath)
 	}
 }
+
+func TestTheHostsAreBlamedForWhatTheyLimit(t *testing.T) {
+	transfer := goal(t, "send 2000000b to 1", "recv 2000000b from 0")
+	for _, c := range []struct {
+		scenario, set string
+		cause         bench.Cause
+	}{
+		{transfer, "host.adapter.pcie=340Gb/s", bench.CauseHostBus},
+		{transfer, "host.adapter.pcie=100Gb/s", bench.CauseHostBus},
+		{transfer, "links=[{hosts: 1, host: {adapter: {preset: ideal, pcie: 100Gb/s}}}]", bench.CauseHostBus},
+		{llm("data: 4, tflops: off"), "host.adapter={preset: ideal, reduce: {verbs: 10Gb/s}}", bench.CauseHostReduction},
+	} {
+		r, _ := finish(t, c.scenario, c.set)
+		assert.Equal(t, c.cause, r.BottleneckCause, r.Bottleneck)
+	}
+}
