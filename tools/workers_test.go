@@ -179,3 +179,12 @@ func TestWorkersChangeNoByteOfRandomFabrics(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkersChangeNoByteOfRandomHosts(t *testing.T) {
+	for seed := range testenv.Pick[uint64](8, 300) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			requireSameForAnyWorkers(t, randscenario.Hosts(t, seed, ""))
+		})
+	}
+}

@@ -32,7 +32,7 @@ func (h *Host) transmit(end units.Cycle) {
 			h.idle(now)
 			continue
 		}
-		h.TransmitAt = h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask), offer.Next)
+		h.TransmitAt = h.NextTransmit(now, offer.Ready&(h.Arbiter.Served()|offer.Forced|link.VL15Mask)|h.Stalled, offer.Next)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/ibchip/ibchip/asic/sim"
 	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/hca"
+	"github.com/ibchip/ibchip/bench/internal/hostcheck"
 	"github.com/ibchip/ibchip/bench/internal/measure"
 	"github.com/ibchip/ibchip/bench/internal/plan"
 	"github.com/ibchip/ibchip/internal/units"
@@ -86,7 +87,7 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 		return nil, err
 	}
 	s := &simulation{net: net, workers: split.Workers}
-	probe := s.probe(o)
+	probe := s.probe(p, o)
 	s.jobs = newWork(p, collective.Options{Groups: split.Host, Probed: probe != nil})
 	_, overTime := o.Probe.(sim.MessageProbe)
 	s.hosts, err = hca.New(p, hostLinks(net), hca.Options{
@@ -112,10 +113,11 @@ func newSimulation(p *plan.Plan, o Options) (*simulation, error) {
 }
 
 // probe joins all that watches the run's events. It is nil if nothing does.
-func (s *simulation) probe(o Options) sim.Probe {
+func (s *simulation) probe(p *plan.Plan, o Options) sim.Probe {
 	var probes sim.Probes
 	if o.Check {
-		probes = append(probes, asic.NewChecker(s.net, func(err error) { s.fail(fmt.Errorf("%w: %w", ErrCheck, err)) }))
+		report := func(err error) { s.fail(fmt.Errorf("%w: %w", ErrCheck, err)) }
+		probes = append(probes, asic.NewChecker(s.net, report), hostcheck.New(p, s.net, report))
 	}
 	if o.Probe != nil {
 		probes = append(probes, o.Probe)

@@ -132,10 +132,10 @@ func (p *pass) finiteWork(finite []bool) finiteWork {
 	p.hosts.Settle(now)
 	last, jobsDone := p.jobs.finished()
 	activity := p.hosts.JobActivity(now)
-	w := finiteWork{delivered: p.hosts.JobArrivals() + p.hosts.Flushed(), entriesSent: true, waiting: activity == now}
+	w := finiteWork{delivered: p.hosts.JobArrivals() + p.hosts.Flushed(finite), entriesSent: true, waiting: activity == now}
 	for i, created := range p.hosts.Oldest() {
 		if finite[i] {
-			if p.hosts.Stranded(i) > 0 { // only a packet on its way can bring more work
+			if p.hosts.Dormant(i) { // only a packet on its way can bring more work
 				created = traffic.Never
 			}
 			w.entriesSent, w.waiting = w.entriesSent && created == traffic.Never, w.waiting || created <= now.Tick()

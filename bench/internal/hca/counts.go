@@ -63,25 +63,32 @@ func (s *Set) Counts(entry int) (sum Counts, ordered bool) {
 	return sum, s.entries[entry].reassembles || s.entries[entry].reliable
 }
 
-// Flushed returns the messages that connections in error have given up.
-func (s *Set) Flushed() (messages int64) {
+// Flushed returns the messages that connections in error have given up, of the jobs and of the entries that are flagged.
+func (s *Set) Flushed(flagged []bool) (messages int64) {
 	for _, t := range s.reliable {
-		messages += t.flushed
+		if t.entry.isJob() || flagged[t.entry.index] {
+			messages += t.flushed
+		}
 	}
 	return messages
 }
 
-// Stranded returns how many of an entry's connections wait for a response, if its hosts will do nothing more until a packet
-// arrives: they have none to send, and no timer that will fire. Otherwise it returns 0.
+// Dormant reports whether an entry is reliable, and its hosts will do nothing more until a packet arrives: they have none
+// to send, and no timer that will fire. They may still have messages, which wait for a response or a handshake's answer.
+func (s *Set) Dormant(entry int) bool {
+	e := &s.entries[entry]
+	return e.reliable && !slices.ContainsFunc(s.reliable, func(t *reliable) bool {
+		return t.entry == e && (t.queue.ready || t.queue.due != traffic.Never)
+	})
+}
+
+// Stranded returns how many connections of a dormant entry wait for a response. For any other entry it returns 0.
 func (s *Set) Stranded(entry int) (connections int) {
+	if !s.Dormant(entry) {
+		return 0
+	}
 	for _, t := range s.reliable {
-		if t.entry != &s.entries[entry] {
-			continue
-		}
-		if t.queue.ready || t.queue.due != traffic.Never {
-			return 0
-		}
-		for n := t.timers.first; n != nil; n = n.next {
+		for n := t.timers.first; n != nil && t.entry == &s.entries[entry]; n = n.next {
 			connections++
 		}
 	}

@@ -67,11 +67,14 @@ type verbatim struct {
 	script     *script
 }
 
-func (t *verbatim) offer(units.Cycle) units.Bytes {
+func (t *verbatim) offer(now units.Cycle) units.Bytes {
 	if t.open.size == 0 {
 		return 0
 	}
 	q, p := t.queue, &t.script.packets[t.open.at(0).tag].Packet
+	if bus := q.scheduler.bus; bus != nil && usesBus(p) && q.scheduler.waitsFor(bus.free.Cycle(), now, q.vl) {
+		return 0
+	}
 	if p.Flags&packet.IgnoreCredit != 0 || !q.adapter.port.Credited(q.vl, p.Length) {
 		q.adapter.offer.Forced |= q.vl.Mask()
 	}

@@ -185,6 +185,9 @@ func (s *software) closed(m *message, at units.Tick, p *packet.Packet) {
 		s.trails.closed(s.queue, s.line(m), m, p)
 	}
 	if m.note == nil {
+		if p != nil { // the packet may start late in its cycle, and what was created before that has not waited for it
+			s.run(at)
+		}
 		s.closedAt = at
 		s.source.closed(m, at, p)
 	} else if p != nil {
