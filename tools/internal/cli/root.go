@@ -49,7 +49,7 @@ connection, an unmet target or a failed check; 2 bad usage or input; 130 interru
 	}
 	root.SetVersionTemplate("ibchip {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRun(), newSize(), newSweep(), newCompare(), newFabric(), newExamples(), newSchema(), newDecode(), newDissector(), newGolden())
+	root.AddCommand(newRun(), newSize(), newSweep(), newCompare(), newCalibrate(), newFabric(), newExamples(), newSchema(), newDecode(), newDissector(), newGolden())
 	refuseUnknownTopics(root)
 	return root
 }
