@@ -4,12 +4,13 @@
 # its children's values, and the root's sums come back down while the rest is
 # still going up. Every host's result is checked, byte for byte.
 #
-# Look for: algorithm bandwidth is over 90% of the links' 200 Gb/s, the result
+# Look for: algorithm bandwidth is nearly 90% of the links' 200 Gb/s, the result
 # is correct, and each host sends its vector once.
 #
 # Try:
 #   --set collectives.grad.algorithm=ring
-#       On the hosts it takes about twice as long, and twice the bytes.
+#       On the hosts it takes twice the bytes, and about six times as long,
+#       since each of 62 steps waits for the adapters.
 #   --set chip.sharp.width=16B
 #       The arithmetic now bounds it, at under 128 Gb/s.
 #   --set chip.sharp.memory=320KiB

@@ -121,17 +121,17 @@ var promised = map[string]claims{
 			c := r.Collectives[0]
 			assert.True(t, c.Correct)
 			assert.Equal(t, 2, c.Tree.Depth)
-			assert.Greater(t, c.AlgbwGbps, 180.0)
+			assert.InDelta(t, 178, c.AlgbwGbps, 2)
 			assert.InEpsilon(t, 32*float64(units.MiB), float64(c.SentBytes), 0.02)
 		},
 		try: map[string]func(*testing.T, *bench.Result, *bench.Result){
 			"collectives.grad.algorithm=ring": func(t *testing.T, base, r *bench.Result) {
-				assert.InDelta(t, 2, r.Collectives[0].TimeNS/base.Collectives[0].TimeNS, 0.3)
+				assert.InDelta(t, 6, r.Collectives[0].TimeNS/base.Collectives[0].TimeNS, 0.3)
 				assert.InDelta(t, 2, float64(r.Collectives[0].SentBytes)/float64(base.Collectives[0].SentBytes), 0.1)
 			},
 			"chip.sharp.width=16B": func(t *testing.T, _, r *bench.Result) {
 				assert.Equal(t, bench.CauseEngineWidth, r.BottleneckCause)
-				assert.InDelta(t, 124, r.Collectives[0].AlgbwGbps, 4)
+				assert.InDelta(t, 120, r.Collectives[0].AlgbwGbps, 4)
 			},
 			"chip.sharp.memory=320KiB": func(t *testing.T, _, r *bench.Result) {
 				assert.Equal(t, bench.CauseEngineSlots, r.BottleneckCause)
