@@ -10,7 +10,7 @@ import (
 type Calibration struct {
 	// Adapter is a value for host.adapter, with every key.
 	Adapter json.RawMessage `json:"adapter"`
-	// MeanError is the mean size of the errors of all points, as a share.
+	// MeanError is the mean size of the errors of all points, as a share. Series that are only compared count only if there is no other.
 	MeanError  float64           `json:"mean_error"`
 	Parameters []FittedParameter `json:"parameters"`
 	Series     []FittedSeries    `json:"series"`
@@ -34,6 +34,8 @@ type FittedSeries struct {
 	Unit      string        `json:"unit"`                // ns or Gb/s
 	MeanError float64       `json:"mean_error"`
 	Points    []FittedPoint `json:"points"`
+	// OnlyCompared is set for a benchmark that is never fitted.
+	OnlyCompared bool `json:"only_compared,omitempty"`
 }
 
 // FittedPoint is one row of a log.

@@ -61,8 +61,9 @@ type reader struct {
 	series []Series
 	rows   int
 
-	run     *Series // that is being read; nil before the first title, and in a run that is left out
-	leftOut bool    // the latest title is of a run that is left out
+	run     *Series   // that is being read; nil before the first title, and in a run that is left out
+	leftOut bool      // the latest title is of a run that is left out
+	named   Benchmark // the perftest program that the text has named last, since the latest title or table
 	// row reads the fields of a line that starts with two numbers. It is nil outside a table.
 	row func(size units.Bytes, fields []string) error
 }
@@ -95,6 +96,7 @@ func Read(name string, in io.Reader) (series []Series, warnings []string, err er
 func (r *reader) line(line string) error {
 	line = rankLabel.ReplaceAllString(line, "")
 	fields := strings.Fields(line)
+	r.noteProgram(line)
 	switch {
 	case len(fields) == 0, r.osuTitle(line), r.perftestTitle(line), r.leftOut:
 		return nil
@@ -123,7 +125,7 @@ func isRule(line string) bool { return strings.Trim(line, "-") == "" }
 
 func (r *reader) beginRun(b Benchmark) {
 	r.endRun()
-	r.run, r.leftOut = &Series{Benchmark: b, File: r.Name, Line: r.Line}, false
+	r.run, r.leftOut, r.named = &Series{Benchmark: b, File: r.Name, Line: r.Line}, false, Benchmark{}
 }
 
 func (r *reader) endRun() {

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	osuTitle  = regexp.MustCompile(`#\s*OSU\s+(\S+)\s+(.*?)\s*\bTest\b`)
+	osuTitle  = regexp.MustCompile(`(?:^|#)\s*OSU\s+(\S+)\s+(.*?)\s*\bTest\b`)
 	osuHeader = regexp.MustCompile(`^#\s*Size\s`)
 	// osuFigure is the first column after the size. Later versions and options add others behind it.
 	osuFigure = regexp.MustCompile(`^#\s*Size\s+(?:((?:Avg\s+)?Latency\s*\(us\))|Bandwidth\s*\(MB/s\)|Bi-Bandwidth\s*\(MB/s\))`)

@@ -19,26 +19,37 @@ var (
 	perftestHeader  = regexp.MustCompile(`^#bytes\s+#iterations\s`)
 	perftestColumn  = regexp.MustCompile(`#\w+|\S[^\[]*\[[^\]]*\]`)
 	perftestSetting = regexp.MustCompile(`(Dual-port|Connection type|TX depth|Mtu|Link type|Max inline data)\s*:\s*(\w+)`)
+	perftestProgram = regexp.MustCompile(`\bib_(write|send|read)_(bw|lat)\b`)
 
-	perftestOps = map[string]struct{ word, op string }{
-		"RDMA_Write": {"write", "rdma-write"}, "RDMA_Read": {"read", "rdma-read"}, "Send": {"send", "send"},
-	}
+	perftestVerbs = map[string]string{"RDMA_Write": "write", "RDMA_Read": "read", "Send": "send"}
+	perftestOps   = map[string]string{"write": "rdma-write", "read": "rdma-read", "send": "send"}
 	// perftestUnits are in bytes a second. Its MB has always been 2²⁰ bytes, and newer versions say so.
 	perftestUnits = map[string]float64{"BW average[MB/sec]": 1 << 20, "BW average[MiB/sec]": 1 << 20, "BW average[Gb/sec]": 1e9 / 8}
 )
+
+func perftest(verb string, bandwidth, bothWays bool) Benchmark {
+	if bandwidth {
+		return Benchmark{Name: "ib_" + verb + "_bw", Kind: Bandwidth, Op: perftestOps[verb], BothWays: bothWays}
+	}
+	return Benchmark{Name: "ib_" + verb + "_lat", Kind: Latency, Op: perftestOps[verb]}
+}
+
+// noteProgram keeps a program's name for a table whose title was cut out, as is usual in notes and reports.
+func (r *reader) noteProgram(line string) {
+	if m := perftestProgram.FindStringSubmatch(line); m != nil {
+		r.named = perftest(m[1], m[2] == "bw", false)
+	}
+}
 
 func (r *reader) perftestTitle(line string) bool {
 	m := perftestTitle.FindStringSubmatch(line)
 	if m == nil {
 		return false
 	}
-	verb, known := perftestOps[m[1]]
-	switch bothWays := m[2] == "Bidirectional"; {
-	case known && m[3] == "BW" && (bothWays || m[2] == ""):
-		r.beginRun(Benchmark{Name: "ib_" + verb.word + "_bw", Kind: Bandwidth, Op: verb.op, BothWays: bothWays})
-	case known && m[2] == "":
-		r.beginRun(Benchmark{Name: "ib_" + verb.word + "_lat", Kind: Latency, Op: verb.op})
-	default:
+	verb, known := perftestVerbs[m[1]]
+	if bandwidth, bothWays := m[3] == "BW", m[2] == "Bidirectional"; known && (m[2] == "" || bandwidth && bothWays) {
+		r.beginRun(perftest(verb, bandwidth, bothWays))
+	} else {
 		r.endRun()
 		r.leaveOut(quantity.Quote(line))
 	}
@@ -68,9 +79,14 @@ func (r *reader) perftestSettings(line string) {
 }
 
 func (r *reader) perftestTable(header string) error {
-	if r.run == nil || r.run.MPI {
-		return r.untitled("RDMA_Write BW Test")
+	if r.run == nil || r.run.MPI || len(r.run.Points) != 0 {
+		if r.named == (Benchmark{}) {
+			return r.untitled("RDMA_Write BW Test")
+		}
+		r.Warnf("this table has no title, and is taken for %s, which is named above it", r.named.Name)
+		r.beginRun(r.named)
 	}
+	r.named = Benchmark{}
 	columns := perftestColumn.FindAllString(strings.Join(strings.Fields(header), " "), -1)
 	if r.run.Kind == Latency {
 		// A run for a set duration prints only the mean.

@@ -45,9 +45,14 @@ func Fit(ctx context.Context, p *plan.Plan, run Run, logs []Log, o Options) (*re
 	if size := s.statedInline(); size != 0 && !s.keeps(inline) {
 		start.Inline, stated = size, []parameter{inline}
 	}
-	search := &search{ctx: ctx, rows: s.rows, start: valuesOf(start)}
+	search := &search{ctx: ctx, start: valuesOf(start)}
+	for i := range s.rows {
+		if !s.rows[i].onlyCompared() {
+			search.rows = append(search.rows, &s.rows[i])
+		}
+	}
 	for p := range parameters {
-		if p.shownByAny(s.rows) && !s.keeps(p) && !slices.Contains(stated, p) {
+		if p.shownByAny(search.rows) && !s.keeps(p) && !slices.Contains(stated, p) {
 			search.free = append(search.free, p)
 		}
 	}

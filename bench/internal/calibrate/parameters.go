@@ -53,6 +53,7 @@ func isLatency(b benchlog.Benchmark) bool    { return b.Kind == benchlog.Latency
 func isPair(b benchlog.Benchmark) bool       { return isLatency(b) || b.Kind == benchlog.Bandwidth }
 func isCollective(b benchlog.Benchmark) bool { return !isPair(b) }
 func isMPI(b benchlog.Benchmark) bool        { return b.MPI }
+func timesMPI(b benchlog.Benchmark) bool     { return b.MPI && b.Kind != benchlog.Bandwidth }
 func isVerbs(b benchlog.Benchmark) bool      { return !b.MPI }
 func isWindowed(b benchlog.Benchmark) bool   { return b.MPI && b.Kind == benchlog.Bandwidth }
 func isAllreduce(b benchlog.Benchmark) bool  { return b.Kind == benchlog.Allreduce }
@@ -60,14 +61,14 @@ func isAllreduce(b benchlog.Benchmark) bool  { return b.Kind == benchlog.Allredu
 var definitions = [parameters]definition{
 	post:            {key: "post", time: func(a *scenario.Adapter) *units.Duration { return &a.Post }, shownBy: isVerbs, typical: 150},
 	latency:         {key: "latency", time: func(a *scenario.Adapter) *units.Duration { return &a.Latency }, shownBy: isLatency, typical: 500},
-	inline:          {key: "inline", size: func(a *scenario.Adapter) *units.Bytes { return &a.Inline }, shownBy: isLatency},
+	inline:          {key: "inline", size: func(a *scenario.Adapter) *units.Bytes { return &a.Inline }, shownBy: isLatency, price: 0.01},
 	fetch:           {key: "fetch", time: func(a *scenario.Adapter) *units.Duration { return &a.Fetch }, shownBy: isLatency, typical: 600},
 	fragment:        {key: "fragment", size: func(a *scenario.Adapter) *units.Bytes { return &a.Fragment }, shownBy: isLatency, price: 0.01},
 	fragmentRate:    {key: "fragment_rate", rate: func(a *scenario.Adapter) *units.Rate { return &a.FragmentRate }, shownBy: isLatency, typical: 0.2},
 	pcie:            {key: "pcie", rate: func(a *scenario.Adapter) *units.Rate { return &a.PCIe }, shownBy: isPair, price: 0.01},
 	mpiPost:         {key: "mpi_post", time: func(a *scenario.Adapter) *units.Duration { return &a.MPIPost }, shownBy: isMPI, typical: 150},
 	complete:        {key: "complete", time: func(a *scenario.Adapter) *units.Duration { return &a.Complete }, shownBy: isWindowed, typical: 50},
-	eager:           {key: "eager", size: func(a *scenario.Adapter) *units.Bytes { return &a.Eager }, shownBy: isMPI},
+	eager:           {key: "eager", size: func(a *scenario.Adapter) *units.Bytes { return &a.Eager }, shownBy: timesMPI},
 	copying:         {key: "copy", rate: func(a *scenario.Adapter) *units.Rate { return &a.Copy }, shownBy: isMPI, typical: 0.06},
 	reducing:        {key: "reduce.mpi", rate: func(a *scenario.Adapter) *units.Rate { return &a.MPIReduce }, shownBy: isAllreduce, typical: 0.08},
 	collectiveStart: {key: "collective_start", time: func(a *scenario.Adapter) *units.Duration { return &a.CollectiveStart }, shownBy: isCollective, typical: 2000},
@@ -94,8 +95,8 @@ func (p parameter) within(v float64) float64 {
 	return min(max(v, 8/100e3), 8/1e-3)
 }
 
-func (p parameter) shownByAny(rows []row) bool {
-	return slices.ContainsFunc(rows, func(r row) bool { return definitions[p].shownBy(r.Benchmark) })
+func (p parameter) shownByAny(rows []*row) bool {
+	return slices.ContainsFunc(rows, func(r *row) bool { return definitions[p].shownBy(r.Benchmark) })
 }
 
 func (p parameter) text(a scenario.Adapter) string {

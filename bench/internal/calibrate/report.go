@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/ibchip/ibchip/bench/internal/benchlog"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/result"
@@ -30,6 +32,7 @@ func (s *setup) report(a scenario.Adapter, determined []parameter, times []float
 	for _, p := range listed {
 		c.Parameters = append(c.Parameters, result.FittedParameter{Key: definitions[p].key, Value: p.text(a), Fitted: slices.Contains(determined, p)})
 	}
+	errors := map[bool][]float64{} // by whether the row is only compared
 	for i, r := range s.rows {
 		series := &c.Series[r.series]
 		if series.Points == nil {
@@ -39,12 +42,13 @@ func (s *setup) report(a scenario.Adapter, determined []parameter, times []float
 		point.Error = point.Simulated/point.Measured - 1
 		series.Points = append(series.Points, point)
 		series.MeanError += math.Abs(point.Error)
-		c.MeanError += math.Abs(point.Error) / float64(len(s.rows))
+		errors[r.onlyCompared()] = append(errors[r.onlyCompared()], math.Abs(point.Error))
 	}
+	c.MeanError = stat.Mean(errors[len(errors[false]) == 0], nil)
 	for i := range c.Series {
 		series := &c.Series[i]
 		series.MeanError /= float64(len(series.Points))
-		if good := tolerance(s.series[i].Kind); series.MeanError > good {
+		if good := tolerance(s.series[i].Kind); series.MeanError > good && !series.OnlyCompared {
 			s.warn(s.series[i], "%s is missed by %s on average, where a good fit is within %s; check the links, the hosts and the algorithm, "+
 				"and that all logs are from one machine", series.Benchmark, text.Percent(series.MeanError), text.RoughPercent(good))
 		}
@@ -59,7 +63,7 @@ func (s *setup) report(a scenario.Adapter, determined []parameter, times []float
 
 func (s *setup) describe(r row) result.FittedSeries {
 	from := s.series[r.series]
-	series := result.FittedSeries{Benchmark: r.Name, File: from.File, Line: from.Line, Hosts: s.pair[:], Unit: "ns"}
+	series := result.FittedSeries{Benchmark: r.Name, File: from.File, Line: from.Line, Hosts: s.pair[:], Unit: "ns", OnlyCompared: r.onlyCompared()}
 	if isCollective(r.Benchmark) {
 		series.Hosts, series.Algorithm = r.ranks, string(r.algorithm)
 	} else if r.Kind == benchlog.Bandwidth {

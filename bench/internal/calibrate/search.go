@@ -21,7 +21,7 @@ const (
 // search finds the values whose corrected estimates are nearest to the rows.
 type search struct {
 	ctx   context.Context
-	rows  []row
+	rows  []*row
 	start values
 	free  []parameter
 }
@@ -34,8 +34,7 @@ func (s *search) loss(v *values) (sum float64) {
 		e := math.Log(max(ns, 1) / r.NS)
 		return weight(r.Kind) * math.Sqrt(e*e+smoothing*smoothing)
 	}
-	for i := range s.rows {
-		r := &s.rows[i]
+	for _, r := range s.rows {
 		e := estimate{v, r}
 		if loss := miss(r, e.time()+r.correction); isWindowed(r.Benchmark) {
 			// People take osu_bw for the rate of a steady stream, so that must come near it too.
@@ -135,13 +134,13 @@ func (s *search) prune(v values) values {
 			return l > loss+slight
 		}
 		back, l := with(s.start[p])
-		price := definitions[p].price * float64(len(s.rows))
-		switch fits := l <= loss+max(slight, price); {
-		case fits && (price != 0 || !matters(2) || !matters(0.5)):
+		determined := matters(2) && matters(0.5)
+		switch price := definitions[p].price * float64(len(s.rows)); {
+		case determined && p.isSize() && l <= loss+slight: // the rows bracket its start, and cannot tell more
+			v, loss = s.descend(back, s.free)
+		case l <= loss+price && price != 0, l <= loss+slight && !determined:
 			s.free = others
 			v, loss = s.descend(s.best(back), s.free)
-		case p.isSize() && l <= loss+slight: // the rows bracket its start, and cannot tell more
-			v, loss = s.descend(back, s.free)
 		}
 	}
 	return v

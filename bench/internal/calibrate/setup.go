@@ -22,6 +22,10 @@ const (
 	largestVerbs   = 256 * units.MiB
 )
 
+var algorithms = []string{
+	string(collective.RecursiveDoubling), string(collective.Ring), string(scenario.EitherTree), string(collective.LowLatency), string(collective.Streaming),
+}
+
 // row is a measurement, with all that it takes to simulate it.
 type row struct {
 	benchlog.Benchmark
@@ -42,6 +46,9 @@ func (r *row) input() units.Bytes {
 	}
 	return r.Size
 }
+
+// onlyCompared is true of osu_bibw. There a real CPU also pays for what it receives, which a fit would blame on sending.
+func (r *row) onlyCompared() bool { return r.MPI && r.BothWays }
 
 func opOf(k benchlog.Kind) collective.Op {
 	if k == benchlog.AllToAll {
@@ -66,6 +73,9 @@ func newSetup(p *plan.Plan, logs []Log, o Options) (*setup, error) {
 		if key != All && !slices.Contains(Keys(), key) {
 			return nil, fmt.Errorf("%s is no key that a fit changes; keep %s, or some of %s", quantity.Quote(key), All, strings.Join(Keys(), ", "))
 		}
+	}
+	if !slices.Contains(algorithms, cmp.Or(o.Algorithm, algorithms[0])) {
+		return nil, fmt.Errorf("%s is no algorithm of an allreduce; use one of %s", quantity.Quote(o.Algorithm), strings.Join(algorithms, ", "))
 	}
 	pair, err := s.hosts("the pair", cmp.Or(o.Pair, "0,1"))
 	if err != nil {

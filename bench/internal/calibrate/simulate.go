@@ -201,12 +201,9 @@ func windowsGOAL(r row, rounds int) string {
 }
 
 func (s simulation) collective(ctx context.Context, r row) (float64, error) {
-	dtype := "float32"
-	if r.input()%4 != 0 {
-		dtype = "int8"
-	}
-	res, err := s.with(ctx, r, "collectives", "op: %s, algorithm: %s, placement: %s, size: %d, dtype: %s, data: none",
-		opOf(r.Kind), r.algorithm, list(r.ranks), r.input(), dtype)
+	const element = 4 // older versions begin at 1 byte, which not every engine can reduce
+	res, err := s.with(ctx, r, "collectives", "op: %s, algorithm: %s, placement: %s, size: %d, data: none",
+		opOf(r.Kind), r.algorithm, list(r.ranks), (r.input()+element-1)/element*element)
 	if err != nil {
 		return 0, err
 	}

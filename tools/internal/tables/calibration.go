@@ -50,6 +50,9 @@ func fittedSeries(s result.FittedSeries) layout.Section {
 	section.Field("Log", fmt.Sprintf("%s:%d", s.File, s.Line))
 	section.Field("Hosts", strings.TrimSuffix(quantity.FormatHosts(slices.Sorted(slices.Values(s.Hosts)))+", by "+s.Algorithm, ", by "))
 	section.Field("Error", text.Percent(s.MeanError)+" on average")
+	if s.OnlyCompared {
+		section.Note("This test is compared, but not fitted: in the model, receiving takes no CPU time.")
+	}
 	section.Table(0, []string{"size", "measured", "simulated", "error"}, rows)
 	return section
 }
