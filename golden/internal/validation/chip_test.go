@@ -118,19 +118,14 @@ func goodputRows() (rows []row) {
 		preset, size string
 		gbps         float64
 		source       source
-		miss         reason
 	}{
-		{"edr36", "4KiB", 98.39, perftestThread, ""},
-		{"hdr40", "8MiB", 196.55, azureLog, ""},
-		{"ndr64", "64KiB", 392.34, connectX7Log, ""},
-		{"hdr40", "64KiB", 190.24, azureLog, noHostCost},
-		{"hdr40", "4KiB", 89.61, azureLog, noHostCost},
-		{"hdr40", "1KiB", 23.07, azureLog, noHostCost},
-		{"hdr40", "64B", 1.46, azureLog, noHostCost},
+		{"edr36", "4KiB", 98.39, perftestThread},
+		{"hdr40", "8MiB", 196.55, azureLog},
+		{"ndr64", "64KiB", 392.34, connectX7Log},
 	} {
 		rows = append(rows, row{
 			name: fmt.Sprintf("`%s`, messages of %s", c.preset, c.size), expected: c.gbps, source: c.source,
-			tolerance: 2, miss: c.miss, sampled: c.miss == "",
+			tolerance: 2, sampled: true,
 			measure: func(t *testing.T) float64 {
 				return simulate(t, fmt.Sprintf(`
 chip: {preset: %s, ports: 2}

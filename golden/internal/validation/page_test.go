@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +52,8 @@ func (r row) shownIn(t *testing.T, page string, g group) float64 {
 }
 
 func TestPage(t *testing.T) {
-	all, page := tables(readTheory(t)), read(t, pagePath)
+	e, page := newEvidence(readTheory(t)), read(t, pagePath)
+	all := e.tables()
 	if *update {
 		for _, tb := range all {
 			page = strings.Replace(page, tb.shownIn(t, page), tb.render(func(_ group, r row) float64 { return r.measure(t) }), 1)
@@ -69,7 +69,13 @@ func TestPage(t *testing.T) {
 		}
 	}
 	for _, path := range []string{pagePath, readmePath} {
-		assert.Equal(t, headline(all[0]), headlineForm.FindString(oneLine(read(t, path))), path)
+		for _, count := range []string{
+			e.independent.count() + " figures of whole chips and cores agree",
+			e.allocator.count() + " of an allocator alone",
+			e.ownRules.count() + " that only restate",
+		} {
+			assertSays(t, path, count)
+		}
 	}
 }
 
@@ -89,21 +95,23 @@ func checkGroup(t *testing.T, page string, g group) {
 	}
 }
 
-var headlineForm = regexp.MustCompile(`\d+ of \d+ figures agree within [\d.]+%`)
+func assertSays(t *testing.T, path, words string) {
+	t.Helper()
+	assert.True(t, strings.Contains(oneLine(read(t, path)), " "+words), "%s does not say %q", path, words)
+}
 
-func headline(tb table) string {
+// count says how many rows agree.
+func (tb table) count() string {
 	var rows, agreeing int
-	var widest float64
 	for _, g := range tb.groups {
 		for _, r := range g.rows {
 			rows++
 			if r.miss == "" {
 				agreeing++
-				widest = max(widest, r.tolerance)
 			}
 		}
 	}
-	return fmt.Sprintf("%d of %d figures agree within %g%%", agreeing, rows, widest)
+	return fmt.Sprintf("%d of %d", agreeing, rows)
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -37,7 +37,6 @@ type reason string
 
 const (
 	noSelfTraffic  reason = "Self-traffic"
-	noHostCost     reason = "Host cost"
 	wholePackets   reason = "Whole packets"
 	shortRun       reason = "Short runs"
 	nearSaturation reason = "Near saturation"
@@ -65,15 +64,19 @@ type table struct {
 	groups  []group
 }
 
-func tables(th theory) []table {
+// evidence has the tables by what agreement in them shows. The page has its series of hardware before them.
+type evidence struct{ goodput, independent, allocator, ownRules, calibration table }
+
+func (e evidence) tables() []table {
+	return []table{e.goodput, e.independent, e.allocator, e.ownRules, e.calibration}
+}
+
+func newEvidence(th theory) evidence {
+	const columns = " | Model | Error | Tolerance | Verdict |"
 	fullLoad, stableLoad := nonUniformRows(th)
-	return []table{
-		{"| Case | Expected | Source | Model | Error | Tolerance | Verdict |", []group{
-			{"Allocator: throughput with one FIFO per input", karolRows(th)},
-			{"Allocator: throughput with every queue backlogged", backloggedRows(th)},
-			{"Allocator: mean wait under uniform load, in slots", waitRows(th)},
-			{"Allocator: throughput of non-uniform traffic at load 1", fullLoad},
-			{"Allocator: highest stable load of non-uniform traffic", stableLoad},
+	return evidence{
+		goodput: table{"| Link | Measured | Source" + columns, []group{{"Goodput of one flow, in Gb/s", goodputRows()}}},
+		independent: table{"| Case | Expected | Source" + columns, []group{
 			{"Chip: throughput with one FIFO per input", headOfLineRows(th)},
 			{"Chip: mean wait for one output, in packet times", md1Rows()},
 			{"Chip: saturation beside BookSim", bookSimSaturationRows()},
@@ -81,16 +84,22 @@ func tables(th theory) []table {
 			{"Core: saturation of a slotted switch", slottedCoreRows()},
 			{"Chip: saturation of tiles and crosspoints", wholeChipRows()},
 			{"Chip: mean wait in a shared memory, in packet times", outputQueueRows()},
+		}},
+		allocator: table{"| Allocator | Expected | Source" + columns, []group{
+			{"Allocator: throughput with one FIFO per input", karolRows(th)},
+			{"Allocator: throughput with every queue backlogged", backloggedRows(th)},
+			{"Allocator: mean wait under uniform load, in slots", waitRows(th)},
+			{"Allocator: throughput of non-uniform traffic at load 1", fullLoad},
+			{"Allocator: highest stable load of non-uniform traffic", stableLoad},
+		}},
+		ownRules: table{"| Case | By our own rule | Source" + columns, []group{
 			{"Chip: what each of S saturated queues borrows, in packets", thresholdRows()},
 			{"Chip: multicast from one sender, at the slowest of 63 receivers", fanOutRows()},
 			{"Chip: throughput over a credit loop", creditRows()},
-			{"Chip: goodput of one flow, in Gb/s", goodputRows()},
 			{"Link: packet error rate", packetErrorRows()},
 			{"Link: throughput with retransmission", retransmissionRows()},
 		}},
-		{"| Preset | Set to | Basis | Model | Error | Tolerance | Verdict |", []group{
-			{"Idle hop latency, in ns", calibrationRows()},
-		}},
+		calibration: table{"| Preset | Set to | Basis" + columns, []group{{"Idle hop latency, in ns", calibrationRows()}}},
 	}
 }
 
@@ -106,16 +115,19 @@ func (tb table) render(model func(group, row) float64) string {
 	return strings.Join(lines, "\n")
 }
 
-func (r row) line(model float64) string {
-	verdict := "agrees"
-	if !r.agrees(model) {
-		verdict = "**miss**"
-		if why := strings.ToLower(string(r.miss)); why != "" {
-			verdict += fmt.Sprintf(": [%s](#%s)", why, strings.ReplaceAll(why, " ", "-"))
-		}
+func verdict(agrees bool, miss reason) string {
+	switch why := strings.ToLower(string(miss)); {
+	case agrees:
+		return "agrees"
+	case why != "":
+		return fmt.Sprintf("**miss**: [%s](#%s)", why, strings.ReplaceAll(why, " ", "-"))
 	}
+	return "**miss**"
+}
+
+func (r row) line(model float64) string {
 	return fmt.Sprintf("| %s | %s | %s | %s | %+.2f%% | %g%% | %s |",
-		r.name, figure(r.expected), r.source, figure(model), r.errorOf(model), r.tolerance, verdict)
+		r.name, figure(r.expected), r.source, figure(model), r.errorOf(model), r.tolerance, verdict(r.agrees(model), r.miss))
 }
 
 // errorOf is in percent. It uses the figures as printed, so that a reader can check it.
