@@ -12,12 +12,12 @@ import (
 	"github.com/ibchip/ibchip/bench/internal/benchtest"
 )
 
-func TestATreeThatLosesASegmentNeverFinishes(t *testing.T) {
+func TestAnUnreliableTreeThatLosesASegmentNeverFinishes(t *testing.T) {
 	const text = `
 chip: {preset: hdr40, ports: 4}
 fabric: {topology: fat-tree, hosts: 8, levels: 2}
 subnet_manager: {sweep_delay: 100ns}
-collectives: [{%s, repeat: 2, output: vectors.bin}]
+collectives: [{%s, transport: unreliable, repeat: 2, output: vectors.bin}]
 run: {seed: %d}
 %s`
 	jobs := []string{

@@ -63,6 +63,9 @@ type (
 	Stretch           = result.Stretch
 	Operation         = result.Operation
 	Tree              = result.Tree
+	Recovery          = result.Recovery
+	TreeAction        = result.TreeAction
+	GroupTree         = result.GroupTree
 	TreeSwitch        = result.TreeSwitch
 	EngineResult      = result.EngineResult
 	LinkRate          = result.LinkRate

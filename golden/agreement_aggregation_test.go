@@ -101,3 +101,16 @@ run: {warmup: 0ns, duration: 4us}`))
 	require.NoError(t, err)
 	requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
 }
+
+func TestModelsAgreeOnTreesThatRecover(t *testing.T) {
+	forSeeds(t, (*agreementSeeds+1)/2, func(t *testing.T, seed uint64) {
+		text := randscenario.RecoveringCollectives(seed)
+		if seed%8 == 0 {
+			text = randscenario.Survivors(seed / 8)
+		}
+		t.Log("\n" + text)
+		s, err := bench.Parse("random.yaml", []byte(text))
+		require.NoError(t, err)
+		requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched[seed%uint64(len(unwatched)):][:1])
+	})
+}

@@ -112,7 +112,7 @@ func TestCorpusCoversTheModel(t *testing.T) {
 	for _, o := range sim.Organisations() {
 		want = append(want, o.String())
 	}
-	for kind := sim.Receive; kind <= sim.Free; kind++ {
+	for kind := sim.Receive; kind <= sim.Reset; kind++ {
 		want = append(want, kind.String())
 	}
 	for _, word := range want {
@@ -227,6 +227,12 @@ func TestCorpusShowsWhatItsCommentsSay(t *testing.T) {
 		{"sharp-multicast", "a transmit", "dlid", "7 49152 49152"},
 		{"sharp-multicast", "a absorb", "port", "1 2"},
 		{"sharp-reduce", sends, "len", "58 78 58"},
+		{"sharp-resume", "switch0 reset", "cycle", "187"},
+		{"sharp-resume", "host0 transmit", "offset", "0 16 16"},
+		{"sharp-resume", "host1 transmit", "len", "74 74 58"},
+		{"sharp-rebuild", "b reset", "cycle", "137 220 220"},
+		{"sharp-rebuild", "host1 transmit", "tree", "0 1"},
+		{"sharp-rebuild", "b emit", "port", "2 3 1"},
 		{"sharp-locked", "host0 deliver", "cycle", "69"},
 		{"sharp-locked", "host2 transmit", "cycle", "256"},
 		{"pool-head-start", "switch0 credit-out", "fccl", "11 11 19 24 28 32"},

@@ -99,6 +99,7 @@ type Config struct {
 	Payload        units.Bytes // of one such operation
 	StreamingTrees int         // that run at once
 	Types          []Type
+	RetryDelay     units.Duration // from the loss of a segment until its tree resumes
 }
 
 // Preset returns the engine of the chip that asic.Preset calls name, if that has one.

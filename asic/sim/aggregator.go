@@ -18,6 +18,7 @@ type Aggregator struct {
 type TreeNode struct {
 	Tree      uint16
 	Streaming bool     // it has an arithmetic unit to itself; the other trees share one
+	InOrder   bool     // each branch takes only its next segment number, and throws the others away
 	Parent    Branch   // Port is 0 at the root
 	Children  []Branch // in the order in which they are combined
 	Slots     int      // segments that the engine holds for each branch; the same throughout the tree
@@ -35,6 +36,13 @@ type Branch struct {
 	Port  units.Port
 	LID   units.LID // of the host or the aggregation engine at its far end
 	Hosts []int     // below it, in ascending order; nil for a parent
+}
+
+// LostSegment is a packet of an aggregation tree that was dropped or discarded.
+type LostSegment struct {
+	Cycle  units.Cycle
+	Tree   uint16
+	Number int64
 }
 
 // AggregatorStats is what an aggregation engine did in the window.

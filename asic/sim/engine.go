@@ -86,6 +86,11 @@ type Engine interface {
 	RunTo(end units.Cycle)
 	// WakeHost says that a host's offer has changed since the last call of RunTo.
 	WakeHost(host int)
+	// ResetTree has every aggregation engine of a tree forget its segments in the next
+	// cycle to be simulated, and expect the number first on each branch.
+	ResetTree(tree uint16, first int64)
+	// LostSegments returns those of the trees since the last call, in any order.
+	LostSegments() []LostSegment
 	// Quiet reports that nothing more will happen, however long the run goes on.
 	// Packets may still be in flight: they are then stuck.
 	Quiet() bool

@@ -68,11 +68,12 @@ const (
 	Discard               // output: a packet was thrown away and not sent: Packet, Reason, Level (of the egress queue)
 	Store                 // output: a packet takes cells of a memory: Packet, In, Memory, Level (of those cells), and Done unless it is the CentralMemory
 	Free                  // output: it gives them back: Packet, In, Memory, Level
+	Reset                 // the aggregation engine empties a tree, whose first child is at Port: the Tree and the next Number in Packet.Segment()
 )
 
 var kindNames = [...]string{
 	"receive", "credit-in", "release", "deliver", "drop", "request", "grant", "transmit", "credit-out", "vacate",
-	"absorb", "emit", "discard", "store", "free",
+	"absorb", "emit", "discard", "store", "free", "reset",
 }
 
 func (k Kind) String() string { return kindNames[k] }

@@ -36,6 +36,12 @@ func (n *Network) Hazards() (found []Hazard) {
 	return found
 }
 
+// MayLose reports whether the network may lose a packet that is sound and has a route.
+func (n *Network) MayLose() bool {
+	return slices.ContainsFunc(n.Hazards(), func(h Hazard) bool { return h == BitErrors || h == LinkOutages || h == PacketLifetimes }) ||
+		slices.ContainsFunc(n.Hosts, func(h Host) bool { return h.IgnoresCredit })
+}
+
 // MayLoseOrReorder reports whether the network may lose or reorder some packets of a connection and deliver others.
 func (n *Network) MayLoseOrReorder() bool {
 	return slices.ContainsFunc(n.Hazards(), func(h Hazard) bool { return h != CongestionMarking })

@@ -32,7 +32,9 @@ type CollectiveResult struct {
 
 	JobTransport
 
-	Tree *Tree `json:"tree,omitempty"`
+	Tree *Tree `json:"tree,omitempty"` // the last, if it was rebuilt
+	// Recovery is nil unless the tree lost a segment or was rebuilt.
+	Recovery *Recovery `json:"recovery,omitempty"`
 	// Output is each host's result, one after another, if the scenario names an output file.
 	Output     []byte `json:"-"`
 	OutputFile string `json:"output,omitempty"`
@@ -57,6 +59,30 @@ type Tree struct {
 	Slots    int          `json:"slots"`         // segments that an engine holds for each branch
 	Segment  sim.Bytes    `json:"segment_bytes"` // the most data in one
 	Switches []TreeSwitch `json:"switches"`      // the root first, and parents before their children
+}
+
+// Recovery is what the aggregation manager did about the losses and failures of a tree.
+type Recovery struct {
+	Resumes  int `json:"resumes"`  // on the same tree
+	Rebuilds int `json:"rebuilds"` // and resumes on another
+	// StalledNS adds up the times from a first loss until the tree went on.
+	StalledNS float64 `json:"stalled_ns"`
+	// Stopped says that the tree will never go on: no tree joins its hosts any more, or the manager gave up.
+	Stopped bool         `json:"stopped"`
+	Actions []TreeAction `json:"actions"` // the first 100
+}
+
+// TreeAction is one action of the aggregation manager.
+type TreeAction struct {
+	AtNS float64 `json:"at_ns"`
+	Kind string  `json:"kind"` // resume, rebuild, halt or give-up
+}
+
+// GroupTree is an aggregation tree of a workload that lost a segment or was rebuilt.
+type GroupTree struct {
+	Algorithm string    `json:"algorithm"`
+	Tree      *Tree     `json:"tree"` // the last
+	Recovery  *Recovery `json:"recovery"`
 }
 
 // TreeSwitch is one switch of a tree.

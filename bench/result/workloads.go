@@ -23,6 +23,7 @@ type WorkloadResult struct {
 
 	DroppedPackets int64 `json:"dropped_packets"`
 	JobTransport
+	RecoveredTrees []GroupTree `json:"recovered_trees,omitempty"`
 
 	Labels     []LabelResult  `json:"labels"`
 	Algorithms []AlgorithmUse `json:"algorithms"`

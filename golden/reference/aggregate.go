@@ -13,10 +13,17 @@ type aggregator struct {
 	sim.Aggregator
 	chip    *chip
 	trees   []*tree
+	resets  []order  // for the next aggregate stage
 	awaited []*queue // that could not take a packet in the latest aggregate stage
 
 	absorbed, emitted int64
 	aggregatorMeter
+}
+
+// order tells a tree to start afresh at a segment number.
+type order struct {
+	tree  *tree
+	first int64
 }
 
 // aggregatorMeter is what an engine has measured in the window.
@@ -47,6 +54,7 @@ type branch struct {
 	sim.Branch
 	waiting []*resident // in the input buffer
 	slots   []segment   // those that are in use, oldest first
+	expects int64       // the number of the segment that an InOrder tree takes next
 	psn     uint32      // of the next packet to be sent on it
 }
 
@@ -110,11 +118,35 @@ func (a *aggregator) branchOf(in units.Port, pk *packet.Packet) *branch {
 // aggregate is the stage of that name.
 func (a *aggregator) aggregate() {
 	a.awaited = a.awaited[:0]
+	for _, o := range a.resets {
+		o.tree.reset(o.first)
+	}
+	a.resets = nil
 	for _, t := range a.trees {
 		for completed := true; completed; {
 			completed = t.answer() || t.passOn() || t.absorb() || t.combine()
 		}
 	}
+}
+
+func (t *tree) reset(first int64) {
+	t.results, t.unanswered = nil, 0
+	clear(t.served)
+	for _, b := range t.branches() {
+		b.slots, b.expects = nil, first
+		o, sl := t.chip.outputs[b.Port-1], t.DownSL
+		if b == t.parent {
+			sl = t.UpSL
+		}
+		o.queue(o.mapSL(units.ManagementPort, sl)).claimed = false
+	}
+	what := packet.Packet{Raw: &packet.Raw{Segment: &packet.Segment{Tree: t.Tree, Number: first}}}
+	t.chip.outputs[t.children[0].Port-1].emit(sim.Reset, 0, sim.Event{Packet: what})
+}
+
+// takes reports whether a waiting packet is to get a slot, and not to be thrown away.
+func (t *tree) takes(b *branch, r *resident) bool {
+	return !t.InOrder || r.packet.Segment().Number == b.expects
 }
 
 func (t *tree) answer() bool {
@@ -194,9 +226,12 @@ const psnModulus = 1 << 24
 
 func (t *tree) absorb() (moved bool) {
 	for _, b := range t.branches() {
-		for len(b.waiting) > 0 && len(b.slots) < t.Slots {
+		for len(b.waiting) > 0 && (len(b.slots) < t.Slots || !t.takes(b, b.waiting[0])) {
 			r := b.waiting[0]
-			b.waiting, b.slots = b.waiting[1:], append(b.slots, segment{*r.packet.Segment(), r.packet.Flow})
+			b.waiting = b.waiting[1:]
+			if t.takes(b, r) {
+				b.slots, b.expects = append(b.slots, segment{*r.packet.Segment(), r.packet.Flow}), b.expects+1
+			}
 			r.from.free(r.flight)
 			r.from.emit(sim.Absorb, r.packet.VL, sim.Event{Packet: r.packet, Level: r.from.level(r.packet.VL)})
 			t.absorbed++
@@ -251,7 +286,7 @@ func (a *aggregator) sample() { a.memory.sample(a.held()) }
 
 // idle reports whether the engine waits for no arithmetic, and for no queue that has since got room.
 func (a *aggregator) idle() bool {
-	return !slices.ContainsFunc(a.awaited, (*queue).canTake) && !slices.ContainsFunc(a.trees, func(t *tree) bool {
+	return len(a.resets) == 0 && !slices.ContainsFunc(a.awaited, (*queue).canTake) && !slices.ContainsFunc(a.trees, func(t *tree) bool {
 		return len(t.results) > 0 && t.results[len(t.results)-1].ready >= a.chip.e.now
 	})
 }

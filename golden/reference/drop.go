@@ -129,6 +129,9 @@ func (e *engine) countDrop(pk *packet.Packet, reason packet.Drop) {
 	sum := e.drops[key]
 	e.drops[key] = sim.DropCount{Packets: sum.Packets + 1, Bytes: sum.Bytes + pk.Length}
 	e.lastDrop = e.now
+	if s := pk.Segment(); s != nil && (s.Way == packet.Up || s.Way == packet.Down) {
+		e.lost = append(e.lost, sim.LostSegment{Cycle: e.now, Tree: s.Tree, Number: s.Number})
+	}
 }
 
 func count(reason packet.Drop, in, out *sim.Counters) {

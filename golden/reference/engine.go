@@ -27,6 +27,7 @@ type engine struct {
 	hop         *latency.Histogram
 	drops       map[sim.DropKey]sim.DropCount
 	lastDrop    units.Cycle
+	lost        []sim.LostSegment
 }
 
 // NewEngine is a sim.NewEngine. It refuses, by name, any feature that the
@@ -82,6 +83,21 @@ func (e *engine) RunTo(end units.Cycle) {
 
 // WakeHost has nothing to do: every host is asked in every cycle.
 func (e *engine) WakeHost(int) {}
+
+func (e *engine) ResetTree(number uint16, first int64) {
+	for _, c := range e.chips {
+		for _, t := range c.aggregator.trees {
+			if t.Tree == number {
+				c.aggregator.resets = append(c.aggregator.resets, order{t, first})
+			}
+		}
+	}
+}
+
+func (e *engine) LostSegments() (lost []sim.LostSegment) {
+	lost, e.lost = e.lost, nil
+	return lost
+}
 
 // Quiet relies on every stage having done all that it could in the last cycle:
 // with nothing under way, the next cycle would find the same state.

@@ -17,7 +17,7 @@ var modelled = map[reflect.Type]string{
 	reflect.TypeFor[sim.Switch]():       "Name Tier Organisation Datapath Pipeline StoreAndForward FIFO Allocator Iterations ReadPorts FanOut Tiles Crosspoint Memory Banks Cell Shared Ports LFT MFT Aggregator Adaptive Reroutes",
 	reflect.TypeFor[sim.Tiles]():        "Size Row Column",
 	reflect.TypeFor[sim.Aggregator]():   "LID Memory Width Latency Trees",
-	reflect.TypeFor[sim.TreeNode]():     "Tree Streaming Parent Children Slots UpSL DownSL QP Partition Group",
+	reflect.TypeFor[sim.TreeNode]():     "Tree Streaming InOrder Parent Children Slots UpSL DownSL QP Partition Group",
 	reflect.TypeFor[sim.Branch]():       "Port LID Hosts",
 	reflect.TypeFor[sim.Directions]():   "In Out",
 	reflect.TypeFor[sim.PortSettings](): "Input Egress Shared SL2VL SL2VLFrom VLArb PKeys Unenforced Lifetimes Marking Replay",

@@ -9,13 +9,19 @@ import (
 
 // Collectives returns a scenario of one to four jobs on aggregation trees, on one chip or a fabric, mostly with
 // few slots and beside other traffic on their VLs. For every third seed it is impaired, and its jobs may never finish.
-func Collectives(seed uint64) string {
+func Collectives(seed uint64) string { return collectives(seed, false) }
+
+// RecoveringCollectives is like Collectives, but always impaired, and its trees soon resume after a loss.
+func RecoveringCollectives(seed uint64) string { return collectives(3*seed+2, true) }
+
+func collectives(seed uint64, recovers bool) string {
 	stream := func(n uint64) *generator { return &generator{Rand: rand.New(rand.NewPCG(seed, 0xa66+n))} }
 	g := stream(0)
 	g.later, g.cores, g.pools = stream(1), stream(2), stream(3)
 	if seed%3 == 2 {
 		g.impairments = stream(4)
 	}
+	g.recovers = recovers
 	g.choosePools()
 	g.vls, g.datapath, g.mtu = 2+g.IntN(2), g.among(13, 32, 50, 64, 200), g.among(256, 256, 1024)
 	jobs := 1 + g.IntN(4)
@@ -86,8 +92,8 @@ func (g *generator) aggregatingChip(jobs int) {
 		g.line("  lifetimes: {switch: %s, head_of_queue: %s, stall_count: %s}", t.pick("never 25ns 60ns 150ns"), t.pick("never 30ns 400ns"), t.pick("0 1 7"))
 	}
 	segments := g.among(1, 1, 1, 2, 10) * 2 * jobs // for each port; its part may be halved, and then divided among the jobs
-	g.line("  sharp: {memory: %dB, outstanding: %d, streaming_trees: %s, width: %s, latency: %s, payload: %dB}",
-		ports*segments*g.mtu, jobs*g.among(1, 2, 3, 32), g.pick("1 2 2 64"), g.pick("auto auto 1B 3B 16B 4KiB"), g.pick("0 1 5 50 50 1100"), g.among(16, 64, 128))
+	g.line("  sharp: {memory: %dB, outstanding: %d, streaming_trees: %s, width: %s, latency: %s, payload: %dB, retry_delay: %dns}",
+		ports*segments*g.mtu, jobs*g.among(1, 2, 3, 32), g.pick("1 2 2 64"), g.pick("auto auto 1B 3B 16B 4KiB"), g.pick("0 1 5 50 50 1100"), g.among(16, 64, 128), 10+30*g.hosts*(jobs-1))
 }
 
 // smallBuffer returns sizes that hold one of the longest packets, or a few.
@@ -118,10 +124,16 @@ func (g *generator) job() {
 	op, sl := g.pick("allreduce allreduce reduce reduce-scatter allgather broadcast barrier"), g.IntN(2)
 	keys := []string{fmt.Sprintf("op: %s, hosts: %s, sl: %d, down_sl: %d", op, strings.ReplaceAll(fmt.Sprint(members), " ", ", "), sl, 1-sl)}
 	add := func(format string, args ...any) { keys = append(keys, fmt.Sprintf(format, args...)) }
-	if g.chance(2) {
-		add("algorithm: sharp-sat, transport: unreliable, when_locked: %s", g.pick("wait wait fall-back"))
-	} else {
+	switch streams := g.chance(2); {
+	case streams && g.recovers:
+		add("algorithm: sharp-sat")
+	case streams:
+		add("algorithm: sharp-sat, when_locked: %s", g.pick("wait wait fall-back"))
+	default:
 		add("algorithm: sharp-llt, results: %s", g.pick("tree tree multicast"))
+	}
+	if !g.recovers {
+		add("transport: unreliable")
 	}
 	if op == "reduce" || op == "broadcast" {
 		add("root: %d", members[0])

@@ -29,6 +29,8 @@ type generator struct {
 	impairments *generator // nil for none
 	reliable    bool       // some entry is
 	adapts      bool       // the fabric routes adaptively
+
+	recovers bool // its aggregation trees survive losses
 }
 
 // YAML returns the scenario for a seed. Each runs in a few milliseconds.

@@ -25,6 +25,7 @@ type Engine struct {
 	trees      []*tree
 	byNumber   map[uint16]*tree
 	outputs    []*output   // by port index; nil where no tree has a branch
+	resets     []reset     // that are due in the next aggregate stage
 	sharedUnit units.Cycle // when the arithmetic unit of the low-latency trees is free
 
 	absorbed, emitted int64 // packets
@@ -113,6 +114,10 @@ func (e *Engine) Take(now units.Cycle, d *link.Descriptor) {
 
 // Run is the aggregate stage. It lets each tree go on for as long as one of its steps can.
 func (e *Engine) Run(now units.Cycle) {
+	for _, r := range e.resets {
+		e.empty(now, r)
+	}
+	e.resets = e.resets[:0]
 	for _, t := range e.trees {
 		for e.passOn(now, t) || e.absorb(now, t) || e.combine(now, t) {
 		}

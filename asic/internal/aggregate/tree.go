@@ -32,6 +32,7 @@ type branch struct {
 	waiting link.Queue // in the input buffer
 	held    []result   // in the engine's memory, in order of arrival
 	slots   int        // in use: a child's stay so until their result is passed on
+	next    int64      // the segment number that it takes, if the tree is InOrder
 	psn     uint32
 }
 
@@ -43,19 +44,24 @@ type result struct {
 	bytes units.Bytes // of memory that it frees
 }
 
-// absorb moves waiting packets into free slots, and reports whether any moved.
+// absorb moves waiting packets into free slots, throws away those that are out of turn, and reports whether any moved.
 func (e *Engine) absorb(now units.Cycle, t *tree) (moved bool) {
 	for i := range t.waiting.All {
 		b := &t.branches[i]
-		for ; b.slots < t.Slots && !b.waiting.Empty(); b.slots++ {
-			d := b.waiting.Pop()
-			p := &d.Value
-			if len(b.held) == 0 && i < len(t.Children) {
-				t.present++
+		for !b.waiting.Empty() {
+			p := &b.waiting.Front().Value
+			if s := p.Segment(); !t.InOrder || s.Number == b.next {
+				if b.slots >= t.Slots {
+					break
+				}
+				if len(b.held) == 0 && i < len(t.Children) {
+					t.present++
+				}
+				part := result{Segment: s, flow: p.Flow, bytes: units.Bytes(len(s.Data))}
+				b.held, b.slots, b.next = append(b.held, part), b.slots+1, b.next+1
+				e.held.Add(now, part.bytes)
 			}
-			part := result{Segment: p.Segment(), flow: p.Flow, bytes: units.Bytes(len(p.Segment().Data))}
-			b.held = append(b.held, part)
-			e.held.Add(now, part.bytes)
+			d := b.waiting.Pop()
 			e.absorbed++
 			b.out.Flow.Free(now, p.VL, p.Length)
 			if e.group.Probing {

@@ -19,6 +19,7 @@ type aggregator struct {
 // tree counts the segments that one switch's part of a tree took in and gave out, by port.
 type tree struct {
 	*sim.TreeNode
+	first             int64 // the segment number that its latest reset gave. The counts start there
 	absorbed, emitted [256]int64
 	nextIn, nextOut   [256]int64 // segment numbers, which run ahead of the counts after a loss
 
@@ -32,9 +33,9 @@ type turns struct {
 	last  units.Cycle
 }
 
-// inTurn reports whether a segment may come where next is due. Only a tree that has lost one may skip any.
-func (a *aggregator) inTurn(s *packet.Segment, next int64) bool {
-	return s.Number == next || s.Number > next && a.lossy[s.Tree]
+// inTurn reports whether a segment may come where next is due. Only a tree that has lost one, and is not InOrder, may skip any.
+func (a *aggregator) inTurn(t *tree, s *packet.Segment, next int64) bool {
+	return s.Number == next || s.Number > next && a.lossy[s.Tree] && !t.InOrder
 }
 
 // segment returns the tree and the segment of the event's packet, or fails.
@@ -68,6 +69,21 @@ func (t *tree) hasChild(port units.Port) bool {
 	return slices.ContainsFunc(t.Children, func(b sim.Branch) bool { return b.Port == port })
 }
 
+// reset judges that a tree never takes a segment number twice.
+func (a *aggregator) reset() {
+	t, s := a.segment()
+	if t == nil {
+		return
+	}
+	if used := slices.Max(t.nextIn[:]); !t.InOrder || s.Number < used {
+		a.fail("tree %d is reset to segment %d, but it takes any number, or has had those below %d", s.Tree, s.Number, used)
+	}
+	*t = tree{TreeNode: t.TreeNode, first: s.Number}
+	for port := range t.nextIn {
+		t.nextIn[port], t.nextOut[port] = s.Number, s.Number
+	}
+}
+
 func (a *aggregator) absorb() {
 	e := a.event
 	t, s := a.segment()
@@ -81,7 +97,9 @@ func (a *aggregator) absorb() {
 	switch {
 	case e.Port != t.Parent.Port && !t.hasChild(e.Port):
 		a.fail("the port is no branch of tree %d", s.Tree)
-	case !a.inTurn(s, t.nextIn[e.Port]):
+	case t.InOrder && (s.Number < t.first || s.Number > t.nextIn[e.Port] && a.lossy[s.Tree]):
+		return // it is from before a reset or after a gap, and takes no slot
+	case !a.inTurn(t, s, t.nextIn[e.Port]):
 		a.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.nextIn[e.Port])
 	case t.absorbed[e.Port]-passedOn >= int64(t.Slots):
 		a.fail("the engine's memory overruns: the branch holds all its %d slots", t.Slots)
@@ -103,7 +121,7 @@ func (a *aggregator) emit(out *port) {
 	switch {
 	case !up && !t.hasChild(e.Port), up != (s.Way == packet.Up):
 		a.fail("it goes the wrong way in tree %d", s.Tree)
-	case !a.inTurn(s, t.nextOut[e.Port]):
+	case !a.inTurn(t, s, t.nextOut[e.Port]):
 		a.fail("it is segment %d of tree %d, and %d is next", s.Number, s.Tree, t.nextOut[e.Port])
 	case t.emitted[e.Port] >= have:
 		a.fail("segment %d leaves before all of it has come in", s.Number)

@@ -175,3 +175,23 @@ collectives: [{hosts: 0-3, size: 260096, algorithm: sharp-sat}] # 64 whole segme
 		assert.ErrorContains(t, judge(n, intact), "is next", "another tree's loss is no excuse")
 	}
 }
+
+func TestAResetTreeStartsAtItsNewNumber(t *testing.T) {
+	n, es := sound(t, `
+chip: {preset: hdr40, ports: 4}
+host: {adapter: ideal}
+collectives: [{hosts: 0-3, size: 128KiB}]
+subnet_manager: {sweep_delay: 0ns}
+events: [{at: 2us, link_down: 1}, {at: 2.1us, link_up: 1}]`, nil)
+	reset := func(e sim.Event) bool { return e.Kind == sim.Reset }
+	resetTo := func(change int64) events {
+		return spoiled(t, es, reset, func(e *sim.Event) {
+			s := *e.Packet.Segment()
+			s.Number += change
+			e.Packet.Raw = &packet.Raw{Segment: &s}
+		})
+	}
+	assert.ErrorContains(t, judge(n, resetTo(-20)), "has had those below")
+	assert.ErrorContains(t, judge(n, resetTo(1)), "is next", "a segment from before the reset is passed on")
+	assert.Error(t, judge(n, slices.DeleteFunc(slices.Clone(es), reset)), "the tree goes on after a gap")
+}

@@ -83,6 +83,8 @@ func (x *builtIn) observe(p *port) {
 		x.engine.emit(p)
 		x.egress().takeRoom(e.VL)
 		x.egress().packets.push(x.egress().emitted())
+	case sim.Reset:
+		x.engine.reset()
 	case sim.Discard:
 		if !x.discardOverAge() {
 			x.egress().discard()

@@ -68,6 +68,8 @@ func (x *sharedMemory) observe(p *port) {
 		x.engine.emit(p)
 		x.writing.use(x)
 		x.join(units.ManagementPort, e.Port, e.VL, x.egress().emitted())
+	case e.Kind == sim.Reset:
+		x.engine.reset()
 	case e.Kind == sim.Vacate:
 		x.wasFreed(x.queue(e.Port, e.VL).lastSent)
 		x.egress().vacate()

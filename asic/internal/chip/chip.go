@@ -100,6 +100,11 @@ func (c *Chip) AddOutage(index uint8, i sim.Interval) {
 	c.ports.AwaitOutages()
 }
 
+// ResetTree has the aggregation engine empty a tree in cycle now, and reports whether the tree passes it.
+func (c *Chip) ResetTree(now units.Cycle, tree uint16, first int64) bool {
+	return c.aggregator != nil && c.aggregator.Reset(now, tree, first)
+}
+
 func (c *Chip) awaitReroute() {
 	if at := c.pipeline.NextReroute(); at != units.Never {
 		c.shared.Group.Calendar.Wake(at, link.ScheduleStage)

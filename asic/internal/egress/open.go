@@ -35,6 +35,16 @@ func (p *Port) OpenToCore() units.VLMask { return p.Open &^ p.claimed }
 // aggregate stage of a cycle, and the core would then take it every time.
 func (p *Port) Claim(vl units.VL) { p.claimed |= vl.Mask() }
 
+// EndClaim lets the core into a VL again, if it was claimed.
+func (p *Port) EndClaim(now units.Cycle, vl units.VL) {
+	if p.claimed.Has(vl) {
+		p.claimed &^= vl.Mask()
+		if p.Open.Has(vl) {
+			p.opened(now, vl)
+		}
+	}
+}
+
 func (p *Port) closeIfFull(now units.Cycle, vl units.VL) {
 	leaving := p.leavingBytes(now, vl)
 	if p.Lane(vl).room.OpenBeside(leaving) {

@@ -124,12 +124,7 @@ func (p *Port) Push(now units.Cycle, d *link.Descriptor) {
 	p.Join(now, d)
 	p.ports.pushed = append(p.ports.pushed, pushedLane{p, d.Value.OutVL})
 	p.Group.Calendar.WakeNow(link.AllocateStage)
-	if vl := d.Value.OutVL; p.claimed.Has(vl) {
-		p.claimed &^= vl.Mask()
-		if p.Open.Has(vl) {
-			p.opened(now, vl)
-		}
-	}
+	p.EndClaim(now, d.Value.OutVL)
 }
 
 func (p *Port) join(now units.Cycle, d *link.Descriptor) {

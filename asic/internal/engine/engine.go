@@ -79,6 +79,18 @@ func (e *Engine) WakeHost(number int) {
 	e.scheduler.Woken(int(e.hosts[number].Far.Node))
 }
 
+// ResetTree implements sim.Engine.
+func (e *Engine) ResetTree(tree uint16, first int64) {
+	for i, c := range e.chips {
+		if c != nil && c.ResetTree(e.now, tree, first) {
+			e.scheduler.Woken(i)
+		}
+	}
+}
+
+// LostSegments implements sim.Engine.
+func (e *Engine) LostSegments() []sim.LostSegment { return e.recorders.LostSegments() }
+
 // StartWindow implements sim.Engine.
 func (e *Engine) StartWindow() {
 	e.windowStart = e.now

@@ -16,6 +16,7 @@ type Recorder struct {
 	hop      *latency.Histogram
 	drops    map[sim.DropKey]sim.DropCount
 	lastDrop units.Cycle
+	lost     []sim.LostSegment
 	events   []sim.Event
 	_        [64]byte // keeps the next worker's off these cache lines
 }
@@ -33,6 +34,9 @@ func (r *Recorder) FlushHops() {
 func (r *Recorder) Drop(now units.Cycle, p *packet.Packet, reason packet.Drop) {
 	addDrops(r.drops, sim.DropKey{Flow: p.Flow, Reason: reason}, sim.DropCount{Packets: 1, Bytes: p.Length})
 	r.lastDrop = max(r.lastDrop, now)
+	if s := p.Segment(); s != nil && s.Way != packet.Across {
+		r.lost = append(r.lost, sim.LostSegment{Cycle: now, Tree: s.Tree, Number: s.Number})
+	}
 }
 
 func addDrops(drops map[sim.DropKey]sim.DropCount, key sim.DropKey, n sim.DropCount) {
@@ -76,6 +80,15 @@ func (rs *Recorders) Drops() map[sim.DropKey]sim.DropCount {
 		}
 	}
 	return drops
+}
+
+// LostSegments hands over those of all workers.
+func (rs *Recorders) LostSegments() (all []sim.LostSegment) {
+	for i := range rs.ByWorker {
+		r := &rs.ByWorker[i]
+		all, r.lost = append(all, r.lost...), r.lost[:0]
+	}
+	return all
 }
 
 // Report fills in the hop latency and the drops.

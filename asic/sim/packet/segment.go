@@ -13,7 +13,7 @@ const SegmentHeader units.Bytes = 32
 // its header. Nobody changes it, or its Data, once it is sent.
 type Segment struct {
 	Data     []byte      // empty if the sender has nothing to add, or the receiver needs nothing
-	Number   int64       // counts the segments of the tree or the step from 0, through all repeats
+	Number   int64       // counts the segments of the tree or the step from 0, through all repeats and resumptions
 	Offset   units.Bytes // of Data in the vector
 	Target   int32       // the host that gets the result, or Everyone
 	Tree     uint16

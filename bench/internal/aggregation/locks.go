@@ -28,6 +28,12 @@ func (l *Locks) Lock(t *Tree) bool {
 // Unlock gives back a tree that Lock took.
 func (l *Locks) Unlock(t *Tree) { l.count(t, -1) }
 
+// Move passes a lock on to the tree that replaces another, even if its switches and ports are used up.
+func (l *Locks) Move(from, to *Tree) {
+	l.count(from, -1)
+	l.count(to, 1)
+}
+
 func (l *Locks) count(t *Tree, step int) {
 	for v := range t.Root.Switches {
 		l.onSwitch[v.Node] += step

@@ -22,6 +22,16 @@ type Tree struct {
 	// Windowed makes hosts keep within Slots of their answers, so that they never clog their links.
 	Windowed bool
 	Leaves   map[int]units.LID // by host: the engine to which it sends
+
+	QP    uint32
+	Group units.LID // if not 0, results go to this multicast LID
+	// Stages is when this tree, or one in its place, is whole. It is nil unless the tree is to survive
+	// losses and the network may have some, and for a tree that replaces another.
+	Stages []Stage
+
+	request *Request
+	inOrder bool // see sim.TreeNode
+	moved   bool // it has not the cables that its request got first
 }
 
 // Vertex is a switch or a host of a tree.
@@ -73,6 +83,7 @@ type planner struct {
 	peers    topology.Peers
 	onSwitch []int
 	onPort   map[sim.End]int
+	links    map[sim.End]int // by either end: the index in the network
 }
 
 const unreachable = 1 << 30
@@ -92,7 +103,7 @@ func (p *planner) distances(from sim.NodeID) []int {
 }
 
 // chooseRoot returns the switch that makes the shallowest tree; of several, the least used.
-func (p *planner) chooseRoot(r *Request, leaves []sim.NodeID) sim.NodeID {
+func (p *planner) chooseRoot(leaves []sim.NodeID) (_ sim.NodeID, found bool) {
 	depth := make([]int, len(p.net.Switches))
 	for _, leaf := range leaves {
 		for node, d := range p.distances(leaf) {
@@ -105,13 +116,10 @@ func (p *planner) chooseRoot(r *Request, leaves []sim.NodeID) sim.NodeID {
 			root = node
 		}
 	}
-	if depth[root] == unreachable {
-		r.Where.Fail("no switches with aggregation engines join its hosts", "use a preset that has one (edr36, hdr40, ndr64, xdr144), or the algorithm ring")
-	}
-	return sim.NodeID(root)
+	return sim.NodeID(root), depth[root] != unreachable
 }
 
-// grow builds the shallowest tree over a request's hosts, joining paths as early as it can.
+// grow builds the shallowest tree over a request's hosts, joining paths as early as it can. It returns nil if no tree joins them.
 func (p *planner) grow(r *Request) *Vertex {
 	vertices := map[sim.NodeID]*Vertex{}
 	adopt := func(child *Vertex) (parent *Vertex, isNew bool) {
@@ -125,24 +133,36 @@ func (p *planner) grow(r *Request) *Vertex {
 		return parent, isNew
 	}
 	for _, h := range r.Hosts {
+		if p.peers[p.net.HostNode(h)][1].Port == 0 {
+			return nil
+		}
 		adopt(&Vertex{Node: p.net.HostNode(h), Host: h, Up: 1})
 	}
 	leaves := slices.Sorted(maps.Keys(vertices))
-	root := p.chooseRoot(r, leaves)
+	root, found := p.chooseRoot(leaves)
+	if !found {
+		return nil
+	}
 	distance := p.distances(root)
 	for _, leaf := range leaves {
 		for v, isNew := vertices[leaf], true; isNew && v.Node != root; v, isNew = adopt(v) {
 			v.Up = p.choosePort(v.Node, distance, vertices)
 		}
 	}
-	for node, v := range vertices {
+	for _, v := range vertices {
 		slices.SortFunc(v.Children, func(a, b *Vertex) int { return cmp.Compare(a.Down, b.Down) })
-		p.onSwitch[node]++
-	}
-	for end := range (&Tree{Root: vertices[root]}).ports {
-		p.onPort[end]++
 	}
 	return vertices[root]
+}
+
+// count adds a tree to the use of its switches and ports, or with a step of -1 takes it off.
+func (p *planner) count(t *Tree, step int) {
+	for v := range t.Root.Switches {
+		p.onSwitch[v.Node] += step
+	}
+	for end := range t.ports {
+		p.onPort[end] += step
+	}
 }
 
 // choosePort returns a port that leads nearer the root: to a switch of the tree if there is one, and then the least used.

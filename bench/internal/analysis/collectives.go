@@ -34,11 +34,12 @@ func longest(bounds ...bound) bound {
 	return slices.MaxFunc(bounds, func(a, b bound) int { return cmp.Compare(a.ns, b.ns) })
 }
 
-// boundOf splits a job's time into waiting for a tree, waiting for late hosts, and work, and explains the longest.
+// boundOf splits a job's time into waiting for a tree, waiting for late hosts, recovering, and work, and explains the longest.
 func boundOf(f *measure.Figures, j *measure.Job) bound {
 	waited, late := bound{result.CauseTreeWait, j.WaitedNS / float64(j.Spec.Repeat), lockedTree{j}}, lateness(f, j)
-	work := max(j.TimeNS-waited.ns-late.ns, 0)
-	if b := longest(waited, late); b.ns >= nearlyFull*work {
+	stalled := recoveryBound(f, j)
+	work := max(j.TimeNS-waited.ns-late.ns-stalled.ns, 0)
+	if b := longest(waited, late, stalled); b.ns >= nearlyFull*work {
 		return b
 	}
 	own := busiestHostLink(f, j)
@@ -166,13 +167,7 @@ func roundTrip(net *measure.Network, v *aggregation.Vertex, payload units.Bytes)
 // portsOf returns the ports by which a job's packets may leave: those of its tree, or of the routes between its hosts, with every choice of adaptive routing.
 func portsOf(f *measure.Figures, j *measure.Job) (ports []*measure.Port) {
 	if t := j.Aggregation; t != nil {
-		for v := range t.Root.Switches {
-			for _, child := range v.Children {
-				down := f.Net.Switches[v.Node].Port(child.Down)
-				ports = append(ports, down, down.Peer)
-			}
-		}
-		return ports
+		return treePorts(f, t)
 	}
 	type visit struct {
 		at  *measure.Node

@@ -143,9 +143,12 @@ type (
 	}
 	deadLink       struct{ *measure.Port }
 	endlessPause   pause
-	jobsLostPacket struct{ why *finding }
-	deadlockRisk   []result.DeadlockHop
-	notLocked      struct{ onlyLimit, lifetimes bool }
+	jobsLostPacket struct {
+		why         *finding
+		treeStopped bool // and otherwise the collective is unreliable
+	}
+	deadlockRisk []result.DeadlockHop
+	notLocked    struct{ onlyLimit, lifetimes bool }
 )
 
 // Evidence about collectives.

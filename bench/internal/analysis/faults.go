@@ -187,7 +187,7 @@ func explainJam(f *measure.Figures) *finding {
 		return found(result.CauseStalledHost, jam{f, endlessPause(endless)})
 	}
 	if why := whyLost(f.Net, f.Dropped); why.cause != result.CauseDrops && f.Packets.InFlight == 0 && f.Offering == 0 {
-		return found(why.cause, jobsLostPacket{why})
+		return found(why.cause, jobsLostPacket{why, treeStopped(f)})
 	}
 	return found(result.CauseDeadlock, jam{f, nil})
 }

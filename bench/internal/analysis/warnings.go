@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -25,7 +24,7 @@ func (w *warner) warn(format string, args ...any) {
 // Warnings says where the figures of a run may mislead.
 func Warnings(f *measure.Figures) []string {
 	w := &warner{Figures: f}
-	for _, look := range []func(){w.unmeasured, w.losses, w.jobConnections, w.rareErrors, w.endedEarly, w.cutTrees, w.timeline, w.jobs, w.workloads} {
+	for _, look := range []func(){w.unmeasured, w.losses, w.jobConnections, w.rareErrors, w.endedEarly, w.cutTrees, w.recoveries, w.timeline, w.jobs, w.workloads} {
 		look()
 	}
 	return w.all
@@ -75,7 +74,7 @@ func (w *warner) losses() {
 		}
 	}
 	for _, j := range w.Jobs {
-		if j.Dropped != 0 && j.Reliable == nil {
+		if j.Dropped != 0 && j.Spec.Unreliable {
 			w.warn("collectives.%s: the network dropped %d of its packets, and unreliable collectives send nothing twice", j.Name, j.Dropped)
 		}
 	}
@@ -144,22 +143,6 @@ func (w *warner) endedEarly() {
 	}
 	if missed > 0 && w.Plan.Run.UntilDone && !w.Interrupted {
 		w.warn("the run ended at %s, before %d of its events; give earlier times, or more work", timeOf(w.Window, w.Window.End), missed)
-	}
-}
-
-// cutTrees says which unfinished collectives lost packets on a tree that an outage cut.
-func (w *warner) cutTrees() {
-	for _, j := range w.Jobs {
-		if j.Finished || j.Aggregation == nil || j.Dropped == 0 {
-			continue
-		}
-		tree := portsOf(w.Figures, j)
-		if cuts := slices.DeleteFunc(outages(w.Net), func(o *outage) bool { return !slices.Contains(tree, o.port) }); len(cuts) > 0 {
-			o := slices.MinFunc(cuts, func(a, b *outage) int { return cmp.Compare(a.From, b.From) })
-			w.warn("collective %s cannot finish: its tree has the link from port %d of %s to %s, which went down at %s. "+
-				"Aggregation trees are not rebuilt, and a lost packet is not sent again",
-				j.Name, o.port.Number, o.port.Node.Name, o.port.Peer.Node.Name, timeOf(w.Window, o.From))
-		}
 	}
 }
 

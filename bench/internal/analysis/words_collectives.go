@@ -14,6 +14,8 @@ func (e unfinishedJob) words() string {
 		why = ", before its start"
 	case job.Used == "":
 		why = ", while it waited for a streaming tree"
+	case job.Recovered != nil:
+		why = "; " + recovered{e.Figures, job.Recovered}.words()
 	case e.Packets.Dropped > 0:
 		why = fmt.Sprintf(" and %s dropped", counted(e.Packets.Dropped, "packet"))
 	}

@@ -266,6 +266,9 @@ func (e endlessPause) words() string {
 }
 
 func (e jobsLostPacket) words() string {
+	if e.treeStopped {
+		return "Stuck, but not in a credit loop: an aggregation tree has stopped for good " + aside(e.why)
+	}
 	return "Stuck, but not in a credit loop: an unreliable collective never sends a lost packet again " + aside(e.why)
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync"
 
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
@@ -11,7 +12,13 @@ import (
 // A piece costs as much to work out as all its contributions, so groups share them.
 type expectations struct {
 	mutex  sync.Mutex
-	pieces map[span]*expectation
+	pieces map[origin]*expectation
+}
+
+// origin is what decides the bytes of a piece.
+type origin struct {
+	span
+	tree *aggregation.Vertex // the root of the one that reduced it, or nil
 }
 
 type expectation struct {
@@ -28,7 +35,7 @@ func (g *group) accept(rank int, p piece, from int) {
 		place += units.Bytes(from) * j.share(rank).size
 		g.wrong = g.wrong || !bytes.Equal(p.data, g.scratchInput(from, p.span, 0))
 	} else {
-		g.check(p.span, p.data)
+		g.check(origin{p.span, j.Members[rank].madeBy}, p.data)
 	}
 	if j.KeepOutput {
 		copy(j.outputs[rank][place:], p.data)
@@ -36,7 +43,7 @@ func (g *group) accept(rank int, p piece, from int) {
 }
 
 // check compares a piece with the right bytes, or leaves that to a group that is working them out right now.
-func (g *group) check(s span, data []byte) {
+func (g *group) check(s origin, data []byte) {
 	j, x := g.job, &g.job.expected
 	x.mutex.Lock()
 	e, known := x.pieces[s]
@@ -60,7 +67,7 @@ func (g *group) check(s span, data []byte) {
 	x.mutex.Unlock()
 
 	if !known {
-		right = g.compute(s)
+		right = g.compute(s.span, s.tree)
 		x.mutex.Lock()
 		parked := e.parked
 		e.data, e.parked = right, nil

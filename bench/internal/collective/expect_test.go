@@ -19,7 +19,7 @@ func TestWorkersMissNoWrongPiece(t *testing.T) {
 	}
 	var right [pieces][]byte
 	for i := range units.Bytes(pieces) {
-		right[i] = newJob(spec, nil).groups[0].compute(span{i * size, size})
+		right[i] = newJob(spec, nil).groups[0].compute(span{i * size, size}, nil)
 	}
 	for spoilt := range ranks*pieces + 1 { // the last spoils none
 		j := newJob(spec, []int{0, 1, 2, 3})

@@ -26,16 +26,16 @@ func (g *group) spareBuffer() (data []byte) {
 	return data
 }
 
-// compute works out a piece of the result from the inputs alone, in the algorithm's order.
-func (g *group) compute(s span) []byte {
+// compute works out a piece of the result from the inputs alone, in the algorithm's order. tree is nil on the hosts.
+func (g *group) compute(s span, tree *aggregation.Vertex) []byte {
 	j, n := g.job, len(g.job.Ranks)
 	switch {
 	case j.Op == Broadcast:
 		return j.input(j.Root, s, nil)
 	case j.Op == Allgather:
 		return j.input(j.owner(s.offset), s, nil)
-	case j.Trees[j.Used] != nil:
-		return bytes.Clone(g.overTree(j.Trees[j.Used].Root, s, 0))
+	case tree != nil:
+		return bytes.Clone(g.overTree(tree, s, 0))
 	case j.Used == RecursiveDoubling && j.Op == Reduce:
 		return bytes.Clone(g.overBinomial(0, 1<<bits.Len(uint(n-1)), s, 0))
 	case j.Used == Ring:

@@ -34,10 +34,11 @@ func (s *Spec) SendsMessages() bool {
 // Job is a Spec in a run. While the engine runs, a rank changes only what is its own, its group and the expectations.
 type Job struct {
 	*Spec
-	Processes []*process.Process // by rank
-	Members   []*Member
-	Used      Algorithm  // "" until it has begun
-	Began     units.Tick // later than Start if it waited for a tree
+	Processes  []*process.Process // by rank
+	Members    []*Member
+	Recoveries map[Algorithm]*Recovery // of the trees that have one
+	Used       Algorithm               // "" until it has begun
+	Began      units.Tick              // later than Start if it waited for a tree
 
 	repeats  []int        // by rank: those that are done
 	ends     []units.Tick // of the latest of them
@@ -52,7 +53,7 @@ type Job struct {
 func newJob(s *Spec, groups []int) *Job {
 	j := &Job{
 		Spec: s, repeats: make([]int, s.Hosts), ends: make([]units.Tick, s.Hosts),
-		expected: expectations{pieces: map[span]*expectation{}}, rankOf: map[int]int{},
+		expected: expectations{pieces: map[origin]*expectation{}}, rankOf: map[int]int{},
 	}
 	for rank, r := range s.Ranks {
 		j.Processes, j.rankOf[r.Host] = append(j.Processes, &process.Process{Host: r.Host, Costs: r.Costs}), rank

@@ -1,7 +1,9 @@
 package collective
 
 import (
-	"github.com/ibchip/ibchip/asic/sim/packet"
+	"maps"
+	"slices"
+
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/process"
 	"github.com/ibchip/ibchip/internal/units"
@@ -14,19 +16,10 @@ type Team struct {
 	Overhead units.Tick // that a host spends on each step, or on each operation of a tree
 
 	// Unreliable sends the steps of an algorithm on the hosts as segments, as a tree's are, and not as messages.
+	// It also leaves the trees without a Recovery.
 	Unreliable bool
 	Payload    units.Bytes // the most data in such a segment: a multiple of 16
 	QP         uint32      // of those segments
-}
-
-// Has reports whether a segment that reaches one of the team's hosts is the team's.
-func (t *Team) Has(s *packet.Segment) bool {
-	for _, tree := range t.Trees {
-		if tree.Number == s.Tree {
-			return true
-		}
-	}
-	return s.Way == packet.Across
 }
 
 // Rank is one host of a team.
@@ -42,8 +35,7 @@ type Rank struct {
 type Member struct {
 	Team    *Team
 	Process *process.Process
-	// Stirred is called when Due may have fallen, other than by Receive. The adapter sets it.
-	Stirred func()
+	Outlets []*Outlet
 
 	rank    int
 	members []*Member // by rank
@@ -56,14 +48,14 @@ type Member struct {
 	sent  units.Bytes
 	local units.Bytes
 
-	calls    int64                       // that it has begun
-	got      units.Bytes                 // of results, over all calls
-	steps    int64                       // of its calls on the hosts so far, which numbers their messages
-	segments map[*aggregation.Tree]int64 // likewise on each tree
-	arrivals map[int64]*arrival          // by step
+	calls    int64              // that it has begun
+	got      units.Bytes        // of results, over all calls
+	steps    int64              // of its calls on the hosts so far, which numbers their messages
+	arrivals map[int64]*arrival // by step
 
-	source segmentSource
-	due    units.Tick
+	leaves map[Algorithm]*leaf
+	across *segmenter          // nil unless the team is Unreliable
+	madeBy *aggregation.Vertex // the root of the tree that reduced the piece which it accepts, or nil
 }
 
 // role is an algorithm at one rank.
@@ -72,26 +64,23 @@ type role interface {
 	progress() float64
 }
 
-// segmentSource is what a member's segments come from. Both methods leave Member.due current.
-type segmentSource interface {
-	segment() (*packet.Segment, Destination)
-	leaves(at units.Tick)
-}
-
-// Destination is where a segment goes.
-type Destination struct {
-	Host int // negative for an aggregation engine
-	LID  units.LID
-	QP   uint32
-}
-
 // Members returns the team's members, given the process of each rank.
 func (t *Team) Members(processes []*process.Process) []*Member {
 	members := make([]*Member, len(t.Ranks))
 	for rank := range members {
-		members[rank] = &Member{
-			Team: t, Process: processes[rank], Stirred: func() {}, rank: rank, members: members,
-			segments: map[*aggregation.Tree]int64{}, arrivals: map[int64]*arrival{}, due: process.Never,
+		members[rank] = &Member{Team: t, Process: processes[rank], rank: rank, members: members, leaves: map[Algorithm]*leaf{}, arrivals: map[int64]*arrival{}}
+	}
+	for _, a := range slices.Sorted(maps.Keys(t.Trees)) {
+		shared := &attempt{tree: t.Trees[a]}
+		for _, m := range members {
+			m.leaves[a] = newLeaf(m, shared)
+			m.Outlets = append(m.Outlets, &m.leaves[a].outlet)
+		}
+	}
+	for _, m := range members {
+		if t.Unreliable {
+			m.across = newSegmenter(m)
+			m.Outlets = append(m.Outlets, &m.across.outlet)
 		}
 	}
 	return members
@@ -100,8 +89,8 @@ func (t *Team) Members(processes []*process.Process) []*Member {
 // Begin makes a call at a time, once the last one is done. done is told when it ends, which may lie ahead.
 func (m *Member) Begin(c *Call, a Algorithm, at units.Tick, done func(at units.Tick)) {
 	m.Call, m.done, m.sent, m.local, m.calls = c, done, 0, 0, m.calls+1
-	if tree := m.Team.Trees[a]; tree != nil {
-		m.role = newLeaf(m, tree)
+	if l := m.leaves[a]; l != nil {
+		m.role = l
 	} else {
 		m.role = newPeer(m, a)
 	}
@@ -113,35 +102,6 @@ func (m *Member) Payload() units.Bytes { return m.sent }
 
 // LocalPayload returns the part of Payload that stayed inside the rank's server.
 func (m *Member) LocalPayload() units.Bytes { return m.local }
-
-// Due returns when the rank's next segment can be sent, which may be in the past, or process.Never.
-func (m *Member) Due() units.Tick { return m.due }
-
-// Next makes the segment that is due. The one after it is not known until Leaves is called.
-func (m *Member) Next() (*packet.Segment, Destination) {
-	s, to := m.source.segment()
-	s.Operator, s.Type, s.Blank = uint8(m.Operator), uint8(m.Type), m.data == nil
-	return s, to
-}
-
-// Leaves reports that the segment starts on the wire.
-func (m *Member) Leaves(at units.Tick) { m.source.leaves(at) }
-
-// Receive takes a segment whose last byte arrived at the given time. Due may fall, but not below that.
-func (m *Member) Receive(at units.Tick, s *packet.Segment) {
-	if s.Way == packet.Across {
-		m.arrive(s.Number, at, piece{span{s.Offset, units.Bytes(len(s.Data))}, s.Data})
-	} else if l, onTree := m.role.(*leaf); onTree {
-		l.deliver(at, s)
-	}
-}
-
-// postSegments has the adapter send a source's segments, of which the first has some size and is posted at a time.
-func (m *Member) postSegments(source segmentSource, size units.Bytes, at units.Tick) {
-	costs := &m.Process.Costs
-	m.source, m.due = source, at+costs.Post+costs.ToWire(size, true)
-	m.Stirred()
-}
 
 // zeros stands for the data of any segment if only the timing matters.
 var zeros = make([]byte, 4*units.KiB)

@@ -17,7 +17,7 @@ func (c *chain) sendNumber() int64 {
 // post sends the message of the chain's step, when that begins.
 func (c *chain) post(p piece) {
 	if c.Team.Unreliable {
-		c.postSegments(&segmenter{chain: c, message: p, offset: p.offset}, p.size, c.readyAt)
+		c.across.post(c, p)
 		return
 	}
 	number, to := c.sendNumber(), c.members[c.to]
@@ -34,27 +34,55 @@ func (c *chain) post(p piece) {
 	})
 }
 
-// segmenter cuts the message of a step into unreliable segments.
+// segmenter cuts the messages of a member's steps into unreliable segments, one message at a time.
 type segmenter struct {
-	*chain
+	*Member
+	outlet Outlet
+	due    units.Tick
+
+	step    *chain
 	message piece
 	offset  units.Bytes // of the next segment
 }
 
-func (s *segmenter) segment() (*packet.Segment, Destination) {
-	to, next := s.Team.Ranks[s.to], s.message.cut(s.offset, s.Team.Payload)
+func newSegmenter(m *Member) *segmenter {
+	s := &segmenter{Member: m, due: process.Never}
+	s.outlet = newOutlet(s)
+	return s
+}
+
+func (s *segmenter) post(c *chain, p piece) {
+	s.step, s.message, s.offset, s.due = c, p, p.offset, c.readyAt+s.posting(p.size)
+	s.outlet.Stirred()
+}
+
+// Due implements segmentPort.
+func (s *segmenter) Due() units.Tick { return s.due }
+
+// Next implements segmentPort.
+func (s *segmenter) Next() (*packet.Segment, Destination) {
+	to, next := s.Team.Ranks[s.step.to], s.message.cut(s.offset, s.Team.Payload)
 	data := zeros
 	if s.data != nil {
 		data = s.message.data[next.offset-s.message.offset:]
 	}
-	return &packet.Segment{Data: data[:next.size], Number: s.sendNumber(), Offset: next.offset, Target: int32(to.Host), Way: packet.Across},
-		Destination{to.Host, to.LID, s.Team.QP}
+	segment := s.header(s.Call, packet.Across, s.step.sendNumber(), next.offset)
+	segment.Data, segment.Target = data[:next.size], int32(to.Host)
+	return segment, Destination{to.Host, to.LID, s.Team.QP}
 }
 
-func (s *segmenter) leaves(at units.Tick) {
+// Leaves implements segmentPort.
+func (s *segmenter) Leaves(at units.Tick) {
 	s.offset = s.message.cut(s.offset, s.Team.Payload).end()
 	if s.offset == s.message.end() {
 		s.due = process.Never
-		s.left(at)
+		s.step.left(at)
+	}
+}
+
+// Receive implements segmentPort.
+func (s *segmenter) Receive(at units.Tick, segment *packet.Segment) {
+	if segment.Way == packet.Across {
+		s.arrive(segment.Number, at, piece{span{segment.Offset, units.Bytes(len(segment.Data))}, segment.Data})
 	}
 }

@@ -2,6 +2,7 @@ package collective
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
@@ -14,8 +15,10 @@ const pollInterval = units.Cycle(256)
 // Set is the jobs of a run. It begins those that need a streaming tree when it can lock that, and
 // the others at their start. Its methods are for use while the engine is not running.
 type Set struct {
-	Jobs []*Job
+	Jobs       []*Job
+	Recoveries []*Recovery // of all trees that have one, those of other work included
 
+	plan    *aggregation.Plan
 	locks   *aggregation.Locks
 	waiting []*Job // for their start or their tree, in order of start
 	holding []lock
@@ -29,8 +32,8 @@ type Finisher interface {
 }
 
 type lock struct {
-	tree *aggregation.Tree
-	by   Finisher
+	planned, tree *aggregation.Tree // tree is in the place of planned
+	by            Finisher
 }
 
 func (l lock) mayOpen() bool {
@@ -48,10 +51,11 @@ type Options struct {
 
 // NewSet returns the jobs at cycle 0. plan is nil if no job has a tree.
 func NewSet(specs []*Spec, plan *aggregation.Plan, o Options) *Set {
-	s := &Set{locks: plan.NewLocks(), next: units.Never}
+	s := &Set{plan: plan, locks: plan.NewLocks(), next: units.Never}
 	for _, spec := range specs {
 		j := newJob(spec, o.Groups)
 		j.recycles, s.Jobs = !o.Probed && spec.Op.Reduces(), append(s.Jobs, j)
+		j.Recoveries = s.Guard(j.Members, j)
 		if j.Algorithm == Streaming {
 			s.waiting, s.next = append(s.waiting, j), min(s.next, j.Start.Edge())
 		} else {
@@ -75,6 +79,13 @@ func (s *Set) Decide(now units.Cycle, wake func(host int)) {
 		}
 		return done
 	})
+	for i := range s.holding {
+		l := &s.holding[i]
+		if tree := l.planned.At(now); tree != l.tree {
+			s.locks.Move(l.tree, tree)
+			l.tree = tree
+		}
+	}
 	s.next = units.Never
 	s.waiting = slices.DeleteFunc(s.waiting, func(j *Job) (begun bool) {
 		at := now.Tick()
@@ -85,7 +96,7 @@ func (s *Set) Decide(now units.Cycle, wake func(host int)) {
 		case j.Start.Edge() > now:
 			s.next = min(s.next, j.Start.Edge())
 			return false
-		case s.Hold(j.Trees[Streaming], j):
+		case s.Hold(now, j.Trees[Streaming], j):
 			j.begin(Streaming, at)
 		case j.Fallback != "":
 			j.begin(j.Fallback, at)
@@ -108,10 +119,28 @@ func (s *Set) Hopeful(now units.Cycle) bool {
 }
 
 // Hold locks a streaming tree for other work until that has finished, or reports that it is not free.
-func (s *Set) Hold(tree *aggregation.Tree, by Finisher) bool {
+func (s *Set) Hold(now units.Cycle, planned *aggregation.Tree, by Finisher) bool {
+	tree := planned.At(now)
 	locked := s.locks.Lock(tree)
 	if locked {
-		s.holding = append(s.holding, lock{tree, by})
+		s.holding = append(s.holding, lock{planned, tree, by})
 	}
 	return locked
+}
+
+// Guard gives a Recovery to each of a team's trees that needs one, until some work has finished.
+func (s *Set) Guard(members []*Member, work Finisher) map[Algorithm]*Recovery {
+	trees, recoveries := members[0].Team.Trees, map[Algorithm]*Recovery{}
+	for _, a := range slices.Sorted(maps.Keys(trees)) {
+		if trees[a].Stages == nil {
+			continue
+		}
+		var leaves []*leaf
+		for _, m := range members {
+			leaves = append(leaves, m.leaves[a])
+		}
+		recoveries[a] = newRecovery(leaves, work, s.plan.RetryDelay)
+		s.Recoveries = append(s.Recoveries, recoveries[a])
+	}
+	return recoveries
 }

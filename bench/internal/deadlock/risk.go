@@ -18,7 +18,7 @@ import (
 // Risk returns buffers that a plan's packets can make wait on each other
 // in a cycle, or nil. It runs nothing: it follows, VL by VL, the routes of the pairs of
 // hosts that the traffic and the jobs use, under the first tables and those of
-// each reroute. A loop counts at any load and buffer size, and even if lifetimes would break it.
+// each reroute or rebuilt tree. A loop counts at any load and buffer size, and even if lifetimes would break it.
 func Risk(p *plan.Plan) []result.DeadlockHop {
 	if !mayLoop(p) {
 		return nil
@@ -29,6 +29,15 @@ func Risk(p *plan.Plan) []result.DeadlockHop {
 			changes = append(changes, r.At)
 		}
 	}
+	for _, job := range p.JobRoutes {
+		for _, tree := range job.Trees {
+			for _, stage := range tree.Stages {
+				if stage.Tree != tree {
+					changes = append(changes, stage.From)
+				}
+			}
+		}
+	}
 	slices.Sort(changes)
 	for _, at := range slices.Compact(changes) {
 		u := routeUse{subnet.NewDependencies(net, at), p}
@@ -36,7 +45,7 @@ func Risk(p *plan.Plan) []result.DeadlockHop {
 			u.addEntry(&p.Traffic[i], firstQP)
 		}
 		for _, job := range p.JobRoutes {
-			u.addJob(net, job)
+			u.addJob(net, job, at)
 		}
 		if loop := u.Loop(); loop != nil {
 			return Hops(net, loop)
@@ -145,10 +154,10 @@ func (u routeUse) addPairs(from, to []int, path uint32, sl units.SL, adaptive bo
 	}
 }
 
-// addJob adds a collective or a workload.
-func (u routeUse) addJob(net *sim.Network, job plan.JobRoutes) {
+// addJob adds a collective or a workload, with the trees that it has in a cycle.
+func (u routeUse) addJob(net *sim.Network, job plan.JobRoutes, at units.Cycle) {
 	for _, tree := range job.Trees {
-		u.addTree(net, tree)
+		u.addTree(net, tree.At(at))
 	}
 	for from, to := range job.Pairs {
 		u.addPairs([]int{from}, []int{to}, 0, job.SL, job.Reliable)

@@ -72,8 +72,11 @@ func newClock(net *sim.Network, engine sim.Engine, hosts *hca.Set, jobs *work, p
 		engine: engine, hosts: hosts, jobs: jobs, coordinators: jobs.coordinators(), epoch: epoch, stride: firstStride, least: 1, searchAt: units.Never,
 		aim: strideTime, busyStride: longestEpoch, progress: progress, reportedAt: time.Now(),
 	}
+	if trees := jobs.collectives.Recoveries; trees != nil {
+		c.coordinators = append(c.coordinators, &treeKeeper{trees: trees, delay: jobs.retryDelay, starters: c.coordinators, engine: engine})
+	}
 	if relay := hosts.Relay(); relay != nil {
-		c.coordinators = append(c.coordinators, &flowRelay{relay: relay, engine: engine})
+		c.coordinators = append(c.coordinators, &flowRelay{relay: relay, engine: engine, others: c.coordinators})
 	}
 	// One switch can be cabled to itself, so count links and not switches.
 	if len(net.Links) > len(net.Hosts) {

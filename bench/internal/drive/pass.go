@@ -155,7 +155,7 @@ func (p *pass) finiteWork(finite []bool) finiteWork {
 	return w
 }
 
-// allJobsLostPackets reports whether the only jobs left are collectives that have lost a segment, which is not sent twice.
+// allJobsLostPackets reports whether the only jobs left are collectives that have lost a segment for good.
 // One that has not begun waits for the tree of one that has.
 func (p *pass) allJobsLostPackets() bool {
 	lost := map[uint16]bool{}
@@ -165,6 +165,12 @@ func (p *pass) allJobsLostPackets() bool {
 	return !slices.ContainsFunc(p.jobs.jobs, func(j job) bool {
 		_, done := j.Finished()
 		c, isCollective := j.(*collective.Job)
-		return !done && (!isCollective || c.Used != "" && (!lost[c.Flow] || c.Trees[c.Used] == nil && !c.Unreliable))
+		if done || !isCollective || c.Used == "" {
+			return !done && !isCollective
+		}
+		if r := c.Recoveries[c.Used]; r != nil {
+			return !r.Stopped()
+		}
+		return !lost[c.Flow] || !c.Unreliable
 	})
 }

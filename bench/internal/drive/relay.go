@@ -11,6 +11,7 @@ import (
 type flowRelay struct {
 	relay  *hca.Relay
 	engine sim.Engine
+	others coordinators // which may wake the engine
 	next   units.Cycle
 }
 
@@ -19,19 +20,21 @@ func (r *flowRelay) NextDecision() units.Cycle { return r.next }
 func (r *flowRelay) Decide(now units.Cycle, wake func(host int)) {
 	r.relay.Tell(now, wake)
 	if sleeper, knows := r.engine.(sim.Sleeper); knows {
-		now = max(now, sleeper.NextWake())
+		now = max(now, min(sleeper.NextWake(), r.others.nextDecision()))
 	}
 	r.next = min(r.relay.EarliestEnd(now)+1, units.Never)
 }
 
 func (r *flowRelay) Hopeful(units.Cycle) bool { return r.relay.HasNews() }
 
-// nextWork returns the first cycle in which a decision may give a host work. Most of a flowRelay's only look,
+// nextWork returns the first cycle in which a decision may give a host work. Most of a flowRelay's and a treeKeeper's only look,
 // and how many do depends on the engine, so they must not move the ends of epochs.
 func (all coordinators) nextWork(now units.Cycle) units.Cycle {
 	next := units.Never
 	for _, c := range all {
-		if _, looks := c.(*flowRelay); !looks || c.Hopeful(now) {
+		if k, keeps := c.(*treeKeeper); keeps {
+			next = min(next, k.nextAction())
+		} else if _, looks := c.(*flowRelay); !looks || c.Hopeful(now) {
 			next = min(next, c.NextDecision())
 		}
 	}

@@ -32,11 +32,15 @@ type job interface {
 type work struct {
 	collectives *collective.Set
 	workloads   []*execute.Run
-	jobs        []job // both
+	jobs        []job       // both
+	retryDelay  units.Cycle // of the aggregation trees
 }
 
 func newWork(p *plan.Plan, o collective.Options) *work {
 	w := &work{collectives: collective.NewSet(p.Jobs, p.Aggregation, o)}
+	if p.Aggregation != nil {
+		w.retryDelay = p.Aggregation.RetryDelay
+	}
 	for _, j := range w.collectives.Jobs {
 		w.jobs = append(w.jobs, j)
 	}

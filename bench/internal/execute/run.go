@@ -49,9 +49,10 @@ func (s *Spec) Spans(group int32) bool {
 type Run struct {
 	*Spec
 	*process.Servers
-	Processes []*process.Process     // by rank
-	Members   [][]*collective.Member // by group, and by place in it
-	Streams   []bool                 // by group: it has locked its streaming tree
+	Processes  []*process.Process                              // by rank
+	Members    [][]*collective.Member                          // by group, and by place in it
+	Streams    []bool                                          // by group: it has locked its streaming tree
+	Recoveries []map[collective.Algorithm]*collective.Recovery // by group
 
 	ranks []rank
 }
@@ -72,7 +73,8 @@ func New(s *Spec, locks *collective.Set) *Run {
 		for place, rank := range group.Ranks {
 			r.ranks[rank].members[int32(i)] = members[place]
 		}
-		r.Members, r.Streams = append(r.Members, members), append(r.Streams, tree != nil && locks.Hold(tree, r))
+		r.Members, r.Streams = append(r.Members, members), append(r.Streams, tree != nil && locks.Hold(0, tree, r))
+		r.Recoveries = append(r.Recoveries, locks.Guard(members, r))
 	}
 	r.Servers = process.NewServers(s.Server, r.Processes, s.Start, func() bool { return slices.ContainsFunc(r.Members, collective.OnTree) })
 	return r

@@ -56,10 +56,11 @@ func (b *builder) addJob(j Job) {
 		}
 	}
 	for _, m := range j.Members {
-		if h := e.hosts[int32(m.Process.Host)]; len(m.Team.Trees) != 0 || m.Team.Unreliable {
+		h := e.hosts[int32(m.Process.Host)]
+		for _, o := range m.Outlets {
 			add(unreliable, m.Process.Host, func(q *sendQueue) source {
-				s := &segments{queue: q, member: m}
-				h.segments, m.Stirred = append(h.segments, s), s.stir
+				s := &segments{queue: q, outlet: o}
+				h.segments, o.Stirred, o.Withdraw = append(h.segments, s), s.stir, s.withdraw
 				return s
 			})
 		}
@@ -83,15 +84,13 @@ func (h *jobHost) poll(now units.Cycle) {
 	}
 }
 
-// receiveSegment gives a segment to the member whose tree it belongs to.
+// receiveSegment gives a segment to the outlet that it is for.
 func (h *jobHost) receiveSegment(at units.Tick, s *packet.Segment) {
 	if h.messages != nil {
 		h.messages.software.run((at.Edge() - 1).Tick())
 	}
 	for _, source := range h.segments {
-		if source.member.Team.Has(s) {
-			source.member.Receive(at, s)
-		}
+		source.outlet.Receive(at, s)
 	}
 	h.poll(at.Edge())
 }
@@ -108,12 +107,12 @@ func (t tallied) take(start units.Tick, p *packet.Packet) bool {
 	return usedTurn
 }
 
-// segments is the source of one member's segments. Each is a message of one packet.
+// segments is the source of one outlet's segments. Each is a message of one packet.
 type segments struct {
 	noSource
 	queue  *sendQueue
-	member *collective.Member
-	isOpen bool // the member's next segment is with the transport
+	outlet *collective.Outlet
+	isOpen bool // the outlet's next segment is with the transport
 }
 
 // next has a segment wait for the clock edge after its time.
@@ -121,7 +120,7 @@ func (s *segments) next(units.Tick) units.Tick {
 	if s.isOpen {
 		return traffic.Never
 	}
-	return s.member.Due().Edge().Tick()
+	return s.outlet.Due().Edge().Tick()
 }
 
 // stir is for an event of the process, after which the scheduler looks at its queues again.
@@ -131,18 +130,26 @@ func (s *segments) stir() {
 	q.scheduler.due = min(q.scheduler.due, q.due)
 }
 
+func (s *segments) withdraw(now units.Cycle) {
+	if s.isOpen {
+		s.isOpen = false
+		s.queue.transport.(*unreliable).open.pop()
+	}
+	s.queue.wake(now.Tick(), now)
+}
+
 func (s *segments) open() message {
 	s.isOpen = true
-	segment, to := s.member.Next()
+	segment, to := s.outlet.Next()
 	return message{
-		created: s.member.Due(), size: packet.SegmentHeader + units.Bytes(len(segment.Data)), data: &packet.Raw{Segment: segment},
+		created: s.outlet.Due(), size: packet.SegmentHeader + units.Bytes(len(segment.Data)), data: &packet.Raw{Segment: segment},
 		address: address{peer{int32(to.Host), to.QP}, to.LID, s.queue.entry.plan.SL},
 	}
 }
 
 func (s *segments) closed(_ *message, at units.Tick, _ *packet.Packet) {
 	s.isOpen = false
-	s.member.Leaves(at)
+	s.outlet.Leaves(at)
 }
 
 // JobActivity returns the first cycle, from now on, in which a host may act for a collective or a workload.

@@ -18,6 +18,7 @@ type Job struct {
 	Spec        *collective.Spec
 	Used        collective.Algorithm // "" until it has begun
 	Aggregation *aggregation.Tree    // nil unless it ran on the switches' engines
+	Recovered   *Recovery            // nil unless that tree lost a segment or was rebuilt
 	Progress    float64              // the share of its work that the slowest rank has done
 	Dropped     int64                // packets
 	Connections *JobConnections
@@ -31,6 +32,10 @@ func newJob(c *Counts, index int) *Job {
 	j.CollectiveResult = result.CollectiveResult{
 		Name: described.Name, Op: string(job.Op), Algorithm: string(cmp.Or(job.Used, job.Algorithm)), Hosts: len(job.Ranks), Size: job.Size, NoData: job.NoData,
 		FellBack: job.Used != "" && job.Used != job.Algorithm, Tree: treeResult(c.Network, j.Aggregation),
+	}
+	j.Recovered = newRecovery(job.Recoveries[job.Used], w)
+	if r := j.Recovered; r != nil {
+		j.Recovery, j.Aggregation, j.Tree = &r.Recovery, r.Tree, treeResult(c.Network, r.Tree)
 	}
 	began := job.Began
 	if job.Used == "" {

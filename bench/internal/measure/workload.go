@@ -21,8 +21,9 @@ type Workload struct {
 	result.WorkloadResult
 	Run         *critical.History
 	Connections *JobConnections
-	Still       bool  // it has nothing on its way, and nothing to come
-	Path        *Path // nil unless it has finished
+	Recovered   []*Recovery // of its trees
+	Still       bool        // it has nothing on its way, and nothing to come
+	Path        *Path       // nil unless it has finished
 
 	entry  *scenario.Workload
 	window Window
@@ -42,6 +43,7 @@ func newWorkload(c *Counts, net *Network, index int) *Workload {
 		DroppedPackets: w.Connections.Dropped.Total(), JobTransport: w.Connections.JobTransport,
 		Labels: []result.LabelResult{},
 	}
+	w.Recovered, w.RecoveredTrees = recoveriesOf(c, run)
 	for rank := range run.Ranks {
 		w.addRank(rank)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/aggregation"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/bench/internal/schema"
 	"github.com/ibchip/ibchip/bench/internal/subnet"
@@ -24,6 +25,7 @@ type Failures struct {
 	outages  []sim.Outage
 	pauses   map[int][]sim.Interval // by host
 	reroutes [][]sim.Reroute        // by switch
+	sweeps   []aggregation.Sweep
 }
 
 // Event is a line of the timeline.
@@ -173,6 +175,7 @@ func (c *chronicle) manage(v schema.Value, changes []subnet.Change, m *scenario.
 			e.Kind, e.Activated = scenario.Rerouted, step.Activated
 			e.Unreachable = len(slices.DeleteFunc(slices.Clone(step.View.Hosts), func(found bool) bool { return found }))
 			r.sweep(v, step, &e)
+			c.sweeps = append(c.sweeps, aggregation.Sweep{At: step.At, Cables: step.View.Cables})
 		}
 		c.Timeline = append(c.Timeline, e)
 		if e.Note != "" && !c.afterRun(e.At) {

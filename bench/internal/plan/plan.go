@@ -109,7 +109,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	p.tryRegistered()
 	if s.Sharp != nil {
 		settleWidth(s.Sharp, p.Switches)
-		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), teams, traffic, lids)
+		p.Aggregation = growTrees(p.Network(), s.Sharp, root.Get("fabric.routes"), teams, traffic, lids, failures.sweeps)
 	}
 	for _, j := range jobs {
 		p.Jobs = append(p.Jobs, j.spec)

@@ -47,7 +47,7 @@ func settleWidth(engine *sharp.Config, switches []*scenario.Chip) {
 }
 
 // growTrees gives each switch's engine its LID, lays the teams' trees over the network, and gives each team its own. routes is fabric.routes.
-func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, teams []treeTeam, traffic []Traffic, lids *lidMap) *aggregation.Plan {
+func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, teams []treeTeam, traffic []Traffic, lids *lidMap, sweeps []aggregation.Sweep) *aggregation.Plan {
 	f, free := lids.fabric, lids.finder(traffic)
 	var engines []units.LID
 	for _, s := range f.Layout.Switches {
@@ -65,10 +65,14 @@ func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, team
 	var requests []aggregation.Request
 	for _, t := range teams {
 		r := t.request
+		r.Survives = !t.Unreliable
 		if t.multicast {
-			r.Group = free(units.FirstMulticastLID, units.PermissiveLID-1)
-			if r.Group == 0 {
-				r.Where.Get("results").Fail("no multicast LID is left for it", "use fewer groups, or results: tree")
+			r.NewGroup = func() units.LID {
+				group := free(units.FirstMulticastLID, units.PermissiveLID-1)
+				if group == 0 {
+					r.Where.Get("results").Fail("no multicast LID is left for it", "use fewer groups, or results: tree")
+				}
+				return group
 			}
 		}
 		for _, a := range t.algorithms {
@@ -79,7 +83,7 @@ func growTrees(net *sim.Network, engine *sharp.Config, routes schema.Value, team
 			r.Where.Fail(fmt.Sprintf("the scenario needs more than %d aggregation trees", maxTrees), "use fewer groups, or algorithm ring")
 		}
 	}
-	plan := aggregation.NewPlan(net, f.peers, engine, engines, requests)
+	plan := aggregation.NewPlan(net, f.peers, engine, engines, requests, sweeps)
 	trees := plan.Trees
 	for _, t := range teams {
 		for _, a := range t.algorithms {

@@ -134,6 +134,8 @@ func sharpKeys(c *sharp.Config) schema.Keys {
 			Default(auto).Version1(quantity.FormatSize(c.Width)),
 		schema.Of("latency", &c.Latency, schema.Count(0, sim.MaxPipeline), "Cycles of its arithmetic"),
 		schema.Of("payload", &c.Payload, payload, "Data in a low-latency operation, a multiple of 16 bytes. 256B on `edr36`"),
+		schema.Of("retry_delay", &c.RetryDelay, schema.Time(10*units.Nanosecond, 100*units.Millisecond),
+			"From the loss of a segment until its tree [resumes](aggregation.md#losses-and-failures)").Default("2us").Optional(),
 	}
 }
 

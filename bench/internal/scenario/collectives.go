@@ -89,7 +89,7 @@ func (c *Collective) keys(n *Names) schema.Keys {
 		schema.Of("algorithm", &c.Algorithm, schema.Choice(EitherTree, collective.LowLatency, collective.Streaming, collective.Ring, collective.RecursiveDoubling, collective.Pairwise),
 			"[How it is done](scenario.md#collectives)").Otherwise("`sharp`, or for an alltoall `pairwise`"),
 		schema.Of("transport", &c.Unreliable, schema.Either("reliable", "unreliable"),
-			"Of an algorithm on the hosts. `unreliable` sends segments as a tree does: once, unpaced, and by the tables").Default("reliable").Version1("unreliable").Optional(),
+			"`unreliable` sends segments once, unpaced and by the tables, and never resumes or rebuilds a tree").Default("reliable").Version1("unreliable").Optional(),
 		schema.Of("sl", &c.SL, serviceLevel, "The SL of the packets that hosts send"),
 		schema.Of("down_sl", &c.DownSL, serviceLevel, "The SL of a tree's results. Between switches it needs another VL than `sl`").
 			Otherwise("`sl` + 1, or 0 after 15").Only(withTree, onTree),

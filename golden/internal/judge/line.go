@@ -85,7 +85,7 @@ const longestLine = 60_000
 func readable(e *trace.Event) (judged bool, err error) {
 	var needed []trace.Field
 	switch {
-	case e.Kind == sim.Absorb || e.Kind == sim.Emit:
+	case e.Kind == sim.Absorb || e.Kind == sim.Emit || e.Kind == sim.Reset:
 		return false, fmt.Errorf("%s is an aggregation engine's event, and the scenario uses no engine; leave it out", e.Kind)
 	case e.Kind == sim.Discard || e.Kind == sim.CreditIn && has(e, trace.Reason):
 		return false, fmt.Errorf("this %s tells of an error, an outage or a lifetime, and the scenario has none; leave it out", e.Kind)

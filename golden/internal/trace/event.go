@@ -75,7 +75,7 @@ func (e *Event) appendTo(b []byte) []byte {
 
 // hasPacket reports whether events of a kind are about a packet.
 func hasPacket(k sim.Kind) bool {
-	return k != sim.CreditIn && k != sim.CreditOut && k != sim.Vacate
+	return k != sim.CreditIn && k != sim.CreditOut && k != sim.Vacate && k != sim.Reset
 }
 
 // FromModel returns the line for an event of a run on net.
@@ -91,6 +91,9 @@ func FromModel(net *sim.Network, m *sim.Event) Event {
 		Len: int64(p.Length), SLID: int64(p.SLID), DLID: int64(p.DLID), SL: int64(p.SL), Op: int64(p.Opcode),
 		QP: int64(p.QP), PSN: int64(p.PSN), Pad: int64(p.Pad), Flags: int64(p.Flags), Flow: int64(p.Flow),
 		Created: int64(p.Created), Sent: int64(p.Sent), Syndrome: int64(p.Syndrome), Count: int64(p.Count),
+	}
+	if m.Kind == sim.Reset {
+		all[Tree], all[Segment] = int64(p.Segment().Tree), p.Segment().Number
 	}
 	if p.AckReq {
 		all[AckReq] = 1

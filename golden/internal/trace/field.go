@@ -101,6 +101,7 @@ var fieldsOf = [...][]Field{
 	sim.Discard:   {Reason, Level, Len},
 	sim.Store:     {In, Memory, Level},
 	sim.Free:      {In, Memory, Level},
+	sim.Reset:     {Tree, Segment},
 }
 
 // Optional is what the model writes for a kind unless it is 0.

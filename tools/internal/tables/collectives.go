@@ -41,6 +41,33 @@ func trees(r *bench.Result) layout.Section {
 		3, []string{"Collective", "Began", "Root", "Depth", "Switches", "Slots", "Sent", "Received"}, rows)
 }
 
+// recoveries shows the first few trees that lost a segment or were rebuilt.
+func recoveries(r *bench.Result) layout.Section {
+	const most = 8
+	var rows [][]string
+	add := func(job string, t *bench.Tree, x *bench.Recovery) {
+		if x != nil {
+			first := x.Actions[0]
+			rows = append(rows, []string{
+				name(job), treeCells(t)[0], first.Kind + " at " + text.Duration(first.AtNS), text.Count(x.Rebuilds), text.Count(x.Resumes), text.Duration(x.StalledNS),
+			})
+		}
+	}
+	for _, c := range r.Collectives {
+		add(c.Name, c.Tree, c.Recovery)
+	}
+	for _, w := range r.Workloads {
+		for _, t := range w.RecoveredTrees {
+			add(w.Name, t.Tree, t.Recovery)
+		}
+	}
+	title := "Trees that lost segments or cables"
+	if len(rows) > most {
+		title, rows = title+fmt.Sprintf("; the first %d of %s", most, text.Count(len(rows))), rows[:most]
+	}
+	return layout.Titled(title, 3, []string{"Job", "Last root", "First action", "Rebuilds", "Resumes", "Stalled"}, rows)
+}
+
 func beginning(c bench.CollectiveResult) string {
 	switch {
 	case c.FellBack:

@@ -98,7 +98,7 @@ func summarise(r *bench.Result, opt Options, onPage bool) (parts []Part, err err
 		add(Other, longestStretches(r))
 	}
 	add(Trees, trees(r))
-	add(Other, engines(r, opt.Ports))
+	add(Other, recoveries(r), engines(r, opt.Ports))
 	if r.Fabric == nil {
 		add(Occupancy, occupancy(r))
 		add(Other, coreMemories(r), pools(r))
