@@ -148,3 +148,17 @@ func TestARunEndsIfATreeCannotGoOn(t *testing.T) {
 		})
 	}
 }
+
+func TestAWorkloadThatWaitsForItsTreeIsNotStuck(t *testing.T) {
+	sets := []string{
+		"collectives=null", "workloads=[{algorithm: sharp, llm: {layers: 2, hidden: 64, sequence: 8, data: 8}}]",
+		"events=[{at: 1us, switch_down: spine0}]", "subnet_manager.sweep_delay=1ms",
+	}
+	waiting := recovering(t, twoSpines, append(sets, "run={warmup: 0ns, duration: 100us}")...).Workloads[0]
+	assert.False(t, waiting.Finished || waiting.Stuck)
+
+	r := recovering(t, twoSpines, sets...)
+	t.Log(r.Bottleneck)
+	assert.InDelta(t, 1.01e6, r.Workloads[0].TimeNS, 0.01e6)
+	assert.Equal(t, "spine1", r.Workloads[0].RecoveredTrees[0].Tree.Switches[0].Name)
+}

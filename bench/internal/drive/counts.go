@@ -62,8 +62,9 @@ func (p *pass) stillWorkloads() (still []bool) {
 	for pkt := range p.engine.InFlight() {
 		moving[pkt.Flow] = true
 	}
+	hopeful := p.clock.coordinators.hopeful(p.end) // this also tells the trees of their latest losses
 	for _, w := range p.jobs.workloads {
-		still = append(still, !moving[w.Flow] && p.hosts.JobIdle(w.Flow) && !w.Servers.Hopeful(p.end))
+		still = append(still, !moving[w.Flow] && p.hosts.JobIdle(w.Flow) && (!hopeful || !w.Servers.Hopeful(p.end) && !w.AwaitsTree()))
 	}
 	return still
 }

@@ -119,3 +119,15 @@ func (r *Run) Progress() float64 {
 	}
 	return 1 - float64(left)/float64(max(all, 1))
 }
+
+// AwaitsTree reports whether the aggregation manager will act on one of its trees, for all that it has been told.
+func (r *Run) AwaitsTree() bool {
+	for _, ofGroup := range r.Recoveries {
+		for _, recovery := range ofGroup {
+			if recovery.Due() != units.Never {
+				return true
+			}
+		}
+	}
+	return false
+}

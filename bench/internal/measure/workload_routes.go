@@ -31,7 +31,8 @@ type wayKey struct {
 	from, to  int32
 	call      graph.Call
 	algorithm collective.Algorithm
-	reroutes  int // so far
+	tree      *aggregation.Tree // in force, if the algorithm has one
+	reroutes  int               // so far
 }
 
 // way is the depth of each lane.
@@ -55,6 +56,9 @@ func (r *workloadRoutes) of(ref execute.Ref, at units.Cycle) []hop {
 	if op := run.Op(ref); op.Kind == graph.Collective {
 		key.call = run.Graph.Calls[op.Peer]
 		key.algorithm = run.AlgorithmOf(key.call, op.Size)
+		if tree := run.Teams[key.call.Group].Trees[key.algorithm]; tree != nil {
+			key.tree = tree.At(at)
+		}
 	} else {
 		key.from, key.to = run.Ends(ref)
 	}
@@ -73,8 +77,8 @@ func (r *workloadRoutes) find(key wayKey, at units.Cycle) way {
 	run, w := r.workload.Run, way{}
 	if key.algorithm == "" {
 		r.addRoute(w, key.from, key.to, at)
-	} else if tree := run.Teams[key.call.Group].Trees[key.algorithm]; tree != nil {
-		r.addTree(w, tree.Root, tree.Root.Depth(), 0)
+	} else if key.tree != nil {
+		r.addTree(w, key.tree.Root, key.tree.Root.Depth(), 0)
 	} else {
 		ranks := run.Graph.Groups[key.call.Group].Ranks
 		for from, to := range run.Pairs(key.call, key.algorithm) {
