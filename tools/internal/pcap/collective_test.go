@@ -125,3 +125,34 @@ func TestWiresharkReadsCollectives(t *testing.T) {
 	assert.Equal(t, 3*len(sums), answers)
 	assert.NotEqual(t, make([]uint32, len(sums)), sums)
 }
+
+func TestWiresharkReadsTheWritesAndHandshakesOfARing(t *testing.T) {
+	vectors := make([]byte, 2*5001)
+	for i := range vectors {
+		vectors[i] = byte(i * i / 7)
+	}
+	input := filepath.Join(t.TempDir(), "vectors")
+	require.NoError(t, os.WriteFile(input, vectors, 0o600))
+	s, err := bench.Parse("test", fmt.Appendf(nil, `
+chip: {ports: 2}
+host: {software: mpi, adapter: {preset: ideal, eager: 1KiB}}
+collectives: [{op: allgather, algorithm: ring, size: 5001B, dtype: uint8, input: %q}]`, input))
+	require.NoError(t, err)
+	o := everything(t, s)
+	o.Credits, o.Out = false, false
+
+	written, handshakes := map[string][]byte{}, 0
+	for _, row := range columns(t, record(t, s, o).file, "", "infiniband.lrh.slid infiniband.bth.opcode infiniband.bth.padcnt data.data _ws.malformed frame.protocols") {
+		require.Empty(t, row[4], row[5])
+		data, err := hex.DecodeString(row[3])
+		require.NoError(t, err)
+		switch row[1] {
+		case "4": // a send
+			handshakes++
+		case "6", "8": // the first and the last packet of a write
+			written[row[0]] = append(written[row[0]], data[:len(data)-int(row[2][0]-'0')]...)
+		}
+	}
+	assert.Equal(t, 4, handshakes)
+	assert.Equal(t, map[string][]byte{"1": vectors[:5001], "2": vectors[5001:]}, written)
+}
