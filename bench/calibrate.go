@@ -12,11 +12,15 @@ type (
 	BenchmarkLog = calibrate.Log
 	// CalibrateOptions has the fields Pair, Ranks, Algorithm and Keep, which are the flags of ibchip calibrate, and Progress.
 	CalibrateOptions = calibrate.Options
+	// Calibration is a fitted adapter, and how near it comes to the logs.
+	Calibration = result.Calibration
+	// FittedSeries is one run of a benchmark in a Calibration.
+	FittedSeries = result.FittedSeries
 )
 
 // Calibrate fits host.adapter to logs that were taken on the scenario's fabric; see docs/reference/adapters.md.
 // Each benchmark is simulated in place of the scenario's own work.
-func Calibrate(ctx context.Context, s *Scenario, logs []BenchmarkLog, o CalibrateOptions) (*result.Calibration, error) {
+func Calibrate(ctx context.Context, s *Scenario, logs []BenchmarkLog, o CalibrateOptions) (*Calibration, error) {
 	return calibrate.Fit(ctx, s.resolved, func(ctx context.Context, sets ...string) (*Result, error) {
 		benchmark, err := s.With(sets...)
 		if err != nil {

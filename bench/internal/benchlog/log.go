@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxText = 64 * units.MiB
+	maxText = 16 * units.MiB
 	// MaxRows is the most rows that a log may have.
 	MaxRows = 2000
 )

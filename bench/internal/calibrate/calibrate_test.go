@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,8 @@ const (
 	edr         = "chip: {preset: edr36}"
 	hdr         = "chip: {preset: hdr40}"
 	mareNostrum = "{link: {width: 2x}, fabric: {hosts: 32}}"
+
+	oneLatency = "# OSU MPI Latency Test\n# Size Latency (us)\n8 2.50\n"
 )
 
 func parse(t *testing.T, scenario string, sets ...string) *bench.Scenario {
@@ -109,6 +112,7 @@ func TestEachPresetIsItsFit(t *testing.T) {
 	tolerance := map[string]float64{"osu_latency": 0.06, "osu_bw": 0.08, "ib_write_bw": 0.08, "osu_allreduce": 0.2, "osu_alltoall": 0.2}
 	for _, p := range presets {
 		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
 			s, log := parse(t, p.scenario, "host.adapter="+p.name), published(t, p.sites...)
 			preset := fit(t, s, log, compareOnly)
 			for _, series := range preset.Series {
@@ -119,7 +123,7 @@ func TestEachPresetIsItsFit(t *testing.T) {
 				t.Logf("%s: %.1f%% as the benchmark runs, %.1f%% as a user would run it", series.Benchmark, 100*series.MeanError, 100*miss)
 				assert.Less(t, max(series.MeanError, miss), tolerance[series.Benchmark], series.Benchmark)
 			}
-			if p.name != "edr" && !testenv.Full() {
+			if p.name != "ndr" && !testenv.Full() {
 				return
 			}
 			again := fit(t, s, log, bench.CalibrateOptions{})
@@ -129,6 +133,21 @@ func TestEachPresetIsItsFit(t *testing.T) {
 				assert.InEpsilon(t, numbers(preset, false)[key], value, 0.2, key)
 			}
 		})
+	}
+}
+
+func TestThePageGivesThePresets(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/reference/adapters.md")
+	require.NoError(t, err)
+	rows := map[string]string{}
+	for _, p := range presets {
+		for _, parameter := range fit(t, parse(t, hdr, "host.adapter="+p.name), oneLatency, compareOnly).Parameters {
+			rows[parameter.Key] += regexp.QuoteMeta(parameter.Value) + `\([pfa]\)\|`
+		}
+	}
+	compact := strings.NewReplacer(" ", "", "µ", "u").Replace(string(page))
+	for key, row := range rows {
+		assert.True(t, regexp.MustCompile("`"+key+"`\\|"+row).MatchString(compact), "%s is %s", key, row)
 	}
 }
 
@@ -160,7 +179,7 @@ func TestAFitFindsTheAdapterThatMadeTheLog(t *testing.T) {
 
 func TestOneRowChangesOneParameter(t *testing.T) {
 	for log, want := range map[string]string{
-		"# OSU MPI Latency Test\n# Size Latency (us)\n8 2.50\n":                      "latency",
+		oneLatency: "latency",
 		"RDMA_Write BW Test\n#bytes #iterations BW average[Gb/sec]\n65536 9 120.0\n": "pcie",
 		"RDMA_Write BW Test\n#bytes #iterations BW average[Gb/sec]\n64 9 5.00\n":     "post",
 		"RDMA_Read Latency Test\n#bytes #iterations t_typical[usec]\n2 9 4.00\n":     "latency",
@@ -194,7 +213,7 @@ func TestTheHostsComeFromTheOptionsOrTheScenario(t *testing.T) {
 
 	latency := func(pair string) float64 {
 		o := bench.CalibrateOptions{Keep: []string{"all"}, Pair: pair}
-		return fit(t, s, "# OSU MPI Latency Test\n# Size Latency (us)\n8 2.50\n", o).Series[0].Points[0].Simulated
+		return fit(t, s, oneLatency, o).Series[0].Points[0].Simulated
 	}
 	assert.InDelta(t, 500, latency("0,9")-latency(""), 10, "100 m of fibre")
 }

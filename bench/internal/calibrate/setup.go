@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ibchip/ibchip/bench/internal/benchlog"
@@ -111,7 +112,9 @@ func (s *setup) keeps(p parameter) bool {
 
 func (s *setup) hosts(what, set string) ([]int, error) {
 	hosts, err := quantity.ParseHosts(set, len(s.plan.Ports))
-	if err != nil {
+	if _, notNumber := strconv.Atoi(set); notNumber == nil || err == nil && len(hosts) < 2 {
+		return nil, fmt.Errorf("%s: %s is one host; list them, as in 0,1 or 0-31", what, quantity.Quote(set))
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", what, err)
 	}
 	return hosts, nil

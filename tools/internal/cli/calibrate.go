@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibchip/ibchip/bench"
-	"github.com/ibchip/ibchip/bench/result"
 	"github.com/ibchip/ibchip/tools/internal/tables"
 )
 
@@ -75,7 +74,7 @@ func (c *calibrateCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		logs = append(logs, log)
 	}
-	var fit *result.Calibration
+	var fit *bench.Calibration
 	err = withProgress(cmd, func(ctx context.Context, progress func(float64)) (err error) {
 		c.options.Progress = progress
 		fit, err = bench.Calibrate(ctx, src.scenario, logs, c.options)

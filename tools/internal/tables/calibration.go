@@ -8,14 +8,14 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/ibchip/ibchip/bench/result"
+	"github.com/ibchip/ibchip/bench"
 	"github.com/ibchip/ibchip/internal/quantity"
 	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/tools/internal/layout"
 )
 
 // WriteCalibration writes the fit by size, and then the adapter as a part of a scenario.
-func WriteCalibration(w io.Writer, c *result.Calibration) error {
+func WriteCalibration(w io.Writer, c *bench.Calibration) error {
 	var sections []layout.Section
 	for _, s := range c.Series {
 		sections = append(sections, fittedSeries(s))
@@ -37,7 +37,7 @@ func WriteCalibration(w io.Writer, c *result.Calibration) error {
 	return err
 }
 
-func fittedSeries(s result.FittedSeries) layout.Section {
+func fittedSeries(s bench.FittedSeries) layout.Section {
 	format := text.Duration
 	if s.Unit == "Gb/s" {
 		format = text.Rate
