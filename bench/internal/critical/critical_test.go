@@ -93,6 +93,14 @@ func TestAWaitForAPeersComputingIsNotTheNetworks(t *testing.T) {
 	}
 }
 
+func TestAMessageThatWasWaitingIsNotOnThePath(t *testing.T) {
+	const receiver = "a: calc 9000; m: recv 64b from 0; m requires a; b: calc 5000; b requires m"
+	_, w := finish(t, goal(t, "send 64b to 1", receiver))
+	assert.Equal(t, []string{"1>1 compute", "1>1 compute"}, places(w))
+	_, w = finish(t, goal(t, "send 20000b to 1", receiver), "host.software=mpi")
+	assert.Equal(t, []string{"1>1 compute", "1>1 fabric", "1>1 compute"}, places(w), "only its request to send was waiting")
+}
+
 func TestAPipelinesBubbleIsNotExposedCommunication(t *testing.T) {
 	const stages, microbatches = 4, 4
 	r, w := finish(t, llm(fmt.Sprintf("pipeline: %d, microbatches: %d, tflops: 4", stages, microbatches)))

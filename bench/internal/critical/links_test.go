@@ -64,12 +64,15 @@ func TestALinkIsBlamedOnlyWhileThePathIsOnIt(t *testing.T) {
 }
 
 func TestAdaptiveRoutingPutsEveryPermittedPortOnTheWay(t *testing.T) {
-	// The leaf's four uplinks together are slower than the host's link.
-	_, w := finish(t, goal(t, "send 2000000b to 1", "recv 2000000b from 0"), twoLevels, "fabric.adaptive=true", "workloads.a.placement=[0, 9]",
-		"link.speed=qdr", "links=[{hosts: '0,9', speed: ndr}]")
-	require.NotEmpty(t, w.CriticalPath.Links)
-	assert.Greater(t, len(w.CriticalPath.Links), 1)
-	assert.Greater(t, w.CriticalPath.BusyNS, 0.9*w.TimeNS)
+	// The leaf's four uplinks together are slower than the hosts' links. The tables send each of these hosts' packets up another.
+	for _, to := range []int{9, 10} {
+		_, w := finish(t, goal(t, "send 2000000b to 1", "recv 2000000b from 0"), twoLevels, "fabric.adaptive=true",
+			fmt.Sprintf("workloads.a.placement=[0, %d]", to), "link.speed=qdr", "links=[{hosts: '0,9,10', speed: ndr}]")
+		p := w.CriticalPath
+		require.NotEmpty(t, p.Links)
+		assert.Equal(t, "leaf0>spine0", p.Links[0].From+">"+p.Links[0].To, "the first of those that are as busy")
+		assert.Greater(t, p.BusyNS, 0.9*w.TimeNS)
+	}
 }
 
 // plainEngine has none of the optional methods.

@@ -64,7 +64,7 @@ func (p *pass) stillWorkloads() (still []bool) {
 	}
 	hopeful := p.clock.coordinators.hopeful(p.end) // this also tells the trees of their latest losses
 	for _, w := range p.jobs.workloads {
-		still = append(still, !moving[w.Flow] && p.hosts.JobIdle(w.Flow) && (!hopeful || !w.Servers.Hopeful(p.end) && !w.AwaitsTree()))
+		still = append(still, !moving[w.Flow] && p.hosts.JobIdle(w.Flow) && (!hopeful || !w.Hopeful(p.end) && !w.AwaitsTree()))
 	}
 	return still
 }
