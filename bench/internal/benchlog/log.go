@@ -71,6 +71,7 @@ type reader struct {
 var (
 	// rankLabel is what srun --label and mpirun --tag-output put before each line.
 	rankLabel = regexp.MustCompile(`^(\d+:(\s|$)|\[\d+,\d+\]<stdout>:)\s*`)
+	whole     = regexp.MustCompile(`^\d{1,12}$`)
 	numeric   = regexp.MustCompile(`^-?([\d.,]+|nan|inf)$`)
 	decimal   = regexp.MustCompile(`^\d{1,12}\.\d+$`)
 )
@@ -110,11 +111,10 @@ func (r *reader) line(line string) error {
 	case isRule(line) && len(r.run.Points) != 0:
 		r.row = nil
 		return nil
-	}
-	size, err := strconv.ParseUint(fields[0], 10, 40)
-	if err != nil || len(fields) < 2 || !numeric.MatchString(fields[1]) {
+	case len(fields) < 2 || !whole.MatchString(fields[0]) || !numeric.MatchString(fields[1]):
 		return nil
 	}
+	size, _ := strconv.ParseInt(fields[0], 10, 64) // 12 digits fit
 	if r.rows++; r.rows > MaxRows {
 		return r.Errorf("the log has more than %d rows, which is the limit; keep a few runs of each test", MaxRows)
 	}

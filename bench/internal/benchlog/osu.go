@@ -57,14 +57,13 @@ func (r *reader) osuTable(header string) error {
 }
 
 func (r *reader) osuRow(size units.Bytes, fields []string) error {
-	value, err := r.figure(fields, 1)
 	if rows := r.run.Points; len(rows) != 0 && size <= rows[len(rows)-1].Size {
-		if err != nil {
+		if !decimal.MatchString(fields[1]) {
 			return nil // the job script's own numbers, after the table
 		}
 		return r.Errorf("size %d follows %d, so the rows of two runs are mixed; give each its own title and header", size, rows[len(rows)-1].Size)
 	}
-	switch {
+	switch value, err := r.figure(fields, 1); {
 	case err != nil:
 		return err
 	case slices.Contains(fields, "Fail"):

@@ -97,7 +97,9 @@ func checkGroup(t *testing.T, page string, g group) {
 
 func assertSays(t *testing.T, path, words string) {
 	t.Helper()
-	assert.True(t, strings.Contains(oneLine(read(t, path)), " "+words), "%s does not say %q", path, words)
+	if !strings.Contains(oneLine(read(t, path)), " "+words) {
+		t.Errorf("%s does not say %q", path, words)
+	}
 }
 
 // count says how many rows agree.
