@@ -29,6 +29,17 @@ func TestScenarioTooLargeForMemoryIsRefused(t *testing.T) {
 	}
 }
 
+func TestOneEntryTooLargeForMemoryIsRefused(t *testing.T) {
+	t.Parallel()
+	queuePairs := manyEntries("traffic", 1, "{qps: 128}")
+	_, err := bench.Parse("large.yaml", queuePairs)
+	require.NoError(t, err)
+	for _, text := range [][]byte{append(queuePairs, "\nhost: {adapter: {post: 100ns}}"...), manyEntries("collectives", 1, "{op: alltoall, size: 8KiB}")} {
+		_, err := bench.Parse("large.yaml", text)
+		assert.ErrorContains(t, err, "one of its entries alone needs about")
+	}
+}
+
 func TestManyEntriesLeaveMemoryForFewerWorkers(t *testing.T) {
 	t.Parallel()
 	for entries, workers := range map[int]int{1: bench.MaxWorkers, 4: bench.MaxWorkers, 256: 7, 1024: 1} {

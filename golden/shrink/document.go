@@ -13,7 +13,7 @@ import (
 type document struct{ root *yaml.Node }
 
 // trafficLists are the keys that make packets.
-var trafficLists = []string{"traffic", "packets", "collectives"}
+var trafficLists = []string{"traffic", "packets", "collectives", "workloads"}
 
 func documentOf(s *bench.Scenario) (document, error) {
 	written, err := s.AsWritten()

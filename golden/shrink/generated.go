@@ -41,7 +41,7 @@ func (s *search) shortenRun() {
 
 func (s *search) dropEntries() {
 	doc := s.best.doc
-	entries := doc.find("traffic.*", "collectives.*", "packets.*")
+	entries := doc.find("traffic.*", "collectives.*", "workloads.*", "packets.*")
 	reduce(entries, func(rest []*yaml.Node) bool {
 		return s.try(doc.without(slices.DeleteFunc(slices.Clone(entries), func(n *yaml.Node) bool { return slices.Contains(rest, n) })...))
 	})

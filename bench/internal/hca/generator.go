@@ -38,17 +38,12 @@ func newGenerator(q *sendQueue, position int) *generator {
 	return &generator{queue: q, messages: q.entry.newPattern(position, q.vl, q.adapter.port)}
 }
 
-// depth returns how many messages a sender has unsent on each queue pair. Software posts enough to hide its latency.
+// depth returns how many messages a sender has unsent on each queue pair.
 func (e *entry) depth() int {
-	const most, least, enough = 128, 2, units.MiB
 	if !e.posted {
 		return 1
 	}
-	smallest := enough
-	for _, s := range e.plan.Sizes {
-		smallest = min(smallest, s.Size)
-	}
-	return int(max(least, min(most, enough/max(smallest, 1))))
+	return e.plan.PostedDepth()
 }
 
 // newPattern returns the messages of the sender at a position in From.

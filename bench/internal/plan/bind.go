@@ -1,22 +1,33 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/ibchip/ibchip/asic/sim"
+	"github.com/ibchip/ibchip/bench/internal/collective"
 	"github.com/ibchip/ibchip/bench/internal/scenario"
 	"github.com/ibchip/ibchip/internal/latency"
 	"github.com/ibchip/ibchip/internal/quantity"
+	"github.com/ibchip/ibchip/internal/text"
 	"github.com/ibchip/ibchip/internal/units"
 )
 
 // bind finds the hosts of each traffic entry and collective, and reads the entries' files.
 // It refuses a scenario that would need too much memory before later stages spend any on it.
-func bind(s *scenario.Scenario, f *Fabric, names *scenario.Names, cache *Cache) ([]Traffic, Footprint) {
+func bind(s *scenario.Scenario, ports *portMap, names *scenario.Names, cache *Cache) ([]Traffic, Footprint) {
+	f := ports.fabric
 	var total Footprint
 	seen, count := 0, len(s.Traffic)+len(s.Collectives)
 	add := func(list string, state, meter units.Bytes) {
+		if state > maxFootprint {
+			s.Where.Get(list).Fail(fmt.Sprintf("one of its entries alone needs about %s of memory, and the limit is %s", text.Size(state), quantity.FormatSize(maxFootprint)),
+				"give it fewer hosts or queue pairs")
+		}
 		if count <= fewEntries {
 			return
 		}
@@ -41,12 +52,15 @@ func bind(s *scenario.Scenario, f *Fabric, names *scenario.Names, cache *Cache) 
 			t.Sizes = readSizes(t, cache)
 		}
 		state, meter := t.footprint(f.Hosts)
+		if t.Pattern != scenario.Replayed && t.posted(func(host int) *scenario.Port { return &ports.byHost[host].Port }) {
+			state += t.softwareFootprint()
+		}
 		add("traffic", state, meter)
 	}
 	for i := range s.Collectives {
 		c := &s.Collectives[i]
 		c.Bind(names, f.members)
-		add("collectives", units.Bytes(len(c.Hosts))*perRank, 0)
+		add("collectives", units.Bytes(len(c.Hosts))*rankFootprint(c), 0)
 	}
 	return traffic, total
 }
@@ -54,21 +68,26 @@ func bind(s *scenario.Scenario, f *Fabric, names *scenario.Names, cache *Cache) 
 const (
 	// maxFootprint is the most memory that a run may need for its traffic and collectives.
 	maxFootprint = 2 * units.GiB
-	// fewEntries cannot outgrow that, within the limits of each.
+	// Up to fewEntries are held to that one by one.
 	fewEntries = 2
 )
 
 // What each part of an entry adds to a run's peak memory, as measured, garbage included.
 const (
-	perSender    units.Bytes = 1200
-	perResponder units.Bytes = 900 // a host that acknowledges or answers
-	perReceiver  units.Bytes = 64
-	perQueuePair units.Bytes = 56
-	perListed    units.Bytes = 160 // a flow of a file, or a packet of a capture
-	perSize      units.Bytes = 80  // of a mix
-	perRank      units.Bytes = 2400
-	perTally     units.Bytes = 32
-	perHistogram             = units.Bytes(unsafe.Sizeof(latency.Histogram{}))
+	perSender     units.Bytes = 1200
+	perResponder  units.Bytes = 900 // a host that acknowledges or answers
+	perReceiver   units.Bytes = 64
+	perQueuePair  units.Bytes = 56
+	perListed     units.Bytes = 160 // a flow of a file, or a packet of a capture
+	perSize       units.Bytes = 80  // of a mix
+	perRank       units.Bytes = 2400
+	perProcess    units.Bytes = 2000
+	perPosted     units.Bytes = 120  // a message that software holds
+	perIdleSlot   units.Bytes = 5    // room for one
+	perPeerRank   units.Bytes = 6000 // in place of perRank, if it sends over reliable connections
+	perConnection units.Bytes = 1300 // of such a rank
+	perTally      units.Bytes = 32
+	perHistogram              = units.Bytes(unsafe.Sizeof(latency.Histogram{}))
 )
 
 // Footprint is an estimate of the memory that a run needs for its traffic and collectives.
@@ -104,4 +123,31 @@ func (t *Traffic) footprint(hosts int) (state, meter units.Bytes) {
 		state += units.Bytes(len(t.To)) * perResponder
 	}
 	return state, meter
+}
+
+// softwareFootprint returns what the processes that post the entry add.
+func (t *Traffic) softwareFootprint() units.Bytes {
+	processes, slots := len(t.From), units.Bytes(t.QPs*t.PostedDepth())
+	if t.Op.Reliable() {
+		processes = max(processes, len(t.To))
+	}
+	each := slots * perIdleSlot
+	if t.Load == 1 && t.Pattern != scenario.PingPong { // it keeps all its slots full
+		each += min(slots, units.Bytes(cmp.Or(t.Messages, math.MaxInt32))) * perPosted
+	}
+	return units.Bytes(processes)*perProcess + units.Bytes(len(t.From))*each
+}
+
+// rankFootprint returns the memory of one rank of a collective.
+func rankFootprint(c *scenario.Collective) units.Bytes {
+	peers := 2
+	switch {
+	case c.Unreliable || !slices.Contains(collective.OnHosts, c.Algorithm):
+		return perRank
+	case c.Algorithm == collective.Pairwise:
+		peers = len(c.Hosts) - 1
+	case c.Algorithm == collective.RecursiveDoubling:
+		peers = bits.Len(uint(len(c.Hosts)))
+	}
+	return perPeerRank + units.Bytes(peers)*perConnection
 }

@@ -62,7 +62,7 @@ func New(source scenario.Source, cache *Cache) (_ *Plan, err error) {
 	fabric.conf.setLifetimes(s, ports)
 
 	// What is sent over it.
-	traffic, footprint := bind(s, fabric, names, cache)
+	traffic, footprint := bind(s, ports, names, cache)
 	planTraffic(traffic, ports, names)
 	lids := placeReplays(traffic, ports)
 	lids.numberGroups(traffic)

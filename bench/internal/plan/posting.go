@@ -14,8 +14,22 @@ import (
 // Posts reports whether software posts an entry's messages, because one of its hosts has a real adapter or runs MPI.
 // Packets that are given one by one keep their times.
 func (p *Plan) Posts(t *Traffic) bool {
-	costs := func(host int) bool { return !p.Ports[host].Adapter(false).Ideal() }
+	return t.posted(func(host int) *scenario.Port { return p.Ports[host] })
+}
+
+func (t *Traffic) posted(portOf func(host int) *scenario.Port) bool {
+	costs := func(host int) bool { return !portOf(host).Adapter(false).Ideal() }
 	return (t.List == nil || t.FlowFile != nil) && (slices.ContainsFunc(t.From, costs) || slices.ContainsFunc(t.To, costs))
+}
+
+// PostedDepth returns how many messages of a pattern software has unsent on each queue pair. That is enough to hide its latency.
+func (t *Traffic) PostedDepth() int {
+	const most, least, enough = 128, 2, units.MiB
+	smallest := enough
+	for _, s := range t.Sizes {
+		smallest = min(smallest, s.Size)
+	}
+	return int(max(least, min(most, enough/max(smallest, 1))))
 }
 
 func (p *port) runsMPI() bool {
