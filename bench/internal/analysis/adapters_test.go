@@ -104,3 +104,12 @@ func TestTheVerdictOnCollectivesKnowsTheAdapter(t *testing.T) {
 		})
 	}
 }
+
+func TestACollectiveIsFollowedOverEveryChoiceOfAdaptiveRouting(t *testing.T) {
+	for spine := range 2 {
+		r := benchtest.ByDefault(t, fmt.Sprintf(`{chip: {ports: 8}, host: {adapter: ideal}, chips: [{switches: spine%d, link: {speed: sdr}}],
+			fabric: {topology: fat-tree, hosts: 16, levels: 2, adaptive: true}, collectives: [{hosts: [0, 4], algorithm: ring, size: 256KiB}]}`, spine))
+		assert.Equal(t, bench.CauseSharedLink, r.BottleneckCause, r.Bottleneck)
+		assert.Contains(t, r.Bottleneck, fmt.Sprintf("spine%d", spine))
+	}
+}

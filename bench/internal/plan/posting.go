@@ -67,7 +67,7 @@ func (t *Traffic) Lead(sender *process.Costs, size units.Bytes) units.Tick {
 // Ceiling returns the most of its link that a sender of a pattern can fill, by its CPU, its bus and its message rate.
 func (t *Traffic) Ceiling(p *scenario.Port, clock units.Frequency) float64 {
 	a := p.Adapter(false)
-	if a.Ideal() || len(t.Sizes) == 0 {
+	if a.Ideal() || len(t.Sizes) == 0 || t.Workload != "" {
 		return 1
 	}
 	var wire, cpu, bus float64

@@ -34,7 +34,7 @@ var hostFaults = []fault{
 	{"no wake-up for a message that may pass", hostsDir + "bypass.go", "q.scheduler.waitsFor(ahead.Next.Created.Edge(), now, q.vl)", "ahead.Next.Created.Edge() > now"},
 	{"a backlog counts as sent", hostsDir + "bypass.go", "b.passed++", "b.passed++\n\tb.queue.messages++"},
 	{"backlogs grow without bound at load 1", hostsDir + "bypass.go", "limit -= b.passed", "_ = limit"},
-	{"the timer ignores the fan-in", defaultsDir + "congestion.go", "2*longestRound(traffic, ports)", "0"},
+	{"the timer ignores the fan-in", defaultsDir + "congestion.go", "2*longestRound(traffic, jobs, ports)", "0"},
 	{"the threshold ignores small buffers", defaultsDir + "congestion.go", "max(queue, leastMarkedQueue)", "max(queue, mostMarkedQueue)"},
 	{"a table entry runs from the packet's end", keysDir + "congestion.go", "max(1, c.Table[index].packets())", "1 + c.Table[index].packets()"},
 	{"a threshold's step is always the MTU", keysDir + "congestion.go", "max(mtu, c.LeastStep)", "mtu"},
