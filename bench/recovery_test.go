@@ -119,7 +119,10 @@ func TestRebuiltTreesShareThePortsThatAreLeft(t *testing.T) {
 		assert.Equal(t, "spine1", job.Tree.Switches[0].Name)
 		assert.Equal(t, 32, job.Tree.Slots, "half of a port's 256 KiB, in segments of 4064 bytes")
 	}
-	assert.GreaterOrEqual(t, 15_000+r.Collectives[2].WaitedNS, max(r.Collectives[0].TimeNS, r.Collectives[1].TimeNS), "the locks have moved")
+
+	r = recovering(t, twoSpines, "chip.preset=ndr64", "events=[{at: 2us, switch_down: spine0}]",
+		"collectives=[{hosts: [0, 2], size: 1MiB}, {hosts: [1, 3], size: 64KiB, start: 15us}]")
+	assert.InDelta(t, r.Collectives[0].TimeNS, 15_000+r.Collectives[1].WaitedNS, 300, "the lock has moved with its tree")
 }
 
 func TestARunEndsIfATreeCannotGoOn(t *testing.T) {
@@ -138,7 +141,6 @@ func TestARunEndsIfATreeCannotGoOn(t *testing.T) {
 			r := recovering(t, twoSpines, c.sets...)
 			assert.Contains(t, fmt.Sprint(r.Warnings), c.want)
 			assert.NotContains(t, r.Bottleneck, "unreliable")
-			t.Log(r.Status, r.Bottleneck)
 			if r.Workloads == nil {
 				assert.Contains(t, r.Bottleneck, c.want)
 				assert.True(t, r.Collectives[0].Recovery.Stopped)
@@ -158,7 +160,26 @@ func TestAWorkloadThatWaitsForItsTreeIsNotStuck(t *testing.T) {
 	assert.False(t, waiting.Finished || waiting.Stuck)
 
 	r := recovering(t, twoSpines, sets...)
-	t.Log(r.Bottleneck)
+	assert.Regexp(t, "^Retransmission bounds .*: its tree was rebuilt once", r.Bottleneck)
 	assert.InDelta(t, 1.01e6, r.Workloads[0].TimeNS, 0.01e6)
 	assert.Equal(t, "spine1", r.Workloads[0].RecoveredTrees[0].Tree.Switches[0].Name)
+}
+
+// The flap cuts all that is on a long cable. Most of that is found missing only after the tree has resumed.
+func TestLossesFromBeforeAResumeDoNotCount(t *testing.T) {
+	job := recovering(t, twoSpines, "links=[{hosts: 5, length: 200m}]", "chip.sharp.retry_delay=50ns", "subnet_manager.sweep_delay=0ns",
+		"events=[{at: 10us, link_down: host5}, {at: 10.01us, link_up: host5}]").Collectives[0]
+	assert.Equal(t, 1, job.Recovery.Resumes)
+}
+
+// The engine has claimed host 1's full egress queue for an answer when its tree is halted for good.
+func TestAHaltedTreeLetsOtherTrafficPass(t *testing.T) {
+	r := recovering(t, `
+chip: {preset: hdr40, ports: 4}
+host: {adapter: ideal, buffer: 8KiB}
+traffic: [{from: 3, to: 1, sl: 1, load: 1, messages: 100}]
+collectives: [{hosts: 0-2, size: 1MiB, start: 5us}]
+events: [{at: 0us, host_stall: 1}, {at: 8us, link_down: 2}, {at: 20us, host_resume: 1}]`)
+	assert.True(t, r.Collectives[0].Recovery.Stopped)
+	assert.Zero(t, r.Packets.InFlight)
 }

@@ -80,6 +80,16 @@ func recoveryBound(f *measure.Figures, j *measure.Job) bound {
 	return bound{result.CauseRetransmission, j.Recovered.StalledNS / float64(j.Spec.Repeat), recovered{f, j.Recovered}}
 }
 
+// longestStalled returns the tree of a workload that stalled longest, or nil.
+func longestStalled(w *measure.Workload) (longest *measure.Recovery) {
+	for _, r := range w.Recovered {
+		if r.StalledNS > 0 && (longest == nil || r.StalledNS > longest.StalledNS) {
+			longest = r
+		}
+	}
+	return longest
+}
+
 // cutTrees says which unreliable collectives lost packets on a tree that an outage cut.
 func (w *warner) cutTrees() {
 	for _, j := range w.Jobs {

@@ -88,8 +88,12 @@ var workloadTitles = map[result.Cause]string{
 }
 
 func (e boundWorkload) words() string {
+	title := cmp.Or(workloadTitles[e.cause], boundTitles[e.cause], "A fault")
+	if _, stalled := e.evidence.(recovered); stalled {
+		title = boundTitles[e.cause]
+	}
 	return fmt.Sprintf("%s bounds %s, which takes %s with %s of communication exposed: %s",
-		cmp.Or(workloadTitles[e.cause], boundTitles[e.cause], "A fault"), e.Name, duration(e.TimeNS), duration(e.ExposedCommunicationNS), e.evidence.words())
+		title, e.Name, duration(e.TimeNS), duration(e.ExposedCommunicationNS), e.evidence.words())
 }
 
 func (e pathComputing) words() string { return "its critical path computes for " + duration(e.ns) }

@@ -114,6 +114,9 @@ func slackBound(f *measure.Figures, w *measure.Workload) bound {
 	if c := w.CongestionControl; c != nil && c.Paused*f.Window.CyclesNS(f.Window.End) >= explains*p.LatencyNS && p.LatencyNS > 0 {
 		return bound{result.CauseCongestionControl, p.LatencyNS, jobPaced{c}}
 	}
+	if r := longestStalled(w); r != nil && r.StalledNS >= explains*p.LatencyNS {
+		return bound{result.CauseRetransmission, p.LatencyNS, recovered{f, r}}
+	}
 	if fault := worstFault(f, jobFault); fault != nil {
 		return bound{fault.cause, p.LatencyNS, fault}
 	}

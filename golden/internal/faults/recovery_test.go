@@ -14,6 +14,7 @@ var recoveryFaults = []fault{
 }
 
 var recoveryJudges = [][]string{
-	{"./bench", "-run", "TreesSurvive|IsRebuilt|ALossCosts|OneVector|RebuiltTrees"},
+	{"./bench", "-run", "IsRebuilt|ALossCosts|OneVector|RebuiltTrees|BeforeAResume|HaltedTree"},
+	{"./bench", "-run", "TreesSurvive"},
 	{"./golden", "-run", "TestCorpus$/sharp|TreesThatRecover"},
 }
