@@ -91,3 +91,14 @@ func requireAllFinished(t *testing.T, r *bench.Result) {
 		}
 	}
 }
+
+// Each packet on one VL makes the bus withdraw that of the other, which may be stalled for credit at the time.
+func TestModelsAgreeOnAStallBesideABus(t *testing.T) {
+	s, err := bench.Parse("bus.yaml", []byte(`
+chip: {ports: 3, vls: 2, mtu: 1024, buffer: {per_vl: 2KiB}}
+link: {length: 30m}
+host: {adapter: {preset: ideal, pcie: 100Gb/s}}
+traffic: [{from: 0, to: 1, size: 1KiB, load: 1, messages: 20}, {from: 0, to: 2, size: 300B, load: 1, messages: 60, sl: 1}]`))
+	require.NoError(t, err)
+	requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
+}

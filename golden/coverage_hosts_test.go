@@ -13,6 +13,13 @@ func TestCorpusShowsWhatHostsChoose(t *testing.T) {
 		{"congestion-passing", "host0 transmit", "dlid", "2 3 2 3 2 2"},
 		{"flows-depend", "host2 deliver", "created", "99000"},
 		{"flows-depend", "host0 deliver", "created", "100000"},
+		{"adapter-posting", "host0 transmit", "cycle", "130 376 392"},
+		{"adapter-bus", "host0 transmit", "cycle", "0 128 178 306"},
+		{"adapter-handshake", "host0 transmit", "cycle", "130 446 676"},
+		{"adapter-handshake", "host1 transmit", "cycle", "173 403 728"},
+		{"collective-ring-reliable", "host0 transmit", "cycle", "130 177 439 486"},
+		{"workload-exchange", "host0 transmit", "cycle", "430 956 1186"},
+		{"workload-exchange", "host1 transmit", "cycle", "471 901 1225"},
 		{"adaptive-in-order", "a transmit", "port", "3 3 3 3"},
 		{"adaptive-in-order", "a transmit", "cycle", "18 89 160 231"},
 	} {
