@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ibchip/ibchip/asic/sharp"
 	"github.com/ibchip/ibchip/bench/internal/aggregation"
@@ -123,11 +124,31 @@ func placeWorkload(e *scenario.Workload, ranks int, f *Fabric, taken map[int]boo
 	if len(e.Hosts) < ranks {
 		e.Where.Get(key).Fail(fmt.Sprintf("the workload needs a host for each of its %d ranks, and "+has, ranks, len(e.Hosts)), remedy)
 	}
-	hosts := place(e.Placement, e.Hosts, ranks, e.Server.Ranks, jobDraws(seed, e.Name))
+	hosts := e.Hosts
+	if e.Server.Ranks > 1 {
+		hosts = f.byServer(hosts)
+	}
+	hosts = place(e.Placement, hosts, ranks, e.Server.Ranks, jobDraws(seed, e.Name))
 	for _, h := range hosts {
 		taken[h] = true
 	}
 	return hosts
+}
+
+// byServer puts the adapters of each server together, although they may be on different leaves.
+// A host's description begins with the name of its server, as in "server3 mlx5_7".
+func (f *Fabric) byServer(hosts []int) []int {
+	var servers [][]int
+	index := map[string]int{}
+	for _, h := range hosts {
+		name, _, named := strings.Cut(f.Layout.Hosts[h].Description, " ")
+		i, known := index[name]
+		if !named || !known {
+			i, index[name], servers = len(servers), len(servers), append(servers, nil)
+		}
+		servers[i] = append(servers[i], h)
+	}
+	return slices.Concat(servers...)
 }
 
 func (w *Workload) formTeams() {
