@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -142,10 +143,9 @@ func TestASTRASimsSamplesRun(t *testing.T) {
 }
 
 func TestARealChakraTraceRuns(t *testing.T) {
-	packed, err := os.Open(testenv.Data(t, "workloads", "feeder_tests_trace.tar.gz"))
+	packed, err := os.ReadFile(testenv.Data(t, "workloads", "feeder_tests_trace.tar.gz"))
 	require.NoError(t, err)
-	defer packed.Close()
-	unpacked, err := gzip.NewReader(packed)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	require.NoError(t, err)
 	archive := tar.NewReader(unpacked)
 	_, err = archive.Next()
@@ -172,7 +172,7 @@ func TestSizesAboveTheLongestMessage(t *testing.T) {
 
 	goal := saved(t, "a.goal", fmt.Sprintf("num_ranks 2\nrank 0 {\nsend %db to 1\n}\nrank 1 {\nrecv %[1]db from 0\n}", size))
 	for _, software := range []string{"verbs", "mpi"} {
-		r := simulate(t, "{chip: {ports: 2}, host: {adapter: ideal, software: %s}, workloads: [{goal: %q}]}", software, goal)
+		r := simulateLong(t, "{chip: {ports: 2}, host: {adapter: ideal, software: %s}, workloads: [{goal: %q}]}", software, goal)
 		assert.InEpsilon(t, wireNS, r.Workloads[0].TimeNS, 0.02, software)
 	}
 }

@@ -1,6 +1,7 @@
 package golden_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -101,4 +102,22 @@ host: {adapter: {preset: ideal, pcie: 100Gb/s}}
 traffic: [{from: 0, to: 1, size: 1KiB, load: 1, messages: 20}, {from: 0, to: 2, size: 300B, load: 1, messages: 60, sl: 1}]`))
 	require.NoError(t, err)
 	requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
+}
+
+// Long packets keep host 0's wire busy, so the fast engine hears late of a failed connection, whose flush makes room for more messages.
+func TestModelsAgreeOnAFlushBehindABusyWire(t *testing.T) {
+	for _, eager := range []string{"0B", "1KiB"} {
+		for at := 500; at < 3000; at += 700 {
+			s, err := bench.Parse("flush.yaml", fmt.Appendf(nil, `
+chip: {ports: 4, vls: 2}
+link: {speed: QDR}
+host: {software: mpi, adapter: {preset: ideal, post: 7ns, latency: 300ns, complete: 9ns, eager: %s}}
+reliable: {timeout: 2500ns, retries: 0, window: 1}
+events: [{at: %dns, link_down: 1}]
+traffic: [{from: 0, to: 1-2, op: send, size: 8B, load: 1, qps: 2}, {from: 0, to: 3, op: uc-send, size: 4KiB, load: 0.7, sl: 1}]
+run: {warmup: 0ns, duration: 30us}`, eager, at))
+			require.NoError(t, err)
+			requireEnginesAgree(t, s, checkedEngine(t), reference.NewEngine, unwatched)
+		}
+	}
 }

@@ -189,7 +189,8 @@ func (g *hostsGenerator) collective() {
 }
 
 func (g *hostsGenerator) workload(i int) {
-	ranks, keys := 1+g.IntN(g.hosts), ""
+	var keys string
+	ranks := 1 + g.IntN(g.hosts)
 	if g.chance(2) {
 		keys = fmt.Sprintf("goal: %q", g.file(fmt.Sprint(i, ".goal"), GOAL(g.Uint64(), ranks)))
 	} else {

@@ -71,6 +71,17 @@ func TestRandomGraphsRunAsTheRulesAllow(t *testing.T) {
 	}
 }
 
+func TestAMessageTakesTheOldestReceiveThatFits(t *testing.T) {
+	patterns := []string{"1 tag 7", "-1 tag 7", "1 tag -1", "-1 tag -1"}
+	for _, first := range patterns {
+		for _, second := range patterns {
+			records := runOnDelays(read(t, fmt.Sprintf("num_ranks 2\nrank 0 {\nrecv 8b from %s\nrecv 8b from %s\n}\n"+
+				"rank 1 {\nsend 8b to 0 tag 7\nc: calc 5\ns: send 8b to 0 tag 7\ns requires c\n}", first, second))).Records(0)
+			require.Equal(t, []units.Tick{latency, latency + 5000}, []units.Tick{records[0].End, records[1].End}, "%s, then %s", first, second)
+		}
+	}
+}
+
 // BenchmarkOperations passes messages round 16 ranks. The bytes that an operation keeps must not grow with their number.
 func BenchmarkOperations(b *testing.B) {
 	const ranks = 16

@@ -103,6 +103,9 @@ func (r *registered) done() bool {
 // have put off. That changes nothing that a host sends. It returns the earliest misdeed of any of them.
 func (s *Set) RunWorkloads(end units.Cycle) error {
 	for _, software := range s.software {
+		if t, is := software.queue.transport.(*reliable); is { // so that software does not pass a flush
+			t.catchUp((end - 1).Tick())
+		}
 		software.run((end - 1).Tick())
 	}
 	var first *guard

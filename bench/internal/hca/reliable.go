@@ -47,13 +47,18 @@ func newReliable(q *sendQueue, settings *scenario.Reliable, clock units.Frequenc
 	}
 }
 
+// expiry returns when the next timer fires, or Never.
+func (t *reliable) expiry() units.Tick {
+	if n := t.timers.first; n != nil && n.owner.deadline <= t.horizon {
+		return n.owner.deadline.Tick()
+	}
+	return traffic.Never
+}
+
 // catchUp opens the messages and fires the timers that are due up to a time, and returns when the next is.
 func (t *reliable) catchUp(until units.Tick) units.Tick {
 	for {
-		expiry := traffic.Never
-		if n := t.timers.first; n != nil && n.owner.deadline <= t.horizon {
-			expiry = n.owner.deadline.Tick()
-		}
+		expiry := t.expiry()
 		next := min(expiry, max(t.queue.source.next(until), t.flushingUntil))
 		if next > until {
 			return next

@@ -57,22 +57,26 @@ func (b *builder) newSoftware(q *sendQueue, p *process.Process) *software {
 	return s
 }
 
-// run works off the process's events and the source's messages up to a time, and returns when the next is due.
-func (s *software) run(until units.Tick) units.Tick {
-	for {
-		event := s.process.Due()
-		created := max(s.source.next(min(until, event)), s.closedAt)
-		switch {
-		case min(event, created) > until:
-			return min(event, created)
-		case event <= created:
-			s.process.Step()
-		default:
-			m := s.source.open()
-			s.source.started(max(created, s.cpuFree))
-			s.submit(m, created, nil)
-		}
+// run works off the process's events and the source's messages up to a time.
+func (s *software) run(until units.Tick) {
+	for s.step(until) <= until {
 	}
+}
+
+// step returns when the first of those is due, and works it off unless that is after until.
+func (s *software) step(until units.Tick) units.Tick {
+	event := s.process.Due()
+	created := max(s.source.next(min(until, event)), s.closedAt)
+	switch {
+	case min(event, created) > until:
+	case event <= created:
+		s.process.Step()
+	default:
+		m := s.source.open()
+		s.source.started(max(created, s.cpuFree))
+		s.submit(m, created, nil)
+	}
+	return min(event, created)
 }
 
 // send takes a message of the process. One that is short leaves its buffer as it is posted.
@@ -157,20 +161,38 @@ func (s *software) line(m *message) peer {
 	return m.peer
 }
 
+// next goes no further than the transport's next timer or message. Either may end in a flush, which makes room for the source.
 func (s *software) next(until units.Tick) units.Tick {
-	next := s.run(until)
-	for s.posted.size != 0 && s.posted.at(0).at <= until && s.ready.size == 0 {
-		if m := s.posted.pop(); s.lines.admit(s.line(&m.message), m.message) {
-			s.ready.push(m)
+	var opensFrom units.Tick
+	if t, is := s.queue.transport.(*reliable); is {
+		until, opensFrom = min(until, t.expiry()), t.flushingUntil
+	}
+	for {
+		first := s.firstPosted()
+		limit := min(until, max(first, opensFrom))
+		next := s.step(limit)
+		switch {
+		case next <= limit:
+		case s.ready.size != 0:
+			return first
+		case first > until:
+			return min(first, next)
+		default:
+			if m := s.posted.pop(); s.lines.admit(s.line(&m.message), m.message) {
+				s.ready.push(m)
+			}
 		}
 	}
+}
+
+func (s *software) firstPosted() units.Tick {
 	switch {
 	case s.ready.size != 0:
 		return s.ready.at(0).at
 	case s.posted.size != 0:
-		return min(next, s.posted.at(0).at)
+		return s.posted.at(0).at
 	}
-	return next
+	return traffic.Never
 }
 
 func (s *software) open() message { return s.ready.pop().message }
@@ -185,9 +207,7 @@ func (s *software) closed(m *message, at units.Tick, p *packet.Packet) {
 		s.trails.closed(s.queue, s.line(m), m, p)
 	}
 	if m.note == nil {
-		if p != nil { // the packet may start late in its cycle, and what was created before that has not waited for it
-			s.run(at)
-		}
+		s.run(at) // what was created before has not waited for this
 		s.closedAt = at
 		s.source.closed(m, at, p)
 	} else if p != nil {

@@ -7,7 +7,7 @@ const (
 )
 
 func init() {
-	areas["adapters"] = area{adapterFaults, [][]string{{"./bench", "-run", timingOfHosts, "-timeout", "30s"}, {"./golden", "-run", "BesideABus|RandomHosts"}}}
+	areas["adapters"] = area{adapterFaults, [][]string{{"./bench", "-run", timingOfHosts, "-timeout", "30s"}, {"./golden", "-run", "BesideABus|AFlush|RandomHosts"}}}
 	areas["executor"] = area{executorFaults, [][]string{{"./" + executeDir}, {"./bench", "-run", timingOfHosts}}}
 }
 
@@ -16,7 +16,8 @@ const timingOfHosts = "Bus|Software|Handshake|Step|Slices|Reduces|Unsent|IsPoste
 var adapterFaults = []fault{
 	{"a payload of exactly inline bytes is fetched", processDir + "costs.go", "size <= c.Inline", "size < c.Inline"},
 	{"the CPU posts all messages at once", hostsDir + "software.go", "begin := max(s.cpuFree, now)", "begin := now"},
-	{"a message waits for a packet that it does not need", hostsDir + "software.go", "\t\t\ts.run(at)\n", ""},
+	{"a message waits for a packet that it does not need", hostsDir + "software.go", "s.run(at) //", "//"},
+	{"software runs past a timer", hostsDir + "software.go", "min(until, t.expiry())", "until"},
 	{"the bus forgets the part of a cycle", hostsDir + "pcie.go", "max(b.free, start) + busy", "start + busy"},
 	{"listed packets ignore the bus", hostsDir + "listed.go", "bus != nil && usesBus(p)", "bus != nil && false"},
 	{"a receiver answers before its receive", hostsDir + "software.go", "if announced == nil {", "if true {"},
