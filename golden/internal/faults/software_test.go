@@ -33,5 +33,5 @@ var executorFaults = []fault{
 	{"a message takes the newest receive", executeDir + "message.go", "list[0].order < x.posted", "list[0].order > x.posted"},
 	{"a long send ends unconfirmed", executeDir + "message.go", "o.Size > r.Costs.Eager && !handshakes", "false"},
 	{"messages are matched as they arrive", executeDir + "message.go", "if m.sequence != x.expected[from] {", "if false {"},
-	{"a computation shares its stream", "bench/internal/graph/graph.go", "(o.Holds || o.Kind == Compute)", "o.Holds"},
+	{"a computation shares its stream", "bench/internal/graph/graph.go", "(o.Holds || o.Kind == Compute)", "false"},
 }
