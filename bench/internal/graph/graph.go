@@ -48,7 +48,7 @@ type Stream uint16
 const NoStream Stream = 0
 
 // Op is one operation. It starts once its dependencies are met and its stream is free.
-// Operations that wait for one stream start in the order in which they became ready, and then in that of Ops.
+// Operations that wait for one stream start in the order in which they became ready.
 type Op struct {
 	Time   units.Duration
 	Size   units.Bytes
