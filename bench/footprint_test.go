@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -47,4 +48,23 @@ func TestManyEntriesLeaveMemoryForFewerWorkers(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, workers, s.MostWorkers(), "%d entries", entries)
 	}
+}
+
+func TestWorkloadsTooLargeForMemoryAreRefused(t *testing.T) {
+	t.Parallel()
+	const experts = "{hosts: 0-2047, llm: {layers: 1, microbatches: 1, data: 2048, experts: 2048}}"
+	_, err := bench.Parse("large.yaml", manyEntries("workloads", 2, experts))
+	assert.ErrorContains(t, err, "workloads1: with its 18432 operations and 4192256 connections, the workloads need about 10.2 GiB")
+
+	_, err = bench.Parse("large.yaml", manyEntries("workloads", 1, "{llm: {layers: 96, hidden: 128, microbatches: 64, data: 128, tensor: 8}}"))
+	assert.ErrorContains(t, err, "more than 30000000 operations")
+}
+
+func TestAStepWithTooFewHostsIsNotBuilt(t *testing.T) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := bench.Parse("large.yaml", []byte("workloads: [{llm: {layers: 32, hidden: 128, microbatches: 8, data: 128, tensor: 8}}]"))
+	runtime.ReadMemStats(&after)
+	assert.ErrorContains(t, err, "a host for each of its 1024 ranks")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(20<<20), "its 2 million operations would take over 100 MiB")
 }

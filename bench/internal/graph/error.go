@@ -2,11 +2,11 @@ package graph
 
 import "fmt"
 
-// Limits of a graph, over all its ranks. Those who make one apply them.
+// Limits of a graph, over all its ranks. Those who make one apply them. A run of MaxOps takes nearly 8 GiB.
 const (
 	MaxRanks        = 1 << 20
-	MaxOps          = 100_000_000
-	MaxDependencies = 400_000_000
+	MaxOps          = 30_000_000
+	MaxDependencies = 120_000_000
 )
 
 // Error is a fault in an application, or in a file that describes one.

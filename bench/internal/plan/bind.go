@@ -140,14 +140,19 @@ func (t *Traffic) softwareFootprint() units.Bytes {
 
 // rankFootprint returns the memory of one rank of a collective.
 func rankFootprint(c *scenario.Collective) units.Bytes {
-	peers := 2
-	switch {
-	case c.Unreliable || !slices.Contains(collective.OnHosts, c.Algorithm):
+	if c.Unreliable || !slices.Contains(collective.OnHosts, c.Algorithm) {
 		return perRank
-	case c.Algorithm == collective.Pairwise:
-		peers = len(c.Hosts) - 1
-	case c.Algorithm == collective.RecursiveDoubling:
-		peers = bits.Len(uint(len(c.Hosts)))
 	}
-	return perPeerRank + units.Bytes(peers)*perConnection
+	return perPeerRank + units.Bytes(peersOf(c.Algorithm, len(c.Hosts)))*perConnection
+}
+
+// peersOf returns about how many of so many ranks each one is connected to, under an algorithm on the hosts.
+func peersOf(a collective.Algorithm, ranks int) int {
+	switch a {
+	case collective.Pairwise:
+		return ranks - 1
+	case collective.RecursiveDoubling:
+		return bits.Len(uint(ranks))
+	}
+	return 2
 }

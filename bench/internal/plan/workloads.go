@@ -41,25 +41,39 @@ type readGraph struct {
 // planWorkloads plans the workloads, without their trees. Their packets are told apart by numbers from firstFlow on.
 func planWorkloads(s *scenario.Scenario, firstFlow int, ports *portMap, names *scenario.Names, cache *Cache) (workloads []*Workload) {
 	taken, clock := map[int]bool{}, s.Chip.Clock
+	var memory units.Bytes
 	for i := range s.Workloads {
 		e := &s.Workloads[i]
 		e.Bind(names)
-		g := loadGraph(e, cache)
-		hosts := placeWorkload(e, len(g.Ranks), ports.fabric, taken, s.Run.Seed)
+		g, hosts := loadAndPlace(e, cache, func(ranks int) []int { return placeWorkload(e, ranks, ports.fabric, taken, s.Run.Seed) })
 		w := &Workload{Entry: e, hosts: slices.Sorted(slices.Values(hosts))}
 		w.Spec = &execute.Spec{
 			Channel: ports.channel(firstFlow-len(s.Collectives), len(s.Collectives)+i, w.hosts, e.SL, e.Partition),
 			Graph:   g, Ranks: ports.ranks(hosts, e.Partition, e.Where), Algorithm: e.Algorithm, Clock: clock, Start: clock.Ticks(e.Start),
 			Server: process.ServerLink{Ranks: e.Server.Ranks, Latency: max(clock.Ticks(e.Server.Latency), units.Cycle(2).Tick()), ByteTime: process.ByteTimeAt(e.Server.Rate, clock)},
 		}
-		w.formTeams()
 		if e.Algorithm == scenario.EitherTree {
 			w.Algorithm = collective.Ring
+		}
+		memory = w.addFootprint(memory)
+		w.formTeams()
+		if e.Algorithm == scenario.EitherTree {
 			w.askForTrees(s.Sharp, s.Chip.Preset)
 		}
 		workloads = append(workloads, w)
 	}
 	return workloads
+}
+
+// loadAndPlace returns a workload's graph and its ranks' hosts. An LLM step is not built unless it has enough of those.
+func loadAndPlace(e *scenario.Workload, cache *Cache, hostsFor func(ranks int) []int) (*graph.Graph, []int) {
+	if e.IsLLM {
+		failGraph(e.Where.Get("llm"), e.LLM.Check())
+		hosts := hostsFor(e.LLM.Ranks())
+		return loadGraph(e, cache), hosts
+	}
+	g := loadGraph(e, cache)
+	return g, hostsFor(len(g.Ranks))
 }
 
 func loadGraph(e *scenario.Workload, cache *Cache) *graph.Graph {

@@ -11,7 +11,7 @@ import (
 
 // Build returns the graph of one step, or a *graph.Error for a shape that cannot be.
 func Build(c Config) (*graph.Graph, error) {
-	if err := c.check(); err != nil {
+	if err := c.Check(); err != nil {
 		return nil, err
 	}
 	builder, groups := graph.NewBuilder("operation"), map[team]int32{}

@@ -36,7 +36,8 @@ func refuse(remedy, format string, args ...any) error {
 	return &graph.Error{Problem: fmt.Sprintf(format, args...), Remedy: remedy}
 }
 
-func (c Config) check() error {
+// Check returns the error that Build would, without its cost.
+func (c Config) Check() error {
 	for _, count := range []struct {
 		name  string
 		value int
@@ -73,7 +74,7 @@ func (c Config) check() error {
 	return nil
 }
 
-// product cannot overflow, and is exact for whatever check lets pass.
+// product cannot overflow, and is exact for whatever Check lets pass.
 func product(factors ...int) float64 {
 	p := 1.0
 	for _, f := range factors {
