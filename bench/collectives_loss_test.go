@@ -52,6 +52,7 @@ run: {seed: %d}
 func TestAnUnfinishedCollectiveIsOnlyAsFarAsItsAnswers(t *testing.T) {
 	s := parsed(t, "{chip: {ports: 4}, host: {adapter: ideal}, collectives: [{op: allreduce, size: 1MiB}], events: [{at: 5us, link_down: switch0/2}]}")
 	r := benchtest.Run(t.Context(), t, s, bench.Options{})
-	// In 5 µs, less the first 0.3 or so, 400 Gb/s bring back 22% of 1 MiB.
-	assert.Contains(t, r.Bottleneck, "the run ended with 22% of it done")
+	// In 5 µs, less the first 0.3 or so, 400 Gb/s bring back nearly 22% of 1 MiB. Progress is rounded down, so it is never 100%.
+	assert.Contains(t, r.Bottleneck, "the run ended with 21% of it done")
+	assert.Contains(t, r.Warnings, "collectives.collectives0: the run ended with 21% of it done, so it has no time and is not correct")
 }

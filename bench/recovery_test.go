@@ -183,3 +183,22 @@ events: [{at: 0us, host_stall: 1}, {at: 8us, link_down: 2}, {at: 20us, host_resu
 	assert.True(t, r.Collectives[0].Recovery.Stopped)
 	assert.Zero(t, r.Packets.InFlight)
 }
+
+func TestAStoppedTreeIsADeadlockBesideEndlessTraffic(t *testing.T) {
+	const cut, endless = "events=[{at: 5us, link_down: host2}]", "traffic=[{from: 4, to: 5, load: 0.2}]"
+	alone := recovering(t, twoSpines, cut)
+	require.Equal(t, bench.StatusDeadlock, alone.Status)
+	for _, sets := range [][]string{
+		{cut, endless},
+		{cut, endless, "run={warmup: 0us, duration: 60us}"},
+		{cut, endless, "run={warmup: 0us, duration: 60us}", "collectives=[{name: late, hosts: 6-7, start: 1ms}, {name: grad, size: 1MiB}]"},
+	} {
+		r := recovering(t, twoSpines, sets...)
+		assert.Equal(t, bench.StatusDeadlock, r.Status, sets)
+		assert.Equal(t, alone.BottleneckCause, r.BottleneckCause, sets)
+		assert.Empty(t, r.Unsettled, "no longer window would help")
+		assert.Regexp(t, "^Collective grad did not finish.*never finds a way", r.Bottleneck)
+	}
+	healing := recovering(t, twoSpines, "events=[{at: 5us, switch_down: spine0}]", "subnet_manager.sweep_delay=1ms", "traffic=[{from: 4, to: 5, load: 0.2}]", "run={warmup: 0us, duration: 60us}")
+	assert.Equal(t, bench.StatusOK, healing.Status, "the sweep is still to come")
+}

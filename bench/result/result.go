@@ -125,7 +125,7 @@ type Status string
 const (
 	StatusOK          Status = "ok"
 	StatusSaturated   Status = "saturated"   // the backlog of some entry keeps growing
-	StatusDeadlock    Status = "deadlock"    // packets are left that can never move, or a workload is stuck
+	StatusDeadlock    Status = "deadlock"    // packets are left that can never move, or a workload or a tree is stuck
 	StatusFailed      Status = "failed"      // a reliable connection ran out of retries
 	StatusInterrupted Status = "interrupted" // the figures cover the run so far
 )

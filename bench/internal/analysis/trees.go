@@ -46,7 +46,7 @@ func hasStopped(r *measure.Recovery) bool { return r != nil && r.Stopped }
 
 // treeStopped reports whether some tree will never go on.
 func treeStopped(f *measure.Figures) bool {
-	return slices.ContainsFunc(f.Jobs, func(j *measure.Job) bool { return hasStopped(j.Recovered) }) ||
+	return slices.ContainsFunc(f.Jobs, (*measure.Job).Stopped) ||
 		slices.ContainsFunc(f.Workloads, func(w *measure.Workload) bool { return slices.ContainsFunc(w.Recovered, hasStopped) })
 }
 

@@ -78,7 +78,10 @@ func Explain(f *measure.Figures, entry string) (v Verdict) {
 
 // addJobs puts first a collective that is unfinished or wrong, then traffic that is held back, and then what bounded the slowest collective.
 func (a *account) addJobs(f *measure.Figures) {
-	if f.Unfinished() != nil {
+	if j := f.Unfinished(); j != nil {
+		if j.Stopped() && j.Dropped > 0 && !f.NetworkJammed {
+			a.cause = whyLost(f.Net, j.Connections.Dropped).cause
+		}
 		if a.cause == result.CauseNone {
 			a.cause = result.CauseUnfinished
 		}

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ibchip/ibchip/bench/internal/measure"
@@ -155,7 +154,7 @@ func (w *warner) timeline() {
 func (w *warner) jobs() {
 	for _, j := range w.Jobs {
 		if !j.Finished {
-			w.warn("collectives.%s: the run ended with %.0f%% of it done, so it has no time and is not correct", j.Name, math.Floor(100*j.Progress))
+			w.warn("collectives.%s: the run ended with %s of it done, so it has no time and is not correct", j.Name, percentDone(j.Progress))
 		} else if !j.Correct {
 			w.warn("collectives.%s: some host holds a wrong vector", j.Name)
 		}

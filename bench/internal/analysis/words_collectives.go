@@ -19,7 +19,7 @@ func (e unfinishedJob) words() string {
 	case e.Packets.Dropped > 0:
 		why = fmt.Sprintf(" and %s dropped", counted(e.Packets.Dropped, "packet"))
 	}
-	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s", job.Name, percent(job.Progress), why)
+	return fmt.Sprintf("Collective %s did not finish: the run ended with %s of it done%s", job.Name, percentDone(job.Progress), why)
 }
 
 func (e wrongJob) words() string { return fmt.Sprintf("The result of %s is wrong", e.Name) }

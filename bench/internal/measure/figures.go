@@ -21,7 +21,7 @@ type Figures struct {
 	Plan   *plan.Plan
 	Window Window
 	Ending
-	// NetworkJammed is Jammed by more than a workload that waits for itself or for what it has lost.
+	// NetworkJammed is Jammed by more than a job that waits for itself or for what it has lost.
 	NetworkJammed bool
 	Status        result.Status
 	Settling      Settling
@@ -71,7 +71,7 @@ func New(c *Counts) *Figures {
 	halted := slices.ContainsFunc(f.Workloads, isStuck)
 	f.NetworkJammed = f.Jammed && (!halted || f.Packets.InFlight+int64(f.Offering) > 0 || f.Unfinished() != nil) ||
 		len(f.Deadlock) > 0 || f.StuckWorkload() != nil || f.Stranded() != nil || f.StuckFlows() != nil
-	f.Jammed = f.NetworkJammed || halted
+	f.Jammed = f.NetworkJammed || halted || slices.ContainsFunc(f.Jobs, (*Job).Stopped)
 	markSaturated(f)
 	f.Status = f.status()
 	f.Settling = settling(f)
@@ -108,8 +108,10 @@ func (f *Figures) Stranded() *Entry {
 	return first(f.Entries, func(e *Entry) bool { return e.Stranded > 0 })
 }
 
-// Unfinished returns the first job that has work left, or nil.
-func (f *Figures) Unfinished() *Job { return first(f.Jobs, func(j *Job) bool { return !j.Finished }) }
+// Unfinished returns the first job whose tree has stopped, or else the first that has work left, or nil.
+func (f *Figures) Unfinished() *Job {
+	return cmp.Or(first(f.Jobs, (*Job).Stopped), first(f.Jobs, func(j *Job) bool { return !j.Finished }))
+}
 
 // UnfinishedWorkload returns the first workload that is stuck, or else the first that has work left, or nil.
 func (f *Figures) UnfinishedWorkload() *Workload {

@@ -61,6 +61,9 @@ func newJob(c *Counts, index int) *Job {
 	return j
 }
 
+// Stopped reports whether its tree will never go on.
+func (j *Job) Stopped() bool { return j.Recovered != nil && j.Recovered.Stopped }
+
 func treeResult(net *sim.Network, t *aggregation.Tree) *result.Tree {
 	if t == nil {
 		return nil
