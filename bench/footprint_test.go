@@ -52,9 +52,9 @@ func TestManyEntriesLeaveMemoryForFewerWorkers(t *testing.T) {
 
 func TestWorkloadsTooLargeForMemoryAreRefused(t *testing.T) {
 	t.Parallel()
-	const experts = "{hosts: 0-2047, llm: {layers: 1, microbatches: 1, data: 2048, experts: 2048}}"
+	const experts = "{hosts: 0-1279, llm: {layers: 1, microbatches: 1, data: 1280, experts: 1280}}"
 	_, err := bench.Parse("large.yaml", manyEntries("workloads", 2, experts))
-	assert.ErrorContains(t, err, "workloads1: with its 18432 operations and 4192256 connections, the workloads need about 10.2 GiB")
+	assert.ErrorContains(t, err, "workloads1: with its 11520 operations and 1637120 connections, the workloads need about 10.1 GiB")
 
 	_, err = bench.Parse("large.yaml", manyEntries("workloads", 1, "{llm: {layers: 96, hidden: 128, microbatches: 64, data: 128, tensor: 8}}"))
 	assert.ErrorContains(t, err, "more than 30000000 operations")

@@ -9,11 +9,13 @@ import (
 	"github.com/ibchip/ibchip/internal/units"
 )
 
+// maxWorkloadFootprint is the most memory that a run may need for its workloads. It is enough for graph.MaxOps.
+const maxWorkloadFootprint = 8 * units.GiB
+
+// What each part of a workload adds to a run's peak memory, as measured, garbage included.
 const (
-	// maxWorkloadFootprint is the most memory that a run may need for its workloads. It is enough for graph.MaxOps.
-	maxWorkloadFootprint = 8 * units.GiB
-	// perOperation is what one adds to a run's peak memory, as measured, garbage included.
-	perOperation units.Bytes = 270
+	perOperation          units.Bytes = 270
+	perWorkloadConnection units.Bytes = 3300
 )
 
 // addFootprint adds the workload's memory to that of earlier ones, and refuses it if that is too much.
@@ -22,7 +24,7 @@ func (w *Workload) addFootprint(earlier units.Bytes) units.Bytes {
 	for rank := range w.Graph.Ranks {
 		ops += len(w.Graph.Ranks[rank].Ops)
 	}
-	total := earlier + units.Bytes(ops)*perOperation + units.Bytes(len(w.Ranks))*perPeerRank + units.Bytes(connections)*perConnection
+	total := earlier + units.Bytes(ops)*perOperation + units.Bytes(len(w.Ranks))*perPeerRank + units.Bytes(connections)*perWorkloadConnection
 	if total > maxWorkloadFootprint {
 		w.Entry.Where.Fail(fmt.Sprintf("with its %d operations and %d connections, the workloads need about %s of memory, and the limit is %s",
 			ops, connections, text.Size(total), quantity.FormatSize(maxWorkloadFootprint)), "use fewer ranks or operations, or smaller groups for all-to-alls")
