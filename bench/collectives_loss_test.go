@@ -56,3 +56,15 @@ func TestAnUnfinishedCollectiveIsOnlyAsFarAsItsAnswers(t *testing.T) {
 	assert.Contains(t, r.Bottleneck, "the run ended with 21% of it done")
 	assert.Contains(t, r.Warnings, "collectives.collectives0: the run ended with 21% of it done, so it has no time and is not correct")
 }
+
+func TestAJobWithAFailedConnectionIsNotToldToRunLonger(t *testing.T) {
+	for _, job := range []string{
+		"collectives: [{algorithm: ring, size: 1MiB}]",
+		"workloads: [{llm: {layers: 1, hidden: 256, microbatches: 1, data: 4, tflops: off}, server: {ranks: 1}}]",
+	} {
+		r := benchtest.Run(t.Context(), t, parsed(t, "{chip: {ports: 4}, events: [{at: 5us, link_down: host1}], "+job+"}"), bench.Options{})
+		assert.Equal(t, bench.StatusFailed, r.Status, job)
+		assert.False(t, r.Settled, job)
+		assert.Empty(t, r.Unsettled, job)
+	}
+}

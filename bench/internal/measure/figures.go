@@ -118,6 +118,12 @@ func (f *Figures) UnfinishedWorkload() *Workload {
 	return cmp.Or(first(f.Workloads, isStuck), first(f.Workloads, func(w *Workload) bool { return !w.Finished }))
 }
 
+// hasJobEndedByFailure reports whether a collective or a workload can never finish, because a connection of its own has failed.
+func (f *Figures) hasJobEndedByFailure() bool {
+	return slices.ContainsFunc(f.Jobs, func(j *Job) bool { return !j.Finished && j.Failed() }) ||
+		slices.ContainsFunc(f.Workloads, func(w *Workload) bool { return !w.Finished && w.Failed() })
+}
+
 func isStuck(w *Workload) bool { return w.Stuck }
 
 // Adaptive reports whether some packets may leave the paths of the forwarding tables.

@@ -57,7 +57,7 @@ func creeping(format string, args ...any) *Settling {
 func settling(f *Figures) Settling {
 	j := windowJudge{figures: f, window: f.Window, schedule: f.Plan.Schedule(), batches: &f.counts.Batches}
 	switch {
-	case f.Status == result.StatusInterrupted || f.Status == result.StatusDeadlock:
+	case f.Status == result.StatusInterrupted || f.Status == result.StatusDeadlock || f.hasJobEndedByFailure():
 		return Settling{}
 	case f.GaveUp || f.Unfinished() != nil || f.UnfinishedWorkload() != nil:
 		return *changing("its finite work was not done")
