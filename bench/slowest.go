@@ -14,6 +14,9 @@ import (
 // SlowMessage is one of the messages that [Scenario.SlowestMessages] finds.
 type SlowMessage = hca.SlowMessage
 
+// Trail is a [SlowMessage]'s way from its creation to its adapter.
+type Trail = hca.Trail
+
 // Adapters is what a probe must know of the hosts' adapters to explain a wait at a sender.
 type Adapters = hca.Outside
 

@@ -80,7 +80,7 @@ func scenarios(t *testing.T) []*bench.Scenario {
 			duration = testenv.Pick("run.duration=2us", "run.duration=4us")
 		}
 		sets := []string{"run.warmup=0", duration}
-		if example.Name == "allreduce" { // none of its own packets passes through a switch
+		if example.Name == "allreduce" || example.Name == "training" { // none of their own packets passes through a switch so soon
 			sets = append(sets, "traffic=[{from: 0, to: 1, load: 0.2, arrivals: constant}]")
 		}
 		s, err := bench.Parse(example.Name, example.Text, sets...)
