@@ -142,6 +142,13 @@ func TestASTRASimsSamplesRun(t *testing.T) {
 	}
 }
 
+func TestMoreHostsThanAChakraTraceHasFilesGetAWarning(t *testing.T) {
+	const metadata, computation = "\x00", "\x02\x18\x04" // records, each after its length
+	text := fmt.Sprintf("workloads: [{chakra: %q}]", strings.TrimSuffix(saved(t, "step.0.et", metadata+computation), ".0.et"))
+	assert.Empty(t, parsed(t, text, "workloads.hosts=0").Warnings())
+	assert.Contains(t, strings.Join(parsed(t, text, "workloads.hosts=0-1").Warnings(), "\n"), "no file for rank 1")
+}
+
 func TestARealChakraTraceRuns(t *testing.T) {
 	packed, err := os.ReadFile(testenv.Data(t, "workloads", "feeder_tests_trace.tar.gz"))
 	require.NoError(t, err)

@@ -131,6 +131,9 @@ func placeWorkload(e *scenario.Workload, ranks int, f *Fabric, taken map[int]boo
 	switch {
 	case e.Placement.Hosts != nil && len(e.Placement.Hosts) != ranks:
 		e.Where.Get("placement").Fail(fmt.Sprintf("it lists %d hosts, and the workload has %d ranks", len(e.Placement.Hosts), ranks), "list one for each rank")
+	case e.Chakra != "" && len(e.Hosts) > ranks: // a trace does not say how many ranks it has
+		e.Where.Get(key).Warn(fmt.Sprintf("it has %d hosts, and the trace has no file for rank %d, so %[2]d ranks run", len(e.Hosts), ranks),
+			fmt.Sprintf("add the files that are missing, or give %d hosts", ranks))
 	case e.Hosts == nil:
 		has, remedy = "only %d are free", "use a larger fabric, or give hosts to share some with another workload"
 		e.Hosts = slices.DeleteFunc(slices.Clone(f.members(e.Where.Get("partition"), e.Partition)), func(h int) bool { return taken[h] })
