@@ -1,11 +1,7 @@
 package bench_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -150,15 +146,7 @@ func TestMoreHostsThanAChakraTraceHasFilesGetAWarning(t *testing.T) {
 }
 
 func TestARealChakraTraceRuns(t *testing.T) {
-	packed, err := os.ReadFile(testenv.Data(t, "workloads", "feeder_tests_trace.tar.gz"))
-	require.NoError(t, err)
-	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
-	require.NoError(t, err)
-	archive := tar.NewReader(unpacked)
-	_, err = archive.Next()
-	require.NoError(t, err)
-	trace, err := io.ReadAll(archive)
-	require.NoError(t, err)
+	trace := testenv.FirstInArchive(t, "workloads", "feeder_tests_trace.tar.gz")
 	prefix := filepath.Join(t.TempDir(), "step")
 	for rank := range 2 {
 		require.NoError(t, os.WriteFile(fmt.Sprintf("%s.%d.et", prefix, rank), trace, 0o600))

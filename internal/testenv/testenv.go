@@ -2,10 +2,16 @@
 package testenv
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // Tool returns the path of a program. If it is missing the test is skipped, or
@@ -36,4 +42,19 @@ func Data(tb testing.TB, elements ...string) string {
 		tb.Skip("IBCHIP_EXTERNAL_DATA is not set")
 	}
 	return filepath.Join(append([]string{root}, elements...)...)
+}
+
+// FirstInArchive returns the first file of a .tar.gz that Data finds.
+func FirstInArchive(tb testing.TB, elements ...string) []byte {
+	tb.Helper()
+	packed, err := os.ReadFile(Data(tb, elements...))
+	require.NoError(tb, err)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	require.NoError(tb, err)
+	archive := tar.NewReader(unpacked)
+	_, err = archive.Next()
+	require.NoError(tb, err)
+	file, err := io.ReadAll(archive)
+	require.NoError(tb, err)
+	return file
 }

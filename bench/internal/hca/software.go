@@ -11,8 +11,8 @@ import (
 // firstHandshakeQP begins the queue pairs of handshakes: one for each entry and SL, so that no data holds them up.
 const firstHandshakeQP = 1<<24 - 1<<17
 
-// software is a process that posts messages, and their way to the adapter. It stands between a send queue's source
-// and its transport. The messages of a collective or a workload come from the process itself, and it has no source.
+// software posts messages at a real adapter's cost, and makes MPI's handshakes. It stands between a send queue's
+// source and its transport. A collective or a workload has no source: its messages come from the process.
 type software struct {
 	source
 	queue   *sendQueue
@@ -131,7 +131,8 @@ func (s *software) postHandshake(host int32, sl units.SL, n *note, now units.Tic
 func isHandshake(qp uint32) bool { return qp >= firstHandshakeQP && qp < firstHandshakeQP+1<<16 }
 
 // post has the CPU write a work request, when it is free. The adapter takes them in order.
-// The receiver's copy is added here too, so that receiving takes the same time for every message.
+// copying counts twice: as the sender's CPU time, and as the delay of the receiver's copy. Adding that delay
+// here lets receivers treat all messages alike.
 // request is that of the message's handshake, or nil.
 func (s *software) post(m message, now, copying units.Tick, request *note) {
 	for m.size > scenario.MaxMessage {
@@ -148,7 +149,7 @@ func (s *software) post(m message, now, copying units.Tick, request *note) {
 	}
 	s.posted.push(postedMessage{m, at})
 	if s.trails != nil && m.note == nil {
-		s.trails.post(s.line(&m), &m, request, Trail{now, now, begin, s.cpuFree, at})
+		s.trails.post(s.line(&m), &m, request, Trail{Taken: now, Agreed: now, Posting: begin, Posted: s.cpuFree, Ready: at})
 	}
 }
 

@@ -46,14 +46,15 @@ func planWorkloads(s *scenario.Scenario, firstFlow int, ports *portMap, names *s
 		e := &s.Workloads[i]
 		e.Bind(names)
 		g, hosts := loadAndPlace(e, cache, func(ranks int) []int { return placeWorkload(e, ranks, ports.fabric, taken, s.Run.Seed) })
+		onHosts := e.Algorithm
+		if onHosts == scenario.EitherTree {
+			onHosts = collective.Ring // for the calls that no tree takes
+		}
 		w := &Workload{Entry: e, hosts: slices.Sorted(slices.Values(hosts))}
 		w.Spec = &execute.Spec{
 			Channel: ports.channel(firstFlow-len(s.Collectives), len(s.Collectives)+i, w.hosts, e.SL, e.Partition),
-			Graph:   g, Ranks: ports.ranks(hosts, e.Partition, e.Where), Algorithm: e.Algorithm, Clock: clock, Start: clock.Ticks(e.Start),
+			Graph:   g, Ranks: ports.ranks(hosts, e.Partition, e.Where), Algorithm: onHosts, Clock: clock, Start: clock.Ticks(e.Start),
 			Server: process.ServerLink{Ranks: e.Server.Ranks, Latency: max(clock.Ticks(e.Server.Latency), units.Cycle(2).Tick()), ByteTime: process.ByteTimeAt(e.Server.Rate, clock)},
-		}
-		if e.Algorithm == scenario.EitherTree {
-			w.Algorithm = collective.Ring
 		}
 		memory = w.addFootprint(memory)
 		w.formTeams()

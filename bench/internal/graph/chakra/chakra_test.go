@@ -1,11 +1,8 @@
 package chakra
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -216,15 +213,7 @@ func collectiveBytes(g *graph.Graph, rank int) map[collective.Op]units.Bytes {
 }
 
 func TestARealPyTorchTraceLoads(t *testing.T) {
-	packed, err := os.ReadFile(testenv.Data(t, "workloads", "feeder_tests_trace.tar.gz"))
-	require.NoError(t, err)
-	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
-	require.NoError(t, err)
-	archive := tar.NewReader(unpacked)
-	_, err = archive.Next()
-	require.NoError(t, err)
-	data, err := io.ReadAll(archive)
-	require.NoError(t, err)
+	data := testenv.FirstInArchive(t, "workloads", "feeder_tests_trace.tar.gz")
 	for _, ranks := range []int{1, 4} {
 		g, _ := load(t, save(t, slices.Repeat([][]byte{data}, ranks)...), "")
 		require.Len(t, g.Ranks, ranks)
